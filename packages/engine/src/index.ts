@@ -1,0 +1,1 @@
+export type { RunContext, RunDestination, RunOrigin } from "./context.ts";

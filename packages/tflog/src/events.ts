@@ -1,0 +1,108 @@
+// The allow-list. A fact leaves the log only as a field of one of these events, so a field that could hold free text
+// must be masked where it is read. Events are stored in Kafka: add kinds and optional fields, and change none.
+
+export type Tool = "terraform" | "opentofu";
+export type Action = "create" | "update" | "delete" | "read";
+export type LogLevel = "trace" | "debug" | "info";
+
+/** Something that the log cannot tell, or told badly. */
+export type Caveat = "zone_unknown" | "overlapping_runs" | "starts_mid_run" | "cut_lines" | "graph_too_large";
+
+export type StepKind = "graph_build" | "state_lock" | "state_read" | "approval" | "module_install" | "provider_install";
+
+/** What a line that names a resource instance says that it is beginning. */
+export type Stage = "begin" | "upgrade" | "refresh" | "plan" | "read" | "apply" | "provision" | "written";
+
+/** How a run came to its end. A log has no end line, so this always comes from outside it. */
+export interface RunEnd {
+  reason: "exit" | "next_run" | "end_of_log" | "silence" | "abandoned";
+  exitCode?: number;
+  /** The signal that killed the process, such as `SIGKILL`. */
+  signal?: string;
+  /** The process was sent an interrupt, whether or not it logged one. */
+  interrupted?: boolean;
+  /** How long the process lived on after its last line. */
+  silentMs?: number;
+}
+
+export interface HttpCall {
+  /** Requests and responses with equal keys pair up, oldest first. */
+  pair: string;
+  provider?: string;
+  /** The provider call that made it. */
+  rpc?: string;
+  method?: string;
+  host?: string;
+  /** The API's own name for the call, such as `SSM.PutParameter`. */
+  operation?: string;
+  /** Attempts with equal keys are tries of one call. */
+  invocation?: string;
+  resend?: number;
+}
+
+export interface HttpResult {
+  pair: string;
+  status?: number;
+  durationMs?: number;
+  /** The API's error code, such as `ThrottlingException`. */
+  code?: string;
+  requestId?: string;
+  throttled?: true;
+}
+
+export type EventBody =
+  | { kind: "start"; tool?: Tool; version?: string }
+  | { kind: "command"; command: string; parallelism?: number; detailedExitCode?: true }
+  | { kind: "level"; level: LogLevel }
+  | { kind: "caveat"; caveat: Caveat }
+  | { kind: "workspace"; name: string }
+  /** Time has passed, and nothing else. */
+  | { kind: "tick" }
+  | ({ kind: "end" } & RunEnd)
+  /** Begins a step outside any walk, and ends the one before. With no `step` it only ends. */
+  | { kind: "step"; step?: StepKind; subject?: string }
+  /** A walk is about to be built. Below debug level this is all that is known of it. */
+  | { kind: "phase"; walk: string }
+  | { kind: "walk"; walk: string }
+  /** Part of a graph: each row is a vertex followed by the vertices that it depends on. */
+  | { kind: "edges"; rows: string[][] }
+  | { kind: "uses"; name: string; provider: string }
+  | { kind: "visit"; name: string; type?: string }
+  | { kind: "visited"; name: string; failed?: true }
+  | { kind: "tree"; name: string }
+  | { kind: "tree_end"; name: string }
+  | { kind: "expand"; name: string }
+  | { kind: "skip"; name: string }
+  | { kind: "eval"; node: string }
+  /** Proof that the vertex of this address holds a slot. */
+  | { kind: "work"; address: string; stage: Stage; action?: Action; provisioner?: string }
+  | { kind: "error"; name?: string; summary: string }
+  | { kind: "interrupt" }
+  | { kind: "panic"; provider?: string; message: string; stack?: string }
+  | { kind: "launch_prepare" }
+  | { kind: "launch"; provider: string }
+  | { kind: "launch_pid"; pid: number }
+  | { kind: "launched" }
+  | { kind: "provider_ready"; name: string }
+  | { kind: "provider_exit"; provider?: string; pid?: number; error?: string }
+  /** Core is about to make a provider call, and does not say for whom. */
+  | { kind: "core_call"; method: string }
+  | { kind: "rpc"; id: string; method: string; provider?: string; resourceType?: string }
+  | { kind: "rpc_error"; id: string; summary: string }
+  | { kind: "rpc_end"; id: string }
+  | ({ kind: "http" } & HttpCall)
+  | ({ kind: "http_end" } & HttpResult)
+  /** Later news of the response last seen for this key: dumps log a body apart from its headers. */
+  | ({ kind: "http_note" } & HttpResult);
+
+export interface Moment {
+  /** Whole microseconds since the Unix epoch. */
+  t: number;
+  /** The line of the log, from 1. */
+  line: number;
+  /** The stamp had whole seconds only. */
+  coarse?: true;
+}
+
+export type LogEvent = EventBody & Moment;
+export type EventOf<Kind extends EventBody["kind"]> = Extract<LogEvent, { kind: Kind }>;

@@ -1,0 +1,32 @@
+import type { LogEvent } from "./events.ts";
+
+export interface ReaderOptions {
+  /** Where the log is read from, such as host and file. With a run's offset and first line it gives the run's id. */
+  source: string;
+  /** For stamps with no zone, where the log does not reveal it: an IANA name or an offset such as `+05:30`. */
+  timezone?: string;
+  /** Values to mask wherever they are quoted. They are never part of a snapshot. */
+  secrets?: readonly string[];
+  /** Export no free text, and hash `for_each` keys. */
+  strict?: boolean;
+  /** Keys the hash of `for_each` keys, so that a short key cannot be found by trying candidates. */
+  salt?: string;
+}
+
+/** Consecutive events of one run. Plain JSON, and scrubbed: this is all that leaves the reader. */
+export interface RunEvents {
+  /** 32 hex digits. */
+  runId: string;
+  /** The place of `events[0]` among the run's events. Event 0 is always `start`, and the last is `end`. */
+  first: number;
+  events: LogEvent[];
+  /** A heartbeat: how long the log has been silent since these events, which may be none. */
+  silentMs?: number;
+}
+
+export interface ReaderStats {
+  lines: number;
+  runs: number;
+  /** Lines that were longer than the limit, and were cut to it. */
+  cutLines: number;
+}

@@ -1,0 +1,45 @@
+export type ProviderPhase = "launch" | "schema" | "validate" | "configure";
+
+/** A provider or API call, by the name that its span has. */
+export interface CallSummary {
+  name: string;
+  startUs: number;
+  open: boolean;
+}
+
+export interface OpenInit {
+  spanId: string;
+  /** Absent for the moment between the start of a launch and the line that names its binary. */
+  provider?: string;
+  alias?: string;
+  phase: ProviderPhase;
+  startUs: number;
+  /** The API call that it is waiting on. */
+  call?: CallSummary;
+}
+
+/** A vertex that holds a `-parallelism` slot. One that is queued, or only waits for its subgraph, is not working. */
+export interface WorkingVertex {
+  spanId: string;
+  name: string;
+  address?: string;
+  startUs: number;
+  lastCall?: CallSummary;
+  /** How many resources wait on it, directly or not. This searches the graph, so ask only when it matters. */
+  countBlocked(): number;
+}
+
+/** A view of what a run is in the middle of. It holds only until the run's next event. */
+export interface OpenWork {
+  runSpanId: string;
+  traceId: string;
+  startUs: number;
+  workspace?: string;
+  /** When a walk, step or vertex last began its work or ended. Polling and retries are not progress. */
+  lastProgressUs: number;
+  inits: OpenInit[];
+  /** Oldest first. */
+  working: WorkingVertex[];
+  stateLock?: { spanId: string; startUs: number };
+  awaitingApproval: boolean;
+}

@@ -1,0 +1,47 @@
+export type AttributeValue = string | number | boolean | string[];
+export type Attributes = Record<string, AttributeValue>;
+
+export type SpanType =
+  "run" | "walk" | "vertex" | "step" | "provider_init" | "provider_phase" | "rpc" | "http" | "continuation";
+
+export interface SpanEvent {
+  name: string;
+  timeUs: number;
+  attributes: Attributes;
+}
+
+export interface SpanReference {
+  traceId: string;
+  spanId: string;
+}
+
+/** A finished span. Times are whole microseconds since the Unix epoch; docs/spans.md lists the attributes. */
+export interface Span extends SpanReference {
+  parentSpanId?: string;
+  name: string;
+  /** Exported as the attribute `terraform.span.type`. */
+  type: SpanType;
+  startUs: number;
+  endUs: number;
+  /** The status message. A span that has one has status ERROR. */
+  error?: string;
+  attributes: Attributes;
+  events: SpanEvent[];
+  links: SpanReference[];
+
+  // The rest is for reports and metrics. Saved traces keep it; no backend is sent it.
+
+  /** On a vertex: the span ids of the vertices that it directly waited on, in the same graph. */
+  after?: string[];
+  /** Counted on its parent instead of being exported. */
+  folded?: true;
+  /** Its real trace and parent, where it was moved to a continuation trace. */
+  movedFrom?: { traceId: string; parentSpanId: string };
+}
+
+/** Spans of one run, with the resource attributes that they share. */
+export interface SpanBatch {
+  runId: string;
+  resource: Attributes;
+  spans: Span[];
+}

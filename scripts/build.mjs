@@ -1,0 +1,24 @@
+// Bundles the workspaces into dist/, which is all that an installed tfwalk holds.
+import { rmSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
+
+const root = fileURLToPath(new URL("..", import.meta.url));
+rmSync(`${root}dist`, { recursive: true, force: true });
+
+await build({
+  absWorkingDir: root,
+  entryPoints: { tfwalk: "services/cli/src/main.ts" },
+  outdir: "dist",
+  bundle: true,
+  // Each command loads only its own chunks, which keeps `tfwalk run` quick to start.
+  splitting: true,
+  format: "esm",
+  platform: "node",
+  target: "node20",
+  // CommonJS dependencies call require() for Node's own modules.
+  banner: {
+    js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',
+  },
+  logLevel: "warning",
+});

@@ -1,0 +1,20 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from "commander";
+import manifest from "../../../package.json" with { type: "json" };
+
+const program = new Command("tfwalk")
+  .description("Trace Terraform and OpenTofu runs from their logs")
+  .version(manifest.version)
+  .enablePositionalOptions()
+  .exitOverride();
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? 0 : 2;
+  } else {
+    process.stderr.write(`tfwalk: ${error instanceof Error ? error.message : String(error)}\n`);
+    process.exitCode = 1;
+  }
+}
