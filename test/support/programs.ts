@@ -1,51 +1,7 @@
-// Finds the real programs that suites run against. `.ci/install-tools` installs all of them.
-import { existsSync } from "node:fs";
-import { homedir } from "node:os";
-import path from "node:path";
 import { describe, it } from "vitest";
+import { findProgram, howToGet, type Program } from "./find-program.ts";
 
-export const toolsDirectory =
-  process.env.TFWALK_TEST_TOOLS ??
-  path.join(process.env.XDG_CACHE_HOME ?? path.join(homedir(), ".cache"), "tfwalk-tools");
-
-const installed = (file) => [path.join(toolsDirectory, file)];
-const onPath = (...names) =>
-  names.flatMap((name) => (process.env.PATH ?? "").split(path.delimiter).map((dir) => path.join(dir, name)));
-
-const candidates = {
-  terraform: installed("terraform/bin/terraform"),
-  tofu: installed("tofu/bin/tofu"),
-  providers: installed("providers/plugins"),
-  "terraform-0.11": installed("terraform-0.11/bin/terraform"),
-  "terraform-0.12": installed("terraform-0.12/bin/terraform"),
-  "terraform-0.13": installed("terraform-0.13/bin/terraform"),
-  terragrunt: installed("terragrunt/bin/terragrunt"),
-  compose: installed("compose/bin/docker-compose"),
-  jaeger: [...installed("jaeger"), ...onPath("jaeger")],
-  "jaeger-page": installed("jaeger-page/bin/jaeger-query"),
-  kafka: installed("kafka/libs"),
-  java: onPath("java"),
-  redis: onPath("redis-server"),
-  kcat: onPath("kcat"),
-  openssl: onPath("openssl"),
-  chromium: onPath("chromium", "chromium-browser"),
-  prometheus: onPath("prometheus"),
-  promtool: onPath("promtool"),
-  alertmanager: onPath("prometheus-alertmanager", "alertmanager"),
-  amtool: onPath("amtool"),
-};
-
-export type Program = keyof typeof candidates;
-
-export const findProgram = (name: Program) => candidates[name].find(existsSync);
-
-const howToGet = (names) => `${names.join(", ")} not found: run .ci/install-tools`;
-
-export function program(name: Program) {
-  const found = findProgram(name);
-  if (!found) throw new Error(howToGet([name]));
-  return found;
-}
+export { findProgram, type Program, program, toolsDirectory } from "./find-program.ts";
 
 /** A suite that needs real programs. Without them it skips and says so, or fails where they are required. */
 export function describeWith(programs: Program[], title: string, body: () => void) {

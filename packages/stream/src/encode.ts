@@ -1,0 +1,65 @@
+// Writes the records of docs/formats.md. They are stored, so add optional fields and change none.
+import type { RunContext, RunOrigin } from "@tfwalk/engine";
+import type { RunEvents } from "@tfwalk/tflog";
+import type { SpanBatch } from "@tfwalk/walks";
+
+export const RECORD_VERSION = 1;
+/** Events and spans are packed into records of up to this many characters. */
+const PACKED_LENGTH = 256 * 1024;
+
+export interface EventsRecord extends RunEvents {
+  type: "events";
+  writtenAtMs: number;
+  /** On the record that holds event 0. */
+  context?: RunContext;
+}
+
+/** A parser's verdict that a run's tailer is gone. It is a record so that every replay ends the run at one point. */
+export interface AbandonRecord {
+  type: "abandon";
+  runId: string;
+  /** The offset of the run's last record. If another has come since, the verdict is void. */
+  after: string;
+}
+
+export type LogRecord = EventsRecord | AbandonRecord;
+
+export interface SpansRecord extends SpanBatch {
+  type: "spans";
+}
+
+const encode = (record: LogRecord | SpansRecord): string => JSON.stringify({ version: RECORD_VERSION, ...record });
+
+/** Encodes the items from `start` to `end` as one record, or as several if one would be too long. */
+function pack(start: number, end: number, encodeRange: (start: number, end: number) => string): string[] {
+  const whole = encodeRange(start, end);
+  if (whole.length <= PACKED_LENGTH || end - start <= 1) return [whole];
+  const step = Math.max(1, Math.floor((0.8 * (end - start) * PACKED_LENGTH) / whole.length));
+  const parts: string[][] = [];
+  for (let from = start; from < end; from += step) parts.push(pack(from, Math.min(end, from + step), encodeRange));
+  return parts.flat();
+}
+
+export function encodeEvents({ runId, first, events, silentMs }: RunEvents, origin: RunOrigin): string[] {
+  return pack(0, events.length, (start, end) =>
+    encode({
+      type: "events",
+      runId,
+      first: first + start,
+      writtenAtMs: Math.round(origin.writtenAtMs),
+      context: first + start === 0 ? origin.context : undefined,
+      silentMs: end === events.length ? silentMs : undefined,
+      events: events.slice(start, end),
+    }),
+  );
+}
+
+export const encodeAbandon = (runId: string, after: bigint): string =>
+  encode({ type: "abandon", runId, after: String(after) });
+
+export function encodeSpans({ runId, resource, spans }: SpanBatch): string[] {
+  if (spans.length === 0) return [];
+  return pack(0, spans.length, (start, end) =>
+    encode({ type: "spans", runId, resource, spans: spans.slice(start, end) }),
+  );
+}

@@ -1,0 +1,51 @@
+import path from "node:path";
+import type { RunDestination } from "@tfwalk/engine";
+import { Cluster, Dependency, type Log, topicsOf } from "@tfwalk/stream";
+import { Outbox } from "@tfwalk/tailer/ship/outbox";
+import { Shipper } from "@tfwalk/tailer/ship/shipper";
+import { quote } from "shlex";
+import type { KafkaFlags } from "./kafka-flags.ts";
+import { kafkaSettingsOf } from "./kafka-settings.ts";
+
+export interface KafkaDestinationOptions extends KafkaFlags {
+  stateDirectory: string;
+  warn(line: string): void;
+}
+
+/** Starts shipping, beginning with what earlier processes left in the state directory. It does not wait for Kafka. */
+export function openShipper(flags: KafkaFlags, stateDirectory: string, kafka: Dependency, log: Log): Shipper {
+  const { logs } = topicsOf(flags.topicPrefix);
+  const settings = kafkaSettingsOf(flags);
+  const outbox = new Outbox(path.join(stateDirectory, "outbox", logs));
+  return new Shipper(new Cluster(settings, [logs], kafka), logs, outbox, log);
+}
+
+/** Says what was left behind, and how to ship it. Credentials are left out of the command. */
+export function describeUnshipped(flags: KafkaFlags, stateDirectory: string, shipper: Shipper): string {
+  const words = Object.entries({
+    "--state": path.resolve(stateDirectory),
+    "--brokers": flags.brokers?.join(","),
+    "--topic-prefix": flags.topicPrefix === "tfwalk" ? undefined : flags.topicPrefix,
+    "--kafka-tls": flags.kafkaTls,
+    "--kafka-ca": flags.kafkaCa,
+    "--kafka-cert": flags.kafkaCert,
+    "--kafka-key": flags.kafkaKey,
+    "--kafka-sasl": flags.kafkaSasl,
+    "--kafka-username": flags.kafkaUsername,
+  }).flatMap(([name, value]) => (value === undefined ? [] : [name, quote(String(value))]));
+  const size = `${Math.ceil(shipper.outbox.bytes / 1000)} kB`;
+  return `Kafka did not take ${size} of events. The next run ships them, as does: tfwalk tail --once ${words.join(" ")}`;
+}
+
+export async function openKafkaDestination(options: KafkaDestinationOptions): Promise<RunDestination> {
+  const { stateDirectory, warn } = options;
+  const log: Log = { info: () => {}, warn, error: warn };
+  const shipper = openShipper(options, stateDirectory, new Dependency("kafka", log), log);
+  return {
+    send: (batches, origin) => shipper.send(batches, origin),
+    async close(waitMs) {
+      await shipper.close(waitMs);
+      if (shipper.outbox.bytes > 0) warn(describeUnshipped(options, stateDirectory, shipper));
+    },
+  };
+}
