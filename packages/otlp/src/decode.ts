@@ -1,0 +1,112 @@
+import { gunzipSync } from "node:zlib";
+import type { Attributes, AttributeValue, Span, SpanBatch, SpanType } from "@tfwalk/walks";
+import { SPAN_TYPE, STATUS_ERROR } from "./conventions.ts";
+import { DETAIL_VERSION, type Detail } from "./detail.ts";
+import {
+  checked,
+  detailSchema,
+  type KeyValues,
+  type OtlpSpan,
+  requestSchema,
+  sideFieldSchema,
+} from "./request-schema.ts";
+
+const MAX_DETAIL_BYTES = 32 * 1024 * 1024;
+
+function attributesOf(keyValues: KeyValues): Attributes {
+  const entries: [string, AttributeValue][] = [];
+  for (const { key, value } of keyValues) {
+    const number = value.intValue ?? value.doubleValue;
+    const strings = value.arrayValue?.values.map((item) => item.stringValue ?? "");
+    const plain = value.stringValue ?? value.boolValue ?? (number === undefined ? strings : Number(number));
+    if (plain !== undefined) entries.push([key, plain]);
+  }
+  return Object.fromEntries(entries);
+}
+
+/** Nothing for a span of another program: a Collector's file may hold any. */
+function spanOf(source: OtlpSpan): Span[] {
+  const { [SPAN_TYPE]: type, ...attributes } = attributesOf(source.attributes);
+  if (typeof type !== "string") return [];
+  if (source.endTimeUnixNano < source.startTimeUnixNano) throw new Error(`span ${source.spanId} ends before it starts`);
+  const span: Span = {
+    traceId: source.traceId,
+    spanId: source.spanId,
+    name: source.name,
+    type: type as SpanType,
+    startUs: source.startTimeUnixNano,
+    endUs: source.endTimeUnixNano,
+    attributes,
+    events: source.events.map((event) => ({
+      name: event.name,
+      timeUs: event.timeUnixNano,
+      attributes: attributesOf(event.attributes),
+    })),
+    links: source.links,
+  };
+  if (source.parentSpanId) span.parentSpanId = source.parentSpanId;
+  const { code, message = "" } = source.status;
+  if (code === STATUS_ERROR || code === "STATUS_CODE_ERROR") span.error = message;
+  return [span];
+}
+
+function withDetail(exported: Span[], { shapes, folded, extras }: Detail): Span[] {
+  for (const span of exported) Object.assign(span, extras[span.spanId]);
+  const spans: Span[] = [];
+  let taken = 0;
+  let startUs = 0;
+  for (const [position, shapeNumber, spanId, parentSpanId, name, startDeltaUs, durationUs, values, rest] of folded) {
+    while (spans.length < position && taken < exported.length) spans.push(exported[taken++] as Span);
+    const shape = shapes[shapeNumber];
+    if (shape?.length !== values.length + 2) throw new Error(`folded span ${spanId} does not fit its shape`);
+    startUs += startDeltaUs;
+    spans.push({
+      traceId: shape[0],
+      spanId,
+      ...(parentSpanId && { parentSpanId }),
+      name,
+      type: shape[1] as SpanType,
+      startUs,
+      endUs: startUs + durationUs,
+      attributes: Object.fromEntries(values.map((value, index) => [shape[index + 2], value])),
+      events: [],
+      links: [],
+      ...rest,
+      folded: true,
+    });
+  }
+  return spans.concat(exported.slice(taken));
+}
+
+/** Without the side field, a span's run is the one that it names, or else its trace. */
+function byRun(resource: Attributes, spans: Span[]): SpanBatch[] {
+  const batches = new Map<string, SpanBatch>();
+  for (const span of spans) {
+    const runId = String(resource["terraform.run.id"] ?? span.traceId);
+    const batch = batches.get(runId) ?? { runId, resource, spans: [] };
+    batches.set(runId, batch);
+    batch.spans.push(span);
+  }
+  return [...batches.values()];
+}
+
+/** The spans of one export request, given as parsed JSON. Throws an error that names what is wrong with it. */
+export function decodeRequest(json: unknown): SpanBatch[] {
+  const request = checked(requestSchema, json);
+  const groups = request.resourceSpans.map((group) => ({
+    resource: attributesOf(group.resource.attributes),
+    spans: group.scopeSpans.flatMap((scope) => scope.spans.flatMap(spanOf)),
+  }));
+  const [only] = groups;
+  if (!request.tfwalk || !only || groups.length > 1) {
+    return groups.flatMap(({ resource, spans }) => byRun(resource, spans));
+  }
+
+  if (request.tfwalk.version > DETAIL_VERSION) {
+    throw new Error(`it has format ${request.tfwalk.version}, from a later tfwalk; this one reads ${DETAIL_VERSION}`);
+  }
+  const { run: runId, detail } = checked(sideFieldSchema, request.tfwalk);
+  if (detail === undefined) return [{ runId, ...only }];
+  const text = gunzipSync(Buffer.from(detail, "base64"), { maxOutputLength: MAX_DETAIL_BYTES }).toString();
+  return [{ runId, resource: only.resource, spans: withDetail(only.spans, checked(detailSchema, JSON.parse(text))) }];
+}
