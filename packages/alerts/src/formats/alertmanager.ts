@@ -1,0 +1,56 @@
+import { type Message, plain, webLink } from "../message.ts";
+import type { AlertKind } from "../notice.ts";
+
+/** The names that the Prometheus rules use too, so that one route serves both. */
+const ALERT_NAMES: Record<AlertKind, string> = {
+  slow_provider_init: "TerraformSlowProviderInit",
+  stalled: "TerraformStalled",
+  state_lock: "TerraformStateLockWait",
+  throttled: "TerraformThrottled",
+  provider_crash: "TerraformProviderCrash",
+};
+
+/** A firing alert is posted once, so it must end by itself should tfwalk die before it resolves. */
+const EXPIRES_AFTER_MS = 6 * 3_600_000;
+/** An alert that ends within its route's `group_wait`, 30 s by default, notifies nobody. */
+const MIN_LIFE_MS = 60_000;
+/** Alertmanager goes by its own clock, which may be behind. */
+const SKEW_MS = 60_000;
+
+const present = (values: Record<string, string | undefined>) =>
+  Object.fromEntries(Object.entries(values).flatMap(([name, value]) => (value ? [[name, plain(value)]] : [])));
+
+/** The body for `POST /api/v2/alerts`. Its times are the wall clock's, since a log's stamps may be in any zone. */
+export function alertmanagerBody({ notice, traceUrl }: Message, nowMs: number, postedAtMs?: number): unknown[] {
+  const { details, place } = notice;
+  const alert = (startsMs: number, endsMs: number) => ({
+    labels: present({
+      alertname: ALERT_NAMES[notice.kind],
+      severity: "warning",
+      alert_id: notice.alertId,
+      provider: details.provider,
+      alias: details.alias,
+      phase: details.phase,
+      workspace: place.workspace,
+      host: place.host,
+    }),
+    annotations: present({
+      summary: notice.summary,
+      vertex: details.vertex,
+      call: details.call,
+      ci_job: place.ciJob,
+      ci_url: webLink(place.ciUrl),
+      trace_id: notice.traceId,
+      trace_url: webLink(traceUrl),
+    }),
+    generatorURL: webLink(traceUrl),
+    startsAt: new Date(startsMs).toISOString(),
+    endsAt: new Date(endsMs).toISOString(),
+  });
+  if (notice.status === "firing") return [alert(nowMs - SKEW_MS, nowMs + EXPIRES_AFTER_MS)];
+
+  const ended = alert(Math.min(postedAtMs ?? nowMs, nowMs) - SKEW_MS, nowMs - SKEW_MS);
+  if (postedAtMs === undefined || nowMs >= postedAtMs + MIN_LIFE_MS) return [ended];
+  // Alertmanager never brings a future end nearer, so end the alert and at once post one that lives out the rest.
+  return [ended, alert(nowMs - SKEW_MS, postedAtMs + MIN_LIFE_MS)];
+}

@@ -1,0 +1,44 @@
+import type { Notice } from "./notice.ts";
+
+/** A notice on its way out. */
+export interface Message {
+  notice: Notice;
+  traceUrl?: string;
+}
+
+const MAX_TEXT_LENGTH = 1000;
+
+/** One line of bounded length, with nothing in it that a terminal or a chat client would obey. */
+export function plain(text: string): string {
+  const characters = [
+    ...text.slice(0, 2 * MAX_TEXT_LENGTH + 1).replace(/[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu, " "),
+  ];
+  return characters.length > MAX_TEXT_LENGTH
+    ? `${characters.slice(0, MAX_TEXT_LENGTH).join("")}…`
+    : characters.join("");
+}
+
+export function headlineOf({ status, kind, summary }: Notice): string {
+  return plain(`${status === "firing" ? "ALERT" : "RESOLVED"} ${kind.replaceAll("_", " ")}: ${summary}`);
+}
+
+export function whereOf({ place }: Notice): string {
+  const parts = Object.entries({ workspace: place.workspace, host: place.host, job: place.ciJob });
+  return plain(parts.flatMap(([label, value]) => (value ? `${label} ${value}` : [])).join(", "));
+}
+
+export function lineOf({ notice, traceUrl }: Message): string {
+  const trace = plain(`trace ${traceUrl ?? notice.traceId}`);
+  return [headlineOf(notice), whereOf(notice), trace].filter(Boolean).join(" | ");
+}
+
+/** The URL, if it is one that is safe to offer as a link. */
+export function webLink(text: string | undefined): string | undefined {
+  const url = text !== undefined && URL.canParse(text) ? new URL(text) : undefined;
+  return url?.protocol === "https:" || url?.protocol === "http:" ? url.href : undefined;
+}
+
+export const isoTime = (us: number): string => new Date(us / 1000).toISOString();
+
+/** Equal for a repeat of a notice, and for nothing else. */
+export const idOf = ({ alertId, status }: Notice): string => `${alertId}:${status}`;

@@ -1,0 +1,51 @@
+export const ALERT_KINDS = ["slow_provider_init", "stalled", "state_lock", "throttled", "provider_crash"] as const;
+export type AlertKind = (typeof ALERT_KINDS)[number];
+
+export interface AlertDetails {
+  provider?: string;
+  alias?: string;
+  phase?: string;
+  vertex?: string;
+  /** A provider or API call. */
+  call?: string;
+  /** How many resources wait on the vertex. */
+  blocked?: number;
+  thresholdMs?: number;
+}
+
+/** Where a run is, as far as its environment told. */
+export interface RunPlace {
+  workspace?: string;
+  host?: string;
+  ciJob?: string;
+  ciUrl?: string;
+}
+
+/** What was found, and when in the log's time it became an alert. */
+export interface Finding {
+  kind: AlertKind;
+  spanId: string;
+  firedUs: number;
+  summary: string;
+  details: AlertDetails;
+}
+
+/** That an alert fired, or resolved. Plain JSON. */
+export interface Notice extends Finding {
+  /** The same in both notices of an alert, and each time that the run's events are replayed. */
+  alertId: string;
+  status: "firing" | "resolved";
+  resolvedUs?: number;
+  runId: string;
+  traceId: string;
+  place: RunPlace;
+  /** How much of the log's silence was the very thing waited for, and so does not make the notice old. */
+  silentMs: number;
+}
+
+export const FRESH_FOR_MS = 10 * 60_000;
+
+/** Whether a notice is news. `writtenAtMs` is when its log was last written to. */
+export function isFresh(notice: Pick<Notice, "silentMs">, writtenAtMs: number, nowMs: number): boolean {
+  return nowMs - writtenAtMs - notice.silentMs < FRESH_FOR_MS;
+}

@@ -1,0 +1,56 @@
+import type { Span } from "@tfwalk/walks";
+import { fire, type Ledger, mark, resolve, spoken, textOf } from "../ledger.ts";
+import type { Finding } from "../notice.ts";
+import { type CoveredTime, cover, nothingCovered } from "./covered-time.ts";
+
+export interface Throttling {
+  runStartUs?: number;
+  latestUs: number;
+  approvalUs: number;
+  lost: CoveredTime;
+  throttled: number;
+  found?: Finding;
+}
+
+const KEY = "throttled";
+
+export const startThrottling = (): Throttling => ({ latestUs: 0, approvalUs: 0, lost: nothingCovered(), throttled: 0 });
+
+function shareOf(state: Throttling): number {
+  const workedUs = state.latestUs - (state.runStartUs ?? 0) - state.approvalUs;
+  return Math.min(1, state.lost.totalUs / Math.max(1, workedUs));
+}
+
+const lossOf = (state: Throttling): string =>
+  `${spoken(state.lost.totalUs)}, ${Math.round(shareOf(state) * 100)}% of the run`;
+
+export function finishThrottling(ledger: Ledger, state: Throttling, span: Span): void {
+  state.latestUs = Math.max(state.latestUs, span.endUs);
+  if (span.type === "http") {
+    countAttempt(ledger, state, span);
+  } else if (span.attributes["terraform.step"] === "approval") {
+    state.approvalUs += span.endUs - span.startUs;
+  } else if (span.type === "run" && state.found) {
+    mark(span, state.found);
+    resolve(ledger, KEY, span.endUs, `The run ended; retries took ${lossOf(state)}`);
+  }
+}
+
+function countAttempt(ledger: Ledger, state: Throttling, span: Span): void {
+  const throttled = span.attributes["terraform.throttled"] === true;
+  const backoffUs = Math.round(Number(span.attributes["terraform.backoff_ms"] ?? 0) * 1000);
+  if (!throttled && backoffUs <= 0) return;
+  if (throttled) state.throttled += 1;
+  cover(state.lost, span.startUs - backoffUs, throttled ? span.endUs : span.startUs);
+
+  const { throttledMinMs, throttledShare } = ledger.thresholds;
+  if (state.found || state.lost.totalUs < throttledMinMs * 1000 || shareOf(state) < throttledShare) return;
+  state.found = {
+    kind: "throttled",
+    spanId: ledger.runSpanId,
+    firedUs: span.endUs,
+    summary: `Retries have taken ${lossOf(state)}: last ${span.name}, ${state.throttled} throttled so far`,
+    details: { provider: textOf(span.attributes["terraform.provider"]), call: span.name },
+  };
+  fire(ledger, KEY, state.found);
+}

@@ -1,0 +1,101 @@
+// Decides which of a run's work deserves an alert. No I/O and no clock: a replay gives the same notices.
+import type { Attributes, OpenWork, Span, SpanEvent } from "@tfwalk/walks";
+import { type Ledger, resolve, textOf } from "./ledger.ts";
+import type { Notice, RunPlace } from "./notice.ts";
+import { finishCrashes, inspectCrashes } from "./rules/crash.ts";
+import { finishInits, inspectInits, type SlowInits, startSlowInits } from "./rules/slow-init.ts";
+import { finishStall, inspectStall, type Stalls } from "./rules/stall.ts";
+import { finishLock, inspectLock } from "./rules/state-lock.ts";
+import { finishThrottling, startThrottling, type Throttling } from "./rules/throttling.ts";
+import type { Thresholds } from "./thresholds.ts";
+
+export { ALERT_EVENT_PREFIX } from "./ledger.ts";
+export { ALERT_KINDS, type AlertKind, isFresh, type Notice } from "./notice.ts";
+export { DEFAULT_THRESHOLDS, type Thresholds } from "./thresholds.ts";
+
+/** Plain data, with Maps and Sets. It is saved in checkpoints: add optional fields, and change none. */
+export interface Watch {
+  ledger: Ledger;
+  inits: SlowInits;
+  stalls: Stalls;
+  throttling: Throttling;
+}
+
+function placeOf(resource: Attributes): RunPlace {
+  const text = (name: string) => textOf(resource[name]);
+  const job = [text("cicd.pipeline.name"), text("cicd.pipeline.task.name")].filter(Boolean).join(" / ");
+  const number = text("cicd.pipeline.run.id");
+  return {
+    workspace: text("terraform.workspace"),
+    host: text("host.name"),
+    ciJob: textOf(`${job}${number ? ` #${number}` : ""}`.trim()),
+    ciUrl: text("cicd.pipeline.task.run.url.full") ?? text("cicd.pipeline.run.url.full"),
+  };
+}
+
+export function startWatch(runId: string, resource: Attributes, thresholds: Thresholds): Watch {
+  return {
+    ledger: {
+      runId,
+      traceId: "",
+      runSpanId: "",
+      place: placeOf(resource),
+      thresholds,
+      lastEventUs: 0,
+      silentMs: 0,
+      alerts: new Map(),
+      pending: [],
+    },
+    inits: startSlowInits(),
+    stalls: {},
+    throttling: startThrottling(),
+  };
+}
+
+/**
+ * Looks at what is open. Call it with `"event"` before the first event of each second of the log and before the run's
+ * end, and with `"heartbeat"` while the log is silent.
+ */
+export function inspect(
+  watch: Watch,
+  work: OpenWork & { exceptions?: readonly SpanEvent[] },
+  nowUs: number,
+  cause: "event" | "heartbeat",
+): Notice[] {
+  const { ledger } = watch;
+  ledger.traceId = work.traceId;
+  ledger.runSpanId = work.runSpanId;
+  ledger.place.workspace = work.workspace ?? ledger.place.workspace;
+  if (cause === "event") ledger.lastEventUs = nowUs;
+  ledger.silentMs = Math.max(0, Math.round((nowUs - ledger.lastEventUs) / 1000));
+  watch.throttling.runStartUs = work.startUs;
+
+  inspectInits(ledger, watch.inits, work, nowUs);
+  inspectLock(ledger, work, nowUs);
+  inspectStall(ledger, watch.stalls, work, nowUs, cause === "event");
+  inspectCrashes(ledger, work.exceptions ?? []);
+  return ledger.pending.splice(0);
+}
+
+/** Takes in a finished span, children before parents, and adds its alerts to its events. */
+export function finish(watch: Watch, span: Span): Notice[] {
+  const { ledger } = watch;
+  ledger.traceId ||= span.traceId;
+  if (span.type === "run") ledger.runSpanId = span.spanId;
+
+  finishInits(ledger, watch.inits, span);
+  finishLock(ledger, span);
+  finishStall(ledger, watch.stalls, span);
+  finishThrottling(ledger, watch.throttling, span);
+  finishCrashes(ledger, span);
+  if (span.type === "run") {
+    const summary = `The run ended (${span.attributes["terraform.result"] ?? "unknown"})`;
+    for (const key of ledger.alerts.keys()) resolve(ledger, key, span.endUs, summary);
+  }
+  return ledger.pending.splice(0);
+}
+
+/** The alerts that have fired and not yet resolved. */
+export function firingIn(watch: Watch): Notice[] {
+  return [...watch.ledger.alerts.values()].filter((notice) => notice.status === "firing");
+}

@@ -1,0 +1,26 @@
+const MAX_LABEL_LENGTH = 100;
+
+/** Passes the first `limit` different values that it is given, and turns every later one into `other`. */
+export function cappedLabel(limit: number): (value: unknown) => string {
+  const known = new Set<string>();
+  return (value) => {
+    if (typeof value !== "string" || value === "") return "unknown";
+    if (known.has(value)) return value;
+    if (known.size >= limit || value.length > MAX_LABEL_LENGTH) return "other";
+    known.add(value);
+    return value;
+  };
+}
+
+export type Labels = ReturnType<typeof createLabels>;
+
+/** Series never expire, so every label that comes from a log has a cap. docs/metrics.md lists them. */
+export const createLabels = () => ({
+  provider: cappedLabel(50),
+  resourceType: cappedLabel(300),
+  operation: cappedLabel(300),
+  command: cappedLabel(30),
+  walk: cappedLabel(20),
+  /** For the labels whose few values tfwalk itself chooses. */
+  word: cappedLabel(30),
+});

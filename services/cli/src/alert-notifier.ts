@@ -1,0 +1,14 @@
+import { type Notifier, openNotifier } from "@tfwalk/alerts";
+import type { NoticeOptions } from "./alert-flags.ts";
+
+export function createNotifier(
+  options: NoticeOptions & { traceUrl?: string },
+  writeLine: (line: string) => void,
+): Notifier {
+  const { alertWebhook, alertFormat = "json", traceUrl } = options;
+  return openNotifier({
+    writeLine,
+    traceUrlOf: (traceId) => (traceUrl ? traceUrl.replaceAll("{traceId}", traceId) : undefined),
+    webhook: alertWebhook ? { url: alertWebhook, format: alertFormat } : undefined,
+  });
+}
