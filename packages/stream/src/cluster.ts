@@ -1,6 +1,6 @@
 import net from "node:net";
 import tls from "node:tls";
-import kafkajs, { type Admin, type Consumer, type ConsumerConfig, type ISocketFactory, type Producer } from "kafkajs";
+import kafkajs, { type Admin, type Consumer, type ConsumerConfig, type ISocketFactory, type Producer, type SASLOptions } from "kafkajs";
 import pRetry from "p-retry";
 import type { Dependency } from "./dependency.ts";
 import "./idle-timer.ts";
@@ -20,9 +20,10 @@ export interface PartitionOffsets {
   low: bigint;
   /** Where the next record will go. */
   high: bigint;
+  /** Where the group reads from when it starts. */
   committed?: bigint;
-  /** What was committed along with the offset. */
-  note?: string;
+  /** How far the group had got, which it commits as the offset's metadata. Absent if another tool set the offset. */
+  handled?: bigint;
 }
 
 /** Before compression, so that a send is under the broker's default limit of 1 MiB whatever it holds. */
@@ -52,7 +53,7 @@ export class Cluster {
       clientId: "tfwalk",
       brokers: settings.brokers,
       ssl: settings.tls,
-      sasl: settings.sasl,
+      sasl: settings.sasl as SASLOptions | undefined,
       logLevel: kafkajs.logLevel.NOTHING,
       connectionTimeout: 5000,
       // Enough to try each seed broker. Callers have their own loops, which can be stopped.
@@ -102,12 +103,9 @@ export class Cluster {
       for (const { partition, low, high } of await this.#admin.fetchTopicOffsets(topic)) {
         const commit = commits.get(partition);
         const committed = commit && BigInt(commit.offset) >= 0n ? BigInt(commit.offset) : undefined;
-        offsets.set(partition, {
-          low: BigInt(low),
-          high: BigInt(high),
-          committed,
-          note: commit?.metadata ?? undefined,
-        });
+        const noted = /^handled=(\d+)$/.exec(commit?.metadata ?? "")?.[1];
+        const handled = noted === undefined ? undefined : BigInt(noted);
+        offsets.set(partition, { low: BigInt(low), high: BigInt(high), committed, handled });
       }
       return offsets;
     });
