@@ -1,0 +1,70 @@
+# The pipeline's own health. While one of these fires, the absence of a Terraform alert means nothing.
+groups:
+  - name: tfwalk
+    rules:
+      - alert: TfwalkServiceDown
+        expr: up{job=~"tailer|parser|exporter"} == 0
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: The {{ $labels.job }} at {{ $labels.instance }} does not answer
+          description: Read its log, and restart it. It goes on from where it was.
+
+      # Discovery forgets a stopped container, so its `up` vanishes instead of going to 0. Tailers come and go.
+      - alert: TfwalkServiceAbsent
+        expr: absent(up{job="parser"}) or absent(up{job="exporter"})
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: No {{ $labels.job }} is running
+          description: Start one before Kafka's retention passes.
+
+      - alert: TfwalkDependencyDown
+        expr: min by (job, dependency) (tfwalk_dependency_up) == 0
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: The {{ $labels.job }} cannot use its {{ $labels.dependency }}
+          description: Its log has the reason. It retries by itself.
+
+      - alert: TfwalkLagging
+        expr: max by (job) (tfwalk_lag_seconds) > 60
+        for: 2m
+        labels: { severity: warning }
+        annotations:
+          summary: The {{ $labels.job }} is {{ $value | humanizeDuration }} behind
+          description: Add replicas, up to the number of partitions. Notices over 10 minutes late are not sent.
+
+      - alert: TfwalkTailerBacklog
+        expr: min_over_time(tfwalk_outbox_bytes[2m]) > 0
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: The tailer at {{ $labels.instance }} holds events that Kafka has not taken
+          description: Keep its state directory until they are shipped.
+
+      # The second half catches a count that rose before its first scrape.
+      - alert: TfwalkDropping
+        expr: |
+          sum by (job, reason) (
+            increase(tfwalk_dropped_total[10m]) > 0
+            or (tfwalk_dropped_total > 0 unless last_over_time(tfwalk_dropped_total[1h] offset 10m))
+          )
+        labels: { severity: warning }
+        annotations:
+          summary: The {{ $labels.job }} dropped data ({{ $labels.reason }})
+          description: Its log has the cause. Look for the records in the dead-letter topic.
+
+      - alert: TfwalkNoticesLost
+        expr: |
+          sum by (job) (
+            increase(tfwalk_notices_total{outcome=~"failed|dropped"}[10m]) > 0
+            or (
+              tfwalk_notices_total{outcome=~"failed|dropped"} > 0
+              unless last_over_time(tfwalk_notices_total[1h] offset 10m)
+            )
+          )
+        labels: { severity: warning }
+        annotations:
+          summary: The {{ $labels.job }} could not post an alert to its webhook
+          description: Its log has the alert and the reason. Check --alert-webhook and --alert-format.
