@@ -1,0 +1,171 @@
+import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { startReceiver } from "../../../test/support/receiver.ts";
+import { openNotifier } from "../src/index.ts";
+import { MAX_QUEUED } from "../src/webhook.ts";
+import { notice, TRACE_ID, us } from "./scene.ts";
+
+const MINUTE = 60_000;
+const resolved = notice({ status: "resolved", resolvedUs: us(400), summary: "It finished" });
+const retry = { attempts: 3, firstPauseMs: 5, attemptTimeoutMs: 10_000 };
+
+function open(url, format = "json", policy = retry) {
+  const lines = [];
+  const notifier = openNotifier({
+    writeLine: (line) => lines.push(line),
+    traceUrlOf: (id) => `https://traces.example/${id}?a=1&b=|`,
+    webhook: url && { url, format, retry: policy },
+  });
+  onTestFinished(() => notifier.close(0));
+  return { notifier, lines };
+}
+
+async function deliver(url, notices, format, policy) {
+  const { notifier, lines } = open(url, format, policy);
+  notifier.notify(notices, Date.now());
+  await notifier.close(30_000);
+  return { lines, counts: notifier.counts };
+}
+
+describe("what is told", () => {
+  it("is one line, once, however often it is replayed", async () => {
+    const { lines } = await deliver(undefined, [notice(), notice(), resolved, notice(), resolved]);
+    const rest = `workspace prod, host runner-1, job deploy #7 | trace https://traces.example/${TRACE_ID}?a=1&b=|`;
+    expect(lines).toEqual([
+      `ALERT stalled: Stuck on aws_db_instance.main | ${rest}`,
+      `RESOLVED stalled: It finished | ${rest}`,
+    ]);
+  });
+
+  it("is nothing of an old log, not even a late resolution", () => {
+    const { notifier, lines } = open();
+    notifier.notify([notice()], Date.now() - 11 * MINUTE);
+    notifier.notify([resolved], Date.now());
+    expect(lines).toEqual([]);
+    expect(notifier.counts.stale).toBe(2);
+  });
+
+  it("includes a stall that took longer than a log stays fresh, and its end however late", () => {
+    const { notifier, lines } = open();
+    notifier.notify([notice({ silentMs: 15 * MINUTE })], Date.now() - 15 * MINUTE);
+    notifier.notify([resolved], Date.now() - 600 * MINUTE);
+    expect(lines).toHaveLength(2);
+  });
+
+  it("cannot move a terminal's cursor or forge a line", async () => {
+    const { lines } = await deliver(undefined, [notice({ summary: `a\u001b[2J\nb\u202e\u009b${"c".repeat(9000)}` })]);
+    expect(lines[0]).toMatch(/^ALERT stalled: a \[2J b {2}c{900,1000}… \| workspace/);
+  });
+});
+
+describe("formats", () => {
+  it("posts the documented JSON", async () => {
+    const receiver = await startReceiver();
+    await deliver(receiver.url, [notice(), resolved]);
+    expect(receiver.bodies()[1]).toEqual({
+      version: 1,
+      id: "run1:stalled:v:resolved",
+      alertId: "run1:stalled:v",
+      alert: "stalled",
+      status: "resolved",
+      summary: "It finished",
+      firedAt: "2023-11-14T22:18:20.000Z",
+      resolvedAt: "2023-11-14T22:20:00.000Z",
+      vertex: "aws_db_instance.main",
+      blocked: 2,
+      thresholdMs: 300_000,
+      workspace: "prod",
+      host: "runner-1",
+      ciJob: "deploy #7",
+      ciUrl: "https://ci.example/7",
+      runId: "run1",
+      traceId: TRACE_ID,
+      spanId: "v",
+      traceUrl: `https://traces.example/${TRACE_ID}?a=1&b=|`,
+    });
+  });
+
+  it("keeps names as text in Slack, and links only to the web", async () => {
+    const receiver = await startReceiver();
+    const place = { workspace: "<@U1>", ciUrl: "javascript:x|y><!here>" };
+    await deliver(receiver.url, [notice({ summary: 'Stuck on a.b["<!channel> &amp;"]', place })], "slack");
+    const [{ text, blocks }] = receiver.bodies();
+    expect(text).toBe('ALERT stalled: Stuck on a.b["&lt;!channel&gt; &amp;amp;"]');
+    expect(String(receiver.requests[0].bytes).match(/<[^>]*>/g)).toEqual([
+      `<https://traces.example/${TRACE_ID}?a=1&amp;b=%7C|Open the trace>`,
+    ]);
+    expect(blocks[0].text).toMatchObject({ type: "plain_text", text });
+  });
+});
+
+describe("a troubled webhook", () => {
+  const answering =
+    (...statuses) =>
+    (response, { index }) =>
+      response.writeHead(statuses[index] ?? statuses.at(-1), { location: "/elsewhere" }).end();
+
+  it("is tried again, and still hears of firing before resolving", async () => {
+    const receiver = await startReceiver(answering(503, 429, 200));
+    const { counts } = await deliver(receiver.url, [notice(), resolved]);
+    expect(receiver.bodies().map((body) => body.status)).toEqual(["firing", "firing", "firing", "resolved"]);
+    expect(counts).toMatchObject({ delivered: 2, failed: 0 });
+  });
+
+  it("is left alone for as long as it asks", async () => {
+    const receiver = await startReceiver((response, { index }) =>
+      response.writeHead(index === 0 ? 429 : 200, { "retry-after": "1" }).end(),
+    );
+    await deliver(receiver.url, [notice()]);
+    expect(receiver.requests[1].atMs - receiver.requests[0].atMs).toBeGreaterThanOrEqual(990);
+  });
+
+  it.each([
+    [500, 6],
+    [404, 2],
+    [302, 2],
+  ])("that answers %i gets %i requests for two notices, and one warning", async (status, requests) => {
+    const receiver = await startReceiver(answering(status));
+    const { lines, counts } = await deliver(`${receiver.url}/hook`, [notice(), resolved]);
+    expect(receiver.requests.map((request) => request.url)).toEqual(Array(requests).fill("/hook"));
+    expect(lines.slice(2)).toEqual([`The alert webhook missed a notice: HTTP ${status}`]);
+    expect(counts.failed).toBe(2);
+  });
+
+  it("that never answers is given up on", async () => {
+    const receiver = await startReceiver(() => {});
+    const { lines } = await deliver(receiver.url, [notice()], "json", { ...retry, attemptTimeoutMs: 200 });
+    expect(lines[1]).toBe("The alert webhook missed a notice: no answer");
+  });
+
+  it("has its credentials sent as a header, and no part of its URL logged", async () => {
+    const receiver = await startReceiver();
+    const url = `${receiver.url.replace("//", "//bot:p%40ss@")}/canary?token=canary`;
+    await deliver(url, [notice()]);
+    expect(receiver.requests[0].headers.authorization).toBe(`Basic ${btoa("bot:p@ss")}`);
+    receiver.stop();
+    const { lines } = await deliver(url, [notice()]);
+    expect(lines.slice(1)).toEqual(["The alert webhook missed a notice: ECONNREFUSED"]);
+  });
+
+  it("is reached through the proxy that the environment names", async () => {
+    const receiver = await startReceiver();
+    const proxy = await startReceiver();
+    proxy.stop();
+    vi.stubEnv("http_proxy", proxy.url).stubEnv("no_proxy", "");
+    onTestFinished(() => vi.unstubAllEnvs());
+    expect((await deliver(receiver.url, [notice()])).counts.failed).toBe(1);
+    vi.stubEnv("no_proxy", "127.0.0.1");
+    expect((await deliver(receiver.url, [notice()])).counts.delivered).toBe(1);
+  });
+
+  it("holds a bounded queue, and is abandoned at exit", async () => {
+    const receiver = await startReceiver(() => {});
+    const { notifier } = open(receiver.url, "json", { ...retry, attemptTimeoutMs: 600_000 });
+    notifier.notify(
+      Array.from({ length: MAX_QUEUED + 5 }, (_, n) => notice({ alertId: `a${n}` })),
+      Date.now(),
+    );
+    await vi.waitFor(() => expect(receiver.requests).toHaveLength(1), 20_000);
+    await notifier.close(50);
+    expect(notifier.counts).toMatchObject({ dropped: 5, failed: MAX_QUEUED });
+  });
+});

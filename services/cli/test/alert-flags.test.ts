@@ -1,0 +1,62 @@
+import { DEFAULT_THRESHOLDS } from "@tfwalk/alerts";
+import { Command } from "commander";
+import { afterEach, expect, it, vi } from "vitest";
+import { addNoticeFlags, addThresholdFlags, pushesMetrics, thresholdsOf } from "../src/alert-flags.ts";
+
+afterEach(() => vi.unstubAllEnvs());
+
+function parse(...args) {
+  const command = addNoticeFlags(addThresholdFlags(new Command()))
+    .exitOverride()
+    .configureOutput({ writeErr: () => {} })
+    .action(() => {});
+  return command.parse(args, { from: "user" }).opts();
+}
+
+it("has the watch's defaults", () => {
+  expect(thresholdsOf(parse())).toEqual(DEFAULT_THRESHOLDS);
+});
+
+it("takes thresholds by provider, in a list or by repeating the flag", () => {
+  const options = parse("--slow-provider-init", "20s, aws=1m", "--slow-provider-init", "google-beta=45s");
+  expect(thresholdsOf(options)).toMatchObject({
+    slowInitMs: 20_000,
+    slowInitMsByProvider: { aws: 60_000, "google-beta": 45_000 },
+  });
+});
+
+it("reads variables, where an empty webhook is none", () => {
+  vi.stubEnv("TFWALK_SLOW_PROVIDER_INIT", "aws=30s").stubEnv("TFWALK_THROTTLED", "10%");
+  vi.stubEnv("TFWALK_ALERT_WEBHOOK", "");
+  expect(thresholdsOf(parse())).toMatchObject({
+    slowInitMs: 15_000,
+    slowInitMsByProvider: { aws: 30_000 },
+    throttledShare: 0.1,
+  });
+});
+
+it.each([
+  ["--slow-provider-init", "15"],
+  ["--slow-provider-init", "aws="],
+  ["--slow-provider-init", "aws.far=5s"],
+  ["--throttled", "0.25"],
+  ["--throttled", "120%"],
+  ["--stalled", "0s"],
+])("refuses %s %s", (...args) => {
+  expect(() => parse(...args)).toThrow(/is invalid\. Expected/);
+});
+
+it("refuses a malformed webhook without quoting it", () => {
+  expect(() => parse("--alert-webhook", "hooks.example/canary")).toThrow(
+    /^error: --alert-webhook must be an http:\/\/ or https:\/\/ URL$/,
+  );
+});
+
+it.each([
+  [{ OTEL_EXPORTER_OTLP_ENDPOINT: "http://collector.example" }, false],
+  [{ OTEL_EXPORTER_OTLP_METRICS_ENDPOINT: "http://collector.example" }, true],
+  [{ OTEL_EXPORTER_OTLP_METRICS_ENDPOINT: "http://collector.example", OTEL_METRICS_EXPORTER: "none" }, false],
+  [{ OTEL_METRICS_EXPORTER: "console, otlp" }, true],
+])("with %j, pushes metrics: %s", (env, expected) => {
+  expect(pushesMetrics({}, env)).toBe(expected);
+});
