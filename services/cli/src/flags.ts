@@ -1,10 +1,14 @@
 import { InvalidArgumentError, Option } from "commander";
 import parseDuration from "parse-duration";
 
-/** A flag that can also be set by its `TFWALK_*` variable. */
+/** A flag that can also be set by its `TFWALK_*` variable. An empty variable is unset, as CI systems mean it. */
 export function flag(flags: string, description: string): Option {
   const option = new Option(flags, description);
-  return option.env(`TFWALK_${option.name().toUpperCase().replaceAll("-", "_")}`);
+  const variable = `TFWALK_${option.name().toUpperCase().replaceAll("-", "_")}`;
+  const value = process.env[variable];
+  // Commander would turn a switch on for any value, "false" included.
+  const unset = value === "" || (option.isBoolean() && /^(0|false|no|off)$/i.test(value ?? ""));
+  return unset ? option : option.env(variable);
 }
 
 /** Milliseconds. A bare number is refused, because nobody agrees on its unit. */

@@ -1,0 +1,101 @@
+// OpenTelemetry's cicd.* and vcs.* attributes, from the variables that each CI system documents.
+
+type Env = NodeJS.ProcessEnv;
+
+export interface CiFacts {
+  pipeline?: string;
+  runId?: string;
+  runUrl?: string;
+  task?: string;
+  taskUrl?: string;
+  repository?: string;
+  ref?: string;
+  revision?: string;
+  change?: string;
+}
+
+/** A URL made of parts, if all of them are set. */
+const joined = (...parts: (string | undefined)[]): string | undefined =>
+  parts.every(Boolean) ? parts.join("") : undefined;
+
+/** By a variable that only that system sets. */
+const SYSTEMS: Record<string, (env: Env) => CiFacts> = {
+  GITHUB_ACTIONS: (env) => ({
+    pipeline: env.GITHUB_WORKFLOW,
+    runId: env.GITHUB_RUN_ID,
+    runUrl: joined(env.GITHUB_SERVER_URL, "/", env.GITHUB_REPOSITORY, "/actions/runs/", env.GITHUB_RUN_ID),
+    task: env.GITHUB_JOB,
+    repository: joined(env.GITHUB_SERVER_URL, "/", env.GITHUB_REPOSITORY),
+    ref: env.GITHUB_HEAD_REF || env.GITHUB_REF_NAME,
+    revision: env.GITHUB_SHA,
+    change: /^refs\/pull\/(\d+)\//.exec(env.GITHUB_REF ?? "")?.[1],
+  }),
+  GITLAB_CI: (env) => ({
+    pipeline: env.CI_PIPELINE_NAME || env.CI_PROJECT_PATH,
+    runId: env.CI_PIPELINE_ID,
+    runUrl: env.CI_PIPELINE_URL,
+    task: env.CI_JOB_NAME,
+    taskUrl: env.CI_JOB_URL,
+    repository: env.CI_PROJECT_URL,
+    ref: env.CI_COMMIT_REF_NAME,
+    revision: env.CI_COMMIT_SHA,
+    change: env.CI_MERGE_REQUEST_IID,
+  }),
+  JENKINS_URL: (env) => ({
+    pipeline: env.JOB_NAME,
+    runId: env.BUILD_NUMBER,
+    runUrl: env.BUILD_URL,
+    task: env.STAGE_NAME,
+    repository: env.GIT_URL,
+    ref: env.CHANGE_BRANCH || env.BRANCH_NAME || env.GIT_BRANCH,
+    revision: env.GIT_COMMIT,
+    change: env.CHANGE_ID,
+  }),
+  CIRCLECI: (env) => ({
+    pipeline: env.CIRCLE_PROJECT_REPONAME,
+    runId: env.CIRCLE_WORKFLOW_ID,
+    task: env.CIRCLE_JOB,
+    taskUrl: env.CIRCLE_BUILD_URL,
+    repository: env.CIRCLE_REPOSITORY_URL,
+    ref: env.CIRCLE_BRANCH || env.CIRCLE_TAG,
+    revision: env.CIRCLE_SHA1,
+  }),
+  BUILDKITE: (env) => ({
+    pipeline: env.BUILDKITE_PIPELINE_SLUG,
+    runId: env.BUILDKITE_BUILD_ID,
+    runUrl: env.BUILDKITE_BUILD_URL,
+    task: env.BUILDKITE_LABEL,
+    repository: env.BUILDKITE_REPO,
+    ref: env.BUILDKITE_BRANCH,
+    revision: env.BUILDKITE_COMMIT,
+    change: /^\d+$/.exec(env.BUILDKITE_PULL_REQUEST ?? "")?.[0],
+  }),
+  TF_BUILD: (env) => ({
+    pipeline: env.BUILD_DEFINITIONNAME,
+    runId: env.BUILD_BUILDID,
+    runUrl: joined(env.SYSTEM_COLLECTIONURI, env.SYSTEM_TEAMPROJECTID, "/_build/results?buildId=", env.BUILD_BUILDID),
+    task: env.SYSTEM_JOBDISPLAYNAME,
+    repository: env.BUILD_REPOSITORY_URI,
+    ref: (env.SYSTEM_PULLREQUEST_SOURCEBRANCH || env.BUILD_SOURCEBRANCH)?.replace(/^refs\/(heads|tags)\//, ""),
+    revision: env.BUILD_SOURCEVERSION,
+    change: env.SYSTEM_PULLREQUEST_PULLREQUESTNUMBER || env.SYSTEM_PULLREQUEST_PULLREQUESTID,
+  }),
+  BITBUCKET_BUILD_NUMBER: (env) => ({
+    pipeline: env.BITBUCKET_REPO_FULL_NAME,
+    runId: env.BITBUCKET_BUILD_NUMBER,
+    repository: env.BITBUCKET_GIT_HTTP_ORIGIN,
+    ref: env.BITBUCKET_BRANCH || env.BITBUCKET_TAG,
+    revision: env.BITBUCKET_COMMIT,
+    change: env.BITBUCKET_PR_ID,
+  }),
+  ATLANTIS_TERRAFORM_VERSION: (env) => ({
+    pipeline: "atlantis",
+    runUrl: env.PULL_URL,
+    task: env.PROJECT_NAME || env.REPO_REL_DIR,
+    ref: env.HEAD_BRANCH_NAME,
+    revision: env.HEAD_COMMIT,
+    change: env.PULL_NUM,
+  }),
+};
+
+export const ciFacts = (env: Env): CiFacts => Object.entries(SYSTEMS).find(([marker]) => env[marker])?.[1](env) ?? {};

@@ -1,0 +1,98 @@
+import {
+  advance,
+  clockOf,
+  openWorkOf,
+  type Run,
+  type RunDestination,
+  type RunSettings,
+  startRun,
+} from "@tfwalk/engine";
+import type { Meter, OpenRun } from "@tfwalk/metrics";
+import { type OtlpTarget, otlpTarget } from "@tfwalk/otlp";
+import { type MetricsPushOptions, type NoticeOptions, type ThresholdOptions, thresholdsOf } from "./alert-flags.ts";
+import { createNotifier } from "./alert-notifier.ts";
+import { openLocalMetrics } from "./local-metrics.ts";
+import type { OutputFlags } from "./output-flags.ts";
+import { reasonOf, type Say, say as sayOnStderr } from "./say.ts";
+import { TraceOutput } from "./trace-output.ts";
+
+export interface LocalDestinationOptions extends OutputFlags, ThresholdOptions, NoticeOptions, MetricsPushOptions {
+  /** The state directory, if not the user's. */
+  state?: string;
+  /** Summaries, alerts and warnings. By default they go to standard error. */
+  say?: Say;
+  /** For a process that goes on from run to run: `--out` is added to, and each run is saved by itself. */
+  continuous?: boolean;
+  /** Records metrics here, instead of pushing them where the options say. */
+  meter?: Meter;
+  /** Cuts short the wait of `close`. */
+  hurry?: AbortSignal;
+}
+
+const NOTICE_WAIT_MS = 2000;
+/** A backend that is already failing gets one more chance, not the whole wait. */
+const FAILING_BACKEND_WAIT_MS = 2000;
+
+function targetOrWarning({ otlp }: OutputFlags, say: Say): OtlpTarget | undefined {
+  try {
+    return otlpTarget(otlp);
+  } catch (error) {
+    say(`warning: nothing will be sent: ${reasonOf(error)}`);
+    return undefined;
+  }
+}
+
+/**
+ * Traces in this process. `send` never waits for the backend. A request may outlive `close`, so end the process with
+ * `process.exit`.
+ */
+export async function openLocalDestination(options: LocalDestinationOptions): Promise<RunDestination> {
+  const { say = sayOnStderr, continuous, hurry } = options;
+  const settings: RunSettings = { detail: options.detail, thresholds: thresholdsOf(options) };
+  const target = targetOrWarning(options, say);
+  const onOutFault = (error: Error): void => say(`warning: ${error.message}`);
+  const output = new TraceOutput({ ...options, say, target, append: continuous, onOutFault });
+  const notifier = createNotifier(options, say);
+  const runs = new Map<string, { run: Run; writtenAtMs: number }>();
+
+  function* openRuns(): Generator<OpenRun> {
+    for (const { run, writtenAtMs } of runs.values()) {
+      yield { work: openWorkOf(run), clockUs: clockOf(run), watch: run.watch, writtenAtMs };
+    }
+  }
+  const metrics = await openLocalMetrics(options, { openRuns, noticeCounts: notifier.counts }, say);
+
+  let outageSaid = false;
+  function warnOfOutage(): void {
+    const failure = output.delivery?.failure;
+    if (failure && !outageSaid) say(`warning: cannot send to ${target?.label} (${failure}); still trying`);
+    outageSaid = failure !== undefined;
+  }
+
+  return {
+    async send(batches, { context, writtenAtMs }) {
+      for (const events of batches) {
+        const run = runs.get(events.runId)?.run ?? startRun(events.runId, context, settings);
+        runs.set(events.runId, { run, writtenAtMs });
+        const { batch, notices } = advance(run, events);
+        if (run.ended) runs.delete(events.runId);
+        notifier.notify(notices, writtenAtMs);
+        metrics?.runs.record(batch);
+        metrics?.runs.recordNotices(notices, writtenAtMs);
+        await output.add(batch);
+        if (continuous && runs.size === 0) output.endSavedTrace();
+      }
+      if (continuous) warnOfOutage();
+    },
+
+    async close(waitMs) {
+      const giveUp = new AbortController();
+      const backendMs = output.delivery?.failure ? Math.min(waitMs, FAILING_BACKEND_WAIT_MS) : waitMs;
+      const timer = setTimeout(() => giveUp.abort(), hurry?.aborted ? 0 : backendMs);
+      hurry?.addEventListener("abort", () => giveUp.abort());
+      const noticeMs = Math.min(waitMs, NOTICE_WAIT_MS);
+      await Promise.all([output.close(giveUp.signal), notifier.close(noticeMs), metrics?.close(noticeMs)]);
+      clearTimeout(timer);
+    },
+  };
+}
