@@ -1,5 +1,6 @@
 import { type Notifier, openNotifier } from "@tfwalk/alerts";
 import type { NoticeOptions } from "./alert-flags.ts";
+import { traceLink } from "./output-flags.ts";
 
 export function createNotifier(
   options: NoticeOptions & { traceUrl?: string },
@@ -8,7 +9,7 @@ export function createNotifier(
   const { alertWebhook, alertFormat = "json", traceUrl } = options;
   return openNotifier({
     writeLine,
-    traceUrlOf: (traceId) => (traceUrl ? traceUrl.replaceAll("{traceId}", traceId) : undefined),
+    traceUrlOf: (traceId) => traceLink(traceUrl, traceId),
     webhook: alertWebhook ? { url: alertWebhook, format: alertFormat } : undefined,
   });
 }

@@ -14,7 +14,7 @@ const ALERT_NAMES: Record<AlertKind, string> = {
 const EXPIRES_AFTER_MS = 6 * 3_600_000;
 /** An alert that ends within its route's `group_wait`, 30 s by default, notifies nobody. */
 const MIN_LIFE_MS = 60_000;
-/** Alertmanager goes by its own clock, which may be behind. */
+/** An end must be in the past by Alertmanager's own clock, which may be behind. */
 const SKEW_MS = 60_000;
 
 const present = (values: Record<string, string | undefined>) =>
@@ -47,10 +47,10 @@ export function alertmanagerBody({ notice, traceUrl }: Message, nowMs: number, p
     startsAt: new Date(startsMs).toISOString(),
     endsAt: new Date(endsMs).toISOString(),
   });
-  if (notice.status === "firing") return [alert(nowMs - SKEW_MS, nowMs + EXPIRES_AFTER_MS)];
+  if (notice.status === "firing") return [alert(nowMs, nowMs + EXPIRES_AFTER_MS)];
 
-  const ended = alert(Math.min(postedAtMs ?? nowMs, nowMs) - SKEW_MS, nowMs - SKEW_MS);
+  const ended = alert(Math.min(postedAtMs ?? nowMs, nowMs - SKEW_MS), nowMs - SKEW_MS);
   if (postedAtMs === undefined || nowMs >= postedAtMs + MIN_LIFE_MS) return [ended];
   // Alertmanager never brings a future end nearer, so end the alert and at once post one that lives out the rest.
-  return [ended, alert(nowMs - SKEW_MS, postedAtMs + MIN_LIFE_MS)];
+  return [ended, alert(postedAtMs, postedAtMs + MIN_LIFE_MS)];
 }

@@ -1,0 +1,97 @@
+import { readdirSync, readFileSync } from "node:fs";
+import path from "node:path";
+import { execa } from "execa";
+import { expect, it, onTestFinished, vi } from "vitest";
+import { parse } from "yaml";
+import { alertmanagerBody } from "../packages/alerts/src/formats/alertmanager.ts";
+import { openNotifier } from "../packages/alerts/src/index.ts";
+import { notice } from "../packages/alerts/test/scene.ts";
+import { startAlertmanager } from "./support/monitoring.ts";
+import { describeWith, program } from "./support/programs.ts";
+import { startReceiver } from "./support/receiver.ts";
+import { repositoryRoot } from "./support/workspace.ts";
+
+const cwd = path.join(repositoryRoot, "deploy");
+const filesIn = (folder) => readdirSync(path.join(cwd, folder)).map((file) => path.join(folder, file));
+const read = (file) => readFileSync(path.join(cwd, file), "utf8");
+
+describeWith(["promtool", "amtool"], "the monitoring files", () => {
+  it("pass promtool and amtool", async () => {
+    await execa(program("promtool"), ["check", "config", "prometheus/prometheus.yml"], { cwd });
+    await execa(program("promtool"), ["test", "rules", ...filesIn("prometheus/tests")], { cwd });
+    await execa(program("amtool"), ["check-config", "alertmanager/alertmanager.yml"], { cwd });
+  });
+
+  it("have a test, and advice in the docs, for each rule", () => {
+    const rules = filesIn("prometheus/rules").flatMap((file) =>
+      parse(read(file)).groups.flatMap((group) => group.rules),
+    );
+    const tests = filesIn("prometheus/tests").map(read).join();
+    for (const { alert } of rules) {
+      expect(tests).toContain(`alertname: ${alert}\n`);
+      expect(read("../docs/alerts.md")).toContain(`\`${alert}\``);
+    }
+  });
+
+  it("lead from a provider to a Tempo search, through data sources that are provisioned", () => {
+    const { uid, panels } = JSON.parse(read("grafana/dashboards/tfwalk.json"));
+    const sources = parse(read("grafana/provisioning/datasources/tfwalk.yaml")).datasources;
+    for (const { datasource } of panels.filter((panel) => panel.targets)) {
+      expect(sources).toContainEqual(expect.objectContaining(datasource));
+    }
+    const { url } = panels.flatMap((panel) => panel.fieldConfig?.defaults.links ?? [])[0];
+    expect(url).toContain(`/d/${uid}?var-provider=`);
+    const opened = panels.find(({ id }) => url.endsWith(`viewPanel=${id}`));
+    expect(opened).toMatchObject({
+      datasource: { type: "tempo" },
+      targets: [{ query: expect.stringContaining("{provider") }],
+    });
+  });
+});
+
+describeWith(["alertmanager"], "notices posted straight to Alertmanager", () => {
+  const firing = notice({ summary: 'Stuck on a.b["<!channel>"]', place: { workspace: "<!here>" } });
+  const resolved = { ...firing, status: "resolved", summary: "It finished" };
+  const quick = { group_wait: "2s", group_interval: "1s" };
+  const patiently = { timeout: 60_000, interval: 200 };
+
+  it("reach Slack as text, and resolve", async () => {
+    const slack = await startReceiver();
+    const alertmanager = await startAlertmanager(slack.url, quick);
+    const post = (body) =>
+      fetch(`${alertmanager.url}/api/v2/alerts`, {
+        method: "POST",
+        headers: { "content-type": "application/json" },
+        body: JSON.stringify(body),
+      });
+    const longAgo = Date.now() - 600_000;
+    await post(alertmanagerBody({ notice: firing, traceUrl: "https://traces.example/1" }, longAgo));
+    await vi.waitFor(() => expect(slack.requests).toHaveLength(1), patiently);
+    await post(alertmanagerBody({ notice: resolved }, Date.now(), longAgo));
+    await vi.waitFor(() => expect(slack.requests).toHaveLength(2), patiently);
+
+    const [first, second] = slack.bodies().map((body) => body.attachments[0]);
+    expect(first).toMatchObject({
+      title: "[FIRING] TerraformStalled",
+      title_link: "https://traces.example/1",
+      text: 'Stuck on a.b["&lt;!channel&gt;"] | workspace &lt;!here&gt;\n',
+    });
+    expect(second.title).toBe("[RESOLVED] TerraformStalled");
+    expect(JSON.stringify(slack.bodies())).not.toContain("<");
+  });
+
+  it("are heard even when they resolve within group_wait, and then end within a minute", async () => {
+    const slack = await startReceiver();
+    const alertmanager = await startAlertmanager(slack.url, quick);
+    const webhook = { url: `${alertmanager.url}/api/v2/alerts`, format: "alertmanager" };
+    const notifier = openNotifier({ writeLine: () => {}, webhook });
+    onTestFinished(() => notifier.close(0));
+    notifier.notify([firing, resolved], Date.now());
+    await vi.waitFor(() => expect(slack.requests).toHaveLength(1), patiently);
+
+    expect(slack.bodies()[0].attachments[0].title).toBe("[FIRING] TerraformStalled");
+    const [alert, ...others] = await alertmanager.alerts();
+    expect(others).toEqual([]);
+    expect(Date.parse(alert.endsAt) - Date.now()).toBeLessThan(60_000);
+  });
+});
