@@ -86,9 +86,11 @@ describeWith(["alertmanager"], "notices posted straight to Alertmanager", () => 
     const webhook = { url: `${alertmanager.url}/api/v2/alerts`, format: "alertmanager" };
     const notifier = openNotifier({ writeLine: () => {}, webhook });
     onTestFinished(() => notifier.close(0));
-    notifier.notify([firing, resolved], Date.now());
+    const firedMs = Date.now();
+    notifier.notify([firing, resolved], firedMs);
     await vi.waitFor(() => expect(slack.requests).toHaveLength(1), patiently);
 
+    expect(slack.requests[0].atMs - firedMs).toBeGreaterThanOrEqual(2000);
     expect(slack.bodies()[0].attachments[0].title).toBe("[FIRING] TerraformStalled");
     const [alert, ...others] = await alertmanager.alerts();
     expect(others).toEqual([]);

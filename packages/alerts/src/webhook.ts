@@ -39,8 +39,11 @@ export function createWebhook(options: WebhookOptions, report: (delivery: Delive
     try {
       // Most runs raise nothing, and need not load an HTTP client.
       poster ??= (await import("./post.ts")).createPoster(options.url, options.retry ?? DEFAULT_RETRY, stop.signal);
-      await poster.post(() => BODIES[options.format](message, Date.now(), postedAt.get(alertId)));
-      if (status === "firing") postedAt.set(alertId, Date.now());
+      await poster.post(() => {
+        const nowMs = Date.now();
+        if (status === "firing") postedAt.set(alertId, nowMs);
+        return BODIES[options.format](message, nowMs, postedAt.get(alertId));
+      });
       return { outcome: "delivered" };
     } catch (error) {
       return { outcome: "failed", reason: stop.signal.aborted ? "not sent before exit" : (error as Error).message };

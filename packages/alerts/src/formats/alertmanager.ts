@@ -15,12 +15,15 @@ const EXPIRES_AFTER_MS = 6 * 3_600_000;
 /** An alert that ends within its route's `group_wait`, 30 s by default, notifies nobody. */
 const MIN_LIFE_MS = 60_000;
 /** An end must be in the past by Alertmanager's own clock, which may be behind. */
-const SKEW_MS = 60_000;
+const SKEW_MS = 30_000;
 
 const present = (values: Record<string, string | undefined>) =>
   Object.fromEntries(Object.entries(values).flatMap(([name, value]) => (value ? [[name, plain(value)]] : [])));
 
-/** The body for `POST /api/v2/alerts`. Its times are the wall clock's, since a log's stamps may be in any zone. */
+/**
+ * The body for `POST /api/v2/alerts`. Its times are the wall clock's, since a log's stamps may be in any zone.
+ * `postedAtMs` is the `nowMs` with which this alert was posted as firing, if this process did that.
+ */
 export function alertmanagerBody({ notice, traceUrl }: Message, nowMs: number, postedAtMs?: number): unknown[] {
   const { details, place } = notice;
   const alert = (startsMs: number, endsMs: number) => ({
@@ -49,8 +52,9 @@ export function alertmanagerBody({ notice, traceUrl }: Message, nowMs: number, p
   });
   if (notice.status === "firing") return [alert(nowMs, nowMs + EXPIRES_AFTER_MS)];
 
-  const ended = alert(Math.min(postedAtMs ?? nowMs, nowMs - SKEW_MS), nowMs - SKEW_MS);
-  if (postedAtMs === undefined || nowMs >= postedAtMs + MIN_LIFE_MS) return [ended];
-  // Alertmanager never brings a future end nearer, so end the alert and at once post one that lives out the rest.
-  return [ended, alert(postedAtMs, postedAtMs + MIN_LIFE_MS)];
+  if (postedAtMs !== undefined && nowMs < postedAtMs + MIN_LIFE_MS) {
+    // Alertmanager never brings a future end nearer, so replace the alert by an empty one, and that by a short one.
+    return [alert(postedAtMs, postedAtMs), alert(postedAtMs, postedAtMs + MIN_LIFE_MS)];
+  }
+  return [alert(postedAtMs ?? nowMs - SKEW_MS, nowMs - SKEW_MS)];
 }
