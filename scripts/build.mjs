@@ -2,6 +2,7 @@
 import { rmSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { buildReportPage } from "../packages/report/build-page.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 rmSync(`${root}dist`, { recursive: true, force: true });
@@ -22,3 +23,4 @@ await build({
   },
   logLevel: "warning",
 });
+await buildReportPage(`${root}dist`);

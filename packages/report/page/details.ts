@@ -1,0 +1,41 @@
+import { sum } from "d3-array";
+import { select } from "d3-selection";
+import type { PageRun, PageSpan, SpanIndex } from "../src/format/page-types.ts";
+import { duration } from "../src/format/phrase.ts";
+
+export function drawDetails(run: PageRun, index: SpanIndex, reveal: (span: SpanIndex) => void): void {
+  const span = run.spans[index] as PageSpan;
+  const panel = select("#details").text("");
+  panel.append("h3").text(span.name);
+  if (span.error) panel.append("p").attr("class", "error").text(span.error);
+  if (span.unfinished) panel.append("p").attr("class", "error").text("Still open when the log ended.");
+
+  const times = panel.append("dl").attr("class", "times");
+  const entry = (term: string) => {
+    times.append("dt").text(term);
+    return times.append("dd");
+  };
+  entry("Took").text(`${duration(span.end - span.start)}${span.critical ? ", on the critical path" : ""}`);
+  if (span.queued) entry("Queued").text(duration(span.queued));
+  if (span.throttled) entry("Throttled").text(duration(sum(span.throttled, ([from, to]) => to - from)));
+  entry("Began at").text(duration(span.start));
+  entry("Log line").text(span.line);
+  const { awaited } = span;
+  if (awaited !== undefined) {
+    const link = entry("Waited on").append("button").attr("class", "link");
+    link.text(run.spans[awaited]?.name ?? "").on("click", () => reveal(awaited));
+  }
+
+  const listFacts = (facts: number[]) => {
+    const list = panel.append("dl").attr("class", "facts");
+    for (const [key, value] of facts.map((fact) => run.facts[fact] ?? ["", ""])) {
+      list.append("dt").text(key ?? "");
+      list.append("dd").text(value ?? "");
+    }
+  };
+  listFacts(span.facts);
+  for (const event of span.events ?? []) {
+    panel.append("h4").text(`${event.name}, at ${duration(event.at)}`);
+    listFacts(event.facts);
+  }
+}

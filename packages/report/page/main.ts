@@ -1,0 +1,37 @@
+import { select } from "d3-selection";
+import type { PageData, PageRun } from "../src/format/page-types.ts";
+import { drawSummary } from "./summary.ts";
+import { Waterfall } from "./waterfall.ts";
+import { element } from "./words.ts";
+
+const { runs, first }: PageData = JSON.parse(element("data").textContent ?? "");
+const waterfall = new Waterfall();
+
+function show(index: number): void {
+  const run = runs[index] as PageRun;
+  drawSummary(run, (span) => waterfall.reveal(span));
+  waterfall.setRun(run);
+}
+
+const picker = element("runs") as HTMLSelectElement;
+select(picker)
+  .selectAll("option")
+  .data(runs)
+  .join("option")
+  .text((run) => run.label);
+picker.hidden = runs.length === 1;
+picker.selectedIndex = first;
+picker.addEventListener("change", () => show(picker.selectedIndex));
+
+const root = document.documentElement;
+const systemDark = matchMedia("(prefers-color-scheme: dark)");
+const isDark = () => (root.dataset.theme ? root.dataset.theme === "dark" : systemDark.matches);
+const labelTheme = () => select("#theme").text(isDark() ? "Light theme" : "Dark theme");
+systemDark.addEventListener("change", labelTheme);
+element("theme").addEventListener("click", () => {
+  root.dataset.theme = isDark() ? "light" : "dark";
+  labelTheme();
+});
+
+labelTheme();
+show(first);

@@ -1,0 +1,112 @@
+import { sort } from "d3-array";
+import type { PageRun, PageSpan, SpanIndex } from "../src/format/page-types.ts";
+
+export interface OutlineRow {
+  index: SpanIndex;
+  span: PageSpan;
+  depth: number;
+  /** The row above it in the tree, which is not its parent where that is hidden. */
+  holder?: SpanIndex;
+  /** Absent where there is nothing to fold. */
+  expanded?: boolean;
+  /** Shown only because a match lies under it. */
+  context: boolean;
+}
+
+export interface Filter {
+  query: string;
+  onlyCritical: boolean;
+  showMinor: boolean;
+}
+
+/** Which spans have a row, given what is folded and what is searched for. */
+export class Outline {
+  rows: OutlineRow[] = [];
+  /** How many spans pass the filter, if there is one. */
+  matches?: number;
+  readonly #run: PageRun;
+  #children: SpanIndex[][] = [];
+  #filter: Filter = { query: "", onlyCritical: false, showMinor: false };
+  #context = new Set<SpanIndex>();
+  readonly #opened: Set<SpanIndex | undefined>;
+  /** What is open under a filter, kept apart so that clearing a search puts things back. */
+  #openedInFilter?: Set<SpanIndex | undefined>;
+
+  constructor(run: PageRun) {
+    this.#run = run;
+    this.#opened = new Set([0, run.mainWalk]);
+  }
+
+  setFilter(filter: Filter): void {
+    const { spans } = this.#run;
+    this.#filter = filter;
+    const matched = this.#match();
+    this.matches = matched?.size;
+    const ancestors = new Set<SpanIndex>();
+    for (const index of matched ?? []) {
+      for (let up = spans[index]?.parent; up !== undefined && !ancestors.has(up); up = spans[up]?.parent)
+        ancestors.add(up);
+    }
+    this.#context = new Set([...ancestors].filter((index) => !matched?.has(index)));
+    this.#openedInFilter = matched && new Set(ancestors);
+
+    const children: SpanIndex[][] = spans.map(() => []);
+    const holders: (SpanIndex | undefined)[] = [];
+    const kept: boolean[] = [];
+    for (const [index, { parent, minor }] of spans.entries()) {
+      const underMatch = parent !== undefined && kept[parent] === true && !ancestors.has(parent);
+      kept[index] = !matched || matched.has(index) || ancestors.has(index) || underMatch;
+      const hasRow = kept[index] && (!minor || filter.showMinor || matched?.has(index));
+      const holder = parent === undefined ? undefined : holders[parent];
+      holders[index] = hasRow ? index : holder;
+      if (hasRow && holder !== undefined) children[holder]?.push(index);
+    }
+    this.#children = children.map((each) => sort(each, (index) => spans[index]?.start));
+    this.#list();
+  }
+
+  setOpen(index: SpanIndex, open: boolean): void {
+    const opened = this.#openedInFilter ?? this.#opened;
+    if (open) opened.add(index);
+    else opened.delete(index);
+    this.#list();
+  }
+
+  /** Opens a span and all that is above it. */
+  openTo(index: SpanIndex): void {
+    const opened = this.#openedInFilter ?? this.#opened;
+    for (let up: SpanIndex | undefined = index; up !== undefined; up = this.#run.spans[up]?.parent) opened.add(up);
+    this.#list();
+  }
+
+  /** A word matches a span's name, its error or the value of an attribute. Every word must match. */
+  #match(): Set<SpanIndex> | undefined {
+    const { spans, facts } = this.#run;
+    const { query, onlyCritical } = this.#filter;
+    const terms = query.toLowerCase().split(/\s+/).filter(Boolean);
+    if (terms.length === 0 && !onlyCritical) return undefined;
+    const tests = terms.map((term) => {
+      const has = (text = "") => text.toLowerCase().includes(term);
+      // A list of other spans' names, such as a walk's critical path, is not about this span.
+      const inFact = facts.map(([, value]) => !value.includes("\n") && has(value));
+      return (span: PageSpan) => has(span.name) || has(span.error) || span.facts.some((fact) => inFact[fact]);
+    });
+    const passes = (span: PageSpan) => (!onlyCritical || span.critical) && tests.every((test) => test(span));
+    return new Set(spans.flatMap((span, index) => (passes(span) ? [index] : [])));
+  }
+
+  #list(): void {
+    const opened = this.#openedInFilter ?? this.#opened;
+    const stack: Pick<OutlineRow, "index" | "depth" | "holder">[] = this.matches === 0 ? [] : [{ index: 0, depth: 0 }];
+    this.rows = [];
+    for (let next = stack.pop(); next; next = stack.pop()) {
+      const { index, depth, holder } = next;
+      const children = this.#children[index] ?? [];
+      const expanded = children.length > 0 ? opened.has(index) : undefined;
+      const span = this.#run.spans[index] as PageSpan;
+      this.rows.push({ index, depth, holder, span, expanded, context: this.#context.has(index) });
+      if (expanded)
+        for (const child of children.toReversed()) stack.push({ index: child, depth: depth + 1, holder: index });
+    }
+  }
+}

@@ -1,0 +1,67 @@
+import { sum } from "d3-array";
+import { select } from "d3-selection";
+import type { PageRun, SpanIndex } from "../src/format/page-types.ts";
+import { duration, percent } from "../src/format/phrase.ts";
+import { write } from "./words.ts";
+
+type Reveal = (span: SpanIndex) => void;
+
+export function drawSummary(run: PageRun, reveal: Reveal): void {
+  document.title = `${run.verdict} · tfwalk`;
+  select("#verdict").text(run.verdict).attr("data-result", run.result);
+  select("#headline").text(run.headline);
+  select("#notes").text(run.notes.join(" "));
+  drawFindings(run, reveal);
+  drawPhases(run);
+  drawTables(run, reveal);
+}
+
+function drawFindings({ findings }: PageRun, reveal: Reveal): void {
+  const list = select("#findings").text("");
+  for (const { stake, share, trouble, title, details, advice, span } of findings) {
+    const item = list.append("li").classed("trouble", trouble);
+    const meter = item.append("div").attr("class", "stake").text(stake).append("div").attr("class", "meter");
+    meter.append("div").style("width", `${share * 100}%`);
+    const body = item.append("div");
+    write(body.append("b").node(), title);
+    write(body.append("p").attr("class", "explanation").node(), details);
+    if (advice) write(body.append("p").attr("class", "advice").node(), advice);
+    if (span === undefined) continue;
+    const button = item.append("button").attr("class", "link").text("Show");
+    button.attr("title", "Show in the waterfall").on("click", () => reveal(span));
+  }
+}
+
+function drawPhases({ phases }: PageRun): void {
+  const wholeMs = sum(phases, ({ ms }) => ms);
+  const table = select("#phases").text("");
+  for (const { phase, label, ms } of phases) {
+    const row = table.append("tr").attr("data-phase", phase);
+    row.append("td").text(label);
+    const meter = row.append("td").append("div").attr("class", "meter");
+    meter.append("div").style("width", `${(ms / wholeMs) * 100}%`);
+    for (const figure of [duration(ms), percent(ms, wholeMs)]) row.append("td").attr("class", "figures").text(figure);
+  }
+}
+
+function drawTables({ tables }: PageRun, reveal: Reveal): void {
+  const section = select("#tables").text("");
+  for (const { head, rows, notes } of tables) {
+    const card = section.append("div").attr("class", "card");
+    const table = card.append("table");
+    const headRow = table.append("tr");
+    for (const { title, figures } of head) headRow.append("th").classed("figures", figures).text(title);
+    for (const { cells, span } of rows) {
+      const row = table.append("tr");
+      for (const [column, words] of cells.entries()) {
+        const cell = row.append("td").classed("figures", head[column]?.figures ?? false);
+        if (column > 0 || span === undefined) write(cell.node(), words);
+        else {
+          const button = cell.append("button").attr("class", "link");
+          write(button.on("click", () => reveal(span)).node(), words);
+        }
+      }
+    }
+    if (notes.length > 0) card.append("p").attr("class", "note").text(notes.join(" "));
+  }
+}

@@ -1,0 +1,124 @@
+import { group, max, sort, sum } from "d3-array";
+import type { Measures } from "../measure/measures.ts";
+import { lacksEdges, predict } from "../measure/predictions.ts";
+import { callsOf, initsOf, resourcesOf, totalProviders, typeOf } from "../measure/totals.ts";
+import { PHASE_LABELS } from "../measure/wall-time.ts";
+import type { Phase } from "../report-types.ts";
+import { toMs } from "../run/intervals.ts";
+import type { Run } from "../run/run.ts";
+import { addressOf, isResource, type TreeSpan } from "../run/span-tree.ts";
+import type { Cause, CauseKind } from "./diff-types.ts";
+import { effectMs, totalUs } from "./effects.ts";
+
+export interface Pair {
+  before: Measures;
+  after: Measures;
+  noiseMs: number;
+}
+
+/** The same work varies by about this much from run to run. */
+const NOISE_SHARE = 0.1;
+/** Each candidate costs a few replays. */
+const CANDIDATES = 10;
+
+const standsOut = (beforeMs: number, afterMs: number, noiseMs: number): boolean =>
+  Math.abs(afterMs - beforeMs) >= Math.max(noiseMs, Math.min(beforeMs, afterMs) * NOISE_SHARE);
+
+function compareGroups(
+  { before, after, noiseMs }: Pair,
+  kind: CauseKind,
+  spansOf: (run: Run) => TreeSpan[],
+  keyOf: (span: TreeSpan) => string | undefined,
+): Cause[] {
+  const [earlier, later] = [group(spansOf(before.run), keyOf), group(spansOf(after.run), keyOf)];
+  const candidates = [...new Set([...earlier.keys(), ...later.keys()])].flatMap((name) => {
+    const from = { run: before.run, spans: earlier.get(name) ?? [] };
+    const to = { run: after.run, spans: later.get(name) ?? [] };
+    const [beforeMs, afterMs] = [toMs(totalUs(from)), toMs(totalUs(to))];
+    return name !== undefined && standsOut(beforeMs, afterMs, noiseMs) ? [{ name, from, to, beforeMs, afterMs }] : [];
+  });
+  const count = (spans: TreeSpan[]) => (kind === "operation" ? spans.length : new Set(spans.map(addressOf)).size);
+  const isCritical = ({ from, to }: (typeof candidates)[number]) =>
+    from.spans.some((span) => before.critical.has(span)) || to.spans.some((span) => after.critical.has(span));
+  const ranked = sort(candidates, (each) => -Math.abs(each.afterMs - each.beforeMs));
+  const chosen = new Set([...ranked.slice(0, CANDIDATES), ...ranked.filter(isCritical).slice(0, CANDIDATES)]);
+  return [...chosen].map(({ from, to, ...times }) => ({
+    kind,
+    effectMs: effectMs(from, to),
+    ...times,
+    beforeCount: count(from.spans),
+    afterCount: count(to.spans),
+  }));
+}
+
+function comparePhase({ before, after, noiseMs }: Pair, kind: CauseKind, phase: Phase): Cause[] {
+  const [beforeMs, afterMs] = [before.wallTimeMs[phase], after.wallTimeMs[phase]];
+  if (!standsOut(beforeMs, afterMs, noiseMs)) return [];
+  const cause = { kind, name: PHASE_LABELS[phase], effectMs: afterMs - beforeMs, beforeMs, afterMs };
+  if (kind !== "provider_init") return [cause];
+  const timesOf = ({ run }: Measures) => new Map(totalProviders(run).map((each) => [each.name, each.totalMs]));
+  const [earlier, later] = [timesOf(before), timesOf(after)];
+  const [name = cause.name] = sort(
+    new Set([...earlier.keys(), ...later.keys()]),
+    (each) => ((earlier.get(each) ?? 0) - (later.get(each) ?? 0)) * Math.sign(cause.effectMs),
+  );
+  return [{ ...cause, name, beforeCount: initsOf(before.run).length, afterCount: initsOf(after.run).length }];
+}
+
+function compareParallelism({ before, after }: Pair): Cause[] {
+  const [beforeCount, afterCount] = [before.run.parallelism, after.run.parallelism];
+  if (beforeCount === afterCount) return [];
+  const effect = after.durationMs - predict(after.run, beforeCount).runMs;
+  return [{ kind: "parallelism", name: "-parallelism", effectMs: effect, beforeCount, afterCount }];
+}
+
+/** What is left of the change in the walks, once the resources' own times and the slots are allowed for. */
+function compareShape(pair: Pair, found: Cause[]): Cause[] {
+  const { before, after, noiseMs } = pair;
+  if (resourcesOf(before.run).length === 0 || resourcesOf(after.run).length === 0) {
+    return [...comparePhase(pair, "phase", "refresh"), ...comparePhase(pair, "phase", "changes")];
+  }
+  const walkingMs = ({ wallTimeMs }: Measures) => wallTimeMs.refresh + wallTimeMs.changes;
+  const explainedBy = (kind: CauseKind) => sum(found, (cause) => (cause.kind === kind ? cause.effectMs : 0));
+  const changeMs = walkingMs(after) - walkingMs(before) - explainedBy("parallelism");
+  const sign = Math.sign(changeMs);
+  const restMs = sign * changeMs - Math.max(0, sign * explainedBy("resource"), sign * explainedBy("type"));
+  const depthOf = ({ paths }: Measures) => max(paths.values(), (path) => path.filter(isResource).length) ?? 0;
+  const [beforeCount, afterCount] = [depthOf(before), depthOf(after)];
+  // The order in which a queue is served moves a walk by up to a tenth, and changes its critical path too.
+  const isChance = restMs < Math.max(noiseMs, walkingMs(before) * 2 * NOISE_SHARE);
+  if (isChance || Math.sign(afterCount - beforeCount) !== sign || lacksEdges(before.run) || lacksEdges(after.run))
+    return [];
+  return [{ kind: "dependencies", name: "critical path", effectMs: sign * restMs, beforeCount, afterCount }];
+}
+
+export function findCauses(pair: Pair): Cause[] {
+  const resources = compareGroups(pair, "resource", resourcesOf, addressOf);
+  const types = compareGroups(pair, "type", resourcesOf, typeOf);
+  const found = [
+    ...resources,
+    ...types,
+    ...compareGroups(
+      pair,
+      "operation",
+      (run) => callsOf(run.spans),
+      (call) => call.name,
+    ),
+    ...comparePhase(pair, "provider_init", "providerInit"),
+    ...comparePhase(pair, "graph_build", "graphBuild"),
+    ...(["startup", "install", "stateLock", "stateRead", "validate", "other"] as const).flatMap((phase) =>
+      comparePhase(pair, "phase", phase),
+    ),
+    ...compareParallelism(pair),
+  ];
+  const typeByAddress = new Map(
+    [...resourcesOf(pair.before.run), ...resourcesOf(pair.after.run)].map((span) => [addressOf(span), typeOf(span)]),
+  );
+  const ownChange = (cause: Cause) => (cause.afterMs ?? 0) - (cause.beforeMs ?? 0);
+  const repeatsOneResource = (type: Cause) =>
+    resources.some((each) => typeByAddress.get(each.name) === type.name && ownChange(each) / ownChange(type) >= 0.8);
+  const causes = [...found, ...compareShape(pair, found)].filter(
+    (cause) => Math.abs(cause.effectMs) >= pair.noiseMs && !(cause.kind === "type" && repeatsOneResource(cause)),
+  );
+  return sort(causes, (cause) => -Math.abs(cause.effectMs));
+}

@@ -1,0 +1,50 @@
+// The JSON that `tfwalk diff --json` prints. docs/report.md describes it: add fields, and change none.
+
+export const DIFF_VERSION = 1;
+
+export type CauseKind =
+  "resource" | "type" | "operation" | "provider_init" | "graph_build" | "phase" | "parallelism" | "dependencies";
+
+export interface Cause {
+  kind: CauseKind;
+  name: string;
+  /** What it alone does to the wall time. Causes overlap, so these do not add up to the change. */
+  effectMs: number;
+  beforeMs?: number;
+  afterMs?: number;
+  beforeCount?: number;
+  afterCount?: number;
+}
+
+export interface VersionChange {
+  name: string;
+  before: string;
+  after: string;
+  /** The change in wall time in the work that this program does. Zero where that is noise. */
+  effectMs: number;
+}
+
+/** Times leave out the wait for approval. A run that one side lacks takes no time there. */
+export interface Change {
+  beforeMs: number;
+  afterMs: number;
+  changeMs: number;
+  noiseMs: number;
+}
+
+export interface RunDiff extends Change {
+  name: string;
+  onlyIn?: "before" | "after";
+  causes: Cause[];
+  versions: VersionChange[];
+  notes: string[];
+}
+
+export interface Diff extends Change {
+  version: typeof DIFF_VERSION;
+  verdict: "slower" | "faster" | "same";
+  threshold?: { limitMs: number; exceeded: boolean };
+  runs: RunDiff[];
+}
+
+export type Threshold = { percent: number } | { ms: number };

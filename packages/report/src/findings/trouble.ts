@@ -1,0 +1,159 @@
+// Why a run did not succeed. All of its time is at stake, since it has to be run again.
+import type { SpanEvent } from "@tfwalk/walks";
+import { groups, sort } from "d3-array";
+import { code, counted, duration, joined, type Phrase, say, some } from "../format/phrase.ts";
+import type { Measures } from "../measure/measures.ts";
+import type { Finding } from "../report-types.ts";
+import { lengthOf, toMs } from "../run/intervals.ts";
+import { placeOf } from "../run/run.ts";
+import {
+  addressOf,
+  isResource,
+  isUnfinished,
+  isWorker,
+  numberOf,
+  outcomeOf,
+  stepOf,
+  type TreeSpan,
+  textOf,
+} from "../run/span-tree.ts";
+import { explainStop, explainWork, timeOf, verbOf } from "./wording.ts";
+
+const ERRORS_SHOWN = 3;
+/** A provider's death and the errors that it causes are logged by two processes, in either order. */
+const CRASH_SLACK_US = 1_500_000;
+
+type Trouble = Pick<Finding, "kind" | "title" | "details"> & { span?: TreeSpan };
+
+export function findTrouble(measures: Measures): Finding[] {
+  const { run, durationMs, open } = measures;
+  const result = textOf(run.span, "terraform.result");
+  // An expansion repeats the errors of its instances.
+  const failed = run.spans.filter(
+    (span) =>
+      span.type === "vertex" &&
+      outcomeOf(span) === "error" &&
+      !span.children.some((child) => child.type === "vertex" && outcomeOf(child) === "error"),
+  );
+  const troubles: Trouble[] = [];
+  const panic = run.span.events.find((event) => event.name === "exception");
+  const victims = new Set(panic ? victimsOf(panic, [...failed, ...open]) : []);
+  const unexplained = (spans: TreeSpan[]) => spans.filter((span) => !victims.has(span));
+
+  if (panic) troubles.push(crash(measures, panic, [...victims]));
+  if (result === "cancellation") troubles.push(interruption(measures, unexplained([...open, ...failed])));
+  else {
+    const errors = groups(unexplained(failed), (span) => span.error ?? "");
+    troubles.push(...errors.slice(0, ERRORS_SHOWN).map(([message, spans]) => failure(measures, message, spans)));
+    const stuck = unexplained(open);
+    if (stuck.length > 0) troubles.push(unfinished(measures, stuck));
+  }
+  if (troubles.length === 0 && (result === "failure" || result === "incomplete")) troubles.push(noCause(measures));
+
+  return troubles.map(({ span, ...trouble }) => ({
+    ...trouble,
+    stakeMs: durationMs,
+    estimated: measures.estimated,
+    span: span && placeOf(run, span),
+  }));
+}
+
+function victimsOf(panic: SpanEvent, candidates: TreeSpan[]): TreeSpan[] {
+  const provider = textOf(panic, "terraform.provider");
+  return candidates.filter(
+    (span) =>
+      isWorker(span) &&
+      span.endUs >= panic.timeUs - CRASH_SLACK_US &&
+      (!provider || (textOf(span, "terraform.provider") ?? provider) === provider),
+  );
+}
+
+/** The innermost functions of a Go stack that are not Go's own, each with its file and line. */
+export function topFrames(stack: string): string[] {
+  const rows = stack.split("\n").map((row) => row.trim());
+  const frames = rows.flatMap((row, index) => {
+    const place = /([^/\\\s]+\.go:\d+)/.exec(rows[index + 1] ?? "")?.[1];
+    const call = row.endsWith(")") && !row.endsWith("*)") ? row.slice(0, row.lastIndexOf("(")) : row;
+    const name = call.slice(call.lastIndexOf("/") + 1);
+    return place && !/^(panic$|runtime\.|debug\.Stack|created by )/.test(name) ? [`${name} (${place})`] : [];
+  });
+  return frames.slice(0, 2);
+}
+
+function crash({ run }: Measures, panic: SpanEvent, victims: TreeSpan[]): Trouble {
+  const provider = textOf(panic, "terraform.provider");
+  const type = textOf(panic, "exception.type");
+  const who = provider ? say`The ${code(provider)} provider` : type === "core panic" ? say`Terraform` : say`A provider`;
+  const [span] = victims;
+  const during = span && victims.length === 1 ? say` while ${verbOf(run, span).being} ${code(addressOf(span))}` : say``;
+  const message = textOf(panic, "exception.message");
+  const frames = topFrames(textOf(panic, "exception.stacktrace") ?? "");
+  const details: Phrase[] = frames.length > 0 ? [say`In ${joined(frames.map(code), ", called from ")}.`] : [];
+  if (victims.length > 1) details.push(say`Open at the time: ${some(victims.map(addressOf))}.`);
+  else if (span) details.push(...explainStop(run, span));
+  const verb = type === "provider exit" ? "died" : "panicked";
+  const title = say`${who} ${verb}${during}${message ? say`: ${code(message)}` : ""}`;
+  return { kind: "crash", title, details, span };
+}
+
+function failure({ run, estimated }: Measures, message: string, spans: TreeSpan[]): Trouble {
+  const span = spans[0] as TreeSpan;
+  const who = some(spans.map(addressOf), spans.length, 1);
+  const tookMs = toMs(lengthOf(span));
+  const after = tookMs >= 1000 ? ` after ${timeOf(tookMs, estimated)}` : "";
+  const title = say`${who} failed${after}${message ? say`: ${code(message)}` : ""}`;
+  return { kind: "failure", title, details: explainStop(run, span), span };
+}
+
+function describeActivity({ run }: Measures, span: TreeSpan): Phrase {
+  if (stepOf(span) === "state_lock") return say`waiting for the state lock`;
+  if (stepOf(span) === "approval") return say`waiting for approval`;
+  if (isResource(span)) return say`${verbOf(run, span).being} ${code(addressOf(span))}`;
+  const init = span.type === "provider_init" ? span : span.children.find((child) => child.type === "provider_init");
+  const phase = init?.children.findLast(isUnfinished);
+  return say`in ${code((init ?? span).name)}${phase ? say` (${code(phase.name)})` : ""}`;
+}
+
+function unfinished(measures: Measures, [first, ...others]: TreeSpan[]): Trouble {
+  const span = first as TreeSpan;
+  const time = timeOf(toMs(lengthOf(span)), measures.estimated);
+  const details = [...explainWork(span), ...explainStop(measures.run, span)];
+  if (others.length > 0) details.push(say`Also open: ${some(others.map(addressOf))}.`);
+  const title = say`The run was still ${describeActivity(measures, span)} after ${time}, when the log ended`;
+  return { kind: "unfinished", title, details, span };
+}
+
+function interruption(measures: Measures, stopped: TreeSpan[]): Trouble {
+  const { run, durationMs, paths } = measures;
+  const lastWorked = [...paths.values()].at(-1)?.at(-1);
+  const [span = lastWorked, ...others] = sort(stopped, (each) => -lengthOf(each));
+  const title = say`The run was interrupted after ${duration(durationMs)}`;
+  if (!span) return { kind: "interrupted", title, details: [] };
+  const time = timeOf(toMs(lengthOf(span)), measures.estimated);
+  const details = [...explainWork(span), ...explainStop(run, span)];
+  if (others.length > 0)
+    details.push(say`${counted(others.length, "other")} stopped too: ${some(others.map(addressOf))}.`);
+  return {
+    kind: "interrupted",
+    title: say`${title}, ${time} of it ${describeActivity(measures, span)}`,
+    details,
+    span,
+  };
+}
+
+function noCause({ run }: Measures): Trouble {
+  const last = run.span.children.at(-1);
+  const details = last ? [say`The last thing that it began was ${code(last.name)} (line ${last.line}).`] : [];
+  if (textOf(run.span, "terraform.result") === "incomplete") {
+    return {
+      kind: "unfinished",
+      title: say`The log stops mid-run, with no resource being worked on`,
+      details,
+      span: last,
+    };
+  }
+  const exitCode = numberOf(run.span, "process.exit.code");
+  const reason = run.span.error && run.span.error !== "failure" ? say`: ${code(run.span.error)}` : "";
+  const title = say`The run failed outside any resource${exitCode ? ` with exit code ${exitCode}` : ""}${reason}`;
+  return { kind: "failure", title, details: [...details, say`Terraform's own output has the full error.`], span: last };
+}

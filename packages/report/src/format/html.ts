@@ -1,0 +1,44 @@
+import { createHash } from "node:crypto";
+import { sum } from "d3-array";
+import type { Analysis } from "../analyse.ts";
+import { pageRun } from "./page-data.ts";
+import type { PageData } from "./page-types.ts";
+import { mostTelling } from "./tables.ts";
+
+/** What the build makes of `packages/report/page`. */
+export interface PageAssets {
+  body: string;
+  script: string;
+  style: string;
+}
+
+/** Browsers cannot scroll through many more rows than this. */
+export const MAX_PAGE_SPANS = 500_000;
+
+const allow = (source: string): string => `'sha256-${createHash("sha256").update(source).digest("base64")}'`;
+
+/** One file that loads nothing. The log's text is in it only as data, which the script sets as text. */
+export function renderHtml(analyses: Analysis[], { body, script, style }: PageAssets): string {
+  if (sum(analyses, ({ measures }) => measures.run.spans.length) > MAX_PAGE_SPANS) {
+    throw new Error(`A page holds at most ${MAX_PAGE_SPANS.toLocaleString("en")} spans. Choose one run with --run.`);
+  }
+  const reports = analyses.map(({ report }) => report);
+  const first = mostTelling(reports);
+  const data: PageData = { runs: analyses.map(pageRun), first: first ? reports.indexOf(first) : 0 };
+  return `<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src ${allow(script)}; style-src ${allow(style)}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>tfwalk report</title>
+<style>${style}</style>
+</head>
+<body>
+${body}
+<script type="application/json" id="data">${JSON.stringify(data).replaceAll("<", "\\u003c")}</script>
+<script>${script}</script>
+</body>
+</html>
+`;
+}

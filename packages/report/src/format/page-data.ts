@@ -1,0 +1,137 @@
+import type { Attributes } from "@tfwalk/walks";
+import { greatest, group } from "d3-array";
+import type { Analysis } from "../analyse.ts";
+import { findAwaited } from "../measure/critical-path.ts";
+import type { Measures } from "../measure/measures.ts";
+import type { SpanPlace } from "../report-types.ts";
+import { type Interval, lengthOf, levels, merge } from "../run/intervals.ts";
+import { placeOf } from "../run/run.ts";
+import { isUnfinished, isWorker, kindOf, numberOf, type TreeSpan } from "../run/span-tree.ts";
+import type { PageRun, PageSpan, PageTable, Series, Words } from "./page-types.ts";
+import { duration, joined, Phrase } from "./phrase.ts";
+import {
+  headline,
+  isFigures,
+  NO_FINDINGS,
+  openTable,
+  pathTable,
+  phasesOf,
+  slowestTables,
+  type Table,
+  verdict,
+  whatIfTable,
+} from "./tables.ts";
+
+const PATH_ROWS = 15;
+const TABLE_ROWS = 8;
+const TROUBLE = new Set(["crash", "unfinished", "interrupted", "failure"]);
+
+const words = (text: Phrase | string): Words => (text instanceof Phrase ? text.parts : [text]);
+const queuedUs = (span: TreeSpan): number => (isWorker(span) ? (numberOf(span, "terraform.queued_ms") ?? 0) * 1000 : 0);
+
+function lookOf(span: TreeSpan): PageSpan["look"] {
+  if (span.type === "rpc" || span.type === "http") return "call";
+  if (span.type === "provider_init" || span.type === "provider_phase" || kindOf(span) === "provider") return "provider";
+  return kindOf(span) === "resource" ? "resource" : "structure";
+}
+
+function isMinor(span: TreeSpan, { run }: Measures): boolean {
+  if (span.type !== "vertex" || lookOf(span) !== "structure") return false;
+  if (span.children.some((child) => child.type === "vertex")) return true;
+  return span.error === undefined && lengthOf(span) < lengthOf(run.span) / 100;
+}
+
+function pageSpans(measures: Measures, indexes: Map<TreeSpan | undefined, number>): Pick<PageRun, "spans" | "facts"> {
+  const { run, critical, losses } = measures;
+  const since = (us: number) => (us - run.span.startUs) / 1000;
+  const factIndexes = new Map<string, number>();
+  const facts: PageRun["facts"] = [];
+  const factsOf = (attributes: Attributes) =>
+    Object.keys(attributes)
+      .filter((key) => key !== "terraform.log.line" && key !== "terraform.queued_ms")
+      .sort()
+      .map((key) => {
+        const value = [attributes[key]].flat().join("\n");
+        const id = `${key}\0${value}`;
+        if (!factIndexes.has(id)) factIndexes.set(id, facts.push([key, value]) - 1);
+        return factIndexes.get(id) as number;
+      });
+  const awaited = new Map(run.walks.flatMap((walk) => [...findAwaited(walk)]));
+  const throttling = losses.filter((loss) => loss.throttled);
+  const [byOwner, byCall] = [group(throttling, (loss) => loss.owner), group(throttling, (loss) => loss.call.parent)];
+
+  const spans = [run.span, ...run.spans].map((span): PageSpan => {
+    const throttled =
+      span.attributes["terraform.throttled"] === true ? [span] : (byOwner.get(span) ?? byCall.get(span));
+    const events = span.events.map(({ name, timeUs, attributes }) => ({
+      name,
+      at: since(timeUs),
+      facts: factsOf(attributes),
+    }));
+    return {
+      name: span.name,
+      parent: indexes.get(span.parent),
+      look: lookOf(span),
+      start: since(span.startUs),
+      end: since(span.endUs),
+      line: span.line,
+      facts: factsOf({ ...span.attributes, "terraform.span.type": span.type }),
+      queued: queuedUs(span) / 1000 || undefined,
+      throttled: throttled && merge(throttled).map(({ startUs, endUs }) => [since(startUs), since(endUs)]),
+      awaited: indexes.get(awaited.get(span)),
+      error: span.error,
+      events: events.length > 0 ? events : undefined,
+      critical: critical.has(span) || undefined,
+      unfinished: isUnfinished(span) || undefined,
+      minor: isMinor(span, measures) || undefined,
+    };
+  });
+  return { spans, facts };
+}
+
+export function pageRun({ measures, report }: Analysis): PageRun {
+  const { run } = measures;
+  const all = [run.span, ...run.spans];
+  const indexes = new Map<TreeSpan | undefined, number>(all.map((span, index) => [span, index]));
+  const keyOf = ({ name, line, startMs }: SpanPlace) => `${line} ${startMs} ${name}`;
+  const places = new Map(all.map((span, index) => [keyOf(placeOf(run, span)), index]));
+  const find = (place?: SpanPlace) => place && places.get(keyOf(place));
+  const series = (intervals: Interval[]): Series =>
+    levels(intervals).map(({ atUs, count }) => [(atUs - run.span.startUs) / 1000, count]);
+  const pageTable = (table: Table): PageTable => ({
+    head: [table.title, ...table.columns].map((title, column) => ({ title, figures: isFigures(table, column) })),
+    rows: table.rows.map(({ cells, span }) => ({ cells: cells.map(words), span: find(span) })),
+    notes: table.notes ?? [],
+  });
+  const slowest = slowestTables(report).map((table) => ({ ...table, rows: table.rows.slice(0, TABLE_ROWS) }));
+  const holders = run.walks.flatMap((walk) => walk.schedule.tasks.filter((task) => task.takesSlot));
+  const withResources = run.walks.filter((walk) => walk.resources.length > 0);
+
+  return {
+    label: `${report.number}. ${report.name} (${report.result}, ${duration(report.durationMs)})`,
+    verdict: String(verdict(report)),
+    headline: String(headline(report)),
+    result: report.result,
+    parallelism: report.parallelism,
+    findings: report.findings.map(({ kind, stakeMs, title, details, advice, span }) => ({
+      stake: duration(stakeMs),
+      share: Math.min(1, stakeMs / (report.durationMs || 1)),
+      trouble: TROUBLE.has(kind),
+      title: title.parts,
+      details: joined(details, " ").parts,
+      advice: advice?.text.parts,
+      span: find(span),
+    })),
+    notes: report.findings.length > 0 ? report.notes : [NO_FINDINGS, ...report.notes],
+    phases: phasesOf(report),
+    tables: [openTable(report), pathTable(report, PATH_ROWS), whatIfTable(report), ...slowest]
+      .filter((table) => table.rows.length > 0)
+      .map(pageTable),
+    ...pageSpans(measures, indexes),
+    mainWalk: indexes.get(
+      greatest(withResources.length > 0 ? withResources : run.walks, (walk) => lengthOf(walk.span))?.span,
+    ),
+    working: series(holders),
+    queued: series(run.spans.map((span) => ({ startUs: span.startUs - queuedUs(span), endUs: span.startUs }))),
+  };
+}

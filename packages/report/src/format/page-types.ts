@@ -1,0 +1,71 @@
+// What the page's script is given. It is private to one release: the script is in the same file.
+
+/** The parts of a `Phrase`. */
+export type Words = (string | { literal: string })[];
+
+/** An index into a run's spans. */
+export type SpanIndex = number;
+
+/** Times are milliseconds from the start of the run. */
+export interface PageSpan {
+  name: string;
+  /** Absent on the run. A parent comes before its children. */
+  parent?: SpanIndex;
+  look: "structure" | "resource" | "provider" | "call";
+  start: number;
+  end: number;
+  line: number;
+  /** Indexes into the run's `facts`. */
+  facts: number[];
+  queued?: number;
+  throttled?: [start: number, end: number][];
+  awaited?: SpanIndex;
+  error?: string;
+  events?: { name: string; at: number; facts: number[] }[];
+  critical?: true;
+  unfinished?: true;
+  /** A variable, an expansion or the like that took no time: hidden until asked for. */
+  minor?: true;
+}
+
+export type Series = [at: number, count: number][];
+
+export interface PageTable {
+  head: { title: string; figures: boolean }[];
+  rows: { cells: Words[]; span?: SpanIndex }[];
+  notes: string[];
+}
+
+export interface PageFinding {
+  stake: string;
+  share: number;
+  trouble: boolean;
+  title: Words;
+  details: Words;
+  advice?: Words;
+  span?: SpanIndex;
+}
+
+export interface PageRun {
+  label: string;
+  verdict: string;
+  headline: string;
+  result: string;
+  parallelism: number;
+  findings: PageFinding[];
+  notes: string[];
+  phases: { phase: string; label: string; ms: number }[];
+  tables: PageTable[];
+  spans: PageSpan[];
+  /** Each distinct attribute and value, once. */
+  facts: [key: string, value: string][];
+  /** The walk that is open at first. */
+  mainWalk?: SpanIndex;
+  working: Series;
+  queued: Series;
+}
+
+export interface PageData {
+  runs: PageRun[];
+  first: number;
+}

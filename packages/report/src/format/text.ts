@@ -1,0 +1,79 @@
+import { max } from "d3-array";
+import type { Finding, RunReport } from "../report-types.ts";
+import { duration, percent } from "./phrase.ts";
+import {
+  firstRows,
+  headline,
+  mostTelling,
+  NO_FINDINGS,
+  openTable,
+  pathTable,
+  phasesOf,
+  runsTable,
+  slowestTables,
+  verdict,
+  whatIfTable,
+} from "./tables.ts";
+import { paragraphs, Terminal, type TerminalOptions } from "./terminal.ts";
+
+// These keep a report to one screen. The other formats show more.
+const FINDINGS_SHOWN = 4;
+const PATH_ROWS = 5;
+const TABLE_ROWS = 3;
+
+function findingLines(terminal: Terminal, findings: Finding[]): string[] {
+  const { bold, green } = terminal.style;
+  if (findings.length === 0) return terminal.wrap(NO_FINDINGS);
+  // Advice is never pushed off the screen.
+  const shown = findings.filter((finding, index) => index < FINDINGS_SHOWN || finding.advice);
+  const stakeWidth = max(shown, (finding) => duration(finding.stakeMs).length) ?? 0;
+  return shown.flatMap(({ stakeMs, title, details, advice }, index) => {
+    const lead = `${index + 1}. ${duration(stakeMs).padStart(stakeWidth)}  `;
+    const indent = " ".repeat(lead.length);
+    return [
+      ...terminal.wrap(bold(terminal.paint(title)), lead),
+      ...(details.length > 0 ? terminal.wrap(details.map((each) => terminal.paint(each)).join(" "), indent) : []),
+      ...(advice ? terminal.wrap(green(String(advice.text)), `${indent}${green("→")} `) : []),
+    ];
+  });
+}
+
+function wallTimeLines(terminal: Terminal, run: RunReport): string[] {
+  // A no-break space keeps each phase on one line with its figures.
+  const parts = phasesOf(run).map(({ label, ms }) => {
+    const share = ms * 10 >= run.durationMs ? ` (${percent(ms, run.durationMs)})` : "";
+    return `${label} ${duration(ms)}${share}`.replaceAll(" ", "\u00a0");
+  });
+  if (parts.length === 0) return [];
+  const lines = terminal.wrap(parts.join(", "), `${terminal.style.bold("Wall time")}  `);
+  return lines.map((line) => line.replaceAll("\u00a0", " "));
+}
+
+function runBlocks(terminal: Terminal, run: RunReport): string[][] {
+  const { bold, dim } = terminal.style;
+  const whatIf = whatIfTable(run);
+  const notes = [...(whatIf.rows.length > 0 ? run.whatIfNotes : []), ...run.notes];
+  return [
+    terminal.wrap(`${bold(String(verdict(run)))}  ${dim(`(${headline(run)})`)}`),
+    findingLines(terminal, run.findings),
+    wallTimeLines(terminal, run),
+    // The first finding has said all there is to say of a single open span.
+    run.open.length > 1 ? terminal.table(firstRows(openTable(run), PATH_ROWS)) : [],
+    ...terminal.sideBySide([
+      pathTable(run, PATH_ROWS),
+      whatIf,
+      ...slowestTables(run).map((table) => firstRows(table, TABLE_ROWS)),
+    ]),
+    notes.length > 0 ? terminal.wrap(dim(notes.join(" "))) : [],
+  ];
+}
+
+/** One run in full. Where there are several, a line for each comes first. */
+export function renderText(runs: RunReport[], options: TerminalOptions): string {
+  const terminal = new Terminal(options);
+  const run = mostTelling(runs);
+  if (!run) return "";
+  if (runs.length === 1) return paragraphs(runBlocks(terminal, run));
+  const choice = terminal.style.dim(`Run ${run.number} follows. Choose another with --run.`);
+  return paragraphs([[...terminal.table(runsTable(runs)), choice], ...runBlocks(terminal, run)]);
+}

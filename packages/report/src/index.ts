@@ -1,0 +1,11 @@
+export { type Analysis, analyse } from "./analyse.ts";
+export { compare } from "./diff/compare.ts";
+export type { Diff, Threshold } from "./diff/diff-types.ts";
+export { renderDiffMarkdown, renderDiffText } from "./diff/render.ts";
+export { type PageAssets, renderHtml } from "./format/html.ts";
+export { renderMarkdown } from "./format/markdown.ts";
+export type { TerminalOptions } from "./format/terminal.ts";
+export { renderText } from "./format/text.ts";
+export { REPORT_VERSION, type Report, type RunReport } from "./report-types.ts";
+export { collectRuns } from "./run/collect.ts";
+export type { Run } from "./run/run.ts";

@@ -1,0 +1,41 @@
+import { sum } from "d3-array";
+import type { RunReport, WhatIf } from "../report-types.ts";
+import { lengthOf, toMs } from "../run/intervals.ts";
+import type { Run } from "../run/run.ts";
+import { isUnfinished, outcomeOf } from "../run/span-tree.ts";
+import type { Schedule } from "../schedule/schedule.ts";
+import { floorUs, predictUs } from "../schedule/what-if.ts";
+import type { Measures } from "./measures.ts";
+
+export const THROTTLING_NOTE = "The run was throttled, so more throttling may undo the gain.";
+
+export function withWalkLengths(run: Run, lengthUs: (schedule: Schedule) => number): RunReport["floor"] {
+  const lengths = run.walks.map((walk) => lengthUs(walk.schedule));
+  const changeUs = sum(lengths) - sum(run.walks, (walk) => walk.schedule.measuredUs);
+  return { walkMs: toMs(lengths.at(-1) ?? 0), runMs: toMs(lengthOf(run.span) + changeUs) };
+}
+
+export const predict = (run: Run, parallelism: number): WhatIf => ({
+  parallelism,
+  ...withWalkLengths(run, (schedule) => predictUs(schedule, parallelism)),
+});
+
+export const floorOf = (run: Run): RunReport["floor"] => withWalkLengths(run, floorUs);
+
+export const canReplay = (run: Run): boolean => run.walks.some((walk) => walk.schedule.tasks.length > 0);
+
+export const lacksEdges = (run: Run): boolean =>
+  run.walks.some((walk) => walk.schedule.orderInferred && walk.resources.length > 1);
+
+/** Some of the graph was never worked on, so a whole run would take longer than its replay. */
+export const stoppedEarly = (run: Run): boolean =>
+  run.spans.some((span) => isUnfinished(span) || outcomeOf(span) === "skipped" || outcomeOf(span) === "error");
+
+export function whatIfNotes({ run, losses }: Measures): string[] {
+  if (!canReplay(run)) return ["The log has no vertices to replay."];
+  const notes: string[] = [];
+  if (losses.some((loss) => loss.throttled)) notes.push(THROTTLING_NOTE);
+  if (lacksEdges(run)) notes.push("The log has no dependency edges, so a gain from more slots cannot be shown.");
+  if (stoppedEarly(run)) notes.push("The run stopped early; only the work that it reached is replayed.");
+  return notes;
+}

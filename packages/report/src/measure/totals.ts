@@ -1,0 +1,65 @@
+import { max, rollup, rollups, sort, sum } from "d3-array";
+import type { ProviderTotal, RunReport, Total } from "../report-types.ts";
+import { lengthOf, toMs } from "../run/intervals.ts";
+import { placeOf, type Run } from "../run/run.ts";
+import { addressOf, type TreeSpan, textOf } from "../run/span-tree.ts";
+
+export const SLOWEST_KEPT = 20;
+
+export const typeOf = (span: TreeSpan) => textOf(span, "terraform.resource.type");
+export const resourcesOf = (run: Run): TreeSpan[] =>
+  run.walks.filter((walk) => walk.name !== "validate" && walk.name !== "input").flatMap((walk) => walk.resources);
+export const callsOf = (spans: TreeSpan[]): TreeSpan[] => spans.filter((span) => span.type === "http");
+export const initsOf = (run: Run): TreeSpan[] => run.spans.filter((span) => span.type === "provider_init");
+export const providerOf = (span: TreeSpan): string => textOf(span, "terraform.provider") ?? "unknown";
+
+const countAddresses = (spans: TreeSpan[]): number => new Set(spans.map(addressOf)).size;
+
+const timesOf = (spans: TreeSpan[]) => ({
+  totalMs: toMs(sum(spans, lengthOf)),
+  maxMs: toMs(max(spans, lengthOf) ?? 0),
+});
+
+/** Longest first. Spans with no key are left out. */
+export function totalBy(
+  spans: TreeSpan[],
+  keyOf: (span: TreeSpan) => string | undefined,
+  count = (members: TreeSpan[]) => members.length,
+): Total[] {
+  const totals = rollups(spans, (members) => ({ count: count(members), ...timesOf(members) }), keyOf);
+  const named = totals.flatMap(([name, total]) => (name === undefined ? [] : [{ name, ...total }]));
+  return sort(named, (total) => -total.totalMs);
+}
+
+export function findSlowest(run: Run): RunReport["slowest"] {
+  const resources = resourcesOf(run);
+  const walkOf = new Map(run.walks.flatMap((walk) => walk.resources.map((span) => [span, walk.name])));
+  const moduleOf = (span: TreeSpan) => textOf(span, "terraform.module") ?? "(root)";
+  return {
+    resources: sort(resources, (span) => -lengthOf(span))
+      .slice(0, SLOWEST_KEPT)
+      .map((span) => ({
+        ...placeOf(run, span),
+        walk: walkOf.get(span) as string,
+        action: textOf(span, "terraform.action"),
+        durationMs: toMs(lengthOf(span)),
+      })),
+    types: totalBy(resources, typeOf, countAddresses).slice(0, SLOWEST_KEPT),
+    modules: totalBy(resources, moduleOf, countAddresses).slice(0, SLOWEST_KEPT),
+    operations: totalBy(callsOf(run.spans), (call) => call.name).slice(0, SLOWEST_KEPT),
+  };
+}
+
+export function totalProviders(run: Run): ProviderTotal[] {
+  const describe = (inits: TreeSpan[]) => {
+    const phases = rollup(
+      inits.flatMap((init) => init.children).filter((child) => child.type === "provider_phase"),
+      (spans) => toMs(sum(spans, lengthOf)),
+      (span) => textOf(span, "terraform.provider.phase") ?? span.name,
+    );
+    const version = inits.map((init) => textOf(init, "terraform.provider.version")).find(Boolean);
+    return { version, count: inits.length, ...timesOf(inits), phasesMs: Object.fromEntries(phases) };
+  };
+  const providers = rollups(initsOf(run), describe, providerOf).map(([name, total]) => ({ name, ...total }));
+  return sort(providers, (provider) => -provider.totalMs);
+}

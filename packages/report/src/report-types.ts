@@ -1,0 +1,143 @@
+// The JSON that `tfwalk report --json` prints. docs/report.md describes it: add fields, and change none.
+import type { Phrase } from "./format/phrase.ts";
+
+export const REPORT_VERSION = 1;
+
+export interface Report {
+  version: typeof REPORT_VERSION;
+  runs: RunReport[];
+}
+
+/** Tells one span of a run from the others, whichever file the run was read from. */
+export interface SpanPlace {
+  name: string;
+  line: number;
+  /** From the start of the run. */
+  startMs: number;
+}
+
+export type Phase =
+  | "startup"
+  | "install"
+  | "stateLock"
+  | "stateRead"
+  | "graphBuild"
+  | "providerInit"
+  | "validate"
+  | "refresh"
+  | "approval"
+  | "changes"
+  | "other";
+
+export type FindingKind =
+  | "crash"
+  | "unfinished"
+  | "interrupted"
+  | "failure"
+  | "slow_resource"
+  | "chain"
+  | "parallelism"
+  | "queueing"
+  | "own_work"
+  | "retries"
+  | "provider_init"
+  | "phase";
+
+export interface Finding {
+  kind: FindingKind;
+  /** The wall time at stake. For a run that did not succeed, that is all of it. */
+  stakeMs: number;
+  title: Phrase;
+  details: Phrase[];
+  advice?: { text: Phrase; savingMs: number };
+  estimated: boolean;
+  span?: SpanPlace;
+}
+
+export interface PathStep extends SpanPlace {
+  kind: "resource" | "provider";
+  queuedMs: number;
+  workMs: number;
+  throttledMs: number;
+}
+
+export interface WalkReport {
+  walk: string;
+  startMs: number;
+  durationMs: number;
+  floorMs: number;
+  resources: number;
+  /** The log has no edges, so the path follows what ended just before each step began. */
+  orderInferred: boolean;
+  criticalPath: PathStep[];
+}
+
+export interface SlowResource extends SpanPlace {
+  walk: string;
+  action?: string;
+  durationMs: number;
+}
+
+export interface Total {
+  name: string;
+  count: number;
+  /** Summed over spans that may overlap, so it can exceed the wall time. */
+  totalMs: number;
+  maxMs: number;
+}
+
+export interface ProviderTotal extends Total {
+  version?: string;
+  phasesMs: Record<string, number>;
+}
+
+export interface RetryTotal {
+  name: string;
+  retries: number;
+  throttled: number;
+  lostMs: number;
+}
+
+export interface OpenItem extends SpanPlace {
+  durationMs: number;
+  lastCall?: SpanPlace & { open: boolean; status?: number };
+  blockedCount: number;
+  blocked: string[];
+}
+
+export interface WhatIf {
+  parallelism: number;
+  /** The predicted length of the run's last walk. */
+  walkMs: number;
+  /** The predicted length of the run, with every walk replayed. */
+  runMs: number;
+}
+
+export interface RunReport {
+  /** Its place in the file, from 1. */
+  number: number;
+  name: string;
+  tool?: string;
+  version?: string;
+  command?: string;
+  workspace?: string;
+  unit?: string;
+  result: string;
+  startedAt: string;
+  durationMs: number;
+  parallelism: number;
+  /** The log has whole-second stamps, or is below trace level. */
+  estimated: boolean;
+  findings: Finding[];
+  wallTimeMs: Record<Phase, number>;
+  walks: WalkReport[];
+  slowest: { resources: SlowResource[]; types: Total[]; modules: Total[]; operations: Total[] };
+  providers: ProviderTotal[];
+  retries: Omit<RetryTotal, "name"> & { operations: RetryTotal[] };
+  openCount: number;
+  open: OpenItem[];
+  whatIf: WhatIf[];
+  floor: Omit<WhatIf, "parallelism">;
+  whatIfNotes: string[];
+  notes: string[];
+}

@@ -1,0 +1,58 @@
+import { sort, sum } from "d3-array";
+
+export interface Interval {
+  startUs: number;
+  endUs: number;
+}
+
+export const lengthOf = ({ startUs, endUs }: Interval): number => endUs - startUs;
+export const toMs = (us: number): number => Math.round(us / 1000);
+
+/** The same moments as disjoint intervals, in order. */
+export function merge(intervals: Iterable<Interval>): Interval[] {
+  const merged: Interval[] = [];
+  for (const { startUs, endUs } of sort(intervals, (interval) => interval.startUs)) {
+    const last = merged.at(-1);
+    if (last && startUs <= last.endUs) last.endUs = Math.max(last.endUs, endUs);
+    else if (endUs > startUs) merged.push({ startUs, endUs });
+  }
+  return merged;
+}
+
+/** For how long at least one of them was open. */
+export const coveredUs = (intervals: Iterable<Interval>): number => sum(merge(intervals), lengthOf);
+
+/** The moments of `from` that are in none of `holes`. */
+export function subtract(from: Iterable<Interval>, holes: Iterable<Interval>): Interval[] {
+  const cuts = merge(holes);
+  const rest: Interval[] = [];
+  let next = 0;
+  for (let { startUs, endUs } of merge(from)) {
+    for (let cut = cuts[next]; cut && cut.startUs < endUs; cut = cuts[++next]) {
+      if (cut.startUs > startUs) rest.push({ startUs, endUs: cut.startUs });
+      startUs = Math.max(startUs, cut.endUs);
+      if (cut.endUs > endUs) break;
+    }
+    if (startUs < endUs) rest.push({ startUs, endUs });
+  }
+  return rest;
+}
+
+export interface Level {
+  atUs: number;
+  count: number;
+}
+
+/** How many are open, at each moment when that changes. */
+export function levels(intervals: Iterable<Interval>): Level[] {
+  const changes = new Map<number, number>();
+  for (const { startUs, endUs } of intervals) {
+    changes.set(startUs, (changes.get(startUs) ?? 0) + 1);
+    changes.set(endUs, (changes.get(endUs) ?? 0) - 1);
+  }
+  let count = 0;
+  return sort(changes, ([atUs]) => atUs).flatMap(([atUs, change]) => {
+    count += change;
+    return change === 0 ? [] : [{ atUs, count }];
+  });
+}

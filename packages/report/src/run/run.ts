@@ -1,0 +1,56 @@
+import type { SpanPlace } from "../report-types.ts";
+import { buildSchedule, type Schedule } from "../schedule/schedule.ts";
+import { toMs } from "./intervals.ts";
+import { addressOf, descendants, isResource, numberOf, type TreeSpan, textOf } from "./span-tree.ts";
+
+export const DEFAULT_PARALLELISM = 10;
+
+export interface Walk {
+  span: TreeSpan;
+  /** `plan`, `apply` and so on. */
+  name: string;
+  spans: TreeSpan[];
+  resources: TreeSpan[];
+  schedule: Schedule;
+}
+
+/** One Terraform process, ready to be measured. */
+export interface Run {
+  span: TreeSpan;
+  spans: TreeSpan[];
+  walks: Walk[];
+  parallelism: number;
+  /** The log's stamps have whole seconds only. */
+  coarse: boolean;
+  /** The log is at trace level, the only one that tells when each vertex began and ended. */
+  traced: boolean;
+}
+
+export function runOf(span: TreeSpan): Run {
+  const parallelism = Math.max(1, Math.floor(numberOf(span, "terraform.parallelism") ?? DEFAULT_PARALLELISM));
+  const coarse =
+    span.attributes["terraform.log.coarse"] === true ||
+    /^0\.(\d|1[0-4])\./.test(textOf(span, "terraform.version") ?? "");
+  const walks = span.children
+    .filter((child) => child.type === "walk")
+    .map((walk) => {
+      const spans = descendants(walk);
+      return {
+        span: walk,
+        name: textOf(walk, "terraform.walk") ?? walk.name,
+        spans,
+        resources: spans.filter(isResource),
+        schedule: buildSchedule(walk, spans, { parallelism, coarse }),
+      };
+    });
+  const traced = (textOf(span, "terraform.log.level") ?? "trace") === "trace";
+  return { span, spans: descendants(span), walks, parallelism, coarse, traced };
+}
+
+export const changesResources = (walk: Walk): boolean => walk.name === "apply" || walk.name === "destroy";
+
+export const placeOf = (run: Run, span: TreeSpan): SpanPlace => ({
+  name: addressOf(span),
+  line: span.line,
+  startMs: toMs(span.startUs - run.span.startUs),
+});

@@ -1,0 +1,56 @@
+// Terraform writes the whole state after each resource, under one lock. In a large state of quick resources, ten
+// "working" vertices are one that writes and nine that wait for it, and a replay that took their spans at face value
+// would promise that more slots help. So the time outside provider calls is shared out among those that were in it.
+import { sort } from "d3-array";
+import { type Interval, lengthOf, levels, subtract } from "../run/intervals.ts";
+import { isResource, stepOf, type TreeSpan, textOf } from "../run/span-tree.ts";
+import type { Task } from "./tasks.ts";
+
+const providerOf = (span: TreeSpan) => textOf(span, "terraform.provider");
+const isOutsideTerraform = (span: TreeSpan): boolean =>
+  span.type === "rpc" || span.type === "http" || stepOf(span) === "provisioner";
+
+/** Moves each resource's share of Terraform's own work from `parallelUs` to `serialUs`. */
+export function separateOwnWork(tasks: Task[], spans: TreeSpan[]): void {
+  const calls = spans.filter((span) => span.type === "rpc");
+  const looseCalls = calls.filter((call) => call.parent?.type === "walk");
+  // Of a provider that logs no calls, nothing can be told.
+  const logsCalls = new Set(calls.map(providerOf));
+  const gaps = new Map<Task, Interval[]>();
+  for (const task of tasks) {
+    if (!isResource(task.span) || !logsCalls.has(providerOf(task.span))) continue;
+    gaps.set(task, subtract([task], task.span.children.filter(isOutsideTerraform)));
+  }
+
+  const totals = runningShares([...gaps.values()].flat(), looseCalls);
+  for (const [task, intervals] of gaps) {
+    for (const gap of intervals) {
+      const [from, to] = [totals.get(gap.startUs) as Shares, totals.get(gap.endUs) as Shares];
+      task.serialUs += to.serialUs - from.serialUs;
+      task.parallelUs += to.parallelUs - from.parallelUs - lengthOf(gap);
+    }
+  }
+}
+
+interface Shares {
+  serialUs: number;
+  parallelUs: number;
+}
+
+/** What a resource with no call of its own open has been given, by each moment. A call tied to none is shared too. */
+function runningShares(gaps: Interval[], looseCalls: Interval[]): Map<number, Shares> {
+  const countsOf = (intervals: Interval[]) => new Map(levels(intervals).map(({ atUs, count }) => [atUs, count]));
+  const [inGapAt, looseAt] = [countsOf(gaps), countsOf(looseCalls)];
+  const moments = sort(new Set([...gaps, ...looseCalls].flatMap(({ startUs, endUs }) => [startUs, endUs])));
+  const totals = new Map<number, Shares>();
+  let [serialUs, parallelUs, inGap, loose, previousUs] = [0, 0, 0, 0, 0];
+  for (const atUs of moments) {
+    if (inGap > loose) serialUs += (atUs - previousUs) / inGap;
+    if (inGap > 0) parallelUs += (atUs - previousUs) * Math.min(1, loose / inGap);
+    totals.set(atUs, { serialUs, parallelUs });
+    inGap = inGapAt.get(atUs) ?? inGap;
+    loose = looseAt.get(atUs) ?? loose;
+    previousUs = atUs;
+  }
+  return totals;
+}

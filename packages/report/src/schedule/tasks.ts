@@ -1,0 +1,107 @@
+import { bisector, sort } from "d3-array";
+import type { Interval } from "../run/intervals.ts";
+import { outcomeOf, type TreeSpan, textOf } from "../run/span-tree.ts";
+
+/** A node of a walk's graph. A vertex with a subgraph is two: one before its children, and one after. */
+export interface Task extends Interval {
+  span: TreeSpan;
+  /** Its place in the walk's tasks, which is after every task that it waited on. */
+  index: number;
+  after: Task[];
+  next: Task[];
+  takesSlot: boolean;
+  /** When the last task that it waited on ended. */
+  readyUs: number;
+  /** A wait that no setting shortens: it was ready, and a slot was free. */
+  delayUs: number;
+  /** Work that overlaps freely with that of other tasks. */
+  parallelUs: number;
+  /** Terraform's own work, which tasks do one at a time. */
+  serialUs: number;
+}
+
+export interface TaskGraph {
+  tasks: Task[];
+  /** The log gave no edges, so each task is taken to have waited on the last one to end before it began. */
+  orderInferred: boolean;
+}
+
+const newTask = (span: TreeSpan, startUs: number, endUs: number, takesSlot: boolean): Task => ({
+  span,
+  startUs,
+  endUs,
+  takesSlot,
+  index: -1,
+  after: [],
+  next: [],
+  readyUs: startUs,
+  delayUs: 0,
+  parallelUs: 0,
+  serialUs: 0,
+});
+
+function link(earlier: Task | undefined, later: Task | undefined): void {
+  if (!earlier || !later || earlier === later) return;
+  earlier.next.push(later);
+  later.after.push(earlier);
+}
+
+export function buildTasks(walk: TreeSpan, spans: TreeSpan[]): TaskGraph {
+  const vertices = spans.filter((span) => span.type === "vertex");
+  const first = new Map<TreeSpan | undefined, Task>();
+  const last = new Map<TreeSpan | undefined, Task>();
+  // In a plan, a block expands without a slot. In an apply it queues like any other vertex.
+  const expansionTakesSlot = /^(apply|destroy)$/.test(textOf(walk, "terraform.walk") ?? "");
+  for (const span of vertices) {
+    if (span.children.some((child) => child.type === "vertex")) {
+      first.set(span, newTask(span, span.startUs, span.startUs, expansionTakesSlot));
+      last.set(span, newTask(span, span.endUs, span.endUs, false));
+    } else {
+      const task = newTask(span, span.startUs, span.endUs, span.name !== "root" && outcomeOf(span) !== "skipped");
+      first.set(span, task);
+      last.set(span, task);
+    }
+  }
+  for (const span of vertices) {
+    for (const earlier of span.after) link(last.get(earlier), first.get(span));
+    link(first.get(span.parent), first.get(span));
+    link(last.get(span), last.get(span.parent));
+  }
+  const tasks = [...new Set([...first.values(), ...last.values()])];
+  const orderInferred = vertices.length > 1 && vertices.every((span) => span.after.length === 0);
+  if (orderInferred) inferOrder(tasks);
+  return { tasks: inDependencyOrder(tasks), orderInferred };
+}
+
+function inferOrder(tasks: Task[]): void {
+  const worked = tasks.filter((task) => task.endUs > task.startUs);
+  const byEnd = sort(worked, (task) => task.endUs);
+  const endedBy = bisector((task: Task) => task.endUs).right;
+  for (const task of worked) link(byEnd[endedBy(byEnd, task.startUs) - 1], task);
+}
+
+/** Names repeat within a walk, so a damaged log can give a cycle. It is broken at the task that began first. */
+function inDependencyOrder(tasks: Task[]): Task[] {
+  const waiting = new Map(tasks.map((task) => [task, task.after.length]));
+  const ordered: Task[] = [];
+  const place = (task: Task) => {
+    if (task.index < 0) task.index = ordered.push(task) - 1;
+  };
+  let done = 0;
+  const byStart = sort(tasks, (task) => task.startUs);
+  for (const seed of [...byStart.filter((task) => task.after.length === 0), ...byStart]) {
+    place(seed);
+    for (; done < ordered.length; done++) {
+      for (const later of (ordered[done] as Task).next) {
+        const left = (waiting.get(later) as number) - 1;
+        waiting.set(later, left);
+        if (left === 0) place(later);
+      }
+    }
+  }
+  for (const task of ordered) {
+    task.after = task.after.filter((earlier) => earlier.index < task.index);
+    task.next = task.next.filter((later) => later.index > task.index);
+  }
+  return ordered;
+}

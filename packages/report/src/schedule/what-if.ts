@@ -1,0 +1,46 @@
+import { max, mean, range, sum } from "d3-array";
+import { randomLcg } from "d3-random";
+import type { Run } from "../run/run.ts";
+import type { TreeSpan } from "../run/span-tree.ts";
+import { replay } from "./replay.ts";
+import type { Schedule } from "./schedule.ts";
+
+const MAX_REPLAYS = 40;
+/** The order of the queue matters less as a graph grows, so a large one is replayed fewer times. */
+const TASKS_PER_PREDICTION = 10_000;
+
+/** The length that no setting beats: the longest chain of work, or the work that cannot overlap. */
+export function floorUs({ tasks, tailUs, measuredUs }: Schedule): number {
+  const endsUs: number[] = [];
+  for (const task of tasks) {
+    const readyUs = max(task.after, (earlier) => endsUs[earlier.index]) ?? 0;
+    endsUs.push(readyUs + task.delayUs + task.parallelUs + task.serialUs);
+  }
+  const serialUs = sum(tasks, (task) => task.serialUs);
+  return Math.min(measuredUs, Math.max(max(endsUs) ?? 0, serialUs) + tailUs);
+}
+
+/** Which ready vertex gets a slot first is chance, so this is the mean over orders, drawn from a fixed seed. */
+export function meanReplayUs(schedule: Schedule, parallelism: number): number {
+  const random = randomLcg(1);
+  const replays = Math.min(MAX_REPLAYS, Math.ceil(TASKS_PER_PREDICTION / (schedule.tasks.length + 1)));
+  const meanUs = mean(range(replays), () => replay(schedule, { parallelism, random })) as number;
+  return Math.max(floorUs(schedule), meanUs);
+}
+
+export function predictUs(schedule: Schedule, parallelism: number): number {
+  if (parallelism === schedule.parallelism) return schedule.measuredUs;
+  const predictedUs = meanReplayUs(schedule, parallelism);
+  // A lucky or unlucky order in the measured run must not make more slots look slower, or fewer look faster.
+  return (parallelism > schedule.parallelism ? Math.min : Math.max)(predictedUs, schedule.measuredUs);
+}
+
+/** How much longer the run would have been had these vertices taken more time, or less. */
+export function effectUs(run: Run, changesUs: ReadonlyMap<TreeSpan, number>): number {
+  const { parallelism } = run;
+  return sum(run.walks, ({ schedule }) =>
+    schedule.tasks.some((task) => changesUs.has(task.span))
+      ? replay(schedule, { parallelism, changesUs }) - replay(schedule, { parallelism })
+      : 0,
+  );
+}

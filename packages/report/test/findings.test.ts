@@ -1,0 +1,100 @@
+import { expect, it } from "vitest";
+import { apply, at, http, init, reportOf, resource, run, step, walk } from "./runs.ts";
+
+const UNFINISHED = { "terraform.outcome": "unfinished" };
+const titles = async (root) => (await reportOf(root)).findings.map(({ title }) => title);
+
+it("ranks findings by the wall time at stake, and leaves out what is small", async () => {
+  const root = run(100, [
+    step("state_lock", 0, 25),
+    init("aws", 25, 39),
+    step("graph_build", 39, 40),
+    walk("apply", 40, 100, [resource("aws_db.main", 40, 100)]),
+  ]);
+  expect(await titles(root)).toEqual([
+    "aws_db.main took 1m to create, 60% of the run",
+    "Getting the state lock took 25s, 25% of the run",
+    "Starting providers held the run up for 14s, over 1 launch",
+  ]);
+});
+
+it("tells polling from slow calls, and says when other work limits the saving", async () => {
+  const polls = [0, 20, 40, 59].map((start) => http("RDS.Describe", start, start + 0.5));
+  const { findings } = await reportOf(
+    apply(60, [resource("aws_db.main", 0, 60, { children: polls }), resource("aws_nat.a", 0, 50)]),
+  );
+  expect(findings[0].details).toEqual([
+    "The provider called RDS.Describe 4 times while it waited; API calls took only 2s.",
+    "Other work runs beside it, so speeding up this alone would save only about 10s.",
+  ]);
+});
+
+it("says what hung, its last call and what waited behind it", async () => {
+  const attributes = { ...UNFINISHED, "terraform.blocked.count": 5, "terraform.blocked": ["a_b.c", "a_b.d"] };
+  const children = [http("EC2.Run", 1, 2), http("EC2.Describe", 3, 90, { ...UNFINISHED, "terraform.log.line": 77 })];
+  const report = await reportOf(
+    apply(90, [resource("aws_vm.a", 0, 90, { attributes, children })], { "terraform.result": "incomplete" }),
+  );
+  expect(report.findings).toHaveLength(1);
+  expect(report.findings[0].title).toBe("The run was still creating aws_vm.a after 1m 30s, when the log ended");
+  expect(report.findings[0].details.slice(-2)).toEqual([
+    "Its last call was EC2.Describe (line 77), which never returned.",
+    "Behind it waited a_b.c, a_b.d and 3 more.",
+  ]);
+  expect(report.open).toMatchObject([
+    { name: "aws_vm.a", lastCall: { name: "EC2.Describe", open: true }, blockedCount: 5 },
+  ]);
+});
+
+it("names a wait for the lock that never ended", async () => {
+  const [first] = await titles(run(30, [step("state_lock", 0, 30, UNFINISHED)], { "terraform.result": "incomplete" }));
+  expect(first).toBe("The run was still waiting for the state lock after 30s, when the log ended");
+});
+
+it("blames a panic, not the error that it causes", async () => {
+  const stack = [
+    "goroutine 9 [running]:",
+    "panic({0x1, 0x2})",
+    "\t/go/runtime/panic.go:7 +0x1",
+    "example.com/p/sdk.(*VM).Add(0xc0, 0x1)",
+    "\t/src/sdk/vm.go:95 +0xd9c",
+  ];
+  const attributes = {
+    "exception.type": "provider panic",
+    "exception.message": "index out of range",
+    "exception.stacktrace": stack.join("\n"),
+    "terraform.provider": "vcd",
+  };
+  const skipped = resource("vcd_b.c", 5, 5, { after: ["vcd_vm.a"], attributes: { "terraform.outcome": "skipped" } });
+  const events = [{ name: "exception", timeUs: at(5), attributes }];
+  const { findings } = await reportOf(
+    apply(
+      5,
+      [resource("vcd_vm.a", 0, 5, { error: "unexpected EOF" }), skipped],
+      { "terraform.result": "failure" },
+      { events },
+    ),
+  );
+  expect(findings).toMatchObject([
+    {
+      kind: "crash",
+      title: "The vcd provider panicked while creating vcd_vm.a: index out of range",
+      details: ["In sdk.(*VM).Add (vm.go:95).", "Behind it waited vcd_b.c."],
+    },
+  ]);
+});
+
+it("groups resources that failed alike", async () => {
+  const failed = ["a_b.c", "a_b.d", "a_b.e"].map((name) => resource(name, 0, 3, { error: "quota exceeded" }));
+  expect(await titles(apply(3, failed, { "terraform.result": "failure" }))).toEqual([
+    "a_b.c and 2 more failed after 3s: quota exceeded",
+  ]);
+});
+
+it("marks times from whole-second stamps as estimates, and makes nothing of one second", async () => {
+  const old = { "terraform.version": "0.11.14" };
+  const { findings, notes } = await reportOf(apply(42, [resource("a_b.c", 0, 42)], old));
+  expect(findings[0]).toMatchObject({ title: "a_b.c took about 42s to create, 100% of the run", estimated: true });
+  expect(notes[0]).toContain("whole seconds");
+  expect(await titles(apply(1, [resource("a_b.c", 0, 1)], old))).toEqual([]);
+});

@@ -1,0 +1,24 @@
+import { pipeline } from "node:stream/promises";
+import { collectRuns, type Run, type TerminalOptions } from "@tfwalk/report";
+import { readSpans } from "../input.ts";
+import { type ReaderFlags, readerOptionsOf } from "../reader-flags.ts";
+
+const [NARROWEST, USUAL, WIDEST] = [60, 110, 140];
+
+export const readRuns = (file: string, flags: ReaderFlags): Promise<Run[]> =>
+  collectRuns(readSpans(file, { ...readerOptionsOf(flags), detail: "full" }));
+
+export function terminalOptions(): TerminalOptions {
+  const { isTTY, columns } = process.stdout;
+  const width = columns || Number(process.env.COLUMNS) || USUAL;
+  return { width: Math.max(NARROWEST, Math.min(WIDEST, width)), color: Boolean(isTTY) && process.stdout.hasColors() };
+}
+
+export const asJson = (value: unknown): string => `${JSON.stringify(value, undefined, 2)}\n`;
+
+/** A reader that leaves early, as `head` does, is no failure. */
+export async function print(text: string): Promise<void> {
+  await pipeline([text], process.stdout, { end: false }).catch((error: NodeJS.ErrnoException) => {
+    if (error.code !== "EPIPE") throw error;
+  });
+}
