@@ -1,0 +1,83 @@
+// The thread that traces a wrapped command.
+import { randomBytes } from "node:crypto";
+import { hostname } from "node:os";
+import { parentPort, workerData } from "node:worker_threads";
+import type { RunContext, RunDestination } from "@tfwalk/engine";
+import { describeStart } from "@tfwalk/tailer/wrap/describe-start";
+import { followSpool } from "@tfwalk/tailer/wrap/follow-spool";
+import { isTerraform } from "@tfwalk/tailer/wrap/install-shims";
+import { removeAbandonedSpools, Spool, type Start } from "@tfwalk/tailer/wrap/spool";
+import type { Exit } from "@tfwalk/tailer/wrap/supervise";
+import { readerOptionsOf } from "../reader-flags.ts";
+import { runContext } from "../run-context.ts";
+import { reasonOf } from "../say.ts";
+import { stateDirectory } from "../state-directory.ts";
+import type { FromWorker, ToWorker, WorkerJob } from "./run-worker-host.ts";
+
+/** From the command's end. With the time to tidy up, it keeps the promise of ten seconds. */
+const DELIVERY_WAIT_MS = 8000;
+
+const { spool, command, args, flags } = workerData as WorkerJob;
+const post = (message: FromWorker): void => parentPort?.postMessage(message);
+const say = (line: string): void => post({ line });
+const warn = (line: string): void => say(`warning: ${line}`);
+
+const hurry = new AbortController();
+const exit = new Promise<Exit>((resolve) => {
+  parentPort?.on("message", (message: ToWorker) => ("exit" in message ? resolve(message.exit) : hurry.abort()));
+});
+
+async function openLocal(): Promise<RunDestination> {
+  const { openLocalDestination } = await import("../local-destination.ts");
+  return openLocalDestination({ ...flags, say, hurry: hurry.signal });
+}
+
+async function openKafka(): Promise<RunDestination> {
+  const { out, otlp, alertWebhook, otlpMetrics } = flags;
+  const unused = Object.entries({ out, otlp, "alert-webhook": alertWebhook, "otlp-metrics": otlpMetrics })
+    .filter(([, value]) => value)
+    .map(([name]) => `--${name}`);
+  try {
+    const { openKafkaDestination } = await import("../kafka-destination.ts");
+    const destination = await openKafkaDestination({ ...flags, stateDirectory: stateDirectory(flags.state), warn });
+    if (unused.length > 0)
+      warn(`with --brokers the parser alerts and the exporter sends, so ${unused.join(", ")} is not used`);
+    return destination;
+  } catch (error) {
+    warn(`tracing here instead of shipping to Kafka: ${reasonOf(error)}`);
+    return openLocal();
+  }
+}
+
+/** Stamps up to Terraform 0.14 have no zone, and here it is known to be this machine's. */
+function machineZone(): string {
+  const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
+  if (timeZone && timeZone !== "Etc/Unknown") return timeZone;
+  return new Date().toTimeString().replace(/^.*GMT([+-]\d\d)(\d\d).*$/, "$1:$2");
+}
+
+const direct = isTerraform(command);
+const sharedTraceId = direct ? undefined : randomBytes(16).toString("hex");
+
+async function contextOf({ env, directory, unit }: Start): Promise<RunContext> {
+  return { ...(await runContext({ ...process.env, ...env }, directory)), traceId: sharedTraceId, unit };
+}
+
+const start = describeStart(args, process.env, process.cwd(), process.cwd());
+const destination = await (flags.brokers ? openKafka() : openLocal());
+const readerOptions = {
+  ...readerOptionsOf(flags),
+  timezone: flags.timezone ?? machineZone(),
+  source: hostname(),
+  secrets: start.secrets,
+};
+
+let runs: number;
+try {
+  const tracing = { destination, readerOptions, contextOf, warn };
+  runs = await followSpool(new Spool(spool), { start, isTerraform: direct, exit }, tracing);
+} finally {
+  await destination.close(Math.max(0, (await exit).atMs + DELIVERY_WAIT_MS - Date.now()));
+}
+removeAbandonedSpools();
+post({ runs });

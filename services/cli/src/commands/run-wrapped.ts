@@ -1,0 +1,64 @@
+// The main thread of `tfwalk run`. It starts the command before anything heavy is loaded, and then only relays
+// signals: the tracing is in a worker, so that a crash, a hang or a full heap there cannot reach the command.
+import { truncateSync } from "node:fs";
+import { inheritedStdio } from "@tfwalk/tailer/wrap/inheritance";
+import { installShims, isTerraform } from "@tfwalk/tailer/wrap/install-shims";
+import { logOverrides, userLogOf } from "@tfwalk/tailer/wrap/log-settings";
+import { SHARED, Spool } from "@tfwalk/tailer/wrap/spool";
+import { exitLike, supervise } from "@tfwalk/tailer/wrap/supervise";
+import { copyUserLog } from "@tfwalk/tailer/wrap/user-log";
+import { reasonOf, say } from "../say.ts";
+import type { RunFlags } from "./run.ts";
+import { traceInWorker } from "./run-worker-host.ts";
+
+const warner =
+  (what: string) =>
+  (error: unknown): undefined =>
+    void say(`warning: ${what}: ${reasonOf(error)}`);
+
+function attempt<Result>(what: string, work: () => Result): Result | undefined {
+  try {
+    return work();
+  } catch (error) {
+    return warner(what)(error);
+  }
+}
+
+function tracedEnvironment(spool: Spool, command: string): NodeJS.ProcessEnv {
+  const overrides = logOverrides(process.env, spool.logFile(SHARED));
+  const shims = isTerraform(command)
+    ? {}
+    : attempt("all Terraform processes will share one log", () =>
+        installShims(spool, new URL("./shim.js", import.meta.url), process.env, overrides),
+      );
+  return { ...process.env, ...overrides, ...shims };
+}
+
+/** An earlier trace left in `--out` would pass for this command's. */
+function reportNoRun(command: string, { out, quiet }: RunFlags): void {
+  if (!quiet) say(`nothing to trace: ${command} wrote no Terraform log`);
+  try {
+    if (out) truncateSync(out);
+  } catch {
+    // There is none.
+  }
+}
+
+export async function runWrapped(command: string, args: string[], flags: RunFlags): Promise<never> {
+  const stdio = inheritedStdio();
+  const spool = attempt("not tracing, for want of a temporary directory", Spool.create);
+  const child = supervise({ command, args, stdio, env: spool ? tracedEnvironment(spool, command) : process.env });
+  process.on("uncaughtException", warner("internal fault"));
+
+  const userLog = userLogOf(process.env);
+  const [runs] = await Promise.all([
+    spool &&
+      traceInWorker({ spool: spool.directory, command, args, flags }, child.exit).catch(warner("tracing stopped")),
+    spool && userLog && copyUserLog(spool.logFile(SHARED), userLog, child.exit).catch(warner("cannot write TF_LOG")),
+  ]);
+  const exit = await child.exit;
+  attempt(`cannot remove ${spool?.directory}`, () => spool?.remove());
+  if (exit.failure) say(exit.failure);
+  else if (runs === 0) reportNoRun(command, flags);
+  exitLike(exit);
+}

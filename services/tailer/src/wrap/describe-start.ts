@@ -1,0 +1,31 @@
+import { existsSync } from "node:fs";
+import path from "node:path";
+import { secretsOf } from "@tfwalk/tflog";
+import { userLogOf, wantsLines } from "./log-settings.ts";
+import type { Start } from "./spool.ts";
+
+const TERRAGRUNT_CACHE = `${path.sep}.terragrunt-cache${path.sep}`;
+
+/** Terragrunt runs Terraform in a copy of the unit, inside the unit's own directory. */
+function unitDirectory(directory: string): string | undefined {
+  const cache = directory.indexOf(TERRAGRUNT_CACHE);
+  if (cache !== -1) return directory.slice(0, cache);
+  return existsSync(path.join(directory, "terragrunt.hcl")) ? directory : undefined;
+}
+
+/** For a Terraform that starts in `cwd` with the user's own environment. `root` is where the wrapped command began. */
+export function describeStart(args: string[], env: NodeJS.ProcessEnv, cwd: string, root: string): Start {
+  const working = path.resolve(cwd, /^--?chdir=(.+)/s.exec(args[0] ?? "")?.[1] ?? ".");
+  const unit = unitDirectory(working);
+  return {
+    directory: unit ?? working,
+    unit: unit && (path.relative(root, unit) || path.basename(unit)),
+    env: {
+      TRACEPARENT: env.TRACEPARENT,
+      TF_WORKSPACE: env.TF_WORKSPACE,
+      TF_DATA_DIR: path.resolve(working, env.TF_DATA_DIR || ".terraform"),
+    },
+    secrets: secretsOf(args, env),
+    copied: wantsLines(userLogOf(env)),
+  };
+}

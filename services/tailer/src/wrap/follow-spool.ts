@@ -1,0 +1,69 @@
+import { rmSync } from "node:fs";
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
+import { FollowedLog, type Tracing } from "./followed-log.ts";
+import { isAlive } from "./process-table.ts";
+import { SHARED, type Spool, type Start } from "./spool.ts";
+import type { Exit } from "./supervise.ts";
+
+const POLL_MS = 100;
+/** A signal to the group ends a script at once, while its Terraform takes a moment to stop cleanly. */
+const STRAGGLER_WAIT_MS = 5000;
+
+export interface WrappedCommand {
+  start: Start;
+  /** Only then is its exit status that of a run. */
+  isTerraform: boolean;
+  exit: Promise<Exit>;
+}
+
+/** Traces every log in the spool until the command has ended. Returns the number of runs. */
+export async function followSpool(spool: Spool, command: WrappedCommand, tracing: Tracing): Promise<number> {
+  const shared = new FollowedLog(spool.logFile(SHARED), command.start, tracing);
+  const shimmed = new Map<string, FollowedLog>();
+  const ended = new AbortController();
+  void command.exit.then((exit) => ended.abort(exit));
+  let runs = 0;
+
+  async function finish(id: string, log: FollowedLog, exit: Exit | undefined, interrupted: boolean): Promise<void> {
+    await log.finish(exit, interrupted);
+    runs += log.runs;
+    shimmed.delete(id);
+    rmSync(spool.logFile(id), { force: true });
+  }
+
+  /** Whether every log was read to its end. */
+  async function poll(): Promise<boolean> {
+    for (const id of spool.newcomers()) {
+      const start = spool.take(id, "start");
+      if (start) shimmed.set(id, new FollowedLog(spool.logFile(id), start, tracing));
+    }
+    for (const [id, log] of shimmed) {
+      // In this order, or a shim that ends between the two looks would seem to have been killed.
+      const gone = log.start.pid !== undefined && !isAlive(log.start.pid);
+      const exit = spool.take(id, "exit");
+      if (exit || gone) await finish(id, log, exit, exit?.interrupted ?? false);
+    }
+    let caughtUp = true;
+    for (const log of [shared, ...shimmed.values()]) {
+      if (await log.catchUp()) await log.beat();
+      else caughtUp = false;
+    }
+    return caughtUp;
+  }
+
+  while (!ended.signal.aborted) {
+    if (await poll()) await sleep(POLL_MS, undefined, { signal: ended.signal }).catch(() => {});
+    // Without a turn of the event loop, no span would be sent while a log is ahead.
+    else await nextTurn();
+  }
+
+  const exit = await command.exit;
+  await poll();
+  while (exit.interrupted && shimmed.size > 0 && Date.now() - exit.atMs < STRAGGLER_WAIT_MS) {
+    await sleep(POLL_MS);
+    await poll();
+  }
+  for (const [id, log] of shimmed) await finish(id, log, undefined, false);
+  await finish(SHARED, shared, command.isTerraform ? exit : undefined, command.isTerraform && exit.interrupted);
+  return runs;
+}

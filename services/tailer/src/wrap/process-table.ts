@@ -1,0 +1,60 @@
+import { execFileSync } from "node:child_process";
+import { readdirSync, readFileSync } from "node:fs";
+import path from "node:path";
+
+export interface ProcessRow {
+  pid: number;
+  parent: number;
+  group: number;
+  name: string;
+}
+
+function fromProc(): ProcessRow[] {
+  return readdirSync("/proc").flatMap((entry) => {
+    if (!/^\d+$/.test(entry)) return [];
+    try {
+      const [, name = "", parent, group] =
+        /\((.*)\) \S (\d+) (\d+)/s.exec(readFileSync(`/proc/${entry}/stat`, "utf8")) ?? [];
+      return [{ pid: Number(entry), parent: Number(parent), group: Number(group), name }];
+    } catch {
+      return [];
+    }
+  });
+}
+
+function fromPs(): ProcessRow[] {
+  const table = execFileSync("ps", ["-A", "-o", "pid=,ppid=,pgid=,comm="], { encoding: "utf8", timeout: 1000 });
+  return [...table.matchAll(/^ *(\d+) +(\d+) +(\d+) +(.*)$/gm)].map(([, pid, parent, group, command = ""]) => ({
+    pid: Number(pid),
+    parent: Number(parent),
+    group: Number(group),
+    name: path.basename(command),
+  }));
+}
+
+/** Empty where it cannot be read. Linux images often have no `ps`. */
+export function processTable(): ProcessRow[] {
+  try {
+    return process.platform === "linux" ? fromProc() : fromPs();
+  } catch {
+    return [];
+  }
+}
+
+/** The arguments after the program's name, as one text. */
+export function argumentsOf(pid: number): string | undefined {
+  try {
+    if (process.platform === "linux") return readFileSync(`/proc/${pid}/cmdline`, "utf8").replace(/^[^\0]*\0/, "");
+    return execFileSync("ps", ["-o", "args=", "-p", `${pid}`], { encoding: "utf8", timeout: 1000 }).replace(/^\S*/, "");
+  } catch {
+    return undefined;
+  }
+}
+
+export function isAlive(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === "EPERM";
+  }
+}

@@ -1,0 +1,83 @@
+// Runs in place of `terraform` or `tofu` below a wrapped script. Whatever fails here, the real one still runs.
+import { spawn } from "node:child_process";
+import path from "node:path";
+import which from "which";
+import { inheritedStdio } from "./inheritance.ts";
+import type { ShimConfig } from "./install-shims.ts";
+import { logOverrides, userLogOf } from "./log-settings.ts";
+import { Spool } from "./spool.ts";
+import { exitLike, supervise } from "./supervise.ts";
+import { copyUserLog } from "./user-log.ts";
+
+const warn = (error: unknown): void => void process.stderr.write(`tfwalk: warning: ${(error as Error).message}\n`);
+
+/** The environment that Terraform would have had without tfwalk. */
+function userEnvironment({ changed, bin }: ShimConfig): NodeJS.ProcessEnv {
+  const env = { ...process.env };
+  for (const [name, [original, ours]] of Object.entries(changed)) {
+    if ((env[name] ?? null) === ours) env[name] = original ?? undefined;
+  }
+  env.PATH = env.PATH?.split(path.delimiter)
+    .filter((entry) => entry !== bin)
+    .join(path.delimiter);
+  return env;
+}
+
+/** Only what follows the shims on PATH: what precedes them may be a wrapper that has just called us. */
+function realTool({ tool, bin }: ShimConfig): string {
+  const entries = process.env.PATH?.split(path.delimiter) ?? [];
+  const rest = entries.slice(entries.lastIndexOf(bin) + 1).join(path.delimiter);
+  return (rest && which.sync(tool, { path: rest, nothrow: true })) || tool;
+}
+
+/**
+ * SIGKILL cannot be relayed, yet a script that sends it to this pid takes Terraform for dead. So a shell waits on a
+ * pipe, and passes the kill on if the pipe closes unannounced. Returns the function that calls it off.
+ */
+function passOnKill(pid: number): () => void {
+  const script = 'trap "" INT TERM HUP QUIT USR1 USR2 ALRM; read _ || kill -KILL "$0"';
+  const guard = spawn("/bin/sh", ["-c", script, `${pid}`], { cwd: "/", env: {}, stdio: ["pipe", "ignore", "ignore"] });
+  guard.on("error", () => {});
+  const callOff = (): void => void guard.kill("SIGKILL");
+  process.on("exit", callOff);
+  return callOff;
+}
+
+function createLog(spool: Spool, id: string, args: string[]): string | undefined {
+  // Terragrunt and many scripts ask this first. It is no run.
+  if (/^--?v(ersion)?$/.test(args[0] ?? "")) return undefined;
+  try {
+    return spool.createLog(id);
+  } catch {
+    // The wrapped command has ended, or the disk is full.
+    return undefined;
+  }
+}
+
+export async function runShim(config: ShimConfig): Promise<never> {
+  const stdio = inheritedStdio();
+  const args = process.argv.slice(2);
+  const env = userEnvironment(config);
+  const spool = new Spool(config.spool);
+  const id = `${Date.now()}-${process.pid}`;
+  const logFile = createLog(spool, id, args);
+
+  const childEnv = logFile ? { ...env, ...logOverrides(env, logFile) } : env;
+  const child = supervise({ command: realTool(config), args, env: childEnv, stdio });
+  process.on("uncaughtException", warn);
+
+  const announce = async (): Promise<void> => {
+    const { describeStart } = await import("./describe-start.ts");
+    spool.put(id, "start", { ...describeStart(args, env, process.cwd(), config.root), pid: process.pid });
+  };
+  const userLog = userLogOf(env);
+  const chores = [
+    (async () => child.pid && child.exit.then(passOnKill(child.pid)))(),
+    logFile && userLog && copyUserLog(logFile, userLog, child.exit).catch(warn),
+    logFile && announce().then(async () => spool.put(id, "exit", await child.exit)),
+  ];
+  await Promise.allSettled(chores);
+  const exit = await child.exit;
+  if (exit.failure) process.stderr.write(`${exit.failure}\n`);
+  exitLike(exit);
+}

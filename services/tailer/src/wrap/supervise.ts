@@ -1,0 +1,71 @@
+import { type StdioOptions, spawn } from "node:child_process";
+import { constants } from "node:os";
+import which from "which";
+import { looksLikeNohup } from "./inheritance.ts";
+import { SignalRelay } from "./signal-relay.ts";
+
+export interface Launch {
+  command: string;
+  args: string[];
+  env: NodeJS.ProcessEnv;
+  stdio: StdioOptions;
+}
+
+export interface Exit {
+  code?: number;
+  signal?: NodeJS.Signals;
+  interrupted: boolean;
+  atMs: number;
+  /** Why it never started. */
+  failure?: string;
+}
+
+export interface Supervised {
+  pid: number | undefined;
+  exit: Promise<Exit>;
+}
+
+/** As a shell would report it. */
+function failedToStart(command: string, error: NodeJS.ErrnoException): Exit {
+  const missing = error.code === "ENOENT";
+  const reason = missing ? "command not found" : error.code === "EACCES" ? "permission denied" : error.message;
+  return { code: missing ? 127 : 126, interrupted: false, atMs: Date.now(), failure: `${command}: ${reason}` };
+}
+
+/** Starts a child on this process's terminal and in its process group, and relays signals to it. */
+export function supervise({ command, args, env, stdio }: Launch): Supervised {
+  // Node's first use of these makes a pipe non-blocking for all who share it, and the child would then lose output
+  // to EAGAIN. Starting the child makes it blocking again, so that first use must come now.
+  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+
+  const relay = new SignalRelay();
+  const nohup = looksLikeNohup() && which.sync("nohup", { nothrow: true });
+  const exit = new Promise<Exit>((resolve, reject) => {
+    const child = nohup ? spawn(nohup, ["--", command, ...args], { env, stdio }) : spawn(command, args, { env, stdio });
+    relay.child = child;
+    child.on("error", reject);
+    child.on("exit", (code, signal) => {
+      resolve({
+        code: code ?? undefined,
+        signal: signal ?? undefined,
+        interrupted: relay.interrupted,
+        atMs: Date.now(),
+      });
+    });
+  });
+  return {
+    pid: relay.child?.pid,
+    exit: exit.catch((error) => failedToStart(command, error)).finally(() => relay.stop()),
+  };
+}
+
+/** Ends this process as the child ended. A shell stops a loop for a death by SIGINT, but not for exit code 130. */
+export function exitLike({ code, signal }: Exit): never {
+  // These leave a core file, which would be of this process and might replace the child's.
+  const dumpsCore = /^SIG(QUIT|ABRT|SEGV|BUS|ILL|FPE|TRAP|SYS|XCPU)$/.test(signal ?? "");
+  if (signal && !dumpsCore) {
+    process.removeAllListeners(signal);
+    process.kill(process.pid, signal);
+  }
+  process.exit(signal ? 128 + constants.signals[signal] : code);
+}
