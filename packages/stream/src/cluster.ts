@@ -1,6 +1,13 @@
 import net from "node:net";
 import tls from "node:tls";
-import kafkajs, { type Admin, type Consumer, type ConsumerConfig, type ISocketFactory, type Producer, type SASLOptions } from "kafkajs";
+import kafkajs, {
+  type Admin,
+  type Consumer,
+  type ConsumerConfig,
+  type ISocketFactory,
+  type Producer,
+  type SASLOptions,
+} from "kafkajs";
 import pRetry from "p-retry";
 import type { Dependency } from "./dependency.ts";
 import "./idle-timer.ts";

@@ -6,8 +6,11 @@ export interface Log {
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
+/** Another system has failed, and its `Dependency` has logged that. */
+export class OutageError extends Error {}
+
 /** A setting is wrong, so that waiting will not help. */
-export class RefusedError extends Error {}
+export class RefusedError extends OutageError {}
 
 /** Whether another system answers. An outage is logged when it begins and when it ends, however often it is tried. */
 export class Dependency {

@@ -1,4 +1,4 @@
-import { messageOf, RefusedError } from "./dependency.ts";
+import { messageOf, OutageError, RefusedError } from "./dependency.ts";
 
 interface KafkaError extends Error {
   type?: string;
@@ -45,10 +45,10 @@ export function explain(error: unknown, brokers: string[]): Error {
     return new RefusedError(`TLS with ${kafka} failed (${cause}). Check --kafka-ca and --kafka-cert.`);
   }
   if (/Closed connection|ECONNRESET|TLS|SSL/.test(cause)) {
-    return new Error(
+    return new OutageError(
       `${kafka} closed the connection (${cause}). If it is up, check that --kafka-tls and --kafka-sasl match its listener.`,
     );
   }
-  if (type) return new Error(`${kafka} answered with an error (${cause}).`);
-  return new Error(`Cannot reach ${kafka} (${cause}). If it is up, check --brokers.`);
+  if (type) return new OutageError(`${kafka} answered with an error (${cause}).`);
+  return new OutageError(`Cannot reach ${kafka} (${cause}). If it is up, check --brokers.`);
 }

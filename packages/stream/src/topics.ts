@@ -15,6 +15,8 @@ export const topicsOf = (prefix: string): Topics => ({
 
 export interface OutgoingRecord {
   topic: string;
+  /** By default the key decides. */
+  partition?: number;
   key: string | Buffer | null;
   value: string | Buffer | null;
   headers?: Record<string, string>;

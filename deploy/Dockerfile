@@ -1,0 +1,16 @@
+# From the repository's root: docker build -f deploy/Dockerfile -t tfwalk .
+FROM node:22-bookworm-slim AS build
+WORKDIR /src
+COPY . .
+RUN npm ci --ignore-scripts --no-audit --no-fund
+RUN node scripts/build.mjs
+
+FROM node:22-bookworm-slim
+COPY --from=build /src/package.json /opt/tfwalk/package.json
+COPY --from=build /src/dist /opt/tfwalk/dist
+# A new volume takes its owner from the directory that it is mounted on.
+RUN install -d -o 1000 -g 1000 -m 700 /var/lib/tfwalk
+# By number, so that Kubernetes can verify runAsNonRoot.
+USER 1000:1000
+EXPOSE 9464
+ENTRYPOINT ["node", "/opt/tfwalk/dist/tfwalk.js"]

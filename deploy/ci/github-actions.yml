@@ -1,0 +1,28 @@
+# A workflow for a self-hosted runner that has Terraform and tfwalk installed, and can reach Kafka.
+# The runner's state directory outlives the job, so the next job ships what this one could not.
+name: apply
+on:
+  push:
+    branches: [main]
+permissions:
+  contents: read
+concurrency: apply
+
+jobs:
+  apply:
+    runs-on: self-hosted
+    env:
+      TFWALK_BROKERS: ${{ vars.TFWALK_BROKERS }}
+      # Those that are not set are empty, which tfwalk takes as unset.
+      TFWALK_KAFKA_TLS: ${{ vars.TFWALK_KAFKA_TLS }}
+      TFWALK_KAFKA_SASL: ${{ vars.TFWALK_KAFKA_SASL }}
+      TFWALK_KAFKA_USERNAME: ${{ vars.TFWALK_KAFKA_USERNAME }}
+      TFWALK_KAFKA_PASSWORD: ${{ secrets.TFWALK_KAFKA_PASSWORD }}
+    steps:
+      - uses: actions/checkout@v4
+      - run: tfwalk run -- terraform init -input=false
+      - run: tfwalk run -- terraform apply -input=false -auto-approve
+      - name: Ship what is left, which matters on a runner that is thrown away
+        if: always()
+        continue-on-error: true
+        run: tfwalk tail --once --ship-timeout 2m

@@ -1,0 +1,129 @@
+# The whole pipeline on one machine; see docs/deploy.md. Nothing here has a password, so every port is on loopback.
+#   docker compose up                       Jaeger at http://localhost:16686
+#   docker compose --profile grafana up     and Grafana at http://localhost:3000
+name: tfwalk
+
+x-tfwalk: &tfwalk
+  build:
+    context: .
+    dockerfile: deploy/Dockerfile
+  restart: unless-stopped
+  read_only: true
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  stop_grace_period: 30s
+  healthcheck:
+    test: [CMD, node, -e, "fetch('http://127.0.0.1:9464/readyz').then((r) => process.exit(r.ok ? 0 : 1))"]
+    interval: 15s
+    start_period: 60s
+
+x-environment: &environment
+  TFWALK_BROKERS: kafka:19092
+  TFWALK_METRICS_PORT: "9464"
+
+services:
+  tailer:
+    <<: *tfwalk
+    command: [tail, /logs, --state, /var/lib/tfwalk]
+    hostname: compose
+    environment: *environment
+    volumes:
+      - ${TFWALK_LOGS:-./deploy/logs}:/logs:ro
+      - tailer:/var/lib/tfwalk
+    depends_on: [kafka]
+
+  parser:
+    <<: *tfwalk
+    command: [parser]
+    environment:
+      <<: *environment
+      TFWALK_REDIS: redis://redis:6379
+      TFWALK_TRACE_URL: http://localhost:16686/trace/{traceId}
+      TFWALK_ALERT_WEBHOOK: ${TFWALK_ALERT_WEBHOOK:-}
+      TFWALK_ALERT_FORMAT: ${TFWALK_ALERT_FORMAT:-json}
+    depends_on: [kafka, redis]
+
+  exporter:
+    <<: *tfwalk
+    command: [exporter, --otlp, "http://jaeger:4318"]
+    environment: *environment
+    depends_on: [kafka, jaeger]
+
+  kafka:
+    image: apache/kafka:4.3.1
+    restart: unless-stopped
+    ports: ["127.0.0.1:9092:9092"]
+    environment:
+      KAFKA_PROCESS_ROLES: broker,controller
+      KAFKA_NODE_ID: "1"
+      KAFKA_CONTROLLER_QUORUM_VOTERS: 1@localhost:9093
+      KAFKA_CONTROLLER_LISTENER_NAMES: CONTROLLER
+      KAFKA_LISTENERS: HOST://:9092,NET://:19092,CONTROLLER://:9093
+      KAFKA_ADVERTISED_LISTENERS: HOST://127.0.0.1:9092,NET://kafka:19092
+      KAFKA_LISTENER_SECURITY_PROTOCOL_MAP: HOST:PLAINTEXT,NET:PLAINTEXT,CONTROLLER:PLAINTEXT
+      KAFKA_INTER_BROKER_LISTENER_NAME: NET
+      KAFKA_OFFSETS_TOPIC_REPLICATION_FACTOR: "1"
+      KAFKA_OFFSETS_TOPIC_NUM_PARTITIONS: "1"
+      KAFKA_GROUP_INITIAL_REBALANCE_DELAY_MS: "0"
+      KAFKA_LOG_DIRS: /var/lib/kafka/data
+    volumes: ["kafka:/var/lib/kafka/data"]
+
+  redis:
+    image: redis:8-alpine
+    restart: unless-stopped
+    command: [redis-server, --appendonly, "yes", --maxmemory-policy, noeviction]
+    volumes: ["redis:/data"]
+
+  jaeger:
+    image: jaegertracing/jaeger:2.21.0
+    restart: unless-stopped
+    ports: ["127.0.0.1:16686:16686", "127.0.0.1:4317:4317", "127.0.0.1:4318:4318"]
+
+  exporter-tempo:
+    <<: *tfwalk
+    profiles: [grafana]
+    command: [exporter, --group, tempo, --otlp, "http://tempo:4318"]
+    environment: *environment
+    depends_on: [kafka, tempo]
+
+  tempo:
+    image: grafana/tempo:3.0.3
+    profiles: [grafana]
+    restart: unless-stopped
+    command: [-target=all, -config.file=/etc/tempo.yaml]
+    volumes: ["./deploy/tempo/tempo.yaml:/etc/tempo.yaml:ro", "tempo:/var/tempo"]
+
+  prometheus:
+    image: prom/prometheus:v3.14.0
+    profiles: [grafana]
+    restart: unless-stopped
+    ports: ["127.0.0.1:9090:9090"]
+    volumes: ["./deploy/prometheus:/etc/prometheus:ro", "prometheus:/prometheus"]
+
+  alertmanager:
+    image: prom/alertmanager:v0.34.1
+    profiles: [grafana]
+    restart: unless-stopped
+    ports: ["127.0.0.1:9093:9093"]
+    volumes: ["./deploy/alertmanager:/etc/alertmanager:ro"]
+
+  grafana:
+    image: grafana/grafana:13.0.1
+    profiles: [grafana]
+    restart: unless-stopped
+    ports: ["127.0.0.1:3000:3000"]
+    environment:
+      GF_AUTH_ANONYMOUS_ENABLED: "true"
+      # Explore, where traces open, is not for viewers.
+      GF_AUTH_ANONYMOUS_ORG_ROLE: Editor
+    volumes:
+      - ./deploy/grafana/provisioning:/etc/grafana/provisioning:ro
+      - ./deploy/grafana/dashboards:/var/lib/grafana/dashboards:ro
+    depends_on: [prometheus, tempo]
+
+volumes:
+  kafka:
+  prometheus:
+  redis:
+  tailer:
+  tempo:

@@ -1,0 +1,23 @@
+import type { IncomingRecord, OutgoingRecord } from "./topics.ts";
+
+export interface DeadLetter<Reason extends string = string> {
+  reason: Reason;
+  detail: string;
+  record: Pick<IncomingRecord, "offset" | "key" | "value">;
+}
+
+/** The record as it was, so that it can be put back, with why and from where in its headers. */
+export function deadLetterRecord(
+  topic: string,
+  from: { topic: string; partition: number },
+  { reason, detail, record }: DeadLetter,
+): OutgoingRecord {
+  const origin = `${from.topic}/${from.partition}/${record.offset}`;
+  return { topic, key: record.key, value: record.value, headers: { reason, detail: detail.slice(0, 500), origin } };
+}
+
+/** One line for a whole batch, so that a flood of bad records is not a flood in the log. */
+export function describeDeadLetters(topic: string, letters: DeadLetter[]): string {
+  const [first] = letters;
+  return `Moved ${letters.length} records to ${topic}. The first: ${first?.reason} (${first?.detail.slice(0, 500)}).`;
+}

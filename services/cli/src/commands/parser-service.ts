@@ -1,0 +1,61 @@
+import { clockOf, openWorkOf } from "@tfwalk/engine";
+import { CheckpointStore, Parser } from "@tfwalk/parser";
+import { Cluster, Dependency, topicsOf } from "@tfwalk/stream";
+import { thresholdsOf } from "../alert-flags.ts";
+import { createNotifier } from "../alert-notifier.ts";
+import { kafkaSettingsOf, readPem } from "../kafka-settings.ts";
+import { openLocalMetrics } from "../local-metrics.ts";
+import { hostService } from "../service-host.ts";
+import { dependencyReadings, exposeMetrics, lagReadings, notConnected } from "../service-metrics.ts";
+import type { ParserFlags } from "./parser.ts";
+
+const NOTICE_WAIT_MS = 2000;
+
+export const runParser = (flags: ParserFlags): Promise<void> =>
+  hostService("parser", flags, async (host) => {
+    const { log, meter } = host;
+    const { topicPrefix } = flags;
+    const warn = (line: string): void => log.warn(line);
+    const notifier = createNotifier(flags, warn);
+    const openRuns = () =>
+      parser.runs.map(({ run, writtenAtMs }) => ({
+        work: openWorkOf(run),
+        clockUs: clockOf(run),
+        watch: run.watch,
+        writtenAtMs,
+      }));
+    const metrics = meter && (await openLocalMetrics({ meter }, { openRuns, noticeCounts: notifier.counts }, warn));
+
+    const [kafka, redis] = [new Dependency("kafka", log), new Dependency("redis", log)];
+    const redisSettings = { url: flags.redis, password: flags.redisPassword, ca: readPem("--redis-ca", flags.redisCa) };
+    const parser: Parser = new Parser({
+      cluster: new Cluster(kafkaSettingsOf(flags), Object.values(topicsOf(topicPrefix)), kafka),
+      store: new CheckpointStore(redisSettings, topicPrefix, redis),
+      topicPrefix,
+      sessionTimeoutMs: flags.sessionTimeout,
+      abandonAfterMs: flags.abandonAfter,
+      settings: { detail: flags.detail, thresholds: thresholdsOf(flags) },
+      log,
+      onOutput({ batch, notices, writtenAtMs }) {
+        notifier.notify(notices, writtenAtMs);
+        metrics?.runs.record(batch);
+        metrics?.runs.recordNotices(notices, writtenAtMs);
+      },
+    });
+
+    const { consumer, stats } = parser;
+    host.unready = () => [...notConnected([kafka, redis]), ...(consumer.joined ? [] : ["not in its consumer group"])];
+    exposeMetrics(meter, {
+      ...dependencyReadings([kafka, redis]),
+      ...lagReadings(consumer),
+      tfwalk_open_runs: () => parser.runs.length,
+      tfwalk_bytes: () => ["direction", { in: stats.bytesIn, out: stats.bytesOut }],
+      tfwalk_spans: () => stats.spans,
+      tfwalk_dropped: () => ["reason", { ...parser.dropped, expired: consumer.expired }],
+      tfwalk_abandoned_runs: () => stats.abandoned,
+      tfwalk_rebuilds: () => stats.rebuilds,
+      tfwalk_checkpoint_bytes: () => stats.checkpointBytes,
+    });
+    await parser.run(host.stop).finally(() => notifier.close(NOTICE_WAIT_MS));
+    return 0;
+  });

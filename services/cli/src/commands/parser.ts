@@ -1,0 +1,40 @@
+import type { Command } from "commander";
+import { addNoticeFlags, addThresholdFlags, type NoticeOptions, type ThresholdOptions } from "../alert-flags.ts";
+import { durationFlag, flag } from "../flags.ts";
+import { addKafkaFlags, type KafkaFlags } from "../kafka-flags.ts";
+import { addDetailFlag, addTraceUrlFlag, type OutputFlags } from "../output-flags.ts";
+import { addServiceFlags, addSessionFlag, type ServiceFlags, type SessionFlag } from "../service-flags.ts";
+
+export interface ParserFlags
+  extends KafkaFlags,
+    ServiceFlags,
+    SessionFlag,
+    ThresholdOptions,
+    NoticeOptions,
+    Pick<OutputFlags, "detail" | "traceUrl"> {
+  redis: string;
+  redisPassword?: string;
+  redisCa?: string;
+  abandonAfter: number;
+}
+
+export function addParserCommand(program: Command): void {
+  const command = program
+    .command("parser")
+    .description("the service that turns events in Kafka into spans and alerts")
+    .addOption(flag("--redis <url>", "redis://HOST:PORT, or rediss:// for TLS").makeOptionMandatory())
+    .addOption(flag("--redis-password <password>", "prefer the variable, which `ps` does not show"))
+    .addOption(flag("--redis-ca <file>", "trust this PEM certificate authority"))
+    .addOption(durationFlag("--abandon-after <duration>", "close a run whose tailer has vanished for this long", "1h"));
+  const shared = [addDetailFlag, addThresholdFlags, addNoticeFlags, addTraceUrlFlag, addSessionFlag, addServiceFlags];
+  for (const addFlags of shared) addFlags(command);
+  addKafkaFlags(command, { required: true }).action(async (flags: ParserFlags) => {
+    // Not a parser of the flag's own, whose error would quote the URL and the password in it.
+    if (!/^rediss?:\/\/./.test(flags.redis) || !URL.canParse(flags.redis)) {
+      command.error("error: --redis must be a URL such as redis://localhost:6379, with any password percent-encoded");
+    }
+    if (flags.redisCa && !flags.redis.startsWith("rediss:")) command.error("error: --redis-ca needs a rediss:// URL");
+    const { runParser } = await import("./parser-service.ts");
+    await runParser(flags);
+  });
+}

@@ -1,0 +1,44 @@
+import type { Command } from "commander";
+import { addNoticeFlags, addThresholdFlags, type NoticeOptions, type ThresholdOptions } from "../alert-flags.ts";
+import { durationFlag, flag } from "../flags.ts";
+import { addKafkaFlags, type KafkaFlags } from "../kafka-flags.ts";
+import { addOutputFlags, type OutputFlags } from "../output-flags.ts";
+import { addReaderFlags, type ReaderFlags } from "../reader-flags.ts";
+import { addServiceFlags, type ServiceFlags } from "../service-flags.ts";
+
+export interface TailFlags extends KafkaFlags, ServiceFlags, OutputFlags, ReaderFlags, ThresholdOptions, NoticeOptions {
+  state?: string;
+  once?: boolean;
+  endAfter: number;
+  maxSilence: number;
+  endOnStop?: boolean;
+  shipTimeout: number;
+}
+
+export function addTailCommand(program: Command): void {
+  const command = program
+    .command("tail")
+    .description("follow logs that others write, as a sidecar")
+    .argument("[path...]", "files, directories or quoted globs, which need not exist yet")
+    .addOption(flag("--state <directory>", "keep the place in each file here, and what is not yet shipped"))
+    .addOption(flag("--once", "stop at the end of the files; with no path, only ship what is in the state directory"))
+    .addOption(durationFlag("--end-after <duration>", "end a run that has no work open after this silence", "30s"))
+    .addOption(durationFlag("--max-silence <duration>", "end any run after this silence", "24h"))
+    .addOption(flag("--end-on-stop", "on SIGTERM, also end runs that have work open, because their writer is gone"))
+    .addOption(
+      durationFlag("--ship-timeout <duration>", "at exit, wait this long for a destination that is stuck", "10s"),
+    );
+  for (const addFlags of [addReaderFlags, addOutputFlags, addThresholdFlags, addNoticeFlags, addServiceFlags]) {
+    addFlags(command);
+  }
+  addKafkaFlags(command).action(async (paths: string[], flags: TailFlags) => {
+    if (paths.length === 0 && !(flags.once && flags.brokers)) command.error("error: missing required argument 'path'");
+    if (paths.includes("-")) command.error('error: standard input cannot be followed; use "tfwalk trace -"');
+    const misplaced = ["out", "otlp", "alertWebhook"].some((name) => command.getOptionValueSource(name) === "cli");
+    if (flags.brokers && misplaced) {
+      command.error("error: with --brokers, give --out and --otlp to the exporter, and --alert-webhook to the parser");
+    }
+    const { runTail } = await import("./tail-service.ts");
+    await runTail(paths, flags);
+  });
+}

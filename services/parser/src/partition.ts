@@ -1,0 +1,179 @@
+import type { Notice } from "@tfwalk/alerts";
+import { abandon, advance, EventGapError, type RunSettings, startRun } from "@tfwalk/engine";
+import { type DeadLetter, type EventsRecord, type IncomingRecord, messageOf } from "@tfwalk/stream";
+import { type DecodeFault, decodeLogRecord } from "@tfwalk/stream/decode";
+import type { SpanBatch } from "@tfwalk/walks";
+import {
+  type Changes,
+  eraseRun,
+  type OpenRun,
+  type PartitionState,
+  writeEnded,
+  writePosition,
+  writeRun,
+} from "./checkpoint.ts";
+
+export const MAX_OPEN_RUNS = 2000;
+/** Ended runs are remembered so that a repeat can be told from a loss. */
+const MAX_ENDED_RUNS = 1000;
+
+export type ParserFault = DecodeFault | "too_many_runs" | "unknown_run" | "after_end" | "gap" | "failed";
+
+export interface RunOutput {
+  batch: SpanBatch;
+  notices: Notice[];
+  writtenAtMs: number;
+}
+
+export interface Outcome {
+  outputs: RunOutput[];
+  deadLetters: DeadLetter<ParserFault>[];
+  abandoned: number;
+}
+
+const noOutcome = (): Outcome => ({ outputs: [], deadLetters: [], abandoned: 0 });
+
+/** The runs of one partition. What it gives depends only on the records, and not on how they are batched. */
+export class Partition {
+  readonly state: PartitionState;
+  readonly #settings: RunSettings;
+  readonly #handledUpTo: bigint;
+  readonly #touched = new Set<string>();
+  #changes: Changes;
+
+  /**
+   * @param start a checkpoint, or the offset to start from without one
+   * @param handledUpTo records before this were dealt with in an earlier life, and only rebuild the state
+   */
+  constructor(start: PartitionState | bigint, handledUpTo: bigint, settings: RunSettings) {
+    this.state = typeof start === "bigint" ? { next: start, open: new Map(), ended: new Map() } : start;
+    this.#changes = { afresh: typeof start === "bigint", fields: new Map() };
+    this.#handledUpTo = handledUpTo;
+    this.#settings = settings;
+  }
+
+  get handled(): bigint {
+    return this.rebuilding ? this.#handledUpTo : this.state.next;
+  }
+
+  get rebuilding(): boolean {
+    return this.state.next < this.#handledUpTo;
+  }
+
+  /** Reading from here rebuilds every open run. */
+  get rebuildFrom(): bigint {
+    let oldest = this.state.next;
+    for (const { firstOffset } of this.state.open.values()) if (firstOffset < oldest) oldest = firstOffset;
+    return oldest;
+  }
+
+  apply(records: IncomingRecord[]): Outcome {
+    const outcome = noOutcome();
+    for (const record of records) {
+      if (record.offset < this.state.next) continue;
+      this.#applyOne(record, record.offset < this.#handledUpTo ? noOutcome() : outcome);
+      this.state.next = record.offset + 1n;
+    }
+    return outcome;
+  }
+
+  /** What has to be written for the checkpoint to match the state. */
+  takeChanges(): Changes {
+    const changes = this.#changes;
+    for (const runId of this.#touched) {
+      const open = this.state.open.get(runId);
+      if (open) writeRun(changes.fields, runId, open);
+    }
+    writePosition(changes.fields, this.state.next);
+    this.#touched.clear();
+    this.#changes = { afresh: false, fields: new Map() };
+    return changes;
+  }
+
+  #applyOne(incoming: IncomingRecord, outcome: Outcome): void {
+    const reject = (reason: ParserFault, detail: string): void => {
+      outcome.deadLetters.push({ reason, detail, record: incoming });
+    };
+    const decoded = decodeLogRecord(incoming.value);
+    if ("fault" in decoded) {
+      reject(decoded.fault, decoded.detail);
+      return;
+    }
+    const { record, text } = decoded;
+    const { runId } = record;
+
+    if (record.type === "abandon") {
+      const open = this.state.open.get(runId);
+      if (open && String(open.lastOffset) === record.after) this.#abandon(runId, open, incoming, outcome);
+      return;
+    }
+
+    const open = this.state.open.get(runId) ?? this.#admit(record, incoming.offset, reject);
+    if (!open) return;
+    try {
+      outcome.outputs.push({ ...advance(open.run, record), writtenAtMs: record.writtenAtMs });
+    } catch (error) {
+      reject(error instanceof EventGapError ? "gap" : "failed", `run ${runId}: ${messageOf(error)}`);
+      this.#abandon(runId, open, incoming, outcome);
+      return;
+    }
+    open.lastOffset = incoming.offset;
+    open.writtenAtMs = record.writtenAtMs;
+    if (record.events.length > 0) open.ageMs = incoming.timestampMs - record.writtenAtMs;
+    open.unsaved.push(text);
+    this.#touched.add(runId);
+    if (open.run.ended) this.#close(runId, open, incoming.offset);
+  }
+
+  #admit(
+    { runId, first, events, context }: EventsRecord,
+    offset: bigint,
+    reject: (reason: ParserFault, detail: string) => void,
+  ): OpenRun | undefined {
+    if (events.length === 0) return undefined;
+    const ended = this.state.ended.get(runId);
+    if (ended) {
+      if (first + events.length > ended.nextEvent) reject("after_end", `run ${runId} was already closed`);
+    } else if (first > 0 || !context) {
+      // A rebuild meets the tails of runs that began before it and have since ended.
+      if (offset < this.#handledUpTo) this.#remember(runId, offset, Number.MAX_SAFE_INTEGER);
+      else reject("unknown_run", `the start of run ${runId} was not seen`);
+    } else if (this.state.open.size >= MAX_OPEN_RUNS) {
+      reject("too_many_runs", `a partition holds at most ${MAX_OPEN_RUNS} open runs`);
+    } else {
+      const run = startRun(runId, context, this.#settings);
+      const open = { run, firstOffset: offset, lastOffset: offset, writtenAtMs: 0, ageMs: 0, unsaved: [] };
+      this.state.open.set(runId, open);
+      return open;
+    }
+    return undefined;
+  }
+
+  #abandon(runId: string, open: OpenRun, incoming: IncomingRecord, outcome: Outcome): void {
+    this.#close(runId, open, incoming.offset);
+    outcome.abandoned++;
+    try {
+      // An alert that paged is resolved now; one that was too old to page stays too old.
+      outcome.outputs.push({ ...abandon(open.run), writtenAtMs: incoming.timestampMs - open.ageMs });
+    } catch (error) {
+      outcome.deadLetters.push({ reason: "failed", detail: `run ${runId}: ${messageOf(error)}`, record: incoming });
+    }
+  }
+
+  #close(runId: string, open: OpenRun, offset: bigint): void {
+    this.state.open.delete(runId);
+    eraseRun(this.#changes.fields, runId, open);
+    this.#remember(runId, offset, open.run.nextEvent);
+  }
+
+  #remember(runId: string, offset: bigint, nextEvent: number): void {
+    const { ended } = this.state;
+    ended.set(runId, { offset, nextEvent });
+    writeEnded(this.#changes.fields, runId, { offset, nextEvent });
+    for (const oldest of ended.keys()) {
+      if (ended.size <= MAX_ENDED_RUNS) break;
+      ended.delete(oldest);
+      writeEnded(this.#changes.fields, oldest, undefined);
+    }
+  }
+}

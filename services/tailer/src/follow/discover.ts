@@ -1,0 +1,58 @@
+import { type BigIntStats, readdirSync, statSync } from "node:fs";
+import path from "node:path";
+import { glob, isDynamicPattern } from "tinyglobby";
+import { identityOf } from "./cursor.ts";
+
+export interface Sighting {
+  path: string;
+  identity: string;
+  /** Differs whenever the file has been written to, or its permissions have changed. */
+  stamp: string;
+}
+
+function statOf(file: string): BigIntStats | undefined {
+  try {
+    return statSync(file, { bigint: true, throwIfNoEntry: false });
+  } catch {
+    // A loop of links, or a directory that may not be entered.
+    return undefined;
+  }
+}
+
+/** Only a regular file counts. To read a pipe would let a slow tailer block Terraform. */
+export function sight(file: string): Sighting | undefined {
+  const stats = statOf(file);
+  if (!stats?.isFile()) return undefined;
+  return { path: file, identity: identityOf(stats), stamp: `${stats.size}:${stats.mtimeNs}:${stats.ctimeNs}` };
+}
+
+/** Where a file went that was renamed within its directory, as log rotation does. */
+export function findRenamed(file: string, identity: string): Sighting | undefined {
+  const directory = path.dirname(file);
+  if (!statOf(directory)?.isDirectory()) return undefined;
+  for (const name of readdirSync(directory)) {
+    const sighting = sight(path.join(directory, name));
+    if (sighting?.identity === identity) return sighting;
+  }
+  return undefined;
+}
+
+async function expand(pattern: string): Promise<string[]> {
+  const stats = statOf(pattern);
+  if (stats?.isDirectory()) return glob("**", { cwd: pattern, absolute: true, ignore: ["**/*.gz"] });
+  // A name that exists is no pattern, whatever brackets it has.
+  if (stats || !isDynamicPattern(pattern)) return [path.resolve(pattern)];
+  return glob(pattern, { absolute: true, expandDirectories: false });
+}
+
+/** The files that these files, directories and globs name now, by identity. */
+export async function discover(patterns: string[], excluded: string[]): Promise<Map<string, Sighting>> {
+  const files = (await Promise.all(patterns.map(expand))).flat().sort();
+  const found = new Map<string, Sighting>();
+  for (const file of files) {
+    if (excluded.some((own) => file === own || file.startsWith(own + path.sep))) continue;
+    const sighting = sight(file);
+    if (sighting && !found.has(sighting.identity)) found.set(sighting.identity, sighting);
+  }
+  return found;
+}

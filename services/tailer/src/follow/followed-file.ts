@@ -1,0 +1,184 @@
+import { LogReader, type RunEnd, type RunEvents } from "@tfwalk/tflog";
+import { Cursor } from "./cursor.ts";
+import type { Sighting } from "./discover.ts";
+import type { FollowOptions, TailStats } from "./options.ts";
+import type { Position } from "./positions.ts";
+
+const SAVE_EVERY_MS = 2000;
+/** A file with no run open is closed after this long, and only looked at from then on. */
+const CLOSE_AFTER_MS = 5000;
+/** Holding a deleted file open holds its disk space. */
+const MAX_DELETED_SILENCE_MS = 3_600_000;
+
+/** What one round of the tailer asks of each file. */
+export interface Round {
+  heartbeat: boolean;
+  /** Whether to end the open runs of a file that has been read to its end. */
+  shouldEnd(file: { busy: boolean; silentMs: number }): boolean;
+}
+
+/** One open log: its cursor and reader. After a failure it is thrown away, and opened again from its position. */
+export class FollowedFile {
+  /** The latest place from which reading can resume. */
+  position: Position;
+  unreadBytes = 0;
+  /** It has been read to its end, and nothing is open in it. */
+  done = false;
+  readonly #options: FollowOptions;
+  readonly #stats: TailStats;
+  readonly #cursor: Cursor;
+  #reader: LogReader;
+  #place: Pick<Position, "path" | "source" | "generation" | "shift">;
+  #writtenAtMs = 0;
+  #grewAtMs: number | undefined;
+  #checkedAtMs: number;
+  #savedAtMs = Date.now();
+  #unsaved = false;
+
+  /** @param checkedAtMs when the file was last known to hold nothing new */
+  constructor(file: string, position: Position, checkedAtMs: number, options: FollowOptions, stats: TailStats) {
+    const { path, source, generation, shift, reader, fingerprint } = position;
+    this.position = position;
+    this.#options = options;
+    this.#stats = stats;
+    this.#place = { path, source, generation, shift };
+    this.#checkedAtMs = checkedAtMs;
+    this.#reader = new LogReader({ ...options.reader, source }, structuredClone(reader));
+    this.#cursor = new Cursor(file, (reader?.offset ?? 0) - shift, fingerprint);
+  }
+
+  get identity(): string {
+    return this.#cursor.identity;
+  }
+
+  get openRuns(): number {
+    return this.#reader.openRuns;
+  }
+
+  get silentMs(): number {
+    return Math.max(0, Date.now() - (this.#grewAtMs ?? Date.now()));
+  }
+
+  movedTo({ path }: Sighting): void {
+    this.#unsaved ||= path !== this.#place.path;
+    this.#place.path = path;
+  }
+
+  /** Reads one chunk, or does what is due at the file's end. Gives whether there is more to read at once. */
+  async step(round: Round): Promise<boolean> {
+    if (this.position.pending) await this.#sendEnding(this.position.pending);
+    const nowMs = Date.now();
+    const bytes = this.#cursor.next();
+    const { size, mtimeMs, deleted } = this.#cursor.stat();
+    this.#writtenAtMs = mtimeMs;
+    this.unreadBytes = bytes ? Math.max(0, size - this.#cursor.fingerprint.end) : 0;
+    if (bytes?.length || this.#grewAtMs === undefined) {
+      // A network file system has its own clock.
+      this.#grewAtMs = Math.min(nowMs, Math.max(mtimeMs, this.#checkedAtMs));
+    }
+
+    if (bytes?.length) {
+      this.#stats.bytesIn += bytes.length;
+      this.#unsaved = true;
+      await this.#send(this.#reader.push(bytes));
+      if (Date.now() - this.#savedAtMs >= SAVE_EVERY_MS) await this.save();
+      if (this.unreadBytes > 0) return true;
+    } else if (!bytes && size > 0 && (await this.#takeUpRewrite())) {
+      return true;
+    }
+    this.#checkedAtMs = nowMs;
+    await this.#atEnd(round, Math.max(0, nowMs - this.#grewAtMs), deleted);
+    return false;
+  }
+
+  async save(): Promise<void> {
+    if (this.#unsaved && (this.#options.keepsOpenRuns || this.openRuns === 0)) await this.#store();
+  }
+
+  close(): void {
+    this.#cursor.close();
+  }
+
+  async #atEnd(round: Round, silentMs: number, deleted: boolean): Promise<void> {
+    const { endAfterMs, maxSilenceMs } = this.#options;
+    const { busy } = this.#reader;
+    const limitMs = busy ? Math.min(maxSilenceMs, deleted ? MAX_DELETED_SILENCE_MS : maxSilenceMs) : endAfterMs;
+    const ending = round.shouldEnd({ busy, silentMs });
+    if (ending) await this.#end(this.#reader.finish());
+    else if (this.openRuns > 0 && silentMs >= limitMs) await this.#end(this.#reader.endRuns(silenceOf(busy)));
+    else if (round.heartbeat) await this.#send(this.#reader.heartbeat(Math.round(silentMs)));
+
+    this.done = this.openRuns === 0 && (ending || silentMs >= CLOSE_AFTER_MS);
+    if (this.done || Date.now() - this.#savedAtMs >= SAVE_EVERY_MS) await this.save();
+  }
+
+  /**
+   * The file no longer holds what was read. Either a new log has replaced it, or it was truncated under a run that
+   * goes on. Gives false while there is too little of it to tell.
+   */
+  async #takeUpRewrite(): Promise<boolean> {
+    const { reader: readerOptions, sourceOf } = this.#options;
+    const beginning = this.openRuns > 0 ? beginningOf(this.#cursor.head()) : "banner";
+    if (!beginning) return false;
+    this.#cursor.rewind();
+    if (beginning === "banner") {
+      const ends = this.#reader.finish();
+      const { path, generation } = this.#place;
+      this.#place = { path, source: `${sourceOf(path)}#${generation + 1}`, generation: generation + 1, shift: 0 };
+      this.#reader = new LogReader({ ...readerOptions, source: this.#place.source });
+      await this.#end(ends);
+    } else {
+      // From a snapshot, to drop a line that the truncation left unfinished.
+      const snapshot = this.#reader.snapshot();
+      this.#place.shift = snapshot.offset;
+      this.#reader = new LogReader({ ...readerOptions, source: this.#place.source }, snapshot);
+      await this.#end([]);
+    }
+    return true;
+  }
+
+  /** A restart must end the run at the same event, so the end is stored before anyone hears of it. */
+  async #end(batches: RunEvents[]): Promise<void> {
+    this.#unsaved = true;
+    if (this.#options.keepsOpenRuns && batches.length > 0) {
+      await this.#store(batches);
+      await this.#sendEnding(batches);
+    } else {
+      await this.#send(batches);
+      await this.save();
+    }
+  }
+
+  async #sendEnding(batches: RunEvents[]): Promise<void> {
+    this.#writtenAtMs ||= this.#cursor.stat().mtimeMs;
+    await this.#send(batches);
+    this.position = { ...this.position, pending: undefined };
+    await this.#options.positions.save(this.position);
+  }
+
+  async #send(batches: RunEvents[]): Promise<void> {
+    if (batches.length === 0) return;
+    for (const { first, events } of batches) if (first === 0 && events.length > 0) this.#stats.runs++;
+    await this.#options.send(batches, this.#writtenAtMs);
+  }
+
+  async #store(pending?: RunEvents[]): Promise<void> {
+    const { fingerprint, identity } = this.#cursor;
+    const reader = structuredClone(this.#reader.snapshot());
+    const position = { id: this.position.id, ...this.#place, identity, fingerprint, reader, pending };
+    await this.#options.positions.save(position);
+    this.position = position;
+    this.#savedAtMs = Date.now();
+    this.#unsaved = false;
+  }
+}
+
+const silenceOf = (busy: boolean): RunEnd => ({ reason: busy ? "abandoned" : "silence" });
+
+function beginningOf(head: Uint8Array): "banner" | "mid_run" | undefined {
+  const [first] = new LogReader({ source: "" }).push(head);
+  if (!first) return undefined;
+  return first.events.some((event) => event.kind === "caveat" && event.caveat === "starts_mid_run")
+    ? "mid_run"
+    : "banner";
+}

@@ -1,0 +1,168 @@
+import { randomBytes } from "node:crypto";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import path from "node:path";
+import { execa } from "execa";
+import getPort from "get-port";
+import kafkajs from "kafkajs";
+import { program } from "./find-program.ts";
+import { hasDocker, startServer, temporaryDirectory, until } from "./server-process.ts";
+
+const IMAGE = "apache/kafka:4.3.1";
+const freePort = () => getPort({ host: "127.0.0.1" });
+
+const singleNode = (controller) => ({
+  "process.roles": "broker,controller",
+  "node.id": 1,
+  "controller.quorum.voters": `1@${controller}`,
+  "controller.listener.names": "CONTROLLER",
+  "offsets.topic.replication.factor": 1,
+  "offsets.topic.num.partitions": 1,
+  "group.initial.rebalance.delay.ms": 0,
+  "group.min.session.timeout.ms": 1000,
+  // A broker that was killed may register again only when its old session has run out.
+  "broker.session.timeout.ms": 3000,
+  "broker.heartbeat.interval.ms": 500,
+});
+
+async function inContainer(port) {
+  const { GenericContainer, Wait } = await import("testcontainers");
+  const properties = {
+    ...singleNode("localhost:9093"),
+    listeners: "HOST://:9092,INNER://:19092,CONTROLLER://:9093",
+    "advertised.listeners": `HOST://127.0.0.1:${port},INNER://localhost:19092`,
+    "listener.security.protocol.map": "HOST:PLAINTEXT,INNER:PLAINTEXT,CONTROLLER:PLAINTEXT",
+    "inter.broker.listener.name": "INNER",
+  };
+  const variables = Object.entries(properties).map(([name, value]) => [
+    `KAFKA_${name.toUpperCase().replaceAll(".", "_")}`,
+    String(value),
+  ]);
+  const container = await new GenericContainer(IMAGE)
+    .withEnvironment(Object.fromEntries(variables))
+    .withExposedPorts({ container: 9092, host: port })
+    .withWaitStrategy(Wait.forLogMessage("Kafka Server started"))
+    .start();
+  const docker = async (verb) => void (await execa("docker", [verb, container.getId()]));
+  return { kill: () => docker("kill"), start: () => docker("start"), stop: async () => void (await container.stop()) };
+}
+
+/** A broker from the jars of `.ci/install-tools`, with exactly these properties and a fresh data directory. */
+export async function startLocalKafka(properties, formatArguments: string[] = []) {
+  const directory = temporaryDirectory("kafka");
+  const file = path.join(directory, "server.properties");
+  const all = { ...properties, "log.dirs": path.join(directory, "data") };
+  writeFileSync(
+    file,
+    Object.entries(all)
+      .map(([name, value]) => `${name}=${value}\n`)
+      .join(""),
+  );
+  // The quick compiler and the simple collector halve the time to start on two cores.
+  const java = ["-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", path.join(program("kafka"), "*")];
+  const clusterId = `A${randomBytes(16).toString("base64url").slice(1)}`;
+  const format = ["kafka.tools.StorageTool", "format", "-t", clusterId, "-c", file, ...formatArguments];
+  await execa(program("java"), [...java, ...format]);
+  const launch = () => startServer(program("java"), [...java, "kafka.Kafka", file], /Kafka Server started/);
+  let kill = await launch();
+  return {
+    kill: () => kill(),
+    async start() {
+      kill = await launch();
+    },
+    async stop() {
+      await kill();
+      rmSync(directory, { recursive: true, force: true });
+    },
+  };
+}
+
+async function localProperties(listeners: Record<string, { port: number; protocol: string }>) {
+  const controller = `127.0.0.1:${await freePort()}`;
+  const entries = Object.entries(listeners);
+  const advertised = entries.map(([name, { port }]) => `${name}://127.0.0.1:${port}`).join(",");
+  const protocols = entries.map(([name, { protocol }]) => `${name}:${protocol}`).join(",");
+  return {
+    ...singleNode(controller),
+    listeners: `${advertised},CONTROLLER://${controller}`,
+    "advertised.listeners": advertised,
+    "listener.security.protocol.map": `${protocols},CONTROLLER:PLAINTEXT`,
+    "inter.broker.listener.name": entries[0][0],
+  };
+}
+
+/** What a test does to a broker from outside tfwalk. */
+export function kafkaClient(brokers) {
+  const kafka = new kafkajs.Kafka({ brokers: [brokers], logLevel: kafkajs.logLevel.NOTHING, retry: { retries: 8 } });
+  async function using(client, use) {
+    await client.connect();
+    return use(client).finally(() => client.disconnect());
+  }
+  const withAdmin = (use) => using(kafka.admin(), use);
+  const countOf = async (topic) =>
+    (await withAdmin((admin) => admin.fetchTopicOffsets(topic))).reduce((sum, { high, low }) => sum + (high - low), 0);
+  return {
+    brokers,
+    withAdmin,
+    produce: (topic, messages) =>
+      using(kafka.producer({ createPartitioner: kafkajs.Partitioners.DefaultPartitioner }), (producer) =>
+        producer.send({ topic, messages }),
+      ),
+    /** Every record that the topic holds now, with its key, value and headers as text. */
+    async read(topic) {
+      const count = await countOf(topic);
+      const records = [];
+      if (count === 0) return records;
+      const groupId = `reader-${randomBytes(6).toString("hex")}`;
+      return using(kafka.consumer({ groupId, maxWaitTimeInMs: 100 }), async (consumer) => {
+        await consumer.subscribe({ topic, fromBeginning: true });
+        await consumer.run({
+          eachMessage: async ({ partition, message: { key, value, headers } }) => {
+            const texts = Object.entries(headers ?? {}).map(([name, header]) => [name, String(header)]);
+            records.push({ partition, key: String(key), value: String(value), headers: Object.fromEntries(texts) });
+          },
+        });
+        await until(`the records of ${topic}`, () => records.length >= count);
+        return records;
+      });
+    },
+  };
+}
+
+/** One broker: from testcontainers where there is a Docker engine, or else a local one. `kill` is a SIGKILL. */
+export async function startKafka() {
+  const port = await freePort();
+  const server = hasDocker()
+    ? await inContainer(port)
+    : await startLocalKafka(await localProperties({ PLAIN: { port, protocol: "PLAINTEXT" } }));
+  return { ...server, ...kafkaClient(`127.0.0.1:${port}`) };
+}
+
+/** A local broker with listeners for TLS, for TLS with a client certificate, and for SASL over TLS. */
+export async function startSecuredKafka({ server, client, username, password }) {
+  const listeners = {
+    PLAIN: { port: await freePort(), protocol: "PLAINTEXT" },
+    TLS: { port: await freePort(), protocol: "SSL" },
+    MUTUAL: { port: await freePort(), protocol: "SSL" },
+    LOGIN: { port: await freePort(), protocol: "SASL_SSL" },
+  };
+  const keystore = `${server.key}.pem`;
+  writeFileSync(keystore, readFileSync(server.key, "utf8") + readFileSync(server.cert, "utf8"));
+  const module = (name, rest = "") => `org.apache.kafka.common.security.${name}LoginModule required ${rest};`;
+  const broker = await startLocalKafka(
+    {
+      ...(await localProperties(listeners)),
+      "ssl.keystore.type": "PEM",
+      "ssl.keystore.location": keystore,
+      "ssl.truststore.type": "PEM",
+      "ssl.truststore.location": client.cert,
+      "listener.name.mutual.ssl.client.auth": "required",
+      "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-256,SCRAM-SHA-512",
+      "listener.name.login.plain.sasl.jaas.config": module("plain.Plain", `user_${username}="${password}"`),
+      "listener.name.login.scram-sha-256.sasl.jaas.config": module("scram.Scram"),
+      "listener.name.login.scram-sha-512.sasl.jaas.config": module("scram.Scram"),
+    },
+    [256, 512].flatMap((bits) => ["--add-scram", `SCRAM-SHA-${bits}=[name=${username},password=${password}]`]),
+  );
+  const address = (name) => `127.0.0.1:${listeners[name].port}`;
+  return { ...broker, ...kafkaClient(address("PLAIN")), address };
+}

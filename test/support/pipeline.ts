@@ -1,0 +1,132 @@
+// Runs the built services as their own processes, on servers from ./kafka.ts and ./redis.ts.
+import { randomBytes } from "node:crypto";
+import { existsSync, readFileSync, rmSync } from "node:fs";
+import path from "node:path";
+import { fileURLToPath } from "node:url";
+import { execa } from "execa";
+import getPort from "get-port";
+import { temporaryDirectory, until } from "./server-process.ts";
+
+const script = fileURLToPath(new URL("../../dist/tfwalk.js", import.meta.url));
+
+/** Starts the built command with nothing of the developer's environment but PATH. */
+export function startProcess(args, { home, env = {}, nodeArguments = [] }) {
+  const child = execa(process.execPath, [...nodeArguments, script, ...args], {
+    cwd: home,
+    env: { PATH: process.env.PATH, HOME: home, CHECKPOINT_DISABLE: "1", ...env },
+    extendEnv: false,
+    reject: false,
+    stdin: "ignore",
+    forceKillAfterDelay: false,
+  });
+  let stderr = "";
+  child.stderr.on("data", (chunk) => {
+    stderr += chunk;
+  });
+  const get = (route) => fetch(`http://127.0.0.1:${env.TFWALK_METRICS_PORT}${route}`);
+  const status = (route) =>
+    get(route).then(
+      (response) => response.status,
+      () => 0,
+    );
+  const signal = (name) => {
+    child.kill(name);
+    return child;
+  };
+  const running = () => child.exitCode === null && child.signalCode === null;
+  const metrics = async () => (await get("/metrics")).text();
+  const service = {
+    child,
+    port: Number(env.TFWALK_METRICS_PORT),
+    running,
+    status,
+    metrics,
+    stderr: () => stderr,
+    /** Its log, every line of which must be JSON. */
+    log: () =>
+      stderr
+        .split("\n")
+        .slice(0, -1)
+        .map((line) => JSON.parse(line)),
+    /** The sum of the series whose name and labels begin like this. */
+    async metric(start) {
+      const lines = (await metrics()).split("\n").filter((line) => line.startsWith(start));
+      return lines.length > 0 ? lines.reduce((sum, line) => sum + Number(line.split(" ").at(-1)), 0) : undefined;
+    },
+    async ready() {
+      await until(
+        () => `${args[0]} to be ready:\n${stderr}`,
+        async () => {
+          if (!running()) throw new Error(`${args[0]} exited:\n${stderr}`);
+          return (await status("/readyz")) === 200;
+        },
+      );
+      return service;
+    },
+    stop: () => signal("SIGTERM"),
+    kill: () => signal("SIGKILL"),
+  };
+  return service;
+}
+
+/** A pipeline with a topic prefix and a directory of its own. `close` kills whatever it started. */
+export function createPipeline({ kafka, redis, env: shared = {} }) {
+  const prefix = `t${randomBytes(5).toString("hex")}`;
+  const directory = temporaryDirectory("pipeline");
+  const out = path.join(directory, "spans.jsonl");
+  const env = {
+    TFWALK_BROKERS: kafka.brokers,
+    TFWALK_TOPIC_PREFIX: prefix,
+    TFWALK_PARTITIONS: "4",
+    TFWALK_SESSION_TIMEOUT: "6s",
+    TFWALK_REDIS: redis?.url,
+    ...shared,
+  };
+  const started = [];
+
+  function command(args, options = {}) {
+    const service = startProcess(args, { ...options, home: directory, env: { ...env, ...options.env } });
+    started.push(service);
+    return service;
+  }
+  async function service(args, options = {}) {
+    const port = String(await getPort({ host: "127.0.0.1" }));
+    return command(args, {
+      ...options,
+      env: { TFWALK_METRICS_HOST: "127.0.0.1", TFWALK_METRICS_PORT: port, ...options.env },
+    });
+  }
+
+  return {
+    prefix,
+    directory,
+    env,
+    started,
+    /** A command that is expected to end by itself. Gives its result. */
+    run: (args, options = {}) => command(args, options).child,
+    tailer: (args, options = {}) => service(["tail", "--state", path.join(directory, "state"), ...args], options),
+    parser: (args = [], options = {}) => service(["parser", ...args], options),
+    /** By default it writes to the file that `exported` reads. */
+    exporter: (args = ["--out", out], options = {}) => service(["exporter", ...args], options),
+    exported: () => (existsSync(out) ? readFileSync(out, "utf8").replace(/[^\n]*$/, "") : ""),
+    async close() {
+      await Promise.all(started.map((one) => one.kill()));
+      rmSync(directory, { recursive: true, force: true, maxRetries: 5 });
+    },
+  };
+}
+
+/** The spans of OTLP/JSON requests, each with its resource, as they were written. */
+export const spansOfRequest = ({ resourceSpans }) =>
+  resourceSpans.flatMap(({ resource, scopeSpans }) =>
+    scopeSpans.flatMap(({ spans }) => spans.map((span) => ({ ...span, resource }))),
+  );
+
+export const spansOfLines = (text) =>
+  text
+    .split("\n")
+    .filter(Boolean)
+    .flatMap((line) => spansOfRequest(JSON.parse(line)));
+
+export const attributeOf = ({ attributes }, name) =>
+  Object.values(attributes.find(({ key }) => key === name)?.value ?? {})[0];
