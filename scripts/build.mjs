@@ -5,6 +5,19 @@ import { build } from "esbuild";
 import { buildReportPage } from "../packages/report/build-page.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
+
+/**
+ * Importing `node:process` opens all three standard streams, which makes a pipe that Terraform is reading
+ * non-blocking under it. The global is the same object, with no such effect.
+ */
+const processAsGlobal = {
+  name: "process-as-global",
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^(node:)?process$/ }, () => ({ path: "process", namespace: "global" }));
+    onLoad({ filter: /^/, namespace: "global" }, () => ({ contents: "module.exports = globalThis.process;" }));
+  },
+};
+
 rmSync(`${root}dist`, { recursive: true, force: true });
 
 await build({
@@ -21,6 +34,7 @@ await build({
   banner: {
     js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',
   },
+  plugins: [processAsGlobal],
   logLevel: "warning",
 });
 await buildReportPage(`${root}dist`);

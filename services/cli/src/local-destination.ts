@@ -29,15 +29,20 @@ export interface LocalDestinationOptions extends OutputFlags, ThresholdOptions, 
   hurry?: AbortSignal;
 }
 
+export interface LocalDestination extends RunDestination {
+  /** After `close`: whether `--out` and the backend got every span. */
+  readonly complete: boolean;
+}
+
 const NOTICE_WAIT_MS = 2000;
 /** A backend that is already failing gets one more chance, not the whole wait. */
 const FAILING_BACKEND_WAIT_MS = 2000;
 
-function targetOrWarning({ otlp }: OutputFlags, say: Say): OtlpTarget | undefined {
+function targetOf({ otlp }: OutputFlags, onFault: (error: Error) => void): OtlpTarget | undefined {
   try {
     return otlpTarget(otlp);
   } catch (error) {
-    say(`warning: nothing will be sent: ${reasonOf(error)}`);
+    onFault(new Error(`nothing will be sent: ${reasonOf(error)}`));
     return undefined;
   }
 }
@@ -46,11 +51,15 @@ function targetOrWarning({ otlp }: OutputFlags, say: Say): OtlpTarget | undefine
  * Traces in this process. `send` never waits for the backend. A request may outlive `close`, so end the process with
  * `process.exit`.
  */
-export async function openLocalDestination(options: LocalDestinationOptions): Promise<RunDestination> {
+export async function openLocalDestination(options: LocalDestinationOptions): Promise<LocalDestination> {
   const { say = sayOnStderr, continuous, hurry } = options;
   const settings: RunSettings = { detail: options.detail, thresholds: thresholdsOf(options) };
-  const target = targetOrWarning(options, say);
-  const onOutFault = (error: Error): void => say(`warning: ${error.message}`);
+  let faulted = false;
+  const onOutFault = (error: Error): void => {
+    faulted = true;
+    say(`warning: ${error.message}`);
+  };
+  const target = targetOf(options, onOutFault);
   const output = new TraceOutput({ ...options, say, target, append: continuous, onOutFault });
   const notifier = createNotifier(options, say);
   const runs = new Map<string, { run: Run; writtenAtMs: number }>();
@@ -70,6 +79,10 @@ export async function openLocalDestination(options: LocalDestinationOptions): Pr
   }
 
   return {
+    get complete() {
+      return !faulted && !output.delivery?.lost;
+    },
+
     async send(batches, { context, writtenAtMs }) {
       for (const events of batches) {
         const run = runs.get(events.runId)?.run ?? startRun(events.runId, context, settings);

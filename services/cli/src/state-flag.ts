@@ -6,4 +6,6 @@ export interface StateFlag {
 }
 
 export const addStateFlag = (command: Command): Command =>
-  command.addOption(flag("--state <directory>", "where traces are kept (default: $XDG_STATE_HOME/tfwalk)"));
+  command.addOption(
+    flag("--state <directory>", "keeps traces, positions and unshipped events (default: ~/.local/state/tfwalk)"),
+  );
