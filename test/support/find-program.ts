@@ -20,6 +20,8 @@ const candidates = {
   "terraform-0.13": installed("terraform-0.13/bin/terraform"),
   terragrunt: installed("terragrunt/bin/terragrunt"),
   compose: installed("compose/bin/docker-compose"),
+  actionlint: installed("actionlint/bin/actionlint"),
+  "kubernetes-validate": installed("kubernetes-validate/bin/kubernetes-validate"),
   jaeger: [...installed("jaeger"), ...onPath("jaeger")],
   "jaeger-page": installed("jaeger-page/bin/jaeger-query"),
   kafka: installed("kafka/libs"),
