@@ -6,11 +6,12 @@ import { fileURLToPath } from "node:url";
 import { execa } from "execa";
 import getPort from "get-port";
 import { temporaryDirectory, until } from "./server-process.ts";
+import { spansOf } from "./spans.ts";
 
 const script = fileURLToPath(new URL("../../dist/tfwalk.js", import.meta.url));
 
 /** Starts the built command with nothing of the developer's environment but PATH. */
-export function startProcess(args, { home, env = {}, nodeArguments = [] }) {
+export function startProcess(args, { home, env = {}, nodeArguments = [], port = env.TFWALK_METRICS_PORT }) {
   const child = execa(process.execPath, [...nodeArguments, script, ...args], {
     cwd: home,
     env: { PATH: process.env.PATH, HOME: home, CHECKPOINT_DISABLE: "1", ...env },
@@ -23,7 +24,7 @@ export function startProcess(args, { home, env = {}, nodeArguments = [] }) {
   child.stderr.on("data", (chunk) => {
     stderr += chunk;
   });
-  const get = (route) => fetch(`http://127.0.0.1:${env.TFWALK_METRICS_PORT}${route}`);
+  const get = (route) => fetch(`http://127.0.0.1:${port}${route}`);
   const status = (route) =>
     get(route).then(
       (response) => response.status,
@@ -37,7 +38,7 @@ export function startProcess(args, { home, env = {}, nodeArguments = [] }) {
   const metrics = async () => (await get("/metrics")).text();
   const service = {
     child,
-    port: Number(env.TFWALK_METRICS_PORT),
+    port: Number(port),
     running,
     status,
     metrics,
@@ -108,7 +109,17 @@ export function createPipeline({ kafka, redis, env: shared = {} }) {
     parser: (args = [], options = {}) => service(["parser", ...args], options),
     /** By default it writes to the file that `exported` reads. */
     exporter: (args = ["--out", out], options = {}) => service(["exporter", ...args], options),
-    exported: () => (existsSync(out) ? readFileSync(out, "utf8").replace(/[^\n]*$/, "") : ""),
+    exported() {
+      const text = existsSync(out) ? readFileSync(out, "utf8") : "";
+      return spansOf(text.slice(0, text.lastIndexOf("\n") + 1));
+    },
+    /** What `tfwalk trace` makes of the same files. */
+    async traced(files) {
+      const traced = path.join(directory, "traced.jsonl");
+      const { exitCode, stderr } = await command(["trace", ...files, "--out", traced]).child;
+      if (exitCode !== 0) throw new Error(stderr);
+      return spansOf(readFileSync(traced, "utf8"));
+    },
     async close() {
       await Promise.all(started.map((one) => one.kill()));
       rmSync(directory, { recursive: true, force: true, maxRetries: 5 });
@@ -116,17 +127,5 @@ export function createPipeline({ kafka, redis, env: shared = {} }) {
   };
 }
 
-/** The spans of OTLP/JSON requests, each with its resource, as they were written. */
-export const spansOfRequest = ({ resourceSpans }) =>
-  resourceSpans.flatMap(({ resource, scopeSpans }) =>
-    scopeSpans.flatMap(({ spans }) => spans.map((span) => ({ ...span, resource }))),
-  );
-
-export const spansOfLines = (text) =>
-  text
-    .split("\n")
-    .filter(Boolean)
-    .flatMap((line) => spansOfRequest(JSON.parse(line)));
-
-export const attributeOf = ({ attributes }, name) =>
-  Object.values(attributes.find(({ key }) => key === name)?.value ?? {})[0];
+export const idOf = ({ traceId, spanId }) => `${traceId}/${spanId}`;
+export const inIdOrder = (spans) => spans.toSorted((a, b) => idOf(a).localeCompare(idOf(b)));

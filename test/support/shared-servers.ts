@@ -1,0 +1,31 @@
+import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
+import { startKafka } from "./kafka.ts";
+import { createPipeline } from "./pipeline.ts";
+import { startRedis } from "./redis.ts";
+import { unlessDocker } from "./server-process.ts";
+
+export const SERVER_PROGRAMS = unlessDocker("kafka", "java", "redis");
+
+export const soon = (read) => expect.poll(read, { timeout: 90_000, interval: 100 });
+
+/** One Kafka and one Redis for a suite. Each test gets a pipeline of its own on them. */
+export function sharedServers() {
+  const servers = {
+    kafka: undefined,
+    redis: undefined,
+    pipeline(env = {}) {
+      const pipeline = createPipeline({ ...servers, env });
+      onTestFinished(async ({ task }) => {
+        const failed = task.result?.state === "fail";
+        if (failed) process.stderr.write(pipeline.started.map((service) => service.stderr()).join(""));
+        await pipeline.close();
+      });
+      return pipeline;
+    },
+  };
+  beforeAll(async () => {
+    [servers.kafka, servers.redis] = await Promise.all([startKafka(), startRedis()]);
+  });
+  afterAll(() => Promise.all([servers.kafka?.stop(), servers.redis?.stop()]));
+  return servers;
+}
