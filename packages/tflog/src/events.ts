@@ -6,12 +6,14 @@ export type Action = "create" | "update" | "delete" | "read";
 export type LogLevel = "trace" | "debug" | "info";
 
 /** Something that the log cannot tell, or told badly. */
-export type Caveat = "zone_unknown" | "overlapping_runs" | "starts_mid_run" | "cut_lines" | "graph_too_large";
+export type Caveat = "zone_unknown" | "overlapping_runs" | "starts_mid_run" | "graph_too_large";
 
 export type StepKind = "graph_build" | "state_lock" | "state_read" | "approval" | "module_install" | "provider_install";
 
 /** What a line that names a resource instance says that it is beginning. */
-export type Stage = "begin" | "upgrade" | "refresh" | "plan" | "read" | "apply" | "provision" | "written";
+export type Stage = "begin" | "upgrade" | "refresh" | "plan" | "read" | "apply" | "applied" | "provision" | "written";
+
+export type ProviderCall = "schema" | "cached_schema" | "validate" | "configure";
 
 /** How a run came to its end. A log has no end line, so this always comes from outside it. */
 export interface RunEnd {
@@ -31,6 +33,8 @@ export interface HttpCall {
   provider?: string;
   /** The provider call that made it. */
   rpc?: string;
+  rpcMethod?: string;
+  resourceType?: string;
   method?: string;
   host?: string;
   /** The API's own name for the call, such as `SSM.PutParameter`. */
@@ -38,6 +42,10 @@ export interface HttpCall {
   /** Attempts with equal keys are tries of one call. */
   invocation?: string;
   resend?: number;
+  /** It begins this long after its line. */
+  delayMs?: number;
+  /** Its family logs no response to a last attempt, so the lack of one is no failure. */
+  silentEnd?: true;
 }
 
 export interface HttpResult {
@@ -56,6 +64,7 @@ export type EventBody =
   | { kind: "level"; level: LogLevel }
   | { kind: "caveat"; caveat: Caveat }
   | { kind: "workspace"; name: string }
+  | { kind: "cut_line" }
   /** Time has passed, and nothing else. */
   | { kind: "tick" }
   | ({ kind: "end" } & RunEnd)
@@ -76,20 +85,27 @@ export type EventBody =
   | { kind: "eval"; node: string }
   /** Proof that the vertex of this address holds a slot. */
   | { kind: "work"; address: string; stage: Stage; action?: Action; provisioner?: string }
-  | { kind: "error"; name?: string; summary: string }
+  | { kind: "state_saved" }
+  | { kind: "error"; name: string; summary: string }
+  /** Up to 0.13. `name` lacks its module path, if it is there at all; a `repeat` is from an enclosing node. */
+  | { kind: "eval_error"; name?: string; summary: string; repeat?: boolean }
   | { kind: "interrupt" }
-  | { kind: "panic"; provider?: string; message: string; stack?: string }
+  /** With no `message`, only the fact of a crash is known. */
+  | { kind: "panic"; provider?: string; message?: string }
+  /** A function, or its file and line, on the stack of the last panic, innermost first. */
+  | { kind: "frame"; name: string }
   | { kind: "launch_prepare" }
-  | { kind: "launch"; provider: string }
-  | { kind: "launch_pid"; pid: number }
-  | { kind: "launched" }
+  | { kind: "launch"; provider: string; version?: string }
+  | { kind: "launched"; provider?: string }
   | { kind: "provider_ready"; name: string }
-  | { kind: "provider_exit"; provider?: string; pid?: number; error?: string }
+  | { kind: "provider_exit"; provider?: string; error?: string }
   /** Core is about to make a provider call, and does not say for whom. */
-  | { kind: "core_call"; method: string }
+  | { kind: "core_call"; call: ProviderCall }
   | { kind: "rpc"; id: string; method: string; provider?: string; resourceType?: string }
   | { kind: "rpc_error"; id: string; summary: string }
   | { kind: "rpc_end"; id: string }
+  /** A provider pauses before it asks again whether something is ready. */
+  | { kind: "poll"; provider: string }
   | ({ kind: "http" } & HttpCall)
   | ({ kind: "http_end" } & HttpResult)
   /** Later news of the response last seen for this key: dumps log a body apart from its headers. */

@@ -1,0 +1,34 @@
+// `eval:` lines, up to 0.13. They name no vertex, and an error is repeated for each node that encloses it.
+import type { LineContext } from "../lane.ts";
+
+const EVAL = /^(?:\S{1,512}: )?eval: \*?terraform\.(Eval\w{1,60})(?:, err: (.*))?$/s;
+const STRUCTURAL = new Set(["EvalSequence", "EvalIf", "EvalOpFilter", "EvalNoop"]);
+/** Logged as errors, but they are control flow, or validation that found only warnings. */
+const NO_ERROR = /^early exit|Errors: \[\]$/;
+
+function emitError(node: string, text: string, context: LineContext, address?: string): void {
+  const name = address === undefined ? undefined : context.scrub.name(address);
+  const summary = context.scrub.freeText(text);
+  context.emit({ kind: "eval_error", summary, ...(name && { name }), ...(STRUCTURAL.has(node) && { repeat: true }) });
+}
+
+export function readEvalLine(message: string, context: LineContext): void {
+  const [, node, error] = EVAL.exec(message) ?? [];
+  const name = node && context.scrub.name(node);
+  if (!name) return;
+  if (error === undefined) {
+    if (!STRUCTURAL.has(name)) context.emit({ kind: "eval", node: name });
+  } else if (context.level === "error" && !NO_ERROR.test(error)) {
+    if (/^\d+ (?:error\(s\)|errors?|problems) ?(?:occurred)?:$/.test(error))
+      context.reading.continuation = { of: "errors", node: name };
+    else emitError(name, error, context);
+  }
+}
+
+/** The first item of `N error(s) occurred:`, which is `* ADDRESS: text` or `* text`. */
+export function readErrorItem(line: string, node: string, context: LineContext): void {
+  const [, address, text] = /^\s*[*-] (?:([\w-]+\.[\w.[\]-]+): )?(.+)$/s.exec(line) ?? [];
+  if (text === undefined || text.endsWith("occurred:")) return;
+  context.reading.continuation = undefined;
+  emitError(node, text, context, address);
+}

@@ -1,0 +1,118 @@
+// Dependency edges, in each form that Terraform has logged them.
+import type { HeldGraph, LineContext, MessageReader } from "../lane.ts";
+import { LIMITS } from "../limits.ts";
+import type { Scrubber } from "../scrub/scrubber.ts";
+import { goStrings } from "../text/go-string.ts";
+
+const blankGraph = (indent: number): HeldGraph => ({ rows: [], lines: [], indent, length: 0 });
+
+function beginDump(rest: string, context: LineContext): void {
+  const indent = rest === ":" ? 0 : rest.endsWith("with new graph:") ? 2 : undefined;
+  // A dump among open vertices is a subgraph, which names no owner.
+  if (indent === undefined || (context.run?.openVertices ?? 0) > 0) return;
+  context.reading.graph = blankGraph(indent);
+  context.reading.continuation = { of: "graph" };
+}
+
+export function holdDumpLine(line: string, context: LineContext): void {
+  const graph = context.reading.graph;
+  if (!graph) return;
+  graph.length += line.length;
+  if (graph.length <= LIMITS.recordLength) graph.lines.push(line);
+}
+
+/** A vertex line is `NAME - TYPE`, and its dependencies follow two spaces deeper. A key can hold ` - ` too. */
+export function readHeldLines(graph: HeldGraph, scrub: Scrubber): void {
+  for (const line of graph.lines) {
+    const isDependency = line[graph.indent] === " ";
+    const typeAt = line.lastIndexOf(" - ");
+    const name = typeAt < 0 ? undefined : scrub.name(line.slice(graph.indent + (isDependency ? 2 : 0), typeAt));
+    if (!isDependency && typeAt >= 0) graph.rows.push(name ? [name] : []);
+    else if (name && graph.rows.at(-1)?.length) graph.rows.at(-1)?.push(name);
+  }
+  graph.lines = [];
+}
+
+/** Emits the graph of the walk that has just begun, in events of bounded size. */
+export function releaseGraph(context: LineContext): void {
+  const { graph } = context.reading;
+  context.reading.graph = undefined;
+  context.reading.walkHasGraph = undefined;
+  if (!graph) return;
+  if (graph.length > LIMITS.recordLength) {
+    context.emit({ kind: "caveat", caveat: "graph_too_large" });
+    return;
+  }
+  readHeldLines(graph, context.scrub);
+  let rows: string[][] = [];
+  let names = 0;
+  for (const [vertex, ...dependencies] of graph.rows) {
+    if (vertex === undefined) continue;
+    for (let at = 0; at === 0 || at < dependencies.length; at += LIMITS.namesPerEvent) {
+      const row = [vertex, ...dependencies.slice(at, at + LIMITS.namesPerEvent)];
+      rows.push(row);
+      names += row.length;
+      if (names < LIMITS.namesPerEvent) continue;
+      context.emit({ kind: "edges", rows });
+      [rows, names] = [[], 0];
+    }
+    if (dependencies.length > 0) context.reading.walkHasGraph = true;
+  }
+  if (rows.length > 0) context.emit({ kind: "edges", rows });
+}
+
+export function emitEdge(from: string | undefined, to: string | undefined, context: LineContext): void {
+  // Every subgraph has a vertex named root, so its edges would join graphs that are apart.
+  if (from && to && from !== "root") context.emit({ kind: "edges", rows: [[from, to]] });
+}
+
+function quotedEdge(rest: string, context: LineContext): void {
+  const [from, to] = goStrings(rest)
+    .slice(0, 2)
+    .map((name) => context.scrub.quotedName(name));
+  emitEdge(from, to, context);
+}
+
+const REFERENCE = /(?:[^\s"]|"(?:[^"\\]|\\.){0,512}"){1,512}(?: \([^)]{0,60}\))?/g;
+
+/** Below trace level there are no dumps, but each vertex's references are logged while the graph is built. */
+function holdReferences(rest: string, context: LineContext): void {
+  const listAt = rest.indexOf('" references: [');
+  const vertex = listAt < 0 ? undefined : context.scrub.quotedName(rest.slice(0, listAt));
+  if (!vertex) return;
+  context.reading.graph ??= blankGraph(0);
+  const graph = context.reading.graph;
+  graph.length += rest.length;
+  if (graph.length > LIMITS.recordLength) return;
+  const references = rest.slice(listAt + 15, -1).match(REFERENCE) ?? [];
+  graph.rows.push([vertex, ...references.flatMap((name) => context.scrub.name(name) ?? [])]);
+}
+
+/** Only worth an event where the provider cannot be told from the resource's type. */
+function readProviderUse(rest: string, context: LineContext): void {
+  const needsAt = rest.indexOf(") needs ");
+  if (needsAt < 0) return;
+  const name = context.scrub.quotedName(rest.slice(0, rest.lastIndexOf('" (', needsAt)));
+  const provider = context.scrub.name(rest.slice(needsAt + 8).replace(/^exactly /, ""));
+  if (!name || !provider) return;
+  const plain = /^provider(?:\.([\w-]+)|\["[^"]*\/([\w-]+)"\])$/.exec(provider);
+  const type = plain?.[1] ?? plain?.[2];
+  if (type && (name.startsWith(`${type}_`) || name.includes(`.${type}_`))) return;
+  context.emit({ kind: "uses", name, provider });
+}
+
+export const graphLines: Record<string, MessageReader> = {
+  "Completed graph transform": beginDump,
+  "dag/walk: added edge: ": (rest, context) => {
+    context.reading.walkHasGraph = true;
+    quotedEdge(rest, context);
+  },
+  // Repeated every 5 s for each blocked vertex, so it is only read where nothing better is known.
+  "dag/walk: vertex ": (rest, context) => {
+    if (!context.reading.walkHasGraph) quotedEdge(rest, context);
+  },
+  'ReferenceTransformer: "': (rest, context) => {
+    if (context.run?.level !== "trace") holdReferences(rest, context);
+  },
+  'ProviderTransformer: "': readProviderUse,
+};

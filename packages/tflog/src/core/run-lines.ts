@@ -1,0 +1,99 @@
+// The banner, the arguments, and the steps of a run that lie outside its walks.
+import type { StepKind, Tool } from "../events.ts";
+import type { LineContext, MessageReader } from "../lane.ts";
+import { UnreadableLogError } from "../limits.ts";
+import { goStrings } from "../text/go-string.ts";
+import { releaseGraph } from "./graph-lines.ts";
+
+// An argument is exported only if it is one of these: a mistyped one could be anything.
+const COMMANDS = new Set(
+  `apply console destroy env fmt force-unlock get graph import init login logout metadata modules output plan providers
+  push query refresh remote show stacks state taint test untaint validate version workspace`.split(/\s+/),
+);
+const MAX_PARALLELISM = 100_000;
+
+const banner =
+  (tool: Tool): MessageReader =>
+  (rest, context) => {
+    if (/\r20\d\d[-/]/.test(rest.slice(0, 200))) {
+      throw new UnreadableLogError("its lines end in a carriage return alone; convert them with tr '\\r' '\\n'");
+    }
+    const version = /^v?(\d{1,3}\.\d{1,3}\.\d{1,3})(?:[ -](dev|(?:alpha|beta|rc)\d{0,10})\b)?/.exec(rest);
+    if (version) context.banner(tool, version.slice(1).filter(Boolean).join("-"), rest);
+  };
+
+function readArguments(args: string[], context: LineContext): void {
+  const command = args.find((argument) => !argument.startsWith("-"));
+  context.confirmBanner(command !== "internal-plugin");
+  if (command === undefined || !COMMANDS.has(command)) return;
+  let parallelism: number | undefined;
+  for (const [index, argument] of args.entries()) {
+    const flag = /^--?parallelism(?:=(\d+))?$/.exec(argument);
+    const value = Number(flag?.[1] ?? args[index + 1]);
+    if (flag && Number.isInteger(value) && value > 0) parallelism = Math.min(value, MAX_PARALLELISM);
+  }
+  const detailed = args.some((argument) => /^--?detailed-exitcode(?:=true)?$/.test(argument));
+  context.emit({
+    kind: "command",
+    command: context.scrub.name(command) ?? "",
+    ...(parallelism && { parallelism }),
+    ...(detailed && { detailedExitCode: true }),
+  });
+}
+
+function beginStep(context: LineContext, step?: StepKind, subject?: string): void {
+  context.emit({ kind: "step", ...(step && { step }), ...(subject && { subject }) });
+}
+
+function announceWalk(word: string | undefined, context: LineContext): void {
+  const walk = context.scrub.name(word?.toLowerCase() ?? "");
+  if (!walk) return;
+  context.reading.graph = undefined;
+  context.emit({ kind: "phase", walk });
+}
+
+const firstWord = (text: string): string | undefined => /^[A-Za-z]{1,20}\b/.exec(text)?.[0];
+
+export const runLines: Record<string, MessageReader> = {
+  "Terraform version: ": banner("terraform"),
+  "OpenTofu version: ": banner("opentofu"),
+  "CLI args: ": (rest, context) => readArguments(goStrings(rest).slice(1), context),
+  // This one has TF_CLI_ARGS added, and no program name.
+  "CLI command args: ": (rest, context) => readArguments(goStrings(rest), context),
+
+  "backend/local: starting ": (_, context) => {
+    if (context.run && ++context.run.operations > 1) context.overlap();
+  },
+  "backend/local: requesting state manager for workspace ": (rest, context) => {
+    const name = context.scrub.word(goStrings(rest)[0], /^[\w.~-]{1,90}$/);
+    if (name) context.emit({ kind: "workspace", name });
+  },
+  "backend/local: requesting state lock": (_, context) => beginStep(context, "state_lock"),
+  "backend/local: reading remote state": (_, context) => beginStep(context, "state_read"),
+  "backend/local: populating ": (_, context) => beginStep(context),
+  "backend/local: retrieving local state snapshot": (_, context) => beginStep(context),
+  "backend/local: retrieving the local state snapshot": (_, context) => beginStep(context),
+  "command: asking for input": (_, context) => beginStep(context, "approval"),
+  "Module installer: ": (rest, context) => {
+    if (rest.startsWith("begin ")) beginStep(context, "module_install", context.scrub.name(rest.slice(6)));
+    else if (rest.includes(" installed at ")) beginStep(context);
+  },
+  "providercache.Dir.InstallPackage: installing ": (rest, context) =>
+    beginStep(context, "provider_install", context.scrub.name(/^\S{0,200}\/([\w-]{1,80}) /.exec(rest)?.[1] ?? "")),
+
+  "backend/local: apply calling ": (rest, context) => announceWalk(firstWord(rest), context),
+  "backend/local: plan calling ": (rest, context) => announceWalk(firstWord(rest), context),
+  "terraform: building graph: GraphType": (rest, context) => announceWalk(firstWord(rest), context),
+  "Building and walking ": (rest, context) => announceWalk(firstWord(rest), context),
+  "Starting graph walk: walk": (rest, context) => {
+    const walk = context.scrub.name(firstWord(rest)?.toLowerCase() ?? "");
+    if (!walk) return;
+    context.reading.hiddenRoots = 0;
+    context.emit({ kind: "walk", walk });
+    releaseGraph(context);
+  },
+
+  "terraform: Stop called": (_, context) => context.emit({ kind: "interrupt" }),
+  "tofu: Stop called": (_, context) => context.emit({ kind: "interrupt" }),
+  "running operation was forcefully canceled": (_, context) => context.emit({ kind: "interrupt" }),
+};

@@ -1,0 +1,85 @@
+// The start and end of vertex visits (0.12 and later) and of eval trees (up to 0.13).
+import type { LineContext, MessageReader } from "../lane.ts";
+import { endOfGoString, goStrings } from "../text/go-string.ts";
+import { emitEdge } from "./graph-lines.ts";
+
+const VISIT = ": starting visit (";
+
+function beginVisit(name: string, goType: string, context: LineContext): void {
+  context.reading.hasVisits = true;
+  if (goType.endsWith(".graphNodeRoot")) {
+    context.reading.hiddenRoots++;
+    return;
+  }
+  const type = context.scrub.name(goType.slice(goType.indexOf(".") + 1));
+  context.emit({ kind: "visit", name, type: type ?? "" });
+}
+
+function endVisit(name: string, failed: boolean, context: LineContext): void {
+  if (name === "root" && context.reading.hiddenRoots > 0) context.reading.hiddenRoots--;
+  else context.emit(failed ? { kind: "visited", name, failed } : { kind: "visited", name });
+}
+
+function readQuotedVertex(rest: string, context: LineContext): void {
+  const close = endOfGoString(rest, 0);
+  const at = close + 1;
+  // Half of all vertex lines say `belongs to` or `does not belong`.
+  if (close < 0 || rest[at + 2] === "b" || rest[at + 2] === "d") return;
+  const name = context.scrub.quotedName(rest.slice(0, close));
+  if (!name) return;
+  if (rest.startsWith(VISIT, at)) beginVisit(name, rest.slice(at + VISIT.length, -1), context);
+  else if (rest.startsWith(": visit complete", at)) endVisit(name, rest.endsWith("errors"), context);
+  else if (rest.startsWith(": expanding dynamic subgraph", at)) context.emit({ kind: "expand", name });
+  else if (rest.startsWith(" error: ", at))
+    context.emit({ kind: "error", name, summary: context.scrub.freeText(rest.slice(at + 8)) });
+  else if (rest.startsWith(" panicked", at)) {
+    context.emit({ kind: "error", name, summary: "panicked" });
+    context.emit({ kind: "panic" });
+  } else if (rest.startsWith(", got dep: ", at)) {
+    emitEdge(name, context.scrub.quotedName(goStrings(rest.slice(at))[0] ?? ""), context);
+  }
+}
+
+/** Up to 0.11 a vertex is `root.PATH.NAME`, quoted from 0.7, and its name repeats the path as `module.PATH.`. */
+function readOldVertex(rest: string, context: LineContext): void {
+  const dependencyAt = rest.indexOf(", got dep: ");
+  if (dependencyAt >= 0) {
+    emitEdge(
+      context.scrub.name(rest.slice(0, dependencyAt)),
+      context.scrub.name(rest.slice(dependencyAt + 11)),
+      context,
+    );
+  } else if (rest.endsWith(": expanding/walking dynamic subgraph")) {
+    const path = rest.slice(0, rest.lastIndexOf(": ")).replaceAll("'", "");
+    const moduleAt = path.indexOf(".module.");
+    const name = context.scrub.name(path.slice(moduleAt < 0 ? "root.".length : moduleAt + 1));
+    if (name) context.emit({ kind: "expand", name });
+  }
+}
+
+const tree =
+  (kind: "tree" | "tree_end"): MessageReader =>
+  (rest, context) => {
+    const name = context.scrub.name(rest);
+    if (name) context.emit({ kind, name });
+  };
+const [enterTree, exitTree] = [tree("tree"), tree("tree_end")];
+
+const skip: MessageReader = (rest, context) => {
+  const name = context.scrub.quotedName(goStrings(rest)[0] ?? "");
+  if (name && name !== "root") context.emit({ kind: "skip", name });
+};
+
+export const vertexLines: Record<string, MessageReader> = {
+  'vertex "': readQuotedVertex,
+  "vertex ": readOldVertex,
+  "Entering eval tree: ": enterTree,
+  "Exiting eval tree: ": exitTree,
+  "[walk": (rest, context) => {
+    const message = rest.slice(rest.indexOf("] ") + 2);
+    if (message.startsWith("Entering eval tree: ")) enterTree(message.slice(20), context);
+    else if (message.startsWith("Exiting eval tree: ")) exitTree(message.slice(19), context);
+  },
+  "dag/walk: upstream of ": skip,
+  "dag/walk: upstream errored, not walking ": skip,
+};

@@ -1,0 +1,33 @@
+// The azurerm provider. A response names its URL, which pairs it with its request.
+
+import { pathKey } from "./facts.ts";
+import type { DumpFamily } from "./wire-dump.ts";
+
+function pairOfUrl(url: string): string {
+  return pathKey(/^\w{1,8}:\/\/[^/?]*(.*)$/.exec(url)?.[1] || "/");
+}
+
+/** `Microsoft.Network/virtualNetworks/subnets`. In a resource's path, kinds alternate with the user's names. */
+function kindOfResource(path: string): string | undefined {
+  const parts = path.split("/").slice(1);
+  if (parts[0] !== "subscriptions" && parts[0] !== "providers") return undefined;
+  const namespaceAt = parts.findLastIndex(
+    (part, at) => at % 2 === 1 && parts[at - 1] === "providers" && part.includes("."),
+  );
+  const kinds = parts.filter((_, at) => at > namespaceAt && at % 2 === 0);
+  return namespaceAt < 0 ? kinds.at(-1) : [parts[namespaceAt], ...kinds].join("/");
+}
+
+export const azurerm: DumpFamily = {
+  name: "azurerm",
+  open(message) {
+    if (/^Azure\w{0,10} Request:/.test(message)) return { direction: "request" };
+    const answered = /^Azure\w{0,10} Response for (\S+):/.exec(message)?.[1];
+    if (answered) return { direction: "response", pair: pairOfUrl(answered) };
+    const unanswered = /^Request to (\S+) completed with no response/.exec(message)?.[1];
+    return unanswered ? { event: { kind: "http_end", pair: pairOfUrl(unanswered) } } : undefined;
+  },
+  pairsByPath: true,
+  kindOfResource,
+  knowsHost: (host) => host.startsWith("management."),
+};

@@ -1,0 +1,65 @@
+// The few facts that are taken from an HTTP exchange, whichever family logged it.
+import type { EventBody, HttpResult } from "../events.ts";
+import type { Facts, FieldReader } from "../plugin/rpc-records.ts";
+import { digest } from "../scrub/digest.ts";
+import type { Scrubber } from "../scrub/scrubber.ts";
+
+export const METHOD = /^[A-Z]{3,10}$/;
+export const STATUS = /^[1-5]\d\d$/;
+export const REQUEST_ID = /^[\w:-]{8,64}$/;
+export const OPERATION_WORD = /^[A-Za-z][\w ./-]{0,100}$/;
+const ERROR_CODE = /^[A-Za-z][A-Za-z._]{2,70}\d{0,3}$/;
+
+const THROTTLING =
+  /throttl|too_?many_?requests|rate_?limit|^RequestLimitExceeded|^SlowDown|^RESOURCE_EXHAUSTED|ThroughputExceeded|^PriorRequestNotComplete|^BandwidthLimitExceeded/i;
+const CODE_IN_BODY =
+  /<Code>([^<]{1,80})<|"(?:__type|[Cc]ode|reason|status)\\?" ?: ?\\?"(?:[\w.]{0,80}#)?([\w.]{1,80})\\?"/g;
+
+export const isThrottlingCode = (code: string | undefined): boolean => code !== undefined && THROTTLING.test(code);
+
+export const errorCode = (text: string | undefined, scrub: Scrubber): string | undefined =>
+  scrub.word(text, ERROR_CODE);
+
+/** The first error code in a line of a body, unless a later one tells of throttling. */
+export function errorCodeInBody(line: string, known: string | undefined, scrub: Scrubber): string | undefined {
+  let best = known;
+  for (const match of line.slice(0, 4096).matchAll(CODE_IN_BODY)) {
+    const code = errorCode(match[1] ?? match[2], scrub);
+    if (best === undefined || (isThrottlingCode(code) && !isThrottlingCode(best))) best = code;
+  }
+  return best;
+}
+
+export const bodyField: FieldReader = (value, facts, scrub) => {
+  facts.code = errorCodeInBody(value, facts.code, scrub);
+};
+
+/** The host of a URL or of a `Host` header, without user or port. */
+export function hostOf(text: string, scrub: Scrubber): string | undefined {
+  const url = text.includes("://") ? text : `http://${text}`;
+  // With an unescaped slash in a password, the user would be taken for the host.
+  if (url.length > 16_384 || !URL.canParse(url) || /^[^/]*\/\/[^/@]*:[^/@]*\/[^?]*@/.test(url.slice(0, 512)))
+    return undefined;
+  return scrub.word(new URL(url).hostname, /^[\w.:[\]-]{1,253}$/);
+}
+
+export const hostField: FieldReader = (value, facts, scrub) => {
+  facts.host = hostOf(value, scrub) ?? facts.host;
+};
+
+export function httpResult(pair: string, facts: Facts): HttpResult {
+  const status = facts.status === undefined ? undefined : Number(facts.status);
+  // Any body can have a member named `code`. Only a failure's is an error code.
+  const code = status !== undefined && status < 400 ? undefined : facts.code;
+  const throttled = status === 429 || isThrottlingCode(code) ? true : undefined;
+  return { pair, status, code, requestId: facts.requestId, throttled };
+}
+
+/** A request made inside a provider call. Below trace level, this is all that is known of that call. */
+export function httpRequest(pair: string, facts: Facts): Extract<EventBody, { kind: "http" }> {
+  const { provider, rpc, rpcMethod, resourceType, method, host } = facts;
+  return { kind: "http", pair, provider, rpc, rpcMethod, resourceType, method, host };
+}
+
+/** Tells paths apart without revealing them. */
+export const pathKey = (path: string): string => digest(path.split("?")[0] ?? "");

@@ -1,0 +1,22 @@
+// The older SDK transport, which Google's provider and many others use. A response has no URL: only order pairs it.
+import type { DumpFamily } from "./wire-dump.ts";
+
+/** `instances`, from `/compute/v1/projects/P/zones/Z/instances/NAME`. Collections alternate with the user's names. */
+function kindOfResource(path: string): string | undefined {
+  const parts = path.split("/").filter((part) => part !== "global");
+  const versionAt = parts.findIndex((part) => /^(?:v\d\w{0,10}|beta|alpha)$/.test(part));
+  if (versionAt < 0) return undefined;
+  // An object's name can hold slashes, so nothing after `o` is a collection.
+  const collections = parts.slice(versionAt + 1).filter((_, at) => at % 2 === 0);
+  return collections.includes("o") ? "objects" : collections.at(-1);
+}
+
+export const google: DumpFamily = {
+  name: "google",
+  open(message) {
+    const what = /^[\w .-]{1,60} API (Request|Response) Details:/.exec(message)?.[1];
+    return what ? { direction: what === "Request" ? "request" : "response", pair: "" } : undefined;
+  },
+  kindOfResource,
+  knowsHost: (host) => host.endsWith(".googleapis.com"),
+};

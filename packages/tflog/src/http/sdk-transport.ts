@@ -1,0 +1,29 @@
+// The logging transport of terraform-plugin-sdk, which any provider can use.
+import { callId, type RecordKind, recordKind, rpcFields, word } from "../plugin/rpc-records.ts";
+import { bodyField, hostField, httpRequest, httpResult, METHOD, pathKey, REQUEST_ID, STATUS } from "./facts.ts";
+
+export const sdkTransport: Record<string, RecordKind> = {
+  "Sending HTTP Request": recordKind(
+    {
+      ...rpcFields,
+      tf_http_trans_id: callId("exchange"),
+      tf_http_req_method: word("method", METHOD),
+      tf_http_req_uri: (value, facts) => {
+        facts.path = pathKey(value);
+      },
+      Host: hostField,
+    },
+    (facts) => [
+      { ...httpRequest(facts.exchange ?? "", facts), invocation: `${facts.rpc} ${facts.method} ${facts.path}` },
+    ],
+  ),
+  "Received HTTP Response": recordKind(
+    {
+      tf_http_trans_id: callId("exchange"),
+      tf_http_res_status_code: word("status", STATUS),
+      tf_http_res_body: bodyField,
+      "X-Request-Id": word("requestId", REQUEST_ID),
+    },
+    (facts) => [{ kind: "http_end", ...httpResult(facts.exchange ?? "", facts) }],
+  ),
+};

@@ -1,0 +1,225 @@
+// Where runs begin and end. A log has no end line and no process id, so this is all by banners and prefixes.
+import type { EventBody, LogEvent, RunEnd, Tool } from "./events.ts";
+import { type Banner, blankReading, type Lane, type LineContext, type Origin, type Reading } from "./lane.ts";
+import { LIMITS, UnreadableLogError } from "./limits.ts";
+import { endEverything } from "./messages.ts";
+import type { ReaderOptions, RunEvents } from "./reader-types.ts";
+import { beginsRun, trackActivity } from "./run-activity.ts";
+import {
+  addCaveat,
+  addEvent,
+  assumeZone,
+  awaitsZoneTooLong,
+  isBusy,
+  openRunLog,
+  type RunLog,
+  setZone,
+  timeOf,
+} from "./run-log.ts";
+import { digest } from "./scrub/digest.ts";
+import type { Scrubber } from "./scrub/scrubber.ts";
+import { blankHead, type Level } from "./text/head.ts";
+import type { LinePosition } from "./text/lines.ts";
+import type { Stamp } from "./text/stamp.ts";
+
+export interface LanesState {
+  /** The last is the one that spoke last. */
+  lanes: Lane[];
+  runs: number;
+  lastStamp: Stamp;
+}
+
+const blankLane = (key: string): Lane => ({ key, shape: "", reading: blankReading() });
+const QUARTER_HOUR_MS = 15 * 60_000;
+
+export class Lanes implements LineContext {
+  readonly scrub: Scrubber;
+  readonly head = blankHead();
+  readonly lanes: Lane[];
+  lane: Lane;
+  runs: number;
+  /** The lane that the current line's prefix names, whether or not there is one yet. */
+  #key = "";
+  readonly #options: ReaderOptions;
+  readonly #position: LinePosition;
+  #ended: RunEvents[] = [];
+
+  constructor(options: ReaderOptions, scrub: Scrubber, position: LinePosition, saved?: LanesState) {
+    this.#options = options;
+    this.#position = position;
+    this.scrub = scrub;
+    this.lanes = saved?.lanes ?? [blankLane("")];
+    this.lane = this.lanes.at(-1) ?? blankLane("");
+    this.runs = saved?.runs ?? 0;
+    if (saved) this.head.stamp = saved.lastStamp;
+  }
+
+  get level(): Level {
+    return this.head.level;
+  }
+
+  get reading(): Reading {
+    return this.lane.reading;
+  }
+
+  get run(): RunLog | undefined {
+    return this.lane.run;
+  }
+
+  get openRuns(): RunLog[] {
+    return this.lanes.flatMap(({ run, outer }) => [...(outer ? [outer.run] : []), ...(run ? [run] : [])]);
+  }
+
+  /** A prefix that no banner has had is taken for noise, and its line stays in the current lane. */
+  select(key: string): void {
+    this.#key = key;
+    if (key === this.lane.key) return;
+    const lane = this.lanes.find((candidate) => candidate.key === key);
+    if (lane) this.#enter(lane);
+  }
+
+  #enter(lane: Lane): void {
+    const at = this.lanes.indexOf(lane);
+    if (at >= 0) this.lanes.splice(at, 1);
+    this.lanes.push(lane);
+    this.lane = lane;
+  }
+
+  origin(): Origin {
+    const { wallUs, offsetMinutes } = this.head.stamp;
+    return { stamp: { wallUs, offsetMinutes, end: 0 }, line: this.#position.lines };
+  }
+
+  emit(body: EventBody, origin?: Origin): void {
+    if (this.lane.outer) this.#resumeOuterAt(body);
+    if (!this.lane.run && beginsRun(body)) this.#beginMidRun(origin ?? this.origin());
+    const run = this.lane.run;
+    if (!run) return;
+    const stamp = origin?.stamp ?? this.head.stamp;
+    const line = origin?.line ?? this.#position.lines;
+    addEvent(run, body, timeOf(run, stamp), line, stamp.offsetMinutes === undefined);
+    if (trackActivity(run, body as LogEvent, this.reading)) this.overlap();
+    if (awaitsZoneTooLong(run)) assumeZone(run, this.#options.timezone, line);
+  }
+
+  banner(tool: Tool, version: string, message: string): void {
+    if (this.#key !== this.lane.key) this.#addLane();
+    const banner = { ...this.origin(), runId: this.#runId(message), tool, version };
+    if (this.lane.run && /^0\.1[234]\./.test(version)) this.lane.doubtfulBanner = banner;
+    else this.#begin(banner);
+  }
+
+  confirmBanner(isRun: boolean): void {
+    const banner = this.lane.doubtfulBanner;
+    this.lane.doubtfulBanner = undefined;
+    if (banner && isRun) this.#begin(banner);
+  }
+
+  overlap(): void {
+    if (this.run) addCaveat(this.run, "overlapping_runs", this.#position.lines);
+  }
+
+  revealUtc(epochMs: number): void {
+    const minutes = Math.round((this.head.stamp.wallUs / 1000 - epochMs) / QUARTER_HOUR_MS) * 15;
+    if (this.run && this.run.offsetMinutes === undefined && Math.abs(minutes) <= 14 * 60)
+      setZone(this.run, minutes + 0);
+  }
+
+  endAll(end: RunEnd): void {
+    for (const lane of [...this.lanes]) {
+      this.lane = lane;
+      this.#endLane(end);
+    }
+    this.lanes.splice(0, this.lanes.length - 1);
+  }
+
+  /** The events read since the last call, but for those that still wait for their zone. */
+  takeEvents(): RunEvents[] {
+    const batches = this.#ended;
+    this.#ended = [];
+    for (const run of this.openRuns) {
+      if (run.offsetMinutes !== undefined && run.unsent.length > 0) batches.push(takeUnsent(run));
+    }
+    return batches;
+  }
+
+  #addLane(): void {
+    if (this.lanes.length >= LIMITS.openRuns) {
+      const idle = this.lanes.find(({ run }) => !run || !isBusy(run));
+      if (!idle)
+        throw new UnreadableLogError(`more than ${LIMITS.openRuns} runs are at work at line ${this.#position.lines}`);
+      this.lane = idle;
+      this.#endLane({ reason: "next_run" });
+      this.lanes.splice(this.lanes.indexOf(idle), 1);
+    }
+    // An empty lane would take lines that have lost their prefix, and make a run of them.
+    if (!this.lane.run && this.lanes.includes(this.lane)) this.lanes.splice(this.lanes.indexOf(this.lane), 1);
+    this.#enter({ ...blankLane(this.#key), shape: this.lane.shape });
+  }
+
+  #runId(firstLine: string): string {
+    return digest([this.#options.source, this.#position.offset, this.head.stamp.wallUs, firstLine].join("\n"), 32);
+  }
+
+  #begin(banner: Banner): void {
+    const lane = this.lane;
+    const before = lane.run;
+    const maybeNested = before !== undefined && before.provisioning.length > 0;
+    if (maybeNested) {
+      if (lane.outer) this.#endRun(lane.outer.run, { reason: "next_run" });
+      lane.outer = { run: before, reading: lane.reading };
+    } else if (before) {
+      endEverything(this);
+      this.#endRun(before, { reason: "next_run" });
+    }
+    lane.reading = blankReading();
+    this.#open(banner.runId, { kind: "start", tool: banner.tool, version: banner.version }, banner);
+    if (before && !maybeNested && isBusy(before)) this.overlap();
+  }
+
+  #beginMidRun(origin: Origin): void {
+    const run = this.#open(this.#runId(""), { kind: "start" }, origin);
+    addCaveat(run, "starts_mid_run", origin.line);
+  }
+
+  #open(id: string, start: EventBody, { stamp, line }: Origin): RunLog {
+    const run = openRunLog(id);
+    run.offsetMinutes = stamp.offsetMinutes;
+    this.lane.run = run;
+    this.runs++;
+    addEvent(run, start, timeOf(run, stamp), line, stamp.offsetMinutes === undefined);
+    return run;
+  }
+
+  /** The outer run is back when a line names the resource whose provisioner it was running. */
+  #resumeOuterAt(body: EventBody): void {
+    const { outer, run } = this.lane;
+    const name =
+      body.kind === "work" ? body.address : body.kind === "visited" || body.kind === "tree_end" ? body.name : undefined;
+    if (!outer || name === undefined || (run && run.openVertices > 0) || !outer.run.provisioning.includes(name)) return;
+    if (run) this.#endRun(run, { reason: "next_run" });
+    Object.assign(this.lane, { run: outer.run, reading: outer.reading, outer: undefined });
+    this.overlap();
+  }
+
+  #endLane(end: RunEnd): void {
+    endEverything(this);
+    const { run, outer } = this.lane;
+    if (run) this.#endRun(run, end);
+    if (outer) this.#endRun(outer.run, { reason: "next_run" });
+    Object.assign(this.lane, { run: undefined, outer: undefined, doubtfulBanner: undefined, reading: blankReading() });
+  }
+
+  #endRun(run: RunLog, end: RunEnd): void {
+    assumeZone(run, this.#options.timezone, this.#position.lines);
+    addEvent(run, { kind: "end", ...end }, run.latestUs, this.#position.lines, false);
+    this.#ended.push(takeUnsent(run));
+  }
+}
+
+function takeUnsent(run: RunLog): RunEvents {
+  const batch = { runId: run.id, first: run.sent, events: run.unsent };
+  run.sent += run.unsent.length;
+  run.unsent = [];
+  return batch;
+}

@@ -1,0 +1,23 @@
+const MIB = 1024 * 1024;
+
+/** docs/logs.md states each of these, with what happens past it. */
+export const LIMITS = {
+  lineLength: 16 * MIB,
+  /** Text with no log line in it: an endless line, or the inside of a gzip bomb. */
+  textWithoutRecord: 128 * MIB,
+  zeroBytesBeforeFirstRecord: 4096,
+  prefixLength: 1024,
+  /** A graph dump, which is the only multi-line record that is held in memory. */
+  recordLength: 64 * MIB,
+  openRuns: 1000,
+  nameLength: 2048,
+  freeTextLength: 300,
+  eventsAwaitingZone: 20_000,
+  namesPerEvent: 500,
+  stackRows: 16,
+} as const;
+
+/** The input is no Terraform log, or is past a limit. The message says which, and is safe to show. */
+export class UnreadableLogError extends Error {
+  override name = "UnreadableLogError";
+}

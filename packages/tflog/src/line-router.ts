@@ -1,0 +1,121 @@
+// Decides what each line is (a record, a prefixed record, JSON, or none of those) and whose.
+import { isCoreRecord, parseObject, readJsonHead, readJsonRecord } from "./json-record.ts";
+import type { Lanes } from "./lanes.ts";
+import { endContinuation, hasNamedLogger, readContinuation, readCoreMessage } from "./messages.ts";
+import { readNamedLogger } from "./plugin/plugin-lines.ts";
+import { setZone, timeOf } from "./run-log.ts";
+import { blankHead, findRecord, type Head, readHead, wrapsRecord } from "./text/head.ts";
+import { startsAt } from "./text/openings.ts";
+import { endOfContent, laneKeyOf, matchPrefix, shapeOf } from "./text/prefix.ts";
+
+const SECOND_US = 1e6;
+const SHORTEST_RECORD = 25;
+// A head is read aside first: a line that turns out to be no record must not change the time.
+const candidate: Head = blankHead();
+
+/** Says whether the line was part of a Terraform log. */
+export function routeLine(text: string, start: number, end: number, lanes: Lanes): boolean {
+  if (readHead(text, start, end, candidate) && !wrapsRecord(text, candidate, end)) {
+    lanes.select("");
+    lanes.lane.shape = "";
+    readTextRecord(text, end, lanes);
+    return true;
+  }
+  if (start === end && !lanes.reading.continuation) return false;
+  return routeOtherLine(unwrapDockerLine(text.slice(start, end)), lanes);
+}
+
+/** Docker's json-file driver stores each line as `{"log":"…\n","stream":…}`. */
+function unwrapDockerLine(line: string): string {
+  const inner = line.startsWith('{"log":"') ? parseObject(line)?.log : undefined;
+  return typeof inner === "string" ? inner.trimEnd() : line;
+}
+
+function routeOtherLine(line: string, lanes: Lanes): boolean {
+  const continued = withoutKnownPrefix(line, lanes);
+  // A quoted body or a relayed stream can hold whole log lines, which are not this log's.
+  const quoted = continued.startsWith("  | ");
+  const at = quoted || line.length < SHORTEST_RECORD ? -1 : findRecord(line, candidate);
+  if (at >= 0) {
+    const prefix = line.slice(0, at);
+    const end = endOfContent(line, prefix);
+    const object = line[at] === "{" ? parseObject(line.slice(at, end)) : undefined;
+    if (line[at] !== "{" || object) {
+      lanes.select(at === 0 ? "" : laneKeyOf(prefix));
+      lanes.lane.shape = at === 0 ? "" : shapeOf(prefix);
+    }
+    if (line[at] !== "{") {
+      readTextRecord(line, end, lanes);
+      return true;
+    }
+    if (object && readJsonHead(object, candidate)) {
+      beginRecord(
+        lanes,
+        isBanner(object["@message"], 0) ? "another_run" : isCoreRecord(object) ? "core" : "background",
+      );
+      readJsonRecord(object, lanes);
+      return true;
+    }
+  }
+  const inLog = lanes.reading.continuation?.of === "graph" && continued.includes(" - ");
+  readContinuation(continued, lanes);
+  return inLog;
+}
+
+/** Cuts a prefix of a shape that some lane's last record had, and moves to the lane that it names. */
+function withoutKnownPrefix(line: string, lanes: Lanes): string {
+  let tried = "";
+  for (let at = lanes.lanes.length - 1; at >= 0; at--) {
+    const shape = lanes.lanes[at]?.shape;
+    if (!shape || shape === tried) continue;
+    tried = shape;
+    const prefix = matchPrefix(line, shape);
+    if (prefix === undefined) continue;
+    if (lanes.lanes.length > 1) lanes.select(laneKeyOf(prefix));
+    return line.slice(prefix.length, endOfContent(line, prefix));
+  }
+  return line;
+}
+
+/** OpenTofu logs a line about OpenTelemetry before its version. */
+const isBanner = (text: string, at: number): boolean =>
+  startsAt(text, "Terraform version", at) ||
+  startsAt(text, "OpenTofu version", at) ||
+  startsAt(text, "OpenTelemetry: ", at);
+
+function readTextRecord(text: string, end: number, lanes: Lanes): void {
+  const at = candidate.messageAt;
+  const relayed = hasNamedLogger(text, at);
+  // In an input walk, blocked vertices go on logging while the question is open.
+  beginRecord(
+    lanes,
+    isBanner(text, at) ? "another_run" : relayed || startsAt(text, "dag/walk", at) ? "background" : "core",
+  );
+  if (relayed) readNamedLogger(text, at, end, lanes);
+  else readCoreMessage(text, at, end, candidate.stamp.offsetMinutes !== undefined, lanes);
+}
+
+/** What any record tells, whatever it says: the last one is over, time has passed, and the level is at least this. */
+function beginRecord(lanes: Lanes, writer: "core" | "background" | "another_run"): void {
+  endContinuation(lanes);
+  const { head, run } = lanes;
+  const { level, stamp } = candidate;
+  head.level = level;
+  head.stamp.wallUs = stamp.wallUs;
+  head.stamp.offsetMinutes = stamp.offsetMinutes;
+  // The next run may begin days later, and a doubtful banner may turn out to be its.
+  if (!run || writer === "another_run" || lanes.lane.doubtfulBanner) return;
+
+  if (stamp.offsetMinutes !== undefined && stamp.offsetMinutes !== run.offsetMinutes && !run.zoneAssumed) {
+    setZone(run, stamp.offsetMinutes);
+  }
+  const timeUs = timeOf(run, stamp);
+  if (timeUs > run.latestUs) run.latestUs = timeUs;
+  if (timeUs - run.latestEventUs >= SECOND_US) lanes.emit({ kind: "tick" });
+  if (writer !== "core") return;
+  if (run.waitingFor === "approval") lanes.emit({ kind: "step" });
+  if (run.level !== level && run.level !== "trace" && (level === "trace" || level === "debug")) {
+    run.level = level;
+    lanes.emit({ kind: "level", level });
+  }
+}

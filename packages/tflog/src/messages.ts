@@ -1,0 +1,58 @@
+// Sends each message to the one reader that knows its shape. A message that none knows goes no further.
+import { readErrorItem, readEvalLine } from "./core/eval-lines.ts";
+import { graphLines, holdDumpLine } from "./core/graph-lines.ts";
+import { providerLines } from "./core/provider-lines.ts";
+import { runLines } from "./core/run-lines.ts";
+import { vertexLines } from "./core/vertex-lines.ts";
+import { readAddressFirst, workLines } from "./core/work-lines.ts";
+import { readCrashLine } from "./crash.ts";
+import { endDump } from "./http/wire-dump.ts";
+import type { LineContext } from "./lane.ts";
+import { readOldPluginLine, readPluginContinuation } from "./plugin/plugin-lines.ts";
+import { endRecord, readFieldLine } from "./plugin/structured.ts";
+import { Openings, startsAt } from "./text/openings.ts";
+
+const coreOpenings = new Openings({ ...runLines, ...graphLines, ...vertexLines, ...workLines, ...providerLines });
+
+/** Whether the message at `at` was relayed from a plugin or a backend's SDK, under a logger of its own. */
+export const hasNamedLogger = (text: string, at: number): boolean =>
+  startsAt(text, "provider.", at) || startsAt(text, "plugin.", at) || startsAt(text, "backend-", at);
+
+export function readCoreMessage(text: string, at: number, end: number, hasZone: boolean, context: LineContext): void {
+  const known = coreOpenings.find(text, at);
+  if (known) {
+    known.value(text.slice(at + known.opening.length, end).trimEnd(), context);
+    return;
+  }
+  // Eval trees and the older plugin prefixes went out before stamps had a zone.
+  if (hasZone && context.level !== "debug") return;
+  const message = text.slice(at, end).trimEnd();
+  if (!hasZone && readOldPluginLine(message, context)) return;
+  if (!hasZone) readEvalLine(message, context);
+  if (context.level === "debug") readAddressFirst(message, context);
+}
+
+/** A line with no stamp: the rest of a record, or something else that was written to the same console. */
+export function readContinuation(line: string, context: LineContext): void {
+  const { continuation } = context.reading;
+  if (continuation?.of === "graph") holdDumpLine(line, context);
+  else if (continuation?.of === "errors") readErrorItem(line, continuation.node, context);
+  else if (continuation?.of === "fields") readFieldLine(continuation.record, line, context);
+  else if (continuation?.of === "plugin" && context.reading.dumps.length > 0)
+    readPluginContinuation(continuation.source, line, context);
+  else if (context.run) readCrashLine(undefined, line, context);
+}
+
+/** The last record can have no more lines. */
+export function endContinuation(context: LineContext): void {
+  const { continuation } = context.reading;
+  if (continuation === undefined) return;
+  context.reading.continuation = undefined;
+  if (continuation.of === "fields") endRecord(continuation.record, context);
+  else if (continuation.of === "errors") context.emit({ kind: "eval_error", summary: "", repeat: true });
+}
+
+export function endEverything(context: LineContext): void {
+  endContinuation(context);
+  for (const { provider } of [...context.reading.dumps]) endDump(provider, context);
+}

@@ -1,0 +1,67 @@
+// A plugin's own output, which core relays behind a prefix that differs from version to version.
+import { readExit } from "../core/provider-lines.ts";
+import { readCrashLine } from "../crash.ts";
+import { beginDump, readDumpLine } from "../http/wire-dump.ts";
+import type { LineContext } from "../lane.ts";
+import { blankHead, readHead } from "../text/head.ts";
+import { startsAt } from "../text/openings.ts";
+import { providerOfBinary } from "./provider-name.ts";
+import { beginRecord, readFieldLine, structuredOpenings } from "./structured.ts";
+
+const inner = blankHead();
+const LEVEL_TAG = /^\[(?:TRACE|DEBUG|INFO|WARN|ERROR)\] +/;
+const BUILT_IN_TAG = /^([\w-]{1,80})-(provider|provisioner) \(internal\) /;
+
+/** A line that a provider wrote to its standard error, or through Go's `log`, which adds a stamp of its own. */
+export function readPluginText(provider: string, text: string, context: LineContext): void {
+  context.reading.continuation = { of: "plugin", source: provider };
+  const stamped = readHead(text, 0, text.length, inner);
+  const message = stamped ? text.slice(inner.messageAt) : text.replace(LEVEL_TAG, "");
+  if (/^(?:plugin: )?[Pp]lugin address/.test(message)) context.emit({ kind: "launched", provider });
+  else if (/^Waiting \S{1,20} before next try/.test(message)) context.emit({ kind: "poll", provider });
+  else if (!beginDump(provider, message, context)) readPluginContinuation(provider, message, context);
+}
+
+export function readPluginContinuation(provider: string, line: string, context: LineContext): void {
+  if (!readCrashLine(provider, line, context)) readDumpLine(provider, line, context);
+}
+
+export const isPoll = (text: string, at: number): boolean =>
+  startsAt(text, "Waiting ", at) || startsAt(text, "[TRACE] Waiting ", at);
+
+/** `provider.NAME: `, `plugin.NAME: ` or `backend-s3: `, from 0.10.1 on. The logger's name starts at `at`. */
+export function readNamedLogger(text: string, at: number, end: number, context: LineContext): void {
+  let colon = at;
+  while (colon < end && text.charCodeAt(colon) !== 58) colon++;
+  const messageAt = Math.min(colon + 2, end);
+  const structured = structuredOpenings.find(text, messageAt);
+  // Nine lines in ten are an SDK's chatter at trace level, and end here.
+  if (!structured && context.level === "trace" && !isPoll(text, messageAt)) return;
+
+  const provider = providerOfBinary(text.slice(at, colon), context.scrub);
+  const fieldsAt = messageAt + (structured?.opening.length ?? 0);
+  if (structured && (fieldsAt === end || startsAt(text, ":", fieldsAt))) {
+    readFieldLine(beginRecord(structured.opening, provider, context), text.slice(fieldsAt + 1, end), context);
+  } else if (provider) {
+    readPluginText(provider, text.slice(messageAt, end), context);
+  }
+}
+
+/** `plugin: BINARY: ` from 0.7 to 0.10.0, and `BINARY: ` in 0.6. Says whether the message was either. */
+export function readOldPluginLine(message: string, context: LineContext): boolean {
+  if (message.endsWith(": plugin process exited")) {
+    readExit(message, context);
+    return true;
+  }
+  const [prefix, binary] = /^(?:plugin: )?(terraform(?:-provi[\w.-]{1,120}|\.exe)?):(?: |$)/.exec(message) ?? [];
+  if (!prefix || !binary || prefix.startsWith("terraform:")) return false;
+  let text = message.slice(prefix.length);
+  const tag = BUILT_IN_TAG.exec(text);
+  if (tag) {
+    context.reading.lastBuiltIn = tag[2] === "provider" ? context.scrub.name(tag[1] ?? "") : undefined;
+    text = text.slice(tag[0].length);
+  }
+  const provider = binary.includes("-") ? providerOfBinary(binary, context.scrub) : context.reading.lastBuiltIn;
+  if (provider) readPluginText(provider, text, context);
+  return true;
+}

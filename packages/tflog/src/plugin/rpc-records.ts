@@ -1,0 +1,69 @@
+// The lines that a provider's SDK writes around each call from core.
+import type { EventBody } from "../events.ts";
+import type { Scrubber } from "../scrub/scrubber.ts";
+import { providerOfAddress } from "./provider-name.ts";
+
+/** Scrubbed values, by the name that the record's kind gave them. */
+export type Facts = Record<string, string | undefined>;
+export type FieldReader = (value: string, facts: Facts, scrub: Scrubber) => void;
+
+export interface RecordKind {
+  fields: Map<string, FieldReader>;
+  events(facts: Facts): EventBody[];
+}
+
+export const recordKind = (fields: Record<string, FieldReader>, events: RecordKind["events"]): RecordKind => ({
+  fields: new Map(Object.entries(fields)),
+  events,
+});
+
+/** Keeps the field's value as `fact`, if it has this shape. */
+export const word =
+  (fact: string, shape: RegExp): FieldReader =>
+  (value, facts, scrub) => {
+    facts[fact] = scrub.word(value, shape) ?? facts[fact];
+  };
+
+const identifier =
+  (fact: string): FieldReader =>
+  (value, facts, scrub) => {
+    facts[fact] = scrub.name(value);
+  };
+
+/** Twelve digits of the UUID tell a run's calls apart, and the rest would only take up room in Kafka. */
+export const callId =
+  (fact: string): FieldReader =>
+  (value, facts) => {
+    const digits = /^[\da-f-]{13}/.test(value)
+      ? Number.parseInt(value.slice(0, 8) + value.slice(9, 13), 16)
+      : Number.NaN;
+    facts[fact] = Number.isNaN(digits) ? undefined : digits.toString(36);
+  };
+
+export const rpcFields: Record<string, FieldReader> = {
+  tf_req_id: callId("rpc"),
+  tf_rpc: identifier("rpcMethod"),
+  tf_resource_type: identifier("resourceType"),
+  tf_data_source_type: identifier("resourceType"),
+  tf_ephemeral_resource_type: identifier("resourceType"),
+  // A provider may call itself anything, so the name of its binary is preferred. JSON logs have only this.
+  tf_provider_addr: (value, facts, scrub) => {
+    facts.provider ??= providerOfAddress(value, scrub);
+  },
+};
+
+const summary: FieldReader = (value, facts, scrub) => {
+  facts.summary ||= scrub.freeText(value);
+};
+
+export const rpcRecords: Record<string, RecordKind> = {
+  "Received request": recordKind(rpcFields, ({ rpc, rpcMethod, provider, resourceType }) =>
+    rpc && rpcMethod ? [{ kind: "rpc", id: rpc, method: rpcMethod, provider, resourceType }] : [],
+  ),
+  "Served request": recordKind({ tf_req_id: callId("rpc") }, ({ rpc }) => (rpc ? [{ kind: "rpc_end", id: rpc }] : [])),
+  // The diagnostic's detail is left out: it is where providers quote values.
+  "Response contains error diagnostic": recordKind(
+    { tf_req_id: callId("rpc"), diagnostic_summary: summary },
+    (facts) => (facts.rpc ? [{ kind: "rpc_error", id: facts.rpc, summary: facts.summary ?? "" }] : []),
+  ),
+};

@@ -1,0 +1,114 @@
+import { readHeldLines } from "./core/graph-lines.ts";
+import type { RunEnd } from "./events.ts";
+import { Lanes, type LanesState } from "./lanes.ts";
+import { routeLine } from "./line-router.ts";
+import type { ReaderOptions, ReaderStats, RunEvents } from "./reader-types.ts";
+import { assumeZone, isBusy } from "./run-log.ts";
+import { Scrubber } from "./scrub/scrubber.ts";
+import { type LinePosition, LineSplitter } from "./text/lines.ts";
+
+const SNAPSHOT_VERSION = 1;
+/** A line that is half written may be about to end the silence. */
+const HALF_LINE_PATIENCE_MS = 5000;
+const ZONE_PATIENCE_MS = 1500;
+
+/** Plain JSON with no raw text in it. Reading goes on from `offset`. */
+export interface ReaderSnapshot extends LinePosition, LanesState {
+  version: typeof SNAPSHOT_VERSION;
+}
+
+/** Reads a log, cut into chunks anywhere, into the scrubbed events of its runs. */
+export class LogReader {
+  readonly #options: ReaderOptions;
+  readonly #splitter: LineSplitter;
+  readonly #lanes: Lanes;
+  #cutLinesNoted: number;
+
+  constructor(options: ReaderOptions, saved?: ReaderSnapshot) {
+    if (saved && saved.version !== SNAPSHOT_VERSION) {
+      throw new Error(`The saved reading position has format ${saved.version}, which needs a newer tfwalk.`);
+    }
+    const copy = saved && structuredClone(saved);
+    const { offset, lines, cutLines, sinceRecord, zeroBytes, encoding } = copy ?? ({} as ReaderSnapshot);
+    this.#options = options;
+    this.#splitter = new LineSplitter(
+      (text, start, end) => this.#readLine(text, start, end),
+      copy && { offset, lines, cutLines, sinceRecord, zeroBytes, encoding },
+    );
+    const scrub = new Scrubber(options, (view) => this.#splitter.decode(view));
+    this.#lanes = new Lanes(options, scrub, this.#splitter.position, copy);
+    this.#cutLinesNoted = this.#splitter.position.cutLines;
+  }
+
+  /** Whether a vertex, a provider process, or a wait for a lock or for approval is open. */
+  get busy(): boolean {
+    return this.#lanes.openRuns.some(isBusy);
+  }
+
+  get openRuns(): number {
+    return this.#lanes.openRuns.length;
+  }
+
+  get stats(): ReaderStats {
+    const { lines, cutLines } = this.#splitter.position;
+    return { lines, cutLines, runs: this.#lanes.runs };
+  }
+
+  push(chunk: Uint8Array): RunEvents[] {
+    this.#splitter.push(chunk);
+    return this.#lanes.takeEvents();
+  }
+
+  /** For a live log, at its end: nothing has been written for `silentMs`. */
+  heartbeat(silentMs: number): RunEvents[] {
+    if (this.#splitter.midLine && silentMs < HALF_LINE_PATIENCE_MS) return [];
+    const runs = this.#lanes.openRuns;
+    if (silentMs >= ZONE_PATIENCE_MS) {
+      for (const run of runs) assumeZone(run, this.#options.timezone, this.#splitter.position.lines);
+    }
+    const released = this.#lanes.takeEvents();
+    const beats = runs
+      .filter((run) => run.sent > 0)
+      .map((run) => ({
+        runId: run.id,
+        first: run.sent,
+        events: [],
+        // The receiver counts from the last event, and lines that made none may have followed it.
+        silentMs: Math.round(silentMs + (run.latestUs - run.latestEventUs) / 1000),
+      }));
+    return [...released, ...beats];
+  }
+
+  /** Ends the open runs. Later lines can begin others. */
+  endRuns(end: RunEnd): RunEvents[] {
+    this.#lanes.endAll(end);
+    return this.#lanes.takeEvents();
+  }
+
+  /** The input is over, so a last line with no newline is whole. */
+  finish(end: RunEnd = { reason: "end_of_log" }): RunEvents[] {
+    this.#splitter.finish();
+    return this.endRuns(end);
+  }
+
+  snapshot(): ReaderSnapshot {
+    const { lanes, runs, head, scrub } = this.#lanes;
+    for (const { reading, outer } of lanes) {
+      for (const graph of [reading.graph, outer?.reading.graph]) if (graph) readHeldLines(graph, scrub);
+    }
+    // Before the first whole line there is nothing to keep, and the byte-order mark is read again.
+    const position = this.#splitter.position;
+    const start = position.lines === 0 ? { offset: 0, encoding: undefined } : {};
+    return structuredClone({ version: SNAPSHOT_VERSION, ...position, ...start, lanes, runs, lastStamp: head.stamp });
+  }
+
+  #readLine(text: string, start: number, end: number): boolean {
+    const inLog = routeLine(text, start, end, this.#lanes);
+    const { cutLines } = this.#splitter.position;
+    if (cutLines > this.#cutLinesNoted) {
+      this.#cutLinesNoted = cutLines;
+      if (this.#lanes.run) this.#lanes.emit({ kind: "cut_line" });
+    }
+    return inLog;
+  }
+}

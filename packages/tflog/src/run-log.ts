@@ -1,0 +1,94 @@
+// One run's events: their numbers, their times, and enough about them to tell whether the run is at work.
+import type { Caveat, EventBody, LogEvent, LogLevel } from "./events.ts";
+import { LIMITS } from "./limits.ts";
+import type { Stamp } from "./text/stamp.ts";
+import { offsetAtWallTime } from "./zone.ts";
+
+const MINUTE_US = 60e6;
+
+export interface RunLog {
+  id: string;
+  /** Events that have been handed out. */
+  sent: number;
+  unsent: LogEvent[];
+  /** The latest time of any line, and of any event. */
+  latestUs: number;
+  latestEventUs: number;
+  /** Until it is known, events with zoneless stamps wait in `unsent`, timed as if in UTC. */
+  offsetMinutes?: number;
+  zoneAssumed?: true;
+  level: LogLevel;
+  caveats: Caveat[];
+  command?: string;
+  /** A process starts one operation and validates once. More of either means that two share the log. */
+  operations: number;
+  validations: number;
+  openVertices: number;
+  liveProcesses: number;
+  waitingFor?: "state_lock" | "approval";
+  /** Addresses whose provisioner is running, and so may start a Terraform of their own. */
+  provisioning: string[];
+}
+
+export const openRunLog = (id: string): RunLog => ({
+  id,
+  sent: 0,
+  unsent: [],
+  latestUs: 0,
+  latestEventUs: 0,
+  level: "info",
+  caveats: [],
+  operations: 0,
+  validations: 0,
+  openVertices: 0,
+  liveProcesses: 0,
+  provisioning: [],
+});
+
+export const isBusy = (run: RunLog): boolean =>
+  run.openVertices > 0 || run.liveProcesses > 0 || run.waitingFor !== undefined;
+
+export function setZone(run: RunLog, offsetMinutes: number): void {
+  if (run.offsetMinutes === undefined && run.latestUs > 0) {
+    const shiftUs = offsetMinutes * MINUTE_US;
+    for (const event of run.unsent) event.t -= shiftUs;
+    run.latestUs -= shiftUs;
+    run.latestEventUs -= shiftUs;
+  }
+  run.offsetMinutes = offsetMinutes;
+}
+
+/** Stops waiting for the log to reveal its zone. */
+export function assumeZone(run: RunLog, timezone: string | undefined, line: number): void {
+  if (run.offsetMinutes !== undefined) return;
+  setZone(run, timezone ? offsetAtWallTime(timezone, run.latestUs) : 0);
+  run.zoneAssumed = true;
+  if (!timezone) addCaveat(run, "zone_unknown", line);
+}
+
+export const awaitsZoneTooLong = (run: RunLog): boolean =>
+  run.offsetMinutes === undefined && run.unsent.length >= LIMITS.eventsAwaitingZone;
+
+/** The stamp in UTC. Once a zone was assumed it holds for every stamp, so that the run is shifted but never torn. */
+export function timeOf(run: RunLog, stamp: Stamp): number {
+  return (
+    stamp.wallUs - ((run.zoneAssumed ? run.offsetMinutes : (stamp.offsetMinutes ?? run.offsetMinutes)) ?? 0) * MINUTE_US
+  );
+}
+
+export function addEvent(run: RunLog, body: EventBody, timeUs: number, line: number, coarse: boolean): void {
+  const event = body as LogEvent;
+  // Events of one whole second keep their order, and come after any finer stamp seen within it.
+  event.t = coarse ? Math.max(timeUs, run.latestUs, run.latestEventUs + 1) : timeUs;
+  event.line = line;
+  if (coarse) event.coarse = true;
+  if (event.t > run.latestEventUs) run.latestEventUs = event.t;
+  if (event.t > run.latestUs) run.latestUs = event.t;
+  run.unsent.push(event);
+}
+
+export function addCaveat(run: RunLog, caveat: Caveat, line: number): void {
+  if (run.caveats.includes(caveat)) return;
+  run.caveats.push(caveat);
+  addEvent(run, { kind: "caveat", caveat }, run.latestUs, line, false);
+}

@@ -1,0 +1,72 @@
+import { MASK } from "./mask.ts";
+
+/** Anything shorter would be found by chance in ordinary words and numbers. */
+const SHORTEST_SECRET = 4;
+const SHORTEST_INSIDE_WORDS = 8;
+
+const CREDENTIAL_VARIABLE =
+  /^TF_VAR_|^TF_TOKEN_|^OTEL_.*_HEADERS$|SECRET|TOKEN|PASSW|PASSPHRASE|CREDENTIAL|PRIVATE|WEBHOOK|CONN(?:ECTION)?_STR|(?:^|_)(?:KEY|APIKEY|PASS|PAT|AUTH|DSN|SAS)(?:_|$)/i;
+const VALUE_FLAG = /^--?(?:var|backend-config)(?:=(.*))?$/s;
+
+const afterName = (assignment: string): string[] =>
+  assignment.includes("=") ? [assignment.slice(assignment.indexOf("=") + 1)] : [];
+
+function flagValues(argv: readonly string[]): string[] {
+  return argv.flatMap((argument, index) => {
+    const flag = VALUE_FLAG.exec(argument);
+    if (flag) return afterName(flag[1] ?? argv[index + 1] ?? "");
+    // A whole command line in one argument, as after `sh -c` or in TF_CLI_ARGS.
+    const inline = argument.matchAll(/(?:^|\s)--?(?:var|backend-config)[= ]+((?:'[^']*'|"[^"]*"|[^\s'"])+)/g);
+    return [...inline].flatMap((match) => afterName((match[1] ?? "").replace(/'([^']*)'|"([^"]*)"/g, "$1$2")));
+  });
+}
+
+/** The values of `-var`, `-backend-config`, `TF_VAR_*` and credential variables. */
+export function secretsOf(argv: readonly string[], env: NodeJS.ProcessEnv): string[] {
+  const variables = Object.entries(env).map(([name, value]) => ({ name, value: value ?? "" }));
+  const values = [
+    ...flagValues(argv),
+    ...flagValues(variables.filter(({ name }) => name.startsWith("TF_CLI_ARGS")).map(({ value }) => value)),
+    ...variables.filter(({ name }) => CREDENTIAL_VARIABLE.test(name)).map(({ value }) => value),
+  ];
+  // An error quotes one element of a list or map, or one line of a key, as readily as the whole.
+  const parts = values.flatMap((value) => [
+    ...[...value.matchAll(/"((?:[^"\\]|\\.){1,4096})"(?!\s{0,8}[:=])/g)].map((match) => match[1] ?? ""),
+    ...value.split("\n").map((line) => line.trim()),
+  ]);
+  return [...new Set([...values, ...parts])].filter((value) => value.length >= SHORTEST_SECRET);
+}
+
+function spellingsOf(secret: string): string[] {
+  const wellFormed = Buffer.from(secret).toString();
+  const escaped = JSON.stringify(secret).slice(1, -1);
+  const inUrl = encodeURIComponent(wellFormed);
+  const inQuery = new URLSearchParams({ v: wellFormed }).toString().slice(2);
+  const inBase64 = Buffer.from(secret).toString("base64").replaceAll("=", "");
+  return [
+    secret,
+    escaped,
+    JSON.stringify(escaped).slice(1, -1),
+    secret.replaceAll('"', '\\"'),
+    inUrl,
+    inQuery,
+    inBase64,
+  ];
+}
+
+const isWordCharacter = (character: string | undefined): boolean => /[\dA-Za-z]/.test(character ?? "");
+
+/** Masks these values, as they are and as URLs, JSON and base64 spell them. */
+export function knownSecretMasker(secrets: readonly string[]): (text: string) => string {
+  const spellings = [...new Set(secrets.filter((secret) => secret.length >= SHORTEST_SECRET).flatMap(spellingsOf))];
+  spellings.sort((a, b) => b.length - a.length);
+  return (text) =>
+    spellings.reduce(
+      (masked, spelling) =>
+        masked.replaceAll(spelling, (found, at: number) => {
+          const insideWord = isWordCharacter(masked[at - 1]) || isWordCharacter(masked[at + found.length]);
+          return insideWord && found.length < SHORTEST_INSIDE_WORDS ? found : MASK;
+        }),
+      text,
+    );
+}

@@ -1,0 +1,29 @@
+/** Finds which of many fixed openings a message has, without making a string: most lines have none. */
+export class Openings<Value> {
+  readonly #byFirstLetters: { opening: string; value: Value }[][] = [];
+
+  constructor(values: Record<string, Value>) {
+    for (const [opening, value] of Object.entries(values)) {
+      const slot = slotOf(opening, 0);
+      this.#byFirstLetters[slot] = [...(this.#byFirstLetters[slot] ?? []), { opening, value }];
+    }
+  }
+
+  find(text: string, at: number): { opening: string; value: Value } | undefined {
+    const candidates = this.#byFirstLetters[slotOf(text, at)];
+    if (candidates === undefined) return undefined;
+    for (const candidate of candidates) if (startsAt(text, candidate.opening, at)) return candidate;
+    return undefined;
+  }
+}
+
+const slotOf = (text: string, at: number): number =>
+  (text.charCodeAt(at) * 31 + text.charCodeAt(at + 1) * 7 + text.charCodeAt(at + 3)) & 1023;
+
+/** Compares from the far end, where openings that begin alike differ. */
+export function startsAt(text: string, opening: string, at: number): boolean {
+  for (let index = opening.length - 1; index >= 0; index--) {
+    if (text.charCodeAt(at + index) !== opening.charCodeAt(index)) return false;
+  }
+  return true;
+}

@@ -1,0 +1,54 @@
+// What CI systems and process managers put before each line. A record shows where its prefix ends; a continuation
+// line does not, so it is cut by the shape of the last record's prefix.
+import { digest } from "../scrub/digest.ts";
+
+/** `12:00:01 web | ` is `0:0:0 a | `. A shape holds none of the prefix's words, so it is safe to store. */
+export const shapeOf = (prefix: string): string => prefix.replace(/[A-Za-z\u0080-\uffff]+/g, "a").replace(/\d+/g, "0");
+
+const CHANGES_BY_LINE =
+  /\d{4}[-/]\d\d[-/]\d\dT?|\b[A-Z][a-z]{2} +\d{1,2}\b|\d{1,2}:\d\d(?::\d\d)?(?:[.,]\d{1,9})?(?:Z|[+-]\d\d:?\d\d)?|\d{1,9}\.\d{1,9}s?|\b(?:STDOUT|STDERR|ERROR|WARN|INFO|DEBUG|stdout|stderr)\b|\s/g;
+
+const MAX_CACHED = 256;
+const keys = new Map<string, string>();
+const patterns = new Map<string, RegExp>();
+
+function cached<Value>(cache: Map<string, Value>, key: string, make: () => Value): Value {
+  let value = cache.get(key);
+  if (value === undefined) {
+    if (cache.size >= MAX_CACHED) cache.clear();
+    value = make();
+    cache.set(key, value);
+  }
+  return value;
+}
+
+/** Equal for the lines of one process: its name stays, and times and stream names go. */
+export function laneKeyOf(prefix: string): string {
+  const name = prefix.replace(CHANGES_BY_LINE, "");
+  return /[\dA-Za-z]/.test(name) ? cached(keys, name, () => digest(name)) : "";
+}
+
+function patternOf(shape: string): RegExp {
+  const body = shape.trim();
+  const classes: Record<string, string> = { a: "[A-Za-z\\u0080-\\uffff]+", 0: "\\d+" };
+  const source = body.replace(/ +|[^ ]/g, (part) =>
+    part[0] === " " ? " +" : (classes[part] ?? `\\x${part.charCodeAt(0).toString(16).padStart(2, "0")}`),
+  );
+  if (!body) return new RegExp(`^\\s{0,${shape.length}}`);
+  // The spaces that end the prefix are counted exactly, because what follows them is indentation that means something.
+  return new RegExp(`^\\s*${source}\\s{0,${shape.length - shape.trimEnd().length}}`);
+}
+
+/** The start of `line` that has this shape. */
+export function matchPrefix(line: string, shape: string): string | undefined {
+  return cached(patterns, shape, () => patternOf(shape)).exec(line)?.[0];
+}
+
+/** A line copied from a web page's table has bars at both ends. */
+export function endOfContent(line: string, prefix: string): number {
+  let end = line.length;
+  if (!prefix.startsWith("|")) return end;
+  for (let bars = 0; bars < 2 && end > prefix.length && line[end - 1] === "|"; bars++)
+    end -= line[end - 2] === " " ? 2 : 1;
+  return Math.max(end, prefix.length);
+}
