@@ -1,3 +1,5 @@
+import type { SpanEvent } from "./span.ts";
+
 export type ProviderPhase = "launch" | "schema" | "validate" | "configure";
 
 /** A provider or API call, by the name that its span has. */
@@ -42,4 +44,6 @@ export interface OpenWork {
   working: WorkingVertex[];
   stateLock?: { spanId: string; startUs: number };
   awaitingApproval: boolean;
+  /** The `exception` events that the run span will have. */
+  exceptions: readonly SpanEvent[];
 }

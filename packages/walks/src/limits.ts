@@ -1,0 +1,13 @@
+/** docs/logs.md states each of these, with what happens past it. */
+export const LIMITS = {
+  openVertices: 200_000,
+  openCalls: 20_000,
+  openInits: 1000,
+  graphEdges: 2_000_000,
+  links: 32,
+  criticalPath: 20_000,
+  exceptions: 20,
+  blockedNames: 10,
+  /** Unfinished vertices for which the graph is searched for what waits behind them. */
+  blockersExplained: 20,
+} as const;

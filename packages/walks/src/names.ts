@@ -1,0 +1,65 @@
+// What a vertex's name says. Keys can hold anything, so they are taken out before the rest is looked at.
+
+const KEY = /\["(?:[^"\\]|\\.)*"\]|\[\d+\]/g;
+const SUFFIX = /(?: ?\([^()"]*\)| #\d+)+$/;
+const RESOURCE = /^((?:module\.[^.]+\.)*)(data\.|ephemeral\.)?([^.]+)\.[^.]+(?:\.\d+)?$/;
+const PROVIDER = /^(?:module\.[^.]+\.)*provider(?:\["(?:[^"]*\/)?([^"/]+)"\]|\.([^.]+))(?:\.([^.]+))?$/;
+const NOT_RESOURCE_TYPES = new Set([
+  "var",
+  "local",
+  "output",
+  "provider",
+  "provisioner",
+  "meta",
+  "module",
+  "check",
+  "action",
+]);
+
+export interface ProviderName {
+  type: string;
+  alias?: string;
+}
+
+export interface ParsedName {
+  /** Without suffixes such as `(destroy)`. */
+  address: string;
+  suffix: string;
+  /** Without any instance key: the block of configuration. */
+  block: string;
+  resourceType?: string;
+  isData: boolean;
+  provider?: ProviderName;
+}
+
+export function parseName(name: string): ParsedName {
+  const suffix = name.endsWith(")") || name.includes(" #") ? (SUFFIX.exec(name.slice(-200))?.[0] ?? "") : "";
+  const address = name.slice(0, name.length - suffix.length);
+  const provider = address.includes("provider") ? parseProvider(address) : undefined;
+  const block = !provider && address.includes("[") ? address.replace(KEY, "") : address;
+  const resource = provider ? null : RESOURCE.exec(block);
+  const resourceType = resource?.[3] !== undefined && !NOT_RESOURCE_TYPES.has(resource[3]) ? resource[3] : undefined;
+  return { address, suffix, block, resourceType, isData: resource?.[2] !== undefined, provider };
+}
+
+export function parseProvider(address: string): ProviderName | undefined {
+  const [, fromAddress, fromName, alias] = PROVIDER.exec(address) ?? [];
+  const type = fromAddress ?? fromName;
+  return type === undefined ? undefined : { type, alias };
+}
+
+export const providerLabel = ({ type, alias }: ProviderName): string => (alias ? `${type}.${alias}` : type);
+
+/** `a.b`, from `a.b[0]` or, as versions before 0.11 write it, `a.b.0`. */
+export const withoutLastKey = (address: string): string =>
+  address.replace(/(?:\["(?:[^"\\]|\\.)*"\]|\[\d+\]|\.\d+)$/, "");
+
+/** `module.a[0].module.b`, or nothing in the root module. */
+export function moduleOf(address: string): string | undefined {
+  if (!address.startsWith("module.")) return undefined;
+  return /^(?:module\.[^.[]+(?:\["(?:[^"\\]|\\.)*"\]|\[\d+\])?\.)+/.exec(address)?.[0].slice(0, -1);
+}
+
+/** A trace viewer shows some 25 characters of a name, and a provider's registry would fill them. */
+export const displayName = (name: string): string =>
+  name.includes('provider["') ? name.replace(/(^|\.)provider\["(?:[^"]*\/)?([^"/]+)"\]/, "$1provider.$2") : name;

@@ -1,0 +1,52 @@
+import { displayName, moduleOf } from "./names.ts";
+import { extendTo, markInferred, send } from "./open-span.ts";
+import { sendInit } from "./provider-init.ts";
+import { endCallsOf } from "./rpc.ts";
+import type { Assembly, Vertex, Walk } from "./state.ts";
+import { changesResources } from "./vertex-open.ts";
+
+function actionOf(walk: Walk, vertex: Vertex): Vertex["action"] {
+  if (vertex.suffix.includes("destroy") && changesResources(walk)) return "delete";
+  return vertex.isData ? "read" : changesResources(walk) ? vertex.action : undefined;
+}
+
+export function sendVertex(run: Assembly, walk: Walk, vertex: Vertex): void {
+  const { span } = vertex;
+  const { attributes } = span;
+  const endUs = vertex.endedUs ?? run.nowUs;
+  const workUs = vertex.admittedUs ?? endUs;
+  endCallsOf(run, walk, vertex);
+  for (const init of vertex.inits) sendInit(run, init);
+  span.startUs = Math.min(workUs, span.startUs);
+  extendTo(span, endUs);
+
+  const readyUs = vertex.upstream?.links[0]?.endUs ?? (vertex.expander ?? vertex).enteredUs;
+  attributes["terraform.vertex.kind"] = vertex.kind;
+  attributes["terraform.outcome"] = vertex.outcome;
+  attributes["terraform.queued_ms"] =
+    vertex.outcome === "skipped" ? 0 : Math.max(0, Math.round((workUs - readyUs) / 1000));
+  if (displayName(vertex.name) !== vertex.name) attributes["terraform.vertex.name"] = vertex.name;
+  const simulated = vertex.admittedUs !== undefined && vertex.admittedUs > vertex.enteredUs && !vertex.expanded;
+  if (vertex.startInferred || (simulated && !(vertex.proven && vertex.typed))) markInferred(span);
+
+  const isResource = vertex.kind === "resource";
+  const action = isResource ? actionOf(walk, vertex) : undefined;
+  if (isResource) {
+    const module = moduleOf(vertex.address);
+    attributes["terraform.address"] = vertex.address;
+    attributes["terraform.resource.type"] = vertex.resourceType ?? "";
+    if (module) attributes["terraform.module"] = module;
+    if (action) attributes["terraform.action"] = action;
+  }
+  if (vertex.uses && (isResource || vertex.kind === "provider")) {
+    attributes["terraform.provider"] = vertex.uses.type;
+    if (vertex.uses.alias) attributes["terraform.provider.alias"] = vertex.uses.alias;
+  }
+
+  const changed = isResource && changesResources(walk) && (action ? action !== "read" : vertex.applied);
+  const sent = send(run, span, changed);
+  if (vertex.after && vertex.after.length > 0) sent.after = vertex.after;
+  if (isResource || vertex.kind === "provider") {
+    sent.links = vertex.upstream?.links.map(({ spanId }) => ({ traceId: run.traceId, spanId })) ?? [];
+  }
+}
