@@ -1,1 +1,14 @@
 export type { RunContext, RunDestination, RunOrigin } from "./context.ts";
+export {
+  type Advance,
+  abandon,
+  advance,
+  clockOf,
+  EventGapError,
+  openWorkOf,
+  type Run,
+  type RunSettings,
+  startRun,
+} from "./run.ts";
+export { restoreRun, saveRun } from "./saved-run.ts";
+export { Tracer } from "./tracer.ts";

@@ -1,0 +1,141 @@
+// One run's way from events to spans and notices: assembly, then alerts, then folding. No I/O and no clock.
+import { finish, inspect, type Notice, startWatch, type Thresholds, type Watch } from "@tfwalk/alerts/watch";
+import type { LogEvent, RunEvents } from "@tfwalk/tflog";
+import {
+  type Assembly,
+  applyEvent,
+  type Folding,
+  fold,
+  type OpenWork,
+  type Overflow,
+  place,
+  type SpanBatch,
+  settle,
+  startAssembly,
+  startFolding,
+  startOverflow,
+  takeFinished,
+  viewOpenWork,
+} from "@tfwalk/walks";
+import type { RunContext } from "./context.ts";
+
+export interface RunSettings {
+  detail: "auto" | "full";
+  thresholds: Thresholds;
+}
+
+/** Plain data, with Maps and Sets. */
+export interface Run {
+  id: string;
+  context: RunContext;
+  nextEvent: number;
+  ended: boolean;
+  /** How long the log has been silent since the last event, by the latest heartbeat. */
+  silentMs: number;
+  inspectedSecond: number;
+  assembly: Assembly;
+  watch: Watch;
+  /** Absent under `--detail full`. */
+  sizing?: { folding: Folding; overflow: Overflow };
+}
+
+export interface Advance {
+  batch: SpanBatch;
+  notices: Notice[];
+}
+
+/** Events of the run are missing before these. The run is left as it was. */
+export class EventGapError extends Error {
+  override name = "EventGapError";
+}
+
+const TRACEPARENT = /^(?!ff)[\da-f]{2}-(?!0{32})([\da-f]{32})-(?!0{16})([\da-f]{16})-[\da-f]{2}(?:-|$)/;
+
+export function startRun(id: string, context: RunContext, settings: RunSettings): Run {
+  const [, parentTraceId, parentSpanId] = TRACEPARENT.exec(context.traceparent?.trim() ?? "") ?? [];
+  const traceId = parentTraceId ?? context.traceId ?? id;
+  const assembly = startAssembly({ runId: id, traceId, parentSpanId, unit: context.unit });
+  const sizing = { folding: startFolding(), overflow: startOverflow(id, traceId, assembly.span.id) };
+  return {
+    id,
+    context,
+    nextEvent: 0,
+    ended: false,
+    silentMs: 0,
+    inspectedSecond: 0,
+    assembly,
+    watch: startWatch(id, context.resource, settings.thresholds),
+    sizing: settings.detail === "auto" ? sizing : undefined,
+  };
+}
+
+export const openWorkOf = (run: Run): OpenWork => viewOpenWork(run.assembly);
+
+/** The log's time in microseconds, with the silence since its last event. */
+export const clockOf = (run: Run): number => run.assembly.nowUs + Math.round(run.silentMs * 1000);
+
+function collect(run: Run, into: Advance): void {
+  if (run.assembly.finished.length === 0) return;
+  for (const finished of takeFinished(run.assembly)) {
+    for (const notice of finish(run.watch, finished.span)) into.notices.push(notice);
+    if (run.sizing) {
+      fold(run.sizing.folding, finished, run.assembly.walk?.graph.size ?? 0);
+      place(run.sizing.overflow, finished, into.batch.spans);
+    } else {
+      into.batch.spans.push(finished.span);
+    }
+  }
+}
+
+function apply(run: Run, event: LogEvent, into: Advance): void {
+  const { assembly } = run;
+  const nowUs =
+    Math.max(assembly.nowUs, event.t) + (event.kind === "end" ? Math.round((event.silentMs ?? 0) * 1000) : 0);
+  const second = Math.floor(nowUs / 1e6);
+  if (assembly.nowUs > 0 && (second > run.inspectedSecond || event.kind === "end")) {
+    // A heartbeat may already have sent what has settled by now, and the watch must see the same either way.
+    settle(assembly, nowUs);
+    collect(run, into);
+    into.notices.push(...inspect(run.watch, openWorkOf(run), nowUs, "event"));
+  }
+  run.inspectedSecond = second;
+  run.silentMs = 0;
+  run.nextEvent++;
+  applyEvent(assembly, event);
+  run.ended = assembly.ended;
+  collect(run, into);
+}
+
+const nothingYet = (run: Run): Advance => ({
+  batch: { runId: run.id, resource: run.context.resource, spans: [] },
+  notices: [],
+});
+
+/** Events that the run has already seen are skipped, so a batch may be repeated. */
+export function advance(run: Run, { first, events, silentMs }: RunEvents): Advance {
+  const result = nothingYet(run);
+  if (run.ended) return result;
+  if (first > run.nextEvent) {
+    throw new EventGapError(`Run ${run.id} lacks events ${run.nextEvent} to ${first - 1}.`);
+  }
+  for (let at = run.nextEvent - first; at < events.length && !run.ended; at++)
+    apply(run, events[at] as LogEvent, result);
+
+  const current = first + events.length === run.nextEvent && run.nextEvent > 0 && !run.ended;
+  if (current && silentMs !== undefined && silentMs > run.silentMs) {
+    run.silentMs = silentMs;
+    settle(run.assembly, clockOf(run));
+    collect(run, result);
+    result.notices.push(...inspect(run.watch, openWorkOf(run), clockOf(run), "heartbeat"));
+  }
+  return result;
+}
+
+/** Closes a run whose end will never come, as incomplete. */
+export function abandon(run: Run): Advance {
+  const result = nothingYet(run);
+  const { nowUs, line } = run.assembly;
+  if (!run.ended && nowUs > 0) apply(run, { kind: "end", reason: "abandoned", t: nowUs, line }, result);
+  run.ended = true;
+  return result;
+}
