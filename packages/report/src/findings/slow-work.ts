@@ -1,6 +1,6 @@
 // The resources on a critical path: one that holds it up, or a chain in which none does alone.
-import { greatest, sort, sum } from "d3-array";
-import { code, percent, roughly, say } from "../format/phrase.ts";
+import { greatest, median, sort, sum } from "d3-array";
+import { code, duration, percent, roughly, say } from "../format/phrase.ts";
 import type { Measures } from "../measure/measures.ts";
 import type { Finding } from "../report-types.ts";
 import { lengthOf, toMs } from "../run/intervals.ts";
@@ -19,7 +19,7 @@ export function findSlowWork(measures: Measures): Finding[] {
   const enoughUs = (durationMs - wallTimeMs.approval) * 1000 * MIN_SHARE;
   const workUs = (span: TreeSpan) => lengthOf(span) - (throttledUs.get(span) ?? 0);
   const findings: Finding[] = [];
-  for (const path of paths.values()) {
+  for (const [walk, path] of paths) {
     // What hung or failed has a finding already.
     const chain = path.filter((span) => isResource(span) && !isUnfinished(span) && outcomeOf(span) !== "error");
     const chainUs = sum(chain, workUs);
@@ -28,7 +28,10 @@ export function findSlowWork(measures: Measures): Finding[] {
       findings.push(longChain(measures, chain, longest, chainUs));
       continue;
     }
-    const slow = sort(chain, (span) => -workUs(span)).filter((span) => workUs(span) >= enoughUs);
+    // Among many that queue, the last to get a slot is on the path by chance, unless it is slower than the rest.
+    const usualUs = walk.resources.length > measures.run.parallelism ? (median(walk.resources, lengthOf) ?? 0) : 0;
+    const standsOut = (span: TreeSpan) => workUs(span) >= enoughUs && Math.abs(lengthOf(span) - usualUs) > usualUs / 10;
+    const slow = sort(chain.filter(standsOut), (span) => -workUs(span));
     findings.push(...slow.slice(0, RESOURCES_SHOWN).map((span) => slowResource(measures, span, workUs(span))));
   }
   return findings;
@@ -37,7 +40,9 @@ export function findSlowWork(measures: Measures): Finding[] {
 function slowResource({ run, durationMs, estimated }: Measures, span: TreeSpan, workUs: number): Finding {
   const tookMs = toMs(lengthOf(span));
   const share = `${percent(tookMs, durationMs)} of the run`;
-  const details = explainWork(span);
+  const throttledMs = tookMs - toMs(workUs);
+  const details =
+    throttledMs >= tookMs / 10 ? [say`Throttling took ${duration(throttledMs)} of that.`] : explainWork(span);
   const savingUs = -effectUs(run, new Map([[span, -workUs]]));
   const hasEdges = !run.walks.some((walk) => walk.schedule.orderInferred && walk.resources.includes(span));
   if (hasEdges && savingUs < workUs * 0.7) {

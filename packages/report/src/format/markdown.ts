@@ -23,7 +23,7 @@ const TABLE_ROWS = 5;
 const PATH_ROWS = 10;
 
 function findingItem({ stakeMs, title, details, advice }: Finding): ListItem {
-  const children = [strong(title), ...inline(say` (${duration(stakeMs)} at stake). ${joined(details, " ")}`)];
+  const children = [strong(title), ...inline(joined([say` (${duration(stakeMs)} at stake).`, ...details], " "))];
   if (advice) children.push(...inline(" "), strong(advice.text));
   return { type: "listItem", children: [paragraph(children)] };
 }
