@@ -19,11 +19,12 @@ function noteDoubt(...parts: unknown[]): void {
   const text = parts.filter((part) => typeof part === "string").join(" ");
   const rejected = Number(/Partial Success.*"rejectedSpans":"?(\d+)/.exec(text)?.[1]);
   const body = parts.at(-1);
-  if (rejected > 0) {
-    doubt = { status: "accepted", rejected, reason: /"errorMessage":"([^"]{1,200})/.exec(text)?.[1] };
-  } else if (text.includes("could not deserialize") && Buffer.isBuffer(body) && /^\s*</.test(body.toString("latin1"))) {
-    doubt = { status: "retry", reason: "it answered with a web page, so it is not an OTLP endpoint" };
-  }
+  // The protobuf exporter passes the body along; the JSON one only quotes its parser.
+  const webPage = Buffer.isBuffer(body)
+    ? /^\s*</.test(body.toString("latin1", 0, 100))
+    : /parse trace export response: Unexpected token '?</.test(text);
+  if (rejected > 0) doubt = { status: "accepted", rejected, reason: /"errorMessage":"([^"]{1,200})/.exec(text)?.[1] };
+  if (webPage) doubt = { status: "retry", reason: "it answered with a web page, so it is not an OTLP endpoint" };
   queueMicrotask(() => {
     doubt = undefined;
   });
