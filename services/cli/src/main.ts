@@ -1,12 +1,17 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
+import { addDiffCommand } from "./commands/diff.ts";
+import { addReportCommand } from "./commands/report.ts";
 
 const program = new Command("tfwalk")
   .description("Trace Terraform and OpenTofu runs from their logs")
   .version(manifest.version)
   .enablePositionalOptions()
   .exitOverride();
+
+addReportCommand(program);
+addDiffCommand(program);
 
 try {
   await program.parseAsync();

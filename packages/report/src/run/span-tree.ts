@@ -54,7 +54,7 @@ export function linkSpans(spans: Span[]): TreeSpan | undefined {
     const node = nodes.get(span.spanId) as TreeSpan;
     node.after = (span.after ?? []).flatMap((id) => nodes.get(id) ?? []).sort(inLogOrder);
     if (span.type === "run") root = node;
-    else if (span.type !== "continuation") node.parent = nodes.get(span.movedFrom?.parentSpanId ?? span.parentSpanId);
+    else node.parent = nodes.get(span.parentSpanId);
     node.parent?.children.push(node);
   }
   for (const node of nodes.values()) node.children.sort(inLogOrder);
