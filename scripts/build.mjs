@@ -22,7 +22,12 @@ rmSync(`${root}dist`, { recursive: true, force: true });
 
 await build({
   absWorkingDir: root,
-  entryPoints: { tfwalk: "services/cli/src/main.ts" },
+  entryPoints: {
+    tfwalk: "services/cli/src/main.ts",
+    // `tfwalk run` finds these two beside itself, by name.
+    "run-worker": "services/cli/src/commands/run-worker.ts",
+    shim: "services/tailer/src/wrap/shim.ts",
+  },
   outdir: "dist",
   bundle: true,
   // Each command loads only its own chunks, which keeps `tfwalk run` quick to start.

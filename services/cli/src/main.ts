@@ -3,6 +3,9 @@ import { Command, CommanderError } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
 import { addDiffCommand } from "./commands/diff.ts";
 import { addReportCommand } from "./commands/report.ts";
+import { addRunCommand } from "./commands/run.ts";
+import { addTraceCommand } from "./commands/trace.ts";
+import { say } from "./say.ts";
 
 const program = new Command("tfwalk")
   .description("Trace Terraform and OpenTofu runs from their logs")
@@ -12,6 +15,8 @@ const program = new Command("tfwalk")
 
 addReportCommand(program);
 addDiffCommand(program);
+addRunCommand(program);
+addTraceCommand(program);
 
 try {
   await program.parseAsync();
@@ -19,7 +24,7 @@ try {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? 0 : 2;
   } else {
-    process.stderr.write(`tfwalk: ${error instanceof Error ? error.message : String(error)}\n`);
+    say(error instanceof Error ? error.message : String(error));
     process.exitCode = 1;
   }
 }
