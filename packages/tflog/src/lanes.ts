@@ -5,28 +5,20 @@ import { LIMITS, UnreadableLogError } from "./limits.ts";
 import { endEverything } from "./messages.ts";
 import type { ReaderOptions, RunEvents } from "./reader-types.ts";
 import { beginsRun, trackActivity } from "./run-activity.ts";
-import {
-  addCaveat,
-  addEvent,
-  assumeZone,
-  awaitsZoneTooLong,
-  isBusy,
-  openRunLog,
-  type RunLog,
-  setZone,
-  timeOf,
-} from "./run-log.ts";
+import { addCaveat, addEvent, isBusy, openRunLog, type RunLog, timeOf } from "./run-log.ts";
 import { digest } from "./scrub/digest.ts";
 import type { Scrubber } from "./scrub/scrubber.ts";
 import { blankHead, type Level } from "./text/head.ts";
 import type { LinePosition } from "./text/lines.ts";
 import type { Stamp } from "./text/stamp.ts";
+import { assumeZone, revealZone, type Zones } from "./zone.ts";
 
 export interface LanesState {
   /** The last is the one that spoke last. */
   lanes: Lane[];
   runs: number;
   lastStamp: Stamp;
+  zones: Zones;
 }
 
 const blankLane = (key: string): Lane => ({ key, shape: "", reading: blankReading() });
@@ -36,6 +28,7 @@ export class Lanes implements LineContext {
   readonly scrub: Scrubber;
   readonly head = blankHead();
   readonly lanes: Lane[];
+  readonly zones: Zones;
   lane: Lane;
   runs: number;
   /** The lane that the current line's prefix names, whether or not there is one yet. */
@@ -51,6 +44,7 @@ export class Lanes implements LineContext {
     this.lanes = saved?.lanes ?? [blankLane("")];
     this.lane = this.lanes.at(-1) ?? blankLane("");
     this.runs = saved?.runs ?? 0;
+    this.zones = saved?.zones ?? { waiting: [], eventsHeld: 0 };
     if (saved) this.head.stamp = saved.lastStamp;
   }
 
@@ -99,7 +93,7 @@ export class Lanes implements LineContext {
     const line = origin?.line ?? this.#position.lines;
     addEvent(run, body, timeOf(run, stamp), line, stamp.offsetMinutes === undefined);
     if (trackActivity(run, body as LogEvent, this.reading)) this.overlap();
-    if (awaitsZoneTooLong(run)) assumeZone(run, this.#options.timezone, line);
+    if (run.offsetMinutes === undefined && ++this.zones.eventsHeld >= LIMITS.eventsAwaitingZone) this.assumeZones();
   }
 
   banner(tool: Tool, version: string, message: string): void {
@@ -122,7 +116,13 @@ export class Lanes implements LineContext {
   revealUtc(epochMs: number): void {
     const minutes = Math.round((this.head.stamp.wallUs / 1000 - epochMs) / QUARTER_HOUR_MS) * 15;
     if (this.run && this.run.offsetMinutes === undefined && Math.abs(minutes) <= 14 * 60)
-      setZone(this.run, minutes + 0);
+      revealZone(this.zones, this.run, minutes + 0);
+  }
+
+  /** Stops waiting for the log to reveal its zone. */
+  assumeZones(): void {
+    this.zones.eventsHeld = 0;
+    for (const run of [...this.zones.waiting, ...this.openRuns]) assumeZone(this.zones, run, this.#options.timezone);
   }
 
   endAll(end: RunEnd): void {
@@ -131,12 +131,15 @@ export class Lanes implements LineContext {
       this.#endLane(end);
     }
     this.lanes.splice(0, this.lanes.length - 1);
+    this.assumeZones();
   }
 
   /** The events read since the last call, but for those that still wait for their zone. */
   takeEvents(): RunEvents[] {
     const batches = this.#ended;
     this.#ended = [];
+    const { waiting } = this.zones;
+    while (waiting[0]?.offsetMinutes !== undefined) batches.push(takeUnsent(waiting.shift() as RunLog));
     for (const run of this.openRuns) {
       if (run.offsetMinutes !== undefined && run.unsent.length > 0) batches.push(takeUnsent(run));
     }
@@ -184,7 +187,7 @@ export class Lanes implements LineContext {
 
   #open(id: string, start: EventBody, { stamp, line }: Origin): RunLog {
     const run = openRunLog(id);
-    run.offsetMinutes = stamp.offsetMinutes;
+    if (stamp.offsetMinutes !== undefined) revealZone(this.zones, run, stamp.offsetMinutes);
     this.lane.run = run;
     this.runs++;
     addEvent(run, start, timeOf(run, stamp), line, stamp.offsetMinutes === undefined);
@@ -211,9 +214,14 @@ export class Lanes implements LineContext {
   }
 
   #endRun(run: RunLog, end: RunEnd): void {
-    assumeZone(run, this.#options.timezone, this.#position.lines);
+    if (this.zones.lastMinutes !== undefined) assumeZone(this.zones, run, undefined);
     addEvent(run, { kind: "end", ...end }, run.latestUs, this.#position.lines, false);
-    this.#ended.push(takeUnsent(run));
+    if (run.offsetMinutes !== undefined) {
+      this.#ended.push(takeUnsent(run));
+      return;
+    }
+    this.zones.waiting.push(run);
+    if (++this.zones.eventsHeld >= LIMITS.eventsAwaitingZone) this.assumeZones();
   }
 }
 

@@ -3,10 +3,11 @@ import { isCoreRecord, parseObject, readJsonHead, readJsonRecord } from "./json-
 import type { Lanes } from "./lanes.ts";
 import { endContinuation, hasNamedLogger, readContinuation, readCoreMessage } from "./messages.ts";
 import { readNamedLogger } from "./plugin/plugin-lines.ts";
-import { setZone, timeOf } from "./run-log.ts";
+import { timeOf } from "./run-log.ts";
 import { blankHead, findRecord, type Head, readHead, wrapsRecord } from "./text/head.ts";
 import { startsAt } from "./text/openings.ts";
 import { endOfContent, laneKeyOf, matchPrefix, shapeOf } from "./text/prefix.ts";
+import { revealZone } from "./zone.ts";
 
 const SECOND_US = 1e6;
 const SHORTEST_RECORD = 25;
@@ -107,7 +108,7 @@ function beginRecord(lanes: Lanes, writer: "core" | "background" | "another_run"
   if (!run || writer === "another_run" || lanes.lane.doubtfulBanner) return;
 
   if (stamp.offsetMinutes !== undefined && stamp.offsetMinutes !== run.offsetMinutes && !run.zoneAssumed) {
-    setZone(run, stamp.offsetMinutes);
+    revealZone(lanes.zones, run, stamp.offsetMinutes);
   }
   const timeUs = timeOf(run, stamp);
   if (timeUs > run.latestUs) run.latestUs = timeUs;

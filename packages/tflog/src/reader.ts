@@ -3,7 +3,7 @@ import type { RunEnd } from "./events.ts";
 import { Lanes, type LanesState } from "./lanes.ts";
 import { routeLine } from "./line-router.ts";
 import type { ReaderOptions, ReaderStats, RunEvents } from "./reader-types.ts";
-import { assumeZone, isBusy } from "./run-log.ts";
+import { isBusy } from "./run-log.ts";
 import { Scrubber } from "./scrub/scrubber.ts";
 import { type LinePosition, LineSplitter } from "./text/lines.ts";
 
@@ -19,7 +19,6 @@ export interface ReaderSnapshot extends LinePosition, LanesState {
 
 /** Reads a log, cut into chunks anywhere, into the scrubbed events of its runs. */
 export class LogReader {
-  readonly #options: ReaderOptions;
   readonly #splitter: LineSplitter;
   readonly #lanes: Lanes;
   #cutLinesNoted: number;
@@ -30,7 +29,7 @@ export class LogReader {
     }
     const copy = saved && structuredClone(saved);
     const { offset, lines, cutLines, sinceRecord, zeroBytes, encoding } = copy ?? ({} as ReaderSnapshot);
-    this.#options = options;
+
     this.#splitter = new LineSplitter(
       (text, start, end) => this.#readLine(text, start, end),
       copy && { offset, lines, cutLines, sinceRecord, zeroBytes, encoding },
@@ -63,9 +62,7 @@ export class LogReader {
   heartbeat(silentMs: number): RunEvents[] {
     if (this.#splitter.midLine && silentMs < HALF_LINE_PATIENCE_MS) return [];
     const runs = this.#lanes.openRuns;
-    if (silentMs >= ZONE_PATIENCE_MS) {
-      for (const run of runs) assumeZone(run, this.#options.timezone, this.#splitter.position.lines);
-    }
+    if (silentMs >= ZONE_PATIENCE_MS) this.#lanes.assumeZones();
     const released = this.#lanes.takeEvents();
     const beats = runs
       .filter((run) => run.sent > 0)
@@ -92,14 +89,22 @@ export class LogReader {
   }
 
   snapshot(): ReaderSnapshot {
-    const { lanes, runs, head, scrub } = this.#lanes;
+    const { lanes, runs, zones, head, scrub } = this.#lanes;
     for (const { reading, outer } of lanes) {
       for (const graph of [reading.graph, outer?.reading.graph]) if (graph) readHeldLines(graph, scrub);
     }
     // Before the first whole line there is nothing to keep, and the byte-order mark is read again.
     const position = this.#splitter.position;
     const start = position.lines === 0 ? { offset: 0, encoding: undefined } : {};
-    return structuredClone({ version: SNAPSHOT_VERSION, ...position, ...start, lanes, runs, lastStamp: head.stamp });
+    return structuredClone({
+      version: SNAPSHOT_VERSION,
+      ...position,
+      ...start,
+      lanes,
+      runs,
+      zones,
+      lastStamp: head.stamp,
+    });
   }
 
   #readLine(text: string, start: number, end: number): boolean {

@@ -1,10 +1,8 @@
 // One run's events: their numbers, their times, and enough about them to tell whether the run is at work.
 import type { Caveat, EventBody, LogEvent, LogLevel } from "./events.ts";
-import { LIMITS } from "./limits.ts";
 import type { Stamp } from "./text/stamp.ts";
-import { offsetAtWallTime } from "./zone.ts";
 
-const MINUTE_US = 60e6;
+export const MINUTE_US = 60e6;
 
 export interface RunLog {
   id: string;
@@ -47,27 +45,6 @@ export const openRunLog = (id: string): RunLog => ({
 
 export const isBusy = (run: RunLog): boolean =>
   run.openVertices > 0 || run.liveProcesses > 0 || run.waitingFor !== undefined;
-
-export function setZone(run: RunLog, offsetMinutes: number): void {
-  if (run.offsetMinutes === undefined && run.latestUs > 0) {
-    const shiftUs = offsetMinutes * MINUTE_US;
-    for (const event of run.unsent) event.t -= shiftUs;
-    run.latestUs -= shiftUs;
-    run.latestEventUs -= shiftUs;
-  }
-  run.offsetMinutes = offsetMinutes;
-}
-
-/** Stops waiting for the log to reveal its zone. */
-export function assumeZone(run: RunLog, timezone: string | undefined, line: number): void {
-  if (run.offsetMinutes !== undefined) return;
-  setZone(run, timezone ? offsetAtWallTime(timezone, run.latestUs) : 0);
-  run.zoneAssumed = true;
-  if (!timezone) addCaveat(run, "zone_unknown", line);
-}
-
-export const awaitsZoneTooLong = (run: RunLog): boolean =>
-  run.offsetMinutes === undefined && run.unsent.length >= LIMITS.eventsAwaitingZone;
 
 /** The stamp in UTC. Once a zone was assumed it holds for every stamp, so that the run is shifted but never torn. */
 export function timeOf(run: RunLog, stamp: Stamp): number {

@@ -46,7 +46,7 @@ export function startAssembly(identity: RunIdentity): Assembly {
     crashed: false,
     exceptions: [],
     takingFrames: false,
-    walks: 0,
+    walkNames: [],
     sawVisits: false,
     sawLaunch: false,
     step: undefined,

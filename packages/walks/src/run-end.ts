@@ -1,7 +1,7 @@
 // The run's own span: its result, and what its log could not tell.
 import type { Caveat, EventOf } from "@tfwalk/tflog";
 import { addException } from "./crashes.ts";
-import { extendTo, send } from "./open-span.ts";
+import { extendTo, markInferred, send } from "./open-span.ts";
 import { settle } from "./settle.ts";
 import type { Assembly } from "./state.ts";
 import { endProviderWork, endStep, endWalk, isMidWalk } from "./walk.ts";
@@ -20,7 +20,7 @@ const CAVEATS: Record<Caveat, string> = {
 
 function notesOf(run: Assembly): string[] {
   const notes = run.caveats.flatMap((caveat) => CAVEATS[caveat] ?? []);
-  if (run.walks > 0 && !run.sawVisits && run.level !== "trace") {
+  if (run.walkNames.length > 0 && !run.sawVisits && run.level !== "trace") {
     notes.push(
       `The log is at ${run.level} level, so some times are inferred. TF_LOG=trace would add every vertex with its end, queueing, provider calls and the exact critical path.`,
     );
@@ -37,7 +37,7 @@ function resultOf(run: Assembly, end: EventOf<"end">, cutOff: boolean): Result {
     return end.exitCode === 0 || (end.exitCode === 2 && run.detailedExitCode && !cutOff) ? "success" : "failure";
   if (run.crashed || run.failure !== undefined) return "failure";
   if (cutOff || end.reason === "abandoned" || end.signal) return "incomplete";
-  return run.walks > 0 ? "success" : "unknown";
+  return run.walkNames.length > 0 ? "success" : "unknown";
 }
 
 function statusMessage(run: Assembly, end: EventOf<"end">, result: Result): string | undefined {
@@ -49,6 +49,15 @@ function statusMessage(run: Assembly, end: EventOf<"end">, result: Result): stri
   return run.failure || (end.exitCode ? `exit status ${end.exitCode}` : "failed");
 }
 
+/** 0.6 logs no arguments, and a log that starts mid-run has lost them. */
+function inferCommand(run: Assembly, result: Result): void {
+  const walked = (name: string): boolean => run.walkNames.includes(name);
+  if (walked("destroy") || (walked("plandestroy") && walked("apply"))) run.command = "destroy";
+  else if (walked("apply")) run.command = "apply";
+  else if (walked("plan") && result === "success") run.command = "plan";
+  if (run.command) markInferred(run.span);
+}
+
 export function endRun(run: Assembly, end: EventOf<"end">): void {
   run.nowUs += Math.round((end.silentMs ?? 0) * 1000);
   run.ended = true;
@@ -57,13 +66,14 @@ export function endRun(run: Assembly, end: EventOf<"end">): void {
   endWalk(run, midWalk);
   endProviderWork(run, run.nowUs);
   settle(run, Number.POSITIVE_INFINITY);
-  const cutOff = midWalk || (waiting && run.walks > 0);
+  const cutOff = midWalk || (waiting && run.walkNames.length > 0);
   endStep(run, run.nowUs, waiting && end.exitCode !== 0);
 
   if ((run.crashed || end.exitCode === CRASH_EXIT_CODE) && run.exceptions.length === 0) {
     addException(run, "core panic", "Terraform crashed. Its stack is on its standard error.", undefined, run.nowUs);
   }
   const result = resultOf(run, end, cutOff);
+  if (run.command === undefined) inferCommand(run, result);
   const { span } = run;
   const notes = notesOf(run);
   span.name = [run.tool === "opentofu" ? "tofu" : "terraform", run.command, run.unit].filter(Boolean).join(" ");

@@ -196,7 +196,8 @@ export interface Assembly extends RunIdentity {
   exceptions: SpanEvent[];
   /** The exception to which stack rows belong, unless it was a repeat. */
   takingFrames: boolean;
-  walks: number;
+  /** Of the walks that have ended, each once. */
+  walkNames: string[];
   sawVisits: boolean;
   sawLaunch: boolean;
 

@@ -58,7 +58,7 @@ export function beginWalk(run: Assembly, name: string, timeUs: number, inferred:
   endLooseInits(run);
   const span = openSpan(run, "walk", `walk ${name}`, run.span, timeUs, { "terraform.walk": name });
   if (inferred) markInferred(span);
-  run.walks++;
+
   run.lastProgressUs = Math.max(run.lastProgressUs, timeUs);
   run.walk = {
     span,
@@ -157,5 +157,6 @@ export function endWalk(run: Assembly, cutOff: boolean): void {
   const path = criticalPath(walk);
   if (path.length > 0) walk.span.attributes["terraform.critical_path"] = path;
   run.walk = undefined;
+  if (!run.walkNames.includes(walk.name)) run.walkNames.push(walk.name);
   send(run, walk.span);
 }

@@ -13,6 +13,8 @@ export const WITHHELD = "(text withheld)";
 const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\u202a-\u202e\u2066-\u2069]+/gu;
 const STRING_KEY = /((?:^|\.)provider)?\["((?:[^"\\]|\\.)*)"\]/g;
 const NAME_WITHOUT_KEYS = /^[\p{L}\p{M}\p{N}_.*[\]-]+(?: ?\([\w ,#.-]{1,60}\)| #\d{1,9}){0,3}$/u;
+/** Before 0.12 an output could be called anything. */
+const FREELY_NAMED = /^(?:module\.[\w-]+\.)*output\.[^"]{1,200}$/;
 const PROVIDER_ADDRESS = /^[\w.:/-]{1,200}$/;
 
 /** Turns text of the log into text that may leave it. */
@@ -73,7 +75,11 @@ export class Scrubber {
 
   #cleanName(name: string): string | null {
     if (name.length > LIMITS.nameLength) return null;
-    if (!name.includes('"')) return NAME_WITHOUT_KEYS.test(name) ? name : null;
+    if (!name.includes('"')) {
+      if (NAME_WITHOUT_KEYS.test(name)) return name;
+      if (!FREELY_NAMED.test(name)) return null;
+      return this.#isHarmlessKey(name) ? name : `output.#${digest(this.#salt + name, 12)}`;
+    }
     if (!NAME_WITHOUT_KEYS.test(name.replace(STRING_KEY, "$1[]"))) return null;
     return name.replace(STRING_KEY, (all, provider: string | undefined, key: string) => {
       const harmless = provider ? PROVIDER_ADDRESS.test(key) : this.#isHarmlessKey(key);
