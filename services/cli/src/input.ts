@@ -4,7 +4,7 @@ import path from "node:path";
 import { DEFAULT_THRESHOLDS, type Thresholds } from "@tfwalk/alerts/watch";
 import { type RunContext, Tracer } from "@tfwalk/engine";
 import { isSavedTrace, readTrace } from "@tfwalk/otlp";
-import { LogReader, type RunEvents } from "@tfwalk/tflog";
+import { LogReader, type RunEvents, UnreadableLogError } from "@tfwalk/tflog";
 import { type SpanBatch, unfold } from "@tfwalk/walks";
 import prettyBytes from "pretty-bytes";
 import { type Chunks, openInput, type Progress } from "./input-bytes.ts";
@@ -23,9 +23,6 @@ export interface InputOptions extends ReaderFlags {
 const HOW_TO_RECORD = "To record a log: TF_LOG=trace TF_LOG_PATH=terraform.log terraform plan";
 const PROGRESS_EVERY_MS = 200;
 
-/** The file is not there, or is not what tfwalk reads. */
-class NoLogError extends Error {}
-
 function progressOf(name: string): Progress {
   let shownAtMs = performance.now();
   return (readBytes, totalBytes) => {
@@ -37,7 +34,7 @@ function progressOf(name: string): Progress {
   };
 }
 
-async function* traceLog(file: string, chunks: Chunks, options: InputOptions, warn: Say): AsyncGenerator<SpanBatch> {
+async function* traceLog(file: string, chunks: Chunks, options: InputOptions): AsyncGenerator<SpanBatch> {
   const place = file === "-" ? file : await realpath(file).catch(() => path.resolve(file));
   const reader = new LogReader({ ...readerOptionsOf(options), source: `${hostname()}:${place}` });
   const tracer = new Tracer({ detail: options.detail ?? "auto", thresholds: options.thresholds ?? DEFAULT_THRESHOLDS });
@@ -47,9 +44,7 @@ async function* traceLog(file: string, chunks: Chunks, options: InputOptions, wa
 
   for await (const chunk of chunks) yield* spansOf(reader.push(chunk));
   yield* spansOf(reader.finish());
-  const { runs, cutLines } = reader.stats;
-  if (runs === 0) throw new NoLogError("it is not a Terraform log");
-  if (cutLines > 0) warn(`${cutLines} very long ${cutLines === 1 ? "line was" : "lines were"} cut`);
+  if (reader.stats.runs === 0) throw new UnreadableLogError("it is not a Terraform log");
 }
 
 /** A run is held until its last span, the root, because folding cannot be undone piece by piece. */
@@ -74,7 +69,7 @@ async function* readSavedTrace(chunks: Chunks, options: InputOptions, warn: Say)
     empty &&= batch.spans.length === 0;
     yield batch;
   }
-  if (empty) throw new NoLogError("it is OTLP, but holds no span of a Terraform run");
+  if (empty) throw new UnreadableLogError("it is OTLP, but holds no span of a Terraform run");
 }
 
 /** The spans of a log or a saved trace: plain, gzip, or `-` for standard input. An error's message is one whole line. */
@@ -83,11 +78,10 @@ export async function* readSpans(file: string, options: InputOptions = {}): Asyn
   const warn: Say = (line) => say(`${name}: ${line}`);
   try {
     const { head, chunks } = await openInput(file, warn, progressOf(name));
-    if (head.length === 0) throw new NoLogError("it is empty");
-    yield* isSavedTrace(head) ? readSavedTrace(chunks, options, warn) : traceLog(file, chunks, options, warn);
+    if (head.length === 0) throw new UnreadableLogError("it is empty");
+    yield* isSavedTrace(head) ? readSavedTrace(chunks, options, warn) : traceLog(file, chunks, options);
   } catch (cause) {
-    const { code, name: kind } = cause as NodeJS.ErrnoException;
-    const noLog = cause instanceof NoLogError || kind === "UnreadableLogError" || code === "ENOENT";
+    const noLog = cause instanceof UnreadableLogError || (cause as NodeJS.ErrnoException).code === "ENOENT";
     const reason = reasonOf(cause).replace(/\.$/, "");
     throw new Error(`cannot read ${name}: ${reason}${noLog ? `. ${HOW_TO_RECORD}` : ""}`, { cause });
   } finally {

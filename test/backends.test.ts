@@ -1,0 +1,161 @@
+import { existsSync, writeFileSync } from "node:fs";
+import path from "node:path";
+import getPort from "get-port";
+import { split } from "shlex";
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { startFakeBackend } from "./support/fake-backend.ts";
+import { startJaeger } from "./support/jaeger.ts";
+import { describeWith, program } from "./support/programs.ts";
+import { runsOf } from "./support/spans.ts";
+import {
+  initialisedConfiguration,
+  repositoryRoot,
+  requiredProviders,
+  scratchDirectory,
+  tfwalk,
+} from "./support/workspace.ts";
+import { configuration, HELD_APPLY, QUICK_APPLY, shows, tracedIn, waitFor, wrap } from "./support/wrapping.ts";
+
+const exampleLog = path.join(repositoryRoot, "examples/estate/apply.log.gz");
+const apply = () => [program("terraform"), "apply", "-auto-approve"];
+const idsOf = (spans) => spans.map((span) => span.spanId).sort();
+
+describeWith(["jaeger", "terraform", "providers"], "Jaeger", () => {
+  let jaeger: Awaited<ReturnType<typeof startJaeger>>;
+  beforeAll(async () => {
+    jaeger = await startJaeger();
+  });
+  afterAll(() => jaeger?.stop());
+
+  /** Jaeger has each span once, with its name, times, parent and links, and has nothing to warn of. */
+  async function expectWholeTree(spans) {
+    const trace = await jaeger.trace(spans[0].traceId);
+    const byId = (a, b) => a.id.localeCompare(b.id);
+    const referred = (span, type) => span.references.filter((to) => to.refType === type).map((to) => to.spanID);
+    const stored = trace.spans.map((span) => ({
+      id: span.spanID,
+      name: span.operationName,
+      startMs: span.startTime / 1000,
+      endMs: (span.startTime + span.duration) / 1000,
+      parent: referred(span, "CHILD_OF")[0],
+      links: referred(span, "FOLLOWS_FROM"),
+      warnings: span.warnings,
+    }));
+    const sent = spans.map(({ spanId: id, name, startMs, endMs, parentSpanId: parent, links = [] }) => {
+      return { id, name, startMs, endMs, parent, links: links.map((link) => link.spanId), warnings: null };
+    });
+    expect(stored.sort(byId)).toEqual(sent.sort(byId));
+    expect(trace.warnings).toBeNull();
+    return trace;
+  }
+
+  it.each(["http/protobuf", "http/json", "grpc"])("gets the whole tree of a real apply over %s", async (protocol) => {
+    const cwd = await initialisedConfiguration({
+      "main.tf": `${requiredProviders("null", "random")}
+        resource "random_id" "name" { byte_length = 4 }
+        resource "null_resource" "user" {
+          count    = 3
+          triggers = { name = random_id.name.hex }
+        }`,
+    });
+    const env = {
+      OTEL_EXPORTER_OTLP_PROTOCOL: protocol,
+      OTEL_EXPORTER_OTLP_ENDPOINT: protocol === "grpc" ? jaeger.grpcUrl : jaeger.httpUrl,
+      OTEL_EXPORTER_OTLP_COMPRESSION: "gzip",
+      OTEL_SERVICE_NAME: "estate",
+      TFWALK_TRACE_URL: `${jaeger.queryUrl}/trace/{traceId}`,
+    };
+    const { exitCode, stderr } = await wrap(cwd, apply(), { env });
+    expect([exitCode, stderr]).toEqual([0, expect.not.stringContaining("warning")]);
+
+    const spans = tracedIn(cwd);
+    expect(stderr).toContain(`${jaeger.queryUrl}/trace/${spans[0].traceId}`);
+    expect(spans.map((span) => span.type)).toEqual(
+      expect.arrayContaining(["run", "walk", "vertex", "provider_init", "rpc"]),
+    );
+    expect(spans.some((span) => span.links)).toBe(true);
+    const trace = await expectWholeTree(spans);
+    expect(Object.values(trace.processes).map((process) => process.serviceName)).toEqual(["estate"]);
+  });
+
+  it("keeps one copy of a log that is sent twice, and then again from its saved trace", async () => {
+    const cwd = scratchDirectory();
+    for (const args of [[exampleLog, "--out", "trace.jsonl"], [exampleLog], ["trace.jsonl"]]) {
+      expect((await tfwalk(["trace", ...args, "--otlp", jaeger.httpUrl], { cwd })).exitCode).toBe(0);
+    }
+    await expectWholeTree(tracedIn(cwd));
+  });
+
+  it("is named as the likely cause when HTTP is sent to its gRPC port", async () => {
+    const { exitCode, stderr } = await tfwalk(["trace", exampleLog, "--quiet", "--otlp", jaeger.grpcUrl]);
+    expect([exitCode, stderr]).toEqual([1, expect.stringContaining("OTEL_EXPORTER_OTLP_PROTOCOL=grpc")]);
+  });
+});
+
+describeWith(["terraform"], "a live run's backend", () => {
+  it("gets spans as they finish, with the headers that were set", async () => {
+    const backend = await startFakeBackend();
+    const cwd = configuration(HELD_APPLY);
+    const env = { ...backend.env, OTEL_EXPORTER_OTLP_HEADERS: "x-scope-orgid=shop" };
+    const wrapper = wrap(cwd, apply(), { env, flags: ["--otlp", backend.url] });
+    await waitFor(() => backend.accepted.some((span) => span.attributes["terraform.walk"] === "plan"));
+    expect(runsOf(backend.accepted)).toEqual([]);
+    writeFileSync(path.join(cwd, "finish"), "");
+    await wrapper;
+    expect(idsOf(backend.accepted)).toEqual(idsOf(tracedIn(cwd)));
+    expect(backend.requests[0]).toMatchObject({ url: "/v1/traces", headers: { "x-scope-orgid": "shop" } });
+  });
+
+  it.each([
+    ["refuses the spans", 400],
+    ["never answers", undefined],
+  ])("that %s costs one warning and under 10 s, and the command given sends the trace later", async (_, status) => {
+    let mended = false;
+    const backend = await startFakeBackend(() => (mended ? 200 : status));
+    const cwd = configuration(QUICK_APPLY);
+    const wrapper = wrap(cwd, apply(), { env: backend.env, flags: ["--otlp", backend.url] });
+    await shows(wrapper.stdout, "Apply complete");
+    const appliedAtMs = Date.now();
+    const { exitCode, stderr } = await wrapper;
+    expect(Date.now() - appliedAtMs).toBeLessThan(10_000);
+    expect([exitCode, stderr.match(/warning/g).length]).toEqual([0, 1]);
+
+    mended = true;
+    const later = await tfwalk(split(/to send it later: tfwalk (.*)/.exec(stderr)[1]), { cwd, env: backend.env });
+    expect(later.exitCode).toBe(0);
+    expect(idsOf(backend.accepted)).toEqual(idsOf(tracedIn(cwd)));
+  });
+
+  it("is not waited for after an interrupt, and its key is not shown", async () => {
+    const cwd = configuration(QUICK_APPLY);
+    const url = `http://user:hunter2@127.0.0.1:${await getPort({ host: "127.0.0.1" })}`;
+    const wrapper = wrap(cwd, apply(), { flags: ["--otlp", url] });
+    await shows(wrapper.stderr, "apply: success");
+    const interrupts = setInterval(() => process.kill(wrapper.pid, "SIGINT"), 200);
+    wrapper.once("exit", () => clearInterval(interrupts));
+    const { exitCode, stderr, durationMs } = await wrapper;
+    expect([exitCode, durationMs < 8000]).toEqual([0, true]);
+    expect(existsSync(/tfwalk trace (\S+)/.exec(stderr)[1])).toBe(true);
+    expect(stderr).not.toContain("hunter2");
+  });
+});
+
+describe("tfwalk trace", () => {
+  it("fails, and keeps the trace, when the endpoint is a web page", async () => {
+    const { createServer } = await import("node:http");
+    const server = createServer((_, response) => response.end("<!doctype html><title>Sign in</title>"));
+    await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
+    const { exitCode, stderr } = await tfwalk([
+      "trace",
+      exampleLog,
+      "-q",
+      "--otlp",
+      `http://127.0.0.1:${server.address().port}`,
+    ]);
+    server.close();
+    expect([exitCode, stderr]).toEqual([
+      1,
+      expect.stringMatching(/^tfwalk: warning: .*web page.*unsent\.jsonl[^\n]*$/),
+    ]);
+  });
+});

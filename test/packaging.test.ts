@@ -1,0 +1,77 @@
+import { cpSync, existsSync, readdirSync, rmSync } from "node:fs";
+import path from "node:path";
+import { execa } from "execa";
+import { describe, expect, it } from "vitest";
+import { runsOf } from "./support/spans.ts";
+import { isolatedEnv, repositoryRoot, scratchDirectory } from "./support/workspace.ts";
+import { tracedIn } from "./support/wrapping.ts";
+
+// The user's registry settings and cache are kept, but nothing of the npm that runs these tests.
+const ownSettings = /^npm_config_(registry|cache|userconfig|globalconfig)$/i;
+const env = {
+  ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^npm_/i.test(name) || ownSettings.test(name))),
+  npm_config_offline: "true",
+  npm_config_audit: "false",
+  npm_config_update_notifier: "false",
+};
+const npm = (cwd, args, extra = {}) => execa("npm", args, { cwd, env: { ...env, ...extra }, extendEnv: false });
+
+/** A repository of the working tree as it is now, with nothing installed or built. */
+async function freshClone() {
+  const clone = scratchDirectory();
+  const { stdout } = await execa("git", ["ls-files", "-z", "-co", "--exclude-standard"], { cwd: repositoryRoot });
+  for (const file of stdout.split("\0").filter((name) => name && existsSync(path.join(repositoryRoot, name)))) {
+    cpSync(path.join(repositoryRoot, file), path.join(clone, file));
+  }
+  const git = execa({ cwd: clone, env: isolatedEnv(clone), extendEnv: false });
+  await git`git init -q`;
+  await git`git add -A`;
+  await git`git -c user.name=test -c user.email=test@example.com commit -q -m Copy`;
+  return clone;
+}
+
+/** An install can report success and leave a dead link, so the binary is run: its worker, shim and report page too. */
+async function expectWorkingInstall(prefix) {
+  const cwd = scratchDirectory();
+  const run = execa({ cwd, env: isolatedEnv(cwd, { TG_TF_PATH: "/bin/sh" }), extendEnv: false });
+  const bin = path.join(prefix, "bin/tfwalk");
+  const log = path.join(repositoryRoot, "examples/estate/apply.log.gz");
+  await run(bin, ["trace", log, "--out", "trace.jsonl"]);
+  expect(runsOf(tracedIn(cwd))).toHaveLength(1);
+
+  await run(bin, [
+    "run",
+    "--out",
+    "trace.jsonl",
+    "--",
+    "sh",
+    "-c",
+    `"$TG_TF_PATH" -c 'gzip -dc "$0" >>"$TF_LOG_PATH"' "$0"`,
+    log,
+  ]);
+  expect(runsOf(tracedIn(cwd))).toMatchObject([{ attributes: { "process.exit.code": 0 } }]);
+  await run(bin, ["report", "--html", "report.html"]);
+  expect(readdirSync(cwd)).toContain("report.html");
+}
+
+describe.runIf(existsSync(path.join(repositoryRoot, ".git")))("from a fresh clone", { timeout: 400_000 }, () => {
+  it("npm start installs, builds and explains the bundled log, and npm pack gives a package that works", async () => {
+    const clone = await freshClone();
+    const { stdout, stderr } = await npm(clone, ["start"], { TFWALK_STATE: scratchDirectory() });
+    expect(stdout).toContain("time_sleep.database");
+    expect(stderr.split("\n").at(-1)).toContain("demo/report.html");
+    expect(existsSync(path.join(clone, "demo/report.html"))).toBe(true);
+
+    const prefix = scratchDirectory();
+    const packed = await npm(clone, ["pack", "--silent", "--pack-destination", prefix]);
+    rmSync(clone, { recursive: true });
+    await npm(prefix, ["install", "--global", "--prefix", prefix, `./${packed.stdout}`]);
+    await expectWorkingInstall(prefix);
+  });
+
+  it("npm install --global git+file gives a command that works", async () => {
+    const prefix = scratchDirectory();
+    await npm(prefix, ["install", "--global", "--prefix", prefix, `git+file://${await freshClone()}`]);
+    await expectWorkingInstall(prefix);
+  });
+});
