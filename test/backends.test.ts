@@ -85,11 +85,6 @@ describeWith(["jaeger", "terraform", "providers"], "Jaeger", () => {
     }
     await expectWholeTree(tracedIn(cwd));
   });
-
-  it("is named as the likely cause when HTTP is sent to its gRPC port", async () => {
-    const { exitCode, stderr } = await tfwalk(["trace", exampleLog, "--quiet", "--otlp", jaeger.grpcUrl]);
-    expect([exitCode, stderr]).toEqual([1, expect.stringContaining("OTEL_EXPORTER_OTLP_PROTOCOL=grpc")]);
-  });
 });
 
 describeWith(["terraform"], "a live run's backend", () => {

@@ -27,6 +27,7 @@ const candidates = {
   kafka: installed("kafka/libs"),
   java: onPath("java"),
   redis: onPath("redis-server"),
+  script: process.platform === "linux" ? onPath("script") : [],
   kcat: onPath("kcat"),
   openssl: onPath("openssl"),
   chromium: onPath("chromium", "chromium-browser"),
