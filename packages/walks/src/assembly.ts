@@ -4,6 +4,7 @@ import { noteFrame, notePanic, noteProviderExit } from "./crashes.ts";
 import { addEdges } from "./graph.ts";
 import { endHttp, noteHttp, notePoll, openHttp } from "./http.ts";
 import { parseName } from "./names.ts";
+import { noteStateSaved } from "./no-end-line.ts";
 import { spanIdOf } from "./open-span.ts";
 import { endLooseInits, launch, launched, markInitCall, prepareLaunch, providerReady } from "./provider-init.ts";
 import { emptyQueue } from "./queue.ts";
@@ -11,16 +12,8 @@ import { endRpc, failRpc, inferRpc, openRpc } from "./rpc.ts";
 import { endRun } from "./run-end.ts";
 import { settle } from "./settle.ts";
 import type { Assembly, Finished, RunIdentity, Walk } from "./state.ts";
-import {
-  beginVisit,
-  endVisit,
-  failEval,
-  failVertex,
-  noteEval,
-  noteStateSaved,
-  noteWork,
-  skipVertex,
-} from "./vertex-events.ts";
+import { endVertex } from "./vertex-end.ts";
+import { beginVisit, endVisit, failEval, failVertex, noteEval, noteWork, skipVertex } from "./vertex-events.ts";
 import { expandVertex } from "./vertex-open.ts";
 import { beginStep, beginWalk, endWalk } from "./walk.ts";
 
@@ -136,9 +129,11 @@ function applyToWalk(run: Assembly, event: LogEvent): boolean {
     case "eval":
       if (walk) noteEval(run, walk, event);
       return true;
-    case "state_saved":
-      if (walk) noteStateSaved(run, walk, event.t);
+    case "state_saved": {
+      const saved = walk && noteStateSaved(run, walk, event.t);
+      if (saved) endVertex(run, walk, saved, event.t);
       return true;
+    }
     case "edges":
       if (walk && !addEdges(walk, event.rows) && !run.caveats.includes("graph_too_large"))
         run.caveats.push("graph_too_large");
@@ -184,6 +179,8 @@ function applyToProviders(run: Assembly, event: LogEvent): boolean {
       notePoll(run, event);
       return true;
     case "launch_prepare":
+      // Schemas are loaded straight after this walk, with no line between.
+      if (run.walk?.name === "init") endWalk(run, false);
       prepareLaunch(run, event.t);
       return true;
     case "launch":

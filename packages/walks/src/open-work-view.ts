@@ -1,3 +1,4 @@
+import { seemsActive } from "./no-end-line.ts";
 import type { CallSummary, OpenInit, OpenWork, WorkingVertex } from "./open-work.ts";
 import { isStarting, PHASES } from "./provider-init.ts";
 import { matchVertex } from "./rpc-match.ts";
@@ -48,7 +49,11 @@ export function viewOpenWork(run: Assembly): OpenWork {
     workspace: run.workspace,
     lastProgressUs: run.lastProgressUs,
     inits: run.inits.flatMap((init) => viewOfInit(run, init)),
-    working: walk ? [...walk.working].filter(isAtWork).map((vertex) => viewOfVertex(run, walk, vertex)) : [],
+    working: walk
+      ? [...walk.working]
+          .filter((vertex) => isAtWork(vertex) && seemsActive(run, walk, vertex))
+          .map((vertex) => viewOfVertex(run, walk, vertex))
+      : [],
     stateLock: step?.kind === "state_lock" ? { spanId: step.span.id, startUs: step.span.startUs } : undefined,
     awaitingApproval: step?.kind === "approval",
     exceptions: run.exceptions,

@@ -13,9 +13,7 @@ const openInits = (run: Assembly): Init[] => run.inits.filter((init) => init.end
 
 /** A provider is launched for its schema between walks, and a walk has no end line to show that it is over. */
 function isWalking(walk: Walk | undefined): walk is Walk {
-  return (
-    walk !== undefined && walk.name !== "init" && (walk.open.size > 0 || !walk.hasEndLines || !walk.exitSinceLastVertex)
-  );
+  return walk !== undefined && (walk.open.size > 0 || !walk.hasEndLines || !walk.exitSinceLastVertex);
 }
 
 function openInit(run: Assembly, timeUs: number, hasLaunch: boolean): Init {

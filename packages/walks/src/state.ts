@@ -120,6 +120,8 @@ export interface Walk {
   liveProviders: number;
   exitSinceLastVertex: boolean;
   lastCallByType: Map<string, number>;
+  /** Times of state saves that no change has claimed, and how many are still due from changes that have ended. */
+  saves: number[];
   savesExplained: number;
 }
 

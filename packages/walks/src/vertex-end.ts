@@ -1,5 +1,6 @@
 // A vertex ends: its slot and its dependants are released, and it waits a moment for its provider's last lines.
 import { mergeReach } from "./graph.ts";
+import { likelyEndUs } from "./no-end-line.ts";
 import { extendTo, markInferred, send } from "./open-span.ts";
 import { claimUnboundInits } from "./provider-init.ts";
 import { releaseSlot } from "./slots.ts";
@@ -75,14 +76,13 @@ export function endVertex(run: Assembly, walk: Walk, vertex: Vertex, timeUs: num
   }
 }
 
-/** Below trace level a change has no end line, and its last API call is the nearest thing. */
-export function lastSignOfLife(walk: Walk, vertex: Vertex): number | undefined {
-  if (!vertex.startInferred) return undefined;
-  const byType = walk.lastCallByType.get(vertex.resourceType ?? "");
-  return vertex.lastActivityUs ?? (byType !== undefined && byType >= vertex.enteredUs ? byType : undefined);
-}
-
-export function endWithoutLine(run: Assembly, walk: Walk, vertex: Vertex, latestUs: number): void {
+export function endWithoutLine(
+  run: Assembly,
+  walk: Walk,
+  vertex: Vertex,
+  latestUs: number,
+  dependantStarted = false,
+): void {
   markInferred(vertex.span);
-  endVertex(run, walk, vertex, Math.min(latestUs, lastSignOfLife(walk, vertex) ?? latestUs));
+  endVertex(run, walk, vertex, likelyEndUs(walk, vertex, latestUs, dependantStarted));
 }

@@ -1,17 +1,17 @@
 // Finds the open vertex that a line means. Names repeat within a walk, and many lines give less than a name.
 import type { EventOf } from "@tfwalk/tflog";
 import { moduleOf, parseName, withoutLastKey } from "./names.ts";
+import { surplusChange } from "./no-end-line.ts";
 import { openSpan } from "./open-span.ts";
 import { markInitCall } from "./provider-init.ts";
 import { findNewest } from "./queue.ts";
 import { isAtWork, proveWorking, requestSlot } from "./slots.ts";
 import type { Assembly, Vertex, Walk } from "./state.ts";
 import { closeWindow, endStep, endVertex, endWithoutLine, removeFrom } from "./vertex-end.ts";
-import { changesResources, indexByAddress, openVertex } from "./vertex-open.ts";
+import { indexByAddress, openVertex } from "./vertex-open.ts";
 
 const MAX_UNCLAIMED_ERRORS = 100;
 const MAX_WINDOWS = 16;
-const JUST_NOW_US = 1e6;
 
 export function beginVisit(run: Assembly, walk: Walk, name: string, timeUs: number, goType?: string): void {
   // In 0.12 and 0.13 a tree lies inside a visit of the same name.
@@ -122,11 +122,13 @@ export function noteWork(run: Assembly, walk: Walk, event: EventOf<"work">): voi
   let vertex = vertexAtWork(run, walk, event);
   if (vertex?.startInferred && stage === "apply" && vertex.action === "delete" && event.action !== "delete") {
     // The second half of a replacement, so the first is over.
-    endWithoutLine(run, walk, vertex, t);
+    endWithoutLine(run, walk, vertex, t, true);
     vertex = vertexAtWork(run, walk, event);
   }
   if (!vertex) return;
   proveWorking(run, walk, vertex, t, vertex.typed);
+  const surplus = vertex.startInferred && surplusChange(run, walk);
+  if (surplus) endWithoutLine(run, walk, surplus, t);
   if (event.action && (stage === "apply" || !vertex.action)) vertex.action = event.action;
   if (stage === "apply") vertex.applied = true;
   if (stage === "applied") {
@@ -149,20 +151,6 @@ export function noteWork(run: Assembly, walk: Walk, event: EventOf<"work">): voi
       "terraform.step": "provisioner",
     });
   }
-}
-
-/** State is saved after each change, with no name. It ends a change with no end line if only one can be meant. */
-export function noteStateSaved(run: Assembly, walk: Walk, timeUs: number): void {
-  if (walk.savesExplained > 0) {
-    walk.savesExplained--;
-    return;
-  }
-  const open = [...walk.working].filter((vertex) => vertex.startInferred);
-  const justActive = open.filter(
-    (vertex) => timeUs - (vertex.lastActivityUs ?? 0) < JUST_NOW_US && !vertex.lastCall?.open,
-  );
-  const [only, other] = open.length === 1 ? open : justActive;
-  if (only && !other && changesResources(walk)) endVertex(run, walk, only, timeUs);
 }
 
 /** An eval line names no tree, so it is a step only from when one tree alone is working until that tree's next. */

@@ -46,7 +46,7 @@ function endDependencies(run: Assembly, walk: Walk, node: GraphNode, timeUs: num
   for (const { dependencies } of reached) {
     for (const name of dependencies) {
       const dependency = walk.graph.get(name);
-      if (dependency?.open) for (const vertex of [...dependency.open]) endWithoutLine(run, walk, vertex, timeUs);
+      if (dependency?.open) for (const vertex of [...dependency.open]) endWithoutLine(run, walk, vertex, timeUs, true);
       if (dependency && !dependency.upstream) reached.add(dependency);
     }
   }

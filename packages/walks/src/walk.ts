@@ -3,6 +3,7 @@ import type { StepKind } from "@tfwalk/tflog";
 import { blockedBehind, criticalPath } from "./graph.ts";
 import { endRequestsOf } from "./http.ts";
 import { LIMITS } from "./limits.ts";
+import { seemsActive } from "./no-end-line.ts";
 import { extendTo, markInferred, markUnfinished, openSpan, send } from "./open-span.ts";
 import { endLooseInits, isStarting, sendInit } from "./provider-init.ts";
 import { emptyQueue } from "./queue.ts";
@@ -10,7 +11,7 @@ import { abandonRpc } from "./rpc.ts";
 import { settle, settleCalls } from "./settle.ts";
 import { isAtWork } from "./slots.ts";
 import type { Assembly, Vertex, Walk } from "./state.ts";
-import { endVertex, endWithoutLine, lastSignOfLife } from "./vertex-end.ts";
+import { endVertex, endWithoutLine } from "./vertex-end.ts";
 
 const STEP_NAMES = new Map<string, string>([
   ["graph_build", "build graph"],
@@ -20,8 +21,6 @@ const STEP_NAMES = new Map<string, string>([
   ["module_install", "install module"],
   ["provider_install", "install provider"],
 ]);
-/** A change with no end line that has made no call for this long is taken to have ended. */
-const QUIET_US = 30e6;
 
 export function endStep(run: Assembly, timeUs: number, unfinished = false): void {
   if (!run.step) return;
@@ -81,6 +80,7 @@ export function beginWalk(run: Assembly, name: string, timeUs: number, inferred:
     liveProviders: 0,
     exitSinceLastVertex: false,
     lastCallByType: new Map(),
+    saves: [],
     savesExplained: 0,
   };
   return run.walk;
@@ -101,8 +101,7 @@ export function isMidWalk(run: Assembly, walk: Walk): boolean {
 
 function leaveUnfinished(run: Assembly, walk: Walk): void {
   const working = [...walk.working].filter(isAtWork);
-  const stillGoing = (vertex: Vertex): boolean =>
-    vertex.lastCall?.open === true || run.nowUs - (lastSignOfLife(walk, vertex) ?? run.nowUs) < QUIET_US;
+  const stillGoing = (vertex: Vertex): boolean => seemsActive(run, walk, vertex);
   for (const vertex of working.filter((candidate) => !stillGoing(candidate)))
     endWithoutLine(run, walk, vertex, run.nowUs);
   for (const vertex of working.filter(stillGoing).slice(0, LIMITS.blockersExplained)) {
@@ -149,7 +148,7 @@ export function endWalk(run: Assembly, cutOff: boolean): void {
     endProviderWork(run, endUs);
     leaveUnfinished(run, walk);
   } else {
-    for (const vertex of [...walk.open].reverse()) endWithoutLine(run, walk, vertex, endUs);
+    for (const vertex of [...walk.open]) endWithoutLine(run, walk, vertex, endUs);
     endProviderWork(run, endUs);
   }
   settle(run, Number.POSITIVE_INFINITY);
