@@ -40,7 +40,8 @@ export function send(run: Assembly, open: OpenSpan, changed = false): Span {
   while (parent?.sent) parent = parent.parent;
   if (open !== run.span) parent ??= run.span;
   open.sent = true;
-  extendTo(open, open.startUs);
+  // Jaeger warns of a span with no length.
+extendTo(open, open.startUs + 1);
   if (parent) {
     if (open.startUs < parent.startUs) parent.startUs = open.startUs;
     extendTo(parent, open.endUs);
