@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { execa } from "execa";
 import getPort from "get-port";
@@ -69,6 +69,11 @@ export async function startLocalKafka(properties, formatArguments: string[] = []
     async start() {
       kill = await launch();
     },
+    /** The size of a topic's segment files. */
+    storedBytes: async (topic) =>
+      readdirSync(all["log.dirs"], { recursive: true })
+        .filter((name) => name.startsWith(`${topic}-`) && name.endsWith(".log"))
+        .reduce((sum, name) => sum + statSync(path.join(all["log.dirs"], name)).size, 0),
     async stop() {
       await kill();
       rmSync(directory, { recursive: true, force: true });
@@ -129,11 +134,12 @@ export function kafkaClient(brokers) {
 }
 
 /** One broker: from testcontainers where there is a Docker engine, or else a local one. `kill` is a SIGKILL. */
-export async function startKafka() {
+export async function startKafka({ local = false } = {}) {
   const port = await freePort();
-  const server = hasDocker()
-    ? await inContainer(port)
-    : await startLocalKafka(await localProperties({ PLAIN: { port, protocol: "PLAINTEXT" } }));
+  const server =
+    !local && hasDocker()
+      ? await inContainer(port)
+      : await startLocalKafka(await localProperties({ PLAIN: { port, protocol: "PLAINTEXT" } }));
   return { ...server, ...kafkaClient(`127.0.0.1:${port}`) };
 }
 

@@ -2,8 +2,11 @@
 import { Command, CommanderError } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
 import { addDiffCommand } from "./commands/diff.ts";
+import { addExporterCommand } from "./commands/exporter.ts";
+import { addParserCommand } from "./commands/parser.ts";
 import { addReportCommand } from "./commands/report.ts";
 import { addRunCommand } from "./commands/run.ts";
+import { addTailCommand } from "./commands/tail.ts";
 import { addTraceCommand } from "./commands/trace.ts";
 import { say } from "./say.ts";
 
@@ -17,6 +20,9 @@ addReportCommand(program);
 addDiffCommand(program);
 addRunCommand(program);
 addTraceCommand(program);
+addTailCommand(program);
+addParserCommand(program);
+addExporterCommand(program);
 
 try {
   await program.parseAsync();

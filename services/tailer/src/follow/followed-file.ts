@@ -1,4 +1,4 @@
-import { LogReader, type RunEnd, type RunEvents } from "@tfwalk/tflog";
+import { LogReader, type RunEnd, type RunEvents, UnreadableLogError } from "@tfwalk/tflog";
 import { Cursor } from "./cursor.ts";
 import type { Sighting } from "./discover.ts";
 import type { FollowOptions, TailStats } from "./options.ts";
@@ -28,7 +28,7 @@ export class FollowedFile {
   readonly #stats: TailStats;
   readonly #cursor: Cursor;
   #reader: LogReader;
-  #place: Pick<Position, "path" | "source" | "generation" | "shift">;
+  #place: Pick<Position, "path" | "source" | "generation" | "shift" | "refused">;
   #writtenAtMs = 0;
   #grewAtMs: number | undefined;
   #checkedAtMs: number;
@@ -37,14 +37,14 @@ export class FollowedFile {
 
   /** @param checkedAtMs when the file was last known to hold nothing new */
   constructor(file: string, position: Position, checkedAtMs: number, options: FollowOptions, stats: TailStats) {
-    const { path, source, generation, shift, reader, fingerprint } = position;
+    const { path, source, generation, shift, refused, reader, fingerprint } = position;
     this.position = position;
     this.#options = options;
     this.#stats = stats;
-    this.#place = { path, source, generation, shift };
+    this.#place = { path, source, generation, shift, refused };
     this.#checkedAtMs = checkedAtMs;
-    this.#reader = new LogReader({ ...options.reader, source }, structuredClone(reader));
-    this.#cursor = new Cursor(file, (reader?.offset ?? 0) - shift, fingerprint);
+    this.#reader = new LogReader({ ...options.reader, source }, reader);
+    this.#cursor = new Cursor(file, reader ? reader.offset - shift : 0, fingerprint);
   }
 
   get identity(): string {
@@ -66,7 +66,11 @@ export class FollowedFile {
 
   /** Reads one chunk, or does what is due at the file's end. Gives whether there is more to read at once. */
   async step(round: Round): Promise<boolean> {
-    if (this.position.pending) await this.#sendEnding(this.position.pending);
+    if (this.position.pending) await this.#sendPending(this.position.pending);
+    if (this.#place.refused) {
+      this.done = this.#cursor.intact;
+      return !this.done && this.#takeUpRewrite();
+    }
     const nowMs = Date.now();
     const bytes = this.#cursor.next();
     const { size, mtimeMs, deleted } = this.#cursor.stat();
@@ -80,7 +84,12 @@ export class FollowedFile {
     if (bytes?.length) {
       this.#stats.bytesIn += bytes.length;
       this.#unsaved = true;
-      await this.#send(this.#reader.push(bytes));
+      const batches = this.#read(bytes);
+      if (this.#place.refused) {
+        await this.#storeAndSend(batches);
+        return true;
+      }
+      await this.#send(batches);
       if (Date.now() - this.#savedAtMs >= SAVE_EVERY_MS) await this.save();
       if (this.unreadBytes > 0) return true;
     } else if (!bytes && size > 0 && (await this.#takeUpRewrite())) {
@@ -99,14 +108,32 @@ export class FollowedFile {
     this.#cursor.close();
   }
 
+  #read(bytes: Uint8Array): RunEvents[] {
+    try {
+      return this.#reader.push(bytes);
+    } catch (error) {
+      if (!(error instanceof UnreadableLogError)) throw error;
+      this.#options.log.error(`Cannot follow ${this.#place.path}: ${error.message}`);
+      this.#stats.unreadableFiles++;
+      this.#place.refused = true;
+      return this.#reader.endRuns({ reason: "abandoned" });
+    }
+  }
+
+  async #heartbeat(silentMs: number): Promise<void> {
+    const batches = this.#reader.heartbeat(Math.round(silentMs));
+    // In a silence the reader stops waiting to learn an old log's time zone, and lets events go.
+    await (batches.some(({ events }) => events.length > 0) ? this.#storeAndSend(batches) : this.#send(batches));
+  }
+
   async #atEnd(round: Round, silentMs: number, deleted: boolean): Promise<void> {
     const { endAfterMs, maxSilenceMs } = this.#options;
     const { busy } = this.#reader;
     const limitMs = busy ? Math.min(maxSilenceMs, deleted ? MAX_DELETED_SILENCE_MS : maxSilenceMs) : endAfterMs;
     const ending = round.shouldEnd({ busy, silentMs });
-    if (ending) await this.#end(this.#reader.finish());
-    else if (this.openRuns > 0 && silentMs >= limitMs) await this.#end(this.#reader.endRuns(silenceOf(busy)));
-    else if (round.heartbeat) await this.#send(this.#reader.heartbeat(Math.round(silentMs)));
+    if (ending) await this.#storeAndSend(this.#reader.finish());
+    else if (this.openRuns > 0 && silentMs >= limitMs) await this.#storeAndSend(this.#reader.endRuns(silenceOf(busy)));
+    else if (round.heartbeat) await this.#heartbeat(silentMs);
 
     this.done = this.openRuns === 0 && (ending || silentMs >= CLOSE_AFTER_MS);
     if (this.done || Date.now() - this.#savedAtMs >= SAVE_EVERY_MS) await this.save();
@@ -122,34 +149,34 @@ export class FollowedFile {
     if (!beginning) return false;
     this.#cursor.rewind();
     if (beginning === "banner") {
-      const ends = this.#reader.finish();
+      const ends = this.#place.refused ? [] : this.#reader.finish();
       const { path, generation } = this.#place;
       this.#place = { path, source: `${sourceOf(path)}#${generation + 1}`, generation: generation + 1, shift: 0 };
       this.#reader = new LogReader({ ...readerOptions, source: this.#place.source });
-      await this.#end(ends);
+      await this.#storeAndSend(ends);
     } else {
       // From a snapshot, to drop a line that the truncation left unfinished.
       const snapshot = this.#reader.snapshot();
       this.#place.shift = snapshot.offset;
       this.#reader = new LogReader({ ...readerOptions, source: this.#place.source }, snapshot);
-      await this.#end([]);
+      await this.#storeAndSend([]);
     }
     return true;
   }
 
-  /** A restart must end the run at the same event, so the end is stored before anyone hears of it. */
-  async #end(batches: RunEvents[]): Promise<void> {
+  /** For what reading the file again would not give. A restart must repeat it, not contradict it. */
+  async #storeAndSend(batches: RunEvents[]): Promise<void> {
     this.#unsaved = true;
     if (this.#options.keepsOpenRuns && batches.length > 0) {
       await this.#store(batches);
-      await this.#sendEnding(batches);
+      await this.#sendPending(batches);
     } else {
       await this.#send(batches);
       await this.save();
     }
   }
 
-  async #sendEnding(batches: RunEvents[]): Promise<void> {
+  async #sendPending(batches: RunEvents[]): Promise<void> {
     this.#writtenAtMs ||= this.#cursor.stat().mtimeMs;
     await this.#send(batches);
     this.position = { ...this.position, pending: undefined };
@@ -164,7 +191,7 @@ export class FollowedFile {
 
   async #store(pending?: RunEvents[]): Promise<void> {
     const { fingerprint, identity } = this.#cursor;
-    const reader = structuredClone(this.#reader.snapshot());
+    const reader = this.#place.refused ? undefined : this.#reader.snapshot();
     const position = { id: this.position.id, ...this.#place, identity, fingerprint, reader, pending };
     await this.#options.positions.save(position);
     this.position = position;
@@ -176,7 +203,14 @@ export class FollowedFile {
 const silenceOf = (busy: boolean): RunEnd => ({ reason: busy ? "abandoned" : "silence" });
 
 function beginningOf(head: Uint8Array): "banner" | "mid_run" | undefined {
-  const [first] = new LogReader({ source: "" }).push(head);
+  const reader = new LogReader({ source: "" });
+  let first: RunEvents | undefined;
+  try {
+    [first] = [...reader.push(head), ...reader.endRuns({ reason: "end_of_log" })];
+  } catch {
+    // No log at all. Read as a new one, it is refused in the usual way.
+    return "banner";
+  }
   if (!first) return undefined;
   return first.events.some((event) => event.kind === "caveat" && event.caveat === "starts_mid_run")
     ? "mid_run"

@@ -25,7 +25,9 @@ export interface Position {
   /** The reader's offset minus the file's. It is not zero once a run has gone on through a truncation. */
   shift: number;
   reader?: ReaderSnapshot;
-  /** The end of a run, written down before it is sent, because reading the file again would not give it. */
+  /** It is no log, or is past a limit, and is left alone until it is rewritten. */
+  refused?: true;
+  /** Events that reading the file again would not give, such as an end by silence. They are stored, then sent. */
   pending?: RunEvents[];
 }
 

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { messageOf, pause } from "@tfwalk/stream";
-import { LogReader, UnreadableLogError } from "@tfwalk/tflog";
+import { LogReader } from "@tfwalk/tflog";
 import { Cursor, NOTHING_READ } from "./cursor.ts";
 import { discover, findRenamed, type Sighting, sight } from "./discover.ts";
 import { FollowedFile, type Round } from "./followed-file.ts";
@@ -84,7 +84,7 @@ export class Tailer {
     const unsettled = (file: FollowedFile): boolean => file.openRuns > 0 && file.silentMs < STOP_SILENCE_MS;
     for (;;) {
       while (await this.#round(never, { retry: false }));
-      if (Date.now() >= deadlineMs || !this.openFiles.some(unsettled)) break;
+      if (endOnStop || Date.now() >= deadlineMs || !this.openFiles.some(unsettled)) break;
       await pause(POLL_MS, new AbortController().signal);
     }
     const finished: Round["shouldEnd"] = ({ busy, silentMs }) => endOnStop || (!busy && silentMs >= STOP_SILENCE_MS);
@@ -197,7 +197,7 @@ export class Tailer {
   async #forget(known: Known): Promise<false> {
     const { id, source, reader, pending = [] } = known.position;
     const { positions, send } = this.#options;
-    const ends = [...pending, ...new LogReader({ ...this.#options.reader, source }, structuredClone(reader)).finish()];
+    const ends = [...pending, ...new LogReader({ ...this.#options.reader, source }, reader).finish()];
     if (ends.length > 0) await send(ends, 0);
     await positions.remove(id);
     this.#known.delete(known);
@@ -206,9 +206,8 @@ export class Tailer {
 
   #failed(known: Known, error: unknown, retry: boolean): false {
     this.#close(known);
-    const code = (error as NodeJS.ErrnoException).code;
-    const itsOwnFault =
-      error instanceof UnreadableLogError || (error as NodeJS.ErrnoException).path === known.sighting?.path;
+    const { code, path: file } = error as NodeJS.ErrnoException;
+    const itsOwnFault = file !== undefined && file === known.sighting?.path;
     if (code === "ENOENT" && itsOwnFault) {
       known.openedStamp = known.sighting = undefined;
       return false;

@@ -1,0 +1,47 @@
+import { describe, expect, it } from "vitest";
+import { decodeLogRecord, decodeSpansRecord } from "../src/decode.ts";
+import { encodeEvents, encodeSpans } from "../src/encode.ts";
+
+const runId = "a".repeat(32);
+const span = {
+  traceId: runId,
+  spanId: "b".repeat(16),
+  name: "x",
+  type: "vertex",
+  startUs: 1,
+  endUs: 2,
+  attributes: {},
+  events: [],
+  links: [],
+};
+
+describe("records", () => {
+  it("packs events of very unequal size into bounded records that number on from one another", () => {
+    const events = Array.from({ length: 20_000 }, (_, t) => ({
+      kind: "visit",
+      name: "é".repeat(t < 300 ? 2000 : 5),
+      t,
+      line: t,
+    }));
+    const origin = { context: { resource: { a: 1 } }, writtenAtMs: 5 };
+    const values = encodeEvents({ runId, first: 0, events, silentMs: 7 }, origin);
+    const records = values.map((value) => decodeLogRecord(Buffer.from(value)).record);
+    expect(Math.max(...values.map(({ length }) => length))).toBeLessThanOrEqual(256 * 1024);
+    expect(records.flatMap((record) => record.events)).toEqual(events);
+    expect(records.map(({ first }) => first)).toEqual(records.map((record) => record.events[0].t));
+    expect(records.filter(({ context }) => context)).toEqual([records[0]]);
+    expect(records.filter(({ silentMs }) => silentMs)).toEqual([records.at(-1)]);
+  });
+
+  it.each([
+    { spanId: "0".repeat(16) },
+    { traceId: "xyz" },
+    { endUs: 0 },
+    { events: undefined },
+    { attributes: { a: {} } },
+  ])("refuses a span with %j, which the OTLP exporters would send or choke on", (fault) => {
+    const decode = (one) => decodeSpansRecord(Buffer.from(encodeSpans({ runId, resource: {}, spans: [one] })[0]));
+    expect(decode(span).record.spans).toEqual([span]);
+    expect(decode({ ...span, ...fault })).toEqual({ fault: "unreadable", detail: "bad spans" });
+  });
+});
