@@ -20,9 +20,9 @@ export interface Analysis {
 
 function notesOf(run: Run): string[] {
   const notes = [...listOf(run.span, "terraform.notes")];
-  if (run.coarse) notes.push("This version stamps whole seconds, so times are estimates, good to about 1s.");
-  if (!run.traced) notes.push("Below TF_LOG=trace, the times and order of resources are estimates.");
-  else if (
+  if (run.coarse) notes.push("The log has whole-second stamps, so times are estimates, good to about 1s.");
+  if (
+    run.traced &&
     !run.coarse &&
     run.walks.some((walk) => walk.resources.some((span) => isInferred(span) && lengthOf(span) > 1e6))
   ) {

@@ -92,9 +92,9 @@ it("groups resources that failed alike", async () => {
 });
 
 it("marks times from whole-second stamps as estimates, and makes nothing of one second", async () => {
-  const old = { "terraform.version": "0.11.14" };
+  const old = { "terraform.log.coarse": true };
   const { findings, notes } = await reportOf(apply(42, [resource("a_b.c", 0, 42)], old));
   expect(findings[0]).toMatchObject({ title: "a_b.c took about 42s to create, 100% of the run", estimated: true });
-  expect(notes[0]).toContain("whole seconds");
+  expect(notes[0]).toContain("whole-second");
   expect(await titles(apply(1, [resource("a_b.c", 0, 1)], old))).toEqual([]);
 });

@@ -1,7 +1,7 @@
 import { group, max, sort, sum } from "d3-array";
 import type { Measures } from "../measure/measures.ts";
 import { lacksEdges, predict } from "../measure/predictions.ts";
-import { callsOf, initsOf, resourcesOf, totalProviders, typeOf } from "../measure/totals.ts";
+import { callsOf, countLaunches, initsOf, resourcesOf, totalProviders, typeOf } from "../measure/totals.ts";
 import { PHASE_LABELS } from "../measure/wall-time.ts";
 import type { Phase } from "../report-types.ts";
 import { toMs } from "../run/intervals.ts";
@@ -62,7 +62,9 @@ function comparePhase({ before, after, noiseMs }: Pair, kind: CauseKind, phase: 
     new Set([...earlier.keys(), ...later.keys()]),
     (each) => ((earlier.get(each) ?? 0) - (later.get(each) ?? 0)) * Math.sign(cause.effectMs),
   );
-  return [{ ...cause, name, beforeCount: initsOf(before.run).length, afterCount: initsOf(after.run).length }];
+  return [
+    { ...cause, name, beforeCount: countLaunches(initsOf(before.run)), afterCount: countLaunches(initsOf(after.run)) },
+  ];
 }
 
 function compareParallelism({ before, after }: Pair): Cause[] {

@@ -1,7 +1,7 @@
 import { group, sort } from "d3-array";
 import { type Measures, measure } from "../measure/measures.ts";
 import { coveredUs, subtract, toMs } from "../run/intervals.ts";
-import type { Run } from "../run/run.ts";
+import { isBadResult, type Run } from "../run/run.ts";
 import { stepOf, textOf } from "../run/span-tree.ts";
 import { findCauses } from "./causes.ts";
 import { type Change, DIFF_VERSION, type Diff, type RunDiff, type Threshold } from "./diff-types.ts";
@@ -35,7 +35,7 @@ function pairUp(before: Run[], after: Run[]): [Run | undefined, Run | undefined]
 
 function notesOf(before: Measures, after: Measures): string[] {
   const notes = Object.entries({ earlier: before, later: after })
-    .filter(([, { run }]) => /^(failure|cancellation|incomplete)$/.test(textOf(run.span, "terraform.result") ?? ""))
+    .filter(([, { run }]) => isBadResult(textOf(run.span, "terraform.result")))
     .map(([side]) => `The ${side} run did not succeed, so it may have done less.`);
   const commandOf = ({ run }: Measures) => textOf(run.span, "terraform.command");
   if (commandOf(before) !== commandOf(after)) notes.push("The two runs are of different commands.");

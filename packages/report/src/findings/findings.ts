@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { sort } from "d3-array";
 import type { Measures } from "../measure/measures.ts";
 import type { Finding } from "../report-types.ts";
@@ -26,5 +27,8 @@ export function findAll(measures: Measures, advice: ReturnType<typeof advisePara
     ...findSlowPhases(measures),
     ...findBareWalks(measures),
   ].filter((finding) => finding.stakeMs >= enoughMs);
-  return [...findTrouble(measures), ...sort(slow, (finding) => -finding.stakeMs)];
+  const trouble = findTrouble(measures);
+  const isNews = ({ kind, span }: Finding) =>
+    kind !== "slow_resource" || !trouble.some((each) => isDeepStrictEqual(each.span, span));
+  return [...trouble, ...sort(slow.filter(isNews), (finding) => -finding.stakeMs)];
 }

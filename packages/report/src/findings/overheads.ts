@@ -3,7 +3,7 @@ import { greatest, sum } from "d3-array";
 import { code, counted, duration, joined, type Phrase, percent, say, some } from "../format/phrase.ts";
 import type { Measures } from "../measure/measures.ts";
 import { lostByOwner, totalRetries } from "../measure/retries.ts";
-import { callsOf, initsOf } from "../measure/totals.ts";
+import { callsOf, countLaunches, initsOf } from "../measure/totals.ts";
 import type { Finding, Phase } from "../report-types.ts";
 import { coveredUs, lengthOf, toMs } from "../run/intervals.ts";
 import { placeOf } from "../run/run.ts";
@@ -22,7 +22,7 @@ export function findRetries({ run, losses, critical, estimated }: Measures): Fin
   const stakeMs = toMs(Math.min(coveredUs(losses), Math.max(onPathUs, savingUs) + looseUs));
   const { retries, throttled, lostMs, operations } = totalRetries(losses);
   const cause = throttled * 2 >= losses.length ? "Throttling" : "Retried API calls";
-  const counts = `${counted(retries, "retry", "retries")} and ${counted(throttled, "throttled call")}`;
+  const counts = throttled >= retries ? counted(throttled, "throttled call") : counted(retries, "retry", "retries");
   const names = some(operations.map((operation) => operation.name));
   const hit = greatest(lostUs, ([, us]) => us)?.[0];
   const details = [say`${counts} lost ${duration(lostMs)} in all, in ${names}.`];
@@ -56,7 +56,7 @@ export function findProviderInit({ run, wallTimeMs }: Measures): Finding[] {
     {
       kind: "provider_init",
       stakeMs: wallTimeMs.providerInit,
-      title: say`Starting providers held the run up for ${time}, over ${counted(inits.length, "launch", "launches")}`,
+      title: say`Starting providers held the run up for ${time}, over ${counted(countLaunches(inits), "launch", "launches")}`,
       details: [say`The slowest was ${code(slowest.name)}, at ${duration(toMs(lengthOf(slowest)))}${inside}.`],
       estimated: run.coarse,
       span: placeOf(run, slowest),
@@ -86,10 +86,8 @@ export function findSlowPhases({ run, wallTimeMs, durationMs }: Measures): Findi
     const spans = run.spans.filter((span) => steps.includes(stepOf(span) ?? ""));
     const longest = greatest(spans, lengthOf);
     const details = detail ? [detail] : [];
-    if (longest && spans.length > 1) {
-      details.push(
-        say`The longest of ${spans.length} was ${code(longest.name)}, at ${duration(toMs(lengthOf(longest)))}.`,
-      );
+    if (longest && phase === "install") {
+      details.push(say`The longest step was ${code(longest.name)}, at ${duration(toMs(lengthOf(longest)))}.`);
     }
     const stakeMs = wallTimeMs[phase];
     return {

@@ -16,7 +16,7 @@ import { lengthOf, toMs } from "../run/intervals.ts";
 import { placeOf, type Run, type Walk } from "../run/run.ts";
 import { floorUs, meanReplayUs } from "../schedule/what-if.ts";
 
-const SETTINGS = [2, 4, 6, 10, 15, 20, 30, 50, 100];
+const SETTINGS = [2, 4, 6, 10, 15, 20, 30, 40, 50, 75, 100, 150, 200];
 /** A replay knows nothing of an API's limits, so advice stays within this multiple of the measured setting. */
 const MAX_FACTOR = 5;
 /** A saving smaller than the error of the replay is not worth acting on. */

@@ -2,6 +2,7 @@
 import { greatest, median, sort, sum } from "d3-array";
 import { code, duration, percent, roughly, say } from "../format/phrase.ts";
 import type { Measures } from "../measure/measures.ts";
+import { stoppedEarly } from "../measure/predictions.ts";
 import type { Finding } from "../report-types.ts";
 import { lengthOf, toMs } from "../run/intervals.ts";
 import { placeOf } from "../run/run.ts";
@@ -30,7 +31,8 @@ export function findSlowWork(measures: Measures): Finding[] {
     }
     // Among many that queue, the last to get a slot is on the path by chance, unless it is slower than the rest.
     const usualUs = walk.resources.length > measures.run.parallelism ? (median(walk.resources, lengthOf) ?? 0) : 0;
-    const standsOut = (span: TreeSpan) => workUs(span) >= enoughUs && Math.abs(lengthOf(span) - usualUs) > usualUs / 10;
+    const standsOut = (span: TreeSpan) =>
+      workUs(span) >= enoughUs && Math.abs(lengthOf(span) - usualUs) > usualUs / (measures.run.coarse ? 3 : 10);
     const slow = sort(chain.filter(standsOut), (span) => -workUs(span));
     findings.push(...slow.slice(0, RESOURCES_SHOWN).map((span) => slowResource(measures, span, workUs(span))));
   }
@@ -45,7 +47,7 @@ function slowResource({ run, durationMs, estimated }: Measures, span: TreeSpan, 
     throttledMs >= tookMs / 10 ? [say`Throttling took ${duration(throttledMs)} of that.`] : explainWork(span);
   const savingUs = -effectUs(run, new Map([[span, -workUs]]));
   const hasEdges = !run.walks.some((walk) => walk.schedule.orderInferred && walk.resources.includes(span));
-  if (hasEdges && savingUs < workUs * 0.7) {
+  if (hasEdges && !stoppedEarly(run) && savingUs < workUs * 0.7) {
     const saving = savingUs < workUs * 0.05 ? "nothing" : `only ${roughly(toMs(savingUs))}`;
     details.push(say`Other work runs beside it, so speeding up this alone would save ${saving}.`);
   }

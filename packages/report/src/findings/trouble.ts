@@ -1,7 +1,7 @@
 // Why a run did not succeed. All of its time is at stake, since it has to be run again.
 import type { SpanEvent } from "@tfwalk/walks";
 import { groups, sort } from "d3-array";
-import { code, counted, duration, joined, type Phrase, say, some } from "../format/phrase.ts";
+import { code, duration, joined, type Phrase, say, some } from "../format/phrase.ts";
 import type { Measures } from "../measure/measures.ts";
 import type { Finding } from "../report-types.ts";
 import { lengthOf, toMs } from "../run/intervals.ts";
@@ -23,6 +23,8 @@ const ERRORS_SHOWN = 3;
 /** A provider's death and the errors that it causes are logged by two processes, in either order. */
 const CRASH_SLACK_US = 1_500_000;
 
+const STOP_SLACK_US = 3_000_000;
+
 type Trouble = Pick<Finding, "kind" | "title" | "details"> & { span?: TreeSpan };
 
 export function findTrouble(measures: Measures): Finding[] {
@@ -40,12 +42,13 @@ export function findTrouble(measures: Measures): Finding[] {
   const victims = new Set(panic ? victimsOf(panic, [...failed, ...open]) : []);
   const unexplained = (spans: TreeSpan[]) => spans.filter((span) => !victims.has(span));
 
+  // A provider that panics as it is told to stop is the lesser news.
+  if (result === "cancellation") troubles.push(interruption(measures, [...open, ...failed]));
   if (panic) troubles.push(crash(measures, panic, [...victims]));
-  if (result === "cancellation") troubles.push(interruption(measures, unexplained([...open, ...failed])));
-  else {
-    const errors = groups(unexplained(failed), (span) => span.error ?? "");
-    troubles.push(...errors.slice(0, ERRORS_SHOWN).map(([message, spans]) => failure(measures, message, spans)));
-    const stuck = unexplained(open);
+  if (result !== "cancellation") {
+    const errors = groups(unexplained(failed), (span) => span.error?.replaceAll(addressOf(span), ""));
+    troubles.push(...errors.slice(0, ERRORS_SHOWN).map(([, spans]) => failure(measures, spans)));
+    const stuck = unexplained(open).filter((span) => !panic || isWorker(span));
     if (stuck.length > 0) troubles.push(unfinished(measures, stuck));
   }
   if (troubles.length === 0 && (result === "failure" || result === "incomplete")) troubles.push(noCause(measures));
@@ -96,12 +99,12 @@ function crash({ run }: Measures, panic: SpanEvent, victims: TreeSpan[]): Troubl
   return { kind: "crash", title, details, span };
 }
 
-function failure({ run, estimated }: Measures, message: string, spans: TreeSpan[]): Trouble {
+function failure({ run, estimated }: Measures, spans: TreeSpan[]): Trouble {
   const span = spans[0] as TreeSpan;
   const who = some(spans.map(addressOf), spans.length, 1);
   const tookMs = toMs(lengthOf(span));
   const after = tookMs >= 1000 ? ` after ${timeOf(tookMs, estimated)}` : "";
-  const title = say`${who} failed${after}${message ? say`: ${code(message)}` : ""}`;
+  const title = say`${who} failed${after}${span.error ? say`: ${code(span.error)}` : ""}`;
   return { kind: "failure", title, details: explainStop(run, span), span };
 }
 
@@ -124,15 +127,17 @@ function unfinished(measures: Measures, [first, ...others]: TreeSpan[]): Trouble
 }
 
 function interruption(measures: Measures, stopped: TreeSpan[]): Trouble {
-  const { run, durationMs, paths } = measures;
-  const lastWorked = [...paths.values()].at(-1)?.at(-1);
-  const [span = lastWorked, ...others] = sort(stopped, (each) => -lengthOf(each));
+  const { run, durationMs } = measures;
+  // Old versions end an interrupted resource without an error, so whatever worked until the end counts too.
+  const walk = run.walks.at(-1);
+  const untilEnd = walk?.resources.filter((each) => each.endUs >= run.span.endUs - STOP_SLACK_US) ?? [];
+  const cutShort = stopped.length > 0 && !run.coarse ? stopped : new Set([...stopped, ...untilEnd]);
+  const [span, ...others] = sort(cutShort, (each) => -lengthOf(each));
   const title = say`The run was interrupted after ${duration(durationMs)}`;
   if (!span) return { kind: "interrupted", title, details: [] };
   const time = timeOf(toMs(lengthOf(span)), measures.estimated);
   const details = [...explainWork(span), ...explainStop(run, span)];
-  if (others.length > 0)
-    details.push(say`${counted(others.length, "other")} stopped too: ${some(others.map(addressOf))}.`);
+  if (others.length > 0) details.push(say`Also cut short: ${some(others.map(addressOf))}.`);
   return {
     kind: "interrupted",
     title: say`${title}, ${time} of it ${describeActivity(measures, span)}`,

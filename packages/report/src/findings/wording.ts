@@ -28,14 +28,21 @@ export function verbOf(run: Run, span: TreeSpan): { to: string; being: string } 
 
 const MIN_POLLS = 3;
 
+/** Old versions bracket a resource's provisioners together, as one eval node. */
+const isProvisioning = (span: TreeSpan): boolean =>
+  stepOf(span) === "provisioner" || span.name === "EvalApplyProvisioners";
+
 /** What a resource spent its time on, as far as the log shows. */
 export function explainWork(span: TreeSpan): Phrase[] {
   const inside = descendants(span);
   const wholeUs = lengthOf(span);
-  const provisioners = inside.filter((child) => stepOf(child) === "provisioner");
+  const provisioners = inside.filter(isProvisioning);
   if (provisioners.length > 0 && coveredUs(provisioners) >= wholeUs / 4) {
-    const names = some([...new Set(provisioners.map((step) => step.name))]);
-    return [say`${duration(toMs(coveredUs(provisioners)))} of that was in ${names}.`];
+    const names = new Set(provisioners.flatMap((step) => (stepOf(step) === "provisioner" ? step.name : [])));
+    const where = names.size > 0 ? some([...names]) : "its provisioners";
+    const retries = sum(provisioners, (step) => numberOf(step, "terraform.retries"));
+    const why = retries > 0 ? `, which had to retry ${counted(retries, "time")}` : "";
+    return [say`${duration(toMs(coveredUs(provisioners)))} of that was in ${where}${why}.`];
   }
 
   const calls = callsOf(inside);
@@ -68,7 +75,7 @@ export function explainWork(span: TreeSpan): Phrase[] {
 export function explainStop(run: Run, span: TreeSpan): Phrase[] {
   const { lastCall, blocked, blockedCount } = describeOpen(run, span);
   const sentences: Phrase[] = [];
-  if (lastCall) {
+  if (lastCall && (lastCall.open || !span.children.some(isProvisioning))) {
     const answer = lastCall.open ? ", which never returned" : lastCall.status ? `, answered ${lastCall.status}` : "";
     sentences.push(say`Its last call was ${code(lastCall.name)} (line ${lastCall.line})${answer}.`);
   }

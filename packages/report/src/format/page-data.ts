@@ -1,5 +1,5 @@
 import type { Attributes } from "@tfwalk/walks";
-import { greatest, group } from "d3-array";
+import { group } from "d3-array";
 import type { Analysis } from "../analyse.ts";
 import { findAwaited } from "../measure/critical-path.ts";
 import type { Measures } from "../measure/measures.ts";
@@ -12,6 +12,7 @@ import { duration, joined, Phrase } from "./phrase.ts";
 import {
   headline,
   isFigures,
+  mainWalk,
   NO_FINDINGS,
   openTable,
   pathTable,
@@ -105,7 +106,7 @@ export function pageRun({ measures, report }: Analysis): PageRun {
   });
   const slowest = slowestTables(report).map((table) => ({ ...table, rows: table.rows.slice(0, TABLE_ROWS) }));
   const holders = run.walks.flatMap((walk) => walk.schedule.tasks.filter((task) => task.takesSlot));
-  const withResources = run.walks.filter((walk) => walk.resources.length > 0);
+  const main = mainWalk(report);
 
   return {
     label: `${report.number}. ${report.name} (${report.result}, ${duration(report.durationMs)})`,
@@ -128,9 +129,7 @@ export function pageRun({ measures, report }: Analysis): PageRun {
       .filter((table) => table.rows.length > 0)
       .map(pageTable),
     ...pageSpans(measures, indexes),
-    mainWalk: indexes.get(
-      greatest(withResources.length > 0 ? withResources : run.walks, (walk) => lengthOf(walk.span))?.span,
-    ),
+    mainWalk: main && indexes.get(run.walks[report.walks.indexOf(main)]?.span),
     working: series(holders),
     queued: series(run.spans.map((span) => ({ startUs: span.startUs - queuedUs(span), endUs: span.startUs }))),
   };

@@ -2,6 +2,7 @@
 import { greatest, sort } from "d3-array";
 import { PHASE_LABELS, PHASES } from "../measure/wall-time.ts";
 import type { RunReport, SpanPlace, Total, WalkReport } from "../report-types.ts";
+import { isBadResult } from "../run/run.ts";
 import { code, counted, duration, joined, type Phrase, percent, say, signed, some } from "./phrase.ts";
 
 export interface Row {
@@ -42,10 +43,11 @@ const RESULTS = new Map([
 export const verdict = (run: RunReport): Phrase =>
   say`${code(run.name)} ${RESULTS.get(run.result) ?? "took"} ${duration(run.durationMs)}`;
 
+const wentWrong = (run: RunReport): boolean => isBadResult(run.result);
+
 /** The run to show where only one fits: the last that did not succeed, or else the longest. */
 export const mostTelling = (runs: RunReport[]): RunReport | undefined =>
-  runs.findLast((run) => /^(failure|cancellation|incomplete)$/.test(run.result)) ??
-  greatest(runs, (run) => run.durationMs);
+  runs.findLast(wentWrong) ?? greatest(runs, (run) => run.durationMs);
 
 export const runsTable = (runs: RunReport[]): Table => ({
   title: "Run",
@@ -74,15 +76,15 @@ export const wallTimeTable = (run: RunReport): Table => ({
   rows: phasesOf(run).map(({ label, ms }) => ({ cells: [label, duration(ms), percent(ms, run.durationMs)] })),
 });
 
-export const longestWalk = (run: RunReport): WalkReport | undefined =>
-  greatest(
-    run.walks.filter((walk) => walk.criticalPath.length > 0),
-    (walk) => walk.durationMs,
-  );
+/** The walk in which the run stopped, or else the longest. */
+export function mainWalk(run: RunReport): WalkReport | undefined {
+  const walks = run.walks.filter((walk) => walk.criticalPath.length > 0);
+  return wentWrong(run) ? walks.at(-1) : greatest(walks, (walk) => walk.durationMs);
+}
 
 /** A path with more steps than rows keeps its longest, and sums the rest in a last row. */
 export function pathTable(run: RunReport, maxRows: number): Table {
-  const walk = longestWalk(run);
+  const walk = mainWalk(run);
   const path = walk?.criticalPath ?? [];
   const longest = sort(path, (step) => -(step.queuedMs + step.workMs + step.throttledMs));
   const kept = new Set(path.length > maxRows ? longest.slice(0, maxRows - 1) : path);
@@ -102,7 +104,12 @@ export function pathTable(run: RunReport, maxRows: number): Table {
 
 export function whatIfTable(run: RunReport): Table {
   const row = (label: Phrase | string, { walkMs, runMs }: RunReport["floor"]): Row => ({
-    cells: [label, duration(walkMs), duration(runMs), runMs === run.durationMs ? "-" : signed(runMs - run.durationMs)],
+    cells: [
+      label,
+      duration(walkMs),
+      duration(runMs),
+      Math.abs(runMs - run.durationMs) <= run.durationMs / 200 ? "-" : signed(runMs - run.durationMs),
+    ],
   });
   const rows = run.whatIf.map((each) => {
     const flag = code(`-parallelism=${each.parallelism}`);

@@ -11,6 +11,14 @@ export const resourcesOf = (run: Run): TreeSpan[] =>
   run.walks.filter((walk) => walk.name !== "validate" && walk.name !== "input").flatMap((walk) => walk.resources);
 export const callsOf = (spans: TreeSpan[]): TreeSpan[] => spans.filter((span) => span.type === "http");
 export const initsOf = (run: Run): TreeSpan[] => run.spans.filter((span) => span.type === "provider_init");
+
+/** To 0.11 one process serves every walk, and its later inits only configure it again. */
+export const countLaunches = (inits: TreeSpan[]): number =>
+  inits.filter(
+    ({ children }) =>
+      children.length === 0 || children.some((each) => textOf(each, "terraform.provider.phase") === "launch"),
+  ).length;
+
 export const providerOf = (span: TreeSpan): string => textOf(span, "terraform.provider") ?? "unknown";
 
 const countAddresses = (spans: TreeSpan[]): number => new Set(spans.map(addressOf)).size;
@@ -36,7 +44,10 @@ export function findSlowest(run: Run): RunReport["slowest"] {
   const walkOf = new Map(run.walks.flatMap((walk) => walk.resources.map((span) => [span, walk.name])));
   const moduleOf = (span: TreeSpan) => textOf(span, "terraform.module") ?? "(root)";
   return {
-    resources: sort(resources, (span) => -lengthOf(span))
+    resources: sort(
+      resources.filter((span) => toMs(lengthOf(span)) > 0),
+      (span) => -lengthOf(span),
+    )
       .slice(0, SLOWEST_KEPT)
       .map((span) => ({
         ...placeOf(run, span),
@@ -58,7 +69,7 @@ export function totalProviders(run: Run): ProviderTotal[] {
       (span) => textOf(span, "terraform.provider.phase") ?? span.name,
     );
     const version = inits.map((init) => textOf(init, "terraform.provider.version")).find(Boolean);
-    return { version, count: inits.length, ...timesOf(inits), phasesMs: Object.fromEntries(phases) };
+    return { version, count: countLaunches(inits), ...timesOf(inits), phasesMs: Object.fromEntries(phases) };
   };
   const providers = rollups(initsOf(run), describe, providerOf).map(([name, total]) => ({ name, ...total }));
   return sort(providers, (provider) => -provider.totalMs);

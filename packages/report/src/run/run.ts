@@ -28,9 +28,8 @@ export interface Run {
 
 export function runOf(span: TreeSpan): Run {
   const parallelism = Math.max(1, Math.floor(numberOf(span, "terraform.parallelism") ?? DEFAULT_PARALLELISM));
-  const coarse =
-    span.attributes["terraform.log.coarse"] === true ||
-    /^0\.(\d|1[0-4])\./.test(textOf(span, "terraform.version") ?? "");
+  const coarse = span.attributes["terraform.log.coarse"] === true;
+  const traced = (textOf(span, "terraform.log.level") ?? "trace") === "trace";
   const walks = span.children
     .filter((child) => child.type === "walk")
     .map((walk) => {
@@ -40,12 +39,14 @@ export function runOf(span: TreeSpan): Run {
         name: textOf(walk, "terraform.walk") ?? walk.name,
         spans,
         resources: spans.filter(isResource),
-        schedule: buildSchedule(walk, spans, { parallelism, coarse }),
+        schedule: buildSchedule(walk, spans, parallelism, traced && !coarse),
       };
     });
-  const traced = (textOf(span, "terraform.log.level") ?? "trace") === "trace";
+
   return { span, spans: descendants(span), walks, parallelism, coarse, traced };
 }
+
+export const isBadResult = (result?: string): boolean => /^(failure|cancellation|incomplete)$/.test(result ?? "");
 
 export const changesResources = (walk: Walk): boolean => walk.name === "apply" || walk.name === "destroy";
 

@@ -1,4 +1,4 @@
-import { bisector, sort } from "d3-array";
+import { sort } from "d3-array";
 import type { Interval } from "../run/intervals.ts";
 import { outcomeOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 
@@ -10,20 +10,12 @@ export interface Task extends Interval {
   after: Task[];
   next: Task[];
   takesSlot: boolean;
-  /** When the last task that it waited on ended. */
-  readyUs: number;
   /** A wait that no setting shortens: it was ready, and a slot was free. */
   delayUs: number;
   /** Work that overlaps freely with that of other tasks. */
   parallelUs: number;
   /** Terraform's own work, which tasks do one at a time. */
   serialUs: number;
-}
-
-export interface TaskGraph {
-  tasks: Task[];
-  /** The log gave no edges, so each task is taken to have waited on the last one to end before it began. */
-  orderInferred: boolean;
 }
 
 const newTask = (span: TreeSpan, startUs: number, endUs: number, takesSlot: boolean): Task => ({
@@ -34,20 +26,18 @@ const newTask = (span: TreeSpan, startUs: number, endUs: number, takesSlot: bool
   index: -1,
   after: [],
   next: [],
-  readyUs: startUs,
   delayUs: 0,
   parallelUs: 0,
   serialUs: 0,
 });
 
-function link(earlier: Task | undefined, later: Task | undefined): void {
+export function link(earlier: Task | undefined, later: Task | undefined): void {
   if (!earlier || !later || earlier === later) return;
   earlier.next.push(later);
   later.after.push(earlier);
 }
 
-export function buildTasks(walk: TreeSpan, spans: TreeSpan[]): TaskGraph {
-  const vertices = spans.filter((span) => span.type === "vertex");
+export function buildTasks(walk: TreeSpan, vertices: TreeSpan[]): Task[] {
   const first = new Map<TreeSpan | undefined, Task>();
   const last = new Map<TreeSpan | undefined, Task>();
   // In a plan, a block expands without a slot. In an apply it queues like any other vertex.
@@ -67,23 +57,14 @@ export function buildTasks(walk: TreeSpan, spans: TreeSpan[]): TaskGraph {
     link(first.get(span.parent), first.get(span));
     link(last.get(span), last.get(span.parent));
   }
-  const tasks = [...new Set([...first.values(), ...last.values()])];
-  const orderInferred = vertices.length > 1 && vertices.every((span) => span.after.length === 0);
-  if (orderInferred) inferOrder(tasks);
-  return { tasks: inDependencyOrder(tasks), orderInferred };
-}
-
-function inferOrder(tasks: Task[]): void {
-  const worked = tasks.filter((task) => task.endUs > task.startUs);
-  const byEnd = sort(worked, (task) => task.endUs);
-  const endedBy = bisector((task: Task) => task.endUs).right;
-  for (const task of worked) link(byEnd[endedBy(byEnd, task.startUs) - 1], task);
+  return [...new Set([...first.values(), ...last.values()])];
 }
 
 /** Names repeat within a walk, so a damaged log can give a cycle. It is broken at the task that began first. */
-function inDependencyOrder(tasks: Task[]): Task[] {
+export function inDependencyOrder(tasks: Task[]): Task[] {
   const waiting = new Map(tasks.map((task) => [task, task.after.length]));
   const ordered: Task[] = [];
+  for (const task of tasks) task.index = -1;
   const place = (task: Task) => {
     if (task.index < 0) task.index = ordered.push(task) - 1;
   };
