@@ -1,5 +1,5 @@
 // Decides which of a run's work deserves an alert. No I/O and no clock: a replay gives the same notices.
-import type { Attributes, OpenWork, Span, SpanEvent } from "@tfwalk/walks";
+import type { Attributes, OpenWork, Span } from "@tfwalk/walks";
 import { type Ledger, resolve, textOf } from "./ledger.ts";
 import type { Notice, RunPlace } from "./notice.ts";
 import { finishCrashes, inspectCrashes } from "./rules/crash.ts";
@@ -56,12 +56,7 @@ export function startWatch(runId: string, resource: Attributes, thresholds: Thre
  * Looks at what is open. Call it with `"event"` before the first event of each second of the log and before the run's
  * end, and with `"heartbeat"` while the log is silent.
  */
-export function inspect(
-  watch: Watch,
-  work: OpenWork & { exceptions?: readonly SpanEvent[] },
-  nowUs: number,
-  cause: "event" | "heartbeat",
-): Notice[] {
+export function inspect(watch: Watch, work: OpenWork, nowUs: number, cause: "event" | "heartbeat"): Notice[] {
   const { ledger } = watch;
   ledger.traceId = work.traceId;
   ledger.runSpanId = work.runSpanId;
@@ -73,7 +68,7 @@ export function inspect(
   inspectInits(ledger, watch.inits, work, nowUs);
   inspectLock(ledger, work, nowUs);
   inspectStall(ledger, watch.stalls, work, nowUs, cause === "event");
-  inspectCrashes(ledger, work.exceptions ?? []);
+  inspectCrashes(ledger, work.exceptions);
   return ledger.pending.splice(0);
 }
 

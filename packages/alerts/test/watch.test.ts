@@ -84,6 +84,19 @@ describe("throttling", () => {
     expect(events).toMatchObject([{ name: "terraform.alert.throttled", timeUs: us(100) }]);
   });
 
+  it.each([
+    [undefined, 1],
+    [503, 1],
+    [200, 0],
+  ])("counts a retry that ends with status %s %i times", (status, count) => {
+    const run = scene();
+    run.finish("http", "IAM.CreateRole", 0, 40, {
+      "http.request.resend_count": 1,
+      "http.response.status_code": status,
+    });
+    expect(run.notices).toHaveLength(count);
+  });
+
   it("counts calls that wait side by side once", () => {
     const run = scene();
     for (let n = 0; n < 10; n++) retry(run, 30, 20);

@@ -39,9 +39,13 @@ export function finishThrottling(ledger: Ledger, state: Throttling, span: Span):
 function countAttempt(ledger: Ledger, state: Throttling, span: Span): void {
   const throttled = span.attributes["terraform.throttled"] === true;
   const backoffUs = Math.round(Number(span.attributes["terraform.backoff_ms"] ?? 0) * 1000);
-  if (!throttled && backoffUs <= 0) return;
+  // An attempt that gets no answer lasts until the next one, so its back-off is inside it.
+  const status = span.attributes["http.response.status_code"];
+  const failedAgain = Number(span.attributes["http.request.resend_count"]) > 0 && !(Number(status) < 500);
+  const wasted = throttled || failedAgain;
+  if (!wasted && backoffUs <= 0) return;
   if (throttled) state.throttled += 1;
-  cover(state.lost, span.startUs - backoffUs, throttled ? span.endUs : span.startUs);
+  cover(state.lost, span.startUs - backoffUs, wasted ? span.endUs : span.startUs);
 
   const { throttledMinMs, throttledShare } = ledger.thresholds;
   if (state.found || state.lost.totalUs < throttledMinMs * 1000 || shareOf(state) < throttledShare) return;
