@@ -54,9 +54,10 @@ export class Outline {
     const holders: (SpanIndex | undefined)[] = [];
     const kept: boolean[] = [];
     for (const [index, { parent, minor }] of spans.entries()) {
-      const underMatch = parent !== undefined && kept[parent] === true && !ancestors.has(parent);
+      const underMatch =
+        matched !== undefined && parent !== undefined && kept[parent] === true && !ancestors.has(parent);
       kept[index] = !matched || matched.has(index) || ancestors.has(index) || underMatch;
-      const hasRow = kept[index] && (!minor || filter.showMinor || matched?.has(index));
+      const hasRow = kept[index] && (!minor || filter.showMinor || matched?.has(index) || underMatch);
       const holder = parent === undefined ? undefined : holders[parent];
       holders[index] = hasRow ? index : holder;
       if (hasRow && holder !== undefined) children[holder]?.push(index);

@@ -34,13 +34,20 @@ function drawFindings({ findings }: PageRun, reveal: Reveal): void {
 
 function drawPhases({ phases }: PageRun): void {
   const wholeMs = sum(phases, ({ ms }) => ms);
-  const table = select("#phases").text("");
+  const [bar, legend] = [select("#phase-bar").text(""), select("#phases").text("")];
   for (const { phase, label, ms } of phases) {
-    const row = table.append("tr").attr("data-phase", phase);
-    row.append("td").text(label);
-    const meter = row.append("td").append("div").attr("class", "meter");
-    meter.append("div").style("width", `${(ms / wholeMs) * 100}%`);
-    for (const figure of [duration(ms), percent(ms, wholeMs)]) row.append("td").attr("class", "figures").text(figure);
+    const share = ms / wholeMs;
+    const figures = `${duration(ms)}${share >= 0.01 ? ` (${percent(ms, wholeMs)})` : ""}`;
+    bar
+      .append("div")
+      .attr("data-phase", phase)
+      .attr("title", `${label} ${figures}`)
+      .style("flex-grow", share * 100);
+    legend
+      .append("li")
+      .attr("data-phase", phase)
+      .classed("large", share >= 0.1)
+      .text(`${label} ${figures}`);
   }
 }
 

@@ -1,3 +1,4 @@
+import { max, min } from "d3-array";
 import { select } from "d3-selection";
 import type { PageRun, PageSpan, SpanIndex } from "../src/format/page-types.ts";
 import { counted } from "../src/format/phrase.ts";
@@ -54,6 +55,7 @@ export class Waterfall {
     });
     element("zoom-in").addEventListener("click", () => this.#zoomBy(ZOOM_STEP));
     element("zoom-out").addEventListener("click", () => this.#zoomBy(1 / ZOOM_STEP));
+    element("zoom-rows").addEventListener("click", () => this.#fitRows());
     element("zoom-reset").addEventListener("click", () => this.#axis.reset());
     new ResizeObserver(() => {
       this.#axis.fit();
@@ -68,7 +70,9 @@ export class Waterfall {
     this.#view.scrollTop = 0;
     this.#axis.setRun(run.spans[0]?.end ?? 0);
     this.#filter();
-    this.#select(run.findings[0]?.span ?? 0);
+    const listed = new Set<SpanIndex | undefined>(this.#outline.rows.map((row) => row.index));
+    this.#select(run.findings.find(({ span }) => listed.has(span))?.span ?? 0);
+    scrollToRow(this.#place, false);
   }
 
   /** Brings a span into view, whatever hid it. */
@@ -123,7 +127,17 @@ export class Waterfall {
     this.#redraw();
   }
 
-  #zoomTo({ start, end, queued = 0 }: PageSpan): void {
+  /** A run or a walk in view would make this the whole of it, so only rows that are not open count. */
+  #fitRows(): void {
+    const { scrollTop, clientHeight } = this.#view;
+    const inView = this.#outline.rows.slice(scrollTop / ROW_HEIGHT, Math.ceil((scrollTop + clientHeight) / ROW_HEIGHT));
+    const spans = inView.filter((row) => !row.expanded || row.span.look !== "structure").map((row) => row.span);
+    const start = min(spans, (span) => span.start - (span.queued ?? 0));
+    const end = max(spans, (span) => span.end);
+    if (start !== undefined && end !== undefined) this.#zoomTo({ start, end });
+  }
+
+  #zoomTo({ start, end, queued = 0 }: Pick<PageSpan, "start" | "end" | "queued">): void {
     const margin = (end - start + queued) * 0.1;
     this.#axis.show(start - queued - margin, end + margin);
   }
@@ -163,6 +177,7 @@ export class Waterfall {
       "+": () => this.#zoomBy(ZOOM_STEP),
       "=": () => this.#zoomBy(ZOOM_STEP),
       "-": () => this.#zoomBy(1 / ZOOM_STEP),
+      f: () => this.#fitRows(),
       "0": () => this.#axis.reset(),
     };
     const action = (event.shiftKey && actions[`Shift+${event.key}`]) || actions[event.key];

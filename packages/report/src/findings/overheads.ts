@@ -40,9 +40,10 @@ export function findRetries({ run, losses, critical, estimated }: Measures): Fin
   ];
 }
 
-export function findProviderInit({ run, wallTimeMs }: Measures): Finding[] {
+export function findProviderInit({ run, wallTimeMs, critical }: Measures): Finding[] {
   const inits = initsOf(run);
-  const slowest = greatest(inits, lengthOf);
+  const blocking = inits.filter(({ parent }) => parent?.type !== "vertex" || critical.has(parent));
+  const slowest = greatest(blocking.length > 0 ? blocking : inits, lengthOf);
   if (!slowest) return [];
   const mostOf = (spans: TreeSpan[]) => {
     const longest = greatest(spans, lengthOf);

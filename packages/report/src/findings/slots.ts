@@ -1,5 +1,5 @@
 // Walks that were held up by how much there was to do, rather than by any one resource.
-import { greatest, sum } from "d3-array";
+import { greatest, mean, sort, sum } from "d3-array";
 import { code, counted, duration, type Phrase, percent, roughly, say } from "../format/phrase.ts";
 import type { Measures } from "../measure/measures.ts";
 import {
@@ -13,7 +13,7 @@ import {
 import { totalBy, typeOf } from "../measure/totals.ts";
 import type { Finding } from "../report-types.ts";
 import { lengthOf, toMs } from "../run/intervals.ts";
-import { placeOf, type Run, type Walk } from "../run/run.ts";
+import { changesResources, placeOf, type Run, type Walk } from "../run/run.ts";
 import { floorUs, meanReplayUs } from "../schedule/what-if.ts";
 
 const SETTINGS = [2, 4, 6, 10, 15, 20, 30, 40, 50, 75, 100, 150, 200];
@@ -60,6 +60,19 @@ export function findQueueing(measures: Measures, advice: ReturnType<typeof advis
 
 const ownWorkUs = (walk: Walk): number => sum(walk.schedule.tasks, (task) => task.serialUs);
 
+const MIN_TENTH = 10;
+
+function describeGrowth(walk: Walk): Phrase[] {
+  const costs = sort(
+    walk.schedule.tasks.filter((task) => task.serialUs > 0),
+    (task) => task.endUs,
+  ).map((task) => task.serialUs / 1000);
+  const tenth = Math.floor(costs.length / 10);
+  const [earlyMs = 0, lateMs = 0] = [mean(costs.slice(0, tenth)), mean(costs.slice(-tenth))];
+  if (tenth < MIN_TENTH || lateMs < earlyMs * 3 || !changesResources(walk)) return [];
+  return [say`Its cost for each resource rose from ${duration(earlyMs)} to ${duration(lateMs)} as the state grew.`];
+}
+
 export function findOwnWork(run: Run): Finding[] {
   const bound = run.walks.filter((walk) => ownWorkUs(walk) >= walk.schedule.measuredUs / 2);
   const walk = greatest(bound, ownWorkUs);
@@ -70,9 +83,10 @@ export function findOwnWork(run: Run): Finding[] {
     {
       kind: "own_work",
       stakeMs,
-      title: say`Terraform's own work on ${count}, outside any provider call, took ${roughly(stakeMs)}`,
+      title: say`Terraform's own work on ${count}, outside any provider call, took ${duration(stakeMs)}`,
       details: [
         say`It filled ${percent(ownWorkUs(walk), walk.schedule.measuredUs)} of the ${code(walk.name)} walk. This is evaluating configuration and saving state, which more slots do not speed up.`,
+        ...describeGrowth(walk),
       ],
       estimated: true,
       span: placeOf(run, walk.span),

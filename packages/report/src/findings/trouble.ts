@@ -42,15 +42,19 @@ export function findTrouble(measures: Measures): Finding[] {
   const victims = new Set(panic ? victimsOf(panic, [...failed, ...open]) : []);
   const unexplained = (spans: TreeSpan[]) => spans.filter((span) => !victims.has(span));
 
+  const interrupted = result === "cancellation";
+  const wasStopped = (span: TreeSpan) =>
+    interrupted && (span.endUs >= run.span.endUs - STOP_SLACK_US || /halted|cancel|interrupt/i.test(span.error ?? ""));
   // A provider that panics as it is told to stop is the lesser news.
-  if (result === "cancellation") troubles.push(interruption(measures, [...open, ...failed]));
+  if (interrupted) troubles.push(interruption(measures, [...open, ...failed.filter(wasStopped)]));
   if (panic) troubles.push(crash(measures, panic, [...victims]));
-  if (result !== "cancellation") {
-    const errors = groups(unexplained(failed), (span) => span.error?.replaceAll(addressOf(span), ""));
-    troubles.push(...errors.slice(0, ERRORS_SHOWN).map(([, spans]) => failure(measures, spans)));
-    const stuck = unexplained(open).filter((span) => !panic || isWorker(span));
-    if (stuck.length > 0) troubles.push(unfinished(measures, stuck));
-  }
+  const errors = groups(
+    unexplained(failed).filter((span) => !wasStopped(span)),
+    (span) => span.error?.replaceAll(addressOf(span), ""),
+  );
+  troubles.push(...errors.slice(0, ERRORS_SHOWN).map(([, spans]) => failure(measures, spans)));
+  const stuck = unexplained(open).filter((span) => !panic || isWorker(span));
+  if (!interrupted && stuck.length > 0) troubles.push(unfinished(measures, stuck));
   if (troubles.length === 0 && (result === "failure" || result === "incomplete")) troubles.push(noCause(measures));
 
   return troubles.map(({ span, ...trouble }) => ({

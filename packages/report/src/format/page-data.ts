@@ -36,10 +36,25 @@ function lookOf(span: TreeSpan): PageSpan["look"] {
   return kindOf(span) === "resource" ? "resource" : "structure";
 }
 
-function isMinor(span: TreeSpan, { run }: Measures): boolean {
-  if (span.type !== "vertex" || lookOf(span) !== "structure") return false;
-  if (span.children.some((child) => child.type === "vertex")) return true;
-  return span.error === undefined && lengthOf(span) < lengthOf(run.span) / 100;
+/** The rows that would bury the resources: expansions, and short bookkeeping with all that is under it. */
+function findMinor({ run, critical, losses }: Measures): Set<TreeSpan> {
+  const shortUs = lengthOf(run.span) / 200;
+  const notable = new Set<TreeSpan | undefined>([...critical, ...run.walks.flatMap((walk) => walk.resources)]);
+  for (const { call } of losses) notable.add(call);
+  // Children come after their parents, so going backwards carries the mark upwards.
+  for (const span of run.spans.toReversed()) {
+    if (span.error !== undefined || isUnfinished(span) || kindOf(span) === "resource") notable.add(span);
+    if (notable.has(span)) notable.add(span.parent);
+  }
+  const expands = (span: TreeSpan) => kindOf(span) === "expand" && span.children.length > 0;
+  const minor = new Set<TreeSpan>();
+  for (const span of run.spans) {
+    const parent = span.parent as TreeSpan;
+    const listed =
+      parent.type === "run" || parent.type === "walk" || (minor.has(parent) && kindOf(parent) === "expand");
+    if (listed ? expands(span) || (!notable.has(span) && lengthOf(span) < shortUs) : minor.has(parent)) minor.add(span);
+  }
+  return minor;
 }
 
 function pageSpans(measures: Measures, indexes: Map<TreeSpan | undefined, number>): Pick<PageRun, "spans" | "facts"> {
@@ -57,6 +72,7 @@ function pageSpans(measures: Measures, indexes: Map<TreeSpan | undefined, number
         if (!factIndexes.has(id)) factIndexes.set(id, facts.push([key, value]) - 1);
         return factIndexes.get(id) as number;
       });
+  const minor = findMinor(measures);
   const awaited = new Map(run.walks.flatMap((walk) => [...findAwaited(walk)]));
   const throttling = losses.filter((loss) => loss.throttled);
   const [byOwner, byCall] = [group(throttling, (loss) => loss.owner), group(throttling, (loss) => loss.call.parent)];
@@ -84,7 +100,7 @@ function pageSpans(measures: Measures, indexes: Map<TreeSpan | undefined, number
       events: events.length > 0 ? events : undefined,
       critical: critical.has(span) || undefined,
       unfinished: isUnfinished(span) || undefined,
-      minor: isMinor(span, measures) || undefined,
+      minor: minor.has(span) || undefined,
     };
   });
   return { spans, facts };
