@@ -116,7 +116,7 @@ export function createPipeline({ kafka, redis, env: shared = {} }) {
     /** What `tfwalk trace` makes of the same files. */
     async traced(files) {
       const traced = path.join(directory, "traced.jsonl");
-      const { exitCode, stderr } = await command(["trace", ...files, "--out", traced]).child;
+      const { exitCode, stderr } = await command(["trace", ...files, "--quiet", "--out", traced]).child;
       if (exitCode !== 0) throw new Error(stderr);
       return spansOf(readFileSync(traced, "utf8"));
     },

@@ -11,7 +11,7 @@ import kafkajs, {
 import pRetry from "p-retry";
 import type { Dependency } from "./dependency.ts";
 import "./idle-timer.ts";
-import { errorTypeOf, explain, isTooLarge } from "./kafka-errors.ts";
+import { explain, isSettling, isTooLarge } from "./kafka-errors.ts";
 import type { OutgoingRecord } from "./topics.ts";
 
 export interface KafkaSettings {
@@ -100,11 +100,7 @@ export class Cluster {
 
   offsets(topic: string, groupId: string): Promise<Map<number, PartitionOffsets>> {
     return this.#attempt(async () => {
-      // A new cluster takes a moment to elect its first group coordinator.
-      const [group] = await pRetry(() => this.#admin.fetchOffsets({ groupId, topics: [topic] }), {
-        ...UNTIL_SETTLED,
-        shouldRetry: ({ error }) => /COORDINATOR/.test(errorTypeOf(error) ?? error.name.toUpperCase()),
-      });
+      const [group] = await this.#admin.fetchOffsets({ groupId, topics: [topic] });
       const commits = new Map(group?.partitions.map((commit) => [commit.partition, commit]));
       const offsets = new Map<number, PartitionOffsets>();
       for (const { partition, low, high } of await this.#admin.fetchTopicOffsets(topic)) {
@@ -141,7 +137,7 @@ export class Cluster {
     try {
       this.#prepared ??= this.#createTopics();
       await this.#prepared;
-      const result = await call();
+      const result = await pRetry(call, { ...UNTIL_SETTLED, shouldRetry: ({ error }) => isSettling(error) });
       this.health.answered();
       return result;
     } catch (error) {
@@ -180,9 +176,6 @@ export class Cluster {
         configEntries: [{ name: "compression.type", value: "gzip" }],
       })),
     });
-    for (const topic of missing) {
-      await pRetry(() => this.#admin.fetchTopicOffsets(topic), { ...UNTIL_SETTLED, shouldRetry: () => !this.#closed });
-    }
   }
 
   #open({ host, port, ssl, onConnect }: Parameters<ISocketFactory>[0]): net.Socket {

@@ -67,7 +67,17 @@ export class CheckpointStore {
     }) as Redis & Scripts;
     this.#redis.defineCommand("claim", { numberOfKeys: 1, lua: CLAIM });
     this.#redis.defineCommand("saveChanges", { numberOfKeys: 1, lua: SAVE });
-    this.#redis.on("ready", () => health.answered()).on("error", (error) => this.#failed(error));
+    // A server may close a connection that is idle. It is an outage only if the next one fails too.
+    let wasReady = false;
+    this.#redis.on("error", (error) => this.#failed(error));
+    this.#redis.on("ready", () => {
+      wasReady = true;
+      health.answered();
+    });
+    this.#redis.on("reconnecting", () => {
+      if (!wasReady) this.#failed(new Error("it closed the connection"));
+      wasReady = false;
+    });
   }
 
   async claim(partition: number): Promise<Claim> {

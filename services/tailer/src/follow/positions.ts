@@ -3,8 +3,8 @@ import { rm } from "node:fs/promises";
 import path from "node:path";
 import { type Log, messageOf } from "@tfwalk/stream";
 import type { ReaderSnapshot, RunEvents } from "@tfwalk/tflog";
-import { writeFile } from "atomically";
 import { lock } from "proper-lockfile";
+import { writeWhole } from "../write-whole.ts";
 import type { Fingerprint } from "./cursor.ts";
 
 const POSITION_VERSION = 1;
@@ -83,11 +83,7 @@ export async function openPositions(
     found: readdirSync(directory)
       .filter((name) => name.endsWith(".json"))
       .flatMap((name) => readPosition(path.join(directory, name), log)),
-    save: (position) =>
-      writeFile(fileOf(position.id), JSON.stringify({ ...position, version: POSITION_VERSION }), {
-        mode: 0o600,
-        chown: false,
-      }),
+    save: (position) => writeWhole(fileOf(position.id), JSON.stringify({ ...position, version: POSITION_VERSION })),
     remove: (id) => rm(fileOf(id), { force: true }),
     close: () => release().catch(() => {}),
   };

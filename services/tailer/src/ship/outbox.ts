@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
-import { mkdirSync, readdirSync, statSync } from "node:fs";
+import { mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
 import { readFile, rename, rm } from "node:fs/promises";
 import path from "node:path";
-import { writeFile } from "atomically";
+import { PARTIAL_SUFFIX, writeWhole } from "../write-whole.ts";
 
 export interface KeyedRecord {
   key: string;
@@ -15,6 +15,7 @@ export interface Segment {
 }
 
 const HEADER = "tfwalk outbox 1";
+const DAY_MS = 86_400_000;
 const SEGMENT_NAME = /^\d{16}-[0-9a-f]{8}\.records$/;
 
 /**
@@ -45,6 +46,11 @@ export class Outbox {
       const stats = statSync(path.join(directory, name), { throwIfNoEntry: false });
       if (stats && name <= newest) this.#enlist({ name, bytes: stats.size });
     }
+    for (const name of readdirSync(directory)) {
+      // Left by a process that was killed while it wrote, and whose position had therefore not moved.
+      const abandoned = name.endsWith(PARTIAL_SUFFIX) && Number(name.slice(0, 16)) < Date.now() - DAY_MS;
+      if (abandoned) rmSync(path.join(directory, name), { force: true });
+    }
     this.#stamp = Number(newest.slice(0, 16));
   }
 
@@ -53,7 +59,7 @@ export class Outbox {
     this.#stamp = Math.max(this.#stamp + 1, Date.now());
     const name = `${String(this.#stamp).padStart(16, "0")}-${this.#writer}.records`;
     const content = Buffer.from(`${HEADER}\n${records.map(({ key, value }) => `${key} ${value}\n`).join("")}`);
-    await writeFile(path.join(this.directory, name), content, { mode: 0o600, chown: false });
+    await writeWhole(path.join(this.directory, name), content);
     this.#enlist({ name, bytes: content.length });
   }
 
