@@ -84,6 +84,17 @@ it("blames a panic, not the error that it causes", async () => {
   ]);
 });
 
+it("names what an interrupt cut short, apart from what had failed before it", async () => {
+  const vertices = [
+    resource("a_b.early", 0, 1, { error: "denied" }),
+    resource("a_b.stuck", 0, 60, { error: "execution halted" }),
+  ];
+  expect(await titles(apply(60, vertices, { "terraform.result": "cancellation" }))).toEqual([
+    "The run was interrupted after 1m, 1m of it creating a_b.stuck",
+    "a_b.early failed after 1s: denied",
+  ]);
+});
+
 it("groups resources that failed alike", async () => {
   const failed = ["a_b.c", "a_b.d", "a_b.e"].map((name) => resource(name, 0, 3, { error: "quota exceeded" }));
   expect(await titles(apply(3, failed, { "terraform.result": "failure" }))).toEqual([

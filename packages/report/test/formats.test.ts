@@ -36,6 +36,13 @@ it("lets no name steer a terminal", async () => {
   expect(text.replaceAll("\n", "")).not.toMatch(/[\p{Cc}\p{Bidi_Control}]/u);
 });
 
+it("lets no name give a CI runner a command", async () => {
+  const { report } = await analysisOf(apply(9, [resource("::error::x ##vso[task.complete] ##[error]", 0, 9)]));
+  const text = renderText([report], { width: 140, color: false });
+  expect(text).toContain("task.complete");
+  expect(text).not.toMatch(/^\s*::|##\w*\[/m);
+});
+
 it("keeps names in Markdown inside code spans", async () => {
   const markdown = renderMarkdown([(await analysisOf(oddRun())).report]);
   const nodes = [fromMarkdown(markdown, { extensions: [gfmTable()], mdastExtensions: [gfmTableFromMarkdown()] })];

@@ -70,6 +70,12 @@ it("gives no advice without edges, or for a run that stopped early", async () =>
   expect(adviceOf(await reportOf(apply(240, failing, { "terraform.result": "failure" })))).toEqual([]);
 });
 
+it("takes a long idle wait for an edge that the log lacks", async () => {
+  const late = resource("a_b.late", 50, 60, { after: ["a_b.quick"] });
+  const report = await reportOf(apply(60, [resource("a_b.quick", 0, 1), resource("a_b.slow", 0, 50), late]));
+  expect(report.walks[0].criticalPath.map(({ name }) => name)).toEqual(["a_b.slow", "a_b.late"]);
+});
+
 it("takes a chain 10,000 deep, and a cycle", async () => {
   const chain = Array.from({ length: 10_000 }, (_, i) =>
     resource(`a_b.c${i}`, i, i + 1, { after: [`a_b.c${i ? i - 1 : 9999}`] }),

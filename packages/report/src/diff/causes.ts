@@ -88,7 +88,7 @@ function compareShape(pair: Pair, found: Cause[]): Cause[] {
   const depthOf = ({ paths }: Measures) => max(paths.values(), (path) => path.filter(isResource).length) ?? 0;
   const [beforeCount, afterCount] = [depthOf(before), depthOf(after)];
   // The order in which a queue is served moves a walk by up to a tenth, and changes its critical path too.
-  const isChance = restMs < Math.max(noiseMs, walkingMs(before) * 2 * NOISE_SHARE);
+  const isChance = restMs < Math.max(noiseMs, Math.max(walkingMs(before), walkingMs(after)) * 2 * NOISE_SHARE);
   if (isChance || Math.sign(afterCount - beforeCount) !== sign || lacksEdges(before.run) || lacksEdges(after.run))
     return [];
   return [{ kind: "dependencies", name: "critical path", effectMs: sign * restMs, beforeCount, afterCount }];

@@ -2,7 +2,7 @@ import { heading, inline, paragraph, serialise, tableNodes } from "../format/mar
 import { code, counted, duration, type Phrase, percent, say, signed } from "../format/phrase.ts";
 import { firstRows, type Table } from "../format/tables.ts";
 import { paragraphs, Terminal, type TerminalOptions } from "../format/terminal.ts";
-import type { Cause, Diff, RunDiff } from "./diff-types.ts";
+import type { Cause, Diff, RunDiff, VersionChange } from "./diff-types.ts";
 
 const CAUSES_SHOWN = 12;
 const RUNS_EXPLAINED = 5;
@@ -77,10 +77,18 @@ function runsTable({ runs }: Diff): Table {
 function sections({ runs }: Diff) {
   const isUnexplained = (run: RunDiff) =>
     !run.onlyIn && run.causes.length === 0 && Math.abs(run.changeMs) >= run.noiseMs;
+  // An upgrade shows in every run. Where it changed nothing, once is enough.
+  const told = new Set<string>();
+  const isNews = ({ name, before, after, effectMs }: VersionChange) => {
+    const key = JSON.stringify([name, before, after]);
+    const known = told.has(key);
+    told.add(key);
+    return !known || effectMs !== 0;
+  };
   return runs
     .map((run) => ({
       title: runs.length > 1 ? code(run.name) : undefined,
-      tables: runTables(run).filter((table) => table.rows.length > 0),
+      tables: runTables({ ...run, versions: run.versions.filter(isNews) }).filter((table) => table.rows.length > 0),
       notes: [...(isUnexplained(run) ? ["No one thing changed by more than noise."] : []), ...run.notes],
     }))
     .filter(({ tables, notes }) => tables.length + notes.length > 0)

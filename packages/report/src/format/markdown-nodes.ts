@@ -3,18 +3,14 @@
 import type { BlockContent, PhrasingContent, RootContent, TableRow } from "mdast";
 import { gfmTableToMarkdown } from "mdast-util-gfm-table";
 import { toMarkdown } from "mdast-util-to-markdown";
-import { Phrase } from "./phrase.ts";
+import { clip, Phrase } from "./phrase.ts";
 import { isFigures, type Table } from "./tables.ts";
-
-const MAX_LITERAL = 300;
 
 export function inline(text: Phrase | string): PhrasingContent[] {
   return (text instanceof Phrase ? text.parts : [text]).map((part) => {
     if (typeof part === "string") return { type: "text", value: part };
-    const { literal } = part;
     // In a table, a backslash would undo the escape of the bar after it, and so end the code span.
-    const value = literal.slice(0, MAX_LITERAL).replaceAll("\\|", "\\ |");
-    return { type: "inlineCode", value: literal.length > MAX_LITERAL ? `${value}…` : value || " " };
+    return { type: "inlineCode", value: clip(part.literal).replaceAll("\\|", "\\ |") || " " };
   });
 }
 

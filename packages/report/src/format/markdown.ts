@@ -18,7 +18,7 @@ import {
 
 /** GitHub refuses a comment of more than 65,536 characters. */
 const MAX_CHARACTERS = 60_000;
-const RUNS_LISTED = 50;
+const RUNS_LISTED = 30;
 const TABLE_ROWS = 5;
 const PATH_ROWS = 10;
 
@@ -56,7 +56,7 @@ function runNodes(run: RunReport): BlockContent[] {
 export function renderMarkdown(runs: RunReport[]): string {
   const first = mostTelling(runs);
   if (!first) return "";
-  const parts = runs.length > 1 ? [serialise(tableNodes(firstRows(runsTable(runs), RUNS_LISTED)))] : [];
+  const parts = runs.length > 1 ? [serialise(tableNodes(runsTable(runs, RUNS_LISTED)))] : [];
   const ordered = [first, ...runs.filter((run) => run !== first)];
   for (const [index, run] of ordered.entries()) {
     const part = serialise(runNodes(run));

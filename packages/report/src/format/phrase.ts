@@ -24,6 +24,11 @@ export class Phrase {
   }
 }
 
+const MAX_LITERAL = 500;
+
+export const clip = (literal: string): string =>
+  literal.length > MAX_LITERAL ? `${literal.slice(0, MAX_LITERAL)}…` : literal;
+
 export const code = (literal: string): Phrase => new Phrase([{ literal }]);
 
 /** A template tag. Give it anything from the log through `code`. */

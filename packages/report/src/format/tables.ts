@@ -49,19 +49,26 @@ const wentWrong = (run: RunReport): boolean => isBadResult(run.result);
 export const mostTelling = (runs: RunReport[]): RunReport | undefined =>
   runs.findLast(wentWrong) ?? greatest(runs, (run) => run.durationMs);
 
-export const runsTable = (runs: RunReport[]): Table => ({
-  title: "Run",
-  columns: ["time", "result", "first finding"],
-  textColumns: 2,
-  rows: runs.map((run) => ({
-    cells: [
-      say`${run.number}. ${code(run.name)}`,
-      duration(run.durationMs),
-      code(run.result),
-      run.findings[0]?.title ?? "-",
-    ],
-  })),
-});
+/** Of more runs than rows, it keeps those that went wrong and then the longest. */
+export function runsTable(runs: RunReport[], maxRows: number): Table {
+  const ranked = sort(runs, (a, b) => Number(wentWrong(b)) - Number(wentWrong(a)) || b.durationMs - a.durationMs);
+  const kept = new Set(ranked.slice(0, maxRows));
+  return {
+    title: kept.size < runs.length ? `Run (${kept.size} of ${runs.length})` : "Run",
+    columns: ["time", "result", "first finding"],
+    textColumns: 2,
+    rows: runs
+      .filter((run) => kept.has(run))
+      .map((run) => ({
+        cells: [
+          say`${run.number}. ${code(run.name)}`,
+          duration(run.durationMs),
+          code(run.result),
+          run.findings[0]?.title ?? "-",
+        ],
+      })),
+  };
+}
 
 export const phasesOf = (run: RunReport) =>
   PHASES.filter((phase) => run.wallTimeMs[phase] > 0).map((phase) => ({

@@ -4,7 +4,7 @@ import { max, range, sum } from "d3-array";
 import picocolors from "picocolors";
 import stringWidth from "string-width";
 import wrapAnsi from "wrap-ansi";
-import type { Phrase } from "./phrase.ts";
+import { clip, type Phrase } from "./phrase.ts";
 import { isFigures, type Table } from "./tables.ts";
 
 export interface TerminalOptions {
@@ -37,7 +37,7 @@ export class Terminal {
 
   paint(text: Phrase | string): string {
     if (typeof text === "string") return text;
-    return text.parts.map((part) => (typeof part === "string" ? part : this.style.cyan(part.literal))).join("");
+    return text.parts.map((part) => (typeof part === "string" ? part : this.style.cyan(clip(part.literal)))).join("");
   }
 
   /** Later lines hang under the first, clear of its `lead`. */
@@ -99,8 +99,11 @@ export class Terminal {
   }
 }
 
+/** CI runners obey `::name` at the start of a line, and `##[name]` or `##vso[name]` anywhere in one. */
+const disarm = (line: string): string => line.replace(/^(\s*):(?=:)/, "$1: ").replace(/#(?=#\w*\[)/g, "# ");
+
 export const paragraphs = (blocks: string[][]): string =>
-  `${blocks
+  blocks
     .filter((lines) => lines.length > 0)
-    .map((lines) => lines.join("\n"))
-    .join("\n\n")}\n`;
+    .map((lines) => `${lines.map(disarm).join("\n")}\n`)
+    .join("\n");

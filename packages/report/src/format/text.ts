@@ -1,6 +1,6 @@
 import { max } from "d3-array";
 import type { Finding, RunReport } from "../report-types.ts";
-import { duration, percent } from "./phrase.ts";
+import { clip, duration, percent } from "./phrase.ts";
 import {
   firstRows,
   headline,
@@ -18,6 +18,7 @@ import { paragraphs, Terminal, type TerminalOptions } from "./terminal.ts";
 
 // These keep a report to one screen. The other formats show more.
 const FINDINGS_SHOWN = 4;
+const RUNS_LISTED = 10;
 const PATH_ROWS = 5;
 const TABLE_ROWS = 3;
 
@@ -52,9 +53,11 @@ function wallTimeLines(terminal: Terminal, run: RunReport): string[] {
 function runBlocks(terminal: Terminal, run: RunReport): string[][] {
   const { bold, dim } = terminal.style;
   const whatIf = whatIfTable(run);
-  const notes = [...(whatIf.rows.length > 0 ? run.whatIfNotes : []), ...run.notes];
+  const advice = run.findings.map((finding) => finding.advice?.text).join();
+  const whatIfNotes = whatIf.rows.length > 0 ? run.whatIfNotes.filter((note) => !advice.includes(note)) : [];
+  const notes = [...whatIfNotes, ...run.notes];
   return [
-    terminal.wrap(`${bold(String(verdict(run)))}  ${dim(`(${headline(run)})`)}`),
+    terminal.wrap(`${bold(clip(String(verdict(run))))}  ${dim(`(${clip(String(headline(run)))})`)}`),
     findingLines(terminal, run.findings),
     wallTimeLines(terminal, run),
     // The first finding has said all there is to say of a single open span.
@@ -75,5 +78,5 @@ export function renderText(runs: RunReport[], options: TerminalOptions): string 
   if (!run) return "";
   if (runs.length === 1) return paragraphs(runBlocks(terminal, run));
   const choice = terminal.style.dim(`Run ${run.number} follows. Choose another with --run.`);
-  return paragraphs([[...terminal.table(runsTable(runs)), choice], ...runBlocks(terminal, run)]);
+  return paragraphs([[...terminal.table(runsTable(runs, RUNS_LISTED)), choice], ...runBlocks(terminal, run)]);
 }
