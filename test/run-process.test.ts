@@ -94,6 +94,7 @@ describe.each([
       cwd,
       env: isolatedEnv(cwd, { ...env, "TF_VAR_my-name": "kept" }),
       extendEnv: false,
+      timeout: 30_000,
     });
     expect(JSON.parse(stdout)).toEqual([
       ["--out", "a b", ""],

@@ -195,7 +195,7 @@ describeWith(["terraform"], "a wrapped Terraform", () => {
     ["the temporary directory", { env: { TMPDIR: "no-such-directory" } }, "not tracing"],
     [
       "the protocol",
-      { env: { OTEL_TRACES_EXPORTER: "otlp", OTEL_EXPORTER_OTLP_PROTOCOL: "x" } },
+      { flags: ["--otlp", "http://127.0.0.1:1"], env: { OTEL_EXPORTER_OTLP_PROTOCOL: "x" } },
       "nothing will be sent",
     ],
     ["the user's log", { env: { TF_LOG: "info", TF_LOG_PATH: "no/such/log" } }, "cannot write TF_LOG"],

@@ -16,10 +16,10 @@ const program = new Command("tfwalk")
   .enablePositionalOptions()
   .exitOverride();
 
-addReportCommand(program);
-addDiffCommand(program);
 addRunCommand(program);
 addTraceCommand(program);
+addReportCommand(program);
+addDiffCommand(program);
 addTailCommand(program);
 addParserCommand(program);
 addExporterCommand(program);

@@ -1,5 +1,5 @@
 // What a child would have inherited from the shell, had Node not come between them.
-import { closeSync, fstatSync, openSync, readdirSync, type Stats } from "node:fs";
+import { closeSync, constants, fstatSync, lstatSync, openSync, readdirSync, type Stats } from "node:fs";
 import { isatty } from "node:tty";
 
 /** Node's spawn makes a list this long. A descriptor beyond it is inherited anyway: Node closes only a low run. */
@@ -17,27 +17,29 @@ function openDescriptors(): Map<number, Stats> {
   return open;
 }
 
+/** Node's own pipes have both their ends here. A link in /dev/fd has the mode in which its file was opened. */
+function isOwnPipe(stats: Stats, open: Map<number, Stats>): boolean {
+  if (!stats.isFIFO()) return false;
+  const ends = [...open].filter(([, other]) => other.ino === stats.ino && other.dev === stats.dev);
+  return new Set(ends.map(([descriptor]) => lstatSync(`/dev/fd/${descriptor}`).mode)).size > 1;
+}
+
 /**
  * The `stdio` that passes on every descriptor that this process was given, such as those of `-var-file=<(…)` and
  * `3>&1`. Call it before opening anything.
  */
 export function inheritedStdio(): ("inherit" | "ignore" | number)[] {
   const stdio: ReturnType<typeof inheritedStdio> = ["inherit", "inherit", "inherit"];
-  let open: Map<number, Stats>;
   try {
-    open = openDescriptors();
+    const open = openDescriptors();
+    for (const [descriptor, stats] of open) {
+      const anonymous = (stats.mode & constants.S_IFMT) === 0;
+      if (descriptor <= 2 || anonymous || isOwnPipe(stats, open)) continue;
+      while (stdio.length <= descriptor) stdio.push("ignore");
+      stdio[descriptor] = descriptor;
+    }
   } catch {
-    return stdio;
-  }
-  for (const [descriptor, stats] of open) {
-    if (descriptor <= 2) continue;
-    const sharers = [...open].filter(([, other]) => other.ino === stats.ino && other.dev === stats.dev);
-    // Node's own pipes have both their ends here.
-    const givenPipe = stats.isFIFO() && (sharers.length === 1 || sharers.some(([other]) => other <= 2));
-    const anonymous = (stats.mode & 0o170000) === 0;
-    if (anonymous || (stats.isFIFO() && !givenPipe)) continue;
-    while (stdio.length <= descriptor) stdio.push("ignore");
-    stdio[descriptor] = descriptor;
+    // There is no /dev/fd, so nothing could have been named by it.
   }
   return stdio;
 }
