@@ -20,7 +20,9 @@ const errorTypeOf = (error: unknown): string | undefined => rootOf(error).type;
 
 /** A topic that was just created, or a broker that has just started, has no leader or coordinator for a moment. */
 export const isSettling = (error: unknown): boolean =>
-  /LEADER|COORDINATOR|UNKNOWN_TOPIC|TopicMetadataNotLoaded/i.test(errorTypeOf(error) ?? rootOf(error).name);
+  /LEADER|COORDINATOR|LOAD_IN_PROGRESS|UNKNOWN_TOPIC|TopicMetadataNotLoaded/i.test(
+    errorTypeOf(error) ?? rootOf(error).name,
+  );
 
 export const isKafkaError = (error: unknown): boolean => error instanceof Error && error.name.startsWith("KafkaJS");
 

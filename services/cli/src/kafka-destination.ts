@@ -7,6 +7,9 @@ import { quote } from "shlex";
 import type { KafkaFlags } from "./kafka-flags.ts";
 import { kafkaSettingsOf } from "./kafka-settings.ts";
 
+/** A Kafka that is known to be failing gets one more chance at exit, not the whole wait. */
+const FAILING_KAFKA_WAIT_MS = 1500;
+
 export interface KafkaDestinationOptions extends KafkaFlags {
   stateDirectory: string;
   warn(line: string): void;
@@ -40,11 +43,13 @@ export function describeUnshipped(flags: KafkaFlags, stateDirectory: string, shi
 export async function openKafkaDestination(options: KafkaDestinationOptions): Promise<RunDestination> {
   const { stateDirectory, warn } = options;
   const log: Log = { info: () => {}, warn, error: warn };
-  const shipper = openShipper(options, stateDirectory, new Dependency("kafka", log), log);
+  const kafka = new Dependency("kafka", log);
+  const shipper = openShipper(options, stateDirectory, kafka, log);
   return {
     send: (batches, origin) => shipper.send(batches, origin),
     async close(waitMs) {
-      await shipper.close(waitMs);
+      await shipper.flush(Math.min(waitMs, FAILING_KAFKA_WAIT_MS));
+      await shipper.close(kafka.problem ? 0 : waitMs - FAILING_KAFKA_WAIT_MS);
       if (shipper.outbox.bytes > 0) warn(describeUnshipped(options, stateDirectory, shipper));
     },
   };

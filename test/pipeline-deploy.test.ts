@@ -1,0 +1,203 @@
+// No container is run. The files are checked, and their commands and variables are given to local processes, with
+// only addresses and paths changed.
+import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import path from "node:path";
+import { execa } from "execa";
+import getPort from "get-port";
+import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
+import { parse, parseAllDocuments } from "yaml";
+import { startJaeger } from "./support/jaeger.ts";
+import { startLocalKafka } from "./support/kafka.ts";
+import { startProcess } from "./support/pipeline.ts";
+import { describeWith, program } from "./support/programs.ts";
+import { startLocalRedis } from "./support/redis.ts";
+import { soon } from "./support/shared-servers.ts";
+import { tinyLog } from "./support/tiny-log.ts";
+import { isolatedEnv, repositoryRoot, scratchDirectory, tfwalkScript } from "./support/workspace.ts";
+
+const inDeploy = (...names) => path.join(repositoryRoot, "deploy", ...names);
+const manifestFiles = readdirSync(inDeploy("kubernetes"))
+  .filter((name) => name !== "kustomization.yaml")
+  .map((name) => inDeploy("kubernetes", name));
+const manifests = manifestFiles.flatMap((file) =>
+  parseAllDocuments(readFileSync(file, "utf8")).map((one) => one.toJS()),
+);
+const manifest = (name) => manifests.find(({ metadata }) => metadata.name === name);
+const freePort = () => getPort({ host: "127.0.0.1" });
+
+async function composeConfig(...args) {
+  const options = { cwd: repositoryRoot, env: isolatedEnv(repositoryRoot), extendEnv: false };
+  return JSON.parse((await execa(program("compose"), [...args, "config", "--format", "json"], options)).stdout);
+}
+
+/** Replaces each key of `names` wherever it is in the strings of `value`. */
+function localised(value, names) {
+  const pattern = new RegExp(Object.keys(names).join("|"), "g");
+  return JSON.parse(JSON.stringify(value).replace(pattern, (name) => names[name]));
+}
+
+describeWith(["compose", "kubernetes-validate", "actionlint"], "the files in deploy", () => {
+  it("compose has the pipeline by default, and the rest in a profile, with every port on loopback", async () => {
+    const [basic, all] = await Promise.all([composeConfig(), composeConfig("--profile", "grafana")]);
+    expect(Object.keys(basic.services)).toEqual(["exporter", "jaeger", "kafka", "parser", "redis", "tailer"]);
+    expect(Object.keys(all.services)).toEqual(
+      expect.arrayContaining(["tempo", "grafana", "prometheus", "alertmanager"]),
+    );
+    const services = Object.values(all.services);
+    expect(new Set(services.flatMap(({ ports = [] }) => ports.map(({ host_ip }) => host_ip)))).toEqual(
+      new Set(["127.0.0.1"]),
+    );
+    const mounted = services.flatMap(({ volumes = [] }) => volumes).filter(({ type }) => type === "bind");
+    await execa(
+      "ls",
+      mounted.map(({ source }) => source),
+    );
+  });
+
+  it("the manifests fit Kubernetes's schemas, with no unknown field", async () => {
+    const { stdout } = await execa(program("kubernetes-validate"), ["--strict", ...manifestFiles]);
+    expect(stdout.match(/ passed /g)).toHaveLength(manifests.length);
+  });
+
+  it("the CI recipe is a valid workflow", async () => {
+    const { all } = await execa(program("actionlint"), [inDeploy("ci/github-actions.yml")], {
+      all: true,
+      reject: false,
+    });
+    expect(all).toBe("");
+  });
+
+  it("what the image copies is enough to run, and it does not run as root", async () => {
+    const dockerfile = readFileSync(inDeploy("Dockerfile"), "utf8");
+    const root = scratchDirectory();
+    for (const [, from, to] of dockerfile.matchAll(/^COPY --from=build \/src\/(\S+) (\S+)$/gm)) {
+      cpSync(path.join(repositoryRoot, from), path.join(root, to), { recursive: true });
+    }
+    const [node, script] = JSON.parse(/^ENTRYPOINT (.*)$/m.exec(dockerfile)[1]);
+    writeFileSync(path.join(root, "tf.log"), tinyLog().whole("a"));
+    const args = [path.join(root, script), "tail", "--once", "tf.log", "--out", "-"];
+    const { stdout } = await execa(node, args, { cwd: root, env: isolatedEnv(root), extendEnv: false });
+    expect(stdout).toContain("null_resource.a");
+    expect(dockerfile).toMatch(/^USER [1-9]/m);
+  });
+});
+
+describeWith(["compose", "kafka", "java", "redis", "jaeger", "terraform"], "the commands in deploy", () => {
+  let [services, addresses, jaeger, kafka, stopRedis] = [];
+
+  beforeAll(async () => {
+    ({ services } = await composeConfig("--profile", "grafana"));
+    jaeger = await startJaeger();
+    const [host, net, controller, redis] = await Promise.all(
+      [1, 2, 3, 4].map(async () => `127.0.0.1:${await freePort()}`),
+    );
+    const backend = new URL(jaeger.httpUrl).host;
+    addresses = {
+      ...{ "127.0.0.1:9092": host, "kafka:9092": host, "kafka:19092": net, "localhost:9093": controller },
+      ...{ "//:9092": `//${host}`, "//:19092": `//${net}`, "//:9093": `//${controller}` },
+      ...{ "redis:6379": redis, "jaeger:4318": backend, "tempo:4318": backend },
+    };
+    // This is how Kafka's image turns variables into properties.
+    const properties = Object.entries(localised(services.kafka.environment, addresses)).map(([name, value]) => [
+      name.replace("KAFKA_", "").toLowerCase().replaceAll("_", "."),
+      value,
+    ]);
+    stopRedis = await startLocalRedis([...services.redis.command.slice(1), "--port", redis.split(":")[1]]);
+    kafka = await startLocalKafka(Object.fromEntries(properties));
+  });
+  afterAll(() => Promise.all([jaeger?.stop(), kafka?.stop(), stopRedis?.()]));
+
+  /** Starts a tfwalk container's command here. Its metrics port and its mounts are this test's own. */
+  async function container(args, env, paths = {}) {
+    const port = String(await freePort());
+    const names = { ...addresses, ...paths, '"9464"': `"${port}"` };
+    const here = { ...localised(env, names), TFWALK_METRICS_HOST: "127.0.0.1" };
+    const service = startProcess(localised(args, names), { home: scratchDirectory(), env: here, port });
+    onTestFinished(() => service.kill().then(() => {}));
+    return service;
+  }
+  const mounts = (...paths) => Object.fromEntries(paths.map((name) => [name, scratchDirectory()]));
+
+  async function resultsInJaeger(pipelineName) {
+    const tags = JSON.stringify({ "terraform.span.type": "run", "cicd.pipeline.name": pipelineName });
+    const query = new URLSearchParams({ service: "terraform", tags, start: "1", end: `${Date.now() + 60_000}000` });
+    const { data } = await (await fetch(`${jaeger.queryUrl}/api/traces?${query}`)).json();
+    return (data ?? [])
+      .flatMap(({ spans }) => spans)
+      .flatMap(({ operationName, tags }) =>
+        tags.flatMap(({ key, value }) => (key === "terraform.result" ? `${operationName}: ${value}` : [])),
+      );
+  }
+
+  it("compose's services carry a log to Jaeger, and pass their health checks", async () => {
+    const paths = mounts("/logs", "/var/lib/tfwalk");
+    const names = ["tailer", "parser", "exporter", "exporter-tempo"];
+    const started = await Promise.all(
+      names.map((name) => container(services[name].command, services[name].environment, paths)),
+    );
+    const run = tinyLog(Date.now() - 5000);
+    writeFileSync(path.join(paths["/logs"], "tf.log"), run.whole("a") + run.start());
+    await soon(() => resultsInJaeger(undefined)).toEqual(["terraform apply: success"]);
+    for (const [index, service] of started.entries()) {
+      await service.ready();
+      const [, command, ...args] = localised(services[names[index]].healthcheck.test, { ":9464": `:${service.port}` });
+      await execa(command, args);
+    }
+    for (const exporter of started.slice(2)) await soon(() => exporter.metric("tfwalk_spans_total")).toBe(3);
+    await Promise.all(started.map((service) => service.stop()));
+  });
+
+  it("the Deployments carry the runs of the Job's sidecar, and of the CI recipe", async () => {
+    const variablesOf = ({ env = [], envFrom = [] }) => ({
+      ...Object.assign({}, ...envFrom.map(({ configMapRef }) => configMapRef && manifest(configMapRef.name).data)),
+      ...Object.fromEntries(env.map(({ name, value }) => [name, value])),
+    });
+    for (const name of ["tfwalk-parser", "tfwalk-exporter"]) {
+      const [spec] = manifest(name).spec.template.spec.containers;
+      const service = await (await container(spec.args, variablesOf(spec))).ready();
+      for (const probe of [spec.livenessProbe, spec.readinessProbe])
+        expect(await service.status(probe.httpGet.path)).toBe(200);
+    }
+
+    const bin = scratchDirectory();
+    symlinkSync(program("terraform"), path.join(bin, "terraform"));
+    writeFileSync(path.join(bin, "tfwalk"), `#!/bin/sh\nexec ${process.execPath} ${tfwalkScript} "$@"\n`, {
+      mode: 0o755,
+    });
+    const inShell = (command, cwd, env) =>
+      execa(command[0], command.slice(1), {
+        cwd,
+        env: isolatedEnv(cwd, { ...env, PATH: `${bin}:${process.env.PATH}` }),
+        extendEnv: false,
+      });
+
+    const pod = manifest("terraform-apply").spec.template.spec;
+    const [[sidecar], [main]] = [pod.initContainers, pod.containers];
+    const paths = mounts(
+      ...[sidecar, main].flatMap(({ volumeMounts }) => volumeMounts.map(({ mountPath }) => mountPath)),
+    );
+    const configuration = manifest("terraform-example").data["main.tf"];
+    writeFileSync(path.join(paths["/configuration"], "main.tf"), configuration);
+    const tailer = await container(sidecar.args, variablesOf(sidecar), paths);
+    await soon(tailer.stderr).toContain("Following");
+    await inShell(
+      localised([...main.command, ...main.args], paths),
+      paths[main.workingDir],
+      localised(variablesOf(main), paths),
+    );
+    expect((await tailer.stop()).exitCode).toBe(0);
+    await soon(() => resultsInJaeger("terraform-apply")).toContain("terraform apply: success");
+
+    const job = parse(readFileSync(inDeploy("ci/github-actions.yml"), "utf8")).jobs.apply;
+    const checkout = path.join(scratchDirectory(), "checkout");
+    mkdirSync(checkout);
+    writeFileSync(path.join(checkout, "main.tf"), configuration);
+    const variables = Object.entries(job.env).map(([name, value]) => [
+      name,
+      value.includes("vars.TFWALK_BROKERS") ? addresses["kafka:9092"] : "",
+    ]);
+    const env = { ...Object.fromEntries(variables), GITHUB_ACTIONS: "true", GITHUB_WORKFLOW: "recipe" };
+    for (const { run } of job.steps) if (run) await inShell(["sh", "-ec", run], checkout, env);
+    await soon(() => resultsInJaeger("recipe")).toContain("terraform apply: success");
+  });
+});

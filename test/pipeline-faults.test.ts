@@ -1,0 +1,197 @@
+// TFWALK_TEST_FAULTS=150 TFWALK_TEST_SEED=7 npx vitest run test/pipeline-faults.test.ts makes a long run of it.
+// TFWALK_TEST_LOGS names another directory of logs to feed.
+import { appendFileSync, mkdirSync } from "node:fs";
+import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { shuffler } from "d3-array";
+import { randomLcg } from "d3-random";
+import { expect, it, onTestFinished } from "vitest";
+import { startJaeger } from "./support/jaeger.ts";
+import { logsIn, OWN_LOGS } from "./support/log-files.ts";
+import { idOf } from "./support/pipeline.ts";
+import { describeWith } from "./support/programs.ts";
+import { startReceiver } from "./support/receiver.ts";
+import { until } from "./support/server-process.ts";
+import { SERVER_PROGRAMS, sharedServers } from "./support/shared-servers.ts";
+import { runsOf, spansOf } from "./support/spans.ts";
+
+const SEED = Number(process.env.TFWALK_TEST_SEED ?? 1);
+const FAULTS = Number(process.env.TFWALK_TEST_FAULTS ?? 12);
+const SESSION_MS = 4000;
+const WRITERS = 4;
+
+/** Appends one log after another to a file, in pieces cut at any byte, until told to finish the one in hand. */
+async function writeLogs(file, logs, random, finish) {
+  while (!finish.aborted) {
+    const { bytes } = logs[Math.floor(random() * logs.length)];
+    for (let at = 0; at < bytes.length; ) {
+      const length = 1 + Math.floor(random() ** 3 * 30_000);
+      appendFileSync(file, bytes.subarray(at, at + length));
+      at += length;
+      if (!finish.aborted) await sleep(random() * 200);
+    }
+  }
+}
+
+/** Stands in front of Jaeger, to be taken away, and to see every copy of a span: Jaeger hides equal ones. */
+async function backendBefore(jaeger, random) {
+  const backend = { away: false, copies: new Map(), repeats: 0, accepted: new Set() };
+  const receiver = await startReceiver(async (response, request) => {
+    const { bytes } = request;
+    receiver.requests.length = 0;
+    const spans = spansOf(String(bytes));
+    for (const span of spans) {
+      const copies = backend.copies.get(idOf(span)) ?? new Set();
+      if (backend.accepted.has(idOf(span))) backend.repeats++;
+      backend.copies.set(idOf(span), copies.add(JSON.stringify(span)));
+    }
+    if (backend.away) return random() < 0.5 ? response.destroy() : response.writeHead(503).end();
+    const headers = { "content-type": "application/json" };
+    const { status } = await fetch(`${jaeger.httpUrl}/v1/traces`, { method: "POST", headers, body: bytes });
+    if (status === 200) for (const span of spans) backend.accepted.add(idOf(span));
+    response.writeHead(status, headers).end("{}");
+  });
+  return Object.assign(backend, { url: receiver.url });
+}
+
+describeWith([...SERVER_PROGRAMS, "jaeger"], "the pipeline under faults", () => {
+  const servers = sharedServers();
+
+  it(
+    `loses no span and repeats each exactly, through ${FAULTS} faults from seed ${SEED}`,
+    async () => {
+      // One stream for each use, so that timing cannot change which faults or pieces a seed gives.
+      const stream = (index) => randomLcg(SEED * 7919 + index);
+      const random = stream(0);
+      const jaeger = await startJaeger();
+      onTestFinished(jaeger.stop);
+      const backend = await backendBefore(jaeger, stream(1));
+      const pipeline = servers.pipeline({
+        TFWALK_SESSION_TIMEOUT: `${SESSION_MS}ms`,
+        OTEL_EXPORTER_OTLP_PROTOCOL: "http/json",
+        OTEL_EXPORTER_OTLP_TIMEOUT: "2000",
+      });
+      const directory = path.join(pipeline.directory, "logs");
+      mkdirSync(directory);
+
+      const start = {
+        tailer: () => pipeline.tailer([directory, "--end-after", "1h", "--end-on-stop"]),
+        parser: () => pipeline.parser(),
+        exporter: () => pipeline.exporter(["--otlp", backend.url]),
+      };
+      const replicas = { tailer: [], parser: [], exporter: [] };
+      const add = async (kind) => replicas[kind].push(await start[kind]());
+      const take = (kind) => replicas[kind].splice(Math.floor(random() * replicas[kind].length), 1)[0];
+      const kill = (kind) => async () => {
+        await take(kind).kill();
+        await add(kind);
+      };
+      const scale = (kind) => async () => {
+        if (replicas[kind].length === 1) return add(kind);
+        const replica = take(kind);
+        // Before it serves, it may not yet handle signals.
+        await until("a replica to start", () => replica.status("/healthz"));
+        expect((await replica.stop()).exitCode).toBe(0);
+      };
+      const underWay = [];
+      const faults = {
+        "kill the tailer": kill("tailer"),
+        "kill a parser": kill("parser"),
+        "kill an exporter": kill("exporter"),
+        "add or remove a parser": scale("parser"),
+        "remove or add a parser": scale("parser"),
+        "add or remove an exporter": scale("exporter"),
+        "remove or add an exporter": scale("exporter"),
+        "freeze a parser past its session": async () => {
+          const [zombie, heir] = [take("parser"), await start.parser()];
+          await zombie.ready();
+          zombie.child.kill("SIGSTOP");
+          await Promise.all([heir.ready(), sleep(SESSION_MS + 2000)]);
+          zombie.child.kill("SIGCONT");
+          replicas.parser.push(zombie, heir);
+          await sleep(2000);
+          await take("parser").stop();
+        },
+        "wipe Redis": () => servers.redis.wipe(),
+        "restart Redis, empty": async () => {
+          await servers.redis.stop();
+          await sleep(random() * 1500);
+          await servers.redis.start();
+        },
+        "kill and restart Kafka": async () => {
+          await servers.kafka.kill();
+          await servers.kafka.start();
+        },
+        // The next faults happen during this one.
+        "take the backend away": async () => {
+          backend.away = true;
+          underWay.push(sleep(2000 + random() * 4000).then(() => Object.assign(backend, { away: false })));
+        },
+      };
+
+      const finish = new AbortController();
+      onTestFinished(() => finish.abort());
+      const files = Array.from({ length: WRITERS }, (_, index) => path.join(directory, `${index}.log`));
+      // A file can hold only one encoding, so these are all UTF-8.
+      const logs = logsIn(process.env.TFWALK_TEST_LOGS ?? OWN_LOGS).filter(
+        ({ bytes }) => !bytes.includes(0) && bytes.at(-1) === 10,
+      );
+      const writers = files.map((file, index) => writeLogs(file, logs, stream(2 + index), finish.signal));
+      await Promise.all(Object.keys(start).map(add));
+
+      const history = [];
+      const flowing = async () => {
+        const before = backend.accepted.size;
+        await until(
+          () => `spans to flow again after: ${history.join(", ")}`,
+          () => backend.accepted.size > before,
+        );
+      };
+      for (let deck = []; history.length < FAULTS; ) {
+        if (deck.length === 0) deck = shuffler(random)(Object.keys(faults));
+        // Most faults hit a pipeline at work, and the rest one that is still recovering.
+        if (random() < 0.7) await flowing();
+        await sleep(random() * 1000);
+        history.push(deck.pop());
+        await faults[history.at(-1)]();
+      }
+      finish.abort();
+      await Promise.all([...writers, ...underWay]);
+      await (await replicas.tailer[0].ready()).stop();
+      expect((await pipeline.run(["tail", "--once", "--state", "state", "--ship-timeout", "1m"])).exitCode).toBe(0);
+
+      const expected = await pipeline.traced(files);
+      const missing = () => expected.filter((span) => !backend.accepted.has(idOf(span)));
+      await until(
+        () => `${missing().length} of ${expected.length} spans, such as ${missing()[0]?.name}`,
+        () => missing().length === 0,
+      );
+      expect(backend.copies.size).toBe(expected.length);
+      for (const span of expected) {
+        const copies = [...backend.copies.get(idOf(span))].map((copy) => JSON.parse(copy));
+        expect(copies).toHaveLength(1);
+        expect(essenceOf(copies[0])).toEqual(essenceOf(span));
+      }
+      let inJaeger = 0;
+      for (const traceId of new Set(expected.map((span) => span.traceId))) {
+        inJaeger += (await jaeger.trace(traceId)).spans.length;
+      }
+      expect(inJaeger).toBe(expected.length);
+      expect(await servers.kafka.read(`${pipeline.prefix}.dead`)).toEqual([]);
+      for (const replica of [...replicas.parser, ...replicas.exporter]) expect(replica.running()).toBe(true);
+      const runs = runsOf(expected).length;
+      process.stderr.write(`${FAULTS} faults, ${runs} runs, ${expected.length} spans, ${backend.repeats} repeats\n`);
+    },
+    180_000 + FAULTS * 30_000,
+  );
+});
+
+/** The file writer and the OTLP exporter spell an empty list and a status differently. */
+function essenceOf({ name, parentSpanId, startTimeUnixNano, endTimeUnixNano, attributes, resource, ...span }) {
+  return {
+    ...{ name, parentSpanId, startTimeUnixNano, endTimeUnixNano, attributes, resource },
+    error: span.status?.message,
+    events: (span.events ?? []).map((event) => [event.name, event.timeUnixNano]),
+    links: (span.links ?? []).map(idOf),
+  };
+}
