@@ -48,7 +48,10 @@ export class Outline {
         ancestors.add(up);
     }
     this.#context = new Set([...ancestors].filter((index) => !matched?.has(index)));
-    this.#openedInFilter = matched && new Set(ancestors);
+    // Every walk has a critical path. That of the main one comes first, and the others stay folded.
+    const isOtherWalk = (index: SpanIndex) =>
+      !filter.query && spans[index]?.parent === 0 && index !== this.#run.mainWalk;
+    this.#openedInFilter = matched && new Set([...ancestors].filter((index) => !isOtherWalk(index)));
 
     const children: SpanIndex[][] = spans.map(() => []);
     const holders: (SpanIndex | undefined)[] = [];

@@ -16,6 +16,7 @@ export interface Frame {
   selected: SpanIndex;
   scale: Scale;
   width: number;
+  /** A new array whenever the scale changes. */
   ticks: number[];
 }
 
@@ -40,7 +41,7 @@ function createRow(enter: Selection<HTMLDivElement, OutlineRow, HTMLElement, unk
   lane
     .append("text")
     .attr("y", 15)
-    .text(({ span }) => duration(span.end - span.start));
+    .text(({ span }) => (span.skipped ? "skipped" : duration(span.end - span.start)));
   return enter;
 }
 
@@ -81,6 +82,8 @@ function drawBar(row: HTMLElement, span: PageSpan, { scale, width }: Frame): voi
     .classed("inside", inside);
 }
 
+const drawnFor = new WeakMap<HTMLElement, Frame["ticks"]>();
+
 export function drawRows(frame: Frame): void {
   const { rows, selected, scale, ticks } = frame;
   const sheet = select(element("sheet")).style("height", `${rows.length * ROW_HEIGHT}px`);
@@ -95,10 +98,15 @@ export function drawRows(frame: Frame): void {
     .attr("aria-level", (row) => row.depth + 1)
     .attr("aria-expanded", (row) => row.expanded ?? null)
     .attr("aria-selected", (row) => row.index === selected)
-    .style("top", (_, place) => `${(first + place) * ROW_HEIGHT}px`)
-    .each((row, place, nodes) => drawBar(nodes[place] as HTMLElement, row.span, frame));
+    .style("top", (_, place) => `${(first + place) * ROW_HEIGHT}px`);
+  // Scrolling changes no bar, and to set one again would have it painted again.
+  const stale = drawn.filter((_, place, nodes) => drawnFor.get(nodes[place] as HTMLElement) !== ticks);
+  stale.each((row, place, nodes) => {
+    drawnFor.set(nodes[place] as HTMLElement, ticks);
+    drawBar(nodes[place] as HTMLElement, row.span, frame);
+  });
   drawn.select(".label").style("padding-left", (row) => `${4 + row.depth * INDENT}px`);
-  drawn.select(".grid").attr("d", ticks.map((ms) => `M${scale(ms)},0v${ROW_HEIGHT}`).join(""));
+  stale.select(".grid").attr("d", ticks.map((ms) => `M${scale(ms)},0v${ROW_HEIGHT}`).join(""));
   select("#rows").attr(
     "aria-activedescendant",
     inView.some((row) => row.index === selected) ? `span-${selected}` : null,

@@ -69,6 +69,8 @@ export class SlotsChart {
     this.#queued.attr("d", strip(queued, STRIP, mostQueued));
     this.#limit.attr("x2", width).attr("y1", 7.5).attr("y2", 7.5);
     select("#working-label").text(`Slots in use, of ${parallelism}`);
-    select("#queued-label").text(`Queued for a slot, up to ${mostQueued.toLocaleString("en")}`);
+    select("#queued-label").text(
+      mostQueued > 0 ? `Queued for a slot, up to ${mostQueued.toLocaleString("en")}` : "Nothing queued",
+    );
   }
 }

@@ -100,7 +100,7 @@ function crash({ run }: Measures, panic: SpanEvent, victims: TreeSpan[]): Troubl
   else if (span) details.push(...explainStop(run, span));
   const verb = type === "provider exit" ? "died" : "panicked";
   const title = say`${who} ${verb}${during}${message ? say`: ${code(message)}` : ""}`;
-  return { kind: "crash", title, details, span };
+  return { kind: "crash", title, details, span: span ?? run.span };
 }
 
 function failure({ run, estimated }: Measures, spans: TreeSpan[]): Trouble {

@@ -6,7 +6,7 @@ import type { Measures } from "../measure/measures.ts";
 import type { SpanPlace } from "../report-types.ts";
 import { type Interval, lengthOf, levels, merge } from "../run/intervals.ts";
 import { placeOf } from "../run/run.ts";
-import { isUnfinished, isWorker, kindOf, numberOf, type TreeSpan } from "../run/span-tree.ts";
+import { isUnfinished, isWorker, kindOf, numberOf, outcomeOf, type TreeSpan } from "../run/span-tree.ts";
 import type { PageRun, PageSpan, PageTable, Series, Words } from "./page-types.ts";
 import { duration, joined, Phrase } from "./phrase.ts";
 import {
@@ -100,6 +100,7 @@ function pageSpans(measures: Measures, indexes: Map<TreeSpan | undefined, number
       events: events.length > 0 ? events : undefined,
       critical: critical.has(span) || undefined,
       unfinished: isUnfinished(span) || undefined,
+      skipped: outcomeOf(span) === "skipped" || undefined,
       minor: minor.has(span) || undefined,
     };
   });

@@ -24,6 +24,7 @@ export interface PageSpan {
   events?: { name: string; at: number; facts: number[] }[];
   critical?: true;
   unfinished?: true;
+  skipped?: true;
   /** An expansion, or a variable, step or call that took next to no time: hidden until asked for. */
   minor?: true;
 }
