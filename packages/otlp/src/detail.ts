@@ -37,9 +37,31 @@ export interface Detail {
 
 const nonEmpty = <Item>(items: Item[]): Item[] | undefined => (items.length > 0 ? items : undefined);
 
+/** Shapes as a tree with a word at each step, which finds one without building a string for every span. */
+interface ShapeNode {
+  number?: number;
+  next: Map<string, ShapeNode>;
+}
+
+function step(node: ShapeNode, word: string): ShapeNode {
+  let next = node.next.get(word);
+  if (!next) {
+    next = { next: new Map() };
+    node.next.set(word, next);
+  }
+  return next;
+}
+
+const NOTHING_MORE = {};
+
+function restOf({ error, events, links, after, movedFrom }: Span): FoldedRow[8] {
+  if (error === undefined && events.length + links.length === 0 && !movedFrom) return after ? { after } : NOTHING_MORE;
+  return { error, events: nonEmpty(events), links: nonEmpty(links), after, movedFrom };
+}
+
 export function packDetail({ runId, spans }: SpanBatch): SideField {
   const detail: Detail = { shapes: [], folded: [], extras: {} };
-  const shapeNumbers = new Map<string, number>();
+  const shapeTree: ShapeNode = { next: new Map() };
   let previousUs = 0;
   let needed = false;
 
@@ -51,23 +73,30 @@ export function packDetail({ runId, spans }: SpanBatch): SideField {
       detail.extras[span.spanId] = { after, movedFrom };
       continue;
     }
-    const keys = Object.keys(attributes).filter((key) => attributes[key] !== undefined);
-    const signature = `${span.traceId}${span.type}\n${keys.join("\n")}`;
-    let shape = shapeNumbers.get(signature);
-    if (shape === undefined) {
-      shape = detail.shapes.push([span.traceId, span.type, ...keys]) - 1;
-      shapeNumbers.set(signature, shape);
+    let shape = step(step(shapeTree, span.traceId), span.type);
+    const values: AttributeValue[] = [];
+    for (const key in attributes) {
+      const value = attributes[key];
+      if (value === undefined) continue;
+      shape = step(shape, key);
+      values.push(value);
     }
+    shape.number ??=
+      detail.shapes.push([
+        span.traceId,
+        span.type,
+        ...Object.keys(attributes).filter((key) => attributes[key] !== undefined),
+      ]) - 1;
     detail.folded.push([
       position,
-      shape,
+      shape.number,
       span.spanId,
       span.parentSpanId ?? "",
       span.name,
       span.startUs - previousUs,
       span.endUs - span.startUs,
-      keys.map((key) => attributes[key] as AttributeValue),
-      { error: span.error, events: nonEmpty(span.events), links: nonEmpty(span.links), after, movedFrom },
+      values,
+      restOf(span),
     ]);
     previousUs = span.startUs;
   }
