@@ -41,7 +41,7 @@ export function send(run: Assembly, open: OpenSpan, changed = false): Span {
   if (open !== run.span) parent ??= run.span;
   open.sent = true;
   // Jaeger warns of a span with no length.
-extendTo(open, open.startUs + 1);
+  extendTo(open, open.startUs + 1);
   if (parent) {
     if (open.startUs < parent.startUs) parent.startUs = open.startUs;
     extendTo(parent, open.endUs);

@@ -83,6 +83,7 @@ export function endWithoutLine(
   latestUs: number,
   dependantStarted = false,
 ): void {
+  if (vertex.endedUs !== undefined) return;
   markInferred(vertex.span);
   endVertex(run, walk, vertex, likelyEndUs(walk, vertex, latestUs, dependantStarted));
 }

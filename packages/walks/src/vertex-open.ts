@@ -43,13 +43,16 @@ function expanderOf(walk: Walk, parsed: ParsedName, kind: VertexKind): Vertex | 
 /** A dependant has started, so whatever it waited for is over, though its end line was lost or never logged. */
 function endDependencies(run: Assembly, walk: Walk, node: GraphNode, timeUs: number): void {
   const reached = new Set([node]);
+  const open: Vertex[] = [];
   for (const { dependencies } of reached) {
     for (const name of dependencies) {
       const dependency = walk.graph.get(name);
-      if (dependency?.open) for (const vertex of [...dependency.open]) endWithoutLine(run, walk, vertex, timeUs, true);
+      for (const vertex of dependency?.open ?? []) open.push(vertex);
       if (dependency && !dependency.upstream) reached.add(dependency);
     }
   }
+  open.sort((a, b) => a.enteredUs - b.enteredUs);
+  for (const vertex of open) endWithoutLine(run, walk, vertex, timeUs, vertex === open.at(-1));
 }
 
 export interface VertexStart {

@@ -154,7 +154,9 @@ export function endWalk(run: Assembly, cutOff: boolean): void {
   settle(run, Number.POSITIVE_INFINITY);
   if (cutOff || !walk.hasEndLines) extendTo(walk.span, endUs);
   const path = criticalPath(walk);
-  if (path.length > 0) walk.span.attributes["terraform.critical_path"] = path;
+  // With no graph, nothing is known of what waited on what.
+  const known = walk.edges > 0 || walk.chain.addresses.length === 1;
+  if (known && path.length > 0) walk.span.attributes["terraform.critical_path"] = path;
   run.walk = undefined;
   if (!run.walkNames.includes(walk.name)) run.walkNames.push(walk.name);
   send(run, walk.span);

@@ -1,8 +1,9 @@
 // go-retryablehttp, as the `http` provider uses it. Only a response that is retried is logged, so the last attempt
 // ends with its provider call, and has no status.
-import parseDuration from "parse-duration";
 import { type Facts, type RecordKind, recordKind, rpcFields, word } from "../plugin/rpc-records.ts";
 import { hostField, httpRequest, httpResult, METHOD, STATUS } from "./facts.ts";
+
+const LONGEST_PAUSE_MS = 3_600_000;
 
 const attempt = (facts: Facts) => ({
   ...httpRequest(facts.rpc ?? "", facts),
@@ -23,14 +24,12 @@ export const retryableHttp: Record<string, RecordKind> = {
         hostField(url ?? "", facts, scrub);
         facts.status = scrub.word(/\(status: (\d{3})\)$/.exec(value)?.[1], STATUS);
       },
-      timeout: word("pause", /^[\d.hms]{1,30}$/),
+      timeout: word("pause", /^\d[\d.]{0,14}(?:e\+\d\d)?$/),
     },
     (facts) => {
       if (!facts.rpc || !facts.method) return [];
-      // The line comes before the pause. In a JSON log the pause is a number of nanoseconds.
-      const delayMs = Math.round(
-        parseDuration(/^\d+$/.test(facts.pause ?? "") ? `${facts.pause}ns` : facts.pause) ?? 0,
-      );
+      // The line comes before the pause, which is in nanoseconds.
+      const delayMs = Math.min(Math.round(Number(facts.pause) / 1e6) || 0, LONGEST_PAUSE_MS);
       return [
         { kind: "http_end", ...httpResult(facts.rpc, facts) },
         { ...attempt(facts), delayMs },
