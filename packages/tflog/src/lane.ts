@@ -57,6 +57,8 @@ export const blankReading = (): Reading => ({ hiddenRoots: 0, schemaCallsDue: 0,
 export interface Lane {
   key: string;
   shape: string;
+  /** The prefix has a stamp and level of its own, so every line looks like a record. */
+  prefixHasHead?: boolean;
   run?: RunLog;
   reading: Reading;
   /** A run whose provisioner may have started `run`. */

@@ -22,6 +22,7 @@ export interface LanesState {
 }
 
 const blankLane = (key: string): Lane => ({ key, shape: "", reading: blankReading() });
+const HEAD_SHAPE = /0[-/]0[-/]0[a ]0:0:0[-+.:0a]{0,12} \[a ?\] +$/;
 const QUARTER_HOUR_MS = 15 * 60_000;
 
 export class Lanes implements LineContext {
@@ -98,6 +99,7 @@ export class Lanes implements LineContext {
 
   banner(tool: Tool, version: string, message: string): void {
     if (this.#key !== this.lane.key) this.#addLane();
+    this.lane.prefixHasHead = HEAD_SHAPE.test(this.lane.shape);
     const banner = { ...this.origin(), runId: this.#runId(message), tool, version };
     if (this.lane.run && /^0\.1[234]\./.test(version)) this.lane.doubtfulBanner = banner;
     else this.#begin(banner);

@@ -16,7 +16,8 @@ const candidate: Head = blankHead();
 
 /** Says whether the line was part of a Terraform log. */
 export function routeLine(text: string, start: number, end: number, lanes: Lanes): boolean {
-  if (readHead(text, start, end, candidate) && !wrapsRecord(text, candidate, end)) {
+  const bare = readHead(text, start, end, candidate) && !wrapsRecord(text, candidate, end);
+  if (bare && (!lanes.lane.prefixHasHead || isBanner(text, candidate.messageAt))) {
     lanes.select("");
     lanes.lane.shape = "";
     readTextRecord(text, end, lanes);
@@ -36,7 +37,8 @@ function routeOtherLine(line: string, lanes: Lanes): boolean {
   const continued = withoutKnownPrefix(line, lanes);
   // A quoted body or a relayed stream can hold whole log lines, which are not this log's.
   const quoted = continued.startsWith("  | ");
-  const at = quoted || line.length < SHORTEST_RECORD ? -1 : findRecord(line, candidate);
+  const from = lanes.lane.prefixHasHead ? line.length - continued.length : 0;
+  const at = quoted || line.length < SHORTEST_RECORD ? -1 : findRecord(line, from, candidate);
   if (at >= 0) {
     const prefix = line.slice(0, at);
     const end = endOfContent(line, prefix);

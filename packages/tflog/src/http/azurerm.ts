@@ -29,5 +29,6 @@ export const azurerm: DumpFamily = {
   },
   pairsByPath: true,
   kindOfResource,
+  providers: ["azurerm", "azurestack"],
   knowsHost: (host) => host.startsWith("management."),
 };

@@ -3,7 +3,8 @@ import type { DumpFamily } from "./wire-dump.ts";
 
 /** `instances`, from `/compute/v1/projects/P/zones/Z/instances/NAME`. Collections alternate with the user's names. */
 function kindOfResource(path: string): string | undefined {
-  const parts = path.split("/").filter((part) => part !== "global");
+  // Compute Engine has `global` where others have a collection and a name.
+  const parts = path.split("/").filter((part, at, all) => part !== "global" || all[at - 1] === "locations");
   const versionAt = parts.findIndex((part) => /^(?:v\d\w{0,10}|beta|alpha)$/.test(part));
   if (versionAt < 0) return undefined;
   // An object's name can hold slashes, so nothing after `o` is a collection.
@@ -18,5 +19,6 @@ export const google: DumpFamily = {
     return what ? { direction: what === "Request" ? "request" : "response", pair: "" } : undefined;
   },
   kindOfResource,
+  providers: ["google", "google-beta"],
   knowsHost: (host) => host.endsWith(".googleapis.com"),
 };

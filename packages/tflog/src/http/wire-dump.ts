@@ -19,7 +19,8 @@ export interface DumpFamily {
   pairsByPath?: true;
   /** What kind of thing the path names, with none of the user's own names in it. */
   kindOfResource?(path: string): string | undefined;
-  /** Only on these hosts is it known which parts of a path are names. */
+  /** Only for these providers, on these hosts, is it known which parts of a path are names. */
+  providers?: string[];
   knowsHost?(host: string): boolean;
 }
 
@@ -99,7 +100,8 @@ function readStartLine(dump: WireDump, line: string, scrub: Scrubber): void {
     facts.method = scrub.word(method, METHOD);
     facts.path = pathKey(target);
     if (family?.pairsByPath) facts.pair = facts.path;
-    facts.kind = scrub.word(family?.kindOfResource?.(target.slice(0, 4096).split("?")[0] ?? ""), KIND);
+    if (family?.providers?.includes(dump.provider))
+      facts.kind = scrub.word(family?.kindOfResource?.(target.slice(0, 4096).split("?")[0] ?? ""), KIND);
   }
   dump.part = "headers";
   dump.linesLeft = HEADER_LINES;

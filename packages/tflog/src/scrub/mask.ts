@@ -9,10 +9,11 @@ const SECRET_WORD =
 const EXPLAINS =
   /^(?:status|status_?code|code|error|error_?(?:code|message|description)|message|msg|reason|desc|__type|type|attempt|max)$/i;
 
-const QUOTED = String.raw`\\"(?:(?!\\").){0,4096}(?:\\")?|"(?:[^"\\]|\\.){0,4096}"?|'[^']{0,4096}'?`;
+/** Quotes come escaped to any depth. The one that closes a string has as many backslashes as the one that opened it. */
+const QUOTED = String.raw`(?<!\\)(?<quote>\\{0,15}["'])(?:.{0,4096}?(?<!\\)\k<quote>|.*)`;
 const KEY = String.raw`(?<![\w.-])([\w.-]{1,80})`;
 const JSON_MEMBER = new RegExp(
-  String.raw`(\\?["'])([\w.-]{1,80})\1( ?: ?)(${QUOTED}|\[[^\]]{0,4096}\]?|[\w.+-]+)`,
+  String.raw`(?<!\\)(\\{0,15}["'])([\w.-]{1,80})\1( ?: ?)(${QUOTED}|\[[^\]]{0,4096}\]?|[\w.+-]+)`,
   "g",
 );
 const ASSIGNMENT = new RegExp(String.raw`${KEY}=(?![=>])(${QUOTED}|\S+)`, "g");
@@ -75,7 +76,7 @@ export function maskShapes(text: string): string {
     .replace(/-----BEGIN .*/s, MASK)
     .replace(/(running command )'.*?(?:'(: exit status \d+).*|$)/s, `$1${MASK}$2`)
     .replace(
-      /\b((?:Output|output|stdout|stderr|[Pp]rogram|[Bb]ody|Cookie|cookie|[Aa]uthorization)\\?"?[:=] ?).+/s,
+      /\b((?:Output|output|stdout|stderr|[Pp]rogram|[Bb]ody|Cookie|cookie|[Aa]uthorization)\\{0,15}"?[:=] ?).+/s,
       `$1${MASK}`,
     )
     .replace(/(cty\.\w{1,20}\().*/s, `$1${MASK})`)
@@ -88,7 +89,7 @@ export function maskShapes(text: string): string {
     .replace(ASSIGNMENT, (all, key: string, value: string) =>
       EXPLAINS.test(key) && /^"?(?:\d{1,5}|[A-Za-z .]{1,80})"?[,;:)]?$/.test(value) ? all : `${key}=${MASK}`,
     )
-    .replace(/"[^"]{0,4096}" => "[^"]{0,4096}"?/g, `${MASK} => ${MASK}`)
+    .replace(/\\{0,15}"[^"]{0,4096}" => .*/s, `${MASK} => ${MASK}`)
     .replace(/<([\w:]{1,80})>[^<]+/g, (all, tag: string) =>
       SECRET_WORD.test(tag) || tag === "Value" ? `<${tag}>${MASK}` : all,
     )

@@ -12,7 +12,7 @@ export interface Head {
 
 export const blankHead = (): Head => ({ stamp: blankStamp(), level: "info", messageAt: 0 });
 
-const [SPACE, OPEN, CLOSE, DIGIT_TWO] = [..." []2"].map((c) => c.charCodeAt(0));
+const [SPACE, OPEN, CLOSE, DIGIT_TWO, BRACE] = [..." []2{"].map((c) => c.charCodeAt(0));
 const LEVELS: Level[] = [];
 for (const level of ["trace", "debug", "info", "warn", "error"] as const)
   LEVELS[level.toUpperCase().charCodeAt(0)] = level;
@@ -36,15 +36,17 @@ const probe = blankHead();
 
 /** Whether the message is itself a record, as when a CI system puts its own stamp and level before each line. */
 export function wrapsRecord(text: string, head: Head, end: number): boolean {
-  return text.charCodeAt(head.messageAt) === DIGIT_TWO && readHead(text, head.messageAt, end, probe);
+  const first = text.charCodeAt(head.messageAt);
+  if (first === BRACE) return text.startsWith('{"@', head.messageAt);
+  return first === DIGIT_TWO && readHead(text, head.messageAt, end, probe);
 }
 
 const RECORD_START = /20\d\d[-/]\d\d[-/]\d\d[T ]\d\d:|\{"@(?:level|caller)":/g;
 
 /** Where a text or JSON record starts in a line that has a prefix, or -1. For text it fills `into`. */
-export function findRecord(line: string, into: Head): number {
+export function findRecord(line: string, from: number, into: Head): number {
   const opening = line.slice(0, LIMITS.prefixLength + 16);
-  RECORD_START.lastIndex = 0;
+  RECORD_START.lastIndex = from;
   for (let match = RECORD_START.exec(opening); match; match = RECORD_START.exec(opening)) {
     if (line[match.index] === "{") return match.index;
     if (readHead(line, match.index, line.length, into) && !wrapsRecord(line, into, line.length)) return match.index;

@@ -25,6 +25,10 @@ const COLOUR_CODE = /\x1b\[[0-9;?]{0,32}[A-Za-z]/g;
 // Small enough for V8's young generation, where a dead string costs nothing to collect.
 const SLICE_BYTES = 64 * 1024;
 
+const ZEROS = "\0".repeat(LIMITS.zeroBytesBeforeFirstRecord + 1);
+
+const binaryError = (): Error => new UnreadableLogError("it is a binary file, or UTF-16 with no byte-order mark");
+
 /**
  * Cuts bytes into lines. UTF-8 is viewed one byte to a character, which is several times quicker than decoding it:
  * everything that is matched is ASCII, and the little that is kept goes through `decode`.
@@ -103,6 +107,9 @@ export class LineSplitter {
     if (this.#partial.length < LIMITS.lineLength)
       this.#partial += piece.slice(0, LIMITS.lineLength - this.#partial.length);
     this.#partialLength += piece.length;
+    // A file of zeros has no line ends, and is refused without waiting for one.
+    if (this.position.zeroBytes !== undefined && this.#partialLength > SLICE_BYTES && this.#partial.startsWith(ZEROS))
+      throw binaryError();
     if (this.#partialLength > LIMITS.textWithoutRecord) {
       throw new UnreadableLogError(`line ${this.position.lines + 1} has no end after 128 MiB`);
     }
@@ -146,7 +153,7 @@ export class LineSplitter {
     if (position.zeroBytes === undefined) return;
     for (let at = start; at < end; at++) if (text.charCodeAt(at) === 0) position.zeroBytes++;
     if (position.zeroBytes > LIMITS.zeroBytesBeforeFirstRecord) {
-      throw new UnreadableLogError("it is a binary file, or UTF-16 with no byte-order mark");
+      throw binaryError();
     }
   }
 }

@@ -6,7 +6,7 @@ import { digest } from "../scrub/digest.ts";
 export const shapeOf = (prefix: string): string => prefix.replace(/[A-Za-z\u0080-\uffff]+/g, "a").replace(/\d+/g, "0");
 
 const CHANGES_BY_LINE =
-  /\d{4}[-/]\d\d[-/]\d\dT?|\b[A-Z][a-z]{2} +\d{1,2}\b|\d{1,2}:\d\d(?::\d\d)?(?:[.,]\d{1,9})?(?:Z|[+-]\d\d:?\d\d)?|\d{1,9}\.\d{1,9}s?|\b(?:STDOUT|STDERR|ERROR|WARN|INFO|DEBUG|stdout|stderr)\b|\s/g;
+  /^ {0,12}\d{1,12}(?=[\t ]|:\D|:$)|\d{4}[-/]\d\d[-/]\d\dT?|\b[A-Z][a-z]{2} +\d{1,2}\b|\d{1,2}:\d\d(?::\d\d)?(?:[.,]\d{1,9})?(?:Z|[+-]\d\d:?\d\d)?|\d{1,9}\.\d{1,9}s?|\b(?:STDOUT|STDERR|ERROR|WARN|INFO|DEBUG|stdout|stderr)\b|\s/g;
 
 const MAX_CACHED = 256;
 const keys = new Map<string, string>();
@@ -22,7 +22,7 @@ function cached<Value>(cache: Map<string, Value>, key: string, make: () => Value
   return value;
 }
 
-/** Equal for the lines of one process: its name stays, and times and stream names go. */
+/** Equal for the lines of one process: its name stays, and line numbers, times and stream names go. */
 export function laneKeyOf(prefix: string): string {
   const name = prefix.replace(CHANGES_BY_LINE, "");
   return /[\dA-Za-z]/.test(name) ? cached(keys, name, () => digest(name)) : "";

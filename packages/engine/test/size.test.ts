@@ -1,0 +1,119 @@
+import { unfold } from "@tfwalk/walks";
+import { describe, expect, it } from "vitest";
+import { advance, restoreRun, saveRun, startRun } from "../src/index.ts";
+import {
+  attribute,
+  begin,
+  call,
+  done,
+  failed,
+  faultsOf,
+  fixture,
+  log,
+  ofType,
+  opening,
+  read,
+  runOf,
+  settings,
+  trace,
+  walk,
+} from "./support.ts";
+
+const range = (length) => Array.from({ length }, (_, index) => index);
+const sent = (spans) => spans.filter((span) => !span.folded);
+const comparable = (spans) =>
+  spans.map(({ links: _links, ...span }) => span).sort((a, b) => a.spanId.localeCompare(b.spanId));
+
+function chainOf(length) {
+  const name = (index) => `x_a.link${index}`;
+  const graph = Object.fromEntries(range(length).map((index) => [name(index), index > 0 ? [name(index - 1)] : []]));
+  const work = range(length).flatMap((index) => [
+    ...begin(index * 10, name(index)),
+    ...call(index * 10 + 1, index * 10 + 8, index, "x_a"),
+    ...done(index * 10 + 9, name(index)),
+  ]);
+  return log(opening(), walk(0, graph), work);
+}
+
+it("folds nothing in a small run", () => {
+  const text = fixture("destroy.terraform-1.15");
+  expect(trace(text, { detail: "auto" })).toEqual(trace(text));
+});
+
+describe("a large plan", () => {
+  const name = (index) => `x_a.n${index}`;
+  const visit = (atMs, index) => [
+    atMs,
+    "TRACE",
+    `vertex "${name(index)}": starting visit (*terraform.NodePlannableResourceInstance)`,
+  ];
+  const work = range(3000).flatMap((index) => {
+    const atMs = index * 10;
+    const proof = [atMs, "TRACE", `readResourceInstanceState: reading state for ${name(index)}`];
+    return [
+      visit(atMs, index),
+      proof,
+      ...(index === 7 ? failed(atMs + 5, name(index), "no") : done(atMs + (index === 9 ? 4000 : 5), name(index))),
+    ];
+  });
+  const text = log(
+    opening('"plan"'),
+    walk(0, Object.fromEntries(range(3000).map((index) => [name(index), []])), "Plan"),
+    work,
+  );
+  const spans = trace(text, { detail: "auto" });
+
+  it("keeps what failed or was slow, and counts the rest on the walk", () => {
+    expect(ofType(sent(spans), "vertex").map((span) => span.name)).toEqual(["x_a.n7", "x_a.n9"]);
+    expect(ofType(spans, "walk")[0].attributes).toMatchObject({
+      "terraform.folded.count": 2998,
+      "terraform.folded.ms": 2998 * 5,
+    });
+    expect(faultsOf(spans)).toEqual([]);
+  });
+
+  it("unfolds to the full trace", () => {
+    expect(comparable(unfold(spans))).toEqual(comparable(trace(text)));
+  });
+});
+
+describe("a chain 20,000 deep", () => {
+  const text = chainOf(20_000);
+  const spans = trace(text, { detail: "auto" });
+
+  it("has its whole critical path", () => {
+    expect(attribute(ofType(spans, "walk")[0], "critical_path")).toHaveLength(20_000);
+  });
+
+  it("keeps every changed resource, in linked traces", () => {
+    expect(ofType(sent(spans), "vertex")).toHaveLength(20_000);
+    const parts = ofType(spans, "continuation");
+    expect(parts.length).toBeGreaterThan(0);
+    expect(runOf(spans).links).toEqual(parts.map(({ traceId, spanId }) => ({ traceId, spanId })));
+    expect(faultsOf(spans)).toEqual([]);
+    expect(comparable(unfold(spans))).toEqual(comparable(trace(text)));
+  });
+
+  it("can be saved near its end", () => {
+    const [batch] = read(text);
+    const run = startRun(batch.runId, { resource: {} }, settings());
+    advance(run, batch);
+    expect(saveRun(restoreRun(saveRun(run)))).toBe(saveRun(run));
+  });
+});
+
+it("queues 10,000 instances behind ten slots, with the one that waits for them all last", () => {
+  const name = (index) => `x_a.n[${index}]`;
+  const graph = {
+    ...Object.fromEntries(range(10_000).map((index) => [name(index), []])),
+    "x_a.last": range(10_000).map(name),
+  };
+  const work = range(10_000).flatMap((index) => {
+    const atMs = Math.floor(index / 10) * 100;
+    return [begin(0, name(index))[0], begin(atMs + 1, name(index))[1], ...done(atMs + 100, name(index))];
+  });
+  const spans = trace(log(opening(), walk(0, graph), work, begin(100_001, "x_a.last"), done(100_002, "x_a.last")));
+  const [lastInstance, last] = ofType(spans, "vertex").slice(-2);
+  expect(attribute(lastInstance, "queued_ms")).toBe(99_901);
+  expect([last.links.length, last.after.length, attribute(last, "queued_ms")]).toEqual([32, 10_000, 1]);
+});
