@@ -109,6 +109,12 @@ it("does not call a provider ready that never was", () => {
   expect(run.told()[1]).toBe("resolved: Provider aws was left unfinished after 1m");
 });
 
+it("says nothing of a launch that names no provider", () => {
+  const run = scene();
+  run.heartbeat(100, starting("i", 0, { provider: undefined }));
+  expect(run.notices).toEqual([]);
+});
+
 it("keeps nothing of quick starts and their calls", () => {
   const run = scene();
   run.finish("http", "h", 0, 1, {}, { parentSpanId: "i-launch" });

@@ -62,6 +62,8 @@ function join(ledger: Ledger, state: SlowInits, finding: Finding): string {
 
 export function inspectInits(ledger: Ledger, state: SlowInits, work: OpenWork, nowUs: number): void {
   for (const { spanId, provider, alias, phase, startUs, call } of work.inits) {
+    // A launch that is never named is a provisioner's, or in a log that does not show its end either.
+    if (provider === undefined) continue;
     const thresholdMs = slowInitMsOf(ledger.thresholds, provider);
     const firedUs = startUs + thresholdMs * 1000;
     if (nowUs < firedUs || state.keys.has(spanId)) continue;

@@ -21,7 +21,7 @@ function describe(vertex: WorkingVertex, others: number, firedUs: number, thresh
   };
   const facts = [
     `no progress for ${spoken(thresholdMs * 1000)}`,
-    lastCall && `last call ${lastCall.name}${lastCall.open ? " (unanswered)" : ""}`,
+    lastCall && `last call ${lastCall.name}${lastCall.open ? " (still open)" : ""}`,
     `${details.blocked} ${details.blocked === 1 ? "resource waits" : "resources wait"} behind it`,
     others > 0 && `${others} more at work`,
   ];
