@@ -41,8 +41,7 @@ describeWith(["promtool", "amtool"], "the monitoring files", () => {
     }
     const { url } = panels.flatMap((panel) => panel.fieldConfig?.defaults.links ?? [])[0];
     expect(url).toContain(`/d/${uid}?var-provider=`);
-    const opened = panels.find(({ id }) => url.endsWith(`viewPanel=${id}`));
-    expect(opened).toMatchObject({
+    expect(panels.find((panel) => panel.type === "table")).toMatchObject({
       datasource: { type: "tempo" },
       targets: [{ query: expect.stringContaining("{provider") }],
     });

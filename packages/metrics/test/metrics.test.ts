@@ -1,3 +1,6 @@
+import { once } from "node:events";
+import { createServer } from "node:http2";
+import { text } from "node:stream/consumers";
 import { afterEach, expect, it, onTestFinished, vi } from "vitest";
 import { startReceiver } from "../../../test/support/receiver.ts";
 import { notice, scene, us } from "../../alerts/test/scene.ts";
@@ -120,6 +123,26 @@ it.each([
   expect(collector.requests).toMatchObject([{ url: "/v1/metrics", headers: { "content-type": contentType } }]);
   expect(String(collector.requests[0].bytes)).toContain("tfwalk_provider_init_seconds");
   expect(String(collector.requests[0].bytes)).not.toContain("process.");
+  expect(onFailure).not.toHaveBeenCalled();
+});
+
+it("pushes by gRPC", async () => {
+  const calls = [];
+  const collector = createServer(async (request, response) => {
+    calls.push([request.url, await text(request)]);
+    response.addTrailers({ "grpc-status": "0" });
+    // One empty message.
+    response.writeHead(200, { "content-type": "application/grpc" }).end(Buffer.alloc(5));
+  });
+  await once(collector.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void collector.close());
+  vi.stubEnv("OTEL_EXPORTER_OTLP_METRICS_PROTOCOL", "grpc");
+  const onFailure = vi.fn();
+  const { metrics } = await open({ url: `http://127.0.0.1:${collector.address().port}`, onFailure });
+  await metrics.shutdown(20_000);
+  expect(calls).toEqual([
+    [expect.stringMatching(/MetricsService\/Export$/), expect.stringContaining("tfwalk_notices")],
+  ]);
   expect(onFailure).not.toHaveBeenCalled();
 });
 
