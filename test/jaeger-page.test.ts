@@ -37,7 +37,6 @@ describeWith(["jaeger", "jaeger-page", "chromium"], "Jaeger's page", () => {
     const browser = await chromium.launch({ executablePath: program("chromium") });
     onTestFinished(() => browser.close());
     const page = await browser.newPage({ viewport: { width: 1400, height: 1360 } });
-    await page.addInitScript(() => localStorage.setItem("spanNameColumnWidth", "0.3"));
     await page.route("**/*", async (route) => {
       const { origin, pathname } = new URL(route.request().url());
       if (origin !== pageUrl) return route.abort();
@@ -59,6 +58,11 @@ describeWith(["jaeger", "jaeger-page", "chromium"], "Jaeger's page", () => {
     if (!process.env.TFWALK_TEST_PICTURE) return;
     // This version fetches the font of a few icons from the internet.
     await page.addStyleTag({ content: ".anticon { visibility: hidden }" });
+    const divider = await page.locator(".VerticalResizer--dragger, .TimelineColumnResizer--dragger").boundingBox();
+    await page.mouse.move(divider.x + 1, divider.y + 10);
+    await page.mouse.down();
+    await page.mouse.move(divider.x + 110, divider.y + 10, { steps: 4 });
+    await page.mouse.up();
     await page.mouse.move(0, 0);
     await page.screenshot({ path: process.env.TFWALK_TEST_PICTURE });
   });

@@ -6,11 +6,11 @@ import { runsOf } from "./support/spans.ts";
 import { isolatedEnv, repositoryRoot, scratchDirectory } from "./support/workspace.ts";
 import { tracedIn } from "./support/wrapping.ts";
 
-// The user's registry settings and cache are kept, but nothing of the npm that runs these tests.
+// These installs are real, so the user's registry settings and cache are kept, but nothing of the npm that runs these tests.
 const ownSettings = /^npm_config_(registry|cache|userconfig|globalconfig)$/i;
 const env = {
   ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^npm_/i.test(name) || ownSettings.test(name))),
-  npm_config_offline: "true",
+  npm_config_prefer_offline: "true",
   npm_config_audit: "false",
   npm_config_update_notifier: "false",
 };

@@ -58,43 +58,56 @@ describeWith(["terragrunt", "terraform", "tofu"], "terragrunt run --all apply", 
   it.each([
     ["on PATH", "opentofu", () => ({ PATH: pathWith("tofu") })],
     ["in TG_TF_PATH", "terraform", () => ({ TG_TF_PATH: program("terraform") })],
-  ])("with its tool %s gives each unit a run named for its directory, in one trace", async (_, tool, env) => {
-    const cwd = scratchDirectory();
-    writeFiles(cwd, {
-      "core/network/terragrunt.hcl": "",
-      "core/network/main.tf": meeting(cwd, "network", "dns"),
-      "dns/terragrunt.hcl": "",
-      "dns/main.tf": meeting(cwd, "dns", "network"),
-      "app/terragrunt.hcl": 'terraform {\n source = "../module"\n}\ndependencies {\n paths = ["../core/network"]\n}',
-      "module/main.tf": 'resource "terraform_data" "app" {}',
-    });
-    const command = [program("terragrunt"), "run", "--all", "--non-interactive", "--parallelism", "4", "apply"];
-    const { exitCode, stderr } = await wrap(cwd, command, { env: env() });
-    expect(exitCode, stderr).toBe(0);
+    ["in --tf-path", "terraform", () => ({}), () => ["--tf-path", program("terraform")]],
+  ])(
+    "with its tool %s gives each unit a run named for its directory, in one trace",
+    async (_, tool, env, flags = () => []) => {
+      const cwd = scratchDirectory();
+      writeFiles(cwd, {
+        "core/network/terragrunt.hcl": "",
+        "core/network/main.tf": meeting(cwd, "network", "dns"),
+        "dns/terragrunt.hcl": "",
+        "dns/main.tf": meeting(cwd, "dns", "network"),
+        "app/terragrunt.hcl": 'terraform {\n source = "../module"\n}\ndependencies {\n paths = ["../core/network"]\n}',
+        "module/main.tf": 'resource "terraform_data" "app" {}',
+      });
+      const command = [
+        program("terragrunt"),
+        "run",
+        "--all",
+        "--non-interactive",
+        "--parallelism",
+        "4",
+        ...flags(),
+        "apply",
+      ];
+      const { exitCode, stderr } = await wrap(cwd, command, { env: env() });
+      expect(exitCode, stderr).toBe(0);
 
-    const spans = tracedIn(cwd);
-    expect(new Set(spans.map((span) => span.traceId)).size).toBe(1);
-    const byId = new Map(spans.map((span) => [span.spanId, span]));
-    const runOf = (span) => (span.type === "run" ? span : runOf(byId.get(span.parentSpanId)));
-    const units = spans
-      .filter((span) => span.attributes["terraform.address"])
-      .map((span) => `${span.attributes["terraform.address"]} in ${runOf(span).attributes["terraform.unit"]}`);
-    expect([...new Set(units)].sort()).toEqual([
-      "terraform_data.app in app",
-      "terraform_data.dns in dns",
-      "terraform_data.network in core/network",
-    ]);
-
-    const applies = runsOf(spans).filter((run) => run.attributes["terraform.command"] === "apply");
-    expect(applies).toHaveLength(3);
-    for (const run of applies) {
-      expect(run.name).toContain(run.attributes["terraform.unit"]);
-      expect(facts(run, "terraform.tool", "terraform.result", "process.exit.code", "terraform.notes")).toEqual([
-        tool,
-        "success",
-        0,
-        undefined,
+      const spans = tracedIn(cwd);
+      expect(new Set(spans.map((span) => span.traceId)).size).toBe(1);
+      const byId = new Map(spans.map((span) => [span.spanId, span]));
+      const runOf = (span) => (span.type === "run" ? span : runOf(byId.get(span.parentSpanId)));
+      const units = spans
+        .filter((span) => span.attributes["terraform.address"])
+        .map((span) => `${span.attributes["terraform.address"]} in ${runOf(span).attributes["terraform.unit"]}`);
+      expect([...new Set(units)].sort()).toEqual([
+        "terraform_data.app in app",
+        "terraform_data.dns in dns",
+        "terraform_data.network in core/network",
       ]);
-    }
-  });
+
+      const applies = runsOf(spans).filter((run) => run.attributes["terraform.command"] === "apply");
+      expect(applies).toHaveLength(3);
+      for (const run of applies) {
+        expect(run.name).toContain(run.attributes["terraform.unit"]);
+        expect(facts(run, "terraform.tool", "terraform.result", "process.exit.code", "terraform.notes")).toEqual([
+          tool,
+          "success",
+          0,
+          undefined,
+        ]);
+      }
+    },
+  );
 });

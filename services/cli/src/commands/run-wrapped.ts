@@ -2,10 +2,10 @@
 // signals: the tracing is in a worker, so that a crash, a hang or a full heap there cannot reach the command.
 import { truncateSync } from "node:fs";
 import { inheritedStdio } from "@tfwalk/tailer/wrap/inheritance";
-import { installShims, isTerraform } from "@tfwalk/tailer/wrap/install-shims";
+import { installShims, isTerraform, moveTfPathToVariable } from "@tfwalk/tailer/wrap/install-shims";
 import { logOverrides, userLogOf } from "@tfwalk/tailer/wrap/log-settings";
 import { SHARED, Spool } from "@tfwalk/tailer/wrap/spool";
-import { exitLike, supervise } from "@tfwalk/tailer/wrap/supervise";
+import { exitLike, type Launch, supervise } from "@tfwalk/tailer/wrap/supervise";
 import { copyUserLog } from "@tfwalk/tailer/wrap/user-log";
 import { reasonOf, say } from "../say.ts";
 import type { RunFlags } from "./run.ts";
@@ -24,14 +24,15 @@ function attempt<Result>(what: string, work: () => Result): Result | undefined {
   }
 }
 
-function tracedEnvironment(spool: Spool, command: string): NodeJS.ProcessEnv {
-  const overrides = logOverrides(process.env, spool.logFile(SHARED));
+function tracedLaunch(spool: Spool, command: string, givenArgs: string[]): Pick<Launch, "args" | "env"> {
+  const [args, env] = moveTfPathToVariable(command, givenArgs, process.env);
+  const overrides = logOverrides(env, spool.logFile(SHARED));
   const shims = isTerraform(command)
     ? {}
     : attempt("all Terraform processes will share one log", () =>
-        installShims(spool, new URL("./shim.js", import.meta.url), process.env, overrides),
+        installShims(spool, new URL("./shim.js", import.meta.url), env, overrides),
       );
-  return { ...process.env, ...overrides, ...shims };
+  return { args, env: { ...env, ...overrides, ...shims } };
 }
 
 /** An earlier trace left in `--out` would pass for this command's. */
@@ -47,7 +48,11 @@ function reportNoRun(command: string, { out, quiet }: RunFlags): void {
 export async function runWrapped(command: string, args: string[], flags: RunFlags): Promise<never> {
   const stdio = inheritedStdio();
   const spool = attempt("not tracing, for want of a temporary directory", Spool.create);
-  const child = supervise({ command, args, stdio, env: spool ? tracedEnvironment(spool, command) : process.env });
+  const child = supervise({
+    command,
+    stdio,
+    ...(spool ? tracedLaunch(spool, command, args) : { args, env: process.env }),
+  });
   process.on("uncaughtException", warner("internal fault"));
 
   const userLog = userLogOf(process.env);

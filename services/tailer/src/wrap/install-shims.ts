@@ -23,6 +23,19 @@ export interface ShimConfig {
 export const isTerraform = (command: string): boolean =>
   /^(terraform|tofu|opentofu)([-_.]?v?\d[\w.-]*|[-_]bin)?(\.exe)?$/i.test(path.basename(command));
 
+/** Terragrunt's flag would beat the variable that names a shim, so it is turned into that variable. */
+export function moveTfPathToVariable(
+  command: string,
+  args: string[],
+  env: NodeJS.ProcessEnv,
+): [string[], NodeJS.ProcessEnv] {
+  const at = path.basename(command) === "terragrunt" ? args.findIndex((arg) => /^--?tf-path(=|$)/.test(arg)) : -1;
+  if (at === -1 || args.slice(0, at).includes("--")) return [args, env];
+  const joined = /=(.*)/s.exec(args[at] ?? "")?.[1];
+  const tool = joined ?? args[at + 1];
+  return tool ? [args.toSpliced(at, joined ? 1 : 2), { ...env, TG_TF_PATH: tool }] : [args, env];
+}
+
 /**
  * Returns the further variables that put the shims to use. A shim is run by Node and not by `sh`, which on Debian
  * drops variables such as `TF_VAR_my-name`.
