@@ -10,7 +10,7 @@ import { endOfContent, laneKeyOf, matchPrefix, shapeOf } from "./text/prefix.ts"
 import { revealZone } from "./zone.ts";
 
 const SECOND_US = 1e6;
-const SHORTEST_RECORD = 25;
+
 // A head is read aside first: a line that turns out to be no record must not change the time.
 const candidate: Head = blankHead();
 
@@ -38,7 +38,7 @@ function routeOtherLine(line: string, lanes: Lanes): boolean {
   // A quoted body or a relayed stream can hold whole log lines, which are not this log's.
   const quoted = continued.startsWith("  | ");
   const from = lanes.lane.prefixHasHead ? line.length - continued.length : 0;
-  const at = quoted || line.length < SHORTEST_RECORD ? -1 : findRecord(line, from, candidate);
+  const at = quoted || !line.includes(":") ? -1 : findRecord(line, from, candidate);
   if (at >= 0) {
     const prefix = line.slice(0, at);
     const end = endOfContent(line, prefix);

@@ -12,11 +12,15 @@ import { readOldPluginLine, readPluginContinuation } from "./plugin/plugin-lines
 import { endRecord, readFieldLine } from "./plugin/structured.ts";
 import { Openings, startsAt } from "./text/openings.ts";
 
-const coreOpenings = new Openings({ ...runLines, ...graphLines, ...vertexLines, ...workLines, ...providerLines });
+const coreLines = { ...runLines, ...graphLines, ...vertexLines, ...workLines, ...providerLines };
+const coreOpenings = new Openings(coreLines);
+
+export const CORE_OPENINGS = Object.keys(coreLines);
+export const LOGGER_OPENINGS = ["provider.", "plugin.", "backend-"];
 
 /** Whether the message at `at` was relayed from a plugin or a backend's SDK, under a logger of its own. */
 export const hasNamedLogger = (text: string, at: number): boolean =>
-  startsAt(text, "provider.", at) || startsAt(text, "plugin.", at) || startsAt(text, "backend-", at);
+  LOGGER_OPENINGS.some((opening) => startsAt(text, opening, at));
 
 export function readCoreMessage(text: string, at: number, end: number, hasZone: boolean, context: LineContext): void {
   const known = coreOpenings.find(text, at);

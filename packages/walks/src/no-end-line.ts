@@ -18,6 +18,12 @@ export function seemsActive(run: Assembly, walk: Walk, vertex: Vertex): boolean 
   return vertex.lastCall?.open === true || run.nowUs - (lastCallUs(walk, vertex) ?? run.nowUs) < QUIET_US;
 }
 
+/** With no end line and no calls there is no telling whether it still works, and it must not be taken for a hang. */
+export function isKnownToWork(run: Assembly, walk: Walk, vertex: Vertex): boolean {
+  if (!vertex.startInferred || walk.hasEndLines) return true;
+  return lastCallUs(walk, vertex) !== undefined && seemsActive(run, walk, vertex);
+}
+
 /** State is saved after each change, with no name. Returns the change, if only one can be meant. */
 export function noteStateSaved(run: Assembly, walk: Walk, timeUs: number): Vertex | undefined {
   run.lastProgressUs = Math.max(run.lastProgressUs, timeUs);

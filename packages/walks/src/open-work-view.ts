@@ -1,4 +1,4 @@
-import { seemsActive } from "./no-end-line.ts";
+import { isKnownToWork } from "./no-end-line.ts";
 import type { CallSummary, OpenInit, OpenWork, WorkingVertex } from "./open-work.ts";
 import { isStarting, PHASES } from "./provider-init.ts";
 import { matchVertex } from "./rpc-match.ts";
@@ -51,7 +51,7 @@ export function viewOpenWork(run: Assembly): OpenWork {
     inits: run.inits.flatMap((init) => viewOfInit(run, init)),
     working: walk
       ? [...walk.working]
-          .filter((vertex) => isAtWork(vertex) && seemsActive(run, walk, vertex))
+          .filter((vertex) => isAtWork(vertex) && isKnownToWork(run, walk, vertex))
           .map((vertex) => viewOfVertex(run, walk, vertex))
       : [],
     stateLock: step?.kind === "state_lock" ? { spanId: step.span.id, startUs: step.span.startUs } : undefined,

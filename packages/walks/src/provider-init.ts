@@ -147,7 +147,12 @@ export function endLooseInits(run: Assembly, provider?: string, exitUs?: number)
     const untilExit = exitUs !== undefined && isStarting(init);
     init.endedUs = untilExit ? exitUs : init.lastActivityUs;
     if (untilExit && init.launchedUs !== undefined) phaseOf(run, init, "schema", init.launchedUs);
-    if (exitUs !== undefined) return;
+    if (exitUs === undefined) continue;
+    if (init.launchedUs === undefined && !run.interrupted) {
+      init.span.error = "the provider exited before it was ready";
+      run.failure ||= init.span.error;
+    }
+    return;
   }
 }
 
@@ -170,7 +175,7 @@ export function sendInit(run: Assembly, init: Init): void {
     send(run, phase);
   }
   span.name = `init ${providerLabel({ type: init.provider, alias })}`;
-  span.error = vertex?.span.error;
+  span.error ??= vertex?.span.error;
   Object.assign(span.attributes, identity);
   if (unfinished) markUnfinished(span);
   if (init.inWalk && !vertex) markInferred(span);

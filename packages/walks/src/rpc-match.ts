@@ -2,7 +2,7 @@
 import type { Stage } from "@tfwalk/tflog";
 import type { ProviderPhase } from "./open-work.ts";
 import { isAtWork } from "./slots.ts";
-import type { Assembly, Init, Rpc, Vertex } from "./state.ts";
+import type { Assembly, Init, Rpc, Vertex, Walk } from "./state.ts";
 import { timingOf } from "./timing.ts";
 
 const STAGES = new Map<string, Stage>([
@@ -36,11 +36,14 @@ export interface Match {
 }
 
 /** How much of the vertex's step the call leaves unfilled, or nothing if it cannot be that vertex's. */
-function gapOf(run: Assembly, rpc: Rpc, vertex: Vertex, endUs: number): number | undefined {
-  if (vertex.resourceType !== rpc.resourceType || vertex.admittedUs === undefined || vertex.expanded) return undefined;
+function gapOf(
+  run: Assembly,
+  vertex: Vertex,
+  stage: Stage | undefined,
+  startUs: number,
+  endUs: number,
+): number | undefined {
   const { startSlackUs, endSlackUs, callSettleUs } = timingOf(run);
-  const { startUs, name } = rpc.span;
-  const stage = STAGES.get(name);
   let window: { startUs: number; endUs?: number } | undefined;
   for (const candidate of vertex.windows) {
     if (candidate.stage === stage && candidate.startUs <= startUs + startSlackUs) window = candidate;
@@ -48,46 +51,58 @@ function gapOf(run: Assembly, rpc: Rpc, vertex: Vertex, endUs: number): number |
   // Versions that announce a stage always do, so without its line the vertex made no such call.
   const announced = stage === "apply" ? vertex.typed : !run.coarse && (stage === "refresh" || stage === "read");
   if (!window && announced && !vertex.startInferred) return undefined;
-  window ??= { startUs: vertex.admittedUs, endUs: vertex.endedUs };
-  const endGap = Math.min((window.endUs ?? Number.POSITIVE_INFINITY) - endUs, callSettleUs);
-  const startGap = startUs - window.startUs;
-  return startGap < -startSlackUs || endGap < -endSlackUs ? undefined : startGap + endGap;
+  const untilUs = window ? window.endUs : vertex.endedUs;
+  const endGap = untilUs === undefined ? callSettleUs : Math.min(untilUs - endUs, callSettleUs);
+  return endGap < -endSlackUs ? undefined : startUs - (window?.startUs ?? vertex.admittedUs ?? 0) + endGap;
+}
+
+/** The vertices of the call's type that held a slot for all of it. */
+function workingThroughout(run: Assembly, walk: Walk, rpc: Rpc, endUs: number): Vertex[] {
+  const { startSlackUs, endSlackUs } = timingOf(run);
+  const latestStartUs = rpc.span.startUs + startSlackUs;
+  const fits = (vertex: Vertex): boolean =>
+    !vertex.expanded &&
+    vertex.admittedUs !== undefined &&
+    vertex.admittedUs <= latestStartUs &&
+    vertex.resourceType === rpc.resourceType;
+  const found: Vertex[] = [];
+  const { items, head } = walk.settling;
+  for (let at = items.length - 1; at >= head; at--) {
+    const vertex = items[at] as Vertex;
+    if (vertex.resourceType === undefined) continue;
+    if ((vertex.endedUs ?? 0) < endUs - endSlackUs) break;
+    if (fits(vertex)) found.push(vertex);
+  }
+  for (const vertex of walk.working) if (fits(vertex) && isAtWork(vertex)) found.push(vertex);
+  return found;
 }
 
 /** `endUs` is when the call ended, or the present if it is open. */
 export function matchVertex(run: Assembly, rpc: Rpc, endUs: number): Match | undefined {
   const { walk } = run;
   if (!walk || rpc.resourceType === undefined) return undefined;
-  const { endSlackUs, tieUs } = timingOf(run);
-  let best: Vertex | undefined;
-  let spent: Vertex | undefined;
-  let bestGap = Number.POSITIVE_INFINITY;
-  let secondGap = Number.POSITIVE_INFINITY;
-  let candidates = 0;
-  const consider = (vertex: Vertex): void => {
-    const gap = gapOf(run, rpc, vertex, endUs);
-    if (gap === undefined) return;
-    candidates++;
-    if (vertex.matchedMethods.includes(rpc.span.name)) {
-      spent = vertex;
-    } else if (gap < bestGap) {
-      [best, bestGap, secondGap] = [vertex, gap, bestGap];
-    } else {
-      secondGap = Math.min(secondGap, gap);
-    }
-  };
-  const { items, head } = walk.settling;
-  for (let at = items.length - 1; at >= head; at--) {
-    const vertex = items[at] as Vertex;
-    if ((vertex.endedUs ?? 0) < endUs - endSlackUs) break;
-    consider(vertex);
+  const { name: method, startUs, error } = rpc.span;
+  const stage = STAGES.get(method);
+  const candidates: { vertex: Vertex; gap: number }[] = [];
+  for (const vertex of workingThroughout(run, walk, rpc, endUs)) {
+    const gap = gapOf(run, vertex, stage, startUs, endUs);
+    if (gap !== undefined) candidates.push({ vertex, gap });
   }
-  for (const vertex of walk.working) if (isAtWork(vertex)) consider(vertex);
-
   // A replacement is planned twice, so a lone candidate may have a second call of one method.
-  const vertex = best ?? (candidates === 1 ? spent : undefined);
-  if (!vertex || secondGap - bestGap < tieUs) return undefined;
-  return { vertex, certain: candidates === 1 };
+  if (candidates.length <= 1) return candidates[0] && { vertex: candidates[0].vertex, certain: true };
+
+  const free = candidates.filter(({ vertex }) => !vertex.matchedMethods.includes(method));
+  let best = free[0];
+  for (const candidate of free) if (best && candidate.gap < best.gap) best = candidate;
+  if (!best) return undefined;
+  const { vertex: chosen, gap: bestGap } = best;
+  // Instances of one block can swap calls that have the same times and nothing else to them, and the trace stays true.
+  const swappable = rpc.ended && rpc.lastCall === undefined && error === undefined;
+  const { tieUs } = timingOf(run);
+  const tied = free.some(
+    ({ vertex, gap }) => vertex !== chosen && gap - bestGap < tieUs && !(swappable && vertex.block === chosen.block),
+  );
+  return tied ? undefined : { vertex: chosen, certain: false };
 }
 
 /** The init that a schema, validate or configure call belongs to: by its end, as aliases start within moments. */

@@ -144,7 +144,7 @@ function nodeOfBlock(walk: Walk, { address, suffix, block }: ParsedName): GraphN
 export function expandVertex(run: Assembly, walk: Walk, name: string, timeUs: number): void {
   const open = walk.byName.get(name)?.findLast((vertex) => vertex.typed && !vertex.expanded);
   if (open) {
-    open.kind = "expand";
+    if (!open.applied) open.kind = "expand";
     open.expanded = true;
     open.admittedUs ??= timeUs;
     releaseSlot(run, walk, open, timeUs);
@@ -153,7 +153,8 @@ export function expandVertex(run: Assembly, walk: Walk, name: string, timeUs: nu
   }
   // Up to 0.11 this comes after the tree has ended, and only now shows that it was no instance.
   const ended = findNewest(walk.settling, (vertex) => vertex.name === name, RECENTLY_ENDED);
-  if (ended?.kind !== "resource") return;
+  // An instance that was destroyed expands too, to look for deposed objects.
+  if (ended?.kind !== "resource" || ended.applied) return;
   ended.kind = "expand";
   const index = ended.node?.own?.last?.index;
   if (index !== undefined) walk.chain.addresses[index] = "";

@@ -26,16 +26,16 @@ export function readPluginContinuation(provider: string, line: string, context: 
   if (!readCrashLine(provider, line, context)) readDumpLine(provider, line, context);
 }
 
+export const POLL_OPENINGS = ["Waiting ", "[TRACE] Waiting "];
 export const isPoll = (text: string, at: number): boolean =>
-  startsAt(text, "Waiting ", at) || startsAt(text, "[TRACE] Waiting ", at);
+  POLL_OPENINGS.some((opening) => startsAt(text, opening, at));
 
 /** `provider.NAME: `, `plugin.NAME: ` or `backend-s3: `, from 0.10.1 on. The logger's name starts at `at`. */
 export function readNamedLogger(text: string, at: number, end: number, context: LineContext): void {
-  let colon = at;
-  while (colon < end && text.charCodeAt(colon) !== 58) colon++;
+  const found = text.slice(at, end).indexOf(":");
+  const colon = found < 0 ? end : at + found;
   const messageAt = Math.min(colon + 2, end);
   const structured = structuredOpenings.find(text, messageAt);
-  // Nine lines in ten are an SDK's chatter at trace level, and end here.
   if (!structured && context.level === "trace" && !isPoll(text, messageAt)) return;
 
   const provider = providerOfBinary(text.slice(at, colon), context.scrub);

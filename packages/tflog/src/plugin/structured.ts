@@ -16,6 +16,7 @@ export interface PendingRecord {
 }
 
 const kinds: Record<string, RecordKind> = Object.assign({}, rpcRecords, ...structuredHttp);
+export const RECORD_OPENINGS = Object.keys(kinds);
 export const structuredOpenings = new Openings(kinds);
 
 export function beginRecord(opening: string, provider: string | undefined, context: LineContext): PendingRecord {

@@ -18,6 +18,11 @@ export interface LinePosition {
 /** Takes the line `text[start, end)`, and says whether it was part of the log. */
 export type LineHandler = (text: string, start: number, end: number) => boolean;
 
+/** Is offered each plain line of UTF-8 first, and says whether it was a log line that needs nothing more. */
+export interface LineSkimmer {
+  skim(text: string, bytes: Uint8Array, view: DataView, start: number, end: number): boolean;
+}
+
 const BOM_LENGTH = 3;
 const CARRIAGE_RETURN = 13;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a colour code begins with one
@@ -36,6 +41,7 @@ const binaryError = (): Error => new UnreadableLogError("it is a binary file, or
 export class LineSplitter {
   readonly position: LinePosition;
   readonly #handle: LineHandler;
+  skimmer: LineSkimmer | undefined;
   #spareBytes: Buffer = Buffer.alloc(0);
   #partial = "";
   #partialLength = 0;
@@ -68,7 +74,7 @@ export class LineSplitter {
     const usable = this.position.encoding ? bytes.length - (bytes.length % this.#unitBytes) : 0;
     this.#spareBytes = Buffer.from(bytes.subarray(usable));
     for (let at = 0; at < usable; at += SLICE_BYTES) {
-      this.#split(this.#view(bytes.subarray(at, Math.min(at + SLICE_BYTES, usable))));
+      this.#split(bytes.subarray(at, Math.min(at + SLICE_BYTES, usable)));
     }
   }
 
@@ -85,7 +91,8 @@ export class LineSplitter {
     return (this.position.encoding === "utf-16be" ? Buffer.from(bytes).swap16() : bytes).toString("utf16le");
   }
 
-  #split(text: string): void {
+  #split(bytes: Buffer): void {
+    const text = this.#view(bytes);
     let start = 0;
     let end = text.indexOf("\n");
     if (this.midLine && end >= 0) {
@@ -95,8 +102,17 @@ export class LineSplitter {
       end = text.indexOf("\n", start);
     }
     const coloured = text.includes("\x1b");
+    const { position } = this;
+    const skimmer = coloured || position.encoding !== "utf-8" ? undefined : this.skimmer;
+    const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     while (end >= 0) {
-      this.#line(text, start, end, end - start + 1, coloured);
+      if (skimmer?.skim(text, bytes, view, start, end)) {
+        position.lines++;
+        position.offset += end - start + 1;
+        position.sinceRecord = 0;
+      } else {
+        this.#line(text, start, end, end - start + 1, coloured);
+      }
       start = end + 1;
       end = text.indexOf("\n", start);
     }
