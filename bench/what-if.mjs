@@ -15,7 +15,7 @@ import { randomConfiguration, recordApply } from "./what-if-graph.mjs";
 
 const { values } = parseArgs({
   options: {
-    seeds: { type: "string", default: "1,2,3,4,5,6" },
+    seeds: { type: "string", default: "11,12,13,14,15,16" },
     parallelism: { type: "string", default: "3,6,12" },
     instances: { type: "string", default: "60" },
     tool: { type: "string", default: "terraform" },
@@ -63,7 +63,12 @@ console.table(rows);
 const summarise = (chosen) => {
   const errors = chosen.map((row) => Math.abs(row.errorPercent));
   const within = errors.filter((error) => error <= 10).length;
-  return { predictions: errors.length, "within 10%": within, "median %": median(errors), "worst %": max(errors) };
+  return {
+    predictions: errors.length,
+    "within 10%": within,
+    "median %": +median(errors).toFixed(1),
+    "worst %": max(errors),
+  };
 };
 console.table({
   upward: summarise(rows.filter((row) => row.to > row.from)),

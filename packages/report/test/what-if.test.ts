@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import { apply, batches, http, reportOf, resource, rpc, run, span, step, vertex, walk } from "./runs.ts";
 
-const seconds = (report) => report.whatIf.map(({ walkMs }) => Math.round(walkMs / 100) / 10);
+const seconds = (report) => report.whatIf.map(({ walkMs }) => Number((walkMs / 1000).toPrecision(2)));
 const adviceOf = (report) => report.findings.flatMap((finding) => finding.advice?.text ?? []);
 
 it("predicts fewer and more slots, and the floor", async () => {
@@ -30,10 +30,8 @@ it("replays every walk, in which an expansion holds no slot while its instances 
     }),
   ]);
   const report = await reportOf(run(30, [plan, walk("apply", 22, 30, [resource("a_b.c", 22, 30)])]), [1, 20]);
-  expect(report.whatIf).toEqual([
-    { parallelism: 1, walkMs: 8000, runMs: 120_000 },
-    { parallelism: 20, walkMs: 8000, runMs: 25_000 },
-  ]);
+  expect(seconds(report)).toEqual([8, 8]);
+  expect(report.whatIf.map(({ runMs }) => Math.round(runMs / 1000))).toEqual([120, 25]);
 });
 
 it("says that throttling may undo the gain", async () => {
@@ -68,6 +66,19 @@ it("gives no advice without edges, or for a run that stopped early", async () =>
 
   const failing = batches(40, 60, 10, (_, index) => (index === 39 ? { error: "no" } : {}));
   expect(adviceOf(await reportOf(apply(240, failing, { "terraform.result": "failure" })))).toEqual([]);
+});
+
+it("draws the order of the queue afresh, whoever happened to go first", async () => {
+  // On two slots these take 10s, unless the long one goes last: 15s, one time in three.
+  const predicted = async (lags) => {
+    const vertices = [10, 5, 5].map((length, index) => resource(`a_b.c${index}`, lags[index], lags[index] + length));
+    return (await reportOf(apply(10.02, vertices), [2])).whatIf[0].walkMs;
+  };
+  for (const lags of [
+    [0, 0.02, 0.02],
+    [0.02, 0, 0],
+  ])
+    expect(Math.abs((await predicted(lags)) - 11_700)).toBeLessThan(800);
 });
 
 it("takes a long idle wait for an edge that the log lacks", async () => {

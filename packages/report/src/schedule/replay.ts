@@ -1,3 +1,4 @@
+import { mean } from "d3-array";
 import TinyQueue from "tinyqueue";
 import type { TreeSpan } from "../run/span-tree.ts";
 import type { Schedule } from "./schedule.ts";
@@ -18,8 +19,9 @@ interface Entry {
 
 type Stage = "ready" | "worked" | "done";
 
-/** About how long Terraform takes to wake a vertex on a busy machine. */
-const RACE_US = 20_000;
+// Tasks that become ready this close together race for a slot. The share keeps the race from adding to the length.
+const MAX_RACE_US = 10_000;
+const RACE_SHARE = 0.005;
 
 const earliest = (a: Entry, b: Entry): number =>
   a.atUs - b.atUs || a.task.startUs - b.task.startUs || a.task.index - b.task.index;
@@ -31,11 +33,10 @@ export function replay({ tasks, tailUs }: Schedule, { parallelism, random, chang
   const waitingOn = tasks.map((task) => task.after.length);
   let [nowUs, serialFreeUs, freeSlots] = [0, 0, parallelism];
 
+  const raceUs = Math.min(MAX_RACE_US, (mean(tasks, (task) => task.parallelUs) ?? 0) * RACE_SHARE);
   const becomeReady = (task: Task) => {
-    // A short delay is the race itself, so it is drawn again with the same mean.
-    const racedUs = random && task.takesSlot ? Math.min(task.delayUs, RACE_US) : 0;
-    const drawnUs = random && task.takesSlot ? random() * (2 * racedUs + 1) : 0;
-    events.push({ task, atUs: nowUs + task.delayUs - racedUs + drawnUs, stage: "ready" });
+    const lateUs = random && task.takesSlot ? random() * (raceUs + 1) : 0;
+    events.push({ task, atUs: nowUs + task.delayUs + lateUs, stage: "ready" });
   };
   const workOf = (task: Task) => {
     const workUs = task.parallelUs + (changesUs?.get(task.span) ?? 0);

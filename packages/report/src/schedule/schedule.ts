@@ -1,7 +1,7 @@
-import { bisector, max, sort } from "d3-array";
+import { bisector, max, mean, sort } from "d3-array";
 import TinyQueue from "tinyqueue";
 import { lengthOf } from "../run/intervals.ts";
-import type { TreeSpan } from "../run/span-tree.ts";
+import { isWorker, type TreeSpan } from "../run/span-tree.ts";
 import { separateOwnWork } from "./own-work.ts";
 import { buildTasks, inDependencyOrder, link, type Task } from "./tasks.ts";
 
@@ -16,8 +16,8 @@ export interface Schedule {
   tailUs: number;
 }
 
-/** Longer than the scheduler's own lag. An expansion that began this late was waiting for a slot. */
-const QUEUED_US = 50_000;
+/** Terraform wakes a vertex within this. An expansion that began later was waiting for a slot. */
+const LAG_US = 50_000;
 /** A task that stood idle this long beside a free slot was waiting on something that the log does not name. */
 const IDLE_US = 1_000_000;
 const PROMPTLY_US = 100_000;
@@ -40,24 +40,35 @@ export function buildSchedule(walk: TreeSpan, spans: TreeSpan[], parallelism: nu
     tasks = inDependencyOrder(tasks);
     chargeWaits(walk, tasks, parallelism);
   }
+  evenOutLags(tasks);
   if (exact) separateOwnWork(tasks, spans);
   const tailUs = walk.endUs - (max(tasks, (task) => task.endUs) ?? walk.startUs);
   return { tasks, orderInferred, parallelism, measuredUs: lengthOf(walk), tailUs };
 }
 
+/** A variable or an expansion that lagged by chance would otherwise lose the race for a slot in every replay. */
+function evenOutLags(tasks: Task[]): void {
+  const quick = tasks.filter((task) => task.takesSlot && !isWorker(task.span) && task.parallelUs < LAG_US * 4);
+  const usualUs = mean(quick, (task) => task.parallelUs) ?? 0;
+  for (const task of quick) task.parallelUs = usualUs;
+}
+
 /** Hands the slots out again as the run did, to tell a wait for a slot from any other wait. */
 function chargeWaits(walk: TreeSpan, tasks: Task[], parallelism: number): void {
   const freedAt = new TinyQueue<number>();
+  const sharedDelaysUs = new Map<number, number>();
   for (const task of sort(tasks, (each) => each.startUs)) {
     const readyUs = Math.min(task.startUs, max(task.after, (earlier) => earlier.endUs) ?? walk.startUs);
     const beginsParent = task.startUs === task.span.startUs && task.span.children.length > 0;
-    task.takesSlot ||= beginsParent && task.startUs - readyUs > QUEUED_US;
+    task.takesSlot ||= beginsParent && task.startUs - readyUs > LAG_US;
     const freeUs = task.takesSlot && freedAt.length >= parallelism ? (freedAt.pop() as number) : 0;
     if (task.takesSlot) freedAt.push(Math.max(freeUs, task.endUs));
-    // One that queued held its slot from the moment that it was freed, a little before its first line.
-    const heldFromUs = freeUs > readyUs ? Math.min(freeUs, task.startUs) : task.startUs;
-    const idle = task.startUs - heldFromUs > IDLE_US;
-    task.parallelUs = idle ? lengthOf(task) : task.endUs - heldFromUs;
-    task.delayUs = idle || freeUs <= readyUs ? task.startUs - readyUs : 0;
+
+    // Only the first of those that became ready together shows how long they took to wake, so its delay is theirs.
+    // A mere lag counts as work: kept as a delay, it would send those that were first to the back of a replayed queue.
+    const idleUs = Math.max(0, task.startUs - Math.max(readyUs, freeUs));
+    if (!sharedDelaysUs.has(readyUs)) sharedDelaysUs.set(readyUs, idleUs > LAG_US ? idleUs : 0);
+    task.delayUs = idleUs > IDLE_US ? task.startUs - readyUs : (sharedDelaysUs.get(readyUs) as number);
+    task.parallelUs = task.endUs - Math.min(task.startUs, Math.max(readyUs + task.delayUs, freeUs));
   }
 }
