@@ -18,15 +18,16 @@ const pluginTrie = new ByteTrie([[[...RECORD_OPENINGS, ...POLL_OPENINGS], WANTED
 
 const MILLISECONDS_AT = 20;
 const ZONE_AT = 23;
+const SHORTEST_HEAD = 31;
 const SHORTEST_LINE = 40;
 const COLON = 58;
 
 export class Skimmer {
   readonly #lanes: Lanes;
   readonly #head = blankHead();
-  /** The head of the last trace line, four bytes at a time: up to its milliseconds, and after them. */
-  readonly #words = new Int32Array(9);
-  #headLength = 0;
+  /** The head of the last trace line but for its milliseconds, four bytes at a time. Newlines match no line. */
+  readonly #words = new Int32Array(9).fill(0x0a0a0a0a);
+  #headLength = SHORTEST_HEAD;
   #secondWallUs = 0;
   #offsetMinutes = 0;
 
@@ -88,7 +89,13 @@ export class Skimmer {
     const { wallUs, offsetMinutes } = head.stamp;
     const length = head.messageAt - start;
     const hasMilliseconds = "Z+-".includes(text[start + ZONE_AT] ?? "0");
-    if (head.level !== "trace" || offsetMinutes === undefined || !hasMilliseconds || length < 31 || length > 39)
+    if (
+      head.level !== "trace" ||
+      offsetMinutes === undefined ||
+      !hasMilliseconds ||
+      length < SHORTEST_HEAD ||
+      length >= SHORTEST_LINE
+    )
       return false;
     const places = [0, 4, 8, 12, 16, ZONE_AT, ZONE_AT + 4, length - 8, length - 4];
     for (const [index, place] of places.entries()) this.#words[index] = view.getInt32(start + place);
