@@ -158,6 +158,23 @@ describe("tfwalk run", () => {
     expect([timedOut, exitCode]).toEqual([false, 0]);
   });
 
+  it.each([
+    ["throws", 'throw new Error("injected")', /tracing stopped: injected/],
+    [
+      "never returns",
+      "for (;;) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 100)",
+      /did not finish in time/,
+    ],
+  ])("still relays signals and the exit code when its tracing %s", async (_, fault, warning) => {
+    const { cwd, env } = standIn(`fs.appendFileSync(process.env.TF_LOG_PATH, "text\\n"); ${COUNTER}`);
+    writeFiles(cwd, { "fault.cjs": `if (!require("node:worker_threads").isMainThread) { ${fault} }` });
+    const wrapper = wrap(cwd, ["terraform"], { env: { ...env, NODE_OPTIONS: `--require ${cwd}/fault.cjs` } });
+    await fileAppears(cwd, "started");
+    process.kill(wrapper.pid, "SIGINT");
+    expect(await signalsSeen(cwd, wrapper)).toBe("SIGINT");
+    expect((await wrapper).stderr).toMatch(warning);
+  });
+
   it("gives an interrupt to a command that has left the process group", async () => {
     const { cwd, env } = standIn(COUNTER);
     const wrapper = wrap(cwd, ["perl", "-e", 'setpgrp; exec "bin/terraform"'], { env, detached: true });

@@ -10,7 +10,7 @@ function decoderFor(head: Uint8Array): InstanceType<typeof TextDecoder> {
 
 /** Whether a file that begins with these bytes is OTLP/JSON, and not a log. */
 export function isSavedTrace(head: Uint8Array): boolean {
-  return /^\s*\{\s*"resourceSpans"/.test(decoderFor(head).decode(head.subarray(0, 256)));
+  return /^[\s[]*\{\s*"(resourceSpans|tfwalk)"/.test(decoderFor(head).decode(head.subarray(0, 256)));
 }
 
 /** Requests as text, and the line where each begins. One ends at a line's end, or at `}` in the margin if indented. */
@@ -26,7 +26,7 @@ async function* requestTexts(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<
     const tail = pieces.pop();
     for (const piece of pieces) {
       line += piece;
-      const indented = request ? !line.startsWith("}") : line.trim() === "{";
+      const indented = request ? !/^[}\]]/.test(line) : /^\s*[{[]\s*$/.test(line);
       request += line;
       line = "";
       lineNumber++;
@@ -60,7 +60,8 @@ export async function* readTrace(
       return;
     }
     try {
-      yield* decodeRequest(json);
+      // `jq --slurp` gathers the requests in a list.
+      for (const request of [json].flat()) yield* decodeRequest(request);
     } catch (cause) {
       throw new Error(`the request at line ${line} cannot be read: ${(cause as Error).message}`, { cause });
     }

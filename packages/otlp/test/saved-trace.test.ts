@@ -54,6 +54,8 @@ describe("a saved trace", () => {
     ["CRLF and blank lines", text.replaceAll("\n", "\r\n\r\n")],
     ["a byte-order mark", `\ufeff${text}`],
     ["UTF-16", Buffer.from(`\ufeff${text}`, "utf16le")],
+    ["its keys in another order", JSON.stringify({ tfwalk: {}, ...JSON.parse(text) })],
+    ["a list around it", JSON.stringify([JSON.parse(text)], null, 2)],
     ["no last newline", text.trim()],
     ["indentation", `${JSON.stringify(JSON.parse(text), null, 2)}\n`],
   ])("reads the same with %s", async (_, content) => {

@@ -54,7 +54,6 @@ function count(tally: Tally, span: Span): void {
   for (const event of span.events) {
     const sentence = event.attributes["terraform.alert.summary"];
     if (sentence) tally.alerts.add(String(sentence));
-    if (event.name === "exception") tally.errors.add(cut(String(event.attributes["exception.message"] ?? "panic")));
   }
   if (span.type === "http" && attributes["terraform.throttled"]) tally.throttled++;
   if (span.type === "provider_init") {
@@ -73,6 +72,7 @@ function count(tally: Tally, span: Span): void {
 
 function initLine({ inits }: Tally): string {
   return [...inits]
+    .filter(([, { us }]) => us >= 1000)
     .sort(([, a], [, b]) => b.us - a.us)
     .slice(0, SHOWN)
     .map(([name, { count, us, longestUs }]) =>
@@ -80,6 +80,11 @@ function initLine({ inits }: Tally): string {
     )
     .join(", ");
 }
+
+/** Whether a run's own status says more than its result and exit code do. */
+const explains = (run: Span): boolean =>
+  run.attributes["terraform.result"] !== "cancellation" &&
+  !/^(exit status|failed$|the log stops)/.test(run.error ?? "");
 
 /** The few lines with which each run ends. */
 export class Summaries {
@@ -112,7 +117,7 @@ export class Summaries {
     const result = run.attributes["terraform.result"] ?? "unknown";
     const exitCode = run.attributes["process.exit.code"];
     const rows: [label: string, lines: string[]][] = [
-      ["failed", tally.errors.lines],
+      ["failed", tally.errors.count === 0 && explains(run) ? [cut(run.error ?? "")] : tally.errors.lines],
       ["unfinished", [tally.unfinished.lines.join(", ")]],
       ["slowest", [tally.slowest.map(({ name, us }) => `${name} ${time(us)}`).join(", ")]],
       ["provider init", [initLine(tally)]],
