@@ -175,6 +175,27 @@ resource "terraform_data" "b" {
     expect(told(receiver)).toEqual(["provider_crash firing", "provider_crash resolved"]);
   });
 
+  it("does not call a provider ready that died before its handshake", async () => {
+    const pluginDirectory = pluginsBehind({ null: "sleep 1.5; exit 1" });
+    const cwd = await initialisedConfiguration({ "main.tf": 'resource "null_resource" "a" {}' }, { pluginDirectory });
+    const { stderr } = await run(["--slow-provider-init", "1s"], ["validate"], { cwd });
+    expect(stderr).toContain("RESOLVED slow provider init: Provider null failed after");
+  });
+
+  it.each(["debug", "info"])("takes no finished change for a stall at %s level", async (level) => {
+    const main = `resource "null_resource" "quick" { count = 2 }
+resource "null_resource" "slow" {
+  provisioner "local-exec" { command = "sleep 4" }
+}`;
+    const cwd = await initialisedConfiguration({ "main.tf": main });
+    const log = path.join(cwd, "terraform.log");
+    const env = isolatedEnv(cwd, { TF_LOG: level, TF_LOG_PATH: log });
+    await execa(program("terraform"), APPLY, { cwd, env, extendEnv: false });
+    const { stderr } = await tfwalk(["tail", log, "--once", "--stalled", "2s"]);
+    expect(stderr).toContain("terraform apply");
+    expect(stderr).not.toContain("Stuck on null_resource.quick");
+  });
+
   it("lets Terraform finish, and exits, though the webhook never answers", async () => {
     const { cwd, wake } = await sleepingProvider();
     const receiver = await startReceiver(() => {});
