@@ -2,9 +2,9 @@ import type { Assembly } from "./state.ts";
 
 /**
  * A provider's lines reach the log up to 100 ms after core's line that ends their step. So a call is matched a moment
- * after it ends, and a vertex is sent a moment after that. Whole-second stamps add a second of doubt to each.
+ * after it ends, and a vertex is sent a moment after that. Whole-second stamps add a second of doubt to its end.
  */
 const FINE = { startSlackUs: 2000, endSlackUs: 2000, tieUs: 3000, callSettleUs: 150_000, vertexSettleUs: 400_000 };
-const COARSE = { startSlackUs: 110_000, endSlackUs: 1e6, tieUs: 1e6, callSettleUs: 1.2e6, vertexSettleUs: 2.5e6 };
+const COARSE = { startSlackUs: 110_000, endSlackUs: 1e6, tieUs: 1e6, callSettleUs: 150_000, vertexSettleUs: 1.3e6 };
 
 export const timingOf = (run: Assembly): typeof FINE => (run.coarse ? COARSE : FINE);
