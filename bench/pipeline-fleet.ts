@@ -5,6 +5,7 @@ import { createServer } from "node:http";
 import path from "node:path";
 import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
+import { LogReader } from "@tfwalk/tflog";
 import { quantile, sum } from "d3-array";
 import { logsIn, OWN_LOGS, RECORDED_CORPUS } from "../test/support/log-files.ts";
 import { createPipeline, idOf } from "../test/support/pipeline.ts";
@@ -13,7 +14,7 @@ import { runsOf, spansOf } from "../test/support/spans.ts";
 import { megabytes, PROBED, probe, type Row, seconds, withServers } from "./pipeline-support.ts";
 
 export interface Options {
-  /** A directory of logs of one run each, which the runs take in turn. By default the recorded corpus. */
+  /** A directory of logs, which the runs take in turn. By default the recorded corpus. */
   logs?: string;
   runs?: number;
   /** The runs begin evenly over this time. Each is begun again when it ends, so that all are at work together. */
@@ -41,6 +42,12 @@ function paceOf(bytes: Buffer): number[] {
     offset += line.length;
   }
   return [...ends, offset];
+}
+
+function runsIn(bytes: Buffer): number {
+  const reader = new LogReader({ source: "" });
+  reader.push(bytes);
+  return reader.stats.runs;
 }
 
 /** Writes the runs, each to a file of its own, and gives when each began. */
@@ -89,7 +96,11 @@ async function startBackend() {
 export const measure = ({ logs: source, runs = 200, rampMs = 10_000, holdMs = 30_000 }: Options = {}): Promise<Row[]> =>
   withServers(async (servers) => {
     const found = logsIn(source ?? RECORDED_CORPUS);
-    const logs = (found.length > 0 ? found : logsIn(OWN_LOGS)).map((log) => ({ ...log, pace: paceOf(log.bytes) }));
+    const logs = (found.length > 0 ? found : logsIn(OWN_LOGS)).map((log) => ({
+      ...log,
+      pace: paceOf(log.bytes),
+      runs: runsIn(log.bytes),
+    }));
     const backend = await startBackend();
     const env = { OTEL_EXPORTER_OTLP_PROTOCOL: "http/json", TFWALK_PARTITIONS: "12", TFWALK_SESSION_TIMEOUT: "30s" };
     const pipeline = createPipeline({ ...servers, env });
@@ -102,11 +113,9 @@ export const measure = ({ logs: source, runs = 200, rampMs = 10_000, holdMs = 30
 
       const idle = await probe(parser);
       const played = await play(directory, logs, { runs, rampMs, holdMs });
+      const runCount = sum(played, ({ log }) => log.runs);
       await tailer.stop();
-      await until(
-        "the parser",
-        async () => (await parser.metric("tfwalk_run_duration_seconds_count")) >= played.length,
-      );
+      await until("the parser", async () => (await parser.metric("tfwalk_run_duration_seconds_count")) >= runCount);
       const busy = await probe(parser);
       const produced = await parser.metric("tfwalk_spans_total");
       await until("the exporter", async () => (await exporter.metric("tfwalk_spans_total")) >= produced);
@@ -116,10 +125,13 @@ export const measure = ({ logs: source, runs = 200, rampMs = 10_000, holdMs = 30
         for (const span of spansOf(String(bytes))) arrivals.set(idOf(span), atMs);
       }
       const expected = await pipeline.traced(played.map(({ file }) => file));
-      // `trace` takes the files in order, and a run's span is its last.
+      // `trace` takes the files in order, so their runs' spans are in that order too.
       const roots = expected.filter(({ type }) => type === "run");
-      if (roots.length !== played.length) throw new Error("Each log must hold exactly one run.");
-      const shiftOf = new Map(roots.map((root, index) => [root.traceId, played[index].startMs - root.startMs]));
+      const shiftOf = new Map<string, number>();
+      for (const { log, startMs } of played) {
+        const own = roots.splice(0, log.runs);
+        for (const { traceId } of own) shiftOf.set(traceId, startMs - own[0].startMs);
+      }
       const lost = expected.filter((span) => !arrivals.has(idOf(span))).length;
       // A vertex that was left unfinished has no last line.
       const delays = expected
@@ -131,7 +143,7 @@ export const measure = ({ logs: source, runs = 200, rampMs = 10_000, holdMs = 30
       return [
         {
           work: `${runs} runs at once through the pipeline, at their recorded pace`,
-          baseline: `${played.length} runs in all, ${megabytes(sum(played, ({ written }) => written))}, ${expected.length} spans`,
+          baseline: `${runCount} runs in all, ${megabytes(sum(played, ({ written }) => written))}, ${expected.length} spans`,
           measured: `${lost} lost; ${(inTime * 100).toFixed(2)}% in time; median ${seconds(quantile(delays, 0.5))}, 99th percentile ${seconds(quantile(delays, 0.99))}`,
           target: "none lost; 99% of vertex spans within 2 s of their last line",
           holds: lost === 0 && inTime >= 0.99,

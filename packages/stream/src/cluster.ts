@@ -10,7 +10,7 @@ import kafkajs, {
 } from "kafkajs";
 import pRetry from "p-retry";
 import type { Dependency } from "./dependency.ts";
-import "./idle-timer.ts";
+import "./kafkajs-tuning.ts";
 import { explain, isSettling, isTooLarge } from "./kafka-errors.ts";
 import type { OutgoingRecord } from "./topics.ts";
 

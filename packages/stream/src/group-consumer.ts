@@ -2,6 +2,7 @@ import { once } from "node:events";
 import type { Consumer, EachBatchPayload } from "kafkajs";
 import type { Cluster } from "./cluster.ts";
 import { type Log, messageOf, OutageError, RefusedError } from "./dependency.ts";
+import { gathering } from "./gather.ts";
 import { isKafkaError } from "./kafka-errors.ts";
 import { LagTracker } from "./lag.ts";
 import { pause, within } from "./pause.ts";
@@ -30,6 +31,11 @@ export interface GroupSettings {
   topic: string;
   groupId: string;
   sessionTimeoutMs: number;
+}
+
+interface Commit {
+  payload: EachBatchPayload;
+  offset: { partition: number; offset: string; metadata: string };
 }
 
 const RETRY_MS = 1000;
@@ -117,14 +123,20 @@ export class GroupConsumer {
   }
 
   async #consume(consumer: Consumer, signal: AbortSignal): Promise<void> {
+    const { topic } = this.#settings;
+    const commitAll = gathering<Commit>(async (commits) => {
+      // Unlike consumer.commitOffsets, this leads to a normal rejoin during a rebalance. Any batch's will do for all.
+      const partitions = commits.map(({ offset }) => offset);
+      await commits[0]?.payload.commitOffsetsIfNecessary({ topics: [{ topic, partitions }] });
+    });
     await consumer.connect();
     // Without fromBeginning, an offset that is out of range would skip to the end.
-    await consumer.subscribe({ topic: this.#settings.topic, fromBeginning: true });
+    await consumer.subscribe({ topic, fromBeginning: true });
     await consumer.run({
       autoCommit: false,
       eachBatchAutoResolve: false,
       partitionsConsumedConcurrently: 16,
-      eachBatch: (payload) => this.#handle(payload, signal),
+      eachBatch: (payload) => this.#handle(payload, commitAll, signal),
     });
   }
 
@@ -135,9 +147,13 @@ export class GroupConsumer {
     this.#log.info(`Reading ${this.#settings.topic}, partitions [${partitions.toSorted((a, b) => a - b).join(",")}].`);
   }
 
-  async #handle(payload: EachBatchPayload, stop: AbortSignal): Promise<void> {
+  async #handle(
+    payload: EachBatchPayload,
+    commitAll: (commits: Commit[]) => Promise<void>,
+    stop: AbortSignal,
+  ): Promise<void> {
     if (stop.aborted) return;
-    const { topic, partition, messages, highWatermark } = payload.batch;
+    const { partition, messages, highWatermark } = payload.batch;
     const from = BigInt(String((payload.batch as unknown as { fetchedOffset: unknown }).fetchedOffset));
     const high = BigInt(highWatermark);
     const records = messages.map(({ offset, timestamp, key, value }) => ({
@@ -153,11 +169,8 @@ export class GroupConsumer {
     const heartbeats = setInterval(() => payload.heartbeat().catch((error) => lost.abort(error)), this.#heartbeatMs);
     const onStop = (): void => lost.abort();
     stop.addEventListener("abort", onStop);
-    const commit = (handled: bigint, restartAt = handled): Promise<void> => {
-      const offset = { partition, offset: String(restartAt), metadata: `handled=${handled}` };
-      // Unlike consumer.commitOffsets, this leads to a normal rejoin during a rebalance.
-      return payload.commitOffsetsIfNecessary({ topics: [{ topic, partitions: [offset] }] });
-    };
+    const commit = (handled: bigint, restartAt = handled): Promise<void> =>
+      commitAll([{ payload, offset: { partition, offset: String(restartAt), metadata: `handled=${handled}` } }]);
 
     let next = from;
     try {

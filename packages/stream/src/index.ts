@@ -3,6 +3,7 @@ export { Cluster, type KafkaSettings, type PartitionOffsets } from "./cluster.ts
 export { type DeadLetter, deadLetterRecord, describeDeadLetters } from "./dead-letter.ts";
 export { Dependency, type Log, messageOf, OutageError, RefusedError } from "./dependency.ts";
 export { type EventsRecord, encodeAbandon, encodeEvents, encodeSpans, type LogRecord } from "./encode.ts";
+export { gathering } from "./gather.ts";
 export { type Batch, type BatchHandler, GroupConsumer } from "./group-consumer.ts";
 export type { PartitionLag } from "./lag.ts";
 export { pause, within } from "./pause.ts";

@@ -7,6 +7,7 @@ import {
   encodeAbandon,
   encodeSpans,
   GroupConsumer,
+  gathering,
   type Log,
   messageOf,
   type OutgoingRecord,
@@ -60,6 +61,13 @@ export class Parser {
   readonly #options: ParserOptions;
   readonly #topics: Topics;
   readonly #groupId: string;
+  /** The partitions of one fetch share a request. */
+  readonly #send = gathering<OutgoingRecord>((records) =>
+    this.#options.cluster.send(records, ({ topic }) => {
+      this.dropped.too_large++;
+      this.#options.log.error(`Kafka refused a record as too large. Raise max.message.bytes of ${topic}.`);
+    }),
+  );
   #owned = new Map<number, Owned>();
 
   constructor(options: ParserOptions) {
@@ -173,10 +181,7 @@ export class Parser {
       ),
       ...deadLetters.map((letter) => deadLetterRecord(dead, { topic: logs, partition }, letter)),
     ];
-    await this.#options.cluster.send(records, ({ topic }) => {
-      this.dropped.too_large++;
-      this.#options.log.error(`Kafka refused a record as too large. Raise max.message.bytes of ${topic}.`);
-    });
+    await this.#send(records);
     return records;
   }
 

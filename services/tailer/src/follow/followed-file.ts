@@ -4,18 +4,17 @@ import type { Sighting } from "./discover.ts";
 import type { FollowOptions, TailStats } from "./options.ts";
 import type { Position } from "./positions.ts";
 
-const SAVE_EVERY_MS = 2000;
+const SAVE_EVERY_MS = 5000;
+const HEARTBEAT_MS = 750;
+/** A finished span is held until no later line can change it. In this part of a silence, every poll may release one. */
+const SETTLING_MS = { from: 350, to: 1600 };
 /** A file with no run open is closed after this long, and only looked at from then on. */
 const CLOSE_AFTER_MS = 5000;
 /** Holding a deleted file open holds its disk space. */
 const MAX_DELETED_SILENCE_MS = 3_600_000;
 
-/** What one round of the tailer asks of each file. */
-export interface Round {
-  heartbeat: boolean;
-  /** Whether to end the open runs of a file that has been read to its end. */
-  shouldEnd(file: { busy: boolean; silentMs: number }): boolean;
-}
+/** Whether to end the open runs of a file that has been read to its end. */
+export type EndRule = (file: { busy: boolean; silentMs: number }) => boolean;
 
 /** One open log: its cursor and reader. After a failure it is thrown away, and opened again from its position. */
 export class FollowedFile {
@@ -33,6 +32,8 @@ export class FollowedFile {
   #grewAtMs: number | undefined;
   #checkedAtMs: number;
   #savedAtMs = Date.now();
+  #sentAtMs = 0;
+  #eventsAtMs = 0;
   #unsaved = false;
 
   /** @param checkedAtMs when the file was last known to hold nothing new */
@@ -65,7 +66,7 @@ export class FollowedFile {
   }
 
   /** Reads one chunk, or does what is due at the file's end. Gives whether there is more to read at once. */
-  async step(round: Round): Promise<boolean> {
+  async step(shouldEnd: EndRule): Promise<boolean> {
     if (this.position.pending) await this.#sendPending(this.position.pending);
     if (this.#place.refused) {
       this.done = this.#cursor.intact;
@@ -96,7 +97,7 @@ export class FollowedFile {
       return true;
     }
     this.#checkedAtMs = nowMs;
-    await this.#atEnd(round, Math.max(0, nowMs - this.#grewAtMs), deleted);
+    await this.#atEnd(shouldEnd, Math.max(0, nowMs - this.#grewAtMs), deleted);
     return false;
   }
 
@@ -121,19 +122,22 @@ export class FollowedFile {
   }
 
   async #heartbeat(silentMs: number): Promise<void> {
+    const sinceEventsMs = Date.now() - this.#eventsAtMs;
+    const settling = sinceEventsMs >= SETTLING_MS.from && sinceEventsMs <= SETTLING_MS.to;
+    if (!settling && Date.now() - this.#sentAtMs < HEARTBEAT_MS) return;
     const batches = this.#reader.heartbeat(Math.round(silentMs));
     // In a silence the reader stops waiting to learn an old log's time zone, and lets events go.
     await (batches.some(({ events }) => events.length > 0) ? this.#storeAndSend(batches) : this.#send(batches));
   }
 
-  async #atEnd(round: Round, silentMs: number, deleted: boolean): Promise<void> {
+  async #atEnd(shouldEnd: EndRule, silentMs: number, deleted: boolean): Promise<void> {
     const { endAfterMs, maxSilenceMs } = this.#options;
     const { busy } = this.#reader;
     const limitMs = busy ? Math.min(maxSilenceMs, deleted ? MAX_DELETED_SILENCE_MS : maxSilenceMs) : endAfterMs;
-    const ending = round.shouldEnd({ busy, silentMs });
+    const ending = shouldEnd({ busy, silentMs });
     if (ending) await this.#storeAndSend(this.#reader.finish());
     else if (this.openRuns > 0 && silentMs >= limitMs) await this.#storeAndSend(this.#reader.endRuns(silenceOf(busy)));
-    else if (round.heartbeat) await this.#heartbeat(silentMs);
+    else await this.#heartbeat(silentMs);
 
     this.done = this.openRuns === 0 && (ending || silentMs >= CLOSE_AFTER_MS);
     if (this.done || Date.now() - this.#savedAtMs >= SAVE_EVERY_MS) await this.save();
@@ -185,7 +189,11 @@ export class FollowedFile {
 
   async #send(batches: RunEvents[]): Promise<void> {
     if (batches.length === 0) return;
-    for (const { first, events } of batches) if (first === 0 && events.length > 0) this.#stats.runs++;
+    this.#sentAtMs = Date.now();
+    for (const { first } of batches.filter(({ events }) => events.length > 0)) {
+      this.#eventsAtMs = this.#sentAtMs;
+      if (first === 0) this.#stats.runs++;
+    }
     await this.#options.send(batches, this.#writtenAtMs);
   }
 

@@ -3,15 +3,13 @@ import { messageOf, pause } from "@tfwalk/stream";
 import { LogReader } from "@tfwalk/tflog";
 import { Cursor, NOTHING_READ } from "./cursor.ts";
 import { discover, findRenamed, type Sighting, sight } from "./discover.ts";
-import { FollowedFile, type Round } from "./followed-file.ts";
+import { type EndRule, FollowedFile } from "./followed-file.ts";
 import type { FollowOptions, TailStats } from "./options.ts";
 import type { Position } from "./positions.ts";
 
 /** Further files wait their turn. */
 export const MAX_OPEN_FILES = 1000;
-const POLL_MS = 100;
-const SCAN_MS = 250;
-const HEARTBEAT_MS = 800;
+const POLL_MS = 200;
 const RETRY_MS = 2000;
 /** On a stop, a log counts as finished after this silence. It is given the longer time to get there. */
 const STOP_SILENCE_MS = 2000;
@@ -50,7 +48,6 @@ export class Tailer {
   readonly #known: Set<Known>;
   #scannedAtMs = 0;
   #nextScanMs = 0;
-  #nextHeartbeatMs = 0;
 
   constructor(options: TailerOptions) {
     this.#options = options;
@@ -75,8 +72,9 @@ export class Tailer {
   /** Follows until the signal, then drains. A run with work open is left for the next start, unless `endOnStop`. */
   async follow(stop: AbortSignal, endOnStop: boolean): Promise<void> {
     while (!stop.aborted) {
-      if (Date.now() >= this.#nextScanMs) await this.#scan();
-      if (!(await this.#round(never, { retry: true }))) await pause(POLL_MS, stop);
+      const startMs = Date.now();
+      if (startMs >= this.#nextScanMs) await this.#scan();
+      if (!(await this.#round(never, { retry: true }))) await pause(Math.max(0, startMs + POLL_MS - Date.now()), stop);
     }
 
     await this.#scan();
@@ -87,7 +85,7 @@ export class Tailer {
       if (endOnStop || Date.now() >= deadlineMs || !this.openFiles.some(unsettled)) break;
       await pause(POLL_MS, new AbortController().signal);
     }
-    const finished: Round["shouldEnd"] = ({ busy, silentMs }) => endOnStop || (!busy && silentMs >= STOP_SILENCE_MS);
+    const finished: EndRule = ({ busy, silentMs }) => endOnStop || (!busy && silentMs >= STOP_SILENCE_MS);
     while (await this.#round(finished, { retry: false }));
     await this.#closeAll();
   }
@@ -114,7 +112,7 @@ export class Tailer {
 
     this.#scannedAtMs = startMs;
     // A pattern that takes in a large tree is looked at less often.
-    this.#nextScanMs = Date.now() + Math.max(SCAN_MS, 10 * (Date.now() - startMs));
+    this.#nextScanMs = Date.now() + 20 * (Date.now() - startMs);
     return matched;
   }
 
@@ -149,10 +147,8 @@ export class Tailer {
   }
 
   /** Gives whether another round has work at once. */
-  async #round(shouldEnd: Round["shouldEnd"], { retry }: { retry: boolean }): Promise<boolean> {
+  async #round(shouldEnd: EndRule, { retry }: { retry: boolean }): Promise<boolean> {
     const nowMs = Date.now();
-    const round = { shouldEnd, heartbeat: nowMs >= this.#nextHeartbeatMs };
-    if (round.heartbeat) this.#nextHeartbeatMs = nowMs + HEARTBEAT_MS;
     let room = MAX_OPEN_FILES - this.openFiles.length;
     let waiting = false;
     const steps: Promise<boolean>[] = [];
@@ -160,7 +156,7 @@ export class Tailer {
       const changed = known.sighting && known.sighting.stamp !== known.openedStamp;
       if (!(known.open || changed || known.departed) || (retry && nowMs < (known.retryAtMs ?? 0))) continue;
       if (!known.open && room-- <= 0) waiting = true;
-      else steps.push(this.#step(known, round).catch((error) => this.#failed(known, error, retry)));
+      else steps.push(this.#step(known, shouldEnd).catch((error) => this.#failed(known, error, retry)));
     }
     // Every step is let finish before the first failure is thrown.
     await Promise.allSettled(steps);
@@ -168,7 +164,7 @@ export class Tailer {
     return more || (waiting && this.openFiles.length < MAX_OPEN_FILES);
   }
 
-  async #step(known: Known, round: Round): Promise<boolean> {
+  async #step(known: Known, shouldEnd: EndRule): Promise<boolean> {
     const { positions } = this.#options;
     if (!known.open) {
       const { sighting } = known;
@@ -187,7 +183,7 @@ export class Tailer {
       known.open = open;
       if (!known.departed) open.movedTo(sighting);
     }
-    const more = await known.open.step(round);
+    const more = await known.open.step(shouldEnd);
     known.lastProblem = undefined;
     if (known.open.done) this.#close(known);
     return more;

@@ -1,6 +1,6 @@
 import { EventEmitter, once } from "node:events";
 import type { RunDestination, RunOrigin } from "@tfwalk/engine";
-import { type Cluster, encodeEvents, type Log, messageOf, pause, RefusedError } from "@tfwalk/stream";
+import { type Cluster, encodeEvents, gathering, type Log, messageOf, pause, RefusedError } from "@tfwalk/stream";
 import type { RunEvents } from "@tfwalk/tflog";
 import type { KeyedRecord, Outbox } from "./outbox.ts";
 
@@ -20,7 +20,11 @@ export class Shipper implements RunDestination {
   readonly #changes = new EventEmitter().setMaxListeners(0);
   readonly #stop = new AbortController();
   readonly #shipping: Promise<void>;
-  #waiting: KeyedRecord[] | undefined;
+  /** Many files share one flush to disk. */
+  readonly #write = gathering<KeyedRecord>(async (records) => {
+    await this.outbox.add(records);
+    this.#changes.emit("change");
+  });
   #written: Promise<void> = Promise.resolve();
   #closed: Promise<void> | undefined;
   #limitBytes: number;
@@ -39,21 +43,9 @@ export class Shipper implements RunDestination {
     const worthKeeping = this.#cluster.health.problem ? batches.filter(({ events }) => events.length > 0) : batches;
     if (worthKeeping.length === 0) return;
     while (this.outbox.bytes >= this.#limitBytes) await once(this.#changes, "change");
-
-    // All that arrives during one write goes into the next, so that many files share one flush.
-    if (!this.#waiting) {
-      const records: KeyedRecord[] = [];
-      const write = async (): Promise<void> => {
-        this.#waiting = undefined;
-        await this.outbox.add(records);
-        this.#changes.emit("change");
-      };
-      this.#waiting = records;
-      this.#written = this.#written.then(write, write);
-    }
-    for (const batch of worthKeeping) {
-      for (const value of encodeEvents(batch, origin)) this.#waiting.push({ key: batch.runId, value });
-    }
+    this.#written = this.#write(
+      worthKeeping.flatMap((batch) => encodeEvents(batch, origin).map((value) => ({ key: batch.runId, value }))),
+    );
     await this.#written;
   }
 
