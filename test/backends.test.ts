@@ -1,4 +1,5 @@
 import { existsSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
 import path from "node:path";
 import getPort from "get-port";
 import { split } from "shlex";
@@ -121,6 +122,17 @@ describeWith(["terraform"], "a live run's backend", () => {
     expect(idsOf(backend.accepted)).toEqual(idsOf(tracedIn(cwd)));
   });
 
+  it("may be Kafka, and the link to the coming trace is given even so", async () => {
+    const traceId = "4bf92f3577b34da6a3ce929d0e0e4736";
+    const flags = ["--brokers", `127.0.0.1:${await getPort({ host: "127.0.0.1" })}`];
+    const env = {
+      TRACEPARENT: `00-${traceId}-00f067aa0ba902b7-01`,
+      TFWALK_TRACE_URL: "https://jaeger.example/{traceId}",
+    };
+    const { exitCode, stderr } = await wrap(configuration(QUICK_APPLY), apply(), { flags, env });
+    expect([exitCode, stderr]).toEqual([0, expect.stringContaining(`trace https://jaeger.example/${traceId}`)]);
+  });
+
   it("is not waited for after an interrupt, and its key is not shown", async () => {
     const cwd = configuration(QUICK_APPLY);
     const url = `http://user:hunter2@127.0.0.1:${await getPort({ host: "127.0.0.1" })}`;
@@ -137,7 +149,6 @@ describeWith(["terraform"], "a live run's backend", () => {
 
 describe("tfwalk trace", () => {
   it("fails, and keeps the trace, when the endpoint is a web page", async () => {
-    const { createServer } = await import("node:http");
     const server = createServer((_, response) => response.end("<!doctype html><title>Sign in</title>"));
     await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
     const { exitCode, stderr } = await tfwalk([

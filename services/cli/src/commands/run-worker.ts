@@ -8,6 +8,7 @@ import { followSpool } from "@tfwalk/tailer/wrap/follow-spool";
 import { isTerraform } from "@tfwalk/tailer/wrap/install-shims";
 import { removeAbandonedSpools, Spool, type Start } from "@tfwalk/tailer/wrap/spool";
 import type { Exit } from "@tfwalk/tailer/wrap/supervise";
+import { traceLink } from "../output-flags.ts";
 import { readerOptionsOf } from "../reader-flags.ts";
 import { runContext } from "../run-context.ts";
 import { reasonOf } from "../say.ts";
@@ -32,6 +33,19 @@ async function openLocal(): Promise<RunDestination> {
   return openLocalDestination({ ...flags, say, hurry: hurry.signal });
 }
 
+/** No span is made here, so there is no summary, but the user can be told where the trace will be. */
+const announcingTraces = (destination: RunDestination): RunDestination => ({
+  close: (waitMs) => destination.close(waitMs),
+  async send(batches, origin) {
+    await destination.send(batches, origin);
+    for (const { runId, events } of batches) {
+      if (events.at(-1)?.kind !== "end") continue;
+      const traceId = origin.context.traceparent?.split("-")[1] ?? origin.context.traceId ?? runId;
+      say(`trace ${traceLink(flags.traceUrl, traceId) ?? traceId}`);
+    }
+  },
+});
+
 async function openKafka(): Promise<RunDestination> {
   const { out, otlp, alertWebhook, otlpMetrics } = flags;
   const unused = Object.entries({ out, otlp, "alert-webhook": alertWebhook, "otlp-metrics": otlpMetrics })
@@ -42,7 +56,7 @@ async function openKafka(): Promise<RunDestination> {
     const destination = await openKafkaDestination({ ...flags, stateDirectory: stateDirectory(flags.state), warn });
     if (unused.length > 0)
       warn(`with --brokers the parser alerts and the exporter sends, so ${unused.join(", ")} is not used`);
-    return destination;
+    return flags.quiet ? destination : announcingTraces(destination);
   } catch (error) {
     warn(`tracing here instead of shipping to Kafka: ${reasonOf(error)}`);
     return openLocal();
