@@ -42,7 +42,7 @@ it("prints versioned JSON, with the settings asked for", async () => {
 });
 
 it("documents every field of both kinds of JSON", async () => {
-  const manual = readFileSync(path.join(repositoryRoot, "docs/report.md"), "utf8");
+  const manual = readFileSync(path.join(repositoryRoot, "docs/report-json.md"), "utf8");
   const undocumented = new Set();
   const check = (key, value) => {
     if (!/^\d*$/.test(key) && !manual.includes(`\`${key}\``)) undocumented.add(key);

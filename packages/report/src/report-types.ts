@@ -1,4 +1,4 @@
-// The JSON that `tfwalk report --json` prints. docs/report.md describes it: add fields, and change none.
+// The JSON that `tfwalk report --json` prints. docs/report-json.md describes it: add fields, and change none.
 import type { Phrase } from "./format/phrase.ts";
 
 export const REPORT_VERSION = 1;

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { compare, renderDiffText } from "../src/index.ts";
-import { apply, batches, http, init, resource, run, runsOf, step, walk } from "./runs.ts";
+import { apply, batches, http, init, resource, rpc, run, runsOf, step, walk } from "./runs.ts";
 
 const diffOf = async (before, after, threshold) =>
   compare(await runsOf(...[before].flat()), await runsOf(...[after].flat()), threshold);
@@ -31,6 +31,19 @@ it("names a type when all of its resources slowed, or there are more of them", a
   const before = apply(8, batches(40, 2, 10));
   expect((await causesOf(before, apply(12, batches(40, 3, 10))))[0]).toEqual(["type", "aws_thing", 4]);
   expect((await causesOf(before, apply(16, batches(80, 2, 10))))[0]).toEqual(["type", "aws_thing", 8]);
+});
+
+it("does not charge a type with its resources off the critical path, or with a rename", async () => {
+  const estate = (db, cache, name = "a_b.cache") => apply(db, [resource("a_b.db", 0, db), resource(name, 0, cache)]);
+  expect(await causesOf(estate(8, 1), estate(14, 6))).toEqual([["resource", "a_b.db", 6]]);
+  expect(await causesOf(estate(8, 7), estate(8, 7, "a_b.renamed"))).toEqual([]);
+});
+
+it("does not blame resources that only wait longer for Terraform, because there are more slots", async () => {
+  const quickCall = (start) => ({ children: [rpc("aws", start, start + 0.001)] });
+  const withSlots = (slots) =>
+    apply(30, batches(300, slots / 10, slots, quickCall), { "terraform.parallelism": slots });
+  expect(await causesOf(withSlots(10), withSlots(30))).toEqual([]);
 });
 
 it("names provider init, graph building and versions", async () => {

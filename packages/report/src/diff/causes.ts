@@ -4,11 +4,11 @@ import { lacksEdges, predict } from "../measure/predictions.ts";
 import { callsOf, countLaunches, initsOf, resourcesOf, totalProviders, typeOf } from "../measure/totals.ts";
 import { PHASE_LABELS } from "../measure/wall-time.ts";
 import type { Phase } from "../report-types.ts";
-import { toMs } from "../run/intervals.ts";
+import { lengthOf, toMs } from "../run/intervals.ts";
 import type { Run } from "../run/run.ts";
 import { addressOf, isResource, type TreeSpan } from "../run/span-tree.ts";
 import type { Cause, CauseKind } from "./diff-types.ts";
-import { effectMs, totalUs } from "./effects.ts";
+import { costUs, effectMs } from "./effects.ts";
 
 export interface Pair {
   before: Measures;
@@ -34,8 +34,10 @@ function compareGroups(
   const candidates = [...new Set([...earlier.keys(), ...later.keys()])].flatMap((name) => {
     const from = { run: before.run, spans: earlier.get(name) ?? [] };
     const to = { run: after.run, spans: later.get(name) ?? [] };
-    const [beforeMs, afterMs] = [toMs(totalUs(from)), toMs(totalUs(to))];
-    return name !== undefined && standsOut(beforeMs, afterMs, noiseMs) ? [{ name, from, to, beforeMs, afterMs }] : [];
+    const [beforeMs, afterMs] = [toMs(sum(from.spans, lengthOf)), toMs(sum(to.spans, lengthOf))];
+    return name !== undefined && standsOut(toMs(costUs(from)), toMs(costUs(to)), noiseMs)
+      ? [{ name, from, to, beforeMs, afterMs }]
+      : [];
   });
   const count = (spans: TreeSpan[]) => (kind === "operation" ? spans.length : new Set(spans.map(addressOf)).size);
   const isCritical = ({ from, to }: (typeof candidates)[number]) =>
@@ -82,7 +84,10 @@ function compareShape(pair: Pair, found: Cause[]): Cause[] {
   }
   const walkingMs = ({ wallTimeMs }: Measures) => wallTimeMs.refresh + wallTimeMs.changes;
   const explainedBy = (kind: CauseKind) => sum(found, (cause) => (cause.kind === kind ? cause.effectMs : 0));
-  const changeMs = walkingMs(after) - walkingMs(before) - explainedBy("parallelism");
+  // With other resources or other slots, too much is different for the rest to be put down to the edges.
+  const [earlier, later] = [resourcesOf(before.run).length, resourcesOf(after.run).length];
+  if (before.run.parallelism !== after.run.parallelism || Math.abs(later - earlier) > earlier * NOISE_SHARE) return [];
+  const changeMs = walkingMs(after) - walkingMs(before);
   const sign = Math.sign(changeMs);
   const restMs = sign * changeMs - Math.max(0, sign * explainedBy("resource"), sign * explainedBy("type"));
   const depthOf = ({ paths }: Measures) => max(paths.values(), (path) => path.filter(isResource).length) ?? 0;
@@ -116,9 +121,9 @@ export function findCauses(pair: Pair): Cause[] {
   const typeByAddress = new Map(
     [...resourcesOf(pair.before.run), ...resourcesOf(pair.after.run)].map((span) => [addressOf(span), typeOf(span)]),
   );
-  const ownChange = (cause: Cause) => (cause.afterMs ?? 0) - (cause.beforeMs ?? 0);
+
   const repeatsOneResource = (type: Cause) =>
-    resources.some((each) => typeByAddress.get(each.name) === type.name && ownChange(each) / ownChange(type) >= 0.8);
+    resources.some((each) => typeByAddress.get(each.name) === type.name && each.effectMs / type.effectMs >= 0.8);
   const causes = [...found, ...compareShape(pair, found)].filter(
     (cause) => Math.abs(cause.effectMs) >= pair.noiseMs && !(cause.kind === "type" && repeatsOneResource(cause)),
   );

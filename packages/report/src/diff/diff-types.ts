@@ -1,4 +1,4 @@
-// The JSON that `tfwalk diff --json` prints. docs/report.md describes it: add fields, and change none.
+// The JSON that `tfwalk diff --json` prints. docs/report-json.md describes it: add fields, and change none.
 
 export const DIFF_VERSION = 1;
 

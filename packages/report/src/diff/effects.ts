@@ -1,9 +1,9 @@
 // What a change in some spans does to the wall time. Their own change says little: a resource off the critical path
 // can double and cost nothing, and ten that share the slots cost a tenth of their sum.
-import { greatest, rollups, sum } from "d3-array";
+import { greatest, group, sum } from "d3-array";
 import { coveredUs, lengthOf, toMs } from "../run/intervals.ts";
 import type { Run } from "../run/run.ts";
-import { ownerOf, type TreeSpan } from "../run/span-tree.ts";
+import { addressOf, ownerOf, type TreeSpan } from "../run/span-tree.ts";
 import { effectUs } from "../schedule/what-if.ts";
 
 export interface Side {
@@ -13,14 +13,29 @@ export interface Side {
 
 const vertexOf = (span: TreeSpan) => (span.type === "vertex" ? span : ownerOf(span));
 const looseUs = ({ spans }: Side): number => coveredUs(spans.filter((span) => !vertexOf(span)));
-export const totalUs = ({ spans }: Side): number => sum(spans, lengthOf);
+export const costUs = ({ run, spans }: Side): number => sum(spans, (span) => run.costsUs.get(span) ?? lengthOf(span));
 
-/** Replays one side with its spans stretched to take as long in all as the other side's. */
+const keyOf = (span: TreeSpan): string => addressOf(vertexOf(span) ?? span);
+
+/** Replays one side with the spans of each resource stretched to take as long as they do on the other side. */
 function stretchedUs(side: Side, other: Side): number {
-  if (totalUs(side) === 0) return 0;
-  const stretch = totalUs(other) / totalUs(side) - 1;
-  const changes = rollups(side.spans, (spans) => coveredUs(spans) * stretch, vertexOf);
-  return effectUs(side.run, new Map(changes.flatMap(([vertex, us]) => (vertex ? [[vertex, us]] : []))));
+  const [ours, theirs] = [group(side.spans, keyOf), group(other.spans, keyOf)];
+  const ratio = (to: TreeSpan[], from: TreeSpan[]) =>
+    costUs({ ...other, spans: to }) / (costUs({ ...side, spans: from }) || 1);
+  // Those that only one side has may have been renamed, so they stand for each other. But a few are not stretched to
+  // stand for many, which would pretend that the many ran one after another.
+  const onlyOurs = side.spans.filter((span) => !theirs.has(keyOf(span)));
+  const onlyTheirs = other.spans.filter((span) => !ours.has(keyOf(span)));
+  const unmatched = ratio(onlyTheirs, onlyOurs) * Math.min(1, onlyOurs.length / (onlyTheirs.length || 1));
+
+  const changesUs = new Map<TreeSpan, number>();
+  for (const [key, spans] of ours) {
+    const match = theirs.get(key);
+    const stretch = (match ? ratio(match, spans) : unmatched) - 1;
+    for (const [vertex, own] of group(spans, vertexOf))
+      if (vertex) changesUs.set(vertex, Math.min(coveredUs(own), costUs({ ...side, spans: own })) * stretch);
+  }
+  return effectUs(side.run, changesUs);
 }
 
 /**
@@ -28,11 +43,10 @@ function stretchedUs(side: Side, other: Side): number {
  * both slow down, undoing either alone saves nothing.
  */
 export function effectMs(before: Side, after: Side): number {
-  const changeUs = totalUs(after) - totalUs(before);
-  // Stretching the few to stand for the many would pretend that they run one after another.
-  const made = before.spans.length === after.spans.length || changeUs < 0 ? stretchedUs(before, after) : 0;
-  const undone = before.spans.length === after.spans.length || changeUs > 0 ? -stretchedUs(after, before) : 0;
-  const effects = [made, undone, looseUs(after) - looseUs(before)].filter((us) => us * changeUs > 0);
+  const changeUs = costUs(after) - costUs(before);
+  const effects = [stretchedUs(before, after), -stretchedUs(after, before), looseUs(after) - looseUs(before)].filter(
+    (us) => us * changeUs > 0,
+  );
   const effect = greatest(effects, (us) => Math.abs(us)) ?? 0;
   return toMs(Math.sign(effect) * Math.min(Math.abs(effect), Math.abs(changeUs)));
 }

@@ -34,8 +34,9 @@ const LABELS: Record<Cause["kind"], (name: string) => Phrase> = {
 function causeCells({ kind, name, effectMs, beforeMs, afterMs, beforeCount, afterCount }: Cause) {
   const side = (ms: number | undefined, count = 0) => {
     if (ms === undefined) return say`${count}`;
-    if (kind === "resource" && count === 0) return "absent";
+
     const unit = { type: "resource", operation: "call" }[kind as string];
+    if ((unit || kind === "resource") && count === 0) return "absent";
     return unit ? `${duration(ms)} in ${counted(count, unit)}` : duration(ms);
   };
   return [LABELS[kind](name), signed(effectMs), side(beforeMs, beforeCount), side(afterMs, afterCount)];

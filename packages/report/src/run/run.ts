@@ -19,6 +19,8 @@ export interface Run {
   span: TreeSpan;
   spans: TreeSpan[];
   walks: Walk[];
+  /** By resource, its time without its waits for Terraform's work on others, which grow with the number of slots. */
+  costsUs: Map<TreeSpan, number>;
   parallelism: number;
   /** The log's stamps have whole seconds only. */
   coarse: boolean;
@@ -43,7 +45,9 @@ export function runOf(span: TreeSpan): Run {
       };
     });
 
-  return { span, spans: descendants(span), walks, parallelism, coarse, traced };
+  const sharing = walks.flatMap((walk) => walk.schedule.tasks).filter((task) => task.serialUs > 0);
+  const costsUs = new Map(sharing.map((task) => [task.span, task.parallelUs + task.serialUs]));
+  return { span, spans: descendants(span), walks, costsUs, parallelism, coarse, traced };
 }
 
 export const isBadResult = (result?: string): boolean => /^(failure|cancellation|incomplete)$/.test(result ?? "");

@@ -1,0 +1,30 @@
+import { DEFAULT_THRESHOLDS } from "@tfwalk/alerts/watch";
+import { Tracer } from "@tfwalk/engine";
+import { LogReader } from "@tfwalk/tflog";
+import { expect, it } from "vitest";
+import { logsIn, OWN_LOGS, RECORDED_CORPUS } from "../../../test/support/log-files.ts";
+import { analyse, collectRuns, compare, renderMarkdown, renderText } from "../src/index.ts";
+
+function runsIn(bytes) {
+  const reader = new LogReader({ source: "test" });
+  const tracer = new Tracer({ detail: "full", thresholds: DEFAULT_THRESHOLDS });
+  const events = [...reader.push(bytes), ...reader.finish()];
+  return collectRuns(events.map((batch) => tracer.feed(batch, { resource: {} }).batch));
+}
+
+it.each([...logsIn(OWN_LOGS), ...logsIn(RECORDED_CORPUS)])("agrees with the trace of $name", async ({ bytes }) => {
+  const runs = await runsIn(bytes);
+  for (const run of runs) {
+    const { report } = analyse(run, 1, [1, 1000]);
+    expect(Object.values(report.wallTimeMs).reduce((a, b) => a + b)).toBe(report.durationMs);
+    const [narrow, wide] = report.whatIf.map(({ runMs }) => runMs);
+    const ascending = [report.floor.runMs, wide, report.durationMs, narrow];
+    expect(ascending).toEqual(ascending.toSorted((a, b) => a - b));
+    expect(renderText([report], { width: 110, color: false }) + renderMarkdown([report])).not.toMatch(/NaN|undefined/);
+
+    const traced = run.walks.at(-1)?.span.attributes["terraform.critical_path"];
+    const steps = report.walks.at(-1)?.criticalPath.filter(({ kind }) => kind === "resource");
+    if (traced) expect(steps.map(({ name }) => name)).toEqual(traced);
+  }
+  expect(compare(runs, runs).runs.flatMap(({ causes }) => causes)).toEqual([]);
+});
