@@ -20,7 +20,7 @@ function busyMs(runs: Run[]): number {
 function changeOf(before: Run[], after: Run[]): Change {
   const [beforeMs, afterMs] = [busyMs(before), busyMs(after)];
   const leastMs = [...before, ...after].some((run) => run.coarse) ? COARSE_NOISE_MS : NOISE_MS;
-  const noiseMs = Math.max(leastMs, Math.round(beforeMs * NOISE_SHARE));
+  const noiseMs = Math.max(leastMs, Math.round(Math.max(beforeMs, afterMs) * NOISE_SHARE));
   return { beforeMs, afterMs, changeMs: afterMs - beforeMs, noiseMs };
 }
 
