@@ -63,7 +63,7 @@ export async function toThisProcess(flags: TailFlags, { log, meter }: Host): Pro
     unready: () => [],
     async close() {
       await destination.close(flags.shipTimeout);
-      return !("complete" in destination) || destination.complete !== false;
+      return destination.complete;
     },
   };
 }

@@ -26,7 +26,7 @@ export const runTail = (patterns: string[], flags: TailFlags): Promise<void> =>
       ? await openPositions(path.join(state, "positions", destination.name), log, onLockLost)
       : noPositions;
     const context = await runContext();
-    const own = ["positions", "outbox", "traces", "spool"].map((name) => path.join(state, name));
+    const own = ["positions", "outbox", "traces"].map((name) => path.join(state, name));
     const tailer = new Tailer({
       patterns,
       excluded: flags.out ? [...own, path.resolve(flags.out)] : own,

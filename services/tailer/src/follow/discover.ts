@@ -26,15 +26,21 @@ export function sight(file: string): Sighting | undefined {
   return { path: file, identity: identityOf(stats), stamp: `${stats.size}:${stats.mtimeNs}:${stats.ctimeNs}` };
 }
 
-/** Where a file went that was renamed within its directory, as log rotation does. */
-export function findRenamed(file: string, identity: string): Sighting | undefined {
-  const directory = path.dirname(file);
-  if (!statOf(directory)?.isDirectory()) return undefined;
-  for (const name of readdirSync(directory)) {
-    const sighting = sight(path.join(directory, name));
-    if (sighting?.identity === identity) return sighting;
-  }
-  return undefined;
+function filesIn(directory: string): Map<string, Sighting> {
+  const names = statOf(directory)?.isDirectory() ? readdirSync(directory) : [];
+  const sightings = names.flatMap((name) => sight(path.join(directory, name)) ?? []);
+  return new Map(sightings.map((sighting) => [sighting.identity, sighting]));
+}
+
+/** Finds files that were renamed within their directory, as log rotation does. It reads each directory once. */
+export function renameFinder(): (file: string, identity: string) => Sighting | undefined {
+  const directories = new Map<string, Map<string, Sighting>>();
+  return (file, identity) => {
+    const directory = path.dirname(file);
+    const files = directories.get(directory) ?? filesIn(directory);
+    directories.set(directory, files);
+    return files.get(identity);
+  };
 }
 
 async function expand(pattern: string): Promise<string[]> {

@@ -1,15 +1,14 @@
-import { randomUUID } from "node:crypto";
 import { messageOf, pause } from "@tfwalk/stream";
 import { LogReader } from "@tfwalk/tflog";
-import { Cursor, NOTHING_READ } from "./cursor.ts";
-import { discover, findRenamed, type Sighting, sight } from "./discover.ts";
+import { discover } from "./discover.ts";
 import { type EndRule, FollowedFile } from "./followed-file.ts";
+import { type Known, KnownFiles } from "./known-files.ts";
 import type { FollowOptions, TailStats } from "./options.ts";
-import type { Position } from "./positions.ts";
 
 /** Further files wait their turn. */
 export const MAX_OPEN_FILES = 1000;
 const POLL_MS = 200;
+const LONGEST_SCAN_PAUSE_MS = 5000;
 const RETRY_MS = 2000;
 /** On a stop, a log counts as finished after this silence. It is given the longer time to get there. */
 const STOP_SILENCE_MS = 2000;
@@ -21,23 +20,6 @@ export interface TailerOptions extends FollowOptions {
   excluded: string[];
 }
 
-/** A file that has been seen. It costs one `stat` for each scan while it is closed. */
-interface Known {
-  position: Position;
-  /** Whether `position` is in the state directory. */
-  stored: boolean;
-  open?: FollowedFile;
-  /** Where it is now, if it is to be followed. */
-  sighting?: Sighting;
-  /** How it looked when it was last opened. */
-  openedStamp?: string;
-  checkedAtMs: number;
-  /** It is gone, or was renamed to something that no pattern names. */
-  departed?: boolean;
-  retryAtMs?: number;
-  lastProblem?: string;
-}
-
 const never = (): boolean => false;
 const always = (): boolean => true;
 
@@ -45,17 +27,16 @@ const always = (): boolean => true;
 export class Tailer {
   readonly stats: TailStats = { bytesIn: 0, runs: 0, unreadableFiles: 0 };
   readonly #options: TailerOptions;
-  readonly #known: Set<Known>;
-  #scannedAtMs = 0;
+  readonly #files: KnownFiles;
   #nextScanMs = 0;
 
   constructor(options: TailerOptions) {
     this.#options = options;
-    this.#known = new Set(options.positions.found.map((position) => ({ position, stored: true, checkedAtMs: 0 })));
+    this.#files = new KnownFiles(options.positions.found, options.sourceOf);
   }
 
   get openFiles(): FollowedFile[] {
-    return [...this.#known].flatMap(({ open }) => (open ? [open] : []));
+    return [...this.#files.all].flatMap(({ open }) => (open ? [open] : []));
   }
 
   /** Reads what there is, and ends the runs. Gives a message if there was no log to read. */
@@ -90,60 +71,15 @@ export class Tailer {
     await this.#closeAll();
   }
 
+  /** Gives how many files the patterns name. */
   async #scan(): Promise<number> {
     const startMs = Date.now();
     const found = await discover(this.#options.patterns, this.#options.excluded);
     const matched = found.size;
-    const missing: Known[] = [];
-    for (const known of this.#known) {
-      const identity = known.open?.identity ?? known.position.identity;
-      known.sighting = found.get(identity);
-      known.departed = false;
-      if (!found.delete(identity)) missing.push(known);
-      else if (known.sighting) known.open?.movedTo(known.sighting);
-      if (!known.open && known.sighting && known.sighting.stamp === known.openedStamp) known.checkedAtMs = startMs;
-    }
-    const byPath = new Map([...found.values()].map((sighting) => [sighting.path, sighting]));
-    for (const known of missing) {
-      this.#trace(known, byPath.get(known.position.path));
-      if (known.sighting) found.delete(known.sighting.identity);
-    }
-    for (const sighting of found.values()) this.#known.add(this.#newcomer(sighting, missing));
-
-    this.#scannedAtMs = startMs;
+    this.#files.update(found, startMs);
     // A pattern that takes in a large tree is looked at less often.
-    this.#nextScanMs = Date.now() + 20 * (Date.now() - startMs);
+    this.#nextScanMs = Date.now() + Math.min(LONGEST_SCAN_PAUSE_MS, 10 * (Date.now() - startMs));
     return matched;
-  }
-
-  /** Works out what became of a file that the patterns no longer name. */
-  #trace(known: Known, successor: Sighting | undefined): void {
-    const { path, identity, fingerprint } = known.position;
-    // The state directory has also been used with other patterns.
-    if (!known.open && sight(path)?.identity === identity) return;
-    known.departed = true;
-    if (known.open) return;
-    known.sighting = findRenamed(path, identity);
-    if (known.sighting || !successor) return;
-    // A volume that is mounted again, or a file that is replaced by a longer copy, has a new identity.
-    try {
-      const cursor = new Cursor(path, 0, fingerprint);
-      if (cursor.intact) Object.assign(known, { sighting: successor, departed: false });
-      cursor.close();
-    } catch {
-      // It is taken for a new file, and the fault is reported when that is opened.
-    }
-  }
-
-  #newcomer(sighting: Sighting, predecessors: Known[]): Known {
-    const { path, identity } = sighting;
-    const generation = predecessors.reduce(
-      (next, { position }) => (position.path === path ? Math.max(next, position.generation + 1) : next),
-      0,
-    );
-    const source = this.#options.sourceOf(path) + (generation > 0 ? `#${generation}` : "");
-    const position = { id: randomUUID(), path, identity, source, generation, fingerprint: NOTHING_READ, shift: 0 };
-    return { position, stored: false, sighting, checkedAtMs: this.#scannedAtMs };
   }
 
   /** Gives whether another round has work at once. */
@@ -152,9 +88,11 @@ export class Tailer {
     let room = MAX_OPEN_FILES - this.openFiles.length;
     let waiting = false;
     const steps: Promise<boolean>[] = [];
-    for (const known of this.#known) {
+    for (const known of this.#files.all) {
       const changed = known.sighting && known.sighting.stamp !== known.openedStamp;
-      if (!(known.open || changed || known.departed) || (retry && nowMs < (known.retryAtMs ?? 0))) continue;
+      // A scan can miss a file that is renamed under it, so a second has to agree, if one is to come.
+      const departed = known.missedScans >= (retry ? 2 : 1);
+      if (!(known.open || changed || departed) || (retry && nowMs < (known.retryAtMs ?? 0))) continue;
       if (!known.open && room-- <= 0) waiting = true;
       else steps.push(this.#step(known, shouldEnd).catch((error) => this.#failed(known, error, retry)));
     }
@@ -181,7 +119,7 @@ export class Tailer {
         return false;
       }
       known.open = open;
-      if (!known.departed) open.movedTo(sighting);
+      if (known.missedScans === 0) open.movedTo(sighting);
     }
     const more = await known.open.step(shouldEnd);
     known.lastProblem = undefined;
@@ -196,7 +134,7 @@ export class Tailer {
     const ends = [...pending, ...new LogReader({ ...this.#options.reader, source }, reader).finish()];
     if (ends.length > 0) await send(ends, 0);
     await positions.remove(id);
-    this.#known.delete(known);
+    this.#files.all.delete(known);
     return false;
   }
 
@@ -230,6 +168,6 @@ export class Tailer {
 
   async #closeAll(): Promise<void> {
     await Promise.all(this.openFiles.map((file) => file.save()));
-    for (const known of this.#known) this.#close(known);
+    for (const known of this.#files.all) this.#close(known);
   }
 }

@@ -1,0 +1,101 @@
+import { randomUUID } from "node:crypto";
+import { Cursor, NOTHING_READ } from "./cursor.ts";
+import { renameFinder, type Sighting, sight } from "./discover.ts";
+import type { FollowedFile } from "./followed-file.ts";
+import type { Position } from "./positions.ts";
+
+/** A file that has been seen. While it is closed, it costs one `stat` for each scan. */
+export interface Known {
+  position: Position;
+  /** Whether `position` is in the state directory. */
+  stored: boolean;
+  open?: FollowedFile;
+  /** Where it is now, if it is to be followed. */
+  sighting?: Sighting;
+  /** How it looked when it was last opened. */
+  openedStamp?: string;
+  /** When it was last known to hold nothing new. */
+  checkedAtMs: number;
+  /** For how many scans it has been gone, or has had a name that no pattern takes in. */
+  missedScans: number;
+  retryAtMs?: number;
+  lastProblem?: string;
+}
+
+/** A volume that is mounted again, or a file that is replaced by a longer copy, has a new identity. */
+function continuesIn({ path }: Sighting, { fingerprint }: Position): boolean {
+  let cursor: Cursor | undefined;
+  try {
+    cursor = new Cursor(path, 0, fingerprint);
+    return cursor.intact;
+  } catch {
+    // It is taken for a new file, and the fault is reported when that is opened.
+    return false;
+  } finally {
+    cursor?.close();
+  }
+}
+
+/** Tells, from one scan to the next, which file is which. */
+export class KnownFiles {
+  readonly all: Set<Known>;
+  readonly #sourceOf: (file: string) => string;
+  #scannedAtMs = 0;
+
+  constructor(positions: Position[], sourceOf: (file: string) => string) {
+    this.all = new Set(positions.map((position) => ({ position, stored: true, checkedAtMs: 0, missedScans: 0 })));
+    this.#sourceOf = sourceOf;
+  }
+
+  /** @param found by identity. It is used up. */
+  update(found: Map<string, Sighting>, atMs: number): void {
+    const missing: Known[] = [];
+    for (const known of this.all) {
+      const sighting = found.get(known.open?.identity ?? known.position.identity);
+      known.sighting = sighting;
+      if (!sighting) {
+        missing.push(known);
+        continue;
+      }
+      found.delete(sighting.identity);
+      known.missedScans = 0;
+      if (known.open) known.open.movedTo(sighting);
+      else if (sighting.stamp === known.openedStamp) known.checkedAtMs = atMs;
+    }
+    const generations = this.#trace(missing, found);
+    for (const sighting of found.values()) this.#add(sighting, generations.get(sighting.path) ?? 0);
+    this.#scannedAtMs = atMs;
+  }
+
+  /** Works out what became of files that the patterns no longer name. Gives the next generation of each one's path. */
+  #trace(missing: Known[], unclaimed: Map<string, Sighting>): Map<string, number> {
+    const byPath = new Map([...unclaimed.values()].map((sighting) => [sighting.path, sighting]));
+    const findRenamed = renameFinder();
+    const generations = new Map<string, number>();
+    for (const known of missing) {
+      const { path, identity, generation } = known.position;
+      generations.set(path, Math.max(generations.get(path) ?? 0, generation + 1));
+      // The state directory has also been used with other patterns.
+      if (!known.open && sight(path)?.identity === identity) continue;
+      known.missedScans++;
+      if (known.open) continue;
+      known.sighting = findRenamed(path, identity);
+      const successor = byPath.get(path);
+      if (known.sighting || !successor || !continuesIn(successor, known.position)) continue;
+      byPath.delete(path);
+      unclaimed.delete(successor.identity);
+      known.sighting = successor;
+      known.missedScans = 0;
+      known.position = { ...known.position, identity: successor.identity };
+      known.stored = false;
+    }
+    return generations;
+  }
+
+  #add(sighting: Sighting, generation: number): void {
+    const { path, identity } = sighting;
+    const source = this.#sourceOf(path) + (generation > 0 ? `#${generation}` : "");
+    const position = { id: randomUUID(), path, identity, source, generation, fingerprint: NOTHING_READ, shift: 0 };
+    this.all.add({ position, stored: false, sighting, checkedAtMs: this.#scannedAtMs, missedScans: 0 });
+  }
+}
