@@ -112,6 +112,23 @@ it("reads aws-sdk-go-base v2, with fields after a body of several lines", () => 
   ]);
 });
 
+it("keeps a response whose request was lost", () => {
+  const response = plugin(
+    300,
+    "aws",
+    fields(300, "HTTP Response Received: rpc.method=S3/GetObject http.status_code=503 http.duration=40"),
+  );
+  expect(attempts("aws_s3_object", [response])).toEqual(["aws_s3_object.one: S3.GetObject, 40 ms, 503"]);
+});
+
+it("reads the SDK v2 dumps of the AWS provider 4", () => {
+  const request = prefixed(200, "aws", "[DEBUG] [aws-sdk-go-v2] Request\nPOST / HTTP/1.1\nHost: sts.amazonaws.com\n");
+  const response = prefixed(260, "aws", "[DEBUG] [aws-sdk-go-v2] Response\nHTTP/1.1 200 OK\n");
+  expect(attempts("aws_vpc", [...request, ...response])).toEqual([
+    "aws_vpc.one: POST sts.amazonaws.com, sts.amazonaws.com, 60 ms, 200",
+  ]);
+});
+
 it("reads Google's dumps, where throttling can be a 403", () => {
   const request = (atMs) =>
     plugin(

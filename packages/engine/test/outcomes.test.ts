@@ -6,6 +6,7 @@ import {
   done,
   failed,
   faultsOf,
+  fields,
   fixture,
   log,
   ms,
@@ -16,6 +17,7 @@ import {
   resource,
   runOf,
   trace,
+  uuid,
   walk,
 } from "./support.ts";
 
@@ -82,6 +84,52 @@ it("ends a vertex whose end line was lost when its dependant starts", () => {
     "terraform.outcome": "ok",
     "terraform.inferred": true,
   });
+});
+
+describe("from 0.14 to 1.0, where a vertex logs no error", () => {
+  const old = (...lists) => trace(log(started, ...lists).replace("1.15.5", "1.0.11"));
+  const skip = [[201, "TRACE", 'dag/walk: upstream of "x_a.two" errored, so skipping']];
+  const diagnostic = [
+    plugin(
+      150,
+      "x",
+      fields(150, `Response contains error diagnostic: tf_req_id=${uuid(1)} diagnostic_summary=denied`),
+      "ERROR",
+    ),
+  ];
+  const errored = [
+    [
+      190,
+      "DEBUG",
+      "x_a.one: apply errored, but we're indicating that via the Error pointer rather than returning it: denied",
+    ],
+  ];
+
+  it.each([
+    ["its dependant is skipped", skip, ""],
+    ["its provider reports one", [...call(110, 190, 1, "x_a"), ...diagnostic], "denied"],
+    ["its apply errored", errored, "denied"],
+  ])("it failed if %s", (_, evidence, summary) => {
+    const spans = old(evidence, done(200, "x_a.one"));
+    expect(resource(spans, "x_a.one")).toMatchObject({ error: summary, attributes: { "terraform.outcome": "error" } });
+    expect(attribute(runOf(spans), "result")).toBe("failure");
+  });
+
+  it("but later, a diagnostic that core tolerates fails nothing", () => {
+    expect(
+      attribute(runOf(trace(log(started, call(110, 190, 1, "x_a"), diagnostic, done(200, "x_a.one")))), "result"),
+    ).toBe("success");
+  });
+});
+
+it.each([
+  ['x_a.one (import id "canary")', "x_a.one (import)"],
+  ["import x_a.one result", "x_a.one (import result)"],
+  ["(execute checks)", "(execute checks)"],
+  ["&{canary 0xc000}", expect.stringMatching(/^unnamed \(#\w{12}\)$/)],
+])("has a span for the vertex %s, with no value in its name", (name, exported) => {
+  const spans = trace(log(opening(), walk(0), begin(1, name).slice(0, 1), done(5, name)));
+  expect(ofType(spans, "vertex").map((span) => [span.name, attribute(span, "outcome")])).toEqual([[exported, "ok"]]);
 });
 
 it("records a provider's panic with its frames, and ends the call that it was in", () => {

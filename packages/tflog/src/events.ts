@@ -107,7 +107,8 @@ export type EventBody =
   /** A provider pauses before it asks again whether something is ready. */
   | { kind: "poll"; provider: string }
   | ({ kind: "http" } & HttpCall)
-  | ({ kind: "http_end" } & HttpResult)
+  /** `provider` and `operation` are for a response whose request was lost. */
+  | ({ kind: "http_end"; provider?: string; operation?: string } & HttpResult)
   /** Later news of the response last seen for this key: dumps log a body apart from its headers. */
   | ({ kind: "http_note" } & HttpResult);
 

@@ -13,7 +13,8 @@ import { endRun } from "./run-end.ts";
 import { settle } from "./settle.ts";
 import type { Assembly, Finished, RunIdentity, Walk } from "./state.ts";
 import { endVertex } from "./vertex-end.ts";
-import { beginVisit, endVisit, failEval, failVertex, noteEval, noteWork, skipVertex } from "./vertex-events.ts";
+import { failEval, failVertex, skipVertex } from "./vertex-errors.ts";
+import { beginVisit, endVisit, noteEval, noteWork } from "./vertex-events.ts";
 import { expandVertex } from "./vertex-open.ts";
 import { beginStep, beginWalk, endWalk } from "./walk.ts";
 

@@ -113,9 +113,18 @@ function recordResult(
 }
 
 export function endHttp(run: Assembly, event: EventOf<"http_end">): void {
-  const [http, another] = run.https.get(event.pair) ?? [];
+  const { pair, provider, operation, line, t } = event;
+  const requestLost = !run.https.has(pair) && event.status !== undefined;
+  if (requestLost)
+    openHttp(
+      run,
+      { kind: "http", pair, provider, operation, line, t: t - Math.min(event.durationMs ?? 0, 3_600_000) * 1000 },
+      undefined,
+    );
+  const [http, another] = run.https.get(pair) ?? [];
   if (!http) return;
-  if (another) for (const { span } of [http, another]) markInferred(span);
+  if (requestLost || another) markInferred(http.span);
+  if (another) markInferred(another.span);
   if (event.status === undefined) {
     endUnanswered(run, http, event.t, "no response");
     return;

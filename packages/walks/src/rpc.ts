@@ -6,6 +6,7 @@ import type { ProviderPhase } from "./open-work.ts";
 import { endLooseInits, phaseOf } from "./provider-init.ts";
 import { matchInit, matchVertex, SETUP_PHASES } from "./rpc-match.ts";
 import type { Assembly, Rpc, Vertex, Walk } from "./state.ts";
+import { logsVertexErrors } from "./vertex-errors.ts";
 
 interface CallFacts {
   id: string;
@@ -58,8 +59,8 @@ export function inferRpc(run: Assembly, facts: CallFacts, timeUs: number): Rpc {
 export function failRpc(run: Assembly, { id, summary }: EventOf<"rpc_error">): void {
   const rpc = run.rpcs.get(id);
   if (rpc) rpc.span.error ||= summary;
-  // From 0.14 to 1.0 a vertex logs no error of its own.
-  run.failure ||= summary;
+  // Where vertices log their errors, a diagnostic alone may be one that core tolerates, as in a check block.
+  if (!logsVertexErrors(run)) run.failure ||= summary;
 }
 
 export function endRpc(run: Assembly, rpc: Rpc, timeUs: number): void {
@@ -111,7 +112,7 @@ export function sendRpc(run: Assembly, rpc: Rpc): void {
     span.parent = vertex.span;
     vertex.matchedMethods.push(span.name);
     if (match && !match.certain) markInferred(span);
-    const errorsUnlogged = vertex.typed && run.coarse && match?.certain;
+    const errorsUnlogged = match?.certain && !logsVertexErrors(run);
     if (span.error && errorsUnlogged && vertex.outcome === "ok") {
       vertex.outcome = "error";
       vertex.span.error = span.error;

@@ -90,8 +90,10 @@ export function beginWalk(run: Assembly, name: string, timeUs: number, inferred:
 export function isMidWalk(run: Assembly, walk: Walk): boolean {
   if (!walk.hasEndLines && run.level !== "trace")
     return walk.liveProviders > 0 || (walk.visits > 0 && !walk.exitSinceLastVertex && run.sawLaunch);
-  if (walk.open.size > 0)
-    return !walk.exitSinceLastVertex || [...walk.open].some((vertex) => vertex.kind === "resource" || vertex.typed);
+  // The root starts when all else is over.
+  const open = [...walk.open].filter((vertex) => vertex.name !== "root");
+  if (open.length > 0)
+    return !walk.exitSinceLastVertex || open.some((vertex) => vertex.kind === "resource" || vertex.typed);
   if (walk.exitSinceLastVertex && walk.visits > 0) return false;
   // Before 0.13 variables and the root may have no lines at all, but a provider's close always does.
   return [...walk.graph.values()].some(

@@ -26,9 +26,10 @@ export function readHeldLines(graph: HeldGraph, scrub: Scrubber): void {
   for (const line of graph.lines) {
     const isDependency = line[graph.indent] === " ";
     const typeAt = line.lastIndexOf(" - ");
-    const name = typeAt < 0 ? undefined : scrub.name(line.slice(graph.indent + (isDependency ? 2 : 0), typeAt));
-    if (!isDependency && typeAt >= 0) graph.rows.push(name ? [name] : []);
-    else if (name && graph.rows.at(-1)?.length) graph.rows.at(-1)?.push(name);
+    if (typeAt < 0 || !/^\*?\w+\.\w/.test(line.slice(typeAt + 3, typeAt + 40))) continue;
+    const name = scrub.certainName(line.slice(graph.indent + (isDependency ? 2 : 0), typeAt));
+    if (isDependency) graph.rows.at(-1)?.push(name);
+    else graph.rows.push([name]);
   }
   graph.lines = [];
 }

@@ -26,7 +26,6 @@ function readQuotedVertex(rest: string, context: LineContext): void {
   // Half of all vertex lines say `belongs to` or `does not belong`.
   if (close < 0 || rest[at + 2] === "b" || rest[at + 2] === "d") return;
   const name = context.scrub.quotedName(rest.slice(0, close));
-  if (!name) return;
   if (rest.startsWith(VISIT, at)) beginVisit(name, rest.slice(at + VISIT.length, -1), context);
   else if (rest.startsWith(": visit complete", at)) endVisit(name, rest.endsWith("errors"), context);
   else if (rest.startsWith(": expanding dynamic subgraph", at)) context.emit({ kind: "expand", name });
@@ -66,8 +65,8 @@ const tree =
 const [enterTree, exitTree] = [tree("tree"), tree("tree_end")];
 
 const skip: MessageReader = (rest, context) => {
-  const name = context.scrub.quotedName(goStrings(rest)[0] ?? "");
-  if (name && name !== "root") context.emit({ kind: "skip", name });
+  const [quoted] = goStrings(rest);
+  if (quoted !== undefined && quoted !== "root") context.emit({ kind: "skip", name: context.scrub.quotedName(quoted) });
 };
 
 export const vertexLines: Record<string, MessageReader> = {

@@ -104,7 +104,7 @@ export function readAddressFirst(message: string, context: LineContext): void {
       emitWork(context.scrub.name(message.slice(0, at)), "apply", context, message.slice(at + APPLYING.length, -7));
     return;
   }
-  const at = context.reading.hasVisits && context.run?.level === "trace" ? -1 : message.indexOf(APPLY_ERRORED);
+  const at = message.indexOf(APPLY_ERRORED);
   const name = at > 0 && context.scrub.name(message.slice(0, at));
   if (name)
     context.emit({ kind: "error", name, summary: context.scrub.freeText(message.slice(at + APPLY_ERRORED.length)) });

@@ -12,7 +12,7 @@ export const awsV1: DumpFamily = {
     const operation = scrub.word(call?.replace("/", "."), /./);
     if (!operation) return undefined;
     if (what === "Request") return { direction: "request", pair: operation, operation };
-    if (what === "Response") return { direction: "response", pair: operation };
+    if (what === "Response") return { direction: "response", pair: operation, operation };
     if (what === "Send Request") return { event: { kind: "http_end", pair: operation } };
     const code = errorCode(/, error ([\w.]{1,80}):/.exec(message)?.[1], scrub);
     return { event: { kind: "http_note", ...httpResult(operation, { code }) } };

@@ -60,6 +60,8 @@ export const awsV2: Record<string, RecordKind> = {
       {
         kind: "http_end",
         ...httpResult(pairOf(facts), facts),
+        provider: facts.provider,
+        operation: operationOf(facts),
         durationMs: facts.durationMs === undefined ? undefined : Number(facts.durationMs),
       },
     ],

@@ -2,6 +2,7 @@
 import type { RecordKind } from "../plugin/rpc-records.ts";
 import { awsV1 } from "./aws-v1.ts";
 import { awsV2 } from "./aws-v2.ts";
+import { awsV2Dump } from "./aws-v2-dump.ts";
 import { azurerm } from "./azurerm.ts";
 import { google } from "./google.ts";
 import { retryableHttp } from "./retryable-http.ts";
@@ -12,4 +13,4 @@ import type { DumpFamily } from "./wire-dump.ts";
 export const structuredHttp: Record<string, RecordKind>[] = [awsV2, sdkTransport, retryableHttp];
 
 /** Those that log an exchange as it went over the wire. */
-export const dumpFamilies: DumpFamily[] = [awsV1, google, azurerm];
+export const dumpFamilies: DumpFamily[] = [awsV1, awsV2Dump, google, azurerm];

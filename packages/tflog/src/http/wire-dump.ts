@@ -133,7 +133,7 @@ function readBodyLine(dump: WireDump, line: string, context: LineContext): void 
 function emitMessage({ provider, family, direction, facts, origin }: WireDump, context: LineContext): void {
   const pair = pairOf(provider, facts.pair);
   if (direction === "response") {
-    context.emit({ kind: "http_end", ...httpResult(pair, facts) }, origin);
+    context.emit({ kind: "http_end", ...httpResult(pair, facts), provider, operation: facts.operation }, origin);
     return;
   }
   const { method, host, kind, path } = facts;

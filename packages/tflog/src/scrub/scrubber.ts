@@ -12,7 +12,7 @@ export const WITHHELD = "(text withheld)";
 /** Control characters, and those that reorder text on a screen. */
 const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\u202a-\u202e\u2066-\u2069]+/gu;
 const STRING_KEY = /((?:^|\.)provider)?\["((?:[^"\\]|\\.)*)"\]/g;
-const NAME_WITHOUT_KEYS = /^[\p{L}\p{M}\p{N}_.*[\]-]+(?: ?\([\w ,#.-]{1,60}\)| #\d{1,9}){0,3}$/u;
+const NAME_WITHOUT_KEYS = /^[\p{L}\p{M}\p{N}_.*[\]-]*(?: ?\([\w ,#.-]{1,60}\)| #\d{1,9}){0,3}$/u;
 /** Before 0.12 an output could be called anything. */
 const FREELY_NAMED = /^(?:module\.[\w-]+\.)*output\.[^"]{1,200}$/;
 const PROVIDER_ADDRESS = /^[\w.:/-]{1,200}$/;
@@ -56,9 +56,18 @@ export class Scrubber {
     return this.#cachedName(this.#bareNames, view, false);
   }
 
-  /** The same, from the inside of one of Go's quoted strings. */
-  quotedName(view: string): string | undefined {
-    return this.#cachedName(this.#quotedNames, view, true);
+  /** The same, from the inside of one of Go's quoted strings, which cannot have been torn. */
+  quotedName(view: string): string {
+    return this.#cachedName(this.#quotedNames, view, true) ?? this.#standIn(unescapeGo(view));
+  }
+
+  /** For a line whose shape proves that this is a vertex, whatever it is called. */
+  certainName(view: string): string {
+    return this.name(view) ?? this.#standIn(view);
+  }
+
+  #standIn(view: string): string {
+    return `unnamed (#${digest(this.#salt + view, 12)})`;
   }
 
   #cachedName(cache: Map<string, string | null>, view: string, quoted: boolean): string | undefined {
@@ -73,8 +82,14 @@ export class Scrubber {
     return name ?? undefined;
   }
 
-  #cleanName(name: string): string | null {
-    if (name.length > LIMITS.nameLength) return null;
+  #cleanName(whole: string): string | null {
+    if (whole.length === 0 || whole.length > LIMITS.nameLength) return null;
+    // The vertices of an import have its id in their names.
+    const name = whole.includes("import ")
+      ? whole
+          .replace(/ \(import id\b.*\)$/s, " (import)")
+          .replace(/^import (.*?) result(?:: .*)?$/s, "$1 (import result)")
+      : whole;
     if (!name.includes('"')) {
       if (NAME_WITHOUT_KEYS.test(name)) return name;
       if (!FREELY_NAMED.test(name)) return null;
