@@ -1,6 +1,7 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import path from "node:path";
+import { execa } from "execa";
 import getPort from "get-port";
 import { split } from "shlex";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
@@ -15,7 +16,7 @@ import {
   scratchDirectory,
   tfwalk,
 } from "./support/workspace.ts";
-import { configuration, HELD_APPLY, QUICK_APPLY, shows, tracedIn, waitFor, wrap } from "./support/wrapping.ts";
+import { configuration, HELD_APPLY, QUICK_APPLY, readIn, shows, tracedIn, waitFor, wrap } from "./support/wrapping.ts";
 
 const exampleLog = path.join(repositoryRoot, "examples/estate/apply.log.gz");
 const apply = () => [program("terraform"), "apply", "-auto-approve"];
@@ -81,9 +82,11 @@ describeWith(["jaeger", "terraform", "providers"], "Jaeger", () => {
 
   it("keeps one copy of a log that is sent twice, and then again from its saved trace", async () => {
     const cwd = scratchDirectory();
-    for (const args of [[exampleLog, "--out", "trace.jsonl"], [exampleLog], ["trace.jsonl"]]) {
+    for (const args of [[exampleLog, "--out", "trace.jsonl"], [exampleLog]]) {
       expect((await tfwalk(["trace", ...args, "--otlp", jaeger.httpUrl], { cwd })).exitCode).toBe(0);
     }
+    const env = { OTEL_EXPORTER_OTLP_PROTOCOL: "grpc" };
+    expect((await tfwalk(["trace", "trace.jsonl", "--otlp", jaeger.grpcUrl], { cwd, env })).exitCode).toBe(0);
     await expectWholeTree(tracedIn(cwd));
   });
 });
@@ -163,5 +166,24 @@ describe("tfwalk trace", () => {
       1,
       expect.stringMatching(/^tfwalk: warning: .*web page.*unsent\.jsonl[^\n]*$/),
     ]);
+  });
+});
+
+describeWith(["openssl", "terraform"], "a backend behind TLS", () => {
+  it("is trusted, and shown a client certificate, by the standard variables", async () => {
+    const cwd = configuration(QUICK_APPLY);
+    const request = "req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=test -addext subjectAltName=IP:127.0.0.1";
+    await execa(program("openssl"), [...request.split(" "), "-keyout", "key.pem", "-out", "cert.pem"], { cwd });
+    const [key, cert] = [readIn(cwd, "key.pem"), readIn(cwd, "cert.pem")];
+    const backend = await startFakeBackend(() => 200, { key, cert, ca: cert, requestCert: true });
+    const env = {
+      ...backend.env,
+      OTEL_EXPORTER_OTLP_ENDPOINT: backend.url,
+      OTEL_EXPORTER_OTLP_CERTIFICATE: "cert.pem",
+      OTEL_EXPORTER_OTLP_CLIENT_CERTIFICATE: "cert.pem",
+      OTEL_EXPORTER_OTLP_CLIENT_KEY: "key.pem",
+    };
+    await wrap(cwd, apply(), { env });
+    expect(idsOf(backend.accepted)).toEqual(idsOf(tracedIn(cwd)));
   });
 });

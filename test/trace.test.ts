@@ -54,6 +54,15 @@ describe("tfwalk trace", () => {
     expect([exitCode, stderr]).toEqual([0, expect.stringMatching(/gzip data is cut off.*apply: incomplete/s)]);
   });
 
+  it("closes the run that it had begun when a gzip file turns out damaged", async () => {
+    const cwd = directoryWith({
+      "bad.gz": Buffer.concat([gzipSync(log.subarray(0, 1_400_000)), Buffer.from(packed).fill(0xff, 20, 200)]),
+    });
+    const { exitCode, stdout, stderr } = await trace(cwd, ["bad.gz", "--out", "-"]);
+    expect([exitCode, stderr]).toEqual([1, expect.stringContaining("gzip data is damaged")]);
+    expect(runsOf(spansOf(stdout))).toMatchObject([{ attributes: { "terraform.result": "incomplete" } }]);
+  });
+
   it("takes --timezone for a log that names no zone", async () => {
     const cwd = directoryWith({
       "old.log":

@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { createServer as createTlsServer } from "node:https";
 import { text } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
 import { spansOf } from "./spans.ts";
@@ -8,10 +9,11 @@ import { spansOf } from "./spans.ts";
  * An OTLP/JSON endpoint that fails to order. `answer` gets a request's spans and returns a status, `[status, body]`,
  * or nothing to leave the request hanging.
  */
-export async function startFakeBackend(answer = (_spans) => 200) {
+export async function startFakeBackend(answer = (_spans) => 200, tls = undefined) {
   const requests = [];
   const accepted = [];
-  const server = createServer(async (request, response) => {
+  const server = tls ? createTlsServer(tls) : createServer();
+  server.on("request", async (request, response) => {
     const body = await text(request);
     const spans = spansOf(body);
     requests.push({ url: request.url, headers: request.headers, body });
@@ -21,6 +23,6 @@ export async function startFakeBackend(answer = (_spans) => 200) {
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => server.close().closeAllConnections());
-  const url = `http://127.0.0.1:${server.address().port}`;
+  const url = `${tls ? "https" : "http"}://127.0.0.1:${server.address().port}`;
   return { url, requests, accepted, env: { OTEL_EXPORTER_OTLP_PROTOCOL: "http/json" } };
 }

@@ -42,7 +42,18 @@ async function* traceLog(file: string, chunks: Chunks, options: InputOptions): A
   const spansOf = (batches: RunEvents[]): SpanBatch[] =>
     batches.map((events) => tracer.feed(events, context).batch).filter((batch) => batch.spans.length > 0);
 
-  for await (const chunk of chunks) yield* spansOf(reader.push(chunk));
+  let begun = false;
+  try {
+    for await (const chunk of chunks) {
+      const batches = spansOf(reader.push(chunk));
+      begun ||= batches.length > 0;
+      yield* batches;
+    }
+  } catch (error) {
+    // Spans that have already left would otherwise never get their parents.
+    if (begun) yield* spansOf(reader.endRuns({ reason: "end_of_log" }));
+    throw error;
+  }
   yield* spansOf(reader.finish());
   if (reader.stats.runs === 0) throw new UnreadableLogError("it is not a Terraform log");
 }

@@ -14,6 +14,8 @@ export function addTraceCommand(program: Command): void {
   for (const addFlags of [addOutputFlags, addStateFlag, addReaderFlags, addThresholdFlags]) addFlags(command);
   command.action(async (files: string[], flags: TraceFlags) => {
     if (files.indexOf("-") !== files.lastIndexOf("-")) command.error("error: standard input can be read only once");
+    // `2>&1 | head` may close it, and the work must go on.
+    process.stderr.on("error", () => {});
     const { traceFiles } = await import("./trace-files.ts");
     const code = await traceFiles(files, flags);
     // A request that was given up would keep the process alive.
