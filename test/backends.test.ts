@@ -141,7 +141,7 @@ describeWith(["terraform"], "a live run's backend", () => {
     const url = `http://user:hunter2@127.0.0.1:${await getPort({ host: "127.0.0.1" })}`;
     const wrapper = wrap(cwd, apply(), { flags: ["--otlp", url] });
     await shows(wrapper.stderr, "apply: success");
-    const interrupts = setInterval(() => process.kill(wrapper.pid, "SIGINT"), 200);
+    const interrupts = setInterval(() => process.kill(wrapper.pid, "SIGINT"), 1000);
     wrapper.once("exit", () => clearInterval(interrupts));
     const { exitCode, stderr, durationMs } = await wrapper;
     expect([exitCode, durationMs < 8000]).toEqual([0, true]);
