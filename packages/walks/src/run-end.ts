@@ -37,7 +37,8 @@ function resultOf(run: Assembly, end: EventOf<"end">, cutOff: boolean): Result {
     return end.exitCode === 0 || (end.exitCode === 2 && run.detailedExitCode && !cutOff) ? "success" : "failure";
   if (run.crashed || run.failure !== undefined) return "failure";
   if (cutOff || end.reason === "abandoned" || end.signal) return "incomplete";
-  return run.walkNames.length > 0 ? "success" : "unknown";
+  // Since 1.15 any command begins with an init walk, which says nothing of how the command went.
+  return run.walkNames.some((name) => name !== "init" || run.command === "init") ? "success" : "unknown";
 }
 
 function statusMessage(run: Assembly, end: EventOf<"end">, result: Result): string | undefined {
