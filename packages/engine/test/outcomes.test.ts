@@ -29,7 +29,7 @@ describe("the result", () => {
   it.each([
     ["success", clean, undefined],
     ["unknown", log(opening()), undefined],
-["unknown", log(opening(), walk(1, {}, "Init")), undefined],
+    ["unknown", log(opening(), walk(1, {}, "Init")), undefined],
     ["success", log(opening()), { reason: "exit", exitCode: 0 }],
     ["failure", clean, { reason: "exit", exitCode: 1 }],
     ["failure", clean, { reason: "exit", exitCode: 2 }],

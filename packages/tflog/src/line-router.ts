@@ -81,10 +81,8 @@ function withoutKnownPrefix(line: string, lanes: Lanes): string {
 }
 
 /** OpenTofu logs a line about OpenTelemetry before its version. */
-const isBanner = (text: string, at: number): boolean =>
-  startsAt(text, "Terraform version", at) ||
-  startsAt(text, "OpenTofu version", at) ||
-  startsAt(text, "OpenTelemetry: ", at);
+export const BANNER_OPENINGS = ["Terraform version", "OpenTofu version", "OpenTelemetry: "];
+const isBanner = (text: string, at: number): boolean => BANNER_OPENINGS.some((opening) => startsAt(text, opening, at));
 
 function readTextRecord(text: string, end: number, lanes: Lanes): void {
   const at = candidate.messageAt;

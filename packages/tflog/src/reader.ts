@@ -5,7 +5,7 @@ import { routeLine } from "./line-router.ts";
 import type { ReaderOptions, ReaderStats, RunEvents } from "./reader-types.ts";
 import { isBusy } from "./run-log.ts";
 import { Scrubber } from "./scrub/scrubber.ts";
-import { Skimmer } from "./skimmer.ts";
+import { shortCutFor } from "./short-cut.ts";
 import { type LinePosition, LineSplitter } from "./text/lines.ts";
 
 const SNAPSHOT_VERSION = 1;
@@ -37,7 +37,7 @@ export class LogReader {
     );
     const scrub = new Scrubber(options, (view) => this.#splitter.decode(view));
     this.#lanes = new Lanes(options, scrub, this.#splitter.position, copy);
-    this.#splitter.skimmer = new Skimmer(this.#lanes);
+    this.#splitter.shortCut = shortCutFor(this.#lanes);
     this.#cutLinesNoted = this.#splitter.position.cutLines;
   }
 

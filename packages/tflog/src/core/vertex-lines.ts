@@ -3,6 +3,7 @@ import type { LineContext, MessageReader } from "../lane.ts";
 import { endOfGoString, goStrings } from "../text/go-string.ts";
 import { emitEdge } from "./graph-lines.ts";
 
+const WANTED_VERBS = new Set(["st", "vi", "ex"]);
 const VISIT = ": starting visit (";
 
 function beginVisit(name: string, goType: string, context: LineContext): void {
@@ -23,8 +24,8 @@ function endVisit(name: string, failed: boolean, context: LineContext): void {
 function readQuotedVertex(rest: string, context: LineContext): void {
   const close = endOfGoString(rest, 0);
   const at = close + 1;
-  // Half of all vertex lines say `belongs to` or `does not belong`.
-  if (close < 0 || rest[at + 2] === "b" || rest[at + 2] === "d") return;
+  // Many say only where the vertex belongs, or how its subgraph is getting on.
+  if (close < 0 || (rest[at] === ":" && !WANTED_VERBS.has(rest.slice(at + 2, at + 4)))) return;
   const name = context.scrub.quotedName(rest.slice(0, close));
   if (rest.startsWith(VISIT, at)) beginVisit(name, rest.slice(at + VISIT.length, -1), context);
   else if (rest.startsWith(": visit complete", at)) endVisit(name, rest.endsWith("errors"), context);

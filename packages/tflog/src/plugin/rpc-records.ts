@@ -34,10 +34,7 @@ const identifier =
 export const callId =
   (fact: string): FieldReader =>
   (value, facts) => {
-    const digits = /^[\da-f-]{13}/.test(value)
-      ? Number.parseInt(value.slice(0, 8) + value.slice(9, 13), 16)
-      : Number.NaN;
-    facts[fact] = Number.isNaN(digits) ? undefined : digits.toString(36);
+    facts[fact] = /^[\da-f]{8}-[\da-f]{4}/.test(value) ? value.slice(0, 8) + value.slice(9, 13) : undefined;
   };
 
 export const rpcFields: Record<string, FieldReader> = {

@@ -18,10 +18,8 @@ export interface LinePosition {
 /** Takes the line `text[start, end)`, and says whether it was part of the log. */
 export type LineHandler = (text: string, start: number, end: number) => boolean;
 
-/** Is offered each plain line of UTF-8 first, and says whether it was a log line that needs nothing more. */
-export interface LineSkimmer {
-  skim(text: string, bytes: Uint8Array, view: DataView, start: number, end: number): boolean;
-}
+/** Is offered each uncoloured line of UTF-8 first, as text and as bytes, and says whether it has read it. */
+export type ShortCut = (text: string, bytes: Uint8Array, view: DataView, start: number, end: number) => boolean;
 
 const BOM_LENGTH = 3;
 const CARRIAGE_RETURN = 13;
@@ -41,7 +39,7 @@ const binaryError = (): Error => new UnreadableLogError("it is a binary file, or
 export class LineSplitter {
   readonly position: LinePosition;
   readonly #handle: LineHandler;
-  skimmer: LineSkimmer | undefined;
+  shortCut: ShortCut | undefined;
   #spareBytes: Buffer = Buffer.alloc(0);
   #partial = "";
   #partialLength = 0;
@@ -103,11 +101,13 @@ export class LineSplitter {
     }
     const coloured = text.includes("\x1b");
     const { position } = this;
-    const skimmer = coloured || position.encoding !== "utf-8" ? undefined : this.skimmer;
+    const shortCut = coloured || position.encoding !== "utf-8" ? undefined : this.shortCut;
     const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     while (end >= 0) {
-      if (skimmer?.skim(text, bytes, view, start, end)) {
-        position.lines++;
+      position.lines++;
+      let contentEnd = end;
+      while (contentEnd > start && bytes[contentEnd - 1] === CARRIAGE_RETURN) contentEnd--;
+      if (shortCut?.(text, bytes, view, start, contentEnd)) {
         position.offset += end - start + 1;
         position.sinceRecord = 0;
       } else {
@@ -135,13 +135,13 @@ export class LineSplitter {
     const [text, length] = [this.#partial, this.#partialLength];
     this.#partial = "";
     this.#partialLength = 0;
+    this.position.lines++;
     if (length > text.length) this.position.cutLines++;
     this.#line(text, 0, text.length, length + newlineLength, true);
   }
 
   #line(text: string, start: number, lineEnd: number, length: number, coloured: boolean): void {
     const position = this.position;
-    position.lines++;
     let end = lineEnd;
     while (end > start && text.charCodeAt(end - 1) === CARRIAGE_RETURN) end--;
     let inLog: boolean;

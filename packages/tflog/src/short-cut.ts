@@ -1,0 +1,56 @@
+// The usual line of a large log has no prefix and the same head as the line before, and four in five say nothing that
+// tfwalk uses. This decides both on the bytes. Whatever it is not sure of takes the long way, which gives the same result.
+import type { Lanes } from "./lanes.ts";
+import { BANNER_OPENINGS } from "./line-router.ts";
+import { CORE_OPENINGS, endContinuation, LOGGER_OPENINGS, readCoreMessage } from "./messages.ts";
+import { POLL_OPENINGS, readNamedLogger } from "./plugin/plugin-lines.ts";
+import { RECORD_OPENINGS } from "./plugin/structured.ts";
+import { MINUTE_US } from "./run-log.ts";
+import { ByteTrie } from "./text/byte-trie.ts";
+import { HeadPattern } from "./text/head-pattern.ts";
+import type { ShortCut } from "./text/lines.ts";
+
+const [UNUSED, USED, LOGGER, LONG_WAY] = [0, 1, 2, 3];
+const coreTrie = new ByteTrie([
+  [CORE_OPENINGS, USED],
+  [LOGGER_OPENINGS, LOGGER],
+  // After a digit or a brace there may be another record, to which this head is only a prefix.
+  [[...BANNER_OPENINGS, "2", "{", " "], LONG_WAY],
+]);
+const pluginTrie = new ByteTrie([[[...RECORD_OPENINGS, ...POLL_OPENINGS], USED]]);
+const COLON = 58;
+
+function isUsedPluginLine(bytes: Uint8Array, at: number, end: number): boolean {
+  let colon = at;
+  while (colon < end && bytes[colon] !== COLON) colon++;
+  return pluginTrie.find(bytes, colon + 2, end) !== UNUSED;
+}
+
+export function shortCutFor(lanes: Lanes): ShortCut {
+  const pattern = new HeadPattern();
+  return (text, bytes, view, start, end) => {
+    const { lane, head } = lanes;
+    const { run } = lane;
+    const plain = lane.shape === "" && lane.key === "" && lane.doubtfulBanner === undefined && !lane.prefixHasHead;
+    if (!plain || run === undefined || run.level !== "trace" || run.waitingFor !== undefined) return false;
+    if (!pattern.read(text, view, start, end) || pattern.offsetMinutes !== run.offsetMinutes) return false;
+    const at = start + pattern.length;
+    const opening = coreTrie.find(bytes, at, end);
+    const timeUs = pattern.wallUs - pattern.offsetMinutes * MINUTE_US;
+    if (opening === LONG_WAY || timeUs - run.latestEventUs >= 1e6 || lane.outer !== undefined) return false;
+
+    lanes.select("");
+    endContinuation(lanes);
+    if (timeUs > run.latestUs) run.latestUs = timeUs;
+    head.level = pattern.level;
+    head.stamp.wallUs = pattern.wallUs;
+    head.stamp.offsetMinutes = pattern.offsetMinutes;
+    const isDebug = pattern.level === "debug";
+    if (opening === LOGGER) {
+      if (isDebug || isUsedPluginLine(bytes, at, end)) readNamedLogger(text, at, end, lanes);
+    } else if (isDebug || opening === USED) {
+      readCoreMessage(text, at, end, true, lanes);
+    }
+    return true;
+  };
+}
