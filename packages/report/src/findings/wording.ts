@@ -40,9 +40,7 @@ export function explainWork(span: TreeSpan): Phrase[] {
   if (provisioners.length > 0 && coveredUs(provisioners) >= wholeUs / 4) {
     const names = new Set(provisioners.flatMap((step) => (stepOf(step) === "provisioner" ? step.name : [])));
     const where = names.size > 0 ? some([...names]) : "its provisioners";
-    const retries = sum(provisioners, (step) => numberOf(step, "terraform.retries"));
-    const why = retries > 0 ? `, which had to retry ${counted(retries, "time")}` : "";
-    return [say`${duration(toMs(coveredUs(provisioners)))} of that was in ${where}${why}.`];
+    return [say`${duration(toMs(coveredUs(provisioners)))} of that was in ${where}.`];
   }
 
   const calls = callsOf(inside);
