@@ -300,6 +300,56 @@ describeWith([...SERVER_PROGRAMS, "terraform", "providers", "jaeger", "kcat"], "
     });
   });
 
+  describe("when someone changes Kafka", () => {
+    it("sends everything again after a reset of the parser's offsets, whatever Redis holds", async () => {
+      const pipeline = servers.pipeline();
+      const [parser] = await Promise.all([pipeline.parser(), pipeline.exporter()]);
+      await pipeline.run(["tail", "--once", logIn(pipeline, tinyLog().whole("a"))]);
+      await soon(() => resultsOf(pipeline.exported())).toHaveLength(1);
+      await parser.stop();
+      const group = { groupId: `${pipeline.prefix}.parser`, topic: `${pipeline.prefix}.logs`, earliest: true };
+      await servers.kafka.withAdmin((admin) => admin.resetOffsets(group));
+      await pipeline.parser();
+      await soon(() => resultsOf(pipeline.exported())).toHaveLength(2);
+    });
+
+    it("creates deleted topics again, and does not skip to the old checkpoint's offset", async () => {
+      const pipeline = servers.pipeline({ TFWALK_PARTITIONS: "1" });
+      await Promise.all([pipeline.parser(), pipeline.exporter()]);
+      await pipeline.run(["tail", "--once", logIn(pipeline, tinyLog().whole("before"), "1.log")]);
+      await soon(() => resultsOf(pipeline.exported())).toHaveLength(1);
+      const topics = ["logs", "spans", "dead"].map((name) => `${pipeline.prefix}.${name}`);
+      await servers.kafka.withAdmin((admin) => admin.deleteTopics({ topics }));
+      const run = tinyLog();
+      await pipeline.run([
+        "tail",
+        "--once",
+        logIn(pipeline, run.whole("x") + run.whole("y") + run.whole("z"), "2.log"),
+      ]);
+      await soon(() => addressesOf(pipeline.exported())).toEqual(
+        ["before", "x", "y", "z"].map((name) => `null_resource.${name}`),
+      );
+    });
+
+    it("counts the records that retention took while no parser ran, and goes on", async () => {
+      const pipeline = servers.pipeline({ TFWALK_PARTITIONS: "1" });
+      const ship = (name) => pipeline.run(["tail", "--once", logIn(pipeline, tinyLog().whole(name), `${name}.log`)]);
+      const [first] = await Promise.all([pipeline.parser(), pipeline.exporter()]);
+      await ship("a");
+      await soon(() => resultsOf(pipeline.exported())).toHaveLength(1);
+      await first.stop();
+      await ship("expired");
+      const all = { topic: `${pipeline.prefix}.logs`, partitions: [{ partition: 0, offset: "-1" }] };
+      await servers.kafka.withAdmin((admin) =>
+        admin.fetchTopicOffsets(all.topic).then(() => admin.deleteTopicRecords(all)),
+      );
+      await ship("b");
+      const parser = await pipeline.parser();
+      await soon(() => addressesOf(pipeline.exported())).toEqual(["null_resource.a", "null_resource.b"]);
+      expect(await parser.metric('tfwalk_dropped_total{reason="expired"')).toBe(2);
+    });
+  });
+
   describe("the exporter", () => {
     it("commits nothing while the backend is away, past its session, and sends everything after", async () => {
       let away = true;

@@ -1,4 +1,4 @@
-import { appendFileSync, existsSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
+import { appendFileSync, utimesSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import getPort from "get-port";
 import { describe, expect, it, onTestFinished } from "vitest";
@@ -6,46 +6,45 @@ import { logsIn, OWN_LOGS } from "./support/log-files.ts";
 import { createPipeline, inIdOrder } from "./support/pipeline.ts";
 import { startReceiver } from "./support/receiver.ts";
 import { soon } from "./support/shared-servers.ts";
-import { runsOf, spansOf } from "./support/spans.ts";
+import { runsOf } from "./support/spans.ts";
 import { tinyLog } from "./support/tiny-log.ts";
 
 function withoutKafka() {
   const pipeline = createPipeline({ kafka: {} });
   onTestFinished(pipeline.close);
   const at = (name) => path.join(pipeline.directory, name);
-  const written = () => (existsSync(at("out")) ? spansOf(readFileSync(at("out"), "utf8").replace(/[^\n]+$/, "")) : []);
-  return { ...pipeline, at, written };
+  return { ...pipeline, at };
 }
 const namesOf = (spans) => spans.filter(({ type }) => type !== "walk").map(({ name }) => name);
 
 describe("tfwalk tail without --brokers", () => {
   it("gives the spans of tfwalk trace, and nothing a second time with the same state", async () => {
-    const { at, run, traced, written } = withoutKafka();
+    const { at, run, traced, exported } = withoutKafka();
     const logs = logsIn(OWN_LOGS);
     for (const { name, bytes } of logs) writeFileSync(at(name), bytes);
     for (const _ of [1, 2]) {
-      expect((await run(["tail", "--once", "*.log", "--state", "state", "--out", "out"])).exitCode).toBe(0);
+      expect((await run(["tail", "--once", "*.log", "--state", "state", "--out", "spans.jsonl"])).exitCode).toBe(0);
     }
-    expect(runsOf(written()).length).toBeGreaterThan(0);
-    expect(inIdOrder(written())).toEqual(inIdOrder(await traced(logs.map(({ name }) => name))));
+    expect(runsOf(exported()).length).toBeGreaterThan(0);
+    expect(inIdOrder(exported())).toEqual(inIdOrder(await traced(logs.map(({ name }) => name))));
   });
 
   it("traces a log as it grows, pages only for a fresh one, and drains on SIGTERM", async () => {
-    const { at, tailer, written } = withoutKafka();
+    const { at, tailer, exported } = withoutKafka();
     const webhook = await startReceiver();
     const [old, live] = [tinyLog(Date.now() - 3_600_000), tinyLog(Date.now())];
     writeFileSync(at("old.log"), old.start() + old.begin("old"));
     utimesSync(at("old.log"), new Date(), new Date(Date.now() - 3_600_000));
     writeFileSync(at("live.log"), live.whole("a") + live.begin("slow"));
-    const service = await tailer(["*.log", "--out", "out", "--stalled", "1s", "--alert-webhook", webhook.url]);
+    const service = await tailer(["*.log", "--out", "spans.jsonl", "--stalled", "1s", "--alert-webhook", webhook.url]);
     await soon(() => webhook.requests).toHaveLength(1);
-    expect(namesOf(written())).toEqual(["null_resource.a"]);
+    expect(namesOf(exported())).toEqual(["null_resource.a"]);
     expect(await service.metric("tfwalk_open_runs")).toBe(2);
     expect(await service.metric('tfwalk_notices_total{outcome="stale"')).toBe(1);
 
     appendFileSync(at("live.log"), tinyLog(Date.now()).end("slow"));
     expect((await service.stop()).exitCode).toBe(0);
-    expect(namesOf(written())).toEqual(["null_resource.a", "null_resource.slow", "terraform apply"]);
+    expect(namesOf(exported())).toEqual(["null_resource.a", "null_resource.slow", "terraform apply"]);
     expect(webhook.bodies().map(({ status }) => status)).toEqual(["firing", "resolved"]);
     expect(service.log().length).toBeGreaterThan(0);
   });
