@@ -24,7 +24,8 @@ await build({
   absWorkingDir: root,
   entryPoints: {
     tfwalk: "services/cli/src/main.ts",
-    // `tfwalk run` finds these two beside itself, by name.
+    // Threads and processes that tfwalk starts. It finds them beside itself, by name.
+    "reader-worker": "services/cli/src/reader-worker.ts",
     "run-worker": "services/cli/src/commands/run-worker.ts",
     shim: "services/tailer/src/wrap/shim.ts",
   },

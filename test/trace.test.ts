@@ -40,6 +40,21 @@ describe("tfwalk trace", () => {
     expect(new Set(runsOf(spansOf(await traced("a.log", "b.log"))).map((run) => run.traceId)).size).toBe(2);
   });
 
+  it("gives the same spans, and the same refusal, for a file that is large enough for a second thread", async () => {
+    const cwd = directoryWith({ "long.log": Buffer.concat(Array(60).fill(log)), "prose.txt": "no log\n".repeat(5e6) });
+    const [threaded, piped] = [
+      await trace(cwd, ["long.log", "--out", "-"]),
+      await trace(cwd, ["-", "--out", "-"], { inputFile: path.join(cwd, "long.log") }),
+    ];
+    expect(runsOf(spansOf(threaded.stdout))).toHaveLength(60);
+    expect(outline(threaded.stdout)).toEqual(outline(piped.stdout));
+    const { exitCode, stderr } = await trace(cwd, ["prose.txt"]);
+    expect([exitCode, stderr]).toEqual([
+      1,
+      expect.stringMatching(/^tfwalk: cannot read prose.txt: it is not a Terraform log\. To record.*$/),
+    ]);
+  });
+
   it("passes a saved trace on unchanged", async () => {
     const cwd = directoryWith({ "a.log": log });
     const first = await trace(cwd, ["a.log", "--out", "saved.jsonl"]);

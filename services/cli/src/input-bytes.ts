@@ -61,13 +61,17 @@ async function peek(chunks: Chunks): Promise<{ head: Buffer; chunks: Chunks }> {
   }
   async function* again(): Chunks {
     try {
+      yield head.subarray(0, 0);
       yield head;
       yield* chunks;
     } finally {
       await chunks.return();
     }
   }
-  return { head, chunks: again() };
+  const all = again();
+  // A generator that was never started would skip its `finally` when it is closed, and leave the file open.
+  await all.next();
+  return { head, chunks: all };
 }
 
 /** Driven by hand, not piped: a stream that fails throws away what it had already unpacked. */

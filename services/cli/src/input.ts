@@ -1,13 +1,14 @@
-import { realpath } from "node:fs/promises";
-import { hostname } from "node:os";
+import { realpath, stat } from "node:fs/promises";
+import { availableParallelism, hostname } from "node:os";
 import path from "node:path";
 import { DEFAULT_THRESHOLDS, type Thresholds } from "@tfwalk/alerts/watch";
 import { type RunContext, Tracer } from "@tfwalk/engine";
 import { isSavedTrace, readTrace } from "@tfwalk/otlp";
-import { LogReader, type RunEvents, UnreadableLogError } from "@tfwalk/tflog";
+import { type RunEvents, UnreadableLogError } from "@tfwalk/tflog";
 import { type SpanBatch, unfold } from "@tfwalk/walks";
 import prettyBytes from "pretty-bytes";
 import { type Chunks, openInput, type Progress } from "./input-bytes.ts";
+import { readEvents, readEventsInThread } from "./log-events.ts";
 import { type ReaderFlags, readerOptionsOf } from "./reader-flags.ts";
 import { runContext } from "./run-context.ts";
 import { reasonOf, type Say, say, showProgress } from "./say.ts";
@@ -22,6 +23,8 @@ export interface InputOptions extends ReaderFlags {
 
 const HOW_TO_RECORD = "To record a log: TF_LOG=trace TF_LOG_PATH=terraform.log terraform plan";
 const PROGRESS_EVERY_MS = 200;
+/** Below this, starting a thread costs more than it saves. */
+const THREAD_FROM_BYTES = 32 << 20;
 
 function progressOf(name: string): Progress {
   let shownAtMs = performance.now();
@@ -34,28 +37,26 @@ function progressOf(name: string): Progress {
   };
 }
 
-async function* traceLog(file: string, chunks: Chunks, options: InputOptions): AsyncGenerator<SpanBatch> {
+async function eventsOf(
+  file: string,
+  chunks: Chunks,
+  flags: ReaderFlags,
+  warn: Say,
+): Promise<AsyncIterable<RunEvents[]>> {
   const place = file === "-" ? file : await realpath(file).catch(() => path.resolve(file));
-  const reader = new LogReader({ ...readerOptionsOf(options), source: `${hostname()}:${place}` });
+  const options = { ...readerOptionsOf(flags), source: `${hostname()}:${place}` };
+  const large = file !== "-" && (await stat(file)).size >= THREAD_FROM_BYTES;
+  if (!large || availableParallelism() < 2) return readEvents(chunks, options);
+  await chunks.return();
+  return readEventsInThread({ file, options }, warn, progressOf(file));
+}
+
+async function* traceLog(events: AsyncIterable<RunEvents[]>, options: InputOptions): AsyncGenerator<SpanBatch> {
   const tracer = new Tracer({ detail: options.detail ?? "auto", thresholds: options.thresholds ?? DEFAULT_THRESHOLDS });
   const context = options.context ?? (await runContext());
-  const spansOf = (batches: RunEvents[]): SpanBatch[] =>
-    batches.map((events) => tracer.feed(events, context).batch).filter((batch) => batch.spans.length > 0);
-
-  let begun = false;
-  try {
-    for await (const chunk of chunks) {
-      const batches = spansOf(reader.push(chunk));
-      begun ||= batches.length > 0;
-      yield* batches;
-    }
-  } catch (error) {
-    // Spans that have already left would otherwise never get their parents.
-    if (begun) yield* spansOf(reader.endRuns({ reason: "end_of_log" }));
-    throw error;
+  for await (const batches of events) {
+    yield* batches.map((batch) => tracer.feed(batch, context).batch).filter(({ spans }) => spans.length > 0);
   }
-  yield* spansOf(reader.finish());
-  if (reader.stats.runs === 0) throw new UnreadableLogError("it is not a Terraform log");
 }
 
 /** A run is held until its last span, the root, because folding cannot be undone piece by piece. */
@@ -90,7 +91,9 @@ export async function* readSpans(file: string, options: InputOptions = {}): Asyn
   try {
     const { head, chunks } = await openInput(file, warn, progressOf(name));
     if (head.length === 0) throw new UnreadableLogError("it is empty");
-    yield* isSavedTrace(head) ? readSavedTrace(chunks, options, warn) : traceLog(file, chunks, options);
+    yield* isSavedTrace(head)
+      ? readSavedTrace(chunks, options, warn)
+      : traceLog(await eventsOf(file, chunks, options, warn), options);
   } catch (cause) {
     const noLog = cause instanceof UnreadableLogError || (cause as NodeJS.ErrnoException).code === "ENOENT";
     const reason = reasonOf(cause).replace(/\.$/, "");
