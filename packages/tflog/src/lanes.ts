@@ -179,7 +179,8 @@ export class Lanes implements LineContext {
     }
     lane.reading = blankReading();
     this.#open(banner.runId, { kind: "start", tool: banner.tool, version: banner.version }, banner);
-    if (before && !maybeNested && isBusy(before)) this.overlap();
+    // A run that was told "no" ends at its question.
+    if (before && !maybeNested && isBusy(before) && before.waitingFor !== "approval") this.overlap();
   }
 
   #beginMidRun(origin: Origin): void {

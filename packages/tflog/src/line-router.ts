@@ -80,8 +80,14 @@ function withoutKnownPrefix(line: string, lanes: Lanes): string {
   return line;
 }
 
-/** OpenTofu logs a line about OpenTelemetry before its version. */
-export const BANNER_OPENINGS = ["Terraform version", "OpenTofu version", "OpenTelemetry: "];
+/** A run's first lines. OpenTofu, and Terraform 0.15 and 1.0, each log one before their version. */
+export const BANNER_OPENINGS = [
+  "Terraform version",
+  "OpenTofu version",
+  "OpenTelemetry: ",
+  "Adding temp file log sink",
+  "Invalid log level",
+];
 const isBanner = (text: string, at: number): boolean => BANNER_OPENINGS.some((opening) => startsAt(text, opening, at));
 
 function readTextRecord(text: string, end: number, lanes: Lanes): void {

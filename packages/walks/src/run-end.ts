@@ -20,7 +20,7 @@ const CAVEATS: Record<Caveat, string> = {
 
 function notesOf(run: Assembly): string[] {
   const notes = run.caveats.flatMap((caveat) => CAVEATS[caveat] ?? []);
-  if (run.walkNames.length > 0 && !run.sawVisits && run.level !== "trace") {
+  if (run.walkNames.length > 0 && run.level !== "trace") {
     notes.push(
       `The log is at ${run.level} level, so some times are inferred. TF_LOG=trace would add every vertex with its end, queueing, provider calls and the exact critical path.`,
     );
@@ -76,6 +76,7 @@ export function endRun(run: Assembly, end: EventOf<"end">): void {
   const result = resultOf(run, end, cutOff);
   if (run.command === undefined) inferCommand(run, result);
   const { span } = run;
+  if (run.coarse && run.level === "trace" && (run.bareWalks > 0 || run.lostEnds * 5 > run.visits)) run.level = "debug";
   const notes = notesOf(run);
   span.name = [run.tool === "opentofu" ? "tofu" : "terraform", run.command, run.unit].filter(Boolean).join(" ");
   span.error = statusMessage(run, end, result);

@@ -200,7 +200,10 @@ export interface Assembly extends RunIdentity {
   takingFrames: boolean;
   /** Of the walks that have ended, each once. */
   walkNames: string[];
-  sawVisits: boolean;
+  /** Up to 0.14 a debug log has stray trace lines. These count how whole its walks are. */
+  visits: number;
+  lostEnds: number;
+  bareWalks: number;
   sawLaunch: boolean;
 
   step?: { kind: StepKind; span: OpenSpan };

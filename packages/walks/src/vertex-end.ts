@@ -85,5 +85,6 @@ export function endWithoutLine(
 ): void {
   if (vertex.endedUs !== undefined) return;
   markInferred(vertex.span);
+  run.lostEnds++;
   endVertex(run, walk, vertex, likelyEndUs(walk, vertex, latestUs, dependantStarted));
 }

@@ -39,7 +39,11 @@ export function skipVertex(run: Assembly, walk: Walk, name: string, timeUs: numb
   endVertex(run, walk, vertex, timeUs);
 }
 
-export function failVertex(run: Assembly, walk: Walk, { name, summary, t }: EventOf<"error">): void {
+export function failVertex(
+  run: Assembly,
+  walk: Walk,
+  { name, summary, t }: Pick<EventOf<"error">, "name" | "summary" | "t">,
+): void {
   const justEnded = (): Vertex | undefined => findNewest(walk.settling, (vertex) => vertex.name === name, 100);
   const vertex =
     vertexEnding(walk, name) ??
@@ -50,8 +54,12 @@ export function failVertex(run: Assembly, walk: Walk, { name, summary, t }: Even
   if (vertex?.startInferred) endVertex(run, walk, vertex, t);
 }
 
-export function failEval(run: Assembly, walk: Walk, { name, summary, repeat }: EventOf<"eval_error">): void {
+export function failEval(run: Assembly, walk: Walk, { name, summary, repeat, t }: EventOf<"eval_error">): void {
   const named = name === undefined ? undefined : findByOldAddress(walk, name, () => true);
+  if (name !== undefined && !named && walk.open.size === 0) {
+    failVertex(run, walk, { name, summary, t });
+    return;
+  }
   fail(run, named, summary);
   if (named || !walk.hasEndLines || walk.unclaimedErrors.length >= MAX_UNCLAIMED_ERRORS) return;
   // It goes to the next tree that exits, since nothing else follows an error.

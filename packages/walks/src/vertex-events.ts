@@ -17,7 +17,7 @@ export function beginVisit(run: Assembly, walk: Walk, name: string, timeUs: numb
   if (goType === undefined && walk.byName.get(name)?.some((open) => open.typed && !open.expanded)) return;
   const vertex = openVertex(run, walk, { name, timeUs, goType });
   walk.hasEndLines = true;
-  run.sawVisits = true;
+  run.visits++;
   if (vertex) requestSlot(run, walk, vertex);
 }
 

@@ -160,6 +160,9 @@ export function endWalk(run: Assembly, cutOff: boolean): void {
   const known = walk.edges > 0 || walk.chain.addresses.length === 1;
   if (known && path.length > 0) walk.span.attributes["terraform.critical_path"] = path;
   run.walk = undefined;
+  // At trace level these always have some vertex, if only a provider's.
+  const bare = !walk.hasEndLines && (walk.name === "validate" || walk.name === "apply");
+  if (bare && !cutOff) run.bareWalks++;
   if (!run.walkNames.includes(walk.name)) run.walkNames.push(walk.name);
   send(run, walk.span);
 }

@@ -4,9 +4,12 @@ import type { LineContext } from "../lane.ts";
 const EVAL = /^(?:\S{1,512}: )?eval: \*?terraform\.(Eval\w{1,60})(?:, err: (.*))?$/s;
 const STRUCTURAL = new Set(["EvalSequence", "EvalIf", "EvalOpFilter", "EvalNoop"]);
 /** Logged as errors, but they are control flow, or validation that found only warnings. */
-const NO_ERROR = /^early exit|Errors: \[\]$/;
+const NO_ERROR = /^early exit|^Warnings: \[(?!.*Errors: \[[^\]])/s;
 
-function emitError(node: string, text: string, context: LineContext, address?: string): void {
+const ADDRESS_FIRST = /^(?:((?:module\.|data\.|[a-z\d]{1,40}_[\w-]{1,200}\.)[\w.[\]-]{1,512}): )?(.*)$/s;
+
+function emitError(node: string, error: string, context: LineContext): void {
+  const [, address, text = ""] = ADDRESS_FIRST.exec(error) ?? [];
   const name = address === undefined ? undefined : context.scrub.name(address);
   const summary = context.scrub.freeText(text);
   context.emit({ kind: "eval_error", summary, ...(name && { name }), ...(STRUCTURAL.has(node) && { repeat: true }) });
@@ -27,8 +30,8 @@ export function readEvalLine(message: string, context: LineContext): void {
 
 /** The first item of `N error(s) occurred:`, which is `* ADDRESS: text` or `* text`. */
 export function readErrorItem(line: string, node: string, context: LineContext): void {
-  const [, address, text] = /^\s*[*-] (?:([\w-]+\.[\w.[\]-]+): )?(.+)$/s.exec(line) ?? [];
+  const text = /^\s*[*-] (.+)$/s.exec(line)?.[1];
   if (text === undefined || text.endsWith("occurred:")) return;
   context.reading.continuation = undefined;
-  emitError(node, text, context, address);
+  emitError(node, text, context);
 }

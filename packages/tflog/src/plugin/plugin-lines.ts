@@ -8,6 +8,8 @@ import { startsAt } from "../text/openings.ts";
 import { providerOfBinary } from "./provider-name.ts";
 import { beginRecord, readFieldLine, structuredOpenings } from "./structured.ts";
 
+/** Up to 0.14 provisioners are plugins too. Of their lines, only a crash is read. */
+const PROVISIONER = "provisioner";
 const inner = blankHead();
 const LEVEL_TAG = /^\[(?:TRACE|DEBUG|INFO|WARN|ERROR)\] +/;
 const BUILT_IN_TAG = /^([\w-]{1,80})-(provider|provisioner) \(internal\) /;
@@ -44,6 +46,8 @@ export function readNamedLogger(text: string, at: number, end: number, context: 
     readFieldLine(beginRecord(structured.opening, provider, context), text.slice(fieldsAt + 1, end), context);
   } else if (provider) {
     readPluginText(provider, text.slice(messageAt, end), context);
+  } else if (startsAt(text, "plugin.terraform", at)) {
+    readCrashLine(PROVISIONER, text.slice(messageAt, end), context);
   }
 }
 
@@ -63,5 +67,6 @@ export function readOldPluginLine(message: string, context: LineContext): boolea
   }
   const provider = binary.includes("-") ? providerOfBinary(binary, context.scrub) : context.reading.lastBuiltIn;
   if (provider) readPluginText(provider, text, context);
+  else readCrashLine(PROVISIONER, text, context);
   return true;
 }

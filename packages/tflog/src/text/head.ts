@@ -21,7 +21,12 @@ for (const level of ["trace", "debug", "info", "warn", "error"] as const)
 export function readHead(text: string, at: number, end: number, into: Head): boolean {
   if (end - at < 25 || !readStamp(text, at, into.stamp)) return false;
   const open = into.stamp.end + 1;
-  if (text.charCodeAt(open) !== OPEN) return false;
+  if (text.charCodeAt(open) !== OPEN) {
+    // Before 0.6.9 a plugin's lines have no level.
+    into.level = "debug";
+    into.messageAt = open;
+    return into.stamp.offsetMinutes === undefined && text.startsWith("terraform-provi", open);
+  }
   const level = LEVELS[text.charCodeAt(open + 1)];
   const close = text.charCodeAt(open + 6) === CLOSE ? open + 6 : open + 5;
   if (!level || close >= end || text.charCodeAt(close) !== CLOSE) return false;
