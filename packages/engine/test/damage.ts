@@ -46,6 +46,16 @@ const harms = {
     lines.splice(at, 0, ...everyLine.slice(other % everyLine.length).slice(0, 1 + (other % 40))),
   rare: (lines, at, other) =>
     lines.splice(at, 0, `${stampOf(lines[at])} [DEBUG] ${rareMessages[other % rareMessages.length]}\n`),
+  envelope: (lines, at) =>
+    lines.splice(at, 20, ...lines.slice(at, at + 20).map((line) => `${JSON.stringify({ msg: line })}\n`)),
+  restamp: (lines, at) =>
+    lines.splice(
+      at,
+      20,
+      ...lines
+        .slice(at, at + 20)
+        .map((line) => line.replace(/^\S{11}(\S{12})\S* \[(\w+)\] +/, "$1 $2 [u1] terraform: TF_LOG: ")),
+    ),
   prefix: (lines, at, other) =>
     lines.splice(at, lines.length, ...lines.slice(at).map((line) => `[u${other % 3}] ${line}`)),
 };

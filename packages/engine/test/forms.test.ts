@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+import { gunzipSync } from "node:zlib";
 import { describe, expect, it } from "vitest";
 import { attribute, faultsOf, fixture, meaning, ofType, resource, runOf, trace } from "./support.ts";
 
@@ -12,6 +14,10 @@ const forms = {
   "docker compose": (log) => eachLine(log, (line) => `\x1b[36mrunner-1  |\x1b[0m ${line}`),
   "docker build": (log) => eachLine(log, (line, at) => `#12 ${(at / 7).toFixed(3)} ${line}`),
   "docker's json-file": (log) => eachLine(log, (line) => JSON.stringify({ log: `${line}\n`, stream: "stderr" })),
+  "JSON with a message": (log) => eachLine(log, (line, at) => JSON.stringify({ time: clock(at), message: line })),
+  logfmt: (log) =>
+    eachLine(log, (line, at) => `time="2026-01-01T${clock(at)}Z" level=info msg=${JSON.stringify(line)}`),
+  TeamCity: (log) => eachLine(log, (line, at) => `[${clock(at)}]${at % 5 ? "W" : " "}:\t [Step 1/2] ${line}`),
   "a container runtime": (log) => eachLine(log, (line, at) => `2026-01-01T${clock(at)}.${at}Z stderr F ${line}`),
   "a logger with levels": (log) => eachLine(log, (line, at) => `2026-01-01T${clock(at)}.000Z [INFO] ${line}`),
   "line numbers": (log) => eachLine(log, (line, at) => `${String(at + 1).padStart(6)}\t${line}`),
@@ -60,8 +66,11 @@ describe("runs that share a log", () => {
       .join("");
   };
 
-  it("are split by their prefixes", () => {
-    const spans = trace(interleave((unit, at) => `${clock(at)}.123 STDERR [live/unit${unit}] terraform: `));
+  it.each([
+    ["a unit", (unit, at) => `${clock(at)}.123 STDERR [live/unit${unit}] terraform: `],
+    ["an address", (unit) => `10.0.0.${unit} | `],
+  ])("are split by prefixes that name %s", (_, prefix) => {
+    const spans = trace(interleave(prefix));
     const traces = ofType(spans, "run").map((run) => meaning(spans.filter((span) => span.traceId === run.traceId)));
     expect(traces).toEqual(names.map((name) => meaning(trace(fixture(name)))));
   });
@@ -77,6 +86,23 @@ describe("runs that share a log", () => {
     expect(new Set(spans.map((span) => span.traceId)).size).toBe(2);
     expect(new Set(spans.map((span) => span.spanId)).size).toBe(spans.length);
   });
+});
+
+it.each(["pretty", "json", "key-value"])("splits what Terragrunt prints in its %s format", (format) => {
+  const spans = trace(
+    gunzipSync(readFileSync(new URL(`../../../test/fixtures/terragrunt/${format}.log.gz`, import.meta.url))),
+  );
+  const runs = ofType(spans, "run");
+  expect(runs.map((run) => `${run.name} ${attribute(run, "result")}`).sort()).toEqual(
+    ["apply", "apply", "init", "init"].map((command) => `terraform ${command} success`),
+  );
+  expect(
+    ofType(spans, "walk").flatMap((span) => (span.name === "walk apply" ? [attribute(span, "critical_path")] : [])),
+  ).toEqual(Array(2).fill(["terraform_data.one", "terraform_data.two"]));
+  expect(attribute(runs[0], "notes")).toEqual(
+    format === "json" ? undefined : [expect.stringContaining("times of day")],
+  );
+  expect(faultsOf(spans)).toEqual([]);
 });
 
 it("traces a log that starts mid-walk, and says so", () => {

@@ -159,6 +159,8 @@ it("reads Google's dumps, where throttling can be a 403", () => {
 it.each([
   ["/v1/projects/canary/locations/global/keyRings/canary", "GET keyRings"],
   ["/storage/v1/b/canary/o/canary/canary/canary", "GET objects"],
+  ["/v1/projects/p/databases/d/documents/canary/canary/canary", "GET documents"],
+  ["/canary/v1/canary", "GET x.googleapis.com"],
   ["/canary/canary", "GET x.googleapis.com"],
 ])("names Google's %s for its collection alone", (path, name) => {
   const request = plugin(200, "google", `Google API Request Details:\nGET ${path} HTTP/1.1\nHost: x.googleapis.com\n`);

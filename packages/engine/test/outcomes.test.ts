@@ -36,6 +36,14 @@ describe("the result", () => {
     ["success", log(opening('"plan", "-detailed-exitcode"')), { reason: "exit", exitCode: 2 }],
     ["success", log(started, failed(200, "x_a.one", "no")), { reason: "exit", exitCode: 0 }],
     ["incomplete", log(started), undefined],
+    ["unknown", log(opening(), walk(1, {}, "Plan"), [[2, "DEBUG", "command: asking for input: x"]]), undefined],
+    [
+      "cancellation",
+      log(opening(), [
+        [1, "DEBUG", 'provider: plugin process exited: path=terraform-provider-x error="signal: interrupt"'],
+      ]),
+      undefined,
+    ],
     ["incomplete", log(started), { reason: "exit", signal: "SIGKILL" }],
     [
       "cancellation",
@@ -107,7 +115,7 @@ describe("from 0.14 to 1.0, where a vertex logs no error", () => {
   ];
 
   it.each([
-    ["its dependant is skipped", skip, ""],
+    ["its dependant is skipped", skip, "failed: what depends on it was skipped"],
     ["its provider reports one", [...call(110, 190, 1, "x_a"), ...diagnostic], "denied"],
     ["its apply errored", errored, "denied"],
   ])("it failed if %s", (_, evidence, summary) => {
@@ -162,9 +170,40 @@ it("records a provider's panic with its frames, and ends the call that it was in
 
 it.each([
   ["on a console", `${log(started)}panic: nil map\n\ngoroutine 1 [running]:\n`, undefined, "nil map"],
+  [
+    "in the middle of a graph",
+    `${log(opening(), walk(1, chain).slice(0, 1))}panic: nil map\n\ngoroutine 1 [running]:\n`,
+    undefined,
+    "nil map",
+  ],
+  [
+    "under its banner",
+    `${log(started)}!!!!!!!! TERRAFORM CRASH !!!!!!!!\n\nnil map\ngoroutine 1 [running]:\n`,
+    undefined,
+    "nil map",
+  ],
   ["by its exit status", log(started), { reason: "exit", exitCode: 11 }, "Terraform crashed"],
 ])("knows a crash of core %s", (_, text, end, message) => {
   expect(runOf(trace(text, { end })).error).toContain(`core panic: ${message}`);
+});
+
+it("takes the first of several errors for the summary", () => {
+  const spans = trace(log(started, failed(200, "x_a.one", "2 errors occurred:\n\t* denied\n\t* again\n")));
+  expect(resource(spans, "x_a.one").error).toBe("denied");
+});
+
+it.each([
+  ["Create", "Delete"],
+  ["Delete", "Create"],
+])("at debug level has both halves of a replacement: %s, %s", (...actions) => {
+  const halves = actions.flatMap((action, half) => [
+    [100 * (half + 1), "INFO", "Starting apply for x_a.one"],
+    [100 * (half + 1), "DEBUG", `x_a.one: applying the planned ${action} change`],
+  ]);
+  const spans = trace(log(opening().slice(0, 2), walk(0).slice(1), halves));
+  expect(ofType(spans, "vertex").map((span) => attribute(span, "action"))).toEqual(
+    actions.map((action) => action.toLowerCase()),
+  );
 });
 
 it("has steps for the lock, approval and installs", () => {

@@ -239,6 +239,11 @@ describe("values known to the wrapper", () => {
     expect(summaryOf(`value ${value} is wrong`, { secrets })).toBe("value *** is wrong");
   });
 
+  it("are found in a key, where `${` is doubled", () => {
+    const events = read(failure("no", 'x_a.one["can$${ary}"]'), { secrets: [`can\${ary}`] });
+    expect(JSON.stringify(events)).not.toContain("{ary}");
+  });
+
   it("leave other text alone", () => {
     expect(summaryOf("1 error in /somewhere", { secrets })).toBe("1 error in /somewhere");
   });

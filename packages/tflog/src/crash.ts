@@ -3,6 +3,7 @@ import type { LineContext } from "./lane.ts";
 import { LIMITS } from "./limits.ts";
 
 const OPENING = /^(?:panic: |fatal error: |(?=SIG[A-Z]{3,4}: ))/;
+const BANNER = /^!{5,} (?:TERRAFORM|OPENTOFU) CRASH !/;
 const GOROUTINE = /^goroutine \d+ /;
 /** A frame's function. Its arguments are values, so they are left out, as is the directory of its file. */
 const FRAME = /^([\w./%-]{1,200}(?:\(\*?[\w[\].]{1,80}\))?[\w.]{0,80})\([^()]{0,4096}\)$/;
@@ -12,6 +13,7 @@ const LINES_TO_STACK = 8;
 /** Says whether the line was part of a crash. `provider` is absent for a line that no plugin wrote. */
 export function readCrashLine(provider: string | undefined, line: string, context: LineContext): boolean {
   const { reading, scrub } = context;
+  if (!reading.crash && !"pfS!".includes(line.charAt(0))) return false;
   const opening = OPENING.exec(line);
   if (opening) {
     const message = scrub.freeText(line.slice(opening[0].length));
@@ -20,7 +22,11 @@ export function readCrashLine(provider: string | undefined, line: string, contex
     if (provider) context.emit({ kind: "panic", provider, message });
     return true;
   }
-  if (!provider && /^!{5,} (?:TERRAFORM|OPENTOFU) CRASH !/.test(line)) context.emit({ kind: "panic" });
+  if (!provider && BANNER.test(line)) {
+    context.emit({ kind: "panic" });
+    reading.crash = { linesLeft: LINES_TO_STACK, frames: 0, afterBanner: true };
+    return true;
+  }
 
   const crash = reading.crash;
   if (!crash || crash.source !== provider) return false;
@@ -28,12 +34,17 @@ export function readCrashLine(provider: string | undefined, line: string, contex
   if (GOROUTINE.test(line)) {
     if (crash.message !== undefined) context.emit({ kind: "panic", message: crash.message });
     crash.message = undefined;
+    crash.afterBanner = undefined;
     crash.linesLeft = crash.frames > 0 ? 0 : LINES_TO_STACK;
+  } else if (crash.afterBanner) {
+    // Some versions print the message with no `panic:`, as the last line before the stack.
+    if (line.trim() !== "") crash.message = scrub.freeText(line);
   } else if (frame && crash.message === undefined) {
     const name = scrub.word(frame.slice(frame.lastIndexOf("/") + 1), /./);
     if (name) context.emit({ kind: "frame", name });
     crash.linesLeft = ++crash.frames < LIMITS.stackRows ? LINES_TO_STACK : 0;
   }
   if (--crash.linesLeft < 0) reading.crash = undefined;
-  return true;
+  // Until its stack begins, it may be no crash at all, and its lines those of a record.
+  return crash.frames > 0;
 }

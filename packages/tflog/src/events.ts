@@ -6,7 +6,7 @@ export type Action = "create" | "update" | "delete" | "read";
 export type LogLevel = "trace" | "debug" | "info";
 
 /** Something that the log cannot tell, or told badly. */
-export type Caveat = "zone_unknown" | "overlapping_runs" | "starts_mid_run" | "graph_too_large";
+export type Caveat = "zone_unknown" | "restamped" | "overlapping_runs" | "starts_mid_run" | "graph_too_large";
 
 export type StepKind = "graph_build" | "state_lock" | "state_read" | "approval" | "module_install" | "provider_install";
 

@@ -11,15 +11,6 @@ export type JsonRecord = Record<string, unknown> & { "@message": string };
 
 const LEVELS: readonly unknown[] = ["trace", "debug", "info", "warn", "error"];
 
-export function parseObject(text: string): Record<string, unknown> | undefined {
-  try {
-    return JSON.parse(text);
-  } catch {
-    // A line that was cut, or torn by another writer.
-    return undefined;
-  }
-}
-
 /** Fills `head`, if the object is a log record. */
 export function readJsonHead(object: Record<string, unknown>, head: Head): object is JsonRecord {
   const { "@timestamp": timestamp, "@level": level, "@message": message } = object;

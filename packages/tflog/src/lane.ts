@@ -21,7 +21,7 @@ export interface Banner extends Origin {
 /** What the lines after a record's first belong to. */
 export type Continuation =
   | { of: "graph" }
-  | { of: "errors"; node: string }
+  | { of: "errors"; node?: string; vertex?: string }
   | { of: "plugin"; source: string }
   | { of: "fields"; record: PendingRecord };
 
@@ -48,7 +48,7 @@ export interface Reading {
   dumps: WireDump[];
   /** Up to 0.9, only the first line of a built-in provider's record says which provider wrote it. */
   lastBuiltIn?: string;
-  crash?: { source?: string; message?: string; linesLeft: number; frames: number };
+  crash?: { source?: string; message?: string; afterBanner?: true; linesLeft: number; frames: number };
 }
 
 export const blankReading = (): Reading => ({ hiddenRoots: 0, schemaCallsDue: 0, dumps: [] });

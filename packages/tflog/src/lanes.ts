@@ -8,6 +8,7 @@ import { beginsRun, trackActivity } from "./run-activity.ts";
 import { addCaveat, addEvent, isBusy, openRunLog, type RunLog, timeOf } from "./run-log.ts";
 import { digest } from "./scrub/digest.ts";
 import type { Scrubber } from "./scrub/scrubber.ts";
+import type { Envelopes } from "./text/envelopes.ts";
 import { blankHead, type Level } from "./text/head.ts";
 import type { LinePosition } from "./text/lines.ts";
 import type { Stamp } from "./text/stamp.ts";
@@ -19,10 +20,11 @@ export interface LanesState {
   runs: number;
   lastStamp: Stamp;
   zones: Zones;
+  envelopes: Envelopes;
 }
 
 const blankLane = (key: string): Lane => ({ key, shape: "", reading: blankReading() });
-const HEAD_SHAPE = /0[-/]0[-/]0[a ]0:0:0[-+.:0a]{0,12} \[a ?\] +$/;
+const HEAD_SHAPE = /0000[-/]00[-/]00[a ]00:00:00[-+.:0a]{0,16} \[a{4,5} ?\] +$/;
 const QUARTER_HOUR_MS = 15 * 60_000;
 
 export class Lanes implements LineContext {
@@ -30,6 +32,7 @@ export class Lanes implements LineContext {
   readonly head = blankHead();
   readonly lanes: Lane[];
   readonly zones: Zones;
+  readonly envelopes: Envelopes;
   lane: Lane;
   runs: number;
   /** The lane that the current line's prefix names, whether or not there is one yet. */
@@ -46,6 +49,7 @@ export class Lanes implements LineContext {
     this.lane = this.lanes.at(-1) ?? blankLane("");
     this.runs = saved?.runs ?? 0;
     this.zones = saved?.zones ?? { waiting: [], eventsHeld: 0 };
+    this.envelopes = saved?.envelopes ?? {};
     if (saved) this.head.stamp = saved.lastStamp;
   }
 
@@ -109,6 +113,7 @@ export class Lanes implements LineContext {
     const banner = this.lane.doubtfulBanner;
     this.lane.doubtfulBanner = undefined;
     if (banner && isRun) this.#begin(banner);
+    if (this.run) this.run.awaitsArguments = undefined;
   }
 
   overlap(): void {
@@ -178,9 +183,11 @@ export class Lanes implements LineContext {
       this.#endRun(before, { reason: "next_run" });
     }
     lane.reading = blankReading();
-    this.#open(banner.runId, { kind: "start", tool: banner.tool, version: banner.version }, banner);
+    const run = this.#open(banner.runId, { kind: "start", tool: banner.tool, version: banner.version }, banner);
+    if (!banner.version.startsWith("0.6.")) run.awaitsArguments = true;
     // A run that was told "no" ends at its question.
-    if (before && !maybeNested && isBusy(before) && before.waitingFor !== "approval") this.overlap();
+    const busy = before && !maybeNested && isBusy(before) && before.waitingFor !== "approval";
+    if (busy || (before?.awaitsArguments && before.lastWalk === undefined)) this.overlap();
   }
 
   #beginMidRun(origin: Origin): void {

@@ -1,15 +1,18 @@
 // Decides what each line is (a record, a prefixed record, JSON, or none of those) and whose.
-import { isCoreRecord, parseObject, readJsonHead, readJsonRecord } from "./json-record.ts";
+import { isCoreRecord, readJsonHead, readJsonRecord } from "./json-record.ts";
 import type { Lanes } from "./lanes.ts";
 import { endContinuation, hasNamedLogger, readContinuation, readCoreMessage } from "./messages.ts";
 import { readNamedLogger } from "./plugin/plugin-lines.ts";
-import { timeOf } from "./run-log.ts";
+import { addCaveat, timeOf } from "./run-log.ts";
+import { openEnvelope, parseObject } from "./text/envelopes.ts";
 import { blankHead, findRecord, type Head, readHead, wrapsRecord } from "./text/head.ts";
 import { startsAt } from "./text/openings.ts";
 import { endOfContent, laneKeyOf, matchPrefix, shapeOf } from "./text/prefix.ts";
 import { revealZone } from "./zone.ts";
 
 const SECOND_US = 1e6;
+/** A continuation line follows its record closely, whatever else is writing. */
+const RECENT_LANES = 16;
 
 // A head is read aside first: a line that turns out to be no record must not change the time.
 const candidate: Head = blankHead();
@@ -24,13 +27,21 @@ export function routeLine(text: string, start: number, end: number, lanes: Lanes
     return true;
   }
   if (start === end && !lanes.reading.continuation) return false;
-  return routeOtherLine(unwrapDockerLine(text.slice(start, end)), lanes);
+  const line = text.slice(start, end);
+  return routeEnvelope(line, lanes) ?? routeOtherLine(line, lanes);
 }
 
-/** Docker's json-file driver stores each line as `{"log":"…\n","stream":…}`. */
-function unwrapDockerLine(line: string): string {
-  const inner = line.startsWith('{"log":"') ? parseObject(line)?.log : undefined;
-  return typeof inner === "string" ? inner.trimEnd() : line;
+function routeEnvelope(line: string, lanes: Lanes): boolean | undefined {
+  const { envelopes } = lanes;
+  const mayBeBody = !envelopes.inUse && lanes.run !== undefined && lanes.reading.continuation !== undefined;
+  const opened = mayBeBody ? undefined : openEnvelope(line, envelopes);
+  if (!opened || !(envelopes.inUse || opened.lines.some((inner) => findRecord(inner, 0, candidate) >= 0)))
+    return undefined;
+  envelopes.inUse = true;
+  let inLog = false;
+  for (const inner of opened.lines) inLog = routeOtherLine(inner, lanes) || inLog;
+  if (opened.restamped && lanes.run) addCaveat(lanes.run, "restamped", lanes.origin().line);
+  return inLog;
 }
 
 function routeOtherLine(line: string, lanes: Lanes): boolean {
@@ -68,7 +79,7 @@ function routeOtherLine(line: string, lanes: Lanes): boolean {
 /** Cuts a prefix of a shape that some lane's last record had, and moves to the lane that it names. */
 function withoutKnownPrefix(line: string, lanes: Lanes): string {
   let tried = "";
-  for (let at = lanes.lanes.length - 1; at >= 0; at--) {
+  for (let at = lanes.lanes.length - 1; at >= Math.max(0, lanes.lanes.length - RECENT_LANES); at--) {
     const shape = lanes.lanes[at]?.shape;
     if (!shape || shape === tried) continue;
     tried = shape;

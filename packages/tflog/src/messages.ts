@@ -1,5 +1,5 @@
 // Sends each message to the one reader that knows its shape. A message that none knows goes no further.
-import { readErrorItem, readEvalLine } from "./core/eval-lines.ts";
+import { emitListedError, readErrorItem, readEvalLine } from "./core/eval-lines.ts";
 import { graphLines, holdDumpLine } from "./core/graph-lines.ts";
 import { providerLines } from "./core/provider-lines.ts";
 import { runLines } from "./core/run-lines.ts";
@@ -39,12 +39,13 @@ export function readCoreMessage(text: string, at: number, end: number, hasZone: 
 /** A line with no stamp: the rest of a record, or something else that was written to the same console. */
 export function readContinuation(line: string, context: LineContext): void {
   const { continuation } = context.reading;
+  const relayed = continuation?.of === "plugin" && context.reading.dumps.length > 0;
+  // A crash can cut into any record.
+  if (!relayed && context.run && readCrashLine(undefined, line, context)) return;
   if (continuation?.of === "graph") holdDumpLine(line, context);
-  else if (continuation?.of === "errors") readErrorItem(line, continuation.node, context);
+  else if (continuation?.of === "errors") readErrorItem(line, continuation, context);
   else if (continuation?.of === "fields") readFieldLine(continuation.record, line, context);
-  else if (continuation?.of === "plugin" && context.reading.dumps.length > 0)
-    readPluginContinuation(continuation.source, line, context);
-  else if (context.run) readCrashLine(undefined, line, context);
+  else if (relayed) readPluginContinuation(continuation.source, line, context);
 }
 
 /** The last record can have no more lines. */
@@ -53,7 +54,7 @@ export function endContinuation(context: LineContext): void {
   if (continuation === undefined) return;
   context.reading.continuation = undefined;
   if (continuation.of === "fields") endRecord(continuation.record, context);
-  else if (continuation.of === "errors") context.emit({ kind: "eval_error", summary: "", repeat: true });
+  else if (continuation.of === "errors") emitListedError("", continuation, context);
 }
 
 export function endEverything(context: LineContext): void {

@@ -91,7 +91,7 @@ export class LogReader {
   }
 
   snapshot(): ReaderSnapshot {
-    const { lanes, runs, zones, head, scrub } = this.#lanes;
+    const { lanes, runs, zones, envelopes, head, scrub } = this.#lanes;
     for (const { reading, outer } of lanes) {
       for (const graph of [reading.graph, outer?.reading.graph]) if (graph) readHeldLines(graph, scrub);
     }
@@ -105,6 +105,7 @@ export class LogReader {
       lanes,
       runs,
       zones,
+      envelopes,
       lastStamp: head.stamp,
     });
   }

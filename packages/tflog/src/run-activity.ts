@@ -15,6 +15,7 @@ const UNMISTAKABLE = new Set<EventBody["kind"]>([
   "rpc",
   "http",
 ]);
+const ONCE_IN_A_ROW = new Set(["validate", "plan", "apply"]);
 const MAX_PROVISIONING = 100;
 
 /** Whether this event, with no banner before it, shows that the log starts in the middle of a run. */
@@ -22,6 +23,12 @@ export const beginsRun = (body: EventBody): boolean => UNMISTAKABLE.has(body.kin
 
 function endProvisioning(run: RunLog, name: string): void {
   if (run.provisioning.length > 0) run.provisioning = run.provisioning.filter((address) => !name.startsWith(address));
+}
+
+function repeatsWalk(run: RunLog, walk: string): boolean {
+  const repeated = run.lastWalk === walk && ONCE_IN_A_ROW.has(walk) && run.command !== "test";
+  run.lastWalk = walk;
+  return repeated;
 }
 
 /** Says whether the event can only be another process's. */
@@ -54,7 +61,7 @@ export function trackActivity(run: RunLog, event: LogEvent, reading: Reading): b
       run.openVertices = 0;
       run.provisioning = [];
       run.waitingFor = undefined;
-      if (event.kind === "walk" && event.walk === "validate") return ++run.validations > 1 && run.command !== "test";
+      if (event.kind === "walk") return repeatsWalk(run, event.walk);
       break;
   }
   return false;

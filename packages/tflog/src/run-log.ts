@@ -17,10 +17,12 @@ export interface RunLog {
   zoneAssumed?: true;
   level: LogLevel;
   caveats: Caveat[];
+  /** Arguments follow a banner at once, so another banner before them is another process. */
+  awaitsArguments?: true;
   command?: string;
-  /** A process starts one operation and validates once. More of either means that two share the log. */
+  lastWalk?: string;
+  /** A process starts one. More means that two share the log. */
   operations: number;
-  validations: number;
   openVertices: number;
   liveProcesses: number;
   waitingFor?: "state_lock" | "approval";
@@ -37,7 +39,7 @@ export const openRunLog = (id: string): RunLog => ({
   level: "info",
   caveats: [],
   operations: 0,
-  validations: 0,
+
   openVertices: 0,
   liveProcesses: 0,
   provisioning: [],

@@ -38,6 +38,8 @@ export function noteFrame(run: Assembly, { name }: EventOf<"frame">): void {
 }
 
 export function noteProviderExit(run: Assembly, { provider, error, t }: EventOf<"provider_exit">): void {
+  // Ctrl-C reaches a provider too, which ignores it only once it has started.
+  if (error === "signal: interrupt") run.interrupted = true;
   if (!provider || !error || run.interrupted) return;
   // Core itself kills a provider that is slow to leave, but only once it has no more calls for it.
   const atWork = [...run.rpcs.values()].some(

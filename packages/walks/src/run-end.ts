@@ -12,6 +12,8 @@ const CRASH_EXIT_CODE = 11;
 
 const CAVEATS: Record<Caveat, string> = {
   zone_unknown: "The log does not reveal its time zone, so its times were read as UTC. Give the zone with --timezone.",
+  restamped:
+    "Terragrunt replaced this log's stamps with times of day, so its date and zone may be wrong. `tfwalk run -- terragrunt …` keeps them, as does --log-format json.",
   overlapping_runs:
     "This run overlaps another in the same log, or follows one that was cut off. Lines of overlapping runs cannot be told apart: give each process its own TF_LOG_PATH.",
   starts_mid_run: "The log starts in the middle of a run, so the version, the command and earlier work may be missing.",
@@ -37,6 +39,8 @@ function resultOf(run: Assembly, end: EventOf<"end">, cutOff: boolean): Result {
     return end.exitCode === 0 || (end.exitCode === 2 && run.detailedExitCode && !cutOff) ? "success" : "failure";
   if (run.crashed || run.failure !== undefined) return "failure";
   if (cutOff || end.reason === "abandoned" || end.signal) return "incomplete";
+  // The answer is not logged, and a "no" leaves no other sign.
+  if (run.askedApproval && !run.walkNames.some((name) => name === "apply" || name === "destroy")) return "unknown";
   // Since 1.15 any command begins with an init walk, which says nothing of how the command went.
   return run.walkNames.some((name) => name !== "init" || run.command === "init") ? "success" : "unknown";
 }
@@ -67,7 +71,7 @@ export function endRun(run: Assembly, end: EventOf<"end">): void {
   endWalk(run, midWalk);
   endProviderWork(run, run.nowUs);
   settle(run, Number.POSITIVE_INFINITY);
-  const cutOff = midWalk || (waiting && run.walkNames.length > 0);
+  const cutOff = midWalk || (waiting && run.step?.kind !== "approval" && run.walkNames.length > 0);
   endStep(run, run.nowUs, waiting && end.exitCode !== 0);
 
   if ((run.crashed || end.exitCode === CRASH_EXIT_CODE) && run.exceptions.length === 0) {

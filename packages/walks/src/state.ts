@@ -88,6 +88,8 @@ export interface GraphNode {
   name: string;
   dependencies: Set<string>;
   started: boolean;
+  /** Or was skipped. */
+  failed?: true;
   open?: Set<Vertex>;
   spanIds: string[];
   own?: Reach;
@@ -193,6 +195,7 @@ export interface Assembly extends RunIdentity {
   cutLines: number;
   dropped: number;
   interrupted: boolean;
+  askedApproval?: true;
   failure?: string;
   crashed: boolean;
   exceptions: SpanEvent[];

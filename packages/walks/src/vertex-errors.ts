@@ -13,20 +13,24 @@ const MAX_UNCLAIMED_ERRORS = 100;
 export const logsVertexErrors = (run: Assembly): boolean =>
   run.version !== undefined && !/^(?:0|1\.0)\./.test(run.version);
 
-/** A vertex is skipped as soon as all that it waited for is over. If that was one vertex, that one failed. */
-function blameSoleDependency(run: Assembly, walk: Walk, skipped: GraphNode): void {
-  const [name] = skipped.dependencies;
-  if (skipped.dependencies.size !== 1 || logsVertexErrors(run)) return;
-  const vertex = findNewest(walk.settling, (ended) => ended.node?.name === name, 100);
-  if (vertex?.outcome !== "ok" || !vertex.typed) return;
+/** Something that a skipped vertex waited for has failed. If only one of those did any real work, it is that one. */
+function blameSoleSuspect(run: Assembly, walk: Walk, skipped: GraphNode): void {
+  if (logsVertexErrors(run)) return;
+  const dependencies = [...skipped.dependencies].flatMap((name) => walk.graph.get(name) ?? []);
+  const [suspect, another] = dependencies.filter((node) => node.own);
+  if (!suspect || another || dependencies.some((node) => node.failed)) return;
+  const vertex = findNewest(walk.settling, (ended) => ended.node === suspect, 100);
+  if (!vertex?.typed) return;
   markInferred(vertex.span);
-  fail(run, vertex, "");
+  fail(run, vertex, "failed: what depends on it was skipped");
 }
 
 export function fail(run: Assembly, vertex: Vertex | undefined, summary: string): void {
   run.failure ||= summary;
   if (!vertex) return;
   vertex.outcome = "error";
+  const { node } = vertex.expander?.expander ?? vertex.expander ?? vertex;
+  if (node) node.failed = true;
   vertex.span.error ||= summary;
 }
 
@@ -35,7 +39,10 @@ export function skipVertex(run: Assembly, walk: Walk, name: string, timeUs: numb
   const vertex = openVertex(run, walk, { name, timeUs, without: "running" });
   if (!vertex) return;
   vertex.outcome = "skipped";
-  if (vertex.node) blameSoleDependency(run, walk, vertex.node);
+  if (vertex.node) {
+    blameSoleSuspect(run, walk, vertex.node);
+    vertex.node.failed = true;
+  }
   endVertex(run, walk, vertex, timeUs);
 }
 

@@ -32,7 +32,8 @@ export function endVisit(run: Assembly, walk: Walk, event: EventOf<"visited" | "
 export function noteWork(run: Assembly, walk: Walk, event: EventOf<"work">): void {
   const { stage, t } = event;
   let vertex = vertexAtWork(run, walk, event);
-  if (vertex?.startInferred && stage === "apply" && vertex.action === "delete" && event.action !== "delete") {
+  const again = event.action ? vertex?.action !== undefined : vertex?.applied && !event.coarse;
+  if (vertex?.startInferred && stage === "apply" && again) {
     // The second half of a replacement, so the first is over.
     endWithoutLine(run, walk, vertex, t, true);
     vertex = vertexAtWork(run, walk, event);

@@ -44,6 +44,7 @@ export function beginStep(
   if (run.walk && kind !== undefined && (run.walk.open.size === 0 || !run.walk.hasEndLines)) endWalk(run, false);
   const name = STEP_NAMES.get(kind ?? "");
   if (!kind || !name) return;
+  if (kind === "approval" && run.walkNames.some((walk) => walk.startsWith("plan"))) run.askedApproval = true;
   run.lastProgressUs = Math.max(run.lastProgressUs, timeUs);
   run.step = {
     kind,
@@ -88,6 +89,8 @@ export function beginWalk(run: Assembly, name: string, timeUs: number, inferred:
 
 /** Whether the walk had more to do when the log stopped. */
 export function isMidWalk(run: Assembly, walk: Walk): boolean {
+  // After an error a provider's close is skipped, so that it is still running shows nothing.
+  if (!walk.hasEndLines && run.failure !== undefined) return [...walk.open].some((vertex) => vertex.lastCall?.open);
   if (!walk.hasEndLines && run.level !== "trace")
     return walk.liveProviders > 0 || (walk.visits > 0 && !walk.exitSinceLastVertex && run.sawLaunch);
   // The root starts when all else is over.

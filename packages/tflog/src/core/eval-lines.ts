@@ -1,11 +1,13 @@
 // `eval:` lines, up to 0.13. They name no vertex, and an error is repeated for each node that encloses it.
-import type { LineContext } from "../lane.ts";
+import type { Continuation, LineContext } from "../lane.ts";
 
 const EVAL = /^(?:\S{1,512}: )?eval: \*?terraform\.(Eval\w{1,60})(?:, err: (.*))?$/s;
 const STRUCTURAL = new Set(["EvalSequence", "EvalIf", "EvalOpFilter", "EvalNoop"]);
 /** Logged as errors, but they are control flow, or validation that found only warnings. */
 const NO_ERROR = /^early exit|^Warnings: \[(?!.*Errors: \[[^\]])/s;
 
+/** The first line of several errors, which says nothing itself. */
+export const ERROR_LIST = /^\d+ (?:error\(s\)|errors?|problems) ?(?:occurred)?:$/;
 const ADDRESS_FIRST = /^(?:((?:module\.|data\.|[a-z\d]{1,40}_[\w-]{1,200}\.)[\w.[\]-]{1,512}): )?(.*)$/s;
 
 function emitError(node: string, error: string, context: LineContext): void {
@@ -22,16 +24,22 @@ export function readEvalLine(message: string, context: LineContext): void {
   if (error === undefined) {
     if (!STRUCTURAL.has(name)) context.emit({ kind: "eval", node: name });
   } else if (context.level === "error" && !NO_ERROR.test(error)) {
-    if (/^\d+ (?:error\(s\)|errors?|problems) ?(?:occurred)?:$/.test(error))
-      context.reading.continuation = { of: "errors", node: name };
+    if (ERROR_LIST.test(error)) context.reading.continuation = { of: "errors", node: name };
     else emitError(name, error, context);
   }
 }
 
+type ErrorList = Extract<Continuation, { of: "errors" }>;
+
+export function emitListedError(text: string, { node, vertex }: ErrorList, context: LineContext): void {
+  if (vertex) context.emit({ kind: "error", name: vertex, summary: context.scrub.freeText(text) });
+  else emitError(text === "" ? "EvalSequence" : (node ?? ""), text, context);
+}
+
 /** The first item of `N error(s) occurred:`, which is `* ADDRESS: text` or `* text`. */
-export function readErrorItem(line: string, node: string, context: LineContext): void {
+export function readErrorItem(line: string, list: ErrorList, context: LineContext): void {
   const text = /^\s*[*-] (.+)$/s.exec(line)?.[1];
   if (text === undefined || text.endsWith("occurred:")) return;
   context.reading.continuation = undefined;
-  emitError(node, text, context);
+  emitListedError(text, list, context);
 }

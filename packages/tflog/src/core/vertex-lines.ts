@@ -1,6 +1,7 @@
 // The start and end of vertex visits (0.12 and later) and of eval trees (up to 0.13).
 import type { LineContext, MessageReader } from "../lane.ts";
 import { endOfGoString, goStrings } from "../text/go-string.ts";
+import { ERROR_LIST } from "./eval-lines.ts";
 import { emitEdge } from "./graph-lines.ts";
 
 const WANTED_VERBS = new Set(["st", "vi", "ex"]);
@@ -21,6 +22,11 @@ function endVisit(name: string, failed: boolean, context: LineContext): void {
   else context.emit(failed ? { kind: "visited", name, failed } : { kind: "visited", name });
 }
 
+function readError(name: string, summary: string, context: LineContext): void {
+  if (ERROR_LIST.test(summary)) context.reading.continuation = { of: "errors", vertex: name };
+  else context.emit({ kind: "error", name, summary: context.scrub.freeText(summary) });
+}
+
 function readQuotedVertex(rest: string, context: LineContext): void {
   const close = endOfGoString(rest, 0);
   const at = close + 1;
@@ -30,8 +36,7 @@ function readQuotedVertex(rest: string, context: LineContext): void {
   if (rest.startsWith(VISIT, at)) beginVisit(name, rest.slice(at + VISIT.length, -1), context);
   else if (rest.startsWith(": visit complete", at)) endVisit(name, rest.endsWith("errors"), context);
   else if (rest.startsWith(": expanding dynamic subgraph", at)) context.emit({ kind: "expand", name });
-  else if (rest.startsWith(" error: ", at))
-    context.emit({ kind: "error", name, summary: context.scrub.freeText(rest.slice(at + 8)) });
+  else if (rest.startsWith(" error: ", at)) readError(name, rest.slice(at + 8), context);
   else if (rest.startsWith(" panicked", at)) {
     context.emit({ kind: "error", name, summary: "panicked" });
     context.emit({ kind: "panic" });

@@ -1,4 +1,5 @@
 // The lines that a provider's SDK writes around each call from core.
+import { ERROR_LIST } from "../core/eval-lines.ts";
 import type { EventBody } from "../events.ts";
 import type { Scrubber } from "../scrub/scrubber.ts";
 import { providerOfAddress } from "./provider-name.ts";
@@ -50,7 +51,7 @@ export const rpcFields: Record<string, FieldReader> = {
 };
 
 const summary: FieldReader = (value, facts, scrub) => {
-  facts.summary ||= scrub.freeText(value);
+  if (!ERROR_LIST.test(value)) facts.summary ||= scrub.freeText(value.replace(/^\s{0,8}\* /, ""));
 };
 
 export const rpcRecords: Record<string, RecordKind> = {

@@ -43,9 +43,11 @@ function spellingsOf(secret: string): string[] {
   const inUrl = encodeURIComponent(wellFormed);
   const inQuery = new URLSearchParams({ v: wellFormed }).toString().slice(2);
   const inBase64 = Buffer.from(secret).toString("base64").replaceAll("=", "");
+  const inKey = escaped.replace(/([$%])\{/g, "$1$1{");
   return [
     secret,
     escaped,
+    inKey,
     JSON.stringify(escaped).slice(1, -1),
     secret.replaceAll('"', '\\"'),
     inUrl,

@@ -30,6 +30,8 @@ const SLICE_BYTES = 64 * 1024;
 
 const ZEROS = "\0".repeat(LIMITS.zeroBytesBeforeFirstRecord + 1);
 
+export const withoutColour = (text: string): string => text.replace(COLOUR_CODE, "");
+
 const binaryError = (): Error => new UnreadableLogError("it is a binary file, or UTF-16 with no byte-order mark");
 
 /**
@@ -146,7 +148,7 @@ export class LineSplitter {
     while (end > start && text.charCodeAt(end - 1) === CARRIAGE_RETURN) end--;
     let inLog: boolean;
     if (coloured) {
-      const plain = text.slice(start, end).replace(COLOUR_CODE, "");
+      const plain = withoutColour(text.slice(start, end));
       inLog = this.#handle(plain, 0, plain.length);
     } else {
       inLog = this.#handle(text, start, end);

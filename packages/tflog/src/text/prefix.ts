@@ -2,12 +2,13 @@
 // line does not, so it is cut by the shape of the last record's prefix.
 import { digest } from "../scrub/digest.ts";
 
-/** `12:00:01 web | ` is `0:0:0 a | `. A shape holds none of the prefix's words, so it is safe to store. */
-export const shapeOf = (prefix: string): string => prefix.replace(/[A-Za-z\u0080-\uffff]+/g, "a").replace(/\d+/g, "0");
+/** `12:00 web | ` is `00:00 aaa | `. A shape holds none of the prefix's words, so it is safe to store. */
+export const shapeOf = (prefix: string): string => prefix.replace(/[A-Za-z\u0080-\uffff]/g, "a").replace(/\d/g, "0");
 
 const CHANGES_BY_LINE =
-  /^ {0,12}\d{1,12}(?=[\t ]|:\D|:$)|\d{4}[-/]\d\d[-/]\d\dT?|\b[A-Z][a-z]{2} +\d{1,2}\b|\d{1,2}:\d\d(?::\d\d)?(?:[.,]\d{1,9})?(?:Z|[+-]\d\d:?\d\d)?|\d{1,9}\.\d{1,9}s?|\b(?:STDOUT|STDERR|ERROR|WARN|INFO|DEBUG|stdout|stderr)\b|\s/g;
+  /^ {0,12}\d{1,12}(?=[\t ]|:\D|:$)|\d{4}[-/]\d\d[-/]\d\dT?|\b[A-Z][a-z]{2} +\d{1,2}\b|\d{1,2}:\d\d(?::\d\d)?(?:[.,]\d{1,9})?(?:Z|[+-]\d\d:?\d\d)?|(?<![\w.-])\d{1,9}\.\d{1,9}s?(?![\w.])|(?<=\])[A-Z](?=:)|\b\d\d[EO]\b|\b(?:STDOUT|STDERR|ERROR|WARN|INFO|DEBUG|stdout|stderr)\b|\s/g;
 
+const SHORTEST_COLUMNS = 12;
 const MAX_CACHED = 256;
 const keys = new Map<string, string>();
 const patterns = new Map<string, RegExp>();
@@ -31,8 +32,8 @@ export function laneKeyOf(prefix: string): string {
 function patternOf(shape: string): RegExp {
   const body = shape.trim();
   const classes: Record<string, string> = { a: "[A-Za-z\\u0080-\\uffff]+", 0: "\\d+" };
-  const source = body.replace(/ +|[^ ]/g, (part) =>
-    part[0] === " " ? " +" : (classes[part] ?? `\\x${part.charCodeAt(0).toString(16).padStart(2, "0")}`),
+  const source = body.replace(/ +|a+|0+|./gs, (part) =>
+    part[0] === " " ? " +" : (classes[part.charAt(0)] ?? `\\x${part.charCodeAt(0).toString(16).padStart(2, "0")}`),
   );
   if (!body) return new RegExp(`^\\s{0,${shape.length}}`);
   // The spaces that end the prefix are counted exactly, because what follows them is indentation that means something.
@@ -41,7 +42,15 @@ function patternOf(shape: string): RegExp {
 
 /** The start of `line` that has this shape. */
 export function matchPrefix(line: string, shape: string): string | undefined {
-  return cached(patterns, shape, () => patternOf(shape)).exec(line)?.[0];
+  return cached(patterns, shape, () => patternOf(shape)).exec(line)?.[0] ?? matchColumns(line, shape);
+}
+
+/** A prefix of fixed columns can have a flag that is a letter on one line and a space on the next. */
+function matchColumns(line: string, shape: string): string | undefined {
+  const prefix = line.slice(0, shape.length);
+  if (shape.trim().length < SHORTEST_COLUMNS || prefix.length < shape.trimEnd().length) return undefined;
+  const differences = [...shapeOf(prefix)].filter((character, at) => character !== shape[at]).length;
+  return differences <= 2 ? prefix : undefined;
 }
 
 /** A line copied from a web page's table has bars at both ends. */
