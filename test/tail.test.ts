@@ -1,4 +1,6 @@
+import { once } from "node:events";
 import { appendFileSync, utimesSync, writeFileSync } from "node:fs";
+import { createServer } from "node:net";
 import path from "node:path";
 import getPort from "get-port";
 import { describe, expect, it, onTestFinished } from "vitest";
@@ -55,6 +57,24 @@ describe("tfwalk tail without --brokers", () => {
     const backend = `http://127.0.0.1:${await getPort()}`;
     expect((await run(["tail", "--once", "a.log", "--otlp", backend, "--ship-timeout", "1s"])).exitCode).toBe(1);
   });
+});
+
+it("a parser says so when its addresses accept a connection and never answer", async () => {
+  const silent = createServer((socket) => socket.on("error", () => {}));
+  await once(silent.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void silent.close());
+  const address = `127.0.0.1:${silent.address().port}`;
+  const parser = await withoutKafka().parser(["--brokers", address, "--redis", `redis://${address}`]);
+  await soon(() =>
+    parser
+      .log()
+      .map(({ msg }) => msg)
+      .sort(),
+  ).toEqual([
+    expect.stringMatching(/^Cannot reach Kafka .*no answer/),
+    expect.stringMatching(/^Cannot reach Redis .*no answer/),
+  ]);
+  expect((await parser.stop()).exitCode).toBe(0);
 });
 
 it.each([

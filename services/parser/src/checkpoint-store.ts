@@ -22,6 +22,9 @@ for i = 4, #ARGV, 2 do
 end
 return 1`;
 
+/** For an address that accepts a connection and then says nothing. */
+const PATIENCE_MS = 10_000;
+
 interface Scripts {
   claim(key: string, owner: string): Promise<string[]>;
   saveChanges(key: string, args: string[]): Promise<number>;
@@ -67,6 +70,7 @@ export class CheckpointStore {
     }) as Redis & Scripts;
     this.#redis.defineCommand("claim", { numberOfKeys: 1, lua: CLAIM });
     this.#redis.defineCommand("saveChanges", { numberOfKeys: 1, lua: SAVE });
+    setTimeout(() => health.up || health.problem || this.#failed("no answer"), PATIENCE_MS).unref();
     // A server may close a connection that is idle. It is an outage only if the next one fails too.
     let wasReady = false;
     this.#redis.on("error", (error) => this.#failed(error));

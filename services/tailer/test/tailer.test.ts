@@ -127,13 +127,28 @@ describe("what a tailer follows", () => {
 
   it("refuses a binary file once, reads the others, and takes it up when it is rewritten", async () => {
     const { file, follow, story, log } = site();
-    writeFileSync(file("a.log"), Buffer.alloc(100_000, "\0\0\x01\x02"));
+    writeFileSync(file("a.log"), Buffer.alloc(100_000, "\x7f\x01\x02\0\0\0\0\n"));
     writeFileSync(file("b.log"), tinyLog().whole("b"));
     await follow();
     await soon(story).toEqual(["b"]);
     writeFileSync(file("a.log"), tinyLog().whole("a"));
     await soon(story).toEqual(["b", "a"]);
     expect(log.error.mock.calls).toEqual([[expect.stringContaining("a.log")]]);
+  });
+
+  it("reads the others when one file turns out at its very end to be unreadable", async () => {
+    const { file, once, story, log } = site();
+    writeFileSync(
+      file("a.log"),
+      tinyLog()
+        .whole(..."abcdefghijklmnopqrstuvwxyz")
+        .repeat(50)
+        .replaceAll("\n", "\r"),
+    );
+    writeFileSync(file("b.log"), tinyLog().whole("b"));
+    await once();
+    expect(story()).toEqual(["b end_of_log"]);
+    expect(log.error.mock.calls).toEqual([[expect.stringMatching(/a\.log: .*carriage return/)]]);
   });
 
   it("reads more files than it may hold open", async () => {

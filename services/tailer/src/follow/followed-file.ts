@@ -1,4 +1,5 @@
-import { LogReader, type RunEnd, type RunEvents, UnreadableLogError } from "@tfwalk/tflog";
+import { messageOf } from "@tfwalk/stream";
+import { LogReader, type RunEnd, type RunEvents } from "@tfwalk/tflog";
 import { Cursor } from "./cursor.ts";
 import type { Sighting } from "./discover.ts";
 import type { FollowOptions, TailStats } from "./options.ts";
@@ -85,7 +86,7 @@ export class FollowedFile {
     if (bytes?.length) {
       this.#stats.bytesIn += bytes.length;
       this.#unsaved = true;
-      const batches = this.#read(bytes);
+      const batches = this.#read(() => this.#reader.push(bytes));
       if (this.#place.refused) {
         await this.#storeAndSend(batches);
         return true;
@@ -109,12 +110,12 @@ export class FollowedFile {
     this.#cursor.close();
   }
 
-  #read(bytes: Uint8Array): RunEvents[] {
+  /** Whatever stops the reader would stop it again, and must not stop other files. */
+  #read(read: () => RunEvents[]): RunEvents[] {
     try {
-      return this.#reader.push(bytes);
+      return read();
     } catch (error) {
-      if (!(error instanceof UnreadableLogError)) throw error;
-      this.#options.log.error(`Cannot follow ${this.#place.path}: ${error.message}`);
+      this.#options.log.error(`Cannot follow ${this.#place.path}: ${messageOf(error)}`);
       this.#stats.unreadableFiles++;
       this.#place.refused = true;
       return this.#reader.endRuns({ reason: "abandoned" });
@@ -135,7 +136,7 @@ export class FollowedFile {
     const { busy } = this.#reader;
     const limitMs = busy ? Math.min(maxSilenceMs, deleted ? MAX_DELETED_SILENCE_MS : maxSilenceMs) : endAfterMs;
     const ending = shouldEnd({ busy, silentMs });
-    if (ending) await this.#storeAndSend(this.#reader.finish());
+    if (ending) await this.#storeAndSend(this.#read(() => this.#reader.finish()));
     else if (this.openRuns > 0 && silentMs >= limitMs) await this.#storeAndSend(this.#reader.endRuns(silenceOf(busy)));
     else await this.#heartbeat(silentMs);
 
@@ -153,7 +154,7 @@ export class FollowedFile {
     if (!beginning) return false;
     this.#cursor.rewind();
     if (beginning === "banner") {
-      const ends = this.#place.refused ? [] : this.#reader.finish();
+      const ends = this.#reader.endRuns({ reason: "end_of_log" });
       const { path, generation } = this.#place;
       this.#place = { path, source: `${sourceOf(path)}#${generation + 1}`, generation: generation + 1, shift: 0 };
       this.#reader = new LogReader({ ...readerOptions, source: this.#place.source });
