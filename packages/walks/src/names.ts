@@ -30,16 +30,33 @@ export interface ParsedName {
   resourceType?: string;
   isData: boolean;
   provider?: ProviderName;
+/** The provider that a resource has unless the log says otherwise. */
+impliedProvider?: ProviderName;
 }
 
+const MAX_REMEMBERED = 50_000;
+/** Each walk visits the same names again. */
+const parsed = new Map<string, ParsedName>();
+
 export function parseName(name: string): ParsedName {
+  let parts = parsed.get(name);
+  if (!parts) {
+    if (parsed.size >= MAX_REMEMBERED) parsed.clear();
+    parts = partsOf(name);
+    parsed.set(name, parts);
+  }
+  return parts;
+}
+
+function partsOf(name: string): ParsedName {
   const suffix = name.endsWith(")") || name.includes(" #") ? (SUFFIX.exec(name.slice(-200))?.[0] ?? "") : "";
   const address = name.slice(0, name.length - suffix.length);
   const provider = address.includes("provider") ? parseProvider(address) : undefined;
   const block = !provider && address.includes("[") ? address.replace(KEY, "") : address;
   const resource = provider ? null : RESOURCE.exec(block);
   const resourceType = resource?.[3] !== undefined && !NOT_RESOURCE_TYPES.has(resource[3]) ? resource[3] : undefined;
-  return { address, suffix, block, resourceType, isData: resource?.[2] !== undefined, provider };
+  const impliedProvider = resourceType === undefined ? undefined : { type: resourceType.replace(/_.*/, ""), alias: undefined };
+  return { address, suffix, block, resourceType, isData: resource?.[2] !== undefined, provider, impliedProvider };
 }
 
 export function parseProvider(address: string): ProviderName | undefined {

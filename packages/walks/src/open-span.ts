@@ -1,10 +1,15 @@
 import type { Attributes, Span, SpanType } from "./span.ts";
 import type { Assembly, OpenSpan } from "./state.ts";
 
+// Several times quicker than `toString(16)`, which takes a large number for a fraction.
+const HEX = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, "0"));
+let last = { runId: "", prefix: "", base: 0 };
+
 /** Ids are counted up from the run's, so a replay gives the same ones. */
 export function spanIdOf(runId: string, ordinal: number): string {
-  const counter = (Number.parseInt(runId.slice(24), 16) + ordinal) >>> 0;
-  return runId.slice(16, 24) + counter.toString(16).padStart(8, "0");
+  if (runId !== last.runId) last = { runId, prefix: runId.slice(16, 24), base: Number.parseInt(runId.slice(24), 16) | 0 };
+  const counter = (last.base + ordinal) | 0;
+  return `${last.prefix}${HEX[counter >>> 24]}${HEX[(counter >>> 16) & 255]}${HEX[(counter >>> 8) & 255]}${HEX[counter & 255]}`;
 }
 
 export function openSpan(
@@ -16,7 +21,7 @@ export function openSpan(
   attributes: Attributes = {},
 ): OpenSpan {
   const id = spanIdOf(run.runId, run.spanCount++);
-  return { id, parent, type, name, startUs, endUs: startUs, line: run.line, attributes };
+  return { id, parent, type, name, startUs, endUs: startUs, line: run.line, attributes, error: undefined, sent: undefined };
 }
 
 export function extendTo(span: OpenSpan, endUs: number): void {
@@ -59,6 +64,8 @@ export function send(run: Assembly, open: OpenSpan, changed = false): Span {
     attributes: open.attributes,
     events: [],
     links: [],
+after: undefined,
+folded: undefined,
   };
   const topLevel = open.type === "vertex" || !parent || parent.type === "walk" || parent.type === "run";
   run.finished.push({ span, topLevel, changed });

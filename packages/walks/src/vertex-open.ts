@@ -104,7 +104,7 @@ export function openVertex(
     childReach: undefined,
     upstream: expander ? expander.upstream : node?.upstream,
     after: node?.after,
-    uses: parsed.resourceType ? (run.uses.get(parsed.block) ?? providerOfType(parsed.resourceType)) : parsed.provider,
+    uses: parsed.resourceType ? (run.uses.get(parsed.block) ?? parsed.impliedProvider) : parsed.provider,
     enteredUs: timeUs,
     admittedUs: undefined,
     proven: false,
@@ -134,8 +134,6 @@ export function openVertex(
   indexByAddress(walk, vertex);
   return vertex;
 }
-
-const providerOfType = (resourceType: string): { type: string } => ({ type: resourceType.split("_", 1)[0] ?? "" });
 
 function nodeOfBlock(walk: Walk, { address, suffix, block }: ParsedName): GraphNode | undefined {
   return walk.graph.get(withoutLastKey(address) + suffix) ?? walk.graph.get(`${block} (expand)`);

@@ -1,4 +1,5 @@
-const ALPHABET = 256;
+/** Room for any byte, and no power of two, which would put every state's row in the same few lines of the CPU's cache. */
+const ALPHABET = 291;
 
 /** Tells from bytes which group of ASCII openings they begin with, in one table look-up for each byte. */
 export class ByteTrie {
