@@ -12,10 +12,10 @@ import { readOldPluginLine, readPluginContinuation } from "./plugin/plugin-lines
 import { endRecord, readFieldLine } from "./plugin/structured.ts";
 import { Openings, startsAt } from "./text/openings.ts";
 
-const coreLines = { ...runLines, ...graphLines, ...vertexLines, ...workLines, ...providerLines };
+/** Where one opening begins another, the longer comes first. */
+export const coreLines = { ...runLines, ...graphLines, ...vertexLines, ...workLines, ...providerLines };
 const coreOpenings = new Openings(coreLines);
 
-export const CORE_OPENINGS = Object.keys(coreLines);
 export const LOGGER_OPENINGS = ["provider.", "plugin.", "backend-"];
 
 /** Whether the message at `at` was relayed from a plugin or a backend's SDK, under a logger of its own. */

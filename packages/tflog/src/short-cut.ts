@@ -2,7 +2,7 @@
 // tfwalk uses. This decides both on the bytes. Whatever it is not sure of takes the long way, which gives the same result.
 import type { Lanes } from "./lanes.ts";
 import { BANNER_OPENINGS } from "./line-router.ts";
-import { CORE_OPENINGS, endContinuation, LOGGER_OPENINGS, readCoreMessage } from "./messages.ts";
+import { coreLines, endContinuation, LOGGER_OPENINGS, readCoreMessage } from "./messages.ts";
 import { POLL_OPENINGS, readNamedLogger } from "./plugin/plugin-lines.ts";
 import { RECORD_OPENINGS } from "./plugin/structured.ts";
 import { MINUTE_US } from "./run-log.ts";
@@ -10,24 +10,23 @@ import { ByteTrie } from "./text/byte-trie.ts";
 import { HeadPattern } from "./text/head-pattern.ts";
 import type { ShortCut } from "./text/lines.ts";
 
-const [UNUSED, USED, LOGGER, LONG_WAY] = [0, 1, 2, 3];
-const coreTrie = new ByteTrie([
-  [CORE_OPENINGS, USED],
-  [LOGGER_OPENINGS, LOGGER],
-  // After a digit or a brace there may be another record, to which this head is only a prefix.
-  [[...BANNER_OPENINGS, "2", "{", " "], LONG_WAY],
-]);
-const pluginTrie = new ByteTrie([[[...RECORD_OPENINGS, ...POLL_OPENINGS], USED]]);
+const readers = Object.entries(coreLines).map(([opening, read]) => ({ length: opening.length, read }));
+// After a digit or a brace there may be another record, to which this head is only a prefix.
+const longWay = [...BANNER_OPENINGS, "2", "{", " "];
+const coreTrie = new ByteTrie([...Object.keys(coreLines), ...LOGGER_OPENINGS, ...longWay]);
+const FIRST_LONG_WAY = readers.length + LOGGER_OPENINGS.length;
+const pluginTrie = new ByteTrie([...RECORD_OPENINGS, ...POLL_OPENINGS]);
 const COLON = 58;
 
 function isUsedPluginLine(bytes: Uint8Array, at: number, end: number): boolean {
   let colon = at;
   while (colon < end && bytes[colon] !== COLON) colon++;
-  return pluginTrie.find(bytes, colon + 2, end) !== UNUSED;
+  return pluginTrie.find(bytes, colon + 2, end) >= 0;
 }
 
 export function shortCutFor(lanes: Lanes): ShortCut {
   const pattern = new HeadPattern();
+
   return (text, bytes, view, start, end) => {
     const { lane, head } = lanes;
     const { run } = lane;
@@ -37,7 +36,7 @@ export function shortCutFor(lanes: Lanes): ShortCut {
     const at = start + pattern.length;
     const opening = coreTrie.find(bytes, at, end);
     const timeUs = pattern.wallUs - pattern.offsetMinutes * MINUTE_US;
-    if (opening === LONG_WAY || timeUs - run.latestEventUs >= 1e6 || lane.outer !== undefined) return false;
+    if (opening >= FIRST_LONG_WAY || timeUs - run.latestEventUs >= 1e6 || lane.outer !== undefined) return false;
 
     lanes.select("");
     endContinuation(lanes);
@@ -46,9 +45,12 @@ export function shortCutFor(lanes: Lanes): ShortCut {
     head.stamp.wallUs = pattern.wallUs;
     head.stamp.offsetMinutes = pattern.offsetMinutes;
     const isDebug = pattern.level === "debug";
-    if (opening === LOGGER) {
+    if (opening >= readers.length) {
       if (isDebug || isUsedPluginLine(bytes, at, end)) readNamedLogger(text, at, end, lanes);
-    } else if (isDebug || opening === USED) {
+    } else if (opening >= 0) {
+      const { length, read } = readers[opening] as (typeof readers)[number];
+      read(text.slice(at + length, end).trimEnd(), lanes);
+    } else if (isDebug) {
       readCoreMessage(text, at, end, true, lanes);
     }
     return true;

@@ -8,7 +8,16 @@ const NOTHING: Reach = { links: [] };
 function nodeNamed(walk: Walk, name: string): GraphNode {
   let node = walk.graph.get(name);
   if (!node) {
-    node = { name, dependencies: new Set(), started: false, spanIds: [], open: undefined, own: undefined, upstream: undefined, after: undefined };
+    node = {
+      name,
+      dependencies: new Set(),
+      started: false,
+      spanIds: [],
+      open: undefined,
+      own: undefined,
+      upstream: undefined,
+      after: undefined,
+    };
     walk.graph.set(name, node);
   }
   return node;

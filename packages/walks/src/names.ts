@@ -30,8 +30,8 @@ export interface ParsedName {
   resourceType?: string;
   isData: boolean;
   provider?: ProviderName;
-/** The provider that a resource has unless the log says otherwise. */
-impliedProvider?: ProviderName;
+  /** The provider that a resource has unless the log says otherwise. */
+  impliedProvider?: ProviderName;
 }
 
 const MAX_REMEMBERED = 50_000;
@@ -55,7 +55,8 @@ function partsOf(name: string): ParsedName {
   const block = !provider && address.includes("[") ? address.replace(KEY, "") : address;
   const resource = provider ? null : RESOURCE.exec(block);
   const resourceType = resource?.[3] !== undefined && !NOT_RESOURCE_TYPES.has(resource[3]) ? resource[3] : undefined;
-  const impliedProvider = resourceType === undefined ? undefined : { type: resourceType.replace(/_.*/, ""), alias: undefined };
+  const impliedProvider =
+    resourceType === undefined ? undefined : { type: resourceType.replace(/_.*/, ""), alias: undefined };
   return { address, suffix, block, resourceType, isData: resource?.[2] !== undefined, provider, impliedProvider };
 }
 

@@ -7,7 +7,8 @@ let last = { runId: "", prefix: "", base: 0 };
 
 /** Ids are counted up from the run's, so a replay gives the same ones. */
 export function spanIdOf(runId: string, ordinal: number): string {
-  if (runId !== last.runId) last = { runId, prefix: runId.slice(16, 24), base: Number.parseInt(runId.slice(24), 16) | 0 };
+  if (runId !== last.runId)
+    last = { runId, prefix: runId.slice(16, 24), base: Number.parseInt(runId.slice(24), 16) | 0 };
   const counter = (last.base + ordinal) | 0;
   return `${last.prefix}${HEX[counter >>> 24]}${HEX[(counter >>> 16) & 255]}${HEX[(counter >>> 8) & 255]}${HEX[counter & 255]}`;
 }
@@ -21,7 +22,18 @@ export function openSpan(
   attributes: Attributes = {},
 ): OpenSpan {
   const id = spanIdOf(run.runId, run.spanCount++);
-  return { id, parent, type, name, startUs, endUs: startUs, line: run.line, attributes, error: undefined, sent: undefined };
+  return {
+    id,
+    parent,
+    type,
+    name,
+    startUs,
+    endUs: startUs,
+    line: run.line,
+    attributes,
+    error: undefined,
+    sent: undefined,
+  };
 }
 
 export function extendTo(span: OpenSpan, endUs: number): void {
@@ -64,8 +76,8 @@ export function send(run: Assembly, open: OpenSpan, changed = false): Span {
     attributes: open.attributes,
     events: [],
     links: [],
-after: undefined,
-folded: undefined,
+    after: undefined,
+    folded: undefined,
   };
   const topLevel = open.type === "vertex" || !parent || parent.type === "walk" || parent.type === "run";
   run.finished.push({ span, topLevel, changed });

@@ -1,5 +1,6 @@
 import { on } from "node:events";
 import { LogReader, type ReaderOptions, type RunEvents, UnreadableLogError } from "@tfwalk/tflog";
+import { eventUnpacker, type Packed } from "./event-packing.ts";
 import type { Chunks, Progress } from "./input-bytes.ts";
 import type { Say } from "./say.ts";
 
@@ -28,8 +29,8 @@ export interface ReaderJob {
 }
 
 export type FromReader =
-  /** As JSON text, which crosses between threads faster than the objects would. Each is answered when taken. */
-  | { events: string }
+  /** Each is answered when taken. */
+  | { events: Packed }
   | { progress: Parameters<Progress> }
   | { warning: string }
   | { error: string; unreadable: boolean }
@@ -42,6 +43,10 @@ export async function* readEventsInThread(
   onProgress: Progress,
 ): AsyncGenerator<RunEvents[]> {
   const { Worker } = await import("node:worker_threads");
+  const { setFlagsFromString } = await import("node:v8");
+  // V8 compiles on the same two cores. Over a run of a second or so, deep inlining costs it more than it gives back.
+  setFlagsFromString("--max-inlined-bytecode-size-cumulative=100");
+  const unpack = eventUnpacker();
   const worker = new Worker(new URL("./reader-worker.js", import.meta.url), { workerData: job });
   try {
     for await (const [message] of on(worker, "message") as AsyncIterable<[FromReader]>) {
@@ -51,7 +56,7 @@ export async function* readEventsInThread(
       if ("progress" in message) onProgress(...message.progress);
       if (!("events" in message)) continue;
       worker.postMessage("taken");
-      yield JSON.parse(message.events);
+      yield unpack(message.events);
     }
   } finally {
     void worker.terminate();

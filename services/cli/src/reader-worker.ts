@@ -2,6 +2,7 @@
 import { on } from "node:events";
 import { type MessagePort, parentPort, workerData } from "node:worker_threads";
 import { UnreadableLogError } from "@tfwalk/tflog";
+import { eventPacker } from "./event-packing.ts";
 import { openInput } from "./input-bytes.ts";
 import { type FromReader, type ReaderJob, readEvents } from "./log-events.ts";
 import { reasonOf } from "./say.ts";
@@ -20,9 +21,10 @@ try {
     (warning) => post({ warning }),
     (...progress) => post({ progress }),
   );
+  const pack = eventPacker();
   let posted = 0;
   for await (const batches of readEvents(chunks, options)) {
-    post({ events: JSON.stringify(batches) });
+    post({ events: pack(batches) });
     if (++posted > MAX_UNTAKEN) await taken.next();
   }
   post({ done: true });

@@ -93,13 +93,15 @@ function holdReferences(rest: string, context: LineContext): void {
 function readProviderUse(rest: string, context: LineContext): void {
   const needsAt = rest.indexOf(") needs ");
   if (needsAt < 0) return;
-  const name = context.scrub.quotedName(rest.slice(0, rest.lastIndexOf('" (', needsAt)));
-  const provider = context.scrub.name(rest.slice(needsAt + 8).replace(/^exactly /, ""));
-  if (!name || !provider) return;
-  const plain = /^provider(?:\.([\w-]+)|\["[^"]*\/([\w-]+)"\])$/.exec(provider);
+  const [quoted, needed] = [
+    rest.slice(0, rest.lastIndexOf('" (', needsAt)),
+    rest.slice(needsAt + 8).replace(/^exactly /, ""),
+  ];
+  const plain = /^provider(?:\.([\w-]+)|\["[^"]*\/([\w-]+)"\])$/.exec(needed);
   const type = plain?.[1] ?? plain?.[2];
-  if (type && (name.startsWith(`${type}_`) || name.includes(`.${type}_`))) return;
-  context.emit({ kind: "uses", name, provider });
+  if (type && (quoted.startsWith(`${type}_`) || quoted.includes(`.${type}_`))) return;
+  const provider = context.scrub.name(needed);
+  if (provider) context.emit({ kind: "uses", name: context.scrub.quotedName(quoted), provider });
 }
 
 export const graphLines: Record<string, MessageReader> = {
