@@ -8,14 +8,17 @@ import {
   done,
   failed,
   faultsOf,
+  fields,
   fixture,
   log,
   ofType,
   opening,
+  plugin,
   read,
   runOf,
   settings,
   trace,
+  uuid,
   walk,
 } from "./support.ts";
 
@@ -100,6 +103,29 @@ describe("a chain 20,000 deep", () => {
     advance(run, batch);
     expect(saveRun(restoreRun(saveRun(run)))).toBe(saveRun(run));
   });
+});
+
+it("follows 15,000 changes at debug level, each known only from its request", () => {
+  const exchange = (atMs, id, method, type = "") => {
+    const shared = `tf_req_id=${uuid(id)} tf_rpc=${method} ${type && `tf_resource_type=${type}`} rpc.method=A/B`;
+    return [
+      plugin(atMs, "x", fields(atMs, `HTTP Request Sent: ${shared}`)),
+      plugin(atMs + 5, "x", fields(atMs + 5, `HTTP Response Received: ${shared} http.status_code=200`)),
+    ];
+  };
+  const launch = [
+    [1, "DEBUG", "provider: starting plugin: path=terraform-provider-x"],
+    [2, "DEBUG", "provider: using plugin: version=5"],
+  ];
+  const changes = range(15_000).flatMap((index) => [
+    begin(100 + index * 10, `x_a.n[${index}]`)[1],
+    ...exchange(101 + index * 10, index + 1, "ApplyResourceChange", "x_a"),
+  ]);
+  const spans = trace(
+    log(opening().slice(0, 2), walk(0).slice(1), launch, exchange(3, 0, "ConfigureProvider"), changes),
+  );
+  expect(["vertex", "rpc", "http"].map((type) => ofType(spans, type).length)).toEqual([15_000, 15_000, 15_001]);
+  expect(faultsOf(spans)).toEqual([]);
 });
 
 it("queues 10,000 instances behind ten slots, with the one that waits for them all last", () => {

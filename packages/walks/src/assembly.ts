@@ -50,6 +50,7 @@ export function startAssembly(identity: RunIdentity): Assembly {
     uses: new Map(),
     inits: [],
     rpcs: new Map(),
+    setupRpcs: new Set(),
     endedRpcs: emptyQueue(),
     https: new Map(),
     openHttps: 0,

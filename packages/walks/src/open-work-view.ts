@@ -11,8 +11,8 @@ const callOf = (rpc: Rpc): CallSummary =>
 
 function viewOfInit(run: Assembly, init: Init): OpenInit[] {
   if (init.endedUs !== undefined) return [];
-  const setup = [...run.rpcs.values()].filter(
-    (rpc) => rpc.held && rpc.provider === init.provider && rpc.span.startUs >= init.span.startUs,
+  const setup = [...run.setupRpcs].filter(
+    (rpc) => rpc.provider === init.provider && rpc.span.startUs >= init.span.startUs,
   );
   const call = [...setup.map((rpc) => rpc.lastCall), init.vertex?.lastCall].find((summary) => summary?.open);
   // With no vertex to end it, an init is over once it is launched, but for a configure call that is in flight.

@@ -42,6 +42,7 @@ export function openRpc(run: Assembly, { id, method, provider, resourceType }: C
     lastCall: undefined,
   };
   run.rpcs.set(id, rpc);
+  if (held) run.setupRpcs.add(rpc);
   return rpc;
 }
 
@@ -65,6 +66,7 @@ export function failRpc(run: Assembly, { id, summary }: EventOf<"rpc_error">): v
 
 export function endRpc(run: Assembly, rpc: Rpc, timeUs: number): void {
   run.rpcs.delete(rpc.key);
+  run.setupRpcs.delete(rpc);
   endRequestsOf(run, rpc, timeUs);
   rpc.ended = true;
   extendTo(rpc.span, timeUs);
@@ -74,6 +76,7 @@ export function endRpc(run: Assembly, rpc: Rpc, timeUs: number): void {
 /** Sends a call whose end line never came. */
 export function abandonRpc(run: Assembly, rpc: Rpc, timeUs: number): void {
   run.rpcs.delete(rpc.key);
+  run.setupRpcs.delete(rpc);
   const waiting = rpc.lastCall?.open === true;
   endRequestsOf(run, rpc, timeUs);
   if (!rpc.inferred) markUnfinished(rpc.span);
@@ -125,7 +128,7 @@ export function sendRpc(run: Assembly, rpc: Rpc): void {
 export function endCallsOf(run: Assembly, walk: Walk, vertex: Vertex): void {
   const endUs = vertex.endedUs ?? run.nowUs;
   for (const rpc of vertex.inferredCalls) if (!rpc.span.sent) abandonRpc(run, rpc, endUs);
-  if (vertex.outcome !== "error") return;
+  if (vertex.outcome !== "error" || vertex.startInferred) return;
   for (const rpc of [...run.rpcs.values()]) {
     if (rpc.span.startUs > endUs || rpc.vertex) continue;
     const own = rpc.held

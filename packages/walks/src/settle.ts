@@ -23,7 +23,7 @@ export function settle(run: Assembly, nowUs: number): void {
   settleCalls(run, nowUs);
   const beforeUs = nowUs - timingOf(run).vertexSettleUs;
   for (const init of run.inits) {
-    const configuring = (): boolean => [...run.rpcs.values()].some((rpc) => rpc.held && rpc.provider === init.provider);
+    const configuring = (): boolean => [...run.setupRpcs].some((rpc) => rpc.provider === init.provider);
     if (!init.vertex && init.endedUs !== undefined && init.endedUs <= beforeUs && !configuring()) sendInit(run, init);
   }
   const { walk } = run;

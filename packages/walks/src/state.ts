@@ -215,6 +215,8 @@ export interface Assembly extends RunIdentity {
   uses: Map<string, ProviderName>;
   inits: Init[];
   rpcs: Map<string, Rpc>;
+  /** Those of `rpcs` that make a provider ready. Below trace level the others stay open by the thousand. */
+  setupRpcs: Set<Rpc>;
   endedRpcs: Queue<Rpc>;
   https: Map<string, Http[]>;
   openHttps: number;
