@@ -1,6 +1,11 @@
 // Loaded into a service that is being measured.
-process.on("SIGUSR2", () => {
+import { setTimeout as sleep } from "node:timers/promises";
+
+process.on("SIGUSR2", async () => {
   const { user, system } = process.cpuUsage();
+  globalThis.gc();
+  // The memory of dead buffers is given back by another thread, after the collection that finds them.
+  await sleep(500);
   globalThis.gc();
   const { heapUsed, external, rss } = process.memoryUsage();
   const probe = { cpuMs: (user + system) / 1000, heapBytes: heapUsed + external, rssBytes: rss };
