@@ -229,3 +229,21 @@ it("reads the SDK's logging transport, and infers the provider call where its li
     "ApplyResourceChange: PUT api.acme.test, api.acme.test, 50 ms, 201, retry 1 after 300 ms",
   ]);
 });
+
+it("keeps a dumped request inside the configure phase when the provider's own call for it comes later", () => {
+  const provider = 'vertex "provider.x"';
+  const spans = trace(
+    log(opening(), walk(0), [
+      [10, "TRACE", `${provider}: starting visit (*terraform.NodeApplyableProvider)`],
+      [20, "DEBUG", "provider: starting plugin: path=terraform-provider-x"],
+      [30, "DEBUG", "provider: using plugin: version=5"],
+      plugin(100, "x", "X API Request Details:\nGET / HTTP/1.1\n"),
+      plugin(110, "x", "X API Response Details:\nHTTP/1.1 200 OK\n"),
+      plugin(1000, "x", fields(1000, `Received request: tf_req_id=${uuid(1)} tf_rpc=Configure`), "TRACE"),
+      plugin(1100, "x", fields(1100, `Served request: tf_req_id=${uuid(1)}`), "TRACE"),
+      [1100, "TRACE", `${provider}: visit complete`],
+    ]),
+  );
+  expect(parentOf(spans, ofType(spans, "http")[0]).name).toBe("configure");
+  expect(faultsOf(spans)).toEqual([]);
+});

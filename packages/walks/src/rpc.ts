@@ -89,9 +89,10 @@ function attachToInit(run: Assembly, rpc: Rpc, phase: ProviderPhase): void {
   const init = matchInit(run, rpc, phase, endUs);
   const parent = init ? phaseOf(run, init, phase, startUs) : rpc.span.parent;
   if (init && parent) {
-    // Core's line was given to an init by a guess, and the provider's own is surer.
-    if (!init.matchedMethods.includes(phase) && !rpc.inferred && Math.abs(parent.startUs - startUs) > 250_000)
-      parent.startUs = startUs;
+    // Core's line was given to an init by a guess, and the provider's own is surer. But a phase that has an end
+    // already has a child, which it must go on holding.
+    if (parent.endUs === parent.startUs && !rpc.inferred && Math.abs(parent.startUs - startUs) > 250_000)
+      Object.assign(parent, { startUs, endUs: startUs });
     init.matchedMethods.push(phase);
     init.lastActivityUs = Math.max(init.lastActivityUs, endUs);
     extendTo(parent, endUs);
