@@ -187,6 +187,39 @@ it.each([
   expect(runOf(trace(text, { end })).error).toContain(`core panic: ${message}`);
 });
 
+it("does not change what a span waited for once it has been sent", () => {
+  const spans = trace(
+    log(
+      started,
+      done(200, "x_a.one"),
+      begin(300, "x_a.two"),
+      done(400, "x_a.two"),
+      begin(2000, "x_a.one"),
+      done(2100, "x_a.one"),
+    ),
+  );
+  expect(resource(spans, "x_a.two").after).toEqual([ofType(spans, "vertex")[0].spanId]);
+});
+
+it("sends a call once when it is known from its request, and ends after its vertex", () => {
+  const request = plugin(
+    110,
+    "x",
+    fields(110, `HTTP Request Sent: tf_req_id=${uuid(1)} tf_rpc=ApplyResourceChange tf_resource_type=x_a`),
+  );
+  const spans = trace(
+    log(
+      started,
+      [request],
+      done(200, "x_a.one"),
+      call(0, 590, 1, "x_a").slice(1),
+      begin(610, "x_a.two"),
+      done(2000, "x_a.two"),
+    ),
+  );
+  expect([ofType(spans, "rpc").length, faultsOf(spans)]).toEqual([1, []]);
+});
+
 it("takes the first of several errors for the summary", () => {
   const spans = trace(log(started, failed(200, "x_a.one", "2 errors occurred:\n\t* denied\n\t* again\n")));
   expect(resource(spans, "x_a.one").error).toBe("denied");

@@ -13,6 +13,7 @@ function nodeNamed(walk: Walk, name: string): GraphNode {
       dependencies: new Set(),
       started: false,
       spanIds: [],
+      spanIdsShared: false,
       open: undefined,
       own: undefined,
       upstream: undefined,
@@ -85,6 +86,7 @@ function combine(walk: Walk, node: GraphNode): void {
     const dependency = walk.graph.get(name);
     if (!dependency) continue;
     upstream = mergeReach(upstream, dependency.own ?? dependency.upstream ?? NOTHING);
+    dependency.spanIdsShared = true;
     lists.push(dependency.spanIds.length > 0 ? dependency.spanIds : (dependency.after ?? []));
   }
   node.upstream = upstream;

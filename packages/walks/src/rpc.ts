@@ -128,7 +128,7 @@ export function sendRpc(run: Assembly, rpc: Rpc): void {
 /** The calls that end only because their vertex has: inferred ones, and the one in which its provider crashed. */
 export function endCallsOf(run: Assembly, walk: Walk, vertex: Vertex): void {
   const endUs = vertex.endedUs ?? run.nowUs;
-  for (const rpc of vertex.inferredCalls) if (!rpc.span.sent) abandonRpc(run, rpc, endUs);
+  for (const rpc of vertex.inferredCalls) if (run.rpcs.get(rpc.key) === rpc) abandonRpc(run, rpc, endUs);
   if (vertex.outcome !== "error" || vertex.startInferred) return;
   for (const rpc of [...run.rpcs.values()]) {
     if (rpc.span.startUs > endUs || rpc.vertex) continue;

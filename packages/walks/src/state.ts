@@ -92,6 +92,8 @@ export interface GraphNode {
   failed?: true;
   open?: Set<Vertex>;
   spanIds: string[];
+  /** Dependants hold that very list, so it must be copied before it grows. */
+  spanIdsShared: boolean;
   own?: Reach;
   upstream?: Reach;
   after?: string[];
@@ -150,6 +152,7 @@ export interface Rpc {
   resourceType?: string;
   inferred: boolean;
   vertex?: Vertex;
+  /** Its end line was seen. */
   ended: boolean;
   /** A call that makes a provider ready has no span. Its requests wait here until its phase is known. */
   held?: OpenSpan[];

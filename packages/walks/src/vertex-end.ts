@@ -71,6 +71,8 @@ export function endVertex(run: Assembly, walk: Walk, vertex: Vertex, timeUs: num
   } else if (node) {
     node.open?.delete(vertex);
     if (node.open?.size === 0) node.open = undefined;
+    if (node.spanIdsShared) node.spanIds = [...node.spanIds];
+    node.spanIdsShared = false;
     node.spanIds.push(vertex.span.id);
     if (reach) node.own = mergeReach(node.own, reach);
   }

@@ -83,6 +83,8 @@ function holdReferences(rest: string, context: LineContext): void {
   if (!vertex) return;
   context.reading.graph ??= blankGraph(0);
   const graph = context.reading.graph;
+  // Rows must come in one order, whenever a snapshot has the held lines read.
+  readHeldLines(graph, context.scrub);
   graph.length += rest.length;
   if (graph.length > LIMITS.recordLength) return;
   const references = rest.slice(listAt + 15, -1).match(REFERENCE) ?? [];
