@@ -148,6 +148,8 @@ describeWith(["terraform"], "a wrapped Terraform", () => {
     const messages = (file) =>
       readIn(cwd, file)
         .replace(/^\d{4}\S+ /gm, "")
+        // Which vertex comes first is a matter of Go's map order, and differs between two bare runs too.
+        .replace(/, implied first by .*/g, "")
         .split("\n")
         .sort();
     expect(messages("mine.log")).toEqual([...messages("bare.log"), "an earlier run"].sort());
