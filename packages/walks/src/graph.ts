@@ -1,9 +1,13 @@
 // A walk's dependency graph, and what each vertex was really waiting for.
 import { LIMITS } from "./limits.ts";
-import { parseName } from "./names.ts";
-import type { GraphNode, Link, Reach, Walk } from "./state.ts";
+import { changesResources, parseName } from "./names.ts";
+import type { GraphNode, Link, Reach, Vertex, Walk } from "./state.ts";
 
 const NOTHING: Reach = { links: [] };
+
+/** A subgraph's vertices have no node of their own. They go by that of their outermost expander. */
+export const outermostNode = (vertex: Vertex): GraphNode | undefined =>
+  (vertex.expander?.expander ?? vertex.expander ?? vertex).node;
 
 function nodeNamed(walk: Walk, name: string): GraphNode {
   let node = walk.graph.get(name);
@@ -108,7 +112,7 @@ export function blockedBehind(walk: Walk, blocker: GraphNode): string[] {
   for (const node of reached) for (const dependant of dependants.get(node.name) ?? []) reached.add(dependant);
 
   // An apply walk has a vertex for each instance. Other walks have one for the block, and learn its instances later.
-  const hasInstances = walk.name === "apply" || walk.name === "destroy";
+  const hasInstances = changesResources(walk.name);
   const addresses = new Set<string>();
   for (const node of reached) {
     const { address, suffix, resourceType } = parseName(node.name);

@@ -81,3 +81,5 @@ export function moduleOf(address: string): string | undefined {
 /** A trace viewer shows some 25 characters of a name, and a provider's registry would fill them. */
 export const displayName = (name: string): string =>
   name.includes('provider["') ? name.replace(/(^|\.)provider\["(?:[^"]*\/)?([^"/]+)"\]/, "$1provider.$2") : name;
+
+export const changesResources = (walk: string): boolean => walk === "apply" || walk === "destroy";

@@ -1,6 +1,7 @@
 // The run's own span: its result, and what its log could not tell.
 import type { Caveat, EventOf } from "@tfwalk/tflog";
 import { addException } from "./crashes.ts";
+import { changesResources } from "./names.ts";
 import { extendTo, markInferred, send } from "./open-span.ts";
 import { settle } from "./settle.ts";
 import type { Assembly } from "./state.ts";
@@ -40,7 +41,7 @@ function resultOf(run: Assembly, end: EventOf<"end">, cutOff: boolean): Result {
   if (run.crashed || run.failure !== undefined) return "failure";
   if (cutOff || end.reason === "abandoned" || end.signal) return "incomplete";
   // The answer is not logged, and a "no" leaves no other sign.
-  if (run.askedApproval && !run.walkNames.some((name) => name === "apply" || name === "destroy")) return "unknown";
+  if (run.askedApproval && !run.walkNames.some(changesResources)) return "unknown";
   // Since 1.15 any command begins with an init walk, which says nothing of how the command went.
   return run.walkNames.some((name) => name !== "init" || run.command === "init") ? "success" : "unknown";
 }

@@ -1,5 +1,6 @@
 // Which vertex failed. Only since 1.1 does an error's line always say.
 import type { EventOf } from "@tfwalk/tflog";
+import { outermostNode } from "./graph.ts";
 import { parseName } from "./names.ts";
 import { markInferred } from "./open-span.ts";
 import { findNewest } from "./queue.ts";
@@ -29,7 +30,7 @@ export function fail(run: Assembly, vertex: Vertex | undefined, summary: string)
   run.failure ||= summary;
   if (!vertex) return;
   vertex.outcome = "error";
-  const { node } = vertex.expander?.expander ?? vertex.expander ?? vertex;
+  const node = outermostNode(vertex);
   if (node) node.failed = true;
   vertex.span.error ||= summary;
 }

@@ -1,7 +1,7 @@
 // A vertex begins: what it is, where it hangs, and what it waited for.
 import { resolve } from "./graph.ts";
 import { LIMITS } from "./limits.ts";
-import { displayName, type ParsedName, parseName, withoutLastKey } from "./names.ts";
+import { changesResources, displayName, type ParsedName, parseName, withoutLastKey } from "./names.ts";
 import { openSpan } from "./open-span.ts";
 import { findNewest } from "./queue.ts";
 import { releaseSlot } from "./slots.ts";
@@ -10,8 +10,6 @@ import { endWithoutLine } from "./vertex-end.ts";
 
 const INSTANCE_TYPE = /Instance|Deposed|Import/;
 const RECENTLY_ENDED = 1000;
-
-export const changesResources = (walk: Walk): boolean => walk.name === "apply" || walk.name === "destroy";
 
 function kindOf(parsed: ParsedName, goType: string | undefined): VertexKind {
   if (parsed.suffix.includes("expand")) return "expand";
@@ -33,7 +31,7 @@ export function indexByAddress(walk: Walk, vertex: Vertex): void {
 
 /** A child does not name its parent, but is called what its parent is, with instance keys added. */
 function expanderOf(walk: Walk, parsed: ParsedName, kind: VertexKind): Vertex | undefined {
-  if (walk.expanders.size === 0 || (kind === "resource" && changesResources(walk))) return undefined;
+  if (walk.expanders.size === 0 || (kind === "resource" && changesResources(walk.name))) return undefined;
   const { expanders } = walk;
   const exact = expanders.get(parsed.address);
   if (exact || parsed.block === parsed.address) return exact;

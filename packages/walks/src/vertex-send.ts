@@ -1,13 +1,12 @@
-import { displayName, moduleOf } from "./names.ts";
+import { changesResources, displayName, moduleOf } from "./names.ts";
 import { extendTo, markInferred, send } from "./open-span.ts";
 import { sendInit } from "./provider-init.ts";
 import { endCallsOf } from "./rpc.ts";
 import type { Assembly, Vertex, Walk } from "./state.ts";
-import { changesResources } from "./vertex-open.ts";
 
 function actionOf(walk: Walk, vertex: Vertex): Vertex["action"] {
-  if (vertex.suffix.includes("destroy") && changesResources(walk)) return "delete";
-  return vertex.isData ? "read" : changesResources(walk) ? vertex.action : undefined;
+  if (vertex.suffix.includes("destroy") && changesResources(walk.name)) return "delete";
+  return vertex.isData ? "read" : changesResources(walk.name) ? vertex.action : undefined;
 }
 
 export function sendVertex(run: Assembly, walk: Walk, vertex: Vertex): void {
@@ -43,7 +42,7 @@ export function sendVertex(run: Assembly, walk: Walk, vertex: Vertex): void {
     if (vertex.uses.alias) attributes["terraform.provider.alias"] = vertex.uses.alias;
   }
 
-  const changed = isResource && changesResources(walk) && (action ? action !== "read" : vertex.applied);
+  const changed = isResource && changesResources(walk.name) && (action ? action !== "read" : vertex.applied);
   const sent = send(run, span, changed);
   if (vertex.after && vertex.after.length > 0) sent.after = vertex.after;
   if (isResource || vertex.kind === "provider") {

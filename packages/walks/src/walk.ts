@@ -1,6 +1,6 @@
 // A walk has a start line and no end line. It is over when something that follows walks begins, or the log stops.
 import type { StepKind } from "@tfwalk/tflog";
-import { blockedBehind, criticalPath } from "./graph.ts";
+import { blockedBehind, criticalPath, outermostNode } from "./graph.ts";
 import { endRequestsOf } from "./http.ts";
 import { LIMITS } from "./limits.ts";
 import { seemsActive } from "./no-end-line.ts";
@@ -38,7 +38,7 @@ export function beginStep(
   subject: string | undefined,
   timeUs: number,
 ): void {
-  if (kind !== undefined && kind === run.step?.kind && kind === "graph_build") return;
+  if (kind === "graph_build" && run.step?.kind === kind) return;
   endStep(run, timeUs);
   // Up to 0.11 a provider can ask its questions in the middle of a walk.
   if (run.walk && kind !== undefined && (run.walk.open.size === 0 || !run.walk.hasEndLines)) endWalk(run, false);
@@ -128,7 +128,7 @@ function leaveUnfinished(run: Assembly, walk: Walk): void {
 }
 
 export function blockedBy(walk: Walk, vertex: Vertex): string[] {
-  const { node } = vertex.expander?.expander ?? vertex.expander ?? vertex;
+  const node = outermostNode(vertex);
   return node ? blockedBehind(walk, node) : [];
 }
 
