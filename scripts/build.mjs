@@ -27,7 +27,7 @@ await build({
     // Threads and processes that tfwalk starts. It finds them beside itself, by name.
     "reader-worker": "services/cli/src/reader-worker.ts",
     "run-worker": "services/cli/src/commands/run-worker.ts",
-    shim: "services/tailer/src/wrap/shim.ts",
+    shim: "services/wrapper/src/shim.ts",
   },
   outdir: "dist",
   bundle: true,

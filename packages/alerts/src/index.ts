@@ -1,6 +1,6 @@
 export { ALERT_EVENT_PREFIX } from "./ledger.ts";
 export { idOf as noticeId } from "./message.ts";
-export { ALERT_KINDS, type AlertKind, isFresh, type Notice } from "./notice.ts";
+export { ALERT_KINDS, isFresh, type Notice } from "./notice.ts";
 export { type NoticeCounts, type Notifier, type NotifierOptions, openNotifier } from "./notifier.ts";
 export { DEFAULT_THRESHOLDS, type Thresholds } from "./thresholds.ts";
 export { finish, firingIn, inspect, startWatch, type Watch } from "./watch.ts";

@@ -1,4 +1,4 @@
-import type { Span } from "@tfwalk/walks";
+import type { AttributeName, Span } from "@tfwalk/model";
 import prettyMilliseconds from "pretty-ms";
 import type { AlertDetails, Finding, Notice, RunPlace } from "./notice.ts";
 import type { Thresholds } from "./thresholds.ts";
@@ -49,7 +49,7 @@ export function resolve(ledger: Ledger, key: string, resolvedUs: number, summary
 
 export const ALERT_EVENT_PREFIX = "terraform.alert.";
 
-const DETAIL_ATTRIBUTES: Record<keyof AlertDetails, string> = {
+const DETAIL_ATTRIBUTES: Record<keyof AlertDetails, AttributeName> = {
   provider: "terraform.provider",
   alias: "terraform.provider.alias",
   phase: "terraform.provider.phase",
@@ -64,7 +64,7 @@ export function mark(span: Span, { kind, firedUs, summary, details }: Finding): 
   const attributes: Span["attributes"] = { "terraform.alert": kind, "terraform.alert.summary": summary };
   for (const [detail, name] of Object.entries(DETAIL_ATTRIBUTES)) {
     const value = details[detail as keyof AlertDetails];
-    if (value !== undefined) attributes[name] = value;
+    if (value !== undefined) Object.assign(attributes, { [name]: value });
   }
   const timeUs = Math.min(Math.max(firedUs, span.startUs), span.endUs);
   span.events.push({ name: ALERT_EVENT_PREFIX + kind, timeUs, attributes });

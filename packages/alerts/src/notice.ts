@@ -1,10 +1,17 @@
-export const ALERT_KINDS = ["slow_provider_init", "stalled", "state_lock", "throttled", "provider_crash"] as const;
-export type AlertKind = (typeof ALERT_KINDS)[number];
+import type { AlertKind, ProviderPhase } from "@tfwalk/model";
+
+export const ALERT_KINDS = [
+  "slow_provider_init",
+  "stalled",
+  "state_lock",
+  "throttled",
+  "provider_crash",
+] as const satisfies AlertKind[];
 
 export interface AlertDetails {
   provider?: string;
   alias?: string;
-  phase?: string;
+  phase?: ProviderPhase;
   vertex?: string;
   /** A provider or API call. */
   call?: string;

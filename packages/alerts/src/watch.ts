@@ -1,5 +1,7 @@
 // Decides which of a run's work deserves an alert. No I/O and no clock: a replay gives the same notices.
-import type { Attributes, OpenWork, Span } from "@tfwalk/walks";
+
+import type { ResourceAttributes, Span } from "@tfwalk/model";
+import type { OpenWork } from "@tfwalk/walks";
 import { type Ledger, resolve, textOf } from "./ledger.ts";
 import type { Notice, RunPlace } from "./notice.ts";
 import { finishCrashes, inspectCrashes } from "./rules/crash.ts";
@@ -10,7 +12,7 @@ import { finishThrottling, startThrottling, type Throttling } from "./rules/thro
 import type { Thresholds } from "./thresholds.ts";
 
 export { ALERT_EVENT_PREFIX } from "./ledger.ts";
-export { ALERT_KINDS, type AlertKind, isFresh, type Notice } from "./notice.ts";
+export { ALERT_KINDS, isFresh, type Notice } from "./notice.ts";
 export { DEFAULT_THRESHOLDS, type Thresholds } from "./thresholds.ts";
 
 /** Plain data, with Maps and Sets. It is saved in checkpoints: add optional fields, and change none. */
@@ -21,8 +23,8 @@ export interface Watch {
   throttling: Throttling;
 }
 
-function placeOf(resource: Attributes): RunPlace {
-  const text = (name: string) => textOf(resource[name]);
+function placeOf(resource: ResourceAttributes): RunPlace {
+  const text = (name: keyof ResourceAttributes) => textOf(resource[name]);
   const job = [text("cicd.pipeline.name"), text("cicd.pipeline.task.name")].filter(Boolean).join(" / ");
   const number = text("cicd.pipeline.run.id");
   return {
@@ -33,7 +35,7 @@ function placeOf(resource: Attributes): RunPlace {
   };
 }
 
-export function startWatch(runId: string, resource: Attributes, thresholds: Thresholds): Watch {
+export function startWatch(runId: string, resource: ResourceAttributes, thresholds: Thresholds): Watch {
   return {
     ledger: {
       runId,

@@ -1,4 +1,3 @@
-export type { RunContext, RunDestination, RunOrigin } from "./context.ts";
 export {
   type Advance,
   abandon,

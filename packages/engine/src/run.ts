@@ -1,5 +1,6 @@
 // One run's way from events to spans and notices: assembly, then alerts, then folding. No I/O and no clock.
 import { finish, inspect, type Notice, startWatch, type Thresholds, type Watch } from "@tfwalk/alerts/watch";
+import type { RunContext, SpanBatch } from "@tfwalk/model";
 import type { LogEvent, RunEvents } from "@tfwalk/tflog";
 import {
   type Assembly,
@@ -9,7 +10,6 @@ import {
   type OpenWork,
   type Overflow,
   place,
-  type SpanBatch,
   settle,
   startAssembly,
   startFolding,
@@ -17,7 +17,6 @@ import {
   takeFinished,
   viewOpenWork,
 } from "@tfwalk/walks";
-import type { RunContext } from "./context.ts";
 
 export interface RunSettings {
   detail: "auto" | "full";

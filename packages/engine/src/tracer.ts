@@ -1,5 +1,5 @@
+import type { RunContext } from "@tfwalk/model";
 import type { RunEvents } from "@tfwalk/tflog";
-import type { RunContext } from "./context.ts";
 import { type Advance, advance, type Run, type RunSettings, startRun } from "./run.ts";
 
 /** The open runs of one process. */

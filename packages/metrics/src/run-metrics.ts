@@ -1,7 +1,8 @@
 import type { Meter } from "@opentelemetry/api";
 import type { NoticeCounts } from "@tfwalk/alerts";
 import { firingIn, isFresh, type Notice, type Watch } from "@tfwalk/alerts/watch";
-import type { OpenWork, Span, SpanBatch } from "@tfwalk/walks";
+import type { Span, SpanBatch } from "@tfwalk/model";
+import type { OpenWork } from "@tfwalk/walks";
 import { createLabels } from "./capped-label.ts";
 import { createSpanMetrics } from "./span-metrics.ts";
 

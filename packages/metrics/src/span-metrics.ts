@@ -1,5 +1,5 @@
 import type { Meter } from "@opentelemetry/api";
-import type { Span } from "@tfwalk/walks";
+import type { Span } from "@tfwalk/model";
 import type { Labels } from "./capped-label.ts";
 
 const INIT_BUCKETS = [0.1, 0.25, 0.5, 1, 2.5, 5, 10, 15, 30, 60, 120];

@@ -1,5 +1,5 @@
 // The numbers are OTLP's own, which differ from the API's for a span's kind.
-import type { Span } from "@tfwalk/walks";
+import type { Span } from "@tfwalk/model";
 
 export const SCOPE_NAME = "tfwalk";
 export const SPAN_TYPE = "terraform.span.type";

@@ -1,5 +1,5 @@
 import { gunzipSync } from "node:zlib";
-import type { Attributes, AttributeValue, Span, SpanBatch, SpanType } from "@tfwalk/walks";
+import type { AttributeValue, ResourceAttributes, Span, SpanBatch, SpanType } from "@tfwalk/model";
 import { SPAN_TYPE, STATUS_ERROR } from "./conventions.ts";
 import { DETAIL_VERSION, type Detail } from "./detail.ts";
 import {
@@ -13,7 +13,7 @@ import {
 
 const MAX_DETAIL_BYTES = 32 * 1024 * 1024;
 
-function attributesOf(keyValues: KeyValues): Attributes {
+function attributesOf(keyValues: KeyValues): Record<string, AttributeValue> {
   const entries: [string, AttributeValue][] = [];
   for (const { key, value } of keyValues) {
     const number = value.intValue ?? value.doubleValue;
@@ -79,11 +79,11 @@ function withDetail(exported: Span[], { shapes, folded, extras }: Detail): Span[
 }
 
 /** Without the side field, a span's run is the one that it names, or else its trace. */
-function byRun(resource: Attributes, spans: Span[]): SpanBatch[] {
+function byRun(resource: ResourceAttributes, spans: Span[]): SpanBatch[] {
   const batches = new Map<string, SpanBatch>();
   for (const span of spans) {
     const runId = String(resource["terraform.run.id"] ?? span.traceId);
-    const batch = batches.get(runId) ?? { runId, resource, spans: [] };
+    const batch: SpanBatch = batches.get(runId) ?? { runId, resource, spans: [] };
     batches.set(runId, batch);
     batch.spans.push(span);
   }

@@ -1,6 +1,6 @@
 import { EventEmitter, once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Span, SpanBatch } from "@tfwalk/walks";
+import type { Span, SpanBatch } from "@tfwalk/model";
 import { type Sender, SPANS_PER_REQUEST } from "./sender.ts";
 
 export const MAX_WAITING_SPANS = 50_000;

@@ -1,6 +1,6 @@
 // What reports need beyond OTLP, as a side field of a saved request. OTLP readers must ignore unknown fields.
 import { gzipSync } from "node:zlib";
-import type { AttributeValue, Span, SpanBatch } from "@tfwalk/walks";
+import type { AnyAttributes, AttributeValue, Span, SpanBatch } from "@tfwalk/model";
 
 export const DETAIL_VERSION = 1;
 
@@ -66,7 +66,8 @@ export function packDetail({ runId, spans }: SpanBatch): SideField {
   let needed = false;
 
   for (const [position, span] of spans.entries()) {
-    const { after, movedFrom, attributes } = span;
+    const { after, movedFrom } = span;
+    const attributes: AnyAttributes = span.attributes;
     if (!span.folded && !after && !movedFrom) continue;
     needed = true;
     if (!span.folded) {

@@ -1,5 +1,5 @@
 // OTLP/JSON, written straight as text, so that tracing to a file loads no SDK and builds no second tree of objects.
-import type { Attributes, AttributeValue, Span, SpanBatch, SpanEvent } from "@tfwalk/walks";
+import type { AnyAttributes, AttributeValue, Span, SpanBatch, SpanEvent } from "@tfwalk/model";
 import { SCOPE_NAME, SPAN_TYPE, STATUS_ERROR, spanKind } from "./conventions.ts";
 import { packDetail } from "./detail.ts";
 
@@ -17,7 +17,7 @@ function anyValue(value: AttributeValue): string {
   return `{"doubleValue":${Number.isFinite(value) ? value : `"${value}"`}}`;
 }
 
-function keyValues(attributes: Attributes, first = ""): string {
+function keyValues(attributes: AnyAttributes, first = ""): string {
   let text = first;
   for (const key in attributes) {
     const value = attributes[key];

@@ -1,4 +1,4 @@
-import type { SpanBatch } from "@tfwalk/walks";
+import type { SpanBatch } from "@tfwalk/model";
 
 export const MAX_REQUEST_CHARACTERS = 32 * 1024 * 1024;
 

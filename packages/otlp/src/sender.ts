@@ -1,4 +1,4 @@
-import type { SpanBatch } from "@tfwalk/walks";
+import type { SpanBatch } from "@tfwalk/model";
 import type { SendOutcome } from "./outcome.ts";
 import type { OtlpTarget } from "./target.ts";
 

@@ -1,3 +1,4 @@
+import type { NameOf } from "@tfwalk/model";
 import { sort } from "d3-array";
 import { findAll } from "./findings/findings.ts";
 import { adviseParallelism } from "./findings/slots.ts";
@@ -37,16 +38,16 @@ export function analyse(run: Run, number: number, settings?: number[]): Analysis
   const advice = adviseParallelism(measures);
   const { parallelism } = run;
   const usual = [Math.ceil(parallelism / 2), parallelism, parallelism * 2, advice?.parallelism ?? parallelism];
-  const attribute = (name: string) => textOf(run.span, `terraform.${name}`);
+  const attribute = (name: NameOf<string>) => textOf(run.span, name);
   const report: RunReport = {
     number,
     name: run.span.name,
-    tool: attribute("tool"),
-    version: attribute("version"),
-    command: attribute("command"),
-    workspace: attribute("workspace"),
-    unit: attribute("unit"),
-    result: attribute("result") ?? "unknown",
+    tool: attribute("terraform.tool"),
+    version: attribute("terraform.version"),
+    command: attribute("terraform.command"),
+    workspace: attribute("terraform.workspace"),
+    unit: attribute("terraform.unit"),
+    result: attribute("terraform.result") ?? "unknown",
     startedAt: new Date(run.span.startUs / 1000).toISOString(),
     durationMs: measures.durationMs,
     parallelism,

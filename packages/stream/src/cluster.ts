@@ -1,5 +1,6 @@
 import net from "node:net";
 import tls from "node:tls";
+import type { Dependency } from "@tfwalk/service";
 import kafkajs, {
   type Admin,
   type Consumer,
@@ -9,7 +10,6 @@ import kafkajs, {
   type SASLOptions,
 } from "kafkajs";
 import pRetry from "p-retry";
-import type { Dependency } from "./dependency.ts";
 import "./kafkajs-tuning.ts";
 import { explain, isSettling, isTooLarge } from "./kafka-errors.ts";
 import type { OutgoingRecord } from "./topics.ts";

@@ -1,5 +1,5 @@
+import type { SpanType } from "@tfwalk/model";
 import { isLogEvent, type LogEvent } from "@tfwalk/tflog";
-import type { SpanType } from "@tfwalk/walks";
 import { z } from "zod";
 import { type LogRecord, RECORD_VERSION, type SpansRecord } from "./encode.ts";
 

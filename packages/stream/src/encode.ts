@@ -1,7 +1,6 @@
 // Writes the records of docs/formats.md. They are stored, so add optional fields and change none.
-import type { RunContext, RunOrigin } from "@tfwalk/engine";
+import type { RunContext, RunOrigin, SpanBatch } from "@tfwalk/model";
 import type { RunEvents } from "@tfwalk/tflog";
-import type { SpanBatch } from "@tfwalk/walks";
 
 export const RECORD_VERSION = 1;
 /** Events and spans are packed into records of up to this many characters. */

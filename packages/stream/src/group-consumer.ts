@@ -1,11 +1,10 @@
 import { once } from "node:events";
+import { type Log, messageOf, OutageError, pause, RefusedError, within } from "@tfwalk/service";
 import type { Consumer, EachBatchPayload } from "kafkajs";
 import type { Cluster } from "./cluster.ts";
-import { type Log, messageOf, OutageError, RefusedError } from "./dependency.ts";
 import { gathering } from "./gather.ts";
 import { isKafkaError } from "./kafka-errors.ts";
 import { LagTracker } from "./lag.ts";
-import { pause, within } from "./pause.ts";
 import type { IncomingRecord } from "./topics.ts";
 
 export interface Batch {

@@ -1,4 +1,4 @@
-import { messageOf, OutageError, RefusedError } from "./dependency.ts";
+import { messageOf, OutageError, RefusedError } from "@tfwalk/service";
 
 interface KafkaError extends Error {
   type?: string;

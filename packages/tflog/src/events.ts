@@ -1,12 +1,10 @@
 // The allow-list. A fact leaves the log only as a field of one of these events, so a field that could hold free text
 // must be masked where it is read. Events are stored in Kafka: add kinds and optional fields, and change none.
-
-export type Tool = "terraform" | "opentofu";
-export type Action = "create" | "update" | "delete" | "read";
-export type LogLevel = "trace" | "debug" | "info";
+import type { Action, LogLevel, Tool } from "@tfwalk/model";
 
 /** Something that the log cannot tell, or told badly. */
-export type Caveat = "zone_unknown" | "restamped" | "overlapping_runs" | "starts_mid_run" | "graph_too_large";
+export type Caveat =
+  "zone_unknown" | "restamped" | "overlapping_runs" | "starts_mid_run" | "graph_too_large" | "lines_lost";
 
 export type StepKind = "graph_build" | "state_lock" | "state_read" | "approval" | "module_install" | "provider_install";
 
@@ -59,7 +57,8 @@ export interface HttpResult {
 }
 
 export type EventBody =
-  | { kind: "start"; tool?: Tool; version?: string }
+  /** `edition` is there only if the run must be assembled by the rules of an earlier one. */
+  | { kind: "start"; tool?: Tool; version?: string; edition?: number }
   | { kind: "command"; command: string; parallelism?: number; detailedExitCode?: true }
   | { kind: "level"; level: LogLevel }
   | { kind: "caveat"; caveat: Caveat }

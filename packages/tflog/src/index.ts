@@ -1,16 +1,14 @@
 export { isLogEvent } from "./check-event.ts";
+export type { RunDestination } from "./destination.ts";
 export type {
-  Action,
   Caveat,
   EventOf,
   LogEvent,
-  LogLevel,
   Moment,
   ProviderCall,
   RunEnd,
   Stage,
   StepKind,
-  Tool,
 } from "./events.ts";
 export { UnreadableLogError } from "./limits.ts";
 export { LogReader, type ReaderSnapshot } from "./reader.ts";

@@ -1,4 +1,5 @@
-import type { EventBody, Tool } from "./events.ts";
+import type { Tool } from "@tfwalk/model";
+import type { EventBody } from "./events.ts";
 import type { WireDump } from "./http/wire-dump.ts";
 import type { PendingRecord } from "./plugin/structured.ts";
 import type { RunLog } from "./run-log.ts";
@@ -73,6 +74,8 @@ export interface LineContext {
   readonly level: Level;
   readonly reading: Reading;
   readonly run: RunLog | undefined;
+  /** A line that an earlier edition passed over must give no event in a run that it began. */
+  readonly edition: number;
   /** Where the current record began. */
   origin(): Origin;
   emit(body: EventBody, origin?: Origin): void;

@@ -1,5 +1,7 @@
 // Where runs begin and end. A log has no end line and no process id, so this is all by banners and prefixes.
-import type { EventBody, LogEvent, RunEnd, Tool } from "./events.ts";
+
+import { EDITION, editionAt, type Tool } from "@tfwalk/model";
+import type { EventBody, LogEvent, RunEnd } from "./events.ts";
 import { type Banner, blankReading, type Lane, type LineContext, type Origin, type Reading } from "./lane.ts";
 import { LIMITS, UnreadableLogError } from "./limits.ts";
 import { endEverything } from "./messages.ts";
@@ -63,6 +65,10 @@ export class Lanes implements LineContext {
 
   get run(): RunLog | undefined {
     return this.lane.run;
+  }
+
+  get edition(): number {
+    return this.run?.edition ?? EDITION;
   }
 
   get openRuns(): RunLog[] {
@@ -195,8 +201,10 @@ export class Lanes implements LineContext {
     addCaveat(run, "starts_mid_run", origin.line);
   }
 
-  #open(id: string, start: EventBody, { stamp, line }: Origin): RunLog {
+  #open(id: string, start: Extract<EventBody, { kind: "start" }>, { stamp, line }: Origin): RunLog {
     const run = openRunLog(id);
+    const edition = editionAt(this.#options.earlierEditions ?? [], this.#position.offset);
+    if (edition < EDITION) run.edition = start.edition = edition;
     if (stamp.offsetMinutes !== undefined) revealZone(this.zones, run, stamp.offsetMinutes);
     this.lane.run = run;
     this.runs++;

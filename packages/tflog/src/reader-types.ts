@@ -1,3 +1,4 @@
+import type { EarlierEditions } from "@tfwalk/model";
 import type { LogEvent } from "./events.ts";
 
 export interface ReaderOptions {
@@ -11,6 +12,8 @@ export interface ReaderOptions {
   strict?: boolean;
   /** Keys the hash of `for_each` keys, so that a short key cannot be found by trying candidates. */
   salt?: string;
+  /** By byte offset: the runs whose first spans an earlier release may have sent already. */
+  earlierEditions?: EarlierEditions;
 }
 
 /** Consecutive events of one run. Plain JSON, and scrubbed: this is all that leaves the reader. */

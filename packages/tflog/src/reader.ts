@@ -3,7 +3,7 @@ import type { RunEnd } from "./events.ts";
 import { Lanes, type LanesState } from "./lanes.ts";
 import { routeLine } from "./line-router.ts";
 import type { ReaderOptions, ReaderStats, RunEvents } from "./reader-types.ts";
-import { isBusy } from "./run-log.ts";
+import { addCaveat, isBusy } from "./run-log.ts";
 import { Scrubber } from "./scrub/scrubber.ts";
 import { shortCutFor } from "./short-cut.ts";
 import { type LinePosition, LineSplitter } from "./text/lines.ts";
@@ -76,6 +76,12 @@ export class LogReader {
         silentMs: Math.round(silentMs + (run.latestUs - run.latestEventUs) / 1000),
       }));
     return [...released, ...beats];
+  }
+
+  /** Lines of the open runs are missing from here on, or were just now, as after a truncation or on a full disk. */
+  noteLostLines(): RunEvents[] {
+    for (const run of this.#lanes.openRuns) addCaveat(run, "lines_lost", this.#splitter.position.lines);
+    return this.#lanes.takeEvents();
   }
 
   /** Ends the open runs. Later lines can begin others. */

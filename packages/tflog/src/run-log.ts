@@ -1,11 +1,15 @@
 // One run's events: their numbers, their times, and enough about them to tell whether the run is at work.
-import type { Caveat, EventBody, LogEvent, LogLevel } from "./events.ts";
+
+import type { LogLevel } from "@tfwalk/model";
+import type { Caveat, EventBody, LogEvent } from "./events.ts";
 import type { Stamp } from "./text/stamp.ts";
 
 export const MINUTE_US = 60e6;
 
 export interface RunLog {
   id: string;
+  /** Only if it is read by the rules of an earlier one. */
+  edition?: number;
   /** Events that have been handed out. */
   sent: number;
   unsent: LogEvent[];

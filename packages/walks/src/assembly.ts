@@ -1,9 +1,9 @@
 // Applies a run's events, one at a time. Time comes only from them, so a replay gives the same spans.
 import type { EventOf, LogEvent } from "@tfwalk/tflog";
+import { parseName } from "@tfwalk/tflog/names";
 import { noteFrame, notePanic, noteProviderExit } from "./crashes.ts";
 import { addEdges } from "./graph.ts";
 import { endHttp, noteHttp, notePoll, openHttp } from "./http.ts";
-import { parseName } from "./names.ts";
 import { noteStateSaved } from "./no-end-line.ts";
 import { spanIdOf } from "./open-span.ts";
 import { endLooseInits, launch, launched, markInitCall, prepareLaunch, providerReady } from "./provider-init.ts";

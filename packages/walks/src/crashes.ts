@@ -1,10 +1,11 @@
+import type { ExceptionType } from "@tfwalk/model";
 import type { EventOf } from "@tfwalk/tflog";
 import { LIMITS } from "./limits.ts";
 import type { Assembly } from "./state.ts";
 
 export function addException(
   run: Assembly,
-  type: string,
+  type: ExceptionType,
   message: string,
   provider: string | undefined,
   timeUs: number,

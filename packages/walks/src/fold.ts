@@ -1,5 +1,5 @@
 // `--detail auto`: in a large run, short and successful spans become counts on their parent.
-import type { Span } from "./span.ts";
+import type { Span } from "@tfwalk/model";
 import type { Finished } from "./state.ts";
 
 /** A run is large once it has sent this many spans, or has a graph that is sure to give it more. */

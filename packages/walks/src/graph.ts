@@ -1,6 +1,8 @@
 // A walk's dependency graph, and what each vertex was really waiting for.
+
+import { changesResources } from "@tfwalk/model";
+import { parseName } from "@tfwalk/tflog/names";
 import { LIMITS } from "./limits.ts";
-import { changesResources, parseName } from "./names.ts";
 import type { GraphNode, Link, Reach, Vertex, Walk } from "./state.ts";
 
 const NOTHING: Reach = { links: [] };

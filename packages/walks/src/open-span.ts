@@ -1,4 +1,4 @@
-import type { Attributes, Span, SpanType } from "./span.ts";
+import type { Attributes, Span, SpanType } from "@tfwalk/model";
 import type { Assembly, OpenSpan } from "./state.ts";
 
 // Several times quicker than `toString(16)`, which takes a large number for a fraction.

@@ -1,6 +1,4 @@
-import type { SpanEvent } from "./span.ts";
-
-export type ProviderPhase = "launch" | "schema" | "validate" | "configure";
+import type { ProviderPhase, SpanEvent } from "@tfwalk/model";
 
 /** A provider or API call, by the name that its span has. */
 export interface CallSummary {

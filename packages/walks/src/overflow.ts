@@ -1,6 +1,7 @@
 // Tempo silently drops what passes 5 MB in a trace. What may not be folded, and does not fit, goes on in linked traces.
+
+import type { AnyAttributes, Span } from "@tfwalk/model";
 import { spanIdOf } from "./open-span.ts";
-import type { Attributes, Span } from "./span.ts";
 import type { Finished } from "./state.ts";
 
 /** The rest of 5 MB is for what must stay in the first trace: walks, the run, and parents of spans already sent. */
@@ -40,7 +41,7 @@ export function startOverflow(runId: string, traceId: string, runSpanId: string)
   };
 }
 
-function attributeBytes(attributes: Attributes): number {
+function attributeBytes(attributes: AnyAttributes): number {
   let bytes = 0;
   for (const key in attributes) {
     const value = attributes[key];

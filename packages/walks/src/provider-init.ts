@@ -1,9 +1,10 @@
 // A provider process, from its launch until it is ready. Its lines name neither its alias nor its vertex.
+
+import type { ProviderPhase } from "@tfwalk/model";
 import type { EventOf, ProviderCall } from "@tfwalk/tflog";
+import { parseProvider, providerLabel } from "@tfwalk/tflog/names";
 import { LIMITS } from "./limits.ts";
-import { parseProvider, providerLabel } from "./names.ts";
 import { extendTo, markInferred, markUnfinished, openSpan, send } from "./open-span.ts";
-import type { ProviderPhase } from "./open-work.ts";
 import { proveWorking } from "./slots.ts";
 import type { Assembly, Init, OpenSpan, Vertex, Walk } from "./state.ts";
 

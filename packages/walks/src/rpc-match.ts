@@ -1,6 +1,7 @@
 // No line of a provider call has an address. A call belongs to the vertex of its type whose step it fills best.
+
+import type { ProviderPhase } from "@tfwalk/model";
 import type { Stage } from "@tfwalk/tflog";
-import type { ProviderPhase } from "./open-work.ts";
 import { isAtWork } from "./slots.ts";
 import type { Assembly, Init, Rpc, Vertex, Walk } from "./state.ts";
 import { timingOf } from "./timing.ts";

@@ -1,8 +1,8 @@
+import type { ProviderPhase } from "@tfwalk/model";
 import type { EventOf } from "@tfwalk/tflog";
 import { endRequestsOf } from "./http.ts";
 import { LIMITS } from "./limits.ts";
 import { extendTo, looseParent, markInferred, markUnfinished, openSpan, send } from "./open-span.ts";
-import type { ProviderPhase } from "./open-work.ts";
 import { endLooseInits, phaseOf } from "./provider-init.ts";
 import { matchInit, matchVertex, SETUP_PHASES } from "./rpc-match.ts";
 import type { Assembly, Rpc, Vertex, Walk } from "./state.ts";

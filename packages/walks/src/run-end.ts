@@ -1,13 +1,12 @@
 // The run's own span: its result, and what its log could not tell.
+
+import { type Attributes, changesResources, type RunResult } from "@tfwalk/model";
 import type { Caveat, EventOf } from "@tfwalk/tflog";
 import { addException } from "./crashes.ts";
-import { changesResources } from "./names.ts";
 import { extendTo, markInferred, send } from "./open-span.ts";
 import { settle } from "./settle.ts";
 import type { Assembly } from "./state.ts";
 import { endProviderWork, endStep, endWalk, isMidWalk } from "./walk.ts";
-
-type Result = "cancellation" | "failure" | "incomplete" | "success" | "unknown";
 
 const CRASH_EXIT_CODE = 11;
 
@@ -18,6 +17,7 @@ const CAVEATS: Record<Caveat, string> = {
   overlapping_runs:
     "This run overlaps another in the same log, or follows one that was cut off. Lines of overlapping runs cannot be told apart: give each process its own TF_LOG_PATH.",
   starts_mid_run: "The log starts in the middle of a run, so the version, the command and earlier work may be missing.",
+  lines_lost: "Some of this run's log was lost, so spans are missing, and the ends of others are not known.",
   graph_too_large: "The dependency graph is past the size limit, so links and the critical path may be missing.",
 };
 
@@ -34,7 +34,7 @@ function notesOf(run: Assembly): string[] {
   return notes;
 }
 
-function resultOf(run: Assembly, end: EventOf<"end">, cutOff: boolean): Result {
+function resultOf(run: Assembly, end: EventOf<"end">, cutOff: boolean): RunResult {
   if (run.interrupted || end.interrupted) return "cancellation";
   if (end.exitCode !== undefined)
     return end.exitCode === 0 || (end.exitCode === 2 && run.detailedExitCode && !cutOff) ? "success" : "failure";
@@ -46,7 +46,7 @@ function resultOf(run: Assembly, end: EventOf<"end">, cutOff: boolean): Result {
   return run.walkNames.some((name) => name !== "init" || run.command === "init") ? "success" : "unknown";
 }
 
-function statusMessage(run: Assembly, end: EventOf<"end">, result: Result): string | undefined {
+function statusMessage(run: Assembly, end: EventOf<"end">, result: RunResult): string | undefined {
   if (result === "cancellation") return "interrupted";
   if (result === "incomplete") return end.signal ? `killed by ${end.signal}` : "the log stops before the run does";
   if (result !== "failure") return undefined;
@@ -56,7 +56,7 @@ function statusMessage(run: Assembly, end: EventOf<"end">, result: Result): stri
 }
 
 /** 0.6 logs no arguments, and a log that starts mid-run has lost them. */
-function inferCommand(run: Assembly, result: Result): void {
+function inferCommand(run: Assembly, result: RunResult): void {
   const walked = (name: string): boolean => run.walkNames.includes(name);
   if (walked("destroy") || (walked("plandestroy") && walked("apply"))) run.command = "destroy";
   else if (walked("apply")) run.command = "apply";
@@ -85,7 +85,7 @@ export function endRun(run: Assembly, end: EventOf<"end">): void {
   const notes = notesOf(run);
   span.name = [run.tool === "opentofu" ? "tofu" : "terraform", run.command, run.unit].filter(Boolean).join(" ");
   span.error = statusMessage(run, end, result);
-  const attributes = {
+  const attributes: Attributes = {
     "terraform.tool": run.tool,
     "terraform.version": run.version,
     "terraform.command": run.command,
@@ -99,7 +99,8 @@ export function endRun(run: Assembly, end: EventOf<"end">): void {
     "terraform.notes": notes.length > 0 ? notes : undefined,
     "process.exit.code": end.exitCode,
   };
-  for (const [key, value] of Object.entries(attributes)) if (value !== undefined) span.attributes[key] = value;
+  for (const [key, value] of Object.entries(attributes))
+    if (value !== undefined) Object.assign(span.attributes, { [key]: value });
   extendTo(span, run.nowUs);
   send(run, span).events = run.exceptions;
 }

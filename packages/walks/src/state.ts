@@ -1,9 +1,20 @@
 // All that the assembler remembers. It is plain data, and no chain of references in it is deeper than the span tree.
-import type { Action, Caveat, LogLevel, Stage, StepKind, Tool } from "@tfwalk/tflog";
-import type { ParsedName, ProviderName } from "./names.ts";
-import type { CallSummary, ProviderPhase } from "./open-work.ts";
+
+import type {
+  Action,
+  Attributes,
+  LogLevel,
+  ProviderPhase,
+  Span,
+  SpanEvent,
+  SpanType,
+  Tool,
+  VertexKind,
+} from "@tfwalk/model";
+import type { Caveat, Stage, StepKind } from "@tfwalk/tflog";
+import type { ParsedName, ProviderName } from "@tfwalk/tflog/names";
+import type { CallSummary } from "./open-work.ts";
 import type { Queue } from "./queue.ts";
-import type { Attributes, Span, SpanEvent, SpanType } from "./span.ts";
 
 /** A span that is not final. Its interval grows to hold each child that is sent before it. */
 export interface OpenSpan {
@@ -28,8 +39,6 @@ export interface Finished {
   changed: boolean;
 }
 
-export type VertexKind = "resource" | "provider" | "expand" | "other";
-
 /** The time that a vertex spent in one stage, within which that stage's provider call must lie. */
 export interface Window {
   stage: Stage;
@@ -37,7 +46,7 @@ export interface Window {
   endUs?: number;
 }
 
-export interface Vertex extends ParsedName {
+export interface Vertex extends Omit<ParsedName, "role" | "forBlock" | "destroys"> {
   span: OpenSpan;
   name: string;
   kind: VertexKind;

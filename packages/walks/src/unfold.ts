@@ -1,5 +1,5 @@
+import type { Span } from "@tfwalk/model";
 import { FOLDED_COUNT, FOLDED_MS } from "./fold.ts";
-import type { Span } from "./span.ts";
 
 /** One run's spans as `--detail full` gives them, apart from their order and their links. */
 export function unfold(spans: Span[]): Span[] {

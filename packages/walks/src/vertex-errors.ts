@@ -1,7 +1,7 @@
 // Which vertex failed. Only since 1.1 does an error's line always say.
 import type { EventOf } from "@tfwalk/tflog";
+import { parseName } from "@tfwalk/tflog/names";
 import { outermostNode } from "./graph.ts";
-import { parseName } from "./names.ts";
 import { markInferred } from "./open-span.ts";
 import { findNewest } from "./queue.ts";
 import type { Assembly, GraphNode, Vertex, Walk } from "./state.ts";

@@ -1,6 +1,6 @@
 // Finds the open vertex that a line means. Names repeat within a walk, and many lines give less than a name.
 import type { EventOf } from "@tfwalk/tflog";
-import { moduleOf, withoutLastKey } from "./names.ts";
+import { moduleOf, withoutLastKey } from "@tfwalk/tflog/names";
 import { isAtWork } from "./slots.ts";
 import type { Assembly, Vertex, Walk } from "./state.ts";
 import { removeFrom } from "./vertex-end.ts";

@@ -1,11 +1,14 @@
 // A vertex begins: what it is, where it hangs, and what it waited for.
+
+import type { VertexKind } from "@tfwalk/model";
+import { changesResources } from "@tfwalk/model";
+import { displayName, type ParsedName, parseName, withoutLastKey } from "@tfwalk/tflog/names";
 import { resolve } from "./graph.ts";
 import { LIMITS } from "./limits.ts";
-import { changesResources, displayName, type ParsedName, parseName, withoutLastKey } from "./names.ts";
 import { openSpan } from "./open-span.ts";
 import { findNewest } from "./queue.ts";
 import { releaseSlot } from "./slots.ts";
-import type { Assembly, GraphNode, Vertex, VertexKind, Walk } from "./state.ts";
+import type { Assembly, GraphNode, Vertex, Walk } from "./state.ts";
 import { endWithoutLine } from "./vertex-end.ts";
 
 const INSTANCE_TYPE = /Instance|Deposed|Import/;

@@ -1,4 +1,5 @@
-import { changesResources, displayName, moduleOf } from "./names.ts";
+import { changesResources } from "@tfwalk/model";
+import { displayName, moduleOf } from "@tfwalk/tflog/names";
 import { extendTo, markInferred, send } from "./open-span.ts";
 import { sendInit } from "./provider-init.ts";
 import { endCallsOf } from "./rpc.ts";

@@ -1,8 +1,9 @@
 import path from "node:path";
-import type { RunDestination } from "@tfwalk/engine";
-import { Cluster, Dependency, type Log, topicsOf } from "@tfwalk/stream";
+import { Dependency, type Log } from "@tfwalk/service";
+import { Cluster, topicsOf } from "@tfwalk/stream";
 import { Outbox } from "@tfwalk/tailer/ship/outbox";
 import { Shipper } from "@tfwalk/tailer/ship/shipper";
+import type { RunDestination } from "@tfwalk/tflog";
 import { quote } from "shlex";
 import type { KafkaFlags } from "./kafka-flags.ts";
 import { kafkaSettingsOf } from "./kafka-settings.ts";

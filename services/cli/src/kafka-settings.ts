@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
-import { type KafkaSettings, messageOf } from "@tfwalk/stream";
+import { messageOf } from "@tfwalk/service";
+import type { KafkaSettings } from "@tfwalk/stream";
 import type { KafkaFlags } from "./kafka-flags.ts";
 
 export function readPem(flagName: string, file: string | undefined): string | undefined {

@@ -1,14 +1,7 @@
-import {
-  advance,
-  clockOf,
-  openWorkOf,
-  type Run,
-  type RunDestination,
-  type RunSettings,
-  startRun,
-} from "@tfwalk/engine";
+import { advance, clockOf, openWorkOf, type Run, type RunSettings, startRun } from "@tfwalk/engine";
 import type { Meter, OpenRun } from "@tfwalk/metrics";
 import { type OtlpTarget, otlpTarget } from "@tfwalk/otlp";
+import type { RunDestination } from "@tfwalk/tflog";
 import { type MetricsPushOptions, type NoticeOptions, type ThresholdOptions, thresholdsOf } from "./alert-flags.ts";
 import { createNotifier } from "./alert-notifier.ts";
 import { openLocalMetrics } from "./local-metrics.ts";

@@ -4,8 +4,7 @@ import { hostname } from "node:os";
 import path from "node:path";
 import { unescape as percentDecode } from "node:querystring";
 import { promisify } from "node:util";
-import type { RunContext } from "@tfwalk/engine";
-import type { Attributes } from "@tfwalk/walks";
+import type { Attributes, RunContext } from "@tfwalk/model";
 import { type CiFacts, ciFacts } from "./ci-facts.ts";
 
 const MAX_VALUE_LENGTH = 1024;

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { constants } from "node:os";
 import type { Meter, Metrics } from "@tfwalk/metrics";
-import { messageOf, RefusedError } from "@tfwalk/stream";
+import { messageOf, RefusedError } from "@tfwalk/service";
 import type { Logger } from "pino";
 import { createLogger } from "./logger.ts";
 import type { ServiceFlags } from "./service-flags.ts";

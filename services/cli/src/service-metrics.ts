@@ -1,6 +1,7 @@
 // The pipeline's own metrics, which docs/pipeline.md lists. The services keep plain numbers, read at each scrape.
 import type { Meter } from "@tfwalk/metrics";
-import type { Dependency, GroupConsumer } from "@tfwalk/stream";
+import type { Dependency } from "@tfwalk/service";
+import type { GroupConsumer } from "@tfwalk/stream";
 
 const COUNTERS = {
   tfwalk_bytes: "Bytes read and written, before compression",

@@ -1,4 +1,4 @@
-import type { Span, SpanBatch } from "@tfwalk/walks";
+import type { Span, SpanBatch } from "@tfwalk/model";
 import prettyMilliseconds from "pretty-ms";
 import { traceLink } from "./output-flags.ts";
 

@@ -1,5 +1,5 @@
+import type { SpanBatch } from "@tfwalk/model";
 import { createSender, Delivery, encodeLines, type OtlpTarget, openTraceFile, type TraceFile } from "@tfwalk/otlp";
-import type { SpanBatch } from "@tfwalk/walks";
 import { quote } from "shlex";
 import type { OutputFlags } from "./output-flags.ts";
 import { reasonOf, type Say } from "./say.ts";

@@ -1,7 +1,7 @@
 import { once } from "node:events";
+import type { Span, SpanBatch } from "@tfwalk/model";
 import { type Sender, type SendOutcome, SPANS_PER_REQUEST } from "@tfwalk/otlp";
-import { type Dependency, OutageError, pause } from "@tfwalk/stream";
-import type { Span, SpanBatch } from "@tfwalk/walks";
+import { type Dependency, OutageError, pause } from "@tfwalk/service";
 
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 10_000;

@@ -1,4 +1,6 @@
+import type { SpanBatch } from "@tfwalk/model";
 import { encodeLines, type TraceFile } from "@tfwalk/otlp";
+import type { Log } from "@tfwalk/service";
 import {
   type Batch,
   type Cluster,
@@ -8,12 +10,10 @@ import {
   encodeSpans,
   GroupConsumer,
   type IncomingRecord,
-  type Log,
   type Topics,
   topicsOf,
 } from "@tfwalk/stream";
 import { type DecodeFault, decodeSpansRecord } from "@tfwalk/stream/decode";
-import type { SpanBatch } from "@tfwalk/walks";
 import { type Backend, deliver, type Refusal } from "./deliver.ts";
 
 export interface ExporterOptions {

@@ -1,4 +1,4 @@
-import { Dependency } from "@tfwalk/stream";
+import { Dependency } from "@tfwalk/service";
 import { describe, expect, it, vi } from "vitest";
 import { deliver } from "../src/deliver.ts";
 

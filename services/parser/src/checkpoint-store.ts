@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { isIP } from "node:net";
-import { type Dependency, messageOf, OutageError, RefusedError } from "@tfwalk/stream";
+import { type Dependency, messageOf, OutageError, RefusedError } from "@tfwalk/service";
 import { Redis } from "ioredis";
 import type { Changes } from "./checkpoint.ts";
 

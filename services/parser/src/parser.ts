@@ -1,4 +1,5 @@
 import type { RunSettings } from "@tfwalk/engine";
+import { type Log, messageOf, pause, RefusedError } from "@tfwalk/service";
 import {
   type Batch,
   type Cluster,
@@ -8,11 +9,7 @@ import {
   encodeSpans,
   GroupConsumer,
   gathering,
-  type Log,
-  messageOf,
   type OutgoingRecord,
-  pause,
-  RefusedError,
   type Topics,
   topicsOf,
 } from "@tfwalk/stream";

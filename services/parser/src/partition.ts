@@ -1,8 +1,9 @@
 import type { Notice } from "@tfwalk/alerts";
 import { abandon, advance, EventGapError, type RunSettings, startRun } from "@tfwalk/engine";
-import { type DeadLetter, type EventsRecord, type IncomingRecord, messageOf } from "@tfwalk/stream";
+import type { SpanBatch } from "@tfwalk/model";
+import { messageOf } from "@tfwalk/service";
+import type { DeadLetter, EventsRecord, IncomingRecord } from "@tfwalk/stream";
 import { type DecodeFault, decodeLogRecord } from "@tfwalk/stream/decode";
-import type { SpanBatch } from "@tfwalk/walks";
 import {
   type Changes,
   eraseRun,

@@ -1,4 +1,4 @@
-import type { Span, SpanEvent } from "@tfwalk/walks";
+import type { Span, SpanEvent } from "@tfwalk/model";
 import { fire, type Ledger, mark, textOf } from "../ledger.ts";
 import type { Finding } from "../notice.ts";
 

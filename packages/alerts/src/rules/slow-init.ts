@@ -1,4 +1,5 @@
-import type { OpenWork, Span } from "@tfwalk/walks";
+import type { ProviderPhase, Span } from "@tfwalk/model";
+import type { OpenWork } from "@tfwalk/walks";
 import { endingOf, fire, type Ledger, mark, resolve, spoken, textOf } from "../ledger.ts";
 import type { AlertDetails, Finding } from "../notice.ts";
 import { slowInitMsOf } from "../thresholds.ts";
@@ -9,7 +10,7 @@ interface Call {
 }
 
 interface Phase {
-  phase?: string;
+  phase?: ProviderPhase;
   startUs: number;
   call?: string;
 }
@@ -96,7 +97,7 @@ export function finishInits(ledger: Ledger, state: SlowInits, span: Span): void 
   if (span.type === "http" || span.type === "rpc") {
     if (longest && longest.us > (state.calls.get(parent)?.us ?? -1)) state.calls.set(parent, longest);
   } else if (span.type === "provider_phase") {
-    const phase = textOf(span.attributes["terraform.provider.phase"]);
+    const phase = span.attributes["terraform.provider.phase"];
     state.phases.set(parent, [
       ...(state.phases.get(parent) ?? []),
       { phase, startUs: span.startUs, call: longest?.name },

@@ -1,4 +1,5 @@
-import type { OpenWork, Span } from "@tfwalk/walks";
+import type { Span } from "@tfwalk/model";
+import type { OpenWork } from "@tfwalk/walks";
 import { endingOf, fire, type Ledger, mark, resolve, spoken } from "../ledger.ts";
 import type { Finding } from "../notice.ts";
 

@@ -1,4 +1,4 @@
-import type { Span } from "@tfwalk/walks";
+import { isThrottled, isWasted, pauseStartUs, type Span } from "@tfwalk/model";
 import { fire, type Ledger, mark, resolve, spoken, textOf } from "../ledger.ts";
 import type { Finding } from "../notice.ts";
 import { type CoveredTime, cover, nothingCovered } from "./covered-time.ts";
@@ -37,15 +37,10 @@ export function finishThrottling(ledger: Ledger, state: Throttling, span: Span):
 }
 
 function countAttempt(ledger: Ledger, state: Throttling, span: Span): void {
-  const throttled = span.attributes["terraform.throttled"] === true;
-  const backoffUs = Math.round(Number(span.attributes["terraform.backoff_ms"] ?? 0) * 1000);
-  // An attempt that gets no answer lasts until the next one, so its back-off is inside it.
-  const status = span.attributes["http.response.status_code"];
-  const failedAgain = Number(span.attributes["http.request.resend_count"]) > 0 && !(Number(status) < 500);
-  const wasted = throttled || failedAgain;
-  if (!wasted && backoffUs <= 0) return;
-  if (throttled) state.throttled += 1;
-  cover(state.lost, span.startUs - backoffUs, wasted ? span.endUs : span.startUs);
+  const [fromUs, toUs] = [pauseStartUs(span), isWasted(span) ? span.endUs : span.startUs];
+  if (toUs <= fromUs) return;
+  if (isThrottled(span)) state.throttled += 1;
+  cover(state.lost, fromUs, toUs);
 
   const { throttledMinMs, throttledShare } = ledger.thresholds;
   if (state.found || state.lost.totalUs < throttledMinMs * 1000 || shareOf(state) < throttledShare) return;

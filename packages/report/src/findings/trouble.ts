@@ -1,5 +1,5 @@
 // Why a run did not succeed. All of its time is at stake, since it has to be run again.
-import type { SpanEvent } from "@tfwalk/walks";
+import type { SpanEvent } from "@tfwalk/model";
 import { groups, sort } from "d3-array";
 import { code, duration, joined, type Phrase, say, some } from "../format/phrase.ts";
 import type { Measures } from "../measure/measures.ts";

@@ -1,4 +1,4 @@
-import type { Attributes } from "@tfwalk/walks";
+import type { AnyAttributes } from "@tfwalk/model";
 import { group } from "d3-array";
 import type { Analysis } from "../analyse.ts";
 import { findAwaited } from "../measure/critical-path.ts";
@@ -62,7 +62,7 @@ function pageSpans(measures: Measures, indexes: Map<TreeSpan | undefined, number
   const since = (us: number) => (us - run.span.startUs) / 1000;
   const factIndexes = new Map<string, number>();
   const facts: PageRun["facts"] = [];
-  const factsOf = (attributes: Attributes) =>
+  const factsOf = (attributes: AnyAttributes) =>
     Object.keys(attributes)
       .filter((key) => key !== "terraform.log.line" && key !== "terraform.queued_ms")
       .sort()

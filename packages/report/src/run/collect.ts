@@ -1,4 +1,4 @@
-import type { Span, SpanBatch } from "@tfwalk/walks";
+import type { Span, SpanBatch } from "@tfwalk/model";
 import { type Run, runOf } from "./run.ts";
 import { linkSpans } from "./span-tree.ts";
 

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import type { Attributes, Span } from "@tfwalk/walks";
+import type { Attributes, NameOf, Span } from "@tfwalk/model";
 import { ascending } from "d3-array";
 
 /** A span in its tree. It has nothing that depends on how the trace was exported. */
@@ -72,17 +72,17 @@ export function descendants(span: TreeSpan): TreeSpan[] {
   return found;
 }
 
-export function textOf(span: Pick<Span, "attributes">, key: string): string | undefined {
+export function textOf(span: Pick<Span, "attributes">, key: NameOf<string>): string | undefined {
   const value = span.attributes[key];
   return typeof value === "string" && value !== "" ? value : undefined;
 }
 
-export function numberOf(span: TreeSpan, key: string): number | undefined {
+export function numberOf(span: TreeSpan, key: NameOf<number>): number | undefined {
   const value = span.attributes[key];
   return typeof value === "number" && Number.isFinite(value) ? value : undefined;
 }
 
-export function listOf(span: TreeSpan, key: string): string[] {
+export function listOf(span: TreeSpan, key: NameOf<string[]>): string[] {
   const value = span.attributes[key];
   return Array.isArray(value) ? value : [];
 }

@@ -1,5 +1,7 @@
 // The banner, the arguments, and the steps of a run that lie outside its walks.
-import type { StepKind, Tool } from "../events.ts";
+
+import type { Tool } from "@tfwalk/model";
+import type { StepKind } from "../events.ts";
 import type { LineContext, MessageReader } from "../lane.ts";
 import { UnreadableLogError } from "../limits.ts";
 import { goStrings } from "../text/go-string.ts";

@@ -1,6 +1,7 @@
 import { Exporter } from "@tfwalk/exporter";
 import { createSender, type OtlpTarget, openTraceFile } from "@tfwalk/otlp";
-import { Cluster, Dependency, topicsOf } from "@tfwalk/stream";
+import { Dependency } from "@tfwalk/service";
+import { Cluster, topicsOf } from "@tfwalk/stream";
 import { kafkaSettingsOf } from "../kafka-settings.ts";
 import { hostService } from "../service-host.ts";
 import { dependencyReadings, exposeMetrics, lagReadings, notConnected } from "../service-metrics.ts";

@@ -1,6 +1,7 @@
 import { clockOf, openWorkOf } from "@tfwalk/engine";
 import { CheckpointStore, Parser } from "@tfwalk/parser";
-import { Cluster, Dependency, topicsOf } from "@tfwalk/stream";
+import { Dependency } from "@tfwalk/service";
+import { Cluster, topicsOf } from "@tfwalk/stream";
 import { thresholdsOf } from "../alert-flags.ts";
 import { createNotifier } from "../alert-notifier.ts";
 import { kafkaSettingsOf, readPem } from "../kafka-settings.ts";

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Spool } from "@tfwalk/tailer/wrap/spool";
-import type { Exit } from "@tfwalk/tailer/wrap/supervise";
+import { Spool } from "@tfwalk/wrapper/spool";
+import type { Exit } from "@tfwalk/wrapper/supervise";
 import { say } from "../say.ts";
 import type { RunFlags } from "./run.ts";
 

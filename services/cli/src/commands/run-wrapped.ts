@@ -1,12 +1,12 @@
 // The main thread of `tfwalk run`. It starts the command before anything heavy is loaded, and then only relays
 // signals: the tracing is in a worker, so that a crash, a hang or a full heap there cannot reach the command.
 import { truncateSync } from "node:fs";
-import { inheritedStdio } from "@tfwalk/tailer/wrap/inheritance";
-import { installShims, isTerraform, moveTfPathToVariable } from "@tfwalk/tailer/wrap/install-shims";
-import { logOverrides, userLogOf } from "@tfwalk/tailer/wrap/log-settings";
-import { SHARED, Spool } from "@tfwalk/tailer/wrap/spool";
-import { exitLike, type Launch, supervise } from "@tfwalk/tailer/wrap/supervise";
-import { copyUserLog } from "@tfwalk/tailer/wrap/user-log";
+import { inheritedStdio } from "@tfwalk/wrapper/inheritance";
+import { installShims, isTerraform, moveTfPathToVariable } from "@tfwalk/wrapper/install-shims";
+import { logOverrides, userLogOf } from "@tfwalk/wrapper/log-settings";
+import { SHARED, Spool } from "@tfwalk/wrapper/spool";
+import { exitLike, type Launch, supervise } from "@tfwalk/wrapper/supervise";
+import { copyUserLog } from "@tfwalk/wrapper/user-log";
 import { reasonOf, say } from "../say.ts";
 import type { RunFlags } from "./run.ts";
 import { traceInWorker } from "./run-worker-host.ts";

@@ -1,5 +1,6 @@
-import type { RunDestination } from "@tfwalk/engine";
-import { Dependency, topicsOf } from "@tfwalk/stream";
+import { Dependency } from "@tfwalk/service";
+import { topicsOf } from "@tfwalk/stream";
+import type { RunDestination } from "@tfwalk/tflog";
 import { describeUnshipped, openShipper } from "../kafka-destination.ts";
 import type { Host } from "../service-host.ts";
 import { dependencyReadings, notConnected, type Readings } from "../service-metrics.ts";

@@ -1,4 +1,4 @@
-import { messageOf } from "@tfwalk/stream";
+import { messageOf } from "@tfwalk/service";
 import { LogReader, type RunEnd, type RunEvents } from "@tfwalk/tflog";
 import { Cursor } from "./cursor.ts";
 import type { Sighting } from "./discover.ts";

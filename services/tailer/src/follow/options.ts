@@ -1,4 +1,4 @@
-import type { Log } from "@tfwalk/stream";
+import type { Log } from "@tfwalk/service";
 import type { ReaderOptions, RunEvents } from "@tfwalk/tflog";
 import type { Positions } from "./positions.ts";
 

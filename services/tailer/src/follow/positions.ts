@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, readFileSync, renameSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import path from "node:path";
-import { type Log, messageOf } from "@tfwalk/stream";
+import { type Log, messageOf } from "@tfwalk/service";
 import type { ReaderSnapshot, RunEvents } from "@tfwalk/tflog";
 import { lock } from "proper-lockfile";
 import { writeWhole } from "../write-whole.ts";

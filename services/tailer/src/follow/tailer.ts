@@ -1,4 +1,4 @@
-import { messageOf, pause } from "@tfwalk/stream";
+import { messageOf, pause } from "@tfwalk/service";
 import { LogReader } from "@tfwalk/tflog";
 import { discover } from "./discover.ts";
 import { type EndRule, FollowedFile } from "./followed-file.ts";

@@ -1,7 +1,8 @@
 import { EventEmitter, once } from "node:events";
-import type { RunDestination, RunOrigin } from "@tfwalk/engine";
-import { type Cluster, encodeEvents, gathering, type Log, messageOf, pause, RefusedError } from "@tfwalk/stream";
-import type { RunEvents } from "@tfwalk/tflog";
+import type { RunOrigin } from "@tfwalk/model";
+import { type Log, messageOf, pause, RefusedError } from "@tfwalk/service";
+import { type Cluster, encodeEvents, gathering } from "@tfwalk/stream";
+import type { RunDestination, RunEvents } from "@tfwalk/tflog";
 import type { KeyedRecord, Outbox } from "./outbox.ts";
 
 /** Past this, `send` waits, and the log itself holds what is not yet read. */

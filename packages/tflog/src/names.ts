@@ -4,6 +4,13 @@ const KEY = /\["(?:[^"\\]|\\.)*"\]|\[\d+\]/g;
 const SUFFIX = /(?: ?\([^()"]*\)| #\d+)+$/;
 const RESOURCE = /^((?:module\.[^.]+\.)*)(data\.|ephemeral\.)?([^.]+)\.[^.]+(?:\.\d+)?$/;
 const PROVIDER = /^(?:module\.[^.]+\.)*provider(?:\["(?:[^"]*\/)?([^"/]+)"\]|\.([^.]+))(?:\.([^.]+))?$/;
+const MODULES = /^(?:module\.[^.]+(?:\.|$))+/;
+const ROLES = new Map<string, Role>([
+  ["local", "local"],
+  ["var", "variable"],
+  ["output", "output"],
+  ["check", "check"],
+]);
 const NOT_RESOURCE_TYPES = new Set([
   "var",
   "local",
@@ -15,6 +22,10 @@ const NOT_RESOURCE_TYPES = new Set([
   "check",
   "action",
 ]);
+
+/** What a vertex that is no resource or provider stands for. */
+export type Role =
+  "local" | "variable" | "output" | "check" | "module_open" | "module_close" | "provider_close" | "root";
 
 export interface ProviderName {
   type: string;
@@ -29,6 +40,11 @@ export interface ParsedName {
   block: string;
   resourceType?: string;
   isData: boolean;
+  role?: Role;
+  /** It stands for all the instances of its block. */
+  forBlock: boolean;
+  /** It destroys its resource. */
+  destroys: boolean;
   provider?: ProviderName;
   /** The provider that a resource has unless the log says otherwise. */
   impliedProvider?: ProviderName;
@@ -57,7 +73,27 @@ function partsOf(name: string): ParsedName {
   const resourceType = resource?.[3] !== undefined && !NOT_RESOURCE_TYPES.has(resource[3]) ? resource[3] : undefined;
   const impliedProvider =
     resourceType === undefined ? undefined : { type: resourceType.replace(/_.*/, ""), alias: undefined };
-  return { address, suffix, block, resourceType, isData: resource?.[2] !== undefined, provider, impliedProvider };
+  return {
+    address,
+    suffix,
+    block,
+    resourceType,
+    isData: resource?.[2] !== undefined,
+    role: resourceType === undefined ? roleOf(block, suffix, provider) : undefined,
+    forBlock: suffix.includes("expand") || suffix.includes("prepare state"),
+    destroys: suffix.includes("destroy"),
+    provider,
+    impliedProvider,
+  };
+}
+
+function roleOf(block: string, suffix: string, provider: ProviderName | undefined): Role | undefined {
+  const closes = suffix.includes("close");
+  if (provider) return closes ? "provider_close" : undefined;
+  if (block === "root") return "root";
+  const local = block.replace(MODULES, "");
+  if (local === "") return closes ? "module_close" : "module_open";
+  return ROLES.get(local.slice(0, local.indexOf(".")));
 }
 
 export function parseProvider(address: string): ProviderName | undefined {
@@ -81,5 +117,3 @@ export function moduleOf(address: string): string | undefined {
 /** A trace viewer shows some 25 characters of a name, and a provider's registry would fill them. */
 export const displayName = (name: string): string =>
   name.includes('provider["') ? name.replace(/(^|\.)provider\["(?:[^"]*\/)?([^"/]+)"\]/, "$1provider.$2") : name;
-
-export const changesResources = (walk: string): boolean => walk === "apply" || walk === "destroy";

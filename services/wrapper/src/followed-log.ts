@@ -1,4 +1,5 @@
-import type { RunContext, RunDestination } from "@tfwalk/engine";
+import type { RunContext } from "@tfwalk/model";
+import type { RunDestination } from "@tfwalk/tflog";
 import { LogReader, type ReaderOptions, type RunEnd, type RunEvents } from "@tfwalk/tflog";
 import { LogTail } from "./log-tail.ts";
 import type { Start } from "./spool.ts";

@@ -3,8 +3,8 @@ import { appendFileSync, existsSync, mkdirSync, statSync } from "node:fs";
 import path from "node:path";
 import { afterEach, describe, expect, it, vi } from "vitest";
 import { scratchDirectory } from "../../../test/support/workspace.ts";
-import { LogTail } from "../src/wrap/log-tail.ts";
-import { removeAbandonedSpools, SHARED, Spool } from "../src/wrap/spool.ts";
+import { LogTail } from "../src/log-tail.ts";
+import { removeAbandonedSpools, SHARED, Spool } from "../src/spool.ts";
 
 afterEach(() => vi.unstubAllEnvs());
 

@@ -1,5 +1,4 @@
-export type AttributeValue = string | number | boolean | string[];
-export type Attributes = Record<string, AttributeValue>;
+import type { Attributes, ResourceAttributes } from "./attributes.ts";
 
 export type SpanType =
   "run" | "walk" | "vertex" | "step" | "provider_init" | "provider_phase" | "rpc" | "http" | "continuation";
@@ -42,6 +41,6 @@ export interface Span extends SpanReference {
 /** Spans of one run, with the resource attributes that they share. */
 export interface SpanBatch {
   runId: string;
-  resource: Attributes;
+  resource: ResourceAttributes;
   spans: Span[];
 }

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { LevelFilter } from "../src/wrap/level-filter.ts";
-import { logOverrides, userLogOf } from "../src/wrap/log-settings.ts";
+import { LevelFilter } from "../src/level-filter.ts";
+import { logOverrides, userLogOf } from "../src/log-settings.ts";
 
 const records = {
   coreTrace: "2026-12-25T16:15:47.958Z [TRACE] Completed graph transform:\n  a.b - *terraform.Node\n  ------\n",

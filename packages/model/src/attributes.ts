@@ -1,0 +1,145 @@
+// Every attribute that tfwalk sets. docs/spans.md says what each means. They are a promise: add, and change none.
+
+export type Tool = "terraform" | "opentofu";
+export type Action = "create" | "update" | "delete" | "read" | "import" | "invoke" | "list";
+export type LogLevel = "trace" | "debug" | "info";
+export type RunResult = "cancellation" | "failure" | "incomplete" | "success" | "unknown";
+export type Outcome = "ok" | "error" | "skipped" | "unfinished";
+export type VertexKind = "resource" | "provider" | "expand" | "other";
+export type ProviderPhase = "launch" | "schema" | "validate" | "configure";
+export type AlertKind = "slow_provider_init" | "stalled" | "state_lock" | "throttled" | "provider_crash";
+export type ExceptionType = "provider panic" | "provider exit" | "core panic";
+
+export type Step =
+  | "graph_build"
+  | "state_lock"
+  | "state_read"
+  | "state_save"
+  | "state_unlock"
+  | "approval"
+  | "variable_prompt"
+  | "plan_render"
+  | "test_run"
+  | "module_install"
+  | "provider_install"
+  | "provisioner"
+  | "eval";
+
+export type AttributeValue = string | number | boolean | string[];
+
+interface OfAnySpan {
+  "terraform.log.line": number;
+  "terraform.inferred": boolean;
+  "terraform.outcome": Outcome;
+  "terraform.folded.count": number;
+  "terraform.folded.ms": number;
+}
+
+interface OfRun {
+  "terraform.tool": Tool;
+  "terraform.version": string;
+  "terraform.command": string;
+  "terraform.result": RunResult;
+  "terraform.parallelism": number;
+  "terraform.workspace": string;
+  "terraform.unit": string;
+  "terraform.run.id": string;
+  "terraform.log.level": LogLevel;
+  "terraform.log.coarse": boolean;
+  "terraform.notes": string[];
+  "process.exit.code": number;
+}
+
+interface OfWalkOrStep {
+  "terraform.walk": string;
+  "terraform.critical_path": string[];
+  "terraform.step": Step;
+  "terraform.backend": string;
+  "terraform.variable": string;
+  "terraform.graph.vertices": number;
+  "terraform.graph.edges": number;
+  "terraform.graph.transform": string;
+  "terraform.graph.transform_ms": number;
+}
+
+interface OfVertex {
+  "terraform.vertex.kind": VertexKind;
+  "terraform.vertex.name": string;
+  "terraform.queued_ms": number;
+  "terraform.saving_ms": number;
+  "terraform.deferred": "dependency" | "unknown_config";
+  "terraform.one_of": string[];
+  "code.file.path": string;
+  "code.line.number": number;
+  "terraform.polls": number;
+  "terraform.address": string;
+  "terraform.resource.type": string;
+  "terraform.module": string;
+  "terraform.action": Action;
+  "terraform.blocked": string[];
+  "terraform.blocked.count": number;
+}
+
+interface OfProvider {
+  "terraform.provider": string;
+  "terraform.provider.alias": string;
+  "terraform.provider.version": string;
+  "terraform.provider.phase": ProviderPhase;
+}
+
+interface OfCall {
+  "rpc.system.name": "grpc";
+  "rpc.method": string;
+  "http.request.method": string;
+  "http.request.resend_count": number;
+  "http.response.status_code": number;
+  "server.address": string;
+  "error.type": string;
+  "terraform.throttled": boolean;
+  "terraform.backoff_ms": number;
+  "terraform.request.id": string;
+}
+
+interface OfEvent {
+  "exception.type": ExceptionType;
+  "exception.message": string;
+  "exception.stacktrace": string;
+  "terraform.silence_ms": number;
+  "terraform.alert": AlertKind;
+  "terraform.alert.summary": string;
+  "terraform.alert.vertex": string;
+  "terraform.alert.call": string;
+  "terraform.alert.threshold_ms": number;
+}
+
+type Known = OfAnySpan & OfRun & OfWalkOrStep & OfVertex & OfProvider & OfCall & OfEvent;
+
+export type AttributeName = keyof Known;
+
+/** Of a span or of one of its events. What a later release stored may hold others, which are passed on unread. */
+export type Attributes = { [Name in AttributeName]?: Known[Name] };
+
+/** The names whose values are of this type. */
+export type NameOf<Value> = { [Name in AttributeName]: Known[Name] extends Value ? Name : never }[AttributeName];
+
+type ResourceName =
+  | "service.name"
+  | "host.name"
+  | "terraform.workspace"
+  | "terraform.run.id"
+  | "cicd.pipeline.name"
+  | "cicd.pipeline.run.id"
+  | "cicd.pipeline.run.url.full"
+  | "cicd.pipeline.task.name"
+  | "cicd.pipeline.task.run.url.full"
+  | "vcs.repository.url.full"
+  | "vcs.repository.name"
+  | "vcs.ref.head.name"
+  | "vcs.ref.head.revision"
+  | "vcs.change.id";
+
+/** What all the spans of a run share. It also holds the user's own attributes, which no code reads by name. */
+export type ResourceAttributes = { [Name in ResourceName]?: AttributeValue };
+
+/** Either of those, for code that passes attributes on without knowing them. */
+export type AnyAttributes = Readonly<Record<string, AttributeValue | undefined>>;

@@ -1,0 +1,18 @@
+import type { ResourceAttributes } from "./attributes.ts";
+
+/** What is known about a run from outside its log. Plain JSON: it travels with the run. */
+export interface RunContext {
+  resource: ResourceAttributes;
+  /** A W3C `traceparent` under which the run hangs. */
+  traceparent?: string;
+  /** Without a `traceparent`: a trace shared with other runs, each of which is a root in it. */
+  traceId?: string;
+  /** The directory of a Terragrunt unit, which becomes part of the run's name. */
+  unit?: string;
+}
+
+export interface RunOrigin {
+  context: RunContext;
+  /** When the log was last written to, in epoch milliseconds. It decides whether a notice is sent, and is on no span. */
+  writtenAtMs: number;
+}

@@ -1,0 +1,88 @@
+// The one definition of a walk's critical path. The assembler puts it on the walk's span, and reports explain it.
+import type { Span } from "./span.ts";
+
+/** A finished vertex, as far as the path is concerned. */
+export interface PathVertex {
+  startUs: number;
+  /** When its dependants could go on. */
+  endUs: number;
+  /** Decides between two with the same times. */
+  line: number;
+  /** The path stops at it. Any other vertex is looked through. */
+  isStep: boolean;
+}
+
+export interface PathEdges<Vertex> {
+  /** What it directly waited on. */
+  after(vertex: Vertex): readonly Vertex[];
+  /** The vertex that expanded into it. */
+  expander(vertex: Vertex): Vertex | undefined;
+}
+
+const SLOW_EVALUATION_US = 250_000;
+/** With whole-second stamps, an instant that crosses a second looks a second long. */
+const SLOW_COARSE_EVALUATION_US = 2e6;
+
+/** When a vertex gave up its slot: its work was over, and so was the saving of the state that followed. */
+export const releasedUs = ({ endUs, attributes }: Pick<Span, "endUs" | "attributes">): number =>
+  endUs + (attributes["terraform.saving_ms"] ?? 0) * 1000;
+
+/** Resources and providers are steps, and so is a local, variable or output that took a while. */
+export function pathVertexOf(span: Pick<Span, "startUs" | "endUs" | "attributes">, coarse: boolean): PathVertex {
+  const { startUs, attributes } = span;
+  const kind = attributes["terraform.vertex.kind"];
+  const slow = span.endUs - startUs >= (coarse ? SLOW_COARSE_EVALUATION_US : SLOW_EVALUATION_US);
+  const works = kind === "resource" || kind === "provider" || (kind === "other" && slow);
+  const isStep = works && attributes["terraform.outcome"] !== "skipped";
+  return { startUs, endUs: releasedUs(span), line: attributes["terraform.log.line"] ?? 0, isStep };
+}
+
+/** Of two that ended together, as all do that were open when the log ended, the one that ran longer. */
+function later<Vertex extends PathVertex>(a: Vertex | undefined, b: Vertex | undefined): Vertex | undefined {
+  if (!a || !b) return a ?? b;
+  return (a.endUs - b.endUs || b.startUs - a.startUs || a.line - b.line) >= 0 ? a : b;
+}
+
+/** For each step, the last of the steps that it waited on. A chain can be long, so this does not recurse. */
+export function findAwaited<Vertex extends PathVertex>(
+  vertices: readonly Vertex[],
+  { after, expander }: PathEdges<Vertex>,
+): Map<Vertex, Vertex | undefined> {
+  const lastChild = new Map<Vertex | undefined, Vertex | undefined>();
+  for (const step of vertices) {
+    if (!step.isStep) continue;
+    // Subgraphs are two deep: a module's instances, and a block's.
+    const parent = expander(step);
+    for (const holder of parent ? [parent, expander(parent)] : [])
+      lastChild.set(holder, later(lastChild.get(holder), step));
+  }
+
+  const awaited = new Map<Vertex, Vertex | undefined>();
+  const stack = vertices.map((vertex) => ({ vertex, expanded: false }));
+  for (let top = stack.pop(); top; top = stack.pop()) {
+    const { vertex } = top;
+    const parent = expander(vertex);
+    if (top.expanded) {
+      let last = parent && awaited.get(parent);
+      for (const earlier of after(vertex))
+        last = later(last, earlier.isStep ? earlier : (lastChild.get(earlier) ?? awaited.get(earlier)));
+      awaited.set(vertex, last);
+    } else if (!awaited.has(vertex)) {
+      // Marks it, so that a cycle in a garbled log ends here.
+      awaited.set(vertex, undefined);
+      stack.push({ vertex, expanded: true });
+      if (parent) stack.push({ vertex: parent, expanded: false });
+      for (const earlier of after(vertex)) if (!awaited.has(earlier)) stack.push({ vertex: earlier, expanded: false });
+    }
+  }
+  return new Map(vertices.flatMap((vertex) => (vertex.isStep ? [[vertex, awaited.get(vertex)]] : [])));
+}
+
+/** The steps that each waited on the one before, ending with the last to finish. */
+export function criticalPath<Vertex extends PathVertex>(awaited: Map<Vertex, Vertex | undefined>): Vertex[] {
+  let last: Vertex | undefined;
+  for (const step of awaited.keys()) last = later(last, step);
+  const path = new Set<Vertex>();
+  for (let step = last; step && !path.has(step); step = awaited.get(step)) path.add(step);
+  return [...path].reverse();
+}

@@ -1,0 +1,33 @@
+export { isRetry, isThrottled, isWasted, pauseStartUs } from "./attempt.ts";
+export type {
+  Action,
+  AlertKind,
+  AnyAttributes,
+  AttributeName,
+  Attributes,
+  AttributeValue,
+  ExceptionType,
+  LogLevel,
+  NameOf,
+  Outcome,
+  ProviderPhase,
+  ResourceAttributes,
+  RunResult,
+  Step,
+  Tool,
+  VertexKind,
+} from "./attributes.ts";
+export type { RunContext, RunOrigin } from "./context.ts";
+export {
+  criticalPath,
+  findAwaited,
+  type PathEdges,
+  type PathVertex,
+  pathVertexOf,
+  releasedUs,
+} from "./critical-path.ts";
+export { type EarlierEditions, EDITION, editionAt, FIRST_EDITION } from "./edition.ts";
+export { ignoreLaterKind } from "./exhaustive.ts";
+export type { Sink } from "./sink.ts";
+export type { Span, SpanBatch, SpanEvent, SpanReference, SpanType } from "./span.ts";
+export { changesResources } from "./walk.ts";
