@@ -1,5 +1,5 @@
+import type { AlertKind } from "@tfwalk/model";
 import { type Message, plain, webLink } from "../message.ts";
-import type { AlertKind } from "../notice.ts";
 
 /** The names that the Prometheus rules use too, so that one route serves both. */
 const ALERT_NAMES: Record<AlertKind, string> = {
