@@ -25,8 +25,8 @@ await build({
   entryPoints: {
     tfwalk: "services/cli/src/main.ts",
     // Threads and processes that tfwalk starts. It finds them beside itself, by name.
-    "reader-worker": "services/cli/src/reader-worker.ts",
-    "run-worker": "services/cli/src/commands/run-worker.ts",
+    "reader-worker": "packages/input/src/reader-worker.ts",
+    "run-worker": "services/wrapper/src/run-worker.ts",
     shim: "services/wrapper/src/shim.ts",
   },
   outdir: "dist",

@@ -1,8 +1,8 @@
 import { ProtobufTraceSerializer } from "@opentelemetry/otlp-transformer";
-import { readableSpans } from "@tfwalk/otlp/readable-span";
 import { execa } from "execa";
 import { expect, it } from "vitest";
 import { begin, done, failed, log, opening, trace, walk } from "../packages/engine/test/support.ts";
+import { readableSpans } from "../packages/otlp/src/readable-span.ts";
 import { describeWith, program } from "./support/programs.ts";
 import { initialisedConfiguration, isolatedEnv, requiredProviders } from "./support/workspace.ts";
 

@@ -1,3 +1,4 @@
+export { createNotifier } from "./create-notifier.ts";
 export { ALERT_EVENT_PREFIX } from "./ledger.ts";
 export { idOf as noticeId } from "./message.ts";
 export { ALERT_KINDS, isFresh, type Notice } from "./notice.ts";

@@ -1,3 +1,3 @@
 export type { Meter } from "@opentelemetry/api";
-export { type Metrics, type MetricsOptions, startMetrics } from "./provider.ts";
+export { type LocalMetrics, type MetricsPushOptions, openLocalMetrics, pushesMetrics } from "./local-metrics.ts";
 export { type OpenRun, RunMetrics, type RunMetricsSources } from "./run-metrics.ts";

@@ -1,10 +1,11 @@
 import { once } from "node:events";
 import { createServer } from "node:http2";
 import { text } from "node:stream/consumers";
+import { startMetrics } from "@tfwalk/service/telemetry";
 import { afterEach, expect, it, onTestFinished, vi } from "vitest";
 import { startReceiver } from "../../../test/support/receiver.ts";
 import { notice, scene, us } from "../../alerts/test/scene.ts";
-import { RunMetrics, startMetrics } from "../src/index.ts";
+import { RunMetrics } from "../src/index.ts";
 
 afterEach(() => vi.unstubAllEnvs());
 

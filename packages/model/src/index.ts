@@ -30,4 +30,5 @@ export { type EarlierEditions, EDITION, editionAt, FIRST_EDITION } from "./editi
 export { ignoreLaterKind } from "./exhaustive.ts";
 export type { Sink } from "./sink.ts";
 export type { Span, SpanBatch, SpanEvent, SpanReference, SpanType } from "./span.ts";
+export { TRACE_ID_MARK, traceLink } from "./trace-link.ts";
 export { changesResources } from "./walk.ts";

@@ -5,4 +5,6 @@ export { type EventsRecord, encodeAbandon, encodeEvents, encodeSpans, type LogRe
 export { gathering } from "./gather.ts";
 export { type Batch, type BatchHandler, GroupConsumer } from "./group-consumer.ts";
 export type { PartitionLag } from "./lag.ts";
+export { lagReadings } from "./lag-readings.ts";
+export { kafkaSettingsOf, readPem } from "./settings.ts";
 export { type IncomingRecord, type OutgoingRecord, type Topics, topicsOf } from "./topics.ts";

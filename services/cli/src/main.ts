@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { tellUser } from "@tfwalk/service/terminal";
 import { Command, CommanderError } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
 import { addDiffCommand } from "./commands/diff.ts";
@@ -8,7 +9,6 @@ import { addReportCommand } from "./commands/report.ts";
 import { addRunCommand } from "./commands/run.ts";
 import { addTailCommand } from "./commands/tail.ts";
 import { addTraceCommand } from "./commands/trace.ts";
-import { say } from "./say.ts";
 
 const program = new Command("tfwalk")
   .description("Trace Terraform and OpenTofu runs from their logs")
@@ -30,7 +30,7 @@ try {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? 0 : 2;
   } else {
-    say(error instanceof Error ? error.message : String(error));
+    tellUser(error instanceof Error ? error.message : String(error));
     process.exitCode = 1;
   }
 }

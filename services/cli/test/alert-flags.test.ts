@@ -1,7 +1,9 @@
 import { DEFAULT_THRESHOLDS } from "@tfwalk/alerts";
+import { thresholdsOf } from "@tfwalk/alerts/options";
+import { pushesMetrics } from "@tfwalk/metrics";
 import { Command } from "commander";
 import { afterEach, expect, it, vi } from "vitest";
-import { addNoticeFlags, addThresholdFlags, pushesMetrics, thresholdsOf } from "../src/alert-flags.ts";
+import { addNoticeFlags, addThresholdFlags } from "../src/flags/alerts.ts";
 
 afterEach(() => vi.unstubAllEnvs());
 

@@ -1,10 +1,11 @@
+import type { ReaderSettings } from "@tfwalk/input/reader-settings";
 import type { Threshold } from "@tfwalk/report";
 import { type Command, InvalidArgumentError } from "commander";
-import { duration, flag } from "../flags.ts";
-import { addReaderFlags, type ReaderFlags } from "../reader-flags.ts";
+import { duration, flag } from "../flags/flag.ts";
+import { addReaderFlags } from "../flags/reader.ts";
 import { addFormatFlags, type FormatFlags } from "./report.ts";
 
-export interface DiffFlags extends FormatFlags, ReaderFlags {
+export interface DiffFlags extends FormatFlags, ReaderSettings {
   threshold?: Threshold;
 }
 

@@ -1,22 +1,10 @@
+import type { ParserServiceOptions } from "@tfwalk/parser/options";
 import type { Command } from "commander";
-import { addNoticeFlags, addThresholdFlags, type NoticeOptions, type ThresholdOptions } from "../alert-flags.ts";
-import { durationFlag, flag } from "../flags.ts";
-import { addKafkaFlags, type KafkaFlags } from "../kafka-flags.ts";
-import { addDetailFlag, addTraceUrlFlag, type OutputFlags } from "../output-flags.ts";
-import { addServiceFlags, addSessionFlag, type ServiceFlags, type SessionFlag } from "../service-flags.ts";
-
-export interface ParserFlags
-  extends KafkaFlags,
-    ServiceFlags,
-    SessionFlag,
-    ThresholdOptions,
-    NoticeOptions,
-    Pick<OutputFlags, "detail" | "traceUrl"> {
-  redis: string;
-  redisPassword?: string;
-  redisCa?: string;
-  abandonAfter: number;
-}
+import { addNoticeFlags, addThresholdFlags } from "../flags/alerts.ts";
+import { durationFlag, flag } from "../flags/flag.ts";
+import { addKafkaFlags } from "../flags/kafka.ts";
+import { addDetailFlag, addTraceUrlFlag } from "../flags/output.ts";
+import { addServiceFlags, addSessionFlag } from "../flags/service.ts";
 
 export function addParserCommand(program: Command): void {
   const command = program
@@ -28,13 +16,13 @@ export function addParserCommand(program: Command): void {
     .addOption(durationFlag("--abandon-after <duration>", "close a run whose tailer has vanished for this long", "1h"));
   const shared = [addDetailFlag, addThresholdFlags, addNoticeFlags, addTraceUrlFlag, addSessionFlag, addServiceFlags];
   for (const addFlags of shared) addFlags(command);
-  addKafkaFlags(command, { required: true }).action(async (flags: ParserFlags) => {
+  addKafkaFlags(command, { required: true }).action(async (flags: ParserServiceOptions) => {
     // Not a parser of the flag's own, whose error would quote the URL and the password in it.
     if (!/^rediss?:\/\/./.test(flags.redis) || !URL.canParse(flags.redis)) {
       command.error("error: --redis must be a URL such as redis://localhost:6379, with any password percent-encoded");
     }
     if (flags.redisCa && !flags.redis.startsWith("rediss:")) command.error("error: --redis-ca needs a rediss:// URL");
-    const { runParser } = await import("./parser-service.ts");
+    const { runParser } = await import("@tfwalk/parser/service");
     await runParser(flags);
   });
 }

@@ -1,11 +1,12 @@
 import { pipeline } from "node:stream/promises";
+import { readSpans } from "@tfwalk/input";
+import type { ReaderSettings } from "@tfwalk/input/reader-settings";
+import { readerOptionsOf } from "@tfwalk/input/reader-settings";
 import { collectRuns, type Run, type TerminalOptions } from "@tfwalk/report";
-import { readSpans } from "../input.ts";
-import { type ReaderFlags, readerOptionsOf } from "../reader-flags.ts";
 
 const [NARROWEST, USUAL, WIDEST] = [60, 110, 140];
 
-export const readRuns = (file: string, flags: ReaderFlags): Promise<Run[]> =>
+export const readRuns = (file: string, flags: ReaderSettings): Promise<Run[]> =>
   collectRuns(readSpans(file, { ...readerOptionsOf(flags), detail: "full" }));
 
 export function terminalOptions(): TerminalOptions {

@@ -9,8 +9,8 @@ import {
   renderMarkdown,
   renderText,
 } from "@tfwalk/report";
-import { reasonOf, say } from "../say.ts";
-import { latestSavedTrace, tracesDirectory } from "../state-directory.ts";
+import { reasonOf, tellUser } from "@tfwalk/service/terminal";
+import { latestSavedTrace, tracesDirectory } from "@tfwalk/sinks/saved-traces";
 import type { ReportFlags } from "./report.ts";
 import { asJson, print, readRuns, terminalOptions } from "./report-output.ts";
 
@@ -30,7 +30,7 @@ async function writePage(file: string, analyses: Analysis[]): Promise<void> {
   } catch (cause) {
     throw new Error(`cannot write ${file}: ${reasonOf(cause)}`, { cause });
   }
-  say(`the page is at ${path.resolve(file)}`);
+  tellUser(`the page is at ${path.resolve(file)}`);
 }
 
 export async function report(

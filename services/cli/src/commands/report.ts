@@ -1,14 +1,15 @@
+import type { ReaderSettings } from "@tfwalk/input/reader-settings";
 import { type Command, InvalidArgumentError } from "commander";
-import { flag } from "../flags.ts";
-import { addReaderFlags, type ReaderFlags } from "../reader-flags.ts";
-import { addStateFlag, type StateFlag } from "../state-flag.ts";
+import { flag } from "../flags/flag.ts";
+import { addReaderFlags } from "../flags/reader.ts";
+import { addStateFlag, type StateFlag } from "../flags/state.ts";
 
 export interface FormatFlags {
   json?: boolean;
   markdown?: boolean;
 }
 
-export interface ReportFlags extends FormatFlags, ReaderFlags, StateFlag {
+export interface ReportFlags extends FormatFlags, ReaderSettings, StateFlag {
   html?: string;
   parallelism?: number[];
   run?: number;

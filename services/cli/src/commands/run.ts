@@ -1,24 +1,10 @@
+import type { RunOptions } from "@tfwalk/wrapper/options";
 import type { Command } from "commander";
-import {
-  addMetricsPushFlag,
-  addNoticeFlags,
-  addThresholdFlags,
-  type MetricsPushOptions,
-  type NoticeOptions,
-  type ThresholdOptions,
-} from "../alert-flags.ts";
-import { addKafkaFlags, type KafkaFlags } from "../kafka-flags.ts";
-import { addOutputFlags, type OutputFlags } from "../output-flags.ts";
-import { addReaderFlags, type ReaderFlags } from "../reader-flags.ts";
-import { addStateFlag, type StateFlag } from "../state-flag.ts";
-
-export type RunFlags = OutputFlags &
-  StateFlag &
-  ReaderFlags &
-  ThresholdOptions &
-  NoticeOptions &
-  MetricsPushOptions &
-  KafkaFlags;
+import { addMetricsPushFlag, addNoticeFlags, addThresholdFlags } from "../flags/alerts.ts";
+import { addKafkaFlags } from "../flags/kafka.ts";
+import { addOutputFlags } from "../flags/output.ts";
+import { addReaderFlags } from "../flags/reader.ts";
+import { addStateFlag } from "../flags/state.ts";
 
 export function addRunCommand(program: Command): void {
   const command = program
@@ -30,11 +16,11 @@ export function addRunCommand(program: Command): void {
     .passThroughOptions();
   const groups = [addOutputFlags, addStateFlag, addReaderFlags, addThresholdFlags, addNoticeFlags, addMetricsPushFlag];
   for (const addFlags of [...groups, addKafkaFlags]) addFlags(command);
-  command.action(async (executable: string, args: string[], flags: RunFlags) => {
+  command.action(async (executable: string, args: string[], flags: RunOptions) => {
     if (flags.out === "-" || flags.out === "/dev/stdout") {
       command.error("error: under run, standard output belongs to the command; give --out a file");
     }
-    const { runWrapped } = await import("./run-wrapped.ts");
+    const { runWrapped } = await import("@tfwalk/wrapper/run-wrapped");
     await runWrapped(executable, args, flags);
   });
 }

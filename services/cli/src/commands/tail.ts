@@ -1,19 +1,11 @@
+import type { TailOptions } from "@tfwalk/tailer/options";
 import type { Command } from "commander";
-import { addNoticeFlags, addThresholdFlags, type NoticeOptions, type ThresholdOptions } from "../alert-flags.ts";
-import { durationFlag, flag } from "../flags.ts";
-import { addKafkaFlags, type KafkaFlags } from "../kafka-flags.ts";
-import { addOutputFlags, type OutputFlags } from "../output-flags.ts";
-import { addReaderFlags, type ReaderFlags } from "../reader-flags.ts";
-import { addServiceFlags, type ServiceFlags } from "../service-flags.ts";
-
-export interface TailFlags extends KafkaFlags, ServiceFlags, OutputFlags, ReaderFlags, ThresholdOptions, NoticeOptions {
-  state?: string;
-  once?: boolean;
-  endAfter: number;
-  maxSilence: number;
-  endOnStop?: boolean;
-  shipTimeout: number;
-}
+import { addNoticeFlags, addThresholdFlags } from "../flags/alerts.ts";
+import { durationFlag, flag } from "../flags/flag.ts";
+import { addKafkaFlags } from "../flags/kafka.ts";
+import { addOutputFlags } from "../flags/output.ts";
+import { addReaderFlags } from "../flags/reader.ts";
+import { addServiceFlags } from "../flags/service.ts";
 
 export function addTailCommand(program: Command): void {
   const command = program
@@ -31,14 +23,14 @@ export function addTailCommand(program: Command): void {
   for (const addFlags of [addReaderFlags, addOutputFlags, addThresholdFlags, addNoticeFlags, addServiceFlags]) {
     addFlags(command);
   }
-  addKafkaFlags(command).action(async (paths: string[], flags: TailFlags) => {
+  addKafkaFlags(command).action(async (paths: string[], flags: TailOptions) => {
     if (paths.length === 0 && !(flags.once && flags.brokers)) command.error("error: missing required argument 'path'");
     if (paths.includes("-")) command.error('error: standard input cannot be followed; use "tfwalk trace -"');
     const misplaced = ["out", "otlp", "alertWebhook"].some((name) => command.getOptionValueSource(name) === "cli");
     if (flags.brokers && misplaced) {
       command.error("error: with --brokers, give --out and --otlp to the exporter, and --alert-webhook to the parser");
     }
-    const { runTail } = await import("./tail-service.ts");
+    const { runTail } = await import("@tfwalk/tailer/service");
     await runTail(paths, flags);
   });
 }

@@ -1,12 +1,12 @@
 import { fstatSync, type Stats, statSync } from "node:fs";
 import path from "node:path";
+import { thresholdsOf } from "@tfwalk/alerts/options";
+import { runContext } from "@tfwalk/context";
+import { readSpans } from "@tfwalk/input";
 import { type Delivery, otlpTarget } from "@tfwalk/otlp";
-import { thresholdsOf } from "../alert-flags.ts";
-import { readSpans } from "../input.ts";
-import { runContext } from "../run-context.ts";
-import { reasonOf, say } from "../say.ts";
-import { tracesDirectory } from "../state-directory.ts";
-import { TraceOutput } from "../trace-output.ts";
+import { reasonOf, tellUser } from "@tfwalk/service/terminal";
+import { TraceOutput } from "@tfwalk/sinks";
+import { tracesDirectory } from "@tfwalk/sinks/saved-traces";
 import type { TraceFlags } from "./trace.ts";
 
 /** How long a backend may go without taking a request. */
@@ -47,7 +47,7 @@ export async function traceFiles(files: string[], flags: TraceFlags): Promise<nu
   let outFault: Error | undefined;
   const output = new TraceOutput({
     ...flags,
-    say,
+    tellUser,
     target: otlpTarget(flags.otlp),
     savedAs: allSaved ? files : undefined,
     onOutFault: (error) => {
@@ -66,7 +66,7 @@ export async function traceFiles(files: string[], flags: TraceFlags): Promise<nu
         if (outFault) break;
       }
     } catch (error) {
-      say(reasonOf(error));
+      tellUser(reasonOf(error));
       failed = true;
     }
     if (outFault) break;

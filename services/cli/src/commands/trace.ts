@@ -1,10 +1,13 @@
+import type { ThresholdOptions } from "@tfwalk/alerts/options";
+import type { ReaderSettings } from "@tfwalk/input/reader-settings";
+import type { OutputOptions } from "@tfwalk/sinks";
 import type { Command } from "commander";
-import { addThresholdFlags, type ThresholdOptions } from "../alert-flags.ts";
-import { addOutputFlags, type OutputFlags } from "../output-flags.ts";
-import { addReaderFlags, type ReaderFlags } from "../reader-flags.ts";
-import { addStateFlag, type StateFlag } from "../state-flag.ts";
+import { addThresholdFlags } from "../flags/alerts.ts";
+import { addOutputFlags } from "../flags/output.ts";
+import { addReaderFlags } from "../flags/reader.ts";
+import { addStateFlag, type StateFlag } from "../flags/state.ts";
 
-export type TraceFlags = OutputFlags & ReaderFlags & ThresholdOptions & StateFlag;
+export type TraceFlags = OutputOptions & ReaderSettings & ThresholdOptions & StateFlag;
 
 export function addTraceCommand(program: Command): void {
   const command = program

@@ -1,0 +1,26 @@
+import { DEFAULT_THRESHOLDS, type Thresholds } from "./thresholds.ts";
+import type { WebhookFormat } from "./webhook.ts";
+
+export type SlowInit = Pick<Thresholds, "slowInitMs" | "slowInitMsByProvider">;
+
+export interface ThresholdOptions {
+  slowProviderInit?: SlowInit;
+  stalled?: number;
+  throttled?: number;
+  throttledMin?: number;
+}
+
+export interface NoticeOptions {
+  alertWebhook?: string;
+  alertFormat?: WebhookFormat;
+}
+
+export function thresholdsOf(options: ThresholdOptions): Thresholds {
+  return {
+    ...DEFAULT_THRESHOLDS,
+    ...options.slowProviderInit,
+    stalledMs: options.stalled ?? DEFAULT_THRESHOLDS.stalledMs,
+    throttledShare: options.throttled ?? DEFAULT_THRESHOLDS.throttledShare,
+    throttledMinMs: options.throttledMin ?? DEFAULT_THRESHOLDS.throttledMinMs,
+  };
+}

@@ -1,0 +1,105 @@
+import { realpath, stat } from "node:fs/promises";
+import { availableParallelism, hostname } from "node:os";
+import path from "node:path";
+import { DEFAULT_THRESHOLDS, type Thresholds } from "@tfwalk/alerts/watch";
+import { runContext } from "@tfwalk/context";
+import { Tracer } from "@tfwalk/engine";
+import type { RunContext, SpanBatch } from "@tfwalk/model";
+import { isSavedTrace, readTrace } from "@tfwalk/otlp";
+import { reasonOf, showProgress, type TellUser, tellUser } from "@tfwalk/service/terminal";
+import { type RunEvents, UnreadableLogError } from "@tfwalk/tflog";
+import { unfold } from "@tfwalk/walks";
+import prettyBytes from "pretty-bytes";
+import { type Chunks, openInput, type Progress } from "./input-bytes.ts";
+import { readEvents, readEventsInThread } from "./log-events.ts";
+import { type ReaderSettings, readerOptionsOf } from "./reader-settings.ts";
+
+export interface InputOptions extends ReaderSettings {
+  /** `auto`, the default, gives folded spans too, marked as such. `full` also unfolds a saved trace. */
+  detail?: "auto" | "full";
+  thresholds?: Thresholds;
+  /** For a log. By default, what the environment says. */
+  context?: RunContext;
+}
+
+const HOW_TO_RECORD = "To record a log: TF_LOG=trace TF_LOG_PATH=terraform.log terraform plan";
+const PROGRESS_EVERY_MS = 200;
+/** Below this, starting a thread costs more than it saves. */
+const THREAD_FROM_BYTES = 32 << 20;
+
+function progressOf(name: string): Progress {
+  let shownAtMs = performance.now();
+  return (readBytes, totalBytes) => {
+    if (performance.now() - shownAtMs < PROGRESS_EVERY_MS) return;
+    shownAtMs = performance.now();
+    const share =
+      totalBytes && `${Math.min(100, Math.floor((readBytes / totalBytes) * 100))}% of ${prettyBytes(totalBytes)}`;
+    showProgress(`read ${share || prettyBytes(readBytes)}: ${path.basename(name)}`);
+  };
+}
+
+async function eventsOf(
+  file: string,
+  chunks: Chunks,
+  settings: ReaderSettings,
+  warn: TellUser,
+): Promise<AsyncIterable<RunEvents[]>> {
+  const place = file === "-" ? file : await realpath(file).catch(() => path.resolve(file));
+  const options = { ...readerOptionsOf(settings), source: `${hostname()}:${place}` };
+  const large = file !== "-" && (await stat(file)).size >= THREAD_FROM_BYTES;
+  if (!large || availableParallelism() < 2) return readEvents(chunks, options);
+  await chunks.return();
+  return readEventsInThread({ file, options }, warn, progressOf(file));
+}
+
+async function* traceLog(events: AsyncIterable<RunEvents[]>, options: InputOptions): AsyncGenerator<SpanBatch> {
+  const tracer = new Tracer({ detail: options.detail ?? "auto", thresholds: options.thresholds ?? DEFAULT_THRESHOLDS });
+  const context = options.context ?? (await runContext());
+  for await (const batches of events) {
+    yield* batches.map((batch) => tracer.feed(batch, context).batch).filter(({ spans }) => spans.length > 0);
+  }
+}
+
+/** A run is held until its last span, the root, because folding cannot be undone piece by piece. */
+async function* unfolded(batches: AsyncIterable<SpanBatch>): AsyncGenerator<SpanBatch> {
+  const open = new Map<string, SpanBatch>();
+  const whole = (run: SpanBatch): SpanBatch => ({ ...run, spans: unfold(run.spans) });
+  for await (const batch of batches) {
+    const run = open.get(batch.runId) ?? { ...batch, spans: [] };
+    open.set(batch.runId, run);
+    for (const span of batch.spans) run.spans.push(span);
+    if (batch.spans.some((span) => span.type === "run") && open.delete(batch.runId)) yield whole(run);
+  }
+  for (const run of open.values()) yield whole(run);
+}
+
+async function* readSavedTrace(chunks: Chunks, options: InputOptions, warn: TellUser): AsyncGenerator<SpanBatch> {
+  // Sending it on as it is would break the flag's promise.
+  if (options.strict) warn("--strict applies to logs; a saved trace is passed on as it was saved");
+  const saved = readTrace(chunks, warn);
+  let empty = true;
+  for await (const batch of options.detail === "full" ? unfolded(saved) : saved) {
+    empty &&= batch.spans.length === 0;
+    yield batch;
+  }
+  if (empty) throw new UnreadableLogError("it is OTLP, but holds no span of a Terraform run");
+}
+
+/** The spans of a log or a saved trace: plain, gzip, or `-` for standard input. An error's message is one whole line. */
+export async function* readSpans(file: string, options: InputOptions = {}): AsyncGenerator<SpanBatch> {
+  const name = file === "-" ? "standard input" : file;
+  const warn: TellUser = (line) => tellUser(`${name}: ${line}`);
+  try {
+    const { head, chunks } = await openInput(file, warn, progressOf(name));
+    if (head.length === 0) throw new UnreadableLogError("it is empty");
+    yield* isSavedTrace(head)
+      ? readSavedTrace(chunks, options, warn)
+      : traceLog(await eventsOf(file, chunks, options, warn), options);
+  } catch (cause) {
+    const noLog = cause instanceof UnreadableLogError || (cause as NodeJS.ErrnoException).code === "ENOENT";
+    const reason = reasonOf(cause).replace(/\.$/, "");
+    throw new Error(`cannot read ${name}: ${reason}${noLog ? `. ${HOW_TO_RECORD}` : ""}`, { cause });
+  } finally {
+    showProgress();
+  }
+}

@@ -1,0 +1,33 @@
+// The thread of `readEventsInThread`.
+import { on } from "node:events";
+import { type MessagePort, parentPort, workerData } from "node:worker_threads";
+import { reasonOf } from "@tfwalk/service/terminal";
+import { UnreadableLogError } from "@tfwalk/tflog";
+import { eventPacker } from "./event-packing.ts";
+import { openInput } from "./input-bytes.ts";
+import { type FromReader, type ReaderJob, readEvents } from "./log-events.ts";
+
+/** How far this thread may be ahead, in chunks of the log. */
+const MAX_UNTAKEN = 48;
+
+const { file, options } = workerData as ReaderJob;
+const port = parentPort as MessagePort;
+const post = (message: FromReader): void => port.postMessage(message);
+const taken = on(port, "message");
+
+try {
+  const { chunks } = await openInput(
+    file,
+    (warning) => post({ warning }),
+    (...progress) => post({ progress }),
+  );
+  const pack = eventPacker();
+  let posted = 0;
+  for await (const batches of readEvents(chunks, options)) {
+    post({ events: pack(batches) });
+    if (++posted > MAX_UNTAKEN) await taken.next();
+  }
+  post({ done: true });
+} catch (error) {
+  post({ error: reasonOf(error), unreadable: error instanceof UnreadableLogError });
+}

@@ -1,0 +1,44 @@
+import { hostname } from "node:os";
+import type { Meter } from "@opentelemetry/api";
+import { reasonOf, type TellUser } from "@tfwalk/service/terminal";
+import { RunMetrics, type RunMetricsSources } from "./run-metrics.ts";
+
+export interface MetricsPushOptions {
+  otlpMetrics?: string;
+}
+
+/** An endpoint meant for traces is not enough: Jaeger and Tempo take no metrics. */
+export function pushesMetrics(options: MetricsPushOptions, env: NodeJS.ProcessEnv = process.env): boolean {
+  if (options.otlpMetrics) return true;
+  if (!env.OTEL_METRICS_EXPORTER) return Boolean(env.OTEL_EXPORTER_OTLP_METRICS_ENDPOINT);
+  return env.OTEL_METRICS_EXPORTER.split(",").some((name) => name.trim() === "otlp");
+}
+
+export interface LocalMetrics {
+  runs: RunMetrics;
+  close(waitMs: number): Promise<void>;
+}
+
+/** Nothing, unless metrics were asked for: their SDK is slow to load. */
+export async function openLocalMetrics(
+  options: MetricsPushOptions & { meter?: Meter },
+  sources: RunMetricsSources,
+  tellUser: TellUser,
+): Promise<LocalMetrics | undefined> {
+  if (!options.meter && !pushesMetrics(options)) return undefined;
+  if (options.meter) return { runs: new RunMetrics(options.meter, sources), close: async () => {} };
+
+  const { startMetrics } = await import("@tfwalk/service/telemetry");
+  const onFailure = (reason: string): void => tellUser(`warning: metrics were not pushed: ${reason}`);
+  try {
+    const metrics = startMetrics({
+      serviceName: "tfwalk",
+      resource: { "service.instance.id": hostname() },
+      push: { url: options.otlpMetrics || undefined, onFailure },
+    });
+    return { runs: new RunMetrics(metrics.meter, sources), close: (waitMs) => metrics.shutdown(waitMs) };
+  } catch (error) {
+    onFailure(reasonOf(error));
+    return undefined;
+  }
+}

@@ -1,0 +1,2 @@
+export type { OutputOptions } from "./options.ts";
+export { TraceOutput } from "./trace-output.ts";

@@ -1,0 +1,37 @@
+import { readdirSync, statSync, writeFileSync } from "node:fs";
+import path from "node:path";
+import { describe, expect, it } from "vitest";
+import { scratchDirectory } from "../../../test/support/workspace.ts";
+import { latestSavedTrace, pruneTraces, SavedTrace, tracesDirectory } from "../src/saved-traces.ts";
+
+describe("the state directory", () => {
+  it("is private, and its latest trace is the latest finished one", () => {
+    const state = path.join(scratchDirectory(), "state");
+    expect(latestSavedTrace(state)).toBeUndefined();
+    const finished = new SavedTrace(state);
+    finished.close();
+    const open = new SavedTrace(state);
+    expect(latestSavedTrace(state)).toBe(finished.file);
+    const modes = [state, tracesDirectory(state), finished.file].map((file) => statSync(file).mode & 0o777);
+    expect(modes).toEqual([0o700, 0o700, 0o600]);
+    open.discard();
+  });
+
+  it("keeps 100 traces for 30 days, unsent ones longer, and files that are not its own for ever", () => {
+    const state = scratchDirectory();
+    const directory = tracesDirectory(state);
+    const unsent = new SavedTrace(state);
+    unsent.markUnsent();
+    unsent.close();
+    writeFileSync(path.join(directory, "mine.jsonl"), "");
+    for (let count = 0; count < 105; count++) new SavedTrace(state).close();
+    expect(readdirSync(directory)).toHaveLength(102);
+
+    const afterDays = (days) => {
+      pruneTraces(directory, Date.now() + days * 86_400_000);
+      return readdirSync(directory).sort();
+    };
+    expect(afterDays(31)).toEqual([path.basename(unsent.file), "mine.jsonl"]);
+    expect(afterDays(91)).toEqual(["mine.jsonl"]);
+  });
+});

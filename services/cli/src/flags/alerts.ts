@@ -1,0 +1,80 @@
+import type { WebhookFormat } from "@tfwalk/alerts";
+import type { SlowInit } from "@tfwalk/alerts/options";
+import { DEFAULT_THRESHOLDS } from "@tfwalk/alerts/thresholds";
+import { type Command, InvalidArgumentError } from "commander";
+import { duration, flag } from "./flag.ts";
+
+/** `20s`, `aws=30s` or `20s,aws=30s`. A repeated flag adds to the one before. */
+function slowInit(text: string, before: SlowInit): SlowInit {
+  let { slowInitMs, slowInitMsByProvider } = before;
+  for (const part of text.split(",")) {
+    const [, provider, time = ""] = /^(?:([a-z0-9][\w-]*)=)?([^=]*)$/i.exec(part.trim()) ?? [];
+    if (!time)
+      throw new InvalidArgumentError("Expected 20s, aws=30s or 20s,aws=30s, with a provider's type and no alias.");
+    if (provider) slowInitMsByProvider = { ...slowInitMsByProvider, [provider.toLowerCase()]: duration(time) };
+    else slowInitMs = duration(time);
+  }
+  return { slowInitMs, slowInitMsByProvider };
+}
+
+function share(text: string): number {
+  const percent = /^\d+(\.\d+)?%$/.test(text) ? Number.parseFloat(text) : 0;
+  if (percent <= 0 || percent > 100) throw new InvalidArgumentError("Expected a share up to 100%, such as 25%.");
+  return percent / 100;
+}
+
+export function addThresholdFlags(command: Command): Command {
+  const { slowInitMs, slowInitMsByProvider, stalledMs, throttledShare, throttledMinMs } = DEFAULT_THRESHOLDS;
+  return command
+    .addOption(
+      flag("--slow-provider-init <durations>", "alert when a provider takes this long to start, such as 20s,aws=30s")
+        .argParser(slowInit)
+        .default({ slowInitMs, slowInitMsByProvider }, `${slowInitMs / 1000}s`),
+    )
+    .addOption(
+      flag("--stalled <duration>", "alert when a walk makes no progress, or waits for the state lock, for this long")
+        .argParser(duration)
+        .default(stalledMs, `${stalledMs / 60_000}m`),
+    )
+    .addOption(
+      flag("--throttled <share>", "alert when retries take this share of a run")
+        .argParser(share)
+        .default(throttledShare, `${throttledShare * 100}%`),
+    )
+    .addOption(
+      flag("--throttled-min <duration>", "but only once they have taken this long")
+        .argParser(duration)
+        .default(throttledMinMs, `${throttledMinMs / 1000}s`),
+    );
+}
+
+/** Checked after parsing, because commander quotes a value that a parser refuses, and this one is a secret. */
+function addSecretUrlFlag(command: Command, flags: string, description: string): Command {
+  const option = flag(flags, description);
+  return command.addOption(option).hook("preAction", () => {
+    const url: string | undefined = command.getOptionValue(option.attributeName());
+    // CI systems hand an unset secret over as an empty variable.
+    if (!url || (URL.canParse(url) && /^https?:$/.test(new URL(url).protocol))) return;
+    command.error(`error: ${option.long} must be an http:// or https:// URL`);
+  });
+}
+
+export function addNoticeFlags(command: Command): Command {
+  return addSecretUrlFlag(
+    command,
+    "--alert-webhook <url>",
+    "post each alert here when it fires and resolves",
+  ).addOption(
+    flag("--alert-format <format>", "what the webhook expects")
+      .choices(["json", "slack", "alertmanager"] satisfies WebhookFormat[])
+      .default("json"),
+  );
+}
+
+export function addMetricsPushFlag(command: Command): Command {
+  return addSecretUrlFlag(
+    command,
+    "--otlp-metrics <url>",
+    "push metrics by OTLP, such as to http://HOST:4318/v1/metrics",
+  );
+}

@@ -1,1 +1,0 @@
-export { Exporter, type ExporterOptions } from "./exporter.ts";

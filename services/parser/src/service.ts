@@ -1,0 +1,62 @@
+import { createNotifier } from "@tfwalk/alerts";
+import { thresholdsOf } from "@tfwalk/alerts/options";
+import { clockOf, openWorkOf } from "@tfwalk/engine";
+import { openLocalMetrics } from "@tfwalk/metrics";
+import { Dependency } from "@tfwalk/service";
+import { hostService } from "@tfwalk/service/host";
+import { dependencyReadings, exposeMetrics, notConnected } from "@tfwalk/service/readings";
+import { Cluster, kafkaSettingsOf, lagReadings, readPem, topicsOf } from "@tfwalk/stream";
+import { CheckpointStore } from "./checkpoint-store.ts";
+import type { ParserServiceOptions } from "./options.ts";
+import { Parser } from "./parser.ts";
+
+const NOTICE_WAIT_MS = 2000;
+
+export const runParser = (flags: ParserServiceOptions): Promise<void> =>
+  hostService("parser", flags, async (host) => {
+    const { log, meter } = host;
+    const { topicPrefix } = flags;
+    const warn = (line: string): void => log.warn(line);
+    const notifier = createNotifier(flags, warn);
+    const openRuns = () =>
+      parser.runs.map(({ run, writtenAtMs }) => ({
+        work: openWorkOf(run),
+        clockUs: clockOf(run),
+        watch: run.watch,
+        writtenAtMs,
+      }));
+    const metrics = meter && (await openLocalMetrics({ meter }, { openRuns, noticeCounts: notifier.counts }, warn));
+
+    const [kafka, redis] = [new Dependency("kafka", log), new Dependency("redis", log)];
+    const redisSettings = { url: flags.redis, password: flags.redisPassword, ca: readPem("--redis-ca", flags.redisCa) };
+    const parser: Parser = new Parser({
+      cluster: new Cluster(kafkaSettingsOf(flags), Object.values(topicsOf(topicPrefix)), kafka),
+      store: new CheckpointStore(redisSettings, topicPrefix, redis),
+      topicPrefix,
+      sessionTimeoutMs: flags.sessionTimeout,
+      abandonAfterMs: flags.abandonAfter,
+      settings: { detail: flags.detail, thresholds: thresholdsOf(flags) },
+      log,
+      onOutput({ batch, notices, writtenAtMs }) {
+        notifier.notify(notices, writtenAtMs);
+        metrics?.runs.record(batch);
+        metrics?.runs.recordNotices(notices, writtenAtMs);
+      },
+    });
+
+    const { consumer, stats } = parser;
+    host.unready = () => [...notConnected([kafka, redis]), ...(consumer.joined ? [] : ["not in its consumer group"])];
+    exposeMetrics(meter, {
+      ...dependencyReadings([kafka, redis]),
+      ...lagReadings(consumer),
+      tfwalk_open_runs: () => parser.runs.length,
+      tfwalk_bytes: () => ["direction", { in: stats.bytesIn, out: stats.bytesOut }],
+      tfwalk_spans: () => stats.spans,
+      tfwalk_dropped: () => ["reason", { ...parser.dropped, expired: consumer.expired }],
+      tfwalk_abandoned_runs: () => stats.abandoned,
+      tfwalk_rebuilds: () => stats.rebuilds,
+      tfwalk_checkpoint_bytes: () => stats.checkpointBytes,
+    });
+    await parser.run(host.stop).finally(() => notifier.close(NOTICE_WAIT_MS));
+    return 0;
+  });

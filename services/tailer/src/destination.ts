@@ -1,0 +1,39 @@
+import type { Host } from "@tfwalk/service/host";
+import type { Readings } from "@tfwalk/service/readings";
+import type { RunDestination } from "@tfwalk/tflog";
+import type { TailOptions } from "./options.ts";
+
+export interface TailDestination {
+  /** Calls may overlap. */
+  send: RunDestination["send"];
+  /** Positions are kept apart for each destination, so that none is sent the second half of a run. */
+  name: string;
+  keepsOpenRuns: boolean;
+  readings: Readings;
+  stats: { bytesOut: number; dropped: Record<string, number> };
+  unready(): string[];
+  /** Gives whether everything arrived. */
+  close(): Promise<boolean>;
+}
+
+export async function toThisProcess(flags: TailOptions, { log, meter }: Host): Promise<TailDestination> {
+  const [{ openLocalDestination }, { default: pLimit }] = await Promise.all([
+    import("@tfwalk/sinks/local-destination"),
+    import("p-limit"),
+  ]);
+  const tellUser = (line: string): void => (/^(warning|alert)/i.test(line) ? log.warn(line) : log.info(line));
+  const destination = await openLocalDestination({ ...flags, continuous: true, meter, tellUser });
+  const inTurn = pLimit(1);
+  return {
+    send: (batches, origin) => inTurn(() => destination.send(batches, origin)),
+    name: "local",
+    keepsOpenRuns: false,
+    readings: {},
+    stats: { bytesOut: 0, dropped: {} },
+    unready: () => [],
+    async close() {
+      await destination.close(flags.shipTimeout);
+      return destination.complete;
+    },
+  };
+}

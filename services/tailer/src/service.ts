@@ -1,0 +1,67 @@
+import { hostname } from "node:os";
+import path from "node:path";
+import { runContext } from "@tfwalk/context";
+import { readerOptionsOf } from "@tfwalk/input/reader-settings";
+import { hostService } from "@tfwalk/service/host";
+import { exposeMetrics } from "@tfwalk/service/readings";
+import { stateDirectory } from "@tfwalk/service/state-directory";
+import { secretsOf } from "@tfwalk/tflog";
+import { toThisProcess } from "./destination.ts";
+import { noPositions, openPositions } from "./follow/positions.ts";
+import { Tailer } from "./follow/tailer.ts";
+import type { TailOptions } from "./options.ts";
+
+export const runTail = (patterns: string[], flags: TailOptions): Promise<void> =>
+  hostService("tailer", flags, async (host) => {
+    const { log, stop } = host;
+    const state = stateDirectory(flags.state);
+    const open = flags.brokers ? (await import("./to-kafka.ts")).toKafka : toThisProcess;
+    const destination = await open(flags, host);
+    if (patterns.length === 0) return (await destination.close()) ? 0 : 1;
+
+    const onLockLost = (error: Error): never => {
+      log.fatal(error.message);
+      process.exit(1);
+    };
+    const positions = flags.state
+      ? await openPositions(path.join(state, "positions", destination.name), log, onLockLost)
+      : noPositions;
+    const context = await runContext();
+    const own = ["positions", "outbox", "traces"].map((name) => path.join(state, name));
+    const tailer = new Tailer({
+      patterns,
+      excluded: flags.out ? [...own, path.resolve(flags.out)] : own,
+      send: (batches, writtenAtMs) => destination.send(batches, { context, writtenAtMs }),
+      keepsOpenRuns: destination.keepsOpenRuns,
+      positions,
+      reader: { ...readerOptionsOf(flags), secrets: secretsOf([], process.env) },
+      sourceOf: (file) => `${hostname()}:${file}`,
+      endAfterMs: flags.endAfter,
+      maxSilenceMs: flags.maxSilence,
+      log,
+    });
+
+    const { stats } = tailer;
+    host.unready = destination.unready;
+    exposeMetrics(host.meter, {
+      ...destination.readings,
+      tfwalk_open_runs: () => tailer.openFiles.reduce((sum, file) => sum + file.openRuns, 0),
+      tfwalk_unread_bytes: () => tailer.openFiles.reduce((sum, file) => sum + file.unreadBytes, 0),
+      tfwalk_bytes: () => ["direction", { in: stats.bytesIn, out: destination.stats.bytesOut }],
+      tfwalk_dropped: () => ["reason", { ...destination.stats.dropped, unreadable_file: stats.unreadableFiles }],
+    });
+
+    let problem: string | undefined;
+    if (flags.once) {
+      problem = await tailer.once(stop);
+    } else {
+      log.info(`Following ${patterns.join(", ")}.`);
+      // With neither Kafka nor a position to come back to, a run that is left open would never be ended.
+      await tailer.follow(stop, Boolean(flags.endOnStop) || !(flags.brokers || flags.state));
+    }
+    if (problem) log.error(problem);
+    await positions.close();
+    const delivered = await destination.close();
+    // A sidecar that was told to stop has kept what it could not ship, and must not make its pod look failed.
+    return flags.once && (problem || !delivered || stats.unreadableFiles > 0 || stop.aborted) ? 1 : 0;
+  });

@@ -1,0 +1,56 @@
+import path from "node:path";
+import { Dependency, type Log } from "@tfwalk/service";
+import { Cluster, kafkaSettingsOf, topicsOf } from "@tfwalk/stream";
+import type { KafkaOptions } from "@tfwalk/stream/options";
+import type { RunDestination } from "@tfwalk/tflog";
+import { quote } from "shlex";
+import { Outbox } from "./outbox.ts";
+import { Shipper } from "./shipper.ts";
+
+/** A Kafka that is known to be failing gets one more chance at exit, not the whole wait. */
+const FAILING_KAFKA_WAIT_MS = 1500;
+
+export interface KafkaDestinationOptions extends KafkaOptions {
+  stateDirectory: string;
+  warn(line: string): void;
+}
+
+/** Starts shipping, beginning with what earlier processes left in the state directory. It does not wait for Kafka. */
+export function openShipper(flags: KafkaOptions, stateDirectory: string, kafka: Dependency, log: Log): Shipper {
+  const { logs } = topicsOf(flags.topicPrefix);
+  const settings = kafkaSettingsOf(flags);
+  const outbox = new Outbox(path.join(stateDirectory, "outbox", logs));
+  return new Shipper(new Cluster(settings, [logs], kafka), logs, outbox, log);
+}
+
+/** Says what was left behind, and how to ship it. Credentials are left out of the command. */
+export function describeUnshipped(flags: KafkaOptions, stateDirectory: string, shipper: Shipper): string {
+  const words = Object.entries({
+    "--state": path.resolve(stateDirectory),
+    "--brokers": flags.brokers?.join(","),
+    "--topic-prefix": flags.topicPrefix === "tfwalk" ? undefined : flags.topicPrefix,
+    "--kafka-tls": flags.kafkaTls,
+    "--kafka-ca": flags.kafkaCa,
+    "--kafka-cert": flags.kafkaCert,
+    "--kafka-key": flags.kafkaKey,
+    "--kafka-sasl": flags.kafkaSasl,
+    "--kafka-username": flags.kafkaUsername,
+  }).flatMap(([name, value]) => (value === undefined ? [] : [name, quote(String(value))]));
+  const size = `${Math.ceil(shipper.outbox.bytes / 1000)} kB`;
+  return `Kafka did not take ${size} of events. The next run ships them, as does: tfwalk tail --once ${words.join(" ")}`;
+}
+
+export async function openKafkaDestination(options: KafkaDestinationOptions): Promise<RunDestination> {
+  const { stateDirectory, warn } = options;
+  const log: Log = { info: () => {}, warn, error: warn };
+  const kafka = new Dependency("kafka", log);
+  const shipper = openShipper(options, stateDirectory, kafka, log);
+  return {
+    send: (batches, origin) => shipper.send(batches, origin),
+    async close(waitMs) {
+      await shipper.flush(Math.min(waitMs, FAILING_KAFKA_WAIT_MS));
+      await shipper.close(kafka.problem ? 0 : waitMs - FAILING_KAFKA_WAIT_MS);
+      if (shipper.outbox.bytes > 0) warn(describeUnshipped(options, stateDirectory, shipper));
+    },
+  };
+}

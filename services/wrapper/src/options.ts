@@ -1,0 +1,11 @@
+import type { NoticeOptions, ThresholdOptions } from "@tfwalk/alerts/options";
+import type { ReaderSettings } from "@tfwalk/input/reader-settings";
+import type { MetricsPushOptions } from "@tfwalk/metrics";
+import type { OutputOptions } from "@tfwalk/sinks";
+import type { KafkaOptions } from "@tfwalk/stream/options";
+
+export type RunOptions = OutputOptions & { state?: string } & ReaderSettings &
+  ThresholdOptions &
+  NoticeOptions &
+  MetricsPushOptions &
+  KafkaOptions;

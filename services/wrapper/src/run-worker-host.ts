@@ -1,0 +1,56 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { tellUser } from "@tfwalk/service/terminal";
+import type { RunOptions } from "./options.ts";
+import { Spool } from "./spool.ts";
+import type { Exit } from "./supervise.ts";
+
+export interface WorkerJob {
+  spool: string;
+  command: string;
+  args: string[];
+  flags: RunOptions;
+}
+export type ToWorker = { exit: Exit } | { hurry: true };
+export type FromWorker = { line: string } | { runs: number };
+
+const POLL_MS = 50;
+/** From the command's end. The worker gives up on a backend sooner, so this is for a worker that is stuck. */
+const DEADLINE_MS = 9500;
+const HURRIED_DEADLINE_MS = 1000;
+
+/** Traces the spool, and gives the number of runs. No thread is started for a command that logs nothing. */
+export async function traceInWorker(job: WorkerJob, exit: Promise<Exit>): Promise<number> {
+  const spool = new Spool(job.spool);
+  while (spool.isEmpty) {
+    if ((await Promise.race([exit, sleep(POLL_MS)])) && spool.isEmpty) return 0;
+  }
+
+  const { Worker } = await import("node:worker_threads");
+  // Its own standard streams go nowhere, so that no library can write among Terraform's output.
+  const worker = new Worker(new URL("./run-worker.js", import.meta.url), {
+    workerData: job,
+    stdout: true,
+    stderr: true,
+  });
+  const tell = (message: ToWorker): void => worker.postMessage(message);
+
+  return new Promise((resolve, reject) => {
+    worker.on("message", (message: FromWorker) => ("line" in message ? tellUser(message.line) : resolve(message.runs)));
+    worker.on("error", reject);
+    worker.on("exit", () => reject(new Error("its thread ended early")));
+    const giveUpIn = (ms: number): void => void setTimeout(() => reject(new Error("it did not finish in time")), ms);
+
+    void exit.then(async (ended) => {
+      tell({ exit: ended });
+      giveUpIn(DEADLINE_MS);
+      // The signal that ended the command may reach this process just after the news of it.
+      await sleep(POLL_MS);
+      for (const signal of ["SIGINT", "SIGTERM"]) {
+        process.once(signal, () => {
+          tell({ hurry: true });
+          giveUpIn(HURRIED_DEADLINE_MS);
+        });
+      }
+    });
+  });
+}
