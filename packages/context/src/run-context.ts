@@ -6,6 +6,7 @@ import { unescape as percentDecode } from "node:querystring";
 import { promisify } from "node:util";
 import type { Attributes, RunContext } from "@tfwalk/model";
 import { type CiFacts, ciFacts } from "./ci-facts.ts";
+import { traceparentIn } from "./traceparent.ts";
 
 const MAX_VALUE_LENGTH = 1024;
 const GIT_TIMEOUT_MS = 1000;
@@ -45,13 +46,6 @@ function userAttributes(env: NodeJS.ProcessEnv): [string, string][] {
   });
 }
 
-/** A malformed one is ignored, as the W3C standard asks. */
-function traceparentOf(env: NodeJS.ProcessEnv): string | undefined {
-  const text = env.TRACEPARENT?.trim().toLowerCase() ?? "";
-  const match = /^(?!ff)[0-9a-f]{2}-((?!0{32})[0-9a-f]{32}-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2})(-|$)/.exec(text);
-  return match ? `00-${match[1]}` : undefined;
-}
-
 /**
  * What the environment says of a run. Give `directory` only where Terraform is known to run in it: its git checkout
  * and its selected workspace are then described too. Never rejects.
@@ -79,6 +73,6 @@ export async function runContext(env: NodeJS.ProcessEnv = process.env, directory
   const resource: Attributes = Object.fromEntries(
     facts.flatMap(([key, value]) => (key && value ? [[key, value.slice(0, MAX_VALUE_LENGTH)]] : [])),
   );
-  const traceparent = traceparentOf(env);
+  const traceparent = traceparentIn(env);
   return traceparent ? { resource, traceparent } : { resource };
 }

@@ -28,15 +28,15 @@ export async function openLocalMetrics(
   if (!options.meter && !pushesMetrics(options)) return undefined;
   if (options.meter) return { runs: new RunMetrics(options.meter, sources), close: async () => {} };
 
-  const { startMetrics } = await import("@tfwalk/service/telemetry");
+  const { startTelemetry } = await import("@tfwalk/service/telemetry");
   const onFailure = (reason: string): void => tellUser(`warning: metrics were not pushed: ${reason}`);
   try {
-    const metrics = startMetrics({
+    const telemetry = startTelemetry({
       serviceName: "tfwalk",
       resource: { "service.instance.id": hostname() },
       push: { url: options.otlpMetrics || undefined, onFailure },
     });
-    return { runs: new RunMetrics(metrics.meter, sources), close: (waitMs) => metrics.shutdown(waitMs) };
+    return { runs: new RunMetrics(telemetry.meter, sources), close: (waitMs) => telemetry.shutdown(waitMs) };
   } catch (error) {
     onFailure(reasonOf(error));
     return undefined;

@@ -1,7 +1,8 @@
 import { once } from "node:events";
 import { createServer } from "node:http2";
 import { text } from "node:stream/consumers";
-import { startMetrics } from "@tfwalk/service/telemetry";
+import { metrics as globalMetrics } from "@opentelemetry/api";
+import { startTelemetry } from "@tfwalk/service/telemetry";
 import { afterEach, expect, it, onTestFinished, vi } from "vitest";
 import { startReceiver } from "../../../test/support/receiver.ts";
 import { notice, scene, us } from "../../alerts/test/scene.ts";
@@ -10,8 +11,9 @@ import { RunMetrics } from "../src/index.ts";
 afterEach(() => vi.unstubAllEnvs());
 
 async function open(push) {
-  const metrics = startMetrics({ serviceName: "test", push });
-  onTestFinished(() => metrics.shutdown());
+  const metrics = startTelemetry({ serviceName: "test", push });
+  // A process has one SDK, and each test stands for a process.
+  onTestFinished(() => metrics.shutdown().then(() => globalMetrics.disable()));
   const openRuns = [];
   const runs = new RunMetrics(metrics.meter, { openRuns: () => openRuns, noticeCounts: { failed: 2 } });
   const server = await startReceiver((response, request) => metrics.handleRequest(request, response));

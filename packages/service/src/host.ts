@@ -5,7 +5,7 @@ import type { Meter } from "@opentelemetry/api";
 import type { Logger } from "pino";
 import { messageOf, RefusedError } from "./dependency.ts";
 import { createLogger } from "./logger.ts";
-import type { Metrics } from "./telemetry/sdk.ts";
+import type { Telemetry } from "./telemetry/sdk.ts";
 
 export interface ServiceOptions {
   metricsPort?: number;
@@ -36,10 +36,10 @@ function stopSignal(log: Logger): AbortSignal {
   return stop.signal;
 }
 
-async function serve({ metricsPort, metricsHost }: ServiceOptions, metrics: Metrics, host: Host): Promise<void> {
+async function serve({ metricsPort, metricsHost }: ServiceOptions, telemetry: Telemetry, host: Host): Promise<void> {
   const server = createServer((request, response) => {
     const route = request.url?.split("?")[0];
-    if (route === "/metrics") return metrics.handleRequest(request, response);
+    if (route === "/metrics") return telemetry.handleRequest(request, response);
     const known = route === "/healthz" || route === "/readyz";
     const problems = route !== "/readyz" ? [] : host.stop.aborted ? ["stopping"] : host.unready();
     response.writeHead(known ? (problems.length > 0 ? 503 : 200) : 404, { "content-type": "text/plain" });
@@ -50,7 +50,7 @@ async function serve({ metricsPort, metricsHost }: ServiceOptions, metrics: Metr
   });
 }
 
-/** Gives a service its log, signals and HTTP routes, and ends the process with the exit code that it gives. */
+/** Gives a service its log, signals, metrics and HTTP routes, and ends the process with the exit code that it gives. */
 export async function hostService(
   name: string,
   flags: ServiceOptions,
@@ -67,16 +67,18 @@ export async function hostService(
   process.on("uncaughtException", (error) => process.exit(fail(error.stack)));
   process.removeAllListeners("warning").on("warning", ({ message }) => log.warn(message));
 
+  let telemetry: Telemetry | undefined;
   const run = async (): Promise<number> => {
     if (flags.metricsPort) {
-      const { startMetrics } = await import("./telemetry/sdk.ts");
-      const metrics = startMetrics({ serviceName: `tfwalk-${name}` });
-      host.meter = metrics.meter;
-      await serve(flags, metrics, host);
+      const { startTelemetry } = await import("./telemetry/sdk.ts");
+      telemetry = startTelemetry({ serviceName: `tfwalk-${name}`, log });
+      host.meter = telemetry.meter;
+      await serve(flags, telemetry, host);
     }
     return service(host);
   };
   const code = await run().catch(fail);
+  await telemetry?.shutdown();
   // A request that was given up would keep the process alive.
   process.stdout.write("", () => process.exit(code));
 }

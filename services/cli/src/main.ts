@@ -10,6 +10,9 @@ import { addRunCommand } from "./commands/run.ts";
 import { addTailCommand } from "./commands/tail.ts";
 import { addTraceCommand } from "./commands/trace.ts";
 
+// Standard output is for results. OpenTelemetry would write there under OTEL_LOG_LEVEL.
+console.debug = console.info = console.error;
+
 const program = new Command("tfwalk")
   .description("Trace Terraform and OpenTofu runs from their logs")
   .version(manifest.version)

@@ -1,21 +1,26 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { setTimeout as sleep } from "node:timers/promises";
-import { type Meter, metrics } from "@opentelemetry/api";
+import { format } from "node:util";
+import { diag, type Meter, metrics } from "@opentelemetry/api";
+import { diagLogLevelFromString, getStringFromEnv } from "@opentelemetry/core";
 import { PrometheusExporter } from "@opentelemetry/exporter-prometheus";
 import { resourceFromAttributes } from "@opentelemetry/resources";
-import { NodeSDK, type NodeSDKConfiguration } from "@opentelemetry/sdk-node";
+import { NodeSDK } from "@opentelemetry/sdk-node";
+import pTimeout from "p-timeout";
+import type { Log } from "../dependency.ts";
 import { createPush, type PushOptions } from "./push.ts";
 
-export interface MetricsOptions {
+export interface TelemetryOptions {
   serviceName: string;
   /** Further resource attributes. */
   resource?: Record<string, string>;
   /** Also push by OTLP, for a process that ends too soon to be scraped. */
   push?: PushOptions;
+  /** Gets what `OTEL_LOG_LEVEL` asks the SDK to tell. Without it, that is dropped. */
+  log?: Log;
 }
 
-export interface Metrics {
-  /** For further instruments. Prometheus shows their names as given, with `_total` added to a counter's. */
+export interface Telemetry {
+  /** Prometheus shows the names of its instruments as given, with `_total` added to a counter's. */
   meter: Meter;
   /** Answers `GET /metrics`. */
   handleRequest(request: IncomingMessage, response: ServerResponse): void;
@@ -23,22 +28,25 @@ export interface Metrics {
   shutdown(waitMs?: number): Promise<void>;
 }
 
-/** Given OTEL_LOG_LEVEL, the SDK would log to standard output, which belongs to Terraform. */
-function quietSdk(configuration: Partial<NodeSDKConfiguration>): NodeSDK {
-  const level = process.env.OTEL_LOG_LEVEL;
-  delete process.env.OTEL_LOG_LEVEL;
-  try {
-    return new NodeSDK(configuration);
-  } finally {
-    if (level !== undefined) process.env.OTEL_LOG_LEVEL = level;
-  }
+/** The SDK's constructor chooses the console, so this comes after it. */
+function sendDiagnosticsTo(log: Log | undefined): void {
+  const logLevel = diagLogLevelFromString(getStringFromEnv("OTEL_LOG_LEVEL"));
+  if (logLevel === undefined) return;
+  const at =
+    (level: keyof Log) =>
+    (...parts: unknown[]): void =>
+      log?.[level](format(...parts));
+  const logger = { error: at("error"), warn: at("warn"), info: at("info"), debug: at("info"), verbose: at("info") };
+  diag.setLogger(logger, { logLevel, suppressOverrideMessage: true });
 }
 
-export function startMetrics({ serviceName, resource, push: pushOptions }: MetricsOptions): Metrics {
+/** Starts the process's one OpenTelemetry SDK, which is the global meter provider from then on. */
+export function startTelemetry({ serviceName, resource = {}, push: pushOptions, log }: TelemetryOptions): Telemetry {
   const scraped = new PrometheusExporter({ preventServerStart: true, withoutScopeInfo: true });
   const push = pushOptions && createPush(pushOptions);
-  const sdk = quietSdk({
-    resource: resourceFromAttributes({ "service.name": serviceName, ...resource }),
+  const sdk = new NodeSDK({
+    serviceName,
+    resource: resourceFromAttributes(resource),
     // The process detector would export the command line, with its -var values.
     autoDetectResources: false,
     metricReaders: push ? [scraped, push.reader] : [scraped],
@@ -47,24 +55,17 @@ export function startMetrics({ serviceName, resource, push: pushOptions }: Metri
     logRecordProcessors: [],
     textMapPropagator: null,
   });
+  sendDiagnosticsTo(log);
   sdk.start();
-  const meter = metrics.getMeter("tfwalk");
-  // The SDK hands out its provider only through a global, which a second one could not take while it is set.
-  metrics.disable();
 
   let closing: Promise<void> | undefined;
-  async function close(waitMs: number): Promise<void> {
-    const done = new AbortController();
-    const late = sleep(waitMs, undefined, { signal: done.signal }).then(() => push?.fail("no answer before exit"));
-    await Promise.race([sdk.shutdown(), late]).catch(() => {});
-    done.abort();
-  }
-
   return {
-    meter,
+    meter: metrics.getMeter("tfwalk"),
     handleRequest: (request, response) => scraped.getMetricsRequestHandler(request, response),
     shutdown(waitMs = 2000) {
-      closing ??= close(waitMs);
+      const fallback = (): void => push?.fail("no answer before exit");
+      // A failed push has been told already.
+      closing ??= pTimeout(sdk.shutdown(), { milliseconds: Math.max(1, waitMs), fallback }).catch(() => {});
       return closing;
     },
   };
