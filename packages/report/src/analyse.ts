@@ -10,7 +10,7 @@ import { totalRetries } from "./measure/retries.ts";
 import { findSlowest, SLOWEST_KEPT, totalProviders } from "./measure/totals.ts";
 import type { RunReport } from "./report-types.ts";
 import { lengthOf, toMs } from "./run/intervals.ts";
-import type { Run } from "./run/run.ts";
+import type { RunTree } from "./run/run-tree.ts";
 import { isInferred, listOf, textOf } from "./run/span-tree.ts";
 import { floorUs } from "./schedule/what-if.ts";
 
@@ -19,7 +19,7 @@ export interface Analysis {
   report: RunReport;
 }
 
-function notesOf(run: Run): string[] {
+function notesOf(run: RunTree): string[] {
   const notes = [...listOf(run.span, "terraform.notes")];
   if (run.coarse) notes.push("The log has whole-second stamps, so times are estimates, good to about 1s.");
   if (
@@ -33,7 +33,7 @@ function notesOf(run: Run): string[] {
 }
 
 /** `settings` are the values of `-parallelism` to predict. By default: half, the same, double and the one advised. */
-export function analyse(run: Run, number: number, settings?: number[]): Analysis {
+export function analyse(run: RunTree, number: number, settings?: number[]): Analysis {
   const measures = measure(run);
   const advice = adviseParallelism(measures);
   const { parallelism } = run;

@@ -8,4 +8,4 @@ export type { TerminalOptions } from "./format/terminal.ts";
 export { renderText } from "./format/text.ts";
 export { REPORT_VERSION, type Report, type RunReport } from "./report-types.ts";
 export { collectRuns } from "./run/collect.ts";
-export type { Run } from "./run/run.ts";
+export type { RunTree } from "./run/run-tree.ts";

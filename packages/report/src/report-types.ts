@@ -55,10 +55,15 @@ export interface Finding {
 }
 
 export interface PathStep extends SpanPlace {
-  kind: "resource" | "provider";
+  kind: "resource" | "provider" | "evaluation";
+  /** Waiting for a slot, and nothing else. */
   queuedMs: number;
+  /** The rest of the time since the step before. */
+  waitedMs: number;
   workMs: number;
   throttledMs: number;
+  /** After its work, until the state was saved. */
+  savingMs: number;
 }
 
 export interface WalkReport {

@@ -64,7 +64,7 @@ it("subtracts intervals as sets of moments", () => {
   );
 });
 
-it("splits each step of the critical path into queueing, work and throttling", async () => {
+it("splits each step of the critical path into waiting, work and throttling", async () => {
   const attempts = [
     http("SSM.Put", 13, 14, { "terraform.throttled": true }),
     http("SSM.Put", 17, 18, { "http.request.resend_count": 1, "terraform.backoff_ms": 3000 }),
@@ -81,7 +81,7 @@ it("splits each step of the critical path into queueing, work and throttling", a
   );
   expect(report.walks[0].criticalPath).toMatchObject([
     { name: "aws_a.slow", queuedMs: 0, workMs: 10_000, throttledMs: 0 },
-    { name: "aws_a.last", queuedMs: 3000, workMs: 3000, throttledMs: 4000 },
+    { name: "aws_a.last", queuedMs: 0, waitedMs: 3000, workMs: 3000, throttledMs: 4000 },
   ]);
   expect(report.retries).toMatchObject({ retries: 2, throttled: 1, lostMs: 5000 });
   expect(report.retries.operations.map(({ name, lostMs }) => [name, lostMs])).toEqual([
@@ -108,5 +108,36 @@ it("counts a repeated span once, and refuses a run with no root or too many span
   const batch = batchOf(apply(4, batches(3, 4, 10)));
   expect((await collectRuns([batch, batch]))[0].walks[0].resources).toHaveLength(3);
   await expect(collectRuns([{ ...batch, spans: batch.spans.slice(1) }])).rejects.toThrow("lacks a run's root span");
-  await expect(collectRuns([batch], 5)).rejects.toThrow("at most 5 spans");
+  await expect(collectRuns([batch], { maxSpans: 5 })).rejects.toThrow("at most 5 spans");
+});
+
+it("reads the finished runs of a file in which one is still open, and says so", async () => {
+  const [finished, open] = [batchOf(apply(4, batches(3, 4, 10))), batchOf(apply(9, batches(2, 9, 10)))];
+  const told = [];
+  const runs = await collectRuns([{ ...open, spans: open.spans.slice(1) }, finished], {
+    onOpenRuns: (count) => told.push(count),
+  });
+  expect([runs.map((each) => each.walks[0].resources.length), told]).toEqual([[3], [1]]);
+});
+
+it("calls a wait queueing only while the slots were taken", async () => {
+  const late = () => resource("a_b.late", 6, 9, { attributes: { "terraform.queued_ms": 6000 } });
+  const lastStep = async (parallelism) => {
+    const root = apply(9, [resource("a_b.first", 0, 6), late()], { "terraform.parallelism": parallelism });
+    return (await reportOf(root)).walks[0].criticalPath.at(-1);
+  };
+  expect(await lastStep(1)).toMatchObject({ name: "a_b.late", queuedMs: 6000, waitedMs: 0 });
+  expect(await lastStep(10)).toMatchObject({ name: "a_b.late", queuedMs: 0, waitedMs: 6000 });
+});
+
+it("pairs a retry with its attempt though the logged pause is a little off, or is not logged", async () => {
+  const lostMs = async (children) => (await reportOf(apply(9, [resource("a_b.c", 0, 9, { children })]))).retries;
+  const refused = () => http("EC2.Create", 0, 0.246, { "terraform.throttled": true });
+  const retry = { "http.request.resend_count": 1, "http.response.status_code": 200 };
+  const once = { retries: 1, throttled: 1, lostMs: 2195 };
+  expect(
+    await lostMs([refused(), http("EC2.Create", 2.195, 3, { ...retry, "terraform.backoff_ms": 1943 })]),
+  ).toMatchObject(once);
+  expect(await lostMs([refused(), http("EC2.Create", 2.195, 3, retry)])).toMatchObject(once);
+  expect(await lostMs([refused(), http("EC2.Create", 2.195, 3)])).toMatchObject(once);
 });

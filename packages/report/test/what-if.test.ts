@@ -84,7 +84,9 @@ it("draws the order of the queue afresh, whoever happened to go first", async ()
 it("takes a long idle wait for an edge that the log lacks", async () => {
   const late = resource("a_b.late", 50, 60, { after: ["a_b.quick"] });
   const report = await reportOf(apply(60, [resource("a_b.quick", 0, 1), resource("a_b.slow", 0, 50), late]));
-  expect(report.walks[0].criticalPath.map(({ name }) => name)).toEqual(["a_b.slow", "a_b.late"]);
+  expect(report.floor.runMs).toBe(60_000);
+  // The critical path is the trace's, and holds only what the log names.
+  expect(report.walks[0].criticalPath).toMatchObject([{ name: "a_b.quick" }, { name: "a_b.late", waitedMs: 49_000 }]);
 });
 
 it("takes a chain 10,000 deep, and a cycle", async () => {

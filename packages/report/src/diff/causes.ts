@@ -5,7 +5,7 @@ import { callsOf, countLaunches, initsOf, resourcesOf, totalProviders, typeOf } 
 import { PHASE_LABELS } from "../measure/wall-time.ts";
 import type { Phase } from "../report-types.ts";
 import { lengthOf, toMs } from "../run/intervals.ts";
-import type { Run } from "../run/run.ts";
+import type { RunTree } from "../run/run-tree.ts";
 import { addressOf, isResource, type TreeSpan } from "../run/span-tree.ts";
 import type { Cause, CauseKind } from "./diff-types.ts";
 import { costUs, effectMs } from "./effects.ts";
@@ -27,7 +27,7 @@ const standsOut = (beforeMs: number, afterMs: number, noiseMs: number): boolean 
 function compareGroups(
   { before, after, noiseMs }: Pair,
   kind: CauseKind,
-  spansOf: (run: Run) => TreeSpan[],
+  spansOf: (run: RunTree) => TreeSpan[],
   keyOf: (span: TreeSpan) => string | undefined,
 ): Cause[] {
   const [earlier, later] = [group(spansOf(before.run), keyOf), group(spansOf(after.run), keyOf)];

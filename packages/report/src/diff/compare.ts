@@ -1,7 +1,7 @@
 import { group, sort } from "d3-array";
 import { type Measures, measure } from "../measure/measures.ts";
 import { coveredUs, subtract, toMs } from "../run/intervals.ts";
-import { isBadResult, type Run } from "../run/run.ts";
+import { isBadResult, type RunTree } from "../run/run-tree.ts";
 import { stepOf, textOf } from "../run/span-tree.ts";
 import { findCauses } from "./causes.ts";
 import { type Change, DIFF_VERSION, type Diff, type RunDiff, type Threshold } from "./diff-types.ts";
@@ -12,12 +12,12 @@ const COARSE_NOISE_MS = 2000;
 const NOISE_SHARE = 0.02;
 
 /** Runs that overlap, as Terragrunt's do, count once. How long a person took to say yes is no regression. */
-function busyMs(runs: Run[]): number {
-  const approvals = (run: Run) => run.spans.filter((span) => stepOf(span) === "approval");
+function busyMs(runs: RunTree[]): number {
+  const approvals = (run: RunTree) => run.spans.filter((span) => stepOf(span) === "approval");
   return toMs(coveredUs(runs.flatMap((run) => subtract([run.span], approvals(run)))));
 }
 
-function changeOf(before: Run[], after: Run[]): Change {
+function changeOf(before: RunTree[], after: RunTree[]): Change {
   const [beforeMs, afterMs] = [busyMs(before), busyMs(after)];
   const leastMs = [...before, ...after].some((run) => run.coarse) ? COARSE_NOISE_MS : NOISE_MS;
   const noiseMs = Math.max(leastMs, Math.round(Math.max(beforeMs, afterMs) * NOISE_SHARE));
@@ -25,12 +25,13 @@ function changeOf(before: Run[], after: Run[]): Change {
 }
 
 /** Runs of the same command and unit pair up in order. Two lone runs are a pair whatever they are. */
-function pairUp(before: Run[], after: Run[]): [Run | undefined, Run | undefined][] {
+function pairUp(before: RunTree[], after: RunTree[]): [RunTree | undefined, RunTree | undefined][] {
   if (before.length === 1 && after.length === 1) return [[before[0], after[0]]];
-  const keyOf = ({ span }: Run) => JSON.stringify([textOf(span, "terraform.unit"), textOf(span, "terraform.command")]);
+  const keyOf = ({ span }: RunTree) =>
+    JSON.stringify([textOf(span, "terraform.unit"), textOf(span, "terraform.command")]);
   const unpaired = group(before, keyOf);
-  const pairs = after.map((run): [Run | undefined, Run] => [unpaired.get(keyOf(run))?.shift(), run]);
-  return [...pairs, ...[...unpaired.values()].flat().map((run): [Run, undefined] => [run, undefined])];
+  const pairs = after.map((run): [RunTree | undefined, RunTree] => [unpaired.get(keyOf(run))?.shift(), run]);
+  return [...pairs, ...[...unpaired.values()].flat().map((run): [RunTree, undefined] => [run, undefined])];
 }
 
 function notesOf(before: Measures, after: Measures): string[] {
@@ -44,7 +45,7 @@ function notesOf(before: Measures, after: Measures): string[] {
   return notes;
 }
 
-function compareRuns(earlier: Run | undefined, later: Run | undefined): RunDiff {
+function compareRuns(earlier: RunTree | undefined, later: RunTree | undefined): RunDiff {
   const name = (later ?? earlier)?.span.name ?? "";
   const change = changeOf(earlier ? [earlier] : [], later ? [later] : []);
   if (!earlier || !later)
@@ -59,7 +60,7 @@ function compareRuns(earlier: Run | undefined, later: Run | undefined): RunDiff 
   };
 }
 
-export function compare(before: Run[], after: Run[], threshold?: Threshold): Diff {
+export function compare(before: RunTree[], after: RunTree[], threshold?: Threshold): Diff {
   const change = changeOf(before, after);
   const { beforeMs, changeMs, noiseMs } = change;
   const verdict = Math.abs(changeMs) < noiseMs ? "same" : changeMs > 0 ? "slower" : "faster";

@@ -2,12 +2,12 @@
 // can double and cost nothing, and ten that share the slots cost a tenth of their sum.
 import { greatest, group, sum } from "d3-array";
 import { coveredUs, lengthOf, toMs } from "../run/intervals.ts";
-import type { Run } from "../run/run.ts";
+import type { RunTree } from "../run/run-tree.ts";
 import { addressOf, ownerOf, type TreeSpan } from "../run/span-tree.ts";
 import { effectUs } from "../schedule/what-if.ts";
 
 export interface Side {
-  run: Run;
+  run: RunTree;
   spans: TreeSpan[];
 }
 

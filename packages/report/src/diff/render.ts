@@ -1,5 +1,5 @@
 import { heading, inline, paragraph, serialise, tableNodes } from "../format/markdown-nodes.ts";
-import { code, counted, duration, type Phrase, percent, say, signed } from "../format/phrase.ts";
+import { code, counted, duration, type Phrase, percent, phrase, signed } from "../format/phrase.ts";
 import { firstRows, type Table } from "../format/tables.ts";
 import { paragraphs, Terminal, type TerminalOptions } from "../format/terminal.ts";
 import type { Cause, Diff, RunDiff, VersionChange } from "./diff-types.ts";
@@ -22,18 +22,18 @@ function thresholdNotes({ threshold }: Diff): string[] {
 
 const LABELS: Record<Cause["kind"], (name: string) => Phrase> = {
   resource: code,
-  type: (name) => say`type ${code(name)}`,
-  operation: (name) => say`API operation ${code(name)}`,
-  provider_init: (name) => say`provider init, most of all ${code(name)}`,
-  graph_build: (name) => say`${name}`,
-  phase: (name) => say`${name}`,
+  type: (name) => phrase`type ${code(name)}`,
+  operation: (name) => phrase`API operation ${code(name)}`,
+  provider_init: (name) => phrase`provider init, most of all ${code(name)}`,
+  graph_build: (name) => phrase`${name}`,
+  phase: (name) => phrase`${name}`,
   parallelism: code,
-  dependencies: () => say`resources on the critical path`,
+  dependencies: () => phrase`resources on the critical path`,
 };
 
 function causeCells({ kind, name, effectMs, beforeMs, afterMs, beforeCount, afterCount }: Cause) {
   const side = (ms: number | undefined, count = 0) => {
-    if (ms === undefined) return say`${count}`;
+    if (ms === undefined) return phrase`${count}`;
 
     const unit = { type: "resource", operation: "call" }[kind as string];
     if ((unit || kind === "resource") && count === 0) return "absent";

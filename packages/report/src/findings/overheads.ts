@@ -1,12 +1,12 @@
 // Time that went on something other than resources.
 import { greatest, sum } from "d3-array";
-import { code, counted, duration, joined, type Phrase, percent, say, some } from "../format/phrase.ts";
+import { code, counted, duration, joined, type Phrase, percent, phrase, some } from "../format/phrase.ts";
 import type { Measures } from "../measure/measures.ts";
 import { lostByOwner, totalRetries } from "../measure/retries.ts";
 import { callsOf, countLaunches, initsOf } from "../measure/totals.ts";
 import type { Finding, Phase } from "../report-types.ts";
 import { coveredUs, lengthOf, toMs } from "../run/intervals.ts";
-import { placeOf } from "../run/run.ts";
+import { placeOf } from "../run/run-tree.ts";
 import { addressOf, descendants, stepOf, type TreeSpan } from "../run/span-tree.ts";
 import { effectUs } from "../schedule/what-if.ts";
 import { timeOf } from "./wording.ts";
@@ -25,9 +25,9 @@ export function findRetries({ run, losses, critical, estimated }: Measures): Fin
   const counts = throttled >= retries ? counted(throttled, "throttled call") : counted(retries, "retry", "retries");
   const names = some(operations.map((operation) => operation.name));
   const hit = greatest(lostUs, ([, us]) => us)?.[0];
-  const details = [say`${counts} lost ${duration(lostMs)} in all, in ${names}.`];
-  if (hit) details.push(say`Worst hit: ${code(addressOf(hit))}.`);
-  const title = say`${cause} cost ${looseUs > 0 ? `up to ${duration(stakeMs)}` : timeOf(stakeMs, estimated)}`;
+  const details = [phrase`${counts} lost ${duration(lostMs)} in all, in ${names}.`];
+  if (hit) details.push(phrase`Worst hit: ${code(addressOf(hit))}.`);
+  const title = phrase`${cause} cost ${looseUs > 0 ? `up to ${duration(stakeMs)}` : timeOf(stakeMs, estimated)}`;
   return [
     {
       kind: "retries",
@@ -49,16 +49,16 @@ export function findProviderInit({ run, wallTimeMs, critical }: Measures): Findi
     const longest = greatest(spans, lengthOf);
     return longest && lengthOf(longest) >= lengthOf(slowest) / 3 ? [longest] : [];
   };
-  const timed = (span: TreeSpan) => say`${duration(toMs(lengthOf(span)))} in ${code(span.name)}`;
+  const timed = (span: TreeSpan) => phrase`${duration(toMs(lengthOf(span)))} in ${code(span.name)}`;
   const parts = [...mostOf(slowest.children), ...mostOf(callsOf(descendants(slowest)))].map(timed);
-  const inside = parts.length > 0 ? say`: ${joined(parts, ", with ")}` : "";
+  const inside = parts.length > 0 ? phrase`: ${joined(parts, ", with ")}` : "";
   const time = timeOf(wallTimeMs.providerInit, run.coarse);
   return [
     {
       kind: "provider_init",
       stakeMs: wallTimeMs.providerInit,
-      title: say`Starting providers held the run up for ${time}, over ${counted(countLaunches(inits), "launch", "launches")}`,
-      details: [say`The slowest was ${code(slowest.name)}, at ${duration(toMs(lengthOf(slowest)))}${inside}.`],
+      title: phrase`Starting providers held the run up for ${time}, over ${counted(countLaunches(inits), "launch", "launches")}`,
+      details: [phrase`The slowest was ${code(slowest.name)}, at ${duration(toMs(lengthOf(slowest)))}${inside}.`],
       estimated: run.coarse,
       span: placeOf(run, slowest),
     },
@@ -71,12 +71,17 @@ const PHASE_FINDINGS: { phase: Phase; title: string; steps: string[]; detail?: P
   { phase: "approval", title: "Waiting for approval", steps: ["approval"] },
   { phase: "graphBuild", title: "Building graphs", steps: ["graph_build"] },
   { phase: "install", title: "Installing modules and providers", steps: ["module_install", "provider_install"] },
-  { phase: "startup", title: "Start-up", steps: [], detail: say`This is loading the configuration and the backend.` },
+  {
+    phase: "startup",
+    title: "Start-up",
+    steps: [],
+    detail: phrase`This is loading the configuration and the backend.`,
+  },
   {
     phase: "other",
     title: "Work between and after the walks",
     steps: [],
-    detail: say`This is where Terraform prints the plan and saves the state.`,
+    detail: phrase`This is where Terraform prints the plan and saves the state.`,
   },
 ];
 
@@ -88,13 +93,13 @@ export function findSlowPhases({ run, wallTimeMs, durationMs }: Measures): Findi
     const longest = greatest(spans, lengthOf);
     const details = detail ? [detail] : [];
     if (longest && phase === "install") {
-      details.push(say`The longest step was ${code(longest.name)}, at ${duration(toMs(lengthOf(longest)))}.`);
+      details.push(phrase`The longest step was ${code(longest.name)}, at ${duration(toMs(lengthOf(longest)))}.`);
     }
     const stakeMs = wallTimeMs[phase];
     return {
       kind: "phase",
       stakeMs,
-      title: say`${title} took ${timeOf(stakeMs, run.coarse)}, ${percent(stakeMs, durationMs)} of the run`,
+      title: phrase`${title} took ${timeOf(stakeMs, run.coarse)}, ${percent(stakeMs, durationMs)} of the run`,
       details,
       estimated: run.coarse,
       span: longest && placeOf(run, longest),
@@ -113,10 +118,10 @@ export function findBareWalks({ run, wallTimeMs, durationMs, estimated }: Measur
     {
       kind: "phase",
       stakeMs,
-      title: say`The ${code(walk.name)} walk took ${timeOf(stakeMs, estimated)}, ${percent(stakeMs, durationMs)} of the run`,
+      title: phrase`The ${code(walk.name)} walk took ${timeOf(stakeMs, estimated)}, ${percent(stakeMs, durationMs)} of the run`,
       details: [
-        say`The log names no resource in it.`,
-        ...(calls.length > 0 ? [say`Its ${counted(calls.length, "API call")} took ${inCalls}.`] : []),
+        phrase`The log names no resource in it.`,
+        ...(calls.length > 0 ? [phrase`Its ${counted(calls.length, "API call")} took ${inCalls}.`] : []),
       ],
       estimated,
       span: placeOf(run, walk.span),

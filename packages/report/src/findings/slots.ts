@@ -1,6 +1,7 @@
 // Walks that were held up by how much there was to do, rather than by any one resource.
+import { changesResources } from "@tfwalk/model";
 import { greatest, mean, sort, sum } from "d3-array";
-import { code, counted, duration, type Phrase, percent, roughly, say } from "../format/phrase.ts";
+import { code, counted, duration, type Phrase, percent, phrase, roughly } from "../format/phrase.ts";
 import type { Measures } from "../measure/measures.ts";
 import {
   floorOf,
@@ -13,7 +14,7 @@ import {
 import { totalBy, typeOf } from "../measure/totals.ts";
 import type { Finding } from "../report-types.ts";
 import { lengthOf, toMs } from "../run/intervals.ts";
-import { changesResources, placeOf, type Run, type Walk } from "../run/run.ts";
+import { placeOf, type RunTree, type Walk } from "../run/run-tree.ts";
 import { floorUs, meanReplayUs } from "../schedule/what-if.ts";
 
 const SETTINGS = [2, 4, 6, 10, 15, 20, 30, 40, 50, 75, 100, 150, 200];
@@ -38,11 +39,11 @@ export function adviseParallelism({ run, durationMs, wallTimeMs }: Measures) {
 
 function describeLoad({ name, resources }: Walk): Phrase {
   const [type] = totalBy(resources, typeOf);
-  const load = say`The ${code(name)} walk had ${counted(resources.length, "resource")}`;
-  if (!type) return say`${load}.`;
+  const load = phrase`The ${code(name)} walk had ${counted(resources.length, "resource")}`;
+  if (!type) return phrase`${load}.`;
   const share = percent(type.totalMs, toMs(sum(resources, lengthOf)));
   const each = duration(type.totalMs / type.count);
-  return say`${load}; ${type.count} of type ${code(type.name)}, at ${each} each, used ${share} of the slot time.`;
+  return phrase`${load}; ${type.count} of type ${code(type.name)}, at ${each} each, used ${share} of the slot time.`;
 }
 
 export function findQueueing(measures: Measures, advice: ReturnType<typeof adviseParallelism>): Finding[] {
@@ -50,11 +51,11 @@ export function findQueueing(measures: Measures, advice: ReturnType<typeof advis
   const walk = greatest(run.walks, ({ schedule }) => schedule.measuredUs - floorUs(schedule));
   const stakeMs = durationMs - floorOf(run).runMs;
   if (!walk || stakeMs <= 0 || lacksEdges(run) || walk.resources.length <= run.parallelism) return [];
-  const queueing = say`Queueing for ${counted(run.parallelism, "slot")} cost ${roughly(stakeMs)}`;
+  const queueing = phrase`Queueing for ${counted(run.parallelism, "slot")} cost ${roughly(stakeMs)}`;
   const common = { stakeMs, details: [describeLoad(walk)], estimated, span: placeOf(run, walk.span) };
   if (!advice) return [{ kind: "queueing", title: queueing, ...common }];
-  const saving = say`${code(`-parallelism=${advice.parallelism}`)} would save ${roughly(advice.savingMs)}.`;
-  const text = losses.some((loss) => loss.throttled) ? say`${saving} ${THROTTLING_NOTE}` : saving;
+  const saving = phrase`${code(`-parallelism=${advice.parallelism}`)} would save ${roughly(advice.savingMs)}.`;
+  const text = losses.some((loss) => loss.throttled) ? phrase`${saving} ${THROTTLING_NOTE}` : saving;
   return [{ kind: "parallelism", title: queueing, ...common, advice: { text, savingMs: advice.savingMs } }];
 }
 
@@ -69,11 +70,11 @@ function describeGrowth(walk: Walk): Phrase[] {
   ).map((task) => task.serialUs / 1000);
   const tenth = Math.floor(costs.length / 10);
   const [earlyMs = 0, lateMs = 0] = [mean(costs.slice(0, tenth)), mean(costs.slice(-tenth))];
-  if (tenth < MIN_TENTH || lateMs < earlyMs * 3 || !changesResources(walk)) return [];
-  return [say`Its cost for each resource rose from ${duration(earlyMs)} to ${duration(lateMs)} as the state grew.`];
+  if (tenth < MIN_TENTH || lateMs < earlyMs * 3 || !changesResources(walk.name)) return [];
+  return [phrase`Its cost for each resource rose from ${duration(earlyMs)} to ${duration(lateMs)} as the state grew.`];
 }
 
-export function findOwnWork(run: Run): Finding[] {
+export function findOwnWork(run: RunTree): Finding[] {
   const bound = run.walks.filter((walk) => ownWorkUs(walk) >= walk.schedule.measuredUs / 2);
   const walk = greatest(bound, ownWorkUs);
   if (!walk) return [];
@@ -83,9 +84,9 @@ export function findOwnWork(run: Run): Finding[] {
     {
       kind: "own_work",
       stakeMs,
-      title: say`Terraform's own work on ${count}, outside any provider call, took ${duration(stakeMs)}`,
+      title: phrase`Terraform's own work on ${count}, outside any provider call, took ${duration(stakeMs)}`,
       details: [
-        say`It filled ${percent(ownWorkUs(walk), walk.schedule.measuredUs)} of the ${code(walk.name)} walk. This is evaluating configuration and saving state, which more slots do not speed up.`,
+        phrase`It filled ${percent(ownWorkUs(walk), walk.schedule.measuredUs)} of the ${code(walk.name)} walk. This is evaluating configuration and saving state, which more slots do not speed up.`,
         ...describeGrowth(walk),
       ],
       estimated: true,

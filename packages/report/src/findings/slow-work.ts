@@ -1,11 +1,11 @@
 // The resources on a critical path: one that holds it up, or a chain in which none does alone.
 import { greatest, median, sort, sum } from "d3-array";
-import { code, duration, percent, roughly, say } from "../format/phrase.ts";
+import { code, duration, percent, phrase, roughly } from "../format/phrase.ts";
 import type { Measures } from "../measure/measures.ts";
 import { stoppedEarly } from "../measure/predictions.ts";
 import type { Finding } from "../report-types.ts";
 import { lengthOf, toMs } from "../run/intervals.ts";
-import { placeOf } from "../run/run.ts";
+import { placeOf } from "../run/run-tree.ts";
 import { addressOf, isResource, isUnfinished, outcomeOf, type TreeSpan } from "../run/span-tree.ts";
 import { effectUs } from "../schedule/what-if.ts";
 import { explainWork, timeOf, verbOf } from "./wording.ts";
@@ -44,17 +44,17 @@ function slowResource({ run, durationMs, estimated }: Measures, span: TreeSpan, 
   const share = `${percent(tookMs, durationMs)} of the run`;
   const throttledMs = tookMs - toMs(workUs);
   const details =
-    throttledMs >= tookMs / 10 ? [say`Throttling took ${duration(throttledMs)} of that.`] : explainWork(span);
+    throttledMs >= tookMs / 10 ? [phrase`Throttling took ${duration(throttledMs)} of that.`] : explainWork(span);
   const savingUs = -effectUs(run, new Map([[span, -workUs]]));
   const hasEdges = !run.walks.some((walk) => walk.schedule.orderInferred && walk.resources.includes(span));
   if (hasEdges && !stoppedEarly(run) && savingUs < workUs * 0.7) {
     const saving = savingUs < workUs * 0.05 ? "nothing" : `only ${roughly(toMs(savingUs))}`;
-    details.push(say`Other work runs beside it, so speeding up this alone would save ${saving}.`);
+    details.push(phrase`Other work runs beside it, so speeding up this alone would save ${saving}.`);
   }
   return {
     kind: "slow_resource",
     stakeMs: toMs(workUs),
-    title: say`${code(addressOf(span))} took ${timeOf(tookMs, estimated)} to ${verbOf(run, span).to}, ${share}`,
+    title: phrase`${code(addressOf(span))} took ${timeOf(tookMs, estimated)} to ${verbOf(run, span).to}, ${share}`,
     details,
     estimated,
     span: placeOf(run, span),
@@ -67,9 +67,9 @@ function longChain({ run, estimated }: Measures, chain: TreeSpan[], longest: Tre
   return {
     kind: "chain",
     stakeMs: toMs(chainUs),
-    title: say`A chain of ${chain.length} resources, each waiting on the one before, took ${timeOf(toMs(chainUs), estimated)}`,
+    title: phrase`A chain of ${chain.length} resources, each waiting on the one before, took ${timeOf(toMs(chainUs), estimated)}`,
     details: [
-      say`It runs from ${first ?? ""} to ${last ?? ""}; ${code(addressOf(longest))} is the longest, at ${longestTime}.`,
+      phrase`It runs from ${first ?? ""} to ${last ?? ""}; ${code(addressOf(longest))} is the longest, at ${longestTime}.`,
       ...explainWork(longest),
     ],
     estimated,

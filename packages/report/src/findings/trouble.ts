@@ -1,11 +1,11 @@
 // Why a run did not succeed. All of its time is at stake, since it has to be run again.
 import type { SpanEvent } from "@tfwalk/model";
 import { groups, sort } from "d3-array";
-import { code, duration, joined, type Phrase, say, some } from "../format/phrase.ts";
+import { code, duration, joined, type Phrase, phrase, some } from "../format/phrase.ts";
 import type { Measures } from "../measure/measures.ts";
 import type { Finding } from "../report-types.ts";
 import { lengthOf, toMs } from "../run/intervals.ts";
-import { placeOf } from "../run/run.ts";
+import { placeOf } from "../run/run-tree.ts";
 import {
   addressOf,
   isResource,
@@ -90,16 +90,21 @@ export function topFrames(stack: string): string[] {
 function crash({ run }: Measures, panic: SpanEvent, victims: TreeSpan[]): Trouble {
   const provider = textOf(panic, "terraform.provider");
   const type = textOf(panic, "exception.type");
-  const who = provider ? say`The ${code(provider)} provider` : type === "core panic" ? say`Terraform` : say`A provider`;
+  const who = provider
+    ? phrase`The ${code(provider)} provider`
+    : type === "core panic"
+      ? phrase`Terraform`
+      : phrase`A provider`;
   const [span] = victims;
-  const during = span && victims.length === 1 ? say` while ${verbOf(run, span).being} ${code(addressOf(span))}` : say``;
+  const during =
+    span && victims.length === 1 ? phrase` while ${verbOf(run, span).being} ${code(addressOf(span))}` : phrase``;
   const message = textOf(panic, "exception.message");
   const frames = topFrames(textOf(panic, "exception.stacktrace") ?? "");
-  const details: Phrase[] = frames.length > 0 ? [say`In ${joined(frames.map(code), ", called from ")}.`] : [];
-  if (victims.length > 1) details.push(say`Open at the time: ${some(victims.map(addressOf))}.`);
+  const details: Phrase[] = frames.length > 0 ? [phrase`In ${joined(frames.map(code), ", called from ")}.`] : [];
+  if (victims.length > 1) details.push(phrase`Open at the time: ${some(victims.map(addressOf))}.`);
   else if (span) details.push(...explainStop(run, span));
   const verb = type === "provider exit" ? "died" : "panicked";
-  const title = say`${who} ${verb}${during}${message ? say`: ${code(message)}` : ""}`;
+  const title = phrase`${who} ${verb}${during}${message ? phrase`: ${code(message)}` : ""}`;
   return { kind: "crash", title, details, span: span ?? run.span };
 }
 
@@ -108,25 +113,25 @@ function failure({ run, estimated }: Measures, spans: TreeSpan[]): Trouble {
   const who = some(spans.map(addressOf), spans.length, 1);
   const tookMs = toMs(lengthOf(span));
   const after = tookMs >= 1000 ? ` after ${timeOf(tookMs, estimated)}` : "";
-  const title = say`${who} failed${after}${span.error ? say`: ${code(span.error)}` : ""}`;
+  const title = phrase`${who} failed${after}${span.error ? phrase`: ${code(span.error)}` : ""}`;
   return { kind: "failure", title, details: explainStop(run, span), span };
 }
 
 function describeActivity({ run }: Measures, span: TreeSpan): Phrase {
-  if (stepOf(span) === "state_lock") return say`waiting for the state lock`;
-  if (stepOf(span) === "approval") return say`waiting for approval`;
-  if (isResource(span)) return say`${verbOf(run, span).being} ${code(addressOf(span))}`;
+  if (stepOf(span) === "state_lock") return phrase`waiting for the state lock`;
+  if (stepOf(span) === "approval") return phrase`waiting for approval`;
+  if (isResource(span)) return phrase`${verbOf(run, span).being} ${code(addressOf(span))}`;
   const init = span.type === "provider_init" ? span : span.children.find((child) => child.type === "provider_init");
   const phase = init?.children.findLast(isUnfinished);
-  return say`in ${code((init ?? span).name)}${phase ? say` (${code(phase.name)})` : ""}`;
+  return phrase`in ${code((init ?? span).name)}${phase ? phrase` (${code(phase.name)})` : ""}`;
 }
 
 function unfinished(measures: Measures, [first, ...others]: TreeSpan[]): Trouble {
   const span = first as TreeSpan;
   const time = timeOf(toMs(lengthOf(span)), measures.estimated);
   const details = [...explainWork(span), ...explainStop(measures.run, span)];
-  if (others.length > 0) details.push(say`Also open: ${some(others.map(addressOf))}.`);
-  const title = say`The run was still ${describeActivity(measures, span)} after ${time}, when the log ended`;
+  if (others.length > 0) details.push(phrase`Also open: ${some(others.map(addressOf))}.`);
+  const title = phrase`The run was still ${describeActivity(measures, span)} after ${time}, when the log ended`;
   return { kind: "unfinished", title, details, span };
 }
 
@@ -137,14 +142,14 @@ function interruption(measures: Measures, stopped: TreeSpan[]): Trouble {
   const untilEnd = walk?.resources.filter((each) => each.endUs >= run.span.endUs - STOP_SLACK_US) ?? [];
   const cutShort = stopped.length > 0 && !run.coarse ? stopped : new Set([...stopped, ...untilEnd]);
   const [span, ...others] = sort(cutShort, (each) => -lengthOf(each));
-  const title = say`The run was interrupted after ${duration(durationMs)}`;
+  const title = phrase`The run was interrupted after ${duration(durationMs)}`;
   if (!span) return { kind: "interrupted", title, details: [] };
   const time = timeOf(toMs(lengthOf(span)), measures.estimated);
   const details = [...explainWork(span), ...explainStop(run, span)];
-  if (others.length > 0) details.push(say`Also cut short: ${some(others.map(addressOf))}.`);
+  if (others.length > 0) details.push(phrase`Also cut short: ${some(others.map(addressOf))}.`);
   return {
     kind: "interrupted",
-    title: say`${title}, ${time} of it ${describeActivity(measures, span)}`,
+    title: phrase`${title}, ${time} of it ${describeActivity(measures, span)}`,
     details,
     span,
   };
@@ -152,17 +157,22 @@ function interruption(measures: Measures, stopped: TreeSpan[]): Trouble {
 
 function noCause({ run }: Measures): Trouble {
   const last = run.span.children.at(-1);
-  const details = last ? [say`The last thing that it began was ${code(last.name)} (line ${last.line}).`] : [];
+  const details = last ? [phrase`The last thing that it began was ${code(last.name)} (line ${last.line}).`] : [];
   if (textOf(run.span, "terraform.result") === "incomplete") {
     return {
       kind: "unfinished",
-      title: say`The log stops mid-run, with no resource being worked on`,
+      title: phrase`The log stops mid-run, with no resource being worked on`,
       details,
       span: last,
     };
   }
   const exitCode = numberOf(run.span, "process.exit.code");
-  const reason = run.span.error && run.span.error !== "failure" ? say`: ${code(run.span.error)}` : "";
-  const title = say`The run failed outside any resource${exitCode ? ` with exit code ${exitCode}` : ""}${reason}`;
-  return { kind: "failure", title, details: [...details, say`Terraform's own output has the full error.`], span: last };
+  const reason = run.span.error && run.span.error !== "failure" ? phrase`: ${code(run.span.error)}` : "";
+  const title = phrase`The run failed outside any resource${exitCode ? ` with exit code ${exitCode}` : ""}${reason}`;
+  return {
+    kind: "failure",
+    title,
+    details: [...details, phrase`Terraform's own output has the full error.`],
+    span: last,
+  };
 }

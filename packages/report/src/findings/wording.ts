@@ -1,10 +1,10 @@
 // Sentences about one span, which several findings share.
 import { greatest, groups, sum } from "d3-array";
-import { code, counted, duration, type Phrase, roughly, say, some } from "../format/phrase.ts";
+import { code, counted, duration, type Phrase, phrase, roughly, some } from "../format/phrase.ts";
 import { describeOpen } from "../measure/open-work.ts";
 import { callsOf } from "../measure/totals.ts";
 import { coveredUs, lengthOf, toMs } from "../run/intervals.ts";
-import type { Run } from "../run/run.ts";
+import type { RunTree } from "../run/run-tree.ts";
 import { descendants, isResource, numberOf, stepOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 
 export const timeOf = (ms: number, estimated: boolean): string => (estimated ? roughly(ms) : duration(ms));
@@ -16,7 +16,7 @@ const VERBS = new Map([
   ["read", { to: "read", being: "reading" }],
 ]);
 
-export function verbOf(run: Run, span: TreeSpan): { to: string; being: string } {
+export function verbOf(run: RunTree, span: TreeSpan): { to: string; being: string } {
   const walk = run.walks.find((each) => each.resources.includes(span))?.name;
   const known = VERBS.get(textOf(span, "terraform.action") ?? "");
   if (known && (walk === "apply" || walk === "destroy" || known.to === "read")) return known;
@@ -40,7 +40,7 @@ export function explainWork(span: TreeSpan): Phrase[] {
   if (provisioners.length > 0 && coveredUs(provisioners) >= wholeUs / 4) {
     const names = new Set(provisioners.flatMap((step) => (stepOf(step) === "provisioner" ? step.name : [])));
     const where = names.size > 0 ? some([...names]) : "its provisioners";
-    return [say`${duration(toMs(coveredUs(provisioners)))} of that was in ${where}.`];
+    return [phrase`${duration(toMs(coveredUs(provisioners)))} of that was in ${where}.`];
   }
 
   const calls = callsOf(inside);
@@ -49,7 +49,7 @@ export function explainWork(span: TreeSpan): Phrase[] {
   const busiest = greatest(byOperation, ([, each]) => sum(each, lengthOf));
   if (busiest && inCallsUs >= wholeUs / 2) {
     const [name, each] = busiest;
-    return [say`${counted(each.length, "call")} of ${code(name)} took ${duration(toMs(coveredUs(each)))} of that.`];
+    return [phrase`${counted(each.length, "call")} of ${code(name)} took ${duration(toMs(coveredUs(each)))} of that.`];
   }
 
   const spreadUs = (each: TreeSpan[]) => (each.at(-1) as TreeSpan).endUs - (each[0] as TreeSpan).startUs;
@@ -61,22 +61,22 @@ export function explainWork(span: TreeSpan): Phrase[] {
   if (polled) {
     const [name, each] = polled;
     return [
-      say`The provider called ${code(name)} ${each.length} times while it waited; API calls took only ${inCalls}.`,
+      phrase`The provider called ${code(name)} ${each.length} times while it waited; API calls took only ${inCalls}.`,
     ];
   }
   const polls = numberOf(span, "terraform.polls") ?? 0;
-  if (polls >= MIN_POLLS) return [say`The provider polled ${polls} times, waiting for it to reach a state.`];
-  return calls.length > 0 ? [say`Its ${counted(calls.length, "API call")} took only ${inCalls} of that.`] : [];
+  if (polls >= MIN_POLLS) return [phrase`The provider polled ${polls} times, waiting for it to reach a state.`];
+  return calls.length > 0 ? [phrase`Its ${counted(calls.length, "API call")} took only ${inCalls} of that.`] : [];
 }
 
 /** Its last call, and what waited behind it. */
-export function explainStop(run: Run, span: TreeSpan): Phrase[] {
+export function explainStop(run: RunTree, span: TreeSpan): Phrase[] {
   const { lastCall, blocked, blockedCount } = describeOpen(run, span);
   const sentences: Phrase[] = [];
   if (lastCall && (lastCall.open || !span.children.some(isProvisioning))) {
     const answer = lastCall.open ? ", which never returned" : lastCall.status ? `, answered ${lastCall.status}` : "";
-    sentences.push(say`Its last call was ${code(lastCall.name)} (line ${lastCall.line})${answer}.`);
+    sentences.push(phrase`Its last call was ${code(lastCall.name)} (line ${lastCall.line})${answer}.`);
   }
-  if (blockedCount > 0) sentences.push(say`Behind it waited ${some(blocked, blockedCount)}.`);
+  if (blockedCount > 0) sentences.push(phrase`Behind it waited ${some(blocked, blockedCount)}.`);
   return sentences;
 }

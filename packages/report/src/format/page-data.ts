@@ -1,11 +1,10 @@
-import type { AnyAttributes } from "@tfwalk/model";
+import { type AnyAttributes, ignoreLaterKind, isThrottled } from "@tfwalk/model";
 import { group } from "d3-array";
 import type { Analysis } from "../analyse.ts";
-import { findAwaited } from "../measure/critical-path.ts";
 import type { Measures } from "../measure/measures.ts";
 import type { SpanPlace } from "../report-types.ts";
 import { type Interval, lengthOf, levels, merge } from "../run/intervals.ts";
-import { placeOf } from "../run/run.ts";
+import { placeOf } from "../run/run-tree.ts";
 import { isUnfinished, isWorker, kindOf, numberOf, outcomeOf, type TreeSpan } from "../run/span-tree.ts";
 import type { PageRun, PageSpan, PageTable, Series, Words } from "./page-types.ts";
 import { duration, joined, Phrase } from "./phrase.ts";
@@ -31,9 +30,25 @@ const words = (text: Phrase | string): Words => (text instanceof Phrase ? text.p
 const queuedUs = (span: TreeSpan): number => (isWorker(span) ? (numberOf(span, "terraform.queued_ms") ?? 0) * 1000 : 0);
 
 function lookOf(span: TreeSpan): PageSpan["look"] {
-  if (span.type === "rpc" || span.type === "http") return "call";
-  if (span.type === "provider_init" || span.type === "provider_phase" || kindOf(span) === "provider") return "provider";
-  return kindOf(span) === "resource" ? "resource" : "structure";
+  switch (span.type) {
+    case "rpc":
+    case "http":
+      return "call";
+    case "provider_init":
+    case "provider_phase":
+      return "provider";
+    case "vertex": {
+      const kind = kindOf(span);
+      return kind === "provider" || kind === "resource" ? kind : "structure";
+    }
+    case "run":
+    case "walk":
+    case "step":
+    case "continuation":
+      return "structure";
+    default:
+      return ignoreLaterKind(span.type) ?? "structure";
+  }
 }
 
 /** The rows that would bury the resources: expansions, and short bookkeeping with all that is under it. */
@@ -58,7 +73,7 @@ function findMinor({ run, critical, losses }: Measures): Set<TreeSpan> {
 }
 
 function pageSpans(measures: Measures, indexes: Map<TreeSpan | undefined, number>): Pick<PageRun, "spans" | "facts"> {
-  const { run, critical, losses } = measures;
+  const { run, critical, awaited, losses } = measures;
   const since = (us: number) => (us - run.span.startUs) / 1000;
   const factIndexes = new Map<string, number>();
   const facts: PageRun["facts"] = [];
@@ -73,13 +88,11 @@ function pageSpans(measures: Measures, indexes: Map<TreeSpan | undefined, number
         return factIndexes.get(id) as number;
       });
   const minor = findMinor(measures);
-  const awaited = new Map(run.walks.flatMap((walk) => [...findAwaited(walk)]));
   const throttling = losses.filter((loss) => loss.throttled);
   const [byOwner, byCall] = [group(throttling, (loss) => loss.owner), group(throttling, (loss) => loss.call.parent)];
 
   const spans = [run.span, ...run.spans].map((span): PageSpan => {
-    const throttled =
-      span.attributes["terraform.throttled"] === true ? [span] : (byOwner.get(span) ?? byCall.get(span));
+    const throttled = isThrottled(span) ? [span] : (byOwner.get(span) ?? byCall.get(span));
     const events = span.events.map(({ name, timeUs, attributes }) => ({
       name,
       at: since(timeUs),

@@ -32,7 +32,7 @@ export const clip = (literal: string): string =>
 export const code = (literal: string): Phrase => new Phrase([{ literal }]);
 
 /** A template tag. Give it anything from the log through `code`. */
-export function say(texts: TemplateStringsArray, ...values: (string | number | Phrase)[]): Phrase {
+export function phrase(texts: TemplateStringsArray, ...values: (string | number | Phrase)[]): Phrase {
   return new Phrase(
     texts.flatMap((text, index) => {
       const value = values[index] ?? "";
@@ -42,13 +42,13 @@ export function say(texts: TemplateStringsArray, ...values: (string | number | P
 }
 
 export const joined = (phrases: Phrase[], separator = ", "): Phrase =>
-  new Phrase(phrases.flatMap((phrase, index) => (index === 0 ? phrase.parts : [separator, ...phrase.parts])));
+  new Phrase(phrases.flatMap(({ parts }, index) => (index === 0 ? parts : [separator, ...parts])));
 
 /** The first few names, and how many more there are. */
 export function some(names: string[], count = names.length, shown = 3): Phrase {
   const listed = joined(names.slice(0, shown).map(code));
   const more = count - Math.min(shown, names.length);
-  return more > 0 ? say`${listed} and ${more} more` : listed;
+  return more > 0 ? phrase`${listed} and ${more} more` : listed;
 }
 
 export const counted = (count: number, one: string, many = `${one}s`): string =>

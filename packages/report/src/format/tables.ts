@@ -1,9 +1,9 @@
 // The report's tables, which the terminal, Markdown and the page each lay out in their own way.
-import { greatest, sort } from "d3-array";
+import { greatest, sort, sum } from "d3-array";
 import { PHASE_LABELS, PHASES } from "../measure/wall-time.ts";
-import type { RunReport, SpanPlace, Total, WalkReport } from "../report-types.ts";
-import { isBadResult } from "../run/run.ts";
-import { code, counted, duration, joined, type Phrase, percent, say, signed, some } from "./phrase.ts";
+import type { PathStep, RunReport, SpanPlace, Total, WalkReport } from "../report-types.ts";
+import { isBadResult } from "../run/run-tree.ts";
+import { code, counted, duration, joined, type Phrase, percent, phrase, signed, some } from "./phrase.ts";
 
 export interface Row {
   cells: (Phrase | string)[];
@@ -23,12 +23,12 @@ export interface Table {
 export const NO_FINDINGS = "Nothing stands out: no one thing took long enough to matter.";
 const orDash = (ms: number): string => (ms === 0 ? "-" : duration(ms));
 
-export function headline(run: RunReport): Phrase {
-  const tool = run.tool === "opentofu" ? "OpenTofu" : "Terraform";
+export function headline(report: RunReport): Phrase {
+  const tool = report.tool === "opentofu" ? "OpenTofu" : "Terraform";
   const facts = [
-    ...(run.version ? [say`${tool} ${code(run.version)}`] : []),
-    ...(run.workspace && run.workspace !== "default" ? [say`workspace ${code(run.workspace)}`] : []),
-    say`${run.startedAt.slice(0, 16).replace("T", " ")} UTC`,
+    ...(report.version ? [phrase`${tool} ${code(report.version)}`] : []),
+    ...(report.workspace && report.workspace !== "default" ? [phrase`workspace ${code(report.workspace)}`] : []),
+    phrase`${report.startedAt.slice(0, 16).replace("T", " ")} UTC`,
   ];
   return joined(facts);
 }
@@ -40,97 +40,105 @@ const RESULTS = new Map([
   ["incomplete", "stops unfinished after"],
 ]);
 
-export const verdict = (run: RunReport): Phrase =>
-  say`${code(run.name)} ${RESULTS.get(run.result) ?? "took"} ${duration(run.durationMs)}`;
+export const verdict = (report: RunReport): Phrase =>
+  phrase`${code(report.name)} ${RESULTS.get(report.result) ?? "took"} ${duration(report.durationMs)}`;
 
-const wentWrong = (run: RunReport): boolean => isBadResult(run.result);
+const wentWrong = (report: RunReport): boolean => isBadResult(report.result);
 
 /** The run to show where only one fits: the last that did not succeed, or else the longest. */
-export const mostTelling = (runs: RunReport[]): RunReport | undefined =>
-  runs.findLast(wentWrong) ?? greatest(runs, (run) => run.durationMs);
+export const mostTelling = (reports: RunReport[]): RunReport | undefined =>
+  reports.findLast(wentWrong) ?? greatest(reports, (report) => report.durationMs);
 
 /** Of more runs than rows, it keeps those that went wrong and then the longest. */
-export function runsTable(runs: RunReport[], maxRows: number): Table {
-  const ranked = sort(runs, (a, b) => Number(wentWrong(b)) - Number(wentWrong(a)) || b.durationMs - a.durationMs);
+export function runsTable(reports: RunReport[], maxRows: number): Table {
+  const ranked = sort(reports, (a, b) => Number(wentWrong(b)) - Number(wentWrong(a)) || b.durationMs - a.durationMs);
   const kept = new Set(ranked.slice(0, maxRows));
   return {
-    title: kept.size < runs.length ? `Run (${kept.size} of ${runs.length})` : "Run",
+    title: kept.size < reports.length ? `Run (${kept.size} of ${reports.length})` : "Run",
     columns: ["time", "result", "first finding"],
     textColumns: 2,
-    rows: runs
-      .filter((run) => kept.has(run))
-      .map((run) => ({
+    rows: reports
+      .filter((report) => kept.has(report))
+      .map((report) => ({
         cells: [
-          say`${run.number}. ${code(run.name)}`,
-          duration(run.durationMs),
-          code(run.result),
-          run.findings[0]?.title ?? "-",
+          phrase`${report.number}. ${code(report.name)}`,
+          duration(report.durationMs),
+          code(report.result),
+          report.findings[0]?.title ?? "-",
         ],
       })),
   };
 }
 
-export const phasesOf = (run: RunReport) =>
-  PHASES.filter((phase) => run.wallTimeMs[phase] > 0).map((phase) => ({
+export const phasesOf = (report: RunReport) =>
+  PHASES.filter((phase) => report.wallTimeMs[phase] > 0).map((phase) => ({
     phase,
     label: PHASE_LABELS[phase],
-    ms: run.wallTimeMs[phase],
+    ms: report.wallTimeMs[phase],
   }));
 
-export const wallTimeTable = (run: RunReport): Table => ({
+export const wallTimeTable = (report: RunReport): Table => ({
   title: "Wall time",
   columns: ["time", "share"],
-  rows: phasesOf(run).map(({ label, ms }) => ({ cells: [label, duration(ms), percent(ms, run.durationMs)] })),
+  rows: phasesOf(report).map(({ label, ms }) => ({ cells: [label, duration(ms), percent(ms, report.durationMs)] })),
 });
 
 /** The walk in which the run stopped, or else the longest. */
-export function mainWalk(run: RunReport): WalkReport | undefined {
-  const walks = run.walks.filter((walk) => walk.criticalPath.length > 0);
-  return wentWrong(run) ? walks.at(-1) : greatest(walks, (walk) => walk.durationMs);
+export function mainWalk(report: RunReport): WalkReport | undefined {
+  const walks = report.walks.filter((walk) => walk.criticalPath.length > 0);
+  return wentWrong(report) ? walks.at(-1) : greatest(walks, (walk) => walk.durationMs);
 }
+
+const PATH_COLUMNS = [
+  { head: "queued", key: "queuedMs", always: true },
+  { head: "other wait", key: "waitedMs", always: false },
+  { head: "work", key: "workMs", always: true },
+  { head: "throttled", key: "throttledMs", always: false },
+  { head: "saving state", key: "savingMs", always: false },
+] as const;
 
 /** A path with more steps than rows keeps its longest, and sums the rest in a last row. */
-export function pathTable(run: RunReport, maxRows: number): Table {
-  const walk = mainWalk(run);
+export function pathTable(report: RunReport, maxRows: number): Table {
+  const walk = mainWalk(report);
   const path = walk?.criticalPath ?? [];
-  const longest = sort(path, (step) => -(step.queuedMs + step.workMs + step.throttledMs));
+  const columns = PATH_COLUMNS.filter(
+    ({ key, always }) => always || sum(path, (step) => step[key]) > (walk?.durationMs ?? 0) / 100,
+  );
+  const timesOf = (steps: PathStep[]) => columns.map(({ key }) => sum(steps, (step) => step[key]));
+  const longest = sort(path, (step) => -sum(timesOf([step])));
   const kept = new Set(path.length > maxRows ? longest.slice(0, maxRows - 1) : path);
-  const rows: Row[] = [];
-  const rest = [0, 0, 0];
-  for (const step of path) {
-    const times = [step.queuedMs, step.workMs, step.throttledMs];
-    if (kept.has(step)) rows.push({ cells: [code(step.name), ...times.map(orDash)], span: step });
-    else for (const [index, ms] of times.entries()) rest[index] = (rest[index] ?? 0) + ms;
-  }
-  if (kept.size < path.length)
-    rows.push({ cells: [counted(path.length - kept.size, "shorter step"), ...rest.map(orDash)] });
+  const rows: Row[] = path
+    .filter((step) => kept.has(step))
+    .map((step) => ({ cells: [code(step.name), ...timesOf([step]).map(orDash)], span: step }));
+  const rest = path.filter((step) => !kept.has(step));
+  if (rest.length > 0) rows.push({ cells: [counted(rest.length, "shorter step"), ...timesOf(rest).map(orDash)] });
   const name = /^[a-z]+$/.test(walk?.walk ?? "") ? ` of ${walk?.walk}` : "";
   const title = `Critical path${name}${walk?.orderInferred ? " (order inferred)" : ""}`;
-  return { title, columns: ["queued", "work", "throttled"], rows };
+  return { title, columns: columns.map(({ head }) => head), rows };
 }
 
-export function whatIfTable(run: RunReport): Table {
+export function whatIfTable(report: RunReport): Table {
   const row = (label: Phrase | string, { walkMs, runMs }: RunReport["floor"]): Row => ({
     cells: [
       label,
       duration(walkMs),
       duration(runMs),
-      Math.abs(runMs - run.durationMs) <= run.durationMs / 200 ? "-" : signed(runMs - run.durationMs),
+      Math.abs(runMs - report.durationMs) <= report.durationMs / 200 ? "-" : signed(runMs - report.durationMs),
     ],
   });
-  const rows = run.whatIf.map((each) => {
+  const rows = report.whatIf.map((each) => {
     const flag = code(`-parallelism=${each.parallelism}`);
-    return row(each.parallelism === run.parallelism ? say`${flag} (as run)` : flag, each);
+    return row(each.parallelism === report.parallelism ? phrase`${flag} (as run)` : flag, each);
   });
-  if (rows.length > 0) rows.push(row("floor, at any setting", run.floor));
-  return { title: "What if (estimates)", columns: ["last walk", "run", "change"], rows, notes: run.whatIfNotes };
+  if (rows.length > 0) rows.push(row("floor, at any setting", report.floor));
+  return { title: "What if (estimates)", columns: ["last walk", "run", "change"], rows, notes: report.whatIfNotes };
 }
 
-export const openTable = (run: RunReport): Table => ({
-  title: run.openCount > run.open.length ? `Open at the end (${run.openCount})` : "Open at the end",
+export const openTable = (report: RunReport): Table => ({
+  title: report.openCount > report.open.length ? `Open at the end (${report.openCount})` : "Open at the end",
   columns: ["for", "last call", "waiting behind it"],
   textColumns: 2,
-  rows: run.open.map((item) => ({
+  rows: report.open.map((item) => ({
     span: item,
     cells: [
       code(item.name),
@@ -144,7 +152,7 @@ export const openTable = (run: RunReport): Table => ({
 const totalsTable = (title: string, unit: string, totals: Total[]): Table => ({
   title,
   columns: [unit, "total"],
-  rows: totals.map((total) => ({ cells: [code(total.name), say`${total.count}`, duration(total.totalMs)] })),
+  rows: totals.map((total) => ({ cells: [code(total.name), phrase`${total.count}`, duration(total.totalMs)] })),
 });
 
 export function slowestTables({ slowest, providers, retries }: RunReport): Table[] {
@@ -167,7 +175,7 @@ export function slowestTables({ slowest, providers, retries }: RunReport): Table
       title: "Retried calls",
       columns: ["retries", "throttled", "lost"],
       rows: retries.operations.map((each) => ({
-        cells: [code(each.name), say`${each.retries}`, say`${each.throttled}`, duration(each.lostMs)],
+        cells: [code(each.name), phrase`${each.retries}`, phrase`${each.throttled}`, duration(each.lostMs)],
       })),
     },
   ];

@@ -39,10 +39,10 @@ function findingLines(terminal: Terminal, findings: Finding[]): string[] {
   });
 }
 
-function wallTimeLines(terminal: Terminal, run: RunReport): string[] {
+function wallTimeLines(terminal: Terminal, report: RunReport): string[] {
   // A no-break space keeps each phase on one line with its figures.
-  const parts = phasesOf(run).map(({ label, ms }) => {
-    const share = ms * 10 >= run.durationMs ? ` (${percent(ms, run.durationMs)})` : "";
+  const parts = phasesOf(report).map(({ label, ms }) => {
+    const share = ms * 10 >= report.durationMs ? ` (${percent(ms, report.durationMs)})` : "";
     return `${label} ${duration(ms)}${share}`.replaceAll(" ", "\u00a0");
   });
   if (parts.length === 0) return [];
@@ -50,33 +50,33 @@ function wallTimeLines(terminal: Terminal, run: RunReport): string[] {
   return lines.map((line) => line.replaceAll("\u00a0", " "));
 }
 
-function runBlocks(terminal: Terminal, run: RunReport): string[][] {
+function runBlocks(terminal: Terminal, report: RunReport): string[][] {
   const { bold, dim } = terminal.style;
-  const whatIf = whatIfTable(run);
-  const advice = run.findings.map((finding) => finding.advice?.text).join();
-  const whatIfNotes = whatIf.rows.length > 0 ? run.whatIfNotes.filter((note) => !advice.includes(note)) : [];
-  const notes = [...whatIfNotes, ...run.notes];
+  const whatIf = whatIfTable(report);
+  const advice = report.findings.map((finding) => finding.advice?.text).join();
+  const whatIfNotes = whatIf.rows.length > 0 ? report.whatIfNotes.filter((note) => !advice.includes(note)) : [];
+  const notes = [...whatIfNotes, ...report.notes];
   return [
-    terminal.wrap(`${bold(clip(String(verdict(run))))}  ${dim(`(${clip(String(headline(run)))})`)}`),
-    findingLines(terminal, run.findings),
-    wallTimeLines(terminal, run),
+    terminal.wrap(`${bold(clip(String(verdict(report))))}  ${dim(`(${clip(String(headline(report)))})`)}`),
+    findingLines(terminal, report.findings),
+    wallTimeLines(terminal, report),
     // The first finding has said all there is to say of a single open span.
-    run.open.length > 1 ? terminal.table(firstRows(openTable(run), PATH_ROWS)) : [],
+    report.open.length > 1 ? terminal.table(firstRows(openTable(report), PATH_ROWS)) : [],
     ...terminal.sideBySide([
-      pathTable(run, PATH_ROWS),
+      pathTable(report, PATH_ROWS),
       whatIf,
-      ...slowestTables(run).map((table) => firstRows(table, TABLE_ROWS)),
+      ...slowestTables(report).map((table) => firstRows(table, TABLE_ROWS)),
     ]),
     notes.length > 0 ? terminal.wrap(dim(notes.join(" "))) : [],
   ];
 }
 
 /** One run in full. Where there are several, a line for each comes first. */
-export function renderText(runs: RunReport[], options: TerminalOptions): string {
+export function renderText(reports: RunReport[], options: TerminalOptions): string {
   const terminal = new Terminal(options);
-  const run = mostTelling(runs);
-  if (!run) return "";
-  if (runs.length === 1) return paragraphs(runBlocks(terminal, run));
-  const choice = terminal.style.dim(`Run ${run.number} follows. Choose another with --run.`);
-  return paragraphs([[...terminal.table(runsTable(runs, RUNS_LISTED)), choice], ...runBlocks(terminal, run)]);
+  const report = mostTelling(reports);
+  if (!report) return "";
+  if (reports.length === 1) return paragraphs(runBlocks(terminal, report));
+  const choice = terminal.style.dim(`Run ${report.number} follows. Choose another with --run.`);
+  return paragraphs([[...terminal.table(runsTable(reports, RUNS_LISTED)), choice], ...runBlocks(terminal, report)]);
 }

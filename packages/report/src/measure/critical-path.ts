@@ -1,44 +1,69 @@
-import { greatest } from "d3-array";
+import { criticalPath, findAwaited, type PathVertex, pathVertexOf, releasedUs } from "@tfwalk/model";
+import { bisector, cumsum } from "d3-array";
 import type { PathStep } from "../report-types.ts";
-import { toMs } from "../run/intervals.ts";
-import { placeOf, type Run, type Walk } from "../run/run.ts";
-import { isResource, isWorker, type TreeSpan } from "../run/span-tree.ts";
+import { type Level, levels, toMs } from "../run/intervals.ts";
+import { placeOf, type RunTree, type Walk } from "../run/run-tree.ts";
+import { kindOf, numberOf, type TreeSpan } from "../run/span-tree.ts";
 
-/** Of two that ended together, as all do that were open when the log ended, the one that ran longer. */
-const byEnd = (a: TreeSpan, b: TreeSpan): number => a.endUs - b.endUs || b.startUs - a.startUs;
+type Vertex = PathVertex & { span: TreeSpan };
 
-/** For each resource and provider, the last of those that it waited on, through any vertices between them. */
-export function findAwaited({ schedule: { tasks } }: Walk): Map<TreeSpan, TreeSpan | undefined> {
-  const lastAwaited: (TreeSpan | undefined)[] = [];
-  const awaitedBy = new Map<TreeSpan, TreeSpan | undefined>();
-  for (const task of tasks) {
-    const candidates = task.after.flatMap((earlier) => lastAwaited[earlier.index] ?? []);
-    const awaited = greatest(candidates, byEnd);
-    const works = isWorker(task.span) && !awaitedBy.has(task.span);
-    if (works) awaitedBy.set(task.span, awaited);
-    lastAwaited.push(works ? task.span : awaited);
-  }
-  return awaitedBy;
+/** A walk's critical path, and for each step of any path the last of those that it waited on. */
+export function tracePath({ coarse }: RunTree, { spans, schedule }: Walk) {
+  const vertices = new Map<TreeSpan | undefined, Vertex>();
+  for (const span of spans) if (span.type === "vertex") vertices.set(span, { ...pathVertexOf(span, coarse), span });
+  // With no edges in the log, the schedule's guesses stand in for them.
+  const guessed = new Map(
+    (schedule.orderInferred ? schedule.tasks : []).map(({ span, after }) => [span, after.map((task) => task.span)]),
+  );
+  const awaited = findAwaited([...vertices.values()], {
+    after: ({ span }) => (guessed.get(span) ?? span.after).flatMap((earlier) => vertices.get(earlier) ?? []),
+    expander: ({ span }) => vertices.get(span.parent),
+  });
+  return {
+    path: criticalPath(awaited).map(({ span }) => span),
+    awaited: [...awaited].map(([step, earlier]): [TreeSpan, TreeSpan | undefined] => [step.span, earlier?.span]),
+  };
 }
 
-/** The resources and providers that each waited on the one before, ending with the last to finish. */
-export function criticalPath(walk: Walk): TreeSpan[] {
-  const awaitedBy = findAwaited(walk);
-  const path: TreeSpan[] = [];
-  for (let span = greatest(awaitedBy.keys(), byEnd); span; span = awaitedBy.get(span)) path.push(span);
-  return path.reverse();
+/** For how long every slot had been taken, by a given moment. */
+function fullClock({ schedule: { tasks, parallelism } }: Walk): (atUs: number) => number {
+  const held = levels(tasks.filter((task) => task.takesSlot));
+  const fullUntil = (level: Level | undefined, atUs: number) =>
+    level && level.count >= parallelism ? atUs - level.atUs : 0;
+  const totalsUs = cumsum(held, ({ atUs }, index) => fullUntil(held[index - 1], atUs));
+  const { right } = bisector((level: Level) => level.atUs);
+  return (atUs) => {
+    const index = right(held, atUs) - 1;
+    return (totalsUs[index] ?? 0) + fullUntil(held[index], atUs);
+  };
 }
 
 /** The steps add up to the time from the walk's start to the end of the path. */
-export function splitPath(run: Run, walk: Walk, path: TreeSpan[], throttledUs: Map<TreeSpan, number>): PathStep[] {
+export function splitPath(run: RunTree, walk: Walk, path: TreeSpan[], throttledUs: Map<TreeSpan, number>): PathStep[] {
+  const fullBy = fullClock(walk);
   const sinceStart = (us: number) => toMs(us - walk.span.startUs);
   let reachedMs = 0;
-  return path.map((span) => {
-    const beganMs = Math.max(reachedMs, sinceStart(span.startUs));
-    const queuedMs = beganMs - reachedMs;
-    reachedMs = Math.max(beganMs, sinceStart(span.endUs));
-    const throttledMs = Math.min(reachedMs - beganMs, toMs(throttledUs.get(span) ?? 0));
-    const kind = isResource(span) ? "resource" : "provider";
-    return { ...placeOf(run, span), kind, queuedMs, workMs: reachedMs - beganMs - throttledMs, throttledMs };
+  const advanceTo = (us: number) => {
+    const passedMs = Math.max(0, sinceStart(us) - reachedMs);
+    reachedMs += passedMs;
+    return passedMs;
+  };
+  return path.map((span, index) => {
+    const [gapMs, ownMs, savingMs] = [advanceTo(span.startUs), advanceTo(span.endUs), advanceTo(releasedUs(span))];
+    // The expansions before a step queue too. And traces of version 0.1 call any wait queueing, even beside free slots.
+    const before = path[index - 1];
+    const fullMs = toMs(fullBy(span.startUs) - (before ? fullBy(releasedUs(before)) : 0));
+    const queuedMs = fullMs > 0 ? Math.min(gapMs, Math.max(fullMs, numberOf(span, "terraform.queued_ms") ?? 0)) : 0;
+    const throttledMs = Math.min(ownMs, toMs(throttledUs.get(span) ?? 0));
+    const kind = kindOf(span);
+    return {
+      ...placeOf(run, span),
+      kind: kind === "resource" || kind === "provider" ? kind : "evaluation",
+      queuedMs,
+      waitedMs: gapMs - queuedMs,
+      workMs: ownMs - throttledMs,
+      throttledMs,
+      savingMs,
+    };
   });
 }

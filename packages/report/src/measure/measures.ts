@@ -1,17 +1,19 @@
 import type { Phase } from "../report-types.ts";
 import { lengthOf, toMs } from "../run/intervals.ts";
-import type { Run, Walk } from "../run/run.ts";
+import type { RunTree, Walk } from "../run/run-tree.ts";
 import type { TreeSpan } from "../run/span-tree.ts";
-import { criticalPath } from "./critical-path.ts";
+import { tracePath } from "./critical-path.ts";
 import { findOpen } from "./open-work.ts";
 import { findLosses, type Loss, lostByOwner } from "./retries.ts";
 import { splitWallTime } from "./wall-time.ts";
 
 /** What the findings, the tables, the page and the diff all draw on. */
 export interface Measures {
-  run: Run;
+  run: RunTree;
   durationMs: number;
   paths: Map<Walk, TreeSpan[]>;
+  /** For each step of any path, the last of those that it waited on. */
+  awaited: Map<TreeSpan, TreeSpan | undefined>;
   critical: Set<TreeSpan>;
   wallTimeMs: Record<Phase, number>;
   losses: Loss[];
@@ -21,14 +23,16 @@ export interface Measures {
   estimated: boolean;
 }
 
-export function measure(run: Run): Measures {
-  const paths = new Map(run.walks.map((walk) => [walk, criticalPath(walk)]));
+export function measure(run: RunTree): Measures {
+  const traced = run.walks.map((walk) => ({ walk, ...tracePath(run, walk) }));
+  const paths = new Map(traced.map(({ walk, path }) => [walk, path]));
   const critical = new Set([...paths.values()].flat());
   const losses = findLosses(run.spans);
   return {
     run,
     durationMs: toMs(lengthOf(run.span)),
     paths,
+    awaited: new Map(traced.flatMap(({ awaited }) => awaited)),
     critical,
     wallTimeMs: splitWallTime(run, critical),
     losses,

@@ -1,7 +1,7 @@
 import { greatest, sort } from "d3-array";
 import type { OpenItem } from "../report-types.ts";
 import { lengthOf, toMs } from "../run/intervals.ts";
-import { placeOf, type Run } from "../run/run.ts";
+import { placeOf, type RunTree } from "../run/run-tree.ts";
 import {
   addressOf,
   descendants,
@@ -16,7 +16,7 @@ import {
 export const isCall = (span: TreeSpan): boolean => span.type === "http" || span.type === "rpc";
 
 /** What was being worked on when the log ended, longest first. A vertex that only waited for others is left out. */
-export function findOpen(run: Run): TreeSpan[] {
+export function findOpen(run: RunTree): TreeSpan[] {
   const open = run.spans.filter((span) => {
     if (!isUnfinished(span)) return false;
     if (span.type === "vertex") return !span.children.some((child) => child.type === "vertex") && lengthOf(span) > 0;
@@ -26,7 +26,7 @@ export function findOpen(run: Run): TreeSpan[] {
 }
 
 /** The resources that were skipped, or never begun, because of this vertex. */
-function blockedBy(run: Run, span: TreeSpan): Pick<OpenItem, "blocked" | "blockedCount"> {
+function blockedBy(run: RunTree, span: TreeSpan): Pick<OpenItem, "blocked" | "blockedCount"> {
   const blockedCount = numberOf(span, "terraform.blocked.count");
   if (blockedCount !== undefined) return { blockedCount, blocked: listOf(span, "terraform.blocked") };
   const reached = new Set(run.walks.flatMap((walk) => walk.schedule.tasks.filter((task) => task.span === span)));
@@ -37,7 +37,7 @@ function blockedBy(run: Run, span: TreeSpan): Pick<OpenItem, "blocked" | "blocke
   return { blockedCount: skipped.length, blocked: skipped.slice(0, 10).map(addressOf) };
 }
 
-export function describeOpen(run: Run, span: TreeSpan): OpenItem {
+export function describeOpen(run: RunTree, span: TreeSpan): OpenItem {
   const call = greatest(descendants(span).filter(isCall), (each) => each.startUs);
   const lastCall = call && {
     ...placeOf(run, call),

@@ -1,7 +1,7 @@
 import { sum } from "d3-array";
 import type { RunReport, WhatIf } from "../report-types.ts";
 import { lengthOf, toMs } from "../run/intervals.ts";
-import type { Run } from "../run/run.ts";
+import type { RunTree } from "../run/run-tree.ts";
 import { isUnfinished, outcomeOf } from "../run/span-tree.ts";
 import type { Schedule } from "../schedule/schedule.ts";
 import { floorUs, predictUs } from "../schedule/what-if.ts";
@@ -9,26 +9,26 @@ import type { Measures } from "./measures.ts";
 
 export const THROTTLING_NOTE = "The run was throttled, so more throttling may undo the gain.";
 
-export function withWalkLengths(run: Run, lengthUs: (schedule: Schedule) => number): RunReport["floor"] {
+export function withWalkLengths(run: RunTree, lengthUs: (schedule: Schedule) => number): RunReport["floor"] {
   const lengths = run.walks.map((walk) => lengthUs(walk.schedule));
   const changeUs = sum(lengths) - sum(run.walks, (walk) => walk.schedule.measuredUs);
   return { walkMs: toMs(lengths.at(-1) ?? 0), runMs: toMs(lengthOf(run.span) + changeUs) };
 }
 
-export const predict = (run: Run, parallelism: number): WhatIf => ({
+export const predict = (run: RunTree, parallelism: number): WhatIf => ({
   parallelism,
   ...withWalkLengths(run, (schedule) => predictUs(schedule, parallelism)),
 });
 
-export const floorOf = (run: Run): RunReport["floor"] => withWalkLengths(run, floorUs);
+export const floorOf = (run: RunTree): RunReport["floor"] => withWalkLengths(run, floorUs);
 
-export const canReplay = (run: Run): boolean => run.walks.some((walk) => walk.schedule.tasks.length > 0);
+export const canReplay = (run: RunTree): boolean => run.walks.some((walk) => walk.schedule.tasks.length > 0);
 
-export const lacksEdges = (run: Run): boolean =>
+export const lacksEdges = (run: RunTree): boolean =>
   run.walks.some((walk) => walk.schedule.orderInferred && walk.resources.length > 1);
 
 /** Some of the graph was never worked on, so a whole run would take longer than its replay. */
-export const stoppedEarly = (run: Run): boolean =>
+export const stoppedEarly = (run: RunTree): boolean =>
   run.spans.some((span) => isUnfinished(span) || outcomeOf(span) === "skipped" || outcomeOf(span) === "error");
 
 export function whatIfNotes({ run, losses }: Measures): string[] {

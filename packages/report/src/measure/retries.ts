@@ -1,41 +1,75 @@
-import { descending, group, rollups, sort, sum } from "d3-array";
+import { isRetry, isThrottled, isWasted, pauseStartUs } from "@tfwalk/model";
+import { bisector, descending, flatGroup, least, rollups, sort, sum } from "d3-array";
 import type { RetryTotal, RunReport } from "../report-types.ts";
 import { coveredUs, type Interval, lengthOf, toMs } from "../run/intervals.ts";
-import { numberOf, ownerOf, type TreeSpan } from "../run/span-tree.ts";
+import { isUnfinished, numberOf, ownerOf, type TreeSpan } from "../run/span-tree.ts";
 
-/** An attempt that had to be made again, with the pause that followed it. */
+/** An attempt that bought nothing, with the pause that followed it. */
 export interface Loss extends Interval {
+  /** The retry, or the attempt itself if none followed. */
   call: TreeSpan;
+  /** The attempt that was lost, if the log has it. */
+  attempt?: TreeSpan;
   owner?: TreeSpan;
   throttled: boolean;
+  retried: boolean;
 }
 
-export const isThrottled = (call: TreeSpan): boolean => call.attributes["terraform.throttled"] === true;
-const isRetry = (call: TreeSpan): boolean =>
-  (numberOf(call, "http.request.resend_count") ?? 0) > 0 || numberOf(call, "terraform.backoff_ms") !== undefined;
+export const statusOf = (call: TreeSpan): number | undefined => numberOf(call, "http.response.status_code");
 
-export function findLosses(spans: TreeSpan[]): Loss[] {
+/** Some providers log no response at all, so the lack of one is no failure by itself. */
+const failed = (call: TreeSpan): boolean => isThrottled(call) || (statusOf(call) ?? (call.error ? 500 : 0)) >= 500;
+
+/** As many attempts as can end together, on either side of the moment looked for. */
+const NEARBY = 16;
+const STAMP_US = 1000;
+const endedBy = bisector((call: TreeSpan) => call.endUs).right;
+
+/** A retry does not name the attempt before it, which is the one that ended nearest to the start of its pause. */
+function attemptBefore(retry: TreeSpan, byEnd: TreeSpan[], claimed: ReadonlySet<TreeSpan>): TreeSpan | undefined {
+  const pausedUs = pauseStartUs(retry);
+  const at = endedBy(byEnd, pausedUs);
+  const nearby = byEnd
+    .slice(Math.max(0, at - NEARBY), at + NEARBY)
+    .filter((call) => call !== retry && call.line <= retry.line && call.endUs <= retry.startUs + STAMP_US)
+    .filter((call) => !claimed.has(call));
+  const distanceUs = (call: TreeSpan) => Math.abs(call.endUs - pausedUs);
+  const wentWrong = nearby.filter((call) => isThrottled(call) || (statusOf(call) ?? 500) >= 400);
+  return least(wentWrong, distanceUs) ?? nearby.find((call) => distanceUs(call) <= STAMP_US);
+}
+
+/** `attempts` are those of one operation under one parent, in order. */
+function lossesAmong(attempts: TreeSpan[]): Loss[] {
+  const byEnd = sort(attempts, (call) => call.endUs);
+  const claimed = new Set<TreeSpan>();
   const losses: Loss[] = [];
-  const calls = spans.filter((span) => span.type === "http");
-  for (const attempts of group(calls, (call) => call.name).values()) {
-    // A retry does not name the attempt before it, but its pause began when that one ended.
-    const endingAt = group(attempts, (call) => toMs(call.endUs));
-    const retried = new Set<TreeSpan>();
-    for (const retry of attempts.filter(isRetry)) {
-      const pausedUs = retry.startUs - (numberOf(retry, "terraform.backoff_ms") ?? 0) * 1000;
-      const earlier = [0, -1, 1]
-        .flatMap((offset) => endingAt.get(toMs(pausedUs) + offset) ?? [])
-        .find((call) => call !== retry && call.parent === retry.parent && !retried.has(call));
-      if (earlier) retried.add(earlier);
-      const startUs = Math.min(earlier?.startUs ?? pausedUs, retry.startUs);
-      const throttled = earlier !== undefined && isThrottled(earlier);
-      losses.push({ startUs, endUs: retry.startUs, call: retry, owner: ownerOf(retry), throttled });
-    }
-    for (const call of attempts.filter((each) => isThrottled(each) && !retried.has(each))) {
-      losses.push({ startUs: call.startUs, endUs: call.endUs, call, owner: ownerOf(call), throttled: true });
-    }
+  const lose = (attempt: TreeSpan | undefined, retry: TreeSpan | undefined, startUs: number, endUs: number) => {
+    const call = (retry ?? attempt) as TreeSpan;
+    if (attempt) claimed.add(attempt);
+    const throttled = attempt !== undefined && isThrottled(attempt);
+    losses.push({ startUs, endUs, call, attempt, owner: ownerOf(call), throttled, retried: retry !== undefined });
+  };
+  for (const retry of attempts.filter(isRetry)) {
+    const attempt = attemptBefore(retry, byEnd, claimed);
+    lose(attempt, retry, Math.min(attempt?.startUs ?? pauseStartUs(retry), retry.startUs), retry.startUs);
+  }
+  for (const [index, call] of attempts.entries()) {
+    if (claimed.has(call) || !failed(call) || (isUnfinished(call) && !isThrottled(call))) continue;
+    // A provider's own loop marks no retry. Within one resource, the next call of the operation is that.
+    const next = call.parent?.type === "walk" || call.parent?.type === "run" ? undefined : attempts[index + 1];
+    if (next && !isRetry(next) && next.startUs >= call.endUs) lose(call, next, call.startUs, next.startUs);
+    else if (isWasted(call)) lose(call, undefined, call.startUs, call.endUs);
   }
   return losses;
+}
+
+export function findLosses(spans: TreeSpan[]): Loss[] {
+  const calls = spans.filter((span) => span.type === "http");
+  return flatGroup(
+    calls,
+    (call) => call.parent,
+    (call) => call.name,
+  ).flatMap(([, , attempts]) => lossesAmong(attempts));
 }
 
 export function lostByOwner(losses: Loss[]): Map<TreeSpan, number> {
@@ -45,7 +79,7 @@ export function lostByOwner(losses: Loss[]): Map<TreeSpan, number> {
 
 export function totalRetries(losses: Loss[]): RunReport["retries"] {
   const total = (some: Loss[]): Omit<RetryTotal, "name"> => ({
-    retries: some.filter((loss) => loss.endUs === loss.call.startUs && isRetry(loss.call)).length,
+    retries: some.filter((loss) => loss.retried).length,
     throttled: some.filter((loss) => loss.throttled).length,
     lostMs: toMs(sum(some, lengthOf)),
   });

@@ -1,16 +1,16 @@
 import { max, rollup, rollups, sort, sum } from "d3-array";
 import type { ProviderTotal, RunReport, Total } from "../report-types.ts";
 import { lengthOf, toMs } from "../run/intervals.ts";
-import { placeOf, type Run } from "../run/run.ts";
+import { placeOf, type RunTree } from "../run/run-tree.ts";
 import { addressOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 
 export const SLOWEST_KEPT = 20;
 
 export const typeOf = (span: TreeSpan) => textOf(span, "terraform.resource.type");
-export const resourcesOf = (run: Run): TreeSpan[] =>
+export const resourcesOf = (run: RunTree): TreeSpan[] =>
   run.walks.filter((walk) => walk.name !== "validate" && walk.name !== "input").flatMap((walk) => walk.resources);
 export const callsOf = (spans: TreeSpan[]): TreeSpan[] => spans.filter((span) => span.type === "http");
-export const initsOf = (run: Run): TreeSpan[] => run.spans.filter((span) => span.type === "provider_init");
+export const initsOf = (run: RunTree): TreeSpan[] => run.spans.filter((span) => span.type === "provider_init");
 
 /** To 0.11 one process serves every walk, and its later inits only configure it again. */
 export const countLaunches = (inits: TreeSpan[]): number =>
@@ -39,7 +39,7 @@ export function totalBy(
   return sort(named, (total) => -total.totalMs);
 }
 
-export function findSlowest(run: Run): RunReport["slowest"] {
+export function findSlowest(run: RunTree): RunReport["slowest"] {
   const resources = resourcesOf(run);
   const walkOf = new Map(run.walks.flatMap((walk) => walk.resources.map((span) => [span, walk.name])));
   const moduleOf = (span: TreeSpan) => textOf(span, "terraform.module") ?? "(root)";
@@ -61,7 +61,7 @@ export function findSlowest(run: Run): RunReport["slowest"] {
   };
 }
 
-export function totalProviders(run: Run): ProviderTotal[] {
+export function totalProviders(run: RunTree): ProviderTotal[] {
   const describe = (inits: TreeSpan[]) => {
     const phases = rollup(
       inits.flatMap((init) => init.children).filter((child) => child.type === "provider_phase"),

@@ -1,11 +1,12 @@
+import { changesResources } from "@tfwalk/model";
 import { min } from "d3-array";
 import type { Phase } from "../report-types.ts";
 import { coveredUs, type Interval, subtract, toMs } from "../run/intervals.ts";
-import { changesResources, type Run, type Walk } from "../run/run.ts";
+import type { RunTree, Walk } from "../run/run-tree.ts";
 import { stepOf, type TreeSpan } from "../run/span-tree.ts";
 
 /** The part of provider init that held the run up: on a critical path, or while no resource was being worked on. */
-export function blockingInit(run: Run, critical: ReadonlySet<TreeSpan | undefined>): Interval[] {
+export function blockingInit(run: RunTree, critical: ReadonlySet<TreeSpan | undefined>): Interval[] {
   const inits = run.spans.filter((span) => span.type === "provider_init");
   const resources = run.walks.flatMap((walk) => walk.resources);
   return [...inits.filter((init) => critical.has(init.parent)), ...subtract(inits, resources)];
@@ -14,11 +15,11 @@ export function blockingInit(run: Run, critical: ReadonlySet<TreeSpan | undefine
 const readsOnly = (walk: Walk): boolean => /^(refresh|plan|plandestroy|import)$/.test(walk.name);
 
 /** Gives each millisecond of the run to one phase. */
-export function splitWallTime(run: Run, critical: ReadonlySet<TreeSpan>): Record<Phase, number> {
+export function splitWallTime(run: RunTree, critical: ReadonlySet<TreeSpan>): Record<Phase, number> {
   const steps = (...kinds: string[]) => run.spans.filter((span) => kinds.includes(stepOf(span) ?? ""));
   const walks = (wanted: (walk: Walk) => boolean) => run.walks.filter(wanted).map((walk) => walk.span);
   const validating = walks((walk) => walk.name === "validate");
-  const [reading, changing] = [walks(readsOnly), walks(changesResources)];
+  const [reading, changing] = [walks(readsOnly), walks((walk) => changesResources(walk.name))];
   const firstWorkUs = min([...validating, ...reading, ...changing], (walk) => walk.startUs) ?? run.span.endUs;
 
   // Where two overlap, the first has the time.

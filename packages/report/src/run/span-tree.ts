@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
-import type { Attributes, NameOf, Span } from "@tfwalk/model";
+import { type Attributes, type NameOf, pathVertexOf, type Span } from "@tfwalk/model";
+import { type ParsedName, parseName } from "@tfwalk/tflog/names";
 import { ascending } from "d3-array";
 
 /** A span in its tree. It has nothing that depends on how the trace was exported. */
@@ -72,12 +73,12 @@ export function descendants(span: TreeSpan): TreeSpan[] {
   return found;
 }
 
-export function textOf(span: Pick<Span, "attributes">, key: NameOf<string>): string | undefined {
+export function textOf<Name extends NameOf<string>>(span: Pick<Span, "attributes">, key: Name): Attributes[Name] {
   const value = span.attributes[key];
   return typeof value === "string" && value !== "" ? value : undefined;
 }
 
-export function numberOf(span: TreeSpan, key: NameOf<number>): number | undefined {
+export function numberOf(span: Pick<Span, "attributes">, key: NameOf<number>): number | undefined {
   const value = span.attributes[key];
   return typeof value === "number" && Number.isFinite(value) ? value : undefined;
 }
@@ -91,6 +92,7 @@ export const kindOf = (span: TreeSpan) => textOf(span, "terraform.vertex.kind");
 export const stepOf = (span: TreeSpan) => textOf(span, "terraform.step");
 export const outcomeOf = (span: TreeSpan) => textOf(span, "terraform.outcome");
 export const addressOf = (span: TreeSpan): string => textOf(span, "terraform.address") ?? span.name;
+export const nameOf = (span: TreeSpan): ParsedName => parseName(span.name);
 export const isUnfinished = (span: TreeSpan): boolean => outcomeOf(span) === "unfinished";
 export const isInferred = (span: TreeSpan): boolean => span.attributes["terraform.inferred"] === true;
 
@@ -99,6 +101,9 @@ export const isResource = (span: TreeSpan): boolean => kindOf(span) === "resourc
 
 export const isWorker = (span: TreeSpan): boolean =>
   isResource(span) || (kindOf(span) === "provider" && outcomeOf(span) !== "skipped");
+
+/** A vertex that a critical path can stop at. */
+export const isPathStep = (span: TreeSpan, coarse: boolean): boolean => pathVertexOf(span, coarse).isStep;
 
 /** The vertex on whose behalf a call was made. A call is at most three levels below it. */
 export function ownerOf(call: TreeSpan): TreeSpan | undefined {

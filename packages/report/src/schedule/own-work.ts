@@ -1,16 +1,21 @@
-// Terraform writes the whole state after each resource, under one lock. In a large state of quick resources, ten
-// "working" vertices are one that writes and nine that wait for it, and a replay that took their spans at face value
-// would promise that more slots help. So the time outside provider calls is shared out among those that were in it.
+// Terraform's own work shares locks and cores. In a large graph of quick vertices, ten that are "working" are one that
+// works and nine that wait for it, and a replay that took their spans at face value would promise that more slots help.
+// So the time outside provider calls is shared out among those that were in it.
 import { sort } from "d3-array";
 import { type Interval, lengthOf, levels, subtract } from "../run/intervals.ts";
-import { isResource, stepOf, type TreeSpan, textOf } from "../run/span-tree.ts";
+import { isPathStep, isResource, nameOf, stepOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 import type { Task } from "./tasks.ts";
 
 const providerOf = (span: TreeSpan) => textOf(span, "terraform.provider");
 const isOutsideTerraform = (span: TreeSpan): boolean =>
   span.type === "rpc" || span.type === "http" || stepOf(span) === "provisioner";
 
-/** Moves each resource's share of Terraform's own work from `parallelUs` to `serialUs`. */
+/** The built-in provider's data source reads a remote state, which is not Terraform's own work. */
+const runsInProcess = (span: TreeSpan): boolean => providerOf(span) === "terraform" && !nameOf(span).isData;
+
+const QUICK_US = 250_000;
+
+/** Moves each vertex's share of Terraform's own work from `parallelUs` to `serialUs`. */
 export function separateOwnWork(tasks: Task[], spans: TreeSpan[]): void {
   const calls = spans.filter((span) => span.type === "rpc");
   const looseCalls = calls.filter((call) => call.parent?.type === "walk");
@@ -18,8 +23,10 @@ export function separateOwnWork(tasks: Task[], spans: TreeSpan[]): void {
   const logsCalls = new Set(calls.map(providerOf));
   const gaps = new Map<Task, Interval[]>();
   for (const task of tasks) {
-    if (!isResource(task.span) || !logsCalls.has(providerOf(task.span))) continue;
-    gaps.set(task, subtract([task], task.span.children.filter(isOutsideTerraform)));
+    const { span } = task;
+    const isTold = isResource(span) && (logsCalls.has(providerOf(span)) || runsInProcess(span));
+    const isBookkeeping = task.takesSlot && lengthOf(task) > 0 && !isPathStep(span, false) && lengthOf(span) < QUICK_US;
+    if (isTold || isBookkeeping) gaps.set(task, subtract([span], span.children.filter(isOutsideTerraform)));
   }
 
   const totals = runningShares([...gaps.values()].flat(), looseCalls);

@@ -17,7 +17,7 @@ interface Entry {
   atUs: number;
 }
 
-type Stage = "ready" | "worked" | "done";
+type Stage = "ready" | "worked" | "to save" | "done";
 
 // Tasks that become ready this close together race for a slot. The share keeps the race from adding to the length.
 const MAX_RACE_US = 10_000;
@@ -31,7 +31,7 @@ export function replay({ tasks, tailUs }: Schedule, { parallelism, random, chang
   const events = new TinyQueue<Entry & { stage: Stage }>([], earliest);
   const queue = new TinyQueue<Entry>([], earliest);
   const waitingOn = tasks.map((task) => task.after.length);
-  let [nowUs, serialFreeUs, freeSlots] = [0, 0, parallelism];
+  let [nowUs, serialFreeUs, savingFreeUs, freeSlots] = [0, 0, 0, parallelism];
 
   const raceUs = Math.min(MAX_RACE_US, (mean(tasks, (task) => task.parallelUs) ?? 0) * RACE_SHARE);
   const becomeReady = (task: Task) => {
@@ -55,7 +55,10 @@ export function replay({ tasks, tailUs }: Schedule, { parallelism, random, chang
       else begin(task);
     } else if (stage === "worked" && serialUs > 0) {
       serialFreeUs = Math.max(nowUs, serialFreeUs) + serialUs;
-      events.push({ task, atUs: serialFreeUs, stage: "done" });
+      events.push({ task, atUs: serialFreeUs, stage: "to save" });
+    } else if (stage !== "done" && task.savingUs > 0) {
+      savingFreeUs = Math.max(nowUs, savingFreeUs) + task.savingUs;
+      events.push({ task, atUs: savingFreeUs, stage: "done" });
     } else {
       if (task.takesSlot) freeSlots++;
       for (const later of task.next) {

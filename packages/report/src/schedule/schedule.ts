@@ -22,8 +22,11 @@ const LAG_US = 50_000;
 const IDLE_US = 1_000_000;
 const PROMPTLY_US = 100_000;
 
-/** `exact` is whether the log tells to the millisecond when vertices and calls began and ended. */
-export function buildSchedule(walk: TreeSpan, spans: TreeSpan[], parallelism: number, exact: boolean): Schedule {
+export function buildSchedule(
+  walk: TreeSpan,
+  spans: TreeSpan[],
+  { parallelism, coarse, traced }: { parallelism: number; coarse: boolean; traced: boolean },
+): Schedule {
   const vertices = spans.filter((span) => span.type === "vertex");
   const orderInferred = vertices.length > 1 && vertices.every((span) => span.after.length === 0);
   let tasks = inDependencyOrder(buildTasks(walk, vertices));
@@ -40,10 +43,22 @@ export function buildSchedule(walk: TreeSpan, spans: TreeSpan[], parallelism: nu
     tasks = inDependencyOrder(tasks);
     chargeWaits(walk, tasks, parallelism);
   }
+  separateSaving(tasks);
+  if (traced && !coarse) separateOwnWork(tasks, spans);
   evenOutLags(tasks);
-  if (exact) separateOwnWork(tasks, spans);
   const tailUs = walk.endUs - (max(tasks, (task) => task.endUs) ?? walk.startUs);
   return { tasks, orderInferred, parallelism, measuredUs: lengthOf(walk), tailUs };
+}
+
+/** Of the time for which a resource kept its slot after its work, only its own turn at saving is its cost. */
+function separateSaving(tasks: Task[]): void {
+  let freeUs = 0;
+  for (const task of sort(tasks, (each) => each.endUs)) {
+    if (task.endUs <= task.span.endUs) continue;
+    task.savingUs = task.endUs - Math.max(task.span.endUs, freeUs);
+    task.parallelUs -= task.endUs - task.span.endUs;
+    freeUs = task.endUs;
+  }
 }
 
 /** A variable or an expansion that lagged by chance would otherwise lose the race for a slot in every replay. */

@@ -1,6 +1,7 @@
+import { changesResources, releasedUs } from "@tfwalk/model";
 import { sort } from "d3-array";
 import type { Interval } from "../run/intervals.ts";
-import { outcomeOf, type TreeSpan, textOf } from "../run/span-tree.ts";
+import { nameOf, outcomeOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 
 /** A node of a walk's graph. A vertex with a subgraph is two: one before its children, and one after. */
 export interface Task extends Interval {
@@ -16,6 +17,8 @@ export interface Task extends Interval {
   parallelUs: number;
   /** Terraform's own work, which tasks do one at a time. */
   serialUs: number;
+  /** Saving the state afterwards, which tasks also do one at a time. */
+  savingUs: number;
 }
 
 const newTask = (span: TreeSpan, startUs: number, endUs: number, takesSlot: boolean): Task => ({
@@ -29,6 +32,7 @@ const newTask = (span: TreeSpan, startUs: number, endUs: number, takesSlot: bool
   delayUs: 0,
   parallelUs: 0,
   serialUs: 0,
+  savingUs: 0,
 });
 
 export function link(earlier: Task | undefined, later: Task | undefined): void {
@@ -41,13 +45,14 @@ export function buildTasks(walk: TreeSpan, vertices: TreeSpan[]): Task[] {
   const first = new Map<TreeSpan | undefined, Task>();
   const last = new Map<TreeSpan | undefined, Task>();
   // In a plan, a block expands without a slot. In an apply it queues like any other vertex.
-  const expansionTakesSlot = /^(apply|destroy)$/.test(textOf(walk, "terraform.walk") ?? "");
+  const expansionTakesSlot = changesResources(textOf(walk, "terraform.walk"));
   for (const span of vertices) {
     if (span.children.some((child) => child.type === "vertex")) {
       first.set(span, newTask(span, span.startUs, span.startUs, expansionTakesSlot));
       last.set(span, newTask(span, span.endUs, span.endUs, false));
     } else {
-      const task = newTask(span, span.startUs, span.endUs, span.name !== "root" && outcomeOf(span) !== "skipped");
+      const takesSlot = nameOf(span).role !== "root" && outcomeOf(span) !== "skipped";
+      const task = newTask(span, span.startUs, releasedUs(span), takesSlot);
       first.set(span, task);
       last.set(span, task);
     }

@@ -1,6 +1,6 @@
 import { max, mean, range, sum } from "d3-array";
 import { randomLcg } from "d3-random";
-import type { Run } from "../run/run.ts";
+import type { RunTree } from "../run/run-tree.ts";
 import type { TreeSpan } from "../run/span-tree.ts";
 import { replay } from "./replay.ts";
 import type { Schedule } from "./schedule.ts";
@@ -14,9 +14,12 @@ export function floorUs({ tasks, tailUs, measuredUs }: Schedule): number {
   const endsUs: number[] = [];
   for (const task of tasks) {
     const readyUs = max(task.after, (earlier) => endsUs[earlier.index]) ?? 0;
-    endsUs.push(readyUs + task.delayUs + task.parallelUs + task.serialUs);
+    endsUs.push(readyUs + task.delayUs + task.parallelUs + task.serialUs + task.savingUs);
   }
-  const serialUs = sum(tasks, (task) => task.serialUs);
+  const serialUs = Math.max(
+    sum(tasks, (task) => task.serialUs),
+    sum(tasks, (task) => task.savingUs),
+  );
   return Math.min(measuredUs, Math.max(max(endsUs) ?? 0, serialUs) + tailUs);
 }
 
@@ -36,7 +39,7 @@ export function predictUs(schedule: Schedule, parallelism: number): number {
 }
 
 /** How much longer the run would have been had these vertices taken more time, or less. */
-export function effectUs(run: Run, changesUs: ReadonlyMap<TreeSpan, number>): number {
+export function effectUs(run: RunTree, changesUs: ReadonlyMap<TreeSpan, number>): number {
   const { parallelism } = run;
   return sum(run.walks, ({ schedule }) =>
     schedule.tasks.some((task) => changesUs.has(task.span))

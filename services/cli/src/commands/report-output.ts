@@ -2,12 +2,18 @@ import { pipeline } from "node:stream/promises";
 import { readSpans } from "@tfwalk/input";
 import type { ReaderSettings } from "@tfwalk/input/reader-settings";
 import { readerOptionsOf } from "@tfwalk/input/reader-settings";
-import { collectRuns, type Run, type TerminalOptions } from "@tfwalk/report";
+import { collectRuns, type RunTree, type TerminalOptions } from "@tfwalk/report";
+import { tellUser } from "@tfwalk/service/terminal";
 
 const [NARROWEST, USUAL, WIDEST] = [60, 110, 140];
 
-export const readRuns = (file: string, flags: ReaderSettings): Promise<Run[]> =>
-  collectRuns(readSpans(file, { ...readerOptionsOf(flags), detail: "full" }));
+export const readRuns = (file: string, flags: ReaderSettings): Promise<RunTree[]> =>
+  collectRuns(readSpans(file, { ...readerOptionsOf(flags), detail: "full" }), {
+    onOpenRuns: (count) =>
+      tellUser(
+        `${file}: ${count === 1 ? "1 run has not ended, and is" : `${count} runs have not ended, and are`} left out`,
+      ),
+  });
 
 export function terminalOptions(): TerminalOptions {
   const { isTTY, columns } = process.stdout;

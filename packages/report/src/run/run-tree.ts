@@ -1,7 +1,8 @@
+import type { Step } from "@tfwalk/model";
 import type { SpanPlace } from "../report-types.ts";
 import { buildSchedule, type Schedule } from "../schedule/schedule.ts";
 import { toMs } from "./intervals.ts";
-import { addressOf, descendants, isResource, numberOf, type TreeSpan, textOf } from "./span-tree.ts";
+import { addressOf, descendants, isResource, numberOf, stepOf, type TreeSpan, textOf } from "./span-tree.ts";
 
 export const DEFAULT_PARALLELISM = 10;
 
@@ -15,7 +16,7 @@ export interface Walk {
 }
 
 /** One Terraform process, ready to be measured. */
-export interface Run {
+export interface RunTree {
   span: TreeSpan;
   spans: TreeSpan[];
   walks: Walk[];
@@ -28,12 +29,16 @@ export interface Run {
   traced: boolean;
 }
 
-export function runOf(span: TreeSpan): Run {
+export function treeOf(span: TreeSpan): RunTree {
   const parallelism = Math.max(1, Math.floor(numberOf(span, "terraform.parallelism") ?? DEFAULT_PARALLELISM));
   const coarse = span.attributes["terraform.log.coarse"] === true;
   const traced = (textOf(span, "terraform.log.level") ?? "trace") === "trace";
-  const walks = span.children
-    .filter((child) => child.type === "walk")
+  const all = descendants(span);
+  // The walks of `terraform test` are inside its `run` blocks.
+  const walks = all
+    .filter(
+      ({ type, parent }) => type === "walk" && (parent === span || parent?.parent === span) && parent.type !== "walk",
+    )
     .map((walk) => {
       const spans = descendants(walk);
       return {
@@ -41,20 +46,21 @@ export function runOf(span: TreeSpan): Run {
         name: textOf(walk, "terraform.walk") ?? walk.name,
         spans,
         resources: spans.filter(isResource),
-        schedule: buildSchedule(walk, spans, parallelism, traced && !coarse),
+        schedule: buildSchedule(walk, spans, { parallelism, coarse, traced }),
       };
     });
 
   const sharing = walks.flatMap((walk) => walk.schedule.tasks).filter((task) => task.serialUs > 0);
   const costsUs = new Map(sharing.map((task) => [task.span, task.parallelUs + task.serialUs]));
-  return { span, spans: descendants(span), walks, costsUs, parallelism, coarse, traced };
+  return { span, spans: all, walks, costsUs, parallelism, coarse, traced };
 }
 
 export const isBadResult = (result?: string): boolean => /^(failure|cancellation|incomplete)$/.test(result ?? "");
 
-export const changesResources = (walk: Walk): boolean => walk.name === "apply" || walk.name === "destroy";
+export const stepsOf = (run: RunTree, ...kinds: Step[]): TreeSpan[] =>
+  run.spans.filter((span) => span.type === "step" && kinds.some((kind) => stepOf(span) === kind));
 
-export const placeOf = (run: Run, span: TreeSpan): SpanPlace => ({
+export const placeOf = (run: RunTree, span: TreeSpan): SpanPlace => ({
   name: addressOf(span),
   line: span.line,
   startMs: toMs(span.startUs - run.span.startUs),
