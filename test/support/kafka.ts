@@ -112,6 +112,13 @@ export function kafkaClient(brokers) {
       using(kafka.producer({ createPartitioner: kafkajs.Partitioners.DefaultPartitioner }), (producer) =>
         producer.send({ topic, messages }),
       ),
+    /** Commits an offset for a group that has no members. Unlike the admin client, this can give it metadata. */
+    commit: ({ groupId, topic }, offset) =>
+      using(kafka.consumer({ groupId, maxWaitTimeInMs: 100 }), async (consumer) => {
+        await consumer.subscribe({ topic });
+        await consumer.run({ autoCommit: false, eachBatch: async () => {} });
+        await consumer.commitOffsets([{ topic, ...offset }]);
+      }),
     /** Every record that the topic holds now, with its key, value and headers as text. */
     async read(topic) {
       const count = await countOf(topic);

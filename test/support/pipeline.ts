@@ -8,10 +8,13 @@ import getPort from "get-port";
 import { temporaryDirectory, until } from "./server-process.ts";
 import { spansOf } from "./spans.ts";
 
-const script = fileURLToPath(new URL("../../dist/tfwalk.js", import.meta.url));
+const built = fileURLToPath(new URL("../../dist/tfwalk.js", import.meta.url));
 
 /** Starts the built command with nothing of the developer's environment but PATH. */
-export function startProcess(args, { home, env = {}, nodeArguments = [], port = env.TFWALK_METRICS_PORT }) {
+export function startProcess(
+  args,
+  { home, script = built, env = {}, nodeArguments = [], port = env.TFWALK_METRICS_PORT },
+) {
   const child = execa(process.execPath, [...nodeArguments, script, ...args], {
     cwd: home,
     env: { PATH: process.env.PATH, HOME: home, CHECKPOINT_DISABLE: "1", ...env },
@@ -114,9 +117,9 @@ export function createPipeline({ kafka, redis, env: shared = {} }) {
       return spansOf(text.slice(0, text.lastIndexOf("\n") + 1));
     },
     /** What `tfwalk trace` makes of the same files. */
-    async traced(files) {
+    async traced(files, options = {}) {
       const traced = path.join(directory, "traced.jsonl");
-      const { exitCode, stderr } = await command(["trace", ...files, "--quiet", "--out", traced]).child;
+      const { exitCode, stderr } = await command(["trace", ...files, "--quiet", "--out", traced], options).child;
       if (exitCode !== 0) throw new Error(stderr);
       return spansOf(readFileSync(traced, "utf8"));
     },

@@ -11,6 +11,7 @@ import kafkajs, {
 } from "kafkajs";
 import pRetry from "p-retry";
 import "./kafkajs-tuning.ts";
+import { type CommitNote, readCommitNote } from "./commit-note.ts";
 import { explain, isSettling, isTooLarge } from "./kafka-errors.ts";
 import type { OutgoingRecord } from "./topics.ts";
 
@@ -22,15 +23,13 @@ export interface KafkaSettings {
   partitions: number;
 }
 
-export interface PartitionOffsets {
+export interface PartitionOffsets extends CommitNote {
   /** The oldest record that Kafka still has. */
   low: bigint;
   /** Where the next record will go. */
   high: bigint;
   /** Where the group reads from when it starts. */
   committed?: bigint;
-  /** How far the group had got, which it commits as the offset's metadata. Absent if another tool set the offset. */
-  handled?: bigint;
 }
 
 /** Before compression, so that a send is under the broker's default limit of 1 MiB whatever it holds. */
@@ -107,9 +106,12 @@ export class Cluster {
       for (const { partition, low, high } of await this.#admin.fetchTopicOffsets(topic)) {
         const commit = commits.get(partition);
         const committed = commit && BigInt(commit.offset) >= 0n ? BigInt(commit.offset) : undefined;
-        const noted = /^handled=(\d+)$/.exec(commit?.metadata ?? "")?.[1];
-        const handled = noted === undefined ? undefined : BigInt(noted);
-        offsets.set(partition, { low: BigInt(low), high: BigInt(high), committed, handled });
+        offsets.set(partition, {
+          low: BigInt(low),
+          high: BigInt(high),
+          committed,
+          ...readCommitNote(commit?.metadata),
+        });
       }
       return offsets;
     });

@@ -1,7 +1,7 @@
 import type { SpanType } from "@tfwalk/model";
 import { isLogEvent, type LogEvent } from "@tfwalk/tflog";
 import { z } from "zod";
-import { type LogRecord, RECORD_VERSION, type SpansRecord } from "./encode.ts";
+import { type EventsRecord, type LogRecord, RECORD_VERSION, type SpansRecord } from "./encode.ts";
 
 /** Far above what tfwalk writes: only one event or span by itself can pass 256 kB. */
 export const MAX_RECORD_BYTES = 8 * 1024 * 1024;
@@ -79,6 +79,10 @@ function decode<Value>(value: Buffer | null, schema: z.ZodType<Value>): Decoded<
   if (result.success) return { record: result.data, text };
   return { fault: "unreadable", detail: `bad ${String(result.error.issues[0]?.path[0] ?? "record")}` };
 }
+
+/** Checks what was read from a record of events, and has been kept elsewhere since. */
+export const isEventsRecord = (json: unknown): json is EventsRecord =>
+  logRecord.safeParse(json).data?.type === "events";
 
 export const decodeLogRecord = (value: Buffer | null): Decoded<LogRecord> => decode<LogRecord>(value, logRecord);
 export const decodeSpansRecord = (value: Buffer | null): Decoded<SpansRecord> =>

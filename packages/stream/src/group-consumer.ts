@@ -1,7 +1,8 @@
 import { once } from "node:events";
 import { type Log, messageOf, OutageError, pause, RefusedError, within } from "@tfwalk/service";
-import type { Consumer, EachBatchPayload } from "kafkajs";
+import kafkajs, { type Consumer, type EachBatchPayload, type PartitionAssigner } from "kafkajs";
 import type { Cluster } from "./cluster.ts";
+import { writeCommitNote } from "./commit-note.ts";
 import { gathering } from "./gather.ts";
 import { isKafkaError } from "./kafka-errors.ts";
 import { LagTracker } from "./lag.ts";
@@ -16,20 +17,28 @@ export interface Batch {
   /** Aborted when the group wants the partition back, or the service stops. */
   signal: AbortSignal;
   /** @param restartAt where the group is to read from after a restart, if not from `handled` */
-  commit(handled: bigint, restartAt?: bigint): Promise<void>;
+  commit(handled: bigint, restartAt?: bigint, remark?: string): Promise<void>;
 }
 
-export interface BatchHandler {
+export interface Assignment {
+  partitions: number[];
+  /** The first of the settings' `protocols` that every member has, or else some other name. */
+  protocol: string;
+}
+
+interface BatchHandler {
   /** Gives the offset to read next. If it throws, the same records come again. */
   handle(batch: Batch): Promise<bigint>;
-  /** The partitions have been dealt out anew. */
-  reassigned?(): void;
+  /** The partitions have been dealt out anew. With no assignment, this member has left the group. */
+  reassigned?(assignment?: Assignment): void;
 }
 
 export interface GroupSettings {
   topic: string;
   groupId: string;
   sessionTimeoutMs: number;
+  /** Names for what this member can do, best first. They all deal the partitions out alike. */
+  protocols?: string[];
 }
 
 interface Commit {
@@ -40,6 +49,11 @@ interface Commit {
 const RETRY_MS = 1000;
 const POLL_MS = 5000;
 const LEAVE_MS = 10_000;
+
+const { roundRobin } = kafkajs.PartitionAssigners;
+const roundRobinNamed =
+  (name: string): PartitionAssigner =>
+  (group) => ({ ...roundRobin(group), name });
 
 /** One member of a consumer group. It outlasts any outage, and stops only when told to or when Kafka refuses it. */
 export class GroupConsumer {
@@ -90,9 +104,10 @@ export class GroupConsumer {
   }
 
   async #beMember(signal: AbortSignal): Promise<void> {
-    const { topic, groupId, sessionTimeoutMs } = this.#settings;
+    const { topic, groupId, sessionTimeoutMs, protocols = [] } = this.#settings;
     const consumer = this.#cluster.consumer({
       groupId,
+      partitionAssigners: [...protocols.map(roundRobinNamed), roundRobin],
       sessionTimeout: sessionTimeoutMs,
       rebalanceTimeout: Math.max(sessionTimeoutMs, 20_000),
       heartbeatInterval: this.#heartbeatMs,
@@ -105,7 +120,9 @@ export class GroupConsumer {
     });
     const crashed = new AbortController();
     consumer.on(consumer.events.CRASH, ({ payload }) => crashed.abort(payload.error));
-    consumer.on(consumer.events.GROUP_JOIN, ({ payload }) => this.#assign(payload.memberAssignment[topic] ?? []));
+    consumer.on(consumer.events.GROUP_JOIN, ({ payload }) =>
+      this.#assign({ partitions: payload.memberAssignment[topic] ?? [], protocol: payload.groupProtocol }),
+    );
     try {
       await this.#consume(consumer, signal);
       const over = AbortSignal.any([signal, crashed.signal]);
@@ -139,10 +156,11 @@ export class GroupConsumer {
     });
   }
 
-  #assign(partitions: number[]): void {
+  #assign(assignment: Assignment): void {
+    const { partitions } = assignment;
     this.joined = true;
     this.lag.assign(partitions);
-    this.#handler.reassigned?.();
+    this.#handler.reassigned?.(assignment);
     this.#log.info(`Reading ${this.#settings.topic}, partitions [${partitions.toSorted((a, b) => a - b).join(",")}].`);
   }
 
@@ -168,8 +186,10 @@ export class GroupConsumer {
     const heartbeats = setInterval(() => payload.heartbeat().catch((error) => lost.abort(error)), this.#heartbeatMs);
     const onStop = (): void => lost.abort();
     stop.addEventListener("abort", onStop);
-    const commit = (handled: bigint, restartAt = handled): Promise<void> =>
-      commitAll([{ payload, offset: { partition, offset: String(restartAt), metadata: `handled=${handled}` } }]);
+    const commit = (handled: bigint, restartAt = handled, remark?: string): Promise<void> =>
+      commitAll([
+        { payload, offset: { partition, offset: String(restartAt), metadata: writeCommitNote(handled, remark) } },
+      ]);
 
     let next = from;
     try {

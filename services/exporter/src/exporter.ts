@@ -8,12 +8,12 @@ import {
   deadLetterRecord,
   describeDeadLetters,
   encodeSpans,
-  GroupConsumer,
   type IncomingRecord,
   type Topics,
   topicsOf,
 } from "@tfwalk/stream";
 import { type DecodeFault, decodeSpansRecord } from "@tfwalk/stream/decode";
+import { GroupConsumer } from "@tfwalk/stream/kafka";
 import { type Backend, deliver, type Refusal } from "./deliver.ts";
 
 export interface ExporterOptions {

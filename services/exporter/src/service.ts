@@ -2,7 +2,8 @@ import { createSender, type OtlpTarget, openTraceFile } from "@tfwalk/otlp";
 import { Dependency } from "@tfwalk/service";
 import { hostService } from "@tfwalk/service/host";
 import { dependencyReadings, exposeMetrics, notConnected } from "@tfwalk/service/readings";
-import { Cluster, kafkaSettingsOf, lagReadings, topicsOf } from "@tfwalk/stream";
+import { kafkaSettingsOf, lagReadings, topicsOf } from "@tfwalk/stream";
+import { Cluster } from "@tfwalk/stream/kafka";
 import { Exporter } from "./exporter.ts";
 import type { ExporterServiceOptions } from "./options.ts";
 

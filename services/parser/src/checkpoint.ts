@@ -2,9 +2,13 @@
 // journal of the records since. The journal is folded into a new snapshot once it is the larger, so that over a run
 // the bytes written follow the bytes read, however large the run's state is.
 import { advance, type Run, restoreRun, saveRun } from "@tfwalk/engine";
+import { EDITION } from "@tfwalk/model";
 import type { EventsRecord } from "@tfwalk/stream";
+import { isEventsRecord } from "@tfwalk/stream/decode";
+import { z } from "zod";
+import { checked, jsonOf, offsetText } from "./stored-shape.ts";
 
-const CHECKPOINT_VERSION = "1";
+const CHECKPOINT_VERSION = 1;
 /** Below this a snapshot is not worth its work. */
 const SMALL_JOURNAL_LENGTH = 64 * 1024;
 
@@ -42,6 +46,11 @@ export interface Changes {
 
 type Fields = Map<string, string>;
 
+const numberText = z.string().min(1).transform(Number).pipe(z.number());
+const headerShape = z.tuple([offsetText, offsetText, numberText, numberText]);
+const endedShape = z.tuple([offsetText, offsetText.transform(Number)]);
+const journalShape = z.array(z.custom<EventsRecord>(isEventsRecord));
+
 const snapshotField = (runId: string): string => `run:${runId}`;
 const journalField = (runId: string, entry: number): string => `journal:${runId}:${entry}`;
 const endedField = (runId: string): string => `ended:${runId}`;
@@ -52,14 +61,16 @@ function withHeader({ firstOffset, lastOffset, writtenAtMs, ageMs }: OpenRun, bo
 
 function splitHeader(text: string): [Omit<OpenRun, "run" | "unsaved">, string] {
   const end = text.indexOf("\n");
-  const [first = "", last = "", writtenAt, age] = text.slice(0, end).split(" ");
-  const offsets = { firstOffset: BigInt(first), lastOffset: BigInt(last) };
-  return [{ ...offsets, writtenAtMs: Number(writtenAt), ageMs: Number(age) }, text.slice(end + 1)];
+  const words = text.slice(0, Math.max(0, end)).split(" ");
+  const [firstOffset, lastOffset, writtenAtMs, ageMs] = checked(headerShape, words, "the header of a run");
+  return [{ firstOffset, lastOffset, writtenAtMs, ageMs }, text.slice(end + 1)];
 }
 
 export function writePosition(fields: Fields, next: bigint): void {
-  fields.set("version", CHECKPOINT_VERSION).set("next", String(next));
+  fields.set("version", String(CHECKPOINT_VERSION)).set("edition", String(EDITION)).set("next", String(next));
 }
+
+export const isOfFirstEdition = (fields: Fields): boolean => fields.has("next") && !fields.has("edition");
 
 export function writeRun(fields: Fields, runId: string, open: OpenRun): void {
   const entry = withHeader(open, `[${open.unsaved.join(",")}]`);
@@ -93,7 +104,7 @@ function readRun(fields: Fields, runId: string, snapshot: string): OpenRun {
   for (let entry = fields.get(journalField(runId, 0)); entry; entry = fields.get(journalField(runId, stored.entries))) {
     const [progress, records] = splitHeader(entry);
     // What these give was sent before they were saved.
-    for (const record of JSON.parse(records) as EventsRecord[]) advance(open.run, record);
+    for (const record of checked(journalShape, jsonOf(records), "a journal")) advance(open.run, record);
     Object.assign(open, progress);
     stored.journalLength += entry.length;
     stored.entries++;
@@ -105,17 +116,25 @@ function readRun(fields: Fields, runId: string, snapshot: string): OpenRun {
 export function readCheckpoint(fields: Fields): PartitionState | undefined {
   const next = fields.get("next");
   if (next === undefined) return undefined;
-  const version = fields.get("version");
-  if (version !== CHECKPOINT_VERSION) throw new Error(`format ${version}; this release reads ${CHECKPOINT_VERSION}`);
+  const version = checked(numberText, fields.get("version"), "the version");
+  if (version !== CHECKPOINT_VERSION) {
+    const writer = version > CHECKPOINT_VERSION ? "a newer" : "an older";
+    throw new Error(`it has format ${version}, from ${writer} tfwalk; this one reads format ${CHECKPOINT_VERSION}`);
+  }
   const open = new Map<string, OpenRun>();
   const ended: [string, EndedRun][] = [];
   for (const [field, value] of fields) {
     const [kind, runId = ""] = field.split(":");
     if (kind === "run") open.set(runId, readRun(fields, runId, value));
     if (kind === "ended") {
-      const [offset = "", nextEvent] = value.split(" ");
-      ended.push([runId, { offset: BigInt(offset), nextEvent: Number(nextEvent) }]);
+      const [offset, nextEvent] = checked(endedShape, value.split(" "), "the entry of an ended run");
+      ended.push([runId, { offset, nextEvent }]);
     }
   }
-  return { next: BigInt(next), open, ended: new Map(ended.sort(([, a], [, b]) => Number(a.offset - b.offset))) };
+  // A journal with a hole in it would leave its run behind the offset, with nothing to say so.
+  const replayed = [...open.values()].reduce((sum, { stored }) => sum + (stored?.entries ?? 0), 0);
+  const entries = [...fields.keys()].filter((field) => field.startsWith("journal:"));
+  if (entries.length !== replayed) throw new Error("a journal lacks an entry or its snapshot");
+  ended.sort(([, a], [, b]) => Number(a.offset - b.offset));
+  return { next: checked(offsetText, next, "the offset"), open, ended: new Map(ended) };
 }

@@ -1,6 +1,6 @@
 import type { NoticeOptions, ThresholdOptions } from "@tfwalk/alerts/options";
+import type { RunSettings } from "@tfwalk/engine";
 import type { ServiceOptions } from "@tfwalk/service/host";
-import type { OutputOptions } from "@tfwalk/sinks";
 import type { KafkaOptions } from "@tfwalk/stream/options";
 
 export interface ParserServiceOptions
@@ -8,7 +8,8 @@ export interface ParserServiceOptions
     ServiceOptions,
     ThresholdOptions,
     NoticeOptions,
-    Pick<OutputOptions, "detail" | "traceUrl"> {
+    Pick<RunSettings, "detail"> {
+  traceUrl?: string;
   redis: string;
   redisPassword?: string;
   redisCa?: string;

@@ -1,21 +1,26 @@
 import type { RunSettings } from "@tfwalk/engine";
-import { type Log, messageOf, pause, RefusedError } from "@tfwalk/service";
+import { type Log, pause, RefusedError } from "@tfwalk/service";
 import {
+  type Assignment,
   type Batch,
   type Cluster,
   deadLetterRecord,
   describeDeadLetters,
   encodeAbandon,
   encodeSpans,
-  GroupConsumer,
   gathering,
   type OutgoingRecord,
+  type PartitionOffsets,
   type Topics,
   topicsOf,
 } from "@tfwalk/stream";
-import { type OpenRun, type PartitionState, readCheckpoint } from "./checkpoint.ts";
-import type { CheckpointStore, Claim } from "./checkpoint-store.ts";
-import { type Outcome, type ParserFault, Partition, type RunOutput } from "./partition.ts";
+import { GroupConsumer } from "@tfwalk/stream/kafka";
+import type { OpenRun } from "./checkpoint.ts";
+import type { CheckpointStore } from "./checkpoint-store.ts";
+import { editionOfGroup, GROUP_PROTOCOLS } from "./editions.ts";
+import { type Owned, Ownership } from "./ownership.ts";
+import type { Outcome, ParserFault, RunOutput } from "./partition.ts";
+import { resume } from "./resume.ts";
 import { Silences } from "./silence.ts";
 
 export interface ParserOptions {
@@ -28,13 +33,6 @@ export interface ParserOptions {
   log: Log;
   /** Called once a run's progress is checkpointed, so that neither a zombie nor a replay calls it again. */
   onOutput(output: RunOutput): void;
-}
-
-interface Owned {
-  partition: Partition;
-  save: Claim["save"];
-  /** What Kafka has as the place to rebuild from, if its commit is up to date. */
-  committed?: bigint;
 }
 
 const SWEEP_MS = 500;
@@ -65,7 +63,11 @@ export class Parser {
       this.#options.log.error(`Kafka refused a record as too large. Raise max.message.bytes of ${topic}.`);
     }),
   );
-  #owned = new Map<number, Owned>();
+  /** So do the claims of one rebalance. */
+  readonly #offsets = gathering<never, Map<number, PartitionOffsets>>(() =>
+    this.#options.cluster.offsets(this.#topics.logs, this.#groupId),
+  );
+  #ownership = this.#ownershipOf();
 
   constructor(options: ParserOptions) {
     this.#options = options;
@@ -73,11 +75,17 @@ export class Parser {
     this.#groupId = `${options.topicPrefix}.parser`;
     this.consumer = new GroupConsumer(
       options.cluster,
-      { topic: this.#topics.logs, groupId: this.#groupId, sessionTimeoutMs: options.sessionTimeoutMs },
+      {
+        topic: this.#topics.logs,
+        groupId: this.#groupId,
+        sessionTimeoutMs: options.sessionTimeoutMs,
+        protocols: GROUP_PROTOCOLS,
+      },
       {
         handle: (batch) => this.#handle(batch),
-        reassigned: () => {
-          this.#owned = new Map();
+        reassigned: (assignment) => {
+          this.#ownership = this.#ownershipOf(assignment);
+          this.#ownership.claimIdle();
         },
       },
       options.log,
@@ -85,8 +93,8 @@ export class Parser {
   }
 
   /** The open runs, but for those of a partition that is being rebuilt, which may have ended long ago. */
-  get runs(): OpenRun[] {
-    return [...this.#owned.values()].flatMap(({ partition }) =>
+  get openRuns(): OpenRun[] {
+    return [...this.#ownership.held.values()].flatMap(({ partition }) =>
       partition.rebuilding ? [] : [...partition.state.open.values()],
     );
   }
@@ -100,70 +108,79 @@ export class Parser {
     await Promise.all(loops);
   }
 
+  #ownershipOf({ partitions, protocol }: Assignment = { partitions: [], protocol: "" }): Ownership {
+    return new Ownership(partitions, async (index) => {
+      const { fields, save } = await this.#options.store.claim(index);
+      const remembered = { fields, offsets: await this.#offsets([]) };
+      return { ...resume(index, remembered, editionOfGroup(protocol), this.#options.settings), save };
+    });
+  }
+
   async #handle(batch: Batch): Promise<bigint> {
-    // Held by value: a rebalance may replace the map while this waits.
-    const all = this.#owned;
-    const owned = all.get(batch.partition) ?? (await this.#claim(batch.partition));
-    const { partition } = owned;
-    const fresh = !all.has(batch.partition);
-    all.set(batch.partition, owned);
-    if (batch.from > partition.state.next) {
+    // Held by value: a rebalance may replace it while this waits.
+    const ownership = this.#ownership;
+    const owned = await ownership.get(batch.partition);
+    const { state } = owned.partition;
+    const wasReading = owned.reading;
+    if (!wasReading) this.#begin(batch.partition, owned);
+    if (batch.from > state.next) {
       // Unless it was just claimed, Kafka has moved the position by itself, and a claim finds out why.
-      if (!fresh) all.delete(batch.partition);
-      return partition.state.next;
+      if (wasReading) ownership.drop(batch.partition);
+      return state.next;
     }
 
     try {
-      const outcome = partition.apply(batch.records);
-      const produced = await this.#produce(batch.partition, outcome);
-      const changes = partition.takeChanges();
-      if (!(await owned.save(changes))) {
-        this.#options.log.warn(`The checkpoint of partition ${batch.partition} is gone or has a new owner.`);
-        all.delete(batch.partition);
-        return batch.from;
-      }
-      for (const value of changes.fields.values()) this.stats.checkpointBytes += value.length;
-      this.#report(batch, outcome, produced);
-
-      // Heartbeats alone need no commit: to replay them does nothing.
-      const { rebuildFrom } = partition;
-      const eventful = produced.length > 0 || outcome.outputs.some(({ notices }) => notices.length > 0);
-      if (eventful || rebuildFrom !== owned.committed) await batch.commit(partition.handled, rebuildFrom);
-      owned.committed = rebuildFrom;
-      return partition.state.next;
+      if (await this.#apply(batch, owned)) return state.next;
+      this.#options.log.warn(`The checkpoint of partition ${batch.partition} is gone or has a new owner.`);
+      ownership.drop(batch.partition);
+      return batch.from;
     } catch (error) {
       // The same records come again, and must not meet a state that they have already changed.
-      all.delete(batch.partition);
+      ownership.drop(batch.partition);
       throw error;
     }
   }
 
-  async #claim(index: number): Promise<Owned> {
-    const { cluster, store, settings, log } = this.#options;
-    const { fields, save } = await store.claim(index);
-    const offsets = (await cluster.offsets(this.#topics.logs, this.#groupId)).get(index);
-    if (!offsets) throw new Error(`Kafka has no partition ${index} of ${this.#topics.logs}.`);
-    const { low, high, committed = low, handled } = offsets;
-    const inRange = (offset: bigint | undefined): offset is bigint =>
-      offset !== undefined && low <= offset && offset <= high;
+  #begin(index: number, owned: Owned): void {
+    const { log } = this.#options;
+    const { rebuild, partition } = owned;
+    owned.reading = true;
+    if (!rebuild) return;
+    this.stats.rebuilds++;
+    if (rebuild.unreadable) log.warn(`Cannot read the checkpoint of partition ${index} (${rebuild.unreadable}).`);
+    log.warn(`Rebuilding partition ${index} from Kafka, starting at offset ${partition.state.next}.`);
+  }
 
-    let checkpoint: PartitionState | undefined;
-    try {
-      // With no commit of ours, the topic is new or someone has reset the group, and the checkpoint is from before.
-      if (handled !== undefined) checkpoint = readCheckpoint(fields);
-    } catch (error) {
-      log.warn(`Cannot read the checkpoint of partition ${index} (${messageOf(error)}).`);
+  /** False if a save was refused. */
+  async #apply(batch: Batch, owned: Owned): Promise<boolean> {
+    const { partition } = owned;
+    if (owned.remark !== partition.remark) {
+      // Kafka must know a run's edition before its first span leaves. The save comes first, as a commit vouches for it.
+      if (!(await this.#save(owned))) return false;
+      await this.#commit(batch, owned);
     }
-    const handledUpTo = inRange(handled) ? handled : 0n;
-    if (checkpoint && inRange(checkpoint.next)) {
-      return { partition: new Partition(checkpoint, handledUpTo, settings), save };
-    }
-    const from = inRange(committed) ? committed : low;
-    if (handled !== undefined || fields.has("next")) {
-      this.stats.rebuilds++;
-      log.warn(`Rebuilding partition ${index} from Kafka, starting at offset ${from}.`);
-    }
-    return { partition: new Partition(from, handledUpTo, settings), save };
+    const outcome = partition.apply(batch.records);
+    const produced = await this.#produce(batch.partition, outcome);
+    if (!(await this.#save(owned))) return false;
+    this.#report(batch, outcome, produced);
+
+    // Heartbeats alone need no commit: to replay them does nothing.
+    const eventful = produced.length > 0 || outcome.outputs.some(({ notices }) => notices.length > 0);
+    if (eventful || partition.rebuildFrom !== owned.committed) await this.#commit(batch, owned);
+    return true;
+  }
+
+  async #save({ partition, save }: Owned): Promise<boolean> {
+    const changes = partition.takeChanges();
+    if (!(await save(changes))) return false;
+    for (const value of changes.fields.values()) this.stats.checkpointBytes += value.length;
+    return true;
+  }
+
+  async #commit(batch: Batch, owned: Owned): Promise<void> {
+    const { handled, rebuildFrom, remark } = owned.partition;
+    await batch.commit(handled, rebuildFrom, remark);
+    Object.assign(owned, { committed: rebuildFrom, remark });
   }
 
   async #produce(partition: number, { outputs, deadLetters }: Outcome): Promise<OutgoingRecord[]> {
@@ -202,8 +219,9 @@ export class Parser {
       await pause(SWEEP_MS, signal);
       if (store.health.problem instanceof RefusedError) throw store.health.problem;
       if (!cluster.health.up) continue;
+      this.#ownership.claimIdle();
       const verdicts = this.consumer.lag.all.flatMap(({ partition, seconds }) => {
-        const open = this.#owned.get(partition)?.partition.state.open;
+        const open = this.#ownership.held.get(partition)?.partition.state.open;
         if (!open || seconds > CAUGHT_UP_SECONDS) return [];
         return silences.pass(SWEEP_MS, open).map(([runId, { lastOffset }]) => {
           log.warn(`Closing run ${runId} as incomplete: its tailer has sent nothing for --abandon-after.`);

@@ -1,6 +1,6 @@
 import type { Notice } from "@tfwalk/alerts";
 import { abandon, advance, EventGapError, type RunSettings, startRun } from "@tfwalk/engine";
-import type { SpanBatch } from "@tfwalk/model";
+import { EDITION, type SpanBatch } from "@tfwalk/model";
 import { messageOf } from "@tfwalk/service";
 import type { DeadLetter, EventsRecord, IncomingRecord } from "@tfwalk/stream";
 import { type DecodeFault, decodeLogRecord } from "@tfwalk/stream/decode";
@@ -13,6 +13,7 @@ import {
   writePosition,
   writeRun,
 } from "./checkpoint.ts";
+import { type Editions, editionOfRun, writeEditions } from "./editions.ts";
 
 export const MAX_OPEN_RUNS = 2000;
 /** Ended runs are remembered so that a repeat can be told from a loss. */
@@ -38,6 +39,7 @@ const noOutcome = (): Outcome => ({ outputs: [], deadLetters: [], abandoned: 0 }
 export class Partition {
   readonly state: PartitionState;
   readonly #settings: RunSettings;
+  readonly #editions: Editions;
   readonly #handledUpTo: bigint;
   readonly #touched = new Set<string>();
   #changes: Changes;
@@ -46,11 +48,17 @@ export class Partition {
    * @param start a checkpoint, or the offset to start from without one
    * @param handledUpTo records before this were dealt with in an earlier life, and only rebuild the state
    */
-  constructor(start: PartitionState | bigint, handledUpTo: bigint, settings: RunSettings) {
+  constructor(
+    start: PartitionState | bigint,
+    handledUpTo: bigint,
+    settings: RunSettings,
+    editions: Editions = { current: EDITION, earlier: [] },
+  ) {
     this.state = typeof start === "bigint" ? { next: start, open: new Map(), ended: new Map() } : start;
     this.#changes = { afresh: typeof start === "bigint", fields: new Map() };
     this.#handledUpTo = handledUpTo;
     this.#settings = settings;
+    this.#editions = editions;
   }
 
   get handled(): bigint {
@@ -66,6 +74,11 @@ export class Partition {
     let oldest = this.state.next;
     for (const { firstOffset } of this.state.open.values()) if (firstOffset < oldest) oldest = firstOffset;
     return oldest;
+  }
+
+  /** What a rebuild has to know, beside where to start. */
+  get remark(): string {
+    return writeEditions(this.#editions, this.rebuildFrom);
   }
 
   apply(records: IncomingRecord[]): Outcome {
@@ -142,7 +155,8 @@ export class Partition {
     } else if (this.state.open.size >= MAX_OPEN_RUNS) {
       reject("too_many_runs", `a partition holds at most ${MAX_OPEN_RUNS} open runs`);
     } else {
-      const run = startRun(runId, context, this.#settings);
+      const settings = { ...this.#settings, edition: editionOfRun(this.#editions, offset) };
+      const run = startRun(runId, context, settings);
       const open = { run, firstOffset: offset, lastOffset: offset, writtenAtMs: 0, ageMs: 0, unsaved: [] };
       this.state.open.set(runId, open);
       return open;

@@ -5,7 +5,8 @@ import { openLocalMetrics } from "@tfwalk/metrics";
 import { Dependency } from "@tfwalk/service";
 import { hostService } from "@tfwalk/service/host";
 import { dependencyReadings, exposeMetrics, notConnected } from "@tfwalk/service/readings";
-import { Cluster, kafkaSettingsOf, lagReadings, readPem, topicsOf } from "@tfwalk/stream";
+import { kafkaSettingsOf, lagReadings, readPem, topicsOf } from "@tfwalk/stream";
+import { Cluster } from "@tfwalk/stream/kafka";
 import { CheckpointStore } from "./checkpoint-store.ts";
 import type { ParserServiceOptions } from "./options.ts";
 import { Parser } from "./parser.ts";
@@ -19,7 +20,7 @@ export const runParser = (flags: ParserServiceOptions): Promise<void> =>
     const warn = (line: string): void => log.warn(line);
     const notifier = createNotifier(flags, warn);
     const openRuns = () =>
-      parser.runs.map(({ run, writtenAtMs }) => ({
+      parser.openRuns.map(({ run, writtenAtMs }) => ({
         work: openWorkOf(run),
         clockUs: clockOf(run),
         watch: run.watch,
@@ -49,7 +50,7 @@ export const runParser = (flags: ParserServiceOptions): Promise<void> =>
     exposeMetrics(meter, {
       ...dependencyReadings([kafka, redis]),
       ...lagReadings(consumer),
-      tfwalk_open_runs: () => parser.runs.length,
+      tfwalk_open_runs: () => parser.openRuns.length,
       tfwalk_bytes: () => ["direction", { in: stats.bytesIn, out: stats.bytesOut }],
       tfwalk_spans: () => stats.spans,
       tfwalk_dropped: () => ["reason", { ...parser.dropped, expired: consumer.expired }],

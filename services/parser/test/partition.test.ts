@@ -77,7 +77,12 @@ describe("Partition", () => {
         read += record.value.length;
         for (const value of changes.fields.values()) written += value.length;
       }
-      expect([...hash.keys()].map((field) => field.split(":")[0]).sort()).toEqual(["ended", "next", "version"]);
+      expect([...hash.keys()].map((field) => field.split(":")[0]).sort()).toEqual([
+        "edition",
+        "ended",
+        "next",
+        "version",
+      ]);
       return written / read;
     };
     expect(bytesPerByte(500)).toBeLessThan(4);
@@ -95,11 +100,11 @@ describe("Partition", () => {
     ["too_large", " ".repeat(9 * 2 ** 20)],
     ["unknown_run", runOf("b", 1)[1]],
   ])("dead-letters a record as %s, and goes on (%#)", (reason, value) => {
-    const run = runOf("a", 2);
-    const outcome = outcomeOf(run.toSpliced(1, 0, value));
+    const values = runOf("a", 2);
+    const outcome = outcomeOf(values.toSpliced(1, 0, value));
     expect(reasonsOf(outcome)).toEqual([reason]);
     expect(outcome.deadLetters[0].detail).not.toContain("secret");
-    expect(spansOf(outcome)).toEqual(spansOf(outcomeOf(run)));
+    expect(spansOf(outcome)).toEqual(spansOf(outcomeOf(values)));
   });
 
   it("closes a run at a gap, and keeps the records after it", () => {

@@ -1,6 +1,7 @@
 import path from "node:path";
 import { Dependency, type Log } from "@tfwalk/service";
-import { Cluster, kafkaSettingsOf, topicsOf } from "@tfwalk/stream";
+import { kafkaSettingsOf, topicsOf } from "@tfwalk/stream";
+import { Cluster } from "@tfwalk/stream/kafka";
 import type { KafkaOptions } from "@tfwalk/stream/options";
 import type { RunDestination } from "@tfwalk/tflog";
 import { quote } from "shlex";

@@ -1,0 +1,2 @@
+export { Cluster } from "./cluster.ts";
+export { GroupConsumer } from "./group-consumer.ts";
