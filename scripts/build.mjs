@@ -40,6 +40,10 @@ await build({
   banner: {
     js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',
   },
+  // "module" is esbuild's own, which naming any other would drop. "bundle" makes @tfwalk/config import its WASM files.
+  conditions: ["module", "bundle"],
+  loader: { ".wasm": "file" },
+  assetNames: "[name]",
   plugins: [processAsGlobal],
   logLevel: "warning",
 });

@@ -1,0 +1,80 @@
+import path from "node:path";
+import { blockAddress, splitAddress } from "./address.ts";
+import { BACKEND } from "./declarations.ts";
+import { DependencyGraph, type DependsOn } from "./dependencies.ts";
+import { type Gap, type Module, type ReadOptions, readModules } from "./modules.ts";
+import { type Place, placeIn } from "./place.ts";
+import { explainWait, type Wait } from "./wait.ts";
+
+/** Where a log says that a resource is declared. */
+export interface LoggedPlace {
+  address: string;
+  file: string;
+  line: number;
+}
+
+/** Answers hold names and positions, and no other text of the configuration. An address's keys are ignored. */
+export interface Configuration {
+  /** What was not read. */
+  gaps: Gap[];
+  /** The root module's `backend` or `cloud` block. */
+  backend: Place | undefined;
+  placeOf(address: string): Place | undefined;
+  /** The block's or the call's own argument, and not that of a module around it. */
+  dependsOn(address: string): DependsOn | undefined;
+  /** Either can be a module call, which stands for all that is in it. */
+  whyWaits(waiter: string, awaited: string): Wait;
+  /** The `skip_*` arguments that a provider block has, whatever their values. Nothing if there is no such block. */
+  skipArguments(provider: string): string[] | undefined;
+  /** Whether this is what the log ran: some resource is where the log says, and none is elsewhere or gone. */
+  matches(logged: Iterable<LoggedPlace>): boolean;
+}
+
+function configurationOf(modules: Map<string, Module>, gaps: Gap[]): Configuration {
+  const graph = new DependencyGraph(modules);
+
+  function find(address: string) {
+    const [prefix, local] = splitAddress(blockAddress(address));
+    const module = modules.get(prefix);
+    return { module, declaration: module?.declarations.get(local) };
+  }
+
+  function placeOf(address: string): Place | undefined {
+    const { module, declaration } = find(address);
+    return module && declaration && placeIn(module, declaration);
+  }
+
+  /** Says nothing of a resource that may be in a file that was not read. */
+  function agrees({ address, file, line }: LoggedPlace): boolean | undefined {
+    const place = placeOf(address);
+    if (!place) return find(address).module?.whole ? false : undefined;
+    // The data directory can differ from one machine to the next.
+    const comparable = place.downloaded ? path.posix.basename : path.posix.normalize;
+    return place.line === line && comparable(place.file) === comparable(file.replaceAll("\\", "/"));
+  }
+
+  return {
+    gaps,
+    backend: placeOf(BACKEND),
+    placeOf,
+    dependsOn: (address) => graph.dependsOn(blockAddress(address)),
+    whyWaits: (waiter, awaited) => explainWait(graph, blockAddress(waiter), blockAddress(awaited)),
+    skipArguments: (provider) =>
+      find(provider)
+        .declaration?.arguments.map(({ name }) => name)
+        .filter((name) => name.startsWith("skip_")),
+    matches(logged) {
+      const verdicts = new Set(Array.from(logged, agrees));
+      return verdicts.has(true) && !verdicts.has(false);
+    },
+  };
+}
+
+/** Reads a root module and the modules that it calls. Gives nothing if the directory holds no configuration. */
+export async function readConfiguration(
+  directory: string,
+  options: ReadOptions = {},
+): Promise<Configuration | undefined> {
+  const read = await readModules(directory, options);
+  return read && configurationOf(read.modules, read.gaps);
+}

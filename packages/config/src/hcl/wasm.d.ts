@@ -1,0 +1,4 @@
+declare module "*.wasm" {
+  const relativePath: string;
+  export default relativePath;
+}
