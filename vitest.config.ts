@@ -1,7 +1,9 @@
 import { defineConfig } from "vitest/config";
+import { SkippedReporter } from "./test/support/skipped-reporter.ts";
 
 export default defineConfig({
   test: {
+    reporters: ["default", new SkippedReporter()],
     projects: [
       { test: { name: "unit", include: ["{packages,services}/*/test/**/*.test.ts"], testTimeout: 60_000 } },
       {
