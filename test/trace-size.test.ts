@@ -1,9 +1,9 @@
 import { ProtobufTraceSerializer } from "@opentelemetry/otlp-transformer";
 import { execa } from "execa";
 import { expect, it } from "vitest";
-import { begin, done, failed, log, opening, trace, walk } from "../packages/engine/test/support.ts";
 import { readableSpans } from "../packages/otlp/src/readable-span.ts";
 import { describeWith, program } from "./support/programs.ts";
+import { begin, done, failed, log, opening, trace, walk } from "./support/traces.ts";
 import { initialisedConfiguration, isolatedEnv, requiredProviders } from "./support/workspace.ts";
 
 it("keeps each trace of 20,000 changed instances under Tempo's 5 MB, in OTLP's protobuf", () => {

@@ -15,7 +15,7 @@ export { ALERT_EVENT_PREFIX } from "./ledger.ts";
 export { ALERT_KINDS, isFresh, type Notice } from "./notice.ts";
 export { DEFAULT_THRESHOLDS, type Thresholds } from "./thresholds.ts";
 
-/** Plain data, with Maps and Sets. It is saved in checkpoints: add optional fields, and change none. */
+/** Plain data, with Maps and Sets. It is saved in checkpoints, in the shape that stored.ts gives. */
 export interface Watch {
   ledger: Ledger;
   inits: SlowInits;

@@ -5,9 +5,8 @@ export {
   clockOf,
   EventGapError,
   openWorkOf,
-  type Run,
   type RunSettings,
   startRun,
+  type TracedRun,
 } from "./run.ts";
-export { restoreRun, saveRun } from "./saved-run.ts";
 export { Tracer } from "./tracer.ts";

@@ -1,6 +1,9 @@
 // One run's way from events to spans and notices: assembly, then alerts, then folding. No I/O and no clock.
+
 import { finish, inspect, type Notice, startWatch, type Thresholds, type Watch } from "@tfwalk/alerts/watch";
+import { placeInTrace } from "@tfwalk/context/traceparent";
 import type { RunContext, SpanBatch } from "@tfwalk/model";
+import { EDITION } from "@tfwalk/model";
 import type { LogEvent, RunEvents } from "@tfwalk/tflog";
 import {
   type Assembly,
@@ -21,10 +24,12 @@ import {
 export interface RunSettings {
   detail: "auto" | "full";
   thresholds: Thresholds;
+  /** Whose rules to follow, if an earlier release may have sent some of the run's spans. */
+  edition?: number;
 }
 
 /** Plain data, with Maps and Sets. */
-export interface Run {
+export interface TracedRun {
   id: string;
   context: RunContext;
   nextEvent: number;
@@ -48,13 +53,10 @@ export class EventGapError extends Error {
   override name = "EventGapError";
 }
 
-const TRACEPARENT = /^(?!ff)[\da-f]{2}-(?!0{32})([\da-f]{32})-(?!0{16})([\da-f]{16})-[\da-f]{2}(?:-|$)/;
-
-export function startRun(id: string, context: RunContext, settings: RunSettings): Run {
-  const [, parentTraceId, parentSpanId] = TRACEPARENT.exec(context.traceparent?.trim() ?? "") ?? [];
-  const traceId = parentTraceId ?? context.traceId ?? id;
-  const assembly = startAssembly({ runId: id, traceId, parentSpanId, unit: context.unit });
-  const sizing = { folding: startFolding(), overflow: startOverflow(id, traceId, assembly.span.id) };
+export function startRun(id: string, context: RunContext, settings: RunSettings): TracedRun {
+  const { traceId, parentSpanId } = placeInTrace(id, context);
+  const assembly = startAssembly({ runId: id, traceId, parentSpanId, unit: context.unit }, settings.edition ?? EDITION);
+  const sizing = { folding: startFolding(), overflow: startOverflow(id, traceId, assembly.spans.root.id) };
   return {
     id,
     context,
@@ -68,17 +70,17 @@ export function startRun(id: string, context: RunContext, settings: RunSettings)
   };
 }
 
-export const openWorkOf = (run: Run): OpenWork => viewOpenWork(run.assembly);
+export const openWorkOf = (run: TracedRun): OpenWork => viewOpenWork(run.assembly);
 
 /** The log's time in microseconds, with the silence since its last event. */
-export const clockOf = (run: Run): number => run.assembly.nowUs + Math.round(run.silentMs * 1000);
+export const clockOf = (run: TracedRun): number => run.assembly.clock.nowUs + Math.round(run.silentMs * 1000);
 
-function collect(run: Run, into: Advance): void {
-  if (run.assembly.finished.length === 0) return;
+function collect(run: TracedRun, into: Advance): void {
+  if (run.assembly.spans.finished.length === 0) return;
   for (const finished of takeFinished(run.assembly)) {
     for (const notice of finish(run.watch, finished.span)) into.notices.push(notice);
     if (run.sizing) {
-      fold(run.sizing.folding, finished, run.assembly.walk?.graph.size ?? 0);
+      fold(run.sizing.folding, finished, run.assembly.walk?.graph.nodes.size ?? 0);
       place(run.sizing.overflow, finished, into.batch.spans);
     } else {
       into.batch.spans.push(finished.span);
@@ -86,12 +88,12 @@ function collect(run: Run, into: Advance): void {
   }
 }
 
-function apply(run: Run, event: LogEvent, into: Advance): void {
+function apply(run: TracedRun, event: LogEvent, into: Advance): void {
   const { assembly } = run;
   const nowUs =
-    Math.max(assembly.nowUs, event.t) + (event.kind === "end" ? Math.round((event.silentMs ?? 0) * 1000) : 0);
+    Math.max(assembly.clock.nowUs, event.t) + (event.kind === "end" ? Math.round((event.silentMs ?? 0) * 1000) : 0);
   const second = Math.floor(nowUs / 1e6);
-  if (assembly.nowUs > 0 && (second > run.inspectedSecond || event.kind === "end")) {
+  if (assembly.clock.nowUs > 0 && (second > run.inspectedSecond || event.kind === "end")) {
     // A heartbeat may already have sent what has settled by now, and the watch must see the same either way.
     settle(assembly, nowUs);
     collect(run, into);
@@ -101,17 +103,17 @@ function apply(run: Run, event: LogEvent, into: Advance): void {
   run.silentMs = 0;
   run.nextEvent++;
   applyEvent(assembly, event);
-  run.ended = assembly.ended;
+  run.ended = assembly.run.ended;
   collect(run, into);
 }
 
-const nothingYet = (run: Run): Advance => ({
+const nothingYet = (run: TracedRun): Advance => ({
   batch: { runId: run.id, resource: run.context.resource, spans: [] },
   notices: [],
 });
 
 /** Events that the run has already seen are skipped, so a batch may be repeated. */
-export function advance(run: Run, { first, events, silentMs }: RunEvents): Advance {
+export function advance(run: TracedRun, { first, events, silentMs }: RunEvents): Advance {
   const result = nothingYet(run);
   if (run.ended) return result;
   if (first > run.nextEvent) {
@@ -131,9 +133,9 @@ export function advance(run: Run, { first, events, silentMs }: RunEvents): Advan
 }
 
 /** Closes a run whose end will never come, as incomplete. */
-export function abandon(run: Run): Advance {
+export function abandon(run: TracedRun): Advance {
   const result = nothingYet(run);
-  const { nowUs, line } = run.assembly;
+  const { nowUs, line } = run.assembly.clock;
   if (!run.ended && nowUs > 0) apply(run, { kind: "end", reason: "abandoned", t: nowUs, line }, result);
   run.ended = true;
   return result;

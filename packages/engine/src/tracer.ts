@@ -1,10 +1,10 @@
 import type { RunContext } from "@tfwalk/model";
 import type { RunEvents } from "@tfwalk/tflog";
-import { type Advance, advance, type Run, type RunSettings, startRun } from "./run.ts";
+import { type Advance, advance, type RunSettings, startRun, type TracedRun } from "./run.ts";
 
 /** The open runs of one process. */
 export class Tracer {
-  readonly runs = new Map<string, Run>();
+  readonly runs = new Map<string, TracedRun>();
   readonly #settings: RunSettings;
 
   constructor(settings: RunSettings) {

@@ -1,6 +1,6 @@
 // Ways in which a log gets damaged, as fast-check arbitraries.
 import fc from "fast-check";
-import { fixture, fixtureNames } from "./support.ts";
+import { fixture, fixtureNames } from "../../../test/support/traces.ts";
 
 const logs = fixtureNames.map((name) => fixture(name).split(/^/m));
 const everyLine = logs.flat();

@@ -1,6 +1,5 @@
 import { LogReader } from "@tfwalk/tflog";
 import { expect, it } from "vitest";
-import { abandon, advance, EventGapError, openWorkOf, startRun, Tracer } from "../src/index.ts";
 import {
   attribute,
   begin,
@@ -15,7 +14,8 @@ import {
   settings,
   trace,
   walk,
-} from "./support.ts";
+} from "../../../test/support/traces.ts";
+import { abandon, advance, EventGapError, openWorkOf, startRun, Tracer } from "../src/index.ts";
 
 function follow(context = { resource: {} }) {
   const reader = new LogReader({ source: "test" });

@@ -1,10 +1,12 @@
 // `npm run fuzz` runs these for minutes each, from a fresh seed.
 import { isLogEvent, LogReader } from "@tfwalk/tflog";
+import { restoreSnapshot } from "@tfwalk/tflog/stored";
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { advance, restoreRun, saveRun, startRun } from "../src/index.ts";
+import { assemble, faultsOf, read, settings } from "../../../test/support/traces.ts";
+import { advance, startRun } from "../src/index.ts";
+import { restoreRun, saveRun } from "../src/stored.ts";
 import { cutPoints, cuts, damage, damagedLog } from "./damage.ts";
-import { assemble, faultsOf, read, settings } from "./support.ts";
 
 const fuzzMs = Number(process.env.TFWALK_TEST_FUZZ_MINUTES ?? 0) * 60_000;
 const parameters = fuzzMs
@@ -50,7 +52,7 @@ holds("restarting the reader from a snapshot changes nothing", damage, cuts, (ha
   const bytes = damagedLog(harmed);
   let reader = new LogReader({ source: "test" });
   const batches = cutPoints(bytes.length, places).flatMap((end) => {
-    const saved = viaJson(reader.snapshot());
+    const saved = restoreSnapshot(viaJson(reader.snapshot()));
     reader = new LogReader({ source: "test" }, saved);
     return reader.push(bytes.subarray(saved.offset, end));
   });

@@ -1,6 +1,6 @@
 import { createNotifier } from "@tfwalk/alerts";
 import { type NoticeOptions, type ThresholdOptions, thresholdsOf } from "@tfwalk/alerts/options";
-import { advance, clockOf, openWorkOf, type Run, type RunSettings, startRun } from "@tfwalk/engine";
+import { advance, clockOf, openWorkOf, type RunSettings, startRun, type TracedRun } from "@tfwalk/engine";
 import { type Meter, type MetricsPushOptions, type OpenRun, openLocalMetrics } from "@tfwalk/metrics";
 import { type OtlpTarget, otlpTarget } from "@tfwalk/otlp";
 import { reasonOf, type TellUser, tellUser as tellOnStderr } from "@tfwalk/service/terminal";
@@ -54,7 +54,7 @@ export async function openLocalDestination(options: LocalDestinationOptions): Pr
   const target = targetOf(options, onOutFault);
   const output = new TraceOutput({ ...options, tellUser, target, append: continuous, onOutFault });
   const notifier = createNotifier(options, tellUser);
-  const runs = new Map<string, { run: Run; writtenAtMs: number }>();
+  const runs = new Map<string, { run: TracedRun; writtenAtMs: number }>();
 
   function* openRuns(): Generator<OpenRun> {
     for (const { run, writtenAtMs } of runs.values()) {

@@ -1,4 +1,3 @@
-export { isLogEvent } from "./check-event.ts";
 export type { RunDestination } from "./destination.ts";
 export type {
   Caveat,
@@ -9,9 +8,10 @@ export type {
   RunEnd,
   Stage,
   StepKind,
-} from "./events.ts";
+} from "./events/events.ts";
+export { asOfEdition, isLogEvent } from "./events/kinds.ts";
 export { UnreadableLogError } from "./limits.ts";
 export { LogReader, type ReaderSnapshot } from "./reader.ts";
 export type { ReaderOptions, ReaderStats, RunEvents } from "./reader-types.ts";
+export { checkTimezone } from "./runs/zone.ts";
 export { secretsOf } from "./scrub/known-secrets.ts";
-export { checkTimezone } from "./zone.ts";

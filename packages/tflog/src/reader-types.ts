@@ -1,5 +1,5 @@
 import type { EarlierEditions } from "@tfwalk/model";
-import type { LogEvent } from "./events.ts";
+import type { LogEvent } from "./events/events.ts";
 
 export interface ReaderOptions {
   /** Where the log is read from, such as host and file. With a run's offset and first line it gives the run's id. */

@@ -1,14 +1,14 @@
 import { readHeldLines } from "./core/graph-lines.ts";
-import type { RunEnd } from "./events.ts";
-import { Lanes, type LanesState } from "./lanes.ts";
-import { routeLine } from "./line-router.ts";
+import type { RunEnd } from "./events/events.ts";
 import type { ReaderOptions, ReaderStats, RunEvents } from "./reader-types.ts";
-import { addCaveat, isBusy } from "./run-log.ts";
+import { routeLine } from "./routing/line-router.ts";
+import { shortCutFor } from "./routing/short-cut.ts";
+import { Lanes, type LanesState } from "./runs/lanes.ts";
+import { addCaveat, isBusy } from "./runs/run-log.ts";
 import { Scrubber } from "./scrub/scrubber.ts";
-import { shortCutFor } from "./short-cut.ts";
 import { type LinePosition, LineSplitter } from "./text/lines.ts";
 
-const SNAPSHOT_VERSION = 1;
+export const SNAPSHOT_VERSION = 2;
 /** A line that is half written may be about to end the silence. */
 const HALF_LINE_PATIENCE_MS = 5000;
 const ZONE_PATIENCE_MS = 1500;
@@ -24,10 +24,8 @@ export class LogReader {
   readonly #lanes: Lanes;
   #cutLinesNoted: number;
 
+  /** A snapshot that was stored must come through `restoreSnapshot`. */
   constructor(options: ReaderOptions, saved?: ReaderSnapshot) {
-    if (saved && saved.version !== SNAPSHOT_VERSION) {
-      throw new Error(`The saved reading position has format ${saved.version}, which needs a newer tfwalk.`);
-    }
     const copy = saved && structuredClone(saved);
     const { offset, lines, cutLines, sinceRecord, zeroBytes, encoding } = copy ?? ({} as ReaderSnapshot);
 

@@ -1,8 +1,9 @@
-export { applyEvent, startAssembly, takeFinished } from "./assembly.ts";
-export { type Folding, fold, startFolding } from "./fold.ts";
+export { applyEvent } from "./apply-event.ts";
 export type { CallSummary, OpenInit, OpenWork, WorkingVertex } from "./open-work.ts";
 export { viewOpenWork } from "./open-work-view.ts";
-export { type Overflow, place, startOverflow } from "./overflow.ts";
+export { takeFinished } from "./run/open-span.ts";
 export { settle } from "./settle.ts";
-export type { Assembly } from "./state.ts";
-export { unfold } from "./unfold.ts";
+export { type Folding, fold, startFolding } from "./sizing/fold.ts";
+export { type Overflow, place, startOverflow } from "./sizing/overflow.ts";
+export { unfold } from "./sizing/unfold.ts";
+export { type Assembly, startAssembly } from "./state.ts";

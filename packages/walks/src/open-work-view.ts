@@ -1,17 +1,20 @@
-import { isKnownToWork } from "./no-end-line.ts";
+import type { Walk } from "./graph/state.ts";
 import type { CallSummary, OpenInit, OpenWork, WorkingVertex } from "./open-work.ts";
-import { isStarting, PHASES } from "./provider-init.ts";
-import { matchVertex } from "./rpc-match.ts";
-import { isAtWork } from "./slots.ts";
-import type { Assembly, Init, Rpc, Vertex, Walk } from "./state.ts";
-import { blockedBy } from "./walk.ts";
+import { isStarting, PHASES } from "./provider/init.ts";
+import { matchVertex } from "./provider/rpc-match.ts";
+import type { Init, Rpc } from "./provider/state.ts";
+import type { Assembly } from "./state.ts";
+import { isKnownToWork } from "./vertex/no-end-line.ts";
+import { isAtWork } from "./vertex/slots.ts";
+import type { Vertex } from "./vertex/state.ts";
+import { blockedBy } from "./vertex/unfinished.ts";
 
 const callOf = (rpc: Rpc): CallSummary =>
   rpc.lastCall ?? { name: rpc.span.name, startUs: rpc.span.startUs, open: true };
 
-function viewOfInit(run: Assembly, init: Init): OpenInit[] {
+function viewOfInit(assembly: Assembly, init: Init): OpenInit[] {
   if (init.endedUs !== undefined) return [];
-  const setup = [...run.setupRpcs].filter(
+  const setup = [...assembly.providers.setupRpcs].filter(
     (rpc) => rpc.provider === init.provider && rpc.span.startUs >= init.span.startUs,
   );
   const call = [...setup.map((rpc) => rpc.lastCall), init.vertex?.lastCall].find((summary) => summary?.open);
@@ -22,7 +25,7 @@ function viewOfInit(run: Assembly, init: Init): OpenInit[] {
   return [{ spanId: span.id, provider, alias: vertex?.provider?.alias, phase, startUs: span.startUs, call }];
 }
 
-function viewOfVertex(run: Assembly, walk: Walk, vertex: Vertex): WorkingVertex {
+function viewOfVertex(assembly: Assembly, walk: Walk, vertex: Vertex): WorkingVertex {
   return {
     spanId: vertex.span.id,
     name: vertex.span.name,
@@ -31,8 +34,8 @@ function viewOfVertex(run: Assembly, walk: Walk, vertex: Vertex): WorkingVertex 
     get lastCall(): CallSummary | undefined {
       if (vertex.step?.attributes["terraform.step"] === "provisioner")
         return { name: vertex.step.name, startUs: vertex.step.startUs, open: true };
-      const rpc = [...run.rpcs.values()].find(
-        (open) => (open.vertex ?? matchVertex(run, open, run.nowUs)?.vertex) === vertex,
+      const rpc = [...assembly.providers.rpcs.values()].find(
+        (open) => (open.vertex ?? matchVertex(assembly, open, assembly.clock.nowUs)?.vertex) === vertex,
       );
       return rpc ? callOf(rpc) : vertex.lastCall;
     },
@@ -40,22 +43,22 @@ function viewOfVertex(run: Assembly, walk: Walk, vertex: Vertex): WorkingVertex 
   };
 }
 
-export function viewOpenWork(run: Assembly): OpenWork {
-  const { walk, step } = run;
+export function viewOpenWork(assembly: Assembly): OpenWork {
+  const { walk, step } = assembly;
   return {
-    runSpanId: run.span.id,
-    traceId: run.traceId,
-    startUs: run.span.startUs,
-    workspace: run.workspace,
-    lastProgressUs: run.lastProgressUs,
-    inits: run.inits.flatMap((init) => viewOfInit(run, init)),
+    runSpanId: assembly.spans.root.id,
+    traceId: assembly.spans.traceId,
+    startUs: assembly.spans.root.startUs,
+    workspace: assembly.run.workspace,
+    lastProgressUs: assembly.clock.lastProgressUs,
+    inits: assembly.providers.inits.flatMap((init) => viewOfInit(assembly, init)),
     working: walk
-      ? [...walk.working]
-          .filter((vertex) => isAtWork(vertex) && isKnownToWork(run, walk, vertex))
-          .map((vertex) => viewOfVertex(run, walk, vertex))
+      ? [...walk.vertices.working]
+          .filter((vertex) => isAtWork(vertex) && isKnownToWork(assembly, walk, vertex))
+          .map((vertex) => viewOfVertex(assembly, walk, vertex))
       : [],
     stateLock: step?.kind === "state_lock" ? { spanId: step.span.id, startUs: step.span.startUs } : undefined,
     awaitingApproval: step?.kind === "approval",
-    exceptions: run.exceptions,
+    exceptions: assembly.run.exceptions,
   };
 }

@@ -1,7 +1,8 @@
 // A partition's open runs as the fields of a Redis hash; docs/formats.md lists them. Each run is a snapshot and a
 // journal of the records since. The journal is folded into a new snapshot once it is the larger, so that over a run
 // the bytes written follow the bytes read, however large the run's state is.
-import { advance, type Run, restoreRun, saveRun } from "@tfwalk/engine";
+import { advance, type TracedRun } from "@tfwalk/engine";
+import { restoreRun, saveRun } from "@tfwalk/engine/stored";
 import { EDITION } from "@tfwalk/model";
 import type { EventsRecord } from "@tfwalk/stream";
 import { isEventsRecord } from "@tfwalk/stream/decode";
@@ -13,7 +14,7 @@ const CHECKPOINT_VERSION = 1;
 const SMALL_JOURNAL_LENGTH = 64 * 1024;
 
 export interface OpenRun {
-  run: Run;
+  run: TracedRun;
   firstOffset: bigint;
   lastOffset: bigint;
   writtenAtMs: number;

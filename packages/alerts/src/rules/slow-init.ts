@@ -4,19 +4,19 @@ import { endingOf, fire, type Ledger, mark, resolve, spoken, textOf } from "../l
 import type { AlertDetails, Finding } from "../notice.ts";
 import { slowInitMsOf } from "../thresholds.ts";
 
-interface Call {
+export interface LongestCall {
   name: string;
   us: number;
 }
 
-interface Phase {
+export interface EndedPhase {
   phase?: ProviderPhase;
   startUs: number;
   call?: string;
 }
 
 /** The slow starts behind one firing alert. */
-interface Episode {
+export interface Episode {
   provider?: string;
   open: Set<string>;
   count: number;
@@ -28,9 +28,9 @@ interface Episode {
 
 export interface SlowInits {
   /** The longest finished API call under each open span. */
-  calls: Map<string, Call>;
+  calls: Map<string, LongestCall>;
   /** The finished phases of each open init. */
-  phases: Map<string, Phase[]>;
+  phases: Map<string, EndedPhase[]>;
   episodes: Map<string, Episode>;
   /** The alert that each open, slow init belongs to. */
   keys: Map<string, string>;

@@ -1,6 +1,7 @@
 // Dependency edges, in each form that Terraform has logged them.
-import type { HeldGraph, LineContext, MessageReader } from "../lane.ts";
+
 import { LIMITS } from "../limits.ts";
+import type { HeldGraph, LineContext, MessageReader } from "../runs/lane.ts";
 import type { Scrubber } from "../scrub/scrubber.ts";
 import { goStrings } from "../text/go-string.ts";
 

@@ -1,9 +1,9 @@
 // The banner, the arguments, and the steps of a run that lie outside its walks.
 
 import type { Tool } from "@tfwalk/model";
-import type { StepKind } from "../events.ts";
-import type { LineContext, MessageReader } from "../lane.ts";
+import type { StepKind } from "../events/events.ts";
 import { UnreadableLogError } from "../limits.ts";
+import type { LineContext, MessageReader } from "../runs/lane.ts";
 import { goStrings } from "../text/go-string.ts";
 import { releaseGraph } from "./graph-lines.ts";
 

@@ -1,8 +1,8 @@
 // Lines that name a vertex while it holds a slot, and so prove when its work, and each stage of it, began.
 
 import type { Action } from "@tfwalk/model";
-import type { Stage } from "../events.ts";
-import type { LineContext, MessageReader } from "../lane.ts";
+import type { Stage } from "../events/events.ts";
+import type { LineContext, MessageReader } from "../runs/lane.ts";
 import { goStrings } from "../text/go-string.ts";
 
 const ACTIONS: Record<string, Action> = {

@@ -1,5 +1,5 @@
 // A line of any form that tfwalk reads, taken apart just enough to tell whose it is.
-import { readJsonHead } from "../json-record.ts";
+import { readJsonHead } from "../routing/json-record.ts";
 import { type Envelopes, openEnvelope, parseObject } from "../text/envelopes.ts";
 import { blankHead, findRecord } from "../text/head.ts";
 import { endOfContent, laneKeyOf, matchPrefix, shapeOf } from "../text/prefix.ts";

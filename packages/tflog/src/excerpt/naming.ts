@@ -1,7 +1,8 @@
 // Whether a line of core names a resource.
-import { displayName, parseName } from "../names.ts";
+
 import { digest } from "../scrub/digest.ts";
 import { unescapeGo } from "../text/go-string.ts";
+import { displayName, parseName } from "../vocabulary/names.ts";
 
 interface Segment {
   name: string;

@@ -1,5 +1,7 @@
 // The few facts that are taken from an HTTP exchange, whichever family logged it.
-import type { EventBody, HttpResult } from "../events.ts";
+
+import type { EventBody } from "../events/events.ts";
+import type { HttpResult } from "../events/http-events.ts";
 import type { Facts, FieldReader } from "../plugin/rpc-records.ts";
 import { digest } from "../scrub/digest.ts";
 import type { Scrubber } from "../scrub/scrubber.ts";

@@ -1,7 +1,7 @@
 // An HTTP message logged as it went over the wire, a line at a time. Other lines can fall between its lines.
-import type { EventBody } from "../events.ts";
-import type { LineContext, Origin } from "../lane.ts";
+import type { EventBody } from "../events/events.ts";
 import type { Facts } from "../plugin/rpc-records.ts";
+import type { LineContext, Origin } from "../runs/lane.ts";
 import type { Scrubber } from "../scrub/scrubber.ts";
 import { errorCodeInBody, hostOf, httpResult, METHOD, pathKey, REQUEST_ID, STATUS } from "./facts.ts";
 import { dumpFamilies } from "./families.ts";

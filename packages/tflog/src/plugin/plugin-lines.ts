@@ -1,8 +1,9 @@
 // A plugin's own output, which core relays behind a prefix that differs from version to version.
+
+import { readCrashLine } from "../core/crash.ts";
 import { readExit } from "../core/provider-lines.ts";
-import { readCrashLine } from "../crash.ts";
 import { beginDump, readDumpLine } from "../http/wire-dump.ts";
-import type { LineContext } from "../lane.ts";
+import type { LineContext } from "../runs/lane.ts";
 import { blankHead, readHead } from "../text/head.ts";
 import { startsAt } from "../text/openings.ts";
 import { providerOfBinary } from "./provider-name.ts";

@@ -1,6 +1,6 @@
 // The lines that a provider's SDK writes around each call from core.
 import { ERROR_LIST } from "../core/eval-lines.ts";
-import type { EventBody } from "../events.ts";
+import type { EventBody } from "../events/events.ts";
 import type { Scrubber } from "../scrub/scrubber.ts";
 import { providerOfAddress } from "./provider-name.ts";
 

@@ -1,7 +1,7 @@
 // Records with `key=value` fields. A field is read only if its record's kind names it, and is scrubbed as it is read.
-import type { EventBody } from "../events.ts";
+import type { EventBody } from "../events/events.ts";
 import { structuredHttp } from "../http/families.ts";
-import type { LineContext, Origin } from "../lane.ts";
+import type { LineContext, Origin } from "../runs/lane.ts";
 import { readFields } from "../text/fields.ts";
 import { Openings } from "../text/openings.ts";
 import { blankStamp, readStamp } from "../text/stamp.ts";

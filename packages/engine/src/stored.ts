@@ -1,0 +1,36 @@
+// A run's snapshot, which the parser keeps in Redis. docs/formats.md says what a change to its shape takes.
+
+import { watchShape } from "@tfwalk/alerts/stored";
+import type { Format } from "@tfwalk/shape";
+import { contextShape, fieldsOf, openStored } from "@tfwalk/shape";
+import { assemblyFromFormat1, assemblyShape, foldingShape, overflowShape } from "@tfwalk/walks/stored";
+import { parse, stringify } from "devalue";
+import * as z from "zod";
+import type { TracedRun } from "./run.ts";
+
+const SAVED_RUN: Format<TracedRun> = {
+  name: "saved run",
+  version: 2,
+  shape: fieldsOf<TracedRun>({
+    id: z.string(),
+    context: contextShape,
+    nextEvent: z.number(),
+    ended: z.boolean(),
+    silentMs: z.number(),
+    inspectedSecond: z.number(),
+    assembly: assemblyShape,
+    watch: watchShape,
+    sizing: z.strictObject({ folding: foldingShape, overflow: overflowShape }).optional(),
+  }),
+  migrations: {
+    1: (run: { assembly: never }) => ({ ...run, assembly: assemblyFromFormat1(run.assembly) }),
+  },
+};
+
+/** Keeps Maps, Sets and shared references, which JSON would not. */
+export const saveRun = (run: TracedRun): string => stringify({ version: SAVED_RUN.version, run });
+
+export function restoreRun(text: string): TracedRun {
+  const { version, run } = parse(text) as { version?: unknown; run?: unknown };
+  return openStored(SAVED_RUN, version, run);
+}

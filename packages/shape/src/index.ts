@@ -1,0 +1,3 @@
+export { type Format, openStored } from "./format.ts";
+export { checked, fieldsOf, type Shape, shared, word } from "./shape.ts";
+export { attributesShape, contextShape, spanEventShape, spanShape } from "./spans.ts";

@@ -1,0 +1,91 @@
+// The allow-list. A fact leaves the log only as a field of one of these events, so a field that could hold free text
+// must be masked where it is read. Events are stored in Kafka: add kinds and optional fields, and change none.
+
+import type { Action, LogLevel, Tool } from "@tfwalk/model";
+import type { HttpEventBody } from "./http-events.ts";
+
+/** Something that the log cannot tell, or told badly. */
+export type Caveat =
+  "zone_unknown" | "restamped" | "overlapping_runs" | "starts_mid_run" | "graph_too_large" | "lines_lost";
+
+export type StepKind = "graph_build" | "state_lock" | "state_read" | "approval" | "module_install" | "provider_install";
+
+/** What a line that names a resource instance says that it is beginning. */
+export type Stage = "begin" | "upgrade" | "refresh" | "plan" | "read" | "apply" | "applied" | "provision" | "written";
+
+export type ProviderCall = "schema" | "cached_schema" | "validate" | "configure";
+
+/** How a run came to its end. A log has no end line, so this always comes from outside it. */
+export interface RunEnd {
+  reason: "exit" | "next_run" | "end_of_log" | "silence" | "abandoned";
+  exitCode?: number;
+  /** The signal that killed the process, such as `SIGKILL`. */
+  signal?: string;
+  /** The process was sent an interrupt, whether or not it logged one. */
+  interrupted?: boolean;
+  /** How long the process lived on after its last line. */
+  silentMs?: number;
+}
+
+export type EventBody =
+  /** `edition` is there only if the run must be assembled by the rules of an earlier one. */
+  | { kind: "start"; tool?: Tool; version?: string; edition?: number }
+  | { kind: "command"; command: string; parallelism?: number; detailedExitCode?: true }
+  | { kind: "level"; level: LogLevel }
+  | { kind: "caveat"; caveat: Caveat }
+  | { kind: "workspace"; name: string }
+  | { kind: "cut_line" }
+  /** Time has passed, and nothing else. */
+  | { kind: "tick" }
+  | ({ kind: "end" } & RunEnd)
+  /** Begins a step outside any walk, and ends the one before. With no `step` it only ends. */
+  | { kind: "step"; step?: StepKind; subject?: string }
+  /** A walk is about to be built. Below debug level this is all that is known of it. */
+  | { kind: "phase"; walk: string }
+  | { kind: "walk"; walk: string }
+  /** Part of a graph: each row is a vertex followed by the vertices that it depends on. */
+  | { kind: "edges"; rows: string[][] }
+  | { kind: "uses"; name: string; provider: string }
+  | { kind: "visit"; name: string; type?: string }
+  | { kind: "visited"; name: string; failed?: true }
+  | { kind: "tree"; name: string }
+  | { kind: "tree_end"; name: string }
+  | { kind: "expand"; name: string }
+  | { kind: "skip"; name: string }
+  | { kind: "eval"; node: string }
+  /** Proof that the vertex of this address holds a slot. */
+  | { kind: "work"; address: string; stage: Stage; action?: Action; provisioner?: string }
+  | { kind: "state_saved" }
+  | { kind: "error"; name: string; summary: string }
+  /** Up to 0.13. `name` lacks its module path, if it is there at all; a `repeat` is from an enclosing node. */
+  | { kind: "eval_error"; name?: string; summary: string; repeat?: boolean }
+  | { kind: "interrupt" }
+  /** With no `message`, only the fact of a crash is known. */
+  | { kind: "panic"; provider?: string; message?: string }
+  /** A function, or its file and line, on the stack of the last panic, innermost first. */
+  | { kind: "frame"; name: string }
+  | { kind: "launch_prepare" }
+  | { kind: "launch"; provider: string; version?: string }
+  | { kind: "launched"; provider?: string }
+  | { kind: "provider_ready"; name: string }
+  | { kind: "provider_exit"; provider?: string; error?: string }
+  /** Core is about to make a provider call, and does not say for whom. */
+  | { kind: "core_call"; call: ProviderCall }
+  | { kind: "rpc"; id: string; method: string; provider?: string; resourceType?: string }
+  | { kind: "rpc_error"; id: string; summary: string }
+  | { kind: "rpc_end"; id: string }
+  /** A provider pauses before it asks again whether something is ready. */
+  | { kind: "poll"; provider: string }
+  | HttpEventBody;
+
+export interface Moment {
+  /** Whole microseconds since the Unix epoch. */
+  t: number;
+  /** The line of the log, from 1. */
+  line: number;
+  /** The stamp had whole seconds only. */
+  coarse?: true;
+}
+
+export type LogEvent = EventBody & Moment;
+export type EventOf<Kind extends EventBody["kind"]> = Extract<LogEvent, { kind: Kind }>;

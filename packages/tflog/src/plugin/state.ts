@@ -1,0 +1,8 @@
+import type { WireDump } from "../http/wire-dump.ts";
+
+/** What a provider's lines have left half-said. It is stored in snapshots, so it holds scrubbed text only. */
+export interface PluginReading {
+  dumps: WireDump[];
+  /** Up to 0.9, only the first line of a built-in provider's record says which provider wrote it. */
+  lastBuiltIn?: string;
+}

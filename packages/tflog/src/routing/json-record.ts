@@ -1,0 +1,58 @@
+// TF_LOG=json: the same messages as in text, one object a line.
+
+import { isPoll, readPluginText } from "../plugin/plugin-lines.ts";
+import { providerOfAddress, providerOfBinary } from "../plugin/provider-name.ts";
+import { beginRecord, endRecord, structuredOpenings, takeField } from "../plugin/structured.ts";
+import type { LineContext } from "../runs/lane.ts";
+import type { Head, Level } from "../text/head.ts";
+import { readStamp } from "../text/stamp.ts";
+import { endContinuation, readContinuation, readCoreMessage } from "./messages.ts";
+
+export type JsonRecord = Record<string, unknown> & { "@message": string };
+
+const LEVELS: readonly unknown[] = ["trace", "debug", "info", "warn", "error"];
+
+/** Fills `head`, if the object is a log record. */
+export function readJsonHead(object: Record<string, unknown>, head: Head): object is JsonRecord {
+  const { "@timestamp": timestamp, "@level": level, "@message": message } = object;
+  if (typeof timestamp !== "string" || typeof message !== "string" || !readStamp(timestamp, 0, head.stamp))
+    return false;
+  head.level = LEVELS.includes(level) ? (level as Level) : "info";
+  return true;
+}
+
+const scalar = (value: unknown): string =>
+  typeof value === "string" || typeof value === "number" ? String(value) : "";
+
+export const isCoreRecord = (record: JsonRecord): boolean => record["@module"] === undefined;
+
+export function readJsonRecord(record: JsonRecord, context: LineContext): void {
+  const logger = scalar(record["@module"]);
+  const message = record["@message"];
+  const structured = structuredOpenings.find(message, 0);
+  const provider = providerOfBinary(logger, context.scrub);
+
+  if (structured?.opening === message) {
+    const pending = beginRecord(message, provider, context);
+    for (const [key, value] of Object.entries(record)) takeField(pending, key, scalar(value), context);
+    endRecord(pending, context);
+    return;
+  }
+  if (logger === "provider" || logger === "plugin") {
+    const text = `${logger}: ${message}: path=${scalar(record.path ?? record.plugin)} error="${scalar(record.error)}"`;
+    readCoreMessage(text, 0, text.length, true, context);
+    return;
+  }
+  if (logger && context.level === "trace" && !isPoll(message, 0)) return;
+
+  const [first = "", ...rest] = message.split(/\r?\n/);
+  if (logger) {
+    const source = provider ?? providerOfAddress(scalar(record.tf_provider_addr), context.scrub);
+    if (!source) return;
+    readPluginText(source, first, context);
+  } else {
+    readCoreMessage(first, 0, first.length, true, context);
+  }
+  if (context.reading.continuation) for (const line of rest) readContinuation(line, context);
+  endContinuation(context);
+}

@@ -1,0 +1,96 @@
+import type { Tool } from "@tfwalk/model";
+import type { EventBody } from "../events/events.ts";
+import type { PluginReading } from "../plugin/state.ts";
+import type { PendingRecord } from "../plugin/structured.ts";
+import type { Scrubber } from "../scrub/scrubber.ts";
+import type { Level } from "../text/head.ts";
+import type { Stamp } from "../text/stamp.ts";
+import type { RunLog } from "./run-log.ts";
+
+/** When and where a record began, kept for an event that is only complete some lines later. */
+export interface Origin {
+  stamp: Stamp;
+  line: number;
+}
+
+export interface Banner extends Origin {
+  runId: string;
+  tool: Tool;
+  version: string;
+}
+
+/** What the lines after a record's first belong to. */
+export type Continuation =
+  | { of: "graph" }
+  | { of: "errors"; node?: string; vertex?: string }
+  | { of: "plugin"; source: string }
+  | { of: "fields"; record: PendingRecord };
+
+/** A graph whose walk has not begun. Most are superseded, so their lines are only read when that is certain. */
+export interface HeldGraph {
+  rows: string[][];
+  /** Raw lines. Never stored: a snapshot turns them into rows first. */
+  lines: string[];
+  indent: number;
+  length: number;
+}
+
+/** What a process's lines have left half-said. It is stored in snapshots, so it holds scrubbed text only. */
+export interface Reading extends PluginReading {
+  continuation?: Continuation;
+  graph?: HeldGraph;
+  walkHasGraph?: true;
+  /** Visits of subgraph roots, which do nothing and are left out. */
+  hiddenRoots: number;
+  /** Trees count as open work only where there are no visits around them. */
+  hasVisits?: true;
+  schemaCallsDue: number;
+  schemaCallJustSeen?: true;
+  crash?: Crash;
+}
+
+export interface Crash {
+  source?: string;
+  message?: string;
+  afterBanner?: true;
+  linesLeft: number;
+  frames: number;
+}
+
+export const blankReading = (): Reading => ({ hiddenRoots: 0, schemaCallsDue: 0, dumps: [] });
+
+/** The lines of one prefix. Runs follow one another in a lane; runs of different lanes interleave. */
+export interface Lane {
+  key: string;
+  shape: string;
+  /** The prefix has a stamp and level of its own, so every line looks like a record. */
+  prefixHasHead?: boolean;
+  run?: RunLog;
+  reading: Reading;
+  /** A run whose provisioner may have started `run`. */
+  outer?: { run: RunLog; reading: Reading };
+  /** From 0.12 to 0.14 a provisioner logs a banner too, which only the arguments after it give away. */
+  doubtfulBanner?: Banner;
+}
+
+/** What a line's reader may see and do. */
+export interface LineContext {
+  readonly scrub: Scrubber;
+  readonly level: Level;
+  readonly reading: Reading;
+  readonly run: RunLog | undefined;
+  /** A line that an earlier edition passed over must give no event in a run that it began. */
+  readonly edition: number;
+  /** Where the current record began. */
+  origin(): Origin;
+  emit(body: EventBody, origin?: Origin): void;
+  banner(tool: Tool, version: string, message: string): void;
+  /** The arguments after a banner: either a run's, or a built-in plugin's. */
+  confirmBanner(isRun: boolean): void;
+  overlap(): void;
+  /** The current record was written at about this time in UTC, going by an HTTP header. */
+  revealUtc(epochMs: number): void;
+}
+
+/** Reads a message that begins with a known opening. `rest` is what follows the opening. */
+export type MessageReader = (rest: string, context: LineContext) => void;

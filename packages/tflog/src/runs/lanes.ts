@@ -1,0 +1,254 @@
+// Where runs begin and end. A log has no end line and no process id, so this is all by banners and prefixes.
+
+import { EDITION, editionAt, type Tool } from "@tfwalk/model";
+import type { EventBody, LogEvent, RunEnd } from "../events/events.ts";
+import { asOfEdition } from "../events/kinds.ts";
+import { LIMITS, UnreadableLogError } from "../limits.ts";
+import type { ReaderOptions, RunEvents } from "../reader-types.ts";
+import { endEverything } from "../routing/messages.ts";
+import { digest } from "../scrub/digest.ts";
+import type { Scrubber } from "../scrub/scrubber.ts";
+import type { Envelopes } from "../text/envelopes.ts";
+import { blankHead, type Level } from "../text/head.ts";
+import type { LinePosition } from "../text/lines.ts";
+import type { Stamp } from "../text/stamp.ts";
+import { beginsRun, trackActivity } from "./activity.ts";
+import { type Banner, blankReading, type Lane, type LineContext, type Origin, type Reading } from "./lane.ts";
+import { addCaveat, addEvent, isBusy, openRunLog, type RunLog, timeOf } from "./run-log.ts";
+import { assumeZone, revealZone, type Zones } from "./zone.ts";
+
+export interface LanesState {
+  /** The last is the one that spoke last. */
+  lanes: Lane[];
+  runs: number;
+  lastStamp: Stamp;
+  zones: Zones;
+  envelopes: Envelopes;
+}
+
+const blankLane = (key: string): Lane => ({ key, shape: "", reading: blankReading() });
+const HEAD_SHAPE = /0000[-/]00[-/]00[a ]00:00:00[-+.:0a]{0,16} \[a{4,5} ?\] +$/;
+const QUARTER_HOUR_MS = 15 * 60_000;
+
+export class Lanes implements LineContext {
+  readonly scrub: Scrubber;
+  readonly head = blankHead();
+  readonly lanes: Lane[];
+  readonly zones: Zones;
+  readonly envelopes: Envelopes;
+  lane: Lane;
+  runs: number;
+  /** The lane that the current line's prefix names, whether or not there is one yet. */
+  #key = "";
+  readonly #options: ReaderOptions;
+  readonly #position: LinePosition;
+  #ended: RunEvents[] = [];
+
+  constructor(options: ReaderOptions, scrub: Scrubber, position: LinePosition, saved?: LanesState) {
+    this.#options = options;
+    this.#position = position;
+    this.scrub = scrub;
+    this.lanes = saved?.lanes ?? [blankLane("")];
+    this.lane = this.lanes.at(-1) ?? blankLane("");
+    this.runs = saved?.runs ?? 0;
+    this.zones = saved?.zones ?? { waiting: [], eventsHeld: 0 };
+    this.envelopes = saved?.envelopes ?? {};
+    if (saved) this.head.stamp = saved.lastStamp;
+  }
+
+  get level(): Level {
+    return this.head.level;
+  }
+
+  get reading(): Reading {
+    return this.lane.reading;
+  }
+
+  get run(): RunLog | undefined {
+    return this.lane.run;
+  }
+
+  get edition(): number {
+    return this.run?.edition ?? EDITION;
+  }
+
+  get openRuns(): RunLog[] {
+    return this.lanes.flatMap(({ run, outer }) => [...(outer ? [outer.run] : []), ...(run ? [run] : [])]);
+  }
+
+  /** A prefix that no banner has had is taken for noise, and its line stays in the current lane. */
+  select(key: string): void {
+    this.#key = key;
+    if (key === this.lane.key) return;
+    const lane = this.lanes.find((candidate) => candidate.key === key);
+    if (lane) this.#enter(lane);
+  }
+
+  #enter(lane: Lane): void {
+    const at = this.lanes.indexOf(lane);
+    if (at >= 0) this.lanes.splice(at, 1);
+    this.lanes.push(lane);
+    this.lane = lane;
+  }
+
+  origin(): Origin {
+    const { wallUs, offsetMinutes } = this.head.stamp;
+    return { stamp: { wallUs, offsetMinutes, end: 0 }, line: this.#position.lines };
+  }
+
+  emit(given: EventBody, origin?: Origin): void {
+    const body = asOfEdition(given, this.edition);
+    if (!body) return;
+    if (this.lane.outer) this.#resumeOuterAt(body);
+    if (!this.lane.run && beginsRun(body)) this.#beginMidRun(origin ?? this.origin());
+    const run = this.lane.run;
+    if (!run) return;
+    const stamp = origin?.stamp ?? this.head.stamp;
+    const line = origin?.line ?? this.#position.lines;
+    addEvent(run, body, timeOf(run, stamp), line, stamp.offsetMinutes === undefined);
+    if (trackActivity(run, body as LogEvent, this.reading)) this.overlap();
+    if (run.offsetMinutes === undefined && ++this.zones.eventsHeld >= LIMITS.eventsAwaitingZone) this.assumeZones();
+  }
+
+  banner(tool: Tool, version: string, message: string): void {
+    if (this.#key !== this.lane.key) this.#addLane();
+    this.lane.prefixHasHead = HEAD_SHAPE.test(this.lane.shape);
+    const banner = { ...this.origin(), runId: this.#runId(message), tool, version };
+    if (this.lane.run && /^0\.1[234]\./.test(version)) this.lane.doubtfulBanner = banner;
+    else this.#begin(banner);
+  }
+
+  confirmBanner(isRun: boolean): void {
+    const banner = this.lane.doubtfulBanner;
+    this.lane.doubtfulBanner = undefined;
+    if (banner && isRun) this.#begin(banner);
+    if (this.run) this.run.awaitsArguments = undefined;
+  }
+
+  overlap(): void {
+    if (this.run) addCaveat(this.run, "overlapping_runs", this.#position.lines);
+  }
+
+  revealUtc(epochMs: number): void {
+    const minutes = Math.round((this.head.stamp.wallUs / 1000 - epochMs) / QUARTER_HOUR_MS) * 15;
+    if (this.run && this.run.offsetMinutes === undefined && Math.abs(minutes) <= 14 * 60)
+      revealZone(this.zones, this.run, minutes + 0);
+  }
+
+  /** Stops waiting for the log to reveal its zone. */
+  assumeZones(): void {
+    this.zones.eventsHeld = 0;
+    for (const run of [...this.zones.waiting, ...this.openRuns]) assumeZone(this.zones, run, this.#options.timezone);
+  }
+
+  endAll(end: RunEnd): void {
+    for (const lane of [...this.lanes]) {
+      this.lane = lane;
+      this.#endLane(end);
+    }
+    this.lanes.splice(0, this.lanes.length - 1);
+    this.assumeZones();
+  }
+
+  /** The events read since the last call, but for those that still wait for their zone. */
+  takeEvents(): RunEvents[] {
+    const batches = this.#ended;
+    this.#ended = [];
+    const { waiting } = this.zones;
+    while (waiting[0]?.offsetMinutes !== undefined) batches.push(takeUnsent(waiting.shift() as RunLog));
+    for (const run of this.openRuns) {
+      if (run.offsetMinutes !== undefined && run.unsent.length > 0) batches.push(takeUnsent(run));
+    }
+    return batches;
+  }
+
+  #addLane(): void {
+    if (this.lanes.length >= LIMITS.openRuns) {
+      const idle = this.lanes.find(({ run }) => !run || !isBusy(run));
+      if (!idle)
+        throw new UnreadableLogError(`more than ${LIMITS.openRuns} runs are at work at line ${this.#position.lines}`);
+      this.lane = idle;
+      this.#endLane({ reason: "next_run" });
+      this.lanes.splice(this.lanes.indexOf(idle), 1);
+    }
+    // An empty lane would take lines that have lost their prefix, and make a run of them.
+    if (!this.lane.run && this.lanes.includes(this.lane)) this.lanes.splice(this.lanes.indexOf(this.lane), 1);
+    this.#enter({ ...blankLane(this.#key), shape: this.lane.shape });
+  }
+
+  #runId(firstLine: string): string {
+    return digest([this.#options.source, this.#position.offset, this.head.stamp.wallUs, firstLine].join("\n"), 32);
+  }
+
+  #begin(banner: Banner): void {
+    const lane = this.lane;
+    const before = lane.run;
+    const maybeNested = before !== undefined && before.provisioning.length > 0;
+    if (maybeNested) {
+      if (lane.outer) this.#endRun(lane.outer.run, { reason: "next_run" });
+      lane.outer = { run: before, reading: lane.reading };
+    } else if (before) {
+      endEverything(this);
+      this.#endRun(before, { reason: "next_run" });
+    }
+    lane.reading = blankReading();
+    const run = this.#open(banner.runId, { kind: "start", tool: banner.tool, version: banner.version }, banner);
+    if (!banner.version.startsWith("0.6.")) run.awaitsArguments = true;
+    // A run that was told "no" ends at its question.
+    const busy = before && !maybeNested && isBusy(before) && before.waitingFor !== "approval";
+    if (busy || (before?.awaitsArguments && before.lastWalk === undefined)) this.overlap();
+  }
+
+  #beginMidRun(origin: Origin): void {
+    const run = this.#open(this.#runId(""), { kind: "start" }, origin);
+    addCaveat(run, "starts_mid_run", origin.line);
+  }
+
+  #open(id: string, start: Extract<EventBody, { kind: "start" }>, { stamp, line }: Origin): RunLog {
+    const run = openRunLog(id);
+    const edition = editionAt(this.#options.earlierEditions ?? [], this.#position.offset);
+    if (edition < EDITION) run.edition = start.edition = edition;
+    if (stamp.offsetMinutes !== undefined) revealZone(this.zones, run, stamp.offsetMinutes);
+    this.lane.run = run;
+    this.runs++;
+    addEvent(run, start, timeOf(run, stamp), line, stamp.offsetMinutes === undefined);
+    return run;
+  }
+
+  /** The outer run is back when a line names the resource whose provisioner it was running. */
+  #resumeOuterAt(body: EventBody): void {
+    const { outer, run } = this.lane;
+    const name =
+      body.kind === "work" ? body.address : body.kind === "visited" || body.kind === "tree_end" ? body.name : undefined;
+    if (!outer || name === undefined || (run && run.openVertices > 0) || !outer.run.provisioning.includes(name)) return;
+    if (run) this.#endRun(run, { reason: "next_run" });
+    Object.assign(this.lane, { run: outer.run, reading: outer.reading, outer: undefined });
+    this.overlap();
+  }
+
+  #endLane(end: RunEnd): void {
+    endEverything(this);
+    const { run, outer } = this.lane;
+    if (run) this.#endRun(run, end);
+    if (outer) this.#endRun(outer.run, { reason: "next_run" });
+    Object.assign(this.lane, { run: undefined, outer: undefined, doubtfulBanner: undefined, reading: blankReading() });
+  }
+
+  #endRun(run: RunLog, end: RunEnd): void {
+    if (this.zones.lastMinutes !== undefined) assumeZone(this.zones, run, undefined);
+    addEvent(run, { kind: "end", ...end }, run.latestUs, this.#position.lines, false);
+    if (run.offsetMinutes !== undefined) {
+      this.#ended.push(takeUnsent(run));
+      return;
+    }
+    this.zones.waiting.push(run);
+    if (++this.zones.eventsHeld >= LIMITS.eventsAwaitingZone) this.assumeZones();
+  }
+}
+
+function takeUnsent(run: RunLog): RunEvents {
+  const batch = { runId: run.id, first: run.sent, events: run.unsent };
+  run.sent += run.unsent.length;
+  run.unsent = [];
+  return batch;
+}

@@ -1,0 +1,77 @@
+// One run's events: their numbers, their times, and enough about them to tell whether the run is at work.
+
+import type { LogLevel } from "@tfwalk/model";
+import type { Caveat, EventBody, LogEvent } from "../events/events.ts";
+import type { Stamp } from "../text/stamp.ts";
+
+export const MINUTE_US = 60e6;
+
+export interface RunLog {
+  id: string;
+  /** Only if it is read by the rules of an earlier one. */
+  edition?: number;
+  /** Events that have been handed out. */
+  sent: number;
+  unsent: LogEvent[];
+  /** The latest time of any line, and of any event. */
+  latestUs: number;
+  latestEventUs: number;
+  /** Until it is known, events with zoneless stamps wait in `unsent`, timed as if in UTC. */
+  offsetMinutes?: number;
+  zoneAssumed?: true;
+  level: LogLevel;
+  caveats: Caveat[];
+  /** Arguments follow a banner at once, so another banner before them is another process. */
+  awaitsArguments?: true;
+  command?: string;
+  lastWalk?: string;
+  /** A process starts one. More means that two share the log. */
+  operations: number;
+  openVertices: number;
+  liveProcesses: number;
+  waitingFor?: "state_lock" | "approval";
+  /** Addresses whose provisioner is running, and so may start a Terraform of their own. */
+  provisioning: string[];
+}
+
+export const openRunLog = (id: string): RunLog => ({
+  id,
+  sent: 0,
+  unsent: [],
+  latestUs: 0,
+  latestEventUs: 0,
+  level: "info",
+  caveats: [],
+  operations: 0,
+
+  openVertices: 0,
+  liveProcesses: 0,
+  provisioning: [],
+});
+
+export const isBusy = (run: RunLog): boolean =>
+  run.openVertices > 0 || run.liveProcesses > 0 || run.waitingFor !== undefined;
+
+/** The stamp in UTC. Once a zone was assumed it holds for every stamp, so that the run is shifted but never torn. */
+export function timeOf(run: RunLog, stamp: Stamp): number {
+  return (
+    stamp.wallUs - ((run.zoneAssumed ? run.offsetMinutes : (stamp.offsetMinutes ?? run.offsetMinutes)) ?? 0) * MINUTE_US
+  );
+}
+
+export function addEvent(run: RunLog, body: EventBody, timeUs: number, line: number, coarse: boolean): void {
+  const event = body as LogEvent;
+  // Events of one whole second keep their order, and come after any finer stamp seen within it.
+  event.t = coarse ? Math.max(timeUs, run.latestUs, run.latestEventUs + 1) : timeUs;
+  event.line = line;
+  if (coarse) event.coarse = true;
+  if (event.t > run.latestEventUs) run.latestEventUs = event.t;
+  if (event.t > run.latestUs) run.latestUs = event.t;
+  run.unsent.push(event);
+}
+
+export function addCaveat(run: RunLog, caveat: Caveat, line: number): void {
+  if (run.caveats.includes(caveat)) return;
+  run.caveats.push(caveat);
+  addEvent(run, { kind: "caveat", caveat }, run.latestUs, line, false);
+}

@@ -1,0 +1,123 @@
+// The reader's snapshot, which a tailer keeps in its position. docs/formats.md says what a change to its shape takes.
+import type { Format, Shape } from "@tfwalk/shape";
+import { fieldsOf, openStored, word } from "@tfwalk/shape";
+import * as z from "zod";
+import type { Caveat, LogEvent } from "../events/events.ts";
+import { isLogEvent } from "../events/kinds.ts";
+import type { ReaderSnapshot } from "../reader.ts";
+import { SNAPSHOT_VERSION } from "../reader.ts";
+import type { Banner, Continuation, Crash, HeldGraph, Lane, Reading } from "../runs/lane.ts";
+import type { RunLog } from "../runs/run-log.ts";
+import type { Zones } from "../runs/zone.ts";
+import type { Envelopes } from "../text/envelopes.ts";
+import { originFields, stampShape } from "./origin.ts";
+import { pendingRecordShape, pluginReadingFields } from "./plugin.ts";
+
+const continuationShape: Shape<Continuation> = z.discriminatedUnion("of", [
+  z.strictObject({ of: z.literal("graph") }),
+  z.strictObject({ of: z.literal("errors"), node: z.string().optional(), vertex: z.string().optional() }),
+  z.strictObject({ of: z.literal("plugin"), source: z.string() }),
+  z.strictObject({ of: z.literal("fields"), record: pendingRecordShape }),
+]);
+
+const graphShape = fieldsOf<HeldGraph>({
+  rows: z.array(z.array(z.string())),
+  lines: z.array(z.string()),
+  indent: z.number(),
+  length: z.number(),
+});
+
+const crashShape = fieldsOf<Crash>({
+  source: z.string().optional(),
+  message: z.string().optional(),
+  afterBanner: z.literal(true).optional(),
+  linesLeft: z.number(),
+  frames: z.number(),
+});
+
+const readingShape = fieldsOf<Reading>({
+  ...pluginReadingFields,
+  continuation: continuationShape.optional(),
+  graph: graphShape.optional(),
+  walkHasGraph: z.literal(true).optional(),
+  hiddenRoots: z.number(),
+  hasVisits: z.literal(true).optional(),
+  schemaCallsDue: z.number(),
+  schemaCallJustSeen: z.literal(true).optional(),
+  crash: crashShape.optional(),
+});
+
+const runLogShape = fieldsOf<RunLog>({
+  id: z.string(),
+  edition: z.number().optional(),
+  sent: z.number(),
+  unsent: z.array(z.custom<LogEvent>(isLogEvent)),
+  latestUs: z.number(),
+  latestEventUs: z.number(),
+  offsetMinutes: z.number().optional(),
+  zoneAssumed: z.literal(true).optional(),
+  level: word(),
+  caveats: z.array(word<Caveat>()),
+  awaitsArguments: z.literal(true).optional(),
+  command: z.string().optional(),
+  lastWalk: z.string().optional(),
+  operations: z.number(),
+  openVertices: z.number(),
+  liveProcesses: z.number(),
+  waitingFor: z.enum(["state_lock", "approval"]).optional(),
+  provisioning: z.array(z.string()),
+});
+
+const bannerShape = fieldsOf<Banner>({
+  ...originFields,
+  runId: z.string(),
+  tool: word(),
+  version: z.string(),
+});
+
+const laneShape = fieldsOf<Lane>({
+  key: z.string(),
+  shape: z.string(),
+  prefixHasHead: z.boolean().optional(),
+  run: runLogShape.optional(),
+  reading: readingShape,
+  outer: z.strictObject({ run: runLogShape, reading: readingShape }).optional(),
+  doubtfulBanner: bannerShape.optional(),
+});
+
+const zonesShape = fieldsOf<Zones>({
+  lastMinutes: z.number().optional(),
+  waiting: z.array(runLogShape),
+  eventsHeld: z.number(),
+});
+
+const envelopesShape = fieldsOf<Envelopes>({
+  inUse: z.literal(true).optional(),
+  lastMs: z.number().optional(),
+});
+
+const SNAPSHOT: Format<ReaderSnapshot> = {
+  name: "reading position",
+  version: SNAPSHOT_VERSION,
+  shape: fieldsOf<ReaderSnapshot>({
+    version: z.literal(SNAPSHOT_VERSION),
+    offset: z.number(),
+    lines: z.number(),
+    cutLines: z.number(),
+    sinceRecord: z.number(),
+    zeroBytes: z.number().optional(),
+    encoding: z.enum(["utf-8", "utf-16le", "utf-16be"]).optional(),
+    lanes: z.array(laneShape),
+    runs: z.number(),
+    lastStamp: stampShape,
+    zones: zonesShape,
+    envelopes: envelopesShape,
+  }),
+  migrations: {
+    // Format 2 only has more fields, all optional.
+    1: (snapshot: object) => ({ ...snapshot, version: 2 }),
+  },
+};
+
+export const restoreSnapshot = (stored: unknown): ReaderSnapshot =>
+  openStored(SNAPSHOT, (stored as { version?: unknown } | undefined)?.version, stored);

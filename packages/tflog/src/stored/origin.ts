@@ -1,0 +1,14 @@
+import type { Shape } from "@tfwalk/shape";
+import { fieldsOf } from "@tfwalk/shape";
+import * as z from "zod";
+import type { Origin } from "../runs/lane.ts";
+import type { Stamp } from "../text/stamp.ts";
+
+export const stampShape = z.strictObject({
+  wallUs: z.number(),
+  offsetMinutes: z.number().optional(),
+  end: z.number(),
+}) as Shape<Stamp>;
+
+export const originFields = { stamp: stampShape, line: z.number() };
+export const originShape = fieldsOf<Origin>(originFields);

@@ -1,0 +1,29 @@
+import { fieldsOf, word } from "@tfwalk/shape";
+import * as z from "zod";
+import type { WireDump } from "../http/wire-dump.ts";
+import type { PendingRecord } from "../plugin/structured.ts";
+import { originShape } from "./origin.ts";
+
+const factsShape = z.record(z.string(), z.string().optional());
+
+export const pendingRecordShape = fieldsOf<PendingRecord>({
+  opening: z.string(),
+  facts: factsShape,
+  origin: originShape,
+  openField: z.string().optional(),
+});
+
+const dumpShape = fieldsOf<WireDump>({
+  provider: z.string(),
+  family: z.string(),
+  direction: word(),
+  part: word(),
+  linesLeft: z.number(),
+  origin: originShape,
+  facts: factsShape,
+});
+
+export const pluginReadingFields = {
+  dumps: z.array(dumpShape),
+  lastBuiltIn: z.string().optional(),
+};

@@ -1,0 +1,3 @@
+export { CALL_STAGES, SETUP_PHASES } from "./calls.ts";
+export { isSourcePosition, logsVertexErrors, wasInterrupted, wasKilled } from "./failures.ts";
+export { appliesChange, configuresProvider, kindOfVertex } from "./nodes.ts";

@@ -1,0 +1,104 @@
+// Applies a run's events, one at a time. Time comes only from them, so a replay gives the same spans.
+
+import { EDITION, ignoreLaterKind } from "@tfwalk/model";
+import type { LogEvent } from "@tfwalk/tflog";
+import { asOfEdition } from "@tfwalk/tflog";
+import { applyToWalk } from "./graph/events.ts";
+import { announceWalk, beginWalk, keepWalkGoing } from "./graph/walk.ts";
+import { applyToProviders, noteProviderUse } from "./provider/events.ts";
+import { noteProgress } from "./run/clock.ts";
+import { noteFrame, notePanic } from "./run/crashes.ts";
+import { endRun } from "./run/end.ts";
+import { noteFact } from "./run/facts.ts";
+import { beginStep } from "./run/steps.ts";
+import { settle } from "./settle.ts";
+import type { Assembly } from "./state.ts";
+
+export function applyEvent(assembly: Assembly, given: LogEvent): void {
+  if (assembly.run.ended) return;
+  if (given.kind === "start") assembly.edition = Math.min(assembly.edition, given.edition ?? EDITION);
+  // What its edition did not know was to it only a sign that time had passed.
+  const event = asOfEdition(given, assembly.edition) ?? { ...given, kind: "tick" };
+  const { clock } = assembly;
+  if (clock.nowUs === 0) {
+    Object.assign(assembly.spans.root, { startUs: event.t, endUs: event.t, line: event.line });
+    noteProgress(clock, event.t);
+  }
+  if (event.t > clock.nowUs) {
+    clock.nowUs = event.t;
+    settle(assembly, event.t);
+  }
+  clock.line = event.line;
+  if (event.coarse) clock.coarse = true;
+  dispatch(assembly, event);
+}
+
+function dispatch(assembly: Assembly, event: LogEvent): void {
+  switch (event.kind) {
+    case "visit":
+    case "tree":
+    case "visited":
+    case "tree_end":
+    case "work":
+    case "expand":
+    case "skip":
+    case "error":
+    case "eval_error":
+    case "eval":
+    case "state_saved":
+    case "edges":
+      applyToWalk(assembly, event);
+      keepWalkGoing(assembly, event.t);
+      break;
+    case "rpc":
+    case "rpc_end":
+    case "rpc_error":
+    case "http":
+    case "http_end":
+    case "http_note":
+    case "poll":
+    case "launch_prepare":
+    case "launch":
+    case "launched":
+    case "provider_ready":
+    case "core_call":
+    case "provider_exit":
+      applyToProviders(assembly, event);
+      keepWalkGoing(assembly, event.t);
+      break;
+    case "start":
+    case "command":
+    case "level":
+    case "caveat":
+    case "cut_line":
+    case "workspace":
+    case "interrupt":
+      noteFact(assembly.run, event);
+      break;
+    case "uses":
+      noteProviderUse(assembly.providers, event);
+      break;
+    case "step":
+      beginStep(assembly, event.step, event.subject, event.t);
+      break;
+    case "phase":
+      announceWalk(assembly, event);
+      break;
+    case "walk":
+      beginWalk(assembly, event.walk, event.t, false);
+      break;
+    case "panic":
+      notePanic(assembly, event);
+      break;
+    case "frame":
+      noteFrame(assembly, event);
+      break;
+    case "end":
+      endRun(assembly, event);
+      break;
+    case "tick":
+      break;
+    default:
+      ignoreLaterKind(event);
+  }
+}

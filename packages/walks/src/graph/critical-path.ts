@@ -1,0 +1,32 @@
+import type { Span } from "@tfwalk/model";
+import { criticalPath, findAwaited, pathVertexOf } from "@tfwalk/model";
+import { LIMITS } from "../limits.ts";
+import type { Graph } from "./state.ts";
+
+export function noteSent(graph: Graph, span: Span, coarse: boolean): void {
+  const { startUs, endUs, line, isStep } = pathVertexOf(span, coarse);
+  const { after, parentSpanId: expander } = span;
+  graph.sent.set(span.spanId, {
+    startUs,
+    endUs,
+    line,
+    isStep,
+    address: span.attributes["terraform.address"],
+    after,
+    expander,
+  });
+}
+
+/** The resource instances on the walk's critical path. */
+export function criticalAddresses({ sent, edges }: Graph): string[] {
+  const vertices = [...sent.values()];
+  // With no graph, nothing is known of what waited on what.
+  if (edges === 0 && vertices.filter(({ isStep, address }) => isStep && address).length !== 1) return [];
+  const awaited = findAwaited(vertices, {
+    after: ({ after = [] }) => after.flatMap((id) => sent.get(id) ?? []),
+    expander: ({ expander = "" }) => sent.get(expander),
+  });
+  return criticalPath(awaited)
+    .flatMap(({ address }) => address ?? [])
+    .slice(-LIMITS.criticalPath);
+}

@@ -1,0 +1,113 @@
+// A walk has a start line and no end line. It is over when something that follows walks begins, or the log stops.
+
+import type { EventOf, LogEvent } from "@tfwalk/tflog";
+import { parseName } from "@tfwalk/tflog/names";
+import { appliesChange } from "@tfwalk/tflog/vocabulary";
+import { endProviderWork } from "../provider/end.ts";
+import { endLooseInits } from "../provider/init.ts";
+import { noteProgress } from "../run/clock.ts";
+import { noteWalked, tally } from "../run/facts.ts";
+import { extendTo, markInferred, markUnfinished, openSpan, send } from "../run/open-span.ts";
+import { beginStep, endStep } from "../run/steps.ts";
+import { settle } from "../settle.ts";
+import type { Assembly } from "../state.ts";
+import { endWithoutLine } from "../vertex/end.ts";
+import { startVertices } from "../vertex/state.ts";
+import { leaveUnfinished } from "../vertex/unfinished.ts";
+import { criticalAddresses } from "./critical-path.ts";
+import type { Walk } from "./state.ts";
+
+export function beginWalk(assembly: Assembly, name: string, timeUs: number, inferred: boolean): Walk {
+  endWalk(assembly, false);
+  endStep(assembly, timeUs);
+  endLooseInits(assembly);
+  const span = openSpan(assembly, "walk", `walk ${name}`, assembly.spans.root, timeUs, { "terraform.walk": name });
+  if (inferred) markInferred(span);
+
+  noteProgress(assembly.clock, timeUs);
+  assembly.walk = {
+    span,
+    name,
+    graph: { nodes: new Map(), edges: 0, sent: new Map() },
+    vertices: startVertices(),
+    lastEventUs: timeUs,
+    liveProviders: 0,
+    exitSinceLastVertex: false,
+  };
+  return assembly.walk;
+}
+
+/** Whether the walk had more to do when the log stopped. */
+export function isMidWalk(assembly: Assembly, walk: Walk): boolean {
+  // After an error a provider's close is skipped, so that it is still running shows nothing.
+  if (!walk.vertices.hasEndLines && assembly.run.failure !== undefined)
+    return [...walk.vertices.open].some((vertex) => vertex.lastCall?.open);
+  if (!walk.vertices.hasEndLines && assembly.run.level !== "trace")
+    return (
+      walk.liveProviders > 0 || (walk.vertices.visits > 0 && !walk.exitSinceLastVertex && assembly.providers.sawLaunch)
+    );
+  // The root starts when all else is over.
+  const open = [...walk.vertices.open].filter((vertex) => parseName(vertex.name).role !== "root");
+  if (open.length > 0)
+    return !walk.exitSinceLastVertex || open.some((vertex) => vertex.kind === "resource" || vertex.hasVisitLine);
+  if (walk.exitSinceLastVertex && walk.vertices.visits > 0) return false;
+  // Before 0.13 variables and the root may have no lines at all, but a provider's close always does.
+  return [...walk.graph.nodes.values()].some((node) => !node.started && parseName(node.name).role === "provider_close");
+}
+
+export function endWalk(assembly: Assembly, cutOff: boolean): void {
+  const { walk } = assembly;
+  if (!walk) return;
+  const endUs = cutOff ? assembly.clock.nowUs : walk.lastEventUs;
+  if (cutOff) {
+    markUnfinished(walk.span);
+    // A call is matched to a vertex that is at work, so this comes before they all end at one moment.
+    endProviderWork(assembly, endUs);
+    leaveUnfinished(assembly, walk);
+  } else {
+    for (const vertex of [...walk.vertices.open]) endWithoutLine(assembly, walk, vertex, endUs);
+    endProviderWork(assembly, endUs);
+  }
+  settle(assembly, Number.POSITIVE_INFINITY);
+  if (cutOff || !walk.vertices.hasEndLines) extendTo(walk.span, endUs);
+  const path = criticalAddresses(walk.graph);
+  if (path.length > 0) walk.span.attributes["terraform.critical_path"] = path;
+  assembly.walk = undefined;
+  // At trace level these always have some vertex, if only a provider's.
+  const bare = !walk.vertices.hasEndLines && (walk.name === "validate" || walk.name === "apply");
+  if (bare && !cutOff) tally(assembly.run, "bareWalks");
+  noteWalked(assembly.run, walk.name);
+  send(assembly, walk.span);
+}
+
+/** A log that starts mid-walk, or has lost a walk's first line, does not say which walk it is. */
+export function currentWalk(assembly: Assembly, event: LogEvent): Walk {
+  const applying =
+    event.kind === "work" ? event.stage === "apply" : event.kind === "visit" && appliesChange(event.type);
+  const walk = assembly.walk ?? beginWalk(assembly, "unknown", event.t, true);
+  if (applying && walk.name === "unknown") {
+    walk.name = "apply";
+    walk.span.name = "walk apply";
+    walk.span.attributes["terraform.walk"] = "apply";
+  }
+  return walk;
+}
+
+/** At info level no line says that a walk has begun, only that one is about to. */
+export function announceWalk(assembly: Assembly, { walk, t }: EventOf<"phase">): void {
+  if (assembly.run.level !== "info") {
+    endWalk(assembly, false);
+    beginStep(assembly, "graph_build", walk, t);
+  } else if (assembly.walk?.name !== walk) {
+    beginWalk(assembly, walk, t, true);
+  }
+}
+
+export function noteProviderLeft(walk: Walk, named: boolean): void {
+  walk.exitSinceLastVertex = true;
+  if (named && walk.liveProviders > 0) walk.liveProviders--;
+}
+
+export function keepWalkGoing({ walk }: Assembly, timeUs: number): void {
+  if (walk && timeUs > walk.lastEventUs) walk.lastEventUs = timeUs;
+}

@@ -1,0 +1,61 @@
+import type { ProviderPhase } from "@tfwalk/model";
+import type { ProviderName } from "@tfwalk/tflog/names";
+import type { CallSummary } from "../open-work.ts";
+import type { Queue } from "../queue.ts";
+import { emptyQueue } from "../queue.ts";
+import type { OpenSpan } from "../run/state.ts";
+import type { Vertex } from "../vertex/state.ts";
+import type { Attempts } from "./http-state.ts";
+import { startAttempts } from "./http-state.ts";
+
+export interface Init {
+  span: OpenSpan;
+  provider?: string;
+  vertex?: Vertex;
+  inWalk: boolean;
+  /** Up to 0.11 a later walk configures the process of an earlier one. */
+  hasLaunch: boolean;
+  launchedUs?: number;
+  handshakeSeen: boolean;
+  readyUs?: number;
+  phases: Partial<Record<ProviderPhase, OpenSpan>>;
+  matchedMethods: string[];
+  lastActivityUs: number;
+  endedUs?: number;
+}
+
+export interface Rpc {
+  span: OpenSpan;
+  key: string;
+  provider?: string;
+  resourceType?: string;
+  inferred: boolean;
+  vertex?: Vertex;
+  /** Its end line was seen. */
+  ended: boolean;
+  /** A call that makes a provider ready has no span. Its requests wait here until its phase is known. */
+  held?: OpenSpan[];
+  lastCall?: CallSummary;
+}
+
+export interface Providers {
+  /** By block, where a resource's provider is not the one that its type suggests. */
+  uses: Map<string, ProviderName>;
+  sawLaunch: boolean;
+  inits: Init[];
+  rpcs: Map<string, Rpc>;
+  /** Those of `rpcs` that make a provider ready. Below trace level the others stay open by the thousand. */
+  setupRpcs: Set<Rpc>;
+  endedRpcs: Queue<Rpc>;
+  attempts: Attempts;
+}
+
+export const startProviders = (): Providers => ({
+  uses: new Map(),
+  sawLaunch: false,
+  inits: [],
+  rpcs: new Map(),
+  setupRpcs: new Set(),
+  endedRpcs: emptyQueue(),
+  attempts: startAttempts(),
+});

@@ -1,0 +1,78 @@
+// What the other parts of the assembler may tell the run about itself.
+
+import { ignoreLaterKind } from "@tfwalk/model";
+import type { Caveat, EventOf } from "@tfwalk/tflog";
+import type { RunFacts } from "./state.ts";
+
+const DEFAULT_PARALLELISM = 10;
+
+export const startFacts = (unit: string | undefined): RunFacts => ({
+  ended: false,
+  unit,
+  parallelism: DEFAULT_PARALLELISM,
+  detailedExitCode: false,
+  level: "info",
+  caveats: [],
+  cutLines: 0,
+  dropped: 0,
+  interrupted: false,
+  crashed: false,
+  exceptions: [],
+  takingFrames: false,
+  walkNames: [],
+  visits: 0,
+  lostEnds: 0,
+  bareWalks: 0,
+});
+
+/** Takes in an event that says something of the whole run, and makes no span. */
+export function noteFact(
+  run: RunFacts,
+  event: EventOf<"start" | "command" | "level" | "caveat" | "cut_line" | "workspace" | "interrupt">,
+): void {
+  switch (event.kind) {
+    case "start":
+      run.tool = event.tool;
+      run.version = event.version;
+      break;
+    case "command":
+      run.command = event.command;
+      run.parallelism = event.parallelism || run.parallelism;
+      run.detailedExitCode ||= event.detailedExitCode ?? false;
+      break;
+    case "level":
+      run.level = event.level;
+      break;
+    case "caveat":
+      noteCaveat(run, event.caveat);
+      break;
+    case "cut_line":
+      run.cutLines++;
+      break;
+    case "workspace":
+      run.workspace = event.name;
+      break;
+    case "interrupt":
+      run.interrupted = true;
+      break;
+    default:
+      ignoreLaterKind(event);
+  }
+}
+
+export function noteCaveat(run: RunFacts, caveat: Caveat): void {
+  if (!run.caveats.includes(caveat)) run.caveats.push(caveat);
+}
+
+/** The first summary that says anything is the run's. */
+export function noteFailure(run: RunFacts, summary: string): void {
+  run.failure ||= summary;
+}
+
+export function tally(run: RunFacts, what: "dropped" | "visits" | "lostEnds" | "bareWalks"): void {
+  run[what]++;
+}
+
+export function noteWalked(run: RunFacts, walk: string): void {
+  if (!run.walkNames.includes(walk)) run.walkNames.push(walk);
+}

@@ -1,0 +1,77 @@
+import type { Attributes, LogLevel, Span, SpanEvent, SpanType, Tool } from "@tfwalk/model";
+import type { Caveat, StepKind } from "@tfwalk/tflog";
+
+/** A span that is not final. Its interval grows to hold each child that is sent before it. */
+export interface OpenSpan {
+  id: string;
+  parent?: OpenSpan;
+  type: SpanType;
+  name: string;
+  startUs: number;
+  endUs: number;
+  line: number;
+  attributes: Attributes;
+  error?: string;
+  sent?: true;
+}
+
+/** A finished span, with what folding needs to know beyond its attributes. */
+export interface Finished {
+  span: Span;
+  /** It is a vertex, or hangs directly under a walk or the run. */
+  topLevel: boolean;
+  /** It is a resource instance that was changed. */
+  changed: boolean;
+}
+
+export interface Spans {
+  runId: string;
+  traceId: string;
+  parentSpanId?: string;
+  root: OpenSpan;
+  count: number;
+  finished: Finished[];
+}
+
+export interface Clock {
+  /** The latest time of any event, and the line of the one being read. */
+  nowUs: number;
+  line: number;
+  coarse: boolean;
+  lastProgressUs: number;
+}
+
+/** Work outside any walk. One ends when the next begins. */
+export interface RunStep {
+  kind: StepKind;
+  span: OpenSpan;
+}
+
+/** What will be said of the run as a whole. */
+export interface RunFacts {
+  ended: boolean;
+  unit?: string;
+  tool?: Tool;
+  version?: string;
+  command?: string;
+  parallelism: number;
+  detailedExitCode: boolean;
+  workspace?: string;
+  level: LogLevel;
+  caveats: Caveat[];
+  cutLines: number;
+  dropped: number;
+  interrupted: boolean;
+  askedApproval?: true;
+  failure?: string;
+  crashed: boolean;
+  exceptions: SpanEvent[];
+  /** Stack rows belong to the last exception, unless it was a repeat. */
+  takingFrames: boolean;
+  /** Of the walks that have ended, each once. */
+  walkNames: string[];
+  /** Up to 0.14 a debug log has stray trace lines. These count how whole its walks are. */
+  visits: number;
+  lostEnds: number;
+  bareWalks: number;
+}

@@ -1,0 +1,3 @@
+export { assemblyShape } from "./assembly.ts";
+export { assemblyFromFormat1 } from "./format-1.ts";
+export { foldingShape, overflowShape } from "./sizing.ts";

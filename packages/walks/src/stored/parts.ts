@@ -1,0 +1,20 @@
+import type { Shape } from "@tfwalk/shape";
+import { fieldsOf } from "@tfwalk/shape";
+import type { ProviderName } from "@tfwalk/tflog/names";
+import * as z from "zod";
+import type { CallSummary } from "../open-work.ts";
+import type { Queue } from "../queue.ts";
+
+export const queueShape = <Item>(item: Shape<Item>): Shape<Queue<Item>> =>
+  z.strictObject({ items: z.array(item), head: z.number() });
+
+export const providerNameShape = fieldsOf<ProviderName>({
+  type: z.string(),
+  alias: z.string().optional(),
+});
+
+export const callSummaryShape = fieldsOf<CallSummary>({
+  name: z.string(),
+  startUs: z.number(),
+  open: z.boolean(),
+});
