@@ -79,6 +79,23 @@ describeWith(["alertmanager"], "notices posted straight to Alertmanager", () => 
     expect(JSON.stringify(slack.bodies())).not.toContain("<");
   });
 
+  it("are there again after it restarts, with the same start, until they resolve", async () => {
+    const alertmanager = await startAlertmanager((await startReceiver()).url, quick);
+    const webhook = { url: `${alertmanager.url}/api/v2/alerts`, format: "alertmanager", remindMs: 200 };
+    const notifier = openNotifier({ writeLine: () => {}, webhook });
+    onTestFinished(() => notifier.close(0));
+    const starts = async () => (await alertmanager.alerts()).map(({ labels, startsAt }) => [labels.alert_id, startsAt]);
+    notifier.notify([{ ...firing, alertId: "over" }, firing, { ...resolved, alertId: "over" }], Date.now());
+    notifier.notify([{ ...firing, alertId: "old" }], 0);
+    await expect.poll(() => notifier.counts.delivered, patiently).toBe(3);
+    const before = (await starts()).filter(([id]) => id === firing.alertId);
+    expect(before).toHaveLength(1);
+
+    await alertmanager.kill();
+    await alertmanager.start();
+    await expect.poll(starts, patiently).toEqual(before);
+  });
+
   it("are heard even when they resolve within group_wait, and then end within a minute", async () => {
     const slack = await startReceiver();
     const alertmanager = await startAlertmanager(slack.url, quick);

@@ -13,6 +13,7 @@ import { tinyLog } from "./support/tiny-log.ts";
 
 const KAFKA_PASSWORD = "hunter2-for-kafka";
 const REDIS_PASSWORD = "hunter2/for@redis";
+const USER_PASSWORD = "hunter2%41/for:a@user";
 
 describeWith(["kafka", "java", "redis", "openssl"], "secured servers", () => {
   let directory: string;
@@ -25,6 +26,18 @@ describeWith(["kafka", "java", "redis", "openssl"], "secured servers", () => {
     stopRedis = await startLocalRedis([
       ...["--port", "0", "--tls-port", String(redisPort), "--tls-auth-clients", "no"],
       ...["--tls-cert-file", server.cert, "--tls-key-file", server.key, "--requirepass", REDIS_PASSWORD],
+      ...[
+        "--user",
+        "parser",
+        "on",
+        `>${USER_PASSWORD}`,
+        "~*",
+        "+@connection",
+        "+info",
+        "+@scripting",
+        "+@hash",
+        "+del",
+      ],
     ]);
     kafka = await startSecuredKafka({ server, client, username: "tfwalk", password: KAFKA_PASSWORD });
   });
@@ -67,7 +80,14 @@ describeWith(["kafka", "java", "redis", "openssl"], "secured servers", () => {
       () => ({ TFWALK_BROKERS: kafka.address("MUTUAL"), TFWALK_KAFKA_CERT: client.cert, TFWALK_KAFKA_KEY: client.key }),
     ],
     ["SASL PLAIN", () => login("plain")],
-    ["SCRAM-SHA-256", () => login("scram-sha-256")],
+    [
+      "SCRAM-SHA-256, and a user of Redis with its password in a variable",
+      () => ({
+        ...login("scram-sha-256"),
+        TFWALK_REDIS: `rediss://parser@127.0.0.1:${redisPort}`,
+        TFWALK_REDIS_PASSWORD: USER_PASSWORD,
+      }),
+    ],
     [
       "SCRAM-SHA-512, and Redis's password in a variable",
       () => ({

@@ -20,20 +20,22 @@ function configure(name, edit) {
 
 async function serve(name, args) {
   const address = `127.0.0.1:${await getPort({ host: "127.0.0.1" })}`;
-  const server = execa(program(name), [...args, `--web.listen-address=${address}`], {
-    reject: false,
-    extendEnv: false,
-  });
-  onTestFinished(async () => {
+  const url = `http://${address}`;
+  let server: ReturnType<typeof execa>;
+  async function start() {
+    server = execa(program(name), [...args, `--web.listen-address=${address}`], { reject: false, extendEnv: false });
+    await vi.waitFor(async () => expect((await fetch(`${url}/-/ready`)).ok).toBe(true), {
+      timeout: 60_000,
+      interval: 200,
+    });
+  }
+  async function kill() {
     server.kill("SIGKILL");
     await server;
-  });
-  const url = `http://${address}`;
-  await vi.waitFor(async () => expect((await fetch(`${url}/-/ready`)).ok).toBe(true), {
-    timeout: 60_000,
-    interval: 200,
-  });
-  return { address, url };
+  }
+  onTestFinished(kill);
+  await start();
+  return { address, url, start, kill };
 }
 
 /** Routes to the Slack receiver, as the file's own comment says to. */

@@ -55,6 +55,14 @@ groups:
           summary: The {{ $labels.job }} dropped data ({{ $labels.reason }})
           description: Its log has the cause. Look for the records in the dead-letter topic.
 
+      - alert: TfwalkNoticesWaiting
+        expr: sum by (job) (increase(tfwalk_notices_total{outcome="postponed"}[2m])) > 0
+        for: 2m
+        labels: { severity: warning }
+        annotations:
+          summary: The {{ $labels.job }} cannot reach its alert webhook
+          description: Its log has the alerts and the reason. It keeps trying for a day.
+
       - alert: TfwalkNoticesLost
         expr: |
           sum by (job) (

@@ -68,6 +68,20 @@ tests:
               summary: The tailer at t holds events that Kafka has not taken
               description: Keep its state directory until they are shipped.
 
+  - name: a webhook that is down for ten minutes
+    interval: 1m
+    input_series:
+      - { series: 'tfwalk_notices_total{job="parser", outcome="postponed"}', values: 0+4x10 40x10 }
+    alert_rule_test:
+      - eval_time: 5m
+        alertname: TfwalkNoticesWaiting
+        exp_alerts:
+          - exp_labels: { job: parser, severity: warning }
+            exp_annotations:
+              summary: The parser cannot reach its alert webhook
+              description: Its log has the alerts and the reason. It keeps trying for a day.
+      - { eval_time: 15m, alertname: TfwalkNoticesWaiting, exp_alerts: [] }
+
   - name: a loss before the first scrape, and a later one
     interval: 1m
     input_series:

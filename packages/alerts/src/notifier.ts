@@ -1,61 +1,104 @@
 import QuickLRU from "quick-lru";
-import { idOf, lineOf } from "./message.ts";
+import { idOf, lineOf, type Message } from "./message.ts";
 import { isFresh, type Notice } from "./notice.ts";
-import { createWebhook, type WebhookOptions } from "./webhook.ts";
+import { createWebhook, type Delivery, type Keeping, type WebhookOptions } from "./webhook.ts";
 
 export interface NotifierOptions {
   /** Is given one line, with no newline. */
   writeLine(line: string): void;
   traceUrlOf?(traceId: string): string | undefined;
   webhook?: WebhookOptions;
+  /**
+   * For a process whose runs come from and go to others: the alerts of its runs that are firing, and whether each was
+   * news when it fired. By default, those that this notifier has told and not seen resolve.
+   */
+  firing?(): { notice: Notice; wasNews: boolean }[];
 }
 
-/** How many notices met each fate. All but `stale` are about the webhook. */
-export type NoticeCounts = Record<"delivered" | "failed" | "dropped" | "stale", number>;
+/** A notice that is stored until it has been delivered. */
+export interface KeptNotice {
+  notice: Notice;
+  writtenAtMs: number;
+  /** It is by this time that the notice is news or not, however long it has waited since. */
+  raisedAtMs: number;
+}
+
+const KEPT_FOR_MS = 24 * 3_600_000;
+
+/** How many notices met each fate; one may be `postponed` many times. All but `stale` are about the webhook. */
+export type NoticeCounts = Record<"delivered" | "failed" | "dropped" | "postponed" | "stale", number>;
 
 export interface Notifier {
   /** Returns at once. `writtenAtMs` is when the log was last written to. */
   notify(notices: readonly Notice[], writtenAtMs: number): void;
+  /** Keeps trying for a day. Gives whether the notice is done with: not so if it is withdrawn, or at `close`. */
+  notifyKept(kept: KeptNotice, withdrawn: AbortSignal): Promise<boolean>;
   /** Gives the webhook this long to take what is waiting. */
   close(waitMs: number): Promise<void>;
   readonly counts: Readonly<NoticeCounts>;
 }
 
-export function openNotifier({ writeLine, traceUrlOf, webhook: target }: NotifierOptions): Notifier {
-  const counts: NoticeCounts = { delivered: 0, failed: 0, dropped: 0, stale: 0 };
+export function openNotifier({ writeLine, traceUrlOf, webhook: target, firing }: NotifierOptions): Notifier {
+  const counts: NoticeCounts = { delivered: 0, failed: 0, dropped: 0, postponed: 0, stale: 0 };
   /** Whether each notice seen lately was told. A rebalance replays records to the same process. */
   const told = new QuickLRU<string, boolean>({ maxSize: 10_000 });
-  let warned = false;
-  const webhook =
-    target &&
-    createWebhook(target, (delivery) => {
-      counts[delivery.outcome] += 1;
-      if (delivery.outcome !== "delivered" && !warned)
-        writeLine(`The alert webhook missed a notice: ${delivery.reason}`);
-      warned = delivery.outcome !== "delivered";
-    });
+  /** A kept notice that was told may have been withdrawn since, and come back with its partition. */
+  const doneWith = new QuickLRU<string, true>({ maxSize: 10_000 });
+  const unresolved = new Map<string, Notice>();
+  const messageOf = (notice: Notice): Message => ({ notice, traceUrl: traceUrlOf?.(notice.traceId) });
 
-  function isNews(notice: Notice, writtenAtMs: number): boolean {
+  /** The kinds of trouble that have been logged since the last delivery. */
+  const warned = new Set<string>();
+  function report(delivery: Delivery): void {
+    counts[delivery.outcome] += 1;
+    if (delivery.outcome === "delivered") {
+      warned.clear();
+      return;
+    }
+    const trouble = delivery.outcome === "postponed" ? "is failing, and notices wait for it" : "missed a notice";
+    if (!warned.has(trouble)) writeLine(`The alert webhook ${trouble}: ${delivery.reason}`);
+    warned.add(trouble);
+  }
+
+  function stillFiring(): Message[] {
+    if (!firing) return [...unresolved.values()].map(messageOf);
+    return firing().flatMap(({ notice, wasNews }) => ((told.get(idOf(notice)) ?? wasNews) ? messageOf(notice) : []));
+  }
+  const webhook = target && createWebhook(target, { report, firing: stillFiring });
+
+  function isNews({ notice, writtenAtMs, raisedAtMs }: KeptNotice): boolean {
     // Whoever heard it fire hears it resolve, however late. Only a process that did not see it fire goes by age.
     const firingTold = notice.status === "resolved" ? told.get(idOf({ ...notice, status: "firing" })) : undefined;
-    return firingTold ?? isFresh(notice, writtenAtMs, Date.now());
+    return firingTold ?? isFresh(notice, writtenAtMs, raisedAtMs);
+  }
+
+  async function tell(raised: KeptNotice, keeping?: Keeping): Promise<boolean> {
+    const { notice } = raised;
+    const news = isNews(raised);
+    told.set(idOf(notice), news);
+    if (!news) {
+      counts.stale += 1;
+      return true;
+    }
+    if (notice.status === "resolved") unresolved.delete(notice.alertId);
+    else if (!firing) unresolved.set(notice.alertId, notice);
+    const message = messageOf(notice);
+    writeLine(lineOf(message));
+    return webhook?.send(message, keeping) ?? true;
   }
 
   return {
     counts,
     notify(notices, writtenAtMs) {
       for (const notice of notices) {
-        if (told.has(idOf(notice))) continue;
-        const news = isNews(notice, writtenAtMs);
-        told.set(idOf(notice), news);
-        if (!news) {
-          counts.stale += 1;
-          continue;
-        }
-        const message = { notice, traceUrl: traceUrlOf?.(notice.traceId) };
-        writeLine(lineOf(message));
-        webhook?.send(message);
+        if (!told.has(idOf(notice))) void tell({ notice, writtenAtMs, raisedAtMs: Date.now() });
       }
+    },
+    async notifyKept(kept, withdrawn) {
+      if (doneWith.has(idOf(kept.notice))) return true;
+      const done = await tell(kept, { untilMs: kept.raisedAtMs + KEPT_FOR_MS, withdrawn });
+      if (done) doneWith.set(idOf(kept.notice), true);
+      return done;
     },
     close: async (waitMs) => webhook?.close(waitMs),
   };

@@ -1,6 +1,6 @@
 import { unescape as decode } from "node:querystring";
 import { setTimeout as sleep } from "node:timers/promises";
-import pRetry, { AbortError } from "p-retry";
+import pRetry from "p-retry";
 import { EnvHttpProxyAgent, request } from "undici";
 
 export interface RetryPolicy {
@@ -15,7 +15,10 @@ const MAX_RETRY_AFTER_MS = 30_000;
 /** Why a post failed. Errors from the network layer quote the URL, which is a secret, so only their code is kept. */
 class PostError extends Error {
   retryAfterMs = 0;
+  mayPass = true;
 }
+
+const mayPass = (error: unknown): error is PostError => error instanceof PostError && error.mayPass;
 
 function networkError(error: unknown): PostError {
   const { name, code } = error as { name?: string; code?: unknown };
@@ -23,13 +26,16 @@ function networkError(error: unknown): PostError {
   return new PostError(typeof code === "string" ? code : "network error");
 }
 
+/** `reason` is safe to log. `mayPass` is false for a refusal that the same post would meet again. */
+export type PostResult = { taken: true } | { taken: false; reason: string; mayPass: boolean };
+
 export interface Poster {
-  /** `body` is asked for at each attempt. Rejects with a reason that is safe to log. */
-  post(body: () => unknown): Promise<void>;
+  /** `body` is asked for at each attempt. No attempt is begun after `withdrawn`. */
+  post(body: () => unknown, withdrawn?: AbortSignal): Promise<PostResult>;
 }
 
 /** Posts JSON, through the proxy that the environment names if any, until the signal aborts. */
-export function createPoster(address: string, policy: RetryPolicy, signal: AbortSignal): Poster {
+export function createPoster(address: string, policy: RetryPolicy, stop: AbortSignal): Poster {
   const url = new URL(address);
   const headers: Record<string, string> = { "content-type": "application/json", "user-agent": "tfwalk" };
   if (url.username || url.password) {
@@ -37,7 +43,7 @@ export function createPoster(address: string, policy: RetryPolicy, signal: Abort
     url.username = url.password = "";
   }
   const dispatcher = new EnvHttpProxyAgent({ connect: { timeout: policy.attemptTimeoutMs } });
-  signal.addEventListener("abort", () => dispatcher.destroy().catch(() => {}));
+  stop.addEventListener("abort", () => dispatcher.destroy().catch(() => {}));
 
   async function attempt(body: string): Promise<void> {
     const timeout = AbortSignal.timeout(policy.attemptTimeoutMs);
@@ -50,23 +56,31 @@ export function createPoster(address: string, policy: RetryPolicy, signal: Abort
     const status = response.statusCode;
     if (status >= 200 && status < 300) return;
     const error = new PostError(`HTTP ${status}`);
-    if (status < 500 && status !== 408 && status !== 429) throw new AbortError(error);
+    error.mayPass = status >= 500 || status === 408 || status === 429;
     error.retryAfterMs = Math.min(Number(response.headers["retry-after"]) * 1000 || 0, MAX_RETRY_AFTER_MS);
     throw error;
   }
 
-  return {
-    post: (body) =>
-      pRetry(() => attempt(JSON.stringify(body())), {
+  async function post(body: () => unknown, withdrawn?: AbortSignal): Promise<PostResult> {
+    const signal = withdrawn ? AbortSignal.any([stop, withdrawn]) : stop;
+    try {
+      await pRetry(() => attempt(JSON.stringify(body())), {
         retries: policy.attempts - 1,
         minTimeout: policy.firstPauseMs,
         randomize: true,
         signal,
+        shouldRetry: ({ error }) => mayPass(error),
         async onFailedAttempt({ error, retriesLeft }) {
-          if (retriesLeft > 0 && error instanceof PostError && error.retryAfterMs > 0) {
+          if (retriesLeft > 0 && mayPass(error) && error.retryAfterMs > 0) {
             await sleep(error.retryAfterMs, undefined, { signal });
           }
         },
-      }),
-  };
+      });
+      return { taken: true };
+    } catch (error) {
+      return { taken: false, reason: (error as Error).message, mayPass: mayPass(error) };
+    }
+  }
+
+  return { post };
 }

@@ -1,10 +1,11 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import pLimit from "p-limit";
+import pTimeout from "p-timeout";
 import QuickLRU from "quick-lru";
-import { alertmanagerBody } from "./formats/alertmanager.ts";
+import { alertmanagerBody, alertmanagerReminder } from "./formats/alertmanager.ts";
 import { jsonBody } from "./formats/json.ts";
 import { slackBody } from "./formats/slack.ts";
 import type { Message } from "./message.ts";
-import type { Poster, RetryPolicy } from "./post.ts";
+import type { Poster, PostResult, RetryPolicy } from "./post.ts";
 
 const BODIES = { json: jsonBody, slack: slackBody, alertmanager: alertmanagerBody };
 export type WebhookFormat = keyof typeof BODIES;
@@ -13,58 +14,114 @@ export interface WebhookOptions {
   url: string;
   format: WebhookFormat;
   retry?: RetryPolicy;
+  /** How often Alertmanager is told again of what is firing. */
+  remindMs?: number;
 }
 
-export type Delivery = { outcome: "delivered" } | { outcome: "failed" | "dropped"; reason: string };
+/** The terms for a message that its sender has stored. */
+export interface Keeping {
+  /** Until then a round of attempts that fails is followed by another. */
+  untilMs: number;
+  /** Another process has taken it over. */
+  withdrawn: AbortSignal;
+}
+
+/** Only a kept message is `postponed`, to a further round. */
+export type Delivery = { outcome: "delivered" } | { outcome: "failed" | "dropped" | "postponed"; reason: string };
 
 export interface Webhook {
-  /** Returns at once. Messages leave one at a time, so that no alert resolves before it has fired. */
-  send(message: Message): void;
+  /** Messages leave one at a time. Gives false for a kept message that is still to be delivered, by someone else. */
+  send(message: Message, keeping?: Keeping): Promise<boolean>;
   close(waitMs: number): Promise<void>;
 }
 
+interface WebhookOwner {
+  report(delivery: Delivery): void;
+  firing(): Message[];
+}
+
 const DEFAULT_RETRY: RetryPolicy = { attempts: 5, firstPauseMs: 500, attemptTimeoutMs: 5000 };
+const REMIND_MS = 30_000;
 export const MAX_QUEUED = 1000;
 
-export function createWebhook(options: WebhookOptions, report: (delivery: Delivery) => void): Webhook {
+export function createWebhook(options: WebhookOptions, { report, firing }: WebhookOwner): Webhook {
   const stop = new AbortController();
+  const inTurn = pLimit(1);
+  const queued = new Set<Promise<boolean>>();
   const postedAt = new QuickLRU<string, number>({ maxSize: 10_000 });
+  /** Alerts whose firing has been postponed. Their resolution must not overtake it. */
+  const heldBack = new Set<string>();
   let poster: Poster | undefined;
-  let queue = Promise.resolve();
-  let queued = 0;
   let closing: Promise<void> | undefined;
 
-  async function deliver(message: Message): Promise<Delivery> {
-    const { alertId, status } = message.notice;
+  async function post(body: () => unknown, withdrawn?: AbortSignal): Promise<PostResult> {
     try {
       // Most runs raise nothing, and need not load an HTTP client.
       poster ??= (await import("./post.ts")).createPoster(options.url, options.retry ?? DEFAULT_RETRY, stop.signal);
-      await poster.post(() => {
-        const nowMs = Date.now();
-        if (status === "firing") postedAt.set(alertId, nowMs);
-        return BODIES[options.format](message, nowMs, postedAt.get(alertId));
-      });
-      return { outcome: "delivered" };
     } catch (error) {
-      return { outcome: "failed", reason: stop.signal.aborted ? "not sent before exit" : (error as Error).message };
+      // As with a proxy's address that is no URL.
+      return { taken: false, reason: (error as Error).message, mayPass: false };
+    }
+    return poster.post(body, withdrawn);
+  }
+
+  async function round(message: Message, keeping?: Keeping): Promise<"done" | "again" | "handed back"> {
+    const { alertId, status } = message.notice;
+    if (status === "resolved" && heldBack.has(alertId)) return "again";
+    const result = await post(() => {
+      const nowMs = Date.now();
+      if (status === "firing") postedAt.set(alertId, nowMs);
+      return BODIES[options.format](message, nowMs, postedAt.get(alertId));
+    }, keeping?.withdrawn);
+    heldBack.delete(alertId);
+    if (result.taken) {
+      report({ outcome: "delivered" });
+      return "done";
+    }
+    if (keeping && (stop.signal.aborted || keeping.withdrawn.aborted)) return "handed back";
+    const again = keeping && result.mayPass && Date.now() < keeping.untilMs;
+    if (again && status === "firing") heldBack.add(alertId);
+    const reason = stop.signal.aborted ? "not sent before exit" : result.reason;
+    report({ outcome: again ? "postponed" : "failed", reason });
+    return again ? "again" : "done";
+  }
+
+  /** Each further round starts at the back of the queue, so one message that always fails holds up no other. */
+  async function deliver(message: Message, keeping?: Keeping): Promise<boolean> {
+    for (;;) {
+      const next = await inTurn(round, message, keeping);
+      if (next !== "again") return next === "done";
     }
   }
 
+  // Alertmanager keeps alerts only in memory, and relies on its clients to repeat them.
+  let reminding: Promise<void> | undefined;
+  async function remind(): Promise<void> {
+    if (firing().length > 0) await post(() => alertmanagerReminder(firing(), Date.now(), postedAt));
+    reminding = undefined;
+  }
+  const remindInTurn = (): void => {
+    reminding ??= inTurn(remind);
+  };
+  const reminders =
+    options.format === "alertmanager" ? setInterval(remindInTurn, options.remindMs ?? REMIND_MS).unref() : undefined;
+
   return {
-    send(message) {
-      if (queued >= MAX_QUEUED) return report({ outcome: "dropped", reason: `${MAX_QUEUED} notices are waiting` });
-      queued += 1;
-      queue = queue.then(async () => {
-        const delivery = await deliver(message);
-        queued -= 1;
-        report(delivery);
-      });
+    async send(message, keeping) {
+      if (queued.size >= MAX_QUEUED) {
+        report({ outcome: "dropped", reason: `${MAX_QUEUED} notices are waiting` });
+        return true;
+      }
+      const delivery = deliver(message, keeping).finally(() => queued.delete(delivery));
+      queued.add(delivery);
+      return delivery;
     },
     close(waitMs) {
       closing ??= (async () => {
-        await Promise.race([queue, sleep(waitMs, undefined, { signal: stop.signal })]);
+        clearInterval(reminders);
+        await pTimeout(Promise.all(queued), { milliseconds: Math.max(1, waitMs), message: false });
         stop.abort();
-        await queue;
+        await Promise.all(queued);
       })();
       return closing;
     },

@@ -169,3 +169,54 @@ describe("a troubled webhook", () => {
     expect(notifier.counts).toMatchObject({ dropped: 5, failed: MAX_QUEUED });
   });
 });
+
+describe("a kept notice", () => {
+  const kept = (one, raisedAtMs = Date.now()) => ({ notice: one, writtenAtMs: raisedAtMs, raisedAtMs });
+  const never = new AbortController().signal;
+
+  it("is tried until it is taken, holding up its own resolution and no other alert", async () => {
+    const taken = [];
+    const receiver = await startReceiver((response, { json, index }) => {
+      const refused = json.id === "run1:stalled:v:firing" && index < 8;
+      if (!refused) taken.push(json.id);
+      response.writeHead(refused ? 500 : 200).end();
+    });
+    const { notifier, lines } = open(receiver.url);
+    const notices = [notice(), resolved, notice({ alertId: "other" })];
+    const done = await Promise.all(
+      notices.map((one) => notifier.notifyKept(kept(one, Date.now() - 60 * MINUTE), never)),
+    );
+    expect(done).toEqual([true, true, true]);
+    expect(taken).toEqual(["other:firing", "run1:stalled:v:firing", "run1:stalled:v:resolved"]);
+    expect(notifier.counts).toMatchObject({ delivered: 3, postponed: 2, failed: 0 });
+    expect(lines).toContain("The alert webhook is failing, and notices wait for it: HTTP 500");
+  });
+
+  it.each([
+    ["after a day", 503, 25 * 60 * MINUTE],
+    ["when it is refused", 400, 0],
+  ])("is given up %s", async (_, status, ageMs) => {
+    const receiver = await startReceiver((response) => response.writeHead(status).end());
+    const { notifier } = open(receiver.url);
+    expect(await notifier.notifyKept(kept(notice(), Date.now() - ageMs), never)).toBe(true);
+    expect(notifier.counts).toMatchObject({ failed: 1, postponed: 0 });
+  });
+
+  it("is handed back when it is withdrawn or the process stops, and can be sent again", async () => {
+    let status = 503;
+    const receiver = await startReceiver((response) => response.writeHead(status).end());
+    const { notifier } = open(receiver.url);
+    const withdrawn = new AbortController();
+    const first = [notice(), resolved].map((one) => notifier.notifyKept(kept(one), withdrawn.signal));
+    await vi.waitUntil(() => notifier.counts.postponed > 0, 20_000);
+    withdrawn.abort();
+    expect(await Promise.all(first)).toEqual([false, false]);
+    status = 200;
+    expect(await notifier.notifyKept(kept(notice()), never)).toBe(true);
+    status = 503;
+    const last = notifier.notifyKept(kept(resolved), never);
+    await notifier.close(0);
+    expect(await last).toBe(false);
+    expect(notifier.counts).toMatchObject({ delivered: 1, failed: 0 });
+  });
+});

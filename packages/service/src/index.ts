@@ -1,2 +1,2 @@
 export { Dependency, type Log, messageOf, OutageError, RefusedError } from "./dependency.ts";
-export { pause, within } from "./pause.ts";
+export { pause } from "./pause.ts";

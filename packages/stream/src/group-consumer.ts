@@ -1,6 +1,7 @@
 import { once } from "node:events";
-import { type Log, messageOf, OutageError, pause, RefusedError, within } from "@tfwalk/service";
+import { type Log, messageOf, OutageError, pause, RefusedError } from "@tfwalk/service";
 import kafkajs, { type Consumer, type EachBatchPayload, type PartitionAssigner } from "kafkajs";
+import pTimeout from "p-timeout";
 import type { Cluster } from "./cluster.ts";
 import { writeCommitNote } from "./commit-note.ts";
 import { gathering } from "./gather.ts";
@@ -129,10 +130,7 @@ export class GroupConsumer {
       if (!over.aborted) await once(over, "abort");
       crashed.signal.throwIfAborted();
     } finally {
-      await within(
-        LEAVE_MS,
-        consumer.disconnect().catch(() => {}),
-      );
+      await pTimeout(consumer.disconnect(), { milliseconds: LEAVE_MS }).catch(() => {});
       this.joined = false;
       this.#handler.reassigned?.();
     }

@@ -54,8 +54,7 @@ export class CheckpointStore {
     this.health = health;
     this.#prefix = prefix;
     this.#address = `${protocol}//${host}`;
-    this.#redis = new Redis(url, {
-      password,
+    this.#redis = new Redis(withPassword(url, password), {
       tls: protocol === "rediss:" ? { ca, servername: serverNameOf(url) } : undefined,
       connectTimeout: 5000,
       commandTimeout: 15_000,
@@ -85,7 +84,7 @@ export class CheckpointStore {
   }
 
   async claim(partition: number): Promise<Claim> {
-    const key = `${this.#prefix}:checkpoint:${partition}`;
+    const key = this.#keyOf(partition);
     const owner = randomUUID();
     const flat = await this.#attempt(() => this.#redis.claim(key, owner));
     const fields = new Map<string, string>();
@@ -93,8 +92,17 @@ export class CheckpointStore {
     return { fields, save: this.#saver(key, owner, fields.get("next") ?? "") };
   }
 
+  /** Needs no claim, so it is only for fields that no owner wants any more. */
+  async erase(partition: number, fields: string[]): Promise<void> {
+    await this.#attempt(() => this.#redis.hdel(this.#keyOf(partition), ...fields));
+  }
+
   close(): void {
     this.#redis.disconnect();
+  }
+
+  #keyOf(partition: number): string {
+    return `${this.#prefix}:checkpoint:${partition}`;
   }
 
   #saver(key: string, owner: string, storedNext: string): Claim["save"] {
@@ -135,6 +143,13 @@ export class CheckpointStore {
     this.health.failed(problem);
     return problem;
   }
+}
+
+/** ioredis lets a URL win over its options, and reads `redis://user@host` as having an empty password. */
+function withPassword(address: string, password = ""): string {
+  const url = new URL(address);
+  url.password ||= encodeURIComponent(password);
+  return url.href;
 }
 
 /** Hosted services route by the TLS server name, which ioredis does not send. An address may not be used as one. */

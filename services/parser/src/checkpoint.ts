@@ -7,7 +7,7 @@ import { EDITION } from "@tfwalk/model";
 import type { EventsRecord } from "@tfwalk/stream";
 import { isEventsRecord } from "@tfwalk/stream/decode";
 import { z } from "zod";
-import { checked, jsonOf, offsetText } from "./stored-shape.ts";
+import { jsonOf, offsetText, parsed } from "./field-text.ts";
 
 const CHECKPOINT_VERSION = 1;
 /** Below this a snapshot is not worth its work. */
@@ -63,7 +63,7 @@ function withHeader({ firstOffset, lastOffset, writtenAtMs, ageMs }: OpenRun, bo
 function splitHeader(text: string): [Omit<OpenRun, "run" | "unsaved">, string] {
   const end = text.indexOf("\n");
   const words = text.slice(0, Math.max(0, end)).split(" ");
-  const [firstOffset, lastOffset, writtenAtMs, ageMs] = checked(headerShape, words, "the header of a run");
+  const [firstOffset, lastOffset, writtenAtMs, ageMs] = parsed(headerShape, words, "the header of a run");
   return [{ firstOffset, lastOffset, writtenAtMs, ageMs }, text.slice(end + 1)];
 }
 
@@ -105,7 +105,7 @@ function readRun(fields: Fields, runId: string, snapshot: string): OpenRun {
   for (let entry = fields.get(journalField(runId, 0)); entry; entry = fields.get(journalField(runId, stored.entries))) {
     const [progress, records] = splitHeader(entry);
     // What these give was sent before they were saved.
-    for (const record of checked(journalShape, jsonOf(records), "a journal")) advance(open.run, record);
+    for (const record of parsed(journalShape, jsonOf(records), "a journal")) advance(open.run, record);
     Object.assign(open, progress);
     stored.journalLength += entry.length;
     stored.entries++;
@@ -117,7 +117,7 @@ function readRun(fields: Fields, runId: string, snapshot: string): OpenRun {
 export function readCheckpoint(fields: Fields): PartitionState | undefined {
   const next = fields.get("next");
   if (next === undefined) return undefined;
-  const version = checked(numberText, fields.get("version"), "the version");
+  const version = parsed(numberText, fields.get("version"), "the version");
   if (version !== CHECKPOINT_VERSION) {
     const writer = version > CHECKPOINT_VERSION ? "a newer" : "an older";
     throw new Error(`it has format ${version}, from ${writer} tfwalk; this one reads format ${CHECKPOINT_VERSION}`);
@@ -128,7 +128,7 @@ export function readCheckpoint(fields: Fields): PartitionState | undefined {
     const [kind, runId = ""] = field.split(":");
     if (kind === "run") open.set(runId, readRun(fields, runId, value));
     if (kind === "ended") {
-      const [offset, nextEvent] = checked(endedShape, value.split(" "), "the entry of an ended run");
+      const [offset, nextEvent] = parsed(endedShape, value.split(" "), "the entry of an ended run");
       ended.push([runId, { offset, nextEvent }]);
     }
   }
@@ -137,5 +137,5 @@ export function readCheckpoint(fields: Fields): PartitionState | undefined {
   const entries = [...fields.keys()].filter((field) => field.startsWith("journal:"));
   if (entries.length !== replayed) throw new Error("a journal lacks an entry or its snapshot");
   ended.sort(([, a], [, b]) => Number(a.offset - b.offset));
-  return { next: checked(offsetText, next, "the offset"), open, ended: new Map(ended) };
+  return { next: parsed(offsetText, next, "the offset"), open, ended: new Map(ended) };
 }

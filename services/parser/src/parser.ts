@@ -1,3 +1,4 @@
+import type { Notifier } from "@tfwalk/alerts";
 import type { RunSettings } from "@tfwalk/engine";
 import { type Log, pause, RefusedError } from "@tfwalk/service";
 import {
@@ -15,9 +16,11 @@ import {
   topicsOf,
 } from "@tfwalk/stream";
 import { GroupConsumer } from "@tfwalk/stream/kafka";
+import pTimeout from "p-timeout";
 import type { OpenRun } from "./checkpoint.ts";
 import type { CheckpointStore } from "./checkpoint-store.ts";
 import { editionOfGroup, GROUP_PROTOCOLS } from "./editions.ts";
+import { NoticeOutbox, noticeFields } from "./notice-outbox.ts";
 import { type Owned, Ownership } from "./ownership.ts";
 import type { Outcome, ParserFault, RunOutput } from "./partition.ts";
 import { resume } from "./resume.ts";
@@ -31,11 +34,14 @@ export interface ParserOptions {
   abandonAfterMs: number;
   settings: RunSettings;
   log: Log;
+  /** Is closed when the parser stops. */
+  notifier: Notifier;
   /** Called once a run's progress is checkpointed, so that neither a zombie nor a replay calls it again. */
   onOutput(output: RunOutput): void;
 }
 
 const SWEEP_MS = 500;
+const NOTICE_WAIT_MS = 2000;
 /** A parser that is further behind than this cannot tell a silent tailer from its own backlog. */
 const CAUGHT_UP_SECONDS = 5;
 
@@ -56,6 +62,7 @@ export class Parser {
   readonly #options: ParserOptions;
   readonly #topics: Topics;
   readonly #groupId: string;
+  readonly #outbox: NoticeOutbox;
   /** The partitions of one fetch share a request. */
   readonly #send = gathering<OutgoingRecord>((records) =>
     this.#options.cluster.send(records, ({ topic }) => {
@@ -73,6 +80,7 @@ export class Parser {
     this.#options = options;
     this.#topics = topicsOf(options.topicPrefix);
     this.#groupId = `${options.topicPrefix}.parser`;
+    this.#outbox = new NoticeOutbox(options.notifier, options.store, options.log);
     this.consumer = new GroupConsumer(
       options.cluster,
       {
@@ -84,6 +92,8 @@ export class Parser {
       {
         handle: (batch) => this.#handle(batch),
         reassigned: (assignment) => {
+          // Out of the group, as while Kafka is down, it goes on delivering what it has.
+          if (assignment) this.#outbox.assign(assignment.partitions);
           this.#ownership = this.#ownershipOf(assignment);
           this.#ownership.claimIdle();
         },
@@ -104,6 +114,8 @@ export class Parser {
     const signal = AbortSignal.any([stop, over.signal]);
     const loops = [this.consumer.run(signal), this.#sweep(signal)].map((loop) => loop.finally(() => over.abort()));
     await Promise.allSettled(loops);
+    await this.#options.notifier.close(NOTICE_WAIT_MS);
+    await pTimeout(this.#outbox.tidy(), { milliseconds: NOTICE_WAIT_MS, message: false });
     this.#options.store.close();
     await Promise.all(loops);
   }
@@ -111,6 +123,7 @@ export class Parser {
   #ownershipOf({ partitions, protocol }: Assignment = { partitions: [], protocol: "" }): Ownership {
     return new Ownership(partitions, async (index) => {
       const { fields, save } = await this.#options.store.claim(index);
+      this.#outbox.send(index, fields);
       const remembered = { fields, offsets: await this.#offsets([]) };
       return { ...resume(index, remembered, editionOfGroup(protocol), this.#options.settings), save };
     });
@@ -156,12 +169,12 @@ export class Parser {
     const { partition } = owned;
     if (owned.remark !== partition.remark) {
       // Kafka must know a run's edition before its first span leaves. The save comes first, as a commit vouches for it.
-      if (!(await this.#save(owned))) return false;
+      if (!(await this.#save(batch.partition, owned, []))) return false;
       await this.#commit(batch, owned);
     }
     const outcome = partition.apply(batch.records);
     const produced = await this.#produce(batch.partition, outcome);
-    if (!(await this.#save(owned))) return false;
+    if (!(await this.#save(batch.partition, owned, outcome.outputs))) return false;
     this.#report(batch, outcome, produced);
 
     // Heartbeats alone need no commit: to replay them does nothing.
@@ -170,9 +183,13 @@ export class Parser {
     return true;
   }
 
-  async #save({ partition, save }: Owned): Promise<boolean> {
+  async #save(index: number, { partition, save }: Owned, outputs: RunOutput[]): Promise<boolean> {
     const changes = partition.takeChanges();
+    const notices = noticeFields(outputs, partition.state.next);
+    const carried = changes.afresh ? this.#outbox.waitingIn(index) : [];
+    for (const [field, text] of [...carried, ...notices]) changes.fields.set(field, text);
     if (!(await save(changes))) return false;
+    this.#outbox.send(index, notices);
     for (const value of changes.fields.values()) this.stats.checkpointBytes += value.length;
     return true;
   }
@@ -218,6 +235,7 @@ export class Parser {
     while (!signal.aborted) {
       await pause(SWEEP_MS, signal);
       if (store.health.problem instanceof RefusedError) throw store.health.problem;
+      void this.#outbox.tidy();
       if (!cluster.health.up) continue;
       this.#ownership.claimIdle();
       const verdicts = this.consumer.lag.all.flatMap(({ partition, seconds }) => {

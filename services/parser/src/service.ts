@@ -1,4 +1,4 @@
-import { createNotifier } from "@tfwalk/alerts";
+import { createNotifier, firingIn, isFresh } from "@tfwalk/alerts";
 import { thresholdsOf } from "@tfwalk/alerts/options";
 import { clockOf, openWorkOf } from "@tfwalk/engine";
 import { openLocalMetrics } from "@tfwalk/metrics";
@@ -11,14 +11,17 @@ import { CheckpointStore } from "./checkpoint-store.ts";
 import type { ParserServiceOptions } from "./options.ts";
 import { Parser } from "./parser.ts";
 
-const NOTICE_WAIT_MS = 2000;
-
 export const runParser = (flags: ParserServiceOptions): Promise<void> =>
   hostService("parser", flags, async (host) => {
     const { log, meter } = host;
     const { topicPrefix } = flags;
     const warn = (line: string): void => log.warn(line);
-    const notifier = createNotifier(flags, warn);
+    // What another parser told is not known here. A run whose events were old when they were shipped paged nobody.
+    const firing = () =>
+      parser.openRuns.flatMap(({ run, ageMs }) =>
+        firingIn(run.watch).map((notice) => ({ notice, wasNews: isFresh({ silentMs: 0 }, 0, ageMs) })),
+      );
+    const notifier = createNotifier(flags, warn, firing);
     const openRuns = () =>
       parser.openRuns.map(({ run, writtenAtMs }) => ({
         work: openWorkOf(run),
@@ -38,8 +41,8 @@ export const runParser = (flags: ParserServiceOptions): Promise<void> =>
       abandonAfterMs: flags.abandonAfter,
       settings: { detail: flags.detail, thresholds: thresholdsOf(flags) },
       log,
+      notifier,
       onOutput({ batch, notices, writtenAtMs }) {
-        notifier.notify(notices, writtenAtMs);
         metrics?.runs.record(batch);
         metrics?.runs.recordNotices(notices, writtenAtMs);
       },
@@ -58,6 +61,6 @@ export const runParser = (flags: ParserServiceOptions): Promise<void> =>
       tfwalk_rebuilds: () => stats.rebuilds,
       tfwalk_checkpoint_bytes: () => stats.checkpointBytes,
     });
-    await parser.run(host.stop).finally(() => notifier.close(NOTICE_WAIT_MS));
+    await parser.run(host.stop);
     return 0;
   });

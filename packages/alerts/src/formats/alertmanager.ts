@@ -10,7 +10,7 @@ const ALERT_NAMES: Record<AlertKind, string> = {
   provider_crash: "TerraformProviderCrash",
 };
 
-/** A firing alert is posted once, so it must end by itself should tfwalk die before it resolves. */
+/** An alert must end by itself should tfwalk die. But an end reads as good news, so no mere outage may bring one. */
 const EXPIRES_AFTER_MS = 6 * 3_600_000;
 /** An alert that ends within its route's `group_wait`, 30 s by default, notifies nobody. */
 const MIN_LIFE_MS = 60_000;
@@ -50,11 +50,20 @@ export function alertmanagerBody({ notice, traceUrl }: Message, nowMs: number, p
     startsAt: new Date(startsMs).toISOString(),
     endsAt: new Date(endsMs).toISOString(),
   });
-  if (notice.status === "firing") return [alert(nowMs, nowMs + EXPIRES_AFTER_MS)];
+  if (notice.status === "firing") return [alert(postedAtMs ?? nowMs, nowMs + EXPIRES_AFTER_MS)];
 
   if (postedAtMs !== undefined && nowMs < postedAtMs + MIN_LIFE_MS) {
     // Alertmanager never brings a future end nearer, so replace the alert by an empty one, and that by a short one.
     return [alert(postedAtMs, postedAtMs), alert(postedAtMs, postedAtMs + MIN_LIFE_MS)];
   }
   return [alert(postedAtMs ?? nowMs - SKEW_MS, nowMs - SKEW_MS)];
+}
+
+/** The body that repeats alerts which are still firing. One that an earlier process posted is noted in `postedAt`. */
+export function alertmanagerReminder(messages: Message[], nowMs: number, postedAt: Map<string, number>): unknown[] {
+  return messages.flatMap((message) => {
+    const { alertId } = message.notice;
+    if (!postedAt.has(alertId)) postedAt.set(alertId, nowMs);
+    return alertmanagerBody(message, nowMs, postedAt.get(alertId));
+  });
 }

@@ -12,7 +12,7 @@ export function jsonOf(text: string): unknown {
 }
 
 /** The error never quotes the value, which anyone who can write to Redis may have filled. */
-export function checked<Value>(shape: z.ZodType<Value>, stored: unknown, what: string): Value {
+export function parsed<Value>(shape: z.ZodType<Value>, stored: unknown, what: string): Value {
   const result = shape.safeParse(stored);
   if (!result.success) throw new Error(`${what} is damaged`);
   return result.data;
