@@ -21,6 +21,8 @@ export interface HttpCall {
   delayMs?: number;
   /** Its family logs no response to a last attempt, so the lack of one is no failure. */
   silentEnd?: true;
+  /** A state backend made it, and no provider. */
+  backend?: true;
 }
 
 export interface HttpResult {
@@ -57,11 +59,12 @@ export const HTTP_FIELDS: FieldChecks<HttpEventBody> = {
   delayMs: amount,
   durationMs: amount,
   silentEnd: flag,
+  backend: flag,
   throttled: flag,
 };
 
 export const HTTP_KINDS: KindRules<HttpEventBody> = {
-  http: { required: ["pair"] },
+  http: { required: ["pair"], fieldsSince: { backend: 2 } },
   http_end: { required: ["pair"] },
   http_note: { required: ["pair"] },
 };

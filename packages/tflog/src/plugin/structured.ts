@@ -39,6 +39,7 @@ const utcOf = (stamp: Origin["stamp"]): number => stamp.wallUs - (stamp.offsetMi
 
 export function endRecord(record: PendingRecord, context: LineContext): void {
   context.reading.continuation = undefined;
+  if (context.edition >= 2) record.facts.resourceType ??= record.facts.laterResourceType;
   const events: EventBody[] = kinds[record.opening]?.events(record.facts) ?? [];
   for (const event of events) context.emit(event, record.origin);
 }
