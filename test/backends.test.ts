@@ -8,6 +8,7 @@ import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { startFakeBackend } from "./support/fake-backend.ts";
 import { startJaeger } from "./support/jaeger.ts";
 import { describeWith, program } from "./support/programs.ts";
+import { startReceiver } from "./support/receiver.ts";
 import { runsOf } from "./support/spans.ts";
 import {
   initialisedConfiguration,
@@ -22,7 +23,7 @@ const exampleLog = path.join(repositoryRoot, "examples/estate/apply.log.gz");
 const apply = () => [program("terraform"), "apply", "-auto-approve"];
 const idsOf = (spans) => spans.map((span) => span.spanId).sort();
 
-describeWith(["jaeger", "terraform", "providers"], "Jaeger", () => {
+describeWith(["jaeger"], "Jaeger", () => {
   let jaeger: Awaited<ReturnType<typeof startJaeger>>;
   beforeAll(async () => {
     jaeger = await startJaeger();
@@ -51,33 +52,35 @@ describeWith(["jaeger", "terraform", "providers"], "Jaeger", () => {
     return trace;
   }
 
-  it.each(["http/protobuf", "http/json", "grpc"])("gets the whole tree of a real apply over %s", async (protocol) => {
-    const cwd = await initialisedConfiguration({
-      "main.tf": `${requiredProviders("null", "random")}
+  describeWith(["terraform", "providers"], "with a real apply", () => {
+    it.each(["http/protobuf", "http/json", "grpc"])("gets the whole tree of a real apply over %s", async (protocol) => {
+      const cwd = await initialisedConfiguration({
+        "main.tf": `${requiredProviders("null", "random")}
         resource "random_id" "name" { byte_length = 4 }
         resource "null_resource" "user" {
           count    = 3
           triggers = { name = random_id.name.hex }
         }`,
-    });
-    const env = {
-      OTEL_EXPORTER_OTLP_PROTOCOL: protocol,
-      OTEL_EXPORTER_OTLP_ENDPOINT: protocol === "grpc" ? jaeger.grpcUrl : jaeger.httpUrl,
-      OTEL_EXPORTER_OTLP_COMPRESSION: "gzip",
-      OTEL_SERVICE_NAME: "estate",
-      TFWALK_TRACE_URL: `${jaeger.queryUrl}/trace/{traceId}`,
-    };
-    const { exitCode, stderr } = await wrap(cwd, apply(), { env });
-    expect([exitCode, stderr]).toEqual([0, expect.not.stringContaining("warning")]);
+      });
+      const env = {
+        OTEL_EXPORTER_OTLP_PROTOCOL: protocol,
+        OTEL_EXPORTER_OTLP_ENDPOINT: protocol === "grpc" ? jaeger.grpcUrl : jaeger.httpUrl,
+        OTEL_EXPORTER_OTLP_COMPRESSION: "gzip",
+        OTEL_SERVICE_NAME: "estate",
+        TFWALK_TRACE_URL: `${jaeger.queryUrl}/trace/{traceId}`,
+      };
+      const { exitCode, stderr } = await wrap(cwd, apply(), { env });
+      expect([exitCode, stderr]).toEqual([0, expect.not.stringContaining("warning")]);
 
-    const spans = tracedIn(cwd);
-    expect(stderr).toContain(`${jaeger.queryUrl}/trace/${spans[0].traceId}`);
-    expect(spans.map((span) => span.type)).toEqual(
-      expect.arrayContaining(["run", "walk", "vertex", "provider_init", "rpc"]),
-    );
-    expect(spans.some((span) => span.links)).toBe(true);
-    const trace = await expectWholeTree(spans);
-    expect(Object.values(trace.processes).map((process) => process.serviceName)).toEqual(["estate"]);
+      const spans = tracedIn(cwd);
+      expect(stderr).toContain(`${jaeger.queryUrl}/trace/${spans[0].traceId}`);
+      expect(spans.map((span) => span.type)).toEqual(
+        expect.arrayContaining(["run", "walk", "vertex", "provider_init", "rpc"]),
+      );
+      expect(spans.some((span) => span.links)).toBe(true);
+      const trace = await expectWholeTree(spans);
+      expect(Object.values(trace.processes).map((process) => process.serviceName)).toEqual(["estate"]);
+    });
   });
 
   it("keeps one copy of a log that is sent twice, and then again from its saved trace", async () => {
@@ -125,6 +128,15 @@ describeWith(["terraform"], "a live run's backend", () => {
     expect(idsOf(backend.accepted)).toEqual(idsOf(tracedIn(cwd)));
   });
 
+  it("that asks for a long pause gets one request, and does not hold up the exit", async () => {
+    const backend = await startReceiver((response) =>
+      response.writeHead(429, { "retry-after": "30" }).end("slow down"),
+    );
+    const { exitCode, stderr } = await wrap(configuration(QUICK_APPLY), apply(), { flags: ["--otlp", backend.url] });
+    expect([exitCode, backend.requests.length]).toEqual([0, 1]);
+    expect(stderr).toContain("(HTTP 429: slow down; it asks for a pause of 30s). The trace is kept");
+  });
+
   it("may be Kafka, and the link to the coming trace is given even so", async () => {
     const traceId = "4bf92f3577b34da6a3ce929d0e0e4736";
     const flags = ["--brokers", `127.0.0.1:${await getPort({ host: "127.0.0.1" })}`];
@@ -151,6 +163,23 @@ describeWith(["terraform"], "a live run's backend", () => {
 });
 
 describe("tfwalk trace", () => {
+  it("waits as long as the backend asks, and then delivers", async () => {
+    const backend = await startReceiver((response, { index }) =>
+      response.writeHead(index === 0 ? 503 : 200, { "retry-after": "9" }).end(),
+    );
+    const { exitCode, stderr } = await tfwalk(["trace", exampleLog, "--otlp", backend.url]);
+    expect([exitCode, stderr]).toEqual([0, expect.stringContaining("(HTTP 503; it asks for a pause of 9s)")]);
+    expect(backend.requests[1].atMs - backend.requests[0].atMs).toBeGreaterThan(8900);
+  });
+
+  it("gives a request all of OTEL_EXPORTER_OTLP_TIMEOUT", async () => {
+    const backend = await startReceiver((response, { index }) => setTimeout(() => response.end(), index ? 0 : 11_000));
+    const env = { OTEL_EXPORTER_OTLP_TIMEOUT: "60000" };
+    const { exitCode, stderr } = await tfwalk(["trace", exampleLog, "-q", "--otlp", backend.url], { env });
+    expect([exitCode, stderr]).toEqual([0, ""]);
+    expect(backend.requests[1]?.bytes).not.toEqual(backend.requests[0].bytes);
+  });
+
   it("fails, and keeps the trace, when the endpoint is a web page", async () => {
     const server = createServer((_, response) => response.end("<!doctype html><title>Sign in</title>"));
     await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));

@@ -1,7 +1,7 @@
 import type { Meter } from "@opentelemetry/api";
 import type { NoticeCounts } from "@tfwalk/alerts";
 import { firingIn, isFresh, type Notice, type Watch } from "@tfwalk/alerts/watch";
-import type { Span, SpanBatch } from "@tfwalk/model";
+import type { Sink, Span, SpanBatch } from "@tfwalk/model";
 import type { OpenWork } from "@tfwalk/walks";
 import { createLabels } from "./capped-label.ts";
 import { createSpanMetrics } from "./span-metrics.ts";
@@ -27,7 +27,7 @@ interface Series {
 }
 
 /** Everything that is measured about Terraform's runs. docs/metrics.md lists it. */
-export class RunMetrics {
+export class RunMetrics implements Sink {
   readonly #labels = createLabels();
   readonly #recordSpan: (span: Span) => void;
   readonly #lastFired = new Map<string, Series>();
@@ -63,6 +63,13 @@ export class RunMetrics {
   record(batch: SpanBatch): void {
     for (const span of batch.spans) this.#recordSpan(span);
   }
+
+  async add(batches: readonly SpanBatch[]): Promise<void> {
+    for (const batch of batches) this.record(batch);
+  }
+
+  /** The meter is its owner's to shut down. */
+  async close(): Promise<void> {}
 
   /** A counter could not show the first alert ever: its series would be born at 1, and never increase. */
   recordNotices(notices: readonly Notice[], writtenAtMs: number): void {

@@ -1,9 +1,12 @@
 import type { SpanBatch } from "./span.ts";
 
-/** Somewhere that finished spans go. */
+/** Somewhere that finished spans go. A run's own span comes after all its others. */
 export interface Sink {
-  /** Resolves once the batch is safe there, or is waiting in a bounded queue. Calls must not overlap. */
-  add(batch: SpanBatch): Promise<void>;
+  /**
+   * Resolves once the spans are safe there, or are waiting in a bounded queue. A sink that waits for another system
+   * rejects when `giveUp` aborts. The calls for one run must not overlap.
+   */
+  add(batches: readonly SpanBatch[], giveUp?: AbortSignal): Promise<void>;
   /** Delivers what it can before the signal. */
-  close(giveUp: AbortSignal): Promise<void>;
+  close(giveUp?: AbortSignal): Promise<void>;
 }

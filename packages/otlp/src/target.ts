@@ -10,7 +10,7 @@ export interface OtlpTarget {
   label: string;
 }
 
-const setting = (env: NodeJS.ProcessEnv, name: string): string | undefined =>
+export const setting = (env: NodeJS.ProcessEnv, name: string): string | undefined =>
   env[`OTEL_EXPORTER_OTLP_TRACES_${name}`]?.trim() || env[`OTEL_EXPORTER_OTLP_${name}`]?.trim() || undefined;
 
 function protocolOf(env: NodeJS.ProcessEnv): Protocol {

@@ -1,3 +1,4 @@
+import { addAbortListener } from "node:events";
 import { createNotifier } from "@tfwalk/alerts";
 import { type NoticeOptions, type ThresholdOptions, thresholdsOf } from "@tfwalk/alerts/options";
 import { advance, clockOf, openWorkOf, type RunSettings, startRun, type TracedRun } from "@tfwalk/engine";
@@ -5,8 +6,9 @@ import { type Meter, type MetricsPushOptions, type OpenRun, openLocalMetrics } f
 import { type OtlpTarget, otlpTarget } from "@tfwalk/otlp";
 import { reasonOf, type TellUser, tellUser as tellOnStderr } from "@tfwalk/service/terminal";
 import type { RunDestination } from "@tfwalk/tflog";
+import type { BeforeWrite } from "./files/line-file.ts";
+import { openLocalOutputs } from "./local-outputs.ts";
 import type { OutputOptions } from "./options.ts";
-import { TraceOutput } from "./trace-output.ts";
 
 export interface LocalDestinationOptions extends OutputOptions, ThresholdOptions, NoticeOptions, MetricsPushOptions {
   /** The state directory, if not the user's. */
@@ -19,6 +21,10 @@ export interface LocalDestinationOptions extends OutputOptions, ThresholdOptions
   meter?: Meter;
   /** Cuts short the wait of `close`. */
   hurry?: AbortSignal;
+  /** Is asked before each write to the saved trace and to `--out`. */
+  beforeWrite?: BeforeWrite;
+  /** With `continuous`: each write to `--out` goes through this, which may try it again. */
+  retryWrite?(write: () => Promise<void>, file: string): Promise<void>;
 }
 
 export interface LocalDestination extends RunDestination {
@@ -27,8 +33,7 @@ export interface LocalDestination extends RunDestination {
 }
 
 const NOTICE_WAIT_MS = 2000;
-/** A backend that is already failing gets one more chance, not the whole wait. */
-const FAILING_BACKEND_WAIT_MS = 2000;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 function targetOf({ otlp }: OutputOptions, onFault: (error: Error) => void): OtlpTarget | undefined {
   try {
@@ -47,12 +52,10 @@ export async function openLocalDestination(options: LocalDestinationOptions): Pr
   const { tellUser = tellOnStderr, continuous, hurry } = options;
   const settings: RunSettings = { detail: options.detail, thresholds: thresholdsOf(options) };
   let faulted = false;
-  const onOutFault = (error: Error): void => {
+  const onFault = (error: Error): void => {
     faulted = true;
     tellUser(`warning: ${error.message}`);
   };
-  const target = targetOf(options, onOutFault);
-  const output = new TraceOutput({ ...options, tellUser, target, append: continuous, onOutFault });
   const notifier = createNotifier(options, tellUser);
   const runs = new Map<string, { run: TracedRun; writtenAtMs: number }>();
 
@@ -62,17 +65,18 @@ export async function openLocalDestination(options: LocalDestinationOptions): Pr
     }
   }
   const metrics = await openLocalMetrics(options, { openRuns, noticeCounts: notifier.counts }, tellUser);
-
-  let outageSaid = false;
-  function warnOfOutage(): void {
-    const failure = output.delivery?.failure;
-    if (failure && !outageSaid) tellUser(`warning: cannot send to ${target?.label} (${failure}); still trying`);
-    outageSaid = failure !== undefined;
-  }
+  const outputs = openLocalOutputs({
+    ...options,
+    source: continuous ? "service" : "run",
+    target: targetOf(options, onFault),
+    more: metrics && [metrics.runs],
+    tellUser,
+    onFault,
+  });
 
   return {
     get complete() {
-      return !faulted && !output.delivery?.lost;
+      return !faulted && outputs.delivered;
     },
 
     async send(batches, { context, writtenAtMs }) {
@@ -82,22 +86,17 @@ export async function openLocalDestination(options: LocalDestinationOptions): Pr
         const { batch, notices } = advance(run, events);
         if (run.ended) runs.delete(events.runId);
         notifier.notify(notices, writtenAtMs);
-        metrics?.runs.record(batch);
         metrics?.runs.recordNotices(notices, writtenAtMs);
-        await output.add(batch);
-        if (continuous && runs.size === 0) output.endSavedTrace();
+        await outputs.add([batch]);
       }
-      if (continuous) warnOfOutage();
     },
 
     async close(waitMs) {
       const giveUp = new AbortController();
-      const backendMs = output.delivery?.failure ? Math.min(waitMs, FAILING_BACKEND_WAIT_MS) : waitMs;
-      const timer = setTimeout(() => giveUp.abort(), hurry?.aborted ? 0 : backendMs);
-      hurry?.addEventListener("abort", () => giveUp.abort());
+      const late = AbortSignal.timeout(Math.ceil(outputs.beginExit(Math.min(waitMs, LONGEST_TIMER_MS))));
+      for (const signal of hurry ? [late, hurry] : [late]) addAbortListener(signal, () => giveUp.abort());
       const noticeMs = Math.min(waitMs, NOTICE_WAIT_MS);
-      await Promise.all([output.close(giveUp.signal), notifier.close(noticeMs), metrics?.close(noticeMs)]);
-      clearTimeout(timer);
+      await Promise.all([outputs.close(giveUp.signal), notifier.close(noticeMs), metrics?.close(noticeMs)]);
     },
   };
 }

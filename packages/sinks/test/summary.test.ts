@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import { batchOf, span, traceId } from "../../otlp/test/sample.ts";
 import { printable } from "../../service/src/terminal.ts";
-import { Summaries } from "../src/summary.ts";
+import { Summaries } from "../src/summary/summaries.ts";
 
 const lasting = (seconds, type, name, attributes, fields = {}) =>
   span(2, { type, name, attributes, startUs: 0, endUs: seconds * 1e6, ...fields });

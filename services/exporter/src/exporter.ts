@@ -1,9 +1,8 @@
-import type { SpanBatch } from "@tfwalk/model";
-import { encodeLines, type TraceFile } from "@tfwalk/otlp";
+import type { Sink, SpanBatch } from "@tfwalk/model";
 import type { Log } from "@tfwalk/service";
+import type { Refusal } from "@tfwalk/sinks";
 import {
   type Batch,
-  type Cluster,
   type DeadLetter,
   deadLetterRecord,
   describeDeadLetters,
@@ -13,8 +12,7 @@ import {
   topicsOf,
 } from "@tfwalk/stream";
 import { type DecodeFault, decodeSpansRecord } from "@tfwalk/stream/decode";
-import { GroupConsumer } from "@tfwalk/stream/kafka";
-import { type Backend, deliver, type Refusal } from "./deliver.ts";
+import { type Cluster, GroupConsumer } from "@tfwalk/stream/kafka";
 
 export interface ExporterOptions {
   cluster: Cluster;
@@ -22,15 +20,15 @@ export interface ExporterOptions {
   /** Exporters of one name share the spans. Each further name gets them all again. */
   group?: string;
   sessionTimeoutMs: number;
-  backend?: Backend;
-  file?: TraceFile;
+  /** Each must have the spans safe when its `add` resolves, or have given them to `deadLetter`. */
+  sinks: Sink[];
   log: Log;
 }
 
-type ExporterFault = DecodeFault | Refusal<unknown>["reason"];
-type Letter = DeadLetter<ExporterFault>;
+type ExporterFault = DecodeFault | Refusal["reason"];
+type Letter = DeadLetter<ExporterFault> & { partition: number };
 
-/** Reads spans from Kafka, and commits them only once the backend has them. */
+/** Reads spans from Kafka, and commits them only once every sink has them. */
 export class Exporter {
   readonly consumer: GroupConsumer;
   readonly stats = { bytesIn: 0, spans: 0 };
@@ -43,6 +41,7 @@ export class Exporter {
   };
   readonly #options: ExporterOptions;
   readonly #topics: Topics;
+  readonly #origins = new WeakMap<SpanBatch, { partition: number; record: IncomingRecord; refused: number }>();
 
   constructor(options: ExporterOptions) {
     const { cluster, topicPrefix, group, sessionTimeoutMs, log } = options;
@@ -56,39 +55,54 @@ export class Exporter {
     );
   }
 
-  async #handle({ partition, from, records, signal, commit }: Batch): Promise<bigint> {
-    const { cluster, backend, file, log } = this.#options;
-    const unread: Letter[] = [];
-    const batches: (SpanBatch & { from: IncomingRecord })[] = [];
-    for (const record of records) {
-      const decoded = decodeSpansRecord(record.value);
-      if ("fault" in decoded) unread.push({ reason: decoded.fault, detail: decoded.detail, record });
-      else batches.push({ ...decoded.record, from: record });
+  /** Moves spans that a sink would not take to the dead-letter topic. */
+  async deadLetter(refusals: Refusal[]): Promise<void> {
+    const letters: Letter[] = [];
+    for (const { reason, detail, count, spans } of refusals) {
+      for (const [index, [batch, part]] of [...spans].entries()) {
+        const origin = this.#origins.get(batch);
+        if (!origin) throw new Error("A sink refused spans that it was not given.");
+        if (index === 0) origin.refused += count;
+        for (const value of encodeSpans({ ...batch, spans: part })) {
+          const record = { ...origin.record, value: Buffer.from(value) };
+          letters.push({ reason, detail, record, partition: origin.partition });
+        }
+      }
     }
+    await this.#post(letters);
+    for (const { reason, count } of refusals) this.dropped[reason] += count;
+  }
 
-    const refusals = backend ? await deliver(backend, batches, signal) : [];
-    await file?.write(batches.flatMap((batch) => [...encodeLines(batch)]).join(""));
-
-    const refused = refusals.flatMap(({ reason, detail, batches }) =>
-      batches.flatMap((batch) =>
-        encodeSpans(batch).map((value) => ({ reason, detail, record: { ...batch.from, value: Buffer.from(value) } })),
-      ),
-    );
-    const letters = [...unread, ...refused];
+  async #post(letters: Letter[]): Promise<void> {
+    if (letters.length === 0) return;
+    const { cluster, log } = this.#options;
     const { spans: topic, dead } = this.#topics;
     await cluster.send(
-      letters.map((letter) => deadLetterRecord(dead, { topic, partition }, letter)),
+      letters.map((letter) => deadLetterRecord(dead, { topic, partition: letter.partition }, letter)),
       () => log.error(`Kafka refused a dead letter as too large. Raise max.message.bytes of ${dead}.`),
     );
-    if (letters.length > 0) log.warn(describeDeadLetters(dead, letters));
+    log.warn(describeDeadLetters(dead, letters));
+  }
+
+  async #handle({ partition, from, records, signal, commit }: Batch): Promise<bigint> {
+    const unread: Letter[] = [];
+    const batches: SpanBatch[] = [];
+    for (const record of records) {
+      const decoded = decodeSpansRecord(record.value);
+      if ("fault" in decoded) {
+        unread.push({ reason: decoded.fault, detail: decoded.detail, record, partition });
+      } else {
+        batches.push(decoded.record);
+        this.#origins.set(decoded.record, { partition, record, refused: 0 });
+      }
+    }
+
+    for (const sink of this.#options.sinks) await sink.add(batches, signal);
+    await this.#post(unread);
 
     for (const { value } of records) this.stats.bytesIn += value?.length ?? 0;
-    for (const { spans } of batches) this.stats.spans += spans.length;
+    for (const batch of batches) this.stats.spans += batch.spans.length - (this.#origins.get(batch)?.refused ?? 0);
     for (const { reason } of unread) this.dropped[reason]++;
-    for (const { reason, count } of refusals) {
-      this.dropped[reason] += count;
-      this.stats.spans -= count;
-    }
     const next = (records.at(-1)?.offset ?? from - 1n) + 1n;
     await commit(next);
     return next;

@@ -1,11 +1,22 @@
-import { createSender, type OtlpTarget, openTraceFile } from "@tfwalk/otlp";
-import { Dependency } from "@tfwalk/service";
+import type { Sink } from "@tfwalk/model";
+import { createSender, type OtlpTarget } from "@tfwalk/otlp";
+import { Dependency, OutageError } from "@tfwalk/service";
 import { hostService } from "@tfwalk/service/host";
 import { dependencyReadings, exposeMetrics, notConnected } from "@tfwalk/service/readings";
+import { acknowledgedSink, Backend, fileSink } from "@tfwalk/sinks";
 import { kafkaSettingsOf, lagReadings, topicsOf } from "@tfwalk/stream";
 import { Cluster } from "@tfwalk/stream/kafka";
 import { Exporter } from "./exporter.ts";
 import type { ExporterServiceOptions } from "./options.ts";
+
+function watchedBackend(target: OtlpTarget, health: Dependency): Backend {
+  return new Backend(createSender(target), (outage) => {
+    if (!outage) return health.answered();
+    health.failed(
+      new OutageError(`The backend at ${target.label} takes no spans (${outage.reason}). They wait in Kafka.`),
+    );
+  });
+}
 
 export const runExporter = (flags: ExporterServiceOptions, target: OtlpTarget | undefined): Promise<void> =>
   hostService("exporter", flags, async (host) => {
@@ -13,13 +24,15 @@ export const runExporter = (flags: ExporterServiceOptions, target: OtlpTarget | 
     const { topicPrefix, group } = flags;
     const { spans, dead } = topicsOf(topicPrefix);
     const [kafka, health] = [new Dependency("kafka", log), new Dependency("backend", log)];
-    const exporter = new Exporter({
+    const sinks: Sink[] = [];
+    if (target) sinks.push(acknowledgedSink(watchedBackend(target, health), (spans) => exporter.deadLetter(spans)));
+    if (flags.out) sinks.push(fileSink(flags.out, { append: true, openAtOnce: true }));
+    const exporter: Exporter = new Exporter({
       cluster: new Cluster(kafkaSettingsOf(flags), [spans, dead], kafka),
       topicPrefix,
       group,
       sessionTimeoutMs: flags.sessionTimeout,
-      backend: target && { sender: await createSender(target), label: target.label, health },
-      file: flags.out ? openTraceFile(flags.out, "a") : undefined,
+      sinks,
       log,
     });
 
@@ -37,5 +50,6 @@ export const runExporter = (flags: ExporterServiceOptions, target: OtlpTarget | 
       tfwalk_dropped: () => ["reason", { ...exporter.dropped, expired: consumer.expired }],
     });
     await consumer.run(host.stop);
+    for (const sink of sinks) await sink.close(host.stop);
     return 0;
   });

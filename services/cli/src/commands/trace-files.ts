@@ -3,15 +3,13 @@ import path from "node:path";
 import { thresholdsOf } from "@tfwalk/alerts/options";
 import { runContext } from "@tfwalk/context";
 import { readSpans } from "@tfwalk/input";
-import { type Delivery, otlpTarget } from "@tfwalk/otlp";
+import { otlpTarget } from "@tfwalk/otlp";
 import { reasonOf, tellUser } from "@tfwalk/service/terminal";
-import { TraceOutput } from "@tfwalk/sinks";
+import { openLocalOutputs } from "@tfwalk/sinks";
 import { tracesDirectory } from "@tfwalk/sinks/saved-traces";
 import type { TraceFlags } from "./trace.ts";
 
-/** How long a backend may go without taking a request. */
-const PATIENCE_MS = 8000;
-/** Reading pauses while the backend is this far behind. */
+/** The backend can hold reading back only between steps. */
 const SPANS_PER_STEP = 4096;
 
 function statOf(file: string): Stats | undefined {
@@ -29,28 +27,19 @@ function refuseToOverwriteInput(files: string[], out: string | undefined): void 
   }
 }
 
-/** A file can wait for a slow backend, as a live run cannot. One that stops answering is given up. */
-async function keepPace(delivery: Delivery | undefined, backlog: number): Promise<void> {
-  while (delivery && delivery.backlog > backlog) {
-    const giveUp = new AbortController();
-    const timer = setTimeout(() => giveUp.abort(), PATIENCE_MS);
-    if (!(await delivery.drainTo(delivery.backlog - 1, giveUp.signal))) delivery.stop();
-    clearTimeout(timer);
-  }
-}
-
 /** The exit code. A file that cannot be read does not keep the others from being traced. */
 export async function traceFiles(files: string[], flags: TraceFlags): Promise<number> {
   refuseToOverwriteInput(files, flags.out);
   const inputs = { ...flags, thresholds: thresholdsOf(flags), context: await runContext() };
   const allSaved = files.every((file) => path.dirname(path.resolve(file)) === tracesDirectory(flags.state));
   let outFault: Error | undefined;
-  const output = new TraceOutput({
+  const outputs = openLocalOutputs({
     ...flags,
+    source: "files",
     tellUser,
     target: otlpTarget(flags.otlp),
     savedAs: allSaved ? files : undefined,
-    onOutFault: (error) => {
+    onFault: (error) => {
       outFault = error;
     },
   });
@@ -60,8 +49,7 @@ export async function traceFiles(files: string[], flags: TraceFlags): Promise<nu
     try {
       for await (const batch of readSpans(file, inputs)) {
         for (let from = 0; from < batch.spans.length && !outFault; from += SPANS_PER_STEP) {
-          await output.add({ ...batch, spans: batch.spans.slice(from, from + SPANS_PER_STEP) });
-          await keepPace(output.delivery, SPANS_PER_STEP);
+          await outputs.add([{ ...batch, spans: batch.spans.slice(from, from + SPANS_PER_STEP) }]);
         }
         if (outFault) break;
       }
@@ -71,11 +59,10 @@ export async function traceFiles(files: string[], flags: TraceFlags): Promise<nu
     }
     if (outFault) break;
   }
-  await keepPace(output.delivery, 0);
-  const delivered = await output.close(AbortSignal.abort());
+  await outputs.close();
 
   // `tfwalk trace … --out - | head` is no fault.
   const readerLeft = (outFault?.cause as NodeJS.ErrnoException | undefined)?.code === "EPIPE";
   if (outFault && !readerLeft) throw outFault;
-  return failed || !delivered ? 1 : 0;
+  return failed || !outputs.delivered ? 1 : 0;
 }

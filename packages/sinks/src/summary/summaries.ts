@@ -1,4 +1,5 @@
-import { type Span, type SpanBatch, traceLink } from "@tfwalk/model";
+import { type Sink, type Span, type SpanBatch, traceLink } from "@tfwalk/model";
+import type { TellUser } from "@tfwalk/service/terminal";
 import prettyMilliseconds from "pretty-ms";
 
 const SHOWN = 3;
@@ -140,4 +141,14 @@ export class Summaries {
     for (const note of fresh) this.#notesSaid.add(note);
     return fresh;
   }
+}
+
+export function summarySink(tellUser: TellUser, traceUrl?: string): Sink {
+  const summaries = new Summaries(traceUrl);
+  return {
+    async add(batches) {
+      for (const line of batches.flatMap((batch) => summaries.add(batch))) tellUser(line);
+    },
+    close: async () => {},
+  };
 }

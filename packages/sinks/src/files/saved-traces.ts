@@ -1,7 +1,6 @@
 import { randomBytes } from "node:crypto";
-import { chmodSync, mkdirSync, readdirSync, renameSync, rmSync, statSync } from "node:fs";
+import { readdirSync, rmSync, statSync } from "node:fs";
 import path from "node:path";
-import { openTraceFile, type TraceFile } from "@tfwalk/otlp/trace-file";
 import { stateDirectory } from "@tfwalk/service/state-directory";
 
 const DAY_MS = 86_400_000;
@@ -13,9 +12,12 @@ const KEEP = {
   // Being written, or left by a process that was killed.
   ".partial": { files: Number.POSITIVE_INFINITY, bytes: Number.POSITIVE_INFINITY, ageMs: 7 * DAY_MS },
 };
-type Kind = keyof typeof KEEP;
+export type Kind = keyof typeof KEEP;
 
 const SAVED_NAME = /^\d{8}T\d{6}Z-[0-9a-f]{6}(\.unsent|\.partial)?\.jsonl$/;
+
+export const newTraceStem = (): string =>
+  `${new Date().toISOString().replace(/[-:]|\.\d+/g, "")}-${randomBytes(3).toString("hex")}`;
 
 export const tracesDirectory = (state?: string): string => path.join(stateDirectory(state), "traces");
 
@@ -46,50 +48,5 @@ export function pruneTraces(directory: string, nowMs = Date.now()): void {
       const surplus = index >= keep.files || (index > 0 && bytes > keep.bytes);
       if (surplus || nowMs - trace.modifiedMs > keep.ageMs) rmSync(trace.file, { force: true });
     }
-  }
-}
-
-/** A trace in the state directory, which only its owner can read. */
-export class SavedTrace {
-  readonly #stem: string;
-  readonly #writer: TraceFile;
-  #kind: Kind = ".partial";
-
-  constructor(state?: string) {
-    const directory = tracesDirectory(state);
-    mkdirSync(directory, { recursive: true, mode: 0o700 });
-    chmodSync(directory, 0o700);
-    const stamp = new Date().toISOString().replace(/[-:]|\.\d+/g, "");
-    this.#stem = path.join(directory, `${stamp}-${randomBytes(3).toString("hex")}`);
-    this.#writer = openTraceFile(this.file, "wx", 0o600);
-  }
-
-  get file(): string {
-    return `${this.#stem}${this.#kind}.jsonl`;
-  }
-
-  write(lines: string): Promise<void> {
-    return this.#writer.write(lines);
-  }
-
-  /** Before or after `close`. */
-  markUnsent(): void {
-    if (this.#kind !== ".unsent") this.#become(".unsent");
-  }
-
-  close(): void {
-    this.#writer.close();
-    if (this.#kind === ".partial") this.#become("");
-    pruneTraces(path.dirname(this.#stem));
-  }
-
-  discard(): void {
-    this.#writer.close();
-    rmSync(this.file, { force: true });
-  }
-
-  #become(kind: Kind): void {
-    renameSync(this.file, `${this.#stem}${kind}.jsonl`);
-    this.#kind = kind;
   }
 }

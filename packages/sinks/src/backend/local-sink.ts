@@ -1,0 +1,107 @@
+import type { Sink, SpanBatch } from "@tfwalk/model";
+import { createSender, type OtlpTarget } from "@tfwalk/otlp";
+import type { TellUser } from "@tfwalk/service/terminal";
+import { quote } from "shlex";
+import { Backend, type Outage } from "./backend.ts";
+import { patienceOfTrace, waitAtExit } from "./patience.ts";
+import { QueuedSink } from "./queued-sink.ts";
+
+/** Reading a file pauses while the backend is this far behind. */
+const PACE_AT_SPANS = 4096;
+
+/** A file from which spans can be sent later. */
+export interface KeptTrace {
+  /** Absent once it has been given up. */
+  readonly file: string | undefined;
+  markUnsent(): void;
+}
+
+export interface LocalBackendOptions {
+  target: OtlpTarget;
+  /** `files` can wait for a slow backend, as a `run` cannot. A `service` goes on from run to run. */
+  source: "files" | "run" | "service";
+  /** Where the spans that are being added are kept. */
+  keptIn(): KeptTrace[];
+  quiet?: boolean;
+  tellUser: TellUser;
+}
+
+/** The backend of a process that has no Kafka behind it. It tells the user what was lost, and how to send it later. */
+export class LocalBackendSink implements Sink {
+  readonly #options: LocalBackendOptions;
+  readonly #backend: Backend;
+  readonly #queue: QueuedSink;
+  readonly #isWorthAnotherTry = patienceOfTrace();
+  /** Those with spans that the backend did not get, since the last warning. */
+  readonly #unsent = new Set<KeptTrace>();
+  #exitAtMs = Number.POSITIVE_INFINITY;
+  #lostAndTold = 0;
+  #outageTold = false;
+
+  constructor(options: LocalBackendOptions) {
+    this.#options = options;
+    this.#backend = new Backend(createSender(options.target), (outage) => this.#onTry(outage));
+    this.#queue = new QueuedSink(this.#backend, {
+      paceAt: options.source === "files" ? PACE_AT_SPANS : undefined,
+      ifLost: () => {
+        const traces = options.keptIn();
+        return () => {
+          for (const trace of traces) this.#unsent.add(trace);
+        };
+      },
+    });
+  }
+
+  get complete(): boolean {
+    return !this.#queue.lost;
+  }
+
+  async add(batches: readonly SpanBatch[]): Promise<void> {
+    await this.#queue.add(batches);
+    const endsRun = (): boolean => batches.some(({ spans }) => spans.some((span) => span.type === "run"));
+    if (this.#options.source === "service" && endsRun()) this.#warnOfLoss();
+  }
+
+  /** The process ends within this time. Gives how much of it is worth spending on the backend. */
+  beginExit(leftMs: number): number {
+    this.#exitAtMs = performance.now() + leftMs;
+    return waitAtExit(this.#backend.outage, leftMs, performance.now());
+  }
+
+  async close(giveUp?: AbortSignal): Promise<void> {
+    await this.#queue.close(giveUp);
+    this.#warnOfLoss();
+  }
+
+  #onTry(outage: Outage | undefined): void {
+    const impatient = outage && this.#options.source === "files" && !this.#isWorthAnotherTry(outage, performance.now());
+    if (impatient || (outage?.resumeAtMs ?? 0) > this.#exitAtMs) this.#queue.stop();
+    else if (outage) this.#outageTold ||= this.#tellOf(outage);
+    else this.#outageTold = false;
+  }
+
+  /** Whether it was worth telling. Under `run` the terminal is Terraform's, so the warning at exit has to do. */
+  #tellOf({ reason, resumeAtMs }: Outage): boolean {
+    const { source, target, quiet, tellUser } = this.#options;
+    if (source === "service") tellUser(`warning: cannot send to ${target.label} (${reason}); still trying`);
+    else if (source === "files" && resumeAtMs && !quiet) tellUser(`waiting for ${target.label} (${reason})`);
+    else return false;
+    return true;
+  }
+
+  #warnOfLoss(): void {
+    const { target, tellUser } = this.#options;
+    const { lost } = this.#queue;
+    if (!lost || lost.count === this.#lostAndTold) return;
+    for (const trace of this.#unsent) trace.markUnsent();
+    const files = [...this.#unsent].flatMap(({ file }) => file ?? []);
+    const grpcPort = target.protocol !== "grpc" && /:4317(\/|$)/.test(target.label);
+    const hint = grpcPort ? " Port 4317 is usually gRPC: set OTEL_EXPORTER_OTLP_PROTOCOL=grpc, or use 4318." : "";
+    const command = ["tfwalk trace", ...files.map(quote), ...(target.url ? ["--otlp", quote(target.label)] : [])];
+    const later = files.length > 0 ? ` The trace is kept; to send it later: ${command.join(" ")}` : "";
+    const count = lost.count - this.#lostAndTold;
+    tellUser(`warning: ${count} spans did not reach ${target.label} (${lost.reason}).${hint}${later}`);
+    this.#lostAndTold = lost.count;
+    this.#unsent.clear();
+  }
+}

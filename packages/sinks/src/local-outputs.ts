@@ -1,0 +1,67 @@
+import type { Sink } from "@tfwalk/model";
+import type { OtlpTarget } from "@tfwalk/otlp";
+import type { TellUser } from "@tfwalk/service/terminal";
+import { type LocalBackendOptions, LocalBackendSink } from "./backend/local-sink.ts";
+import { type FileSinkOptions, fileSink } from "./files/file-sink.ts";
+import type { BeforeWrite } from "./files/line-file.ts";
+import { SavedTraceSink } from "./files/saved-trace-sink.ts";
+import { independent } from "./independent.ts";
+import type { OutputOptions } from "./options.ts";
+import { summarySink } from "./summary/summaries.ts";
+
+export interface LocalOutputsOptions extends OutputOptions, Pick<LocalBackendOptions, "source"> {
+  /** The state directory, if not the user's. */
+  state?: string;
+  target?: OtlpTarget;
+  /** The spans come from these saved traces, so they need not be saved again. */
+  savedAs?: string[];
+  beforeWrite?: BeforeWrite;
+  retryWrite?: FileSinkOptions["retryWrite"];
+  /** Sinks that the caller has opened. */
+  more?: Sink[];
+  tellUser: TellUser;
+  /** An output has been given up. The others go on. */
+  onFault(error: Error): void;
+}
+
+export interface LocalOutputs extends Sink {
+  /** Whether the backend, if there is one, has lost nothing. */
+  readonly delivered: boolean;
+  /** The process ends within this time. Gives how much of it is worth giving to `close`. */
+  beginExit(leftMs: number): number;
+}
+
+/** Every sink of a process that traces by itself. A new output is one more in this list. */
+export function openLocalOutputs(options: LocalOutputsOptions): LocalOutputs {
+  const { out, target, quiet, savedAs, beforeWrite, retryWrite, tellUser } = options;
+  const endless = options.source === "service";
+  const given = savedAs?.map((file) => ({ file, markUnsent() {} }));
+  const saved = given ? undefined : new SavedTraceSink({ ...options, fileForEachRun: endless });
+  const keptIn = () => given ?? (saved?.latest ? [saved.latest] : []);
+  const backend = target && new LocalBackendSink({ ...options, target, keptIn });
+  const sinks = [
+    saved,
+    out ? fileSink(out, { append: endless, beforeWrite, retryWrite }) : undefined,
+    quiet ? undefined : summarySink(tellUser, options.traceUrl),
+    ...(options.more ?? []),
+    // Last, because it is the one that is waited for.
+    backend,
+  ];
+  const all = independent(
+    sinks.filter((sink) => sink !== undefined),
+    options.onFault,
+  );
+
+  return {
+    add: all.add,
+    async close(giveUp) {
+      await all.close(giveUp);
+      const file = saved?.latest?.file;
+      if (file && !(quiet || out || target || endless)) tellUser(`saved as ${file}; "tfwalk report" explains it`);
+    },
+    get delivered() {
+      return backend?.complete ?? true;
+    },
+    beginExit: (leftMs) => backend?.beginExit(leftMs) ?? leftMs,
+  };
+}
