@@ -7,6 +7,7 @@ import { fileURLToPath } from "node:url";
 import { createGunzip } from "node:zlib";
 import { Argument, program } from "commander";
 import { markdownTable } from "markdown-table";
+import { estateLog } from "../test/support/estate-log.ts";
 import { measure as fleet } from "./pipeline-fleet.ts";
 import { measure as follow } from "./pipeline-follow.ts";
 import { measure as ship } from "./pipeline-ship.ts";
@@ -15,41 +16,36 @@ import { measure as wrap } from "./wrap.ts";
 
 const fromRoot = (name: string): string => fileURLToPath(new URL(`../${name}`, import.meta.url));
 const groups = {
-  trace,
-  follow: ({ small }) => follow({ log: small }),
+  trace: async (options) => trace({ ...options, large: await logOf(3000), small: await logOf(300) }),
+  follow: async () => follow({ log: await logOf(300) }),
   wrap,
-  ship: ({ large }) => ship({ log: large }),
-  fleet: () => fleet(),
+  ship: async () => ship({ log: await logOf(3000) }),
+  fleet: () => fleet({ logs: program.opts().fleetLogs }),
 };
 
 program
   .addArgument(new Argument("[groups...]").choices(Object.keys(groups)).default(Object.keys(groups)))
-  .option(
-    "--inputs <directory>",
-    "holds apply-3000.log.gz, apply-300.log.gz and readline.mjs",
-    fromRoot("../shared/bench"),
-  )
+  .option("--inputs <directory>", "take apply-3000.log.gz and apply-300.log.gz from here, and record neither")
+  .option("--fleet-logs <directory>", "play these logs as the fleet, in place of the recorded fixtures")
   .parse();
 const { inputs } = program.opts();
-if (!existsSync(inputs)) program.error(`${inputs} does not exist. Name the benchmark's inputs with --inputs.`);
+if (inputs && !existsSync(inputs)) program.error(`${inputs} does not exist.`);
 
 const directory = mkdtempSync(path.join(tmpdir(), "tfwalk-bench-"));
-async function unpacked(name: string): Promise<string> {
+
+/** Only the groups that read a log wait for it to be recorded. */
+async function logOf(resources: number): Promise<string> {
+  const name = `apply-${resources}.log`;
   const file = path.join(directory, name);
-  await pipeline(
-    createReadStream(path.join(inputs, `${name}.gz`)),
-    createGunzip(),
-    createWriteStream(file, { flush: true }),
-  );
+  if (existsSync(file)) return file;
+  const packed = inputs ? path.join(inputs, `${name}.gz`) : await estateLog(resources);
+  await pipeline(createReadStream(packed), createGunzip(), createWriteStream(file, { flush: true }));
   return file;
 }
 
 try {
   const options = {
     tfwalk: fromRoot("dist/tfwalk.js"),
-    large: await unpacked("apply-3000.log"),
-    small: await unpacked("apply-300.log"),
-    readline: path.join(inputs, "readline.mjs"),
     directory,
     env: { PATH: process.env.PATH, HOME: directory, CHECKPOINT_DISABLE: "1" },
   };

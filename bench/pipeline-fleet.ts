@@ -7,7 +7,7 @@ import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { LogReader } from "@tfwalk/tflog";
 import { quantile, sum } from "d3-array";
-import { logsIn, OWN_LOGS, RECORDED_CORPUS } from "../test/support/log-files.ts";
+import { logsIn, OWN_LOGS } from "../test/support/log-files.ts";
 import { createPipeline, idOf } from "../test/support/pipeline.ts";
 import { until } from "../test/support/server-process.ts";
 import { runsOf, spansOf } from "../test/support/spans.ts";
@@ -95,8 +95,7 @@ async function startBackend() {
 
 export const measure = ({ logs: source, runs = 200, rampMs = 10_000, holdMs = 30_000 }: Options = {}): Promise<Row[]> =>
   withServers(async (servers) => {
-    const found = logsIn(source ?? RECORDED_CORPUS);
-    const logs = (found.length > 0 ? found : logsIn(OWN_LOGS)).map((log) => ({
+    const logs = logsIn(source ?? OWN_LOGS).map((log) => ({
       ...log,
       pace: paceOf(log.bytes),
       runs: runsIn(log.bytes),

@@ -4,6 +4,7 @@ import { statSync } from "node:fs";
 import { createServer } from "node:http";
 import path from "node:path";
 import { buffer } from "node:stream/consumers";
+import { fileURLToPath } from "node:url";
 import { execa } from "execa";
 import { megabytes, type Row, seconds } from "./pipeline-support.ts";
 import { medianTimes, ratio } from "./timing.ts";
@@ -23,12 +24,12 @@ async function protobufBytes(command: string[], options): Promise<number> {
   return bytes;
 }
 
-export async function measure({ tfwalk, large, small, readline, directory, env }): Promise<Row[]> {
+export async function measure({ tfwalk, large, small, directory, env }): Promise<Row[]> {
   const node = process.execPath;
   const options = { env, extendEnv: false };
   const trace = (log: string) => [tfwalk, "trace", log, "--out", path.join(directory, "trace.jsonl")];
   const commands = [
-    [node, readline, large],
+    [node, fileURLToPath(new URL("count-lines.mjs", import.meta.url)), large],
     [node, ...trace(large)],
     [node, ...trace(small)],
   ];

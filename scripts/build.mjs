@@ -1,8 +1,9 @@
 // Bundles the workspaces into dist/, which is all that an installed tfwalk holds.
-import { rmSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { buildReportPage } from "../packages/report/build-page.mjs";
+import { noticesOf } from "./notices.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 
@@ -20,7 +21,7 @@ const processAsGlobal = {
 
 rmSync(`${root}dist`, { recursive: true, force: true });
 
-await build({
+const program = await build({
   absWorkingDir: root,
   entryPoints: {
     tfwalk: "services/cli/src/main.ts",
@@ -45,6 +46,18 @@ await build({
   loader: { ".wasm": "file" },
   assetNames: "[name]",
   plugins: [processAsGlobal],
+  metafile: true,
   logLevel: "warning",
 });
 await buildReportPage(`${root}dist`);
+
+// The page is built by its own package, and here once more only to learn what is in it.
+const page = await build({
+  absWorkingDir: root,
+  entryPoints: ["packages/report/page/main.ts", "packages/report/page/style.css"],
+  outdir: "dist",
+  bundle: true,
+  write: false,
+  metafile: true,
+});
+writeFileSync(`${root}dist/THIRD_PARTY_NOTICES.txt`, noticesOf([program.metafile, page.metafile], root));

@@ -1,4 +1,4 @@
-import { cpSync, existsSync, readdirSync, rmSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import path from "node:path";
 import { execa } from "execa";
 import { describe, expect, it } from "vitest";
@@ -52,6 +52,12 @@ async function expectWorkingInstall(prefix) {
   expect(runsOf(tracedIn(cwd))).toMatchObject([{ attributes: { "process.exit.code": 0 } }]);
   await run(bin, ["report", "--html", "report.html"]);
   expect(readdirSync(cwd)).toContain("report.html");
+
+  const installed = path.join(prefix, "lib/node_modules/tfwalk");
+  expect(existsSync(path.join(installed, "LICENSE"))).toBe(true);
+  const notices = readFileSync(path.join(installed, "dist/THIRD_PARTY_NOTICES.txt"), "utf8");
+  // One of the program's packages, one of the page's, and one that only builds them.
+  expect(["kafkajs", "d3-zoom", "esbuild"].map((name) => notices.includes(`\n${name} `))).toEqual([true, true, false]);
 }
 
 describe.runIf(existsSync(path.join(repositoryRoot, ".git")))("from a fresh clone", { timeout: 400_000 }, () => {

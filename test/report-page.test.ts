@@ -1,15 +1,15 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { chromium } from "playwright-core";
 import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
 import { analyse, renderHtml } from "../packages/report/src/index.ts";
 import { apply, batches, http, resource, runsOf } from "../packages/report/test/runs.ts";
-import { describeWith, program } from "./support/programs.ts";
+import { estateLog } from "./support/estate-log.ts";
+import { describeWith, itWith, program } from "./support/programs.ts";
 import { repositoryRoot, scratchDirectory, tfwalk } from "./support/workspace.ts";
 
 const EXAMPLE = path.join(repositoryRoot, "examples/estate/apply.log.gz");
-const LARGE = path.join(repositoryRoot, "../shared/bench/apply-3000.log.gz");
 const eventually = (read) => expect.poll(read, { timeout: 30_000 });
 
 describeWith(["chromium"], "the report's page", () => {
@@ -166,10 +166,10 @@ describeWith(["chromium"], "the report's page", () => {
     await reachesTheEnd(page, "aws_thing", /t\[49999\]/);
   });
 
-  it.skipIf(!existsSync(LARGE))("opens a real apply of 3,000 resources", async () => {
-    const page = await open(ofLog(LARGE));
-    expect(await page.locator("#findings b").first().textContent()).toContain("own work on 3,000 resources");
+  itWith(["terraform", "providers"], "opens a real apply of 300 resources", async () => {
+    const page = await open(ofLog(await estateLog(300)));
+    expect(await page.locator("#findings b").first().textContent()).toContain("300 resources");
     await reachesTheEnd(page, "null_resource create", /^module\.m\d+\.null_resource/);
-    expect(await page.locator("#count").textContent()).toMatch(/^3,000 of /);
+    expect(await page.locator("#count").textContent()).toMatch(/^300 of /);
   });
 });

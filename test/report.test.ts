@@ -2,6 +2,7 @@ import { copyFileSync, existsSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { describe, expect, it } from "vitest";
 import { recordApply } from "../bench/what-if-graph.mjs";
+import { OWN_LOGS } from "./support/log-files.ts";
 import { describeWith, program } from "./support/programs.ts";
 import { repositoryRoot, scratchDirectory, tfwalk } from "./support/workspace.ts";
 
@@ -112,15 +113,28 @@ describeWith(["terraform", "providers"], "a run that is large enough to be folde
   });
 });
 
-describe.skipIf(!existsSync(FIELD))("published logs, kept beside the checkout", () => {
-  it.each([
+describe("the first finding", () => {
+  const own = [
+    ["hang.terraform-0.11", /still applying null_resource\.stuck after about 1\ds/],
+    ["hang.terraform-1.15", /still creating aws_kinesis_stream\.events after 1m.*DescribeStreamSummary 7 times/],
+    ["polling-debug.terraform-1.15", /aws_kinesis_stream\.events took about 49s.*DescribeStreamSummary 7 times/],
+    ["panic.terraform-0.13", /random provider panicked .*random_integer\.wide: invalid argument to Intn.*Create/],
+    ["panic.terraform-1.15", /random provider panicked .*random_integer\.wide: invalid argument to Intn.*Create/],
+  ];
+  /** Other people's logs, which are read too where they lie beside the checkout. */
+  const published = [
     ["aws-apply.terraform-0.11.3", /^aws_instance\.node took about 1m 4\ds.*1m 20s of that was in .*provisioner/],
     ["triton-hang.terraform-0.9.4", /still applying triton_machine\.master after about 1m 3\ds.*polled 11 times/],
     ["vcd-panic.terraform-0.11.11", /vcd provider panicked .*vcd_vapp_vm\.master: .*index out of range.*AddVM/],
     ["vsphere-panic.terraform-0.6.9", /vsphere provider panicked .*nil pointer dereference.*buildVMRelocateSpec/],
     ["aws-debug-throttled.terraform-1.10.5", /aws_lb\.app took about 3m 10s.*DescribeLoadBalancers 16 times/],
-  ])("finds the cause in %s", async (name, cause) => {
-    const { runs } = JSON.parse(await output(["report", path.join(FIELD, `${name}.log.gz`), "--json"]));
+  ];
+
+  it.each([
+    ...own.map((row) => [...row, OWN_LOGS]),
+    ...(existsSync(FIELD) ? published.map((row) => [...row, FIELD]) : []),
+  ])("names the cause in %s", async (name, cause, directory) => {
+    const { runs } = JSON.parse(await output(["report", path.join(directory, `${name}.log.gz`), "--json"]));
     const [{ title, details }] = runs[0].findings;
     expect([title, ...details].join(" ")).toMatch(cause);
   });

@@ -1,7 +1,7 @@
 import { describe, it } from "vitest";
 import { findProgram, howToGet, type Program } from "./find-program.ts";
 
-export { findProgram, type Program, program, toolsDirectory } from "./find-program.ts";
+export { findProgram, type Program, program } from "./find-program.ts";
 
 /** Without the programs, one test stands in for the rest: it skips, or fails where they are required. */
 function gated(programs: Program[], title: string, define: () => void) {

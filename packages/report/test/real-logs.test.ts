@@ -2,7 +2,7 @@ import { DEFAULT_THRESHOLDS } from "@tfwalk/alerts/watch";
 import { Tracer } from "@tfwalk/engine";
 import { LogReader } from "@tfwalk/tflog";
 import { expect, it } from "vitest";
-import { logsIn, OWN_LOGS, RECORDED_CORPUS } from "../../../test/support/log-files.ts";
+import { recordedLogs } from "../../../test/support/log-files.ts";
 import { analyse, collectRuns, compare, renderMarkdown, renderText } from "../src/index.ts";
 
 function runsIn(bytes) {
@@ -12,7 +12,7 @@ function runsIn(bytes) {
   return collectRuns(events.map((batch) => tracer.feed(batch, { resource: {} }).batch));
 }
 
-it.each([...logsIn(OWN_LOGS), ...logsIn(RECORDED_CORPUS)])("agrees with the trace of $name", async ({ bytes }) => {
+it.each(recordedLogs())("agrees with the trace of $name", async ({ bytes }) => {
   const runs = await runsIn(bytes);
   for (const run of runs) {
     const { report } = analyse(run, 1, [1, 1000]);

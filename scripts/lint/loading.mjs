@@ -1,0 +1,46 @@
+// dependency-cruiser's rules for what is loaded at once. Types and `import()` are left out of this graph.
+import { options } from "./packages.mjs";
+
+const FLEET = ["kafkajs", "ioredis"];
+const HEAVY = [
+  ...FLEET,
+  "@opentelemetry/(sdk|exporter)-[^/]+",
+  "@grpc/[^/]+",
+  "undici",
+  "zod",
+  "pino",
+  "web-tree-sitter",
+];
+
+const mustNotLoad = (name, comment, entries, modules) => ({
+  name,
+  comment,
+  severity: "error",
+  from: { path: entries },
+  to: { path: modules, reachable: true },
+});
+const packages = (names) => `node_modules/(${names.join("|")})/`;
+
+export default {
+  options: { ...options, exclude: { ...options.exclude, dynamic: true } },
+  forbidden: [
+    mustNotLoad(
+      "terraform-starts-first",
+      "The wrapper's main thread and the shim load nothing heavy.",
+      ["^services/cli/src/main\\.ts$", "^services/wrapper/src/(run-wrapped|shim)\\.ts$"],
+      [packages(HEAVY), "^packages/(engine|report)/"],
+    ),
+    mustNotLoad(
+      "no-kafka-without-brokers",
+      "Load it with import() once --brokers is known to be set.",
+      ["^services/tailer/src/service\\.ts$", "^services/wrapper/src/run-worker\\.ts$", "^packages/(input|sinks)/"],
+      packages(FLEET),
+    ),
+    mustNotLoad(
+      "no-parser-without-configuration",
+      "The HCL parser is loaded for the first file that needs it.",
+      "^packages/config/src/index\\.ts$",
+      packages(["web-tree-sitter"]),
+    ),
+  ],
+};
