@@ -9,8 +9,8 @@ const CORE = ["model", "shape", "context", "tflog", "walks", "alerts", "engine"]
 const LAYERS = [
   ["model"],
   ["shape"],
-  ["tflog", "config", "context", "service", "otlp"],
-  ["walks", "stream"],
+  ["tflog", "config", "context", "service"],
+  ["walks", "stream", "otlp"],
   ["alerts"],
   ["engine"],
   ["metrics", "report"],
