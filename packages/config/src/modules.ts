@@ -41,7 +41,7 @@ async function installedModules(dataDirectory: string): Promise<Map<string, stri
   const manifest = path.join(dataDirectory, "modules", "modules.json");
   try {
     const stats = await stat(manifest);
-    if (!stats.isFile() || stats.size > LIMITS.fileBytes) return new Map();
+    if (!stats.isFile() || stats.size > LIMITS.totalBytes) return new Map();
     const entries: { Key: string; Dir: unknown }[] = JSON.parse(await readFile(manifest, "utf8")).Modules;
     return new Map(entries.flatMap(({ Key, Dir }) => (typeof Dir === "string" ? [[Key, Dir]] : [])));
   } catch {

@@ -32,6 +32,8 @@ describe("core's lines", () => {
     ["a.b", "Starting apply for a.b[10]", true],
     ["a.b", "Starting apply for module.x.a.b", false],
     ["a.b", "Starting apply for data.a.b", false],
+    ["a.b", 'ReferenceTransformer: "a.b" references: [c.d]', true],
+    ["a.b", 'ReferenceTransformer: "c.d" references: [a.b]', false],
     ["a.b", "Starting apply for a.b-2", false],
     ["a.b", 'vertex "c.d[\\"a.b\\"]": visit complete', false],
     ["module.x.a.b", 'Starting apply for module.x["k"].a.b[0]', true],

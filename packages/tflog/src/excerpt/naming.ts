@@ -20,6 +20,9 @@ const ADDRESS_OR_STRING = new RegExp(String.raw`${STRING}|${KEYED_NAME}(?:\.${KE
 /** An address comes early in its line, and what follows can be a whole value. */
 const SEARCHED_LENGTH = 16 * 1024;
 
+/** What follows is the list of what another vertex needs, which is that vertex's business. */
+const NEEDS = / (?:references:|depends on) \[.*/s;
+
 const segmentsOf = (address: string): Segment[] =>
   Array.from(displayName(address).matchAll(SEGMENT), ([, name = "", key, index]) => ({ name, key: key ?? index }));
 
@@ -44,7 +47,7 @@ export class AddressMatcher {
 
   isNamedIn(message: string, quoted = false): boolean {
     if (!message.includes(this.#wanted.at(-1)?.name ?? "")) return false;
-    for (const [word] of message.slice(0, SEARCHED_LENGTH).matchAll(ADDRESS_OR_STRING)) {
+    for (const [word] of message.slice(0, SEARCHED_LENGTH).replace(NEEDS, "").matchAll(ADDRESS_OR_STRING)) {
       if (!word.startsWith('"')) {
         // Before 0.12 a vertex is `root.a.b`.
         if (word.includes(".") && this.covers(word.replace(/^root\./, ""))) return true;
