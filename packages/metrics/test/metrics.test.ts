@@ -68,6 +68,26 @@ it("measures each kind of span, folded or not", async () => {
   });
 });
 
+it("keeps the state, a prompt and a doubtful time apart from a resource's and a provider's", async () => {
+  const { record, scrape } = await open();
+  const sleep = { "terraform.resource.type": "time_sleep", "terraform.action": "create" };
+  record(
+    span("step", 15, { "terraform.step": "state_save", "terraform.backend": "s3" }),
+    span("step", 300, { "terraform.step": "approval" }),
+    span("http", 15, { "terraform.backend": "s3", "http.response.status_code": 200 }, { name: "S3.PutObject" }),
+    span("vertex", 21, { ...sleep, "terraform.saving_ms": 15_000 }),
+    span("vertex", 2, { ...sleep, "terraform.one_of": ["time_sleep.a", "module.m.time_sleep.b"] }),
+    span("vertex", 6, { ...sleep, "terraform.one_of": ["time_sleep.a", "random_string.b"] }),
+  );
+  expect(await scrape()).toMatchObject({
+    'tfwalk_step_duration_seconds_sum{step="state_save"}': 15,
+    'tfwalk_step_duration_seconds_sum{step="approval"}': 300,
+    'tfwalk_api_calls_total{provider="backend",operation="S3.PutObject",status="2xx"}': 1,
+    'tfwalk_resource_duration_seconds_sum{resource_type="time_sleep",action="create"}': 23,
+    'tfwalk_resource_duration_seconds_sum{resource_type="unknown",action="create"}': 6,
+  });
+});
+
 it("caps a label, loses no count by it, and keeps a name as text", async () => {
   const { record, scrape } = await open();
   record(span("provider_init", 1, { "terraform.provider": 'a"}\nb' }));

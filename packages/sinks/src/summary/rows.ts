@@ -1,0 +1,88 @@
+import type { Span, Step } from "@tfwalk/model";
+import prettyMilliseconds from "pretty-ms";
+import { cut, SHOWN, type Tally, type Total } from "./tally.ts";
+
+/** A label, and a line of the summary for each text that is not empty. */
+export type Row = [label: string, texts: string[]];
+
+const WORTH_TELLING_US = 1e6;
+/** Work on the state is told when it takes this share of the run, or this long. */
+const SLOW_STATE = { share: 0.05, us: 10e6 };
+
+/** The row that tells each step, and its words there. The rest are left to `report`. */
+const STEPS: Record<Step, [row: "state" | "prompt", one: string, many: string] | undefined> = {
+  state_lock: ["state", "lock", "locks"],
+  state_read: ["state", "read", "reads"],
+  state_save: ["state", "save", "saves"],
+  state_unlock: ["state", "unlock", "unlocks"],
+  approval: ["prompt", "approval", "prompts"],
+  variable_prompt: ["prompt", "variable", "prompts"],
+  graph_build: undefined,
+  plan_render: undefined,
+  test_run: undefined,
+  module_install: undefined,
+  provider_install: undefined,
+  provisioner: undefined,
+  eval: undefined,
+};
+
+export const time = (us: number): string => prettyMilliseconds(Math.round(us / 1000));
+
+const totalText = (name: string, { count, us, longestUs }: Total, many: string): string =>
+  count === 1 ? `${name} ${time(us)}` : `${name} ${time(us)} in ${count} ${many} (longest ${time(longestUs)})`;
+
+function initText({ inits }: Tally): string {
+  return [...inits]
+    .filter(([, { us }]) => us >= 1000)
+    .sort(([, a], [, b]) => b.us - a.us)
+    .slice(0, SHOWN)
+    .map(([name, total]) => totalText(name, total, "launches"))
+    .join(", ");
+}
+
+function stepsIn(row: "state" | "prompt", { steps }: Tally): { total: Total; text: string }[] {
+  return [...steps].flatMap(([step, total]) => {
+    const words = Object.hasOwn(STEPS, step) ? STEPS[step] : undefined;
+    return words?.[0] === row ? [{ total, text: totalText(words[1], total, words[2]) }] : [];
+  });
+}
+
+function stateText(run: Span, tally: Tally): string {
+  const workUs = stepsIn("prompt", tally).reduce((left, { total }) => left - total.us, run.endUs - run.startUs);
+  const slowUs = Math.max(WORTH_TELLING_US, Math.min(SLOW_STATE.us, workUs * SLOW_STATE.share));
+  return stepsIn("state", tally)
+    .flatMap(({ total, text }) => (total.us >= slowUs ? [text] : []))
+    .join(", ");
+}
+
+function promptText(tally: Tally): string {
+  return stepsIn("prompt", tally)
+    .flatMap(({ total, text }) => (total.us >= WORTH_TELLING_US ? [total.inferred ? `likely ${text}` : text] : []))
+    .join(", ");
+}
+
+/** Whether a run's own status says more than its result and exit code do. */
+const explains = (run: Span): boolean =>
+  Boolean(run.error) &&
+  run.attributes["terraform.result"] !== "cancellation" &&
+  !/^(exit status|failed$|the log stops)/.test(run.error ?? "");
+
+function failures(run: Span, { errors, failedSave = "" }: Tally): string[] {
+  // A test may expect them.
+  if (run.attributes["terraform.result"] === "success") return [];
+  return errors.count === 0 && explains(run) ? [cut(run.error ?? "")] : [...errors.lines, failedSave];
+}
+
+export function rowsOf(run: Span, tally: Tally): Row[] {
+  const { throttled } = tally;
+  return [
+    ["failed", failures(run, tally)],
+    ["unfinished", [tally.unfinished.lines.join(", ")]],
+    ["slowest", [tally.slowest.map(({ name, us }) => `${name} ${time(us)}`).join(", ")]],
+    ["provider init", [initText(tally)]],
+    ["state", [stateText(run, tally)]],
+    ["at a prompt", [promptText(tally)]],
+    ["throttled", throttled > 0 ? [`${throttled} API ${throttled === 1 ? "call" : "calls"}`] : []],
+    ["alert", tally.alerts.lines],
+  ];
+}
