@@ -29,6 +29,7 @@ const program = await build({
     "reader-worker": "packages/input/src/reader-worker.ts",
     "run-worker": "services/wrapper/src/run-worker.ts",
     shim: "services/wrapper/src/shim.ts",
+    "spool-guard": "services/wrapper/src/spool/guard.ts",
   },
   outdir: "dist",
   bundle: true,

@@ -1,8 +1,20 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
 import { secretsOf } from "@tfwalk/tflog";
-import { userLogOf, wantsLines } from "./log-settings.ts";
-import type { Start } from "./spool.ts";
+
+/** What is known of a Terraform as it starts. */
+export interface Start {
+  /** Its shim's. */
+  pid?: number;
+  /** Tells it from the command's other processes, as "apply in core/network". */
+  label?: string;
+  directory: string;
+  /** The path of a Terragrunt unit, from where the command was run. */
+  unit?: string;
+  /** The few variables that say where its trace belongs. */
+  env: NodeJS.ProcessEnv;
+  secrets: string[];
+}
 
 const TERRAGRUNT_CACHE = `${path.sep}.terragrunt-cache${path.sep}`;
 
@@ -26,6 +38,11 @@ export function describeStart(args: string[], env: NodeJS.ProcessEnv, cwd: strin
       TF_DATA_DIR: path.resolve(working, env.TF_DATA_DIR || ".terraform"),
     },
     secrets: secretsOf(args, env),
-    copied: wantsLines(userLogOf(env)),
   };
+}
+
+/** Only the first word that is no flag: later ones may be secret. */
+export function labelOf(args: string[], { directory }: Start, root: string): string {
+  const subcommand = args.find((arg) => !arg.startsWith("-"))?.match(/^[a-z-]+$/)?.[0];
+  return [subcommand ?? "terraform", path.relative(root, directory)].filter(Boolean).join(" in ");
 }

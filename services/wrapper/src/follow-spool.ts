@@ -1,8 +1,8 @@
-import { rmSync } from "node:fs";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
+import type { Start } from "./describe-start.ts";
 import { FollowedLog, type Tracing } from "./followed-log.ts";
 import { isAlive } from "./process-table.ts";
-import { SHARED, type Spool, type Start } from "./spool.ts";
+import { SHARED, type Spool } from "./spool/spool.ts";
 import type { Exit } from "./supervise.ts";
 
 const POLL_MS = 100;
@@ -18,7 +18,7 @@ export interface WrappedCommand {
 
 /** Traces every log in the spool until the command has ended. Returns the number of runs. */
 export async function followSpool(spool: Spool, command: WrappedCommand, tracing: Tracing): Promise<number> {
-  const shared = new FollowedLog(spool.logFile(SHARED), command.start, tracing);
+  const shared = new FollowedLog(spool, SHARED, command.start, tracing);
   const shimmed = new Map<string, FollowedLog>();
   const ended = new AbortController();
   void command.exit.then((exit) => ended.abort(exit));
@@ -28,14 +28,15 @@ export async function followSpool(spool: Spool, command: WrappedCommand, tracing
     await log.finish(exit, interrupted);
     runs += log.runs;
     shimmed.delete(id);
-    rmSync(spool.logFile(id), { force: true });
+    // The user's log may still be being copied from the shared one.
+    if (id !== SHARED) spool.removeLog(id);
   }
 
   /** Whether every log was read to its end. */
   async function poll(): Promise<boolean> {
-    for (const id of spool.newcomers()) {
+    for (const id of spool.ids("start")) {
       const start = spool.take(id, "start");
-      if (start) shimmed.set(id, new FollowedLog(spool.logFile(id), start, tracing));
+      if (start) shimmed.set(id, new FollowedLog(spool, id, start, tracing));
     }
     for (const [id, log] of shimmed) {
       // In this order, or a shim that ends between the two looks would seem to have been killed.
@@ -44,10 +45,12 @@ export async function followSpool(spool: Spool, command: WrappedCommand, tracing
       if (exit || gone) await finish(id, log, exit, exit?.interrupted ?? false);
     }
     let caughtUp = true;
-    for (const log of [shared, ...shimmed.values()]) {
+    const logs = [shared, ...shimmed.values()];
+    for (const log of logs) {
       if (await log.catchUp()) await log.beat();
       else caughtUp = false;
     }
+    if (caughtUp && !logs.some((log) => log.prompting)) tracing.onPromptClear();
     return caughtUp;
   }
 

@@ -17,11 +17,23 @@ function openDescriptors(): Map<number, Stats> {
   return open;
 }
 
+/**
+ * Node's own epoll and event descriptors have no file type. Its kqueue on macOS passes for a pipe, but unlike any real
+ * one has no permissions. A child does not inherit a kqueue, and naming one would stop it from starting.
+ */
+const isAnonymous = (stats: Stats): boolean =>
+  (stats.mode & constants.S_IFMT) === 0 || (stats.isFIFO() && (stats.mode & 0o777) === 0);
+
 /** Node's own pipes have both their ends here. A link in /dev/fd has the mode in which its file was opened. */
 function isOwnPipe(stats: Stats, open: Map<number, Stats>): boolean {
   if (!stats.isFIFO()) return false;
   const ends = [...open].filter(([, other]) => other.ino === stats.ino && other.dev === stats.dev);
-  return new Set(ends.map(([descriptor]) => lstatSync(`/dev/fd/${descriptor}`).mode)).size > 1;
+  try {
+    return new Set(ends.map(([descriptor]) => lstatSync(`/dev/fd/${descriptor}`).mode)).size > 1;
+  } catch {
+    // What /dev/fd lists and cannot describe is no file that a shell passed on.
+    return true;
+  }
 }
 
 /**
@@ -31,10 +43,9 @@ function isOwnPipe(stats: Stats, open: Map<number, Stats>): boolean {
 export function inheritedStdio(): ("inherit" | "ignore" | number)[] {
   const stdio: ReturnType<typeof inheritedStdio> = ["inherit", "inherit", "inherit"];
   try {
-    const open = openDescriptors();
+    const open = new Map([...openDescriptors()].filter(([, stats]) => !isAnonymous(stats)));
     for (const [descriptor, stats] of open) {
-      const anonymous = (stats.mode & constants.S_IFMT) === 0;
-      if (descriptor <= 2 || anonymous || isOwnPipe(stats, open)) continue;
+      if (descriptor <= 2 || isOwnPipe(stats, open)) continue;
       while (stdio.length <= descriptor) stdio.push("ignore");
       stdio[descriptor] = descriptor;
     }

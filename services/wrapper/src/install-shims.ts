@@ -3,7 +3,7 @@
 import { accessSync, constants, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import which from "which";
-import type { Spool } from "./spool.ts";
+import type { Spool } from "./spool/spool.ts";
 
 const TOOLS = ["terraform", "tofu"];
 const TERRAGRUNT_VARIABLES = ["TG_TF_PATH", "TERRAGRUNT_TFPATH"];

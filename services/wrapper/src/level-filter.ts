@@ -19,6 +19,11 @@ export class LevelFilter {
     this.#log = log;
   }
 
+  /** The start of a line that is not yet whole. */
+  get heldBytes(): number {
+    return this.#held.length;
+  }
+
   push(chunk: Buffer): Buffer {
     if (this.#log.coreLevel === 0 && this.#log.providerLevel === 0) return chunk;
     const lines = (this.#held + chunk.toString("latin1")).split(/(?<=\n)/);

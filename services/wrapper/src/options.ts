@@ -4,7 +4,7 @@ import type { MetricsPushOptions } from "@tfwalk/metrics";
 import type { OutputOptions } from "@tfwalk/sinks";
 import type { KafkaOptions } from "@tfwalk/stream/options";
 
-export type RunOptions = OutputOptions & { state?: string } & ReaderSettings &
+export type RunOptions = OutputOptions & { state?: string; keepLog?: string } & ReaderSettings &
   ThresholdOptions &
   NoticeOptions &
   MetricsPushOptions &

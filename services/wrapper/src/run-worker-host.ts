@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { tellUser } from "@tfwalk/service/terminal";
+import type { HeldLines } from "./held-lines.ts";
 import type { RunOptions } from "./options.ts";
-import { Spool } from "./spool.ts";
+import { Spool } from "./spool/spool.ts";
 import type { Exit } from "./supervise.ts";
 
 export interface WorkerJob {
@@ -11,7 +11,7 @@ export interface WorkerJob {
   flags: RunOptions;
 }
 export type ToWorker = { exit: Exit } | { hurry: true };
-export type FromWorker = { line: string } | { runs: number };
+export type FromWorker = { line: string } | { promptClear: true } | { runs: number };
 
 const POLL_MS = 50;
 /** From the command's end. The worker gives up on a backend sooner, so this is for a worker that is stuck. */
@@ -19,7 +19,7 @@ const DEADLINE_MS = 9500;
 const HURRIED_DEADLINE_MS = 1000;
 
 /** Traces the spool, and gives the number of runs. No thread is started for a command that logs nothing. */
-export async function traceInWorker(job: WorkerJob, exit: Promise<Exit>): Promise<number> {
+export async function traceInWorker(job: WorkerJob, exit: Promise<Exit>, lines: HeldLines): Promise<number> {
   const spool = new Spool(job.spool);
   while (spool.isEmpty) {
     if ((await Promise.race([exit, sleep(POLL_MS)])) && spool.isEmpty) return 0;
@@ -34,13 +34,19 @@ export async function traceInWorker(job: WorkerJob, exit: Promise<Exit>): Promis
   });
   const tell = (message: ToWorker): void => worker.postMessage(message);
 
-  return new Promise((resolve, reject) => {
-    worker.on("message", (message: FromWorker) => ("line" in message ? tellUser(message.line) : resolve(message.runs)));
+  lines.hold();
+  return new Promise<number>((resolve, reject) => {
+    worker.on("message", (message: FromWorker) => {
+      if ("line" in message) lines.tell(message.line);
+      else if ("promptClear" in message) lines.flush();
+      else resolve(message.runs);
+    });
     worker.on("error", reject);
     worker.on("exit", () => reject(new Error("its thread ended early")));
     const giveUpIn = (ms: number): void => void setTimeout(() => reject(new Error("it did not finish in time")), ms);
 
     void exit.then(async (ended) => {
+      lines.stopHolding();
       tell({ exit: ended });
       giveUpIn(DEADLINE_MS);
       // The signal that ended the command may reach this process just after the news of it.
@@ -52,5 +58,5 @@ export async function traceInWorker(job: WorkerJob, exit: Promise<Exit>): Promis
         });
       }
     });
-  });
+  }).finally(() => lines.stopHolding());
 }

@@ -6,20 +6,24 @@ import { parentPort, workerData } from "node:worker_threads";
 import { runContext } from "@tfwalk/context";
 import { readerOptionsOf } from "@tfwalk/input/reader-settings";
 import { type RunContext, traceLink } from "@tfwalk/model";
+import { keepMargin } from "@tfwalk/service/disk";
 import { stateDirectory } from "@tfwalk/service/state-directory";
 import { reasonOf } from "@tfwalk/service/terminal";
 import type { RunDestination } from "@tfwalk/tflog";
-import { describeStart } from "./describe-start.ts";
+import { describeStart, type Start } from "./describe-start.ts";
 import { followSpool } from "./follow-spool.ts";
 import { isTerraform } from "./install-shims.ts";
+import { logKeeper } from "./kept-log.ts";
 import type { FromWorker, ToWorker, WorkerJob } from "./run-worker-host.ts";
-import { removeAbandonedSpools, Spool, type Start } from "./spool.ts";
+import { removeAbandonedSpools } from "./spool/place.ts";
+import { Spool } from "./spool/spool.ts";
 import type { Exit } from "./supervise.ts";
 
 /** From the command's end. With the time to tidy up, it keeps the promise of ten seconds. */
 const DELIVERY_WAIT_MS = 8000;
 
-const { spool, command, args, flags } = workerData as WorkerJob;
+const { spool: spoolDirectory, command, args, flags } = workerData as WorkerJob;
+const spool = new Spool(spoolDirectory);
 const post = (message: FromWorker): void => parentPort?.postMessage(message);
 const tellUser = (line: string): void => post({ line });
 const warn = (line: string): void => tellUser(`warning: ${line}`);
@@ -28,6 +32,13 @@ const hurry = new AbortController();
 const exit = new Promise<Exit>((resolve) => {
   parentPort?.on("message", (message: ToWorker) => ("exit" in message ? resolve(message.exit) : hurry.abort()));
 });
+
+let ended = false;
+void exit.then(() => {
+  ended = true;
+});
+/** Once the command has ended, nothing is left to keep the margin for. */
+const beforeWrite = (file: string, bytes: number): void => (ended ? undefined : keepMargin(file, bytes));
 
 async function openLocal(): Promise<RunDestination> {
   const { openLocalDestination } = await import("@tfwalk/sinks/local-destination");
@@ -53,7 +64,7 @@ async function openKafka(): Promise<RunDestination> {
     .filter(([, value]) => value)
     .map(([name]) => `--${name}`);
   try {
-    const { openKafkaDestination } = await import("@tfwalk/tailer/ship/kafka-destination");
+    const { openKafkaDestination } = await import("@tfwalk/tailer/kafka-destination");
     const destination = await openKafkaDestination({ ...flags, stateDirectory: stateDirectory(flags.state), warn });
     if (unused.length > 0)
       warn(`with --brokers the parser alerts and the exporter sends, so ${unused.join(", ")} is not used`);
@@ -89,8 +100,13 @@ const readerOptions = {
 
 let runs: number;
 try {
-  const tracing = { destination, readerOptions, contextOf, warn };
-  runs = await followSpool(new Spool(spool), { start, isTerraform: direct, exit }, tracing);
+  const keep = flags.keepLog ? logKeeper({ file: flags.keepLog, spool, beforeWrite, tellUser }) : undefined;
+  const onPromptClear = (): void => post({ promptClear: true });
+  const tracing = { destination, readerOptions, contextOf, keep, onPromptClear, warn };
+  runs = await followSpool(spool, { start, isTerraform: direct, exit }, tracing);
+} catch (error) {
+  spool.stopTracing();
+  throw error;
 } finally {
   await destination.close(Math.max(0, (await exit).atMs + DELIVERY_WAIT_MS - Date.now()));
 }

@@ -3,19 +3,24 @@
 
 import { truncateSync } from "node:fs";
 import { reasonOf, tellUser } from "@tfwalk/service/terminal";
+import { HeldLines } from "./held-lines.ts";
 import { inheritedStdio } from "./inheritance.ts";
 import { installShims, isTerraform, moveTfPathToVariable } from "./install-shims.ts";
-import { logOverrides, userLogOf } from "./log-settings.ts";
+import { logOverrides, type UserLog, userLogOf, wantsLines } from "./log-settings.ts";
 import type { RunOptions } from "./options.ts";
 import { traceInWorker } from "./run-worker-host.ts";
-import { SHARED, Spool } from "./spool.ts";
+import type { Marks } from "./spool/marks.ts";
+import { placeSpool } from "./spool/place.ts";
+import { SHARED, type Spool } from "./spool/spool.ts";
+import { startGuard } from "./spool/start-guard.ts";
 import { exitLike, type Launch, supervise } from "./supervise.ts";
-import { copyUserLog } from "./user-log.ts";
+
+const lines = new HeldLines();
 
 const warner =
   (what: string) =>
   (error: unknown): undefined =>
-    void tellUser(`warning: ${what}: ${reasonOf(error)}`);
+    void lines.warn(`${what}: ${reasonOf(error)}`);
 
 function attempt<Result>(what: string, work: () => Result): Result | undefined {
   try {
@@ -25,9 +30,22 @@ function attempt<Result>(what: string, work: () => Result): Result | undefined {
   }
 }
 
+function openSpool(command: string, userLog: UserLog | undefined): { spool: Spool; marks: Marks } {
+  const needs = { shims: !isTerraform(command), userLogFile: wantsLines(userLog) && userLog?.file !== undefined };
+  const spool = placeSpool(needs, lines.warn);
+  try {
+    const marks = spool.createLog(SHARED, userLog);
+    startGuard(spool, new URL("./spool-guard.js", import.meta.url), lines.warn);
+    return { spool, marks };
+  } catch (error) {
+    spool.remove();
+    throw error;
+  }
+}
+
 function tracedLaunch(spool: Spool, command: string, givenArgs: string[]): Pick<Launch, "args" | "env"> {
   const [args, env] = moveTfPathToVariable(command, givenArgs, process.env);
-  const overrides = logOverrides(env, spool.logFile(SHARED));
+  const overrides = logOverrides(env, spool.file(SHARED, "log"));
   const shims = isTerraform(command)
     ? {}
     : attempt("all Terraform processes will share one log", () =>
@@ -36,35 +54,50 @@ function tracedLaunch(spool: Spool, command: string, givenArgs: string[]): Pick<
   return { args, env: { ...env, ...overrides, ...shims } };
 }
 
-/** An earlier trace left in `--out` would pass for this command's. */
-function reportNoRun(command: string, { out, quiet }: RunOptions): void {
-  if (!quiet) tellUser(`nothing to trace: ${command} wrote no Terraform log`);
-  try {
-    if (out) truncateSync(out);
-  } catch {
-    // There is none.
+/** What an earlier command left in these would pass for this one's. */
+function emptyOutputs(files: (string | undefined)[]): void {
+  for (const file of files) {
+    try {
+      if (file) truncateSync(file);
+    } catch {
+      // There is none.
+    }
   }
 }
 
 export async function runWrapped(command: string, args: string[], flags: RunOptions): Promise<never> {
   const stdio = inheritedStdio();
-  const spool = attempt("not tracing, for want of a temporary directory", Spool.create);
+  const userLog = userLogOf(process.env);
+  const opened = attempt("not tracing, for want of a temporary directory", () => openSpool(command, userLog));
   const child = supervise({
     command,
     stdio,
-    ...(spool ? tracedLaunch(spool, command, args) : { args, env: process.env }),
+    ...(opened ? tracedLaunch(opened.spool, command, args) : { args, env: process.env }),
   });
   process.on("uncaughtException", warner("internal fault"));
 
-  const userLog = userLogOf(process.env);
-  const [runs] = await Promise.all([
-    spool &&
-      traceInWorker({ spool: spool.directory, command, args, flags }, child.exit).catch(warner("tracing stopped")),
-    spool && userLog && copyUserLog(spool.logFile(SHARED), userLog, child.exit).catch(warner("cannot write TF_LOG")),
-  ]);
+  // Not known if the tracing failed.
+  let runs: number | undefined = 0;
+  let logged = false;
+  if (opened) {
+    const { spool, marks } = opened;
+    marks.set("writer", child.pid ?? 0);
+    const tracing = traceInWorker({ spool: spool.directory, command, args, flags }, child.exit, lines).catch(
+      (error) => {
+        spool.stopTracing();
+        return warner("tracing stopped")(error);
+      },
+    );
+    const copy = userLog && { spool, id: SHARED, marks, userLog, ended: child.exit, warn: lines.warn };
+    const copying = copy && import("./user-log.ts").then(({ copyUserLog }) => copyUserLog(copy));
+    [runs] = await Promise.all([tracing, copying?.catch(warner("cannot write TF_LOG")), child.exit]);
+    logged = spool.ids("kept").length > 0;
+    const silent = runs === 0 && spool.tracing && !(await child.exit).failure;
+    if (silent && !flags.quiet) tellUser(`nothing to trace: ${command} wrote no Terraform log`);
+    attempt(`cannot remove ${spool.directory}`, () => spool.remove());
+  }
   const exit = await child.exit;
-  attempt(`cannot remove ${spool?.directory}`, () => spool?.remove());
   if (exit.failure) tellUser(exit.failure);
-  else if (runs === 0) reportNoRun(command, flags);
+  else if (runs === 0) emptyOutputs([flags.out, logged ? undefined : flags.keepLog]);
   exitLike(exit);
 }

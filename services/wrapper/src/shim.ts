@@ -4,12 +4,13 @@ import path from "node:path";
 import which from "which";
 import { inheritedStdio } from "./inheritance.ts";
 import type { ShimConfig } from "./install-shims.ts";
-import { logOverrides, userLogOf } from "./log-settings.ts";
-import { Spool } from "./spool.ts";
+import { logOverrides, type UserLog, userLogOf } from "./log-settings.ts";
+import type { Marks } from "./spool/marks.ts";
+import { Spool } from "./spool/spool.ts";
 import { exitLike, supervise } from "./supervise.ts";
-import { copyUserLog } from "./user-log.ts";
 
-const warn = (error: unknown): void => void process.stderr.write(`tfwalk: warning: ${(error as Error).message}\n`);
+const warn = (line: string): void => void process.stderr.write(`tfwalk: warning: ${line}\n`);
+const warnOf = (error: unknown): void => warn((error as Error).message);
 
 /** The environment that Terraform would have had without tfwalk. */
 function userEnvironment({ changed, bin }: ShimConfig): NodeJS.ProcessEnv {
@@ -43,11 +44,15 @@ function passOnKill(pid: number): () => void {
   return callOff;
 }
 
-function createLog(spool: Spool, id: string, args: string[]): string | undefined {
+function createLog(spool: Spool, id: string, args: string[], userLog: UserLog | undefined): Marks | undefined {
   // Terragrunt and many scripts ask this first. It is no run.
   if (/^--?v(ersion)?$/.test(args[0] ?? "")) return undefined;
   try {
-    return spool.createLog(id);
+    const marks = spool.tracing ? spool.createLog(id, userLog) : undefined;
+    // The guard may have had its last look just before the log was made.
+    if (spool.tracing) return marks;
+    spool.removeLog(id);
+    return undefined;
   } catch {
     // The wrapped command has ended, or the disk is full.
     return undefined;
@@ -60,21 +65,27 @@ export async function runShim(config: ShimConfig): Promise<never> {
   const env = userEnvironment(config);
   const spool = new Spool(config.spool);
   const id = `${Date.now()}-${process.pid}`;
-  const logFile = createLog(spool, id, args);
-
-  const childEnv = logFile ? { ...env, ...logOverrides(env, logFile) } : env;
-  const child = supervise({ command: realTool(config), args, env: childEnv, stdio });
-  process.on("uncaughtException", warn);
-
-  const announce = async (): Promise<void> => {
-    const { describeStart } = await import("./describe-start.ts");
-    spool.put(id, "start", { ...describeStart(args, env, process.cwd(), config.root), pid: process.pid });
-  };
   const userLog = userLogOf(env);
+  const marks = createLog(spool, id, args, userLog);
+
+  const childEnv = marks ? { ...env, ...logOverrides(env, spool.file(id, "log")) } : env;
+  const child = supervise({ command: realTool(config), args, env: childEnv, stdio });
+  process.on("uncaughtException", warnOf);
+  marks?.set("writer", child.pid ?? 0);
+
+  const killPassed = (async () => child.pid && child.exit.then(passOnKill(child.pid)))();
+  const announce = async (): Promise<void> => {
+    const { describeStart, labelOf } = await import("./describe-start.ts");
+    const start = describeStart(args, env, process.cwd(), config.root);
+    spool.put(id, "start", { ...start, pid: process.pid, label: labelOf(args, start, config.root) });
+  };
+  // Before the start is announced: the log is removed once it has been traced.
+  const copy = marks && userLog && { spool, id, marks, userLog, ended: child.exit, warn };
+  const copier = copy && (await import("./user-log.ts").catch(warnOf));
   const chores = [
-    (async () => child.pid && child.exit.then(passOnKill(child.pid)))(),
-    logFile && userLog && copyUserLog(logFile, userLog, child.exit).catch(warn),
-    logFile && announce().then(async () => spool.put(id, "exit", await child.exit)),
+    killPassed,
+    copy && copier?.copyUserLog(copy).catch(warnOf),
+    marks && announce().then(async () => spool.put(id, "exit", await child.exit)),
   ];
   await Promise.allSettled(chores);
   const exit = await child.exit;

@@ -1,12 +1,12 @@
 import { execFileSync, spawnSync } from "node:child_process";
-import { appendFileSync, existsSync, mkdirSync, statSync } from "node:fs";
+import { appendFileSync, closeSync, existsSync, mkdirSync, openSync, writeSync } from "node:fs";
 import path from "node:path";
-import { afterEach, describe, expect, it, vi } from "vitest";
+import { describe, expect, it } from "vitest";
 import { scratchDirectory } from "../../../test/support/workspace.ts";
-import { LogTail } from "../src/log-tail.ts";
-import { removeAbandonedSpools, SHARED, Spool } from "../src/spool.ts";
-
-afterEach(() => vi.unstubAllEnvs());
+import { Cursor } from "@tfwalk/tailer/cursor";
+import { LogSpace } from "../src/spool/log-space.ts";
+import { removeAbandonedSpools } from "../src/spool/place.ts";
+import { Spool } from "../src/spool/spool.ts";
 
 function canPunchHoles(file) {
   appendFileSync(file, "x");
@@ -20,29 +20,38 @@ function canPunchHoles(file) {
 
 describe("the spool", () => {
   it("gives back the space of what was read, and loses nothing that was not", async ({ skip }) => {
-    vi.stubEnv("TMPDIR", scratchDirectory());
-    const spool = Spool.create();
-    skip(!canPunchHoles(spool.logFile("probe")), "this file system cannot punch holes");
-    const file = spool.logFile(SHARED);
-    appendFileSync(file, Buffer.alloc(33 << 20, "x"));
-    const tail = new LogTail(file);
-    while (tail.read());
+    const file = path.join(scratchDirectory(), "log");
+    skip(!canPunchHoles(`${file}.probe`), "this file system cannot punch holes");
+    appendFileSync(file, Buffer.alloc(32 << 20, "x"));
+    const [cursor, space] = [Cursor.at(file, 0), new LogSpace(file)];
+    while (cursor.next().length > 0);
     appendFileSync(file, "later");
-    tail.release();
-    await expect.poll(() => statSync(file).blocks * 512, { timeout: 20_000 }).toBeLessThan(4 << 20);
-    expect(tail.read().toString()).toBe("later");
-    tail.close();
+    expect(await space.releaseTo(cursor.offset, { urgent: true })).toBe(true);
+    expect(space.heldBytes).toBeLessThan(1 << 20);
+    expect(cursor.next().toString()).toBe("later");
+    for (const open of [cursor, space]) open.close();
+  });
+
+  it.runIf(process.platform === "linux")("can be sealed against a writer that holds it open", async () => {
+    const file = path.join(scratchDirectory(), "log");
+    const writer = openSync(file, "a");
+    writeSync(writer, "secret");
+    const space = new LogSpace(file);
+    expect(await space.seal()).toBe(true);
+    expect(() => writeSync(writer, "more")).toThrow("EFBIG");
+    expect(space.heldBytes).toBe(0);
+    space.close();
+    closeSync(writer);
   });
 
   it("of a killed tfwalk is removed once it has lain idle", () => {
     const temporary = scratchDirectory();
-    vi.stubEnv("TMPDIR", temporary);
-    const live = Spool.create().directory;
+    const live = Spool.createIn(temporary).directory;
     const dead = path.join(temporary, `tfwalk-spool-${spawnSync("true").pid}-abcdef`);
     mkdirSync(dead);
-    removeAbandonedSpools();
+    removeAbandonedSpools(Date.now(), [temporary]);
     expect(existsSync(dead)).toBe(true);
-    removeAbandonedSpools(Date.now() + 7 * 3_600_000);
+    removeAbandonedSpools(Date.now() + 7 * 3_600_000, [temporary]);
     expect([existsSync(live), existsSync(dead)]).toEqual([true, false]);
   });
 });

@@ -1,6 +1,8 @@
+import path from "node:path";
 import type { RunOptions } from "@tfwalk/wrapper/options";
 import type { Command } from "commander";
 import { addMetricsPushFlag, addNoticeFlags, addThresholdFlags } from "../flags/alerts.ts";
+import { flag } from "../flags/flag.ts";
 import { addKafkaFlags } from "../flags/kafka.ts";
 import { addOutputFlags } from "../flags/output.ts";
 import { addReaderFlags } from "../flags/reader.ts";
@@ -13,6 +15,7 @@ export function addRunCommand(program: Command): void {
     .usage("[options] -- <command> [args...]")
     .argument("<command>", "such as terraform")
     .argument("[args...]", "such as apply")
+    .addOption(flag("--keep-log <file>", "keep the raw log, whose lines the spans number; it holds secrets in clear"))
     .passThroughOptions();
   const groups = [addOutputFlags, addStateFlag, addReaderFlags, addThresholdFlags, addNoticeFlags, addMetricsPushFlag];
   for (const addFlags of [...groups, addKafkaFlags]) addFlags(command);
@@ -20,6 +23,15 @@ export function addRunCommand(program: Command): void {
     if (flags.out === "-" || flags.out === "/dev/stdout") {
       command.error("error: under run, standard output belongs to the command; give --out a file");
     }
+    const { keepLog, out } = flags;
+    if (
+      keepLog &&
+      [out, process.env.TF_LOG_PATH].some((file) => file && path.resolve(file) === path.resolve(keepLog))
+    ) {
+      command.error("error: --keep-log needs a file of its own, apart from --out and TF_LOG_PATH");
+    }
+    if (keepLog === "-")
+      command.error("error: under run, standard output belongs to the command; give --keep-log a file");
     const { runWrapped } = await import("@tfwalk/wrapper/run-wrapped");
     await runWrapped(executable, args, flags);
   });

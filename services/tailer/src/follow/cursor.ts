@@ -33,6 +33,18 @@ export class Cursor {
     this.fingerprint = fingerprint;
   }
 
+  /** Takes what lies before the offset as read. */
+  static at(file: string, offset: number): Cursor {
+    const cursor = new Cursor(file, offset, NOTHING_READ);
+    const start = Math.max(0, offset - WINDOW_BYTES);
+    cursor.fingerprint = { end: offset, sha256: hashOf(cursor.#read(start, offset - start)) };
+    return cursor;
+  }
+
+  get offset(): number {
+    return this.#offset;
+  }
+
   stat(): { size: number; mtimeMs: number; deleted: boolean } {
     const { size, mtimeMs, nlink } = fstatSync(this.#descriptor);
     return { size, mtimeMs, deleted: nlink === 0 };

@@ -1,0 +1,115 @@
+// The private directory of one `tfwalk run`. Its raw logs hold secrets in clear, and go when the command ends.
+import {
+  existsSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import path from "node:path";
+import { DISK_MARGIN_BYTES, diskOf } from "@tfwalk/service/disk";
+import type { Start } from "../describe-start.ts";
+import { type UserLog, wantsLines } from "../log-settings.ts";
+import type { Exit } from "../supervise.ts";
+import { Marks } from "./marks.ts";
+
+/** The log of the command itself, and of any Terraform below it that no shim started. */
+export const SHARED = "shared";
+
+export const MEMORY = "/dev/shm";
+/** What the logs of a spool in memory may hold. */
+export const MEMORY_LIMIT_BYTES = 64 * 2 ** 20;
+
+/** An exit is written over this, so that it is recorded on a disk that has filled since the start. */
+const ROOM_FOR_EXIT = " ".repeat(1024);
+
+interface Records {
+  start: Start;
+  exit: Exit;
+}
+/** `kept` is a link to the copy that `--keep-log` makes. */
+type Kind = "log" | "marks" | "kept" | keyof Records;
+
+export class Spool {
+  readonly directory: string;
+  /** Tracing goes on while this file exists. To remove it is possible even on a full disk. */
+  readonly #tracingFile: string;
+
+  constructor(directory: string) {
+    this.directory = directory;
+    this.#tracingFile = path.join(directory, "tracing");
+  }
+
+  static createIn(parent: string): Spool {
+    const spool = new Spool(mkdtempSync(path.resolve(parent, `tfwalk-spool-${process.pid}-`)));
+    writeFileSync(spool.#tracingFile, "", { mode: 0o600 });
+    return spool;
+  }
+
+  /** Once false, it stays so, and what is read from a log may have holes. */
+  get tracing(): boolean {
+    return existsSync(this.#tracingFile);
+  }
+
+  stopTracing(): void {
+    rmSync(this.#tracingFile, { force: true });
+  }
+
+  get inMemory(): boolean {
+    return path.dirname(this.directory) === MEMORY;
+  }
+
+  /** The space that is left beside logs that hold this much. The limit in memory is met at the margin. */
+  freeBytes(heldBytes: number): number {
+    const { freeBytes } = diskOf(this.directory);
+    return this.inMemory ? Math.min(freeBytes, DISK_MARGIN_BYTES + MEMORY_LIMIT_BYTES - heldBytes) : freeBytes;
+  }
+
+  file(id: string, kind: Kind): string {
+    return path.join(this.directory, `${id}.${kind}`);
+  }
+
+  /** The ids that have such a file, oldest first. */
+  ids(kind: Kind): string[] {
+    const names = existsSync(this.directory) ? readdirSync(this.directory) : [];
+    return names.flatMap((name) => (name.endsWith(`.${kind}`) ? path.basename(name, `.${kind}`) : [])).sort();
+  }
+
+  /** Left to itself, Terraform would make the log readable by all. */
+  createLog(id: string, userLog: UserLog | undefined): Marks {
+    Marks.create(this.file(id, "marks"), { pid: process.pid, userLog: wantsLines(userLog) ? userLog : undefined });
+    writeFileSync(`${this.file(id, "exit")}.new`, ROOM_FOR_EXIT, { mode: 0o600 });
+    writeFileSync(this.file(id, "log"), "", { flag: "wx", mode: 0o600 });
+    return new Marks(this.file(id, "marks"));
+  }
+
+  removeLog(id: string): void {
+    for (const kind of ["log", "marks"] as const) rmSync(this.file(id, kind), { force: true });
+  }
+
+  get isEmpty(): boolean {
+    return statSync(this.file(SHARED, "log")).size === 0 && this.ids("start").length === 0;
+  }
+
+  put<K extends keyof Records>(id: string, kind: K, record: Records[K]): void {
+    const file = this.file(id, kind);
+    writeFileSync(`${file}.new`, JSON.stringify(record), { mode: 0o600, flag: kind === "exit" ? "r+" : "w" });
+    renameSync(`${file}.new`, file);
+  }
+
+  /** Reads a record and removes it. */
+  take<K extends keyof Records>(id: string, kind: K): Records[K] | undefined {
+    const file = this.file(id, kind);
+    if (!existsSync(file)) return undefined;
+    const record = JSON.parse(readFileSync(file, "utf8"));
+    rmSync(file);
+    return record;
+  }
+
+  remove(): void {
+    rmSync(this.directory, { recursive: true, force: true, maxRetries: 2 });
+  }
+}
