@@ -2,7 +2,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { describe, expect, it } from "vitest";
 import which from "which";
 import { argumentsOf, isAlive, processTable } from "../services/wrapper/src/process-table.ts";
 import { describeWith, itWith, program } from "./support/programs.ts";
@@ -18,7 +18,7 @@ const BY_SCRIPT = ["sh", "-c", `${APPLY.join(" ")}; exit $?`];
 /** 300 resources log 2 MB, for a state of 100 kB. They begin once the file `finish` exists. */
 const estate = (root, count) => `
   resource "terraform_data" "held" {
-    provisioner "local-exec" { command = "touch ${root}/started; until [ -e ${root}/finish ]; do sleep 0.1; done" }
+    provisioner "local-exec" { command = "touch ${root}/started; while [ -e ${root}/started -a ! -e ${root}/finish ]; do sleep 0.1; done" }
   }
   resource "terraform_data" "many" {
     count      = ${count}
@@ -31,14 +31,13 @@ async function site({ count = 300, fallocate = true, ...sizes }) {
   const { root, at, seen } = disks;
   const temporary = sizes.tmp ? "tmp" : "disk/tmp";
   mkdirSync(seen(temporary), { recursive: true });
-  writeFiles(seen("disk"), { "main.tf": estate(root, count), "terragrunt.hcl": "" });
+  writeFiles(seen("disk"), { "main.tf": estate(root, count) });
   mkdirSync(at("bin"));
   symlinkSync(program("terraform"), at("bin/terraform"));
   for (const name of ["sh", "cat", "touch", "sleep", "env", "nsenter", ...(fallocate ? ["fallocate", "dd"] : [])]) {
     symlinkSync(which.sync(name), at(`bin/${name}`));
   }
   const finish = () => writeFileSync(at("finish"), "");
-  onTestFinished(finish);
   const state = () => JSON.parse(readFileSync(seen("disk/terraform.tfstate"), "utf8"));
   return {
     ...disks,
@@ -64,8 +63,7 @@ async function site({ count = 300, fallocate = true, ...sizes }) {
 const creations = (log) => new Set(log.match(/many\[\d+\]: applying the planned Create/g)).size;
 const guardsOf = (pid) =>
   processTable().filter((row) => row.parent === pid && argumentsOf(row.pid)?.includes("spool-guard"));
-const terraformIn = (group) =>
-  processTable().find((row) => row.group === group && row.name === "terraform");
+const terraformIn = (group) => processTable().find((row) => row.group === group && row.name === "terraform");
 
 describeWith(["terraform"], "tfwalk run", () => {
   describeOnSmallDisks("on a disk that is nearly full at the start", () => {
@@ -168,19 +166,19 @@ describeWith(["terraform"], "tfwalk run", () => {
     });
 
     it.each([
-      ["Terraform", APPLY, {}, 4 * MIB],
-      ["a script", BY_SCRIPT, {}, 4 * MIB],
+      ["Terraform", APPLY, {}, 2 * MIB],
+      ["a script", BY_SCRIPT, {}, 2 * MIB],
       ["a TMPDIR with not a byte left", APPLY, { tmp: 40, shm: 128 }, 0],
     ])("keeps the user's log whole for %s", async (_, command, sizes, leftBytes) => {
-      const { run, started, fill, finish, recorded, at } = await site({ disk: 48, count: 900, ...sizes });
+      const { run, started, fill, finish, recorded, at } = await site({ disk: 48, count: 400, ...sizes });
       const running = run(command, { env: { TF_LOG: "trace", TF_LOG_PATH: at("mine.log") } });
       await started();
       fill(sizes.tmp ? "tmp" : "disk", leftBytes);
       finish();
       const { exitCode, stderr } = await running;
-      expect([exitCode, recorded()]).toEqual([0, 900]);
+      expect([exitCode, recorded()]).toEqual([0, 400]);
       const log = readFileSync(at("mine.log"), "utf8");
-      expect([creations(log), log.includes("\0"), stderr.includes("may lack")]).toEqual([900, false, false]);
+      expect([creations(log), log.includes("\0"), stderr.includes("may lack")]).toEqual([400, false, false]);
     });
 
     it("without fallocate puts the state before the user's log, and says so", async () => {
@@ -207,8 +205,9 @@ describeWith(["terraform"], "tfwalk run", () => {
 
     itWith(["terragrunt"], "leaves Terragrunt's unit its state", async () => {
       const { run, started, fill, finish, seen } = await site({ disk: 48 });
+      writeFileSync(seen("disk/terragrunt.hcl"), "");
       const running = run([program("terragrunt"), "run", "--non-interactive", "--", "apply", "-auto-approve"]);
-      await started();
+      await Promise.race([started(), running.then(({ stderr }) => expect.unreachable(stderr))]);
       const warned = shows(running.stderr, "tracing stopped");
       fill("disk", MIB / 2);
       await warned;
@@ -294,6 +293,7 @@ describeWith(["terraform"], "tfwalk run", () => {
 /** The members of the group that the test started, but for Terraform and its provisioner. */
 function killableAround(group, terraform) {
   const table = processTable().filter((row) => row.group === group);
-  const below = (row) => row !== undefined && (row.pid === terraform || below(table.find(({ pid }) => pid === row.parent)));
+  const below = (row) =>
+    row !== undefined && (row.pid === terraform || below(table.find(({ pid }) => pid === row.parent)));
   return table.filter((row) => !below(row));
 }

@@ -3,11 +3,11 @@ import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { DEFAULT_THRESHOLDS } from "@tfwalk/alerts";
 import { decodeSpansRecord } from "@tfwalk/stream/decode";
+import { describe, expect, it } from "vitest";
+import { repositoryRoot, scratchDirectory } from "../../../test/support/workspace.ts";
 import { openPositions } from "../../tailer/src/follow/positions.ts";
 import { Tailer } from "../../tailer/src/follow/tailer.ts";
 import { Outbox } from "../../tailer/src/ship/outbox.ts";
-import { describe, expect, it } from "vitest";
-import { repositoryRoot, scratchDirectory } from "../../../test/support/workspace.ts";
 import { readCheckpoint } from "../src/checkpoint.ts";
 import { Partition } from "../src/partition.ts";
 

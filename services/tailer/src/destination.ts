@@ -1,6 +1,8 @@
+import type { Dependency } from "@tfwalk/service";
 import type { Host } from "@tfwalk/service/host";
 import type { Readings } from "@tfwalk/service/readings";
 import type { RunDestination } from "@tfwalk/tflog";
+import type { DiskHealth } from "./disk-health.ts";
 import type { TailOptions } from "./options.ts";
 
 export interface TailDestination {
@@ -11,12 +13,18 @@ export interface TailDestination {
   keepsOpenRuns: boolean;
   readings: Readings;
   stats: { bytesOut: number; dropped: Record<string, number> };
-  unready(): string[];
+  dependencies: Dependency[];
+  /** Neither the disk nor Kafka takes events. */
+  outboxStuck(): boolean;
   /** Gives whether everything arrived. */
   close(): Promise<boolean>;
 }
 
-export async function toThisProcess(flags: TailOptions, { log, meter }: Host): Promise<TailDestination> {
+export async function toThisProcess(
+  flags: TailOptions,
+  { log, meter }: Host,
+  { retryWrite }: DiskHealth,
+): Promise<TailDestination> {
   const [{ openLocalDestination }, { default: pLimit }] = await Promise.all([
     import("@tfwalk/sinks/local-destination"),
     import("p-limit"),
@@ -30,7 +38,8 @@ export async function toThisProcess(flags: TailOptions, { log, meter }: Host): P
     keepsOpenRuns: false,
     readings: {},
     stats: { bytesOut: 0, dropped: {} },
-    unready: () => [],
+    dependencies: [],
+    outboxStuck: () => false,
     async close() {
       await destination.close(flags.shipTimeout);
       return destination.complete;

@@ -2,29 +2,37 @@ import { hostname } from "node:os";
 import path from "node:path";
 import { runContext } from "@tfwalk/context";
 import { readerOptionsOf } from "@tfwalk/input/reader-settings";
-import { hostService } from "@tfwalk/service/host";
-import { exposeMetrics } from "@tfwalk/service/readings";
+import { type Host, hostService } from "@tfwalk/service/host";
+import { exposeMetrics, notConnected } from "@tfwalk/service/readings";
 import { stateDirectory } from "@tfwalk/service/state-directory";
 import { secretsOf } from "@tfwalk/tflog";
 import { toThisProcess } from "./destination.ts";
-import { noPositions, openPositions } from "./follow/positions.ts";
+import { DiskHealth } from "./disk-health.ts";
+import { noPositions, type Positions } from "./follow/position.ts";
 import { Tailer } from "./follow/tailer.ts";
 import type { TailOptions } from "./options.ts";
+import { writeWhole } from "./write-whole.ts";
+
+async function keepPositions(directory: string, { log }: Host, disk: DiskHealth): Promise<Positions> {
+  const { openPositions } = await import("./follow/positions.ts");
+  const onLockLost = (error: Error): never => {
+    log.fatal(error.message);
+    process.exit(1);
+  };
+  return openPositions(directory, log, onLockLost, (file, text) => disk.retryWrite(() => writeWhole(file, text), file));
+}
 
 export const runTail = (patterns: string[], flags: TailOptions): Promise<void> =>
   hostService("tailer", flags, async (host) => {
     const { log, stop } = host;
     const state = stateDirectory(flags.state);
+    const disk = new DiskHealth(log, stop, flags.once ? flags.shipTimeout : Number.POSITIVE_INFINITY);
     const open = flags.brokers ? (await import("./to-kafka.ts")).toKafka : toThisProcess;
-    const destination = await open(flags, host);
+    const destination = await open(flags, host, disk);
     if (patterns.length === 0) return (await destination.close()) ? 0 : 1;
 
-    const onLockLost = (error: Error): never => {
-      log.fatal(error.message);
-      process.exit(1);
-    };
     const positions = flags.state
-      ? await openPositions(path.join(state, "positions", destination.name), log, onLockLost)
+      ? await keepPositions(path.join(state, "positions", destination.name), host, disk)
       : noPositions;
     const context = await runContext();
     const own = ["positions", "outbox", "traces"].map((name) => path.join(state, name));
@@ -42,11 +50,23 @@ export const runTail = (patterns: string[], flags: TailOptions): Promise<void> =
     });
 
     const { stats } = tailer;
-    host.unready = destination.unready;
+    const diskFull = (): boolean => disk.full || destination.outboxStuck();
+    host.unready = () => [
+      ...notConnected(destination.dependencies),
+      ...(diskFull() ? ["no space on disk"] : []),
+      ...(tailer.stuck ? ["cannot follow a file"] : []),
+    ];
     exposeMetrics(host.meter, {
       ...destination.readings,
+      tfwalk_dependency_up: () => [
+        "dependency",
+        {
+          ...Object.fromEntries(destination.dependencies.map(({ name, problem }) => [name, problem ? 0 : 1])),
+          disk: diskFull() ? 0 : 1,
+        },
+      ],
       tfwalk_open_runs: () => tailer.openFiles.reduce((sum, file) => sum + file.openRuns, 0),
-      tfwalk_unread_bytes: () => tailer.openFiles.reduce((sum, file) => sum + file.unreadBytes, 0),
+      tfwalk_unread_bytes: () => tailer.unreadBytes,
       tfwalk_bytes: () => ["direction", { in: stats.bytesIn, out: destination.stats.bytesOut }],
       tfwalk_dropped: () => ["reason", { ...destination.stats.dropped, unreadable_file: stats.unreadableFiles }],
     });

@@ -1,6 +1,6 @@
 import { Dependency } from "@tfwalk/service";
+import { DISK_MARGIN_BYTES, diskOf, keepMargin } from "@tfwalk/service/disk";
 import type { Host } from "@tfwalk/service/host";
-import { dependencyReadings, notConnected } from "@tfwalk/service/readings";
 import { stateDirectory } from "@tfwalk/service/state-directory";
 import { topicsOf } from "@tfwalk/stream";
 import type { TailDestination } from "./destination.ts";
@@ -10,18 +10,22 @@ import { describeUnshipped, openShipper } from "./ship/kafka-destination.ts";
 export function toKafka(flags: TailOptions, { log, stop }: Host): TailDestination {
   const directory = stateDirectory(flags.state);
   const kafka = new Dependency("kafka", log);
-  const shipper = openShipper(flags, directory, kafka, log);
+  // For the positions, and for a Terraform that shares the disk. A small disk of the tailer's own still holds an outbox.
+  const marginBytes = Math.min(DISK_MARGIN_BYTES, diskOf(directory).sizeBytes / 2);
+  const beforeWrite = (file: string, bytes: number): void => keepMargin(file, bytes, marginBytes);
+  const shipper = openShipper({ ...flags, stateDirectory: directory, beforeWrite }, kafka, log);
   const { outbox, stats } = shipper;
   // The logs may be about to go, and --once must come to an end.
-  if (flags.once || stop.aborted) shipper.liftLimit();
-  stop.addEventListener("abort", () => shipper.liftLimit());
+  if (flags.once || stop.aborted) shipper.liftLimits(flags.shipTimeout);
+  stop.addEventListener("abort", () => shipper.liftLimits(flags.shipTimeout));
   return {
     send: (batches, origin) => shipper.send(batches, origin),
     name: topicsOf(flags.topicPrefix).logs,
     keepsOpenRuns: true,
-    readings: { ...dependencyReadings([kafka]), tfwalk_outbox_bytes: () => outbox.bytes },
+    readings: { tfwalk_outbox_bytes: () => outbox.bytes },
     stats,
-    unready: () => notConnected([kafka]),
+    dependencies: [kafka],
+    outboxStuck: () => shipper.stuck,
     async close() {
       for (let before = Number.POSITIVE_INFINITY; outbox.bytes > 0 && outbox.bytes < before; ) {
         before = outbox.bytes;

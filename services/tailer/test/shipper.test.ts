@@ -23,7 +23,9 @@ function shipperIn(directory, { down = false, limitBytes = undefined } = {}) {
     await probe();
     kafka.records.push(...records.map(({ value }) => JSON.parse(value)));
   };
-  const shipper = new Shipper({ health, probe, send, close() {} }, "logs", new Outbox(directory), log, limitBytes);
+  const shipper = new Shipper({ health, probe, send, close() {} }, "logs", new Outbox(directory), log, {
+    outboxBytes: limitBytes,
+  });
   onTestFinished(() => shipper.close(0));
   return { shipper, kafka, log, health };
 }

@@ -131,6 +131,8 @@ describe("what a tailer follows", () => {
     writeFileSync(file("b.log"), tinyLog().whole("b"));
     await follow();
     await soon(story).toEqual(["b"]);
+    // Both files are read in one round, so the second's run may be heard before the first is refused.
+    await soon(() => log.error.mock.calls).toHaveLength(1);
     writeFileSync(file("a.log"), tinyLog().whole("a"));
     await soon(story).toEqual(["b", "a"]);
     expect(log.error.mock.calls).toEqual([[expect.stringContaining("a.log")]]);

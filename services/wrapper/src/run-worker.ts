@@ -4,6 +4,7 @@ import { randomBytes } from "node:crypto";
 import { hostname } from "node:os";
 import { parentPort, workerData } from "node:worker_threads";
 import { runContext } from "@tfwalk/context";
+import { placeInTrace } from "@tfwalk/context/traceparent";
 import { readerOptionsOf } from "@tfwalk/input/reader-settings";
 import { type RunContext, traceLink } from "@tfwalk/model";
 import { keepMargin } from "@tfwalk/service/disk";
@@ -52,7 +53,7 @@ const announcingTraces = (destination: RunDestination): RunDestination => ({
     await destination.send(batches, origin);
     for (const { runId, events } of batches) {
       if (events.at(-1)?.kind !== "end") continue;
-      const traceId = origin.context.traceparent?.split("-")[1] ?? origin.context.traceId ?? runId;
+      const { traceId } = placeInTrace(runId, origin.context);
       tellUser(`trace ${traceLink(flags.traceUrl, traceId) ?? traceId}`);
     }
   },
@@ -65,7 +66,13 @@ async function openKafka(): Promise<RunDestination> {
     .map(([name]) => `--${name}`);
   try {
     const { openKafkaDestination } = await import("@tfwalk/tailer/kafka-destination");
-    const destination = await openKafkaDestination({ ...flags, stateDirectory: stateDirectory(flags.state), warn });
+    const destination = await openKafkaDestination({
+      ...flags,
+      stateDirectory: stateDirectory(flags.state),
+      beforeWrite,
+      ended: exit,
+      warn,
+    });
     if (unused.length > 0)
       warn(`with --brokers the parser alerts and the exporter sends, so ${unused.join(", ")} is not used`);
     return flags.quiet ? destination : announcingTraces(destination);

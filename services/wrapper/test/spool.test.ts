@@ -1,9 +1,9 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { appendFileSync, closeSync, existsSync, mkdirSync, openSync, writeSync } from "node:fs";
 import path from "node:path";
+import { Cursor } from "@tfwalk/tailer/cursor";
 import { describe, expect, it } from "vitest";
 import { scratchDirectory } from "../../../test/support/workspace.ts";
-import { Cursor } from "@tfwalk/tailer/cursor";
 import { LogSpace } from "../src/spool/log-space.ts";
 import { removeAbandonedSpools } from "../src/spool/place.ts";
 import { Spool } from "../src/spool/spool.ts";

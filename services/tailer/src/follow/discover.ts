@@ -6,6 +6,7 @@ import { identityOf } from "./cursor.ts";
 export interface Sighting {
   path: string;
   identity: string;
+  size: number;
   /** Differs whenever the file has been written to, or its permissions have changed. */
   stamp: string;
 }
@@ -23,7 +24,12 @@ function statOf(file: string): BigIntStats | undefined {
 export function sight(file: string): Sighting | undefined {
   const stats = statOf(file);
   if (!stats?.isFile()) return undefined;
-  return { path: file, identity: identityOf(stats), stamp: `${stats.size}:${stats.mtimeNs}:${stats.ctimeNs}` };
+  return {
+    path: file,
+    identity: identityOf(stats),
+    size: Number(stats.size),
+    stamp: `${stats.size}:${stats.mtimeNs}:${stats.ctimeNs}`,
+  };
 }
 
 function filesIn(directory: string): Map<string, Sighting> {
@@ -43,17 +49,23 @@ export function renameFinder(): (file: string, identity: string) => Sighting | u
   };
 }
 
+/** A glob takes a backslash as an escape, so on Windows `logs\*.log` would name one file with a star in its name. */
+export const asGlob = (pattern: string, separator: string = path.sep): string => pattern.replaceAll(separator, "/");
+
 async function expand(pattern: string): Promise<string[]> {
   const stats = statOf(pattern);
   if (stats?.isDirectory()) return glob("**", { cwd: pattern, absolute: true, ignore: ["**/*.gz"] });
   // A name that exists is no pattern, whatever brackets it has.
-  if (stats || !isDynamicPattern(pattern)) return [path.resolve(pattern)];
-  return glob(pattern, { absolute: true, expandDirectories: false });
+  if (stats || !isDynamicPattern(asGlob(pattern))) return [path.resolve(pattern)];
+  return glob(asGlob(pattern), { absolute: true, expandDirectories: false });
 }
 
 /** The files that these files, directories and globs name now, by identity. */
 export async function discover(patterns: string[], excluded: string[]): Promise<Map<string, Sighting>> {
-  const files = (await Promise.all(patterns.map(expand))).flat().sort();
+  const files = (await Promise.all(patterns.map(expand)))
+    .flat()
+    .map((file) => path.normalize(file))
+    .sort();
   const found = new Map<string, Sighting>();
   for (const file of files) {
     if (excluded.some((own) => file === own || file.startsWith(own + path.sep))) continue;

@@ -1,14 +1,14 @@
-import { messageOf } from "@tfwalk/service";
-import { LogReader, type RunEnd, type RunEvents } from "@tfwalk/tflog";
+import { EDITION } from "@tfwalk/model";
+import type { ReaderSnapshot, RunEnd, RunEvents } from "@tfwalk/tflog";
 import { Cursor } from "./cursor.ts";
 import type { Sighting } from "./discover.ts";
+import { LiveReader } from "./live-reader.ts";
 import type { FollowOptions, TailStats } from "./options.ts";
-import type { Position } from "./positions.ts";
+import type { Position } from "./position.ts";
+import { beginningOf, beginsInHole } from "./rewrite.ts";
 
 const SAVE_EVERY_MS = 5000;
 const HEARTBEAT_MS = 750;
-/** A finished span is held until no later line can change it. In this part of a silence, every poll may release one. */
-const SETTLING_MS = { from: 350, to: 1600 };
 /** A file with no run open is closed after this long, and only looked at from then on. */
 const CLOSE_AFTER_MS = 5000;
 /** Holding a deleted file open holds its disk space. */
@@ -21,31 +21,28 @@ export type EndRule = (file: { busy: boolean; silentMs: number }) => boolean;
 export class FollowedFile {
   /** The latest place from which reading can resume. */
   position: Position;
-  unreadBytes = 0;
   /** It has been read to its end, and nothing is open in it. */
   done = false;
   readonly #options: FollowOptions;
   readonly #stats: TailStats;
   readonly #cursor: Cursor;
-  #reader: LogReader;
-  #place: Pick<Position, "path" | "source" | "generation" | "shift" | "refused">;
+  #reader: LiveReader;
+  #place: Pick<Position, "path" | "source" | "generation" | "shift" | "refused" | "earlierEditions">;
   #writtenAtMs = 0;
   #grewAtMs: number | undefined;
   #checkedAtMs: number;
   #savedAtMs = Date.now();
-  #sentAtMs = 0;
-  #eventsAtMs = 0;
   #unsaved = false;
 
   /** @param checkedAtMs when the file was last known to hold nothing new */
   constructor(file: string, position: Position, checkedAtMs: number, options: FollowOptions, stats: TailStats) {
-    const { path, source, generation, shift, refused, reader, fingerprint } = position;
+    const { path, source, generation, shift, refused, earlierEditions, reader, fingerprint } = position;
     this.position = position;
     this.#options = options;
     this.#stats = stats;
-    this.#place = { path, source, generation, shift, refused };
+    this.#place = { path, source, generation, shift, refused, earlierEditions };
     this.#checkedAtMs = checkedAtMs;
-    this.#reader = new LogReader({ ...options.reader, source }, reader);
+    this.#reader = this.#openReader(reader);
     this.#cursor = new Cursor(file, reader ? reader.offset - shift : 0, fingerprint);
   }
 
@@ -55,6 +52,10 @@ export class FollowedFile {
 
   get openRuns(): number {
     return this.#reader.openRuns;
+  }
+
+  get unreadBytes(): number {
+    return this.#place.refused ? 0 : Math.max(0, this.#cursor.stat().size - this.#cursor.offset);
   }
 
   get silentMs(): number {
@@ -77,7 +78,6 @@ export class FollowedFile {
     const bytes = this.#cursor.next();
     const { size, mtimeMs, deleted } = this.#cursor.stat();
     this.#writtenAtMs = mtimeMs;
-    this.unreadBytes = bytes ? Math.max(0, size - this.#cursor.fingerprint.end) : 0;
     if (bytes?.length || this.#grewAtMs === undefined) {
       // A network file system has its own clock.
       this.#grewAtMs = Math.min(nowMs, Math.max(mtimeMs, this.#checkedAtMs));
@@ -86,14 +86,15 @@ export class FollowedFile {
     if (bytes?.length) {
       this.#stats.bytesIn += bytes.length;
       this.#unsaved = true;
-      const batches = this.#read(() => this.#reader.push(bytes));
-      if (this.#place.refused) {
-        await this.#storeAndSend(batches);
+      const lost = beginsInHole(bytes) ? this.#reader.noteLostLines() : [];
+      const batches = [...lost, ...this.#reader.push(bytes)];
+      if (this.#reader.givenUp) {
+        await this.#storeAndSend([...batches, ...this.#reader.endRuns({ reason: "abandoned" })]);
         return true;
       }
-      await this.#send(batches);
+      await (lost.length > 0 ? this.#storeAndSend(batches) : this.#send(batches));
       if (Date.now() - this.#savedAtMs >= SAVE_EVERY_MS) await this.save();
-      if (this.unreadBytes > 0) return true;
+      if (size > this.#cursor.offset) return true;
     } else if (!bytes && size > 0 && (await this.#takeUpRewrite())) {
       return true;
     }
@@ -110,23 +111,23 @@ export class FollowedFile {
     this.#cursor.close();
   }
 
-  /** Whatever stops the reader would stop it again, and must not stop other files. */
-  #read(read: () => RunEvents[]): RunEvents[] {
-    try {
-      return read();
-    } catch (error) {
-      this.#options.log.error(`Cannot follow ${this.#place.path}: ${messageOf(error)}`);
-      this.#stats.unreadableFiles++;
-      this.#place.refused = true;
-      return this.#reader.endRuns({ reason: "abandoned" });
-    }
+  #openReader(saved?: ReaderSnapshot): LiveReader {
+    const { source, earlierEditions } = this.#place;
+    return new LiveReader({
+      reader: { ...this.#options.reader, source, earlierEditions },
+      saved,
+      heartbeatMs: HEARTBEAT_MS,
+      // Whatever stops the reader would stop it again, and must not stop other files.
+      onUnreadable: (reason) => {
+        this.#options.log.error(`Cannot follow ${this.#place.path}: ${reason}`);
+        this.#stats.unreadableFiles++;
+        this.#place.refused = true;
+      },
+    });
   }
 
   async #heartbeat(silentMs: number): Promise<void> {
-    const sinceEventsMs = Date.now() - this.#eventsAtMs;
-    const settling = sinceEventsMs >= SETTLING_MS.from && sinceEventsMs <= SETTLING_MS.to;
-    if (!settling && Date.now() - this.#sentAtMs < HEARTBEAT_MS) return;
-    const batches = this.#reader.heartbeat(Math.round(silentMs));
+    const batches = this.#reader.heartbeat(silentMs);
     // In a silence the reader stops waiting to learn an old log's time zone, and lets events go.
     await (batches.some(({ events }) => events.length > 0) ? this.#storeAndSend(batches) : this.#send(batches));
   }
@@ -136,7 +137,7 @@ export class FollowedFile {
     const { busy } = this.#reader;
     const limitMs = busy ? Math.min(maxSilenceMs, deleted ? MAX_DELETED_SILENCE_MS : maxSilenceMs) : endAfterMs;
     const ending = shouldEnd({ busy, silentMs });
-    if (ending) await this.#storeAndSend(this.#read(() => this.#reader.finish()));
+    if (ending) await this.#storeAndSend(this.#reader.finish());
     else if (this.openRuns > 0 && silentMs >= limitMs) await this.#storeAndSend(this.#reader.endRuns(silenceOf(busy)));
     else await this.#heartbeat(silentMs);
 
@@ -149,7 +150,7 @@ export class FollowedFile {
    * goes on. Gives false while there is too little of it to tell.
    */
   async #takeUpRewrite(): Promise<boolean> {
-    const { reader: readerOptions, sourceOf } = this.#options;
+    const { sourceOf } = this.#options;
     const beginning = this.openRuns > 0 ? beginningOf(this.#cursor.head()) : "banner";
     if (!beginning) return false;
     this.#cursor.rewind();
@@ -157,14 +158,15 @@ export class FollowedFile {
       const ends = this.#reader.endRuns({ reason: "end_of_log" });
       const { path, generation } = this.#place;
       this.#place = { path, source: `${sourceOf(path)}#${generation + 1}`, generation: generation + 1, shift: 0 };
-      this.#reader = new LogReader({ ...readerOptions, source: this.#place.source });
+      this.#reader = this.#openReader();
       await this.#storeAndSend(ends);
     } else {
       // From a snapshot, to drop a line that the truncation left unfinished.
       const snapshot = this.#reader.snapshot();
       this.#place.shift = snapshot.offset;
-      this.#reader = new LogReader({ ...readerOptions, source: this.#place.source }, snapshot);
-      await this.#storeAndSend([]);
+      this.#reader = this.#openReader(snapshot);
+      // What was written between the last read and the truncation is gone, and nothing tells whether there was any.
+      await this.#storeAndSend(this.#reader.noteLostLines());
     }
     return true;
   }
@@ -190,18 +192,14 @@ export class FollowedFile {
 
   async #send(batches: RunEvents[]): Promise<void> {
     if (batches.length === 0) return;
-    this.#sentAtMs = Date.now();
-    for (const { first } of batches.filter(({ events }) => events.length > 0)) {
-      this.#eventsAtMs = this.#sentAtMs;
-      if (first === 0) this.#stats.runs++;
-    }
+    this.#stats.runs += batches.filter(({ first, events }) => first === 0 && events.length > 0).length;
     await this.#options.send(batches, this.#writtenAtMs);
   }
 
   async #store(pending?: RunEvents[]): Promise<void> {
     const { fingerprint, identity } = this.#cursor;
     const reader = this.#place.refused ? undefined : this.#reader.snapshot();
-    const position = { id: this.position.id, ...this.#place, identity, fingerprint, reader, pending };
+    const position = { id: this.position.id, ...this.#place, identity, fingerprint, reader, pending, edition: EDITION };
     await this.#options.positions.save(position);
     this.position = position;
     this.#savedAtMs = Date.now();
@@ -210,18 +208,3 @@ export class FollowedFile {
 }
 
 const silenceOf = (busy: boolean): RunEnd => ({ reason: busy ? "abandoned" : "silence" });
-
-function beginningOf(head: Uint8Array): "banner" | "mid_run" | undefined {
-  const reader = new LogReader({ source: "" });
-  let first: RunEvents | undefined;
-  try {
-    [first] = [...reader.push(head), ...reader.endRuns({ reason: "end_of_log" })];
-  } catch {
-    // No log at all. Read as a new one, it is refused in the usual way.
-    return "banner";
-  }
-  if (!first) return undefined;
-  return first.events.some((event) => event.kind === "caveat" && event.caveat === "starts_mid_run")
-    ? "mid_run"
-    : "banner";
-}

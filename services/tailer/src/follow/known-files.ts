@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
+import { EDITION } from "@tfwalk/model";
 import { Cursor, NOTHING_READ } from "./cursor.ts";
 import { renameFinder, type Sighting, sight } from "./discover.ts";
 import type { FollowedFile } from "./followed-file.ts";
-import type { Position } from "./positions.ts";
+import type { Position } from "./position.ts";
 
 /** A file that has been seen. While it is closed, it costs one `stat` for each scan. */
 export interface Known {
@@ -20,6 +21,8 @@ export interface Known {
   missedScans: number;
   retryAtMs?: number;
   lastProblem?: string;
+  /** Its last step failed for a reason other than the file itself. */
+  stuck?: boolean;
 }
 
 /** A volume that is mounted again, or a file that is replaced by a longer copy, has a new identity. */
@@ -45,6 +48,18 @@ export class KnownFiles {
   constructor(positions: Position[], sourceOf: (file: string) => string) {
     this.all = new Set(positions.map((position) => ({ position, stored: true, checkedAtMs: 0, missedScans: 0 })));
     this.#sourceOf = sourceOf;
+  }
+
+  /** What has been written and not yet read: in the files that are known, and in any others of those found. */
+  unreadBytes(found: Iterable<Sighting>): number {
+    const known = new Map([...this.all].map((file) => [file.open?.identity ?? file.position.identity, file]));
+    let bytes = 0;
+    for (const { open } of this.all) bytes += open?.unreadBytes ?? 0;
+    for (const { identity, size } of found) {
+      const { open, position } = known.get(identity) ?? {};
+      if (!open && !position?.refused) bytes += Math.max(0, size - (position?.fingerprint.end ?? 0));
+    }
+    return bytes;
   }
 
   /** @param found by identity. It is used up. */
@@ -96,6 +111,12 @@ export class KnownFiles {
     const { path, identity } = sighting;
     const source = this.#sourceOf(path) + (generation > 0 ? `#${generation}` : "");
     const position = { id: randomUUID(), path, identity, source, generation, fingerprint: NOTHING_READ, shift: 0 };
-    this.all.add({ position, stored: false, sighting, checkedAtMs: this.#scannedAtMs, missedScans: 0 });
+    this.all.add({
+      position: { ...position, edition: EDITION },
+      stored: false,
+      sighting,
+      checkedAtMs: this.#scannedAtMs,
+      missedScans: 0,
+    });
   }
 }

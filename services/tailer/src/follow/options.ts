@@ -1,6 +1,6 @@
 import type { Log } from "@tfwalk/service";
 import type { ReaderOptions, RunEvents } from "@tfwalk/tflog";
-import type { Positions } from "./positions.ts";
+import type { Positions } from "./position.ts";
 
 export interface FollowOptions {
   /** Calls for different files overlap. */

@@ -1,15 +1,19 @@
 import { messageOf, pause } from "@tfwalk/service";
 import { LogReader } from "@tfwalk/tflog";
-import { discover } from "./discover.ts";
+import pTimeout from "p-timeout";
+import { discover, type Sighting } from "./discover.ts";
 import { type EndRule, FollowedFile } from "./followed-file.ts";
 import { type Known, KnownFiles } from "./known-files.ts";
 import type { FollowOptions, TailStats } from "./options.ts";
+import { inThisEdition } from "./position.ts";
 
 /** Further files wait their turn. */
 export const MAX_OPEN_FILES = 1000;
 const POLL_MS = 200;
 const LONGEST_SCAN_PAUSE_MS = 5000;
 const RETRY_MS = 2000;
+/** While a destination or a disk holds the reading up, the backlog is measured this often. */
+const MEASURE_MS = 2000;
 /** On a stop, a log counts as finished after this silence. It is given the longer time to get there. */
 const STOP_SILENCE_MS = 2000;
 const STOP_WAIT_MS = 5000;
@@ -29,6 +33,7 @@ export class Tailer {
   readonly #options: TailerOptions;
   readonly #files: KnownFiles;
   #nextScanMs = 0;
+  #found: Sighting[] = [];
 
   constructor(options: TailerOptions) {
     this.#options = options;
@@ -37,6 +42,15 @@ export class Tailer {
 
   get openFiles(): FollowedFile[] {
     return [...this.#files.all].flatMap(({ open }) => (open ? [open] : []));
+  }
+
+  get unreadBytes(): number {
+    return this.#files.unreadBytes(this.#found);
+  }
+
+  /** A file is not being read, through no fault of its own. */
+  get stuck(): boolean {
+    return [...this.#files.all].some(({ stuck }) => stuck);
   }
 
   /** Reads what there is, and ends the runs. Gives a message if there was no log to read. */
@@ -55,7 +69,8 @@ export class Tailer {
     while (!stop.aborted) {
       const startMs = Date.now();
       if (startMs >= this.#nextScanMs) await this.#scan();
-      if (!(await this.#round(never, { retry: true }))) await pause(Math.max(0, startMs + POLL_MS - Date.now()), stop);
+      const more = await this.#measuring(this.#round(never, { retry: true }));
+      if (!more) await pause(Math.max(0, startMs + POLL_MS - Date.now()), stop);
     }
 
     await this.#scan();
@@ -71,15 +86,23 @@ export class Tailer {
     await this.#closeAll();
   }
 
+  async #measuring(round: Promise<boolean>): Promise<boolean> {
+    const settled = round.then(Boolean, () => false);
+    while ((await pTimeout(settled, { milliseconds: MEASURE_MS, message: false })) === undefined) {
+      this.#found = [...(await discover(this.#options.patterns, this.#options.excluded)).values()];
+    }
+    return round;
+  }
+
   /** Gives how many files the patterns name. */
   async #scan(): Promise<number> {
     const startMs = Date.now();
     const found = await discover(this.#options.patterns, this.#options.excluded);
-    const matched = found.size;
+    this.#found = [...found.values()];
     this.#files.update(found, startMs);
     // A pattern that takes in a large tree is looked at less often.
     this.#nextScanMs = Date.now() + Math.min(LONGEST_SCAN_PAUSE_MS, 10 * (Date.now() - startMs));
-    return matched;
+    return this.#found.length;
   }
 
   /** Gives whether another round has work at once. */
@@ -107,8 +130,10 @@ export class Tailer {
     if (!known.open) {
       const { sighting } = known;
       if (!sighting || sighting.stamp === known.openedStamp) return this.#forget(known);
-      // The source is stored before any event leaves, or a rename and a restart could give a run a second id.
-      if (!known.stored) await positions.save(known.position);
+      // Source and edition are stored before any event leaves, or a restart could give a run or a span a second id.
+      const position = inThisEdition(known.position, sighting.size);
+      if (!known.stored || position !== known.position) await positions.save(position);
+      known.position = position;
       known.stored = true;
       known.openedStamp = sighting.stamp;
       const open = new FollowedFile(sighting.path, known.position, known.checkedAtMs, this.#options, this.stats);
@@ -123,15 +148,16 @@ export class Tailer {
     }
     const more = await known.open.step(shouldEnd);
     known.lastProblem = undefined;
+    known.stuck = false;
     if (known.open.done) this.#close(known);
     return more;
   }
 
   /** Ends whatever was open in a file that can no longer be read. */
   async #forget(known: Known): Promise<false> {
-    const { id, source, reader, pending = [] } = known.position;
+    const { id, source, reader, earlierEditions, pending = [] } = known.position;
     const { positions, send } = this.#options;
-    const ends = [...pending, ...new LogReader({ ...this.#options.reader, source }, reader).finish()];
+    const ends = [...pending, ...new LogReader({ ...this.#options.reader, source, earlierEditions }, reader).finish()];
     if (ends.length > 0) await send(ends, 0);
     await positions.remove(id);
     this.#files.all.delete(known);
@@ -153,9 +179,10 @@ export class Tailer {
       if (itsOwnFault) this.stats.unreadableFiles++;
     }
     known.lastProblem = problem;
+    known.stuck = !itsOwnFault || code === "EMFILE";
     known.retryAtMs = Date.now() + RETRY_MS;
     // A file that is at fault is tried again only once it has changed.
-    if (!itsOwnFault || code === "EMFILE") known.openedStamp = undefined;
+    if (known.stuck) known.openedStamp = undefined;
     return false;
   }
 

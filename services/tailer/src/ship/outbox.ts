@@ -1,8 +1,9 @@
 import { randomBytes } from "node:crypto";
-import { mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
+import { mkdirSync, readdirSync, statSync } from "node:fs";
 import { readFile, rename, rm } from "node:fs/promises";
 import path from "node:path";
-import { PARTIAL_SUFFIX, writeWhole } from "../write-whole.ts";
+import pLimit from "p-limit";
+import { removePartials, writeWhole } from "../write-whole.ts";
 
 export interface KeyedRecord {
   key: string;
@@ -12,14 +13,18 @@ export interface KeyedRecord {
 export interface Segment {
   name: string;
   bytes: number;
+  /** Until it is on disk. */
+  content?: Buffer;
 }
 
 const HEADER = "tfwalk outbox 1";
-const DAY_MS = 86_400_000;
 const SEGMENT_NAME = /^\d{16}-[0-9a-f]{8}\.records$/;
+/** A younger one may be another process's, which would have to write it again. */
+const PARTIAL_AGE_MS = 5000;
 
 /**
- * Scrubbed records that Kafka does not have yet, as files whose names sort oldest first.
+ * Scrubbed records that Kafka does not have yet, as files whose names sort oldest first. The newest stay in memory
+ * while the disk does not take them, and can be shipped from there.
  *
  * Processes share a directory without a lock. Each takes over the files that it finds when it starts, sends in order,
  * and deletes only what was acknowledged, so the worst that two can do is to send a file twice.
@@ -29,11 +34,20 @@ export class Outbox {
   /** Oldest first. */
   readonly segments: Segment[] = [];
   bytes = 0;
+  /** The part of `bytes` that is only in memory. */
+  unsavedBytes = 0;
+  /** Why the disk last refused a segment. */
+  fault: unknown;
+  readonly #beforeWrite: (file: string, bytes: number) => void;
   readonly #writer = randomBytes(4).toString("hex");
+  /** Or a segment could be saved after it was shipped and removed. */
+  readonly #inTurn = pLimit(1);
   #stamp: number;
 
-  constructor(directory: string) {
+  /** @param beforeWrite throws if the disk cannot spare that much */
+  constructor(directory: string, beforeWrite: (file: string, bytes: number) => void = () => {}) {
     this.directory = directory;
+    this.#beforeWrite = beforeWrite;
     mkdirSync(directory, { recursive: true, mode: 0o700 });
     const list = (): string[] =>
       readdirSync(directory)
@@ -46,21 +60,36 @@ export class Outbox {
       const stats = statSync(path.join(directory, name), { throwIfNoEntry: false });
       if (stats && name <= newest) this.#enlist({ name, bytes: stats.size });
     }
-    for (const name of readdirSync(directory)) {
-      // Left by a process that was killed while it wrote, and whose position had therefore not moved.
-      const abandoned = name.endsWith(PARTIAL_SUFFIX) && Number(name.slice(0, 16)) < Date.now() - DAY_MS;
-      if (abandoned) rmSync(path.join(directory, name), { force: true });
-    }
+    removePartials(directory, PARTIAL_AGE_MS);
     this.#stamp = Number(newest.slice(0, 16));
   }
 
-  /** Calls must not overlap. */
   async add(records: KeyedRecord[]): Promise<void> {
     this.#stamp = Math.max(this.#stamp + 1, Date.now());
     const name = `${String(this.#stamp).padStart(16, "0")}-${this.#writer}.records`;
     const content = Buffer.from(`${HEADER}\n${records.map(({ key, value }) => `${key} ${value}\n`).join("")}`);
-    await writeWhole(path.join(this.directory, name), content);
-    this.#enlist({ name, bytes: content.length });
+    this.#enlist({ name, bytes: content.length, content });
+    await this.save();
+  }
+
+  /** Writes what is only in memory, in order and as far as the disk takes it, so that a crash leaves no hole. */
+  save(): Promise<void> {
+    return this.#inTurn(async () => {
+      const firstUnsaved = this.segments.findLastIndex(({ content }) => !content) + 1;
+      try {
+        if (this.fault && this.unsavedBytes > 0) removePartials(this.directory, PARTIAL_AGE_MS);
+        for (const segment of this.segments.slice(firstUnsaved)) {
+          const file = path.join(this.directory, segment.name);
+          this.#beforeWrite(file, segment.bytes);
+          await writeWhole(file, segment.content ?? "");
+          segment.content = undefined;
+          this.unsavedBytes -= segment.bytes;
+          this.fault = undefined;
+        }
+      } catch (error) {
+        this.fault = error;
+      }
+    });
   }
 
   /** The oldest segments, up to about this size. */
@@ -74,11 +103,11 @@ export class Outbox {
   }
 
   /** Gives nothing for a file that is damaged or from a later release, which is renamed and left for a person. */
-  async read({ name }: Segment): Promise<KeyedRecord[] | undefined> {
+  async read({ name, content }: Segment): Promise<KeyedRecord[] | undefined> {
     const file = path.join(this.directory, name);
     let lines: string[];
     try {
-      lines = (await readFile(file, "utf8")).split("\n");
+      lines = (content ?? (await readFile(file))).toString().split("\n");
     } catch (error) {
       // Another process has shipped it.
       if ((error as NodeJS.ErrnoException).code === "ENOENT") return [];
@@ -95,13 +124,21 @@ export class Outbox {
   }
 
   /** Deletes the oldest segments, in order, so that what is left after a crash has no hole. */
-  async remove(count: number): Promise<void> {
-    for (const { name } of this.segments.slice(0, count)) await rm(path.join(this.directory, name), { force: true });
-    for (const { bytes } of this.segments.splice(0, count)) this.bytes -= bytes;
+  remove(count: number): Promise<void> {
+    return this.#inTurn(async () => {
+      for (const { name, content } of this.segments.slice(0, count)) {
+        if (!content) await rm(path.join(this.directory, name), { force: true });
+      }
+      for (const { bytes, content } of this.segments.splice(0, count)) {
+        this.bytes -= bytes;
+        if (content) this.unsavedBytes -= bytes;
+      }
+    });
   }
 
   #enlist(segment: Segment): void {
     this.segments.push(segment);
     this.bytes += segment.bytes;
+    if (segment.content) this.unsavedBytes += segment.bytes;
   }
 }

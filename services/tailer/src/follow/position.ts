@@ -1,0 +1,57 @@
+import type { EarlierEditions } from "@tfwalk/model";
+import { EDITION, FIRST_EDITION } from "@tfwalk/model";
+import type { ReaderSnapshot, RunEvents } from "@tfwalk/tflog";
+import type { Fingerprint } from "./cursor.ts";
+
+/** How far one file has been read. It holds no raw text. Stored as JSON; docs/formats.md describes it. */
+export interface Position {
+  /** Names the position's own file. */
+  id: string;
+  path: string;
+  /** Device and inode. */
+  identity: string;
+  /** Gives run ids, so it stays the same through a rename. */
+  source: string;
+  /** How many logs this path has held before this one. */
+  generation: number;
+  fingerprint: Fingerprint;
+  /** The reader's offset minus the file's. It is not zero once a run has gone on through a truncation. */
+  shift: number;
+  reader?: ReaderSnapshot;
+  /** It is no log, or is past a limit, and is left alone until it is rewritten. */
+  refused?: true;
+  /** Events that reading the file again would not give, such as an end by silence. They are stored, then sent. */
+  pending?: RunEvents[];
+  /** Of the build that last opened the file. The first did not note it. */
+  edition?: number;
+  earlierEditions?: EarlierEditions;
+}
+
+export interface Positions {
+  readonly found: Position[];
+  save(position: Position): Promise<void>;
+  remove(id: string): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** For a tailer without a state directory. */
+export const noPositions: Positions = {
+  found: [],
+  save: async () => {},
+  remove: async () => {},
+  close: async () => {},
+};
+
+/**
+ * An earlier build may have sent spans from anywhere in the file as it is now, well past its position. So every run
+ * that begins in it is read by that build's rules, or the same ids would be given to other spans.
+ */
+export function inThisEdition(position: Position, fileBytes: number): Position {
+  const { edition = FIRST_EDITION, earlierEditions = [], shift } = position;
+  if (edition >= EDITION) return position;
+  return {
+    ...position,
+    edition: EDITION,
+    earlierEditions: [...earlierEditions, { edition, before: fileBytes + shift }],
+  };
+}
