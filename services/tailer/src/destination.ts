@@ -30,7 +30,7 @@ export async function toThisProcess(
     import("p-limit"),
   ]);
   const tellUser = (line: string): void => (/^(warning|alert)/i.test(line) ? log.warn(line) : log.info(line));
-  const destination = await openLocalDestination({ ...flags, continuous: true, meter, tellUser });
+  const destination = await openLocalDestination({ ...flags, continuous: true, meter, retryWrite, tellUser });
   const inTurn = pLimit(1);
   return {
     send: (batches, origin) => inTurn(() => destination.send(batches, origin)),

@@ -49,8 +49,10 @@ export function installShims(
   if (process.platform === "win32") return {};
   const bin = path.join(spool.directory, "bin");
   // A `#!` line has little room and no quoting, and Node's own path may need both.
-  const node = path.join(spool.directory, "node");
+  // The link is hidden from Terragrunt, which would copy all of Node with a unit that has TMPDIR inside it.
+  const node = path.join(spool.directory, ".bin", "node");
   if (/[\s:]/.test(node) || node.length > 120) throw new Error(`${spool.directory} cannot be named in a #! line`);
+  mkdirSync(path.dirname(node));
   symlinkSync(process.execPath, node);
 
   const shims = TOOLS.filter((tool) => which.sync(tool, { nothrow: true })).map((tool) => ({

@@ -43,7 +43,7 @@ const beforeWrite = (file: string, bytes: number): void => (ended ? undefined : 
 
 async function openLocal(): Promise<RunDestination> {
   const { openLocalDestination } = await import("@tfwalk/sinks/local-destination");
-  return openLocalDestination({ ...flags, tellUser, hurry: hurry.signal });
+  return openLocalDestination({ ...flags, tellUser, beforeWrite, hurry: hurry.signal });
 }
 
 /** No span is made here, so there is no summary, but the user can be told where the trace will be. */

@@ -83,7 +83,9 @@ for (;;) {
   const keptFreeBytes = guardKeptLogs();
   const { tracing } = spool;
   await Promise.all(
-    [...logs].map(async ([id, log]) => (await log.tend(tracing).catch(() => false)) && logs.delete(id)),
+    [...logs].map(
+      async ([id, log]) => (await log.tend(tracing).catch(() => last && !isAlive(log.writer))) && logs.delete(id),
+    ),
   );
   if (last && logs.size === 0 && keptFreeBytes.length === 0) break;
   const atRisk = logs.size > 0 && (spool.inMemory ? diskOf(spool.directory).freeBytes : spoolFreeBytes) < ROOMY_BYTES;

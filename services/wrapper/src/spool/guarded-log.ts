@@ -1,4 +1,4 @@
-import { renameSync, symlinkSync } from "node:fs";
+import { lstatSync, renameSync, symlinkSync } from "node:fs";
 import { devNull } from "node:os";
 import { DISK_MARGIN_BYTES } from "@tfwalk/service/disk";
 import { isAlive } from "../process-table.ts";
@@ -16,6 +16,7 @@ export class GuardedLog {
   #adopted: { end(): void } | undefined;
 
   constructor(spool: Spool, id: string) {
+    if (!lstatSync(spool.file(id, "log")).isFile()) throw new Error("it has been shut");
     this.#spool = spool;
     this.#id = id;
     this.#owner = Marks.ownerIn(spool.file(id, "marks"));
@@ -74,12 +75,12 @@ export class GuardedLog {
   }
 
   async #shut(): Promise<boolean> {
-    if (this.#id === SHARED && !this.#space.deleted) this.#divert();
-    const writing = isAlive(this.writer);
+    if (!this.#space.deleted) this.#divert();
     this.#space.empty();
-    // The shared log may have writers that outlive the command.
-    if ((writing || this.#id === SHARED) && !(await this.#space.seal()) && (writing || this.heldBytes > 0))
-      return false;
+    const writing = isAlive(this.writer);
+    // The shared log may have writers that outlive the command. A sealed file looks endless, so it must have no name.
+    const sealed = (writing || this.#id === SHARED) && this.#space.deleted && (await this.#space.seal());
+    if (!sealed && (writing || this.heldBytes > 0)) return false;
     this.#space.close();
     this.#marks.close();
     return true;
