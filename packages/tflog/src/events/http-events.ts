@@ -23,6 +23,10 @@ export interface HttpCall {
   silentEnd?: true;
   /** A state backend made it, and no provider. */
   backend?: true;
+  /** Among requests of one pair, the response names this. */
+  exchange?: string;
+  /** It was logged only once it had been answered, so its start is not known. */
+  untimed?: true;
 }
 
 export interface HttpResult {
@@ -35,12 +39,25 @@ export interface HttpResult {
   throttled?: true;
 }
 
+export interface HttpEnd extends HttpResult {
+  /** These are for a response whose request was lost. */
+  provider?: string;
+  operation?: string;
+  /** These pick the request out of several of one pair. */
+  exchange?: string;
+  invocation?: string;
+  /** The client will try again this much later, and log no request when it does. */
+  retryInMs?: number;
+}
+
 export type HttpEventBody =
   | ({ kind: "http" } & HttpCall)
-  /** `provider` and `operation` are for a response whose request was lost. */
-  | ({ kind: "http_end"; provider?: string; operation?: string } & HttpResult)
-  /** Later news of the response last seen for this key: dumps log a body apart from its headers. */
-  | ({ kind: "http_note" } & HttpResult);
+  | ({ kind: "http_end" } & HttpEnd)
+  /**
+   * Later news of the response last seen for this key: dumps log a body apart from its headers. With
+   * `retryInMs`, the provider sleeps for a rate limit, whether or not it logged the refusal.
+   */
+  | ({ kind: "http_note" } & HttpResult & Pick<HttpEnd, "provider" | "retryInMs">);
 
 export const HTTP_FIELDS: FieldChecks<HttpEventBody> = {
   pair: text,
@@ -60,11 +77,14 @@ export const HTTP_FIELDS: FieldChecks<HttpEventBody> = {
   durationMs: amount,
   silentEnd: flag,
   backend: flag,
+  untimed: flag,
+  exchange: text,
+  retryInMs: amount,
   throttled: flag,
 };
 
 export const HTTP_KINDS: KindRules<HttpEventBody> = {
-  http: { required: ["pair"], fieldsSince: { backend: 2 } },
-  http_end: { required: ["pair"] },
-  http_note: { required: ["pair"] },
+  http: { required: ["pair"], fieldsSince: { backend: 2, exchange: 2, untimed: 2 } },
+  http_end: { required: ["pair"], fieldsSince: { exchange: 2, invocation: 2, retryInMs: 2 } },
+  http_note: { required: ["pair"], fieldsSince: { provider: 2, retryInMs: 2 } },
 };

@@ -1,5 +1,5 @@
 // aws-sdk-go-v2 as the AWS provider 4 logged it, before it had fields. Only order pairs a response.
-import type { DumpFamily } from "./wire-dump.ts";
+import type { DumpFamily } from "./dump-family.ts";
 
 export const awsV2Dump: DumpFamily = {
   name: "aws-v2-dump",

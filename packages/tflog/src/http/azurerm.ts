@@ -1,14 +1,12 @@
 // The azurerm provider. A response names its URL, which pairs it with its request.
 
-import { pathKey } from "./facts.ts";
-import type { DumpFamily } from "./wire-dump.ts";
+import type { DumpFamily } from "./dump-family.ts";
+import { pathKey, targetOf } from "./facts.ts";
 
-function pairOfUrl(url: string): string {
-  return pathKey(/^\w{1,8}:\/\/[^/?]*(.*)$/.exec(url)?.[1] || "/");
-}
+const pairOfUrl = (url: string): string => pathKey(targetOf(url));
 
 /** `Microsoft.Network/virtualNetworks/subnets`. In a resource's path, kinds alternate with the user's names. */
-function kindOfResource(path: string): string | undefined {
+export function kindOfResource(path: string): string | undefined {
   const parts = path.split("/").slice(1);
   if (parts[0] !== "subscriptions" && parts[0] !== "providers") return undefined;
   const namespaceAt = parts.findLastIndex(
@@ -25,9 +23,9 @@ export const azurerm: DumpFamily = {
     const answered = /^Azure\w{0,10} Response for (\S+):/.exec(message)?.[1];
     if (answered) return { direction: "response", pair: pairOfUrl(answered) };
     const unanswered = /^Request to (\S+) completed with no response/.exec(message)?.[1];
-    return unanswered ? { event: { kind: "http_end", pair: pairOfUrl(unanswered) } } : undefined;
+    return unanswered ? { events: [{ kind: "http_end", pair: pairOfUrl(unanswered) }] } : undefined;
   },
-  pairsByPath: true,
+  pairOfTarget: pathKey,
   kindOfResource,
   providers: ["azurerm", "azurestack"],
   knowsHost: (host) => host.startsWith("management."),

@@ -1,7 +1,7 @@
 // The few facts that are taken from an HTTP exchange, whichever family logged it.
 
 import type { EventBody } from "../events/events.ts";
-import type { HttpResult } from "../events/http-events.ts";
+import type { HttpEventBody, HttpResult } from "../events/http-events.ts";
 import type { Facts, FieldReader } from "../plugin/rpc-records.ts";
 import { digest } from "../scrub/digest.ts";
 import type { Scrubber } from "../scrub/scrubber.ts";
@@ -10,6 +10,7 @@ export const METHOD = /^[A-Z]{3,10}$/;
 export const STATUS = /^[1-5]\d\d$/;
 export const REQUEST_ID = /^[\w:-]{8,64}$/;
 export const OPERATION_WORD = /^[A-Za-z][\w ./-]{0,100}$/;
+export const KIND = /^[A-Za-z][A-Za-z./]{0,120}$/;
 const ERROR_CODE = /^[A-Za-z][A-Za-z._]{2,70}\d{0,3}$/;
 
 const THROTTLING =
@@ -49,11 +50,38 @@ export const hostField: FieldReader = (value, facts, scrub) => {
   facts.host = hostOf(value, scrub) ?? facts.host;
 };
 
+/** GitHub, and APIs modelled on it, throttle with a 403. Only these headers tell it from a refusal. */
+export function readRateLimitHeader(header: string, value: string, facts: Facts): void {
+  if (header === "retry-after" || (header === "x-ratelimit-remaining" && value.trim() === "0"))
+    facts.rateLimited = "yes";
+}
+
+const DURATION_PART = /([\d.]{1,20})(h|ms|m|s|[^\d.]{1,2}s)/g;
+const UNIT_MS: Record<string, number> = { h: 3_600_000, m: 60_000, s: 1000, ms: 1 };
+export const LONGEST_PAUSE_MS = 3_600_000;
+
+/** One of Go's durations, such as `1m1.5s`, in whole milliseconds. */
+export function goDurationMs(text: string): number {
+  let ms = 0;
+  for (const [, amount, unit = ""] of text.matchAll(DURATION_PART)) ms += Number(amount) * (UNIT_MS[unit] ?? 0);
+  return Math.min(Math.round(ms) || 0, LONGEST_PAUSE_MS);
+}
+
+/** The path and query of a URL. */
+export const targetOf = (url: string): string => /^\w{1,8}:\/\/[^/?]*(.*)$/.exec(url)?.[1] || "/";
+
+/** An exchange that was logged whole, after its answer. */
+export const wholeExchange = (pair: string, facts: Facts, invocation: string): HttpEventBody[] => [
+  { ...httpRequest(pair, facts), operation: facts.operation, invocation, untimed: true },
+  { kind: "http_end", ...httpResult(pair, facts) },
+];
+
 export function httpResult(pair: string, facts: Facts): HttpResult {
   const status = facts.status === undefined ? undefined : Number(facts.status);
   // Any body can have a member named `code`. Only a failure's is an error code.
   const code = status !== undefined && status < 400 ? undefined : facts.code;
-  const throttled = status === 429 || isThrottlingCode(code) ? true : undefined;
+  const limited = status === 403 && facts.rateLimited !== undefined;
+  const throttled = status === 429 || limited || isThrottlingCode(code) ? true : undefined;
   return { pair, status, code, requestId: facts.requestId, throttled };
 }
 
@@ -65,3 +93,7 @@ export function httpRequest(pair: string, facts: Facts): Extract<EventBody, { ki
 
 /** Tells paths apart without revealing them. */
 export const pathKey = (path: string): string => digest(path.split("?")[0] ?? "");
+
+/** Tries of one dumped call have the same pair, method and path. */
+export const invocationOf = (pair: string, method: string | undefined, path: string | undefined): string =>
+  `${pair} ${method} ${path}`;

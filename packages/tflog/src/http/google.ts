@@ -1,5 +1,5 @@
 // The older SDK transport, which Google's provider and many others use. A response has no URL: only order pairs it.
-import type { DumpFamily } from "./wire-dump.ts";
+import type { DumpFamily } from "./dump-family.ts";
 
 const ROOTS = new Set(["projects", "organizations", "folders", "billingAccounts", "apps", "operations", "b"]);
 /** Nothing after one of these is a collection. */

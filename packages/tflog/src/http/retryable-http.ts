@@ -1,9 +1,7 @@
 // go-retryablehttp, as the `http` provider uses it. Only a response that is retried is logged, so the last attempt
 // ends with its provider call, and has no status.
 import { type Facts, type RecordKind, recordKind, rpcFields, word } from "../plugin/rpc-records.ts";
-import { hostField, httpRequest, httpResult, METHOD, STATUS } from "./facts.ts";
-
-const LONGEST_PAUSE_MS = 3_600_000;
+import { hostField, httpRequest, httpResult, LONGEST_PAUSE_MS, METHOD, STATUS } from "./facts.ts";
 
 const attempt = (facts: Facts) => ({
   ...httpRequest(facts.rpc ?? "", facts),

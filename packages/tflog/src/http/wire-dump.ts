@@ -1,58 +1,41 @@
 // An HTTP message logged as it went over the wire, a line at a time. Other lines can fall between its lines.
-import type { EventBody } from "../events/events.ts";
-import type { Facts } from "../plugin/rpc-records.ts";
-import type { LineContext, Origin } from "../runs/lane.ts";
+
+import type { LineContext } from "../runs/lane.ts";
 import type { Scrubber } from "../scrub/scrubber.ts";
-import { errorCodeInBody, hostOf, httpResult, METHOD, pathKey, REQUEST_ID, STATUS } from "./facts.ts";
-import { dumpFamilies } from "./families.ts";
-
-type Direction = "request" | "response";
-
-export interface DumpFamily {
-  name: string;
-  /** Recognises the line that announces a dump, or one that is an event by itself. */
-  open(
-    message: string,
-    scrub: Scrubber,
-  ): { direction: Direction; pair?: string; operation?: string } | { event: HttpEvent } | undefined;
-  /** A request's pair is the `pathKey` of its path. */
-  pairsByPath?: true;
-  /** What kind of thing the path names, with none of the user's own names in it. */
-  kindOfResource?(path: string): string | undefined;
-  /** Only for these providers, on these hosts, is it known which parts of a path are names. */
-  providers?: string[];
-  knowsHost?(host: string): boolean;
-}
-
-type HttpEvent = Extract<EventBody, { kind: "http_end" | "http_note" }>;
-
-export interface WireDump {
-  provider: string;
-  family: string;
-  direction: Direction;
-  part: "start" | "headers" | "body";
-  linesLeft: number;
-  origin: Origin;
-  facts: Facts;
-}
+import type { DumpFamily, WireDump } from "./dump-family.ts";
+import {
+  errorCodeInBody,
+  hostOf,
+  httpResult,
+  invocationOf,
+  KIND,
+  METHOD,
+  pathKey,
+  REQUEST_ID,
+  readRateLimitHeader,
+  STATUS,
+} from "./facts.ts";
+import { dumpFamilies, firstDumpFamilies } from "./families.ts";
 
 const LINES_TO_START = 4;
 const HEADER_LINES = 200;
 /** A failure's error code is near the top of its body. */
 const BODY_LINES = 40;
-const KIND = /^[A-Za-z][A-Za-z./]{0,120}$/;
 const REQUEST_ID_HEADERS = new Set(["x-amzn-requestid", "x-amz-request-id", "x-ms-request-id", "x-request-id"]);
 
 const pairOf = (provider: string, pair = ""): string => `${provider} ${pair}`;
 
+const familyOf = ({ family }: Pick<WireDump, "family">): DumpFamily | undefined =>
+  dumpFamilies.find(({ name }) => name === family);
+
 /** Says whether the message belonged to a family. */
 export function beginDump(provider: string, message: string, context: LineContext): boolean {
-  for (const family of dumpFamilies) {
-    const opened = family.open(message, context.scrub);
+  for (const family of context.edition >= 2 ? dumpFamilies : firstDumpFamilies) {
+    const opened = family.open(message, context, provider);
     if (!opened) continue;
     endDump(provider, context);
-    if ("event" in opened) {
-      context.emit({ ...opened.event, pair: pairOf(provider, opened.event.pair) });
+    if ("events" in opened) {
+      for (const event of opened.events) context.emit({ ...event, pair: pairOf(provider, event.pair) });
     } else {
       const { direction, ...facts } = opened;
       const origin = context.origin();
@@ -74,10 +57,12 @@ export function beginDump(provider: string, message: string, context: LineContex
 export function readDumpLine(provider: string, line: string, context: LineContext): void {
   const dump = context.reading.dumps.find((open) => open.provider === provider);
   if (!dump) return;
-  dump.linesLeft--;
-  if (dump.part === "start") readStartLine(dump, line, context.scrub);
-  else if (dump.part === "headers") readHeader(dump, line, context);
-  else readBodyLine(dump, line, context);
+  for (const each of familyOf(dump)?.asOnWire?.(line, dump) ?? [line]) {
+    dump.linesLeft--;
+    if (dump.part === "start") readStartLine(dump, each, context.scrub);
+    else if (dump.part === "headers") readHeader(dump, each, context);
+    else readBodyLine(dump, each, context);
+  }
   if (dump.linesLeft <= 0) endDump(provider, context);
 }
 
@@ -90,16 +75,17 @@ export function endDump(provider: string, context: LineContext): void {
 
 function readStartLine(dump: WireDump, line: string, scrub: Scrubber): void {
   const { facts } = dump;
+  const family = familyOf(dump);
+  family?.readPreamble?.(line, facts);
   if (dump.direction === "response") {
     facts.status = scrub.word(/^HTTP\/[\d.]{1,3} (\d{3})/.exec(line)?.[1], STATUS);
-    if (!facts.status) return;
+    if (!facts.status && !facts.unanswered) return;
   } else {
     const [, method, target] = /^([A-Z]{3,10}) (\S+) HTTP\//.exec(line) ?? [];
     if (!target) return;
-    const family = dumpFamilies.find(({ name }) => name === dump.family);
     facts.method = scrub.word(method, METHOD);
     facts.path = pathKey(target);
-    if (family?.pairsByPath) facts.pair = facts.path;
+    if (family?.pairOfTarget) facts.pair = family.pairOfTarget(target);
     if (family?.providers?.includes(dump.provider))
       facts.kind = scrub.word(family?.kindOfResource?.(target.slice(0, 4096).split("?")[0] ?? ""), KIND);
   }
@@ -120,6 +106,8 @@ function readHeader(dump: WireDump, line: string, context: LineContext): void {
     dump.facts.requestId = context.scrub.word(value.trim(), REQUEST_ID);
   } else if (header === "date" && value.endsWith(" GMT")) {
     context.revealUtc(Date.parse(value));
+  } else if (context.edition >= 2) {
+    readRateLimitHeader(header, value, dump.facts);
   }
 }
 
@@ -133,14 +121,15 @@ function readBodyLine(dump: WireDump, line: string, context: LineContext): void 
 function emitMessage({ provider, family, direction, facts, origin }: WireDump, context: LineContext): void {
   const pair = pairOf(provider, facts.pair);
   if (direction === "response") {
-    context.emit({ kind: "http_end", ...httpResult(pair, facts), provider, operation: facts.operation }, origin);
+    const { operation, exchange } = facts;
+    context.emit({ kind: "http_end", ...httpResult(pair, facts), provider, operation, exchange }, origin);
     return;
   }
-  const { method, host, kind, path } = facts;
-  const known = host !== undefined && dumpFamilies.find(({ name }) => name === family)?.knowsHost?.(host);
+  const { method, host, kind, path, exchange } = facts;
+  const known = host !== undefined && familyOf({ family })?.knowsHost?.(host);
   const operation = facts.operation ?? (known && kind ? `${method} ${kind}` : undefined);
   context.emit(
-    { kind: "http", pair, provider, method, host, operation, invocation: `${pair} ${method} ${path}` },
+    { kind: "http", pair, provider, method, host, operation, exchange, invocation: invocationOf(pair, method, path) },
     origin,
   );
 }

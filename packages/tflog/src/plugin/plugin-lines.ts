@@ -6,8 +6,16 @@ import { beginDump, readDumpLine } from "../http/wire-dump.ts";
 import type { LineContext } from "../runs/lane.ts";
 import { blankHead, readHead } from "../text/head.ts";
 import { startsAt } from "../text/openings.ts";
+import { readLongLinePiece } from "./long-line.ts";
 import { providerOfBinary } from "./provider-name.ts";
-import { beginRecord, readFieldLine, structuredOpenings } from "./structured.ts";
+import {
+  beginMessage,
+  beginRecord,
+  kindOf,
+  type PendingRecord,
+  readFieldLine,
+  structuredOpenings,
+} from "./structured.ts";
 
 /** Up to 0.14 provisioners are plugins too. Of their lines, only a crash is read. */
 const PROVISIONER = "provisioner";
@@ -23,6 +31,33 @@ export function readPluginText(provider: string, text: string, context: LineCont
   if (/^(?:plugin: )?[Pp]lugin address/.test(message)) context.emit({ kind: "launched", provider });
   else if (/^Waiting \S{1,20} before next try/.test(message)) context.emit({ kind: "poll", provider });
   else if (!beginDump(provider, message, context)) readPluginContinuation(provider, message, context);
+}
+
+/** A message under a provider's own logger: a piece of a long line, an exchange with fields after it, or plain text. */
+function readPluginMessage(provider: string, message: string, context: LineContext): void {
+  if (readLongLinePiece(provider, message, context, readWholeMessage)) return;
+  const record = beginMessage(message, provider, context);
+  // A blank line may as well be part of a dump or of a panic.
+  if (!record || message === "") readPluginText(provider, message, context);
+  if (record) readFieldLine(record, message, context);
+}
+
+/** A whole message, where it came as JSON. If it tells of an exchange, its record is returned to take its fields. */
+export function readWholeMessage(provider: string, message: string, context: LineContext): PendingRecord | undefined {
+  const lines = message.split(/\r?\n/);
+  const [first = "", ...rest] = lines;
+  const record = rest.length > 0 ? beginMessage(first, provider, context) : undefined;
+  if (record) {
+    for (const line of lines) kindOf(record)?.readMessageLine?.(line, record.facts, context.scrub);
+    return record;
+  }
+  readPluginText(provider, first, context);
+  for (const line of rest) {
+    if (context.reading.dumps.length > 0) readPluginContinuation(provider, line, context);
+    else if (context.run) readCrashLine(undefined, line, context);
+  }
+  context.reading.continuation = undefined;
+  return undefined;
 }
 
 export function readPluginContinuation(provider: string, line: string, context: LineContext): void {
@@ -46,7 +81,7 @@ export function readNamedLogger(text: string, at: number, end: number, context: 
   if (structured && (fieldsAt === end || startsAt(text, ":", fieldsAt))) {
     readFieldLine(beginRecord(structured.opening, provider, context), text.slice(fieldsAt + 1, end), context);
   } else if (provider) {
-    readPluginText(provider, text.slice(messageAt, end), context);
+    readPluginMessage(provider, text.slice(messageAt, end), context);
   } else if (startsAt(text, "plugin.terraform", at)) {
     readCrashLine(PROVISIONER, text.slice(messageAt, end), context);
   }

@@ -6,11 +6,19 @@ import { providerOfAddress } from "./provider-name.ts";
 
 /** Scrubbed values, by the name that the record's kind gave them. */
 export type Facts = Record<string, string | undefined>;
-export type FieldReader = (value: string, facts: Facts, scrub: Scrubber) => void;
+export interface FieldReader {
+  (value: string, facts: Facts, scrub: Scrubber): void;
+  /** The whole value may leave the log, so half of it may wait in a snapshot. */
+  exported?: true;
+}
+
+const exported = (read: FieldReader): FieldReader => Object.assign(read, { exported: true as const });
 
 export interface RecordKind {
   fields: Map<string, FieldReader>;
   events(facts: Facts): EventBody[];
+  /** For a kind whose message has several lines, and holds facts. */
+  readMessageLine?(line: string, facts: Facts, scrub: Scrubber): void;
 }
 
 export const recordKind = (fields: Record<string, FieldReader>, events: RecordKind["events"]): RecordKind => ({
@@ -19,24 +27,21 @@ export const recordKind = (fields: Record<string, FieldReader>, events: RecordKi
 });
 
 /** Keeps the field's value as `fact`, if it has this shape. */
-export const word =
-  (fact: string, shape: RegExp): FieldReader =>
-  (value, facts, scrub) => {
+export const word = (fact: string, shape: RegExp): FieldReader =>
+  exported((value, facts, scrub) => {
     facts[fact] = scrub.word(value, shape) ?? facts[fact];
-  };
+  });
 
-const identifier =
-  (fact: string): FieldReader =>
-  (value, facts, scrub) => {
+const identifier = (fact: string): FieldReader =>
+  exported((value, facts, scrub) => {
     facts[fact] = scrub.name(value);
-  };
+  });
 
 /** Twelve digits of the UUID tell a run's calls apart, and the rest would only take up room in Kafka. */
-export const callId =
-  (fact: string): FieldReader =>
-  (value, facts) => {
+export const callId = (fact: string): FieldReader =>
+  exported((value, facts) => {
     facts[fact] = /^[\da-f]{8}-[\da-f]{4}/.test(value) ? value.slice(0, 8) + value.slice(9, 13) : undefined;
-  };
+  });
 
 /** The first edition passed over these, so they are kept apart until the record's edition is known. */
 const laterType = identifier("laterResourceType");

@@ -1,6 +1,6 @@
 // Records with `key=value` fields. A field is read only if its record's kind names it, and is scrubbed as it is read.
 import type { EventBody } from "../events/events.ts";
-import { structuredHttp } from "../http/families.ts";
+import { messageFamilies, structuredHttp } from "../http/families.ts";
 import type { LineContext, Origin } from "../runs/lane.ts";
 import { readFields } from "../text/fields.ts";
 import { Openings } from "../text/openings.ts";
@@ -13,11 +13,19 @@ export interface PendingRecord {
   origin: Origin;
   /** The field whose value is on the `| ` lines that follow. */
   openField?: string;
+  /** Its message goes on, and the fields will follow the last line of it. */
+  inMessage?: true;
 }
 
-const kinds: Record<string, RecordKind> = Object.assign({}, rpcRecords, ...structuredHttp);
-export const RECORD_OPENINGS = Object.keys(kinds);
-export const structuredOpenings = new Openings(kinds);
+const byMessage: Record<string, RecordKind> = Object.assign({}, rpcRecords, ...structuredHttp);
+export const RECORD_OPENINGS = Object.keys(byMessage);
+export const structuredOpenings = new Openings(byMessage);
+
+const kinds: Record<string, RecordKind> = {
+  ...byMessage,
+  ...Object.fromEntries(messageFamilies.map((family) => [family.name, family])),
+};
+export const kindOf = (record: PendingRecord): RecordKind | undefined => kinds[record.opening];
 
 export function beginRecord(opening: string, provider: string | undefined, context: LineContext): PendingRecord {
   return { opening, facts: { provider }, origin: context.origin() };
@@ -40,12 +48,17 @@ const utcOf = (stamp: Origin["stamp"]): number => stamp.wallUs - (stamp.offsetMi
 export function endRecord(record: PendingRecord, context: LineContext): void {
   context.reading.continuation = undefined;
   if (context.edition >= 2) record.facts.resourceType ??= record.facts.laterResourceType;
+  else record.facts.rateLimited = undefined;
   const events: EventBody[] = kinds[record.opening]?.events(record.facts) ?? [];
   for (const event of events) context.emit(event, record.origin);
 }
 
 /** Reads one line of fields. `timestamp` is always a plugin's last, so a live record need not wait for the next. */
 export function readFieldLine(record: PendingRecord, line: string, context: LineContext): void {
+  if (record.inMessage) {
+    readMessageLine(record, line, context);
+    return;
+  }
   const content = line.trimStart();
   if (record.openField !== undefined && content.startsWith("|")) {
     takeField(record, record.openField, content.slice(2), context);
@@ -63,4 +76,28 @@ export function readFieldLine(record: PendingRecord, line: string, context: Line
   const opensField = content.endsWith("=") && lastKey !== undefined;
   record.openField = opensField ? context.scrub.name(lastKey ?? "") : undefined;
   context.reading.continuation = { of: "fields", record };
+}
+
+/** A record whose message tells of an exchange, if this is the first line of one. That line has yet to be read. */
+export function beginMessage(line: string, provider: string, context: LineContext): PendingRecord | undefined {
+  const family = context.edition >= 2 ? messageFamilies.find((each) => each.opens(line, provider)) : undefined;
+  return family && { ...beginRecord(family.name, provider, context), inMessage: true };
+}
+
+const LAST_FIELD = / timestamp="?20[\d:.T+Z-]{17,33}"?\s{0,4}$/;
+const FIRST_FIELD = /: (?=[\w.@]{1,80}=)/g;
+const LONGEST_FIELDS = 4096;
+
+/** In text nothing marks the end of a message, but for the fields at the end of its last line. */
+function readMessageLine(record: PendingRecord, line: string, context: LineContext): void {
+  const tail = line.slice(-LONGEST_FIELDS);
+  const isLast = LAST_FIELD.test(tail.slice(-64));
+  // A body can hold what looks like fields, and the true ones come after it.
+  const colon = isLast ? [...tail.matchAll(FIRST_FIELD)].at(-1)?.index : undefined;
+  const messageEnd = line.length - (colon === undefined ? 0 : tail.length - colon);
+  kindOf(record)?.readMessageLine?.(line.slice(0, messageEnd), record.facts, context.scrub);
+  context.reading.continuation = { of: "fields", record };
+  if (colon === undefined) return;
+  record.inMessage = undefined;
+  readFieldLine(record, line.slice(messageEnd + 1), context);
 }

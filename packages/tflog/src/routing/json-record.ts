@@ -1,8 +1,9 @@
 // TF_LOG=json: the same messages as in text, one object a line.
 
-import { isPoll, readPluginText } from "../plugin/plugin-lines.ts";
+import { readLongLinePiece } from "../plugin/long-line.ts";
+import { isPoll, readWholeMessage } from "../plugin/plugin-lines.ts";
 import { providerOfAddress, providerOfBinary } from "../plugin/provider-name.ts";
-import { beginRecord, endRecord, structuredOpenings, takeField } from "../plugin/structured.ts";
+import { beginRecord, endRecord, type PendingRecord, structuredOpenings, takeField } from "../plugin/structured.ts";
 import type { LineContext } from "../runs/lane.ts";
 import type { Head, Level } from "../text/head.ts";
 import { readStamp } from "../text/stamp.ts";
@@ -33,9 +34,7 @@ export function readJsonRecord(record: JsonRecord, context: LineContext): void {
   const provider = providerOfBinary(logger, context.scrub);
 
   if (structured?.opening === message) {
-    const pending = beginRecord(message, provider, context);
-    for (const [key, value] of Object.entries(record)) takeField(pending, key, scalar(value), context);
-    endRecord(pending, context);
+    readMembers(record, beginRecord(message, provider, context), context);
     return;
   }
   if (logger === "provider" || logger === "plugin") {
@@ -45,14 +44,20 @@ export function readJsonRecord(record: JsonRecord, context: LineContext): void {
   }
   if (logger && context.level === "trace" && !isPoll(message, 0)) return;
 
-  const [first = "", ...rest] = message.split(/\r?\n/);
   if (logger) {
     const source = provider ?? providerOfAddress(scalar(record.tf_provider_addr), context.scrub);
-    if (!source) return;
-    readPluginText(source, first, context);
-  } else {
-    readCoreMessage(first, 0, first.length, true, context);
+    if (!source || readLongLinePiece(source, message, context, readWholeMessage)) return;
+    const pending = readWholeMessage(source, message, context);
+    if (pending) readMembers(record, pending, context);
+    return;
   }
+  const [first = "", ...rest] = message.split(/\r?\n/);
+  readCoreMessage(first, 0, first.length, true, context);
   if (context.reading.continuation) for (const line of rest) readContinuation(line, context);
   endContinuation(context);
+}
+
+function readMembers(record: JsonRecord, pending: PendingRecord, context: LineContext): void {
+  for (const [key, value] of Object.entries(record)) takeField(pending, key, scalar(value), context);
+  endRecord(pending, context);
 }

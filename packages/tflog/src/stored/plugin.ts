@@ -1,6 +1,7 @@
 import { fieldsOf, word } from "@tfwalk/shape";
 import * as z from "zod";
-import type { WireDump } from "../http/wire-dump.ts";
+import type { WireDump } from "../http/dump-family.ts";
+import type { LongLine } from "../plugin/long-line.ts";
 import type { PendingRecord } from "../plugin/structured.ts";
 import { originShape } from "./origin.ts";
 
@@ -11,6 +12,7 @@ export const pendingRecordShape = fieldsOf<PendingRecord>({
   facts: factsShape,
   origin: originShape,
   openField: z.string().optional(),
+  inMessage: z.literal(true).optional(),
 });
 
 const dumpShape = fieldsOf<WireDump>({
@@ -23,7 +25,11 @@ const dumpShape = fieldsOf<WireDump>({
   facts: factsShape,
 });
 
+const longLineShape = fieldsOf<LongLine>({ provider: z.string(), record: pendingRecordShape, cutField: z.string() });
+
 export const pluginReadingFields = {
   dumps: z.array(dumpShape),
   lastBuiltIn: z.string().optional(),
+  longLines: z.array(longLineShape).optional(),
+  azureSdkLogs: z.literal(true).optional(),
 };

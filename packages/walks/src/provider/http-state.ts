@@ -14,6 +14,15 @@ export interface Attempt {
   vertex?: Vertex;
   silentEnd: boolean;
   summary: CallSummary;
+  exchange?: string;
+  /** Its line said that it would begin after a pause. */
+  announced?: true;
+  /** For such a retry, when the call was first tried. */
+  firstTryUs?: number;
+  /** The attempt after it has been announced. */
+  retried?: true;
+  /** When its provider call sent the same request again. */
+  repeatedUs?: number;
 }
 
 export interface Attempts {
@@ -23,7 +32,7 @@ export interface Attempts {
   /** Failed responses whose error code may still follow. */
   failed: Queue<Attempt>;
   /** By invocation: the last attempt, if it was one that clients try again. */
-  retryable: Map<string, { endUs: number; resend: number }>;
+  retryable: Map<string, { endUs: number; resend: number; throttled?: true }>;
 }
 
 export const startAttempts = (): Attempts => ({

@@ -14,11 +14,19 @@ const attemptShape: Shape<Attempt> = shared<Attempt>("attempt", () => ({
   vertex: vertexShape.optional(),
   silentEnd: z.boolean(),
   summary: callSummaryShape,
+  exchange: z.string().optional(),
+  announced: z.literal(true).optional(),
+  firstTryUs: z.number().optional(),
+  retried: z.literal(true).optional(),
+  repeatedUs: z.number().optional(),
 }));
 
 export const attemptsShape = fieldsOf<Attempts>({
   open: z.map(z.string(), z.array(attemptShape)),
   openCount: z.number(),
   failed: queueShape(attemptShape),
-  retryable: z.map(z.string(), z.strictObject({ endUs: z.number(), resend: z.number() })),
+  retryable: z.map(
+    z.string(),
+    z.strictObject({ endUs: z.number(), resend: z.number(), throttled: z.literal(true).optional() }),
+  ),
 });

@@ -1,0 +1,46 @@
+// Cloudflare's provider 5, and others that Stainless generates. A message opens with a blank line. Then comes
+// `GET /path HTTP/1.1` with headers behind `>`, or `< HTTP/2.0 200 OK` with headers behind `<`. No line has the host.
+import { type Facts, rpcFields } from "../plugin/rpc-records.ts";
+import type { Scrubber } from "../scrub/scrubber.ts";
+import { httpRequest, httpResult, METHOD, pathKey, REQUEST_ID, STATUS } from "./facts.ts";
+import type { MessageFamily } from "./families.ts";
+
+/** Only the first word after a zone or an account is sure to be no name of the user's. */
+const KIND_IN_PATH = /^\/client\/v4\/(?:(?:zones|accounts)\/[^/]*\/)?([a-z][a-z_-]{1,40})(?:\/|$)/;
+
+function readStartLine(line: string, facts: Facts, scrub: Scrubber): void {
+  const [, method, path = ""] = /^([A-Z]{3,10}) (\/.*) HTTP\/[\d.]{1,3}\s*$/.exec(line) ?? [];
+  facts.status = scrub.word(/^< HTTP\/[\d.]{1,3} (\d{3})/.exec(line)?.[1], STATUS);
+  facts.part = method || facts.status ? "headers" : "body";
+  if (!method) return;
+  const kind = scrub.word(KIND_IN_PATH.exec(path)?.[1], /./);
+  facts.method = scrub.word(method, METHOD);
+  facts.path = pathKey(path);
+  facts.operation = kind && `${facts.method} ${kind}`;
+}
+
+function readHeader(line: string, facts: Facts, scrub: Scrubber): void {
+  const [, name, value] = /^[<>] ([\w-]{1,80}): (.*)/.exec(line) ?? [];
+  if (name === undefined) facts.part = "body";
+  else if (name === "x-stainless-retry-count") facts.resend = scrub.word(value, /^\d{1,4}$/);
+  else if (name === "cf-ray") facts.requestId = scrub.word(value, REQUEST_ID);
+}
+
+export const cloudflare: MessageFamily = {
+  name: "cloudflare",
+  opens: (line) => line === "",
+  fields: new Map(Object.entries(rpcFields)),
+  readMessageLine(line, facts, scrub) {
+    if (facts.part === "headers") readHeader(line, facts, scrub);
+    else if (facts.part === undefined && line !== "") readStartLine(line, facts, scrub);
+  },
+  events(facts) {
+    // The requests of one provider call are made one at a time.
+    const pair = `${facts.provider} ${facts.rpc}`;
+    if (facts.status) return [{ kind: "http_end", ...httpResult(pair, facts), provider: facts.provider }];
+    if (!facts.method) return [];
+    const resend = facts.resend === undefined ? undefined : Number(facts.resend);
+    const invocation = `${pair} ${facts.method} ${facts.path}`;
+    return [{ ...httpRequest(pair, facts), operation: facts.operation, invocation, resend }];
+  },
+};

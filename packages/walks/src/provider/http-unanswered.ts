@@ -1,0 +1,73 @@
+// Most families log nothing when a request fails on its way, or is given up. It ends when whatever made it has.
+import type { Assembly } from "../state.ts";
+import type { Vertex } from "../vertex/state.ts";
+import { closeAttempt, closeUnanswered, type Fate, NO_RESPONSE, sendHttp } from "./http-attempt.ts";
+import { usersOf } from "./http-owner.ts";
+import type { Attempt } from "./http-state.ts";
+import type { Rpc } from "./state.ts";
+
+export const openAttempts = ({ providers }: Assembly): Attempt[] => [...providers.attempts.open.values()].flat();
+
+const providerOf = ({ span }: Attempt): string | undefined => span.attributes["terraform.provider"];
+
+function endUnanswered(assembly: Assembly, http: Attempt, endUs: number, fate: Fate): void {
+  // A retry that was announced, and given up during the pause before it, never took place.
+  if (http.announced && endUs < http.span.startUs) {
+    closeAttempt(assembly, http, endUs);
+    return;
+  }
+  if (http.repeatedUs === undefined) closeUnanswered(assembly, http, endUs, fate);
+  else closeUnanswered(assembly, http, http.repeatedUs, NO_RESPONSE);
+  // The attempt that repeated it has been and gone.
+  if (http.repeatedUs !== undefined) assembly.providers.attempts.retryable.delete(http.invocation ?? "");
+  sendHttp(assembly, http);
+}
+
+function mayBeInFlight(assembly: Assembly, http: Attempt): boolean {
+  if (!assembly.run.ended) return false;
+  const owner = http.vertex ?? http.rpc?.vertex;
+  if (owner) return owner.endedUs === undefined;
+  const { walk } = assembly;
+  if (http.rpc || providerOf(http) === undefined || !walk?.vertices.hasEndLines) return true;
+  return [...walk.vertices.working].some((vertex) => (vertex.uses?.type ?? providerOf(http)) === providerOf(http));
+}
+
+function fateOf(assembly: Assembly, http: Attempt): Fate {
+  if (assembly.edition < 2) return http.silentEnd && !assembly.run.ended ? "unlogged" : "unfinished";
+  if (mayBeInFlight(assembly, http)) return "unfinished";
+  const failed = http.rpc?.span.error !== undefined || (http.vertex ?? http.rpc?.vertex)?.outcome === "error";
+  return failed && !http.silentEnd ? NO_RESPONSE : "unlogged";
+}
+
+/** Ends the requests that are still open: those of one provider call, or with none given, all. */
+export function endRequestsOf(assembly: Assembly, rpc: Rpc | undefined, timeUs: number): void {
+  if (assembly.providers.attempts.openCount === 0 || (rpc && !rpc.lastCall)) return;
+  for (const http of openAttempts(assembly)) {
+    if (!rpc || http.rpc === rpc) endUnanswered(assembly, http, timeUs, fateOf(assembly, http));
+  }
+}
+
+/**
+ * Ends the requests of a vertex that is about to be sent, and those of its provider that no vertex still at work can
+ * have made. Left open, they would also take the responses of later requests that pair by order.
+ */
+export function endRequestsOfVertex(assembly: Assembly, vertex: Vertex): void {
+  const { endedUs, uses } = vertex;
+  const calls = vertex.kind === "resource" || vertex.kind === "provider";
+  if (assembly.edition < 2 || assembly.providers.attempts.openCount === 0 || endedUs === undefined || !calls) return;
+  const { items = [], head = 0 } = assembly.walk?.vertices.settling ?? {};
+  const mayHaveMade = (madeUs: number) => (other: Vertex) =>
+    other !== vertex && other.uses?.type === uses?.type && (other.admittedUs ?? Number.POSITIVE_INFINITY) <= madeUs;
+  for (const http of openAttempts(assembly)) {
+    const madeUs = http.firstTryUs ?? http.span.startUs;
+    if (http.rpc || madeUs > endedUs) continue;
+    const isLeftOver = (): boolean =>
+      uses !== undefined &&
+      // Below trace level most of the vertices at work have no line.
+      assembly.walk?.vertices.hasEndLines === true &&
+      providerOf(http) === uses.type &&
+      ![...usersOf(assembly, uses.type), ...items.slice(head)].some(mayHaveMade(madeUs));
+    if (http.vertex ? http.vertex !== vertex : !isLeftOver()) continue;
+    endUnanswered(assembly, http, endedUs, vertex.outcome === "error" ? NO_RESPONSE : "unlogged");
+  }
+}
