@@ -18,7 +18,7 @@ const THROTTLING =
 const CODE_IN_BODY =
   /<Code>([^<]{1,80})<|"(?:__type|[Cc]ode|reason|status)\\?" ?: ?\\?"(?:[\w.]{0,80}#)?([\w.]{1,80})\\?"/g;
 
-export const isThrottlingCode = (code: string | undefined): boolean => code !== undefined && THROTTLING.test(code);
+const isThrottlingCode = (code: string | undefined): boolean => code !== undefined && THROTTLING.test(code);
 
 export const errorCode = (text: string | undefined, scrub: Scrubber): string | undefined =>
   scrub.word(text, ERROR_CODE);
