@@ -18,12 +18,13 @@ export function drawSummary(run: PageRun, reveal: Reveal): void {
 
 function drawFindings({ findings }: PageRun, reveal: Reveal): void {
   const list = select("#findings").text("");
-  for (const { stake, share, trouble, title, details, advice, span } of findings) {
+  for (const { stake, share, trouble, title, source, details, advice, span } of findings) {
     const item = list.append("li").classed("trouble", trouble);
     const meter = item.append("div").attr("class", "stake").text(stake).append("div").attr("class", "meter");
     meter.append("div").style("width", `${share * 100}%`);
     const body = item.append("div");
     write(body.append("b").node(), title);
+    if (source) body.append("code").attr("class", "source").text(source);
     write(body.append("p").attr("class", "explanation").node(), details);
     if (advice) write(body.append("p").attr("class", "advice").node(), advice);
     if (span === undefined) continue;

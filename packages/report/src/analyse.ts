@@ -1,17 +1,21 @@
+import type { Configuration } from "@tfwalk/config";
 import type { NameOf } from "@tfwalk/model";
 import { sort } from "d3-array";
 import { findAll } from "./findings/findings.ts";
 import { adviseParallelism } from "./findings/slots.ts";
+import { isWhatRan } from "./findings/source.ts";
 import { splitPath } from "./measure/critical-path.ts";
 import { type Measures, measure } from "./measure/measures.ts";
+import { notesOf } from "./measure/notes.ts";
 import { describeOpen } from "./measure/open-work.ts";
 import { canReplay, floorOf, predict, whatIfNotes } from "./measure/predictions.ts";
+import { answer } from "./measure/questions.ts";
 import { totalRetries } from "./measure/retries.ts";
 import { findSlowest, SLOWEST_KEPT, totalProviders } from "./measure/totals.ts";
-import type { RunReport } from "./report-types.ts";
+import type { Question, RunReport } from "./report-types.ts";
 import { lengthOf, toMs } from "./run/intervals.ts";
 import type { RunTree } from "./run/run-tree.ts";
-import { isInferred, listOf, textOf } from "./run/span-tree.ts";
+import { textOf } from "./run/span-tree.ts";
 import { floorUs } from "./schedule/what-if.ts";
 
 export interface Analysis {
@@ -19,21 +23,25 @@ export interface Analysis {
   report: RunReport;
 }
 
-function notesOf(run: RunTree): string[] {
-  const notes = [...listOf(run.span, "terraform.notes")];
-  if (run.coarse) notes.push("The log has whole-second stamps, so times are estimates, good to about 1s.");
-  if (
-    run.traced &&
-    !run.coarse &&
-    run.walks.some((walk) => walk.resources.some((span) => isInferred(span) && lengthOf(span) > 1e6))
-  ) {
-    notes.push("The log lacks the start or end of some resources, so their times are estimates.");
-  }
-  return notes;
+export interface AnalysisOptions {
+  /** The values of `-parallelism` to predict. By default: half, the same, double and the one advised. */
+  parallelism?: number[];
+  questions?: Question[];
+  /** Used only if the log bears out that it is what ran. */
+  configuration?: Configuration;
+  /** The user named the configuration, so it is taken unless the log contradicts it. */
+  configurationNamed?: boolean;
 }
 
-/** `settings` are the values of `-parallelism` to predict. By default: half, the same, double and the one advised. */
-export function analyse(run: RunTree, number: number, settings?: number[]): Analysis {
+const OTHER_CONFIGURATION = "The configuration differs from the one that ran, so it was not used.";
+
+function configurationFor(run: RunTree, { configuration, configurationNamed = false }: AnalysisOptions) {
+  return configuration && isWhatRan(configuration, run, configurationNamed) ? configuration : undefined;
+}
+
+export function analyse(run: RunTree, number: number, options: AnalysisOptions = {}): Analysis {
+  const { parallelism: settings, questions = [] } = options;
+  const configuration = configurationFor(run, options);
   const measures = measure(run);
   const advice = adviseParallelism(measures);
   const { parallelism } = run;
@@ -52,8 +60,9 @@ export function analyse(run: RunTree, number: number, settings?: number[]): Anal
     durationMs: measures.durationMs,
     parallelism,
     estimated: measures.estimated,
-    findings: findAll(measures, advice),
+    findings: findAll(measures, { slots: advice, configuration }),
     wallTimeMs: measures.wallTimeMs,
+    wallTimePartsMs: measures.partsMs,
     walks: [...measures.paths].map(([walk, path]) => ({
       walk: walk.name,
       startMs: toMs(walk.span.startUs - run.span.startUs),
@@ -70,8 +79,9 @@ export function analyse(run: RunTree, number: number, settings?: number[]): Anal
     open: measures.open.slice(0, SLOWEST_KEPT).map((span) => describeOpen(run, span)),
     whatIf: (settings ?? (canReplay(run) ? sort(new Set(usual)) : [])).map((setting) => predict(run, setting)),
     floor: floorOf(run),
+    whatIfChanged: questions.flatMap((question) => answer(run, question, configuration) ?? []),
     whatIfNotes: whatIfNotes(measures),
-    notes: notesOf(run),
+    notes: [...notesOf(run), ...(options.configurationNamed && !configuration ? [OTHER_CONFIGURATION] : [])],
   };
   return { measures, report };
 }

@@ -29,6 +29,16 @@ export type Phase =
   | "changes"
   | "other";
 
+/** The finer split of the wall time. Each part that is no phase is taken out of the phase around it. */
+export type Part =
+  Phase | "variablePrompt" | "evaluation" | "planRender" | "providerCalls" | "stateSave" | "stateUnlock";
+
+/** A line of the configuration. The file is relative to the root module. */
+export interface Source {
+  file: string;
+  line: number;
+}
+
 export type FindingKind =
   | "crash"
   | "unfinished"
@@ -41,10 +51,19 @@ export type FindingKind =
   | "own_work"
   | "retries"
   | "provider_init"
-  | "phase";
+  | "phase"
+  | "evaluation"
+  | "depends_on"
+  | "deferred_read"
+  | "repeated_read"
+  | "refresh"
+  | "provider_calls"
+  | "unexplained";
 
 export interface Finding {
   kind: FindingKind;
+  /** The part of the wall time that it is about, if it is about one. */
+  part?: Part;
   /** The wall time at stake. For a run that did not succeed, that is all of it. */
   stakeMs: number;
   title: Phrase;
@@ -52,6 +71,8 @@ export interface Finding {
   advice?: { text: Phrase; savingMs: number };
   estimated: boolean;
   span?: SpanPlace;
+  /** The place to change. */
+  source?: Source;
 }
 
 export interface PathStep extends SpanPlace {
@@ -80,6 +101,8 @@ export interface WalkReport {
 export interface SlowResource extends SpanPlace {
   walk: string;
   action?: string;
+  /** The log cannot tell which of these took the time. */
+  oneOf?: string[];
   durationMs: number;
 }
 
@@ -118,6 +141,11 @@ export interface WhatIf {
   runMs: number;
 }
 
+/** Something to replay the run without: the time of a block or an instance, or one block's wait for another. */
+export type Question = { instant: string } | { waiter: string; awaited: string };
+
+export type WhatIfChanged = Question & { runMs: number };
+
 export interface RunReport {
   /** Its place in the file, from 1. */
   number: number;
@@ -135,6 +163,7 @@ export interface RunReport {
   estimated: boolean;
   findings: Finding[];
   wallTimeMs: Record<Phase, number>;
+  wallTimePartsMs: Record<Part, number>;
   walks: WalkReport[];
   slowest: { resources: SlowResource[]; types: Total[]; modules: Total[]; operations: Total[] };
   providers: ProviderTotal[];
@@ -143,6 +172,7 @@ export interface RunReport {
   open: OpenItem[];
   whatIf: WhatIf[];
   floor: Omit<WhatIf, "parallelism">;
+  whatIfChanged: WhatIfChanged[];
   whatIfNotes: string[];
   notes: string[];
 }

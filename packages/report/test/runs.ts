@@ -89,7 +89,7 @@ export function batchOf(root) {
 }
 
 export const runsOf = (...roots) => collectRuns(roots.map(batchOf));
-export const analysisOf = async (root, settings) => analyse((await runsOf(root))[0], 1, settings);
+export const analysisOf = async (root, settings) => analyse((await runsOf(root))[0], 1, { parallelism: settings });
 
 /** As `--json` prints it. */
 export const reportOf = async (root, settings) => JSON.parse(JSON.stringify((await analysisOf(root, settings)).report));

@@ -1,14 +1,16 @@
 import { group, max, sort, sum } from "d3-array";
+import { sourceOf } from "../findings/source.ts";
 import type { Measures } from "../measure/measures.ts";
 import { lacksEdges, predict } from "../measure/predictions.ts";
 import { callsOf, countLaunches, initsOf, resourcesOf, totalProviders, typeOf } from "../measure/totals.ts";
-import { PHASE_LABELS } from "../measure/wall-time.ts";
-import type { Phase } from "../report-types.ts";
+import { PART_LABELS } from "../measure/wall-time.ts";
+import type { Part } from "../report-types.ts";
 import { lengthOf, toMs } from "../run/intervals.ts";
 import type { RunTree } from "../run/run-tree.ts";
 import { addressOf, isResource, type TreeSpan } from "../run/span-tree.ts";
 import type { Cause, CauseKind } from "./diff-types.ts";
 import { costUs, effectMs } from "./effects.ts";
+import { NOISE_SHARE, standsOut } from "./noise.ts";
 
 export interface Pair {
   before: Measures;
@@ -16,13 +18,8 @@ export interface Pair {
   noiseMs: number;
 }
 
-/** The same work varies by about this much from run to run. */
-const NOISE_SHARE = 0.1;
 /** Each candidate costs a few replays. */
 const CANDIDATES = 10;
-
-const standsOut = (beforeMs: number, afterMs: number, noiseMs: number): boolean =>
-  Math.abs(afterMs - beforeMs) >= Math.max(noiseMs, Math.min(beforeMs, afterMs) * NOISE_SHARE);
 
 function compareGroups(
   { before, after, noiseMs }: Pair,
@@ -50,13 +47,14 @@ function compareGroups(
     ...times,
     beforeCount: count(from.spans),
     afterCount: count(to.spans),
+    source: kind === "resource" ? sourceOf(undefined, (to.spans[0] ?? from.spans[0]) as TreeSpan) : undefined,
   }));
 }
 
-function comparePhase({ before, after, noiseMs }: Pair, kind: CauseKind, phase: Phase): Cause[] {
-  const [beforeMs, afterMs] = [before.wallTimeMs[phase], after.wallTimeMs[phase]];
+function comparePhase({ before, after, noiseMs }: Pair, kind: CauseKind, phase: Part): Cause[] {
+  const [beforeMs, afterMs] = [before.partsMs[phase], after.partsMs[phase]];
   if (!standsOut(beforeMs, afterMs, noiseMs)) return [];
-  const cause = { kind, name: PHASE_LABELS[phase], effectMs: afterMs - beforeMs, beforeMs, afterMs };
+  const cause = { kind, name: PART_LABELS[phase], effectMs: afterMs - beforeMs, beforeMs, afterMs };
   if (kind !== "provider_init") return [cause];
   const timesOf = ({ run }: Measures) => new Map(totalProviders(run).map((each) => [each.name, each.totalMs]));
   const [earlier, later] = [timesOf(before), timesOf(after)];
@@ -82,7 +80,7 @@ function compareShape(pair: Pair, found: Cause[]): Cause[] {
   if (resourcesOf(before.run).length === 0 || resourcesOf(after.run).length === 0) {
     return [...comparePhase(pair, "phase", "refresh"), ...comparePhase(pair, "phase", "changes")];
   }
-  const walkingMs = ({ wallTimeMs }: Measures) => wallTimeMs.refresh + wallTimeMs.changes;
+  const walkingMs = ({ partsMs }: Measures) => partsMs.refresh + partsMs.changes;
   const explainedBy = (kind: CauseKind) => sum(found, (cause) => (cause.kind === kind ? cause.effectMs : 0));
   // With other resources or other slots, too much is different for the rest to be put down to the edges.
   const [earlier, later] = [resourcesOf(before.run).length, resourcesOf(after.run).length];
@@ -99,7 +97,25 @@ function compareShape(pair: Pair, found: Cause[]): Cause[] {
   return [{ kind: "dependencies", name: "critical path", effectMs: sign * restMs, beforeCount, afterCount }];
 }
 
-export function findCauses(pair: Pair): Cause[] {
+/** The parts of the wall time that are compared as they are. Prompts are no regression, and the rest have finer causes. */
+const PLAIN_PARTS = [
+  "startup",
+  "install",
+  "stateLock",
+  "stateRead",
+  "stateSave",
+  "stateUnlock",
+  "validate",
+  "planRender",
+  "providerCalls",
+  "other",
+] as const;
+
+/** A cause leads a symptom that measures a little more. */
+const CAUSE_WEIGHT = 1.25;
+
+/** `named` are the causes that the findings give. */
+export function findCauses(pair: Pair, named: Cause[]): Cause[] {
   const resources = compareGroups(pair, "resource", resourcesOf, addressOf);
   const types = compareGroups(pair, "type", resourcesOf, typeOf);
   const found = [
@@ -113,9 +129,7 @@ export function findCauses(pair: Pair): Cause[] {
     ),
     ...comparePhase(pair, "provider_init", "providerInit"),
     ...comparePhase(pair, "graph_build", "graphBuild"),
-    ...(["startup", "install", "stateLock", "stateRead", "validate", "other"] as const).flatMap((phase) =>
-      comparePhase(pair, "phase", phase),
-    ),
+    ...PLAIN_PARTS.flatMap((part) => comparePhase(pair, "phase", part)),
     ...compareParallelism(pair),
   ];
   const typeByAddress = new Map(
@@ -124,8 +138,8 @@ export function findCauses(pair: Pair): Cause[] {
 
   const repeatsOneResource = (type: Cause) =>
     resources.some((each) => typeByAddress.get(each.name) === type.name && each.effectMs / type.effectMs >= 0.8);
-  const causes = [...found, ...compareShape(pair, found)].filter(
+  const causes = [...named, ...found, ...compareShape(pair, found)].filter(
     (cause) => Math.abs(cause.effectMs) >= pair.noiseMs && !(cause.kind === "type" && repeatsOneResource(cause)),
   );
-  return sort(causes, (cause) => -Math.abs(cause.effectMs));
+  return sort(causes, (cause) => -Math.abs(cause.effectMs) * (named.includes(cause) ? CAUSE_WEIGHT : 1));
 }

@@ -1,20 +1,21 @@
 import { group, sort } from "d3-array";
 import { type Measures, measure } from "../measure/measures.ts";
 import { coveredUs, subtract, toMs } from "../run/intervals.ts";
-import { isBadResult, type RunTree } from "../run/run-tree.ts";
-import { stepOf, textOf } from "../run/span-tree.ts";
+import { isBadResult, type RunTree, stepsOf } from "../run/run-tree.ts";
+import { textOf } from "../run/span-tree.ts";
 import { findCauses } from "./causes.ts";
 import { type Change, DIFF_VERSION, type Diff, type RunDiff, type Threshold } from "./diff-types.ts";
+import { causesAmong, compareFindings } from "./findings.ts";
 import { findVersionChanges } from "./versions.ts";
 
 const NOISE_MS = 500;
 const COARSE_NOISE_MS = 2000;
 const NOISE_SHARE = 0.02;
 
-/** Runs that overlap, as Terragrunt's do, count once. How long a person took to say yes is no regression. */
+/** Runs that overlap, as Terragrunt's do, count once. How long a person took to answer is no regression. */
 function busyMs(runs: RunTree[]): number {
-  const approvals = (run: RunTree) => run.spans.filter((span) => stepOf(span) === "approval");
-  return toMs(coveredUs(runs.flatMap((run) => subtract([run.span], approvals(run)))));
+  const prompts = (run: RunTree) => stepsOf(run, "approval", "variable_prompt");
+  return toMs(coveredUs(runs.flatMap((run) => subtract([run.span], prompts(run)))));
 }
 
 function changeOf(before: RunTree[], after: RunTree[]): Change {
@@ -49,12 +50,14 @@ function compareRuns(earlier: RunTree | undefined, later: RunTree | undefined): 
   const name = (later ?? earlier)?.span.name ?? "";
   const change = changeOf(earlier ? [earlier] : [], later ? [later] : []);
   if (!earlier || !later)
-    return { name, ...change, onlyIn: later ? "after" : "before", causes: [], versions: [], notes: [] };
+    return { name, ...change, onlyIn: later ? "after" : "before", causes: [], findings: [], versions: [], notes: [] };
   const pair = { before: measure(earlier), after: measure(later), noiseMs: change.noiseMs };
+  const findings = compareFindings(pair, change.changeMs);
   return {
     name,
     ...change,
-    causes: findCauses(pair),
+    causes: findCauses(pair, causesAmong(findings)),
+    findings,
     versions: findVersionChanges(pair),
     notes: notesOf(pair.before, pair.after),
   };

@@ -1,9 +1,22 @@
 // The JSON that `tfwalk diff --json` prints. docs/report-json.md describes it: add fields, and change none.
+import type { Finding, Source } from "../report-types.ts";
 
 export const DIFF_VERSION = 1;
 
 export type CauseKind =
-  "resource" | "type" | "operation" | "provider_init" | "graph_build" | "phase" | "parallelism" | "dependencies";
+  | "resource"
+  | "type"
+  | "operation"
+  | "provider_init"
+  | "graph_build"
+  | "phase"
+  | "parallelism"
+  | "dependencies"
+  | "evaluation"
+  | "depends_on"
+  | "deferred_read"
+  | "repeated_read"
+  | "retries";
 
 export interface Cause {
   kind: CauseKind;
@@ -14,6 +27,13 @@ export interface Cause {
   afterMs?: number;
   beforeCount?: number;
   afterCount?: number;
+  source?: Source;
+}
+
+/** A finding of the slower run that the faster one lacks, or has less of. */
+export interface ChangedFinding extends Finding {
+  in: "before" | "after";
+  changeMs: number;
 }
 
 export interface VersionChange {
@@ -24,7 +44,7 @@ export interface VersionChange {
   effectMs: number;
 }
 
-/** Times leave out the wait for approval. A run that one side lacks takes no time there. */
+/** Times leave out the wait at any prompt. A run that one side lacks takes no time there. */
 export interface Change {
   beforeMs: number;
   afterMs: number;
@@ -36,6 +56,7 @@ export interface RunDiff extends Change {
   name: string;
   onlyIn?: "before" | "after";
   causes: Cause[];
+  findings: ChangedFinding[];
   versions: VersionChange[];
   notes: string[];
 }

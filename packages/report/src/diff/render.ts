@@ -1,10 +1,13 @@
+import { findingList } from "../format/markdown.ts";
 import { heading, inline, paragraph, serialise, tableNodes } from "../format/markdown-nodes.ts";
 import { code, counted, duration, type Phrase, percent, phrase, signed } from "../format/phrase.ts";
 import { firstRows, type Table } from "../format/tables.ts";
 import { paragraphs, Terminal, type TerminalOptions } from "../format/terminal.ts";
-import type { Cause, Diff, RunDiff, VersionChange } from "./diff-types.ts";
+import { findingLines } from "../format/text.ts";
+import type { Cause, ChangedFinding, Diff, RunDiff, VersionChange } from "./diff-types.ts";
 
 const CAUSES_SHOWN = 12;
+const FINDINGS_SHOWN = 2;
 const RUNS_EXPLAINED = 5;
 const RUNS_LISTED = 50;
 
@@ -29,6 +32,11 @@ const LABELS: Record<Cause["kind"], (name: string) => Phrase> = {
   phase: (name) => phrase`${name}`,
   parallelism: code,
   dependencies: () => phrase`resources on the critical path`,
+  evaluation: (name) => phrase`evaluating ${code(name)}`,
+  depends_on: (name) => phrase`${code("depends_on")} of ${code(name)}`,
+  deferred_read: (name) => phrase`deferring ${code(name)} to apply`,
+  repeated_read: (name) => phrase`repeated reads of ${code(name)}`,
+  retries: (name) => phrase`retried calls, most of all for ${code(name)}`,
 };
 
 function causeCells({ kind, name, effectMs, beforeMs, afterMs, beforeCount, afterCount }: Cause) {
@@ -75,9 +83,11 @@ function runsTable({ runs }: Diff): Table {
   );
 }
 
+const sideOf = ([first]: ChangedFinding[]): string => `In the ${first?.in === "before" ? "earlier" : "later"} run`;
+
 function sections({ runs }: Diff) {
   const isUnexplained = (run: RunDiff) =>
-    !run.onlyIn && run.causes.length === 0 && Math.abs(run.changeMs) >= run.noiseMs;
+    !run.onlyIn && run.causes.length + run.findings.length === 0 && Math.abs(run.changeMs) >= run.noiseMs;
   // An upgrade shows in every run. Where it changed nothing, once is enough.
   const told = new Set<string>();
   const isNews = ({ name, before, after, effectMs }: VersionChange) => {
@@ -90,9 +100,10 @@ function sections({ runs }: Diff) {
     .map((run) => ({
       title: runs.length > 1 ? code(run.name) : undefined,
       tables: runTables({ ...run, versions: run.versions.filter(isNews) }).filter((table) => table.rows.length > 0),
+      findings: run.findings.slice(0, FINDINGS_SHOWN),
       notes: [...(isUnexplained(run) ? ["No one thing changed by more than noise."] : []), ...run.notes],
     }))
-    .filter(({ tables, notes }) => tables.length + notes.length > 0)
+    .filter(({ tables, findings, notes }) => tables.length + findings.length + notes.length > 0)
     .slice(0, RUNS_EXPLAINED);
 }
 
@@ -102,9 +113,10 @@ export function renderDiffText(diff: Diff, options: TerminalOptions): string {
   return paragraphs([
     [...terminal.wrap(bold(summary(diff))), ...thresholdNotes(diff)],
     terminal.table(runsTable(diff)),
-    ...sections(diff).flatMap(({ title, tables, notes }) => [
+    ...sections(diff).flatMap(({ title, tables, findings, notes }) => [
       title ? terminal.wrap(bold(String(title))) : [],
       ...tables.map((table) => terminal.table(table)),
+      findings.length > 0 ? [bold(sideOf(findings)), ...findingLines(terminal, findings, () => " ")] : [],
       notes.length > 0 ? terminal.wrap(dim(notes.join(" "))) : [],
     ]),
   ]);
@@ -116,9 +128,10 @@ export function renderDiffMarkdown(diff: Diff): string {
     heading(summary(diff)),
     ...thresholdNotes(diff).map(plain),
     ...tableNodes(runsTable(diff)),
-    ...sections(diff).flatMap(({ title, tables, notes }) => [
+    ...sections(diff).flatMap(({ title, tables, findings, notes }) => [
       ...(title ? [heading(title)] : []),
       ...tables.flatMap(tableNodes),
+      ...(findings.length > 0 ? [plain(`${sideOf(findings)}:`), findingList(findings)] : []),
       ...notes.map(plain),
     ]),
   ]);

@@ -12,10 +12,12 @@ export function findVersionChanges({ before, after, noiseMs }: Pair): VersionCha
     const version = textOf(run.span, "terraform.version");
     return version && `${textOf(run.span, "terraform.tool") ?? "terraform"} ${version}`;
   };
-  const coreMs = ({ run, wallTimeMs }: Measures) =>
-    wallTimeMs.startup +
-    wallTimeMs.graphBuild +
-    wallTimeMs.other +
+  const coreMs = ({ run, partsMs }: Measures) =>
+    partsMs.startup +
+    partsMs.graphBuild +
+    partsMs.other +
+    partsMs.planRender +
+    partsMs.evaluation +
     toMs(sum(run.walks, (walk) => sum(walk.schedule.tasks, (task) => task.serialUs)));
   const changes: VersionChange[] = [];
   const [from, to] = [toolOf(before), toolOf(after)];

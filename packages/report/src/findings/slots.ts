@@ -1,6 +1,5 @@
 // Walks that were held up by how much there was to do, rather than by any one resource.
-import { changesResources } from "@tfwalk/model";
-import { greatest, mean, sort, sum } from "d3-array";
+import { greatest, sum } from "d3-array";
 import { code, counted, duration, type Phrase, percent, phrase, roughly } from "../format/phrase.ts";
 import type { Measures } from "../measure/measures.ts";
 import {
@@ -12,10 +11,11 @@ import {
   withWalkLengths,
 } from "../measure/predictions.ts";
 import { totalBy, typeOf } from "../measure/totals.ts";
-import type { Finding } from "../report-types.ts";
-import { lengthOf, toMs } from "../run/intervals.ts";
-import { placeOf, type RunTree, type Walk } from "../run/run-tree.ts";
+import { lengthOf } from "../run/intervals.ts";
+import { DEFAULT_PARALLELISM, type Walk } from "../run/run-tree.ts";
+import { kindOf } from "../run/span-tree.ts";
 import { floorUs, meanReplayUs } from "../schedule/what-if.ts";
+import type { Candidate } from "./candidate.ts";
 
 const SETTINGS = [2, 4, 6, 10, 15, 20, 30, 40, 50, 75, 100, 150, 200];
 /** A replay knows nothing of an API's limits, so advice stays within this multiple of the measured setting. */
@@ -37,60 +37,44 @@ export function adviseParallelism({ run, durationMs, wallTimeMs }: Measures) {
   return options.find(({ savingMs }) => savingMs >= enoughMs && savingMs >= bestMs * 0.9);
 }
 
-function describeLoad({ name, resources }: Walk): Phrase {
+export type SlotAdvice = ReturnType<typeof adviseParallelism>;
+
+export function describeLoad({ name, resources, spans }: Walk): Phrase {
+  const providers = spans.filter((span) => kindOf(span) === "provider");
+  const [inProvidersUs, inResourcesUs] = [sum(providers, lengthOf), sum(resources, lengthOf)];
+  const share = (us: number) => percent(us, inProvidersUs + inResourcesUs);
+  if (inProvidersUs > inResourcesUs) {
+    return phrase`In the ${code(name)} walk, starting ${counted(providers.length, "provider")} used ${share(inProvidersUs)} of the slot time.`;
+  }
   const [type] = totalBy(resources, typeOf);
   const load = phrase`The ${code(name)} walk had ${counted(resources.length, "resource")}`;
   if (!type) return phrase`${load}.`;
-  const share = percent(type.totalMs, toMs(sum(resources, lengthOf)));
   const each = duration(type.totalMs / type.count);
-  return phrase`${load}; ${type.count} of type ${code(type.name)}, at ${each} each, used ${share} of the slot time.`;
+  return phrase`${load}; ${type.count} of type ${code(type.name)}, at ${each} each, used ${share(type.totalMs * 1000)} of the slot time.`;
 }
 
-export function findQueueing(measures: Measures, advice: ReturnType<typeof adviseParallelism>): Finding[] {
-  const { run, durationMs, losses, estimated } = measures;
+export function wordSlotAdvice({ losses }: Measures, { parallelism, savingMs }: NonNullable<SlotAdvice>): Phrase {
+  const saving = phrase`${code(`-parallelism=${parallelism}`)} would save ${roughly(savingMs)}.`;
+  return losses.some((loss) => loss.throttled) ? phrase`${saving} ${THROTTLING_NOTE}` : saving;
+}
+
+export function findQueueing(measures: Measures, advice: SlotAdvice): Candidate[] {
+  const { run, durationMs, estimated } = measures;
   const walk = greatest(run.walks, ({ schedule }) => schedule.measuredUs - floorUs(schedule));
   const stakeMs = durationMs - floorOf(run).runMs;
   if (!walk || stakeMs <= 0 || lacksEdges(run) || walk.resources.length <= run.parallelism) return [];
-  const queueing = phrase`Queueing for ${counted(run.parallelism, "slot")} cost ${roughly(stakeMs)}`;
-  const common = { stakeMs, details: [describeLoad(walk)], estimated, span: placeOf(run, walk.span) };
-  if (!advice) return [{ kind: "queueing", title: queueing, ...common }];
-  const saving = phrase`${code(`-parallelism=${advice.parallelism}`)} would save ${roughly(advice.savingMs)}.`;
-  const text = losses.some((loss) => loss.throttled) ? phrase`${saving} ${THROTTLING_NOTE}` : saving;
-  return [{ kind: "parallelism", title: queueing, ...common, advice: { text, savingMs: advice.savingMs } }];
-}
-
-const ownWorkUs = (walk: Walk): number => sum(walk.schedule.tasks, (task) => task.serialUs);
-
-const MIN_TENTH = 10;
-
-function describeGrowth(walk: Walk): Phrase[] {
-  const costs = sort(
-    walk.schedule.tasks.filter((task) => task.serialUs > 0),
-    (task) => task.endUs,
-  ).map((task) => task.serialUs / 1000);
-  const tenth = Math.floor(costs.length / 10);
-  const [earlyMs = 0, lateMs = 0] = [mean(costs.slice(0, tenth)), mean(costs.slice(-tenth))];
-  if (tenth < MIN_TENTH || lateMs < earlyMs * 3 || !changesResources(walk.name)) return [];
-  return [phrase`Its cost for each resource rose from ${duration(earlyMs)} to ${duration(lateMs)} as the state grew.`];
-}
-
-export function findOwnWork(run: RunTree): Finding[] {
-  const bound = run.walks.filter((walk) => ownWorkUs(walk) >= walk.schedule.measuredUs / 2);
-  const walk = greatest(bound, ownWorkUs);
-  if (!walk) return [];
-  const stakeMs = toMs(sum(bound, ownWorkUs));
-  const count = counted(walk.resources.length, "resource");
+  const isOwnWork = sum(walk.schedule.tasks, (task) => task.serialUs + task.savingUs) >= walk.schedule.measuredUs / 2;
+  if (isOwnWork && !advice) return [];
   return [
     {
-      kind: "own_work",
+      kind: advice ? "parallelism" : "queueing",
       stakeMs,
-      title: phrase`Terraform's own work on ${count}, outside any provider call, took ${duration(stakeMs)}`,
-      details: [
-        phrase`It filled ${percent(ownWorkUs(walk), walk.schedule.measuredUs)} of the ${code(walk.name)} walk. This is evaluating configuration and saving state, which more slots do not speed up.`,
-        ...describeGrowth(walk),
-      ],
-      estimated: true,
-      span: placeOf(run, walk.span),
+      title: phrase`Queueing for ${counted(run.parallelism, "slot")} cost ${roughly(stakeMs)}`,
+      details: [describeLoad(walk)],
+      advice: advice && { text: wordSlotAdvice(measures, advice), savingMs: advice.savingMs },
+      estimated,
+      span: walk.span,
+      causes: ({ kind }) => kind === "refresh" && run.parallelism < DEFAULT_PARALLELISM,
     },
   ];
 }

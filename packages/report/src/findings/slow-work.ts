@@ -1,25 +1,28 @@
 // The resources on a critical path: one that holds it up, or a chain in which none does alone.
 import { greatest, median, sort, sum } from "d3-array";
-import { code, duration, percent, phrase, roughly } from "../format/phrase.ts";
+import { code, duration, type Phrase, percent, phrase, roughly, some } from "../format/phrase.ts";
 import type { Measures } from "../measure/measures.ts";
 import { stoppedEarly } from "../measure/predictions.ts";
-import type { Finding } from "../report-types.ts";
+import { lostByOwner } from "../measure/retries.ts";
+import { typeOf } from "../measure/totals.ts";
 import { lengthOf, toMs } from "../run/intervals.ts";
-import { placeOf } from "../run/run-tree.ts";
-import { addressOf, isResource, isUnfinished, outcomeOf, type TreeSpan } from "../run/span-tree.ts";
-import { effectUs } from "../schedule/what-if.ts";
-import { explainWork, timeOf, verbOf } from "./wording.ts";
+import type { Walk } from "../run/run-tree.ts";
+import { addressOf, isResource, isUnfinished, oneOf, outcomeOf, type TreeSpan, textOf } from "../run/span-tree.ts";
+import { effectUs, floorUs } from "../schedule/what-if.ts";
+import type { Candidate } from "./candidate.ts";
+import { explainWork, nameResource, timeOf, verbOf } from "./wording.ts";
 
 const MIN_CHAIN = 3;
 const RESOURCES_SHOWN = 3;
 /** Below this share of the run, one resource is not worth a finding of its own. */
 const MIN_SHARE = 0.1;
 
-export function findSlowWork(measures: Measures): Finding[] {
-  const { paths, throttledUs, durationMs, wallTimeMs } = measures;
+export function findSlowWork(measures: Measures): Candidate[] {
+  const { paths, losses, durationMs, wallTimeMs } = measures;
+  const lostUs = lostByOwner(losses);
   const enoughUs = (durationMs - wallTimeMs.approval) * 1000 * MIN_SHARE;
-  const workUs = (span: TreeSpan) => lengthOf(span) - (throttledUs.get(span) ?? 0);
-  const findings: Finding[] = [];
+  const workUs = (span: TreeSpan) => lengthOf(span) - (lostUs.get(span) ?? 0);
+  const findings: Candidate[] = [];
   for (const [walk, path] of paths) {
     // What hung or failed has a finding already.
     const chain = path.filter((span) => isResource(span) && !isUnfinished(span) && outcomeOf(span) !== "error");
@@ -30,38 +33,63 @@ export function findSlowWork(measures: Measures): Finding[] {
       continue;
     }
     // Among many that queue, the last to get a slot is on the path by chance, unless it is slower than the rest.
-    const usualUs = walk.resources.length > measures.run.parallelism ? (median(walk.resources, lengthOf) ?? 0) : 0;
+    const { resources, schedule } = walk;
+    const queues = resources.length > schedule.parallelism && floorUs(schedule) < schedule.measuredUs * 0.9;
+    const usualUs = queues ? (median(resources, lengthOf) ?? 0) : 0;
     const standsOut = (span: TreeSpan) =>
       workUs(span) >= enoughUs && Math.abs(lengthOf(span) - usualUs) > usualUs / (measures.run.coarse ? 3 : 10);
     const slow = sort(chain.filter(standsOut), (span) => -workUs(span));
-    findings.push(...slow.slice(0, RESOURCES_SHOWN).map((span) => slowResource(measures, span, workUs(span))));
+    findings.push(...slow.slice(0, RESOURCES_SHOWN).map((span) => slowResource(measures, walk, span, workUs(span))));
   }
   return findings;
 }
 
-function slowResource({ run, durationMs, estimated }: Measures, span: TreeSpan, workUs: number): Finding {
-  const tookMs = toMs(lengthOf(span));
-  const share = `${percent(tookMs, durationMs)} of the run`;
-  const throttledMs = tookMs - toMs(workUs);
-  const details =
-    throttledMs >= tookMs / 10 ? [phrase`Throttling took ${duration(throttledMs)} of that.`] : explainWork(span);
-  const savingUs = -effectUs(run, new Map([[span, -workUs]]));
-  const hasEdges = !run.walks.some((walk) => walk.schedule.orderInferred && walk.resources.includes(span));
-  if (hasEdges && !stoppedEarly(run) && savingUs < workUs * 0.7) {
-    const saving = savingUs < workUs * 0.05 ? "nothing" : `only ${roughly(toMs(savingUs))}`;
-    details.push(phrase`Other work runs beside it, so speeding up this alone would save ${saving}.`);
-  }
-  return {
-    kind: "slow_resource",
-    stakeMs: toMs(workUs),
-    title: phrase`${code(addressOf(span))} took ${timeOf(tookMs, estimated)} to ${verbOf(run, span).to}, ${share}`,
-    details,
-    estimated,
-    span: placeOf(run, span),
-  };
+function describeReplacement({ resources }: Walk, span: TreeSpan): Phrase[] {
+  const actionOf = (each: TreeSpan) => textOf(each, "terraform.action");
+  const halves = resources.filter((each) => addressOf(each) === addressOf(span));
+  const [destroy, create] = (["delete", "create"] as const).map((action) =>
+    halves.find((each) => actionOf(each) === action),
+  );
+  if (!destroy || !create) return [];
+  const other = span === destroy ? create : destroy;
+  const doing = span === destroy ? "creating the new one" : "destroying the old one";
+  const order = other.startUs >= span.endUs ? "after" : "before";
+  return [phrase`It was being replaced: ${doing} took ${duration(toMs(lengthOf(other)))} ${order} that.`];
 }
 
-function longChain({ run, estimated }: Measures, chain: TreeSpan[], longest: TreeSpan, chainUs: number): Finding {
+function describeRivals({ run }: Measures, walk: Walk, span: TreeSpan, workUs: number): Phrase[] {
+  if (walk.schedule.orderInferred || stoppedEarly(run)) return [];
+  const savingUs = -effectUs(run, new Map([[span, -workUs]]));
+  if (savingUs >= workUs * 0.7) return [];
+  const saving = savingUs < workUs * 0.05 ? "nothing" : `only ${roughly(toMs(savingUs))}`;
+  const peers = walk.resources.filter(
+    (each) => each !== span && typeOf(each) === typeOf(span) && lengthOf(each) >= lengthOf(span) * 0.8,
+  );
+  const beside =
+    peers.length > 0
+      ? phrase`${some(peers.map(addressOf), peers.length, 1)} took about as long`
+      : "Other work runs beside it";
+  return [phrase`${beside}, so speeding up this alone would save ${saving}.`];
+}
+
+function slowResource(measures: Measures, walk: Walk, span: TreeSpan, workUs: number): Candidate {
+  const { run, durationMs, estimated, throttledUs } = measures;
+  const tookMs = toMs(lengthOf(span));
+  const lostMs = tookMs - toMs(workUs);
+  const loss = toMs(throttledUs.get(span) ?? 0) >= lostMs / 2 ? "Throttling" : "Failed calls";
+  const took = `took ${timeOf(tookMs, estimated)} to ${verbOf(run, span).to}, ${percent(tookMs, durationMs)} of the run`;
+  const addresses = oneOf(span);
+  const details = [
+    ...(addresses ? [phrase`Below ${code("TF_LOG=trace")}, the log does not say which of them ended when.`] : []),
+    ...(lostMs >= tookMs / 10 ? [phrase`${loss} took ${duration(lostMs)} of that.`] : explainWork(span)),
+    ...describeReplacement(walk, span),
+    ...describeRivals(measures, walk, span, workUs),
+  ];
+  const title = addresses ? phrase`One of these ${took}: ${some(addresses)}` : phrase`${code(addressOf(span))} ${took}`;
+  return { kind: "slow_resource", stakeMs: toMs(workUs), title, details, estimated, span };
+}
+
+function longChain({ estimated }: Measures, chain: TreeSpan[], longest: TreeSpan, chainUs: number): Candidate {
   const [first, last] = [chain[0], chain.at(-1)].map((span) => code(addressOf(span as TreeSpan)));
   const longestTime = timeOf(toMs(lengthOf(longest)), estimated);
   return {
@@ -69,10 +97,10 @@ function longChain({ run, estimated }: Measures, chain: TreeSpan[], longest: Tre
     stakeMs: toMs(chainUs),
     title: phrase`A chain of ${chain.length} resources, each waiting on the one before, took ${timeOf(toMs(chainUs), estimated)}`,
     details: [
-      phrase`It runs from ${first ?? ""} to ${last ?? ""}; ${code(addressOf(longest))} is the longest, at ${longestTime}.`,
+      phrase`It runs from ${first ?? ""} to ${last ?? ""}; ${nameResource(longest)} is the longest, at ${longestTime}.`,
       ...explainWork(longest),
     ],
     estimated,
-    span: placeOf(run, longest),
+    span: longest,
   };
 }

@@ -1,42 +1,46 @@
 // Why a run did not succeed. All of its time is at stake, since it has to be run again.
-import type { SpanEvent } from "@tfwalk/model";
 import { groups, sort } from "d3-array";
-import { code, duration, joined, type Phrase, phrase, some } from "../format/phrase.ts";
+import { code, duration, type Phrase, phrase, some } from "../format/phrase.ts";
 import type { Measures } from "../measure/measures.ts";
-import type { Finding } from "../report-types.ts";
-import { lengthOf, toMs } from "../run/intervals.ts";
-import { placeOf } from "../run/run-tree.ts";
+import { coveredUs, lengthOf, toMs } from "../run/intervals.ts";
+import type { RunTree } from "../run/run-tree.ts";
 import {
   addressOf,
-  isResource,
-  isUnfinished,
+  isInferred,
   isWorker,
+  nameOf,
   numberOf,
   outcomeOf,
   stepOf,
   type TreeSpan,
   textOf,
 } from "../run/span-tree.ts";
-import { explainStop, explainWork, timeOf, verbOf } from "./wording.ts";
+import { describeActivity } from "./activity.ts";
+import type { Candidate, Trouble } from "./candidate.ts";
+import { crash, victimsOf } from "./crash.ts";
+import { describeAnswers } from "./failing-calls.ts";
+import { adviseOnPrompt } from "./waits.ts";
+import { explainStop, explainWork, timeOf } from "./wording.ts";
 
 const ERRORS_SHOWN = 3;
-/** A provider's death and the errors that it causes are logged by two processes, in either order. */
-const CRASH_SLACK_US = 1_500_000;
-
 const STOP_SLACK_US = 3_000_000;
 
-type Trouble = Pick<Finding, "kind" | "title" | "details"> & { span?: TreeSpan };
-
-export function findTrouble(measures: Measures): Finding[] {
-  const { run, durationMs, open } = measures;
-  const result = textOf(run.span, "terraform.result");
-  // An expansion repeats the errors of its instances.
-  const failed = run.spans.filter(
+/** A block's own vertex repeats the errors of its instances. */
+function findFailed(run: RunTree): TreeSpan[] {
+  const failed = run.spans.filter((span) => span.type === "vertex" && outcomeOf(span) === "error");
+  const instances = new Set(failed.filter((span) => !nameOf(span).forBlock).map((span) => nameOf(span).block));
+  return failed.filter(
     (span) =>
-      span.type === "vertex" &&
-      outcomeOf(span) === "error" &&
+      !(nameOf(span).forBlock && instances.has(nameOf(span).block)) &&
       !span.children.some((child) => child.type === "vertex" && outcomeOf(child) === "error"),
   );
+}
+
+export function findTrouble(measures: Measures): Candidate[] {
+  const { run, durationMs, open } = measures;
+  const result = textOf(run.span, "terraform.result");
+  // A test can expect a failure.
+  const failed = result === "success" ? [] : findFailed(run);
   const troubles: Trouble[] = [];
   const panic = run.span.events.find((event) => event.name === "exception");
   const victims = new Set(panic ? victimsOf(panic, [...failed, ...open]) : []);
@@ -53,86 +57,72 @@ export function findTrouble(measures: Measures): Finding[] {
     (span) => span.error?.replaceAll(addressOf(span), ""),
   );
   troubles.push(...errors.slice(0, ERRORS_SHOWN).map(([, spans]) => failure(measures, spans)));
+  // Unsaved state matters more than any error that came before it. Other steps fail with the vertices in them.
+  const steps =
+    result === "failure" ? run.spans.filter((span) => span.type === "step" && span.error !== undefined) : [];
+  const unsaved = steps.findLast((span) => stepOf(span) === "state_save");
+  const [step] = steps;
+  if (unsaved) troubles.unshift(failedStep(measures, unsaved));
+  else if (step && troubles.length === 0) troubles.push(failedStep(measures, step));
   const stuck = unexplained(open).filter((span) => !panic || isWorker(span));
   if (!interrupted && stuck.length > 0) troubles.push(unfinished(measures, stuck));
   if (troubles.length === 0 && (result === "failure" || result === "incomplete")) troubles.push(noCause(measures));
 
-  return troubles.map(({ span, ...trouble }) => ({
+  return troubles.map((trouble) => ({
     ...trouble,
     stakeMs: durationMs,
     estimated: measures.estimated,
-    span: span && placeOf(run, span),
+    members: trouble.span && [trouble.span],
   }));
 }
 
-function victimsOf(panic: SpanEvent, candidates: TreeSpan[]): TreeSpan[] {
-  const provider = textOf(panic, "terraform.provider");
-  return candidates.filter(
-    (span) =>
-      isWorker(span) &&
-      span.endUs >= panic.timeUs - CRASH_SLACK_US &&
-      (!provider || (textOf(span, "terraform.provider") ?? provider) === provider),
-  );
-}
-
-/** The innermost functions of a Go stack that are not Go's own, each with its file and line. */
-export function topFrames(stack: string): string[] {
-  const rows = stack.split("\n").map((row) => row.trim());
-  const frames = rows.flatMap((row, index) => {
-    const place = /([^/\\\s]+\.go:\d+)/.exec(rows[index + 1] ?? "")?.[1];
-    const call = row.endsWith(")") && !row.endsWith("*)") ? row.slice(0, row.lastIndexOf("(")) : row;
-    const name = call.slice(call.lastIndexOf("/") + 1);
-    return place && !/^(panic$|runtime\.|debug\.Stack|created by )/.test(name) ? [`${name} (${place})`] : [];
-  });
-  return frames.slice(0, 2);
-}
-
-function crash({ run }: Measures, panic: SpanEvent, victims: TreeSpan[]): Trouble {
-  const provider = textOf(panic, "terraform.provider");
-  const type = textOf(panic, "exception.type");
-  const who = provider
-    ? phrase`The ${code(provider)} provider`
-    : type === "core panic"
-      ? phrase`Terraform`
-      : phrase`A provider`;
-  const [span] = victims;
-  const during =
-    span && victims.length === 1 ? phrase` while ${verbOf(run, span).being} ${code(addressOf(span))}` : phrase``;
-  const message = textOf(panic, "exception.message");
-  const frames = topFrames(textOf(panic, "exception.stacktrace") ?? "");
-  const details: Phrase[] = frames.length > 0 ? [phrase`In ${joined(frames.map(code), ", called from ")}.`] : [];
-  if (victims.length > 1) details.push(phrase`Open at the time: ${some(victims.map(addressOf))}.`);
-  else if (span) details.push(...explainStop(run, span));
-  const verb = type === "provider exit" ? "died" : "panicked";
-  const title = phrase`${who} ${verb}${during}${message ? phrase`: ${code(message)}` : ""}`;
-  return { kind: "crash", title, details, span: span ?? run.span };
-}
-
-function failure({ run, estimated }: Measures, spans: TreeSpan[]): Trouble {
+function failure({ run, estimated, losses }: Measures, spans: TreeSpan[]): Trouble {
   const span = spans[0] as TreeSpan;
   const who = some(spans.map(addressOf), spans.length, 1);
   const tookMs = toMs(lengthOf(span));
   const after = tookMs >= 1000 ? ` after ${timeOf(tookMs, estimated)}` : "";
   const title = phrase`${who} failed${after}${span.error ? phrase`: ${code(span.error)}` : ""}`;
-  return { kind: "failure", title, details: explainStop(run, span), span };
+  const lost = losses.filter(({ owner }) => owner === span);
+  const details = [...(lost.length > 1 ? [describeAnswers(lost)] : []), ...explainStop(run, span)];
+  return { kind: "failure", title, details, span };
 }
 
-function describeActivity({ run }: Measures, span: TreeSpan): Phrase {
-  if (stepOf(span) === "state_lock") return phrase`waiting for the state lock`;
-  if (stepOf(span) === "approval") return phrase`waiting for approval`;
-  if (isResource(span)) return phrase`${verbOf(run, span).being} ${code(addressOf(span))}`;
-  const init = span.type === "provider_init" ? span : span.children.find((child) => child.type === "provider_init");
-  const phase = init?.children.findLast(isUnfinished);
-  return phrase`in ${code((init ?? span).name)}${phase ? phrase` (${code(phase.name)})` : ""}`;
+function failedStep({ run, estimated }: Measures, span: TreeSpan): Trouble {
+  const time = timeOf(toMs(lengthOf(span)), estimated);
+  const title = phrase`The run failed after ${time} ${describeActivity(run, span)}${span.error ? phrase`: ${code(span.error)}` : ""}`;
+  const recovery = phrase`The backend may lack this run's changes. Terraform's own output says how to push ${code("errored.tfstate")}; do that before any other apply.`;
+  const details = [...explainStop(run, span), ...(stepOf(span) === "state_save" ? [recovery] : [])];
+  return { kind: "failure", title, details, span };
 }
+
+/** Why the span that a run stopped in had not ended. */
+function explainOpen({ run, losses }: Measures, span: TreeSpan): Phrase[] {
+  const lost = losses.filter(({ owner, call }) => owner === span || call.parent === span);
+  const isFailing = lost.length > 0 && coveredUs(lost) >= lengthOf(span) / 3;
+  return [...(isFailing ? [describeAnswers(lost)] : explainWork(span)), ...explainStop(run, span)];
+}
+
+const adviceFor = (span: TreeSpan): Trouble["advice"] =>
+  stepOf(span) === "variable_prompt" ? adviseOnPrompt(span, toMs(lengthOf(span))) : undefined;
+
+/** A step that logs nothing while it waits ends the log, and so seems to have taken no time. */
+const SILENT_US = 1e6;
 
 function unfinished(measures: Measures, [first, ...others]: TreeSpan[]): Trouble {
+  const { run } = measures;
   const span = first as TreeSpan;
-  const time = timeOf(toMs(lengthOf(span)), measures.estimated);
-  const details = [...explainWork(span), ...explainStop(measures.run, span)];
+  const isSilent = lengthOf(span) < SILENT_US;
+  const details = isSilent
+    ? [
+        phrase`It began at line ${String(span.line)}, as the log ends, so the log cannot tell for how long.`,
+        ...explainStop(run, span),
+      ]
+    : explainOpen(measures, span);
   if (others.length > 0) details.push(phrase`Also open: ${some(others.map(addressOf))}.`);
-  const title = phrase`The run was still ${describeActivity(measures, span)} after ${time}, when the log ended`;
-  return { kind: "unfinished", title, details, span };
+  const atLeast = isInferred(span) && span.startUs <= run.span.startUs ? "at least " : "";
+  const after = isSilent ? "" : ` after ${atLeast}${timeOf(toMs(lengthOf(span)), measures.estimated && !atLeast)},`;
+  const title = phrase`The run was still ${describeActivity(run, span)}${after} when the log ended`;
+  return { kind: "unfinished", title, details, span, advice: adviceFor(span) };
 }
 
 function interruption(measures: Measures, stopped: TreeSpan[]): Trouble {
@@ -145,11 +135,12 @@ function interruption(measures: Measures, stopped: TreeSpan[]): Trouble {
   const title = phrase`The run was interrupted after ${duration(durationMs)}`;
   if (!span) return { kind: "interrupted", title, details: [] };
   const time = timeOf(toMs(lengthOf(span)), measures.estimated);
-  const details = [...explainWork(span), ...explainStop(run, span)];
+  const details = explainOpen(measures, span);
   if (others.length > 0) details.push(phrase`Also cut short: ${some(others.map(addressOf))}.`);
   return {
     kind: "interrupted",
-    title: phrase`${title}, ${time} of it ${describeActivity(measures, span)}`,
+    title: phrase`${title}, ${time} of it ${describeActivity(run, span)}`,
+    advice: adviceFor(span),
     details,
     span,
   };
@@ -157,7 +148,9 @@ function interruption(measures: Measures, stopped: TreeSpan[]): Trouble {
 
 function noCause({ run }: Measures): Trouble {
   const last = run.span.children.at(-1);
-  const details = last ? [phrase`The last thing that it began was ${code(last.name)} (line ${last.line}).`] : [];
+  const details = last
+    ? [phrase`The last thing that it began was ${code(last.name)} (line ${String(last.line)}).`]
+    : [];
   if (textOf(run.span, "terraform.result") === "incomplete") {
     return {
       kind: "unfinished",

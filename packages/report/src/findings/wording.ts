@@ -1,25 +1,58 @@
 // Sentences about one span, which several findings share.
+import { type Action, changesResources } from "@tfwalk/model";
 import { greatest, groups, sum } from "d3-array";
-import { code, counted, duration, type Phrase, phrase, roughly, some } from "../format/phrase.ts";
+import { code, counted, duration, type Phrase, percent, phrase, roughly, some } from "../format/phrase.ts";
+import type { Measures } from "../measure/measures.ts";
 import { describeOpen } from "../measure/open-work.ts";
+import { statusOf } from "../measure/retries.ts";
 import { callsOf } from "../measure/totals.ts";
 import { coveredUs, lengthOf, toMs } from "../run/intervals.ts";
 import type { RunTree } from "../run/run-tree.ts";
-import { descendants, isResource, numberOf, stepOf, type TreeSpan, textOf } from "../run/span-tree.ts";
+import {
+  addressOf,
+  descendants,
+  isProvisioning,
+  isResource,
+  numberOf,
+  oneOf,
+  stepOf,
+  type TreeSpan,
+  textOf,
+} from "../run/span-tree.ts";
 
 export const timeOf = (ms: number, estimated: boolean): string => (estimated ? roughly(ms) : duration(ms));
 
-const VERBS = new Map([
-  ["create", { to: "create", being: "creating" }],
-  ["update", { to: "update", being: "updating" }],
-  ["delete", { to: "destroy", being: "destroying" }],
-  ["read", { to: "read", being: "reading" }],
-]);
+export const tookOfRun = ({ durationMs }: Measures, ms: number, estimated: boolean): string =>
+  `took ${timeOf(ms, estimated)}, ${percent(ms, durationMs)} of the run`;
 
-export function verbOf(run: RunTree, span: TreeSpan): { to: string; being: string } {
+export function nameResource(span: TreeSpan): Phrase {
+  const addresses = oneOf(span);
+  return addresses ? phrase`one of these: ${some(addresses)}` : code(addressOf(span));
+}
+
+interface Verb {
+  to: string;
+  being: string;
+}
+
+const VERBS: Record<Action, Verb> = {
+  create: { to: "create", being: "creating" },
+  update: { to: "update", being: "updating" },
+  delete: { to: "destroy", being: "destroying" },
+  read: { to: "read", being: "reading" },
+  import: { to: "import", being: "importing" },
+  invoke: { to: "run", being: "running" },
+  list: { to: "list", being: "listing" },
+};
+/** In a plan, these are only what is planned. */
+const CHANGES: (Action | undefined)[] = ["create", "update", "delete", "invoke"];
+
+export function verbOf(run: RunTree, span: TreeSpan): Verb {
   const walk = run.walks.find((each) => each.resources.includes(span))?.name;
-  const known = VERBS.get(textOf(span, "terraform.action") ?? "");
-  if (known && (walk === "apply" || walk === "destroy" || known.to === "read")) return known;
+  const action = textOf(span, "terraform.action");
+  const known = action && VERBS[action];
+  if (known && (changesResources(walk) || !CHANGES.includes(action))) return known;
+  if (walk === undefined || walk === "unknown") return { to: "finish", being: "working on" };
   if (walk === "apply") return { to: "apply", being: "applying" };
   if (walk === "destroy") return { to: "destroy", being: "destroying" };
   if (walk === "validate") return { to: "validate", being: "validating" };
@@ -28,9 +61,20 @@ export function verbOf(run: RunTree, span: TreeSpan): { to: string; being: strin
 
 const MIN_POLLS = 3;
 
-/** Old versions bracket a resource's provisioners together, as one eval node. */
-const isProvisioning = (span: TreeSpan): boolean =>
-  stepOf(span) === "provisioner" || span.name === "EvalApplyProvisioners";
+/** The operation that filled most of some spans' time, if one did. */
+export function describeBusiest(calls: TreeSpan[], within: TreeSpan[]): Phrase[] {
+  const [name, each = []] =
+    greatest(
+      groups(calls, (call) => call.name),
+      ([, alike]) => sum(alike, lengthOf),
+    ) ?? [];
+  const [partUs, wholeUs] = [sum(each, lengthOf), sum(within, lengthOf)];
+  if (!name || partUs < wholeUs / 4) return [];
+  const time = duration(toMs(partUs / each.length));
+  return [
+    phrase`${percent(Math.min(partUs, wholeUs), wholeUs)} of their time was in ${counted(each.length, "call")} of ${code(name)}, at ${time} each.`,
+  ];
+}
 
 /** What a resource spent its time on, as far as the log shows. */
 export function explainWork(span: TreeSpan): Phrase[] {
@@ -60,6 +104,16 @@ export function explainWork(span: TreeSpan): Phrase[] {
   const inCalls = duration(toMs(inCallsUs));
   if (polled) {
     const [name, each] = polled;
+    // A resource that is not there yet, or is gone, is polled for with 404s.
+    const refused = each.filter((call) => (statusOf(call) ?? 0) >= 400 && statusOf(call) !== 404);
+    const [first] = refused;
+    if (first && refused.length >= each.length / 2) {
+      const error = textOf(first, "error.type");
+      const answer = phrase`${statusOf(first) ?? ""}${error ? phrase` (${code(error)})` : ""}`;
+      return [
+        phrase`The provider tried ${code(name)} ${each.length} times, and ${refused.length} were answered ${answer}.`,
+      ];
+    }
     return [
       phrase`The provider called ${code(name)} ${each.length} times while it waited; API calls took only ${inCalls}.`,
     ];
@@ -75,7 +129,7 @@ export function explainStop(run: RunTree, span: TreeSpan): Phrase[] {
   const sentences: Phrase[] = [];
   if (lastCall && (lastCall.open || !span.children.some(isProvisioning))) {
     const answer = lastCall.open ? ", which never returned" : lastCall.status ? `, answered ${lastCall.status}` : "";
-    sentences.push(phrase`Its last call was ${code(lastCall.name)} (line ${lastCall.line})${answer}.`);
+    sentences.push(phrase`Its last call was ${code(lastCall.name)} (line ${String(lastCall.line)})${answer}.`);
   }
   if (blockedCount > 0) sentences.push(phrase`Behind it waited ${some(blocked, blockedCount)}.`);
   return sentences;

@@ -13,7 +13,7 @@ export interface PageAssets {
 }
 
 /** Browsers cannot scroll through many more rows than this. */
-export const MAX_PAGE_SPANS = 500_000;
+const MAX_PAGE_SPANS = 500_000;
 
 const allow = (source: string): string => `'sha256-${createHash("sha256").update(source).digest("base64")}'`;
 

@@ -11,6 +11,7 @@ import {
   pathTable,
   runsTable,
   slowestTables,
+  sourceText,
   verdict,
   wallTimeTable,
   whatIfTable,
@@ -22,17 +23,25 @@ const RUNS_LISTED = 30;
 const TABLE_ROWS = 5;
 const PATH_ROWS = 10;
 
-function findingItem({ stakeMs, title, details, advice }: Finding): ListItem {
-  const children = [strong(title), ...inline(joined([phrase` (${duration(stakeMs)} at stake).`, ...details], " "))];
+function findingItem({ stakeMs, title, details, advice, source }: Finding): ListItem {
+  const place = source ? phrase`, ${code(sourceText(source))}` : "";
+  const children = [
+    strong(title),
+    ...inline(joined([phrase` (${duration(stakeMs)} at stake${place}).`, ...details], " ")),
+  ];
   if (advice) children.push(...inline(" "), strong(advice.text));
   return { type: "listItem", children: [paragraph(children)] };
 }
 
+export const findingList = (findings: Finding[]): BlockContent => ({
+  type: "list",
+  ordered: true,
+  spread: false,
+  children: findings.map(findingItem),
+});
+
 function runNodes(report: RunReport): BlockContent[] {
-  const findings: BlockContent =
-    report.findings.length > 0
-      ? { type: "list", ordered: true, spread: false, children: report.findings.map(findingItem) }
-      : paragraph(inline(NO_FINDINGS));
+  const findings = report.findings.length > 0 ? findingList(report.findings) : paragraph(inline(NO_FINDINGS));
   const tables = [
     wallTimeTable(report),
     firstRows(openTable(report), TABLE_ROWS),

@@ -11,12 +11,14 @@ import { duration, joined, Phrase } from "./phrase.ts";
 import {
   headline,
   isFigures,
+  isTrouble,
   mainWalk,
   NO_FINDINGS,
   openTable,
   pathTable,
   phasesOf,
   slowestTables,
+  sourceText,
   type Table,
   verdict,
   whatIfTable,
@@ -24,7 +26,6 @@ import {
 
 const PATH_ROWS = 15;
 const TABLE_ROWS = 8;
-const TROUBLE = new Set(["crash", "unfinished", "interrupted", "failure"]);
 
 const words = (text: Phrase | string): Words => (text instanceof Phrase ? text.parts : [text]);
 const queuedUs = (span: TreeSpan): number => (isWorker(span) ? (numberOf(span, "terraform.queued_ms") ?? 0) * 1000 : 0);
@@ -144,14 +145,15 @@ export function pageRun({ measures, report }: Analysis): PageRun {
     headline: String(headline(report)),
     result: report.result,
     parallelism: report.parallelism,
-    findings: report.findings.map(({ kind, stakeMs, title, details, advice, span }) => ({
-      stake: duration(stakeMs),
-      share: Math.min(1, stakeMs / (report.durationMs || 1)),
-      trouble: TROUBLE.has(kind),
-      title: title.parts,
-      details: joined(details, " ").parts,
-      advice: advice?.text.parts,
-      span: find(span),
+    findings: report.findings.map((finding) => ({
+      stake: duration(finding.stakeMs),
+      share: Math.min(1, finding.stakeMs / (report.durationMs || 1)),
+      trouble: isTrouble(finding),
+      title: finding.title.parts,
+      source: finding.source && sourceText(finding.source),
+      details: joined(finding.details, " ").parts,
+      advice: finding.advice?.text.parts,
+      span: find(finding.span),
     })),
     notes: report.findings.length > 0 ? report.notes : [NO_FINDINGS, ...report.notes],
     phases: phasesOf(report),

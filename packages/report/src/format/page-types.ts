@@ -42,6 +42,8 @@ export interface PageFinding {
   share: number;
   trouble: boolean;
   title: Words;
+  /** `file:line` */
+  source?: string;
   details: Words;
   advice?: Words;
   span?: SpanIndex;

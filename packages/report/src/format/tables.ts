@@ -1,9 +1,10 @@
 // The report's tables, which the terminal, Markdown and the page each lay out in their own way.
+import path from "node:path";
 import { greatest, sort, sum } from "d3-array";
-import { PHASE_LABELS, PHASES } from "../measure/wall-time.ts";
-import type { PathStep, RunReport, SpanPlace, Total, WalkReport } from "../report-types.ts";
+import { PART_LABELS, PARTS } from "../measure/wall-time.ts";
+import type { Finding, PathStep, RunReport, Source, SpanPlace, Total, WalkReport } from "../report-types.ts";
 import { isBadResult } from "../run/run-tree.ts";
-import { code, counted, duration, joined, type Phrase, percent, phrase, signed, some } from "./phrase.ts";
+import { clip, code, counted, duration, joined, type Phrase, percent, phrase, signed, some } from "./phrase.ts";
 
 export interface Row {
   cells: (Phrase | string)[];
@@ -43,6 +44,13 @@ const RESULTS = new Map([
 export const verdict = (report: RunReport): Phrase =>
   phrase`${code(report.name)} ${RESULTS.get(report.result) ?? "took"} ${duration(report.durationMs)}`;
 
+export const isTrouble = ({ kind }: Finding): boolean =>
+  ["crash", "unfinished", "interrupted", "failure"].includes(kind);
+
+/** `file:line`, which a terminal can open. */
+export const sourceText = ({ file, line }: Source, rootModule = ""): string =>
+  `${clip(path.posix.join(rootModule, file))}:${line}`;
+
 const wentWrong = (report: RunReport): boolean => isBadResult(report.result);
 
 /** The run to show where only one fits: the last that did not succeed, or else the longest. */
@@ -71,10 +79,10 @@ export function runsTable(reports: RunReport[], maxRows: number): Table {
 }
 
 export const phasesOf = (report: RunReport) =>
-  PHASES.filter((phase) => report.wallTimeMs[phase] > 0).map((phase) => ({
-    phase,
-    label: PHASE_LABELS[phase],
-    ms: report.wallTimeMs[phase],
+  PARTS.filter((part) => report.wallTimePartsMs[part] > 0).map((part) => ({
+    phase: part,
+    label: PART_LABELS[part],
+    ms: report.wallTimePartsMs[part],
   }));
 
 export const wallTimeTable = (report: RunReport): Table => ({
@@ -100,17 +108,17 @@ const PATH_COLUMNS = [
 /** A path with more steps than rows keeps its longest, and sums the rest in a last row. */
 export function pathTable(report: RunReport, maxRows: number): Table {
   const walk = mainWalk(report);
-  const path = walk?.criticalPath ?? [];
+  const steps = walk?.criticalPath ?? [];
   const columns = PATH_COLUMNS.filter(
-    ({ key, always }) => always || sum(path, (step) => step[key]) > (walk?.durationMs ?? 0) / 100,
+    ({ key, always }) => always || sum(steps, (step) => step[key]) > (walk?.durationMs ?? 0) / 100,
   );
-  const timesOf = (steps: PathStep[]) => columns.map(({ key }) => sum(steps, (step) => step[key]));
-  const longest = sort(path, (step) => -sum(timesOf([step])));
-  const kept = new Set(path.length > maxRows ? longest.slice(0, maxRows - 1) : path);
-  const rows: Row[] = path
+  const timesOf = (each: PathStep[]) => columns.map(({ key }) => sum(each, (step) => step[key]));
+  const longest = sort(steps, (step) => -sum(timesOf([step])));
+  const kept = new Set(steps.length > maxRows ? longest.slice(0, maxRows - 1) : steps);
+  const rows: Row[] = steps
     .filter((step) => kept.has(step))
     .map((step) => ({ cells: [code(step.name), ...timesOf([step]).map(orDash)], span: step }));
-  const rest = path.filter((step) => !kept.has(step));
+  const rest = steps.filter((step) => !kept.has(step));
   if (rest.length > 0) rows.push({ cells: [counted(rest.length, "shorter step"), ...timesOf(rest).map(orDash)] });
   const name = /^[a-z]+$/.test(walk?.walk ?? "") ? ` of ${walk?.walk}` : "";
   const title = `Critical path${name}${walk?.orderInferred ? " (order inferred)" : ""}`;
@@ -118,10 +126,10 @@ export function pathTable(report: RunReport, maxRows: number): Table {
 }
 
 export function whatIfTable(report: RunReport): Table {
-  const row = (label: Phrase | string, { walkMs, runMs }: RunReport["floor"]): Row => ({
+  const row = (label: Phrase | string, { walkMs, runMs }: { walkMs?: number; runMs: number }): Row => ({
     cells: [
       label,
-      duration(walkMs),
+      walkMs === undefined ? "" : duration(walkMs),
       duration(runMs),
       Math.abs(runMs - report.durationMs) <= report.durationMs / 200 ? "-" : signed(runMs - report.durationMs),
     ],
@@ -131,6 +139,13 @@ export function whatIfTable(report: RunReport): Table {
     return row(each.parallelism === report.parallelism ? phrase`${flag} (as run)` : flag, each);
   });
   if (rows.length > 0) rows.push(row("floor, at any setting", report.floor));
+  for (const { runMs, ...question } of report.whatIfChanged) {
+    const label =
+      "instant" in question
+        ? phrase`${code(question.instant)} took no time`
+        : phrase`${code(question.waiter)} did not wait for ${code(question.awaited)}`;
+    rows.push(row(label, { runMs }));
+  }
   return { title: "What if (estimates)", columns: ["last walk", "run", "change"], rows, notes: report.whatIfNotes };
 }
 
@@ -155,32 +170,40 @@ const totalsTable = (title: string, unit: string, totals: Total[]): Table => ({
   rows: totals.map((total) => ({ cells: [code(total.name), phrase`${total.count}`, duration(total.totalMs)] })),
 });
 
-export function slowestTables({ slowest, providers, retries }: RunReport): Table[] {
+export function totalsTables({ slowest, providers, retries }: RunReport) {
   const versioned = providers.map((each) => ({ ...each, name: [each.name, each.version].join(" ").trim() }));
   const hasModules = slowest.modules.some((module) => module.name !== "(root)");
-  const tables: Table[] = [
-    {
-      title: "Slowest resources",
-      columns: ["in", "time"],
-      rows: slowest.resources.map((each) => ({
-        span: each,
-        cells: [code(each.name), code(each.walk), duration(each.durationMs)],
-      })),
-    },
-    totalsTable("Resource types", "count", slowest.types),
-    totalsTable("Modules", "resources", hasModules ? slowest.modules : []),
-    totalsTable("API operations", "calls", slowest.operations),
-    totalsTable("Providers", "launches", versioned),
-    {
-      title: "Retried calls",
-      columns: ["retries", "throttled", "lost"],
-      rows: retries.operations.map((each) => ({
-        cells: [code(each.name), phrase`${each.retries}`, phrase`${each.throttled}`, duration(each.lostMs)],
-      })),
-    },
-  ];
-  return tables.filter((table) => table.rows.length > 0);
+  const resources: Table = {
+    title: "Slowest resources",
+    columns: ["in", "time"],
+    rows: slowest.resources.map((each) => ({
+      span: each,
+      cells: [
+        each.oneOf ? phrase`one of ${some(each.oneOf, each.oneOf.length, 2)}` : code(each.name),
+        code(each.walk),
+        duration(each.durationMs),
+      ],
+    })),
+  };
+  const retried: Table = {
+    title: "Retried calls",
+    columns: ["retries", "throttled", "lost"],
+    rows: retries.operations.map((each) => ({
+      cells: [code(each.name), phrase`${each.retries}`, phrase`${each.throttled}`, duration(each.lostMs)],
+    })),
+  };
+  return {
+    resources,
+    types: totalsTable("Resource types", "count", slowest.types),
+    modules: totalsTable("Modules", "resources", hasModules ? slowest.modules : []),
+    operations: totalsTable("API operations", "calls", slowest.operations),
+    providers: totalsTable("Providers", "launches", versioned),
+    retries: retried,
+  };
 }
+
+export const slowestTables = (report: RunReport): Table[] =>
+  Object.values(totalsTables(report)).filter((table) => table.rows.length > 0);
 
 export const isFigures = (table: Table, column: number): boolean =>
   column > 0 && column <= table.columns.length - (table.textColumns ?? 0);

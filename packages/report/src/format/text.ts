@@ -1,6 +1,6 @@
 import { max } from "d3-array";
-import type { Finding, RunReport } from "../report-types.ts";
-import { clip, duration, percent } from "./phrase.ts";
+import type { Finding, FindingKind, RunReport } from "../report-types.ts";
+import { clip, counted, duration, percent } from "./phrase.ts";
 import {
   firstRows,
   headline,
@@ -10,73 +10,142 @@ import {
   pathTable,
   phasesOf,
   runsTable,
-  slowestTables,
+  sourceText,
+  type Table,
+  totalsTables,
   verdict,
   whatIfTable,
 } from "./tables.ts";
 import { paragraphs, Terminal, type TerminalOptions } from "./terminal.ts";
 
-// These keep a report to one screen. The other formats show more.
-const FINDINGS_SHOWN = 4;
-const RUNS_LISTED = 10;
-const PATH_ROWS = 5;
-const TABLE_ROWS = 3;
+export interface TextOptions extends TerminalOptions {
+  /** Every finding and table, and not only what fits a screen. */
+  all?: boolean;
+  /** The user asked what if, so that table is shown whatever the findings. */
+  whatIf?: boolean;
+  /** The root module, as seen from the terminal's directory. */
+  rootModule?: string;
+}
 
-function findingLines(terminal: Terminal, findings: Finding[]): string[] {
-  const { bold, green } = terminal.style;
-  if (findings.length === 0) return terminal.wrap(NO_FINDINGS);
-  // Advice is never pushed off the screen.
-  const shown = findings.filter((finding, index) => index < FINDINGS_SHOWN || finding.advice);
-  const stakeWidth = max(shown, (finding) => duration(finding.stakeMs).length) ?? 0;
-  return shown.flatMap(({ stakeMs, title, details, advice }, index) => {
-    const lead = `${index + 1}. ${duration(stakeMs).padStart(stakeWidth)}  `;
+const SCREEN_LINES = 32;
+const ONE_SCREEN = { findings: 4, runs: 10, pathRows: 5, tableRows: 3 };
+const ALL = { findings: Infinity, runs: Infinity, pathRows: 50, tableRows: 10 };
+
+type TableName = "open" | "path" | "whatIf" | keyof ReturnType<typeof totalsTables>;
+
+const TABLES_OF: Record<FindingKind, TableName[]> = {
+  crash: ["open"],
+  unfinished: ["open"],
+  interrupted: ["open"],
+  failure: [],
+  slow_resource: ["path", "resources"],
+  chain: ["path"],
+  parallelism: ["whatIf", "types"],
+  queueing: ["whatIf", "types"],
+  own_work: [],
+  retries: ["retries"],
+  provider_init: ["providers"],
+  phase: [],
+  evaluation: [],
+  depends_on: ["path"],
+  deferred_read: ["path"],
+  repeated_read: [],
+  refresh: ["types", "operations"],
+  provider_calls: ["operations"],
+  unexplained: [],
+};
+
+export function findingLines(
+  terminal: Terminal,
+  findings: Finding[],
+  leadOf: (finding: Finding, index: number) => string,
+  rootModule?: string,
+): string[] {
+  const { bold, dim, green } = terminal.style;
+  return findings.flatMap((finding, index) => {
+    const { title, details, advice, source } = finding;
+    const lead = leadOf(finding, index);
     const indent = " ".repeat(lead.length);
+    const place = source ? `  ${dim(sourceText(source, rootModule))}` : "";
     return [
-      ...terminal.wrap(bold(terminal.paint(title)), lead),
+      ...terminal.wrap(bold(terminal.paint(title)) + place, lead),
       ...(details.length > 0 ? terminal.wrap(details.map((each) => terminal.paint(each)).join(" "), indent) : []),
       ...(advice ? terminal.wrap(green(String(advice.text)), `${indent}${green("→")} `) : []),
     ];
   });
 }
 
-function wallTimeLines(terminal: Terminal, report: RunReport): string[] {
+function rankedLines(terminal: Terminal, findings: Finding[], { rootModule }: TextOptions): string[] {
+  if (findings.length === 0) return terminal.wrap(NO_FINDINGS);
+  const width = max(findings, (finding) => duration(finding.stakeMs).length) ?? 0;
+  const leadOf = ({ stakeMs }: Finding, index: number) => `${index + 1}. ${duration(stakeMs).padStart(width)}  `;
+  return findingLines(terminal, findings, leadOf, rootModule);
+}
+
+function wallTimeLines(terminal: Terminal, report: RunReport, all = false): string[] {
   // A no-break space keeps each phase on one line with its figures.
-  const parts = phasesOf(report).map(({ label, ms }) => {
-    const share = ms * 10 >= report.durationMs ? ` (${percent(ms, report.durationMs)})` : "";
-    return `${label} ${duration(ms)}${share}`.replaceAll(" ", "\u00a0");
-  });
+  const parts = phasesOf(report)
+    .filter(({ ms }) => all || ms * 200 >= report.durationMs)
+    .map(({ label, ms }) => {
+      const share = ms * 10 >= report.durationMs ? ` (${percent(ms, report.durationMs)})` : "";
+      return `${label} ${duration(ms)}${share}`.replaceAll(" ", "\u00a0");
+    });
   if (parts.length === 0) return [];
   const lines = terminal.wrap(parts.join(", "), `${terminal.style.bold("Wall time")}  `);
   return lines.map((line) => line.replaceAll("\u00a0", " "));
 }
 
-function runBlocks(terminal: Terminal, report: RunReport): string[][] {
+function tablesOf(report: RunReport, { pathRows, tableRows }: typeof ALL): Record<TableName, Table> {
+  const totals = totalsTables(report);
+  for (const table of Object.values(totals)) table.rows = table.rows.slice(0, tableRows);
+  const [open, path] = [firstRows(openTable(report), pathRows), pathTable(report, pathRows)];
+  return { open, path, whatIf: whatIfTable(report), ...totals };
+}
+
+const heightOf = (blocks: string[][]): number =>
+  blocks.reduce((lines, { length }) => lines + (length && length + 1), 0);
+
+/** `room` is how many lines are left of the screen. */
+function runBlocks(terminal: Terminal, report: RunReport, options: TextOptions, room: number): string[][] {
   const { bold, dim } = terminal.style;
-  const whatIf = whatIfTable(report);
-  const advice = report.findings.map((finding) => finding.advice?.text).join();
-  const whatIfNotes = whatIf.rows.length > 0 ? report.whatIfNotes.filter((note) => !advice.includes(note)) : [];
-  const notes = [...whatIfNotes, ...report.notes];
-  return [
-    terminal.wrap(`${bold(clip(String(verdict(report))))}  ${dim(`(${clip(String(headline(report)))})`)}`),
-    findingLines(terminal, report.findings),
-    wallTimeLines(terminal, report),
-    // The first finding has said all there is to say of a single open span.
-    report.open.length > 1 ? terminal.table(firstRows(openTable(report), PATH_ROWS)) : [],
-    ...terminal.sideBySide([
-      pathTable(report, PATH_ROWS),
-      whatIf,
-      ...slowestTables(report).map((table) => firstRows(table, TABLE_ROWS)),
-    ]),
-    notes.length > 0 ? terminal.wrap(dim(notes.join(" "))) : [],
-  ];
+  const limits = options.all ? ALL : ONE_SCREEN;
+  const tables = tablesOf(report, limits);
+  const blocksOf = (findings: Finding[], names: TableName[]): string[][] => {
+    const advice = findings.map((finding) => finding.advice?.text).join();
+    const predicts = names.includes("whatIf") && tables.whatIf.rows.length > 0;
+    const notes = [...(predicts ? report.whatIfNotes.filter((note) => !advice.includes(note)) : []), ...report.notes];
+    const hidden = report.findings.length - findings.length;
+    const more = `--all shows ${hidden > 0 ? `${counted(hidden, "more finding")} and ` : ""}every table.`;
+    if (!options.all && (hidden > 0 || report.walks.length > 0)) notes.push(more);
+    return [
+      terminal.wrap(`${bold(clip(String(verdict(report))))}  ${dim(`(${clip(String(headline(report)))})`)}`),
+      rankedLines(terminal, findings, options),
+      wallTimeLines(terminal, report, options.all),
+      ...terminal.sideBySide(names.map((name) => tables[name])),
+      notes.length > 0 ? terminal.wrap(dim(notes.join(" "))) : [],
+    ];
+  };
+  if (options.all) return blocksOf(report.findings, Object.keys(tables) as TableName[]);
+
+  const asked: TableName[] = options.whatIf ? ["whatIf"] : [];
+  const findings = report.findings.slice(0, limits.findings);
+  while (findings.length > 1 && heightOf(blocksOf(findings, asked)) > room) findings.pop();
+  const names = new Set(asked);
+  for (const name of findings.flatMap(({ kind }) => TABLES_OF[kind])) {
+    // A table of one row only repeats its finding.
+    if (tables[name].rows.length > 1 && heightOf(blocksOf(findings, [...new Set(names).add(name)])) <= room)
+      names.add(name);
+  }
+  return blocksOf(findings, [...names]);
 }
 
 /** One run in full. Where there are several, a line for each comes first. */
-export function renderText(reports: RunReport[], options: TerminalOptions): string {
+export function renderText(reports: RunReport[], options: TextOptions): string {
   const terminal = new Terminal(options);
   const report = mostTelling(reports);
   if (!report) return "";
-  if (reports.length === 1) return paragraphs(runBlocks(terminal, report));
+  if (reports.length === 1) return paragraphs(runBlocks(terminal, report, options, SCREEN_LINES));
   const choice = terminal.style.dim(`Run ${report.number} follows. Choose another with --run.`);
-  return paragraphs([[...terminal.table(runsTable(reports, RUNS_LISTED)), choice], ...runBlocks(terminal, report)]);
+  const list = [...terminal.table(runsTable(reports, (options.all ? ALL : ONE_SCREEN).runs)), choice];
+  return paragraphs([list, ...runBlocks(terminal, report, options, SCREEN_LINES - list.length / 2)]);
 }

@@ -1,4 +1,4 @@
-import type { Phase } from "../report-types.ts";
+import type { Part, Phase } from "../report-types.ts";
 import { lengthOf, toMs } from "../run/intervals.ts";
 import type { RunTree, Walk } from "../run/run-tree.ts";
 import type { TreeSpan } from "../run/span-tree.ts";
@@ -16,6 +16,7 @@ export interface Measures {
   awaited: Map<TreeSpan, TreeSpan | undefined>;
   critical: Set<TreeSpan>;
   wallTimeMs: Record<Phase, number>;
+  partsMs: Record<Part, number>;
   losses: Loss[];
   /** By vertex, the time lost to throttled attempts and the pauses after them. */
   throttledUs: Map<TreeSpan, number>;
@@ -34,7 +35,7 @@ export function measure(run: RunTree): Measures {
     paths,
     awaited: new Map(traced.flatMap(({ awaited }) => awaited)),
     critical,
-    wallTimeMs: splitWallTime(run, critical),
+    ...splitWallTime(run, critical),
     losses,
     throttledUs: lostByOwner(losses.filter((loss) => loss.throttled)),
     open: findOpen(run),

@@ -5,24 +5,42 @@ import { placeOf, type RunTree } from "../run/run-tree.ts";
 import {
   addressOf,
   descendants,
+  isResource,
   isUnfinished,
   kindOf,
   listOf,
   numberOf,
   outcomeOf,
   type TreeSpan,
+  textOf,
 } from "../run/span-tree.ts";
 
-export const isCall = (span: TreeSpan): boolean => span.type === "http" || span.type === "rpc";
+const isCall = (span: TreeSpan): boolean => span.type === "http" || span.type === "rpc";
 
-/** What was being worked on when the log ended, longest first. A vertex that only waited for others is left out. */
+/** An attempt that got no answer is over once another follows it. */
+function isGivenUp(call: TreeSpan, lastOfName: Map<string, TreeSpan>): boolean {
+  const last = lastOfName.get(call.name);
+  return call.type === "http" && last !== undefined && last !== call && last.startUs >= call.endUs;
+}
+
+/** What was being worked on when the log ended, longest first. What only waited for others is left out. */
 export function findOpen(run: RunTree): TreeSpan[] {
+  const lastOfName = new Map(run.spans.filter(isCall).map((call) => [call.name, call]));
+  const succeeded = textOf(run.span, "terraform.result") === "success";
   const open = run.spans.filter((span) => {
-    if (!isUnfinished(span)) return false;
-    if (span.type === "vertex") return !span.children.some((child) => child.type === "vertex") && lengthOf(span) > 0;
-    return span.type !== "walk" && (span.parent?.type === "run" || (span.parent?.type === "walk" && !isCall(span)));
+    if (!isUnfinished(span) || span.type === "walk") return false;
+    if (span.children.some(({ type }) => type === "vertex" || type === "walk")) return false;
+    if (span.type === "vertex") return lengthOf(span) > 0 || isResource(span);
+    if (isCall(span) && (succeeded || isGivenUp(span, lastOfName))) return false;
+    // A call in a walk is some open resource's, if the log names any.
+    const inWalk = span.parent?.type === "walk" && (!isCall(span) || !run.traced);
+    return span.parent?.type === "run" || inWalk;
   });
-  return sort(open, (span) => -lengthOf(span));
+  const named = open.some(isResource);
+  return sort(
+    open.filter((span) => !named || !isCall(span)),
+    (span) => -lengthOf(span),
+  );
 }
 
 /** The resources that were skipped, or never begun, because of this vertex. */
@@ -38,7 +56,7 @@ function blockedBy(run: RunTree, span: TreeSpan): Pick<OpenItem, "blocked" | "bl
 }
 
 export function describeOpen(run: RunTree, span: TreeSpan): OpenItem {
-  const call = greatest(descendants(span).filter(isCall), (each) => each.startUs);
+  const call = greatest(descendants(span).filter(isCall).toReversed(), (each) => each.startUs);
   const lastCall = call && {
     ...placeOf(run, call),
     open: isUnfinished(call),

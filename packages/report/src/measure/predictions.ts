@@ -2,7 +2,7 @@ import { sum } from "d3-array";
 import type { RunReport, WhatIf } from "../report-types.ts";
 import { lengthOf, toMs } from "../run/intervals.ts";
 import type { RunTree } from "../run/run-tree.ts";
-import { isUnfinished, outcomeOf } from "../run/span-tree.ts";
+import { isUnfinished, outcomeOf, textOf } from "../run/span-tree.ts";
 import type { Schedule } from "../schedule/schedule.ts";
 import { floorUs, predictUs } from "../schedule/what-if.ts";
 import type { Measures } from "./measures.ts";
@@ -22,7 +22,8 @@ export const predict = (run: RunTree, parallelism: number): WhatIf => ({
 
 export const floorOf = (run: RunTree): RunReport["floor"] => withWalkLengths(run, floorUs);
 
-export const canReplay = (run: RunTree): boolean => run.walks.some((walk) => walk.schedule.tasks.length > 0);
+export const canReplay = (run: RunTree): boolean =>
+  textOf(run.span, "terraform.command") !== "init" && run.walks.some((walk) => walk.schedule.tasks.length > 0);
 
 export const lacksEdges = (run: RunTree): boolean =>
   run.walks.some((walk) => walk.schedule.orderInferred && walk.resources.length > 1);

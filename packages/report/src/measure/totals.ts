@@ -2,7 +2,7 @@ import { max, rollup, rollups, sort, sum } from "d3-array";
 import type { ProviderTotal, RunReport, Total } from "../report-types.ts";
 import { lengthOf, toMs } from "../run/intervals.ts";
 import { placeOf, type RunTree } from "../run/run-tree.ts";
-import { addressOf, type TreeSpan, textOf } from "../run/span-tree.ts";
+import { addressOf, oneOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 
 export const SLOWEST_KEPT = 20;
 
@@ -53,6 +53,7 @@ export function findSlowest(run: RunTree): RunReport["slowest"] {
         ...placeOf(run, span),
         walk: walkOf.get(span) as string,
         action: textOf(span, "terraform.action"),
+        oneOf: oneOf(span),
         durationMs: toMs(lengthOf(span)),
       })),
     types: totalBy(resources, typeOf, countAddresses).slice(0, SLOWEST_KEPT),

@@ -1,64 +1,139 @@
-import { changesResources } from "@tfwalk/model";
+import { changesResources, type Step } from "@tfwalk/model";
 import { min } from "d3-array";
-import type { Phase } from "../report-types.ts";
+import type { Part, Phase } from "../report-types.ts";
 import { coveredUs, type Interval, subtract, toMs } from "../run/intervals.ts";
 import type { RunTree, Walk } from "../run/run-tree.ts";
-import { stepOf, type TreeSpan } from "../run/span-tree.ts";
+import { isResource, kindOf, stepOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 
-/** The part of provider init that held the run up: on a critical path, or while no resource was being worked on. */
-export function blockingInit(run: RunTree, critical: ReadonlySet<TreeSpan | undefined>): Interval[] {
-  const inits = run.spans.filter((span) => span.type === "provider_init");
-  const resources = run.walks.flatMap((walk) => walk.resources);
-  return [...inits.filter((init) => critical.has(init.parent)), ...subtract(inits, resources)];
-}
-
-const readsOnly = (walk: Walk): boolean => /^(refresh|plan|plandestroy|import)$/.test(walk.name);
-
-/** Gives each millisecond of the run to one phase. */
-export function splitWallTime(run: RunTree, critical: ReadonlySet<TreeSpan>): Record<Phase, number> {
-  const steps = (...kinds: string[]) => run.spans.filter((span) => kinds.includes(stepOf(span) ?? ""));
-  const walks = (wanted: (walk: Walk) => boolean) => run.walks.filter(wanted).map((walk) => walk.span);
-  const validating = walks((walk) => walk.name === "validate");
-  const [reading, changing] = [walks(readsOnly), walks((walk) => changesResources(walk.name))];
-  const firstWorkUs = min([...validating, ...reading, ...changing], (walk) => walk.startUs) ?? run.span.endUs;
-
-  // Where two overlap, the first has the time.
-  const claims: [Phase, Interval[]][] = [
-    ["approval", steps("approval")],
-    ["stateLock", steps("state_lock")],
-    ["providerInit", blockingInit(run, critical)],
-    ["install", steps("module_install", "provider_install")],
-    ["graphBuild", steps("graph_build")],
-    ["stateRead", steps("state_read")],
-    ["changes", changing],
-    ["refresh", reading],
-    ["validate", validating],
-    ["startup", [{ startUs: run.span.startUs, endUs: firstWorkUs }]],
-    ["other", [run.span]],
-  ];
-  const phases = Object.fromEntries(PHASES.map((phase) => [phase, 0])) as Record<Phase, number>;
-  let unclaimed: Interval[] = [run.span];
-  for (const [phase, intervals] of claims) {
-    const rest = subtract(unclaimed, intervals);
-    // Rounding what is left, rather than each share, makes the shares add up exactly.
-    phases[phase] = toMs(coveredUs(unclaimed)) - toMs(coveredUs(rest));
-    unclaimed = rest;
-  }
-  return phases;
-}
-
-export const PHASE_LABELS: Record<Phase, string> = {
+export const PART_LABELS: Record<Part, string> = {
   startup: "start-up",
+  variablePrompt: "waiting for a variable",
   install: "installing",
   stateLock: "state lock",
   stateRead: "reading state",
   graphBuild: "graph building",
   providerInit: "provider init",
   validate: "validation",
+  evaluation: "evaluating expressions",
   refresh: "refresh and plan",
+  planRender: "printing the plan",
   approval: "waiting for approval",
   changes: "changes",
+  providerCalls: "provider calls",
+  stateSave: "saving state",
+  stateUnlock: "unlocking state",
   other: "between walks",
 };
 
-export const PHASES = Object.keys(PHASE_LABELS) as Phase[];
+export const PARTS = Object.keys(PART_LABELS) as Part[];
+
+/** The parts that are no phase. Their time stays in the phase around them. */
+const FINER: Record<Exclude<Part, Phase>, true> = {
+  variablePrompt: true,
+  evaluation: true,
+  planRender: true,
+  providerCalls: true,
+  stateSave: true,
+  stateUnlock: true,
+};
+const isPhase = (part: Part): part is Phase => !(part in FINER);
+
+/** A step with no part is inside a resource's work, or holds walks. */
+const PART_OF_STEP: Record<Step, Part | undefined> = {
+  graph_build: "graphBuild",
+  state_lock: "stateLock",
+  state_read: "stateRead",
+  state_save: "stateSave",
+  state_unlock: "stateUnlock",
+  approval: "approval",
+  variable_prompt: "variablePrompt",
+  plan_render: "planRender",
+  module_install: "install",
+  provider_install: "install",
+  test_run: undefined,
+  provisioner: undefined,
+  eval: undefined,
+};
+
+/** The part of provider init that held the run up: on a critical path, or while no resource was being worked on. */
+function blockingInit(run: RunTree, critical: ReadonlySet<TreeSpan | undefined>): Interval[] {
+  const inits = run.spans.filter((span) => span.type === "provider_init");
+  const resources = run.walks.flatMap((walk) => walk.resources);
+  return [...inits.filter((init) => critical.has(init.parent)), ...subtract(inits, resources)];
+}
+
+/** A request of Terraform's own, outside any step. */
+export const isCoreCall = (run: RunTree, span: TreeSpan): boolean =>
+  span.type === "http" && span.parent === run.span && !textOf(span, "terraform.provider");
+
+/** A backend's requests are marked so, or are named for an SDK's operation. */
+export const isRegistryCall = (run: RunTree, span: TreeSpan): boolean =>
+  isCoreCall(run, span) &&
+  ["init", "get", "providers"].includes(textOf(run.span, "terraform.command")?.split(" ")[0] ?? "init") &&
+  !textOf(span, "terraform.backend") &&
+  span.name.startsWith(`${textOf(span, "http.request.method")} `);
+
+/** A provider's call that the log ties to no resource. */
+export const isLooseCall = (span: TreeSpan): boolean =>
+  (span.type === "rpc" || (span.type === "http" && textOf(span, "terraform.provider") !== undefined)) &&
+  (span.parent?.type === "walk" || span.parent?.type === "run");
+
+export const readsOnly = (walk: Walk): boolean => /^(refresh|plan|plandestroy|import)$/.test(walk.name);
+
+/** Where two overlap, the first has the time. */
+function claimsOf(run: RunTree, critical: ReadonlySet<TreeSpan>): [Part, Interval[]][] {
+  const allSteps = run.spans.filter((span) => span.type === "step");
+  const steps = (part: Part): [Part, TreeSpan[]] => [
+    part,
+    allSteps.filter((span) => PART_OF_STEP[stepOf(span) ?? "eval"] === part),
+  ];
+  const walks = (wanted: (walk: Walk) => boolean) => run.walks.filter(wanted).map((walk) => walk.span);
+  const validating = walks((walk) => walk.name === "validate");
+  const [reading, changing] = [walks(readsOnly), walks((walk) => changesResources(walk.name))];
+  const firstWorkUs = min([...validating, ...reading, ...changing], (walk) => walk.startUs) ?? run.span.endUs;
+  return [
+    steps("approval"),
+    steps("variablePrompt"),
+    steps("stateLock"),
+    ["providerInit", blockingInit(run, critical)],
+    ["install", [...steps("install")[1], ...run.spans.filter((span) => isRegistryCall(run, span))]],
+    steps("graphBuild"),
+    steps("stateRead"),
+    // A save holds nothing up while the critical path is at work.
+    ["stateSave", subtract(steps("stateSave")[1], [...critical].filter(isResource))],
+    steps("stateUnlock"),
+    steps("planRender"),
+    ["evaluation", [...critical].filter((span) => kindOf(span) === "other")],
+    ["changes", changing],
+    ["refresh", reading],
+    ["validate", validating],
+    ["providerCalls", run.span.children.filter(isLooseCall)],
+    ["startup", [{ startUs: run.span.startUs, endUs: firstWorkUs }]],
+    ["other", [run.span]],
+  ];
+}
+
+function divide<Key extends Part>(whole: Interval, keys: Key[], claims: [Key, Interval[]][]): Record<Key, number> {
+  const shares = Object.fromEntries(keys.map((key) => [key, 0])) as Record<Key, number>;
+  let unclaimed = [whole];
+  for (const [key, intervals] of claims) {
+    const rest = subtract(unclaimed, intervals);
+    // Rounding what is left, rather than each share, makes the shares add up exactly.
+    shares[key] += toMs(coveredUs(unclaimed)) - toMs(coveredUs(rest));
+    unclaimed = rest;
+  }
+  return shares;
+}
+
+/** Gives each millisecond of the run to one phase, and to one of the finer parts. */
+export function splitWallTime(run: RunTree, critical: ReadonlySet<TreeSpan>) {
+  const claims = claimsOf(run, critical);
+  const ofPhases = claims.flatMap(([part, intervals]): [Phase, Interval[]][] => {
+    if (part === "variablePrompt") return [["approval", intervals]];
+    return isPhase(part) ? [[part, intervals]] : [];
+  });
+  return {
+    wallTimeMs: divide(run.span, PARTS.filter(isPhase), ofPhases),
+    partsMs: divide(run.span, PARTS, claims),
+  };
+}

@@ -3,7 +3,7 @@ import { type RunTree, treeOf } from "./run-tree.ts";
 import { linkSpans } from "./span-tree.ts";
 
 /** An apply of 3,000 resources has about 50,000. */
-export const MAX_SPANS = 1_000_000;
+const MAX_SPANS = 1_000_000;
 
 export interface CollectOptions {
   maxSpans?: number;

@@ -2,7 +2,7 @@ import type { Step } from "@tfwalk/model";
 import type { SpanPlace } from "../report-types.ts";
 import { buildSchedule, type Schedule } from "../schedule/schedule.ts";
 import { toMs } from "./intervals.ts";
-import { addressOf, descendants, isResource, numberOf, stepOf, type TreeSpan, textOf } from "./span-tree.ts";
+import { addressOf, descendants, isResource, numberOf, ownerOf, stepOf, type TreeSpan, textOf } from "./span-tree.ts";
 
 export const DEFAULT_PARALLELISM = 10;
 
@@ -65,3 +65,10 @@ export const placeOf = (run: RunTree, span: TreeSpan): SpanPlace => ({
   line: span.line,
   startMs: toMs(span.startUs - run.span.startUs),
 });
+
+/** The lines at which the provider and API calls of some vertices begin. */
+export const callLinesOf = (run: RunTree, isWanted: (address: string) => boolean): number[] =>
+  run.spans.flatMap((span) => {
+    const owner = (span.type === "rpc" || span.type === "http") && ownerOf(span);
+    return owner && isWanted(addressOf(owner)) ? span.line : [];
+  });

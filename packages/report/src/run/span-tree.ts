@@ -14,7 +14,7 @@ export interface TreeSpan
 
 // A saved trace can hold anything. Every format is made from the tree, so its text is made harmless here, once.
 const UNPRINTABLE = /[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu;
-const printable = (text: string): string => stripVTControlCharacters(text).replace(UNPRINTABLE, " ");
+export const printable = (text: string): string => stripVTControlCharacters(text).replace(UNPRINTABLE, " ");
 
 function printableAttributes(attributes: Attributes): Attributes {
   const entries = Object.entries(attributes).map(([key, value]) => {
@@ -93,6 +93,13 @@ export const stepOf = (span: TreeSpan) => textOf(span, "terraform.step");
 export const outcomeOf = (span: TreeSpan) => textOf(span, "terraform.outcome");
 export const addressOf = (span: TreeSpan): string => textOf(span, "terraform.address") ?? span.name;
 export const nameOf = (span: TreeSpan): ParsedName => parseName(span.name);
+
+/** The resources, itself among them, of which the log cannot tell which took this span's time. */
+export function oneOf(span: TreeSpan): string[] | undefined {
+  const addresses = [...new Set([addressOf(span), ...listOf(span, "terraform.one_of")])];
+  return addresses.length > 1 ? addresses : undefined;
+}
+
 export const isUnfinished = (span: TreeSpan): boolean => outcomeOf(span) === "unfinished";
 export const isInferred = (span: TreeSpan): boolean => span.attributes["terraform.inferred"] === true;
 
@@ -101,6 +108,10 @@ export const isResource = (span: TreeSpan): boolean => kindOf(span) === "resourc
 
 export const isWorker = (span: TreeSpan): boolean =>
   isResource(span) || (kindOf(span) === "provider" && outcomeOf(span) !== "skipped");
+
+/** Old versions bracket a resource's provisioners together, as one eval node. */
+export const isProvisioning = (span: TreeSpan): boolean =>
+  stepOf(span) === "provisioner" || span.name === "EvalApplyProvisioners";
 
 /** A vertex that a critical path can stop at. */
 export const isPathStep = (span: TreeSpan, coarse: boolean): boolean => pathVertexOf(span, coarse).isStep;

@@ -24,8 +24,10 @@ export function terminalOptions(): TerminalOptions {
 export const asJson = (value: unknown): string => `${JSON.stringify(value, undefined, 2)}\n`;
 
 /** A reader that leaves early, as `head` does, is no failure. */
-export async function print(text: string): Promise<void> {
-  await pipeline([text], process.stdout, { end: false }).catch((error: NodeJS.ErrnoException) => {
-    if (error.code !== "EPIPE") throw error;
-  });
+export async function print(text: string | AsyncIterable<string>): Promise<void> {
+  await pipeline(typeof text === "string" ? [text] : text, process.stdout, { end: false }).catch(
+    (error: NodeJS.ErrnoException) => {
+      if (error.code !== "EPIPE") throw error;
+    },
+  );
 }

@@ -13,6 +13,12 @@ export interface ReportFlags extends FormatFlags, ReaderSettings, StateFlag {
   html?: string;
   parallelism?: number[];
   run?: number;
+  all?: boolean;
+  chdir?: string;
+  annotations?: "github" | "gitlab";
+  lines?: string;
+  instant?: string[];
+  independent?: { waiter: string; awaited: string }[];
 }
 
 const MAX_SETTINGS = 50;
@@ -31,6 +37,16 @@ function runNumber(text: string): number {
   return Number(text);
 }
 
+const addresses = (text: string, earlier: string[] = []): string[] => [...earlier, text.trim()];
+
+function dependencies(text: string, earlier: ReportFlags["independent"] = []): ReportFlags["independent"] {
+  const [waiter, awaited, ...rest] = text.split(",").map((address) => address.trim());
+  if (!waiter || !awaited || rest.length > 0) {
+    throw new InvalidArgumentError("Expected what waits and what it waits for, such as module.app,module.network.");
+  }
+  return [...earlier, { waiter, awaited }];
+}
+
 export const addFormatFlags = (command: Command): Command =>
   command
     .addOption(flag("--json", "print JSON").conflicts("markdown"))
@@ -43,6 +59,27 @@ export function addReportCommand(program: Command): void {
     .argument("[file]", "a log or a saved trace: plain, gzip, or - for standard input (default: the latest run)")
     .addOption(flag("--html <file>", "also write a page that works offline, with a waterfall"))
     .addOption(flag("--parallelism <list>", "predict the run at these settings, such as 4,10,30").argParser(settings))
+    .addOption(
+      flag("--instant <address>", "predict the run if this took no time; can be repeated").argParser(addresses),
+    )
+    .addOption(
+      flag("--independent <a,b>", "predict the run if a did not wait for b; can be repeated").argParser(dependencies),
+    )
+    .addOption(flag("--all", "print every finding and table, not only what fits a screen"))
+    .addOption(flag("--chdir <directory>", "the root module, for the lines of findings (default: this directory)"))
+    .addOption(
+      flag("--annotations <forge>", "print the findings for the lines of a pull request")
+        .choices(["github", "gitlab"])
+        .conflicts(["json", "markdown"]),
+    )
+    .addOption(
+      flag("--lines <address>", "print one resource's own lines of a log, with any secrets in clear").conflicts([
+        "json",
+        "markdown",
+        "html",
+        "annotations",
+      ]),
+    )
     .addOption(flag("--run <number>", "of a file with several runs, report only this one").argParser(runNumber));
   for (const addFlags of [addFormatFlags, addStateFlag, addReaderFlags]) addFlags(command);
   command.action(async (file: string | undefined, flags: ReportFlags) => {

@@ -1,0 +1,70 @@
+// What makes a graph large.
+import { moduleOf, type Role } from "@tfwalk/tflog/names";
+import { greatest, groups, rollups, sort } from "d3-array";
+import { code, counted, joined, type Phrase, phrase } from "../format/phrase.ts";
+import { nameOf, type TreeSpan } from "../run/span-tree.ts";
+
+/** A graph of fewer vertices is not slow for its size. */
+export const LARGE_GRAPH = 500;
+const MODULES_SHOWN = 3;
+
+const NOUNS: Partial<Record<Role, string>> = { variable: "variable", local: "local", output: "output" };
+
+/** The call in the root module that a vertex is under. */
+function topCallOf(span: TreeSpan): string | undefined {
+  const { block } = nameOf(span);
+  let call = moduleOf(`${block}.`);
+  for (let above = call; above; above = moduleOf(above)) call = above;
+  return call;
+}
+
+export interface GraphSize {
+  details: Phrase[];
+  /** The module call that has a fifth of the vertices or more. */
+  largest?: string;
+  /** The singular name of what most of them are. */
+  commonest?: string;
+}
+
+export function describeSize(vertices: TreeSpan[]): GraphSize {
+  const calls = sort(
+    groups(vertices, topCallOf).flatMap(([call, members]) => (call ? { call, members } : [])),
+    ({ members }) => -members.length,
+  );
+  const heavy = calls.filter(({ members }) => members.length >= vertices.length / 5).slice(0, MODULES_SHOWN);
+  const shares = heavy.map(({ call, members }) => {
+    const instances = new Set(members.flatMap((span) => moduleOf(nameOf(span).address) ?? [])).size;
+    const isRepeated = members.some((span) => moduleOf(nameOf(span).address) !== moduleOf(nameOf(span).block));
+    const unkeyed = new Set(members.flatMap((span) => moduleOf(nameOf(span).block) ?? [])).size;
+    const over = isRepeated ? `, over ${counted(instances - unkeyed, "module instance")}` : "";
+    return phrase`${code(call)} has ${members.length} of them${over}`;
+  });
+  const details: Phrase[] = [];
+  const [first] = calls;
+  if (shares.length > 0) details.push(phrase`${joined(shares, "; ")}.`);
+  else if (first && calls.length > MODULES_SHOWN) {
+    details.push(
+      phrase`They are spread over ${counted(calls.length, "module")}; the largest, ${code(first.call)}, has ${first.members.length}.`,
+    );
+  }
+  const nounOf = (span: TreeSpan) => {
+    const { role, resourceType } = nameOf(span);
+    return role ? NOUNS[role] : resourceType && "resource";
+  };
+  const [noun, count = 0] =
+    greatest(
+      rollups(vertices, (each) => each.length, nounOf),
+      ([, each]) => each,
+    ) ?? [];
+  const commonest = noun && count >= vertices.length / 3 ? noun : undefined;
+  if (commonest) details.push(phrase`${count} are for ${commonest}s.`);
+  return { details, largest: heavy[0]?.call, commonest };
+}
+
+export function adviseOnSize({ largest, commonest }: GraphSize, saving: string): Phrase {
+  const split = largest
+    ? phrase`${code(largest)}, or some of its instances, to a state of its own`
+    : phrase`part of the configuration to a state of its own`;
+  if (commonest !== "variable" && commonest !== "output") return phrase`Move ${split} to save ${saving}.`;
+  return phrase`Each ${commonest} is a vertex, so pass one object between modules in place of many ${commonest}s, or move ${split}. That saves ${saving}.`;
+}
