@@ -1,10 +1,12 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import path from "node:path";
+import { createSender, otlpTarget } from "@tfwalk/otlp";
 import { execa } from "execa";
 import getPort from "get-port";
 import { split } from "shlex";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { batchOf, span as sampleSpan } from "../packages/otlp/test/sample.ts";
 import { startFakeBackend } from "./support/fake-backend.ts";
 import { startJaeger } from "./support/jaeger.ts";
 import { describeWith, program } from "./support/programs.ts";
@@ -81,6 +83,17 @@ describeWith(["jaeger"], "Jaeger", () => {
       const trace = await expectWholeTree(spans);
       expect(Object.values(trace.processes).map((process) => process.serviceName)).toEqual(["estate"]);
     });
+  });
+
+  it.each([
+    ["http/protobuf", { traceId: "abcd" }, "refused", /^HTTP 400: \w.*length/i],
+    ["http/json", { traceId: "abcd" }, "refused", /^HTTP 400: \w.*length/i],
+    ["grpc", { name: "x".repeat(5 * 2 ** 20) }, "too_large", /RESOURCE_EXHAUSTED.*larger than max/],
+  ])("says over %s why it refuses a span", async (protocol, fields, status, reason) => {
+    const url = protocol === "grpc" ? jaeger.grpcUrl : jaeger.httpUrl;
+    const sender = createSender(otlpTarget(url, { OTEL_EXPORTER_OTLP_PROTOCOL: protocol }));
+    const outcome = await sender.send([batchOf([sampleSpan(2, fields)])]);
+    expect(outcome).toEqual({ status, reason: expect.stringMatching(reason) });
   });
 
   it("keeps one copy of a log that is sent twice, and then again from its saved trace", async () => {

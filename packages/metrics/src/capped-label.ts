@@ -1,7 +1,7 @@
 const MAX_LABEL_LENGTH = 100;
 
 /** Passes the first `limit` different values that it is given, and turns every later one into `other`. */
-export function cappedLabel(limit: number): (value: unknown) => string {
+function cappedLabel(limit: number): (value: unknown) => string {
   const known = new Set<string>();
   return (value) => {
     if (typeof value !== "string" || value === "") return "unknown";

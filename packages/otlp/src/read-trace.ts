@@ -1,6 +1,6 @@
 import type { SpanBatch } from "@tfwalk/model";
 
-export const MAX_REQUEST_CHARACTERS = 32 * 1024 * 1024;
+const MAX_REQUEST_CHARACTERS = 32 * 1024 * 1024;
 
 /** PowerShell's `>` saves as UTF-16. */
 function decoderFor(head: Uint8Array): InstanceType<typeof TextDecoder> {

@@ -1,5 +1,5 @@
 export const traceId = "0af7651916cd43dd8448eb211c80319c";
-export const idOf = (number) => number.toString(16).padStart(16, "0");
+const idOf = (number) => number.toString(16).padStart(16, "0");
 
 export const span = (number, fields = {}) => ({
   traceId,
