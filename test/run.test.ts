@@ -1,9 +1,13 @@
+import { EventEmitter, once } from "node:events";
 import { mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { stripVTControlCharacters } from "node:util";
 import { execa } from "execa";
 import { expect, it, onTestFinished } from "vitest";
 import { startAwsStandIn } from "../examples/estate/aws-stand-in.mjs";
-import { describeWith, program } from "./support/programs.ts";
+import { describeWith, itWith, program } from "./support/programs.ts";
+import { startReceiver } from "./support/receiver.ts";
 import { runsOf } from "./support/spans.ts";
 import {
   initialisedConfiguration,
@@ -13,7 +17,7 @@ import {
   tfwalk,
   writeFiles,
 } from "./support/workspace.ts";
-import { configuration, onTerminal, QUICK_APPLY, readIn, shows, tracedIn, wrap } from "./support/wrapping.ts";
+import { configuration, onTerminal, QUICK_APPLY, readIn, shows, tracedIn, waitFor, wrap } from "./support/wrapping.ts";
 
 const changesOf = (spans) => {
   const walk = spans.find((span) => span.attributes["terraform.walk"] === "apply");
@@ -131,6 +135,30 @@ describeWith(["terraform", "script"], "on a terminal", () => {
     expect(stdout).toContain("\x1b[32m");
     expect(stdout).toMatch(/Apply complete!.*tfwalk: terraform apply: success/s);
     expect(tracedIn(cwd).filter((span) => span.attributes["terraform.step"] === "approval")).toHaveLength(1);
+  });
+
+  itWith(["providers"], "a line of tfwalk's waits until the question is answered", async () => {
+    const cwd = await initialisedConfiguration({
+      "main.tf": `${requiredProviders("time")}resource "time_static" "a" {}`,
+    });
+    // It answers only once the question is on the screen, with a refusal that tfwalk warns of.
+    const screen = new EventEmitter();
+    const asked = once(screen, "asked");
+    const webhook = await startReceiver(async (response) => {
+      await asked;
+      response.writeHead(400).end();
+    });
+    const flags = ["--slow-provider-init", "1ms", "--alert-webhook", webhook.url];
+    const session = onTerminal(cwd, ["run", ...flags, "--", program("terraform"), "apply"]);
+    await shows(session.stdout, "Enter a value");
+    screen.emit("asked");
+    await waitFor(() => webhook.requests.length > 0);
+    // Only waiting can show that nothing is written.
+    await sleep(1500);
+    session.stdin.write("yes\n");
+    const { exitCode, stdout } = await session;
+    expect([exitCode, stripVTControlCharacters(stdout).match(/Enter a value.*/)[0]]).toEqual([0, "Enter a value: yes"]);
+    expect(stdout).toMatch(/Enter a value.*alert webhook/s);
   });
 });
 
