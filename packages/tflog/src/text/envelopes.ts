@@ -1,4 +1,5 @@
 // Programs that do more to a line than put a prefix before it. Each is undone into `[NAME] LINE`.
+import { LIMITS } from "../limits.ts";
 import { endOfGoString, unescapeGo } from "./go-string.ts";
 import { withoutColour } from "./lines.ts";
 import { blankStamp, readStamp } from "./stamp.ts";
@@ -43,9 +44,40 @@ function linesOf(message: string, name: unknown): Opened {
 
 /** Docker's json-file driver, CloudWatch, Loki, journald's JSON, and Terragrunt's. */
 function openJson(line: string): Opened | undefined {
-  const object = line.includes('"@level"') && line.startsWith('{"@') ? undefined : parseObject(line);
-  const message = object && MESSAGE_KEYS.map((key) => object[key]).find((value) => typeof value === "string");
-  return typeof message === "string" ? linesOf(message, object?.["working-dir"]) : undefined;
+  const object = line.startsWith('{"@level"') || line.startsWith('{"@caller"') ? undefined : parseObject(line);
+  // A record to which a shipper has added a `message` of its own is still a record.
+  if (!object || (typeof object["@message"] === "string" && "@level" in object)) return undefined;
+  const values = MESSAGE_KEYS.map((key) => object[key]);
+  const message = values.find((value) => typeof value === "string");
+  if (typeof message === "string") return linesOf(message, object["working-dir"]);
+  // A shipper that parses JSON keeps the record as an object.
+  const record = Object.values(object).find((value) => typeof value === "object" && value && "@message" in value);
+  return record ? { lines: [JSON.stringify(record, withoutDepth)] } : undefined;
+}
+
+/** A record's own fields are flat, and a deep one would overflow the stack. */
+const withoutDepth = (key: string, value: unknown): unknown => (key && typeof value === "object" ? undefined : value);
+
+/** The lines so far of an object that is spread over several. They are raw, so no snapshot has them. */
+const spread = new WeakMap<Envelopes, { text: string; closing: string }>();
+
+/** As `jq` writes an object, unless it is told otherwise. */
+function openSpreadJson(line: string, envelopes: Envelopes): Opened | undefined {
+  const held = spread.get(envelopes);
+  if (!held) {
+    if (line.length > 16 || line.trim() !== "{") return undefined;
+    spread.set(envelopes, { text: "{", closing: line.replace("{", "}") });
+    return { lines: [] };
+  }
+  const closes = line === held.closing || line === `${held.closing},`;
+  if (!closes && /^\s/.test(line) && held.text.length < LIMITS.lineLength) {
+    held.text += line.trimStart();
+    return { lines: [] };
+  }
+  spread.delete(envelopes);
+  if (!closes) return openSpreadJson(line, envelopes);
+  const whole = `${held.text}}`;
+  return openJson(whole) ?? { lines: [whole] };
 }
 
 function openLogfmt(line: string): Opened | undefined {
@@ -62,7 +94,11 @@ function openTerragrunt(line: string, envelopes: Envelopes): Opened | undefined 
   if (!match) return undefined;
   const [whole, time, level, unit, isRecord] = match;
   const [prefix, message] = [unit ? `[${unit}] ` : "", line.slice(match.index + whole.length)];
-  if (!isRecord) return readStamp(message, 0, blankStamp()) ? undefined : { lines: [prefix + message] };
+  // A record that reached Terragrunt in two pieces keeps its own stamp, which may be years from those rebuilt here.
+  const ownStamp = blankStamp();
+  const isStamped = !isRecord && readStamp(message, 0, ownStamp);
+  if (!isRecord && !isStamped) return { lines: [prefix + message] };
+  if (isStamped && envelopes.lastMs === undefined) return undefined;
 
   const date = /20\d\d-\d\d-\d\d/.exec(opening.slice(0, match.index + 16))?.[0] ?? "2000-01-01";
   let ms = Date.parse(`${date}T${time}Z`);
@@ -70,11 +106,14 @@ function openTerragrunt(line: string, envelopes: Envelopes): Opened | undefined 
   // Of the days that it could be, take the one nearest to the record before.
   ms += Math.round(((envelopes.lastMs ?? ms) - ms) / DAY_MS) * DAY_MS;
   envelopes.lastMs = ms;
-  return { lines: [`${prefix}${new Date(ms).toISOString()} [${level?.toUpperCase()}] ${message}`], restamped: true };
+  const rest = isStamped ? message.slice(ownStamp.end) : ` [${level?.toUpperCase()}] ${message}`;
+  return { lines: [`${prefix}${new Date(ms).toISOString()}${rest}`], restamped: true };
 }
 
 export function openEnvelope(line: string, envelopes: Envelopes): Opened | undefined {
-  if (line.startsWith('{"')) return openJson(line);
+  const gathered = openSpreadJson(line, envelopes);
+  if (gathered) return gathered;
+  if (/^\{ {0,8}"/.test(line)) return openJson(line);
   if (!line.includes(":")) return undefined;
   return (
     (envelopes.inUse || line.includes("TF_LOG: ") ? openTerragrunt(line, envelopes) : undefined) ?? openLogfmt(line)

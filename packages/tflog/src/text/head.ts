@@ -39,22 +39,35 @@ export function readHead(text: string, at: number, end: number, into: Head): boo
 
 const probe = blankHead();
 
+const RECORD_KEYS = ["level", "message", "timestamp"].map((key) => new RegExp(`"@${key}" {0,8}:`));
+const AS_WRITTEN = /\{"@(?:level|caller)":/;
+
+/** Whether JSON text has a record's own members, in any order and beside any others. In a string they are escaped. */
+export const hasRecordKeys = (json: string): boolean => RECORD_KEYS.every((key) => key.test(json));
+
 /** Whether the message is itself a record, as when a CI system puts its own stamp and level before each line. */
 export function wrapsRecord(text: string, head: Head, end: number): boolean {
   const first = text.charCodeAt(head.messageAt);
-  if (first === BRACE) return text.startsWith('{"@', head.messageAt);
+  if (first === BRACE) return text.startsWith('{"@', head.messageAt) || hasRecordKeys(text.slice(head.messageAt, end));
   return first === DIGIT_TWO && readHead(text, head.messageAt, end, probe);
 }
 
-const RECORD_START = /20\d\d[-/]\d\d[-/]\d\d[T ]\d\d:|\{"@(?:level|caller)":/g;
+const RECORD_START = /20\d\d[-/]\d\d[-/]\d\d[T ]\d\d:|\{ {0,8}"/g;
 
 /** Where a text or JSON record starts in a line that has a prefix, or -1. For text it fills `into`. */
 export function findRecord(line: string, from: number, into: Head): number {
   const opening = line.slice(0, LIMITS.prefixLength + 16);
+  let hasKeys: boolean | undefined;
   RECORD_START.lastIndex = from;
   for (let match = RECORD_START.exec(opening); match; match = RECORD_START.exec(opening)) {
-    if (line[match.index] === "{") return match.index;
-    if (readHead(line, match.index, line.length, into) && !wrapsRecord(line, into, line.length)) return match.index;
+    if (line[match.index] === "{") {
+      // A prefix can be an object too, of labels.
+      const asWritten = opening.slice(match.index).search(AS_WRITTEN);
+      if (asWritten < 0) hasKeys ??= hasRecordKeys(line);
+      if (asWritten === 0 || (asWritten < 0 && hasKeys)) return match.index;
+    } else if (readHead(line, match.index, line.length, into) && !wrapsRecord(line, into, line.length)) {
+      return match.index;
+    }
   }
   return -1;
 }
