@@ -65,18 +65,21 @@ it.each([
   expect(reader.busy).toBe(busy);
 });
 
-it.each(fixtureNames)("%s gives the same spans with a heartbeat in every pause, and leaves the reader idle", (name) => {
-  const live = follow();
-  const lines = fixture(name).split(/^/m);
-  const timeOf = (line = "") => Date.parse(/\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-][\d:]+)/.exec(line)?.[0]);
-  const spans = lines.flatMap((line, at) => {
-    const pauseMs = timeOf(lines[at + 1]) - timeOf(line);
-    return [...live.write(line), ...(pauseMs > 100 ? live.wait(pauseMs - 1) : [])];
-  });
-  expect(live.reader.busy).toBe(false);
-  const byId = (list) => list.sort((a, b) => a.spanId.localeCompare(b.spanId));
-  expect(byId([...spans, ...live.feed(live.reader.finish())])).toEqual(byId(trace(fixture(name))));
-});
+it.each(fixtureNames)(
+  "%s gives the same spans with a heartbeat in every pause, and leaves the reader busy only if it was killed",
+  (name) => {
+    const live = follow();
+    const lines = fixture(name).split(/^/m);
+    const timeOf = (line = "") => Date.parse(/\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-][\d:]+)/.exec(line)?.[0]);
+    const spans = lines.flatMap((line, at) => {
+      const pauseMs = timeOf(lines[at + 1]) - timeOf(line);
+      return [...live.write(line), ...(pauseMs > 100 ? live.wait(pauseMs - 1) : [])];
+    });
+    expect(live.reader.busy).toBe(name.startsWith("hang."));
+    const byId = (list) => list.sort((a, b) => a.spanId.localeCompare(b.spanId));
+    expect(byId([...spans, ...live.feed(live.reader.finish())])).toEqual(byId(trace(fixture(name))));
+  },
+);
 
 it("hangs the run under a traceparent, and ignores one that is malformed", () => {
   const [traceId, spanId] = ["a".repeat(32), "b".repeat(16)];

@@ -7,7 +7,7 @@ import { noteFailure } from "../run/facts.ts";
 import { extendTo, looseParent, markInferred, markUnfinished, openSpan, send } from "../run/open-span.ts";
 import type { Assembly } from "../state.ts";
 import type { Vertex } from "../vertex/state.ts";
-import { endRequestsOf } from "./http.ts";
+import { endRequestsOf, endRequestsOfVertex } from "./http.ts";
 import { endLooseInits, phaseOf } from "./init.ts";
 import { matchInit, matchVertex } from "./rpc-match.ts";
 import type { Rpc } from "./state.ts";
@@ -134,6 +134,7 @@ export function endCallsOf(assembly: Assembly, walk: Walk, vertex: Vertex): void
   const endUs = vertex.endedUs ?? assembly.clock.nowUs;
   for (const rpc of vertex.inferredCalls)
     if (assembly.providers.rpcs.get(rpc.key) === rpc) abandonRpc(assembly, rpc, endUs);
+  endRequestsOfVertex(assembly, vertex);
   if (vertex.outcome !== "error" || vertex.startInferred) return;
   for (const rpc of [...assembly.providers.rpcs.values()]) {
     if (rpc.span.startUs > endUs || rpc.vertex) continue;
