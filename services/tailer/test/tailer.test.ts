@@ -5,6 +5,7 @@ import {
   mkdirSync,
   openSync,
   readdirSync,
+  readFileSync,
   renameSync,
   rmSync,
   truncateSync,
@@ -14,9 +15,11 @@ import {
 } from "node:fs";
 import path from "node:path";
 import { execaSync } from "execa";
+import { isDynamicPattern } from "tinyglobby";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { tinyLog } from "../../../test/support/tiny-log.ts";
 import { scratchDirectory } from "../../../test/support/workspace.ts";
+import { asGlob } from "../src/follow/discover.ts";
 import { openPositions } from "../src/follow/positions.ts";
 import { Tailer } from "../src/follow/tailer.ts";
 
@@ -116,6 +119,12 @@ describe("what a tailer follows", () => {
     execaSync("mkfifo", [file("pipe.log")]);
     await once({ patterns: [file(), file("*.log"), file("pipe.log")] });
     expect(story()).toEqual(["a end_of_log"]);
+  });
+
+  it("takes a Windows path with a star for a glob", () => {
+    const pattern = String.raw`C:\jobs\logs\*.log`;
+    expect([isDynamicPattern(pattern), isDynamicPattern(asGlob(pattern, "\\"))]).toEqual([false, true]);
+    expect(asGlob(String.raw`logs/\[1\]*`, "/")).toBe(String.raw`logs/\[1\]*`);
   });
 
   it("says when there is no file, or no run in it", async () => {
@@ -347,6 +356,27 @@ describe("a restart", () => {
     expect(log.warn).toHaveBeenCalledOnce();
     writeFileSync(path.join(state, "x.json"), '{"version":2}');
     await expect(once()).rejects.toThrow("from a later tfwalk");
+  });
+
+  it.each([
+    ["a field of the wrong type", (position) => ({ ...position, shift: "0" })],
+    ["a reader that lacks a field", (position) => ({ ...position, reader: { ...position.reader, lanes: undefined } })],
+    ["a format older than any", (position) => ({ ...position, reader: { ...position.reader, version: 0 } })],
+  ])("calls a position with %s damaged, and reads its log again", async (_, damage) => {
+    const { once, story, state, log } = await stoppedMidRun();
+    const saved = path.join(state, readdirSync(state)[0]);
+    writeFileSync(saved, JSON.stringify(damage(JSON.parse(readFileSync(saved, "utf8")))));
+    await once();
+    expect(story()).toEqual(["a b end_of_log"]);
+    expect(log.warn.mock.calls).toEqual([[expect.stringContaining("is damaged")]]);
+  });
+
+  it("keeps a position whose reader is from a later release", async () => {
+    const { once, state } = await stoppedMidRun();
+    const saved = path.join(state, readdirSync(state)[0]);
+    writeFileSync(saved, JSON.stringify({ ...JSON.parse(readFileSync(saved, "utf8")), reader: { version: 99 } }));
+    await expect(once()).rejects.toThrow("from a later tfwalk");
+    expect(readdirSync(state)).toEqual([path.basename(saved)]);
   });
 
   it("refuses to share its positions with a tailer that is alive", async () => {

@@ -6,7 +6,7 @@ import { secretsOf } from "@tfwalk/tflog";
 export interface Start {
   /** Its shim's. */
   pid?: number;
-  /** Tells it from the command's other processes, as "apply in core/network". */
+  /** Tells it from the command's other processes, as "apply (core/network)". */
   label?: string;
   directory: string;
   /** The path of a Terragrunt unit, from where the command was run. */
@@ -44,5 +44,6 @@ export function describeStart(args: string[], env: NodeJS.ProcessEnv, cwd: strin
 /** Only the first word that is no flag: later ones may be secret. */
 export function labelOf(args: string[], { directory }: Start, root: string): string {
   const subcommand = args.find((arg) => !arg.startsWith("-"))?.match(/^[a-z-]+$/)?.[0];
-  return [subcommand ?? "terraform", path.relative(root, directory)].filter(Boolean).join(" in ");
+  const place = path.relative(root, directory);
+  return `${subcommand ?? "terraform"}${place && ` (${place})`}`;
 }

@@ -4,7 +4,7 @@ import { argumentsOf, type ProcessRow, processTable } from "./process-table.ts";
 import { Witness } from "./witness.ts";
 
 /** Unhandled, each would end this process and leave the child behind. SIGUSR1 would open Node's debugger. */
-export const RELAYED_SIGNALS: NodeJS.Signals[] =
+const RELAYED_SIGNALS: NodeJS.Signals[] =
   process.platform === "win32"
     ? ["SIGINT", "SIGBREAK", "SIGHUP"]
     : ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2", "SIGALRM"];

@@ -8,7 +8,7 @@ export interface Fingerprint {
 }
 
 const WINDOW_BYTES = 1024;
-export const CHUNK_BYTES = 1024 * 1024;
+const CHUNK_BYTES = 1024 * 1024;
 /** All files share it: a chunk is used before anything else is read. */
 const buffer = Buffer.allocUnsafe(WINDOW_BYTES + CHUNK_BYTES);
 

@@ -8,7 +8,7 @@ import type { FollowOptions, TailStats } from "./options.ts";
 import { inThisEdition } from "./position.ts";
 
 /** Further files wait their turn. */
-export const MAX_OPEN_FILES = 1000;
+const MAX_OPEN_FILES = 1000;
 const POLL_MS = 200;
 const LONGEST_SCAN_PAUSE_MS = 5000;
 const RETRY_MS = 2000;
