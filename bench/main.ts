@@ -8,6 +8,7 @@ import { createGunzip } from "node:zlib";
 import { Argument, program } from "commander";
 import { markdownTable } from "markdown-table";
 import { estateLog } from "../test/support/estate-log.ts";
+import { measure as advice } from "./advice.ts";
 import { measure as fleet } from "./pipeline-fleet.ts";
 import { measure as follow } from "./pipeline-follow.ts";
 import { measure as ship } from "./pipeline-ship.ts";
@@ -19,6 +20,7 @@ const groups = {
   trace: async (options) => trace({ ...options, large: await logOf(3000), small: await logOf(300) }),
   follow: async () => follow({ log: await logOf(300) }),
   wrap,
+  advice,
   ship: async () => ship({ log: await logOf(3000) }),
   fleet: () => fleet({ logs: program.opts().fleetLogs }),
 };

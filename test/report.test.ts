@@ -17,9 +17,11 @@ async function output(args, options = {}) {
 
 it("explains the example on one screen", async () => {
   const text = await output(["report", EXAMPLE]);
-  expect(text.split("\n").length).toBeLessThanOrEqual(45);
+  expect(text.split("\n").length).toBeLessThanOrEqual(33);
   expect(text).toMatch(/^terraform apply succeeded in .*\n\n1\. +[\d.]+s {2}Starting providers held the run up/);
   expect(text).toMatch(/-parallelism=\d+ would save about \d+s\. The run was throttled/);
+  expect(text).not.toContain("API operations");
+  const all = await output(["report", EXAMPLE, "--all"]);
   for (const head of [
     "Wall time",
     "Critical path",
@@ -28,7 +30,7 @@ it("explains the example on one screen", async () => {
     "API operations",
     "Retried calls",
   ]) {
-    expect(text).toContain(head);
+    expect(all).toContain(head);
   }
 });
 

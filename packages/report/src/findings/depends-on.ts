@@ -1,12 +1,12 @@
 // A `depends_on` that makes work run in turn. Whether it can go is not for a log to say.
 import { moduleOf } from "@tfwalk/tflog/names";
-import { code, counted, joined, type Phrase, phrase, roughly, some } from "../format/phrase.ts";
+import { code, counted, duration, joined, type Phrase, phrase, roughly, some } from "../format/phrase.ts";
 import { findOrderings, impliedEdges, isWithin, type Ordering, without } from "../measure/orderings.ts";
 import { stoppedEarly } from "../measure/predictions.ts";
 import { toMs } from "../run/intervals.ts";
 import { nameOf } from "../run/span-tree.ts";
 import { savedIfRewiredUs } from "../schedule/changes.ts";
-import { boundedAdvice, type Candidate, type Evidence, replayedAdvice } from "./candidate.ts";
+import { boundedAdvice, type Candidate, type Evidence, replayedAdvice, sentences } from "./candidate.ts";
 
 /** Each costs a replay. */
 const TRIED = 24;
@@ -28,12 +28,15 @@ function thoseThatMatter({ run, configuration, enoughMs }: Evidence, all: Orderi
   return kept.length > 0 ? { orderings: kept.toReversed(), savingMs: savedMs(kept) } : undefined;
 }
 
-function describeBasis(orderings: Ordering[]): Phrase {
+function describeBasis(mayBeKeys: boolean, takesValues: boolean): Phrase {
   const settle = phrase`${code("--chdir")} with the configuration settles it.`;
-  if (orderings.some(({ keyed }) => keyed)) {
+  if (mayBeKeys) {
     return phrase`The log shows the wait but not the argument, and a ${code("for_each")} or ${code("count")} could cause it too; ${settle}`;
   }
-  return phrase`The argument is inferred: the log shows the wait, and no ${code("count")} or ${code("for_each")} that could cause it.`;
+  return sentences(
+    phrase`The argument is inferred: the log shows the wait, and no ${code("count")} or ${code("for_each")} that could cause it.`,
+    takesValues && phrase`A variable that refers to the other side would keep the wait; ${settle}`,
+  );
 }
 
 function describe(evidence: Evidence, all: Ordering[]): Candidate[] {
@@ -56,15 +59,16 @@ function describe(evidence: Evidence, all: Ordering[]): Candidate[] {
     (span) => nameOf(span).role === "variable" && orderings.some(({ waiter }) => isWithin(nameOf(span).block, waiter)),
   );
   const [one, them] = orderings.length > 1 ? ["Each", "them"] : ["It", "it"];
-  const advise = configuration || !(takesValues || mayBeKeys) ? replayedAdvice : boundedAdvice;
+  const isBound = !configuration && (takesValues || mayBeKeys);
+  const advise = isBound ? boundedAdvice : replayedAdvice;
   return [
     {
       kind: "depends_on",
       stakeMs: savingMs,
-      title: phrase`${code("depends_on")} ${mayBeKeys ? "probably " : ""}makes ${what}, which costs ${roughly(savingMs)}`,
+      title: phrase`${code("depends_on")} ${mayBeKeys ? "probably " : ""}makes ${what}, which costs ${isBound ? `up to ${duration(savingMs)}` : roughly(savingMs)}`,
       details: [
         ...(orderings.length > 1 ? [phrase`${joined(waits)}${more}.`] : []),
-        ...(configuration ? [] : [describeBasis(orderings)]),
+        ...(configuration ? [] : [describeBasis(mayBeKeys, takesValues)]),
       ],
       advice: advise(
         savingMs,

@@ -1,6 +1,6 @@
 // An expression that is expensive: a local, a variable, an output, or a block's `count` or `for_each`.
 import { greatest, groups, min, sort, sum } from "d3-array";
-import { code, counted, duration, phrase } from "../format/phrase.ts";
+import { code, counted, duration, joined, phrase } from "../format/phrase.ts";
 import { coveredUs, type Interval, lengthOf, subtract, toMs } from "../run/intervals.ts";
 import { type RunTree, stepsOf, type Walk } from "../run/run-tree.ts";
 import { isPathStep, isWorker, kindOf, nameOf, type TreeSpan } from "../run/span-tree.ts";
@@ -60,10 +60,10 @@ function describe(evidence: Evidence, block: string, evaluations: Evaluation[]):
   const savingMs = nameOf(span).role === undefined ? 0 : toMs(savedIfInstantUs(run, spans));
   const stakeMs = Math.max(savingMs, toMs(coveredUs([...alone, ...onPath])));
   const byWalk = groups(evaluations, ({ walk }) => walk).filter(([, each]) => coveredUs(each) >= stakeMs * 50);
-  const details = byWalk.map(([walk, each]) => {
+  const times = byWalk.map(([walk, each]) => {
     const instances = new Set(each.filter(lengthOf).map((one) => nameOf(one.span).address)).size;
     const over = instances > 1 ? `, over ${counted(instances, "instance")} of its module` : "";
-    return phrase`It took ${duration(toMs(coveredUs(each)))} in the ${code(walk.name)} walk${over}.`;
+    return phrase`${duration(toMs(coveredUs(each)))} in the ${code(walk.name)} walk${over}`;
   });
   const functions = spans.flatMap((each) => each.children.filter((child) => child.type === "rpc"));
   const inFunctions = sum(functions, lengthOf) >= sum(evaluations, lengthOf) / 2;
@@ -76,7 +76,9 @@ function describe(evidence: Evidence, block: string, evaluations: Evaluation[]):
     stakeMs,
     title: phrase`Evaluating ${subject} ${tookOfRun(evidence, stakeMs, estimated)}`,
     details: [
-      ...(byWalk.length > 1 || spans.filter(lengthOf).length > 3 ? details.slice(0, 3) : []),
+      ...(byWalk.length > 1 || (byWalk[0]?.[1].length ?? 0) > 3
+        ? [phrase`It took ${joined(times.slice(0, 3), "; ")}.`]
+        : []),
       inFunctions
         ? phrase`Most of that was in a provider's functions.`
         : phrase`This is Terraform working out an expression, with no provider involved.`,

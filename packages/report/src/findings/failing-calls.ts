@@ -17,7 +17,7 @@ export function describeAnswers(losses: Loss[]): Phrase {
   const named = error && error !== String(status) ? phrase` (${code(error)})` : "";
   let answer = status ? phrase`was answered ${status}${named}` : phrase`got no answer that the log shows${named}`;
   if (!attempt) answer = phrase`was retried`;
-  const times = alike.length > 1 ? `${counted(alike.length, "time")}, first` : "once,";
+  const times = alike.length > 1 ? `on ${counted(alike.length, "attempt")}, the first` : "once,";
   return phrase`${code(call.name)} ${answer} ${times} at line ${String((attempt ?? call).line)}.`;
 }
 

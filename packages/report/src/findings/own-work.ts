@@ -64,11 +64,11 @@ function fewResources(walk: Walk, stakeMs: number, filled: Phrase) {
   const instances = members.length > 1 ? `${counted(members.length, "instance")} of ` : "";
   const what = stands ? phrase`${instances}${code(block)}` : counted(walk.resources.length, "resource");
   // Without spans of their own, saves are part of it.
-  const saving = changesResources(walk.name) && savesOf(walk).length === 0 ? " and saving state" : "";
+  const saving = changesResources(walk.name) && savesOf(walk).length === 0 ? ", or saving state" : "";
   return {
     title: phrase`Terraform's own work on ${what}, outside any provider call, took ${duration(stakeMs)}`,
     details: [
-      phrase`It ${filled}. This is evaluating arguments, comparing values${saving}, which more slots do not speed up.`,
+      phrase`It ${filled}. This is evaluating arguments and comparing values${saving}, which more slots do not speed up.`,
       ...describeGrowth(walk),
     ],
     span: (stands && greatest(tasks, (task) => task.serialUs)?.span) || walk.span,

@@ -1,12 +1,12 @@
 // A plan that spends its time on many resources of one type.
 import { greatest, groups, sort, sum } from "d3-array";
 import { code, counted, duration, phrase } from "../format/phrase.ts";
-import { callsOf, typeOf } from "../measure/totals.ts";
+import { callsFor, callsOf, typeOf } from "../measure/totals.ts";
 import { readsOnly } from "../measure/wall-time.ts";
 import type { Finding } from "../report-types.ts";
 import { coveredUs, lengthOf, toMs } from "../run/intervals.ts";
 import { DEFAULT_PARALLELISM, type Walk } from "../run/run-tree.ts";
-import { nameOf, ownerOf, type TreeSpan } from "../run/span-tree.ts";
+import { nameOf, type TreeSpan } from "../run/span-tree.ts";
 import { effectUs } from "../schedule/what-if.ts";
 import { boundedAdvice, type Candidate, type Evidence, isQueueing, replayedAdvice, sentences } from "./candidate.ts";
 import { type SlotAdvice, wordSlotAdvice } from "./slots.ts";
@@ -28,8 +28,7 @@ function describe(evidence: Evidence, walk: Walk, members: TreeSpan[], slots: Sl
   const { run, estimated } = evidence;
   const longest = greatest(members, lengthOf) as TreeSpan;
   const [type, { isData }] = [typeOf(longest) ?? "", nameOf(longest)];
-  const own = new Set<TreeSpan | undefined>(members);
-  const inside = walk.spans.filter((span) => own.has(ownerOf(span)) || (!ownerOf(span) && typeOf(span) === type));
+  const inside = callsFor(walk, members);
   const rpcs = inside.filter((span) => span.type === "rpc");
   const wholeUs = sum(members, lengthOf);
   const savedUs = (share: number) => -effectUs(run, new Map(members.map((span) => [span, -lengthOf(span) * share])));

@@ -1,10 +1,11 @@
 // One data source, read again by each instance or call of a module.
 import { moduleOf } from "@tfwalk/tflog/names";
 import { greatest, groups, least, sort, sum } from "d3-array";
-import { code, counted, duration, phrase } from "../format/phrase.ts";
-import { callsOf } from "../measure/totals.ts";
+import { code, duration, phrase } from "../format/phrase.ts";
+import { callsFor, callsOf } from "../measure/totals.ts";
 import { coveredUs, lengthOf, toMs } from "../run/intervals.ts";
-import { addressOf, descendants, nameOf, type TreeSpan, textOf } from "../run/span-tree.ts";
+import type { Walk } from "../run/run-tree.ts";
+import { addressOf, nameOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 import { savedIfInstantUs } from "../schedule/changes.ts";
 import { type Candidate, type Evidence, isQueueing, replayedAdvice } from "./candidate.ts";
 import { describeBusiest, timeOf } from "./wording.ts";
@@ -15,7 +16,7 @@ const TRIED = 3;
 /** Its address within its module. */
 const localOf = (address: string): string => address.slice((moduleOf(address)?.length ?? -1) + 1);
 
-function describe({ run, estimated }: Evidence, reads: TreeSpan[]): Candidate {
+function describe({ run, estimated }: Evidence, walk: Walk, reads: TreeSpan[]): Candidate {
   const first = least(reads, (span) => span.startUs) as TreeSpan;
   const stakeMs = toMs(
     savedIfInstantUs(
@@ -26,18 +27,13 @@ function describe({ run, estimated }: Evidence, reads: TreeSpan[]): Candidate {
   const blocks = new Set(reads.map((span) => nameOf(span).block));
   const { block } = nameOf(first);
   const through =
-    blocks.size === 1
-      ? phrase`each instance of ${code(moduleOf(block) ?? "")}`
-      : phrase`each of ${counted(reads.length, "module")}`;
+    blocks.size === 1 ? phrase`each instance of ${code(moduleOf(block) ?? "")}` : phrase`each module that declares it`;
   const each = duration(toMs(sum(reads, lengthOf) / reads.length));
   return {
     kind: "repeated_read",
     stakeMs,
     title: phrase`${code(localOf(block))} was read ${reads.length} times, once for ${through}, which cost ${timeOf(stakeMs, estimated)}`,
-    details: [
-      phrase`Each read took ${each} on average.`,
-      ...describeBusiest(callsOf(reads.flatMap(descendants)), reads),
-    ],
+    details: [phrase`Each read took ${each} on average.`, ...describeBusiest(callsOf(callsFor(walk, reads)), reads)],
     advice: replayedAdvice(
       stakeMs,
       (saving) =>
@@ -55,11 +51,13 @@ export function findRepeatedReads(evidence: Evidence): Candidate[] {
     const reads = walk.resources.filter((span) => nameOf(span).isData && moduleOf(addressOf(span)));
     // Separate calls of one module share its file.
     const keyOf = (span: TreeSpan) => `${localOf(addressOf(span))} ${textOf(span, "code.file.path")}`;
-    return groups(reads, keyOf).map(([, each]) => each);
+    return groups(reads, keyOf).map(([, each]) => ({ walk, reads: each }));
   });
-  const costly = repeats.filter((reads) => reads.length >= MIN_READS && toMs(coveredUs(reads)) >= evidence.enoughMs);
-  return sort(costly, (reads) => -sum(reads, lengthOf))
+  const costly = repeats.filter(
+    ({ reads }) => reads.length >= MIN_READS && toMs(coveredUs(reads)) >= evidence.enoughMs,
+  );
+  return sort(costly, ({ reads }) => -sum(reads, lengthOf))
     .slice(0, TRIED)
-    .map((reads) => describe(evidence, reads))
+    .map(({ walk, reads }) => describe(evidence, walk, reads))
     .filter((finding) => finding.stakeMs >= evidence.enoughMs);
 }

@@ -12,7 +12,7 @@ import {
 } from "../measure/predictions.ts";
 import { totalBy, typeOf } from "../measure/totals.ts";
 import { lengthOf } from "../run/intervals.ts";
-import { DEFAULT_PARALLELISM, type Walk } from "../run/run-tree.ts";
+import { DEFAULT_PARALLELISM, type RunTree, type Walk } from "../run/run-tree.ts";
 import { kindOf } from "../run/span-tree.ts";
 import { floorUs, meanReplayUs } from "../schedule/what-if.ts";
 import type { Candidate } from "./candidate.ts";
@@ -23,9 +23,18 @@ const MAX_FACTOR = 5;
 /** A saving smaller than the error of the replay is not worth acting on. */
 const MIN_SAVING_SHARE = 0.1;
 
+const mostQueued = (run: RunTree) => greatest(run.walks, ({ schedule }) => schedule.measuredUs - floorUs(schedule));
+
+/** Expressions take cores and not slots, and a log does not say how many cores were free. */
+function isEvaluating({ schedule: { tasks } }: Walk): boolean {
+  const evaluations = tasks.filter(({ span }) => kindOf(span) === "other");
+  return sum(evaluations, (task) => task.parallelUs) > sum(tasks, (task) => task.parallelUs) / 2;
+}
+
 /** The smallest setting that gives nearly all that can be gained. */
 export function adviseParallelism({ run, durationMs, wallTimeMs }: Measures) {
-  if (!run.traced || lacksEdges(run) || stoppedEarly(run)) return undefined;
+  const walk = mostQueued(run);
+  if (!walk || !run.traced || lacksEdges(run) || stoppedEarly(run) || isEvaluating(walk)) return undefined;
   const enoughMs = Math.max((durationMs - wallTimeMs.approval) * MIN_SAVING_SHARE, run.coarse ? 3000 : 1000);
   if (durationMs - floorOf(run).runMs < enoughMs) return undefined;
   // The measured run may just have had an unlucky order.
@@ -60,11 +69,11 @@ export function wordSlotAdvice({ losses }: Measures, { parallelism, savingMs }: 
 
 export function findQueueing(measures: Measures, advice: SlotAdvice): Candidate[] {
   const { run, durationMs, estimated } = measures;
-  const walk = greatest(run.walks, ({ schedule }) => schedule.measuredUs - floorUs(schedule));
+  const walk = mostQueued(run);
   const stakeMs = durationMs - floorOf(run).runMs;
   if (!walk || stakeMs <= 0 || lacksEdges(run) || walk.resources.length <= run.parallelism) return [];
   const isOwnWork = sum(walk.schedule.tasks, (task) => task.serialUs + task.savingUs) >= walk.schedule.measuredUs / 2;
-  if (isOwnWork && !advice) return [];
+  if (!advice && (isOwnWork || isEvaluating(walk))) return [];
   return [
     {
       kind: advice ? "parallelism" : "queueing",

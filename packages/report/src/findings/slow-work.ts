@@ -44,6 +44,12 @@ export function findSlowWork(measures: Measures): Candidate[] {
   return findings;
 }
 
+function describeOwnWork({ schedule }: Walk, span: TreeSpan): Phrase[] {
+  const ownUs = schedule.tasks.find((task) => task.span === span)?.serialUs ?? 0;
+  if (ownUs < lengthOf(span) / 2) return [];
+  return [phrase`${duration(toMs(ownUs))} of that was Terraform's own work, such as evaluating its arguments.`];
+}
+
 function describeReplacement({ resources }: Walk, span: TreeSpan): Phrase[] {
   const actionOf = (each: TreeSpan) => textOf(each, "terraform.action");
   const halves = resources.filter((each) => addressOf(each) === addressOf(span));
@@ -63,11 +69,14 @@ function describeRivals({ run }: Measures, walk: Walk, span: TreeSpan, workUs: n
   if (savingUs >= workUs * 0.7) return [];
   const saving = savingUs < workUs * 0.05 ? "nothing" : `only ${roughly(toMs(savingUs))}`;
   const peers = walk.resources.filter(
-    (each) => each !== span && typeOf(each) === typeOf(span) && lengthOf(each) >= lengthOf(span) * 0.8,
+    (each) =>
+      each !== span &&
+      typeOf(each) === typeOf(span) &&
+      Math.min(each.endUs, span.endUs) - Math.max(each.startUs, span.startUs) >= lengthOf(span) * 0.8,
   );
   const beside =
     peers.length > 0
-      ? phrase`${some(peers.map(addressOf), peers.length, 1)} took about as long`
+      ? phrase`${some(peers.map(addressOf), peers.length, 1)} ran beside it for about as long`
       : "Other work runs beside it";
   return [phrase`${beside}, so speeding up this alone would save ${saving}.`];
 }
@@ -82,6 +91,7 @@ function slowResource(measures: Measures, walk: Walk, span: TreeSpan, workUs: nu
   const details = [
     ...(addresses ? [phrase`Below ${code("TF_LOG=trace")}, the log does not say which of them ended when.`] : []),
     ...(lostMs >= tookMs / 10 ? [phrase`${loss} took ${duration(lostMs)} of that.`] : explainWork(span)),
+    ...describeOwnWork(walk, span),
     ...describeReplacement(walk, span),
     ...describeRivals(measures, walk, span, workUs),
   ];

@@ -37,8 +37,10 @@ export function findOpen(run: RunTree): TreeSpan[] {
     return span.parent?.type === "run" || inWalk;
   });
   const named = open.some(isResource);
+  // One that had only just begun, or never had a slot, is news only if nothing else was open.
+  const lasted = open.some((span) => lengthOf(span) > 0);
   return sort(
-    open.filter((span) => !named || !isCall(span)),
+    open.filter((span) => (isCall(span) ? !named : !lasted || span.type !== "vertex" || lengthOf(span) > 0)),
     (span) => -lengthOf(span),
   );
 }

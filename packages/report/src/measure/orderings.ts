@@ -1,6 +1,6 @@
 // The waits that a `depends_on` makes, or may make.
 import type { Configuration } from "@tfwalk/config";
-import { moduleOf, parseName } from "@tfwalk/tflog/names";
+import { moduleOf, parseName, withoutLastKey } from "@tfwalk/tflog/names";
 import { greatest, groups, sort } from "d3-array";
 import type { Source } from "../report-types.ts";
 import { lengthOf } from "../run/intervals.ts";
@@ -23,30 +23,38 @@ export interface Ordering {
 const blockOf = (span: TreeSpan): string => nameOf(span).block;
 export const isWithin = (block: string, outer: string): boolean => block === outer || block.startsWith(`${outer}.`);
 
-/** The module calls that have instances. */
-function keyedCalls({ spans }: RunTree): Set<string> {
-  const keyed = new Set<string>();
-  for (const instance of new Set(spans.map((span) => (span.type === "vertex" ? moduleOf(nameOf(span).address) : "")))) {
-    for (let call = instance; call; call = moduleOf(call)) if (call.endsWith("]")) keyed.add(parseName(call).block);
+/** The keys of each module call that has instances. */
+function keysOfCalls({ spans }: RunTree): Map<string, Set<string>> {
+  const keys = new Map<string, Set<string>>();
+  for (const inside of new Set(spans.map((span) => (span.type === "vertex" ? moduleOf(nameOf(span).address) : "")))) {
+    for (let call = inside; call; call = moduleOf(call)) {
+      const key = call.slice(withoutLastKey(call).length);
+      const { block } = parseName(call);
+      if (key) keys.set(block, (keys.get(block) ?? new Set<string>()).add(key));
+    }
   }
-  return keyed;
+  return keys;
 }
 
 /** A module's opening refers to nothing but its `depends_on`, `count` and `for_each`. */
-function inferredTargets(span: TreeSpan, keyed: boolean): string[] {
+function inferredTargets(span: TreeSpan, keys: Map<string, Set<string>>): string[] {
   if (nameOf(span).role !== "module_open") return [];
+  const own = keys.get(blockOf(span));
+  // `for_each = module.a` waits just as `depends_on = [module.a]` does, and gives the keys of that module.
+  const isForEachOver = (block: string) =>
+    own && [...own].every((key) => key.includes('"') && keys.get(block)?.has(key));
   const others = span.after.filter((earlier) => {
-    const { role, block, provider } = nameOf(earlier);
-    if (role === "module_close") return true;
-    const isOwn = role === "module_open" && isWithin(blockOf(span), block);
-    return !keyed && !isOwn && !provider && !nameOf(earlier).destroys;
+    const { role, block, provider, destroys } = nameOf(earlier);
+    if (role === "module_close") return !isForEachOver(block);
+    const isAround = role === "module_open" && isWithin(blockOf(span), block);
+    return !own && !isAround && !provider && !destroys;
   });
   return others.map(blockOf);
 }
 
 /** Those that waited longest come first. */
 export function findOrderings(run: RunTree, configuration?: Configuration): Ordering[] {
-  const keyed = keyedCalls(run);
+  const keys = keysOfCalls(run);
   const waits = run.walks.flatMap((walk) =>
     walk.spans
       .filter((span) => span.after.length > 0 && nameOf(span).role !== "module_close" && !nameOf(span).destroys)
@@ -58,9 +66,9 @@ export function findOrderings(run: RunTree, configuration?: Configuration): Orde
   );
   return byBlock.flatMap(([waiter, each]) => {
     const spans = each.map(({ span }) => span);
-    const common = { waiter, span: spans[0] as TreeSpan, keyed: keyed.has(waiter) };
+    const common = { waiter, span: spans[0] as TreeSpan, keyed: keys.has(waiter) };
     if (!configuration) {
-      const awaited = [...new Set(spans.flatMap((span) => inferredTargets(span, common.keyed)))];
+      const awaited = [...new Set(spans.flatMap((span) => inferredTargets(span, keys)))];
       return awaited.length > 0 ? { ...common, awaited } : [];
     }
     const argument = configuration.dependsOn(waiter);

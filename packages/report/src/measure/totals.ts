@@ -1,8 +1,8 @@
 import { max, rollup, rollups, sort, sum } from "d3-array";
 import type { ProviderTotal, RunReport, Total } from "../report-types.ts";
 import { lengthOf, toMs } from "../run/intervals.ts";
-import { placeOf, type RunTree } from "../run/run-tree.ts";
-import { addressOf, oneOf, type TreeSpan, textOf } from "../run/span-tree.ts";
+import { placeOf, type RunTree, type Walk } from "../run/run-tree.ts";
+import { addressOf, oneOf, ownerOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 
 export const SLOWEST_KEPT = 20;
 
@@ -74,4 +74,15 @@ export function totalProviders(run: RunTree): ProviderTotal[] {
   };
   const providers = rollups(initsOf(run), describe, providerOf).map(([name, total]) => ({ name, ...total }));
   return sort(providers, (provider) => -provider.totalMs);
+}
+
+/** The provider and API calls of some resources of one type, with those of that type that the log ties to none. */
+export function callsFor({ spans }: Walk, members: TreeSpan[]): TreeSpan[] {
+  const own = new Set(members);
+  const type = members[0] && typeOf(members[0]);
+  return spans.filter((span) => {
+    if (span.type !== "rpc" && span.type !== "http") return false;
+    const owner = ownerOf(span);
+    return owner ? own.has(owner) : typeOf(span) === type;
+  });
 }
