@@ -43,14 +43,21 @@ export async function openPositions(
     if (error.code !== "ELOCKED") throw new Error(`Cannot keep positions in ${directory}: ${reasonOf(error)}.`);
     throw new Error(`Another tfwalk tail is using ${directory}. Give each its own --state.`);
   });
-  removePartials(directory);
+  const close = (): Promise<void> => release().catch(() => {});
+  let found: Position[];
+  try {
+    removePartials(directory);
+    const names = readdirSync(directory).filter((name) => name.endsWith(".json"));
+    found = names.flatMap((name) => readPosition(path.join(directory, name), log));
+  } catch (error) {
+    await close();
+    throw error;
+  }
   const fileOf = (id: string): string => path.join(directory, `${id}.json`);
   return {
-    found: readdirSync(directory)
-      .filter((name) => name.endsWith(".json"))
-      .flatMap((name) => readPosition(path.join(directory, name), log)),
+    found,
     save: (position) => write(fileOf(position.id), storedPosition(position)),
     remove: (id) => rm(fileOf(id), { force: true }),
-    close: () => release().catch(() => {}),
+    close,
   };
 }
