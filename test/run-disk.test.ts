@@ -89,16 +89,21 @@ describeWith(["terraform"], "tfwalk run", () => {
       expect(creations(readFileSync(at("mine.log"), "utf8"))).toBe(300);
     });
 
-    it("writes no trace or kept log there while Terraform runs", async () => {
-      const { run, at, seen, started, finish, recorded, freeBytes } = await site({ disk: 1, shm: 128 });
-      const flags = ["--out", "trace.jsonl", "--state", at("disk/state"), "--keep-log", "kept.log", "--detail", "full"];
+    it("writes nothing there while Terraform runs, and afterwards only --out", async () => {
+      const { run, at, seen, started, finish, recorded, freeBytes } = await site({ disk: 4, shm: 128 });
+      const flags = ["--out", "trace.jsonl", "--state", at("disk/state"), "--keep-log", "kept.log"];
       const running = run(APPLY, { flags });
       await Promise.all([started(), shows(running.stderr, "cannot keep the log in kept.log: the last 32 MiB")]);
       await sleep(2000);
-      expect(freeBytes("disk")).toBeGreaterThan(0.95 * MIB);
+      expect(freeBytes("disk")).toBeGreaterThan(3.95 * MIB);
       finish();
       expect([(await running).exitCode, recorded()]).toEqual([0, 300]);
       expect(existsSync(seen("disk/kept.log"))).toBe(false);
+      expect(runsOf(spansOf(readFileSync(seen("disk/trace.jsonl"), "utf8")))).toHaveLength(1);
+      expect((await running).stderr).toMatch(/cannot save the trace in .*: the last 32 MiB/);
+      expect(readdirSync(seen("disk"), { recursive: true }).filter((name) => name.endsWith(".jsonl"))).toEqual([
+        "trace.jsonl",
+      ]);
     });
   });
 

@@ -41,9 +41,9 @@ async function follow(disks, args, env = {}) {
           .at(-1),
       ),
     stop() {
- tailer.kill();
- return tailer;
- },
+      tailer.kill();
+      return tailer;
+    },
   };
 }
 

@@ -38,8 +38,10 @@ let ended = false;
 void exit.then(() => {
   ended = true;
 });
-/** Once the command has ended, nothing is left to keep the margin for. */
-const beforeWrite = (file: string, bytes: number): void => (ended ? undefined : keepMargin(file, bytes));
+/** The next Terraform needs the margin too. Only `--out`, which the user asked for, may take it once this one has ended. */
+function beforeWrite(file: string, bytes: number): void {
+  if (!ended || file !== flags.out) keepMargin(file, bytes);
+}
 
 async function openLocal(): Promise<RunDestination> {
   const { openLocalDestination } = await import("@tfwalk/sinks/local-destination");
