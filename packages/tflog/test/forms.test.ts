@@ -148,3 +148,37 @@ describe("a log that does not reveal its zone", () => {
     ]);
   });
 });
+
+it.each(["pretty", "key-value"])("keeps a record that Terragrunt did not restamp inside its run, in %s", (format) => {
+  const log = gunzipSync(readFileSync(new URL(`../../../test/fixtures/terragrunt/${format}.log.gz`, import.meta.url)));
+  const torn = log.toString().replace(/TF_LOG: (?=Starting graph walk)/g, "2031-01-01T10:00:00.000Z [DEBUG] ");
+  for (const each of [log, torn]) {
+    const lengths = ofType(trace(each), "run").map((run) => run.endUs - run.startUs);
+    expect(lengths).toHaveLength(4);
+    expect(Math.max(...lengths)).toBeLessThan(60e6);
+  }
+});
+
+describe("a JSON log that another program has written again", () => {
+  const log = fixture("estate-json.terraform-1.15");
+  const reversed = (record) => Object.fromEntries(Object.entries(record).reverse());
+  const spaced = (record) => JSON.stringify(record, null, 1).replace(/,\n +/g, ", ").replace(/\n */g, "");
+  const ascii = (json) => json.replace(/[^ -~]/g, (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`);
+
+  it.each(
+    Object.entries({
+      "with its keys in another order": (record) => JSON.stringify(reversed(record)),
+      "with fields in front": (record) =>
+        JSON.stringify({ at: "2026-01-01T10:00:00Z", pod: { a: "b".repeat(2000) }, ...record }),
+      "with a message of the shipper's": (record) => JSON.stringify({ message: "shipped", ...record }),
+      "as a member": (record) => JSON.stringify({ stream: "stderr", log: reversed(record) }),
+      "as a string": (record) => JSON.stringify({ log: JSON.stringify(reversed(record)) }),
+      "by Python": (record) => ascii(spaced(record)),
+      "by jq": (record) => JSON.stringify(reversed(record), null, 2),
+      "behind a stamp and a level": (record) => `2026-01-01T10:00:00.000Z [INFO] ${spaced(reversed(record))}`,
+      "behind labels": (record) => `app {"pod":"a"} ${JSON.stringify(record)}`,
+    }),
+  )("%s", (_, write) => {
+    expect(meaning(trace(eachLine(log, (line) => write(JSON.parse(line)))))).toEqual(meaning(trace(log)));
+  });
+});

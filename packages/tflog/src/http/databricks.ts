@@ -21,9 +21,9 @@ export const databricks: MessageFamily = {
       facts.operation = service && `${facts.method} ${service}`;
     } else if (line.startsWith("> * Host: ")) {
       facts.host ??= hostOf(line.slice("> * Host: ".length).trim(), scrub);
-    } else if (facts.answered) {
+    } else if (Number(facts.status) >= 400) {
       facts.code ??= errorCode(/^< +"error_code": ?"(\w{1,80})"/.exec(line)?.[1], scrub);
-    } else if (/^< (?:HTTP\/|Error: )/.test(line)) {
+    } else if (!facts.answered && /^< (?:HTTP\/|Error: )/.test(line)) {
       facts.answered = "yes";
       facts.status = scrub.word(/^< HTTP\/[\d.]{1,3} (\d{3})/.exec(line)?.[1], STATUS);
     }

@@ -1,0 +1,296 @@
+// Families that are written here from their source, each in every way in which core relays a provider's message.
+import { describe, expect, it } from "vitest";
+import { readRestarting } from "../../../test/support/restarts.ts";
+import {
+  attribute,
+  begin,
+  call,
+  done,
+  faultsOf,
+  fields,
+  log,
+  ms,
+  ofType,
+  opening,
+  plugin,
+  read,
+  trace,
+  uuid,
+  walk,
+} from "../../../test/support/traces.ts";
+
+const stamp = (atMs) => fields(atMs, "").slice(" timestamp=".length);
+const PIECE = 65_536;
+
+/** Each takes a message that a provider logged through hclog, or with `members` absent, to its standard error. */
+const relays = {
+  text(atMs, provider, message, members) {
+    if (!members) return message.split("\n").map((line) => plugin(atMs, provider, line));
+    const tail = Object.entries(members).map(([key, value]) => `${key}=${value}`);
+    return [plugin(atMs, provider, fields(atMs, [`${message}:`, ...tail].join(" ")))];
+  },
+  JSON(atMs, provider, message, members) {
+    const own = members ? { "@module": "own", tf_provider_addr: `example.com/a/${provider}`, ...members } : {};
+    const record = (text) => ({ "@message": text, "@module": `provider.terraform-provider-${provider}_v1`, ...own });
+    return (members ? [message] : message.split("\n")).map((text) => [atMs, "DEBUG", record(text)]);
+  },
+};
+
+function inPieces(atMs, provider, message, members) {
+  const line = JSON.stringify({ "@level": "debug", "@message": message, "@timestamp": stamp(atMs), ...members });
+  return line.match(new RegExp(`.{1,${PIECE}}`, "g")).map((piece) => plugin(atMs + 20, provider, piece));
+}
+
+const asJson = (rows) =>
+  rows
+    .sort((a, b) => a[0] - b[0])
+    .map(([atMs, level, message]) => {
+      const members = typeof message === "string" ? { "@message": message } : message;
+      return `${JSON.stringify({ "@level": level.toLowerCase(), "@timestamp": stamp(atMs), ...members })}\n`;
+    })
+    .join("");
+
+function attempts(type, rows, { form = "text", ending = done(9000, `${type}.one`) } = {}) {
+  const all = [...opening(), ...walk(0), ...begin(100, `${type}.one`), ...rows, ...ending];
+  const text = form === "JSON" ? asJson(all) : log(all);
+  const { events, snapshots } = readRestarting(text);
+  expect(events).toEqual(read(text).flatMap((batch) => batch.events));
+  expect(JSON.stringify([events, snapshots])).not.toContain("canary");
+  const spans = trace(text);
+  expect(faultsOf(spans)).toEqual([]);
+  return ofType(spans, "http").map((span) =>
+    [
+      span.name,
+      `${Math.round(ms(span))} ms`,
+      span.attributes["http.response.status_code"] ?? span.error,
+      span.attributes["error.type"],
+      attribute(span, "throttled") && "throttled",
+      attribute(span, "backoff_ms") && `after ${attribute(span, "backoff_ms")} ms`,
+      attribute(span, "outcome"),
+    ]
+      .filter(Boolean)
+      .join(", "),
+  );
+}
+
+const inCall = (id, type) => ({ tf_req_id: uuid(id), tf_rpc: "ApplyResourceChange", tf_resource_type: type });
+const cloudflareRequest = (retries, body = '{"content":"canary"}') =>
+  `\nPOST /client/v4/zones/canary/dns_records HTTP/1.1\n> authorization: canary\n> x-stainless-retry-count: ${retries}\n>\n\n${body}\n\n`;
+const cloudflareResponse = (status, body = "canary") =>
+  `\n< HTTP/2.0 ${status}\n< set-cookie: canary\n<\n\n${body}\n\n`;
+
+describe.each(Object.keys(relays))("in %s", (form) => {
+  const relay = relays[form];
+
+  it("reads Databricks, which logs an attempt only after its answer", () => {
+    const says = (atMs, answer, id = 1) =>
+      relay(
+        atMs,
+        "databricks",
+        `POST /api/2.1/jobs/create?name=canary a\n> {\n>   "a": "b: tf_rpc=canary"\n> }\n${answer}`,
+        inCall(id, "databricks_job"),
+      );
+    const rows = [
+      ...says(
+        200,
+        '< HTTP/2.0 429 Too Many Requests\n< {\n<   "error_code": "REQUEST_LIMIT_EXCEEDED",\n<   "message": "canary"\n< }',
+      ),
+      ...says(300, "< HTTP/2.0 200 OK\n", 2),
+      ...says(1200, '< Error: Post "https://canary": EOF'),
+      ...says(3200, '< HTTP/2.0 200 OK\n< {\n<   "error_code": "canary"\n< }'),
+    ];
+    expect(attempts("databricks_job", rows, { form })).toEqual([
+      "POST jobs, 0 ms, 429, REQUEST_LIMIT_EXCEEDED, throttled",
+      "POST jobs, 0 ms, 200",
+      "POST jobs, 0 ms, no response, after 1000 ms",
+      "POST jobs, 0 ms, 200, after 2000 ms",
+    ]);
+  });
+
+  it("reads Cloudflare 5, where the provider call pairs a response", () => {
+    const says = (atMs, message, id = 1) => relay(atMs, "cloudflare", message, inCall(id, "cloudflare_dns_record"));
+    const rows = [
+      ...says(200, cloudflareRequest(0)),
+      ...says(210, "\nGET /client/v4/accounts/canary/workers/scripts/canary HTTP/1.1\n> accept: */*", 2),
+      ...says(250, cloudflareResponse("404 Not Found"), 2),
+      ...says(300, cloudflareResponse("429 Too Many Requests")),
+      ...says(800, cloudflareRequest(1)),
+      ...says(2000, cloudflareRequest(2)),
+      ...says(2100, cloudflareResponse("200 OK", "< HTTP/2.0 500 canary")),
+    ];
+    expect(attempts("cloudflare_dns_record", rows, { form })).toEqual([
+      "POST dns_records, 100 ms, 429, throttled",
+      "GET workers, 40 ms, 404",
+      "POST dns_records, 1200 ms, no response, after 500 ms",
+      "POST dns_records, 100 ms, 200",
+    ]);
+  });
+
+  describe.each([
+    ["its standard error", undefined],
+    ["hclog", {}],
+  ])("azapi, through %s", (_, members) => {
+    const url =
+      "https://management.azure.com/subscriptions/canary/resourceGroups/canary/providers/Microsoft.App/jobs/canary?api-version=1";
+    const says = (atMs, message) => relay(atMs, "azapi", `[DEBUG] ${message}`, members);
+    const request = `   PUT ${url}\n   Authorization: canary\n`;
+    const sent = (atMs) => says(atMs, `Jan  1 00:00:00.000000 Request: ==> OUTGOING REQUEST (Try=1)\n${request}`);
+    const answered = (atMs, answer) =>
+      says(
+        atMs,
+        `Jan  1 00:00:00.000000 Response: ==> REQUEST/RESPONSE (Try=1/1s, OpTime=1s) -- RESPONSE RECEIVED\n${request}   ${"-".repeat(80)}\n   ${answer}\n`,
+      );
+    const live = (atMs, statusCode, body = "canary") =>
+      says(
+        atMs,
+        `Live traffic: ${JSON.stringify({ request: { method: "PUT", url, body: '{"code":"canary"}' }, response: { statusCode, body } })}`,
+      );
+    const refusal = '{"error":{"code":"TooManyRequests","message":"canary"}}';
+
+    it("counts once what the SDK and the provider both log", () => {
+      const rows = [
+        ...[
+          ...sent(200),
+          ...answered(300, "RESPONSE Status: 429 Too Many Requests\n   Retry-After: 1"),
+          ...live(301, 429, refusal),
+        ],
+        ...[...sent(1300), ...answered(1350, "ERROR:\ncanary: EOF"), ...live(1351, 0)],
+        ...[...sent(2000), ...answered(2200, "RESPONSE Status: 201 Created"), ...live(2201, 201)],
+      ];
+      expect(attempts("azapi_resource", rows, { form })).toEqual([
+        "PUT Microsoft.App/jobs, 100 ms, 429, TooManyRequests, throttled",
+        "PUT Microsoft.App/jobs, 50 ms, no response, after 1000 ms",
+        "PUT Microsoft.App/jobs, 200 ms, 201, after 650 ms",
+      ]);
+    });
+
+    it("makes do with the provider's line alone", () => {
+      expect(attempts("azapi_resource", [...live(300, 429, refusal), ...live(1300, 200)], { form })).toEqual([
+        "PUT Microsoft.App/jobs, 0 ms, 429, TooManyRequests, throttled",
+        "PUT Microsoft.App/jobs, 0 ms, 200, after 1000 ms",
+      ]);
+    });
+  });
+});
+
+const transport = (provider) => ({
+  sent: (atMs, id) =>
+    relays.text(atMs, provider, "Sending HTTP Request", {
+      ...inCall(1, `${provider}_a`),
+      tf_http_trans_id: uuid(id),
+      tf_http_req_method: "GET",
+      tf_http_req_uri: "/canary",
+    }),
+  answered: (atMs, id, status, more = {}) =>
+    relays.text(atMs, provider, "Received HTTP Response", {
+      tf_http_trans_id: uuid(id),
+      tf_http_res_status_code: status,
+      ...more,
+    }),
+});
+
+describe("a rate limit", () => {
+  const { sent, answered } = transport("github");
+
+  it.each([
+    [{ "X-Ratelimit-Remaining": 0 }, true],
+    [{ "Retry-After": 60 }, true],
+    [{ tf_http_res_body: '"You have exceeded a secondary rate limit"' }, true],
+    [{ "X-Ratelimit-Remaining": 10 }, false],
+  ])("is told from another 403 by %j", (more, throttled) => {
+    expect(attempts("github_a", [...sent(200, 7), ...answered(300, 7, 403, more)])).toEqual([
+      `GET, 100 ms, 403${throttled ? ", throttled" : ""}`,
+    ]);
+  });
+
+  it("can last most of an hour, inside one logged exchange", () => {
+    const sleep = plugin(
+      300,
+      "github",
+      "[WARN] Rate limit 5000 reached, sleeping for 50m0.5s (until then) before retrying",
+    );
+    const rows = [...sent(200, 7), sleep, ...answered(3_000_900, 7, 200)];
+    expect(attempts("github_a", rows, { ending: done(3_001_000, "github_a.one") })).toEqual([
+      "GET, 100 ms, throttled, throttled",
+      "GET, 100 ms, 200, after 3000500 ms",
+    ]);
+  });
+});
+
+describe("a request with no response", () => {
+  const { sent, answered } = transport("x");
+  const dumped = (atMs) => relays.text(atMs, "x", "X API Request Details:\nGET /canary HTTP/1.1\n");
+  const retry = (atMs, tail) => plugin(atMs, "azurerm", `[DEBUG] GET https://a/canary${tail}: retrying in 2s (3 left)`);
+  const azure = relays.text(200, "azurerm", "AzureRM Request: \nGET /canary HTTP/1.1\n");
+
+  it("is unfinished if the log stops while it may be in flight", () => {
+    expect(attempts("x_a", dumped(200), { ending: [[700, "DEBUG", "no news"], ...begin(700, "y_a.two")] })).toEqual([
+      "GET, 500 ms, unfinished",
+    ]);
+  });
+
+  it("ends with its resource, though the log stops later", () => {
+    const ending = [...done(700, "x_a.one"), ...begin(5000, "y_a.two")];
+    expect(attempts("x_a", dumped(200), { ending })).toEqual(["GET, 500 ms"]);
+  });
+
+  it("ends with its provider call", () => {
+    expect(attempts("x_a", [...call(150, 900, 1, "x_a"), ...sent(200, 7)])).toEqual(["GET, 700 ms"]);
+  });
+
+  it("ends when it was sent again, unless it is answered after all", () => {
+    const rows = [...sent(200, 7), ...sent(1200, 8), ...answered(1300, 8, 200)];
+    expect(attempts("x_a", rows, { ending: [] })).toEqual(["GET, 1000 ms, no response", "GET, 100 ms, 200"]);
+    expect(attempts("x_a", [...rows, ...answered(1400, 7, 200)])).toEqual(["GET, 1200 ms, 200", "GET, 100 ms, 200"]);
+  });
+
+  it("is retried by azurerm after a line that it failed", () => {
+    const failure = plugin(300, "azurerm", "[ERR] GET https://a/canary request failed: EOF");
+    const answer = relays.text(2400, "azurerm", "AzureRM Response for https://a/canary: \nHTTP/1.1 200 OK\n");
+    expect(attempts("azurerm_a", [...azure, failure, retry(300, ""), ...answer])).toEqual([
+      "GET, 100 ms, no response",
+      "GET, 100 ms, 200, after 2000 ms",
+    ]);
+  });
+
+  it("is not made up when the log stops in the pause before it", () => {
+    expect(attempts("azurerm_a", [...azure, retry(300, " (status: 429)")], { ending: [] })).toEqual([
+      "GET, 100 ms, 429, throttled",
+    ]);
+  });
+});
+
+describe("a line over 64 KiB", () => {
+  const { sent } = transport("x");
+
+  it("is read wherever a piece ends", () => {
+    for (let shorter = 0; shorter < 260; shorter++) {
+      const body = `{"code":"Throttling","a":"${"canary".repeat(11_000).slice(0, PIECE - 40 - shorter)}"}`;
+      const members = {
+        tf_http_res_body: body,
+        tf_http_res_status_code: 400,
+        tf_http_trans_id: uuid(7),
+        z: "canary".repeat(40),
+      };
+      const rows = [...sent(200, 7), ...inPieces(300, "x", "Received HTTP Response", members)];
+      expect(attempts("x_a", rows), `${shorter} shorter`).toEqual(["GET, 100 ms, 400, Throttling, throttled"]);
+    }
+  });
+
+  it("is read where the message is what is long, with other lines between the pieces", () => {
+    const long = "canary".repeat(30_000);
+    const [first, ...rest] = inPieces(300, "cloudflare", cloudflareResponse("200 OK", long), inCall(1, "cloudflare_a"));
+    const rows = [
+      ...inPieces(200, "cloudflare", cloudflareRequest(0, long), inCall(1, "cloudflare_a")),
+      ...[first, plugin(320, "cloudflare", "[DEBUG] another process"), plugin(320, "other", "}"), ...rest],
+    ];
+    expect(attempts("cloudflare_a", rows)).toEqual(["POST dns_records, 100 ms, 200"]);
+  });
+
+  it("is read where it holds a dump", () => {
+    const dump = (atMs, what, start) =>
+      inPieces(atMs, "x", `[DEBUG] X API ${what} Details:\n${start}\r\n\r\n${"canary".repeat(12_000)}`, {});
+    const rows = [...dump(200, "Request", "GET /canary HTTP/1.1"), ...dump(300, "Response", "HTTP/2.0 200 OK")];
+    expect(attempts("x_a", rows)).toEqual(["GET, 100 ms, 200"]);
+  });
+});

@@ -1,0 +1,85 @@
+// Real providers, recorded against a stand-in: test/fixtures/providers.
+import { readFileSync } from "node:fs";
+import { gunzipSync } from "node:zlib";
+import { describe, expect, it } from "vitest";
+import { readRestarting } from "../../../test/support/restarts.ts";
+import { attribute, faultsOf, ms, ofType, parentOf, read, runOf, trace } from "../../../test/support/traces.ts";
+
+const recorded = (name) =>
+  gunzipSync(readFileSync(new URL(`../../../test/fixtures/providers/${name}.log.gz`, import.meta.url))).toString();
+
+const outcomeOf = ({ attributes, error }) =>
+  [
+    attributes["http.request.method"],
+    attributes["http.response.status_code"] ?? error,
+    attributes["http.request.resend_count"] && `retry ${attributes["http.request.resend_count"]}`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+
+describe.each(["trace", "debug", "json"])("at TF_LOG=%s", (level) => {
+  const callsOf = (provider) => ofType(trace(recorded(`${provider}-${level}`)), "http");
+
+  it("shows azurerm's retries among five resources at once, and no retry that was given up before it began", () => {
+    const calls = callsOf("azurerm");
+    expect(calls.map(outcomeOf).sort()).toEqual([
+      ...["GET 200", "GET 200", "GET 404", "GET 404", "GET 404", "GET 404", "GET no response"],
+      ...["PUT 200", "PUT 200 retry 2", "PUT 403", "PUT 429", "PUT 429", "PUT 429 retry 1"],
+    ]);
+    expect(calls.flatMap((call) => attribute(call, "backoff_ms") ?? [])).toEqual([1000, 1000]);
+    // The stand-in took 700 ms over each of one resource's three requests, and 50 ms over the rest.
+    expect(calls.filter((call) => ms(call) > 600)).toHaveLength(3);
+  });
+
+  it("pairs azuread's answers, which come in another order than their requests", () => {
+    const calls = callsOf("azuread");
+    expect(calls.map(outcomeOf).sort()).toEqual([
+      "GET 200",
+      "GET 200 retry 2",
+      "GET 403",
+      "GET 429",
+      "GET 429 retry 1",
+      "GET no response",
+    ]);
+    expect(calls.filter((call) => ms(call) > 600).map(outcomeOf)).toEqual(["GET 200"]);
+  });
+
+  it("takes GitHub's sleep for either limit as throttling, and a plain 403 as none", () => {
+    const spans = trace(recorded(`github-${level}`));
+    const calls = ofType(spans, "http");
+    const limited = ["GET throttled", "GET 200 retry 1"];
+    expect(calls.map(outcomeOf)).toEqual(["GET 200", ...limited, ...limited, "GET 403", "GET 200"]);
+    expect(calls.filter((call) => attribute(call, "throttled")).map((call) => parentOf(spans, call).name)).toEqual(
+      level === "debug"
+        ? ["walk plan", "walk plan"]
+        : ["data.github_rest_api.primary", "data.github_rest_api.secondary"],
+    );
+  });
+
+  it("reads a response that came in three pieces", () => {
+    const spans = trace(recorded(`aws-${level}`));
+    expect(ofType(spans, "http").map((call) => `${call.name} ${outcomeOf(call)}`)).toEqual([
+      "SSM.GetParametersByPath POST 200",
+    ]);
+    expect(attribute(runOf(spans), "result")).toBe("success");
+  });
+
+  it.each(["azurerm", "azuread", "github", "aws"])("leaves nothing of %s open, and keeps its secrets", (provider) => {
+    const log = recorded(`${provider}-${level}`);
+    const spans = trace(log);
+    expect(faultsOf(spans)).toEqual([]);
+    expect(ofType(spans, "http").filter((span) => attribute(span, "outcome") === "unfinished")).toEqual([]);
+    // An error's summary quotes what it likes, so it is withheld.
+    const { events, snapshots } = readRestarting(log, { strict: true }, 7);
+    expect(events).toEqual(read(log, { strict: true }).flatMap((batch) => batch.events));
+    expect(JSON.stringify([events, snapshots])).not.toContain("canary");
+  });
+
+  it("gives a run that the first edition began none of these", () => {
+    const earlierEditions = [{ edition: 1, before: Number.MAX_SAFE_INTEGER }];
+    const calls = (provider) => ofType(trace(recorded(`${provider}-${level}`), { earlierEditions }), "http");
+    expect(calls("azuread")).toEqual([]);
+    expect(calls("azurerm")).toHaveLength(11);
+    expect(calls("github")).toHaveLength(5);
+  });
+});
