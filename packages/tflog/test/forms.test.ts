@@ -49,8 +49,8 @@ it("reads a log from a web page's table, which has lost its indentation", () => 
   expect(meaning(trace(eachLine(log, (line) => `| ${line.trim()} | |`)))).toEqual(meaning(trace(log)));
 });
 
-it("names the cause when lines end in a carriage return alone", () => {
-  expect(() => trace(fixture("estate.terraform-1.15").replaceAll("\n", "\r"))).toThrow(/carriage return/);
+it.each(["estate", "estate-json"])("names the cause when lines end in a carriage return alone: %s", (name) => {
+  expect(() => trace(fixture(`${name}.terraform-1.15`).replaceAll("\n", "\r"))).toThrow(/carriage return/);
 });
 
 it("finds no run in another program's log", () => {
@@ -173,6 +173,8 @@ describe("a JSON log that another program has written again", () => {
       "with a message of the shipper's": (record) => JSON.stringify({ message: "shipped", ...record }),
       "as a member": (record) => JSON.stringify({ stream: "stderr", log: reversed(record) }),
       "as a string": (record) => JSON.stringify({ log: JSON.stringify(reversed(record)) }),
+      "with a space in its stamps": (record) =>
+        JSON.stringify({ ...record, "@timestamp": record["@timestamp"].replace("T", " ") }),
       "by Python": (record) => ascii(spaced(record)),
       "by jq": (record) => JSON.stringify(reversed(record), null, 2),
       "behind a stamp and a level": (record) => `2026-01-01T10:00:00.000Z [INFO] ${spaced(reversed(record))}`,

@@ -16,8 +16,9 @@ const LEVELS: readonly unknown[] = ["trace", "debug", "info", "warn", "error"];
 /** Fills `head`, if the object is a log record. */
 export function readJsonHead(object: Record<string, unknown>, head: Head): object is JsonRecord {
   const { "@timestamp": timestamp, "@level": level, "@message": message } = object;
-  if (typeof timestamp !== "string" || typeof message !== "string" || !readStamp(timestamp, 0, head.stamp))
-    return false;
+  if (typeof timestamp !== "string" || typeof message !== "string") return false;
+  // A log store may write a space for the `T`.
+  if (!readStamp(timestamp, 0, head.stamp) && !readStamp(timestamp.replace(" ", "T"), 0, head.stamp)) return false;
   head.level = LEVELS.includes(level) ? (level as Level) : "info";
   return true;
 }

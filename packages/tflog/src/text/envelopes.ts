@@ -1,6 +1,7 @@
 // Programs that do more to a line than put a prefix before it. Each is undone into `[NAME] LINE`.
-import { LIMITS } from "../limits.ts";
+import { LIMITS, UnreadableLogError } from "../limits.ts";
 import { endOfGoString, unescapeGo } from "./go-string.ts";
+import { hasRecordKeys } from "./head.ts";
 import { withoutColour } from "./lines.ts";
 import { blankStamp, readStamp } from "./stamp.ts";
 
@@ -44,6 +45,9 @@ function linesOf(message: string, name: unknown): Opened {
 
 /** Docker's json-file driver, CloudWatch, Loki, journald's JSON, and Terragrunt's. */
 function openJson(line: string): Opened | undefined {
+  const firstEnd = line.indexOf("}\r{");
+  if (firstEnd > 0 && hasRecordKeys(line.slice(0, firstEnd)))
+    throw new UnreadableLogError("its lines end in a carriage return alone; convert them with tr '\\r' '\\n'");
   const object = line.startsWith('{"@level"') || line.startsWith('{"@caller"') ? undefined : parseObject(line);
   // A record to which a shipper has added a `message` of its own is still a record.
   if (!object || (typeof object["@message"] === "string" && "@level" in object)) return undefined;
