@@ -23,7 +23,7 @@ export const azuread: DumpFamily = {
   },
   pairOfTarget: graphPair,
   // Before version 3 the tenant, which is an id or a domain, comes before the collection.
-  kindOfResource: (path) => /^\/(?:v1\.0|beta)\/(?:[^/]*[.-][^/]*\/)?([a-z][A-Za-z]{1,60})(?:[/(]|$)/.exec(path)?.[1],
+  kindOfResource: (path) => /^\/(?:v1\.0|beta)\/(?:[^/.-]*[.-][^/]*\/)?([a-z][A-Za-z]{1,60})(?:[/(]|$)/.exec(path)?.[1],
   providers: ["azuread"],
   knowsHost: (host) => /^(?:dod-)?(?:microsoft)?graph\./.test(host),
 };
