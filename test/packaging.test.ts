@@ -53,6 +53,10 @@ async function expectWorkingInstall(prefix) {
   await run(bin, ["report", "--html", "report.html"]);
   expect(readdirSync(cwd)).toContain("report.html");
 
+  // Only the HCL parser, from its WASM files, can place a provider block.
+  const explained = await run(bin, ["report", log, "--chdir", path.dirname(log), "--json"]);
+  expect(JSON.parse(explained.stdout).runs[0].findings[0].source).toMatchObject({ file: "main.tf", line: 27 });
+
   const installed = path.join(prefix, "lib/node_modules/tfwalk");
   expect(existsSync(path.join(installed, "LICENSE"))).toBe(true);
   const notices = readFileSync(path.join(installed, "dist/THIRD_PARTY_NOTICES.txt"), "utf8");
