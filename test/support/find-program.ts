@@ -25,6 +25,7 @@ const candidates = {
   jaeger: [...installed("jaeger"), ...onPath("jaeger")],
   "jaeger-page": installed("jaeger-page/bin/jaeger-query"),
   kafka: installed("kafka/libs"),
+  "first-release": installed("first-release/dist/tfwalk.js"),
   java: onPath("java"),
   redis: onPath("redis-server"),
   script: process.platform === "linux" ? onPath("script") : [],

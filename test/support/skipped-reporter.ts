@@ -1,12 +1,21 @@
 /** Ends a run with one line on what it did not test, since a run that skips still exits with 0. */
 export class SkippedReporter {
+  #vitest;
+
+  onInit(vitest) {
+    this.#vitest = vitest;
+  }
+
   onTestRunEnd(modules) {
-    const gated = modules
+    // What -t leaves out was not wanted.
+    const filtered = this.#vitest.config.testNamePattern !== undefined;
+    const wants = modules
       .flatMap((module) => [...module.children.allTests("skipped")])
-      .flatMap((test) => (test.meta().missingPrograms ? [test.meta().missingPrograms] : []));
-    if (gated.length === 0) return;
-    const programs = [...new Set(gated.flat())].sort().join(", ");
-    const count = gated.length === 1 ? "1 suite or test was" : `${gated.length} suites and tests were`;
-    console.log(`${count} skipped for want of ${programs}. To install those and run it all: .ci/run`);
+      .map((test) => test.meta().missingPrograms ?? (filtered || test.options.mode !== "skip" ? undefined : []))
+      .filter((programs) => programs !== undefined);
+    if (wants.length === 0) return;
+    const programs = [...new Set(wants.flat())].sort().join(", ");
+    const count = wants.length === 1 ? "1 suite or test was" : `${wants.length} suites and tests were`;
+    console.log(`${count} skipped${programs && `; not installed: ${programs}`}. To run it all, on Linux: .ci/run`);
   }
 }
