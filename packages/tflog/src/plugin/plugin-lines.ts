@@ -24,7 +24,7 @@ const LEVEL_TAG = /^\[(?:TRACE|DEBUG|INFO|WARN|ERROR)\] +/;
 const BUILT_IN_TAG = /^([\w-]{1,80})-(provider|provisioner) \(internal\) /;
 
 /** A line that a provider wrote to its standard error, or through Go's `log`, which adds a stamp of its own. */
-export function readPluginText(provider: string, text: string, context: LineContext): void {
+function readPluginText(provider: string, text: string, context: LineContext): void {
   context.reading.continuation = { of: "plugin", source: provider };
   const stamped = readHead(text, 0, text.length, inner);
   const message = stamped ? text.slice(inner.messageAt) : text.replace(LEVEL_TAG, "");
