@@ -149,7 +149,7 @@ export async function startSlowApis() {
       Parameters: [{ ...parameter, Tier: "Standard" }],
       TagList: [],
     });
-    return answer(operation === "GetParameter" ? 30_000 : 0, "application/x-amz-json-1.1", content);
+    return answer(operation === "GetParameter" ? 20_000 : 0, "application/x-amz-json-1.1", content);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   apis.url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;

@@ -1,12 +1,15 @@
 // Follows each kind of replayed advice on a real run, and holds the saving against the promise.
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
+import { least } from "d3-array";
 import { execa, execaNode } from "execa";
 import { program } from "../test/support/find-program.ts";
 import { ADVICE_CASES, type AdviceCase, startSlowApis } from "./advice-cases.ts";
 import { type Row, seconds } from "./pipeline-support.ts";
 
 const TOLERANCE = 0.2;
+/** The AWS provider's start varies by seconds with the machine's load, so the quickest run of each side counts. */
+const REPEATS = 3;
 
 interface Place {
   cwd: string;
@@ -42,13 +45,18 @@ export async function measure({ tfwalk, directory }): Promise<Row[]> {
   const place = { cwd: path.join(directory, "advice"), apis: await startSlowApis() };
   const reportOf = async (log: string) =>
     JSON.parse((await execaNode(tfwalk, ["report", log, "--json", "--chdir", place.cwd])).stdout).runs[0];
+  const quickest = async (each: AdviceCase, advice?: string) => {
+    const reports = [];
+    for (let round = 0; round < REPEATS; round++) reports.push(await reportOf(await record(each, place, advice)));
+    return least(reports, (report) => report.durationMs);
+  };
   const rows: Row[] = [];
   try {
     for (const each of ADVICE_CASES) {
-      const before = await reportOf(await record(each, place));
+      const before = await quickest(each);
       const advice = before.findings.find(({ kind }) => kind === each.kind)?.advice;
       if (!advice) throw new Error(`${each.work}: the report did not advise it`);
-      const after = await reportOf(await record(each, place, advice.text));
+      const after = await quickest(each, advice.text);
       const savedMs = before.durationMs - after.durationMs;
       const error = savedMs / advice.savingMs - 1;
       rows.push({

@@ -105,7 +105,7 @@ describeWith(["terraform", "providers"], "a run that is large enough to be folde
     const isFolded = (file) => readFileSync(path.join(cwd, file), "utf8").includes("terraform.folded.count");
     expect([isFolded("auto"), isFolded("full")]).toEqual([true, false]);
 
-    for (const format of [[], ["--json"], ["--markdown"], ["--html", "-"]]) {
+    for (const format of [["--all"], ["--json"], ["--markdown"], ["--html", "-"]]) {
       const fromLog = await output(["report", "log", ...format], { cwd });
       expect(fromLog).toContain("null_resource.b[");
       for (const trace of ["auto", "full"]) expect(await output(["report", trace, ...format], { cwd })).toBe(fromLog);

@@ -2,7 +2,7 @@
 import { moduleOf, type Role } from "@tfwalk/tflog/names";
 import { greatest, groups, rollups, sort } from "d3-array";
 import { code, counted, joined, type Phrase, phrase } from "../format/phrase.ts";
-import { nameOf, type TreeSpan } from "../run/span-tree.ts";
+import { isResource, nameOf, type TreeSpan } from "../run/span-tree.ts";
 
 /** A graph of fewer vertices is not slow for its size. */
 export const LARGE_GRAPH = 500;
@@ -48,16 +48,16 @@ export function describeSize(vertices: TreeSpan[]): GraphSize {
     );
   }
   const nounOf = (span: TreeSpan) => {
-    const { role, resourceType } = nameOf(span);
-    return role ? NOUNS[role] : resourceType && "resource";
+    const { role } = nameOf(span);
+    return isResource(span) ? "resource" : role && NOUNS[role];
   };
   const [noun, count = 0] =
     greatest(
-      rollups(vertices, (each) => each.length, nounOf),
+      rollups(vertices.filter(nounOf), (each) => each.length, nounOf),
       ([, each]) => each,
     ) ?? [];
-  const commonest = noun && count >= vertices.length / 3 ? noun : undefined;
-  if (commonest) details.push(phrase`${count} are for ${commonest}s.`);
+  const commonest = noun && count >= vertices.length / 4 ? noun : undefined;
+  if (commonest) details.push(phrase`${count} are ${commonest}s.`);
   return { details, largest: heavy[0]?.call, commonest };
 }
 

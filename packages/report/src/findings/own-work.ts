@@ -13,6 +13,9 @@ import { tookOfRun } from "./wording.ts";
 const verticesOf = (walk: Walk): TreeSpan[] => walk.spans.filter((span) => span.type === "vertex");
 const savesOf = (walk: Walk): TreeSpan[] => walk.spans.filter((span) => stepOf(span) === "state_save");
 
+/** Without spans of their own, saves are part of the resources' time. */
+const holdsSaves = (walk: Walk): boolean => changesResources(walk.name) && savesOf(walk).length === 0;
+
 function ownWorkUs(run: RunTree, walk: Walk): number {
   const { tasks } = walk.schedule;
   // Resources that work while the state is saved mostly wait for it.
@@ -47,7 +50,7 @@ function largeGraph(evidence: Evidence, walk: Walk, stakeMs: number, filled: Phr
     title: phrase`Walking a graph of ${counted(vertices.length, "vertex", "vertices")} ${tookOfRun(evidence, stakeMs, false)}`,
     details: [
       ...size.details,
-      phrase`Terraform's own work on them, outside any provider call, ${filled}; more slots do not speed it up.`,
+      phrase`Terraform's own work on them, outside any provider call${holdsSaves(walk) ? " but with any saving of state" : ""}, ${filled}; more slots do not speed it up.`,
       ...describeGrowth(walk),
     ],
     advice: boundedAdvice(stakeMs, (saving) => adviseOnSize(size, saving)),
@@ -63,8 +66,7 @@ function fewResources(walk: Walk, stakeMs: number, filled: Phrase) {
   const members = tasks.map(({ span }) => span).filter(isResource);
   const instances = members.length > 1 ? `${counted(members.length, "instance")} of ` : "";
   const what = stands ? phrase`${instances}${code(block)}` : counted(walk.resources.length, "resource");
-  // Without spans of their own, saves are part of it.
-  const saving = changesResources(walk.name) && savesOf(walk).length === 0 ? ", or saving state" : "";
+  const saving = holdsSaves(walk) ? ", or saving state" : "";
   return {
     title: phrase`Terraform's own work on ${what}, outside any provider call, took ${duration(stakeMs)}`,
     details: [

@@ -41,5 +41,7 @@ export function isWhatRan(configuration: Configuration, run: RunTree, named: boo
   });
   const installed = run.spans.flatMap((span) => (span.type === "step" && textOf(span, "terraform.module")) || []);
   const blocks = [...kept.map((span) => nameOf(span).block), ...installed];
-  return named || (blocks.length > 0 && blocks.every((block) => configuration.placeOf(block)));
+  const isDeclared = (block: string) => configuration.placeOf(block) !== undefined;
+  // Part of a configuration may be in files that are not read.
+  return named ? blocks.length === 0 || blocks.some(isDeclared) : blocks.length > 0 && blocks.every(isDeclared);
 }
