@@ -14,7 +14,7 @@ import { timeOf, tookOfRun } from "./wording.ts";
 const MIN_GAP_US = 500_000;
 
 /** Where the log is silent during a gap. */
-export function placeInLog(run: RunTree, gap: Interval): Phrase {
+function placeInLog(run: RunTree, gap: Interval): Phrase {
   const silences = run.span.events.flatMap((event) => {
     const [ms, line] = [numberOf(event, "terraform.silence_ms"), numberOf(event, "terraform.log.line")];
     if (!ms || !line) return [];

@@ -3,8 +3,8 @@ import { createHash } from "node:crypto";
 import path from "node:path";
 import { parseName } from "@tfwalk/tflog/names";
 import type { Finding, RunReport } from "../report-types.ts";
+import { isTrouble } from "./headline.ts";
 import { clip, type Phrase } from "./phrase.ts";
-import { isTrouble } from "./tables.ts";
 
 const plain = ({ parts }: Phrase): string =>
   parts.map((part) => (typeof part === "string" ? part : clip(part.literal))).join("");

@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { sum } from "d3-array";
 import type { Analysis } from "../analyse.ts";
+import { mostTelling } from "./headline.ts";
 import { pageRun } from "./page-data.ts";
 import type { PageData } from "./page-types.ts";
-import { mostTelling } from "./tables.ts";
 
 /** What the build makes of `packages/report/page`. */
 export interface PageAssets {

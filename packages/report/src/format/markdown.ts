@@ -1,21 +1,9 @@
 import type { BlockContent, ListItem } from "mdast";
 import type { Finding, RunReport } from "../report-types.ts";
+import { headline, mostTelling, NO_FINDINGS, sourceText, verdict } from "./headline.ts";
 import { folded, heading, inline, paragraph, serialise, strong, tableNodes } from "./markdown-nodes.ts";
 import { code, counted, duration, joined, phrase } from "./phrase.ts";
-import {
-  firstRows,
-  headline,
-  mostTelling,
-  NO_FINDINGS,
-  openTable,
-  pathTable,
-  runsTable,
-  slowestTables,
-  sourceText,
-  verdict,
-  wallTimeTable,
-  whatIfTable,
-} from "./tables.ts";
+import { firstRows, openTable, pathTable, runsTable, slowestTables, wallTimeTable, whatIfTable } from "./tables.ts";
 
 /** GitHub refuses a comment of more than 65,536 characters. */
 const MAX_CHARACTERS = 60_000;

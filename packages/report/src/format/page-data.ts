@@ -6,21 +6,17 @@ import type { SpanPlace } from "../report-types.ts";
 import { type Interval, lengthOf, levels, merge } from "../run/intervals.ts";
 import { placeOf } from "../run/run-tree.ts";
 import { isUnfinished, isWorker, kindOf, numberOf, outcomeOf, type TreeSpan } from "../run/span-tree.ts";
+import { headline, isTrouble, NO_FINDINGS, sourceText, verdict } from "./headline.ts";
 import type { PageRun, PageSpan, PageTable, Series, Words } from "./page-types.ts";
 import { duration, joined, Phrase } from "./phrase.ts";
 import {
-  headline,
   isFigures,
-  isTrouble,
   mainWalk,
-  NO_FINDINGS,
   openTable,
   pathTable,
   phasesOf,
   slowestTables,
-  sourceText,
   type Table,
-  verdict,
   whatIfTable,
 } from "./tables.ts";
 

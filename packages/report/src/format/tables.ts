@@ -1,10 +1,9 @@
 // The report's tables, which the terminal, Markdown and the page each lay out in their own way.
-import path from "node:path";
 import { greatest, sort, sum } from "d3-array";
 import { PART_LABELS, PARTS } from "../measure/wall-time.ts";
-import type { Finding, PathStep, RunReport, Source, SpanPlace, Total, WalkReport } from "../report-types.ts";
-import { isBadResult } from "../run/run-tree.ts";
-import { clip, code, counted, duration, joined, type Phrase, percent, phrase, signed, some } from "./phrase.ts";
+import type { PathStep, RunReport, SpanPlace, Total, WalkReport } from "../report-types.ts";
+import { wentWrong } from "./headline.ts";
+import { code, counted, duration, type Phrase, percent, phrase, signed, some } from "./phrase.ts";
 
 export interface Row {
   cells: (Phrase | string)[];
@@ -21,41 +20,7 @@ export interface Table {
   notes?: string[];
 }
 
-export const NO_FINDINGS = "Nothing stands out: no one thing took long enough to matter.";
 const orDash = (ms: number): string => (ms === 0 ? "-" : duration(ms));
-
-export function headline(report: RunReport): Phrase {
-  const tool = report.tool === "opentofu" ? "OpenTofu" : "Terraform";
-  const facts = [
-    ...(report.version ? [phrase`${tool} ${code(report.version)}`] : []),
-    ...(report.workspace && report.workspace !== "default" ? [phrase`workspace ${code(report.workspace)}`] : []),
-    phrase`${report.startedAt.slice(0, 16).replace("T", " ")} UTC`,
-  ];
-  return joined(facts);
-}
-
-const RESULTS = new Map([
-  ["success", "succeeded in"],
-  ["failure", "failed after"],
-  ["cancellation", "was interrupted after"],
-  ["incomplete", "stops unfinished after"],
-]);
-
-export const verdict = (report: RunReport): Phrase =>
-  phrase`${code(report.name)} ${RESULTS.get(report.result) ?? "took"} ${duration(report.durationMs)}`;
-
-export const isTrouble = ({ kind }: Finding): boolean =>
-  ["crash", "unfinished", "interrupted", "failure"].includes(kind);
-
-/** `file:line`, which a terminal can open. */
-export const sourceText = ({ file, line }: Source, rootModule = ""): string =>
-  `${clip(path.posix.join(rootModule, file))}:${line}`;
-
-const wentWrong = (report: RunReport): boolean => isBadResult(report.result);
-
-/** The run to show where only one fits: the last that did not succeed, or else the longest. */
-export const mostTelling = (reports: RunReport[]): RunReport | undefined =>
-  reports.findLast(wentWrong) ?? greatest(reports, (report) => report.durationMs);
 
 /** Of more runs than rows, it keeps those that went wrong and then the longest. */
 export function runsTable(reports: RunReport[], maxRows: number): Table {

@@ -1,19 +1,15 @@
 import { max } from "d3-array";
 import type { Finding, FindingKind, RunReport } from "../report-types.ts";
+import { headline, mostTelling, NO_FINDINGS, sourceText, verdict } from "./headline.ts";
 import { clip, counted, duration, percent } from "./phrase.ts";
 import {
   firstRows,
-  headline,
-  mostTelling,
-  NO_FINDINGS,
   openTable,
   pathTable,
   phasesOf,
   runsTable,
-  sourceText,
   type Table,
   totalsTables,
-  verdict,
   whatIfTable,
 } from "./tables.ts";
 import { paragraphs, Terminal, type TerminalOptions } from "./terminal.ts";

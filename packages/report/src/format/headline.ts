@@ -1,0 +1,41 @@
+// What every format says of a run and of a finding, apart from the tables.
+import path from "node:path";
+import { greatest } from "d3-array";
+import type { Finding, RunReport, Source } from "../report-types.ts";
+import { isBadResult } from "../run/run-tree.ts";
+import { clip, code, duration, joined, type Phrase, phrase } from "./phrase.ts";
+
+export const NO_FINDINGS = "Nothing stands out: no one thing took long enough to matter.";
+
+export function headline(report: RunReport): Phrase {
+  const tool = report.tool === "opentofu" ? "OpenTofu" : "Terraform";
+  const facts = [
+    ...(report.version ? [phrase`${tool} ${code(report.version)}`] : []),
+    ...(report.workspace && report.workspace !== "default" ? [phrase`workspace ${code(report.workspace)}`] : []),
+    phrase`${report.startedAt.slice(0, 16).replace("T", " ")} UTC`,
+  ];
+  return joined(facts);
+}
+
+const RESULTS = new Map([
+  ["success", "succeeded in"],
+  ["failure", "failed after"],
+  ["cancellation", "was interrupted after"],
+  ["incomplete", "stops unfinished after"],
+]);
+
+export const verdict = (report: RunReport): Phrase =>
+  phrase`${code(report.name)} ${RESULTS.get(report.result) ?? "took"} ${duration(report.durationMs)}`;
+
+export const isTrouble = ({ kind }: Finding): boolean =>
+  ["crash", "unfinished", "interrupted", "failure"].includes(kind);
+
+/** `file:line`, which a terminal can open. */
+export const sourceText = ({ file, line }: Source, rootModule = ""): string =>
+  `${clip(path.posix.join(rootModule, file))}:${line}`;
+
+export const wentWrong = (report: RunReport): boolean => isBadResult(report.result);
+
+/** The run to show where only one fits: the last that did not succeed, or else the longest. */
+export const mostTelling = (reports: RunReport[]): RunReport | undefined =>
+  reports.findLast(wentWrong) ?? greatest(reports, (report) => report.durationMs);
