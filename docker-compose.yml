@@ -113,9 +113,9 @@ services:
     restart: unless-stopped
     ports: ["127.0.0.1:3000:3000"]
     environment:
+      # Grafana supports no other role without a login. For Explore, where traces open, sign in as admin / admin.
       GF_AUTH_ANONYMOUS_ENABLED: "true"
-      # Explore, where traces open, is not for viewers.
-      GF_AUTH_ANONYMOUS_ORG_ROLE: Editor
+      GF_AUTH_ANONYMOUS_ORG_ROLE: Viewer
     volumes:
       - ./deploy/grafana/provisioning:/etc/grafana/provisioning:ro
       - ./deploy/grafana/dashboards:/var/lib/grafana/dashboards:ro

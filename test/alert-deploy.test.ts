@@ -17,7 +17,9 @@ const read = (file) => readFileSync(path.join(cwd, file), "utf8");
 
 describeWith(["promtool", "amtool"], "the monitoring files", () => {
   it("pass promtool and amtool", async () => {
-    await execa(program("promtool"), ["check", "config", "prometheus/prometheus.yml"], { cwd });
+    await execa(program("promtool"), ["check", "config", "prometheus/prometheus.yml", "prometheus/kubernetes.yml"], {
+      cwd,
+    });
     await execa(program("promtool"), ["test", "rules", ...filesIn("prometheus/tests")], { cwd });
     await execa(program("amtool"), ["check-config", "alertmanager/alertmanager.yml"], { cwd });
   });

@@ -4,12 +4,13 @@ import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSyn
 import path from "node:path";
 import { execa } from "execa";
 import getPort from "get-port";
-import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import { parse, parseAllDocuments } from "yaml";
 import { startJaeger } from "./support/jaeger.ts";
 import { startLocalKafka } from "./support/kafka.ts";
+import { startPodPrometheus } from "./support/monitoring.ts";
 import { startProcess } from "./support/pipeline.ts";
-import { describeWith, program } from "./support/programs.ts";
+import { describeWith, itWith, program } from "./support/programs.ts";
 import { startLocalRedis } from "./support/redis.ts";
 import { soon } from "./support/shared-servers.ts";
 import { tinyLog } from "./support/tiny-log.ts";
@@ -36,30 +37,34 @@ function localised(value, names) {
   return JSON.parse(JSON.stringify(value).replace(pattern, (name) => names[name]));
 }
 
-describeWith(["compose", "kubernetes-validate", "actionlint"], "the files in deploy", () => {
-  it("compose has the pipeline by default, and the rest in a profile, with every port on loopback", async () => {
-    const [basic, all] = await Promise.all([composeConfig(), composeConfig("--profile", "grafana")]);
-    expect(Object.keys(basic.services)).toEqual(["exporter", "jaeger", "kafka", "parser", "redis", "tailer"]);
-    expect(Object.keys(all.services)).toEqual(
-      expect.arrayContaining(["tempo", "grafana", "prometheus", "alertmanager"]),
-    );
-    const services = Object.values(all.services);
-    expect(new Set(services.flatMap(({ ports = [] }) => ports.map(({ host_ip }) => host_ip)))).toEqual(
-      new Set(["127.0.0.1"]),
-    );
-    const mounted = services.flatMap(({ volumes = [] }) => volumes).filter(({ type }) => type === "bind");
-    await execa(
-      "ls",
-      mounted.map(({ source }) => source),
-    );
-  });
+describe("the files in deploy", () => {
+  itWith(
+    ["compose"],
+    "compose has the pipeline by default, and the rest in a profile, with every port on loopback",
+    async () => {
+      const [basic, all] = await Promise.all([composeConfig(), composeConfig("--profile", "grafana")]);
+      expect(Object.keys(basic.services)).toEqual(["exporter", "jaeger", "kafka", "parser", "redis", "tailer"]);
+      expect(Object.keys(all.services)).toEqual(
+        expect.arrayContaining(["tempo", "grafana", "prometheus", "alertmanager"]),
+      );
+      const services = Object.values(all.services);
+      expect(new Set(services.flatMap(({ ports = [] }) => ports.map(({ host_ip }) => host_ip)))).toEqual(
+        new Set(["127.0.0.1"]),
+      );
+      const mounted = services.flatMap(({ volumes = [] }) => volumes).filter(({ type }) => type === "bind");
+      await execa(
+        "ls",
+        mounted.map(({ source }) => source),
+      );
+    },
+  );
 
-  it("the manifests fit Kubernetes's schemas, with no unknown field", async () => {
+  itWith(["kubernetes-validate"], "the manifests fit Kubernetes's schemas, with no unknown field", async () => {
     const { stdout } = await execa(program("kubernetes-validate"), ["--strict", ...manifestFiles]);
     expect(stdout.match(/ passed /g)).toHaveLength(manifests.length);
   });
 
-  it("the CI recipe is a valid workflow", async () => {
+  itWith(["actionlint"], "the CI recipe is a valid workflow", async () => {
     const { all } = await execa(program("actionlint"), [inDeploy("ci/github-actions.yml")], {
       all: true,
       reject: false,
@@ -82,7 +87,7 @@ describeWith(["compose", "kubernetes-validate", "actionlint"], "the files in dep
   });
 });
 
-describeWith(["compose", "kafka", "java", "redis", "jaeger", "terraform"], "the commands in deploy", () => {
+describeWith(["compose", "kafka", "java", "redis", "jaeger"], "the commands in deploy", () => {
   let [services, addresses, jaeger, kafka, stopRedis] = [];
 
   beforeAll(async () => {
@@ -135,8 +140,8 @@ describeWith(["compose", "kafka", "java", "redis", "jaeger", "terraform"], "the 
     const started = await Promise.all(
       names.map((name) => container(services[name].command, services[name].environment, paths)),
     );
-    const run = tinyLog(Date.now() - 5000);
-    writeFileSync(path.join(paths["/logs"], "tf.log"), run.whole("a") + run.start());
+    const log = tinyLog(Date.now() - 5000);
+    writeFileSync(path.join(paths["/logs"], "tf.log"), log.whole("a") + log.start());
     await soon(() => resultsInJaeger(undefined)).toEqual(["terraform apply: success"]);
     for (const [index, service] of started.entries()) {
       await service.ready();
@@ -147,7 +152,30 @@ describeWith(["compose", "kafka", "java", "redis", "jaeger", "terraform"], "the 
     await Promise.all(started.map((service) => service.stop()));
   });
 
-  it("the Deployments carry the runs of the Job's sidecar, and of the CI recipe", async () => {
+  itWith(["prometheus"], "the Deployments' pods get the job names that the rules look for", async () => {
+    const pods = [];
+    for (const name of ["tfwalk-parser", "tfwalk-exporter"]) {
+      const { template } = manifest(name).spec;
+      const service = await (await container(template.spec.containers[0].args, manifest("tfwalk").data)).ready();
+      pods.push({ name, template, service, address: `127.0.0.1:${service.port}` });
+    }
+    const prometheus = await startPodPrometheus(pods);
+    const jobsOf = async (query) => (await prometheus.query(query)).map(({ labels }) => labels.job).sort();
+    await soon(() => jobsOf("up == 1")).toEqual(["exporter", "parser"]);
+    const rules = parse(readFileSync(inDeploy("prometheus/rules/pipeline.yml"), "utf8")).groups[0].rules;
+    const { expr } = rules.find(({ alert }) => alert === "TfwalkServiceAbsent");
+    expect(await jobsOf(expr)).toEqual([]);
+    // As for a Prometheus that has other names for them.
+    expect(await jobsOf(expr.replaceAll("up{job=", "up{other="))).toEqual([]);
+
+    const { selector, jobLabel } = parse(readFileSync(inDeploy("prometheus/pod-monitor.yaml"), "utf8")).spec;
+    for (const { name, template } of pods) {
+      expect(template.metadata.labels).toMatchObject({ ...selector.matchLabels, [jobLabel]: name.split("-")[1] });
+    }
+    await Promise.all(pods.map(({ service }) => service.stop()));
+  });
+
+  itWith(["terraform"], "the Deployments carry the runs of the Job's sidecar, and of the CI recipe", async () => {
     const variablesOf = ({ env = [], envFrom = [] }) => ({
       ...Object.assign({}, ...envFrom.map(({ configMapRef }) => configMapRef && manifest(configMapRef.name).data)),
       ...Object.fromEntries(env.map(({ name, value }) => [name, value])),
@@ -197,7 +225,7 @@ describeWith(["compose", "kafka", "java", "redis", "jaeger", "terraform"], "the 
       value.includes("vars.TFWALK_BROKERS") ? addresses["kafka:9092"] : "",
     ]);
     const env = { ...Object.fromEntries(variables), GITHUB_ACTIONS: "true", GITHUB_WORKFLOW: "recipe" };
-    for (const { run } of job.steps) if (run) await inShell(["sh", "-ec", run], checkout, env);
+    for (const { run: script } of job.steps) if (script) await inShell(["sh", "-ec", script], checkout, env);
     await soon(() => resultsInJaeger("recipe")).toContain("terraform apply: success");
   });
 });

@@ -9,7 +9,7 @@ import { expect, it, onTestFinished } from "vitest";
 import { startJaeger } from "./support/jaeger.ts";
 import { logsIn, OWN_LOGS } from "./support/log-files.ts";
 import { idOf } from "./support/pipeline.ts";
-import { describeWith } from "./support/programs.ts";
+import { describeWith, findProgram } from "./support/programs.ts";
 import { startReceiver } from "./support/receiver.ts";
 import { until } from "./support/server-process.ts";
 import { SERVER_PROGRAMS, sharedServers } from "./support/shared-servers.ts";
@@ -33,7 +33,7 @@ async function writeLogs(file, logs, random, finish) {
   }
 }
 
-/** Stands in front of Jaeger, to be taken away, and to see every copy of a span: Jaeger hides equal ones. */
+/** Stands in front of Jaeger, if there is one, to be taken away, and to see every copy of a span: Jaeger hides equal ones. */
 async function backendBefore(jaeger, random) {
   const backend = { away: false, copies: new Map(), repeats: 0, accepted: new Set() };
   const receiver = await startReceiver(async (response, request) => {
@@ -47,14 +47,16 @@ async function backendBefore(jaeger, random) {
     }
     if (backend.away) return random() < 0.5 ? response.destroy() : response.writeHead(503).end();
     const headers = { "content-type": "application/json" };
-    const { status } = await fetch(`${jaeger.httpUrl}/v1/traces`, { method: "POST", headers, body: bytes });
+    const { status } = jaeger
+      ? await fetch(`${jaeger.httpUrl}/v1/traces`, { method: "POST", headers, body: bytes })
+      : { status: 200 };
     if (status === 200) for (const span of spans) backend.accepted.add(idOf(span));
     response.writeHead(status, headers).end("{}");
   });
   return Object.assign(backend, { url: receiver.url });
 }
 
-describeWith([...SERVER_PROGRAMS, "jaeger"], "the pipeline under faults", () => {
+describeWith(SERVER_PROGRAMS, "the pipeline under faults", () => {
   const servers = sharedServers();
 
   it(
@@ -63,8 +65,8 @@ describeWith([...SERVER_PROGRAMS, "jaeger"], "the pipeline under faults", () => 
       // One stream for each use, so that timing cannot change which faults or pieces a seed gives.
       const stream = (index) => randomLcg(SEED * 7919 + index);
       const random = stream(0);
-      const jaeger = await startJaeger();
-      onTestFinished(jaeger.stop);
+      const jaeger = findProgram("jaeger") && (await startJaeger());
+      if (jaeger) onTestFinished(jaeger.stop);
       const backend = await backendBefore(jaeger, stream(1));
       const pipeline = servers.pipeline({
         TFWALK_SESSION_TIMEOUT: `${SESSION_MS}ms`,
@@ -172,11 +174,13 @@ describeWith([...SERVER_PROGRAMS, "jaeger"], "the pipeline under faults", () => 
         expect(copies).toHaveLength(1);
         expect(essenceOf(copies[0])).toEqual(essenceOf(span));
       }
-      let inJaeger = 0;
-      for (const traceId of new Set(expected.map((span) => span.traceId))) {
-        inJaeger += (await jaeger.trace(traceId)).spans.length;
+      if (jaeger) {
+        let inJaeger = 0;
+        for (const traceId of new Set(expected.map((span) => span.traceId))) {
+          inJaeger += (await jaeger.trace(traceId)).spans.length;
+        }
+        expect(inJaeger).toBe(expected.length);
       }
-      expect(inJaeger).toBe(expected.length);
       expect(await servers.kafka.read(`${pipeline.prefix}.dead`)).toEqual([]);
       for (const replica of [...replicas.parser, ...replicas.exporter]) expect(replica.running()).toBe(true);
       const runs = runsOf(expected).length;

@@ -7,7 +7,7 @@ import { CheckpointStore } from "../services/parser/src/index.ts";
 import { startJaeger } from "./support/jaeger.ts";
 import { logsIn, OWN_LOGS, RECORDED_CORPUS } from "./support/log-files.ts";
 import { inIdOrder } from "./support/pipeline.ts";
-import { describeWith, program } from "./support/programs.ts";
+import { describeWith, itWith, program } from "./support/programs.ts";
 import { startReceiver } from "./support/receiver.ts";
 import { SERVER_PROGRAMS, sharedServers, soon } from "./support/shared-servers.ts";
 import { gate } from "./support/slow-providers.ts";
@@ -37,10 +37,10 @@ function logIn(pipeline, text, name = "tf.log") {
   return file;
 }
 
-describeWith([...SERVER_PROGRAMS, "terraform", "providers", "jaeger", "kcat"], "the pipeline", () => {
+describeWith(SERVER_PROGRAMS, "the pipeline", () => {
   const servers = sharedServers();
 
-  describe("with a real apply", () => {
+  describeWith(["terraform", "providers"], "with a real apply", () => {
     const ways = {
       "wrapped with --brokers": async (pipeline, cwd) =>
         tfwalk(["run", "--", program("terraform"), ...APPLY], { cwd, env: { ...pipeline.env, ...CI } }),
@@ -52,39 +52,41 @@ describeWith([...SERVER_PROGRAMS, "terraform", "providers", "jaeger", "kcat"], "
       },
     };
 
-    it.each(Object.keys(ways))("shows spans in Jaeger while it is still running, %s", async (way) => {
-      const [pipeline, jaeger, held] = [servers.pipeline(), await startJaeger(), gate()];
-      onTestFinished(jaeger.stop);
-      await Promise.all([pipeline.parser(), pipeline.exporter(["--otlp", jaeger.httpUrl])]);
-      const cwd = await initialisedConfiguration({
-        "main.tf": `${requiredProviders("null")}
+    describeWith(["jaeger"], "and Jaeger", () => {
+      it.each(Object.keys(ways))("shows spans in Jaeger while it is still running, %s", async (way) => {
+        const [pipeline, jaeger, held] = [servers.pipeline(), await startJaeger(), gate()];
+        onTestFinished(jaeger.stop);
+        await Promise.all([pipeline.parser(), pipeline.exporter(["--otlp", jaeger.httpUrl])]);
+        const cwd = await initialisedConfiguration({
+          "main.tf": `${requiredProviders("null")}
           resource "null_resource" "early" {}
           resource "null_resource" "held" {
             depends_on = [null_resource.early]
             provisioner "local-exec" { command = "${held.wait}" }
           }`,
+        });
+        const tagOf = ({ tags }, name) => tags.find(({ key }) => key === name)?.value;
+        const tagged = async (name, value) =>
+          ((await jaeger.trace(TRACE_ID))?.spans ?? []).filter((span) => tagOf(span, name) === value);
+        const created = async () => (await tagged("terraform.action", "create")).map((span) => span.operationName);
+
+        const applying = ways[way](pipeline, cwd);
+        await soon(created).toContain("null_resource.early");
+        expect(await tagged("terraform.span.type", "run")).toEqual([]);
+        held.open();
+        expect((await applying).exitCode).toBe(0);
+
+        await soon(() => tagged("terraform.result", "success")).toHaveLength(1);
+        expect(await created()).toContain("null_resource.held");
+        const { spans, processes } = await jaeger.trace(TRACE_ID);
+        // The run's own parent is the CI job's span, which nobody has sent.
+        expect(spans.filter(({ warnings }) => warnings).map(({ operationName }) => operationName)).toEqual([
+          "terraform apply",
+        ]);
+        const [host] = Object.values(processes);
+        expect([tagOf(host, "cicd.pipeline.name"), tagOf(host, "terraform.workspace")]).toEqual(["deploy", "default"]);
+        expect(tagOf(host, "host.name")).toBeTruthy();
       });
-      const tagOf = ({ tags }, name) => tags.find(({ key }) => key === name)?.value;
-      const tagged = async (name, value) =>
-        ((await jaeger.trace(TRACE_ID))?.spans ?? []).filter((span) => tagOf(span, name) === value);
-      const created = async () => (await tagged("terraform.action", "create")).map((span) => span.operationName);
-
-      const applying = ways[way](pipeline, cwd);
-      await soon(created).toContain("null_resource.early");
-      expect(await tagged("terraform.span.type", "run")).toEqual([]);
-      held.open();
-      expect((await applying).exitCode).toBe(0);
-
-      await soon(() => tagged("terraform.result", "success")).toHaveLength(1);
-      expect(await created()).toContain("null_resource.held");
-      const { spans, processes } = await jaeger.trace(TRACE_ID);
-      // The run's own parent is the CI job's span, which nobody has sent.
-      expect(spans.filter(({ warnings }) => warnings).map(({ operationName }) => operationName)).toEqual([
-        "terraform apply",
-      ]);
-      const [host] = Object.values(processes);
-      expect([tagOf(host, "cicd.pipeline.name"), tagOf(host, "terraform.workspace")]).toEqual(["deploy", "default"]);
-      expect(tagOf(host, "host.name")).toBeTruthy();
     });
 
     it("leaves Terraform unharmed while Kafka is down, and ships later from the same state directory", async () => {
@@ -204,7 +206,7 @@ describeWith([...SERVER_PROGRAMS, "terraform", "providers", "jaeger", "kcat"], "
   });
 
   describe("the parser", () => {
-    it("dead-letters and counts what it cannot read, however it is compressed, and goes on", async () => {
+    itWith(["kcat"], "dead-letters and counts what it cannot read, however it is compressed, and goes on", async () => {
       const pipeline = servers.pipeline({ TFWALK_PARTITIONS: "1" });
       const [parser] = await Promise.all([pipeline.parser(), pipeline.exporter()]);
       await parser.ready();
@@ -230,8 +232,8 @@ describeWith([...SERVER_PROGRAMS, "terraform", "providers", "jaeger", "kcat"], "
     it("keeps a silent run open while its tailer lives, and closes it once the tailer has vanished", async () => {
       const pipeline = servers.pipeline();
       const [parser] = await Promise.all([pipeline.parser(["--abandon-after", "4s"]), pipeline.exporter()]);
-      const run = tinyLog();
-      const tailer = await pipeline.tailer([logIn(pipeline, run.whole("a") + run.begin("hung"))]);
+      const log = tinyLog();
+      const tailer = await pipeline.tailer([logIn(pipeline, log.whole("a") + log.begin("hung"))]);
       await soon(() => addressesOf(pipeline.exported())).toEqual(["null_resource.a"]);
       const records = async () => (await servers.kafka.read(`${pipeline.prefix}.logs`)).length;
       await soon(records).toBeGreaterThan((await records()) + 7);
@@ -247,8 +249,8 @@ describeWith([...SERVER_PROGRAMS, "terraform", "providers", "jaeger", "kcat"], "
       const webhook = await startReceiver();
       const pipeline = servers.pipeline({ TFWALK_STALLED: "1s", TFWALK_ALERT_WEBHOOK: webhook.url });
       const statuses = () => webhook.bodies().map(({ status }) => status);
-      const run = tinyLog(Date.now());
-      const file = logIn(pipeline, run.whole("a") + run.begin("slow"));
+      const log = tinyLog(Date.now());
+      const file = logIn(pipeline, log.whole("a") + log.begin("slow"));
       let [parser] = await Promise.all([pipeline.parser(), pipeline.exporter(), pipeline.tailer([file])]);
       await soon(statuses).toEqual(["firing"]);
       await soon(() => parser.metric("tfwalk_alerts_firing")).toBe(1);
@@ -320,11 +322,11 @@ describeWith([...SERVER_PROGRAMS, "terraform", "providers", "jaeger", "kcat"], "
       await soon(() => resultsOf(pipeline.exported())).toHaveLength(1);
       const topics = ["logs", "spans", "dead"].map((name) => `${pipeline.prefix}.${name}`);
       await servers.kafka.withAdmin((admin) => admin.deleteTopics({ topics }));
-      const run = tinyLog();
+      const log = tinyLog();
       await pipeline.run([
         "tail",
         "--once",
-        logIn(pipeline, run.whole("x") + run.whole("y") + run.whole("z"), "2.log"),
+        logIn(pipeline, log.whole("x") + log.whole("y") + log.whole("z"), "2.log"),
       ]);
       await soon(() => addressesOf(pipeline.exported())).toEqual(
         ["before", "x", "y", "z"].map((name) => `null_resource.${name}`),

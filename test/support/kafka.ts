@@ -10,6 +10,8 @@ import { hasDocker, startServer, temporaryDirectory, until } from "./server-proc
 const IMAGE = "apache/kafka:4.3.1";
 const freePort = () => getPort({ host: "127.0.0.1" });
 
+const newClusterId = () => `A${randomBytes(16).toString("base64url").slice(1)}`;
+
 const singleNode = (controller) => ({
   "process.roles": "broker,controller",
   "node.id": 1,
@@ -47,7 +49,10 @@ async function inContainer(port) {
 }
 
 /** A broker from the jars of `.ci/install-tools`, with exactly these properties and a fresh data directory. */
-export async function startLocalKafka(properties, formatArguments: string[] = []) {
+export async function startLocalKafka(
+  properties,
+  { formatArguments = [], javaOptions = [], clusterId = newClusterId() } = {},
+) {
   const directory = temporaryDirectory("kafka");
   const file = path.join(directory, "server.properties");
   const all = { ...properties, "log.dirs": path.join(directory, "data") };
@@ -58,8 +63,14 @@ export async function startLocalKafka(properties, formatArguments: string[] = []
       .join(""),
   );
   // The quick compiler and the simple collector halve the time to start on two cores.
-  const java = ["-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", path.join(program("kafka"), "*")];
-  const clusterId = `A${randomBytes(16).toString("base64url").slice(1)}`;
+  const java = [
+    "-Xmx512m",
+    ...javaOptions,
+    "-XX:TieredStopAtLevel=1",
+    "-XX:+UseSerialGC",
+    "-cp",
+    path.join(program("kafka"), "*"),
+  ];
   const format = ["kafka.tools.StorageTool", "format", "-t", clusterId, "-c", file, ...formatArguments];
   await execa(program("java"), [...java, ...format]);
   const launch = () => startServer(program("java"), [...java, "kafka.Kafka", file], /Kafka Server started/);
@@ -97,7 +108,11 @@ async function localProperties(listeners: Record<string, { port: number; protoco
 
 /** What a test does to a broker from outside tfwalk. */
 export function kafkaClient(brokers) {
-  const kafka = new kafkajs.Kafka({ brokers: [brokers], logLevel: kafkajs.logLevel.NOTHING, retry: { retries: 8 } });
+  const kafka = new kafkajs.Kafka({
+    brokers: brokers.split(","),
+    logLevel: kafkajs.logLevel.NOTHING,
+    retry: { retries: 8 },
+  });
   async function using(client, use) {
     await client.connect();
     return use(client).finally(() => client.disconnect());
@@ -108,9 +123,9 @@ export function kafkaClient(brokers) {
   return {
     brokers,
     withAdmin,
-    produce: (topic, messages) =>
+    produce: (topic, messages, options = {}) =>
       using(kafka.producer({ createPartitioner: kafkajs.Partitioners.DefaultPartitioner }), (producer) =>
-        producer.send({ topic, messages }),
+        producer.send({ topic, messages, ...options }),
       ),
     /** Commits an offset for a group that has no members. Unlike the admin client, this can give it metadata. */
     commit: ({ groupId, topic }, offset) =>
@@ -174,8 +189,54 @@ export async function startSecuredKafka({ server, client, username, password }) 
       "listener.name.login.scram-sha-256.sasl.jaas.config": module("scram.Scram"),
       "listener.name.login.scram-sha-512.sasl.jaas.config": module("scram.Scram"),
     },
-    [256, 512].flatMap((bits) => ["--add-scram", `SCRAM-SHA-${bits}=[name=${username},password=${password}]`]),
+    {
+      formatArguments: [256, 512].flatMap((bits) => [
+        "--add-scram",
+        `SCRAM-SHA-${bits}=[name=${username},password=${password}]`,
+      ]),
+    },
   );
   const address = (name) => `127.0.0.1:${listeners[name].port}`;
   return { ...broker, ...kafkaClient(address("PLAIN")), address };
+}
+
+/** A local broker that takes signed tokens for the audience `kafka`, and ends each session with its token. */
+export async function startOAuthKafka(keysFile) {
+  const listeners = {
+    PLAIN: { port: await freePort(), protocol: "PLAINTEXT" },
+    TOKEN: { port: await freePort(), protocol: "SASL_PLAINTEXT" },
+  };
+  const [classes, prefix] = ["org.apache.kafka.common.security.oauthbearer", "listener.name.token.oauthbearer"];
+  const broker = await startLocalKafka(
+    {
+      ...(await localProperties(listeners)),
+      "sasl.enabled.mechanisms": "OAUTHBEARER",
+      "sasl.oauthbearer.jwks.endpoint.url": `file:${keysFile}`,
+      "sasl.oauthbearer.expected.audience": "kafka",
+      "sasl.oauthbearer.expected.issuer": "tests",
+      "sasl.oauthbearer.clock.skew.seconds": 0,
+      "connections.max.reauth.ms": 3_600_000,
+      [`${prefix}.sasl.jaas.config`]: `${classes}.OAuthBearerLoginModule required;`,
+      [`${prefix}.sasl.server.callback.handler.class`]: `${classes}.OAuthBearerValidatorCallbackHandler`,
+    },
+    { javaOptions: [`-Dorg.apache.kafka.sasl.oauthbearer.allowed.urls=file:${keysFile}`] },
+  );
+  const address = (name) => `127.0.0.1:${listeners[name].port}`;
+  return { ...broker, ...kafkaClient(address("PLAIN")), address };
+}
+
+/** Local brokers, each a controller too, with Kafka's own defaults for replication. `nodes` is by node id. */
+export async function startKafkaCluster(count) {
+  const all = [];
+  for (let id = 0; id < count; id++) {
+    all.push(await localProperties({ PLAIN: { port: await freePort(), protocol: "PLAINTEXT" } }));
+  }
+  const voters = all.map((properties, id) => properties["controller.quorum.voters"].replace(/^\d+/, id)).join(",");
+  const shared = { "controller.quorum.voters": voters, "offsets.topic.replication.factor": count };
+  const clusterId = newClusterId();
+  const nodes = await Promise.all(
+    all.map((properties, id) => startLocalKafka({ ...properties, ...shared, "node.id": id }, { clusterId })),
+  );
+  const brokers = all.map((properties) => properties["advertised.listeners"].replace("PLAIN://", "")).join(",");
+  return { ...kafkaClient(brokers), nodes, stop: () => Promise.all(nodes.map((node) => node.stop())) };
 }

@@ -8,10 +8,10 @@ import { parse, stringify } from "yaml";
 import { program } from "./programs.ts";
 import { repositoryRoot, scratchDirectory } from "./workspace.ts";
 
-function configure(name, edit) {
+function configure(name, edit, base = name) {
   const directory = scratchDirectory();
   cpSync(path.join(repositoryRoot, "deploy", name), directory, { recursive: true });
-  const file = path.join(directory, `${name}.yml`);
+  const file = path.join(directory, `${base}.yml`);
   const configuration = parse(readFileSync(file, "utf8"));
   edit(configuration, directory);
   writeFileSync(file, stringify(configuration));
@@ -61,6 +61,34 @@ export async function startPrometheus(targets, alertmanager) {
       static_configs: [{ targets: targets[job_name] ?? [] }],
     }));
   });
+  return servePrometheus(directory, file);
+}
+
+/** Prometheus on the file for Kubernetes. `pods` stand in for what discovery would find. */
+export function startPodPrometheus(pods) {
+  const targetsOf = ({ name, address, template: { metadata, spec } }) =>
+    spec.containers
+      .flatMap(({ ports }) => ports)
+      .map((port) => {
+        const labels = Object.entries(metadata.labels).map(([key, value]) => [
+          `label_${key.replace(/\W/g, "_")}`,
+          value,
+        ]);
+        const facts = [...labels, ["name", name], ["phase", "Running"], ["container_port_name", port.name]];
+        return {
+          targets: [address],
+          labels: Object.fromEntries(facts.map(([key, value]) => [`__meta_kubernetes_pod_${key}`, value])),
+        };
+      });
+  const withPods = (configuration) => {
+    const [{ kubernetes_sd_configs: _, ...job }] = configuration.scrape_configs;
+    configuration.scrape_configs = [{ ...job, scrape_interval: "1s", static_configs: pods.flatMap(targetsOf) }];
+  };
+  const { directory, file } = configure("prometheus", withPods, "kubernetes");
+  return servePrometheus(directory, file);
+}
+
+async function servePrometheus(directory, file) {
   const server = await serve("prometheus", [`--config.file=${file}`, `--storage.tsdb.path=${directory}/data`]);
   async function query(expression) {
     const answer = await (

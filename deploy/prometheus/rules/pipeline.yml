@@ -3,7 +3,10 @@ groups:
   - name: tfwalk
     rules:
       - alert: TfwalkServiceDown
-        expr: up{job=~"tailer|parser|exporter"} == 0
+        # The second half is for the usual job that scrapes every annotated pod, and keeps the pod's labels.
+        expr: |
+          up{job=~"tailer|parser|exporter"} == 0
+          or label_replace(up{app_kubernetes_io_name="tfwalk"}, "job", "$1", "app_kubernetes_io_component", "(.+)") == 0
         for: 2m
         labels: { severity: critical }
         annotations:
@@ -12,7 +15,10 @@ groups:
 
       # Discovery forgets a stopped container, so its `up` vanishes instead of going to 0. Tailers come and go.
       - alert: TfwalkServiceAbsent
-        expr: absent(up{job="parser"}) or absent(up{job="exporter"})
+        # The second halves know a service by a metric of its own, for a Prometheus that names its jobs otherwise.
+        expr: |
+          (absent(up{job="parser"}) unless on () tfwalk_checkpoint_bytes_total)
+          or (absent(up{job="exporter"}) unless on () tfwalk_dependency_up{dependency="backend"})
         for: 2m
         labels: { severity: critical }
         annotations:

@@ -38,6 +38,21 @@ tests:
               summary: No exporter is running
               description: Start one before Kafka's retention passes.
 
+  - name: pods under a job of another name
+    interval: 1m
+    input_series:
+      - series: up{job="pods", instance="a", app_kubernetes_io_name="tfwalk", app_kubernetes_io_component="parser"}
+        values: 1x9 0x10
+      - { series: 'tfwalk_checkpoint_bytes_total{job="pods", instance="a"}', values: 0x9 stale }
+      - { series: 'tfwalk_dependency_up{job="pods", instance="b", dependency="backend"}', values: 1x20 }
+    promql_expr_test:
+      - { expr: "max_over_time(ALERTS[9m])", eval_time: 9m, exp_samples: [] }
+      - expr: count by (alertname, job) (ALERTS{alertstate="firing"})
+        eval_time: 13m
+        exp_samples:
+          - { labels: '{alertname="TfwalkServiceAbsent", job="parser"}', value: 1 }
+          - { labels: '{alertname="TfwalkServiceDown", job="parser"}', value: 1 }
+
   - name: an outage, and the lag and backlog behind it
     interval: 1m
     input_series:

@@ -95,16 +95,17 @@ export function createWebhook(options: WebhookOptions, { report, firing }: Webho
   }
 
   // Alertmanager keeps alerts only in memory, and relies on its clients to repeat them.
-  let reminding: Promise<void> | undefined;
+  let reminding = false;
   async function remind(): Promise<void> {
-    if (firing().length > 0) await post(() => alertmanagerReminder(firing(), Date.now(), postedAt));
-    reminding = undefined;
+    if (reminding) return;
+    reminding = true;
+    await inTurn(async () => {
+      if (firing().length > 0) await post(() => alertmanagerReminder(firing(), Date.now(), postedAt));
+    });
+    reminding = false;
   }
-  const remindInTurn = (): void => {
-    reminding ??= inTurn(remind);
-  };
   const reminders =
-    options.format === "alertmanager" ? setInterval(remindInTurn, options.remindMs ?? REMIND_MS).unref() : undefined;
+    options.format === "alertmanager" ? setInterval(remind, options.remindMs ?? REMIND_MS).unref() : undefined;
 
   return {
     async send(message, keeping) {

@@ -12,13 +12,15 @@ import kafkajs, {
 import pRetry from "p-retry";
 import "./kafkajs-tuning.ts";
 import { type CommitNote, readCommitNote } from "./commit-note.ts";
+import { createMissingTopics } from "./create-topics.ts";
 import { explain, isSettling, isTooLarge } from "./kafka-errors.ts";
+import { type BearerLogin, oauthBearer } from "./oauth-bearer.ts";
 import type { OutgoingRecord } from "./topics.ts";
 
 export interface KafkaSettings {
   brokers: string[];
   tls?: { ca?: string; cert?: string; key?: string };
-  sasl?: { mechanism: "plain" | "scram-sha-256" | "scram-sha-512"; username: string; password: string };
+  sasl?: { mechanism: "plain" | "scram-sha-256" | "scram-sha-512"; username: string; password: string } | BearerLogin;
   /** For a topic that does not exist yet. */
   partitions: number;
 }
@@ -60,7 +62,10 @@ export class Cluster {
       clientId: "tfwalk",
       brokers: settings.brokers,
       ssl: settings.tls,
-      sasl: settings.sasl as SASLOptions | undefined,
+      sasl:
+        settings.sasl?.mechanism === "oauthbearer"
+          ? oauthBearer(settings.sasl)
+          : (settings.sasl as SASLOptions | undefined),
       logLevel: kafkajs.logLevel.NOTHING,
       connectionTimeout: 5000,
       // Enough to try each seed broker. Callers have their own loops, which can be stopped.
@@ -140,7 +145,7 @@ export class Cluster {
     // kafkajs would take minutes to give up on an address that accepts a connection and then says nothing.
     const impatience = setTimeout(() => this.failed(`no answer for ${PATIENCE_MS / 1000} s`), PATIENCE_MS).unref();
     try {
-      this.#prepared ??= this.#createTopics();
+      this.#prepared ??= createMissingTopics(this.#admin, this.#topics, this.#settings.partitions);
       await this.#prepared;
       const result = await pRetry(call, { ...UNTIL_SETTLED, shouldRetry: ({ error }) => isSettling(error) });
       this.health.answered();
@@ -165,24 +170,6 @@ export class Cluster {
       await this.#produce(records.slice(0, records.length >> 1), onTooLarge);
       await this.#produce(records.slice(records.length >> 1), onTooLarge);
     }
-  }
-
-  async #createTopics(): Promise<void> {
-    await this.#admin.connect();
-    const existing = await this.#admin.listTopics();
-    const missing = this.#topics.filter((topic) => !existing.includes(topic));
-    if (missing.length === 0) return;
-    await this.#admin.createTopics({
-      // kafkajs's own wait gives up on the answer that a KRaft broker gives for a brand new topic.
-      waitForLeaders: false,
-      topics: missing.map((topic) => ({
-        topic,
-        numPartitions: this.#settings.partitions,
-        replicationFactor: -1,
-        // kafkajs reads only gzip. With this the broker converts what any other producer sends.
-        configEntries: [{ name: "compression.type", value: "gzip" }],
-      })),
-    });
   }
 
   #open({ host, port, ssl, onConnect }: Parameters<ISocketFactory>[0]): net.Socket {

@@ -6,6 +6,17 @@ interface KafkaError extends Error {
   errors?: unknown[];
 }
 
+/** Carries a problem that is already in plain words out through kafkajs, from code of ours that it called. */
+export class ClientFault extends Error {
+  override name = "KafkaJSClientFault";
+  readonly problem: Error;
+
+  constructor(problem: Error) {
+    super(problem.message);
+    this.problem = problem;
+  }
+}
+
 /** kafkajs wraps an error once for each layer that retried it. */
 function rootOf(error: unknown): KafkaError {
   let root = error instanceof Error ? (error as KafkaError) : new Error(String(error));
@@ -32,13 +43,14 @@ export const isTooLarge = (error: unknown): boolean =>
 /** One sentence with the cause and the setting to check. kafkajs puts no password in a message. */
 export function explain(error: unknown, brokers: string[]): Error {
   const root = rootOf(error);
+  if (root instanceof ClientFault) return root.problem;
   const kafka = `Kafka at ${brokers.join(",")}`;
   // Node reports a name with several dead addresses by its code alone.
   const cause = (messageOf(root).replace(/^Connection error: ?/, "") || root.code || root.name).replace(/\.$/, "");
   const type = root.type ?? "";
   if (/SASL/.test(type) || (/SASL/.test(root.name) && !/Connection error|Closed connection|timed out/.test(cause))) {
     return new RefusedError(
-      `${kafka} refused the login (${cause}). Check --kafka-sasl, --kafka-username and TFWALK_KAFKA_PASSWORD.`,
+      `${kafka} refused the login (${cause}). Check --kafka-sasl, and --kafka-username and TFWALK_KAFKA_PASSWORD or the token.`,
     );
   }
   if (type.endsWith("AUTHORIZATION_FAILED")) {

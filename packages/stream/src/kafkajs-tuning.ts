@@ -1,8 +1,9 @@
-import { promisify } from "node:util";
-import { gzip, gzipSync, unzip, unzipSync } from "node:zlib";
 import kafkajs from "kafkajs";
 // @ts-expect-error kafkajs has no types for its internals.
+import Authenticator from "kafkajs/src/broker/saslAuthenticator/index.js";
+// @ts-expect-error kafkajs has no types for its internals.
 import RequestQueue from "kafkajs/src/network/requestQueue/index.js";
+import { CODECS } from "./codecs.ts";
 
 // kafkajs 2.2.4 re-arms a 1 ms timer on every connection even when nothing is queued, which costs 5% of a core.
 const schedule = RequestQueue.prototype.scheduleCheckPendingRequests;
@@ -10,11 +11,17 @@ RequestQueue.prototype.scheduleCheckPendingRequests = function (this: { pending:
   if (this.pending.length > 0) schedule.call(this);
 };
 
-// Most batches are small, and to hand one to another thread costs more than to compress it.
-const SMALL_BYTES = 64 * 1024;
-const gzipCodec = {
-  compress: async ({ buffer }: { buffer: Buffer }) =>
-    buffer.length < SMALL_BYTES ? gzipSync(buffer) : promisify(gzip)(buffer),
-  decompress: async (buffer: Buffer) => (buffer.length < SMALL_BYTES ? unzipSync(buffer) : promisify(unzip)(buffer)),
+// After a login has failed, as for want of a token, kafkajs begins the next on the same connection. Brokers refuse that.
+const { authenticate } = Authenticator.prototype;
+Authenticator.prototype.authenticate = async function (this: { connection: { disconnect(): Promise<void> } }) {
+  try {
+    await authenticate.call(this);
+  } catch (error) {
+    await this.connection.disconnect();
+    throw error;
+  }
 };
-kafkajs.CompressionCodecs[kafkajs.CompressionTypes.GZIP] = () => gzipCodec;
+
+for (const [name, codec] of Object.entries(CODECS)) {
+  kafkajs.CompressionCodecs[kafkajs.CompressionTypes[name as keyof typeof CODECS]] = () => codec;
+}

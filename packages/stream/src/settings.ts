@@ -15,15 +15,22 @@ export function readPem(flagName: string, file: string | undefined): string | un
   return text;
 }
 
+function loginOf(flags: KafkaOptions): KafkaSettings["sasl"] {
+  const { kafkaSasl: mechanism, kafkaUsername: username = "", kafkaPassword: password = "" } = flags;
+  if (mechanism !== "oauthbearer") return mechanism && { mechanism, username, password };
+  const { kafkaTokenFile: file, kafkaTokenCommand: command, kafkaTokenUrl: url = "", kafkaTokenScope: scope } = flags;
+  const source = file ? { file } : command ? { command } : { url, clientId: username, clientSecret: password, scope };
+  return { mechanism, source, extensions: flags.kafkaSaslExtensions ?? [] };
+}
+
 export function kafkaSettingsOf(flags: KafkaOptions): KafkaSettings {
   const ca = readPem("--kafka-ca", flags.kafkaCa);
   const cert = readPem("--kafka-cert", flags.kafkaCert);
   const key = readPem("--kafka-key", flags.kafkaKey);
-  const { kafkaSasl: mechanism, kafkaUsername: username = "", kafkaPassword: password = "" } = flags;
   return {
     brokers: flags.brokers ?? [],
     partitions: flags.partitions,
     tls: String(flags.kafkaTls) === "true" || ca || cert ? { ca, cert, key } : undefined,
-    sasl: mechanism && { mechanism, username, password },
+    sasl: loginOf(flags),
   };
 }

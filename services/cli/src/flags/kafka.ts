@@ -24,6 +24,34 @@ function partitionCount(text: string): number {
   throw new InvalidArgumentError("Expected a whole number from 1 to 999.");
 }
 
+function extensionList(text: string): string[] {
+  const extensions = text.split(",").map((extension) => extension.trim());
+  if (extensions.every((extension) => /^(?!auth=)[A-Za-z]+=[ -~]+$/.test(extension))) return extensions;
+  throw new InvalidArgumentError("Expected NAME=VALUE, or several with commas, with only letters in a name.");
+}
+
+/** What is wrong with the flags for logging in, if anything. It quotes none of them. */
+function loginFault(given: KafkaOptions): string | undefined {
+  const { kafkaSasl, kafkaUsername, kafkaPassword, kafkaTokenUrl: url } = given;
+  const sources = [url, given.kafkaTokenFile, given.kafkaTokenCommand].filter(Boolean);
+  if (kafkaSasl !== "oauthbearer") {
+    if (sources.length > 0 || given.kafkaTokenScope || given.kafkaSaslExtensions) {
+      return "--kafka-token-* and --kafka-sasl-extensions need --kafka-sasl oauthbearer";
+    }
+    const login = [kafkaSasl, kafkaUsername, kafkaPassword];
+    const partial = login.some(Boolean) && !login.every(Boolean);
+    return partial ? "SASL needs all of --kafka-sasl, --kafka-username and TFWALK_KAFKA_PASSWORD" : undefined;
+  }
+  if (sources.length !== 1)
+    return "oauthbearer needs one of --kafka-token-url, --kafka-token-file and --kafka-token-command";
+  if (!url) return given.kafkaTokenScope && "--kafka-token-scope needs --kafka-token-url";
+  if (!/^https?:\/\/[^@/]+(\/|$)/.test(url) || !URL.canParse(url)) {
+    return "--kafka-token-url must be an https:// or http:// URL, with no user or password in it";
+  }
+  if (kafkaUsername && kafkaPassword) return undefined;
+  return "--kafka-token-url needs the client's id in --kafka-username, and its secret in TFWALK_KAFKA_PASSWORD";
+}
+
 export function addKafkaFlags(command: Command, { required = false } = {}): Command {
   const options = [
     flag("--brokers <host:port,...>", required ? "Kafka's address" : "ship to Kafka instead of tracing in this process")
@@ -38,17 +66,23 @@ export function addKafkaFlags(command: Command, { required = false } = {}): Comm
     flag("--kafka-cert <file>", "PEM client certificate; implies --kafka-tls"),
     flag("--kafka-key <file>", "PEM key of the client certificate"),
     flag("--kafka-sasl <mechanism>", "log in with SASL").choices(SASL_MECHANISMS),
-    flag("--kafka-username <name>", "SASL user"),
-    flag("--kafka-password <password>", "SASL password; prefer the variable, which `ps` does not show"),
+    flag("--kafka-username <name>", "SASL user, or OAuth client id"),
+    flag(
+      "--kafka-password <password>",
+      "SASL password, or OAuth client secret; prefer the variable, which `ps` does not show",
+    ),
+    flag("--kafka-token-url <url>", "for oauthbearer: get tokens here, with the client's id and secret"),
+    flag("--kafka-token-scope <scopes>", "the scopes to ask that endpoint for"),
+    flag("--kafka-token-file <file>", "for oauthbearer: read the token from this file at each login"),
+    flag("--kafka-token-command <command>", "for oauthbearer: a shell command that prints a token"),
+    flag("--kafka-sasl-extensions <name=value,...>", "for oauthbearer: sent with the token").argParser(extensionList),
   ];
   for (const option of options) command.addOption(option.helpGroup("Kafka:"));
   return command.hook("preAction", () => {
     const given = command.opts<KafkaOptions>();
     if (!given.brokers) return;
-    const login = [given.kafkaSasl, given.kafkaUsername, given.kafkaPassword];
-    if (login.some(Boolean) && !login.every(Boolean)) {
-      command.error("error: SASL needs all of --kafka-sasl, --kafka-username and TFWALK_KAFKA_PASSWORD");
-    }
+    const fault = loginFault(given);
+    if (fault) command.error(`error: ${fault}`);
     if (Boolean(given.kafkaCert) !== Boolean(given.kafkaKey)) {
       command.error("error: --kafka-cert and --kafka-key go together");
     }

@@ -1,0 +1,42 @@
+// The client-credentials grant. No message here quotes the answer, or more of the URL than its host.
+import { OutageError, RefusedError } from "@tfwalk/service";
+import * as oauth from "oauth4webapi";
+import { EnvHttpProxyAgent, fetch } from "undici";
+import { codeOf, MAX_TOKEN_BYTES, reuseMsOf, TIMEOUT_MS, type Token, type TokenSource } from "./token.ts";
+
+export async function fromEndpoint(source: Extract<TokenSource, { url: string }>): Promise<Token> {
+  const { url, clientId, clientSecret, scope } = source;
+  const [server, client] = [{ issuer: url, token_endpoint: url }, { client_id: clientId }];
+  const endpoint = `token endpoint at ${new URL(url).host}`;
+  // The library's own form escapes `-`, `_` and `.` too, which servers that do not unescape take for another client.
+  const basic = `Basic ${btoa([clientId, clientSecret].map(encodeURIComponent).join(":"))}`;
+  const dispatcher = new EnvHttpProxyAgent({ maxResponseSize: 4 * MAX_TOKEN_BYTES });
+  try {
+    const response = await oauth.clientCredentialsGrantRequest(
+      server,
+      client,
+      (_server, _client, _body, headers) => headers.set("authorization", basic),
+      scope ? { scope } : {},
+      {
+        signal: AbortSignal.timeout(TIMEOUT_MS),
+        [oauth.allowInsecureRequests]: url.startsWith("http:"),
+        [oauth.customFetch]: (to, init) => fetch(to, { ...init, body: String(init.body), dispatcher }) as never,
+      },
+    );
+    const { status } = response;
+    if ([400, 401, 403].includes(status)) {
+      const check = "Check --kafka-username, TFWALK_KAFKA_PASSWORD and --kafka-token-scope.";
+      throw new RefusedError(`The ${endpoint} refused the login (HTTP ${status}). ${check}`);
+    }
+    if (status !== 200) throw new OutageError(`The ${endpoint} answered HTTP ${status}. Check --kafka-token-url.`);
+    const { access_token: value, expires_in } = await oauth.processClientCredentialsResponse(server, client, response);
+    return { value, reuseMs: reuseMsOf(value, expires_in) };
+  } catch (error) {
+    if (error instanceof OutageError) throw error;
+    throw new OutageError(
+      `Got no token from the ${endpoint} (${codeOf(error)}). If it is up, check --kafka-token-url.`,
+    );
+  } finally {
+    await dispatcher.destroy();
+  }
+}
