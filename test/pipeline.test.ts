@@ -3,9 +3,9 @@ import path from "node:path";
 import { execa } from "execa";
 import getPort from "get-port";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { CheckpointStore } from "../services/parser/src/index.ts";
+import { CheckpointStore } from "../services/parser/src/checkpoint-store.ts";
 import { startJaeger } from "./support/jaeger.ts";
-import { logsIn, OWN_LOGS, RECORDED_CORPUS } from "./support/log-files.ts";
+import { recordedLogs } from "./support/log-files.ts";
 import { inIdOrder } from "./support/pipeline.ts";
 import { describeWith, itWith, program } from "./support/programs.ts";
 import { startReceiver } from "./support/receiver.ts";
@@ -180,11 +180,9 @@ describeWith(SERVER_PROGRAMS, "the pipeline", () => {
     });
   });
 
-  describe.each([
-    ["the project's own logs", logsIn(OWN_LOGS)],
-    ["the recorded corpus", logsIn(RECORDED_CORPUS)],
-  ])("with %s", (_, logs) => {
-    it.skipIf(logs.length === 0)("gives the same spans as tfwalk trace", async () => {
+  describe("with recorded logs", () => {
+    it("gives the same spans as tfwalk trace", async () => {
+      const logs = recordedLogs();
       const pipeline = servers.pipeline();
       mkdirSync(path.join(pipeline.directory, "logs"));
       const files = logs.map(({ name, bytes }) => logIn(pipeline, bytes, `logs/${name}`));

@@ -107,7 +107,7 @@ async function localProperties(listeners: Record<string, { port: number; protoco
 }
 
 /** What a test does to a broker from outside tfwalk. */
-export function kafkaClient(brokers) {
+function kafkaClient(brokers) {
   const kafka = new kafkajs.Kafka({
     brokers: brokers.split(","),
     logLevel: kafkajs.logLevel.NOTHING,

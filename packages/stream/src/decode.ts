@@ -4,7 +4,7 @@ import { z } from "zod";
 import { type EventsRecord, type LogRecord, RECORD_VERSION, type SpansRecord } from "./encode.ts";
 
 /** Far above what tfwalk writes: only one event or span by itself can pass 256 kB. */
-export const MAX_RECORD_BYTES = 8 * 1024 * 1024;
+const MAX_RECORD_BYTES = 8 * 1024 * 1024;
 
 export type DecodeFault = "unreadable" | "too_large" | "newer_version";
 
