@@ -26,7 +26,7 @@ function start(args, options) {
   return child;
 }
 
-const run = (flags, command, options) => start(["run", ...flags, "--", program("terraform"), ...command], options);
+const wrap = (flags, command, options) => start(["run", ...flags, "--", program("terraform"), ...command], options);
 
 const told = (receiver) => receiver.bodies().map(({ alert, status }) => `${alert} ${status}`);
 
@@ -58,7 +58,7 @@ describeWith(["terraform", "providers"], "alerts in one process", () => {
       GITHUB_WORKFLOW: "deploy",
       GITHUB_RUN_ID: "7",
     };
-    const running = run(flags, APPLY, { cwd, env });
+    const running = wrap(flags, APPLY, { cwd, env });
 
     const { json, atMs } = await heard(receiver);
     expect(launches()).toBe(1);
@@ -87,7 +87,7 @@ describeWith(["terraform", "providers"], "alerts in one process", () => {
     const { cwd, wake } = await slowlyConfiguredProvider();
     const receiver = await startReceiver();
     const flags = ["--alert-webhook", receiver.url, "--throttled", "0.01%", "--throttled-min", "1ms"];
-    const running = run(flags, ["plan", "-input=false"], { cwd });
+    const running = wrap(flags, ["plan", "-input=false"], { cwd });
 
     const { json } = await heard(receiver, (body) => body.alias === "far");
     expect(json).toMatchObject({
@@ -121,7 +121,7 @@ resource "null_resource" "behind" {
 }`,
     });
     const slack = await startReceiver();
-    const running = run(["--stalled", "4s", "--alert-webhook", slack.url, "--alert-format", "slack"], APPLY, { cwd });
+    const running = wrap(["--stalled", "4s", "--alert-webhook", slack.url, "--alert-format", "slack"], APPLY, { cwd });
     const { json } = await heard(slack);
     expect(json.text).toMatch(
       /^ALERT stalled: Stuck on null_resource\.hung\["&lt;!channel&gt;"\]: .*2 resources wait behind it$/,
@@ -135,14 +135,14 @@ resource "null_resource" "behind" {
   it("tells of a wait for the state lock, but not of the wait for approval that holds it", async () => {
     const cwd = await initialisedConfiguration({ "main.tf": 'resource "terraform_data" "a" {}' });
     const [asking, waiting] = [await startReceiver(), await startReceiver()];
-    const holder = run(["--stalled", "2s", "--alert-webhook", asking.url], ["apply", "-no-color"], { cwd });
+    const holder = wrap(["--stalled", "2s", "--alert-webhook", asking.url], ["apply", "-no-color"], { cwd });
     let prompt = "";
     holder.stdout.on("data", (chunk) => {
       prompt += chunk;
     });
     await vi.waitUntil(() => prompt.includes("Enter a value"), patiently);
 
-    const waiter = run(["--stalled", "4s", "--alert-webhook", waiting.url], ["plan", "-lock-timeout=2m"], { cwd });
+    const waiter = wrap(["--stalled", "4s", "--alert-webhook", waiting.url], ["plan", "-lock-timeout=2m"], { cwd });
     await heard(waiting);
     holder.stdin.end("yes\n");
     expect([(await holder).exitCode, (await waiter).exitCode]).toEqual([0, 0]);
@@ -161,7 +161,7 @@ resource "terraform_data" "b" {
 }`;
     const cwd = await initialisedConfiguration({ "main.tf": main }, { pluginDirectory });
     const receiver = await startReceiver();
-    const running = run(["--alert-webhook", receiver.url], APPLY, { cwd });
+    const running = wrap(["--alert-webhook", receiver.url], APPLY, { cwd });
     let output = "";
     running.stdout.on("data", (chunk) => {
       output += chunk;
@@ -178,7 +178,7 @@ resource "terraform_data" "b" {
   it("does not call a provider ready that died before its handshake", async () => {
     const pluginDirectory = pluginsBehind({ null: "sleep 1.5; exit 1" });
     const cwd = await initialisedConfiguration({ "main.tf": 'resource "null_resource" "a" {}' }, { pluginDirectory });
-    const { stderr } = await run(["--slow-provider-init", "1s"], ["validate"], { cwd });
+    const { stderr } = await wrap(["--slow-provider-init", "1s"], ["validate"], { cwd });
     expect(stderr).toContain("RESOLVED slow provider init: Provider null failed after");
   });
 
@@ -201,7 +201,7 @@ resource "null_resource" "slow" {
     const receiver = await startReceiver(() => {});
     wake();
     const flags = ["--slow-provider-init", "1s", "--alert-webhook", `${receiver.url}/canary`];
-    const { exitCode, stderr } = await run(flags, ["validate"], { cwd });
+    const { exitCode, stderr } = await wrap(flags, ["validate"], { cwd });
     expect(exitCode).toBe(0);
     expect(stderr).toContain("The alert webhook missed a notice: not sent before exit");
     expect(stderr).not.toContain("canary");
@@ -214,7 +214,7 @@ resource "null_resource" "slow" {
     const [receiver, collector] = [await startReceiver(), await startReceiver((response) => response.end())];
     const flags = ["--alert-webhook", receiver.url, "--otlp-metrics", `${collector.url}/v1/metrics`];
     const env = { OTEL_EXPORTER_OTLP_METRICS_PROTOCOL: "http/json", OTEL_LOG_LEVEL: "debug" };
-    const { stdout, stderr } = await run(flags, [...APPLY, "-json"], { cwd, env });
+    const { stdout, stderr } = await wrap(flags, [...APPLY, "-json"], { cwd, env });
 
     expect(receiver.requests).toEqual([]);
     expect(stderr).not.toContain("ALERT");

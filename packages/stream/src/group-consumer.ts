@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { type Log, messageOf, OutageError, pause, RefusedError } from "@tfwalk/service";
 import kafkajs, { type Consumer, type EachBatchPayload, type PartitionAssigner } from "kafkajs";
+import pRetry from "p-retry";
 import pTimeout from "p-timeout";
 import type { Cluster } from "./cluster.ts";
 import { writeCommitNote } from "./commit-note.ts";
@@ -83,15 +84,18 @@ export class GroupConsumer {
     // Unlike a timer, a request to a broker that does not answer cannot be called off but by closing.
     signal.addEventListener("abort", () => this.joined || this.#cluster.close());
     const polling = setInterval(() => this.joined && this.#poll().catch((error) => this.#noteFailure(error)), POLL_MS);
-    while (!signal.aborted) {
+    const join = async (): Promise<void> => {
       try {
         await this.#poll();
         await this.#beMember(signal);
-      } catch (error) {
-        this.#noteFailure(error);
-        await pause(RETRY_MS, signal);
+      } catch (cause) {
+        this.#noteFailure(cause);
+        // p-retry would give up on a TypeError.
+        throw new Error("not in the group", { cause });
       }
-    }
+    };
+    // Only the signal ends it.
+    await pRetry(join, { retries: Infinity, minTimeout: RETRY_MS, factor: 1, signal }).catch(() => {});
     clearInterval(polling);
     this.#cluster.close();
     this.#refused.signal.throwIfAborted();

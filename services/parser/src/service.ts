@@ -48,7 +48,8 @@ export const runParser = (flags: ParserServiceOptions): Promise<void> =>
       },
     });
 
-    const { consumer, stats } = parser;
+    const { consumer } = parser;
+    const { stats, dropped } = parser.batches;
     host.unready = () => [...notConnected([kafka, redis]), ...(consumer.joined ? [] : ["not in its consumer group"])];
     exposeMetrics(meter, {
       ...dependencyReadings([kafka, redis]),
@@ -56,7 +57,7 @@ export const runParser = (flags: ParserServiceOptions): Promise<void> =>
       tfwalk_open_runs: () => parser.openRuns.length,
       tfwalk_bytes: () => ["direction", { in: stats.bytesIn, out: stats.bytesOut }],
       tfwalk_spans: () => stats.spans,
-      tfwalk_dropped: () => ["reason", { ...parser.dropped, expired: consumer.expired }],
+      tfwalk_dropped: () => ["reason", { ...dropped, expired: consumer.expired }],
       tfwalk_abandoned_runs: () => stats.abandoned,
       tfwalk_rebuilds: () => stats.rebuilds,
       tfwalk_checkpoint_bytes: () => stats.checkpointBytes,
