@@ -2,13 +2,13 @@ import { appendFileSync } from "node:fs";
 import path from "node:path";
 import { expect, it } from "vitest";
 import { inIdOrder } from "./support/pipeline.ts";
-import { describeWith } from "./support/programs.ts";
+import { describeWith, findProgram } from "./support/programs.ts";
 import { SERVER_PROGRAMS, sharedServers, soon } from "./support/shared-servers.ts";
 import { runsOf } from "./support/spans.ts";
 import { tinyLog } from "./support/tiny-log.ts";
 
-/** The `dist/tfwalk.js` of a build of release 0.1.0. */
-const firstRelease = process.env.TFWALK_TEST_FIRST_RELEASE;
+/** A build of release 0.1.0, which a shallow clone cannot make. */
+const firstRelease = findProgram("first-release");
 
 describeWith(SERVER_PROGRAMS, "parsers of different editions", () => {
   const servers = sharedServers();
