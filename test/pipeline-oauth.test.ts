@@ -86,6 +86,16 @@ describeWith(["kafka", "java", "redis"], "OAUTHBEARER", () => {
     expect(endpoint.requests.length).toBeLessThanOrEqual(4 * halfLives);
   });
 
+  it("runs a token's command beside a wrapped one, and leaves that its output and exit code", async () => {
+    const pipeline = pipelineWith({ TFWALK_KAFKA_TOKEN_COMMAND: "cat token" });
+    pipeline.write("token", tokenFor(600));
+    pipeline.write("log", tinyLog().whole("a"));
+    await Promise.all([pipeline.parser(), pipeline.exporter()]);
+    const result = await pipeline.run(["run", "--", "sh", "-c", 'cat log >> "$TF_LOG_PATH"; echo done; exit 3']);
+    expect(result).toMatchObject({ exitCode: 3, stdout: "done" });
+    await soon(() => runsOf(pipeline.exported())).toHaveLength(1);
+  });
+
   it.each([
     ["a file", /^Cannot read --kafka-token-file token \(ENOENT\)/, { TFWALK_KAFKA_TOKEN_FILE: "token" }],
     [
