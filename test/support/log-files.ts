@@ -7,7 +7,7 @@ const fromRoot = (name) => fileURLToPath(new URL(`../../${name}`, import.meta.ur
 
 export const OWN_LOGS = fromRoot("test/fixtures/logs");
 /** Beside the checkout, and often absent. No test depends on it: it only adds logs. */
-export const RECORDED_CORPUS = fromRoot("../shared/corpus/recorded");
+const RECORDED_CORPUS = fromRoot("../shared/corpus/recorded");
 
 /** The logs in a directory, unpacked. */
 export const logsIn = (directory) =>
