@@ -3,7 +3,7 @@ import { Dependency, type Log } from "@tfwalk/service";
 import { reasonOf } from "@tfwalk/service/terminal";
 import { kafkaSettingsOf, topicsOf } from "@tfwalk/stream";
 import { Cluster } from "@tfwalk/stream/kafka";
-import type { KafkaOptions } from "@tfwalk/stream/options";
+import { type KafkaOptions, shownKafkaFlags } from "@tfwalk/stream/options";
 import type { RunDestination } from "@tfwalk/tflog";
 import { quote } from "shlex";
 import { Outbox } from "./outbox.ts";
@@ -37,17 +37,7 @@ export function openShipper(flags: ShipperOptions, kafka: Dependency, log: Log, 
 
 /** Says what was left behind, and how to ship it. Credentials are left out of the command. */
 export function describeUnshipped(flags: KafkaOptions, stateDirectory: string, shipper: Shipper): string {
-  const words = Object.entries({
-    "--state": path.resolve(stateDirectory),
-    "--brokers": flags.brokers?.join(","),
-    "--topic-prefix": flags.topicPrefix === "tfwalk" ? undefined : flags.topicPrefix,
-    "--kafka-tls": flags.kafkaTls,
-    "--kafka-ca": flags.kafkaCa,
-    "--kafka-cert": flags.kafkaCert,
-    "--kafka-key": flags.kafkaKey,
-    "--kafka-sasl": flags.kafkaSasl,
-    "--kafka-username": flags.kafkaUsername,
-  }).flatMap(([name, value]) => (value === undefined ? [] : [name, quote(String(value))]));
+  const words = ["--state", path.resolve(stateDirectory), ...shownKafkaFlags(flags)].map(quote);
   const { bytes, unsavedBytes, fault } = shipper.outbox;
   const size = `${Math.ceil(bytes / 1000)} kB`;
   if (unsavedBytes > 0) {
