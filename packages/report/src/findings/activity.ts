@@ -3,7 +3,7 @@ import { ignoreLaterKind, type Step } from "@tfwalk/model";
 import { code, type Phrase, phrase } from "../format/phrase.ts";
 import { typeOf } from "../measure/totals.ts";
 import type { RunTree } from "../run/run-tree.ts";
-import { isResource, isUnfinished, kindOf, stepOf, type TreeSpan, textOf } from "../run/span-tree.ts";
+import { isResource, isUnfinished, kindOf, numberOf, stepOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 import { nameInstall } from "./installing.ts";
 import { variableOf } from "./waits.ts";
 import { nameResource, verbOf } from "./wording.ts";
@@ -13,8 +13,10 @@ const downloading = (step: TreeSpan): Phrase => phrase`downloading ${nameInstall
 
 const DOING: Record<Step, (step: TreeSpan) => Phrase> = {
   graph_build: (step) => {
-    const transform = textOf(step, "terraform.graph.transform");
-    return phrase`building a graph${transform ? phrase` (slowest in ${code(transform)})` : ""}`;
+    // One with a time is over.
+    const transform =
+      numberOf(step, "terraform.graph.transform_ms") === undefined && textOf(step, "terraform.graph.transform");
+    return phrase`building a graph${transform ? phrase` (in ${code(transform)})` : ""}`;
   },
   state_lock: () => phrase`waiting for the state lock`,
   state_read: () => phrase`reading the state`,

@@ -44,10 +44,12 @@ function describe({ run, critical, estimated }: Evidence, losses: Loss[], thrott
   const time = looseUs > 0 ? `up to ${duration(stakeMs)}` : timeOf(stakeMs, estimated);
   const failed = losses.some(({ attempt }) => attempt !== undefined);
   const cause = throttled ? "Throttling" : failed ? "API calls that failed and were retried" : "Retried API calls";
+  const [operation = ""] = names;
+  const host = textOf(worst.call, "server.address");
+  const limited = host && operation.endsWith(` ${host}`) ? phrase`at ${code(host)}` : phrase`for ${code(operation)}`;
   const advice = boundedAdvice(
     stakeMs,
-    (saving) =>
-      phrase`A higher rate limit for ${code(names[0] ?? "")}, or fewer callers sharing it, would save ${saving}.`,
+    (saving) => phrase`A higher rate limit ${limited}, or fewer callers sharing it, would save ${saving}.`,
   );
   return [
     {

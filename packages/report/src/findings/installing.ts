@@ -9,7 +9,7 @@ import { stepsOf } from "../run/run-tree.ts";
 import { stepOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 import { boundedAdvice, type Candidate, type Evidence } from "./candidate.ts";
 import { declaredAt } from "./source.ts";
-import { tookOfRun } from "./wording.ts";
+import { commandOf, tookOfRun } from "./wording.ts";
 
 const hostOf = (span: TreeSpan) => textOf(span, "server.address");
 
@@ -86,7 +86,7 @@ function waysOf(evidence: Evidence): Way[] {
         phrase`The slowest of ${counted(requests.length, "request")} (line ${String(slowest.line)}) took ${time}, until the next line of the log.`,
       ],
       advise: (saving) =>
-        phrase`Providers in a local mirror (${code("providers mirror DIR")}, then ${code("init -plugin-dir=DIR")}) need no registry, which saves ${saving}.`,
+        phrase`Providers in a local mirror (${commandOf(run, "providers mirror DIR")}, then ${code("init -plugin-dir=DIR")}) need no registry, which saves ${saving}.`,
     });
   }
   return ways;

@@ -6,12 +6,12 @@ import { callsOf } from "../measure/totals.ts";
 import { isCoreCall, isRegistryCall } from "../measure/wall-time.ts";
 import type { Finding } from "../report-types.ts";
 import { coveredUs, lengthOf, subtract, toMs } from "../run/intervals.ts";
-import { stepsOf } from "../run/run-tree.ts";
+import { type RunTree, stepsOf } from "../run/run-tree.ts";
 import { addressOf, numberOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 import { savedWithoutSavesUs } from "../schedule/changes.ts";
 import { boundedAdvice, type Candidate, type Evidence, isQueueing, sentences } from "./candidate.ts";
 import { asSource } from "./source.ts";
-import { tookOfRun } from "./wording.ts";
+import { commandOf, tookOfRun } from "./wording.ts";
 
 /** From this many saves, it is their number that makes them slow. */
 const MANY_SAVES = 10;
@@ -37,7 +37,13 @@ function describeHoldUp({ critical, run }: Evidence, during: TreeSpan[]): Phrase
   return phrase`One came in mid-walk, and kept all that follows ${code(addressOf(held))} waiting for ${saving} after its own ${own}.`;
 }
 
-function advise(steps: TreeSpan[], during: TreeSpan[], stakeMs: number, duringMs: number): Finding["advice"] {
+function advise(
+  run: RunTree,
+  steps: TreeSpan[],
+  during: TreeSpan[],
+  stakeMs: number,
+  duringMs: number,
+): Finding["advice"] {
   const isLocal = steps.every((step) => textOf(step, "terraform.backend") === "local");
   if (isLocal) {
     const remote = during.length >= MANY_SAVES && phrase`A remote backend is written only every 20s or so.`;
@@ -51,7 +57,7 @@ function advise(steps: TreeSpan[], during: TreeSpan[], stakeMs: number, duringMs
   // The log gives no size, so a large state and a slow backend look alike.
   return boundedAdvice(stakeMs, (saving) =>
     sentences(
-      phrase`If ${code("state pull")} shows a large state, split it; if a small one, look at the backend and the route to it. Either saves ${saving}.`,
+      phrase`If ${commandOf(run, "state pull")} shows a large state, split it; if a small one, look at the backend and the route to it. Either saves ${saving}.`,
       duringMs >= stakeMs / 5 &&
         phrase`A ${code("TF_STATE_PERSIST_INTERVAL")} above 20 makes fewer saves in mid-walk, but a killed run then loses more.`,
     ),
@@ -85,7 +91,7 @@ export function findStateTraffic(evidence: Evidence): Candidate[] {
       stakeMs,
       title: phrase`${doing} the state ${tookOfRun(evidence, stakeMs, run.coarse)}`,
       details: details.flatMap((detail) => detail || []),
-      advice: failed.length > 0 ? undefined : advise(steps, during, stakeMs, savesMs - afterMs),
+      advice: failed.length > 0 ? undefined : advise(run, steps, during, stakeMs, savesMs - afterMs),
       estimated: run.coarse,
       span: greatest(steps, lengthOf),
       source: configuration?.backend && asSource(configuration.backend),

@@ -3,7 +3,7 @@ import { groups, sort } from "d3-array";
 import { code, duration, type Phrase, phrase, some } from "../format/phrase.ts";
 import type { Measures } from "../measure/measures.ts";
 import { coveredUs, lengthOf, toMs } from "../run/intervals.ts";
-import type { RunTree } from "../run/run-tree.ts";
+import { isWhole, type RunTree } from "../run/run-tree.ts";
 import {
   addressOf,
   isInferred,
@@ -19,7 +19,7 @@ import { describeActivity } from "./activity.ts";
 import type { Candidate, Trouble } from "./candidate.ts";
 import { crash, victimsOf } from "./crash.ts";
 import { describeAnswers } from "./failing-calls.ts";
-import { adviseOnPrompt } from "./waits.ts";
+import { adviseOnPrompt, explainLock } from "./waits.ts";
 import { explainStop, explainWork, timeOf } from "./wording.ts";
 
 const ERRORS_SHOWN = 3;
@@ -97,6 +97,7 @@ function failedStep({ run, estimated }: Measures, span: TreeSpan): Trouble {
 
 /** Why the span that a run stopped in had not ended. */
 function explainOpen({ run, losses }: Measures, span: TreeSpan): Phrase[] {
+  if (stepOf(span) === "state_lock") return [explainLock(span)];
   const lost = losses.filter(({ owner, call }) => owner === span || call.parent === span);
   const isFailing = lost.length > 0 && coveredUs(lost) >= lengthOf(span) / 3;
   return [...(isFailing ? [describeAnswers(lost)] : explainWork(span)), ...explainStop(run, span)];
@@ -114,12 +115,12 @@ function unfinished(measures: Measures, [first, ...others]: TreeSpan[]): Trouble
   const isSilent = lengthOf(span) < SILENT_US;
   const details = isSilent
     ? [
-        phrase`It began at line ${String(span.line)}, as the log ends, so the log cannot tell for how long.`,
+        phrase`It began at line ${String(span.line)}, in the last second of the log, which cannot tell how long it went on.`,
         ...explainStop(run, span),
       ]
     : explainOpen(measures, span);
   if (others.length > 0) details.push(phrase`Also open: ${some(others.map(addressOf))}.`);
-  const atLeast = isInferred(span) && span.startUs <= run.span.startUs ? "at least " : "";
+  const atLeast = isInferred(span) && span.startUs - run.span.startUs < SILENT_US && !isWhole(run) ? "at least " : "";
   const after = isSilent ? "" : ` after ${atLeast}${timeOf(toMs(lengthOf(span)), measures.estimated && !atLeast)},`;
   const title = phrase`The run was still ${describeActivity(run, span)}${after} when the log ended`;
   return { kind: "unfinished", title, details, span, advice: adviceFor(span) };

@@ -47,15 +47,14 @@ const approval: Describe = (longest) => {
   };
 };
 
-const stateLock: Describe = (longest) => {
-  const attempts = callsOf(longest.children).filter(({ name }, _, [first]) => name === first?.name).length;
+export function explainLock(step: TreeSpan): Phrase {
+  const attempts = callsOf(step.children).filter(({ name }, _, [first]) => name === first?.name).length;
   const asked =
     attempts > 1 ? `It asked ${counted(attempts, "time")}, so most likely` : "Either the backend was slow, or";
-  return {
-    subject: phrase`Getting the state lock`,
-    details: [phrase`${asked} another run held the lock. The log does not say whose.`],
-  };
-};
+  return phrase`${asked} another run held the lock. The log does not say whose.`;
+}
+
+const stateLock: Describe = (longest) => ({ subject: phrase`Getting the state lock`, details: [explainLock(longest)] });
 
 const planRender: Describe = (longest, stakeMs) => ({
   subject: phrase`Printing the plan`,

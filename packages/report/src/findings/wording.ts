@@ -25,6 +25,10 @@ export const timeOf = (ms: number, estimated: boolean): string => (estimated ? r
 export const tookOfRun = ({ durationMs }: Measures, ms: number, estimated: boolean): string =>
   `took ${timeOf(ms, estimated)}, ${percent(ms, durationMs)} of the run`;
 
+/** A command of the tool that ran, to be typed as it is. */
+export const commandOf = ({ span }: RunTree, words: string): Phrase =>
+  code(`${textOf(span, "terraform.tool") === "opentofu" ? "tofu" : "terraform"} ${words}`);
+
 export function nameResource(span: TreeSpan): Phrase {
   const addresses = oneOf(span);
   return addresses ? phrase`one of these: ${some(addresses)}` : code(addressOf(span));

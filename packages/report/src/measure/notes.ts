@@ -1,7 +1,7 @@
 // What the log could not tell.
 import { groups } from "d3-array";
 import { coveredUs, lengthOf } from "../run/intervals.ts";
-import type { RunTree } from "../run/run-tree.ts";
+import { isWhole, type RunTree } from "../run/run-tree.ts";
 import { isInferred, isProvisioning, listOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 import { callsOf, providerOf, resourcesOf } from "./totals.ts";
 import { isLooseCall } from "./wall-time.ts";
@@ -15,6 +15,8 @@ const NAMED = 3;
 
 /** The providers that did slow work, and of whose requests the log shows none. */
 function unreadProviders(run: RunTree): string[] {
+  // A paste of some lines may just have left the requests out.
+  if (!isWhole(run) && !run.spans.some(({ type }) => type === "provider_init" || type === "rpc")) return [];
   const read = new Set(callsOf(run.spans).map(providerOf));
   const ownUs = (span: TreeSpan) => lengthOf(span) - coveredUs(span.children.filter(isProvisioning));
   const slow = [...resourcesOf(run), ...run.spans.filter(isLooseCall)].filter(

@@ -1,7 +1,7 @@
 import { greatest, sort } from "d3-array";
 import type { OpenItem } from "../report-types.ts";
 import { lengthOf, toMs } from "../run/intervals.ts";
-import { placeOf, type RunTree } from "../run/run-tree.ts";
+import { placeOf, type RunTree, stepsOf } from "../run/run-tree.ts";
 import {
   addressOf,
   descendants,
@@ -11,6 +11,7 @@ import {
   listOf,
   numberOf,
   outcomeOf,
+  stepOf,
   type TreeSpan,
   textOf,
 } from "../run/span-tree.ts";
@@ -26,11 +27,12 @@ function isGivenUp(call: TreeSpan, lastOfName: Map<string, TreeSpan>): boolean {
 /** What was being worked on when the log ended, longest first. What only waited for others is left out. */
 export function findOpen(run: RunTree): TreeSpan[] {
   const lastOfName = new Map(run.spans.filter(isCall).map((call) => [call.name, call]));
+  const installs = stepsOf(run, "module_install").length > 0;
   const succeeded = textOf(run.span, "terraform.result") === "success";
   const open = run.spans.filter((span) => {
     if (!isUnfinished(span) || span.type === "walk") return false;
     if (span.children.some(({ type }) => type === "vertex" || type === "walk")) return false;
-    if (span.type === "vertex") return lengthOf(span) > 0 || isResource(span);
+    if (span.type === "vertex") return !installs && (lengthOf(span) > 0 || isResource(span));
     if (isCall(span) && (succeeded || isGivenUp(span, lastOfName))) return false;
     // A call in a walk is some open resource's, if the log names any.
     const inWalk = span.parent?.type === "walk" && (!isCall(span) || !run.traced);
@@ -41,6 +43,8 @@ export function findOpen(run: RunTree): TreeSpan[] {
   const lasted = open.some((span) => lengthOf(span) > 0);
   return sort(
     open.filter((span) => (isCall(span) ? !named : !lasted || span.type !== "vertex" || lengthOf(span) > 0)),
+    // The resources that are open beside a save only wait for it.
+    (span) => stepOf(span) !== "state_save",
     (span) => -lengthOf(span),
   );
 }

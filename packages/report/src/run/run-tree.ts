@@ -57,6 +57,9 @@ export function treeOf(span: TreeSpan): RunTree {
 
 export const isBadResult = (result?: string): boolean => /^(failure|cancellation|incomplete)$/.test(result ?? "");
 
+/** The log has the run's first lines, and is no paste from its middle. */
+export const isWhole = ({ span }: RunTree): boolean => textOf(span, "terraform.command") !== undefined;
+
 export const stepsOf = (run: RunTree, ...kinds: Step[]): TreeSpan[] =>
   run.spans.filter((span) => span.type === "step" && kinds.some((kind) => stepOf(span) === kind));
 
