@@ -21,7 +21,13 @@ function answerS3(objects, { method, url }, body) {
 function answerGcs(objects, { method, url }, body) {
   const key = url.includes(".tflock") ? "lock" : url.includes(".tfstate") ? "state" : undefined;
   if (!key) return [200, "{}"];
-  if (method === "POST") objects.set(key, String(body).split(/\r\n\r\n/)[2]?.split(/\r\n--/)[0]);
+  if (method === "POST")
+    objects.set(
+      key,
+      String(body)
+        .split(/\r\n\r\n/)[2]
+        ?.split(/\r\n--/)[0],
+    );
   if (method === "DELETE") objects.delete(key);
   if (method !== "GET") return [200, '{"generation":"1"}'];
   if (!objects.has(key)) return [404];
@@ -47,7 +53,9 @@ export async function startStateBackend(kind, fault = () => ({})) {
   const settings = {
     http: (lock) =>
       `address = "${url}/canary-path?sig=canary-query"\nretry_max = 0\n${lock ? `lock_address = "${url}/lock"\nunlock_address = "${url}/lock"` : ""}`,
-    s3: (lock) => `bucket = "b"\nkey = "canary-key"\nregion = "eu-west-1"\nendpoints = { s3 = "${url}" }\nuse_path_style = true
+    s3: (
+      lock,
+    ) => `bucket = "b"\nkey = "canary-key"\nregion = "eu-west-1"\nendpoints = { s3 = "${url}" }\nuse_path_style = true
       access_key = "a"\nsecret_key = "canary-secret"\nuse_lockfile = ${lock}\nmax_retries = 2\nskip_s3_checksum = true
       skip_credentials_validation = true\nskip_requesting_account_id = true\nskip_metadata_api_check = true`,
     gcs: () => `bucket = "b"\naccess_token = "canary-token"\nstorage_custom_endpoint = "${url}/storage/v1/"`,

@@ -80,3 +80,6 @@ export function endingOf(span: Span, success: string): string {
   if (span.attributes["terraform.outcome"] === "unfinished") return "was left unfinished";
   return span.error === undefined ? success : "failed";
 }
+
+/** Why a run is looked at. A `live_heartbeat` also shows that its process is still there. */
+export type Cause = "event" | "heartbeat" | "live_heartbeat";

@@ -2,6 +2,7 @@
 
 import type { ResourceAttributes, Span } from "@tfwalk/model";
 import type { OpenWork } from "@tfwalk/walks";
+import type { Cause } from "./ledger.ts";
 import { type Ledger, resolve, textOf } from "./ledger.ts";
 import type { Notice, RunPlace } from "./notice.ts";
 import { finishCrashes, inspectCrashes } from "./rules/crash.ts";
@@ -56,9 +57,9 @@ export function startWatch(runId: string, resource: ResourceAttributes, threshol
 
 /**
  * Looks at what is open. Call it with `"event"` before the first event of each second of the log and before the run's
- * end, and with `"heartbeat"` while the log is silent.
+ * end, and with a heartbeat while the log is silent.
  */
-export function inspect(watch: Watch, work: OpenWork, nowUs: number, cause: "event" | "heartbeat"): Notice[] {
+export function inspect(watch: Watch, work: OpenWork, nowUs: number, cause: Cause): Notice[] {
   const { ledger } = watch;
   ledger.traceId = work.traceId;
   ledger.runSpanId = work.runSpanId;
@@ -67,9 +68,10 @@ export function inspect(watch: Watch, work: OpenWork, nowUs: number, cause: "eve
   ledger.silentMs = Math.max(0, Math.round((nowUs - ledger.lastEventUs) / 1000));
   watch.throttling.runStartUs = work.startUs;
 
+  if (work.blind) return [];
   inspectInits(ledger, watch.inits, work, nowUs);
   inspectLock(ledger, work, nowUs);
-  inspectStall(ledger, watch.stalls, work, nowUs, cause === "event");
+  inspectStall(ledger, watch.stalls, work, nowUs, cause);
   inspectCrashes(ledger, work.exceptions);
   return ledger.pending.splice(0);
 }

@@ -27,7 +27,7 @@ describe("a stall", () => {
   it("is not a long resource while others move, a wait for approval, or a log that has simply ended", () => {
     const run = scene();
     run.event(900, { ...stuck, lastProgressUs: us(800) });
-    run.heartbeat(2000, { ...stuck, awaitingApproval: true });
+    run.heartbeat(2000, { ...stuck, awaitingInput: true });
     run.heartbeat(3000);
     expect(run.notices).toEqual([]);
   });

@@ -127,7 +127,9 @@ export function advance(run: TracedRun, { first, events, silentMs }: RunEvents):
     run.silentMs = silentMs;
     settle(run.assembly, clockOf(run));
     collect(run, result);
-    result.notices.push(...inspect(run.watch, openWorkOf(run), clockOf(run), "heartbeat"));
+    result.notices.push(
+      ...inspect(run.watch, openWorkOf(run), clockOf(run), run.context.supervised ? "live_heartbeat" : "heartbeat"),
+    );
   }
   return result;
 }

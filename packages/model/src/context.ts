@@ -9,6 +9,8 @@ export interface RunContext {
   traceId?: string;
   /** The directory of a Terragrunt unit, which becomes part of the run's name. */
   unit?: string;
+  /** Heartbeats come from whatever started Terraform, and so show that it is still running. */
+  supervised?: true;
 }
 
 export interface RunOrigin {

@@ -1,4 +1,5 @@
 // The one definition of a walk's critical path. The assembler puts it on the walk's span, and reports explain it.
+import type { VertexKind } from "./attributes.ts";
 import type { Span } from "./span.ts";
 
 /** A finished vertex, as far as the path is concerned. */
@@ -28,11 +29,14 @@ export const releasedUs = ({ endUs, attributes }: Pick<Span, "endUs" | "attribut
   endUs + (attributes["terraform.saving_ms"] ?? 0) * 1000;
 
 /** Resources and providers are steps, and so is a local, variable or output that took a while. */
+export function isPathStep(kind: VertexKind | undefined, lengthUs: number, coarse: boolean): boolean {
+  const slow = lengthUs >= (coarse ? SLOW_COARSE_EVALUATION_US : SLOW_EVALUATION_US);
+  return kind === "resource" || kind === "provider" || (kind === "other" && slow);
+}
+
 export function pathVertexOf(span: Pick<Span, "startUs" | "endUs" | "attributes">, coarse: boolean): PathVertex {
   const { startUs, attributes } = span;
-  const kind = attributes["terraform.vertex.kind"];
-  const slow = span.endUs - startUs >= (coarse ? SLOW_COARSE_EVALUATION_US : SLOW_EVALUATION_US);
-  const works = kind === "resource" || kind === "provider" || (kind === "other" && slow);
+  const works = isPathStep(attributes["terraform.vertex.kind"], span.endUs - startUs, coarse);
   const isStep = works && attributes["terraform.outcome"] !== "skipped";
   return { startUs, endUs: releasedUs(span), line: attributes["terraform.log.line"] ?? 0, isStep };
 }

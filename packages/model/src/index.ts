@@ -21,6 +21,7 @@ export type { RunContext, RunOrigin } from "./context.ts";
 export {
   criticalPath,
   findAwaited,
+  isPathStep,
   type PathEdges,
   type PathVertex,
   pathVertexOf,

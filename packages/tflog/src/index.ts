@@ -1,4 +1,5 @@
 export type { RunDestination } from "./destination.ts";
+export type { Task } from "./events/backend-events.ts";
 export type {
   Caveat,
   EventOf,
@@ -14,4 +15,4 @@ export { UnreadableLogError } from "./limits.ts";
 export { LogReader, type ReaderSnapshot } from "./reader.ts";
 export type { ReaderOptions, ReaderStats, RunEvents } from "./reader-types.ts";
 export { checkTimezone } from "./runs/zone.ts";
-export { secretsOf } from "./scrub/known-secrets.ts";
+export { type KnownSecret, secretsOf } from "./scrub/known-secrets.ts";

@@ -13,6 +13,7 @@ export const LIMITS = {
   nameLength: 2048,
   freeTextLength: 300,
   eventsAwaitingZone: 20_000,
+  moduleArguments: 200_000,
   namesPerEvent: 500,
   stackRows: 16,
 } as const;

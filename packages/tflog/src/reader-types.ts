@@ -1,5 +1,6 @@
 import type { EarlierEditions } from "@tfwalk/model";
 import type { LogEvent } from "./events/events.ts";
+import type { KnownSecret } from "./scrub/known-secrets.ts";
 
 export interface ReaderOptions {
   /** Where the log is read from, such as host and file. With a run's offset and first line it gives the run's id. */
@@ -7,11 +8,15 @@ export interface ReaderOptions {
   /** For stamps with no zone, where the log does not reveal it: an IANA name or an offset such as `+05:30`. */
   timezone?: string;
   /** Values to mask wherever they are quoted. They are never part of a snapshot. */
-  secrets?: readonly string[];
+  secrets?: readonly (string | KnownSecret)[];
+  /** The names of variables among those whose values are no secret after all. */
+  notSecret?: readonly string[];
   /** Export no free text, and hash `for_each` keys. */
   strict?: boolean;
   /** Keys the hash of `for_each` keys, so that a short key cannot be found by trying candidates. */
   salt?: string;
+  /** With no `salt`, keys the hash of a key that holds one of `secrets`. */
+  machineSalt?: string;
   /** By byte offset: the runs whose first spans an earlier release may have sent already. */
   earlierEditions?: EarlierEditions;
 }

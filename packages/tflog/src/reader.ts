@@ -1,10 +1,13 @@
+import { editionAt } from "@tfwalk/model";
 import { readHeldLines } from "./core/graph-lines.ts";
 import type { RunEnd } from "./events/events.ts";
 import type { ReaderOptions, ReaderStats, RunEvents } from "./reader-types.ts";
 import { routeLine } from "./routing/line-router.ts";
 import { shortCutFor } from "./routing/short-cut.ts";
 import { Lanes, type LanesState } from "./runs/lanes.ts";
+import { ownActivity } from "./runs/own-work.ts";
 import { addCaveat, isBusy } from "./runs/run-log.ts";
+import type { KeyRules } from "./scrub/keys.ts";
 import { Scrubber } from "./scrub/scrubber.ts";
 import { type LinePosition, LineSplitter } from "./text/lines.ts";
 
@@ -16,6 +19,8 @@ const ZONE_PATIENCE_MS = 1500;
 /** Plain JSON with no raw text in it. Reading goes on from `offset`. */
 export interface ReaderSnapshot extends LinePosition, LanesState {
   version: typeof SNAPSHOT_VERSION;
+  /** Those of the open runs, whose keys must not change. */
+  keyRules?: KeyRules;
 }
 
 /** Reads a log, cut into chunks anywhere, into the scrubbed events of its runs. */
@@ -34,14 +39,21 @@ export class LogReader {
       copy && { offset, lines, cutLines, sinceRecord, zeroBytes, encoding },
     );
     const scrub = new Scrubber(options, (view) => this.#splitter.decode(view));
+    if (copy?.lanes.some(({ run, outer }) => run ?? outer)) scrub.resumeRuns(copy.keyRules);
+    else scrub.beginRun(editionAt(options.earlierEditions ?? [], offset ?? 0));
     this.#lanes = new Lanes(options, scrub, this.#splitter.position, copy);
     this.#splitter.shortCut = shortCutFor(this.#lanes);
     this.#cutLinesNoted = this.#splitter.position.cutLines;
   }
 
-  /** Whether a vertex, a provider process, or a wait for a lock or for approval is open. */
+  /** Whether something is known to be under way: a vertex, a provider, a question, or Terraform's own work. */
   get busy(): boolean {
-    return this.#lanes.openRuns.some(isBusy);
+    return this.#lanes.openRuns.some((run) => isBusy(run) || ownActivity(run) === "busy");
+  }
+
+  /** Whether the last line began a save or a download, after which a finished log and a hung one look alike. */
+  get mayBeBusy(): boolean {
+    return this.#lanes.openRuns.some((run) => ownActivity(run) === "unsure");
   }
 
   get openRuns(): number {
@@ -111,6 +123,7 @@ export class LogReader {
       zones,
       envelopes,
       lastStamp: head.stamp,
+      keyRules: this.openRuns > 0 ? scrub.keyRules : undefined,
     });
   }
 

@@ -3,22 +3,35 @@
 import { EDITION, ignoreLaterKind } from "@tfwalk/model";
 import type { LogEvent } from "@tfwalk/tflog";
 import { asOfEdition } from "@tfwalk/tflog";
+import { parseName } from "@tfwalk/tflog/names";
+import { applyToBackend } from "./backend/events.ts";
 import { applyToWalk } from "./graph/events.ts";
 import { announceWalk, beginWalk, keepWalkGoing } from "./graph/walk.ts";
-import { applyToProviders, noteProviderUse } from "./provider/events.ts";
+import { noteProviderInUse } from "./provider/configured.ts";
+import { applyToProviders } from "./provider/events.ts";
+import { noteProviderUse, providerOf } from "./provider/uses.ts";
 import { noteProgress } from "./run/clock.ts";
 import { noteFrame, notePanic } from "./run/crashes.ts";
 import { endRun } from "./run/end.ts";
 import { noteFact } from "./run/facts.ts";
-import { beginStep } from "./run/steps.ts";
+import { noteSilence } from "./run/silences.ts";
+import { noteStep, noteTask, noteTransform } from "./run/steps.ts";
+import { beginTestBlock, failTest, noteTestVisit } from "./run/test.ts";
 import { settle } from "./settle.ts";
 import type { Assembly } from "./state.ts";
+import { noteSource } from "./vertex/details.ts";
+import { cutOffWork } from "./vertex/unfinished.ts";
 
 export function applyEvent(assembly: Assembly, given: LogEvent): void {
   if (assembly.run.ended) return;
   if (given.kind === "start") assembly.edition = Math.min(assembly.edition, given.edition ?? EDITION);
   // What its edition did not know was to it only a sign that time had passed.
-  const event = asOfEdition(given, assembly.edition) ?? { ...given, kind: "tick" };
+  const event = asOfEdition(given, assembly.edition) ?? {
+    kind: "tick",
+    t: given.t,
+    line: given.line,
+    coarse: given.coarse,
+  };
   const { clock } = assembly;
   if (clock.nowUs === 0) {
     Object.assign(assembly.spans.root, { startUs: event.t, endUs: event.t, line: event.line });
@@ -30,6 +43,8 @@ export function applyEvent(assembly: Assembly, given: LogEvent): void {
   }
   clock.line = event.line;
   if (event.coarse) clock.coarse = true;
+  if (event.kind !== "end")
+    assembly.run.blind = (event.kind === "caveat" && event.caveat === "lines_lost") || undefined;
   dispatch(assembly, event);
 }
 
@@ -47,6 +62,10 @@ function dispatch(assembly: Assembly, event: LogEvent): void {
     case "eval":
     case "state_saved":
     case "edges":
+    case "deferred":
+    case "imported":
+    case "resource_failed":
+    case "waiting":
       applyToWalk(assembly, event);
       keepWalkGoing(assembly, event.t);
       break;
@@ -71,15 +90,47 @@ function dispatch(assembly: Assembly, event: LogEvent): void {
     case "level":
     case "caveat":
     case "cut_line":
+    case "hidden_key":
     case "workspace":
+      noteFact(assembly.run, event);
+      break;
     case "interrupt":
       noteFact(assembly.run, event);
+      if (event.forced && assembly.walk) cutOffWork(assembly.walk, event.t);
       break;
     case "uses":
       noteProviderUse(assembly.providers, event);
       break;
     case "step":
-      beginStep(assembly, event.step, event.subject, event.t);
+      noteStep(assembly, event);
+      break;
+    case "task":
+      noteTask(assembly, event);
+      break;
+    case "backend":
+    case "save":
+    case "save_end":
+    case "request":
+    case "request_end":
+      applyToBackend(assembly, event);
+      break;
+    case "transform":
+      noteTransform(assembly, event);
+      break;
+    case "source":
+      noteSource(assembly, event);
+      break;
+    case "expanding":
+      noteProviderInUse(assembly, providerOf(assembly.providers, parseName(event.name))?.type, event.t);
+      break;
+    case "test_run":
+      beginTestBlock(assembly, event);
+      break;
+    case "test_visit":
+      noteTestVisit(assembly, event);
+      break;
+    case "assertion_failed":
+      failTest(assembly, "an assertion failed");
       break;
     case "phase":
       announceWalk(assembly, event);
@@ -97,6 +148,7 @@ function dispatch(assembly: Assembly, event: LogEvent): void {
       endRun(assembly, event);
       break;
     case "tick":
+      noteSilence(assembly, event);
       break;
     default:
       ignoreLaterKind(event);

@@ -7,6 +7,11 @@ export const LIMITS = {
   links: 32,
   criticalPath: 20_000,
   exceptions: 20,
+  sources: 200_000,
+  testVisits: 1000,
+  waitingVertices: 200_000,
+  staleCalls: 1000,
+  oneOf: 10,
   blockedNames: 10,
   /** Unfinished vertices for which the graph is searched for what waits behind them. */
   blockersExplained: 20,

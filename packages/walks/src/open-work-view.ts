@@ -1,8 +1,9 @@
 import type { Walk } from "./graph/state.ts";
-import type { CallSummary, OpenInit, OpenWork, WorkingVertex } from "./open-work.ts";
+import type { CallSummary, OpenInit, OpenWork, OwnWork, WorkingVertex } from "./open-work.ts";
 import { isStarting, PHASES } from "./provider/init.ts";
 import { matchVertex } from "./provider/rpc-match.ts";
 import type { Init, Rpc } from "./provider/state.ts";
+import { isPrompt } from "./run/steps.ts";
 import type { Assembly } from "./state.ts";
 import { isKnownToWork } from "./vertex/no-end-line.ts";
 import { isAtWork } from "./vertex/slots.ts";
@@ -19,7 +20,7 @@ function viewOfInit(assembly: Assembly, init: Init): OpenInit[] {
   );
   const call = [...setup.map((rpc) => rpc.lastCall), init.vertex?.lastCall].find((summary) => summary?.open);
   // With no vertex to end it, an init is over once it is launched, but for a configure call that is in flight.
-  if (!init.vertex && !isStarting(init) && !call) return [];
+  if (!init.vertex && !isStarting(assembly, init) && !call) return [];
   const phase = call ? "configure" : (PHASES.findLast((name) => init.phases[name]) ?? "launch");
   const { provider, span, vertex } = init;
   return [{ spanId: span.id, provider, alias: vertex?.provider?.alias, phase, startUs: span.startUs, call }];
@@ -43,6 +44,23 @@ function viewOfVertex(assembly: Assembly, walk: Walk, vertex: Vertex): WorkingVe
   };
 }
 
+function viewOfOwnWork({ backend: { save, request }, step, walk }: Assembly): OwnWork | undefined {
+  const working =
+    step && !isPrompt(step) && step.kind !== "state_lock" ? { span: step.span, sure: !step.unsure } : undefined;
+  const own = save ?? working ?? (step ? undefined : request);
+  if (!own) return undefined;
+  const { id: spanId, name, startUs } = own.span;
+  const lastCall =
+    request && request !== own ? { name: request.span.name, startUs: request.span.startUs, open: true } : undefined;
+  const countBlocked = (): number =>
+    new Set(
+      [...(walk?.vertices.working ?? [])].flatMap((vertex) =>
+        walk && vertex.writtenUs ? blockedBy(walk, vertex) : [],
+      ),
+    ).size;
+  return { spanId, name, startUs, lastCall, countBlocked, unsure: !own.sure };
+}
+
 export function viewOpenWork(assembly: Assembly): OpenWork {
   const { walk, step } = assembly;
   return {
@@ -57,8 +75,10 @@ export function viewOpenWork(assembly: Assembly): OpenWork {
           .filter((vertex) => isAtWork(vertex) && isKnownToWork(assembly, walk, vertex))
           .map((vertex) => viewOfVertex(assembly, walk, vertex))
       : [],
+    own: viewOfOwnWork(assembly),
+    blind: assembly.run.blind === true,
     stateLock: step?.kind === "state_lock" ? { spanId: step.span.id, startUs: step.span.startUs } : undefined,
-    awaitingApproval: step?.kind === "approval",
+    awaitingInput: isPrompt(step),
     exceptions: assembly.run.exceptions,
   };
 }

@@ -29,6 +29,12 @@ export interface WorkingVertex {
   countBlocked(): number;
 }
 
+/** What Terraform itself is doing: saving or reading the state, a download, or building a graph. */
+export interface OwnWork extends WorkingVertex {
+  /** If the log is silent from here on, the run may just as well be over. */
+  unsure: boolean;
+}
+
 /** A view of what a run is in the middle of. It holds only until the run's next event. */
 export interface OpenWork {
   runSpanId: string;
@@ -40,8 +46,11 @@ export interface OpenWork {
   inits: OpenInit[];
   /** Oldest first. */
   working: WorkingVertex[];
+  own?: OwnWork;
+  /** Lines are being lost, so a silence says nothing. */
+  blind: boolean;
   stateLock?: { spanId: string; startUs: number };
-  awaitingApproval: boolean;
+  awaitingInput: boolean;
   /** The `exception` events that the run span will have. */
   exceptions: readonly SpanEvent[];
 }

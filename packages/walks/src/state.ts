@@ -1,13 +1,16 @@
 // All that the assembler remembers. Each folder declares its own part, and `stored` has the shape that it is saved in.
 // It is plain data, and no chain of references in it is deeper than the span tree.
 
+import type { Backend } from "./backend/state.ts";
+import { startBackend } from "./backend/state.ts";
 import type { Walk } from "./graph/state.ts";
 import type { Providers } from "./provider/state.ts";
 import { startProviders } from "./provider/state.ts";
 import { startClock } from "./run/clock.ts";
 import { startFacts } from "./run/facts.ts";
 import { startSpans } from "./run/open-span.ts";
-import type { Clock, RunFacts, RunStep, Spans } from "./run/state.ts";
+import type { Clock, RunFacts, RunStep, Spans, Test } from "./run/state.ts";
+import type { Source } from "./vertex/state.ts";
 
 export interface Assembly {
   /** Whose rules it is assembled by. */
@@ -16,6 +19,10 @@ export interface Assembly {
   spans: Spans;
   run: RunFacts;
   step?: RunStep;
+  test?: Test;
+  backend: Backend;
+  /** By block: where it is declared. */
+  sources: Map<string, Source>;
   walk?: Walk;
   providers: Providers;
 }
@@ -34,6 +41,9 @@ export const startAssembly = ({ unit, ...ids }: RunIdentity, edition: number): A
   spans: startSpans(ids),
   run: startFacts(unit),
   step: undefined,
+  test: undefined,
+  backend: startBackend(),
+  sources: new Map(),
   walk: undefined,
   providers: startProviders(),
 });

@@ -68,7 +68,7 @@ describe.each(["trace", "debug", "json"])("at TF_LOG=%s", (level) => {
     const log = recorded(`${provider}-${level}`);
     const spans = trace(log);
     expect(faultsOf(spans)).toEqual([]);
-    expect(ofType(spans, "http").filter((span) => attribute(span, "outcome") === "unfinished")).toEqual([]);
+    expect(spans.filter((span) => attribute(span, "outcome") === "unfinished")).toEqual([]);
     // An error's summary quotes what it likes, so it is withheld.
     const { events, snapshots } = readRestarting(log, { strict: true }, 7);
     expect(events).toEqual(read(log, { strict: true }).flatMap((batch) => batch.events));

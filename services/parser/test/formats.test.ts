@@ -2,6 +2,7 @@
 import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { DEFAULT_THRESHOLDS } from "@tfwalk/alerts";
+import { EDITION } from "@tfwalk/model";
 import { decodeSpansRecord } from "@tfwalk/stream/decode";
 import { describe, expect, it } from "vitest";
 import { repositoryRoot, scratchDirectory } from "../../../test/support/workspace.ts";
@@ -24,7 +25,7 @@ describe.each(["v1"])("stored formats of %s", (version) => {
   }));
   const stored = () => new Map(Object.entries(JSON.parse(linesOf("checkpoint.json").join(""))));
   function spansFrom(start) {
-    const { outputs, deadLetters } = new Partition(start, 0n, settings).apply(topic);
+    const { outputs, deadLetters } = new Partition(start, 0n, settings, { current: EDITION, earlier: [{ edition: 1, before: topic.length }] }).apply(topic);
     expect(deadLetters).toEqual([]);
     return outputs.flatMap(({ batch }) => batch.spans);
   }

@@ -1,5 +1,5 @@
 import type { NoticeOptions, ThresholdOptions } from "@tfwalk/alerts/options";
-import type { ReaderSettings } from "@tfwalk/input/reader-settings";
+import type { LiveReaderSettings } from "@tfwalk/input/reader-settings";
 import type { ServiceOptions } from "@tfwalk/service/host";
 import type { OutputOptions } from "@tfwalk/sinks";
 import type { KafkaOptions } from "@tfwalk/stream/options";
@@ -8,7 +8,7 @@ export interface TailOptions
   extends KafkaOptions,
     ServiceOptions,
     OutputOptions,
-    ReaderSettings,
+    LiveReaderSettings,
     ThresholdOptions,
     NoticeOptions {
   state?: string;

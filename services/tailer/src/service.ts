@@ -1,7 +1,7 @@
 import { hostname } from "node:os";
 import path from "node:path";
 import { runContext } from "@tfwalk/context";
-import { readerOptionsOf } from "@tfwalk/input/reader-settings";
+import { liveReaderOptionsOf } from "@tfwalk/input/reader-settings";
 import { type Host, hostService } from "@tfwalk/service/host";
 import { exposeMetrics, notConnected } from "@tfwalk/service/readings";
 import { stateDirectory } from "@tfwalk/service/state-directory";
@@ -42,7 +42,7 @@ export const runTail = (patterns: string[], flags: TailOptions): Promise<void> =
       send: (batches, writtenAtMs) => destination.send(batches, { context, writtenAtMs }),
       keepsOpenRuns: destination.keepsOpenRuns,
       positions,
-      reader: { ...readerOptionsOf(flags), secrets: secretsOf([], process.env) },
+      reader: { ...liveReaderOptionsOf(flags), secrets: secretsOf([], process.env) },
       sourceOf: (file) => `${hostname()}:${file}`,
       endAfterMs: flags.endAfter,
       maxSilenceMs: flags.maxSilence,

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
-import { secretsOf } from "@tfwalk/tflog";
+import { type KnownSecret, secretsOf } from "@tfwalk/tflog";
 
 /** What is known of a Terraform as it starts. */
 export interface Start {
@@ -13,7 +13,7 @@ export interface Start {
   unit?: string;
   /** The few variables that say where its trace belongs. */
   env: NodeJS.ProcessEnv;
-  secrets: string[];
+  secrets: KnownSecret[];
 }
 
 const TERRAGRUNT_CACHE = `${path.sep}.terragrunt-cache${path.sep}`;

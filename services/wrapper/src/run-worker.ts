@@ -5,7 +5,7 @@ import { hostname } from "node:os";
 import { parentPort, workerData } from "node:worker_threads";
 import { runContext } from "@tfwalk/context";
 import { placeInTrace } from "@tfwalk/context/traceparent";
-import { readerOptionsOf } from "@tfwalk/input/reader-settings";
+import { liveReaderOptionsOf } from "@tfwalk/input/reader-settings";
 import { type RunContext, traceLink } from "@tfwalk/model";
 import { keepMargin } from "@tfwalk/service/disk";
 import { stateDirectory } from "@tfwalk/service/state-directory";
@@ -101,7 +101,7 @@ async function contextOf({ env, directory, unit }: Start): Promise<RunContext> {
 const start = describeStart(args, process.env, process.cwd(), process.cwd());
 const destination = await (flags.brokers ? openKafka() : openLocal());
 const readerOptions = {
-  ...readerOptionsOf(flags),
+  ...liveReaderOptionsOf(flags),
   timezone: flags.timezone ?? machineZone(),
   source: hostname(),
   secrets: start.secrets,

@@ -28,7 +28,10 @@ export function finishThrottling(ledger: Ledger, state: Throttling, span: Span):
   state.latestUs = Math.max(state.latestUs, span.endUs);
   if (span.type === "http") {
     countAttempt(ledger, state, span);
-  } else if (span.attributes["terraform.step"] === "approval") {
+  } else if (
+    span.attributes["terraform.step"] === "approval" ||
+    span.attributes["terraform.step"] === "variable_prompt"
+  ) {
     state.approvalUs += span.endUs - span.startUs;
   } else if (span.type === "run" && state.found) {
     mark(span, state.found);

@@ -4,10 +4,13 @@ import { LIMITS } from "../limits.ts";
 import type { HeldGraph, LineContext, MessageReader } from "../runs/lane.ts";
 import type { Scrubber } from "../scrub/scrubber.ts";
 import { goStrings } from "../text/go-string.ts";
+import { endTransform } from "./build-lines.ts";
+import { addArguments, holdArgument, holdReferences } from "./reference-lines.ts";
 
-const blankGraph = (indent: number): HeldGraph => ({ rows: [], lines: [], indent, length: 0 });
+export const blankGraph = (indent: number): HeldGraph => ({ rows: [], lines: [], indent, length: 0 });
 
 function beginDump(rest: string, context: LineContext): void {
+  endTransform(context);
   const indent = rest === ":" ? 0 : rest.endsWith("with new graph:") ? 2 : undefined;
   // A dump among open vertices is a subgraph, which names no owner.
   if (indent === undefined || (context.run?.openVertices ?? 0) > 0) return;
@@ -37,8 +40,9 @@ export function readHeldLines(graph: HeldGraph, scrub: Scrubber): void {
 
 /** Emits the graph of the walk that has just begun, in events of bounded size. */
 export function releaseGraph(context: LineContext): void {
-  const { graph } = context.reading;
+  const { graph, moduleArguments = [] } = context.reading;
   context.reading.graph = undefined;
+  context.reading.moduleArguments = undefined;
   context.reading.walkHasGraph = undefined;
   if (!graph) return;
   if (graph.length > LIMITS.recordLength) {
@@ -46,6 +50,7 @@ export function releaseGraph(context: LineContext): void {
     return;
   }
   readHeldLines(graph, context.scrub);
+  addArguments(graph, moduleArguments);
   let rows: string[][] = [];
   let names = 0;
   for (const [vertex, ...dependencies] of graph.rows) {
@@ -75,21 +80,9 @@ function quotedEdge(rest: string, context: LineContext): void {
   emitEdge(from, to, context);
 }
 
-const REFERENCE = /(?:[^\s"]|"(?:[^"\\]|\\.){0,512}"){1,512}(?: \([^)]{0,60}\))?/g;
-
-/** Below trace level there are no dumps, but each vertex's references are logged while the graph is built. */
-function holdReferences(rest: string, context: LineContext): void {
-  const listAt = rest.indexOf('" references: [');
-  const vertex = listAt < 0 ? undefined : context.scrub.quotedName(rest.slice(0, listAt));
-  if (!vertex) return;
-  context.reading.graph ??= blankGraph(0);
-  const graph = context.reading.graph;
-  // Rows must come in one order, whenever a snapshot has the held lines read.
-  readHeldLines(graph, context.scrub);
-  graph.length += rest.length;
-  if (graph.length > LIMITS.recordLength) return;
-  const references = rest.slice(listAt + 15, -1).match(REFERENCE) ?? [];
-  graph.rows.push([vertex, ...references.flatMap((name) => context.scrub.name(name) ?? [])]);
+function readWait(rest: string, context: LineContext): void {
+  const [name, on] = goStrings(rest).map((quoted) => context.scrub.quotedName(quoted));
+  if (name && on) context.emit({ kind: "waiting", name, on });
 }
 
 /** Only worth an event where the provider cannot be told from the resource's type. */
@@ -115,10 +108,13 @@ export const graphLines: Record<string, MessageReader> = {
   },
   // Repeated every 5 s for each blocked vertex, so it is only read where nothing better is known.
   "dag/walk: vertex ": (rest, context) => {
+    if (context.run?.lastWalk === undefined) readWait(rest, context);
+    context.reading.hasWaitLines = true;
     if (!context.reading.walkHasGraph) quotedEdge(rest, context);
   },
   'ReferenceTransformer: "': (rest, context) => {
     if (context.run?.level !== "trace") holdReferences(rest, context);
+    else if (context.run.openVertices === 0 && context.edition >= 2) holdArgument(rest, context);
   },
   'ProviderTransformer: "': readProviderUse,
 };

@@ -5,7 +5,9 @@ import type { StepKind } from "../events/events.ts";
 import { UnreadableLogError } from "../limits.ts";
 import type { LineContext, MessageReader } from "../runs/lane.ts";
 import { goStrings } from "../text/go-string.ts";
+import { endTransform } from "./build-lines.ts";
 import { releaseGraph } from "./graph-lines.ts";
+import { beginTask, endTask, endTaskAtNextLine, inOperation } from "./tasks.ts";
 
 // An argument is exported only if it is one of these: a mistyped one could be anything.
 const COMMANDS = new Set(
@@ -24,6 +26,24 @@ const banner =
     if (version) context.banner(tool, version.slice(1).filter(Boolean).join("-"), rest);
   };
 
+const TAKES_VALUE = /^--?(?:var|var-file|target|exclude|replace|parallelism|lock-timeout|state|state-out|backup)$/;
+const ASKS_NOTHING = /^--?(?:(?:auto-approve|force|json)(?:=true)?|input=false)$/;
+
+/** With a plan file, the approval has been given already. */
+function asksApproval(command: string, args: string[]): boolean {
+  if (command !== "apply" && command !== "destroy") return false;
+  const flags = args.slice(args.indexOf(command) + 1);
+  return flags.every((word, at) =>
+    word.startsWith("-") ? !ASKS_NOTHING.test(word) : TAKES_VALUE.test(flags[at - 1] ?? ""),
+  );
+}
+
+/** A question is a sentence. A variable, or a setting of a provider or backend, is asked for by its name. */
+function readQuestion(rest: string, context: LineContext): void {
+  const variable = context.scrub.word(goStrings(rest)[0], /^[\w.-]{1,200}$/);
+  context.emit({ kind: "step", step: "approval", ...(variable && { variable }) });
+}
+
 function readArguments(args: string[], context: LineContext): void {
   const command = args.find((argument) => !argument.startsWith("-"));
   context.confirmBanner(command !== "internal-plugin");
@@ -40,17 +60,21 @@ function readArguments(args: string[], context: LineContext): void {
     command: context.scrub.name(command) ?? "",
     ...(parallelism && { parallelism }),
     ...(detailed && { detailedExitCode: true }),
+    ...(asksApproval(command, args) && { asksApproval: true }),
   });
 }
 
 function beginStep(context: LineContext, step?: StepKind, subject?: string): void {
-  context.emit({ kind: "step", ...(step && { step }), ...(subject && { subject }) });
+  context.emit({ kind: "step", ...(step && { step, sure: true }), ...(subject && { subject }) });
 }
 
 function announceWalk(word: string | undefined, context: LineContext): void {
   const walk = context.scrub.name(word?.toLowerCase() ?? "");
   if (!walk) return;
   context.reading.graph = undefined;
+  context.reading.moduleArguments = undefined;
+  // At info level nothing else says that the walk has begun.
+  context.reading.walking = context.run?.level === "info" || undefined;
   context.emit({ kind: "phase", walk });
 }
 
@@ -69,19 +93,25 @@ export const runLines: Record<string, MessageReader> = {
   "backend/local: requesting state manager for workspace ": (rest, context) => {
     const name = context.scrub.word(goStrings(rest)[0], /^[\w.~-]{1,90}$/);
     if (name) context.emit({ kind: "workspace", name });
+    // A remote backend lists its workspaces here, and some read the state before they lock it.
+    if (context.run?.own?.backend !== "local") beginTask(context, "state_read", inOperation(context));
   },
   "backend/local: requesting state lock": (_, context) => beginStep(context, "state_lock"),
   "backend/local: reading remote state": (_, context) => beginStep(context, "state_read"),
   "backend/local: populating ": (_, context) => beginStep(context),
   "backend/local: retrieving local state snapshot": (_, context) => beginStep(context),
   "backend/local: retrieving the local state snapshot": (_, context) => beginStep(context),
-  "command: asking for input": (_, context) => beginStep(context, "approval"),
+  "command: asking for input": readQuestion,
   "Module installer: ": (rest, context) => {
     if (rest.startsWith("begin ")) beginStep(context, "module_install", context.scrub.name(rest.slice(6)));
     else if (rest.includes(" installed at ")) beginStep(context);
+    else endTask(context, "module_install");
   },
-  "providercache.Dir.InstallPackage: installing ": (rest, context) =>
-    beginStep(context, "provider_install", context.scrub.name(/^\S{0,200}\/([\w-]{1,80}) /.exec(rest)?.[1] ?? "")),
+  "ModuleInstaller: Module installer: ": (_, context) => endTask(context, "module_install"),
+  "providercache.Dir.InstallPackage: installing ": (rest, context) => {
+    beginStep(context, "provider_install", context.scrub.name(/^\S{0,200}\/([\w-]{1,80}) /.exec(rest)?.[1] ?? ""));
+    endTaskAtNextLine(context);
+  },
 
   "backend/local: apply calling ": (rest, context) => announceWalk(firstWord(rest), context),
   "backend/local: plan calling ": (rest, context) => announceWalk(firstWord(rest), context),
@@ -90,12 +120,16 @@ export const runLines: Record<string, MessageReader> = {
   "Starting graph walk: walk": (rest, context) => {
     const walk = context.scrub.name(firstWord(rest)?.toLowerCase() ?? "");
     if (!walk) return;
-    context.reading.hiddenRoots = 0;
+    const { reading, run } = context;
+    Object.assign(reading, { hiddenRoots: 0, walking: true, lastExpanded: undefined });
+    // A test can run other modules, with other files.
+    if (run && reading.sawSources && run.command !== "test") run.placed = true;
+    endTransform(context);
     context.emit({ kind: "walk", walk });
     releaseGraph(context);
   },
 
   "terraform: Stop called": (_, context) => context.emit({ kind: "interrupt" }),
   "tofu: Stop called": (_, context) => context.emit({ kind: "interrupt" }),
-  "running operation was forcefully canceled": (_, context) => context.emit({ kind: "interrupt" }),
+  "running operation was forcefully canceled": (_, context) => context.emit({ kind: "interrupt", forced: true }),
 };

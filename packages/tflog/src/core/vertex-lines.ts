@@ -1,10 +1,14 @@
 // The start and end of vertex visits (0.12 and later) and of eval trees (up to 0.13).
+
 import type { LineContext, MessageReader } from "../runs/lane.ts";
 import { endOfGoString, goStrings } from "../text/go-string.ts";
 import { ERROR_LIST } from "./eval-lines.ts";
 import { emitEdge } from "./graph-lines.ts";
+import { beginTestVisit, endTestVisit } from "./test-lines.ts";
 
 const WANTED_VERBS = new Set(["st", "vi", "ex"]);
+/** The errors that a test can expect. */
+const CONDITION = /^(?:Invalid value for variable|[\w ]{1,30}(?:condition|assertion) failed)/;
 const VISIT = ": starting visit (";
 
 function beginVisit(name: string, goType: string, context: LineContext): void {
@@ -24,7 +28,13 @@ function endVisit(name: string, failed: boolean, context: LineContext): void {
 
 function readError(name: string, summary: string, context: LineContext): void {
   if (ERROR_LIST.test(summary)) context.reading.continuation = { of: "errors", vertex: name };
-  else context.emit({ kind: "error", name, summary: context.scrub.freeText(summary) });
+  else
+    context.emit({
+      kind: "error",
+      name,
+      summary: context.scrub.freeText(summary),
+      ...(CONDITION.test(summary) && { condition: true }),
+    });
 }
 
 function readQuotedVertex(rest: string, context: LineContext): void {
@@ -32,10 +42,14 @@ function readQuotedVertex(rest: string, context: LineContext): void {
   const at = close + 1;
   // Many say only where the vertex belongs, or how its subgraph is getting on.
   if (close < 0 || (rest[at] === ":" && !WANTED_VERBS.has(rest.slice(at + 2, at + 4)))) return;
-  const name = context.scrub.quotedName(rest.slice(0, close));
-  if (rest.startsWith(VISIT, at)) beginVisit(name, rest.slice(at + VISIT.length, -1), context);
-  else if (rest.startsWith(": visit complete", at)) endVisit(name, rest.endsWith("errors"), context);
-  else if (rest.startsWith(": expanding dynamic subgraph", at)) context.emit({ kind: "expand", name });
+  const quoted = rest.slice(0, close);
+  const name = context.scrub.quotedName(quoted);
+  if (rest.startsWith(VISIT, at)) {
+    const goType = rest.slice(at + VISIT.length, -1);
+    if (!beginTestVisit(quoted, goType, context)) beginVisit(name, goType, context);
+  } else if (rest.startsWith(": visit complete", at)) {
+    if (!endTestVisit(quoted, context)) endVisit(name, rest.endsWith("errors"), context);
+  } else if (rest.startsWith(": expanding dynamic subgraph", at)) context.emit({ kind: "expand", name });
   else if (rest.startsWith(" error: ", at)) readError(name, rest.slice(at + 8), context);
   else if (rest.startsWith(" panicked", at)) {
     context.emit({ kind: "error", name, summary: "panicked" });

@@ -1,7 +1,7 @@
 // Lines that name a vertex while it holds a slot, and so prove when its work, and each stage of it, began.
 
 import type { Action } from "@tfwalk/model";
-import type { Stage } from "../events/events.ts";
+import type { EventOf, Stage } from "../events/events.ts";
 import type { LineContext, MessageReader } from "../runs/lane.ts";
 import { goStrings } from "../text/go-string.ts";
 
@@ -50,6 +50,34 @@ const provision: MessageReader = (rest, context) => {
 };
 
 const written = named("written", { after: " for " });
+const planData = named("begin", { before: " configuration " });
+/** The address is followed by the id of what was imported, which is the user's. */
+const IMPORTED = /^((?:[^\s"]|"(?:[^"\\]|\\.){0,2048}"){1,2048}) "/;
+
+/** Each write is logged twice, in two wordings, unless a line was lost. */
+const writeState: MessageReader = (rest, context) => {
+  const { reading } = context;
+  const { line } = context.origin();
+  if (rest.startsWith(" to ")) reading.writtenEchoLine = line + 1;
+  else if (context.edition < 2 || line === reading.writtenEchoLine) return;
+  written(rest, context);
+};
+
+const readDeferral: MessageReader = (rest, context) => {
+  const at = rest.lastIndexOf(" configuration ");
+  const address = at < 0 ? undefined : context.scrub.name(rest.slice(0, at));
+  const until = rest.includes(" not fully known", at) ? "unknown_config" : "dependency";
+  if (address) context.emit({ kind: "deferred", address, until });
+};
+
+const failed =
+  (part: EventOf<"resource_failed">["part"], after: string): MessageReader =>
+  (rest, context) => {
+    const at = rest.lastIndexOf(after);
+    const address = at < 0 || rest.includes("but continuing", at) ? undefined : context.scrub.name(rest.slice(0, at));
+    if (address) context.emit({ kind: "resource_failed", address, part });
+  };
+
 const tolerated = named("applied", {
   after: " produced an unexpected new value for ",
   before: ", but we are tolerating",
@@ -63,7 +91,18 @@ export const workLines: Record<string, MessageReader> = {
   "EvalReadState: reading state for ": named("begin"),
   "EvalReadStateDeposed: reading state for ": named("begin", { before: " deposed object " }),
   "Resolving provider key for ": named("begin"),
-  "planDataSource: ": named("begin", { before: " configuration " }),
+  "planDataSource: ": (rest, context) => {
+    planData(rest, context);
+    readDeferral(rest, context);
+  },
+  "evalReadDataPlan: ": readDeferral,
+  "graphNodeImportState: import ": (rest, context) => {
+    const address = context.scrub.name(IMPORTED.exec(rest)?.[1] ?? "");
+    if (address) context.emit({ kind: "imported", address });
+  },
+  "Errors while provisioning ": failed("provisioner", ' with "'),
+  "maybeTainted: ": failed("create", " encountered an error during creation"),
+  "EvalMaybeTainted: ": failed("create", " encountered an error during creation"),
   "NodeRootVariable: evaluating ": named("begin"),
   "nodeModuleVariable: evaluating ": named("begin"),
   "upgradeResourceState: schema version of ": named("upgrade", { before: " is still " }),
@@ -79,19 +118,16 @@ export const workLines: Record<string, MessageReader> = {
   "apply: ": named("apply", { before: ": executing Apply" }),
   "applyProvisioners: provisioning ": provision,
   "EvalApplyProvisioners: provisioning ": provision,
-  "NodeAbstractResourceInstance.writeResourceInstanceState to ": written,
+  "NodeAbstractResourceInstance.writeResourceInstanceState": writeState,
   // As 1.5 spells it.
-  "NodeAbstractResouceInstance.writeResourceInstanceState to ": written,
+  "NodeAbstractResouceInstance.writeResourceInstanceState": writeState,
   "EvalWriteState: writing current state object": written,
   "EvalWriteState: removing state object": written,
   "writeChange: recorded ": written,
 
-  // Below trace level a change has no end line, and these two are the nearest thing.
+  // Below trace level a change has no end line, and this one comes just before its end.
   'Provider "': (rest, context) => {
     if (context.run?.level !== "trace") tolerated(rest, context);
-  },
-  "State storage ": (_, context) => {
-    if (context.run?.level !== "trace") context.emit({ kind: "state_saved" });
   },
 };
 

@@ -2,11 +2,20 @@
 // must be masked where it is read. Events are stored in Kafka: add kinds and optional fields, and change none.
 
 import type { Action, LogLevel, Tool } from "@tfwalk/model";
+import type { BackendEventBody } from "./backend-events.ts";
+import type { DetailEventBody } from "./detail-events.ts";
 import type { HttpEventBody } from "./http-events.ts";
 
 /** Something that the log cannot tell, or told badly. */
 export type Caveat =
-  "zone_unknown" | "restamped" | "overlapping_runs" | "starts_mid_run" | "graph_too_large" | "lines_lost";
+  | "zone_unknown"
+  | "restamped"
+  | "overlapping_runs"
+  | "starts_mid_run"
+  | "graph_too_large"
+  | "lines_lost"
+  | "clock_went_back"
+  | "clock_jumped";
 
 export type StepKind = "graph_build" | "state_lock" | "state_read" | "approval" | "module_install" | "provider_install";
 
@@ -30,16 +39,18 @@ export interface RunEnd {
 export type EventBody =
   /** `edition` is there only if the run must be assembled by the rules of an earlier one. */
   | { kind: "start"; tool?: Tool; version?: string; edition?: number }
-  | { kind: "command"; command: string; parallelism?: number; detailedExitCode?: true }
+  | { kind: "command"; command: string; parallelism?: number; detailedExitCode?: true; asksApproval?: true }
   | { kind: "level"; level: LogLevel }
   | { kind: "caveat"; caveat: Caveat }
   | { kind: "workspace"; name: string }
   | { kind: "cut_line" }
-  /** Time has passed, and nothing else. */
-  | { kind: "tick" }
+  /** Time has passed, and nothing else. Nothing at all was logged for the last `quietMs` of it. */
+  | { kind: "tick"; quietMs?: number }
+  /** A key is a hash because it holds the value of this variable or, with no `name`, looks like a secret. */
+  | { kind: "hidden_key"; name?: string }
   | ({ kind: "end" } & RunEnd)
   /** Begins a step outside any walk, and ends the one before. With no `step` it only ends. */
-  | { kind: "step"; step?: StepKind; subject?: string }
+  | { kind: "step"; step?: StepKind; subject?: string; variable?: string; sure?: true }
   /** A walk is about to be built. Below debug level this is all that is known of it. */
   | { kind: "phase"; walk: string }
   | { kind: "walk"; walk: string }
@@ -56,10 +67,11 @@ export type EventBody =
   /** Proof that the vertex of this address holds a slot. */
   | { kind: "work"; address: string; stage: Stage; action?: Action; provisioner?: string }
   | { kind: "state_saved" }
-  | { kind: "error"; name: string; summary: string }
+  | { kind: "error"; name: string; summary: string; condition?: true }
   /** Up to 0.13. `name` lacks its module path, if it is there at all; a `repeat` is from an enclosing node. */
   | { kind: "eval_error"; name?: string; summary: string; repeat?: boolean }
-  | { kind: "interrupt" }
+  /** After a `forced` one, Terraform does not wait for the work that is under way. */
+  | { kind: "interrupt"; forced?: true }
   /** With no `message`, only the fact of a crash is known. */
   | { kind: "panic"; provider?: string; message?: string }
   /** A function, or its file and line, on the stack of the last panic, innermost first. */
@@ -76,7 +88,9 @@ export type EventBody =
   | { kind: "rpc_end"; id: string }
   /** A provider pauses before it asks again whether something is ready. */
   | { kind: "poll"; provider: string }
-  | HttpEventBody;
+  | HttpEventBody
+  | BackendEventBody
+  | DetailEventBody;
 
 export interface Moment {
   /** Whole microseconds since the Unix epoch. */

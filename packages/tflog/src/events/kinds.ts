@@ -1,6 +1,8 @@
 // Checks an event that comes from outside the process, and reads one as an earlier edition did.
 
 import { EDITION, FIRST_EDITION } from "@tfwalk/model";
+import { BACKEND_FIELDS, BACKEND_KINDS } from "./backend-events.ts";
+import { DETAIL_FIELDS, DETAIL_KINDS } from "./detail-events.ts";
 import type { EventBody, LogEvent } from "./events.ts";
 import { HTTP_FIELDS, HTTP_KINDS } from "./http-events.ts";
 import type { FieldChecks, KindRule, KindRules } from "./rules.ts";
@@ -9,20 +11,24 @@ import { amount, count, flag, rows, text } from "./rules.ts";
 const FIELDS = new Map(
   Object.entries({
     ...HTTP_FIELDS,
+    ...BACKEND_FIELDS,
+    ...DETAIL_FIELDS,
+    variable: text,
+    quietMs: amount,
+    asksApproval: flag,
+    condition: flag,
+    forced: flag,
     tool: text,
     version: text,
     command: text,
     level: text,
     caveat: text,
-    name: text,
     reason: text,
     signal: text,
     step: text,
-    subject: text,
     walk: text,
     type: text,
     node: text,
-    address: text,
     stage: text,
     action: text,
     provisioner: text,
@@ -41,7 +47,6 @@ const FIELDS = new Map(
     coarse: flag,
     detailedExitCode: flag,
     interrupted: flag,
-    failed: flag,
     repeat: flag,
   } satisfies FieldChecks<LogEvent>),
 );
@@ -49,15 +54,18 @@ const FIELDS = new Map(
 const KINDS = new Map<unknown, KindRule>(
   Object.entries({
     ...HTTP_KINDS,
+    ...BACKEND_KINDS,
+    ...DETAIL_KINDS,
     start: {},
-    command: { required: ["command"] },
+    command: { required: ["command"], fieldsSince: { asksApproval: 2 } },
     level: { required: ["level"] },
     caveat: { required: ["caveat"] },
     workspace: { required: ["name"] },
     cut_line: {},
-    tick: {},
+    tick: { fieldsSince: { quietMs: 2 } },
+    hidden_key: { since: 2 },
     end: { required: ["reason"] },
-    step: {},
+    step: { fieldsSince: { variable: 2, sure: 2 } },
     phase: { required: ["walk"] },
     walk: { required: ["walk"] },
     edges: { required: ["rows"] },
@@ -71,9 +79,9 @@ const KINDS = new Map<unknown, KindRule>(
     eval: { required: ["node"] },
     work: { required: ["address", "stage"] },
     state_saved: {},
-    error: { required: ["name", "summary"] },
+    error: { required: ["name", "summary"], fieldsSince: { condition: 2 } },
     eval_error: { required: ["summary"] },
-    interrupt: {},
+    interrupt: { fieldsSince: { forced: 2 } },
     panic: {},
     frame: { required: ["name"] },
     launch_prepare: {},

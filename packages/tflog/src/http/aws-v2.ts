@@ -5,7 +5,6 @@ import { bodyField, hostField, httpRequest, httpResult, METHOD, OPERATION_WORD, 
 const shared = {
   ...rpcFields,
   "tf_backend.req_id": callId("backendCall"),
-  "tf_backend.operation": word("backendOperation", OPERATION_WORD),
   "rpc.service": word("service", OPERATION_WORD),
   "aws.service": word("service", OPERATION_WORD),
   "rpc.method": word("operation", OPERATION_WORD),
@@ -40,7 +39,8 @@ export const awsV2: Record<string, RecordKind> = {
       {
         ...httpRequest(pairOf(facts), facts),
         operation: operationOf(facts),
-        backend: (facts.backendCall ?? facts.backendOperation) === undefined ? undefined : true,
+        // OpenTofu's backend has no field of its own, so it is known by not being a provider.
+        backend: (facts.provider ?? facts.rpc) === undefined ? true : undefined,
         invocation: facts.invocation ?? pairOf(facts),
         resend: facts.attempt === undefined ? undefined : Math.max(0, Number(facts.attempt) - 1),
       },

@@ -9,4 +9,6 @@ export interface PluginReading {
   longLines?: LongLine[];
   /** azapi's SDK logs its requests, so the provider's own account of each only adds an error code. */
   azureSdkLogs?: true;
+  /** The causes of hidden keys that the run has been told of. */
+  hiddenBy?: string[];
 }

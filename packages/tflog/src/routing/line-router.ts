@@ -1,7 +1,11 @@
 // Decides what each line is (a record, a prefixed record, JSON, or none of those) and whose.
 
+import { readBackendMessage } from "../core/state-lines.ts";
+import { endOwnWork } from "../core/tasks.ts";
 import { readNamedLogger } from "../plugin/plugin-lines.ts";
+import { followClock } from "../runs/clock.ts";
 import type { Lanes } from "../runs/lanes.ts";
+import { endsAtNextLine } from "../runs/own-work.ts";
 import { addCaveat, timeOf } from "../runs/run-log.ts";
 import { revealZone } from "../runs/zone.ts";
 import { openEnvelope, parseObject } from "../text/envelopes.ts";
@@ -66,7 +70,11 @@ function routeOtherLine(line: string, lanes: Lanes): boolean {
     if (object && readJsonHead(object, candidate)) {
       beginRecord(
         lanes,
-        isBanner(object["@message"], 0) ? "another_run" : isCoreRecord(object) ? "core" : "background",
+        isBanner(object["@message"], 0)
+          ? "another_run"
+          : isCoreRecord(object) && !isAside(object["@message"], 0)
+            ? "core"
+            : "background",
       );
       readJsonRecord(object, lanes);
       return true;
@@ -102,14 +110,15 @@ export const BANNER_OPENINGS = [
 ];
 const isBanner = (text: string, at: number): boolean => BANNER_OPENINGS.some((opening) => startsAt(text, opening, at));
 
+/** Core's lines that do not show that it has moved on: blocked vertices log while it waits, and a request is told twice. */
+const isAside = (text: string, at: number): boolean =>
+  ["dag/walk", "HTTP client ", "HTTP response "].some((opening) => startsAt(text, opening, at));
+
 function readTextRecord(text: string, end: number, lanes: Lanes): void {
   const at = candidate.messageAt;
   const relayed = hasNamedLogger(text, at);
-  // In an input walk, blocked vertices go on logging while the question is open.
-  beginRecord(
-    lanes,
-    isBanner(text, at) ? "another_run" : relayed || startsAt(text, "dag/walk", at) ? "background" : "core",
-  );
+  beginRecord(lanes, isBanner(text, at) ? "another_run" : relayed || isAside(text, at) ? "background" : "core");
+  if (startsAt(text, "backend-", at)) readBackendMessage(text.slice(text.indexOf(": ", at) + 2, end), lanes);
   if (relayed) readNamedLogger(text, at, end, lanes);
   else readCoreMessage(text, at, end, candidate.stamp.offsetMinutes !== undefined, lanes);
 }
@@ -128,10 +137,20 @@ function beginRecord(lanes: Lanes, writer: "core" | "background" | "another_run"
   if (stamp.offsetMinutes !== undefined && stamp.offsetMinutes !== run.offsetMinutes && !run.zoneAssumed) {
     revealZone(lanes.zones, run, stamp.offsetMinutes);
   }
+  if (lanes.edition >= 2) {
+    const walking =
+      run.openVertices > 0 &&
+      (lanes.reading.hasWaitLines === true || (run.level === "trace" && stamp.offsetMinutes === undefined));
+    const caveat = followClock(run, stamp, walking, lanes.timezone);
+    if (caveat && (caveat !== "clock_jumped" || lanes.reading.hasWaitLines))
+      addCaveat(run, caveat, lanes.origin().line);
+  }
   const timeUs = timeOf(run, stamp);
+  const quietMs = Math.round((timeUs - run.latestUs) / 1000);
   if (timeUs > run.latestUs) run.latestUs = timeUs;
-  if (timeUs - run.latestEventUs >= SECOND_US) lanes.emit({ kind: "tick" });
+  if (timeUs - run.latestEventUs >= SECOND_US) lanes.emit({ kind: "tick", ...(quietMs >= 1000 && { quietMs }) });
   if (writer !== "core") return;
+  if (endsAtNextLine(run)) endOwnWork(lanes);
   if (run.waitingFor === "approval") lanes.emit({ kind: "step" });
   if (run.level !== level && run.level !== "trace" && (level === "trace" || level === "debug")) {
     run.level = level;

@@ -1,10 +1,14 @@
 // Sends each message to the one reader that knows its shape. A message that none knows goes no further.
 
+import { buildLines } from "../core/build-lines.ts";
 import { readCrashLine } from "../core/crash.ts";
 import { emitListedError, readErrorItem, readEvalLine } from "../core/eval-lines.ts";
 import { graphLines, holdDumpLine } from "../core/graph-lines.ts";
 import { providerLines } from "../core/provider-lines.ts";
+import { requestLines } from "../core/request-lines.ts";
 import { runLines } from "../core/run-lines.ts";
+import { stateLines } from "../core/state-lines.ts";
+import { testLines } from "../core/test-lines.ts";
 import { vertexLines } from "../core/vertex-lines.ts";
 import { readAddressFirst, workLines } from "../core/work-lines.ts";
 import { endDump } from "../http/wire-dump.ts";
@@ -14,7 +18,17 @@ import type { LineContext } from "../runs/lane.ts";
 import { Openings, startsAt } from "../text/openings.ts";
 
 /** Where one opening begins another, the longer comes first. */
-export const coreLines = { ...runLines, ...graphLines, ...vertexLines, ...workLines, ...providerLines };
+export const coreLines = {
+  ...runLines,
+  ...graphLines,
+  ...vertexLines,
+  ...workLines,
+  ...providerLines,
+  ...stateLines,
+  ...requestLines,
+  ...buildLines,
+  ...testLines,
+};
 const coreOpenings = new Openings(coreLines);
 
 export const LOGGER_OPENINGS = ["provider.", "plugin.", "backend-"];

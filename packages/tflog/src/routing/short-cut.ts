@@ -3,7 +3,9 @@
 
 import { POLL_OPENINGS, readNamedLogger } from "../plugin/plugin-lines.ts";
 import { RECORD_OPENINGS } from "../plugin/structured.ts";
+import { LONGEST_DISORDER_US } from "../runs/clock.ts";
 import type { Lanes } from "../runs/lanes.ts";
+import { endsAtNextLine } from "../runs/own-work.ts";
 import { MINUTE_US } from "../runs/run-log.ts";
 import { ByteTrie } from "../text/byte-trie.ts";
 import { HeadPattern } from "../text/head-pattern.ts";
@@ -33,11 +35,18 @@ export function shortCutFor(lanes: Lanes): ShortCut {
     const { run } = lane;
     const plain = lane.shape === "" && lane.key === "" && lane.doubtfulBanner === undefined && !lane.prefixHasHead;
     if (!plain || run === undefined || run.level !== "trace" || run.waitingFor !== undefined) return false;
+    if (run.clock !== undefined || endsAtNextLine(run)) return false;
     if (!pattern.read(text, view, start, end) || pattern.offsetMinutes !== run.offsetMinutes) return false;
     const at = start + pattern.length;
     const opening = coreTrie.find(bytes, at, end);
     const timeUs = pattern.wallUs - pattern.offsetMinutes * MINUTE_US;
-    if (opening >= FIRST_LONG_WAY || timeUs - run.latestEventUs >= 1e6 || lane.outer !== undefined) return false;
+    if (
+      opening >= FIRST_LONG_WAY ||
+      timeUs - run.latestEventUs >= 1e6 ||
+      run.latestUs - timeUs > LONGEST_DISORDER_US ||
+      lane.outer !== undefined
+    )
+      return false;
 
     lanes.select("");
     endContinuation(lanes);

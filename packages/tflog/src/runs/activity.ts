@@ -1,7 +1,9 @@
 // Just enough of a run's progress to tell whether it is at work. The assembler knows far more, but runs elsewhere.
+import { EDITION } from "@tfwalk/model";
 import type { EventBody, LogEvent } from "../events/events.ts";
 import type { Reading } from "./lane.ts";
 import type { RunLog } from "./run-log.ts";
+import { addCaveat } from "./run-log.ts";
 
 const UNMISTAKABLE = new Set<EventBody["kind"]>([
   "command",
@@ -14,12 +16,15 @@ const UNMISTAKABLE = new Set<EventBody["kind"]>([
   "launch",
   "rpc",
   "http",
+  "waiting",
+  "save",
 ]);
 const ONCE_IN_A_ROW = new Set(["validate", "plan", "apply"]);
 const MAX_PROVISIONING = 100;
 
 /** Whether this event, with no banner before it, shows that the log starts in the middle of a run. */
-export const beginsRun = (body: EventBody): boolean => UNMISTAKABLE.has(body.kind);
+export const beginsRun = (body: EventBody): boolean =>
+  UNMISTAKABLE.has(body.kind) || (body.kind === "save_end" && body.lost === true);
 
 function endProvisioning(run: RunLog, name: string): void {
   if (run.provisioning.length > 0) run.provisioning = run.provisioning.filter((address) => !name.startsWith(address));
@@ -31,6 +36,16 @@ function repeatsWalk(run: RunLog, walk: string): boolean {
   return repeated;
 }
 
+const isModern = (run: RunLog): boolean => (run.edition ?? EDITION) >= 2;
+
+/** A walk's root begins, and the lock is released, when all else is over. What still seems open has lost its end line. */
+function noteNothingOpen(run: RunLog, line?: number): void {
+  if (run.caveats.includes("overlapping_runs")) return;
+  if (run.openVertices > 0 && line !== undefined) addCaveat(run, "lines_lost", line);
+  run.openVertices = 0;
+  run.liveProcesses = 0;
+}
+
 /** Says whether the event can only be another process's. */
 export function trackActivity(run: RunLog, event: LogEvent, reading: Reading): boolean {
   switch (event.kind) {
@@ -38,7 +53,12 @@ export function trackActivity(run: RunLog, event: LogEvent, reading: Reading): b
       run.command = event.command;
       break;
     case "visit":
+      if (event.name === "root" && isModern(run)) noteNothingOpen(run, event.line);
       run.openVertices++;
+      break;
+    case "task":
+      if (event.task === "state_unlock" && run.level === "trace") noteNothingOpen(run);
+      run.waitingFor = undefined;
       break;
     case "tree":
       if (!reading.hasVisits) run.openVertices++;

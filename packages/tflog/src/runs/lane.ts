@@ -39,7 +39,20 @@ export interface HeldGraph {
 export interface Reading extends PluginReading {
   continuation?: Continuation;
   graph?: HeldGraph;
+  /** Each is a module's variable followed by what its argument refers to. */
+  moduleArguments?: string[][];
   walkHasGraph?: true;
+  /** A walk has begun, and the next has not been announced. */
+  walking?: true;
+  /** The log has the lines in which a walk says what is waiting. */
+  hasWaitLines?: true;
+  transform?: { name: string; sinceUs: number };
+  sawSources?: true;
+  /** The line after the last that wrote a resource's state, which repeats it. */
+  writtenEchoLine?: number;
+  lastExpanded?: string;
+  /** Open vertices of a test's own graph. */
+  testVisits?: string[];
   /** Visits of subgraph roots, which do nothing and are left out. */
   hiddenRoots: number;
   /** Trees count as open work only where there are no visits around them. */

@@ -1,12 +1,14 @@
 // Where runs begin and end. A log has no end line and no process id, so this is all by banners and prefixes.
 
 import { EDITION, editionAt, type Tool } from "@tfwalk/model";
+import { afterBackendCall, beforeBackendCall } from "../core/saves.ts";
 import type { EventBody, LogEvent, RunEnd } from "../events/events.ts";
 import { asOfEdition } from "../events/kinds.ts";
 import { LIMITS, UnreadableLogError } from "../limits.ts";
 import type { ReaderOptions, RunEvents } from "../reader-types.ts";
 import { endEverything } from "../routing/messages.ts";
 import { digest } from "../scrub/digest.ts";
+import { noteHiddenKeys } from "../scrub/hidden-keys.ts";
 import type { Scrubber } from "../scrub/scrubber.ts";
 import type { Envelopes } from "../text/envelopes.ts";
 import { blankHead, type Level } from "../text/head.ts";
@@ -14,6 +16,7 @@ import type { LinePosition } from "../text/lines.ts";
 import type { Stamp } from "../text/stamp.ts";
 import { beginsRun, trackActivity } from "./activity.ts";
 import { type Banner, blankReading, type Lane, type LineContext, type Origin, type Reading } from "./lane.ts";
+import { trackOwnWork } from "./own-work.ts";
 import { addCaveat, addEvent, isBusy, openRunLog, type RunLog, timeOf } from "./run-log.ts";
 import { assumeZone, revealZone, type Zones } from "./zone.ts";
 
@@ -69,7 +72,13 @@ export class Lanes implements LineContext {
   }
 
   get edition(): number {
-    return this.run?.edition ?? EDITION;
+    return this.run
+      ? (this.run.edition ?? EDITION)
+      : editionAt(this.#options.earlierEditions ?? [], this.#position.offset);
+  }
+
+  get timezone(): string | undefined {
+    return this.#options.timezone;
   }
 
   get openRuns(): RunLog[] {
@@ -103,10 +112,14 @@ export class Lanes implements LineContext {
     if (!this.lane.run && beginsRun(body)) this.#beginMidRun(origin ?? this.origin());
     const run = this.lane.run;
     if (!run) return;
+    if (body.kind === "http" && body.backend) beforeBackendCall(body, this);
     const stamp = origin?.stamp ?? this.head.stamp;
     const line = origin?.line ?? this.#position.lines;
     addEvent(run, body, timeOf(run, stamp), line, stamp.offsetMinutes === undefined);
     if (trackActivity(run, body as LogEvent, this.reading)) this.overlap();
+    trackOwnWork(run, body as LogEvent);
+    if (body.kind === "http_end" && run.own?.save) afterBackendCall(body, this);
+    noteHiddenKeys(body, this);
     if (run.offsetMinutes === undefined && ++this.zones.eventsHeld >= LIMITS.eventsAwaitingZone) this.assumeZones();
   }
 
@@ -210,6 +223,7 @@ export class Lanes implements LineContext {
     if (edition < EDITION) run.edition = start.edition = edition;
     if (stamp.offsetMinutes !== undefined) revealZone(this.zones, run, stamp.offsetMinutes);
     this.lane.run = run;
+    if (this.openRuns.length === 1) this.scrub.beginRun(edition);
     this.runs++;
     addEvent(run, start, timeOf(run, stamp), line, stamp.offsetMinutes === undefined);
     return run;

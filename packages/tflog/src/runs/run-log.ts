@@ -3,6 +3,8 @@
 import type { LogLevel } from "@tfwalk/model";
 import type { Caveat, EventBody, LogEvent } from "../events/events.ts";
 import type { Stamp } from "../text/stamp.ts";
+import type { ClockSteps } from "./clock.ts";
+import type { OwnWork } from "./own-work.ts";
 
 export const MINUTE_US = 60e6;
 
@@ -32,6 +34,11 @@ export interface RunLog {
   waitingFor?: "state_lock" | "approval";
   /** Addresses whose provisioner is running, and so may start a Terraform of their own. */
   provisioning: string[];
+  own?: OwnWork;
+  clock?: ClockSteps;
+  /** Its blocks' places have been read from an earlier graph. */
+  placed?: true;
+  testRun?: string;
 }
 
 export const openRunLog = (id: string): RunLog => ({
@@ -55,7 +62,9 @@ export const isBusy = (run: RunLog): boolean =>
 /** The stamp in UTC. Once a zone was assumed it holds for every stamp, so that the run is shifted but never torn. */
 export function timeOf(run: RunLog, stamp: Stamp): number {
   return (
-    stamp.wallUs - ((run.zoneAssumed ? run.offsetMinutes : (stamp.offsetMinutes ?? run.offsetMinutes)) ?? 0) * MINUTE_US
+    stamp.wallUs +
+    (run.clock?.shiftUs ?? 0) -
+    ((run.zoneAssumed ? run.offsetMinutes : (stamp.offsetMinutes ?? run.offsetMinutes)) ?? 0) * MINUTE_US
   );
 }
 

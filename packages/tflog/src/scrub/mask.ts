@@ -3,6 +3,8 @@
 import { looksLikeToken } from "./token-shapes.ts";
 
 export const MASK = "***";
+/** Control characters, and those that reorder text on a screen. */
+export const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\u202a-\u202e\u2066-\u2069]+/gu;
 
 const SECRET_WORD =
   /pass(?:word|wd|phrase|code)?s?(?![a-z])|pwd?(?![a-z])|secret|token|credential|private|signature|sig(?![a-z])|sas(?![a-z])|key|auth(?![a-z])|session|cert(?![a-z])|dsn|connection.?string|webhook/i;

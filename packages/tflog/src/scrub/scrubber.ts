@@ -1,43 +1,75 @@
+import { isUtf8 } from "node:buffer";
 import { LIMITS } from "../limits.ts";
 import type { ReaderOptions } from "../reader-types.ts";
 import { unescapeGo } from "../text/go-string.ts";
-import { digest } from "./digest.ts";
-import { knownSecretMasker } from "./known-secrets.ts";
-import { maskShapes } from "./mask.ts";
+import { FIRST_KEY_RULES, type HiddenKey, type KeyRules, Keys } from "./keys.ts";
+import { maskShapes, UNPRINTABLE } from "./mask.ts";
 
 const MASKED_LENGTH = 4096;
 const MAX_CACHED_NAMES = 100_000;
-export const WITHHELD = "(text withheld)";
+const WITHHELD = "(text withheld)";
 
-/** Control characters, and those that reorder text on a screen. */
-const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\u202a-\u202e\u2066-\u2069]+/gu;
 const STRING_KEY = /((?:^|\.)provider)?\["((?:[^"\\]|\\.)*)"\]/g;
 const NAME_WITHOUT_KEYS = /^[\p{L}\p{M}\p{N}_.*[\]-]*(?: ?\([\w ,#.-]{1,60}\)| #\d{1,9}){0,3}$/u;
 /** Before 0.12 an output could be called anything. */
 const FREELY_NAMED = /^(?:module\.[\w-]+\.)*output\.[^"]{1,200}$/;
+/** The words can be inside a key too, where they part nothing. */
+const ACTION = /^((?:[^" ]|"(?:[^"\\]|\\.)*")+) triggered by (.+)$/s;
 const PROVIDER_ADDRESS = /^[\w.:/-]{1,200}$/;
+
+const HASHED_KEY = /\["#([\da-f]{12})"\]/g;
+
+/** A view has a character for each byte, but where a JSON writer escaped what is not ASCII, it is text already. */
+const isText = (view: string): boolean =>
+  /[^ -~]/.test(view) && (/[\u0100-\uffff]/.test(view) || !isUtf8(Buffer.from(view, "latin1")));
 
 /** Turns text of the log into text that may leave it. */
 export class Scrubber {
   readonly #decode: (view: string) => string;
-  readonly #maskKnown: (text: string) => string;
-  readonly #strict: boolean;
-  readonly #salt: string;
+  readonly #options: ReaderOptions;
+  readonly #ownRules: KeyRules;
+  #keys: Keys;
   readonly #bareNames = new Map<string, string | null>();
   readonly #quotedNames = new Map<string, string | null>();
+  readonly #reasons = new Map<string, HiddenKey["reasons"]>();
 
   constructor(options: ReaderOptions, decode: (view: string) => string) {
-    this.#decode = decode;
-    this.#maskKnown = knownSecretMasker(options.secrets ?? []);
-    this.#strict = options.strict ?? false;
-    this.#salt = options.salt ?? "";
+    this.#decode = (view) => (isText(view) ? Buffer.from(view).toString() : decode(view));
+    this.#options = options;
+    this.#ownRules = { machineSalt: options.machineSalt, notSecret: options.notSecret ?? [] };
+    this.#keys = new Keys(options, this.#ownRules);
+  }
+
+  get keyRules(): KeyRules {
+    return this.#keys.rules;
+  }
+
+  /** A run begins while no other is open, so the rules may change. */
+  beginRun(edition: number): void {
+    this.resumeRuns(edition >= 2 ? this.#ownRules : FIRST_KEY_RULES);
+  }
+
+  /** Goes on by the rules of a snapshot. The first edition's have none. */
+  resumeRuns(rules = FIRST_KEY_RULES): void {
+    if (rules === this.#keys.rules) return;
+    this.#keys = new Keys(this.#options, rules);
+    this.#forgetNames();
+  }
+
+  get hasHiddenKeys(): boolean {
+    return this.#reasons.size > 0;
+  }
+
+  /** For a name that has just been scrubbed. */
+  whyHidden(name: string): HiddenKey["reasons"] {
+    return [...name.matchAll(HASHED_KEY)].flatMap(([, hash = ""]) => this.#reasons.get(hash) ?? []);
   }
 
   /** An error summary or a panic message. */
   freeText(view: string): string {
-    if (this.#strict) return WITHHELD;
+    if (this.#options.strict) return WITHHELD;
     // Known values go first and over the whole text, so that no cut leaves half of one behind.
-    let text = this.#maskKnown(this.#decode(view));
+    let text = this.#keys.maskKnown(this.#decode(view));
     if (text.length > MASKED_LENGTH) text = text.slice(0, Math.max(0, text.lastIndexOf(" ", MASKED_LENGTH)));
     const masked = [...maskShapes(text.replace(UNPRINTABLE, " ")).trim()];
     return masked.length > LIMITS.freeTextLength
@@ -48,7 +80,7 @@ export class Scrubber {
   /** A short value that must have the given shape: a host, an error code, a request id. */
   word(view: string | undefined, shape: RegExp): string | undefined {
     if (view === undefined || view.length > 256 || !shape.test(view)) return undefined;
-    return this.#maskKnown(this.#decode(view));
+    return this.#keys.maskKnown(this.#decode(view));
   }
 
   /** A vertex name or an address, or nothing if the text is neither, as in a torn line. */
@@ -67,14 +99,14 @@ export class Scrubber {
   }
 
   #standIn(view: string): string {
-    return `unnamed (#${digest(this.#salt + view, 12)})`;
+    return `unnamed (#${this.#keys.hashOf(view)})`;
   }
 
   #cachedName(cache: Map<string, string | null>, view: string, quoted: boolean): string | undefined {
     if (view.length > LIMITS.nameLength * 4) return undefined;
     let name = cache.get(view);
     if (name === undefined) {
-      if (cache.size >= MAX_CACHED_NAMES) cache.clear();
+      if (cache.size >= MAX_CACHED_NAMES) this.#forgetNames();
       const decoded = this.#decode(view);
       name = this.#cleanName(quoted ? unescapeGo(decoded) : decoded);
       cache.set(decoded === view ? decoded : view, name);
@@ -84,6 +116,15 @@ export class Scrubber {
 
   #cleanName(whole: string): string | null {
     if (whole.length === 0 || whole.length > LIMITS.nameLength) return null;
+    const [, action, trigger] = (!this.keyRules.firstEdition && ACTION.exec(whole)) || [];
+    if (action && trigger) {
+      const sides = [action, trigger].map((side) => this.#cleanAddress(side));
+      return sides.includes(null) ? null : sides.join(" triggered by ");
+    }
+    return this.#cleanAddress(whole);
+  }
+
+  #cleanAddress(whole: string): string | null {
     // The vertices of an import have its id in their names.
     const name = whole.includes("import ")
       ? whole
@@ -93,17 +134,21 @@ export class Scrubber {
     if (!name.includes('"')) {
       if (NAME_WITHOUT_KEYS.test(name)) return name;
       if (!FREELY_NAMED.test(name)) return null;
-      return this.#isHarmlessKey(name) ? name : `output.#${digest(this.#salt + name, 12)}`;
+      const hidden = this.#keys.hide(name);
+      return hidden ? `output.#${hidden.hash}` : name;
     }
     if (!NAME_WITHOUT_KEYS.test(name.replace(STRING_KEY, "$1[]"))) return null;
     return name.replace(STRING_KEY, (all, provider: string | undefined, key: string) => {
-      const harmless = provider ? PROVIDER_ADDRESS.test(key) : this.#isHarmlessKey(key);
+      if (provider) return PROVIDER_ADDRESS.test(key) ? all : `${provider}["#${this.#keys.hashOf(key)}"]`;
+      const hidden = this.#keys.hide(key);
+      if (!hidden) return all;
+      if (hidden.reasons.length > 0) this.#reasons.set(hidden.hash, hidden.reasons);
       // The hash keeps the instances of one resource apart.
-      return harmless ? all : `${provider ?? ""}["#${digest(this.#salt + key, 12)}"]`;
+      return `["#${hidden.hash}"]`;
     });
   }
 
-  #isHarmlessKey(key: string): boolean {
-    return !this.#strict && maskShapes(this.#maskKnown(key).replace(UNPRINTABLE, "")) === key;
+  #forgetNames(): void {
+    for (const cache of [this.#bareNames, this.#quotedNames, this.#reasons]) cache.clear();
   }
 }

@@ -1,17 +1,24 @@
 // The reader's snapshot, which a tailer keeps in its position. docs/formats.md says what a change to its shape takes.
+
+import { FIRST_EDITION } from "@tfwalk/model";
 import type { Format, Shape } from "@tfwalk/shape";
 import { fieldsOf, openStored, word } from "@tfwalk/shape";
 import * as z from "zod";
-import type { Caveat, LogEvent } from "../events/events.ts";
+import type { Task } from "../events/backend-events.ts";
+import type { Caveat, LogEvent, StepKind } from "../events/events.ts";
 import { isLogEvent } from "../events/kinds.ts";
 import type { ReaderSnapshot } from "../reader.ts";
 import { SNAPSHOT_VERSION } from "../reader.ts";
+import type { ClockSteps } from "../runs/clock.ts";
 import type { Banner, Continuation, Crash, HeldGraph, Lane, Reading } from "../runs/lane.ts";
+import type { OwnWork } from "../runs/own-work.ts";
 import type { RunLog } from "../runs/run-log.ts";
 import type { Zones } from "../runs/zone.ts";
 import type { Envelopes } from "../text/envelopes.ts";
 import { originFields, stampShape } from "./origin.ts";
-import { pendingRecordShape, pluginReadingFields } from "./plugin.ts";
+import { keyRulesShape, pendingRecordShape, pluginReadingFields } from "./plugin.ts";
+
+const yes = z.literal(true).optional();
 
 const continuationShape: Shape<Continuation> = z.discriminatedUnion("of", [
   z.strictObject({ of: z.literal("graph") }),
@@ -30,7 +37,7 @@ const graphShape = fieldsOf<HeldGraph>({
 const crashShape = fieldsOf<Crash>({
   source: z.string().optional(),
   message: z.string().optional(),
-  afterBanner: z.literal(true).optional(),
+  afterBanner: yes,
   linesLeft: z.number(),
   frames: z.number(),
 });
@@ -39,12 +46,36 @@ const readingShape = fieldsOf<Reading>({
   ...pluginReadingFields,
   continuation: continuationShape.optional(),
   graph: graphShape.optional(),
-  walkHasGraph: z.literal(true).optional(),
+  moduleArguments: z.array(z.array(z.string())).optional(),
+  walkHasGraph: yes,
+  walking: yes,
+  hasWaitLines: yes,
+  transform: z.strictObject({ name: z.string(), sinceUs: z.number() }).optional(),
+  sawSources: yes,
+  writtenEchoLine: z.number().optional(),
+  lastExpanded: z.string().optional(),
+  testVisits: z.array(z.string()).optional(),
   hiddenRoots: z.number(),
-  hasVisits: z.literal(true).optional(),
+  hasVisits: yes,
   schemaCallsDue: z.number(),
-  schemaCallJustSeen: z.literal(true).optional(),
+  schemaCallJustSeen: yes,
   crash: crashShape.optional(),
+});
+
+const ownWorkShape = fieldsOf<OwnWork>({
+  backend: z.string().optional(),
+  locked: yes,
+  task: word<Task | StepKind>().optional(),
+  taskSure: yes,
+  taskEndsAtNextLine: yes,
+  request: z.strictObject({ sure: yes, announced: yes, isUpload: yes, endsAtNextLine: yes }).optional(),
+  save: z.strictObject({ sure: yes, uploading: yes, answered: yes, uploaded: yes }).optional(),
+  erroredFile: yes,
+});
+
+const clockShape = fieldsOf<ClockSteps>({
+  shiftUs: z.number(),
+  undo: z.strictObject({ shiftUs: z.number(), atUs: z.number() }).optional(),
 });
 
 const runLogShape = fieldsOf<RunLog>({
@@ -55,10 +86,10 @@ const runLogShape = fieldsOf<RunLog>({
   latestUs: z.number(),
   latestEventUs: z.number(),
   offsetMinutes: z.number().optional(),
-  zoneAssumed: z.literal(true).optional(),
+  zoneAssumed: yes,
   level: word(),
   caveats: z.array(word<Caveat>()),
-  awaitsArguments: z.literal(true).optional(),
+  awaitsArguments: yes,
   command: z.string().optional(),
   lastWalk: z.string().optional(),
   operations: z.number(),
@@ -66,6 +97,10 @@ const runLogShape = fieldsOf<RunLog>({
   liveProcesses: z.number(),
   waitingFor: z.enum(["state_lock", "approval"]).optional(),
   provisioning: z.array(z.string()),
+  own: ownWorkShape.optional(),
+  clock: clockShape.optional(),
+  placed: yes,
+  testRun: z.string().optional(),
 });
 
 const bannerShape = fieldsOf<Banner>({
@@ -92,7 +127,7 @@ const zonesShape = fieldsOf<Zones>({
 });
 
 const envelopesShape = fieldsOf<Envelopes>({
-  inUse: z.literal(true).optional(),
+  inUse: yes,
   lastMs: z.number().optional(),
 });
 
@@ -112,10 +147,15 @@ const SNAPSHOT: Format<ReaderSnapshot> = {
     lastStamp: stampShape,
     zones: zonesShape,
     envelopes: envelopesShape,
+    keyRules: keyRulesShape.optional(),
   }),
   migrations: {
-    // Format 2 only has more fields, all optional.
-    1: (snapshot: object) => ({ ...snapshot, version: 2 }),
+    // A release that was killed had sent events past its position, and they must be numbered alike when read again.
+    1: (snapshot: ReaderSnapshot) => {
+      const open = snapshot.lanes.flatMap(({ run, outer }) => [run ?? [], outer?.run ?? []].flat());
+      for (const run of [...open, ...snapshot.zones.waiting]) run.edition = FIRST_EDITION;
+      return { ...snapshot, version: 2 };
+    },
   },
 };
 

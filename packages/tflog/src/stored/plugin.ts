@@ -3,6 +3,7 @@ import * as z from "zod";
 import type { WireDump } from "../http/dump-family.ts";
 import type { LongLine } from "../plugin/long-line.ts";
 import type { PendingRecord } from "../plugin/structured.ts";
+import type { KeyRules } from "../scrub/keys.ts";
 import { originShape } from "./origin.ts";
 
 const factsShape = z.record(z.string(), z.string().optional());
@@ -27,9 +28,16 @@ const dumpShape = fieldsOf<WireDump>({
 
 const longLineShape = fieldsOf<LongLine>({ provider: z.string(), record: pendingRecordShape, cutField: z.string() });
 
+export const keyRulesShape = fieldsOf<KeyRules>({
+  machineSalt: z.string().optional(),
+  notSecret: z.array(z.string()),
+  firstEdition: z.literal(true).optional(),
+});
+
 export const pluginReadingFields = {
   dumps: z.array(dumpShape),
   lastBuiltIn: z.string().optional(),
   longLines: z.array(longLineShape).optional(),
+  hiddenBy: z.array(z.string()).optional(),
   azureSdkLogs: z.literal(true).optional(),
 };

@@ -4,7 +4,7 @@ import type { ProviderPhase } from "@tfwalk/model";
 import type { Stage } from "../events/events.ts";
 
 /** The stage of a vertex within which each call is made. */
-export const CALL_STAGES = new Map<string, Stage>([
+export const CALL_STAGES = new Map<string, Stage | "import">([
   ["UpgradeResourceState", "upgrade"],
   ["ReadResource", "refresh"],
   ["PlanResourceChange", "plan"],
@@ -14,6 +14,7 @@ export const CALL_STAGES = new Map<string, Stage>([
   ["ValidateDataResourceConfig", "plan"],
   ["ReadDataSource", "read"],
   ["OpenEphemeralResource", "read"],
+  ["ImportResourceState", "import"],
   ["ApplyResourceChange", "apply"],
 ]);
 

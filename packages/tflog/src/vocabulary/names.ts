@@ -2,8 +2,10 @@
 
 const KEY = /\["(?:[^"\\]|\\.)*"\]|\[\d+\]/g;
 const SUFFIX = /(?: ?\([^()"]*\)| #\d+)+$/;
-const RESOURCE = /^((?:module\.[^.]+\.)*)(data\.|ephemeral\.)?([^.]+)\.[^.]+(?:\.\d+)?$/;
+const RESOURCE = /^((?:module\.[^.]+\.)*)(data\.|ephemeral\.|action\.|list\.)?([^.]+)\.[^.]+(?:\.\d+)?$/;
 const PROVIDER = /^(?:module\.[^.]+\.)*provider(?:\["(?:[^"]*\/)?([^"/]+)"\]|\.([^.]+))(?:\.([^.]+))?$/;
+const TRIGGERED = " triggered by ";
+const ACTION = /^((?:[^\s"]|"(?:[^"\\]|\\.)*")+) triggered by /;
 const MODULES = /^(?:module\.[^.]+(?:\.|$))+/;
 const ROLES = new Map<string, Role>([
   ["local", "local"],
@@ -40,6 +42,8 @@ export interface ParsedName {
   block: string;
   resourceType?: string;
   isData: boolean;
+  /** Of an action or a list block. Neither logs when its work begins. */
+  does?: "invoke" | "list";
   role?: Role;
   /** It stands for all the instances of its block. */
   forBlock: boolean;
@@ -66,7 +70,8 @@ export function parseName(name: string): ParsedName {
 
 function partsOf(name: string): ParsedName {
   const suffix = name.endsWith(")") || name.includes(" #") ? (SUFFIX.exec(name.slice(-200))?.[0] ?? "") : "";
-  const address = name.slice(0, name.length - suffix.length);
+  const whole = name.slice(0, name.length - suffix.length);
+  const address = whole.includes(TRIGGERED) ? (ACTION.exec(whole)?.[1] ?? whole) : whole;
   const provider = address.includes("provider") ? parseProvider(address) : undefined;
   const block = !provider && address.includes("[") ? address.replace(KEY, "") : address;
   const resource = provider ? null : RESOURCE.exec(block);
@@ -78,7 +83,8 @@ function partsOf(name: string): ParsedName {
     suffix,
     block,
     resourceType,
-    isData: resource?.[2] !== undefined,
+    isData: resource?.[2] === "data." || resource?.[2] === "ephemeral.",
+    does: resource?.[2] === "action." ? "invoke" : resource?.[2] === "list." ? "list" : undefined,
     role: resourceType === undefined ? roleOf(block, suffix, provider) : undefined,
     forBlock: suffix.includes("expand") || suffix.includes("prepare state"),
     destroys: suffix.includes("destroy"),
@@ -126,3 +132,6 @@ export const withBracketedIndex = (address: string): string => address.replace(/
 
 /** It runs inside Terraform, with no process and no logged calls. */
 export const isBuiltInProvider = (type: string | undefined): boolean => type === "terraform";
+
+/** `module.a.module.b`, from `a.b`, as the module installer calls it. */
+export const moduleAddressOf = (key: string): string => `module.${key.replaceAll(".", ".module.")}`;

@@ -10,6 +10,8 @@ export function kindOfVertex(parsed: ParsedName, goType: string | undefined): Ve
   if (parsed.suffix.includes("expand")) return "expand";
   if (parsed.provider) return parsed.suffix === "" ? "provider" : "other";
   if (!parsed.resourceType) return "other";
+  // An action has a vertex for its configuration too, which does nothing.
+  if (parsed.does === "invoke") return /Action(?:Trigger|Invoke)\w*Instance/.test(goType ?? "") ? "resource" : "other";
   const isInstance = goType === undefined ? !/prepare state|clean up/.test(parsed.suffix) : INSTANCE_TYPE.test(goType);
   return isInstance ? "resource" : "other";
 }

@@ -1,10 +1,11 @@
 // A walk's dependency graph, and what each vertex was really waiting for.
 
+import type { Attributes } from "@tfwalk/model";
 import { changesResources } from "@tfwalk/model";
 import { parseName } from "@tfwalk/tflog/names";
 import { LIMITS } from "../limits.ts";
 import type { Vertex } from "../vertex/state.ts";
-import type { GraphNode, Link, Reach, Walk } from "./state.ts";
+import type { Graph, GraphNode, Link, Reach, Walk } from "./state.ts";
 
 const NOTHING: Reach = { links: [] };
 
@@ -25,6 +26,7 @@ function nodeNamed(walk: Walk, name: string): GraphNode {
       own: undefined,
       upstream: undefined,
       after: undefined,
+      lastEnd: undefined,
     };
     walk.graph.nodes.set(name, node);
   }
@@ -129,11 +131,18 @@ export function enterNode(node: GraphNode, vertex: Vertex): void {
   node.open = (node.open ?? new Set<Vertex>()).add(vertex);
 }
 
-export function leaveNode(node: GraphNode, vertex: Vertex, reach: Reach | undefined): void {
+export function leaveNode(node: GraphNode, vertex: Vertex, reach: Reach | undefined, queuedUs: number): void {
+  node.lastEnd = { atUs: vertex.endedUs ?? 0, queuedUs };
   node.open?.delete(vertex);
   if (node.open?.size === 0) node.open = undefined;
   if (node.spanIdsShared) node.spanIds = [...node.spanIds];
   node.spanIdsShared = false;
   node.spanIds.push(vertex.span.id);
   if (reach) node.own = mergeReach(node.own, reach);
+}
+
+export function sizeOf({ nodes }: Graph): Attributes {
+  let edges = 0;
+  for (const { dependencies } of nodes.values()) edges += dependencies.size;
+  return nodes.size > 0 ? { "terraform.graph.vertices": nodes.size, "terraform.graph.edges": edges } : {};
 }

@@ -2,14 +2,17 @@
 
 import { ignoreLaterKind } from "@tfwalk/model";
 import type { EventOf } from "@tfwalk/tflog";
+import { noteWalkWentOn } from "../backend/saves.ts";
 import { noteCaveat } from "../run/facts.ts";
+import { failTest } from "../run/test.ts";
 import type { Assembly } from "../state.ts";
-import { endVertex } from "../vertex/end.ts";
-import { failEval, failVertex, skipVertex } from "../vertex/errors.ts";
+import { noteDeferred, noteImported } from "../vertex/details.ts";
+import { failEval, failResource, failVertex, skipVertex } from "../vertex/errors.ts";
 import { beginVisit, endVisit, noteEval, noteWork } from "../vertex/events.ts";
-import { noteStateSaved } from "../vertex/no-end-line.ts";
+import { endSavedChange } from "../vertex/no-end-line.ts";
 import { expandVertex } from "../vertex/open.ts";
 import { addEdges } from "./dependencies.ts";
+import { noteWaiting } from "./waiting.ts";
 import { currentWalk } from "./walk.ts";
 
 export type WalkEvent = EventOf<
@@ -25,6 +28,10 @@ export type WalkEvent = EventOf<
   | "eval"
   | "state_saved"
   | "edges"
+  | "deferred"
+  | "imported"
+  | "resource_failed"
+  | "waiting"
 >;
 
 export function applyToWalk(assembly: Assembly, event: WalkEvent): void {
@@ -54,6 +61,7 @@ export function applyToWalk(assembly: Assembly, event: WalkEvent): void {
       skipVertex(assembly, currentWalk(assembly, event), event.name, event.t);
       break;
     case "error":
+      if (assembly.test && !event.condition) failTest(assembly, event.summary);
       failVertex(assembly, currentWalk(assembly, event), event);
       break;
     case "eval_error":
@@ -62,13 +70,24 @@ export function applyToWalk(assembly: Assembly, event: WalkEvent): void {
     case "eval":
       if (walk) noteEval(assembly, walk, event);
       break;
-    case "state_saved": {
-      const saved = walk && noteStateSaved(assembly, walk, event.t);
-      if (saved) endVertex(assembly, walk, saved, event.t);
+    case "state_saved":
+      noteWalkWentOn(assembly, event.t);
+      if (walk) endSavedChange(assembly, walk, event.t);
       break;
-    }
     case "edges":
       if (walk && !addEdges(walk, event.rows)) noteCaveat(assembly.run, "graph_too_large");
+      break;
+    case "deferred":
+      if (walk) noteDeferred(walk, event);
+      break;
+    case "imported":
+      if (walk) noteImported(assembly, walk, event);
+      break;
+    case "resource_failed":
+      if (walk) failResource(assembly, walk, event);
+      break;
+    case "waiting":
+      noteWaiting(currentWalk(assembly, event), event);
       break;
     default:
       ignoreLaterKind(event);

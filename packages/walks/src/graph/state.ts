@@ -26,6 +26,8 @@ export interface GraphNode {
   own?: Reach;
   upstream?: Reach;
   after?: string[];
+  /** When its last vertex ended, and for how much of the time since the last real work it had waited for slots. */
+  lastEnd?: { atUs: number; queuedUs: number };
 }
 
 /** What the critical path needs of a vertex whose span has been sent. */
@@ -41,6 +43,16 @@ export interface Graph {
   edges: number;
   /** By span id. */
   sent: Map<string, SentVertex>;
+  /** In a log that has lost the walk's start: each vertex that says that it waits, and each that is waited for. */
+  waiters: Map<string, number>;
+  awaited: Map<string, { firstUs: number; lastUs: number; line: number }>;
+}
+
+export interface Processes {
+  launched: number;
+  live: number;
+  exitUs?: number;
+  inUse?: true;
 }
 
 export interface Walk {
@@ -52,4 +64,16 @@ export interface Walk {
   /** Providers launched in this walk that have not exited. */
   liveProviders: number;
   exitSinceLastVertex: boolean;
+  /** By provider: how many of its processes were launched in this walk and are left, and when one last exited. */
+  processes: Map<string, Processes>;
+  /** At info level a launch has no name. These have not been seen to exit. */
+  unnamedLaunches: number;
 }
+
+export const startGraph = (): Graph => ({
+  nodes: new Map(),
+  edges: 0,
+  sent: new Map(),
+  waiters: new Map(),
+  awaited: new Map(),
+});

@@ -1,44 +1,54 @@
 // A walk has a start line and no end line. It is over when something that follows walks begins, or the log stops.
 
+import { changesResources } from "@tfwalk/model";
 import type { EventOf, LogEvent } from "@tfwalk/tflog";
 import { parseName } from "@tfwalk/tflog/names";
 import { appliesChange } from "@tfwalk/tflog/vocabulary";
+import { endSave } from "../backend/saves.ts";
 import { endProviderWork } from "../provider/end.ts";
 import { endLooseInits } from "../provider/init.ts";
 import { noteProgress } from "../run/clock.ts";
 import { noteWalked, tally } from "../run/facts.ts";
-import { extendTo, markInferred, markUnfinished, openSpan, send } from "../run/open-span.ts";
-import { beginStep, endStep } from "../run/steps.ts";
+import { extendTo, markInferred, markUnfinished, openSpan, outerSpan, send } from "../run/open-span.ts";
+import { beginGraphBuild, endStep, inferApproval } from "../run/steps.ts";
 import { settle } from "../settle.ts";
 import type { Assembly } from "../state.ts";
-import { endWithoutLine } from "../vertex/end.ts";
+import { endTogether } from "../vertex/likely-ends.ts";
 import { startVertices } from "../vertex/state.ts";
 import { leaveUnfinished } from "../vertex/unfinished.ts";
 import { criticalAddresses } from "./critical-path.ts";
+import { sizeOf } from "./dependencies.ts";
 import type { Walk } from "./state.ts";
+import { startGraph } from "./state.ts";
 
 export function beginWalk(assembly: Assembly, name: string, timeUs: number, inferred: boolean): Walk {
+  endSave(assembly, timeUs, "run");
   endWalk(assembly, false);
   endStep(assembly, timeUs);
+  if (assembly.test) assembly.test.blockHasWalk = true;
   endLooseInits(assembly);
-  const span = openSpan(assembly, "walk", `walk ${name}`, assembly.spans.root, timeUs, { "terraform.walk": name });
+  const span = openSpan(assembly, "walk", `walk ${name}`, outerSpan(assembly), timeUs, { "terraform.walk": name });
   if (inferred) markInferred(span);
 
   noteProgress(assembly.clock, timeUs);
   assembly.walk = {
     span,
     name,
-    graph: { nodes: new Map(), edges: 0, sent: new Map() },
+    graph: startGraph(),
     vertices: startVertices(),
     lastEventUs: timeUs,
     liveProviders: 0,
     exitSinceLastVertex: false,
+    processes: new Map(),
+    unnamedLaunches: 0,
   };
   return assembly.walk;
 }
 
 /** Whether the walk had more to do when the log stopped. */
 export function isMidWalk(assembly: Assembly, walk: Walk): boolean {
+  if (assembly.run.forced && [...walk.vertices.open].some(({ outcome }) => outcome === "unfinished")) return true;
+  if (walk.graph.awaited.size > 0 && walk.vertices.open.size > 0) return true;
   // After an error a provider's close is skipped, so that it is still running shows nothing.
   if (!walk.vertices.hasEndLines && assembly.run.failure !== undefined)
     return [...walk.vertices.open].some((vertex) => vertex.lastCall?.open);
@@ -46,7 +56,8 @@ export function isMidWalk(assembly: Assembly, walk: Walk): boolean {
     return (
       walk.liveProviders > 0 || (walk.vertices.visits > 0 && !walk.exitSinceLastVertex && assembly.providers.sawLaunch)
     );
-  // The root starts when all else is over.
+  // The root starts when all else is over, whatever lines were lost.
+  if (walk.vertices.rootBegun) return false;
   const open = [...walk.vertices.open].filter((vertex) => parseName(vertex.name).role !== "root");
   if (open.length > 0)
     return !walk.exitSinceLastVertex || open.some((vertex) => vertex.kind === "resource" || vertex.hasVisitLine);
@@ -65,13 +76,14 @@ export function endWalk(assembly: Assembly, cutOff: boolean): void {
     endProviderWork(assembly, endUs);
     leaveUnfinished(assembly, walk);
   } else {
-    for (const vertex of [...walk.vertices.open]) endWithoutLine(assembly, walk, vertex, endUs);
+    endTogether(assembly, walk, [...walk.vertices.open], endUs, "walk_over");
     endProviderWork(assembly, endUs);
   }
   settle(assembly, Number.POSITIVE_INFINITY);
   if (cutOff || !walk.vertices.hasEndLines) extendTo(walk.span, endUs);
   const path = criticalAddresses(walk.graph);
   if (path.length > 0) walk.span.attributes["terraform.critical_path"] = path;
+  if (assembly.edition >= 2) Object.assign(walk.span.attributes, sizeOf(walk.graph));
   assembly.walk = undefined;
   // At trace level these always have some vertex, if only a provider's.
   const bare = !walk.vertices.hasEndLines && (walk.name === "validate" || walk.name === "apply");
@@ -97,15 +109,11 @@ export function currentWalk(assembly: Assembly, event: LogEvent): Walk {
 export function announceWalk(assembly: Assembly, { walk, t }: EventOf<"phase">): void {
   if (assembly.run.level !== "info") {
     endWalk(assembly, false);
-    beginStep(assembly, "graph_build", walk, t);
+    beginGraphBuild(assembly, walk, t);
   } else if (assembly.walk?.name !== walk) {
+    if (changesResources(walk)) inferApproval(assembly, t);
     beginWalk(assembly, walk, t, true);
   }
-}
-
-export function noteProviderLeft(walk: Walk, named: boolean): void {
-  walk.exitSinceLastVertex = true;
-  if (named && walk.liveProviders > 0) walk.liveProviders--;
 }
 
 export function keepWalkGoing({ walk }: Assembly, timeUs: number): void {

@@ -10,7 +10,7 @@ export function endProviderWork(assembly: Assembly, timeUs: number): void {
   for (const rpc of [...assembly.providers.rpcs.values()]) abandonRpc(assembly, rpc, timeUs);
   endRequestsOf(assembly, undefined, timeUs);
   const stillStarting = assembly.providers.inits.filter(
-    (init) => assembly.run.ended && init.endedUs === undefined && isStarting(init),
+    (init) => assembly.run.ended && init.endedUs === undefined && isStarting(assembly, init),
   );
   endLooseInits(assembly);
   for (const init of stillStarting) init.endedUs = undefined;

@@ -2,14 +2,20 @@
 
 import { ignoreLaterKind } from "@tfwalk/model";
 import type { EventOf } from "@tfwalk/tflog";
-import { parseName } from "@tfwalk/tflog/names";
-import { endWalk, noteProviderLeft } from "../graph/walk.ts";
+import { CALL_STAGES } from "@tfwalk/tflog/vocabulary";
+import { noteWalkWentOn } from "../backend/saves.ts";
+import { noteLaunchPrepared, noteProcessLeft } from "../graph/processes.ts";
+import { endWalk } from "../graph/walk.ts";
+import { LIMITS } from "../limits.ts";
 import { noteProviderExit } from "../run/crashes.ts";
+import { deferRendering } from "../run/steps.ts";
 import type { Assembly } from "../state.ts";
+import { noteImportCall } from "../vertex/details.ts";
+import { cutOffProvider } from "../vertex/unfinished.ts";
+import { isStale } from "./configured.ts";
 import { endHttp, noteHttp, notePoll, openHttp } from "./http.ts";
 import { endLooseInits, launch, launched, markInitCall, prepareLaunch, providerReady } from "./init.ts";
 import { endRpc, failRpc, inferRpc, openRpc } from "./rpc.ts";
-import type { Providers } from "./state.ts";
 
 export type ProviderEvent = EventOf<
   | "rpc"
@@ -27,8 +33,9 @@ export type ProviderEvent = EventOf<
   | "provider_exit"
 >;
 
-function beginRequest(assembly: Assembly, event: EventOf<"http">): void {
-  const { rpc: id, rpcMethod: method, provider, resourceType } = event;
+function beginAttempt(assembly: Assembly, event: EventOf<"http">): void {
+  const { rpcMethod: method, provider, resourceType } = event;
+  const id = isStale(assembly, event) ? undefined : event.rpc;
   const known = id === undefined ? undefined : assembly.providers.rpcs.get(id);
   openHttp(
     assembly,
@@ -37,10 +44,24 @@ function beginRequest(assembly: Assembly, event: EventOf<"http">): void {
   );
 }
 
+function leave(assembly: Assembly, event: EventOf<"provider_exit">): void {
+  const { provider, error, t } = event;
+  const { walk, providers } = assembly;
+  noteProviderExit(assembly, event);
+  if (provider) endLooseInits(assembly, provider, t);
+  if (provider && providers.exited.size < LIMITS.openInits) providers.exited.add(provider);
+  noteWalkWentOn(assembly, t);
+  deferRendering(assembly, t);
+  if (walk) noteProcessLeft(walk, provider, t);
+  if (walk && error) cutOffProvider(walk, event);
+}
+
 export function applyToProviders(assembly: Assembly, event: ProviderEvent): void {
   switch (event.kind) {
     case "rpc":
       openRpc(assembly, event, event.t);
+      if (assembly.walk && assembly.edition >= 2 && CALL_STAGES.get(event.method) === "import")
+        noteImportCall(assembly, assembly.walk, event);
       break;
     case "rpc_end": {
       const rpc = assembly.providers.rpcs.get(event.id);
@@ -51,7 +72,7 @@ export function applyToProviders(assembly: Assembly, event: ProviderEvent): void
       failRpc(assembly, event);
       break;
     case "http":
-      beginRequest(assembly, event);
+      beginAttempt(assembly, event);
       break;
     case "http_end":
       endHttp(assembly, event);
@@ -65,6 +86,7 @@ export function applyToProviders(assembly: Assembly, event: ProviderEvent): void
     case "launch_prepare":
       // Schemas are loaded straight after this walk, with no line between.
       if (assembly.walk?.name === "init") endWalk(assembly, false);
+      if (assembly.walk) noteLaunchPrepared(assembly.walk);
       prepareLaunch(assembly, event.t);
       break;
     case "launch":
@@ -81,16 +103,9 @@ export function applyToProviders(assembly: Assembly, event: ProviderEvent): void
       markInitCall(assembly, event.call, event.t);
       break;
     case "provider_exit":
-      noteProviderExit(assembly, event);
-      if (event.provider) endLooseInits(assembly, event.provider, event.t);
-      if (assembly.walk) noteProviderLeft(assembly.walk, Boolean(event.provider));
+      leave(assembly, event);
       break;
     default:
       ignoreLaterKind(event);
   }
-}
-
-export function noteProviderUse({ uses }: Providers, event: EventOf<"uses">): void {
-  const { provider } = parseName(event.provider);
-  if (provider) uses.set(parseName(event.name).block, provider);
 }

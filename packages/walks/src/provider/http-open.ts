@@ -1,6 +1,7 @@
 // The start of an attempt at an API call: whose it is, and which attempt came before it.
 
 import type { EventOf } from "@tfwalk/tflog";
+import { backendParent, nameBackend } from "../backend/state.ts";
 import { LIMITS } from "../limits.ts";
 import { tally } from "../run/facts.ts";
 import { markInferred, openSpan } from "../run/open-span.ts";
@@ -71,7 +72,9 @@ export function openHttp(
 
   const vertex = rpc ? undefined : (owner ?? onlyUserOf(assembly, provider));
   const name = event.operation ?? [method ?? "HTTP", host].filter(Boolean).join(" ");
-  const span = openSpan(assembly, "http", name, rpc?.span ?? parentOf(assembly, vertex, startUs), startUs);
+  const parent = event.backend ? backendParent(assembly) : (rpc?.span ?? parentOf(assembly, vertex, startUs));
+  const span = openSpan(assembly, "http", name, parent, startUs);
+  if (event.backend) nameBackend(assembly, span);
   const { attributes } = span;
   if (method) attributes["http.request.method"] = method;
   if (host) attributes["server.address"] = host;

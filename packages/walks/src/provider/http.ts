@@ -82,7 +82,9 @@ export function endHttp(assembly: Assembly, event: EventOf<"http_end">): void {
   // Where the request was not logged, as for a token, neither will the last answer be.
   if (asker && event.retryInMs !== undefined) openRetry(assembly, http, event);
   const mayHaveMore = status === undefined ? invocation !== undefined : status >= 400;
-  if (mayHaveMore && !http.rpc) assembly.providers.attempts.failed.items.push(http);
+  // A backend's step ends at its next line, and would leave without it.
+  if (mayHaveMore && !http.rpc && !http.span.attributes["terraform.backend"])
+    assembly.providers.attempts.failed.items.push(http);
   else sendHttp(assembly, http);
 }
 

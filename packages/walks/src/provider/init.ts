@@ -3,10 +3,11 @@
 import type { ProviderPhase } from "@tfwalk/model";
 import type { EventOf, ProviderCall } from "@tfwalk/tflog";
 import { parseProvider, providerLabel } from "@tfwalk/tflog/names";
+import { noteProcessLaunched } from "../graph/processes.ts";
 import type { Walk } from "../graph/state.ts";
 import { LIMITS } from "../limits.ts";
 import { noteFailure } from "../run/facts.ts";
-import { extendTo, markInferred, markUnfinished, openSpan, send } from "../run/open-span.ts";
+import { extendTo, markInferred, markUnfinished, openSpan, outerSpan, send } from "../run/open-span.ts";
 import type { OpenSpan } from "../run/state.ts";
 import type { Assembly } from "../state.ts";
 import { proveWorking } from "../vertex/slots.ts";
@@ -14,6 +15,8 @@ import type { Vertex } from "../vertex/state.ts";
 import type { Init } from "./state.ts";
 
 export const PHASES: ProviderPhase[] = ["launch", "schema", "validate", "configure"];
+
+const LONGEST_UNLOGGED_SCHEMA_US = 10e6;
 
 const openInits = (assembly: Assembly): Init[] => assembly.providers.inits.filter((init) => init.endedUs === undefined);
 
@@ -27,7 +30,7 @@ function openInit(assembly: Assembly, timeUs: number, hasLaunch: boolean): Init 
   if (oldest && assembly.providers.inits.length >= LIMITS.openInits) sendInit(assembly, oldest);
   const { walk } = assembly;
   const inWalk = isWalking(walk);
-  const span = openSpan(assembly, "provider_init", "init", inWalk ? walk.span : assembly.spans.root, timeUs);
+  const span = openSpan(assembly, "provider_init", "init", inWalk ? walk.span : outerSpan(assembly), timeUs);
   const init: Init = {
     span,
     inWalk,
@@ -75,7 +78,7 @@ export function launch(assembly: Assembly, { provider, version, t }: EventOf<"la
   init.provider = provider;
   init.lastActivityUs = t;
   if (version) init.span.attributes["terraform.provider.version"] = version;
-  if (init.inWalk && assembly.walk) assembly.walk.liveProviders++;
+  if (init.inWalk && assembly.walk) noteProcessLaunched(assembly.walk, provider);
   const [only, other] = providerVertices(assembly, provider).filter((vertex) => vertex.inits.length === 0);
   // Up to 0.11 all aliases share one process, and no later line says whose turn this was.
   if (only && (!other || !only.hasVisitLine)) bind(assembly, init, only);
@@ -146,15 +149,26 @@ export function claimUnboundInits(assembly: Assembly, vertex: Vertex): void {
   if (init) bind(assembly, init, vertex);
 }
 
+/** As with TF_LOG_PROVIDER alone. Then nothing says which launches are outside any walk. */
+export const hasOnlyProviderLines = ({ edition, run, walk, step, providers }: Assembly): boolean =>
+  edition >= 2 && providers.sawLaunch && run.version === undefined && !walk && !step && run.walkNames.length === 0;
+
 /** For an init with no vertex: whether it has yet to launch or, outside any walk, to hand over its schema. */
-export const isStarting = (init: Init): boolean =>
-  init.launchedUs === undefined || (!init.inWalk && !init.phases.configure);
+export const isStarting = (assembly: Assembly, init: Init): boolean =>
+  init.launchedUs === undefined || (!init.inWalk && !init.phases.configure && !hasOnlyProviderLines(assembly));
+
+/** With no line of core's to say so: a provider is first launched to be asked for its schema, which is soon done. */
+const wasForSchema = (assembly: Assembly, init: Init, exitUs: number): boolean =>
+  hasOnlyProviderLines(assembly) &&
+  !assembly.providers.exited.has(init.provider ?? "") &&
+  !init.phases.configure &&
+  exitUs - (init.launchedUs ?? exitUs) < LONGEST_UNLOGGED_SCHEMA_US;
 
 /** An init with no vertex ends with its own last activity, unless it was only for the schema and ends with its process. */
 export function endLooseInits(assembly: Assembly, provider?: string, exitUs?: number): void {
   for (const init of openInits(assembly)) {
     if (init.vertex || (provider !== undefined && init.provider !== provider)) continue;
-    const untilExit = exitUs !== undefined && isStarting(init);
+    const untilExit = exitUs !== undefined && (isStarting(assembly, init) || wasForSchema(assembly, init, exitUs));
     init.endedUs = untilExit ? exitUs : init.lastActivityUs;
     if (untilExit && init.launchedUs !== undefined) phaseOf(assembly, init, "schema", init.launchedUs);
     if (exitUs === undefined) continue;

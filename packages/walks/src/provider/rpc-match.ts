@@ -1,13 +1,12 @@
 // No line of a provider call has an address. A call belongs to the vertex of its type whose step it fills best.
 
 import type { ProviderPhase } from "@tfwalk/model";
-import type { Stage } from "@tfwalk/tflog";
 import { CALL_STAGES } from "@tfwalk/tflog/vocabulary";
 import type { Walk } from "../graph/state.ts";
 import { timingOf } from "../run/clock.ts";
 import type { Assembly } from "../state.ts";
 import { isAtWork } from "../vertex/slots.ts";
-import type { Vertex } from "../vertex/state.ts";
+import type { Vertex, Window } from "../vertex/state.ts";
 import type { Init, Rpc } from "./state.ts";
 
 export interface Match {
@@ -19,7 +18,7 @@ export interface Match {
 function gapOf(
   assembly: Assembly,
   vertex: Vertex,
-  stage: Stage | undefined,
+  stage: Window["stage"] | undefined,
   startUs: number,
   endUs: number,
 ): number | undefined {
@@ -31,6 +30,7 @@ function gapOf(
   // Versions that announce a stage always do, so without its line the vertex made no such call.
   const announced =
     stage === "apply" ? vertex.hasVisitLine : !assembly.clock.coarse && (stage === "refresh" || stage === "read");
+  if (!window && stage === "import" && vertex.windows.length > 0 && assembly.edition >= 2) return undefined;
   if (!window && announced && !vertex.startInferred) return undefined;
   const untilUs = window ? window.endUs : vertex.endedUs;
   const endGap = untilUs === undefined ? callSettleUs : Math.min(untilUs - endUs, callSettleUs);
@@ -38,7 +38,7 @@ function gapOf(
 }
 
 /** The vertices of the call's type that held a slot for all of it. */
-function workingThroughout(assembly: Assembly, walk: Walk, rpc: Rpc, endUs: number): Vertex[] {
+export function workingThroughout(assembly: Assembly, walk: Walk, rpc: Rpc, endUs: number): Vertex[] {
   const { startSlackUs, endSlackUs } = timingOf(assembly);
   const latestStartUs = rpc.span.startUs + startSlackUs;
   const fits = (vertex: Vertex): boolean =>

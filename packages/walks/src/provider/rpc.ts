@@ -7,9 +7,10 @@ import { noteFailure } from "../run/facts.ts";
 import { extendTo, looseParent, markInferred, markUnfinished, openSpan, send } from "../run/open-span.ts";
 import type { Assembly } from "../state.ts";
 import type { Vertex } from "../vertex/state.ts";
+import { noteProviderInUse, noteStale } from "./configured.ts";
 import { endRequestsOf, endRequestsOfVertex } from "./http.ts";
 import { endLooseInits, phaseOf } from "./init.ts";
-import { matchInit, matchVertex } from "./rpc-match.ts";
+import { matchInit, matchVertex, workingThroughout } from "./rpc-match.ts";
 import type { Rpc } from "./state.ts";
 
 interface CallFacts {
@@ -25,6 +26,7 @@ export function openRpc(assembly: Assembly, { id, method, provider, resourceType
   if (known) return known;
   const [oldest] = assembly.providers.rpcs.size >= LIMITS.openCalls ? assembly.providers.rpcs.values() : [];
   if (oldest) abandonRpc(assembly, oldest, oldest.span.endUs);
+  if (resourceType && !assembly.walk?.vertices.hasEndLines) noteProviderInUse(assembly, provider, timeUs);
   if (resourceType && assembly.providers.inits.length > 0) endLooseInits(assembly, provider);
 
   const span = openSpan(assembly, "rpc", method, looseParent(assembly), timeUs, {
@@ -70,7 +72,7 @@ export function failRpc(assembly: Assembly, { id, summary }: EventOf<"rpc_error"
 
 export function endRpc(assembly: Assembly, rpc: Rpc, timeUs: number): void {
   assembly.providers.rpcs.delete(rpc.key);
-  assembly.providers.setupRpcs.delete(rpc);
+  if (assembly.providers.setupRpcs.delete(rpc)) noteStale(assembly.providers, rpc.key);
   endRequestsOf(assembly, rpc, timeUs);
   rpc.ended = true;
   extendTo(rpc.span, timeUs);
@@ -136,11 +138,15 @@ export function endCallsOf(assembly: Assembly, walk: Walk, vertex: Vertex): void
     if (assembly.providers.rpcs.get(rpc.key) === rpc) abandonRpc(assembly, rpc, endUs);
   endRequestsOfVertex(assembly, vertex);
   if (vertex.outcome !== "error" || vertex.startInferred) return;
+  const mayBeAnothers = (rpc: Rpc): boolean =>
+    assembly.edition >= 2
+      ? workingThroughout(assembly, walk, rpc, assembly.clock.nowUs).length > 0
+      : matchVertex(assembly, rpc, assembly.clock.nowUs) !== undefined;
   for (const rpc of [...assembly.providers.rpcs.values()]) {
     if (rpc.span.startUs > endUs || rpc.vertex) continue;
     const own = rpc.held
       ? vertex.provider?.type === rpc.provider && walk.vertices.providers.size === 0
-      : rpc.resourceType === vertex.resourceType && !rpc.inferred && !matchVertex(assembly, rpc, assembly.clock.nowUs);
+      : rpc.resourceType === vertex.resourceType && !rpc.inferred && !mayBeAnothers(rpc);
     if (!own) continue;
     if (!rpc.held) rpc.vertex = vertex;
     markInferred(rpc.span);

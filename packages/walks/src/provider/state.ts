@@ -42,20 +42,26 @@ export interface Providers {
   /** By block, where a resource's provider is not the one that its type suggests. */
   uses: Map<string, ProviderName>;
   sawLaunch: boolean;
+  /** Those of which a process has exited. */
+  exited: Set<string>;
   inits: Init[];
   rpcs: Map<string, Rpc>;
   /** Those of `rpcs` that make a provider ready. Below trace level the others stay open by the thousand. */
   setupRpcs: Set<Rpc>;
   endedRpcs: Queue<Rpc>;
+  /** Ids of calls that configured a provider and are over. One that keeps that call's logger goes on giving its id. */
+  staleRpcs: Set<string>;
   attempts: Attempts;
 }
 
 export const startProviders = (): Providers => ({
   uses: new Map(),
   sawLaunch: false,
+  exited: new Set(),
   inits: [],
   rpcs: new Map(),
   setupRpcs: new Set(),
   endedRpcs: emptyQueue(),
+  staleRpcs: new Set(),
   attempts: startAttempts(),
 });

@@ -2,9 +2,10 @@
 
 import { ignoreLaterKind } from "@tfwalk/model";
 import type { Caveat, EventOf } from "@tfwalk/tflog";
-import type { RunFacts } from "./state.ts";
+import type { Doubt, RunFacts } from "./state.ts";
 
 const DEFAULT_PARALLELISM = 10;
+const MAX_NAMED = 20;
 
 export const startFacts = (unit: string | undefined): RunFacts => ({
   ended: false,
@@ -13,6 +14,8 @@ export const startFacts = (unit: string | undefined): RunFacts => ({
   detailedExitCode: false,
   level: "info",
   caveats: [],
+  doubts: [],
+  silences: [],
   cutLines: 0,
   dropped: 0,
   interrupted: false,
@@ -28,7 +31,7 @@ export const startFacts = (unit: string | undefined): RunFacts => ({
 /** Takes in an event that says something of the whole run, and makes no span. */
 export function noteFact(
   run: RunFacts,
-  event: EventOf<"start" | "command" | "level" | "caveat" | "cut_line" | "workspace" | "interrupt">,
+  event: EventOf<"start" | "command" | "level" | "caveat" | "cut_line" | "hidden_key" | "workspace" | "interrupt">,
 ): void {
   switch (event.kind) {
     case "start":
@@ -38,6 +41,7 @@ export function noteFact(
     case "command":
       run.command = event.command;
       run.parallelism = event.parallelism || run.parallelism;
+      run.asksApproval = event.asksApproval;
       run.detailedExitCode ||= event.detailedExitCode ?? false;
       break;
     case "level":
@@ -49,11 +53,15 @@ export function noteFact(
     case "cut_line":
       run.cutLines++;
       break;
+    case "hidden_key":
+      run.hiddenBy = [...new Set([...(run.hiddenBy ?? []), event.name ?? ""])].slice(0, MAX_NAMED);
+      break;
     case "workspace":
       run.workspace = event.name;
       break;
     case "interrupt":
       run.interrupted = true;
+      run.forced ??= event.forced;
       break;
     default:
       ignoreLaterKind(event);
@@ -75,4 +83,8 @@ export function tally(run: RunFacts, what: "dropped" | "visits" | "lostEnds" | "
 
 export function noteWalked(run: RunFacts, walk: string): void {
   if (!run.walkNames.includes(walk)) run.walkNames.push(walk);
+}
+
+export function noteDoubt(run: RunFacts, doubt: Doubt): void {
+  if (!run.doubts.includes(doubt)) run.doubts.push(doubt);
 }

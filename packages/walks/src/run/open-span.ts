@@ -56,9 +56,12 @@ export function markUnfinished(span: OpenSpan): void {
   span.attributes["terraform.outcome"] = "unfinished";
 }
 
+/** Where a walk or a step goes. */
+export const outerSpan = ({ test, spans }: Assembly): OpenSpan => test?.block ?? spans.root;
+
 /** Where work that belongs to no vertex goes. */
 export const looseParent = (assembly: Assembly): OpenSpan =>
-  assembly.walk?.span ?? assembly.step?.span ?? assembly.spans.root;
+  assembly.walk?.span ?? assembly.step?.span ?? outerSpan(assembly);
 
 /** Makes the span final. It goes under its nearest ancestor that is still open, which grows to hold it. */
 export function send(assembly: Assembly, open: OpenSpan, changed = false): Span {
@@ -98,4 +101,9 @@ export function takeFinished({ spans }: Assembly): Finished[] {
   const { finished } = spans;
   spans.finished = [];
   return finished;
+}
+
+/** It is not worth a span after all. What is under it goes to its parent. */
+export function drop(span: OpenSpan): void {
+  span.sent = true;
 }

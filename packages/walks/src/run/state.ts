@@ -1,5 +1,5 @@
-import type { Attributes, LogLevel, Span, SpanEvent, SpanType, Tool } from "@tfwalk/model";
-import type { Caveat, StepKind } from "@tfwalk/tflog";
+import type { Attributes, LogLevel, Span, SpanEvent, SpanType, Step, Tool } from "@tfwalk/model";
+import type { Caveat } from "@tfwalk/tflog";
 
 /** A span that is not final. Its interval grows to hold each child that is sent before it. */
 export interface OpenSpan {
@@ -43,9 +43,32 @@ export interface Clock {
 
 /** Work outside any walk. One ends when the next begins. */
 export interface RunStep {
-  kind: StepKind;
+  kind: Step;
   span: OpenSpan;
+  /** A log that stops here looks the same whether it is finished or hung. */
+  unsure?: true;
+  /** The graph that is built after a plan, and never walked. */
+  checksPlan?: true;
 }
+
+export interface Test {
+  /** The `run` block under way, or the cleaning up. */
+  block?: OpenSpan;
+  blockHasWalk: boolean;
+  /** Open vertices of the test's own graph, outermost first. */
+  visits: OpenSpan[];
+  /** What no `expect_failures` can excuse. */
+  failure?: string;
+}
+
+export interface Silence {
+  startUs: number;
+  ms: number;
+  line: number;
+}
+
+/** What the assembler itself could not tell. */
+export type Doubt = "save_end" | "save_result" | "download_end" | "likely_prompt" | "plan_or_prompt" | "test_result";
 
 /** What will be said of the run as a whole. */
 export interface RunFacts {
@@ -60,9 +83,20 @@ export interface RunFacts {
   level: LogLevel;
   caveats: Caveat[];
   cutLines: number;
+  /** The variables whose values hid a key. An empty name stands for a key that looks like a secret. */
+  hiddenBy?: string[];
   dropped: number;
   interrupted: boolean;
   askedApproval?: true;
+  /** Its arguments leave nothing but a question between the plan and the apply. */
+  asksApproval?: true;
+  /** The second interrupt came, after which no work is waited for. */
+  forced?: true;
+  /** Nothing has been read since lines began to be lost. */
+  blind?: true;
+  doubts: Doubt[];
+  /** The longest, longest first. */
+  silences: Silence[];
   failure?: string;
   crashed: boolean;
   exceptions: SpanEvent[];

@@ -1,54 +1,131 @@
 // Work outside any walk: the lock, the state, installs, graphs and questions.
 
-import type { StepKind } from "@tfwalk/tflog";
+import type { Attributes } from "@tfwalk/model";
+import type { EventOf, StepKind, Task } from "@tfwalk/tflog";
+import { moduleAddressOf } from "@tfwalk/tflog/names";
+import { endRequest } from "../backend/requests.ts";
+import { concludeSave, endSave } from "../backend/saves.ts";
+import { nameBackend } from "../backend/state.ts";
 import { endWalk } from "../graph/walk.ts";
 import type { Assembly } from "../state.ts";
 import { noteProgress } from "./clock.ts";
-import { extendTo, markUnfinished, openSpan, send } from "./open-span.ts";
+import { noteDoubt } from "./facts.ts";
+import { drop, extendTo, markInferred, markUnfinished, openSpan, outerSpan, send } from "./open-span.ts";
+import type { RunStep } from "./state.ts";
 
-const STEP_NAMES = new Map<string, string>([
-  ["graph_build", "build graph"],
-  ["state_lock", "state lock"],
-  ["state_read", "read state"],
-  ["approval", "wait for approval"],
-  ["module_install", "install module"],
-  ["provider_install", "install provider"],
-]);
+type RunStepKind = StepKind | Task | "variable_prompt";
+
+const STEP_NAMES: Record<RunStepKind, string> = {
+  graph_build: "build graph",
+  state_lock: "state lock",
+  state_read: "read state",
+  state_unlock: "unlock state",
+  approval: "wait for approval",
+  variable_prompt: "wait for input",
+  plan_render: "print plan",
+  module_install: "install module",
+  provider_install: "install provider",
+};
+
+/** Nothing logs the printing of a plan, so only a silence this long is taken for it. */
+const SHORTEST_RENDER_US = 100_000;
+const SHORTEST_PROMPT_US = 1e6;
+
+export const isPrompt = (step: RunStep | undefined): boolean =>
+  step?.kind === "approval" || step?.kind === "variable_prompt";
 
 export function endStep(assembly: Assembly, timeUs: number, unfinished = false): void {
-  if (!assembly.step) return;
-  const { span } = assembly.step;
+  endRequest(assembly, timeUs, unfinished);
+  const { step } = assembly;
+  if (!step) return;
+  const { span, kind } = step;
   assembly.step = undefined;
   if (unfinished) markUnfinished(span);
+  if (kind.startsWith("state_")) nameBackend(assembly, span);
   extendTo(span, timeUs);
   noteProgress(assembly.clock, timeUs);
-  send(assembly, span);
+  if (kind === "plan_render" && !unfinished && span.endUs - span.startUs < SHORTEST_RENDER_US) drop(span);
+  else send(assembly, span);
 }
 
-export function beginStep(
+function attributesOf(kind: RunStepKind, subject: string | undefined): Attributes {
+  if (kind === "plan_render") return { "terraform.inferred": true };
+  if (!subject) return {};
+  if (kind === "variable_prompt") return { "terraform.variable": subject };
+  if (kind === "provider_install") return { "terraform.provider": subject };
+  return kind === "module_install" ? { "terraform.module": moduleAddressOf(subject) } : {};
+}
+
+function beginStep(
   assembly: Assembly,
-  kind: StepKind | undefined,
+  kind: RunStepKind | undefined,
   subject: string | undefined,
   timeUs: number,
-): void {
-  if (kind === "graph_build" && assembly.step?.kind === kind) return;
+): RunStep | undefined {
+  const { walk, run } = assembly;
+  endSave(assembly, timeUs, "run");
   endStep(assembly, timeUs);
   // Up to 0.11 a provider can ask its questions in the middle of a walk.
-  if (
-    assembly.walk &&
-    kind !== undefined &&
-    (assembly.walk.vertices.open.size === 0 || !assembly.walk.vertices.hasEndLines)
-  )
+  if (walk && kind !== undefined && (walk.vertices.open.size === 0 || !walk.vertices.hasEndLines))
     endWalk(assembly, false);
-  const name = STEP_NAMES.get(kind ?? "");
-  if (!kind || !name) return;
-  if (kind === "approval" && assembly.run.walkNames.some((walk) => walk.startsWith("plan")))
-    assembly.run.askedApproval = true;
+  if (kind === undefined || !Object.hasOwn(STEP_NAMES, kind)) return undefined;
+  if (kind === "approval" && run.walkNames.some((name) => name.startsWith("plan"))) run.askedApproval = true;
   noteProgress(assembly.clock, timeUs);
-  assembly.step = {
-    kind,
-    span: openSpan(assembly, "step", subject ? `${name} ${subject}` : name, assembly.spans.root, timeUs, {
-      "terraform.step": kind,
-    }),
-  };
+  const name = subject ? `${STEP_NAMES[kind]} ${subject}` : STEP_NAMES[kind];
+  const span = openSpan(assembly, "step", name, outerSpan(assembly), timeUs, {
+    "terraform.step": kind,
+    ...(assembly.edition >= 2 && attributesOf(kind, subject)),
+  });
+  assembly.step = { kind, span };
+  return assembly.step;
+}
+
+export function noteStep(assembly: Assembly, { step, subject, variable, sure, t }: EventOf<"step">): void {
+  const begun = variable ? beginStep(assembly, "variable_prompt", variable, t) : beginStep(assembly, step, subject, t);
+  // A reader of the first edition does not tell when an install is over.
+  if (begun && !sure && step !== "state_lock" && step !== "approval") begun.unsure = true;
+}
+
+export function noteTask(assembly: Assembly, { task, subject, sure, t }: EventOf<"task">): void {
+  if (task === "plan_render" && assembly.step?.kind === task) {
+    deferRendering(assembly, t);
+    return;
+  }
+  if (task === "state_unlock") concludeSave(assembly);
+  const step = beginStep(assembly, task, subject, t);
+  if (step && !sure) step.unsure = true;
+  if (step && task === "graph_build") step.checksPlan = true;
+}
+
+/** Something that comes before the printing of the plan has only now ended. */
+export function deferRendering({ step, clock }: Assembly, timeUs: number): void {
+  if (step?.kind !== "plan_render" || timeUs < step.span.endUs) return;
+  Object.assign(step.span, { startUs: timeUs, endUs: timeUs, line: clock.line });
+}
+
+/** Several lines announce one graph. The one that is built to check a plan is another. */
+export function beginGraphBuild(assembly: Assembly, walk: string, timeUs: number): void {
+  if (assembly.step?.kind !== "graph_build" || assembly.step.checksPlan)
+    beginStep(assembly, "graph_build", walk, timeUs);
+}
+
+export function noteTransform({ step }: Assembly, { name, durationMs }: EventOf<"transform">): void {
+  const attributes = step?.kind === "graph_build" ? step.span.attributes : undefined;
+  if (!attributes || durationMs <= (attributes["terraform.graph.transform_ms"] ?? 0)) return;
+  attributes["terraform.graph.transform"] = name;
+  attributes["terraform.graph.transform_ms"] = Math.round(durationMs);
+}
+
+/** At info level the question is not logged. It is the silence between the plan's last line and the apply's first. */
+export function inferApproval(assembly: Assembly, applyUs: number): void {
+  const { walk, run } = assembly;
+  if (!run.asksApproval || !walk?.name.startsWith("plan") || applyUs - walk.lastEventUs < SHORTEST_PROMPT_US) return;
+  // Where a provider's exit is not logged, the plan's own work is in the same silence.
+  if (walk.unnamedLaunches > 0) {
+    noteDoubt(run, "plan_or_prompt");
+    return;
+  }
+  const step = beginStep(assembly, "approval", undefined, walk.lastEventUs);
+  if (step) markInferred(step.span);
+  noteDoubt(run, "likely_prompt");
 }

@@ -2,18 +2,21 @@ import { fieldsOf } from "@tfwalk/shape";
 import * as z from "zod";
 import type { Providers } from "../provider/state.ts";
 import type { Assembly } from "../state.ts";
+import type { Source } from "../vertex/state.ts";
 import { attemptsShape } from "./attempts.ts";
 import { providerNameShape, queueShape } from "./parts.ts";
-import { clockShape, runFactsShape, runStepShape, spansShape } from "./run.ts";
+import { backendShape, clockShape, runFactsShape, runStepShape, spansShape, testShape } from "./run.ts";
 import { initShape, rpcShape, walkShape } from "./walk.ts";
 
 const providersShape = fieldsOf<Providers>({
   uses: z.map(z.string(), providerNameShape),
   sawLaunch: z.boolean(),
+  exited: z.set(z.string()),
   inits: z.array(initShape),
   rpcs: z.map(z.string(), rpcShape),
   setupRpcs: z.set(rpcShape),
   endedRpcs: queueShape(rpcShape),
+  staleRpcs: z.set(z.string()),
   attempts: attemptsShape,
 });
 
@@ -23,6 +26,9 @@ export const assemblyShape = fieldsOf<Assembly>({
   spans: spansShape,
   run: runFactsShape,
   step: runStepShape.optional(),
+  test: testShape.optional(),
+  backend: backendShape,
+  sources: z.map(z.string(), fieldsOf<Source>({ file: z.string(), line: z.number() })),
   walk: walkShape.optional(),
   providers: providersShape,
 });

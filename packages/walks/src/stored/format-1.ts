@@ -2,7 +2,9 @@
 // This names only the fields that have changed. The result is checked as a whole.
 
 import { FIRST_EDITION } from "@tfwalk/model";
+import { startBackend } from "../backend/state.ts";
 import type { SentVertex } from "../graph/state.ts";
+import { startGraph } from "../graph/state.ts";
 import { startAttempts } from "../provider/http-state.ts";
 import { startProviders } from "../provider/state.ts";
 import { startClock } from "../run/clock.ts";
@@ -21,8 +23,11 @@ interface OldWalk extends Fields {
 }
 
 export interface AssemblyOfFormat1 extends Fields {
+  step?: { kind: string };
   walk?: OldWalk;
 }
+
+const SURE_STEPS = new Set(["graph_build", "state_lock", "approval"]);
 
 const pick = (from: Fields, names: string): Fields =>
   Object.fromEntries(names.split(/\s+/).map((name) => [name, from[name]]));
@@ -60,7 +65,9 @@ function sentVertices({ graph, chain }: OldWalk, objects: Set<Fields>): Map<stri
 function walkOf(old: OldWalk): Fields {
   return {
     ...pick(old, "span name lastEventUs liveProviders exitSinceLastVertex"),
-    graph: { nodes: old.graph, edges: old.edges, sent: sentVertices(old, objectsIn(old)) },
+    processes: new Map(),
+    unnamedLaunches: 0,
+    graph: { ...startGraph(), nodes: old.graph, edges: old.edges, sent: sentVertices(old, objectsIn(old)) },
     vertices: {
       ...startVertices(),
       ...pick(
@@ -94,7 +101,9 @@ export function assemblyFromFormat1(old: AssemblyOfFormat1): unknown {
         askedApproval failure crashed exceptions takingFrames walkNames visits lostEnds bareWalks`,
       ),
     },
-    step: old.step,
+    step: old.step && { ...old.step, unsure: SURE_STEPS.has(old.step.kind) ? undefined : true },
+    backend: startBackend(),
+    sources: new Map(),
     walk,
     providers: {
       ...startProviders(),

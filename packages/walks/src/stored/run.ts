@@ -3,7 +3,8 @@ import type { Shape } from "@tfwalk/shape";
 import { attributesShape, fieldsOf, shared, spanEventShape, spanShape, word } from "@tfwalk/shape";
 import type { Caveat } from "@tfwalk/tflog";
 import * as z from "zod";
-import type { Clock, Finished, OpenSpan, RunFacts, RunStep, Spans } from "../run/state.ts";
+import type { Backend } from "../backend/state.ts";
+import type { Clock, Doubt, Finished, OpenSpan, RunFacts, RunStep, Silence, Spans, Test } from "../run/state.ts";
 
 export const openSpanShape: Shape<OpenSpan> = shared<OpenSpan>("openSpan", () => ({
   id: z.string(),
@@ -39,6 +40,27 @@ export const clockShape = fieldsOf<Clock>({
 export const runStepShape = fieldsOf<RunStep>({
   kind: word(),
   span: openSpanShape,
+  unsure: z.literal(true).optional(),
+  checksPlan: z.literal(true).optional(),
+});
+
+export const testShape = fieldsOf<Test>({
+  block: openSpanShape.optional(),
+  blockHasWalk: z.boolean(),
+  visits: z.array(openSpanShape),
+  failure: z.string().optional(),
+});
+
+const underWay = z.strictObject({ span: openSpanShape, sure: z.boolean() }).optional();
+
+export const backendShape = fieldsOf<Backend>({
+  name: z.string().optional(),
+  save: underWay,
+  request: underWay,
+  lastSaveStartUs: z.number(),
+  lastSaveEndUs: z.number(),
+  endsOwed: z.number(),
+  retried: z.strictObject({ name: z.string(), count: z.number() }).optional(),
 });
 
 export const runFactsShape = fieldsOf<RunFacts>({
@@ -53,9 +75,15 @@ export const runFactsShape = fieldsOf<RunFacts>({
   level: word(),
   caveats: z.array(word<Caveat>()),
   cutLines: z.number(),
+  hiddenBy: z.array(z.string()).optional(),
   dropped: z.number(),
   interrupted: z.boolean(),
   askedApproval: z.literal(true).optional(),
+  asksApproval: z.literal(true).optional(),
+  forced: z.literal(true).optional(),
+  blind: z.literal(true).optional(),
+  doubts: z.array(word<Doubt>()),
+  silences: z.array(fieldsOf<Silence>({ startUs: z.number(), ms: z.number(), line: z.number() })),
   failure: z.string().optional(),
   crashed: z.boolean(),
   exceptions: z.array(spanEventShape),

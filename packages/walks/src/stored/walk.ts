@@ -4,7 +4,7 @@ import type { Action } from "@tfwalk/model";
 import type { Shape } from "@tfwalk/shape";
 import { fieldsOf, shared, word } from "@tfwalk/shape";
 import * as z from "zod";
-import type { Graph, GraphNode, Link, Reach, SentVertex, Walk } from "../graph/state.ts";
+import type { Graph, GraphNode, Link, Processes, Reach, SentVertex, Walk } from "../graph/state.ts";
 import { PHASES } from "../provider/init.ts";
 import type { Init, Rpc } from "../provider/state.ts";
 import type { Vertex, Vertices, Window } from "../vertex/state.ts";
@@ -47,6 +47,12 @@ export const vertexShape: Shape<Vertex> = shared<Vertex>("vertex", () => ({
   enteredUs: z.number(),
   admittedUs: z.number().optional(),
   proven: z.boolean(),
+  slotUs: z.number().optional(),
+  queuedBeforeUs: z.number().optional(),
+  childQueuedUs: z.number().optional(),
+  writtenUs: z.number().optional(),
+  unblockedUs: z.number().optional(),
+  failedAs: z.string().optional(),
   expanded: z.boolean(),
   endedUs: z.number().optional(),
   outcome: word(),
@@ -70,6 +76,7 @@ const nodeShape: Shape<GraphNode> = shared<GraphNode>("node", () => ({
   spanIds: z.array(z.string()),
   spanIdsShared: z.boolean(),
   own: reachShape.optional(),
+  lastEnd: z.strictObject({ atUs: z.number(), queuedUs: z.number() }).optional(),
   upstream: reachShape.optional(),
   after: z.array(z.string()).optional(),
 }));
@@ -116,6 +123,8 @@ const verticesShape = fieldsOf<Vertices>({
   lastCallByType: z.map(z.string(), z.number()),
   saves: z.array(z.number()),
   savesExplained: z.number(),
+  lastFullUs: z.number(),
+  rootBegun: z.boolean(),
 });
 
 const sentVertexShape = fieldsOf<SentVertex>({
@@ -132,6 +141,8 @@ const graphShape = fieldsOf<Graph>({
   nodes: z.map(z.string(), nodeShape),
   edges: z.number(),
   sent: z.map(z.string(), sentVertexShape),
+  waiters: z.map(z.string(), z.number()),
+  awaited: z.map(z.string(), z.strictObject({ firstUs: z.number(), lastUs: z.number(), line: z.number() })),
 });
 
 export const walkShape = fieldsOf<Walk>({
@@ -142,4 +153,14 @@ export const walkShape = fieldsOf<Walk>({
   lastEventUs: z.number(),
   liveProviders: z.number(),
   exitSinceLastVertex: z.boolean(),
+  processes: z.map(
+    z.string(),
+    fieldsOf<Processes>({
+      launched: z.number(),
+      live: z.number(),
+      exitUs: z.number().optional(),
+      inUse: z.literal(true).optional(),
+    }),
+  ),
+  unnamedLaunches: z.number(),
 });

@@ -7,7 +7,7 @@ import { noteProgress } from "../run/clock.ts";
 import { tally } from "../run/facts.ts";
 import { extendTo, markInferred, send } from "../run/open-span.ts";
 import type { Assembly } from "../state.ts";
-import { likelyEndUs } from "./no-end-line.ts";
+import { queuedPassedOn } from "./queueing.ts";
 import { releaseSlot } from "./slots.ts";
 import type { Vertex } from "./state.ts";
 
@@ -49,6 +49,8 @@ export function endVertex(assembly: Assembly, walk: Walk, vertex: Vertex, timeUs
   }
   const endUs = Math.max(timeUs, vertex.admittedUs ?? vertex.enteredUs);
   vertex.endedUs = endUs;
+  // With no save since, what followed the write was its own work, such as a postcondition.
+  if (!assembly.backend.save && assembly.backend.lastSaveEndUs < (vertex.writtenUs ?? 0)) vertex.writtenUs = undefined;
   endVertexStep(assembly, vertex, endUs);
   closeWindow(vertex, endUs);
   if (vertex.kind === "provider") claimUnboundInits(assembly, vertex);
@@ -66,23 +68,19 @@ export function endVertex(assembly: Assembly, walk: Walk, vertex: Vertex, timeUs
 
   const { expander, node } = vertex;
   const reach = reachOf(vertex, endUs);
+  const passedOnUs = queuedPassedOn(assembly, vertex);
   if (expander) {
+    expander.childQueuedUs = passedOnUs;
     expander.children--;
     if (reach) expander.childReach = mergeReach(expander.childReach, reach);
   } else if (node) {
-    leaveNode(node, vertex, reach);
+    leaveNode(node, vertex, reach, passedOnUs);
   }
 }
 
-export function endWithoutLine(
-  assembly: Assembly,
-  walk: Walk,
-  vertex: Vertex,
-  latestUs: number,
-  dependantStarted = false,
-): void {
+export function endWithoutLine(assembly: Assembly, walk: Walk, vertex: Vertex, timeUs: number): void {
   if (vertex.endedUs !== undefined) return;
   markInferred(vertex.span);
   tally(assembly.run, "lostEnds");
-  endVertex(assembly, walk, vertex, likelyEndUs(walk, vertex, latestUs, dependantStarted));
+  endVertex(assembly, walk, vertex, timeUs);
 }

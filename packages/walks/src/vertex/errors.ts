@@ -12,6 +12,7 @@ import type { Assembly } from "../state.ts";
 import { endVertex } from "./end.ts";
 import { findByOldAddress, vertexEnding } from "./lookup.ts";
 import { openVertex } from "./open.ts";
+import { isAtWork } from "./slots.ts";
 import type { Vertex } from "./state.ts";
 
 const MAX_UNCLAIMED_ERRORS = 100;
@@ -54,6 +55,16 @@ export function failVertex(
   walk: Walk,
   { name, summary, t }: Pick<EventOf<"error">, "name" | "summary" | "t">,
 ): void {
+  // Below trace level an expander has no other line, and this one only repeats its instance's.
+  const { forBlock, block } = parseName(name);
+  const repeats = (ended: Vertex): boolean => ended.block === block && ended.outcome === "error";
+  if (
+    forBlock &&
+    assembly.edition >= 2 &&
+    !walk.vertices.hasEndLines &&
+    findNewest(walk.vertices.settling, repeats, 100)
+  )
+    return;
   const justEnded = (): Vertex | undefined => findNewest(walk.vertices.settling, (vertex) => vertex.name === name, 100);
   const vertex =
     vertexEnding(walk, name) ??
@@ -70,10 +81,26 @@ export function failEval(assembly: Assembly, walk: Walk, { name, summary, repeat
     failVertex(assembly, walk, { name, summary, t });
     return;
   }
-  fail(assembly, named, summary);
+  const unexplained = (vertex: Vertex): boolean => vertex.failedAs !== undefined && !vertex.span.error;
+  fail(
+    assembly,
+    named ?? (walk.vertices.hasEndLines ? undefined : findNewest(walk.vertices.settling, unexplained, 100)),
+    summary,
+  );
   if (named || !walk.vertices.hasEndLines || walk.vertices.unclaimedErrors.length >= MAX_UNCLAIMED_ERRORS) return;
   // It goes to the next tree that exits, since nothing else follows an error.
   const known =
     summary === "" ? walk.vertices.unclaimedErrors.length > 0 : walk.vertices.unclaimedErrors.includes(summary);
   if (!(repeat && known)) walk.vertices.unclaimedErrors.push(summary);
+}
+
+const FAILED_PARTS = { provisioner: "its provisioner failed", create: "it failed while being created, and is tainted" };
+
+export function failResource(assembly: Assembly, walk: Walk, { address, part, t }: EventOf<"resource_failed">): void {
+  const vertex = walk.vertices.byAddress.get(address)?.find((open) => open.kind === "resource" && isAtWork(open));
+  // From 1.1 on, a line with the summary follows.
+  if (!vertex || logsVertexErrors(assembly.run.version)) return;
+  fail(assembly, vertex, "");
+  vertex.failedAs ??= FAILED_PARTS[part];
+  if (vertex.startInferred) endVertex(assembly, walk, vertex, t);
 }

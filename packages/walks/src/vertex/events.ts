@@ -1,14 +1,20 @@
 // What the lines about a vertex do to it: its start, the stages of its work, and its end.
 
+import { changesResources } from "@tfwalk/model";
 import type { EventOf } from "@tfwalk/tflog";
 import { configuresProvider } from "@tfwalk/tflog/vocabulary";
+import { noteChangeOver, noteWalkWentOn } from "../backend/saves.ts";
 import type { Walk } from "../graph/state.ts";
+import { noteNoLongerAwaited } from "../graph/waiting.ts";
+import { noteProviderInUse } from "../provider/configured.ts";
 import { markInitCall } from "../provider/init.ts";
 import { tally } from "../run/facts.ts";
 import { openSpan } from "../run/open-span.ts";
 import type { Assembly } from "../state.ts";
-import { closeWindow, endVertex, endVertexStep, endWithoutLine } from "./end.ts";
+import { noteStateUse } from "./details.ts";
+import { closeWindow, endVertex, endVertexStep } from "./end.ts";
 import { fail } from "./errors.ts";
+import { endTogether } from "./likely-ends.ts";
 import { vertexAtWork, vertexEnding } from "./lookup.ts";
 import { surplusChange } from "./no-end-line.ts";
 import { openVertex } from "./open.ts";
@@ -28,6 +34,8 @@ export function beginVisit(assembly: Assembly, walk: Walk, name: string, timeUs:
 
 export function endVisit(assembly: Assembly, walk: Walk, event: EventOf<"visited" | "tree_end">): void {
   const vertex = vertexEnding(walk, event.name);
+  noteNoLongerAwaited(walk, event.name);
+  if (event.kind === "visited" && vertex?.writtenUs !== undefined) noteChangeOver(assembly, event.t);
   if (event.kind === "visited" && event.failed) fail(assembly, vertex, vertex?.span.error ?? "");
   const unclaimed = event.kind === "tree_end" ? walk.vertices.unclaimedErrors.shift() : undefined;
   if (unclaimed !== undefined) fail(assembly, vertex, unclaimed);
@@ -36,19 +44,22 @@ export function endVisit(assembly: Assembly, walk: Walk, event: EventOf<"visited
 
 export function noteWork(assembly: Assembly, walk: Walk, event: EventOf<"work">): void {
   const { stage, t } = event;
+  if (stage === "apply") noteWalkWentOn(assembly, t);
   let vertex = vertexAtWork(assembly, walk, event);
   const again = event.action ? vertex?.action !== undefined : vertex?.applied && !event.coarse;
   if (vertex?.startInferred && stage === "apply" && again) {
     // The second half of a replacement, so the first is over.
-    endWithoutLine(assembly, walk, vertex, t, true);
+    endTogether(assembly, walk, [vertex], t, "dependant_started");
     vertex = vertexAtWork(assembly, walk, event);
   }
   if (!vertex) return;
   proveWorking(assembly, walk, vertex, t, vertex.hasVisitLine);
   const surplus = vertex.startInferred && surplusChange(assembly, walk);
-  if (surplus) endWithoutLine(assembly, walk, surplus, t);
+  if (surplus) endTogether(assembly, walk, [surplus], t, "other");
   if (event.action && (stage === "apply" || !vertex.action)) vertex.action = event.action;
   if (stage === "apply") vertex.applied = true;
+  if (vertex.startInferred) noteProviderInUse(assembly, vertex.uses?.type, t);
+  else if (changesResources(walk.name)) noteStateUse(assembly, vertex, event);
   if (stage === "applied") {
     if (!vertex.startInferred) return;
     walk.vertices.savesExplained++;

@@ -1,12 +1,15 @@
 // Below trace level a change has a start line and no end line. These are the signs that it is over.
 
+import { providerGoneUs } from "../graph/processes.ts";
 import type { Walk } from "../graph/state.ts";
 import { noteProgress } from "../run/clock.ts";
 import type { Assembly } from "../state.ts";
+import { endVertex } from "./end.ts";
 import type { Vertex } from "./state.ts";
 
 /** A change that has made no call for this long is taken to have ended. */
 const QUIET_US = 30e6;
+const AT_ONCE_US = 100_000;
 const MAX_SAVES = 1000;
 /** Changes that make calls can be timed whenever they are closed, so more of them than slots may stay open. */
 const SPARE_OPEN = 100;
@@ -18,12 +21,11 @@ export function lastCallUs(walk: Walk, vertex: Vertex): number | undefined {
   return vertex.lastActivityUs ?? (byType !== undefined && byType >= vertex.enteredUs ? byType : undefined);
 }
 
-export function seemsActive(assembly: Assembly, walk: Walk, vertex: Vertex): boolean {
-  return (
-    vertex.lastCall?.open === true ||
-    assembly.clock.nowUs - (lastCallUs(walk, vertex) ?? assembly.clock.nowUs) < QUIET_US
-  );
-}
+export const isLongQuiet = (walk: Walk, vertex: Vertex, nowUs: number): boolean =>
+  vertex.lastCall?.open !== true && nowUs - (lastCallUs(walk, vertex) ?? nowUs) >= QUIET_US;
+
+export const seemsActive = (assembly: Assembly, walk: Walk, vertex: Vertex): boolean =>
+  !isLongQuiet(walk, vertex, assembly.clock.nowUs);
 
 /** With no end line and no calls there is no telling whether it still works, and it must not be taken for a hang. */
 export function isKnownToWork(assembly: Assembly, walk: Walk, vertex: Vertex): boolean {
@@ -31,30 +33,22 @@ export function isKnownToWork(assembly: Assembly, walk: Walk, vertex: Vertex): b
   return lastCallUs(walk, vertex) !== undefined && seemsActive(assembly, walk, vertex);
 }
 
-/** State is saved after each change, with no name. Returns the change, if only one can be meant. */
-export function noteStateSaved(assembly: Assembly, walk: Walk, timeUs: number): Vertex | undefined {
-  noteProgress(assembly.clock, timeUs);
+/** State is saved after each change, with no name. The change ends, if only one can be meant. */
+export function endSavedChange(assembly: Assembly, walk: Walk, loggedUs: number): void {
+  noteProgress(assembly.clock, loggedUs);
+  const { lastSaveStartUs, lastSaveEndUs } = assembly.backend;
+  // It ended at some moment of the upload that it had to wait for, whose time is not its own.
+  const waited =
+    loggedUs - lastSaveEndUs < AT_ONCE_US &&
+    [...walk.vertices.working].every(({ enteredUs }) => enteredUs <= lastSaveStartUs);
+  const timeUs = waited ? lastSaveStartUs : loggedUs;
   if (walk.vertices.savesExplained > 0) {
     walk.vertices.savesExplained--;
-    return undefined;
+    return;
   }
   const [only] = walk.vertices.working;
-  if (walk.vertices.working.size === 1 && only?.startInferred) return only;
-  if (walk.vertices.saves.push(timeUs) > MAX_SAVES) walk.vertices.saves.shift();
-  return undefined;
-}
-
-/** When it ended, given that it was over by `latestUs`: just then if a dependant has started, or else sooner. */
-export function likelyEndUs(walk: Walk, vertex: Vertex, latestUs: number, dependantStarted: boolean): number {
-  if (!vertex.startInferred) return latestUs;
-  const callUs = lastCallUs(walk, vertex);
-  const sinceUs = callUs ?? vertex.enteredUs;
-  const at =
-    dependantStarted && callUs === undefined
-      ? walk.vertices.saves.length - 1
-      : walk.vertices.saves.findIndex((us) => us >= sinceUs);
-  const saveUs = (walk.vertices.saves[at] ?? 0) >= sinceUs ? walk.vertices.saves.splice(at, 1)[0] : undefined;
-  return Math.min(latestUs, callUs ?? saveUs ?? latestUs);
+  if (walk.vertices.working.size === 1 && only?.startInferred) endVertex(assembly, walk, only, timeUs);
+  else if (walk.vertices.saves.push(timeUs) > MAX_SAVES) walk.vertices.saves.shift();
 }
 
 /** More are open than there are slots, so one must be over: the oldest that makes no calls, for want of better. */
@@ -62,7 +56,8 @@ export function surplusChange(assembly: Assembly, walk: Walk): Vertex | undefine
   if (walk.vertices.working.size <= assembly.run.parallelism) return undefined;
   const open = [...walk.vertices.working].filter((vertex) => vertex.startInferred);
   const silent = open.filter((vertex) => lastCallUs(walk, vertex) === undefined);
-  if (silent.length > assembly.run.parallelism) return silent[0];
+  const gone = assembly.edition >= 2 ? silent.find((vertex) => providerGoneUs(walk, vertex, false)) : undefined;
+  if (silent.length > assembly.run.parallelism) return gone ?? silent[0];
   if (open.length <= assembly.run.parallelism + SPARE_OPEN) return undefined;
   return open.find((vertex) => !seemsActive(assembly, walk, vertex)) ?? open[0];
 }

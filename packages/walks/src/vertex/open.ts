@@ -7,11 +7,13 @@ import { kindOfVertex } from "@tfwalk/tflog/vocabulary";
 import { enterNode, resolve } from "../graph/dependencies.ts";
 import type { GraphNode, Walk } from "../graph/state.ts";
 import { LIMITS } from "../limits.ts";
+import { providerOf } from "../provider/uses.ts";
 import { findNewest } from "../queue.ts";
 import { tally } from "../run/facts.ts";
 import { openSpan } from "../run/open-span.ts";
 import type { Assembly } from "../state.ts";
-import { endWithoutLine } from "./end.ts";
+import { endTogether } from "./likely-ends.ts";
+import { likelyQueued, queuedBefore, queuedUs } from "./queueing.ts";
 import { releaseSlot } from "./slots.ts";
 import type { Vertex } from "./state.ts";
 
@@ -29,7 +31,8 @@ export function indexByAddress(walk: Walk, vertex: Vertex): void {
 
 /** A child does not name its parent, but is called what its parent is, with instance keys added. */
 function expanderOf(walk: Walk, parsed: ParsedName, kind: VertexKind): Vertex | undefined {
-  if (walk.vertices.expanders.size === 0 || (kind === "resource" && changesResources(walk.name))) return undefined;
+  if (walk.vertices.expanders.size === 0 || (kind === "resource" && changesResources(walk.name) && !parsed.does))
+    return undefined;
   const { expanders } = walk.vertices;
   const exact = expanders.get(parsed.address);
   if (exact || parsed.block === parsed.address) return exact;
@@ -48,7 +51,7 @@ function endDependencies(assembly: Assembly, walk: Walk, node: GraphNode, timeUs
     }
   }
   open.sort((a, b) => a.enteredUs - b.enteredUs);
-  for (const vertex of open) endWithoutLine(assembly, walk, vertex, timeUs, vertex === open.at(-1));
+  if (open.length > 0) endTogether(assembly, walk, open, timeUs, "dependant_started");
 }
 
 export interface VertexStart {
@@ -99,10 +102,21 @@ export function openVertex(
     childReach: undefined,
     upstream: expander ? expander.upstream : node?.upstream,
     after: node?.after,
-    uses: parsed.resourceType ? (assembly.providers.uses.get(parsed.block) ?? parsed.impliedProvider) : parsed.provider,
+    uses: providerOf(assembly.providers, parsed),
     enteredUs: timeUs,
     admittedUs: undefined,
     proven: false,
+    slotUs: undefined,
+    queuedBeforeUs:
+      without === "start_line"
+        ? likelyQueued(assembly, walk, node?.upstream, timeUs)
+        : expander
+          ? queuedUs(assembly, expander)
+          : queuedBefore(walk, node),
+    childQueuedUs: undefined,
+    writtenUs: undefined,
+    unblockedUs: undefined,
+    failedAs: undefined,
     expanded: false,
     endedUs: undefined,
     outcome: "ok",
@@ -119,6 +133,8 @@ export function openVertex(
   if (expander) expander.children++;
   if (node) enterNode(node, vertex);
   walk.vertices.visits++;
+  if (parsed.role === "root" && goType !== undefined && !assembly.run.caveats.includes("overlapping_runs"))
+    walk.vertices.rootBegun = true;
   walk.exitSinceLastVertex = false;
   walk.vertices.open.add(vertex);
   if (kind === "provider") walk.vertices.providers.add(vertex);

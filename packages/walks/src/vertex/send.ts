@@ -4,13 +4,27 @@ import { noteSent } from "../graph/critical-path.ts";
 import type { Walk } from "../graph/state.ts";
 import { sendInit } from "../provider/init.ts";
 import { endCallsOf } from "../provider/rpc.ts";
+import { noteFailure } from "../run/facts.ts";
 import { extendTo, markInferred, send } from "../run/open-span.ts";
 import type { Assembly } from "../state.ts";
+import { queuedUs } from "./queueing.ts";
 import type { Vertex } from "./state.ts";
 
 function actionOf(walk: Walk, vertex: Vertex): Vertex["action"] {
   if (parseName(vertex.name).destroys && changesResources(walk.name)) return "delete";
-  return vertex.isData ? "read" : changesResources(walk.name) ? vertex.action : undefined;
+  const { does } = parseName(vertex.name);
+  if (does) return does === "list" || changesResources(walk.name) ? does : undefined;
+  if (vertex.isData) return "read";
+  return changesResources(walk.name) || vertex.action === "import" ? vertex.action : undefined;
+}
+
+/** The saving of the state, its own or another's, is no part of a resource's work. */
+function fitToOwnWork(vertex: Vertex, workUs: number, endUs: number): void {
+  const { span, writtenUs } = vertex;
+  span.startUs = Math.min(vertex.unblockedUs ?? workUs, span.startUs);
+  extendTo(span, writtenUs !== undefined ? Math.max(span.startUs, Math.min(writtenUs, endUs)) : endUs);
+  const savingMs = Math.round((endUs - span.endUs) / 1000);
+  if (savingMs > 0) span.attributes["terraform.saving_ms"] = savingMs;
 }
 
 export function sendVertex(assembly: Assembly, walk: Walk, vertex: Vertex): void {
@@ -20,14 +34,15 @@ export function sendVertex(assembly: Assembly, walk: Walk, vertex: Vertex): void
   const workUs = vertex.admittedUs ?? endUs;
   endCallsOf(assembly, walk, vertex);
   for (const init of vertex.inits) sendInit(assembly, init);
-  span.startUs = Math.min(workUs, span.startUs);
-  extendTo(span, endUs);
+  fitToOwnWork(vertex, workUs, endUs);
+  if (vertex.failedAs) {
+    span.error ||= vertex.failedAs;
+    noteFailure(assembly.run, span.error);
+  }
 
-  const readyUs = vertex.upstream?.links[0]?.endUs ?? (vertex.expander ?? vertex).enteredUs;
   attributes["terraform.vertex.kind"] = vertex.kind;
   attributes["terraform.outcome"] = vertex.outcome;
-  attributes["terraform.queued_ms"] =
-    vertex.outcome === "skipped" ? 0 : Math.max(0, Math.round((workUs - readyUs) / 1000));
+  attributes["terraform.queued_ms"] = Math.round(queuedUs(assembly, vertex) / 1000);
   if (displayName(vertex.name) !== vertex.name) attributes["terraform.vertex.name"] = vertex.name;
   const simulated = vertex.admittedUs !== undefined && vertex.admittedUs > vertex.enteredUs && !vertex.expanded;
   if (vertex.startInferred || (simulated && !(vertex.proven && vertex.hasVisitLine))) markInferred(span);
@@ -40,6 +55,11 @@ export function sendVertex(assembly: Assembly, walk: Walk, vertex: Vertex): void
     attributes["terraform.resource.type"] = vertex.resourceType ?? "";
     if (module) attributes["terraform.module"] = module;
     if (action) attributes["terraform.action"] = action;
+  }
+  const source = vertex.resourceType === undefined ? undefined : assembly.sources.get(vertex.block);
+  if (source) {
+    attributes["code.file.path"] = source.file;
+    attributes["code.line.number"] = source.line;
   }
   if (vertex.uses && (isResource || vertex.kind === "provider")) {
     attributes["terraform.provider"] = vertex.uses.type;

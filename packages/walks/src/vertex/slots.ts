@@ -1,6 +1,7 @@
 // Terraform logs a vertex's start before it has a -parallelism slot. This simulates the semaphore: each slot that is
 // freed goes to the oldest vertex waiting. A line that proves a vertex to be at work overrules the simulation.
 
+import { parseName } from "@tfwalk/tflog/names";
 import type { Walk } from "../graph/state.ts";
 import { take } from "../queue.ts";
 import { noteProgress } from "../run/clock.ts";
@@ -9,6 +10,7 @@ import type { Vertex } from "./state.ts";
 
 function admit(assembly: Assembly, walk: Walk, vertex: Vertex, timeUs: number): void {
   vertex.admittedUs = timeUs;
+  vertex.slotUs ??= timeUs;
   walk.vertices.working.add(vertex);
   noteProgress(assembly.clock, timeUs);
 }
@@ -28,6 +30,8 @@ export function requestSlot(assembly: Assembly, walk: Walk, vertex: Vertex): voi
 }
 
 export function releaseSlot(assembly: Assembly, walk: Walk, vertex: Vertex, timeUs: number): void {
+  if (walk.vertices.working.size >= assembly.run.parallelism)
+    walk.vertices.lastFullUs = Math.max(walk.vertices.lastFullUs, timeUs);
   if (walk.vertices.working.delete(vertex)) admitWaiting(assembly, walk, timeUs);
 }
 
@@ -44,6 +48,7 @@ export function proveWorking(assembly: Assembly, walk: Walk, vertex: Vertex, tim
     if (guess.proven) continue;
     walk.vertices.working.delete(guess);
     guess.admittedUs = undefined;
+    guess.slotUs = undefined;
     walk.vertices.queued.items.push(guess);
     return;
   }
@@ -51,4 +56,4 @@ export function proveWorking(assembly: Assembly, walk: Walk, vertex: Vertex, tim
 
 /** From 0.12 on a resource instance announces its work, so one that has not is queued, whatever the simulation says. */
 export const isAtWork = (vertex: Vertex): boolean =>
-  vertex.proven || !vertex.hasVisitLine || vertex.kind !== "resource";
+  vertex.proven || !vertex.hasVisitLine || vertex.kind !== "resource" || parseName(vertex.name).does !== undefined;

@@ -10,7 +10,7 @@ import type { OpenSpan } from "../run/state.ts";
 
 /** The time that a vertex spent in one stage, within which that stage's provider call must lie. */
 export interface Window {
-  stage: Stage;
+  stage: Stage | "import";
   startUs: number;
   endUs?: number;
 }
@@ -34,6 +34,18 @@ export interface Vertex extends Pick<ParsedName, "address" | "block" | "resource
   /** When it got its slot: by the log if `proven`, and otherwise by simulating the semaphore. */
   admittedUs?: number;
   proven: boolean;
+  /** When the simulation gave it a slot, which may be before any line proves it. */
+  slotUs?: number;
+  /** What the variables, locals and expanders between it and the last real work had waited for slots. */
+  queuedBeforeUs?: number;
+  /** Of an expander: the same for what waits on it, by way of its last child. */
+  childQueuedUs?: number;
+  /** Its own work is over, and what is left is the saving of the state. */
+  writtenUs?: number;
+  /** It could not begin before this, as another's save had locked the state. */
+  unblockedUs?: number;
+  /** What is known of its failure, if no summary follows. */
+  failedAs?: string;
   expanded: boolean;
   endedUs?: number;
   outcome: Outcome;
@@ -47,6 +59,11 @@ export interface Vertex extends Pick<ParsedName, "address" | "block" | "resource
   inferredCalls: Rpc[];
   lastCall?: CallSummary;
   lastActivityUs?: number;
+}
+
+export interface Source {
+  file: string;
+  line: number;
 }
 
 /** Those of one walk. */
@@ -68,6 +85,9 @@ export interface Vertices {
   /** Times of state saves that no change has claimed, and how many are still due from changes that have ended. */
   saves: number[];
   savesExplained: number;
+  /** When all slots were last known to be taken. */
+  lastFullUs: number;
+  rootBegun: boolean;
 }
 
 export const startVertices = (): Vertices => ({
@@ -85,4 +105,6 @@ export const startVertices = (): Vertices => ({
   lastCallByType: new Map(),
   saves: [],
   savesExplained: 0,
+  lastFullUs: 0,
+  rootBegun: false,
 });

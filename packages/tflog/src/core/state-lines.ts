@@ -1,0 +1,85 @@
+// Reading, saving and unlocking the state. The gcs and azurerm backends log only what all remote ones do.
+
+import { changesResources } from "@tfwalk/model";
+import type { LineContext, MessageReader } from "../runs/lane.ts";
+import type { OwnWork } from "../runs/own-work.ts";
+import { beginSave, beginUpload } from "./saves.ts";
+import { beginRead, beginTask, endOwnWork, endTask, noteBackend, ownWorkIn } from "./tasks.ts";
+
+const ERRORED_FILE = /\berrored\.tfstate$/;
+const LOCAL_SAVE_OPENINGS = [
+  "creating backup snapshot",
+  "not making a backup",
+  "not creating a backup",
+  "state file backups are disabled",
+  "have already backed up",
+  "no original state snapshot",
+];
+
+function readErroredFile(own: OwnWork | undefined, context: LineContext): void {
+  if (own?.erroredFile) return;
+  // Before any change, it can only be a file that the user named.
+  const { run } = context;
+  if (!run || own?.save || changesResources(run.lastWalk)) context.emit({ kind: "save_end", lost: true });
+  const after = ownWorkIn(context);
+  if (after) Object.assign(after, { erroredFile: true, save: undefined, request: undefined });
+}
+
+function readLocalFile(rest: string, context: LineContext): void {
+  const own = ownWorkIn(context);
+  if (ERRORED_FILE.test(rest)) readErroredFile(own, context);
+  if (!own) return;
+  if (rest.startsWith("locking ")) own.locked = true;
+  else if (rest.startsWith("removing lock metadata")) beginTask(context, "state_unlock", false);
+  else if (rest.startsWith("unlock")) {
+    if (own.task !== "state_unlock") beginTask(context, "state_unlock", false);
+    endTask(context, "state_unlock");
+    own.locked = undefined;
+  } else if (!own.erroredFile && LOCAL_SAVE_OPENINGS.some((opening) => rest.startsWith(opening))) {
+    if (!own.backend) noteBackend(context, "local");
+    beginSave(context);
+  }
+}
+
+/** The S3 backend's own words, which it logs at info level. */
+export function readBackendMessage(message: string, context: LineContext): void {
+  const own = ownWorkIn(context);
+  if (!own || context.level !== "info") return;
+  noteBackend(context, "s3");
+  if (message.startsWith("Attempting to lock remote state")) {
+    own.locked = true;
+    if (own.task !== "state_lock") beginTask(context, "state_lock", true);
+  } else if (message.startsWith("Locked remote state")) {
+    if (context.run?.level !== "trace") endTask(context, "state_lock");
+  } else if (message.startsWith("Downloading remote state")) {
+    if (own.task === "state_read" || (own.save && !own.save.uploading)) return;
+    // The first save looks for a state before it writes one.
+    if (context.reading.walking) beginSave(context);
+    else beginRead(context);
+  } else if (message.startsWith("Uploading remote state")) {
+    beginUpload(context);
+  } else if (message.startsWith("Attempting to unlock remote state")) {
+    beginTask(context, "state_unlock", true);
+  } else if (message.startsWith("Unlocked remote state")) {
+    endTask(context, "state_unlock");
+    own.locked = undefined;
+  }
+}
+
+export const stateLines: Record<string, MessageReader> = {
+  "Meta.Backend: instantiated backend of type ": (rest, context) =>
+    noteBackend(
+      context,
+      context.scrub.word(/^\*(\w{1,30})\./.exec(rest)?.[1]?.replace(/^azure$/, "azurerm"), /./) ?? "local",
+    ),
+  "statemgr.Filesystem: ": readLocalFile,
+  "states/remote: state read serial is": (_, context) => beginSave(context),
+  "states/remote: after refresh, state read serial": (_, context) => {
+    if (ownWorkIn(context)?.request) endOwnWork(context);
+  },
+  "State storage ": (_, context) => {
+    // Below trace level a change has no end line, and this is the nearest thing.
+    context.emit({ kind: context.run?.level === "trace" ? "save_end" : "state_saved" });
+    if (context.run?.own) context.run.own.save = undefined;
+  },
+};

@@ -1,0 +1,50 @@
+// Beginning and ending Terraform's own work, for the readers of the lines that tell of it.
+
+import type { Task } from "../events/backend-events.ts";
+import type { LineContext } from "../runs/lane.ts";
+import type { OwnWork } from "../runs/own-work.ts";
+import { ownWorkOf } from "../runs/own-work.ts";
+
+/** Nothing in a run of the first edition, which knew none of this. */
+export const ownWorkIn = ({ run, edition }: LineContext): OwnWork | undefined =>
+  run && edition >= 2 ? ownWorkOf(run) : undefined;
+
+export const sureIf = (sure: unknown): { sure?: true } => (sure ? { sure: true } : {});
+
+export function beginTask(context: LineContext, task: Task, sure: unknown, subject?: string): void {
+  context.emit({ kind: "task", task, ...(subject && { subject }), ...sureIf(sure) });
+}
+
+export function endTask(context: LineContext, task: OwnWork["task"]): void {
+  if (ownWorkIn(context)?.task === task) context.emit({ kind: "task" });
+}
+
+export function endTaskAtNextLine(context: LineContext): void {
+  const own = ownWorkIn(context);
+  if (own?.task) own.taskEndsAtNextLine = true;
+}
+
+/** Core has logged again, so what was to last until then is over. */
+export function endOwnWork(context: LineContext): void {
+  const own = ownWorkIn(context);
+  if (!own) return;
+  if (own.taskEndsAtNextLine) context.emit({ kind: "task" });
+  else context.emit({ kind: "request_end" });
+  own.request = undefined;
+}
+
+export function noteBackend(context: LineContext, name: string): void {
+  const own = ownWorkIn(context);
+  if (!own || own.backend === name) return;
+  own.backend = name;
+  context.emit({ kind: "backend", name });
+}
+
+/** A plan, an apply or the like has begun, so the log cannot end well before its walks. */
+export const inOperation = ({ run }: LineContext): boolean => (run?.operations ?? 0) > 0;
+
+/** For a read that only its backend tells of. */
+export function beginRead(context: LineContext): void {
+  beginTask(context, "state_read", inOperation(context));
+  endTaskAtNextLine(context);
+}

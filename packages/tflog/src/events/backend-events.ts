@@ -1,0 +1,40 @@
+// The events of what Terraform does itself, outside any vertex. Many of these have no end line: `sure` says that a
+// line must follow, so that a log which stops here is hung or cut.
+import type { FieldChecks, KindRules } from "./rules.ts";
+import { count, flag, text } from "./rules.ts";
+
+export type Task = "state_read" | "state_lock" | "state_unlock" | "graph_build" | "plan_render";
+
+export type BackendEventBody =
+  | { kind: "backend"; name: string }
+  /** Like `step`, for those that the first edition did not see. With no `task` it only ends the one before. */
+  | { kind: "task"; task?: Task; subject?: string; sure?: true }
+  | { kind: "save"; sure?: true }
+  /** A refused upload may yet be tried again. `lost`: Terraform has given up, and is writing errored.tfstate. */
+  | { kind: "save_end"; refusal?: string; lost?: true }
+  /** One of core's own, to a backend or a registry. They are made one at a time, and few are logged as answered. */
+  | { kind: "request"; method: string; host?: string; backend?: true; sure?: true }
+  | { kind: "request_end"; status?: number; failed?: true };
+
+export const BACKEND_FIELDS: FieldChecks<BackendEventBody> = {
+  name: text,
+  task: text,
+  subject: text,
+  refusal: text,
+  method: text,
+  host: text,
+  status: count,
+  sure: flag,
+  lost: flag,
+  backend: flag,
+  failed: flag,
+};
+
+export const BACKEND_KINDS: KindRules<BackendEventBody> = {
+  backend: { since: 2, required: ["name"] },
+  task: { since: 2 },
+  save: { since: 2 },
+  save_end: { since: 2 },
+  request: { since: 2, required: ["method"] },
+  request_end: { since: 2 },
+};

@@ -1,0 +1,37 @@
+// What each line about Terraform's own work does.
+
+import { ignoreLaterKind } from "@tfwalk/model";
+import type { EventOf } from "@tfwalk/tflog";
+import type { Assembly } from "../state.ts";
+import { endSavedChange } from "../vertex/no-end-line.ts";
+import { answerRequest, beginRequest } from "./requests.ts";
+import { beginSave, noteSaveEnd } from "./saves.ts";
+
+export function applyToBackend(
+  assembly: Assembly,
+  event: EventOf<"backend" | "save" | "save_end" | "request" | "request_end">,
+): void {
+  const { walk } = assembly;
+  switch (event.kind) {
+    case "backend":
+      assembly.backend.name = event.name;
+      break;
+    case "save":
+      // Below trace level, this is the sign that a change is over.
+      if (walk && !walk.vertices.hasEndLines && (walk.liveProviders > 0 || !walk.exitSinceLastVertex))
+        endSavedChange(assembly, walk, event.t);
+      beginSave(assembly, event);
+      break;
+    case "save_end":
+      noteSaveEnd(assembly, event);
+      break;
+    case "request":
+      beginRequest(assembly, event);
+      break;
+    case "request_end":
+      answerRequest(assembly, event);
+      break;
+    default:
+      ignoreLaterKind(event);
+  }
+}

@@ -1,0 +1,27 @@
+import { looseParent } from "../run/open-span.ts";
+import type { OpenSpan } from "../run/state.ts";
+import type { Assembly } from "../state.ts";
+
+/** What Terraform itself has under way with its backend, or with a registry. It does one such thing at a time. */
+export interface Backend {
+  name?: string;
+  /** `sure`: a line must follow it, so that a log which stops here is hung or cut. */
+  save?: { span: OpenSpan; sure: boolean };
+  request?: { span: OpenSpan; sure: boolean };
+  lastSaveStartUs: number;
+  lastSaveEndUs: number;
+  /** Resources whose save is over and whose own end line is still to come. */
+  endsOwed: number;
+  /** The last request, if it failed in a way that is tried again. */
+  retried?: { name: string; count: number };
+}
+
+export const startBackend = (): Backend => ({ lastSaveStartUs: 0, lastSaveEndUs: 0, endsOwed: 0 });
+
+export function nameBackend({ backend }: Assembly, span: OpenSpan): void {
+  if (backend.name) span.attributes["terraform.backend"] = backend.name;
+}
+
+/** Where a request to the backend or a registry goes. */
+export const backendParent = (assembly: Assembly): OpenSpan =>
+  assembly.backend.save?.span ?? assembly.step?.span ?? looseParent(assembly);

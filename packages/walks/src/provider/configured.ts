@@ -1,0 +1,38 @@
+// When a provider is past being configured. Some keep the logger of that call, so that every later request claims to
+// be part of it.
+
+import type { EventOf } from "@tfwalk/tflog";
+import { SETUP_PHASES } from "@tfwalk/tflog/vocabulary";
+import { LIMITS } from "../limits.ts";
+import type { Assembly } from "../state.ts";
+import { abandonRpc } from "./rpc.ts";
+import type { Providers } from "./state.ts";
+
+export function noteStale({ staleRpcs }: Providers, id: string): void {
+  const [oldest] = staleRpcs.size >= LIMITS.staleCalls ? staleRpcs : [];
+  if (oldest !== undefined) staleRpcs.delete(oldest);
+  staleRpcs.add(id);
+}
+
+/** With several aliases, one can be at work while another is still being configured. */
+const isSoleProcess = ({ walk }: Assembly, provider: string | undefined): boolean =>
+  walk?.processes.get(provider ?? "")?.launched === 1;
+
+/** Below trace level: a resource of this provider is being worked on. */
+export function noteProviderInUse(assembly: Assembly, provider: string | undefined, timeUs: number): void {
+  const { providers, walk } = assembly;
+  const processes = walk?.processes.get(provider ?? "");
+  if (assembly.edition < 2 || !processes || processes.inUse || !isSoleProcess(assembly, provider)) return;
+  processes.inUse = true;
+  for (const rpc of providers.setupRpcs) {
+    if (rpc.provider !== provider || !rpc.inferred) continue;
+    noteStale(providers, rpc.key);
+    abandonRpc(assembly, rpc, timeUs);
+  }
+}
+
+export function isStale(assembly: Assembly, { rpc = "", rpcMethod = "", provider }: EventOf<"http">): boolean {
+  if (assembly.edition < 2 || !SETUP_PHASES.has(rpcMethod) || assembly.providers.rpcs.has(rpc)) return false;
+  const inUse = assembly.walk?.processes.get(provider ?? "")?.inUse && isSoleProcess(assembly, provider);
+  return inUse || assembly.providers.staleRpcs.has(rpc);
+}
