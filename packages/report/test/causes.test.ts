@@ -169,7 +169,8 @@ it("names a hang outside any resource, and a save that failed", async () => {
 });
 
 it("tells a variable's prompt from approval, and keeps both out of a diff", async () => {
-  const asking = (seconds) => run(seconds, [step("variable_prompt", 0, seconds, { "terraform.variable": "region" })]);
+  const asking = (seconds) =>
+    run(seconds, [step("variable_prompt", 0, seconds, { "terraform.variable": "var.region" })]);
   expect(textOf(await firstOf(asking(60)))).toMatch(/^Waiting at the prompt for var\.region.*-input=false/);
   expect((await reportOf(asking(60))).wallTimeMs.approval).toBe(60_000);
   expect(compare(await runsOf(asking(1)), await runsOf(asking(60))).verdict).toBe("same");

@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+import { gunzipSync } from "node:zlib";
 import { DEFAULT_THRESHOLDS } from "@tfwalk/alerts/watch";
 import { Tracer } from "@tfwalk/engine";
 import { LogReader } from "@tfwalk/tflog";
@@ -27,4 +29,19 @@ it.each(recordedLogs())("agrees with the trace of $name", async ({ bytes }) => {
     if (traced) expect(steps.map(({ name }) => name)).toEqual(traced);
   }
   expect(compare(runs, runs).runs.flatMap(({ causes }) => causes)).toEqual([]);
+});
+
+it.each([
+  ["no-lock.terraform", /^Reading and saving the state took 3s/],
+  ["refused-http.terraform", /^The run failed after 2s saving the state/],
+  ["slow-http.tofu", /^time_sleep\.kiln took 21s to create/],
+  ["blocks.terraform", /^Evaluating local\.pairs/],
+  ["action.terraform", /^action\.local_command\.migrate took 2s to run/],
+  ["prompts-info.terraform", /most likely the prompt for approval/],
+  ["test-fails.terraform", /in run rises: an assertion failed/],
+  ["two-ends-debug.terraform", /^One of these took about 3s/],
+])("leads with the cause in %s", async (name, title) => {
+  const file = new URL(`../../../test/fixtures/scenes/${name}.log.gz`, import.meta.url);
+  const [run] = await runsIn(gunzipSync(readFileSync(file)));
+  expect(String(analyse(run, 1).report.findings[0].title)).toMatch(title);
 });

@@ -5,7 +5,7 @@ import { typeOf } from "../measure/totals.ts";
 import type { RunTree } from "../run/run-tree.ts";
 import { isResource, isUnfinished, kindOf, numberOf, stepOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 import { nameInstall } from "./installing.ts";
-import { variableOf } from "./waits.ts";
+import { askedFor } from "./waits.ts";
 import { nameResource, verbOf } from "./wording.ts";
 
 const inSpan = ({ name }: TreeSpan): Phrase => phrase`in ${code(name)}`;
@@ -23,7 +23,7 @@ const DOING: Record<Step, (step: TreeSpan) => Phrase> = {
   state_save: () => phrase`saving the state`,
   state_unlock: () => phrase`releasing the state lock`,
   approval: () => phrase`waiting for approval`,
-  variable_prompt: (step) => phrase`waiting at the prompt for ${code(`var.${variableOf(step) ?? "…"}`)}`,
+  variable_prompt: (step) => phrase`waiting at the prompt for ${code(askedFor(step))}`,
   plan_render: () => phrase`printing the plan, it seems,`,
   test_run: inSpan,
   module_install: downloading,

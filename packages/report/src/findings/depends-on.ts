@@ -4,7 +4,7 @@ import { code, counted, duration, joined, type Phrase, phrase, roughly, some } f
 import { findOrderings, impliedEdges, isWithin, type Ordering, without } from "../measure/orderings.ts";
 import { stoppedEarly } from "../measure/predictions.ts";
 import { toMs } from "../run/intervals.ts";
-import { nameOf } from "../run/span-tree.ts";
+import { nameOf, numberOf } from "../run/span-tree.ts";
 import { savedIfRewiredUs } from "../schedule/changes.ts";
 import { boundedAdvice, type Candidate, type Evidence, replayedAdvice, sentences } from "./candidate.ts";
 
@@ -54,10 +54,14 @@ function describe(evidence: Evidence, all: Ordering[]): Candidate[] {
       ? phrase`${counted(involved.size, [...involved].every((block) => moduleOf(`${block}.`) === block) ? "module" : "block")} run in turn`
       : phrase`${isModule(first) ? "all of " : ""}${code(first.waiter)} wait for ${some(first.awaited)}`;
   const mayBeKeys = !configuration && orderings.some(({ keyed }) => keyed);
-  // Without the configuration, a variable may carry a reference that the wait hides.
-  const takesValues = run.spans.some(
-    (span) => nameOf(span).role === "variable" && orderings.some(({ waiter }) => isWithin(nameOf(span).block, waiter)),
-  );
+  // In a trace of version 0.1, which gives no graph's size, the wait hides any reference that a variable carries.
+  const hidesReferences = run.walks.every(({ span }) => numberOf(span, "terraform.graph.vertices") === undefined);
+  const takesValues =
+    hidesReferences &&
+    run.spans.some(
+      (span) =>
+        nameOf(span).role === "variable" && orderings.some(({ waiter }) => isWithin(nameOf(span).block, waiter)),
+    );
   const [one, them] = orderings.length > 1 ? ["Each", "them"] : ["It", "it"];
   const isBound = !configuration && (takesValues || mayBeKeys);
   const advise = isBound ? boundedAdvice : replayedAdvice;

@@ -3,9 +3,10 @@ import { groups, sort } from "d3-array";
 import { code, duration, type Phrase, phrase, some } from "../format/phrase.ts";
 import type { Measures } from "../measure/measures.ts";
 import { coveredUs, lengthOf, toMs } from "../run/intervals.ts";
-import { isWhole, type RunTree } from "../run/run-tree.ts";
+import { isWhole, type RunTree, stepsOf } from "../run/run-tree.ts";
 import {
   addressOf,
+  descendants,
   isInferred,
   isWorker,
   nameOf,
@@ -27,7 +28,15 @@ const STOP_SLACK_US = 3_000_000;
 
 /** A block's own vertex repeats the errors of its instances. */
 function findFailed(run: RunTree): TreeSpan[] {
-  const failed = run.spans.filter((span) => span.type === "vertex" && outcomeOf(span) === "error");
+  // Where the log says which `run` block of a test failed, an error in another may be one that it expects.
+  const blocks = stepsOf(run, "test_run");
+  const passed = blocks.some(({ error }) => error !== undefined)
+    ? blocks.filter(({ error }) => error === undefined)
+    : [];
+  const expected = new Set(passed.flatMap(descendants));
+  const failed = run.spans.filter(
+    (span) => span.type === "vertex" && outcomeOf(span) === "error" && !expected.has(span),
+  );
   const instances = new Set(failed.filter((span) => !nameOf(span).forBlock).map((span) => nameOf(span).block));
   return failed.filter(
     (span) =>
@@ -40,7 +49,7 @@ export function findTrouble(measures: Measures): Candidate[] {
   const { run, durationMs, open } = measures;
   const result = textOf(run.span, "terraform.result");
   // A test can expect a failure.
-  const failed = result === "success" ? [] : findFailed(run);
+  const failed = result === "success" || result === "unknown" ? [] : findFailed(run);
   const troubles: Trouble[] = [];
   const panic = run.span.events.find((event) => event.name === "exception");
   const victims = new Set(panic ? victimsOf(panic, [...failed, ...open]) : []);
@@ -91,7 +100,8 @@ function failedStep({ run, estimated }: Measures, span: TreeSpan): Trouble {
   const time = timeOf(toMs(lengthOf(span)), estimated);
   const title = phrase`The run failed after ${time} ${describeActivity(run, span)}${span.error ? phrase`: ${code(span.error)}` : ""}`;
   const recovery = phrase`The backend may lack this run's changes. Terraform's own output says how to push ${code("errored.tfstate")}; do that before any other apply.`;
-  const details = [...explainStop(run, span), ...(stepOf(span) === "state_save" ? [recovery] : [])];
+  const details = stepOf(span) === "test_run" ? [] : explainStop(run, span);
+  if (stepOf(span) === "state_save") details.push(recovery);
   return { kind: "failure", title, details, span };
 }
 

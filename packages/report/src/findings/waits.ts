@@ -14,25 +14,28 @@ import { tookOfRun } from "./wording.ts";
 type Wording = Pick<Finding, "details" | "advice" | "source"> & { subject: Phrase; estimated?: boolean };
 type Describe = (longest: TreeSpan, stakeMs: number, evidence: Evidence) => Wording;
 
-export const variableOf = (prompt: TreeSpan): string | undefined =>
-  textOf(prompt, "terraform.variable")?.replace(/^var\./, "");
+export const askedFor = (prompt: TreeSpan): string => textOf(prompt, "terraform.variable") ?? "var.NAME";
 
 export function adviseOnPrompt(prompt: TreeSpan, stakeMs: number): Finding["advice"] {
-  const name = variableOf(prompt) ?? "NAME";
+  const asked = askedFor(prompt);
+  const name = asked.replace(/^var\./, "");
+  // A backend's setting has no prefix.
+  const ways =
+    name === asked ? code(`-backend-config=${name}=…`) : phrase`${code(`-var ${name}=…`)} or ${code(`TF_VAR_${name}`)}`;
   return boundedAdvice(
     stakeMs,
     (saving) =>
-      phrase`Pass it with ${code(`-var ${name}=…`)} or ${code(`TF_VAR_${name}`)} to save ${saving}. With ${code("-input=false")}, a missing value fails at once.`,
+      phrase`Pass it with ${ways} to save ${saving}. With ${code("-input=false")}, a missing value fails at once.`,
   );
 }
 
 const variablePrompt: Describe = (longest, stakeMs, { run, configuration }) => {
-  const names = [...new Set([longest, ...stepsOf(run, "variable_prompt")].flatMap((each) => variableOf(each) ?? []))];
+  const names = [...new Set([longest, ...stepsOf(run, "variable_prompt")].map(askedFor))];
   return {
-    subject: phrase`Waiting at the prompt for ${names.length > 0 ? some(names.map((name) => `var.${name}`)) : "a variable"}`,
+    subject: phrase`Waiting at the prompt for ${some(names)}`,
     details: [],
     advice: adviseOnPrompt(longest, stakeMs),
-    source: declaredAt(configuration, `var.${names[0]}`),
+    source: declaredAt(configuration, names[0]),
   };
 };
 

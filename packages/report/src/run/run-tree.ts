@@ -36,9 +36,7 @@ export function treeOf(span: TreeSpan): RunTree {
   const all = descendants(span);
   // The walks of `terraform test` are inside its `run` blocks.
   const walks = all
-    .filter(
-      ({ type, parent }) => type === "walk" && (parent === span || parent?.parent === span) && parent.type !== "walk",
-    )
+    .filter(({ type }) => type === "walk")
     .map((walk) => {
       const spans = descendants(walk);
       return {

@@ -1,6 +1,7 @@
 // Terraform's own work shares locks and cores. In a large graph of quick vertices, ten that are "working" are one that
 // works and nine that wait for it, and a replay that took their spans at face value would promise that more slots help.
 // So the time outside provider calls is shared out among those that were in it.
+import { isBuiltInProvider } from "@tfwalk/tflog/names";
 import { sort } from "d3-array";
 import { type Interval, lengthOf, levels, subtract } from "../run/intervals.ts";
 import { isPathStep, isResource, nameOf, stepOf, type TreeSpan, textOf } from "../run/span-tree.ts";
@@ -11,7 +12,7 @@ const isOutsideTerraform = (span: TreeSpan): boolean =>
   span.type === "rpc" || span.type === "http" || stepOf(span) === "provisioner";
 
 /** The built-in provider's data source reads a remote state, which is not Terraform's own work. */
-const runsInProcess = (span: TreeSpan): boolean => providerOf(span) === "terraform" && !nameOf(span).isData;
+const runsInProcess = (span: TreeSpan): boolean => isBuiltInProvider(providerOf(span) ?? "") && !nameOf(span).isData;
 
 const QUICK_US = 250_000;
 
