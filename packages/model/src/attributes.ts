@@ -43,6 +43,7 @@ interface OfRun {
   "terraform.parallelism": number;
   "terraform.workspace": string;
   "terraform.unit": string;
+  "terraform.unit.after": string[];
   "terraform.run.id": string;
   "terraform.log.level": LogLevel;
   "terraform.log.coarse": boolean;
@@ -127,6 +128,8 @@ type ResourceName =
   | "host.name"
   | "terraform.workspace"
   | "terraform.run.id"
+  | "terraform.project"
+  | "terraform.job.id"
   | "cicd.pipeline.name"
   | "cicd.pipeline.run.id"
   | "cicd.pipeline.run.url.full"

@@ -7,8 +7,10 @@ export interface RunContext {
   traceparent?: string;
   /** Without a `traceparent`: a trace shared with other runs, each of which is a root in it. */
   traceId?: string;
-  /** The directory of a Terragrunt unit, which becomes part of the run's name. */
+  /** The run's directory within its job, which becomes part of the run's name. */
   unit?: string;
+  /** The units that it depends on. Absent where that is not known, and empty where there are none. */
+  unitAfter?: string[];
   /** Heartbeats come from whatever started Terraform, and so show that it is still running. */
   supervised?: true;
 }
