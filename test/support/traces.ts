@@ -8,6 +8,10 @@ const directory = new URL("../fixtures/logs/", import.meta.url);
 export const fixtureNames = readdirSync(directory).flatMap((file) => /^(.*)\.log\.gz$/.exec(file)?.[1] ?? []);
 export const fixture = (name) => gunzipSync(readFileSync(new URL(`${name}.log.gz`, directory))).toString();
 
+const scenes = new URL("../fixtures/scenes/", import.meta.url);
+export const sceneNames = readdirSync(scenes).flatMap((file) => /^(.*)\.log\.gz$/.exec(file)?.[1] ?? []);
+export const scene = (name) => gunzipSync(readFileSync(new URL(`${name}.log.gz`, scenes))).toString();
+
 export const settings = (detail = "full") => ({ detail, thresholds: DEFAULT_THRESHOLDS });
 
 export function read(log, options = {}, end = undefined) {

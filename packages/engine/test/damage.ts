@@ -1,8 +1,9 @@
 // Ways in which a log gets damaged, as fast-check arbitraries.
 import fc from "fast-check";
-import { fixture, fixtureNames } from "../../../test/support/traces.ts";
+import { fixture, fixtureNames, scene, sceneNames } from "../../../test/support/traces.ts";
 
-const logs = fixtureNames.map((name) => fixture(name).split(/^/m));
+const names = [...fixtureNames, ...sceneNames];
+const logs = [...fixtureNames.map(fixture), ...sceneNames.map(scene)].map((text) => text.split(/^/m));
 const everyLine = logs.flat();
 /** Lines that no fixture has, so that damage reaches the code that reads them. */
 const rareMessages = [
@@ -16,6 +17,12 @@ const rareMessages = [
   "provider.terraform-provider-null_v1: HTTP Response Received: tf_req_id=00000002-0000-4 http.status_code=503 http.duration=9",
   'provider: plugin process exited: path=terraform-provider-null error="exit status 2"',
   "command: asking for input: x",
+  "running operation was forcefully canceled",
+  "POST https://state.example.test/a (status: 503): retrying in 1s (2 left)",
+  "GET https://registry.example.test/v1/providers/a/b/versions",
+  "statemgr.Filesystem: writing snapshot at errored.tfstate",
+  "providercache.Dir.InstallPackage: installing registry.example.test/a/b v1.0.0 from x",
+  'Errors while provisioning null_resource.first with "local-exec", so aborting',
   "terraform: Stop called, initiating interrupt sequence",
   'vertex "null_resource.first" panicked',
   'dag/walk: added edge: "null_resource.first" waiting on "null_resource.last"',
@@ -69,13 +76,13 @@ const harm = fc.tuple(
 
 /** A recorded log, with up to 40 kinds of harm done to it. It is described, so that a failure prints briefly. */
 export const damage = fc.record({
-  log: fc.constantFrom(...fixtureNames),
+  log: fc.constantFrom(...names),
   harms: fc.array(harm, { maxLength: 40, size: "max" }),
   utf16: fc.nat(9).map((roll) => roll === 9),
 });
 
 export function damagedLog({ log, harms: done, utf16 }) {
-  const lines = [...logs[fixtureNames.indexOf(log)]];
+  const lines = [...logs[names.indexOf(log)]];
   for (const [name, at, other, text] of done) {
     // Cutting the log short again and again would leave nothing for other harm to be done to.
     const cutsShort = name === "truncate" || name === "behead";

@@ -25,7 +25,10 @@ describe.each(["v1"])("stored formats of %s", (version) => {
   }));
   const stored = () => new Map(Object.entries(JSON.parse(linesOf("checkpoint.json").join(""))));
   function spansFrom(start) {
-    const { outputs, deadLetters } = new Partition(start, 0n, settings, { current: EDITION, earlier: [{ edition: 1, before: topic.length }] }).apply(topic);
+    const { outputs, deadLetters } = new Partition(start, 0n, settings, {
+      current: EDITION,
+      earlier: [{ edition: 1, before: topic.length }],
+    }).apply(topic);
     expect(deadLetters).toEqual([]);
     return outputs.flatMap(({ batch }) => batch.spans);
   }

@@ -35,7 +35,7 @@ export function shortCutFor(lanes: Lanes): ShortCut {
     const { run } = lane;
     const plain = lane.shape === "" && lane.key === "" && lane.doubtfulBanner === undefined && !lane.prefixHasHead;
     if (!plain || run === undefined || run.level !== "trace" || run.waitingFor !== undefined) return false;
-    if (run.clock !== undefined || endsAtNextLine(run)) return false;
+    if (run.clock?.shiftUs || endsAtNextLine(run)) return false;
     if (!pattern.read(text, view, start, end) || pattern.offsetMinutes !== run.offsetMinutes) return false;
     const at = start + pattern.length;
     const opening = coreTrie.find(bytes, at, end);

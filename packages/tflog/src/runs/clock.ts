@@ -11,6 +11,8 @@ export interface ClockSteps {
   shiftUs: number;
   /** Until time has moved on: how to take back a step that turns out to be one stray stamp. */
   undo?: { shiftUs: number; atUs: number };
+  /** Where time was before its last long leap forward. */
+  jumpedFromUs?: number;
 }
 
 const HOUR_US = 3600e6;
@@ -59,7 +61,17 @@ export function followClock(
     else run.offsetMinutes += minutes;
     return undefined;
   }
-  if (jumpUs > 0) return walking ? "clock_jumped" : undefined;
+  if (jumpUs > 0) {
+    run.clock = { shiftUs, jumpedFromUs: run.latestUs };
+    return walking ? "clock_jumped" : undefined;
+  }
+  const returnsToUs = run.latestUs + jumpUs;
+  if (Math.abs(returnsToUs - (run.clock?.jumpedFromUs ?? 0)) < HEARTBEAT_US) {
+    // It was the stamp before that strayed.
+    run.latestUs = run.latestEventUs = returnsToUs;
+    run.clock = { shiftUs };
+    return "clock_went_back";
+  }
   // A clock that was wrong by its zone is put back by whole hours, and then the time between the lines is known.
   const wholeHoursUs = Math.ceil(-jumpUs / HOUR_US) * HOUR_US;
   const backUs = wholeHoursUs + jumpUs <= HEARTBEAT_US ? wholeHoursUs : -jumpUs;

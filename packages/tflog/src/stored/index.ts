@@ -75,6 +75,7 @@ const ownWorkShape = fieldsOf<OwnWork>({
 
 const clockShape = fieldsOf<ClockSteps>({
   shiftUs: z.number(),
+  jumpedFromUs: z.number().optional(),
   undo: z.strictObject({ shiftUs: z.number(), atUs: z.number() }).optional(),
 });
 

@@ -1,0 +1,55 @@
+// What Terraform itself has under way, in a log that is being followed.
+import { DEFAULT_THRESHOLDS } from "@tfwalk/alerts/thresholds";
+import { LogReader } from "@tfwalk/tflog";
+import { expect, it } from "vitest";
+import { log, opening, scene, sceneNames } from "../../../test/support/traces.ts";
+import { Tracer } from "../src/index.ts";
+
+const upTo = (text, pattern) => text.slice(0, text.indexOf("\n", text.search(pattern)) + 1);
+
+/** Reads the text, and then nothing for an hour. */
+function silentAfter(text, context = {}) {
+  const reader = new LogReader({ source: "test" });
+  const tracer = new Tracer({ detail: "auto", thresholds: DEFAULT_THRESHOLDS });
+  const batches = [...reader.push(Buffer.from(text)), ...reader.heartbeat(3_600_000)];
+  const notices = batches.flatMap((batch) => tracer.feed(batch, { resource: {}, ...context }).notices);
+  return {
+    activity: reader.busy ? "busy" : reader.mayBeBusy ? "unsure" : "idle",
+    alerts: notices.map(({ summary }) => summary),
+  };
+}
+
+const download = log(opening('"init"'), [
+  [10, "TRACE", "providercache.Dir.InstallPackage: installing a.test/b/oven v1.0.0 from x"],
+]);
+
+it.each([
+  ["read state", upTo(scene("slow-http.terraform"), /\] GET /)],
+  ["save state", upTo(scene("slow-http.terraform"), /\] POST /)],
+  ["save state", upTo(scene("refused-http-debug.terraform"), /\] POST /)],
+  ["build graph plan", upTo(scene("slow-http.tofu"), /Building and walking plan/)],
+  ["install provider oven", download],
+])("keeps a run open, and stalls on: %s", (name, text) => {
+  expect(silentAfter(text)).toEqual({
+    activity: "busy",
+    alerts: [expect.stringMatching(`^Stuck on ${name}: no progress for 5m`)],
+  });
+});
+
+it.each(sceneNames)("pages nobody after all of %s", (name) => {
+  const unsure = name === "no-lock.terraform" || name === "slow-gcs.terraform";
+  expect(silentAfter(scene(name))).toEqual({ activity: unsure ? "unsure" : "idle", alerts: [] });
+});
+
+it("stalls on a save that nothing would follow, if the process is known to be there", () => {
+  expect(silentAfter(scene("no-lock.terraform"), { supervised: true }).alerts).toEqual([
+    "Stuck on save state: no progress for 5m, last call POST 127.0.0.1 (still open)",
+  ]);
+});
+
+it("never stalls at a prompt for a variable", () => {
+  expect(silentAfter(upTo(scene("prompts.terraform"), /asking for input/), { supervised: true })).toEqual({
+    activity: "busy",
+    alerts: [],
+  });
+});

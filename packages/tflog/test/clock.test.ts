@@ -1,0 +1,73 @@
+import { describe, expect, it } from "vitest";
+import { attribute, fixture, ms, resource, runOf, trace } from "../../../test/support/traces.ts";
+
+const HOUR_MS = 3_600_000;
+const notesOf = (spans) => (attribute(runOf(spans), "notes") ?? []).join(" ");
+const STAMP = /^(20\d\d)[-/](\d\d)[-/](\d\d)[T ](\d\d:\d\d:\d\d)/;
+
+/** Moves each line's wall time by what `shiftMs` gives for it, and rewrites what else `edit` does. */
+const restamped = (text, shiftMs, edit = (line) => line) =>
+  text
+    .split(/^/m)
+    .map((line, at, lines) => {
+      const moved = line.replace(STAMP, (all, year, month, day, time) => {
+        const iso = new Date(Date.parse(`${year}-${month}-${day}T${time}Z`) + shiftMs(at, lines))
+          .toISOString()
+          .slice(0, 19);
+        return all.includes("/") ? iso.replaceAll("-", "/").replace("T", " ") : iso;
+      });
+      return edit(moved.replace(/ timestamp=\S+/, ""), at, lines);
+    })
+    .join("");
+
+/** In the middle of the first resource's provisioner. */
+const stepAt = (lines) => lines.findIndex((line) => /provisioning null_resource.first/.test(line)) + 1;
+
+describe("a clock that is set back", () => {
+  const log = fixture("estate.tofu-1.11");
+  const trueMs = ms(runOf(trace(log)));
+  const at = stepAt(log.split(/^/m));
+  const stepped = (backMs) => trace(restamped(log, (line) => (line >= at ? -backMs : 0)));
+
+  it("by an hour loses no time", () => {
+    const spans = stepped(HOUR_MS);
+    expect([ms(runOf(spans)), notesOf(spans)]).toEqual([trueMs, expect.stringContaining("clock went back")]);
+  });
+
+  it("by any other time loses only the gap between two lines", () => {
+    const spans = stepped(90_000);
+    expect(trueMs - ms(runOf(spans))).toSatisfy((lostMs) => lostMs >= 0 && lostMs < 1200);
+    expect(ms(resource(spans, "null_resource.last"))).toBeGreaterThan(1000);
+  });
+
+  it("for one stray line moves no other", () => {
+    expect(ms(runOf(trace(restamped(log, (line) => (line === at - 3 ? -20 * 60_000 : 0)))))).toBe(trueMs);
+  });
+
+  it("after one stray line from the future moves no other", () => {
+    const spans = trace(restamped(log, (line) => (line === at - 3 ? 20 * 60_000 : 0)));
+    expect(resource(spans, "null_resource.last").endUs).toBe(resource(trace(log), "null_resource.last").endUs);
+  });
+});
+
+describe("a log with no zone on core's stamps", () => {
+  // Its provisioners write JSON with stamps of their own.
+  const log = fixture("estate.terraform-0.12").replace(/^\{"@level.*\n/gm, "");
+  const trueMs = ms(runOf(trace(log)));
+  const wallMs = (line) => Date.parse(line.replace(/^(\d+)\/(\d+)\/(\d+) (\S+).*/s, "$1-$2-$3T$4Z"));
+
+  it.each([
+    ["autumn", "2026-11-01T01:59:59Z", -HOUR_MS, "-0700", "-0800"],
+    ["spring", "2026-03-08T01:59:59Z", HOUR_MS, "-0800", "-0700"],
+  ])("keeps its length across the change in %s", (_, changeAt, changeMs, before, after) => {
+    const lines = log.split(/^/m);
+    const at = stepAt(lines);
+    const toChangeMs = Date.parse(changeAt) - wallMs(lines[at - 1]);
+    const changed = restamped(
+      log,
+      (line) => toChangeMs + (line >= at ? changeMs : 0),
+      (text, line) => text.replace("-0800", line >= at ? after : before),
+    );
+    expect(ms(runOf(trace(changed)))).toBe(trueMs);
+  });
+});
