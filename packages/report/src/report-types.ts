@@ -31,7 +31,7 @@ export type Phase =
 
 /** The finer split of the wall time. Each part that is no phase is taken out of the phase around it. */
 export type Part =
-  Phase | "variablePrompt" | "evaluation" | "planRender" | "providerCalls" | "stateSave" | "stateUnlock";
+  Phase | "variablePrompt" | "evaluation" | "planRender" | "providerCalls" | "otherWalks" | "stateSave" | "stateUnlock";
 
 /** A line of the configuration. The file is relative to the root module. */
 export interface Source {

@@ -7,7 +7,7 @@ import { PART_LABELS } from "../measure/wall-time.ts";
 import type { Part } from "../report-types.ts";
 import { lengthOf, toMs } from "../run/intervals.ts";
 import type { RunTree } from "../run/run-tree.ts";
-import { addressOf, isResource, type TreeSpan } from "../run/span-tree.ts";
+import { addressOf, isResource, type TreeSpan, textOf } from "../run/span-tree.ts";
 import type { Cause, CauseKind } from "./diff-types.ts";
 import { costUs, effectMs } from "./effects.ts";
 import { NOISE_SHARE, standsOut } from "./noise.ts";
@@ -108,6 +108,7 @@ const PLAIN_PARTS = [
   "validate",
   "planRender",
   "providerCalls",
+  "otherWalks",
   "other",
 ] as const;
 
@@ -124,7 +125,8 @@ export function findCauses(pair: Pair, named: Cause[]): Cause[] {
     ...compareGroups(
       pair,
       "operation",
-      (run) => callsOf(run.spans),
+      // A backend's requests count as reading and saving the state.
+      (run) => callsOf(run.spans).filter((call) => !textOf(call, "terraform.backend")),
       (call) => call.name,
     ),
     ...comparePhase(pair, "provider_init", "providerInit"),

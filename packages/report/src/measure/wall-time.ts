@@ -20,6 +20,7 @@ export const PART_LABELS: Record<Part, string> = {
   approval: "waiting for approval",
   changes: "changes",
   providerCalls: "provider calls",
+  otherWalks: "in a walk",
   stateSave: "saving state",
   stateUnlock: "unlocking state",
   other: "between walks",
@@ -33,6 +34,7 @@ const FINER: Record<Exclude<Part, Phase>, true> = {
   evaluation: true,
   planRender: true,
   providerCalls: true,
+  otherWalks: true,
   stateSave: true,
   stateUnlock: true,
 };
@@ -108,6 +110,7 @@ function claimsOf(run: RunTree, critical: ReadonlySet<TreeSpan>): [Part, Interva
     ["refresh", reading],
     ["validate", validating],
     ["providerCalls", run.span.children.filter(isLooseCall)],
+    ["otherWalks", walks(() => true)],
     ["startup", [{ startUs: run.span.startUs, endUs: firstWorkUs }]],
     ["other", [run.span]],
   ];
