@@ -128,7 +128,7 @@ describeWith(["terraform"], "tfwalk run", () => {
       expect(stderr).not.toMatch(/stall/i);
       const [{ endMs, attributes }] = runsOf(spans());
       expect(attributes).toMatchObject({ "terraform.result": "success", "process.exit.code": 0 });
-      expect(attributes["terraform.notes"]).toContainEqual(expect.stringContaining("log was lost"));
+      expect(attributes["terraform.notes"]).toContainEqual(expect.stringMatching(/log .*lost/));
       expect(endMs).toBeGreaterThan(finishedAtMs);
       expect(endMs).toBeLessThan(Date.now());
     });

@@ -51,6 +51,21 @@ describe("tfwalk tail without --brokers", () => {
     expect(service.log().length).toBeGreaterThan(0);
   });
 
+  it("ends a run whose walk is over, with a note, although a truncation took a resource's end", async () => {
+    const { at, tailer, exported } = withoutKafka();
+    const log = tinyLog(Date.now());
+    writeFileSync(at("a.log"), log.whole("a") + log.begin("cut"));
+    await tailer(["a.log", "--out", "spans.jsonl", "--end-after", "1s"]);
+    await soon(() => namesOf(exported())).toEqual(["null_resource.a"]);
+    const root = ["starting visit (terraform.graphNodeRoot)", "visit complete"];
+    writeFileSync(
+      at("a.log"),
+      log.resource("b") + root.map((what) => log.line("TRACE", `vertex "root": ${what}`)).join(""),
+    );
+    await soon(() => runsOf(exported())).toHaveLength(1);
+    expect(runsOf(exported())[0].attributes["terraform.notes"]).toContainEqual(expect.stringMatching(/log .*lost/));
+  });
+
   it("fails under --once if the backend did not get the spans", async () => {
     const { at, run } = withoutKafka();
     writeFileSync(at("a.log"), tinyLog().whole("a"));

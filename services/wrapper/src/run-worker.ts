@@ -94,8 +94,10 @@ function machineZone(): string {
 const direct = isTerraform(command);
 const sharedTraceId = direct ? undefined : randomBytes(16).toString("hex");
 
-async function contextOf({ env, directory, unit }: Start): Promise<RunContext> {
-  return { ...(await runContext({ ...process.env, ...env }, directory)), traceId: sharedTraceId, unit };
+async function contextOf({ env, directory, unit, pid }: Start): Promise<RunContext> {
+  const context = { ...(await runContext({ ...process.env, ...env }, directory)), traceId: sharedTraceId, unit };
+  // Of a Terraform that a script starts by its full path, nobody sees when it ends.
+  return direct || pid !== undefined ? { ...context, supervised: true } : context;
 }
 
 const start = describeStart(args, process.env, process.cwd(), process.cwd());

@@ -14,7 +14,13 @@ export function addTailCommand(program: Command): void {
     .argument("[path...]", "files, directories or quoted globs, which need not exist yet")
     .addOption(flag("--state <directory>", "keep the place in each file here, and what is not yet shipped"))
     .addOption(flag("--once", "stop at the end of the files; with no path, only ship what is in the state directory"))
-    .addOption(durationFlag("--end-after <duration>", "end a run that has no work open after this silence", "30s"))
+    .addOption(
+      durationFlag(
+        "--end-after <duration>",
+        "end a run that has no work open after this silence; ten times as long if it may be saving state or downloading",
+        "30s",
+      ),
+    )
     .addOption(durationFlag("--max-silence <duration>", "end any run after this silence", "24h"))
     .addOption(flag("--end-on-stop", "on SIGTERM, also end runs that have work open, because their writer is gone"))
     .addOption(

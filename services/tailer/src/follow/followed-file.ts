@@ -11,6 +11,8 @@ const SAVE_EVERY_MS = 5000;
 const HEARTBEAT_MS = 750;
 /** A file with no run open is closed after this long, and only looked at from then on. */
 const CLOSE_AFTER_MS = 5000;
+/** A log that ends in a state save or a download may be finished or hung, and is given this many times as long. */
+const DOUBT_FACTOR = 10;
 /** Holding a deleted file open holds its disk space. */
 const MAX_DELETED_SILENCE_MS = 3_600_000;
 
@@ -134,8 +136,9 @@ export class FollowedFile {
 
   async #atEnd(shouldEnd: EndRule, silentMs: number, deleted: boolean): Promise<void> {
     const { endAfterMs, maxSilenceMs } = this.#options;
-    const { busy } = this.#reader;
-    const limitMs = busy ? Math.min(maxSilenceMs, deleted ? MAX_DELETED_SILENCE_MS : maxSilenceMs) : endAfterMs;
+    const { busy, mayBeBusy } = this.#reader;
+    const idleMs = mayBeBusy ? Math.max(endAfterMs, Math.min(maxSilenceMs, DOUBT_FACTOR * endAfterMs)) : endAfterMs;
+    const limitMs = busy ? Math.min(maxSilenceMs, deleted ? MAX_DELETED_SILENCE_MS : maxSilenceMs) : idleMs;
     const ending = shouldEnd({ busy, silentMs });
     if (ending) await this.#storeAndSend(this.#reader.finish());
     else if (this.openRuns > 0 && silentMs >= limitMs) await this.#storeAndSend(this.#reader.endRuns(silenceOf(busy)));

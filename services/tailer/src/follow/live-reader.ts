@@ -38,6 +38,10 @@ export class LiveReader {
     return this.#reader.busy;
   }
 
+  get mayBeBusy(): boolean {
+    return this.#reader.mayBeBusy;
+  }
+
   push(bytes: Uint8Array): RunEvents[] {
     return this.#read(() => this.#reader.push(bytes));
   }
