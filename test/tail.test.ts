@@ -57,7 +57,7 @@ describe("tfwalk tail without --brokers", () => {
     writeFileSync(at("a.log"), log.whole("a") + log.begin("cut"));
     await tailer(["a.log", "--out", "spans.jsonl", "--end-after", "1s"]);
     await soon(() => namesOf(exported())).toEqual(["null_resource.a"]);
-    const root = ["starting visit (terraform.graphNodeRoot)", "visit complete"];
+    const root = ["starting visit (*terraform.nodeCloseModule)", "visit complete"];
     writeFileSync(
       at("a.log"),
       log.resource("b") + root.map((what) => log.line("TRACE", `vertex "root": ${what}`)).join(""),
