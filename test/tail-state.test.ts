@@ -8,7 +8,7 @@ import { soon } from "./support/shared-servers.ts";
 import { runsOf } from "./support/spans.ts";
 import { startStateBackend } from "./support/state-backend.mjs";
 import { initialisedConfiguration, isolatedEnv, scratchDirectory, tfwalk } from "./support/workspace.ts";
-import { QUICK_APPLY, tracedIn, wrap } from "./support/wrapping.ts";
+import { configuration, pathWith, QUICK_APPLY, readIn, shows, tracedIn, wrap } from "./support/wrapping.ts";
 
 async function savingFor(delayMs, { lock, status = undefined }) {
   const backend = await startStateBackend("http", (action) => (action === "save" ? { delayMs, status } : {}));
@@ -36,5 +36,25 @@ describeWith(["terraform"], "a slow save of the state", () => {
     const cwd = await savingFor(5000, { lock: false });
     const { exitCode, stderr } = await wrap(cwd, [program("terraform"), ...APPLY], { flags: ["--stalled", "2s"] });
     expect([exitCode, stderr]).toEqual([0, expect.stringMatching(/ALERT stalled.*state/)]);
+  });
+});
+
+describeWith(["terraform"], "an init that hangs on its backend", () => {
+  async function hanging() {
+    const backend = await startStateBackend("http", () => ({ delayMs: 600_000 }));
+    onTestFinished(backend.close);
+    return configuration(backend.block() + QUICK_APPLY);
+  }
+  const resultIn = (cwd) => runsOf(tracedIn(cwd)).map(({ attributes }) => attributes["terraform.result"]);
+
+  it("stalls under run, and is incomplete when a script kills it", async () => {
+    const cwd = await hanging();
+    const script = `echo $$ > pid; exec "$0" init -input=false`;
+    const env = { PATH: pathWith("terraform") };
+    const running = wrap(cwd, ["sh", "-c", script, "terraform"], { env, flags: ["--stalled", "1s"], timeout: 30_000 });
+    await Promise.race([shows(running.stderr, "ALERT stalled"), running]);
+    process.kill(Number(readIn(cwd, "pid")), "SIGKILL");
+    expect((await running).stderr).toMatch(/ALERT stalled.*state/);
+    expect(resultIn(cwd)).toEqual(["incomplete"]);
   });
 });

@@ -91,7 +91,8 @@ export class FollowedLog {
   /** `exit` is that of the log's own Terraform, if known. */
   async finish(exit: Exit | undefined, interrupted: boolean): Promise<void> {
     while (!(await this.catchUp()));
-    const end: RunEnd = { reason: exit ? "exit" : "end_of_log" };
+    // A shim that has recorded no exit was killed, or its Terraform is still at work. Neither is a success.
+    const end: RunEnd = { reason: exit ? "exit" : this.start.pid === undefined ? "end_of_log" : "abandoned" };
     if (interrupted) end.interrupted = true;
     if (exit?.code !== undefined) end.exitCode = exit.code;
     if (exit?.signal) end.signal = exit.signal;
