@@ -77,6 +77,7 @@ export function createSpanMetrics(meter: Meter, labels: Labels): (span: Span) =>
         backoff.add(typeof backoffMs === "number" ? backoffMs / 1000 : 0, { provider });
         return;
       }
+      case "job":
       case "rpc":
       case "continuation":
         return;

@@ -1,7 +1,7 @@
 import type { Attributes, ResourceAttributes } from "./attributes.ts";
 
 export type SpanType =
-  "run" | "walk" | "vertex" | "step" | "provider_init" | "provider_phase" | "rpc" | "http" | "continuation";
+  "job" | "run" | "walk" | "vertex" | "step" | "provider_init" | "provider_phase" | "rpc" | "http" | "continuation";
 
 export interface SpanEvent {
   name: string;
@@ -38,7 +38,7 @@ export interface Span extends SpanReference {
   movedFrom?: { traceId: string; parentSpanId: string };
 }
 
-/** Spans of one run, with the resource attributes that they share. */
+/** Spans of one run, with the resource attributes that they share. A job's span comes alone, with its id as `runId`. */
 export interface SpanBatch {
   runId: string;
   resource: ResourceAttributes;

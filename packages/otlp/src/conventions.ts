@@ -9,6 +9,7 @@ const KIND_INTERNAL = 1;
 const KIND_CLIENT = 3;
 
 const IS_CALL: Record<SpanType, boolean> = {
+  job: false,
   run: false,
   walk: false,
   vertex: false,

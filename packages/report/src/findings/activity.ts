@@ -53,6 +53,7 @@ export function describeActivity(run: RunTree, span: TreeSpan): Phrase {
       const type = typeOf(span);
       return phrase`${inSpan(span)}${type ? phrase` for a resource of type ${code(type)}` : ""}`;
     }
+    case "job":
     case "run":
     case "walk":
     case "provider_phase":

@@ -38,6 +38,7 @@ function lookOf(span: TreeSpan): PageSpan["look"] {
       const kind = kindOf(span);
       return kind === "provider" || kind === "resource" ? kind : "structure";
     }
+    case "job":
     case "run":
     case "walk":
     case "step":

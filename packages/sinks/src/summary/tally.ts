@@ -75,6 +75,7 @@ export class Tally {
       case "vertex":
         this.#addVertex(span);
         break;
+      case "job":
       case "run":
       case "walk":
       case "provider_phase":
