@@ -47,6 +47,7 @@ interface OfRun {
   "terraform.run.id": string;
   "terraform.log.level": LogLevel;
   "terraform.log.coarse": boolean;
+  "terraform.log.overlap": boolean;
   "terraform.notes": string[];
   "process.exit.code": number;
 }
