@@ -3,7 +3,7 @@ import { attribute, fixture, ms, resource, runOf, trace } from "../../../test/su
 
 const HOUR_MS = 3_600_000;
 const notesOf = (spans) => (attribute(runOf(spans), "notes") ?? []).join(" ");
-const STAMP = /^(20\d\d)[-/](\d\d)[-/](\d\d)[T ](\d\d:\d\d:\d\d)/;
+const STAMP = /(20\d\d)[-/](\d\d)[-/](\d\d)[T ](\d\d:\d\d:\d\d)/g;
 
 /** Moves each line's wall time by what `shiftMs` gives for it, and rewrites what else `edit` does. */
 const restamped = (text, shiftMs, edit = (line) => line) =>
@@ -51,8 +51,7 @@ describe("a clock that is set back", () => {
 });
 
 describe("a log with no zone on core's stamps", () => {
-  // Its provisioners write JSON with stamps of their own.
-  const log = fixture("estate.terraform-0.12").replace(/^\{"@level.*\n/gm, "");
+  const log = fixture("estate.terraform-0.12");
   const trueMs = ms(runOf(trace(log)));
   const wallMs = (line) => Date.parse(line.replace(/^(\d+)\/(\d+)\/(\d+) (\S+).*/s, "$1-$2-$3T$4Z"));
 
@@ -66,7 +65,7 @@ describe("a log with no zone on core's stamps", () => {
     const changed = restamped(
       log,
       (line) => toChangeMs + (line >= at ? changeMs : 0),
-      (text, line) => text.replace("-0800", line >= at ? after : before),
+      (text, line) => text.replace(/-08:?00/, (zone) => (line >= at ? after : before).replace(/00$/, zone.slice(3))),
     );
     expect(ms(runOf(trace(changed)))).toBe(trueMs);
   });
