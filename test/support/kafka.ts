@@ -130,8 +130,11 @@ function kafkaClient(brokers) {
     /** Commits an offset for a group that has no members. Unlike the admin client, this can give it metadata. */
     commit: ({ groupId, topic }, offset) =>
       using(kafka.consumer({ groupId, maxWaitTimeInMs: 100 }), async (consumer) => {
+        // On a new broker the first attempt to join can fail, and a commit before the second is dropped in silence.
+        const fetching = new Promise((resolve) => consumer.on(consumer.events.FETCH_START, resolve));
         await consumer.subscribe({ topic });
         await consumer.run({ autoCommit: false, eachBatch: async () => {} });
+        await fetching;
         await consumer.commitOffsets([{ topic, ...offset }]);
       }),
     /** Every record that the topic holds now, with its key, value and headers as text. */
