@@ -7,6 +7,7 @@ import { addExporterCommand } from "./commands/exporter.ts";
 import { addParserCommand } from "./commands/parser.ts";
 import { addReportCommand } from "./commands/report.ts";
 import { addRunCommand } from "./commands/run.ts";
+import { addShimsCommand } from "./commands/shims.ts";
 import { addTailCommand } from "./commands/tail.ts";
 import { addTraceCommand } from "./commands/trace.ts";
 
@@ -20,6 +21,7 @@ const program = new Command("tfwalk")
   .exitOverride();
 
 addRunCommand(program);
+addShimsCommand(program);
 addTraceCommand(program);
 addReportCommand(program);
 addDiffCommand(program);

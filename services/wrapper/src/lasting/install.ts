@@ -1,0 +1,79 @@
+import {
+  chmodSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
+import path from "node:path";
+import which from "which";
+import { isTerraform } from "../install-shims.ts";
+import { chooseInterpreter } from "./interpreter.ts";
+import { BEHIND_WRAPPER, MARK, type Shim, shimScript, WRAPPER_VARIABLES } from "./script.ts";
+
+/** Far above any shim, and far below any Terraform. */
+const MAX_SHIM_BYTES = 2 ** 16;
+
+export const isShimName = (name: string): boolean =>
+  name === path.basename(name) && isTerraform(name) && !/[-_]bin$/.test(name);
+
+const isShim = (file: string): boolean =>
+  statSync(file).size < MAX_SHIM_BYTES && readFileSync(file, "utf8").split("\n")[1] === MARK;
+
+const realProgram = (name: string): string | undefined =>
+  which.sync(name, { all: true, nothrow: true })?.find((file) => !isShim(file));
+
+function namesIn(directory: string): string[] {
+  try {
+    return readdirSync(directory).filter(isShimName);
+  } catch {
+    // PATH often names a directory that is missing or closed.
+    return [];
+  }
+}
+
+/** A shim for a program that is not there would make a tool choose it, or not download it. */
+function namesOnPath(): string[] {
+  const names = (process.env.PATH ?? "").split(path.delimiter).flatMap(namesIn);
+  return [...new Set(names)].filter(realProgram).sort();
+}
+
+function write(shim: Shim): void {
+  const { directory, name } = shim;
+  // A shell reads a script as it goes, so one that is running must keep its text.
+  const draft = path.join(directory, `.${name}.${process.pid}`);
+  writeFileSync(draft, shimScript(shim), { flag: "wx" });
+  chmodSync(draft, 0o755);
+  renameSync(draft, path.join(directory, name));
+
+  const link = path.join(directory, BEHIND_WRAPPER, `${name}-bin`);
+  if (!WRAPPER_VARIABLES[name] || lstatSync(link, { throwIfNoEntry: false })) return;
+  mkdirSync(path.dirname(link), { recursive: true });
+  symlinkSync(`../${name}`, link);
+}
+
+/** Writes a shim for each name, or with none given for each that is on PATH. Returns the names. */
+export function installLastingShims(directory: string, given: string[], entry: string): string[] {
+  if (process.platform === "win32") throw new Error("there are no shims for Windows");
+  const names = given.length > 0 ? [...new Set(given)] : namesOnPath();
+  if (names.length === 0) throw new Error("no terraform or tofu is on PATH. Install it first, or give its name");
+
+  mkdirSync(directory, { recursive: true });
+  for (const name of names) {
+    const file = path.join(directory, name);
+    const existing = lstatSync(file, { throwIfNoEntry: false });
+    if (existing && !(existing.isFile() && isShim(file))) {
+      throw new Error(`its ${name} is not a shim of tfwalk's. Give the shims a directory of their own`);
+    }
+  }
+  const interpreter = chooseInterpreter(directory);
+  for (const name of names) {
+    const found = realProgram(name);
+    write({ interpreter, directory, name, lastSeen: found && path.resolve(found), node: process.execPath, entry });
+  }
+  return names;
+}
