@@ -25,7 +25,10 @@ function dashboardQueries() {
     .filter((variable) => variable.type === "query")
     .map(({ query }) => query.replace(/^label_values\((\w+), (\w+)\)$/, '$1{$2!=""}'));
   return [...expressions, ...variables].map((expression) =>
-    expression.replaceAll("$provider", ".*").replaceAll("$__range", "6h").replaceAll("$__rate_interval", "1m"),
+    expression
+      .replace(/\$(provider|team|project)/g, ".*")
+      .replaceAll("$__range", "6h")
+      .replaceAll("$__rate_interval", "1m"),
   );
 }
 

@@ -2,7 +2,7 @@ route:
   # For Slack: put an incoming webhook's URL in the file slack-url beside this one, and change this to `slack`.
   receiver: nobody
   # Only alerts that tfwalk posts itself have an alert_id. Each of those is one run's, and gets its own message.
-  group_by: [alertname, provider, job, alert_id]
+  group_by: [alertname, provider, job, team, terraform_project, alert_id]
   group_wait: 10s
   group_interval: 30s
   repeat_interval: 12h

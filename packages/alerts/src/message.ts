@@ -7,6 +7,7 @@ export interface Message {
 }
 
 const MAX_TEXT_LENGTH = 1000;
+const ALREADY_SHOWN = ["terraform.project", "terraform.workspace", "host.name"];
 
 /** One line of bounded length, with nothing in it that a terminal or a chat client would obey. */
 export function plain(text: string): string {
@@ -23,8 +24,10 @@ export function headlineOf({ status, kind, summary }: Notice): string {
 }
 
 export function whereOf({ place }: Notice): string {
-  const parts = Object.entries({ workspace: place.workspace, host: place.host, job: place.ciJob });
-  return plain(parts.flatMap(([label, value]) => (value ? `${label} ${value}` : [])).join(", "));
+  const { project, unit, workspace, host, ciJob: job } = place;
+  const parts = Object.entries({ project, unit, workspace, host, job }).filter(([, value]) => value);
+  const own = Object.entries(place.attributes ?? {}).filter(([name]) => !ALREADY_SHOWN.includes(name));
+  return plain([...parts.map((pair) => pair.join(" ")), ...own.map((pair) => pair.join("="))].join(", "));
 }
 
 export function lineOf({ notice, traceUrl }: Message): string {

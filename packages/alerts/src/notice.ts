@@ -22,6 +22,10 @@ export interface AlertDetails {
 
 /** Where a run is, as far as its environment told. */
 export interface RunPlace {
+  project?: string;
+  unit?: string;
+  /** The user's own. */
+  attributes?: Record<string, string>;
   workspace?: string;
   host?: string;
   ciJob?: string;

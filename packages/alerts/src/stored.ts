@@ -23,6 +23,9 @@ const detailsShape = fieldsOf<AlertDetails>({
 });
 
 const placeShape = fieldsOf<RunPlace>({
+  project: z.string().optional(),
+  unit: z.string().optional(),
+  attributes: z.record(z.string(), z.string()).optional(),
   workspace: z.string().optional(),
   host: z.string().optional(),
   ciJob: z.string().optional(),

@@ -1,10 +1,11 @@
 // Decides which of a run's work deserves an alert. No I/O and no clock: a replay gives the same notices.
 
-import type { ResourceAttributes, Span } from "@tfwalk/model";
+import type { RunContext, Span } from "@tfwalk/model";
 import type { OpenWork } from "@tfwalk/walks";
 import type { Cause } from "./ledger.ts";
-import { type Ledger, resolve, textOf } from "./ledger.ts";
-import type { Notice, RunPlace } from "./notice.ts";
+import { type Ledger, resolve } from "./ledger.ts";
+import type { Notice } from "./notice.ts";
+import { placeOf } from "./place.ts";
 import { finishCrashes, inspectCrashes } from "./rules/crash.ts";
 import { finishInits, inspectInits, type SlowInits, startSlowInits } from "./rules/slow-init.ts";
 import { finishStall, inspectStall, type Stalls } from "./rules/stall.ts";
@@ -24,25 +25,13 @@ export interface Watch {
   throttling: Throttling;
 }
 
-function placeOf(resource: ResourceAttributes): RunPlace {
-  const text = (name: keyof ResourceAttributes) => textOf(resource[name]);
-  const job = [text("cicd.pipeline.name"), text("cicd.pipeline.task.name")].filter(Boolean).join(" / ");
-  const number = text("cicd.pipeline.run.id");
-  return {
-    workspace: text("terraform.workspace"),
-    host: text("host.name"),
-    ciJob: textOf(`${job}${number ? ` #${number}` : ""}`.trim()),
-    ciUrl: text("cicd.pipeline.task.run.url.full") ?? text("cicd.pipeline.run.url.full"),
-  };
-}
-
-export function startWatch(runId: string, resource: ResourceAttributes, thresholds: Thresholds): Watch {
+export function startWatch(runId: string, context: RunContext, thresholds: Thresholds): Watch {
   return {
     ledger: {
       runId,
       traceId: "",
       runSpanId: "",
-      place: placeOf(resource),
+      place: placeOf(context),
       thresholds,
       lastEventUs: 0,
       silentMs: 0,
@@ -53,6 +42,11 @@ export function startWatch(runId: string, resource: ResourceAttributes, threshol
     stalls: {},
     throttling: startThrottling(),
   };
+}
+
+/** For a run whose log has told more of whose it is. An alert that has fired keeps its place, and so its labels. */
+export function relocate({ ledger }: Watch, context: RunContext): void {
+  ledger.place = { ...placeOf(context), workspace: ledger.place.workspace };
 }
 
 /**

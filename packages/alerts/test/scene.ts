@@ -5,7 +5,7 @@ export const us = (seconds) => 1_700_000_000_000_000 + Math.round(seconds * 1e6)
 export const TRACE_ID = "a".repeat(32);
 
 export function scene(thresholds = {}, resource = {}) {
-  let watch = startWatch("f".repeat(32), resource, { ...DEFAULT_THRESHOLDS, ...thresholds });
+  let watch = startWatch("f".repeat(32), { resource }, { ...DEFAULT_THRESHOLDS, ...thresholds });
   const notices = [];
   const look = (cause) => (seconds, open) => {
     const idle = { inits: [], working: [], awaitingInput: false, lastProgressUs: us(0) };

@@ -1,4 +1,6 @@
 // OpenTelemetry's cicd.* and vcs.* attributes, from the variables that each CI system documents.
+import { createHash } from "node:crypto";
+import { hostname } from "node:os";
 
 type Env = NodeJS.ProcessEnv;
 
@@ -12,6 +14,8 @@ export interface CiFacts {
   ref?: string;
   revision?: string;
   change?: string;
+  /** The same in each step of one job, and in no other job, leg of a matrix or attempt. The first must be set. */
+  job?: (string | undefined)[];
 }
 
 /** A URL made of parts, if all of them are set. */
@@ -29,6 +33,14 @@ const SYSTEMS: Record<string, (env: Env) => CiFacts> = {
     ref: env.GITHUB_HEAD_REF || env.GITHUB_REF_NAME,
     revision: env.GITHUB_SHA,
     change: /^refs\/pull\/(\d+)\//.exec(env.GITHUB_REF ?? "")?.[1],
+    // No variable names the leg of a matrix. The runner makes a tracking id for each job, and a container is new for each.
+    job: [
+      env.GITHUB_RUN_ID,
+      env.GITHUB_RUN_ATTEMPT,
+      env.GITHUB_JOB,
+      env.RUNNER_NAME,
+      env.RUNNER_TRACKING_ID || hostname(),
+    ],
   }),
   GITLAB_CI: (env) => ({
     pipeline: env.CI_PIPELINE_NAME || env.CI_PROJECT_PATH,
@@ -40,6 +52,7 @@ const SYSTEMS: Record<string, (env: Env) => CiFacts> = {
     ref: env.CI_COMMIT_REF_NAME,
     revision: env.CI_COMMIT_SHA,
     change: env.CI_MERGE_REQUEST_IID,
+    job: [env.CI_JOB_ID],
   }),
   JENKINS_URL: (env) => ({
     pipeline: env.JOB_NAME,
@@ -50,6 +63,8 @@ const SYSTEMS: Record<string, (env: Env) => CiFacts> = {
     ref: env.CHANGE_BRANCH || env.BRANCH_NAME || env.GIT_BRANCH,
     revision: env.GIT_COMMIT,
     change: env.CHANGE_ID,
+    // Stages are the steps here. Those that run side by side, as in a matrix, have a workspace each.
+    job: [env.BUILD_NUMBER, env.JOB_NAME, env.NODE_NAME, env.WORKSPACE],
   }),
   CIRCLECI: (env) => ({
     pipeline: env.CIRCLE_PROJECT_REPONAME,
@@ -59,6 +74,7 @@ const SYSTEMS: Record<string, (env: Env) => CiFacts> = {
     repository: env.CIRCLE_REPOSITORY_URL,
     ref: env.CIRCLE_BRANCH || env.CIRCLE_TAG,
     revision: env.CIRCLE_SHA1,
+    job: [env.CIRCLE_BUILD_NUM, env.CIRCLE_WORKFLOW_JOB_ID, env.CIRCLE_NODE_INDEX],
   }),
   BUILDKITE: (env) => ({
     pipeline: env.BUILDKITE_PIPELINE_SLUG,
@@ -69,6 +85,7 @@ const SYSTEMS: Record<string, (env: Env) => CiFacts> = {
     ref: env.BUILDKITE_BRANCH,
     revision: env.BUILDKITE_COMMIT,
     change: /^\d+$/.exec(env.BUILDKITE_PULL_REQUEST ?? "")?.[0],
+    job: [env.BUILDKITE_JOB_ID],
   }),
   TF_BUILD: (env) => ({
     pipeline: env.BUILD_DEFINITIONNAME,
@@ -79,6 +96,7 @@ const SYSTEMS: Record<string, (env: Env) => CiFacts> = {
     ref: (env.SYSTEM_PULLREQUEST_SOURCEBRANCH || env.BUILD_SOURCEBRANCH)?.replace(/^refs\/(heads|tags)\//, ""),
     revision: env.BUILD_SOURCEVERSION,
     change: env.SYSTEM_PULLREQUEST_PULLREQUESTNUMBER || env.SYSTEM_PULLREQUEST_PULLREQUESTID,
+    job: [env.SYSTEM_JOBID, env.BUILD_BUILDID, env.SYSTEM_JOBATTEMPT, env.SYSTEM_STAGEATTEMPT],
   }),
   BITBUCKET_BUILD_NUMBER: (env) => ({
     pipeline: env.BITBUCKET_REPO_FULL_NAME,
@@ -87,7 +105,9 @@ const SYSTEMS: Record<string, (env: Env) => CiFacts> = {
     ref: env.BITBUCKET_BRANCH || env.BITBUCKET_TAG,
     revision: env.BITBUCKET_COMMIT,
     change: env.BITBUCKET_PR_ID,
+    job: [env.BITBUCKET_STEP_UUID, env.BITBUCKET_BUILD_NUMBER, env.BITBUCKET_STEP_RUN_NUMBER],
   }),
+  // Nothing tells one `atlantis plan` of a commit from the next, so there is no job.
   ATLANTIS_TERRAFORM_VERSION: (env) => ({
     pipeline: "atlantis",
     runUrl: env.PULL_URL,
@@ -99,3 +119,11 @@ const SYSTEMS: Record<string, (env: Env) => CiFacts> = {
 };
 
 export const ciFacts = (env: Env): CiFacts => Object.entries(SYSTEMS).find(([marker]) => env[marker])?.[1](env) ?? {};
+
+export function ciJobId({ job, repository }: CiFacts): string | undefined {
+  if (!job?.[0]) return undefined;
+  return createHash("sha256")
+    .update(JSON.stringify([repository, ...job]))
+    .digest("hex")
+    .slice(0, 32);
+}

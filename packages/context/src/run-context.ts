@@ -1,36 +1,26 @@
-import { execFile } from "node:child_process";
 import { readFile } from "node:fs/promises";
 import { hostname } from "node:os";
 import path from "node:path";
 import { unescape as percentDecode } from "node:querystring";
-import { promisify } from "node:util";
-import type { Attributes, RunContext } from "@tfwalk/model";
-import { type CiFacts, ciFacts } from "./ci-facts.ts";
+import { isResourceName, projectBelow, type RunContext } from "@tfwalk/model";
+import { ciFacts, ciJobId } from "./ci-facts.ts";
+import { checkoutOf, publicUrl } from "./git.ts";
+import { attributesOfPath, type PathTemplate } from "./path-template.ts";
+import { derivedProject } from "./project.ts";
 import { traceparentIn } from "./traceparent.ts";
 
 const MAX_VALUE_LENGTH = 1024;
-const GIT_TIMEOUT_MS = 1000;
 
-async function gitFacts(directory: string, env: NodeJS.ProcessEnv): Promise<CiFacts> {
-  const git = (...args: string[]): Promise<string[]> =>
-    promisify(execFile)("git", args, { cwd: directory, env, timeout: GIT_TIMEOUT_MS }).then(
-      ({ stdout }) => stdout.trim().split("\n"),
-      () => [],
-    );
-  const [[revision, ref], [repository]] = await Promise.all([
-    git("rev-parse", "HEAD", "--abbrev-ref", "HEAD"),
-    git("config", "--get", "remote.origin.url"),
-  ]);
-  return { revision, ref: ref === "HEAD" ? undefined : ref, repository };
+export interface IdentityOptions {
+  project?: string;
+  pathAttributes?: PathTemplate;
 }
 
-/** A remote often carries a token, so only its host and path are kept. A path on this machine gives nothing. */
-function publicUrl(remote = ""): string | undefined {
-  const text = remote.includes("://") ? remote : remote.replace(/^(?:[^/]*@)?([\w.-]{2,}):\/?/, "ssh://$1/");
-  const url = URL.canParse(text) ? new URL(text) : undefined;
-  if (!url?.hostname) return undefined;
-  const origin = url.protocol.startsWith("http") ? url.origin : `https://${url.hostname}`;
-  return origin + url.pathname.replace(/(\.git)?\/?$/, "");
+interface Known {
+  /** In a job: the run's directory, from where the job began. */
+  inJob?: string;
+  project?: string;
+  attributes?: [string, string][];
 }
 
 async function workspaceOf(directory: string, env: NodeJS.ProcessEnv): Promise<string> {
@@ -47,17 +37,28 @@ function userAttributes(env: NodeJS.ProcessEnv): [string, string][] {
 }
 
 /**
- * What the environment says of a run. Give `directory` only where Terraform is known to run in it: its git checkout
- * and its selected workspace are then described too. Never rejects.
+ * What the environment says of a run. Give `directory` only where Terraform is known to run in it: its git checkout,
+ * project and selected workspace are then described too. Never rejects.
  */
-export async function runContext(env: NodeJS.ProcessEnv = process.env, directory?: string): Promise<RunContext> {
+export async function runContext(
+  env: NodeJS.ProcessEnv = process.env,
+  directory?: string,
+  known: Known = {},
+): Promise<RunContext> {
+  const { inJob = "" } = known;
   const ci = ciFacts(env);
-  const git = directory && !(ci.revision && ci.repository) ? await gitFacts(directory, env) : {};
-  const repository = publicUrl(ci.repository || git.repository);
+  const git = directory ? await checkoutOf(directory, env) : {};
+  const repository = publicUrl(ci.repository || git.remote);
+  const given = new Map([...userAttributes(env), ...(known.attributes ?? [])].filter(([name, value]) => name && value));
+  const named = known.project || given.get("terraform.project");
+  const project = named
+    ? projectBelow(named, inJob)
+    : directory && derivedProject({ path: directory, inJob }, env, git, ci.repository);
   const facts = Object.entries({
     "service.name": "terraform",
     "host.name": hostname(),
     "terraform.workspace": directory ? await workspaceOf(directory, env) : env.TF_WORKSPACE,
+    "terraform.job.id": ciJobId(ci),
     "cicd.pipeline.name": ci.pipeline,
     "cicd.pipeline.run.id": ci.runId,
     "cicd.pipeline.run.url.full": ci.runUrl,
@@ -68,11 +69,34 @@ export async function runContext(env: NodeJS.ProcessEnv = process.env, directory
     "vcs.ref.head.name": ci.ref || git.ref,
     "vcs.ref.head.revision": ci.revision || git.revision,
     "vcs.change.id": ci.change,
-  }).concat(userAttributes(env), [["service.name", env.OTEL_SERVICE_NAME?.trim()]]);
+  }).concat(
+    [...given],
+    [
+      ["service.name", env.OTEL_SERVICE_NAME?.trim()],
+      ["terraform.project", project],
+    ],
+  );
 
-  const resource: Attributes = Object.fromEntries(
-    facts.flatMap(([key, value]) => (key && value ? [[key, value.slice(0, MAX_VALUE_LENGTH)]] : [])),
+  const resource = Object.fromEntries(
+    facts.flatMap(([key, value]) => (value ? [[key, value.slice(0, MAX_VALUE_LENGTH)]] : [])),
   );
   const traceparent = traceparentIn(env);
-  return traceparent ? { resource, traceparent } : { resource };
+  const overridden = [...given.keys()].filter(isResourceName);
+  return {
+    resource,
+    ...(traceparent && { traceparent }),
+    ...(overridden.length > 0 && { overridden }),
+    ...(named && !directory && { projectAddsUnit: true }),
+  };
+}
+
+/** For the runs in a log that another process wrote. */
+export function logContext(
+  file: string,
+  { project, pathAttributes }: IdentityOptions,
+  onMisfit: (line: string) => void,
+): Promise<RunContext> {
+  const attributes = pathAttributes && attributesOfPath(pathAttributes, file);
+  if (pathAttributes && !attributes) onMisfit("its path does not fit --path-attributes, so it gets none of them");
+  return runContext(process.env, undefined, { project, attributes });
 }

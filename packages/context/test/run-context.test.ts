@@ -21,6 +21,7 @@ describe("a run's context", () => {
     expect(resource).toEqual({
       "service.name": "terraform",
       "host.name": hostname(),
+      "terraform.job.id": expect.stringMatching(/^[0-9a-f]{32}$/),
       "cicd.pipeline.name": "Deploy",
       "cicd.pipeline.run.id": "77",
       "cicd.pipeline.run.url.full": "https://github.example/shop/estate/actions/runs/77",

@@ -1,9 +1,9 @@
 // One run's way from events to spans and notices: assembly, then alerts, then folding. No I/O and no clock.
 
-import { finish, inspect, type Notice, startWatch, type Thresholds, type Watch } from "@tfwalk/alerts/watch";
+import { finish, inspect, type Notice, relocate, startWatch, type Thresholds, type Watch } from "@tfwalk/alerts/watch";
 import { placeInTrace } from "@tfwalk/context/traceparent";
-import type { RunContext, SpanBatch } from "@tfwalk/model";
-import { EDITION } from "@tfwalk/model";
+import type { JobProgress, RunContext, SpanBatch } from "@tfwalk/model";
+import { EDITION, projectBelow } from "@tfwalk/model";
 import type { LogEvent, RunEvents } from "@tfwalk/tflog";
 import {
   type Assembly,
@@ -20,6 +20,7 @@ import {
   takeFinished,
   viewOpenWork,
 } from "@tfwalk/walks";
+import { jobSpan } from "./job.ts";
 
 export interface RunSettings {
   detail: "auto" | "full";
@@ -41,6 +42,8 @@ export interface TracedRun {
   watch: Watch;
   /** Absent under `--detail full`. */
   sizing?: { folding: Folding; overflow: Overflow };
+  /** It is a job, which has no events. It is kept, repeated and abandoned as a run is. */
+  job?: JobProgress;
 }
 
 export interface Advance {
@@ -65,7 +68,7 @@ export function startRun(id: string, context: RunContext, settings: RunSettings)
     silentMs: 0,
     inspectedSecond: 0,
     assembly,
-    watch: startWatch(id, context.resource, settings.thresholds),
+    watch: startWatch(id, context, settings.thresholds),
     sizing: settings.detail === "auto" ? sizing : undefined,
   };
 }
@@ -78,6 +81,9 @@ export const clockOf = (run: TracedRun): number => run.assembly.clock.nowUs + Ma
 function collect(run: TracedRun, into: Advance): void {
   if (run.assembly.spans.finished.length === 0) return;
   for (const finished of takeFinished(run.assembly)) {
+    if (finished.span.type === "run" && run.context.unitAfter) {
+      finished.span.attributes["terraform.unit.after"] = run.context.unitAfter;
+    }
     for (const notice of finish(run.watch, finished.span)) into.notices.push(notice);
     if (run.sizing) {
       fold(run.sizing.folding, finished, run.assembly.walk?.graph.nodes.size ?? 0);
@@ -86,6 +92,14 @@ function collect(run: TracedRun, into: Advance): void {
       into.batch.spans.push(finished.span);
     }
   }
+}
+
+/** The log has named the run's unit. The context may be other runs' too, and is left as it is. */
+function inUnit(context: RunContext, unit: string | undefined): RunContext {
+  const { resource, projectAddsUnit } = context;
+  if (!projectAddsUnit || !unit) return { ...context, unit };
+  const project = projectBelow(String(resource["terraform.project"]), unit);
+  return { ...context, unit, resource: { ...resource, "terraform.project": project } };
 }
 
 function apply(run: TracedRun, event: LogEvent, into: Advance): void {
@@ -104,6 +118,11 @@ function apply(run: TracedRun, event: LogEvent, into: Advance): void {
   run.nextEvent++;
   applyEvent(assembly, event);
   run.ended = assembly.run.ended;
+  if (assembly.run.unit !== run.context.unit) {
+    run.context = inUnit(run.context, assembly.run.unit);
+    into.batch.resource = run.context.resource;
+    relocate(run.watch, run.context);
+  }
   collect(run, into);
 }
 
@@ -112,10 +131,19 @@ const nothingYet = (run: TracedRun): Advance => ({
   notices: [],
 });
 
+function endJob(run: TracedRun, job: JobProgress): Advance {
+  run.ended = true;
+  const result = nothingYet(run);
+  result.batch.spans.push(jobSpan(run.id, run.context, job));
+  return result;
+}
+
 /** Events that the run has already seen are skipped, so a batch may be repeated. */
-export function advance(run: TracedRun, { first, events, silentMs }: RunEvents): Advance {
+export function advance(run: TracedRun, { first, events, silentMs, job }: RunEvents & { job?: JobProgress }): Advance {
   const result = nothingYet(run);
   if (run.ended) return result;
+  if (job?.end) return endJob(run, job);
+  if (job && job.untilUs >= (run.job?.untilUs ?? 0)) run.job = job;
   if (first > run.nextEvent) {
     throw new EventGapError(`Run ${run.id} lacks events ${run.nextEvent} to ${first - 1}.`);
   }
@@ -136,6 +164,7 @@ export function advance(run: TracedRun, { first, events, silentMs }: RunEvents):
 
 /** Closes a run whose end will never come, as incomplete. */
 export function abandon(run: TracedRun): Advance {
+  if (run.job && !run.ended) return endJob(run, run.job);
   const result = nothingYet(run);
   const { nowUs, line } = run.assembly.clock;
   if (!run.ended && nowUs > 0) apply(run, { kind: "end", reason: "abandoned", t: nowUs, line }, result);

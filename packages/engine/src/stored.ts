@@ -2,7 +2,7 @@
 
 import { watchShape } from "@tfwalk/alerts/stored";
 import type { Format } from "@tfwalk/shape";
-import { contextShape, fieldsOf, openStored } from "@tfwalk/shape";
+import { contextShape, fieldsOf, jobShape, openStored } from "@tfwalk/shape";
 import { assemblyFromFormat1, assemblyShape, foldingShape, overflowShape } from "@tfwalk/walks/stored";
 import { parse, stringify } from "devalue";
 import * as z from "zod";
@@ -21,6 +21,7 @@ const SAVED_RUN: Format<TracedRun> = {
     assembly: assemblyShape,
     watch: watchShape,
     sizing: z.strictObject({ folding: foldingShape, overflow: overflowShape }).optional(),
+    job: jobShape.optional(),
   }),
   migrations: {
     1: (run: { assembly: never }) => ({ ...run, assembly: assemblyFromFormat1(run.assembly) }),

@@ -2,7 +2,7 @@ import { realpath, stat } from "node:fs/promises";
 import { availableParallelism, hostname } from "node:os";
 import path from "node:path";
 import { DEFAULT_THRESHOLDS, type Thresholds } from "@tfwalk/alerts/watch";
-import { runContext } from "@tfwalk/context";
+import { type IdentityOptions, logContext } from "@tfwalk/context";
 import { Tracer } from "@tfwalk/engine";
 import type { RunContext, SpanBatch } from "@tfwalk/model";
 import { isSavedTrace, readTrace } from "@tfwalk/otlp";
@@ -14,12 +14,10 @@ import { type Chunks, openInput, type Progress } from "./input-bytes.ts";
 import { readEvents, readEventsInThread } from "./log-events.ts";
 import { type ReaderSettings, readerOptionsOf } from "./reader-settings.ts";
 
-export interface InputOptions extends ReaderSettings {
+export interface InputOptions extends ReaderSettings, IdentityOptions {
   /** `auto`, the default, gives folded spans too, marked as such. `full` also unfolds a saved trace. */
   detail?: "auto" | "full";
   thresholds?: Thresholds;
-  /** For a log. By default, what the environment says. */
-  context?: RunContext;
 }
 
 const HOW_TO_RECORD = "To record a log: TF_LOG=trace TF_LOG_PATH=terraform.log terraform plan";
@@ -52,9 +50,12 @@ async function eventsOf(
   return readEventsInThread({ file, options }, warn, progressOf(file));
 }
 
-async function* traceLog(events: AsyncIterable<RunEvents[]>, options: InputOptions): AsyncGenerator<SpanBatch> {
+async function* traceLog(
+  events: AsyncIterable<RunEvents[]>,
+  context: RunContext,
+  options: InputOptions,
+): AsyncGenerator<SpanBatch> {
   const tracer = new Tracer({ detail: options.detail ?? "auto", thresholds: options.thresholds ?? DEFAULT_THRESHOLDS });
-  const context = options.context ?? (await runContext());
   for await (const batches of events) {
     yield* batches.map((batch) => tracer.feed(batch, context).batch).filter(({ spans }) => spans.length > 0);
   }
@@ -68,7 +69,8 @@ async function* unfolded(batches: AsyncIterable<SpanBatch>): AsyncGenerator<Span
     const run = open.get(batch.runId) ?? { ...batch, spans: [] };
     open.set(batch.runId, run);
     for (const span of batch.spans) run.spans.push(span);
-    if (batch.spans.some((span) => span.type === "run") && open.delete(batch.runId)) yield whole(run);
+    if (batch.spans.some((span) => span.type === "run" || span.type === "job") && open.delete(batch.runId))
+      yield whole(run);
   }
   for (const run of open.values()) yield whole(run);
 }
@@ -76,6 +78,7 @@ async function* unfolded(batches: AsyncIterable<SpanBatch>): AsyncGenerator<Span
 async function* readSavedTrace(chunks: Chunks, options: InputOptions, warn: TellUser): AsyncGenerator<SpanBatch> {
   // Sending it on as it is would break the flag's promise.
   if (options.strict) warn("--strict applies to logs; a saved trace is passed on as it was saved");
+  if (options.project || options.pathAttributes) warn("a saved trace keeps its own project and attributes");
   const saved = readTrace(chunks, warn);
   let empty = true;
   for await (const batch of options.detail === "full" ? unfolded(saved) : saved) {
@@ -94,7 +97,7 @@ export async function* readSpans(file: string, options: InputOptions = {}): Asyn
     if (head.length === 0) throw new UnreadableLogError("it is empty");
     yield* isSavedTrace(head)
       ? readSavedTrace(chunks, options, warn)
-      : traceLog(await eventsOf(file, chunks, options, warn), options);
+      : traceLog(await eventsOf(file, chunks, options, warn), await logContext(file, options, warn), options);
   } catch (cause) {
     const noLog = cause instanceof UnreadableLogError || (cause as NodeJS.ErrnoException).code === "ENOENT";
     const reason = reasonOf(cause).replace(/\.$/, "");

@@ -1,4 +1,7 @@
+import { type AnyAttributes, labelName, type ResourceAttributes } from "@tfwalk/model";
+
 const MAX_LABEL_LENGTH = 100;
+const MAX_VALUES_OF_ATTRIBUTE = 100;
 
 /** Passes the first `limit` different values that it is given, and turns every later one into `other`. */
 function cappedLabel(limit: number): (value: unknown) => string {
@@ -24,3 +27,16 @@ export const createLabels = () => ({
   /** For the labels whose few values tfwalk itself chooses. */
   word: cappedLabel(30),
 });
+
+export type OwnLabels = Record<string, string>;
+
+/** Gives the function that turns these attributes of a run into labels. */
+export function createOwnLabels(attributes: readonly string[]): (resource: ResourceAttributes) => OwnLabels {
+  const labels = attributes.map((name) => ({
+    name,
+    label: labelName(name),
+    cap: cappedLabel(MAX_VALUES_OF_ATTRIBUTE),
+  }));
+  return (resource) =>
+    Object.fromEntries(labels.map(({ name, label, cap }) => [label, cap((resource as AnyAttributes)[name])]));
+}

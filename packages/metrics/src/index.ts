@@ -1,3 +1,9 @@
 export type { Meter } from "@opentelemetry/api";
-export { type LocalMetrics, type MetricsPushOptions, openLocalMetrics, pushesMetrics } from "./local-metrics.ts";
+export {
+  type LocalMetrics,
+  type MetricLabelOptions,
+  type MetricsPushOptions,
+  openLocalMetrics,
+  pushesMetrics,
+} from "./local-metrics.ts";
 export { type OpenRun, RunMetrics, type RunMetricsSources } from "./run-metrics.ts";

@@ -3,7 +3,12 @@ import type { Meter } from "@opentelemetry/api";
 import { reasonOf, type TellUser } from "@tfwalk/service/terminal";
 import { RunMetrics, type RunMetricsSources } from "./run-metrics.ts";
 
-export interface MetricsPushOptions {
+export interface MetricLabelOptions {
+  /** Resource attributes that become labels. */
+  metricLabels?: string[];
+}
+
+export interface MetricsPushOptions extends MetricLabelOptions {
   otlpMetrics?: string;
 }
 
@@ -26,7 +31,8 @@ export async function openLocalMetrics(
   tellUser: TellUser,
 ): Promise<LocalMetrics | undefined> {
   if (!options.meter && !pushesMetrics(options)) return undefined;
-  if (options.meter) return { runs: new RunMetrics(options.meter, sources), close: async () => {} };
+  if (options.meter)
+    return { runs: new RunMetrics(options.meter, sources, options.metricLabels), close: async () => {} };
 
   const { startTelemetry } = await import("@tfwalk/service/telemetry");
   const onFailure = (reason: string): void => tellUser(`warning: metrics were not pushed: ${reason}`);
@@ -36,7 +42,10 @@ export async function openLocalMetrics(
       resource: { "service.instance.id": hostname() },
       push: { url: options.otlpMetrics || undefined, onFailure },
     });
-    return { runs: new RunMetrics(telemetry.meter, sources), close: (waitMs) => telemetry.shutdown(waitMs) };
+    return {
+      runs: new RunMetrics(telemetry.meter, sources, options.metricLabels),
+      close: (waitMs) => telemetry.shutdown(waitMs),
+    };
   } catch (error) {
     onFailure(reasonOf(error));
     return undefined;

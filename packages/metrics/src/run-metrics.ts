@@ -1,9 +1,9 @@
 import type { Meter } from "@opentelemetry/api";
 import type { NoticeCounts } from "@tfwalk/alerts";
 import { firingIn, isFresh, type Notice, type Watch } from "@tfwalk/alerts/watch";
-import type { Sink, Span, SpanBatch } from "@tfwalk/model";
+import type { ResourceAttributes, Sink, Span, SpanBatch } from "@tfwalk/model";
 import type { OpenWork } from "@tfwalk/walks";
-import { createLabels } from "./capped-label.ts";
+import { createLabels, createOwnLabels, type OwnLabels } from "./capped-label.ts";
 import { createSpanMetrics } from "./span-metrics.ts";
 
 /** A run that has not ended, as the engine has it now. */
@@ -11,6 +11,7 @@ export interface OpenRun {
   work: OpenWork;
   clockUs: number;
   watch: Watch;
+  resource: ResourceAttributes;
   /** When its log was last written to. */
   writtenAtMs: number;
 }
@@ -29,13 +30,15 @@ interface Series {
 /** Everything that is measured about Terraform's runs. docs/metrics.md lists it. */
 export class RunMetrics implements Sink {
   readonly #labels = createLabels();
-  readonly #recordSpan: (span: Span) => void;
+  readonly #recordSpan: (span: Span, own: OwnLabels) => void;
+  readonly #ownLabels: (resource: ResourceAttributes) => OwnLabels;
   readonly #lastFired = new Map<string, Series>();
   /** The SDK repeats a gauge's last value for ever, so a series that is over must be given a zero. */
   readonly #firing = new Map<string, Series>();
   readonly #initAges = new Map<string, Series>();
 
-  constructor(meter: Meter, { openRuns, noticeCounts }: RunMetricsSources) {
+  constructor(meter: Meter, { openRuns, noticeCounts }: RunMetricsSources, metricLabels: readonly string[] = []) {
+    this.#ownLabels = createOwnLabels(metricLabels);
     this.#recordSpan = createSpanMetrics(meter, this.#labels);
     const gauge = (name: string, description: string) => meter.createObservableGauge(name, { description });
     const gauges = new Map([
@@ -61,7 +64,10 @@ export class RunMetrics implements Sink {
 
   /** Folded spans count like any other. */
   record(batch: SpanBatch): void {
-    for (const span of batch.spans) this.#recordSpan(span);
+    // A job is not counted, and its project must not take a place under the cap.
+    if (batch.spans.every((span) => span.type === "job")) return;
+    const own = this.#ownLabels(batch.resource);
+    for (const span of batch.spans) this.#recordSpan(span, own);
   }
 
   async add(batches: readonly SpanBatch[]): Promise<void> {
@@ -72,29 +78,33 @@ export class RunMetrics implements Sink {
   async close(): Promise<void> {}
 
   /** A counter could not show the first alert ever: its series would be born at 1, and never increase. */
-  recordNotices(notices: readonly Notice[], writtenAtMs: number): void {
+  recordNotices(notices: readonly Notice[], writtenAtMs: number, resource: ResourceAttributes): void {
     const nowMs = Date.now();
     for (const notice of notices) {
       if (notice.status !== "firing" || !isFresh(notice, writtenAtMs, nowMs)) continue;
-      const series = seriesOf(this.#lastFired, this.#labelsOf(notice));
+      const series = seriesOf(this.#lastFired, this.#labelsOf(notice, resource));
       series.value = Math.max(series.value, nowMs / 1000);
     }
   }
 
-  #labelsOf({ kind, details }: Notice): Series["labels"] {
-    return details.provider ? { alert: kind, provider: this.#labels.provider(details.provider) } : { alert: kind };
+  #labelsOf({ kind, details }: Notice, resource: ResourceAttributes): Series["labels"] {
+    const labels = { ...this.#ownLabels(resource), alert: kind };
+    return details.provider ? { ...labels, provider: this.#labels.provider(details.provider) } : labels;
   }
 
   #survey(runs: Iterable<OpenRun>): void {
     const nowMs = Date.now();
     for (const series of [...this.#firing.values(), ...this.#initAges.values()]) series.value = 0;
-    for (const { work, clockUs, watch, writtenAtMs } of runs) {
+    for (const { work, clockUs, watch, resource, writtenAtMs } of runs) {
       for (const notice of firingIn(watch)) {
-        if (isFresh(notice, writtenAtMs, nowMs)) seriesOf(this.#firing, this.#labelsOf(notice)).value += 1;
+        if (isFresh(notice, writtenAtMs, nowMs)) seriesOf(this.#firing, this.#labelsOf(notice, resource)).value += 1;
       }
       if (!isFresh({ silentMs: 0 }, writtenAtMs, nowMs)) continue;
       for (const init of work.inits) {
-        const series = seriesOf(this.#initAges, { provider: this.#labels.provider(init.provider) });
+        const series = seriesOf(this.#initAges, {
+          ...this.#ownLabels(resource),
+          provider: this.#labels.provider(init.provider),
+        });
         series.value = Math.max(series.value, (clockUs - init.startUs) / 1e6);
       }
     }

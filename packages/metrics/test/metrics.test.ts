@@ -125,11 +125,11 @@ it("shows an open init and its alert only while they last, and never from an old
 it("dates the latest fresh alert", async () => {
   const { runs, scrape } = await open();
   const name = 'tfwalk_alert_last_fired_timestamp_seconds{alert="stalled"}';
-  runs.recordNotices([notice()], Date.now() - 3_600_000);
-  runs.recordNotices([notice({ status: "resolved" })], Date.now());
+  runs.recordNotices([notice()], Date.now() - 3_600_000, {});
+  runs.recordNotices([notice({ status: "resolved" })], Date.now(), {});
   expect((await scrape())[name]).toBeUndefined();
   const before = Date.now() / 1000;
-  runs.recordNotices([notice()], Date.now());
+  runs.recordNotices([notice()], Date.now(), {});
   expect((await scrape())[name]).toBeGreaterThanOrEqual(before);
 });
 

@@ -107,6 +107,7 @@ interface OfEvent {
   "exception.message": string;
   "exception.stacktrace": string;
   "terraform.silence_ms": number;
+  "terraform.pause_ms": number;
   "terraform.alert": AlertKind;
   "terraform.alert.summary": string;
   "terraform.alert.vertex": string;
@@ -124,23 +125,25 @@ export type Attributes = { [Name in AttributeName]?: Known[Name] };
 /** The names whose values are of this type. */
 export type NameOf<Value> = { [Name in AttributeName]: Known[Name] extends Value ? Name : never }[AttributeName];
 
-type ResourceName =
-  | "service.name"
-  | "host.name"
-  | "terraform.workspace"
-  | "terraform.run.id"
-  | "terraform.project"
-  | "terraform.job.id"
-  | "cicd.pipeline.name"
-  | "cicd.pipeline.run.id"
-  | "cicd.pipeline.run.url.full"
-  | "cicd.pipeline.task.name"
-  | "cicd.pipeline.task.run.url.full"
-  | "vcs.repository.url.full"
-  | "vcs.repository.name"
-  | "vcs.ref.head.name"
-  | "vcs.ref.head.revision"
-  | "vcs.change.id";
+export const RESOURCE_NAMES = [
+  "service.name",
+  "host.name",
+  "terraform.workspace",
+  "terraform.run.id",
+  "terraform.project",
+  "terraform.job.id",
+  "cicd.pipeline.name",
+  "cicd.pipeline.run.id",
+  "cicd.pipeline.run.url.full",
+  "cicd.pipeline.task.name",
+  "cicd.pipeline.task.run.url.full",
+  "vcs.repository.url.full",
+  "vcs.repository.name",
+  "vcs.ref.head.name",
+  "vcs.ref.head.revision",
+  "vcs.change.id",
+] as const;
+type ResourceName = (typeof RESOURCE_NAMES)[number];
 
 /** What all the spans of a run share. It also holds the user's own attributes, which no code reads by name. */
 export type ResourceAttributes = { [Name in ResourceName]?: AttributeValue };

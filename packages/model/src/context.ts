@@ -1,8 +1,13 @@
 import type { ResourceAttributes } from "./attributes.ts";
+import type { JobProgress } from "./job.ts";
 
 /** What is known about a run from outside its log. Plain JSON: it travels with the run. */
 export interface RunContext {
   resource: ResourceAttributes;
+  /** Attributes that the user gave, under names that tfwalk sets too. */
+  overridden?: string[];
+  /** The project was named for a whole log, so a unit that the log turns out to tell is added to it. */
+  projectAddsUnit?: true;
   /** A W3C `traceparent` under which the run hangs. */
   traceparent?: string;
   /** Without a `traceparent`: a trace shared with other runs, each of which is a root in it. */
@@ -19,4 +24,6 @@ export interface RunOrigin {
   context: RunContext;
   /** When the log was last written to, in epoch milliseconds. It decides whether a notice is sent, and is on no span. */
   writtenAtMs: number;
+  /** What is sent is not a run but a job, under its own id and with no events. */
+  job?: JobProgress;
 }

@@ -17,6 +17,10 @@ export interface LocalDestinationOptions extends OutputOptions, ThresholdOptions
   tellUser?: TellUser;
   /** For a process that goes on from run to run: `--out` is added to, and each run is saved by itself. */
   continuous?: boolean;
+  /** The runs are those of one job, and get one summary. */
+  oneJob?: boolean;
+  /** A fleet gets the same events, and it is the one to send spans, notices and metrics. */
+  besideFleet?: boolean;
   /** Records metrics here, instead of pushing them where the options say. */
   meter?: Meter;
   /** Cuts short the wait of `close`. */
@@ -49,26 +53,33 @@ function targetOf({ otlp }: OutputOptions, onFault: (error: Error) => void): Otl
  * `process.exit`.
  */
 export async function openLocalDestination(options: LocalDestinationOptions): Promise<LocalDestination> {
-  const { tellUser = tellOnStderr, continuous, hurry } = options;
+  const { tellUser = tellOnStderr, continuous, hurry, besideFleet } = options;
   const settings: RunSettings = { detail: options.detail, thresholds: thresholdsOf(options) };
   let faulted = false;
   const onFault = (error: Error): void => {
     faulted = true;
     tellUser(`warning: ${error.message}`);
   };
-  const notifier = createNotifier(options, tellUser);
+  const notifier = createNotifier(besideFleet ? { traceUrl: options.traceUrl } : options, tellUser);
   const runs = new Map<string, { run: TracedRun; writtenAtMs: number }>();
 
   function* openRuns(): Generator<OpenRun> {
     for (const { run, writtenAtMs } of runs.values()) {
-      yield { work: openWorkOf(run), clockUs: clockOf(run), watch: run.watch, writtenAtMs };
+      yield {
+        work: openWorkOf(run),
+        clockUs: clockOf(run),
+        watch: run.watch,
+        resource: run.context.resource,
+        writtenAtMs,
+      };
     }
   }
-  const metrics = await openLocalMetrics(options, { openRuns, noticeCounts: notifier.counts }, tellUser);
+  const sources = { openRuns, noticeCounts: notifier.counts };
+  const metrics = besideFleet ? undefined : await openLocalMetrics(options, sources, tellUser);
   const outputs = openLocalOutputs({
     ...options,
     source: continuous ? "service" : "run",
-    target: targetOf(options, onFault),
+    target: besideFleet ? undefined : targetOf(options, onFault),
     more: metrics && [metrics.runs],
     tellUser,
     onFault,
@@ -79,14 +90,16 @@ export async function openLocalDestination(options: LocalDestinationOptions): Pr
       return !faulted && outputs.delivered;
     },
 
-    async send(batches, { context, writtenAtMs }) {
+    async send(batches, { context, writtenAtMs, job }) {
+      // Only a parser outlives the job's wrapper, and so has a use for its progress.
+      if (job && !job.end) return;
       for (const events of batches) {
         const run = runs.get(events.runId)?.run ?? startRun(events.runId, context, settings);
         runs.set(events.runId, { run, writtenAtMs });
-        const { batch, notices } = advance(run, events);
+        const { batch, notices } = advance(run, { ...events, job });
         if (run.ended) runs.delete(events.runId);
         notifier.notify(notices, writtenAtMs);
-        metrics?.runs.recordNotices(notices, writtenAtMs);
+        metrics?.runs.recordNotices(notices, writtenAtMs, batch.resource);
         await outputs.add([batch]);
       }
     },

@@ -15,6 +15,7 @@ export interface LocalOutputsOptions extends OutputOptions, Pick<LocalBackendOpt
   target?: OtlpTarget;
   /** The spans come from these saved traces, so they need not be saved again. */
   savedAs?: string[];
+  oneJob?: boolean;
   beforeWrite?: BeforeWrite;
   retryWrite?: FileSinkOptions["retryWrite"];
   /** Sinks that the caller has opened. */
@@ -42,7 +43,7 @@ export function openLocalOutputs(options: LocalOutputsOptions): LocalOutputs {
   const sinks = [
     saved,
     out ? fileSink(out, { append: endless, beforeWrite, retryWrite }) : undefined,
-    quiet ? undefined : summarySink(tellUser, options.traceUrl),
+    quiet ? undefined : summarySink(tellUser, options.traceUrl, options.oneJob),
     ...(options.more ?? []),
     // Last, because it is the one that is waited for.
     backend,

@@ -1,4 +1,5 @@
 import type { SpanType } from "@tfwalk/model";
+import { jobShape } from "@tfwalk/shape";
 import { isLogEvent, type LogEvent } from "@tfwalk/tflog";
 import { z } from "zod";
 import { type EventsRecord, type LogRecord, RECORD_VERSION, type SpansRecord } from "./encode.ts";
@@ -30,8 +31,11 @@ const logRecord = z.discriminatedUnion("type", [
           traceparent: z.string().optional(),
           traceId: hexId(32).optional(),
           unit: z.string().optional(),
+          unitAfter: z.array(z.string()).optional(),
+          overridden: z.array(z.string()).optional(),
         })
         .optional(),
+      job: jobShape.optional(),
       events: z.custom<LogEvent[]>((events) => Array.isArray(events) && events.every(isLogEvent)),
     })
     .refine(({ first, context }) => first > 0 || context !== undefined, { path: ["context"] }),

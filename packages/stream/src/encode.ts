@@ -1,5 +1,5 @@
 // Writes the records of docs/formats.md. They are stored, so add optional fields and change none.
-import type { RunContext, RunOrigin, SpanBatch } from "@tfwalk/model";
+import type { JobProgress, RunContext, RunOrigin, SpanBatch } from "@tfwalk/model";
 import type { RunEvents } from "@tfwalk/tflog";
 
 export const RECORD_VERSION = 1;
@@ -11,6 +11,8 @@ export interface EventsRecord extends RunEvents {
   writtenAtMs: number;
   /** On the record that holds event 0. */
   context?: RunContext;
+  /** A parser from before jobs takes this record for the heartbeat of a run that it does not know, and ignores it. */
+  job?: JobProgress;
 }
 
 /** A parser's verdict that a run's tailer is gone. It is a record so that every replay ends the run at one point. */
@@ -48,6 +50,7 @@ export function encodeEvents({ runId, first, events, silentMs }: RunEvents, orig
       writtenAtMs: Math.round(origin.writtenAtMs),
       context: first + start === 0 ? origin.context : undefined,
       silentMs: end === events.length ? silentMs : undefined,
+      job: origin.job,
       events: events.slice(start, end),
     }),
   );

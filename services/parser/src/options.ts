@@ -1,5 +1,6 @@
 import type { NoticeOptions, ThresholdOptions } from "@tfwalk/alerts/options";
 import type { RunSettings } from "@tfwalk/engine";
+import type { MetricLabelOptions } from "@tfwalk/metrics";
 import type { ServiceOptions } from "@tfwalk/service/host";
 import type { KafkaOptions } from "@tfwalk/stream/options";
 
@@ -8,6 +9,7 @@ export interface ParserServiceOptions
     ServiceOptions,
     ThresholdOptions,
     NoticeOptions,
+    MetricLabelOptions,
     Pick<RunSettings, "detail"> {
   traceUrl?: string;
   redis: string;

@@ -79,7 +79,7 @@ export class Parser {
   /** The open runs, but for those of a partition that is being rebuilt, which may have ended long ago. */
   get openRuns(): OpenRun[] {
     return [...this.#ownership.held.values()].flatMap(({ partition }) =>
-      partition.rebuilding ? [] : [...partition.state.open.values()],
+      partition.rebuilding ? [] : [...partition.state.open.values()].filter(({ run }) => !run.job),
     );
   }
 
@@ -116,8 +116,10 @@ export class Parser {
       const verdicts = this.consumer.lag.all.flatMap(({ partition, seconds }) => {
         const open = this.#ownership.held.get(partition)?.partition.state.open;
         if (!open || seconds > CAUGHT_UP_SECONDS) return [];
-        return silences.pass(SWEEP_MS, open).map(([runId, { lastOffset }]) => {
-          log.warn(`Closing run ${runId} as incomplete: its tailer has sent nothing for --abandon-after.`);
+        return silences.pass(SWEEP_MS, open).map(([runId, { run, lastOffset }]) => {
+          log.warn(
+            `Closing ${run.job ? "job" : "run"} ${runId} as incomplete: its tailer has sent nothing for --abandon-after.`,
+          );
           return { topic: this.#topics.logs, partition, key: runId, value: encodeAbandon(runId, lastOffset) };
         });
       });

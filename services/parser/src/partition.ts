@@ -140,11 +140,11 @@ export class Partition {
   }
 
   #admit(
-    { runId, first, events, context }: EventsRecord,
+    { runId, first, events, context, job }: EventsRecord,
     offset: bigint,
     reject: (reason: ParserFault, detail: string) => void,
   ): OpenRun | undefined {
-    if (events.length === 0) return undefined;
+    if (events.length === 0 && !job) return undefined;
     const ended = this.state.ended.get(runId);
     if (ended) {
       if (first + events.length > ended.nextEvent) reject("after_end", `run ${runId} was already closed`);

@@ -27,9 +27,16 @@ export const runParser = (flags: ParserServiceOptions): Promise<void> =>
         work: openWorkOf(run),
         clockUs: clockOf(run),
         watch: run.watch,
+        resource: run.context.resource,
         writtenAtMs,
       }));
-    const metrics = meter && (await openLocalMetrics({ meter }, { openRuns, noticeCounts: notifier.counts }, warn));
+    const metrics =
+      meter &&
+      (await openLocalMetrics(
+        { meter, metricLabels: flags.metricLabels },
+        { openRuns, noticeCounts: notifier.counts },
+        warn,
+      ));
 
     const [kafka, redis] = [new Dependency("kafka", log), new Dependency("redis", log)];
     const redisSettings = { url: flags.redis, password: flags.redisPassword, ca: readPem("--redis-ca", flags.redisCa) };
@@ -44,7 +51,7 @@ export const runParser = (flags: ParserServiceOptions): Promise<void> =>
       notifier,
       onOutput({ batch, notices, writtenAtMs }) {
         metrics?.runs.record(batch);
-        metrics?.runs.recordNotices(notices, writtenAtMs);
+        metrics?.runs.recordNotices(notices, writtenAtMs, batch.resource);
       },
     });
 

@@ -1,5 +1,6 @@
-import type { AlertKind } from "@tfwalk/model";
+import { type AlertKind, labelName } from "@tfwalk/model";
 import { type Message, plain, webLink } from "../message.ts";
+import type { Notice } from "../notice.ts";
 
 /** The names that the Prometheus rules use too, so that one route serves both. */
 const ALERT_NAMES: Record<AlertKind, string> = {
@@ -20,6 +21,30 @@ const SKEW_MS = 30_000;
 const present = (values: Record<string, string | undefined>) =>
   Object.fromEntries(Object.entries(values).flatMap(([name, value]) => (value ? [[name, plain(value)]] : [])));
 
+function labelsOf({ kind, alertId, details, place }: Notice): Record<string, string> {
+  const labels = new Map(
+    Object.entries({
+      alertname: ALERT_NAMES[kind],
+      severity: "warning",
+      alert_id: alertId,
+      provider: details.provider,
+      alias: details.alias,
+      phase: details.phase,
+      project: place.project,
+      unit: place.unit,
+      workspace: place.workspace,
+      host: place.host,
+    }),
+  );
+  for (const [attribute, value] of Object.entries(place.attributes ?? {})) {
+    let name = labelName(attribute);
+    // Also where this alert has no such label: a route must be able to trust what the name means.
+    while (labels.has(name)) name = `key_${name}`;
+    labels.set(name, value);
+  }
+  return present(Object.fromEntries(labels));
+}
+
 /**
  * The body for `POST /api/v2/alerts`. Its times are the wall clock's, since a log's stamps may be in any zone.
  * `postedAtMs` is the `nowMs` with which this alert was posted as firing, if this process did that.
@@ -27,16 +52,7 @@ const present = (values: Record<string, string | undefined>) =>
 export function alertmanagerBody({ notice, traceUrl }: Message, nowMs: number, postedAtMs?: number): unknown[] {
   const { details, place } = notice;
   const alert = (startsMs: number, endsMs: number) => ({
-    labels: present({
-      alertname: ALERT_NAMES[notice.kind],
-      severity: "warning",
-      alert_id: notice.alertId,
-      provider: details.provider,
-      alias: details.alias,
-      phase: details.phase,
-      workspace: place.workspace,
-      host: place.host,
-    }),
+    labels: labelsOf(notice),
     annotations: present({
       summary: notice.summary,
       vertex: details.vertex,

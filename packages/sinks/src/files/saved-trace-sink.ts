@@ -29,7 +29,7 @@ export class SavedTraceSink implements Sink {
 
   async add(batches: readonly SpanBatch[]): Promise<void> {
     for (const batch of batches) {
-      if (batch.spans.some((span) => span.type === "run")) this.#openRuns.delete(batch.runId);
+      if (batch.spans.some((span) => span.type === "run" || span.type === "job")) this.#openRuns.delete(batch.runId);
       else this.#openRuns.add(batch.runId);
       for (const lines of linesOf(batch)) {
         this.#current ??= this.#begin();

@@ -1,4 +1,4 @@
-import type { Span, Step } from "@tfwalk/model";
+import { ownAttributes, type ResourceAttributes, type Span, type Step } from "@tfwalk/model";
 import prettyMilliseconds from "pretty-ms";
 import { cut, SHOWN, type Tally, type Total } from "./tally.ts";
 
@@ -67,7 +67,7 @@ const explains = (run: Span): boolean =>
   run.attributes["terraform.result"] !== "cancellation" &&
   !/^(exit status|failed$|the log stops)/.test(run.error ?? "");
 
-function failures(run: Span, { errors, failedSave = "" }: Tally): string[] {
+export function failures(run: Span, { errors, failedSave = "" }: Tally): string[] {
   // A test may expect them.
   if (run.attributes["terraform.result"] === "success") return [];
   return errors.count === 0 && explains(run) ? [cut(run.error ?? "")] : [...errors.lines, failedSave];
@@ -84,5 +84,13 @@ export function rowsOf(run: Span, tally: Tally): Row[] {
     ["at a prompt", [promptText(tally)]],
     ["throttled", throttled > 0 ? [`${throttled} API ${throttled === 1 ? "call" : "calls"}`] : []],
     ["alert", tally.alerts.lines],
+  ];
+}
+
+export function identityRows(resource: ResourceAttributes): Row[] {
+  const own = Object.entries(ownAttributes(resource)).map((pair) => pair.join("="));
+  return [
+    ["project", [cut(String(resource["terraform.project"] ?? ""))]],
+    ["attributes", [cut(own.join(", "))]],
   ];
 }

@@ -1,40 +1,66 @@
-import { type Sink, type Span, type SpanBatch, traceLink } from "@tfwalk/model";
+import { type ResourceAttributes, type Sink, type Span, type SpanBatch, traceLink } from "@tfwalk/model";
 import type { TellUser } from "@tfwalk/service/terminal";
-import { type Row, rowsOf, time } from "./rows.ts";
-import { cut, Tally } from "./tally.ts";
+import { JobTally } from "./job-tally.ts";
+import { identityRows, type Row, rowsOf, time } from "./rows.ts";
+import { cut, Listed, Tally } from "./tally.ts";
 
-/** The few lines with which each run ends. */
+function headline({ name, attributes, startUs, endUs }: Span): string {
+  const result = attributes["terraform.result"] ?? "unknown";
+  const exitCode = attributes["process.exit.code"];
+  return `${cut(name)}: ${result === "unknown" ? "result unknown" : result}${exitCode ? ` (exit ${exitCode})` : ""}, ${time(endUs - startUs)}`;
+}
+
+const linesOf = (rows: Row[]): string[] =>
+  rows.flatMap(([label, lines]) => lines.filter(Boolean).map((line) => `  ${label.padEnd(14)} ${line}`));
+
+/** The few lines with which each run ends, or with `oneJob` those with which all of them do. */
 export class Summaries {
   readonly #open = new Map<string, Tally>();
   readonly #notesSaid = new Set<string>();
   readonly #traceUrl: string | undefined;
+  #job: { tally: JobTally; notes: Listed } | undefined;
 
-  constructor(traceUrl?: string) {
+  constructor(traceUrl?: string, oneJob = false) {
     this.#traceUrl = traceUrl;
+    if (oneJob) this.#job = { tally: new JobTally(), notes: new Listed() };
   }
 
-  /** The lines for the runs that these spans end. */
-  add({ runId, spans }: SpanBatch): string[] {
+  /** The lines for the runs, or the job, that these spans end. */
+  add({ runId, resource, spans }: SpanBatch): string[] {
     const tally = this.#open.get(runId) ?? new Tally();
     this.#open.set(runId, tally);
     for (const span of spans) tally.add(span);
-    const runs = spans.filter((span) => span.type === "run");
-    if (runs.length > 0) this.#open.delete(runId);
-    return runs.flatMap((run) => this.#describe(run, tally));
+    const roots = spans.filter(({ type }) => type === "run" || type === "job");
+    if (roots.length > 0) this.#open.delete(runId);
+    return roots.flatMap((root) => {
+      if (root.type === "job") return this.#describeJob(root, resource);
+      const notes = this.#newNotes(root);
+      if (!this.#job)
+        return [headline(root), ...this.#lines(root, resource, [...rowsOf(root, tally), ["note", notes]])];
+      this.#job.tally.add(root, tally);
+      for (const note of notes) this.#job.notes.add(note);
+      return [];
+    });
   }
 
-  #describe(run: Span, tally: Tally): string[] {
-    const result = run.attributes["terraform.result"] ?? "unknown";
-    const exitCode = run.attributes["process.exit.code"];
-    const rows: Row[] = [
-      ...rowsOf(run, tally),
-      ["note", this.#newNotes(run)],
-      ["trace", [traceLink(this.#traceUrl, run.traceId) ?? run.traceId]],
-    ];
+  /** What is known of a job whose own span never came. */
+  close(): string[] {
+    const tally = this.#job?.tally;
+    return tally?.count ? [`${tally.size} traced before tracing stopped`, ...linesOf(tally.rows(undefined))] : [];
+  }
+
+  #describeJob(job: Span, resource: ResourceAttributes): string[] {
+    if (!this.#job) return [headline(job)];
+    const { tally, notes } = this.#job;
+    this.#job = undefined;
     return [
-      `${cut(run.name)}: ${result === "unknown" ? "result unknown" : result}${exitCode ? ` (exit ${exitCode})` : ""}, ${time(run.endUs - run.startUs)}`,
-      ...rows.flatMap(([label, lines]) => lines.filter(Boolean).map((line) => `  ${label.padEnd(14)} ${line}`)),
+      `${headline(job)}, ${tally.size}`,
+      ...this.#lines(job, resource, [...tally.rows(job), ["note", notes.lines]]),
     ];
+  }
+
+  #lines({ traceId }: Span, resource: ResourceAttributes, rows: Row[]): string[] {
+    return linesOf([...identityRows(resource), ...rows, ["trace", [traceLink(this.#traceUrl, traceId) ?? traceId]]]);
   }
 
   /** A file of twenty debug-level runs says once what trace level would add. */
@@ -48,12 +74,14 @@ export class Summaries {
   }
 }
 
-export function summarySink(tellUser: TellUser, traceUrl?: string): Sink {
-  const summaries = new Summaries(traceUrl);
+export function summarySink(tellUser: TellUser, traceUrl?: string, oneJob?: boolean): Sink {
+  const summaries = new Summaries(traceUrl, oneJob);
   return {
     async add(batches) {
       for (const line of batches.flatMap((batch) => summaries.add(batch))) tellUser(line);
     },
-    close: async () => {},
+    async close() {
+      for (const line of summaries.close()) tellUser(line);
+    },
   };
 }

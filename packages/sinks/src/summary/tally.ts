@@ -8,7 +8,7 @@ export const cut = (text: string): string =>
   text.length > MAX_TEXT_LENGTH ? `${text.slice(0, MAX_TEXT_LENGTH)}…` : text;
 
 /** The first few, and how many there were. */
-class Listed {
+export class Listed {
   readonly shown: string[] = [];
   count = 0;
 

@@ -2,6 +2,7 @@ import type { ParserServiceOptions } from "@tfwalk/parser/options";
 import type { Command } from "commander";
 import { addNoticeFlags, addThresholdFlags } from "../flags/alerts.ts";
 import { durationFlag, flag } from "../flags/flag.ts";
+import { addMetricLabelsFlag } from "../flags/identity.ts";
 import { addKafkaFlags } from "../flags/kafka.ts";
 import { addDetailFlag, addTraceUrlFlag } from "../flags/output.ts";
 import { addServiceFlags, addSessionFlag } from "../flags/service.ts";
@@ -15,7 +16,7 @@ export function addParserCommand(program: Command): void {
     .addOption(flag("--redis-ca <file>", "trust this PEM certificate authority"))
     .addOption(durationFlag("--abandon-after <duration>", "close a run whose tailer has vanished for this long", "1h"));
   const shared = [addDetailFlag, addThresholdFlags, addNoticeFlags, addTraceUrlFlag, addSessionFlag, addServiceFlags];
-  for (const addFlags of shared) addFlags(command);
+  for (const addFlags of [...shared, addMetricLabelsFlag]) addFlags(command);
   addKafkaFlags(command, { required: true }).action(async (flags: ParserServiceOptions) => {
     // Not a parser of the flag's own, whose error would quote the URL and the password in it.
     if (!/^rediss?:\/\/./.test(flags.redis) || !URL.canParse(flags.redis)) {

@@ -1,7 +1,6 @@
 import { fstatSync, type Stats, statSync } from "node:fs";
 import path from "node:path";
 import { thresholdsOf } from "@tfwalk/alerts/options";
-import { runContext } from "@tfwalk/context";
 import { readSpans } from "@tfwalk/input";
 import { otlpTarget } from "@tfwalk/otlp";
 import { reasonOf, tellUser } from "@tfwalk/service/terminal";
@@ -30,7 +29,7 @@ function refuseToOverwriteInput(files: string[], out: string | undefined): void 
 /** The exit code. A file that cannot be read does not keep the others from being traced. */
 export async function traceFiles(files: string[], flags: TraceFlags): Promise<number> {
   refuseToOverwriteInput(files, flags.out);
-  const inputs = { ...flags, thresholds: thresholdsOf(flags), context: await runContext() };
+  const inputs = { ...flags, thresholds: thresholdsOf(flags) };
   const allSaved = files.every((file) => path.dirname(path.resolve(file)) === tracesDirectory(flags.state));
   let outFault: Error | undefined;
   const outputs = openLocalOutputs({

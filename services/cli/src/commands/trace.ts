@@ -1,19 +1,22 @@
 import type { ThresholdOptions } from "@tfwalk/alerts/options";
+import type { IdentityOptions } from "@tfwalk/context";
 import type { ReaderSettings } from "@tfwalk/input/reader-settings";
 import type { OutputOptions } from "@tfwalk/sinks";
 import type { Command } from "commander";
 import { addThresholdFlags } from "../flags/alerts.ts";
+import { addPathAttributesFlag, addProjectFlag } from "../flags/identity.ts";
 import { addOutputFlags } from "../flags/output.ts";
 import { addReaderFlags } from "../flags/reader.ts";
 import { addStateFlag, type StateFlag } from "../flags/state.ts";
 
-export type TraceFlags = OutputOptions & ReaderSettings & ThresholdOptions & StateFlag;
+export type TraceFlags = OutputOptions & ReaderSettings & ThresholdOptions & StateFlag & IdentityOptions;
 
 export function addTraceCommand(program: Command): void {
   const command = program
     .command("trace")
     .description("trace saved logs, or send a saved trace on")
     .argument("<file...>", "a log or a saved trace: plain, gzip, or - for standard input");
+  addPathAttributesFlag(addProjectFlag(command));
   for (const addFlags of [addOutputFlags, addStateFlag, addReaderFlags, addThresholdFlags]) addFlags(command);
   command.action(async (files: string[], flags: TraceFlags) => {
     if (files.indexOf("-") !== files.lastIndexOf("-")) command.error("error: standard input can be read only once");

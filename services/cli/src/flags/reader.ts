@@ -14,7 +14,7 @@ export function addReaderFlags(command: Command): Command {
   }
   return command
     .addOption(flag("--timezone <zone>", "zone of an old log that does not reveal it, such as Europe/Berlin or +05:30"))
-    .addOption(flag("--strict", "export no free text, and hash for_each keys"))
+    .addOption(flag("--strict", "export no free text, and hash for_each keys; projects, units and attributes stay"))
     .addOption(
       flag("--salt <text>", "key for the hashes of for_each keys; prefer the variable, which `ps` does not show"),
     )
