@@ -10,6 +10,8 @@ export const LIMITS = {
   /** A graph dump, which is the only multi-line record that is held in memory. */
   recordLength: 64 * MIB,
   openRuns: 1000,
+  /** Of one Terragrunt stack. Later ones have no known dependencies. */
+  units: 2000,
   nameLength: 2048,
   freeTextLength: 300,
   eventsAwaitingZone: 20_000,

@@ -17,6 +17,8 @@ export interface ReaderOptions {
   salt?: string;
   /** With no `salt`, keys the hash of a key that holds one of `secrets`. */
   machineSalt?: string;
+  /** The caller knows the directory of each run, and whether it is a unit of a job. */
+  ignoreChdir?: boolean;
   /** By byte offset: the runs whose first spans an earlier release may have sent already. */
   earlierEditions?: EarlierEditions;
 }

@@ -94,7 +94,7 @@ it.each(["pretty", "json", "key-value"])("splits what Terragrunt prints in its %
   );
   const runs = ofType(spans, "run");
   expect(runs.map((run) => `${run.name} ${attribute(run, "result")}`).sort()).toEqual(
-    ["apply", "apply", "init", "init"].map((command) => `terraform ${command} success`),
+    ["apply a", "apply b", "init a", "init b"].map((command) => `terraform ${command} success`),
   );
   expect(
     ofType(spans, "walk").flatMap((span) => (span.name === "walk apply" ? [attribute(span, "critical_path")] : [])),

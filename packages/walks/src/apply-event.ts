@@ -92,6 +92,7 @@ function dispatch(assembly: Assembly, event: LogEvent): void {
     case "cut_line":
     case "hidden_key":
     case "workspace":
+    case "unit":
       noteFact(assembly.run, event);
       break;
     case "interrupt":

@@ -11,6 +11,7 @@ export type Caveat =
   | "zone_unknown"
   | "restamped"
   | "overlapping_runs"
+  | "interleaved"
   | "starts_mid_run"
   | "graph_too_large"
   | "lines_lost"
@@ -43,6 +44,8 @@ export type EventBody =
   | { kind: "level"; level: LogLevel }
   | { kind: "caveat"; caveat: Caveat }
   | { kind: "workspace"; name: string }
+  /** The run's directory, which is never absolute, and the units that Terragrunt says it depends on. */
+  | { kind: "unit"; name: string; after?: string[] }
   | { kind: "cut_line" }
   /** Time has passed, and nothing else. Nothing at all was logged for the last `quietMs` of it. */
   | { kind: "tick"; quietMs?: number }

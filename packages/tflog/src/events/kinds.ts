@@ -6,7 +6,7 @@ import { DETAIL_FIELDS, DETAIL_KINDS } from "./detail-events.ts";
 import type { EventBody, LogEvent } from "./events.ts";
 import { HTTP_FIELDS, HTTP_KINDS } from "./http-events.ts";
 import type { FieldChecks, KindRule, KindRules } from "./rules.ts";
-import { amount, count, flag, rows, text } from "./rules.ts";
+import { amount, count, flag, rows, text, texts } from "./rules.ts";
 
 const FIELDS = new Map(
   Object.entries({
@@ -44,6 +44,7 @@ const FIELDS = new Map(
     silentMs: amount,
     exitCode: Number.isSafeInteger,
     rows,
+    after: texts,
     coarse: flag,
     detailedExitCode: flag,
     interrupted: flag,
@@ -61,6 +62,7 @@ const KINDS = new Map<unknown, KindRule>(
     level: { required: ["level"] },
     caveat: { required: ["caveat"] },
     workspace: { required: ["name"] },
+    unit: { since: 2, required: ["name"] },
     cut_line: {},
     tick: { fieldsSince: { quietMs: 2 } },
     hidden_key: { since: 2 },

@@ -22,5 +22,5 @@ export const text: Check = (value) => typeof value === "string";
 export const flag: Check = (value) => typeof value === "boolean";
 export const count: Check = (value) => Number.isSafeInteger(value) && (value as number) >= 0;
 export const amount: Check = (value) => typeof value === "number" && value >= 0 && value < 1e12;
-export const rows: Check = (value) =>
-  Array.isArray(value) && value.every((row) => Array.isArray(row) && row.every(text));
+export const texts: Check = (value) => Array.isArray(value) && value.every(text);
+export const rows: Check = (value) => Array.isArray(value) && value.every(texts);

@@ -7,6 +7,7 @@ import { followClock } from "../runs/clock.ts";
 import type { Lanes } from "../runs/lanes.ts";
 import { endsAtNextLine } from "../runs/own-work.ts";
 import { addCaveat, timeOf } from "../runs/run-log.ts";
+import { mayDescribeStack, readStackLine } from "../runs/units.ts";
 import { revealZone } from "../runs/zone.ts";
 import { openEnvelope, parseObject } from "../text/envelopes.ts";
 import { blankHead, findRecord, type Head, readHead, wrapsRecord } from "../text/head.ts";
@@ -16,6 +17,8 @@ import { isCoreRecord, readJsonHead, readJsonRecord } from "./json-record.ts";
 import { endContinuation, hasNamedLogger, readContinuation, readCoreMessage } from "./messages.ts";
 
 const SECOND_US = 1e6;
+/** What a process logs after releasing its state follows within this. */
+const LONGEST_EXIT_US = 250_000;
 /** A continuation line follows its record closely, whatever else is writing. */
 const RECENT_LANES = 16;
 
@@ -40,11 +43,17 @@ function routeEnvelope(line: string, lanes: Lanes): boolean | undefined {
   const { envelopes } = lanes;
   const mayBeBody = !envelopes.inUse && lanes.run !== undefined && lanes.reading.continuation !== undefined;
   const opened = mayBeBody ? undefined : openEnvelope(line, envelopes);
+  if (!mayBeBody && mayDescribeStack(line)) {
+    for (const inner of opened?.lines ?? [line])
+      envelopes.stack = readStackLine(inner, lanes.scrub, envelopes.stack) ?? envelopes.stack;
+  }
   if (!opened || !(envelopes.inUse || opened.lines.some((inner) => findRecord(inner, 0, candidate) >= 0)))
     return undefined;
   envelopes.inUse = true;
   let inLog = false;
+  lanes.directory = opened.directory;
   for (const inner of opened.lines) inLog = routeOtherLine(inner, lanes) || inLog;
+  lanes.directory = undefined;
   if (opened.restamped && lanes.run) addCaveat(lanes.run, "restamped", lanes.origin().line);
   return inLog;
 }
@@ -126,8 +135,9 @@ function readTextRecord(text: string, end: number, lanes: Lanes): void {
 /** What any record tells, whatever it says: the last one is over, time has passed, and the level is at least this. */
 function beginRecord(lanes: Lanes, writer: "core" | "background" | "another_run"): void {
   endContinuation(lanes);
-  const { head, run } = lanes;
   const { level, stamp } = candidate;
+  if (writer !== "another_run" && stamp.wallUs - lanes.head.stamp.wallUs > LONGEST_EXIT_US) lanes.leaveFinishedRun();
+  const { head, run } = lanes;
   head.level = level;
   head.stamp.wallUs = stamp.wallUs;
   head.stamp.offsetMinutes = stamp.offsetMinutes;

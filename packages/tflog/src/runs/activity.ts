@@ -40,7 +40,7 @@ const isModern = (run: RunLog): boolean => (run.edition ?? EDITION) >= 2;
 
 /** A walk's root begins, and the lock is released, when all else is over. What still seems open has lost its end line. */
 function noteNothingOpen(run: RunLog, line?: number): void {
-  if (run.caveats.includes("overlapping_runs")) return;
+  if (run.caveats.includes("overlapping_runs") || run.caveats.includes("interleaved")) return;
   if (run.openVertices > 0 && line !== undefined) addCaveat(run, "lines_lost", line);
   run.openVertices = 0;
   run.liveProcesses = 0;
@@ -57,6 +57,7 @@ export function trackActivity(run: RunLog, event: LogEvent, reading: Reading): b
       run.openVertices++;
       break;
     case "task":
+      if (event.task === "state_unlock") run.unlocked = true;
       if (event.task === "state_unlock" && run.level === "trace") noteNothingOpen(run);
       run.waitingFor = undefined;
       break;

@@ -6,6 +6,7 @@ import type { Scrubber } from "../scrub/scrubber.ts";
 import type { Level } from "../text/head.ts";
 import type { Stamp } from "../text/stamp.ts";
 import type { RunLog } from "./run-log.ts";
+import type { Unit } from "./units.ts";
 
 /** When and where a record began, kept for an event that is only complete some lines later. */
 export interface Origin {
@@ -17,6 +18,7 @@ export interface Banner extends Origin {
   runId: string;
   tool: Tool;
   version: string;
+  unit?: Unit;
 }
 
 /** What the lines after a record's first belong to. */
@@ -82,6 +84,10 @@ export interface Lane {
   reading: Reading;
   /** A run whose provisioner may have started `run`. */
   outer?: { run: RunLog; reading: Reading };
+  /** Runs that were in the middle of their work when another began, and whose end is held back. */
+  displaced?: RunLog[];
+  /** Several processes have been seen to write these lines at once. */
+  shared?: true;
   /** From 0.12 to 0.14 a provisioner logs a banner too, which only the arguments after it give away. */
   doubtfulBanner?: Banner;
 }
@@ -100,6 +106,9 @@ export interface LineContext {
   banner(tool: Tool, version: string, message: string): void;
   /** The arguments after a banner: either a run's, or a built-in plugin's. */
   confirmBanner(isRun: boolean): void;
+  /** The run's `-chdir`. */
+  chdir(directory: string): void;
+  /** The current line can only be another process's. */
   overlap(): void;
   /** The current record was written at about this time in UTC, going by an HTTP header. */
   revealUtc(epochMs: number): void;

@@ -16,8 +16,19 @@ import type { LinePosition } from "../text/lines.ts";
 import type { Stamp } from "../text/stamp.ts";
 import { beginsRun, trackActivity } from "./activity.ts";
 import { type Banner, blankReading, type Lane, type LineContext, type Origin, type Reading } from "./lane.ts";
+import {
+  isForeign,
+  isInterleaved,
+  isOver,
+  LONGEST_HELD_US,
+  mayGoOn,
+  ownerAmong,
+  trackWorking,
+  wouldEndOthersWork,
+} from "./overlap.ts";
 import { trackOwnWork } from "./own-work.ts";
 import { addCaveat, addEvent, isBusy, openRunLog, type RunLog, timeOf } from "./run-log.ts";
+import { unitAt, unitName } from "./units.ts";
 import { assumeZone, revealZone, type Zones } from "./zone.ts";
 
 export interface LanesState {
@@ -41,6 +52,8 @@ export class Lanes implements LineContext {
   readonly envelopes: Envelopes;
   lane: Lane;
   runs: number;
+  /** Where Terragrunt says that the current line was written. */
+  directory?: string;
   /** The lane that the current line's prefix names, whether or not there is one yet. */
   #key = "";
   readonly #options: ReaderOptions;
@@ -111,11 +124,12 @@ export class Lanes implements LineContext {
     if (this.lane.outer) this.#resumeOuterAt(body);
     if (!this.lane.run && beginsRun(body)) this.#beginMidRun(origin ?? this.origin());
     const run = this.lane.run;
-    if (!run) return;
+    if (!run || (this.edition >= 2 && this.#isAnothers(body, run))) return;
     if (body.kind === "http" && body.backend) beforeBackendCall(body, this);
     const stamp = origin?.stamp ?? this.head.stamp;
     const line = origin?.line ?? this.#position.lines;
     addEvent(run, body, timeOf(run, stamp), line, stamp.offsetMinutes === undefined);
+    trackWorking(run, body);
     if (trackActivity(run, body as LogEvent, this.reading)) this.overlap();
     trackOwnWork(run, body as LogEvent);
     if (body.kind === "http_end" && run.own?.save) afterBackendCall(body, this);
@@ -123,10 +137,31 @@ export class Lanes implements LineContext {
     if (run.offsetMinutes === undefined && ++this.zones.eventsHeld >= LIMITS.eventsAwaitingZone) this.assumeZones();
   }
 
+  /** Deals with an event that another process wrote, and says whether the run is not to have it. */
+  #isAnothers(body: EventBody, run: RunLog): boolean {
+    const { displaced, shared, outer } = this.lane;
+    if (!displaced && !shared && !outer) return false;
+    const owner = ownerAmong([...(displaced ?? []), ...(outer ? [outer.run] : [])], run, body);
+    if (owner) {
+      const { stamp } = this.head;
+      addEvent(owner, body, timeOf(owner, stamp), this.#position.lines, stamp.offsetMinutes === undefined);
+      trackWorking(owner, body);
+    }
+    if (owner || ((displaced || shared) && isForeign(run, body))) this.overlap();
+    return owner !== undefined || wouldEndOthersWork(run, body);
+  }
+
+  /** After a pause, a line cannot be from a run that has released its state. */
+  leaveFinishedRun(): void {
+    const { outer, run } = this.lane;
+    if (outer && run && this.edition >= 2 && isOver(run) && !isInterleaved(run)) this.#resume(outer);
+  }
+
   banner(tool: Tool, version: string, message: string): void {
     if (this.#key !== this.lane.key) this.#addLane();
     this.lane.prefixHasHead = HEAD_SHAPE.test(this.lane.shape);
-    const banner = { ...this.origin(), runId: this.#runId(message), tool, version };
+    const unit = this.directory === undefined ? undefined : unitAt(this.directory, this.scrub, this.envelopes.stack);
+    const banner = { ...this.origin(), runId: this.#runId(message), tool, version, unit };
     if (this.lane.run && /^0\.1[234]\./.test(version)) this.lane.doubtfulBanner = banner;
     else this.#begin(banner);
   }
@@ -138,7 +173,23 @@ export class Lanes implements LineContext {
     if (this.run) this.run.awaitsArguments = undefined;
   }
 
+  chdir(directory: string): void {
+    const name = this.#options.ignoreChdir ? undefined : unitName(directory, this.scrub);
+    if (name) this.emit({ kind: "unit", name });
+  }
+
   overlap(): void {
+    const { lane, run } = this;
+    this.#suspectOverlap();
+    if (!run || this.edition < 2) return;
+    lane.shared = true;
+    for (const each of [run, lane.outer?.run, ...(lane.displaced ?? [])]) {
+      if (each && each.edition === undefined) addCaveat(each, "interleaved", this.#position.lines);
+    }
+    this.#endDisplaced((each) => !each.working);
+  }
+
+  #suspectOverlap(): void {
     if (this.run) addCaveat(this.run, "overlapping_runs", this.#position.lines);
   }
 
@@ -169,7 +220,7 @@ export class Lanes implements LineContext {
     this.#ended = [];
     const { waiting } = this.zones;
     while (waiting[0]?.offsetMinutes !== undefined) batches.push(takeUnsent(waiting.shift() as RunLog));
-    for (const run of this.openRuns) {
+    for (const run of [...this.lanes.flatMap(({ displaced }) => displaced ?? []), ...this.openRuns]) {
       if (run.offsetMinutes !== undefined && run.unsent.length > 0) batches.push(takeUnsent(run));
     }
     return batches;
@@ -198,18 +249,37 @@ export class Lanes implements LineContext {
     const before = lane.run;
     const maybeNested = before !== undefined && before.provisioning.length > 0;
     if (maybeNested) {
-      if (lane.outer) this.#endRun(lane.outer.run, { reason: "next_run" });
+      if (lane.outer) this.#displace(lane.outer.run, lane.outer.reading);
       lane.outer = { run: before, reading: lane.reading };
     } else if (before) {
       endEverything(this);
-      this.#endRun(before, { reason: "next_run" });
+      this.#displace(before, lane.reading);
     }
     lane.reading = blankReading();
     const run = this.#open(banner.runId, { kind: "start", tool: banner.tool, version: banner.version }, banner);
     if (!banner.version.startsWith("0.6.")) run.awaitsArguments = true;
+    if (banner.unit) this.emit({ kind: "unit", ...banner.unit }, banner);
     // A run that was told "no" ends at its question.
     const busy = before && !maybeNested && isBusy(before) && before.waitingFor !== "approval";
-    if (busy || (before?.awaitsArguments && before.lastWalk === undefined)) this.overlap();
+    if (busy || (before?.awaitsArguments && before.lastWalk === undefined)) this.#suspectOverlap();
+  }
+
+  /** Another run takes over the lane. This one ends now, unless later lines may show that it went on. */
+  #displace(run: RunLog, reading: Reading): void {
+    const { lane } = this;
+    const nowUs = timeOf(run, this.head.stamp);
+    this.#endDisplaced((each) => nowUs - each.latestUs > LONGEST_HELD_US);
+    const hasRoom = (lane.displaced?.length ?? 0) < LIMITS.openRuns;
+    if (hasRoom && run.edition === undefined && (run.working || !isInterleaved(run)) && mayGoOn(run, reading, nowUs))
+      lane.displaced = [...(lane.displaced ?? []), run];
+    else this.#endRun(run, { reason: "next_run" });
+  }
+
+  #endDisplaced(isDue: (run: RunLog) => boolean): void {
+    const { displaced = [] } = this.lane;
+    const held = displaced.filter((run) => !isDue(run));
+    this.lane.displaced = held.length > 0 ? held : undefined;
+    for (const run of displaced.filter(isDue)) this.#endRun(run, { reason: "next_run" });
   }
 
   #beginMidRun(origin: Origin): void {
@@ -235,14 +305,19 @@ export class Lanes implements LineContext {
     const name =
       body.kind === "work" ? body.address : body.kind === "visited" || body.kind === "tree_end" ? body.name : undefined;
     if (!outer || name === undefined || (run && run.openVertices > 0) || !outer.run.provisioning.includes(name)) return;
-    if (run) this.#endRun(run, { reason: "next_run" });
+    this.#resume(outer);
+  }
+
+  #resume(outer: NonNullable<Lane["outer"]>): void {
+    if (this.run) this.#displace(this.run, this.reading);
     Object.assign(this.lane, { run: outer.run, reading: outer.reading, outer: undefined });
-    this.overlap();
+    this.#suspectOverlap();
   }
 
   #endLane(end: RunEnd): void {
     endEverything(this);
     const { run, outer } = this.lane;
+    this.#endDisplaced(() => true);
     if (run) this.#endRun(run, end);
     if (outer) this.#endRun(outer.run, { reason: "next_run" });
     Object.assign(this.lane, { run: undefined, outer: undefined, doubtfulBanner: undefined, reading: blankReading() });

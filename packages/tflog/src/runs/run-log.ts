@@ -34,6 +34,12 @@ export interface RunLog {
   waitingFor?: "state_lock" | "approval";
   /** Addresses whose provisioner is running, and so may start a Terraform of their own. */
   provisioning: string[];
+  /** Some of the resources that are being read or changed. */
+  working?: string[];
+  /** Its open vertices that have the name of a resource at work in a run that it displaced. */
+  namesakes?: string[];
+  /** It has released the state, which is the last thing that an operation does. */
+  unlocked?: true;
   own?: OwnWork;
   clock?: ClockSteps;
   /** Its blocks' places have been read from an earlier graph. */

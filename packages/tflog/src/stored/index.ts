@@ -13,6 +13,7 @@ import type { ClockSteps } from "../runs/clock.ts";
 import type { Banner, Continuation, Crash, HeldGraph, Lane, Reading } from "../runs/lane.ts";
 import type { OwnWork } from "../runs/own-work.ts";
 import type { RunLog } from "../runs/run-log.ts";
+import type { Stack, Unit } from "../runs/units.ts";
 import type { Zones } from "../runs/zone.ts";
 import type { Envelopes } from "../text/envelopes.ts";
 import { originFields, stampShape } from "./origin.ts";
@@ -98,17 +99,23 @@ const runLogShape = fieldsOf<RunLog>({
   liveProcesses: z.number(),
   waitingFor: z.enum(["state_lock", "approval"]).optional(),
   provisioning: z.array(z.string()),
+  working: z.array(z.string()).optional(),
+  namesakes: z.array(z.string()).optional(),
+  unlocked: yes,
   own: ownWorkShape.optional(),
   clock: clockShape.optional(),
   placed: yes,
   testRun: z.string().optional(),
 });
 
+const unitShape = fieldsOf<Unit>({ name: z.string(), after: z.array(z.string()).optional() });
+
 const bannerShape = fieldsOf<Banner>({
   ...originFields,
   runId: z.string(),
   tool: word(),
   version: z.string(),
+  unit: unitShape.optional(),
 });
 
 const laneShape = fieldsOf<Lane>({
@@ -118,6 +125,8 @@ const laneShape = fieldsOf<Lane>({
   run: runLogShape.optional(),
   reading: readingShape,
   outer: z.strictObject({ run: runLogShape, reading: readingShape }).optional(),
+  displaced: z.array(runLogShape).optional(),
+  shared: yes,
   doubtfulBanner: bannerShape.optional(),
 });
 
@@ -130,6 +139,10 @@ const zonesShape = fieldsOf<Zones>({
 const envelopesShape = fieldsOf<Envelopes>({
   inUse: yes,
   lastMs: z.number().optional(),
+  stack: fieldsOf<Stack>({
+    root: z.strictObject({ length: z.number(), digest: z.string() }).optional(),
+    units: z.array(unitShape),
+  }).optional(),
 });
 
 const SNAPSHOT: Format<ReaderSnapshot> = {

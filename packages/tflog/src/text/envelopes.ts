@@ -1,5 +1,6 @@
 // Programs that do more to a line than put a prefix before it. Each is undone into `[NAME] LINE`.
 import { LIMITS, UnreadableLogError } from "../limits.ts";
+import type { Stack } from "../runs/units.ts";
 import { endOfGoString, unescapeGo } from "./go-string.ts";
 import { hasRecordKeys } from "./head.ts";
 import { withoutColour } from "./lines.ts";
@@ -10,10 +11,13 @@ export interface Envelopes {
   inUse?: true;
   /** The last time given to one of Terragrunt's records, which have no date. */
   lastMs?: number;
+  stack?: Stack;
 }
 
 export interface Opened {
   lines: string[];
+  /** Where Terragrunt ran the program that wrote them. */
+  directory?: string;
   /** The stamp was rebuilt from a time of day. */
   restamped?: true;
 }
@@ -36,6 +40,7 @@ export function parseObject(text: string): Record<string, unknown> | undefined {
 function linesOf(message: string, name: unknown): Opened {
   const prefix = typeof name === "string" ? `[${name.slice(-500)}] ` : "";
   return {
+    directory: typeof name === "string" ? name : undefined,
     lines: withoutColour(message)
       .replace(/\r?\n$/, "")
       .split(/\r?\n/)
@@ -101,7 +106,7 @@ function openTerragrunt(line: string, envelopes: Envelopes): Opened | undefined 
   // A record that reached Terragrunt in two pieces keeps its own stamp, which may be years from those rebuilt here.
   const ownStamp = blankStamp();
   const isStamped = !isRecord && readStamp(message, 0, ownStamp);
-  if (!isRecord && !isStamped) return { lines: [prefix + message] };
+  if (!isRecord && !isStamped) return { lines: [prefix + message], directory: unit };
   if (isStamped && envelopes.lastMs === undefined) return undefined;
 
   const date = /20\d\d-\d\d-\d\d/.exec(opening.slice(0, match.index + 16))?.[0] ?? "2000-01-01";
@@ -111,7 +116,7 @@ function openTerragrunt(line: string, envelopes: Envelopes): Opened | undefined 
   ms += Math.round(((envelopes.lastMs ?? ms) - ms) / DAY_MS) * DAY_MS;
   envelopes.lastMs = ms;
   const rest = isStamped ? message.slice(ownStamp.end) : ` [${level?.toUpperCase()}] ${message}`;
-  return { lines: [`${prefix}${new Date(ms).toISOString()}${rest}`], restamped: true };
+  return { lines: [`${prefix}${new Date(ms).toISOString()}${rest}`], directory: unit, restamped: true };
 }
 
 export function openEnvelope(line: string, envelopes: Envelopes): Opened | undefined {

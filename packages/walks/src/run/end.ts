@@ -9,7 +9,7 @@ import { endProviderWork } from "../provider/end.ts";
 import { settle } from "../settle.ts";
 import type { Assembly } from "../state.ts";
 import { addException } from "./crashes.ts";
-import { noteDoubt } from "./facts.ts";
+import { isInterleaved, noteDoubt } from "./facts.ts";
 import { notesOf } from "./notes.ts";
 import { extendTo, send } from "./open-span.ts";
 import { inferCommand, resultOf, statusMessage } from "./result.ts";
@@ -27,7 +27,7 @@ function endOpenWork(assembly: Assembly, end: EventOf<"end">): boolean {
   const silentUs = Math.round((end.silentMs ?? 0) * 1000);
   if (!run.blind) clock.nowUs += silentUs;
   run.ended = true;
-  const mayBeCut = end.exitCode !== 0 || run.blind === true;
+  const mayBeCut = (end.exitCode !== 0 || run.blind === true) && !isInterleaved(run);
   if (walk && mayBeCut) openAwaited(assembly, walk);
   const ownWorkCut = endOwnWork(assembly, mayBeCut);
   const midWalk = walk !== undefined && mayBeCut && isMidWalk(assembly, walk);
@@ -82,9 +82,11 @@ export function endRun(assembly: Assembly, end: EventOf<"end">): void {
     "terraform.workspace": run.workspace,
     "terraform.backend": assembly.backend.name,
     "terraform.unit": run.unit,
+    "terraform.unit.after": run.unitAfter,
     "terraform.run.id": assembly.spans.runId,
     "terraform.log.level": run.level,
     "terraform.log.coarse": clock.coarse || undefined,
+    "terraform.log.overlap": isInterleaved(run) || undefined,
     "terraform.notes": notes.length > 0 ? notes : undefined,
     "process.exit.code": end.exitCode,
   };

@@ -31,7 +31,9 @@ export const startFacts = (unit: string | undefined): RunFacts => ({
 /** Takes in an event that says something of the whole run, and makes no span. */
 export function noteFact(
   run: RunFacts,
-  event: EventOf<"start" | "command" | "level" | "caveat" | "cut_line" | "hidden_key" | "workspace" | "interrupt">,
+  event: EventOf<
+    "start" | "command" | "level" | "caveat" | "cut_line" | "hidden_key" | "workspace" | "unit" | "interrupt"
+  >,
 ): void {
   switch (event.kind) {
     case "start":
@@ -59,6 +61,11 @@ export function noteFact(
     case "workspace":
       run.workspace = event.name;
       break;
+    case "unit":
+      // What started the run knows better than its log.
+      run.unit ??= event.name;
+      if (run.unit === event.name) run.unitAfter ??= event.after;
+      break;
     case "interrupt":
       run.interrupted = true;
       run.forced ??= event.forced;
@@ -67,6 +74,9 @@ export function noteFact(
       ignoreLaterKind(event);
   }
 }
+
+/** Lines of another process are among the run's, and the rest of its own may be among another run's. */
+export const isInterleaved = (run: RunFacts): boolean => run.caveats.includes("interleaved");
 
 export function noteCaveat(run: RunFacts, caveat: Caveat): void {
   if (!run.caveats.includes(caveat)) run.caveats.push(caveat);

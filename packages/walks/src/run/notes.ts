@@ -2,6 +2,7 @@
 import type { Caveat } from "@tfwalk/tflog";
 import { hasOnlyProviderLines } from "../provider/init.ts";
 import type { Assembly } from "../state.ts";
+import { isInterleaved } from "./facts.ts";
 import { hiddenKeyNotes } from "./hidden-keys.ts";
 import type { Doubt } from "./state.ts";
 
@@ -11,6 +12,8 @@ const CAVEATS: Record<Caveat, string> = {
     "Terragrunt replaced this log's stamps with times of day, so its date and zone may be wrong. `tfwalk run -- terragrunt …` keeps them, as does --log-format json.",
   overlapping_runs:
     "This run overlaps another in the same log, or follows one that was cut off. Lines of overlapping runs cannot be told apart: give each process its own TF_LOG_PATH.",
+  interleaved:
+    "This run overlaps another in the same log, and their lines cannot be told apart, so its result is not known and its spans may be cut short or the other's. Give each process its own TF_LOG_PATH, as `tfwalk run` does.",
   starts_mid_run: "The log starts in the middle of a run, so the version, the command and earlier work may be missing.",
   lines_lost:
     "Part of this run's log was lost, or may have been, so spans may be missing and the ends of others inferred.",
@@ -36,6 +39,7 @@ const DOUBTS: Record<Doubt, string> = {
     "A test's log does not show every failure, nor which errors were expected, so whether it passed is not known. `tfwalk run` would tell.",
 };
 
+const EXPLAINED_BY_INTERLEAVING = new Set<Caveat>(["overlapping_runs", "lines_lost"]);
 const SETTLED_BY_EXIT = new Set<Doubt>(["save_end", "save_result", "download_end"]);
 
 const PROVIDERS_ONLY =
@@ -43,8 +47,9 @@ const PROVIDERS_ONLY =
 
 export function notesOf(assembly: Assembly, exitKnown: boolean): string[] {
   const { run } = assembly;
+  const caveats = run.caveats.filter((caveat) => !(isInterleaved(run) && EXPLAINED_BY_INTERLEAVING.has(caveat)));
   const notes = [
-    ...run.caveats.flatMap((caveat) =>
+    ...caveats.flatMap((caveat) =>
       caveat === "starts_mid_run" && hasOnlyProviderLines(assembly) ? PROVIDERS_ONLY : (CAVEATS[caveat] ?? []),
     ),
     ...run.doubts.filter((doubt) => !(exitKnown && SETTLED_BY_EXIT.has(doubt))).map((doubt) => DOUBTS[doubt]),

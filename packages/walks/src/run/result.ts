@@ -4,12 +4,14 @@ import type { RunResult } from "@tfwalk/model";
 import { changesResources } from "@tfwalk/model";
 import type { EventOf } from "@tfwalk/tflog";
 import type { Assembly } from "../state.ts";
+import { isInterleaved } from "./facts.ts";
 import { markInferred } from "./open-span.ts";
 
 export function resultOf({ run, test }: Assembly, end: EventOf<"end">, cutOff: boolean): RunResult {
   if (run.interrupted || end.interrupted) return "cancellation";
   if (end.exitCode !== undefined)
     return end.exitCode === 0 || (end.exitCode === 2 && run.detailedExitCode && !cutOff) ? "success" : "failure";
+  if (isInterleaved(run)) return "unknown";
   if (run.crashed || (test ? test.failure : run.failure) !== undefined) return "failure";
   if (cutOff || end.reason === "abandoned" || end.signal) return "incomplete";
   if (test) return "unknown";

@@ -74,6 +74,7 @@ export type Doubt = "save_end" | "save_result" | "download_end" | "likely_prompt
 export interface RunFacts {
   ended: boolean;
   unit?: string;
+  unitAfter?: string[];
   tool?: Tool;
   version?: string;
   command?: string;

@@ -66,6 +66,7 @@ export const backendShape = fieldsOf<Backend>({
 export const runFactsShape = fieldsOf<RunFacts>({
   ended: z.boolean(),
   unit: z.string().optional(),
+  unitAfter: z.array(z.string()).optional(),
   tool: word<Tool>().optional(),
   version: z.string().optional(),
   command: z.string().optional(),

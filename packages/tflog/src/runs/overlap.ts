@@ -1,0 +1,91 @@
+// A banner in the middle of a run means that the run was cut off, or that two processes share the log. Only the lines
+// that come later can tell which, so the end of that run is held back until they do.
+import type { EventBody, Stage } from "../events/events.ts";
+import type { Reading } from "./lane.ts";
+import { ownActivity } from "./own-work.ts";
+import { isBusy, type RunLog } from "./run-log.ts";
+
+/** A walk logs what is waiting every five seconds. */
+const LONGEST_WALKING_SILENCE_US = 8e6;
+/** Below trace level, or outside a walk, a process can be silent for as long as its slowest step takes. */
+export const LONGEST_HELD_US = 3600e6;
+
+const LAST_WALKS = new Map([
+  ["plan", /^plan/],
+  ["apply", /^(apply|destroy)$/],
+  ["destroy", /^(apply|destroy)$/],
+]);
+const NEVER_PLANS = new Set<unknown>(["init", "output", "version", "workspace", "fmt", "get", "providers", "state"]);
+
+const SLOW_STAGES = new Set<Stage>(["refresh", "read", "apply", "provision"]);
+const MAX_WORKING = 100;
+
+export const isInterleaved = (run: RunLog): boolean => run.caveats.includes("interleaved");
+
+export const isOver = (run: RunLog): boolean => run.unlocked === true && LAST_WALKS.has(run.command ?? "");
+
+function hasWalksToCome(run: RunLog): boolean {
+  const last = LAST_WALKS.get(run.command ?? "");
+  return last !== undefined && !run.unlocked && !last.test(run.lastWalk ?? "");
+}
+
+/** Whether the run may still have been alive when another's banner came. */
+export function mayGoOn(run: RunLog, reading: Reading, bannerUs: number): boolean {
+  const silentUs = bannerUs - run.latestUs;
+  // A run that was told "no" ends at its question.
+  if (run.waitingFor === "approval" || Math.abs(silentUs) > LONGEST_HELD_US) return false;
+  const isWalking = run.openVertices > 0 || run.working !== undefined;
+  if (isWalking && reading.hasWaitLines) return silentUs <= LONGEST_WALKING_SILENCE_US;
+  if (isWalking || isBusy(run) || ownActivity(run) === "busy") return true;
+  return (run.awaitsArguments === true || hasWalksToCome(run)) && silentUs <= LONGEST_WALKING_SILENCE_US;
+}
+
+/** Whether the run's own process cannot have written this. It is asked only where another may be alive. */
+export function isForeign(run: RunLog, event: EventBody): boolean {
+  if (event.kind === "visited") return run.openVertices === 0;
+  if ((event.kind === "walk" || event.kind === "phase") && run.working && run.openVertices > 0) return true;
+  if (event.kind === "walk") return isOver(run) || (NEVER_PLANS.has(run.command) && /^(plan|apply)$/.test(event.walk));
+  return isOver(run) && (event.kind === "visit" || event.kind === "work");
+}
+
+/** The other run that this event ends a resource of. That is all that can be given back to a run that was displaced. */
+export function ownerAmong(others: RunLog[], run: RunLog, event: EventBody): RunLog | undefined {
+  if (event.kind !== "visit" && event.kind !== "visited" && event.kind !== "error") return undefined;
+  const owner = others.find(({ working }) => working?.includes(addressIn(event.name)));
+  if (!owner) return undefined;
+  // A second try, or another unit of the same module, has resources of the same names.
+  const { namesakes = [] } = run;
+  const at = namesakes.indexOf(event.name);
+  if (event.kind === "visit") run.namesakes = [...namesakes, event.name].slice(-MAX_WORKING);
+  else if (at < 0) return run.working?.includes(addressIn(event.name)) ? undefined : owner;
+  else if (event.kind === "visited") run.namesakes = namesakes.toSpliced(at, 1);
+  return undefined;
+}
+
+const MOVES_ON = new Set<EventBody["kind"]>(["phase", "walk", "step", "task", "save", "save_end"]);
+
+/** Vertices that wait for resources, and have the same names from one unit to the next. */
+const IN_EVERY_GRAPH = /^root$|^output\.| \(close\)$/;
+
+/** Another process has moved on, which must not be taken to end the resources that are still at work. */
+export const wouldEndOthersWork = (run: RunLog, event: EventBody): boolean =>
+  isInterleaved(run) &&
+  run.working !== undefined &&
+  (MOVES_ON.has(event.kind) ||
+    (event.kind === "visit" && IN_EVERY_GRAPH.test(event.name)) ||
+    (event.kind === "visited" && event.name === "root"));
+
+const addressIn = (vertex: string): string => vertex.replace(/ \((?:destroy|orphan)\b.*\)$/, "");
+
+export function trackWorking(run: RunLog, event: EventBody): void {
+  // Below trace level nothing says that a resource has ended.
+  if (run.level !== "trace") return;
+  const { working = [] } = run;
+  if (event.kind === "work" && SLOW_STAGES.has(event.stage)) {
+    if (working.length < MAX_WORKING && !working.includes(event.address)) run.working = [...working, event.address];
+  } else if (event.kind === "visited" && working.length > 0) {
+    const address = addressIn(event.name);
+    const rest = working.filter((each) => each !== address);
+    run.working = rest.length > 0 ? rest : undefined;
+  } else if (event.kind === "walk") run.working = undefined;
+}
