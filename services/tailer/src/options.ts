@@ -1,5 +1,7 @@
 import type { NoticeOptions, ThresholdOptions } from "@tfwalk/alerts/options";
+import type { IdentityOptions } from "@tfwalk/context";
 import type { LiveReaderSettings } from "@tfwalk/input/reader-settings";
+import type { MetricLabelOptions } from "@tfwalk/metrics";
 import type { ServiceOptions } from "@tfwalk/service/host";
 import type { OutputOptions } from "@tfwalk/sinks";
 import type { KafkaOptions } from "@tfwalk/stream/options";
@@ -7,6 +9,8 @@ import type { KafkaOptions } from "@tfwalk/stream/options";
 export interface TailOptions
   extends KafkaOptions,
     ServiceOptions,
+    IdentityOptions,
+    MetricLabelOptions,
     OutputOptions,
     LiveReaderSettings,
     ThresholdOptions,

@@ -1,6 +1,5 @@
 import { hostname } from "node:os";
 import path from "node:path";
-import { runContext } from "@tfwalk/context";
 import { liveReaderOptionsOf } from "@tfwalk/input/reader-settings";
 import { type Host, hostService } from "@tfwalk/service/host";
 import { exposeMetrics, notConnected } from "@tfwalk/service/readings";
@@ -8,6 +7,7 @@ import { stateDirectory } from "@tfwalk/service/state-directory";
 import { secretsOf } from "@tfwalk/tflog";
 import { toThisProcess } from "./destination.ts";
 import { DiskHealth } from "./disk-health.ts";
+import { fileContexts } from "./file-contexts.ts";
 import { noPositions, type Positions } from "./follow/position.ts";
 import { Tailer } from "./follow/tailer.ts";
 import type { TailOptions } from "./options.ts";
@@ -34,12 +34,13 @@ export const runTail = (patterns: string[], flags: TailOptions): Promise<void> =
     const positions = flags.state
       ? await keepPositions(path.join(state, "positions", destination.name), host, disk)
       : noPositions;
-    const context = await runContext();
+    const contextOf = fileContexts(flags, log);
     const own = ["positions", "outbox", "traces"].map((name) => path.join(state, name));
     const tailer = new Tailer({
       patterns,
       excluded: flags.out ? [...own, path.resolve(flags.out)] : own,
-      send: (batches, writtenAtMs) => destination.send(batches, { context, writtenAtMs }),
+      send: async (batches, writtenAtMs, file) =>
+        destination.send(batches, { context: await contextOf(file), writtenAtMs }),
       keepsOpenRuns: destination.keepsOpenRuns,
       positions,
       reader: { ...liveReaderOptionsOf(flags), secrets: secretsOf([], process.env) },

@@ -34,6 +34,7 @@ export function describeStart(args: string[], env: NodeJS.ProcessEnv, cwd: strin
     unit: unit && (path.relative(root, unit) || path.basename(unit)),
     env: {
       TRACEPARENT: env.TRACEPARENT,
+      OTEL_RESOURCE_ATTRIBUTES: env.OTEL_RESOURCE_ATTRIBUTES,
       TF_WORKSPACE: env.TF_WORKSPACE,
       TF_DATA_DIR: path.resolve(working, env.TF_DATA_DIR || ".terraform"),
     },

@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import type { Start } from "./describe-start.ts";
 import { FollowedLog, type Tracing } from "./followed-log.ts";
+import type { Job } from "./job.ts";
 import { isAlive } from "./process-table.ts";
 import { SHARED, type Spool } from "./spool/spool.ts";
 import type { Exit } from "./supervise.ts";
@@ -14,6 +15,7 @@ export interface WrappedCommand {
   /** Only then is its exit status that of a run. */
   isTerraform: boolean;
   exit: Promise<Exit>;
+  job?: Job;
 }
 
 /** Traces every log in the spool until the command has ended. Returns the number of runs. */
@@ -51,6 +53,7 @@ export async function followSpool(spool: Spool, command: WrappedCommand, tracing
       else caughtUp = false;
     }
     if (caughtUp && !logs.some((log) => log.prompting)) tracing.onPromptClear();
+    if (!ended.signal.aborted) await command.job?.beat();
     return caughtUp;
   }
 

@@ -13,7 +13,7 @@ const HEARTBEAT_MS = 500;
 const READS_PER_TURN = 4;
 
 export interface Tracing {
-  destination: RunDestination;
+  destination: Pick<RunDestination, "send">;
   readerOptions: ReaderOptions;
   contextOf(start: Start): Promise<RunContext>;
   keep?(id: string, start: Start): KeptLog;
@@ -41,6 +41,8 @@ export class FollowedLog {
   constructor(spool: Spool, id: string, start: Start, tracing: Tracing) {
     const { source, secrets = [] } = tracing.readerOptions;
     const file = spool.file(id, "log");
+    // A shim knows the directory better than the log does.
+    const ignoreChdir = tracing.readerOptions.ignoreChdir || start.pid !== undefined;
     this.start = start;
     this.#spool = spool;
     this.#tracing = tracing;
@@ -49,7 +51,12 @@ export class FollowedLog {
     this.#kept = tracing.keep?.(id, start);
     this.#writtenAtMs = this.#cursor.stat().mtimeMs;
     this.#reader = new LiveReader({
-      reader: { ...tracing.readerOptions, source: `${source}:${file}`, secrets: [...secrets, ...start.secrets] },
+      reader: {
+        ...tracing.readerOptions,
+        source: `${source}:${file}`,
+        secrets: [...secrets, ...start.secrets],
+        ignoreChdir,
+      },
       heartbeatMs: HEARTBEAT_MS,
       onUnreadable: (reason) => tracing.warn(`the rest of a log was not traced: ${reason}`),
     });

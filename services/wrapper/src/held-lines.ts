@@ -5,9 +5,12 @@ import { tellUser } from "@tfwalk/service/terminal";
  * in the middle of the answer. Only the log tells when one is open, so lines wait until its reader finds none.
  */
 export class HeldLines {
+  /** A program reads the command's output, and any line would spoil it. */
+  muted = false;
   #held: string[] | undefined;
 
   readonly tell = (line: string): void => {
+    if (this.muted) return;
     if (this.#held) this.#held.push(line);
     else tellUser(line);
   };

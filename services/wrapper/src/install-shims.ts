@@ -20,9 +20,6 @@ export interface ShimConfig {
   changed: Record<string, [original: string | null, ours: string | null]>;
 }
 
-export const isTerraform = (command: string): boolean =>
-  /^(terraform|tofu|opentofu)([-_.]?v?\d[\w.-]*|[-_]bin)?(\.exe)?$/i.test(path.basename(command));
-
 /** Terragrunt's flag would beat the variable that names a shim, so it is turned into that variable. */
 export function moveTfPathToVariable(
   command: string,

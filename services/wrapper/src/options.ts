@@ -4,7 +4,17 @@ import type { MetricsPushOptions } from "@tfwalk/metrics";
 import type { OutputOptions } from "@tfwalk/sinks";
 import type { KafkaOptions } from "@tfwalk/stream/options";
 
-export type RunOptions = OutputOptions & { state?: string; keepLog?: string } & LiveReaderSettings &
+interface OwnOptions {
+  state?: string;
+  keepLog?: string;
+  project?: string;
+  /** This process stands in for Terraform, so whoever kills it means Terraform. */
+  asShim?: boolean;
+}
+
+export type RunOptions = OutputOptions &
+  OwnOptions &
+  LiveReaderSettings &
   ThresholdOptions &
   NoticeOptions &
   MetricsPushOptions &

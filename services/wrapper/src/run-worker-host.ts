@@ -9,6 +9,7 @@ export interface WorkerJob {
   command: string;
   args: string[];
   flags: RunOptions;
+  startedAtMs: number;
 }
 export type ToWorker = { exit: Exit } | { hurry: true };
 export type FromWorker = { line: string } | { promptClear: true } | { runs: number };

@@ -2,12 +2,14 @@
 // signals: the tracing is in a worker, so that a crash, a hang or a full heap there cannot reach the command.
 
 import { truncateSync } from "node:fs";
+import { isReadByPrograms, isTerraform } from "@tfwalk/context/program-output";
 import { reasonOf, tellUser } from "@tfwalk/service/terminal";
 import { HeldLines } from "./held-lines.ts";
 import { inheritedStdio } from "./inheritance.ts";
-import { installShims, isTerraform, moveTfPathToVariable } from "./install-shims.ts";
+import { installShims, moveTfPathToVariable } from "./install-shims.ts";
 import { logOverrides, type UserLog, userLogOf, wantsLines } from "./log-settings.ts";
 import type { RunOptions } from "./options.ts";
+import { passOnKill } from "./pass-on-kill.ts";
 import { traceInWorker } from "./run-worker-host.ts";
 import type { Marks } from "./spool/marks.ts";
 import { placeSpool } from "./spool/place.ts";
@@ -67,14 +69,18 @@ function emptyOutputs(files: (string | undefined)[]): void {
 
 export async function runWrapped(command: string, args: string[], flags: RunOptions): Promise<never> {
   const stdio = inheritedStdio();
+  // A shim has a log of its own for what it says.
+  lines.muted = !flags.asShim && isReadByPrograms(command, args);
   const userLog = userLogOf(process.env);
   const opened = attempt("not tracing, for want of a temporary directory", () => openSpool(command, userLog));
+  const startedAtMs = Date.now();
   const child = supervise({
     command,
     stdio,
     ...(opened ? tracedLaunch(opened.spool, command, args) : { args, env: process.env }),
   });
   process.on("uncaughtException", warner("internal fault"));
+  if (flags.asShim) passOnKill(child).catch(warner("a SIGKILL will not reach Terraform"));
 
   // Not known if the tracing failed.
   let runs: number | undefined = 0;
@@ -82,18 +88,20 @@ export async function runWrapped(command: string, args: string[], flags: RunOpti
   if (opened) {
     const { spool, marks } = opened;
     marks.set("writer", child.pid ?? 0);
-    const tracing = traceInWorker({ spool: spool.directory, command, args, flags }, child.exit, lines).catch(
-      (error) => {
-        spool.stopTracing();
-        return warner("tracing stopped")(error);
-      },
-    );
+    const tracing = traceInWorker(
+      { spool: spool.directory, command, args, flags, startedAtMs },
+      child.exit,
+      lines,
+    ).catch((error) => {
+      spool.stopTracing();
+      return warner("tracing stopped")(error);
+    });
     const copy = userLog && { spool, id: SHARED, marks, userLog, ended: child.exit, warn: lines.warn };
     const copying = copy && import("./user-log.ts").then(({ copyUserLog }) => copyUserLog(copy));
     [runs] = await Promise.all([tracing, copying?.catch(warner("cannot write TF_LOG")), child.exit]);
     logged = spool.ids("kept").length > 0;
     const silent = runs === 0 && spool.tracing && !(await child.exit).failure;
-    if (silent && !flags.quiet) tellUser(`nothing to trace: ${command} wrote no Terraform log`);
+    if (silent && !flags.quiet) lines.tell(`nothing to trace: ${command} wrote no Terraform log`);
     attempt(`cannot remove ${spool.directory}`, () => spool.remove());
   }
   const exit = await child.exit;

@@ -1,10 +1,10 @@
 // Runs in place of `terraform` or `tofu` below a wrapped script. Whatever fails here, the real one still runs.
-import { spawn } from "node:child_process";
 import path from "node:path";
 import which from "which";
 import { inheritedStdio } from "./inheritance.ts";
 import type { ShimConfig } from "./install-shims.ts";
 import { logOverrides, type UserLog, userLogOf } from "./log-settings.ts";
+import { passOnKill } from "./pass-on-kill.ts";
 import type { Marks } from "./spool/marks.ts";
 import { Spool } from "./spool/spool.ts";
 import { exitLike, supervise } from "./supervise.ts";
@@ -29,19 +29,6 @@ function realTool({ tool, bin }: ShimConfig): string {
   const entries = process.env.PATH?.split(path.delimiter) ?? [];
   const rest = entries.slice(entries.lastIndexOf(bin) + 1).join(path.delimiter);
   return (rest && which.sync(tool, { path: rest, nothrow: true })) || tool;
-}
-
-/**
- * SIGKILL cannot be relayed, yet a script that sends it to this pid takes Terraform for dead. So a shell waits on a
- * pipe, and passes the kill on if the pipe closes unannounced. Returns the function that calls it off.
- */
-function passOnKill(pid: number): () => void {
-  const script = 'trap "" INT TERM HUP QUIT USR1 USR2 ALRM; read _ || kill -KILL "$0"';
-  const guard = spawn("/bin/sh", ["-c", script, `${pid}`], { cwd: "/", env: {}, stdio: ["pipe", "ignore", "ignore"] });
-  guard.on("error", () => {});
-  const callOff = (): void => void guard.kill("SIGKILL");
-  process.on("exit", callOff);
-  return callOff;
 }
 
 function createLog(spool: Spool, id: string, args: string[], userLog: UserLog | undefined): Marks | undefined {
@@ -73,7 +60,7 @@ export async function runShim(config: ShimConfig): Promise<never> {
   process.on("uncaughtException", warnOf);
   marks?.set("writer", child.pid ?? 0);
 
-  const killPassed = (async () => child.pid && child.exit.then(passOnKill(child.pid)))();
+  const killPassed = passOnKill(child);
   const announce = async (): Promise<void> => {
     const { describeStart, labelOf } = await import("./describe-start.ts");
     const start = describeStart(args, env, process.cwd(), config.root);

@@ -2,6 +2,7 @@ import type { TailOptions } from "@tfwalk/tailer/options";
 import type { Command } from "commander";
 import { addNoticeFlags, addThresholdFlags } from "../flags/alerts.ts";
 import { durationFlag, flag } from "../flags/flag.ts";
+import { addMetricLabelsFlag, addPathAttributesFlag, addProjectFlag } from "../flags/identity.ts";
 import { addKafkaFlags } from "../flags/kafka.ts";
 import { addOutputFlags } from "../flags/output.ts";
 import { addReaderFlags } from "../flags/reader.ts";
@@ -26,15 +27,20 @@ export function addTailCommand(program: Command): void {
     .addOption(
       durationFlag("--ship-timeout <duration>", "at exit, wait this long for a destination that is stuck", "10s"),
     );
+  addMetricLabelsFlag(addPathAttributesFlag(addProjectFlag(command)));
   for (const addFlags of [addReaderFlags, addOutputFlags, addThresholdFlags, addNoticeFlags, addServiceFlags]) {
     addFlags(command);
   }
   addKafkaFlags(command).action(async (paths: string[], flags: TailOptions) => {
     if (paths.length === 0 && !(flags.once && flags.brokers)) command.error("error: missing required argument 'path'");
     if (paths.includes("-")) command.error('error: standard input cannot be followed; use "tfwalk trace -"');
-    const misplaced = ["out", "otlp", "alertWebhook"].some((name) => command.getOptionValueSource(name) === "cli");
+    const misplaced = ["out", "otlp", "alertWebhook", "metricLabels"].some(
+      (name) => command.getOptionValueSource(name) === "cli",
+    );
     if (flags.brokers && misplaced) {
-      command.error("error: with --brokers, give --out and --otlp to the exporter, and --alert-webhook to the parser");
+      command.error(
+        "error: with --brokers, give --out and --otlp to the exporter, and --alert-webhook and --metric-labels to the parser",
+      );
     }
     const { runTail } = await import("@tfwalk/tailer/service");
     await runTail(paths, flags);

@@ -196,7 +196,7 @@ export class FollowedFile {
   async #send(batches: RunEvents[]): Promise<void> {
     if (batches.length === 0) return;
     this.#stats.runs += batches.filter(({ first, events }) => first === 0 && events.length > 0).length;
-    await this.#options.send(batches, this.#writtenAtMs);
+    await this.#options.send(batches, this.#writtenAtMs, this.#place.path);
   }
 
   async #store(pending?: RunEvents[]): Promise<void> {

@@ -4,7 +4,7 @@ import type { Positions } from "./position.ts";
 
 export interface FollowOptions {
   /** Calls for different files overlap. */
-  send(batches: RunEvents[], writtenAtMs: number): Promise<void>;
+  send(batches: RunEvents[], writtenAtMs: number, file: string): Promise<void>;
   /** Whether the destination keeps open runs through a restart. If not, a position is saved only between runs. */
   keepsOpenRuns: boolean;
   positions: Positions;

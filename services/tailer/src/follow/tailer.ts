@@ -158,7 +158,7 @@ export class Tailer {
     const { id, source, reader, earlierEditions, pending = [] } = known.position;
     const { positions, send } = this.#options;
     const ends = [...pending, ...new LogReader({ ...this.#options.reader, source, earlierEditions }, reader).finish()];
-    if (ends.length > 0) await send(ends, 0);
+    if (ends.length > 0) await send(ends, 0, known.position.path);
     await positions.remove(id);
     this.#files.all.delete(known);
     return false;

@@ -62,7 +62,9 @@ export class Shipper implements RunDestination {
 
   async send(batches: RunEvents[], origin: RunOrigin): Promise<void> {
     // A heartbeat is worth nothing later.
-    const worthKeeping = this.#cluster.health.problem ? batches.filter(({ events }) => events.length > 0) : batches;
+    const isNews = ({ events, silentMs }: RunEvents): boolean =>
+      events.length > 0 || (origin.job !== undefined && silentMs === undefined);
+    const worthKeeping = this.#cluster.health.problem ? batches.filter(isNews) : batches;
     if (worthKeeping.length === 0) return;
     while (this.outbox.bytes >= this.#limits.outboxBytes) await once(this.#changes, "change");
     this.#written = this.#write(

@@ -10,8 +10,8 @@ import {
   writeFileSync,
 } from "node:fs";
 import path from "node:path";
+import { isTerraform } from "@tfwalk/context/program-output";
 import which from "which";
-import { isTerraform } from "../install-shims.ts";
 import { chooseInterpreter } from "./interpreter.ts";
 import { BEHIND_WRAPPER, MARK, type Shim, shimScript, WRAPPER_VARIABLES } from "./script.ts";
 
