@@ -27,6 +27,9 @@ it.each([
   ["read state", upTo(scene("slow-http.terraform"), /\] GET /)],
   ["save state", upTo(scene("slow-http.terraform"), /\] POST /)],
   ["save state", upTo(scene("refused-http-debug.terraform"), /\] POST /)],
+  ["save state", upTo(scene("slow-s3.terraform"), /Request Sent.*key=canary-key .*PutObject/)],
+  ["read state", upTo(scene("init-s3.terraform"), /Request Sent.*HeadObject/)],
+  ["read state", upTo(scene("init-http.tofu"), /\] GET /)],
   ["build graph plan", upTo(scene("slow-http.tofu"), /Building and walking plan/)],
   ["install provider oven", download],
 ])("keeps a run open, and stalls on: %s", (name, text) => {
@@ -37,9 +40,33 @@ it.each([
 });
 
 it.each(sceneNames)("pages nobody after all of %s", (name) => {
-  const unsure = name === "no-lock.terraform" || name === "slow-gcs.terraform";
+  const unsure = ["no-lock.terraform", "slow-gcs.terraform", "init-http.terraform"].includes(name);
   expect(silentAfter(scene(name))).toEqual({ activity: unsure ? "unsure" : "idle", alerts: [] });
 });
+
+it("pages nobody after S3 has accepted a save with no lock to release", () => {
+  const text = upTo(scene("slow-s3.tofu"), /Response Received.*key=canary-key .*PutObject/);
+  expect(silentAfter(text)).toEqual({ activity: "idle", alerts: [] });
+});
+
+it("pages nobody at debug level for a module that may have been there already", () => {
+  const text = log(opening('"init"'), [[10, "DEBUG", "Module installer: begin oven"]]);
+  expect(silentAfter(text.replace(/.*\[TRACE\].*\n/g, ""))).toEqual({ activity: "unsure", alerts: [] });
+});
+
+it.each(["slow-s3.terraform", "slow-s3.tofu"])(
+  "gives the same events for %s with a pause after each record",
+  (name) => {
+    const eventsOf = (pause) => {
+      const reader = new LogReader({ source: "test" });
+      const batches = scene(name)
+        .split(/^(?=20\d\d-)/m)
+        .flatMap((record) => [...reader.push(Buffer.from(record)), ...(pause ? reader.heartbeat(1000) : [])]);
+      return [...batches, ...reader.finish()].flatMap(({ events }) => events);
+    };
+    expect(eventsOf(true)).toEqual(eventsOf(false));
+  },
+);
 
 it("stalls on a save that nothing would follow, if the process is known to be there", () => {
   expect(silentAfter(scene("no-lock.terraform"), { supervised: true }).alerts).toEqual([

@@ -15,6 +15,8 @@ export const SNAPSHOT_VERSION = 2;
 /** A line that is half written may be about to end the silence. */
 const HALF_LINE_PATIENCE_MS = 5000;
 const ZONE_PATIENCE_MS = 1500;
+/** Core writes all the lines of a record at once. */
+const RECORD_PATIENCE_MS = 250;
 
 /** Plain JSON with no raw text in it. Reading goes on from `offset`. */
 export interface ReaderSnapshot extends LinePosition, LanesState {
@@ -73,6 +75,7 @@ export class LogReader {
   /** For a live log, at its end: nothing has been written for `silentMs`. */
   heartbeat(silentMs: number): RunEvents[] {
     if (this.#splitter.midLine && silentMs < HALF_LINE_PATIENCE_MS) return [];
+    if (silentMs >= RECORD_PATIENCE_MS) this.#lanes.endBackendRecords();
     const runs = this.#lanes.openRuns;
     if (silentMs >= ZONE_PATIENCE_MS) this.#lanes.assumeZones();
     const released = this.#lanes.takeEvents();

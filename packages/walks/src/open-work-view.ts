@@ -44,7 +44,9 @@ function viewOfVertex(assembly: Assembly, walk: Walk, vertex: Vertex): WorkingVe
   };
 }
 
-function viewOfOwnWork({ backend: { save, request }, step, walk }: Assembly): OwnWork | undefined {
+function viewOfOwnWork(assembly: Assembly): OwnWork | undefined {
+  const { backend, step, walk } = assembly;
+  const [save, request] = [backend.save, openRequest(assembly)];
   const working =
     step && !isPrompt(step) && step.kind !== "state_lock" ? { span: step.span, sure: !step.unsure } : undefined;
   const own = save ?? working ?? (step ? undefined : request);
@@ -58,7 +60,7 @@ function viewOfOwnWork({ backend: { save, request }, step, walk }: Assembly): Ow
         walk && vertex.writtenUs ? blockedBy(walk, vertex) : [],
       ),
     ).size;
-  return { spanId, name, startUs, lastCall, countBlocked, unsure: !own.sure };
+  return { spanId, name, startUs, lastCall, countBlocked, unsure: !own.sure && !request?.sure };
 }
 
 export function viewOpenWork(assembly: Assembly): OpenWork {

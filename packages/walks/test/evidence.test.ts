@@ -245,6 +245,7 @@ describe("a paste of nothing but what is waiting", () => {
       ),
     );
     expect(openOf(spans)).toEqual([["a_b.db", 10_000, "unfinished", 2]]);
+    expect(attribute(runOf(spans), "log.level")).toBe("trace");
     expect(attribute(runOf(spans), "result")).toBe("incomplete");
   });
 

@@ -142,5 +142,5 @@ it("queues 10,000 instances behind ten slots, with the one that waits for them a
   const spans = trace(log(opening(), walk(0, graph), work, begin(100_001, "x_a.last"), done(100_002, "x_a.last")));
   const [lastInstance, last] = ofType(spans, "vertex").slice(-2);
   expect(attribute(lastInstance, "queued_ms")).toBe(99_900);
-  expect([last.links.length, last.after.length, attribute(last, "queued_ms")]).toEqual([32, 10_000, 1]);
+  expect([last.links.length, last.after.length, attribute(last, "queued_ms")]).toEqual([32, 10_000, 0]);
 });

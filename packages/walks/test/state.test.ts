@@ -33,6 +33,33 @@ it.each(sceneNames)("%s gives well-formed trees, with no secret in them", (name)
   expect(JSON.stringify(spans)).not.toMatch(/canary|\/tmp\/scene|5,1,9/);
 });
 
+describe("an init", () => {
+  const resultOf = (spans) => attribute(runOf(spans), "result");
+
+  it.each(["init-http.terraform", "init-http.tofu", "init-s3.terraform", "init-s3.tofu"])(
+    "%s reads the state, and saves none",
+    (name) => {
+      const spans = trace(scene(name));
+      expect(steps(spans, "state_read").map(seconds)).toContain(1);
+      expect([steps(spans, "state_save"), resultOf(spans)]).toEqual([[], expect.stringMatching(/success|unknown/)]);
+    },
+  );
+
+  it.each([
+    ["init-http.tofu", /\] GET http/],
+    ["init-s3.terraform", /HTTP Request Sent.*ListObjects/],
+    ["init-s3.terraform", /HTTP Request Sent.*HeadObject/],
+    ["init-s3.tofu", /HTTP Request Sent.*HeadObject/],
+  ])("%s is incomplete if it stops at %s, whose answer would be logged", (name, request) => {
+    expect(resultOf(trace(upTo(scene(name), request)))).toBe("incomplete");
+  });
+
+  it("has a note if it stops at a request whose answer would not be", () => {
+    const spans = trace(upTo(scene("init-http.terraform"), /\] GET http/));
+    expect([resultOf(spans), notesOf(spans)]).toEqual(["success", expect.stringContaining("one that hung")]);
+  });
+});
+
 describe.each([
   ["slow-http.terraform", "http", ["GET 127.0.0.1", "POST 127.0.0.1"]],
   ["slow-http.tofu", "http", ["GET 127.0.0.1", "POST 127.0.0.1"]],

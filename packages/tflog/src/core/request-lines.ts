@@ -9,12 +9,14 @@ import { beginRead, beginTask, endTask, inOperation, noteBackend, ownWorkIn, sur
 const METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE", "LOCK", "UNLOCK"];
 const REGISTRY_PATH =
   /\/(?:versions|download(?:\/\w+\/\w+)?|index\.json|\d[\w.+-]*\.json|terraform\.json|[^/]*SHA256SUMS[^/]*|[^/]*\.zip)$/;
+const PROVIDER_PATH = /\/providers\/|\/index\.json$/;
 const RETRIED_STATUS = / \(status: (\d{3})\): retrying in /;
 
 function askRegistry(url: string, context: LineContext, announced: boolean): void {
   const own = ownWorkIn(context);
   const { run } = context;
   if (!own || !run) return;
+  if (PROVIDER_PATH.test(url)) endTask(context, "module_install");
   // At trace level an install always logs what came of it.
   const sure = sureIf(run.level === "trace" && (run.command === "init" || run.command === "get"));
   context.emit({ kind: "request", method: "GET", host: hostOf(url, context.scrub), ...sure });
@@ -31,6 +33,7 @@ function purposeOf(method: string, path: string, own: OwnWork, walked: boolean):
 }
 
 function askBackend(method: string, url: string, path: string, own: OwnWork, context: LineContext): void {
+  const answerWillBeLogged = sureIf(own.request?.announced && own.request.sure);
   noteBackend(context, "http");
   const purpose = purposeOf(method, path, own, context.run?.lastWalk !== undefined && context.run.lastWalk !== "init");
   const traced = context.run?.level === "trace" && inOperation(context);
@@ -45,8 +48,8 @@ function askBackend(method: string, url: string, path: string, own: OwnWork, con
   } else if (!own.save && !(traced && own.task === "state_read")) {
     beginRead(context);
   }
-  context.emit({ kind: "request", method, host: hostOf(url, context.scrub), backend: true });
-  own.request = purpose === "upload" ? { isUpload: true } : {};
+  context.emit({ kind: "request", method, host: hostOf(url, context.scrub), backend: true, ...answerWillBeLogged });
+  own.request = { ...answerWillBeLogged, ...(purpose === "upload" && { isUpload: true }) };
 }
 
 function noteAnswer(status: number | undefined, context: LineContext): void {
@@ -87,7 +90,11 @@ export const requestLines: Record<string, MessageReader> = {
     if (request?.announced) request.announced = undefined;
     else if (!inOperation(context)) askRegistry(rest, context, false);
   },
-  // Only OpenTofu logs this.
+  // Only OpenTofu logs these two.
+  "Executing HTTP remote state request": (_, context) => {
+    const own = ownWorkIn(context);
+    if (own) own.request = { sure: true, announced: true };
+  },
   "HTTP remote state request for ": (rest, context) => {
     const status = / returned status code: (\d{3})$/.exec(rest)?.[1];
     if (!status) return;

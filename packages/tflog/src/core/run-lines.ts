@@ -7,7 +7,7 @@ import type { LineContext, MessageReader } from "../runs/lane.ts";
 import { goStrings } from "../text/go-string.ts";
 import { endTransform } from "./build-lines.ts";
 import { releaseGraph } from "./graph-lines.ts";
-import { beginTask, endTask, endTaskAtNextLine, inOperation } from "./tasks.ts";
+import { beginTask, endTask, endTaskAtNextLine, inOperation, sureIf } from "./tasks.ts";
 
 // An argument is exported only if it is one of these: a mistyped one could be anything.
 const COMMANDS = new Set(
@@ -67,7 +67,9 @@ function readArguments(args: string[], context: LineContext): void {
 }
 
 function beginStep(context: LineContext, step?: StepKind, subject?: string): void {
-  context.emit({ kind: "step", ...(step && { step, sure: true }), ...(subject && { subject }) });
+  // That a module was there already is logged only at trace level.
+  const sure = step !== undefined && (step !== "module_install" || context.run?.level === "trace");
+  context.emit({ kind: "step", ...(step && { step }), ...sureIf(sure), ...(subject && { subject }) });
 }
 
 function announceWalk(word: string | undefined, context: LineContext): void {

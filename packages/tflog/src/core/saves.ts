@@ -2,9 +2,10 @@
 
 import type { EventBody } from "../events/events.ts";
 import type { LineContext } from "../runs/lane.ts";
-import { beginTask, noteBackend, ownWorkIn, sureIf } from "./tasks.ts";
+import { beginRead, beginTask, inOperation, noteBackend, ownWorkIn, sureIf } from "./tasks.ts";
 
 const UPLOADS = new Set<unknown>(["S3.PutObject", "S3.CompleteMultipartUpload"]);
+const DOWNLOADS = new Set<unknown>(["S3.HeadObject", "S3.GetObject"]);
 const RELEASES_LOCK = new Set<unknown>(["S3.GetObject", "S3.DeleteObject", "DynamoDB.GetItem", "DynamoDB.DeleteItem"]);
 
 export function beginSave(context: LineContext): void {
@@ -45,8 +46,13 @@ export function beforeBackendCall({ operation }: Extract<EventBody, { kind: "htt
   const unlocking = own.locked && RELEASES_LOCK.has(operation);
   if (unlocking && (own.save?.answered || own.task === "plan_render")) beginTask(context, "state_unlock", false);
   if (own.save && UPLOADS.has(operation)) own.save.sure = true;
+  if (DOWNLOADS.has(operation) && !own.task && !own.save && !inOperation(context)) beginRead(context);
+  own.request = { sure: true };
 }
 
 export function afterBackendCall(call: Extract<EventBody, { kind: "http_end" }>, context: LineContext): void {
-  if (call.provider === undefined && UPLOADS.has(call.operation)) noteUploadAnswer(context, call.status);
+  const own = ownWorkIn(context);
+  if (!own?.backend || call.provider !== undefined) return;
+  own.request = undefined;
+  if (UPLOADS.has(call.operation)) noteUploadAnswer(context, call.status);
 }

@@ -4,7 +4,7 @@ import { changesResources } from "@tfwalk/model";
 import type { LineContext, MessageReader } from "../runs/lane.ts";
 import type { OwnWork } from "../runs/own-work.ts";
 import { beginSave, beginUpload } from "./saves.ts";
-import { beginRead, beginTask, endOwnWork, endTask, noteBackend, ownWorkIn } from "./tasks.ts";
+import { beginRead, beginTask, endOwnWork, endTask, inOperation, noteBackend, ownWorkIn } from "./tasks.ts";
 
 const ERRORED_FILE = /\berrored\.tfstate$/;
 const LOCAL_SAVE_OPENINGS = [
@@ -54,7 +54,7 @@ export function readBackendMessage(message: string, context: LineContext): void 
   } else if (message.startsWith("Downloading remote state")) {
     if (own.task === "state_read" || (own.save && !own.save.uploading)) return;
     // The first save looks for a state before it writes one.
-    if (context.reading.walking) beginSave(context);
+    if (context.reading.walking && inOperation(context)) beginSave(context);
     else beginRead(context);
   } else if (message.startsWith("Uploading remote state")) {
     beginUpload(context);

@@ -126,14 +126,17 @@ const isAside = (text: string, at: number): boolean =>
 function readTextRecord(text: string, end: number, lanes: Lanes): void {
   const at = candidate.messageAt;
   const relayed = hasNamedLogger(text, at);
-  beginRecord(lanes, isBanner(text, at) ? "another_run" : relayed || isAside(text, at) ? "background" : "core");
+  beginRecord(
+    lanes,
+    isBanner(text, at) ? "another_run" : relayed ? "background" : isAside(text, at) ? "aside" : "core",
+  );
   if (startsAt(text, "backend-", at)) readBackendMessage(text.slice(text.indexOf(": ", at) + 2, end), lanes);
   if (relayed) readNamedLogger(text, at, end, lanes);
   else readCoreMessage(text, at, end, candidate.stamp.offsetMinutes !== undefined, lanes);
 }
 
 /** What any record tells, whatever it says: the last one is over, time has passed, and the level is at least this. */
-function beginRecord(lanes: Lanes, writer: "core" | "background" | "another_run"): void {
+function beginRecord(lanes: Lanes, writer: "core" | "aside" | "background" | "another_run"): void {
   endContinuation(lanes);
   const { level, stamp } = candidate;
   if (writer !== "another_run" && stamp.wallUs - lanes.head.stamp.wallUs > LONGEST_EXIT_US) lanes.leaveFinishedRun();
@@ -159,9 +162,9 @@ function beginRecord(lanes: Lanes, writer: "core" | "background" | "another_run"
   const quietMs = Math.round((timeUs - run.latestUs) / 1000);
   if (timeUs > run.latestUs) run.latestUs = timeUs;
   if (timeUs - run.latestEventUs >= SECOND_US) lanes.emit({ kind: "tick", ...(quietMs >= 1000 && { quietMs }) });
-  if (writer !== "core") return;
-  if (endsAtNextLine(run)) endOwnWork(lanes);
-  if (run.waitingFor === "approval") lanes.emit({ kind: "step" });
+  if (writer === "background" || (writer === "aside" && lanes.edition < 2)) return;
+  if (writer === "core" && endsAtNextLine(run)) endOwnWork(lanes);
+  if (writer === "core" && run.waitingFor === "approval") lanes.emit({ kind: "step" });
   if (run.level !== level && run.level !== "trace" && (level === "trace" || level === "debug")) {
     run.level = level;
     lanes.emit({ kind: "level", level });

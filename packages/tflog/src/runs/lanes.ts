@@ -5,6 +5,7 @@ import { afterBackendCall, beforeBackendCall } from "../core/saves.ts";
 import type { EventBody, LogEvent, RunEnd } from "../events/events.ts";
 import { asOfEdition } from "../events/kinds.ts";
 import { LIMITS, UnreadableLogError } from "../limits.ts";
+import { endRecord } from "../plugin/structured.ts";
 import type { ReaderOptions, RunEvents } from "../reader-types.ts";
 import { endEverything } from "../routing/messages.ts";
 import { digest } from "../scrub/digest.ts";
@@ -56,6 +57,7 @@ export class Lanes implements LineContext {
   directory?: string;
   /** The lane that the current line's prefix names, whether or not there is one yet. */
   #key = "";
+  #derivingAt?: Origin;
   readonly #options: ReaderOptions;
   readonly #position: LinePosition;
   #ended: RunEvents[] = [];
@@ -118,21 +120,40 @@ export class Lanes implements LineContext {
     return { stamp: { wallUs, offsetMinutes, end: 0 }, line: this.#position.lines };
   }
 
-  emit(given: EventBody, origin?: Origin): void {
+  /** What follows from a record has that record's time and line, however late the record is seen to be whole. */
+  #deriveAt(origin: Origin | undefined, derive: () => void): void {
+    this.#derivingAt = origin;
+    derive();
+    this.#derivingAt = undefined;
+  }
+
+  /** Only the next line shows that a backend's record is whole, and after a hang or a last save none comes. */
+  endBackendRecords(): void {
+    const current = this.lane;
+    for (const lane of [...this.lanes]) {
+      const { continuation } = lane.reading;
+      if (continuation?.of !== "fields" || continuation.record.facts.provider !== undefined) continue;
+      this.lane = lane;
+      endRecord(continuation.record, this);
+    }
+    this.lane = current;
+  }
+
+  emit(given: EventBody, origin: Origin | undefined = this.#derivingAt): void {
     const body = asOfEdition(given, this.edition);
     if (!body) return;
     if (this.lane.outer) this.#resumeOuterAt(body);
     if (!this.lane.run && beginsRun(body)) this.#beginMidRun(origin ?? this.origin());
     const run = this.lane.run;
     if (!run || (this.edition >= 2 && this.#isAnothers(body, run))) return;
-    if (body.kind === "http" && body.backend) beforeBackendCall(body, this);
+    if (body.kind === "http" && body.backend) this.#deriveAt(origin, () => beforeBackendCall(body, this));
     const stamp = origin?.stamp ?? this.head.stamp;
     const line = origin?.line ?? this.#position.lines;
     addEvent(run, body, timeOf(run, stamp), line, stamp.offsetMinutes === undefined);
     trackWorking(run, body);
     if (trackActivity(run, body as LogEvent, this.reading)) this.overlap();
     trackOwnWork(run, body as LogEvent);
-    if (body.kind === "http_end" && run.own?.save) afterBackendCall(body, this);
+    if (body.kind === "http_end") this.#deriveAt(origin, () => afterBackendCall(body, this));
     noteHiddenKeys(body, this);
     if (run.offsetMinutes === undefined && ++this.zones.eventsHeld >= LIMITS.eventsAwaitingZone) this.assumeZones();
   }

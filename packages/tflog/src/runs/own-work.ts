@@ -29,8 +29,8 @@ export const endsAtNextLine = ({ own }: RunLog): boolean =>
 export function ownActivity({ own = {} }: RunLog): "busy" | "unsure" | "idle" {
   const { taskSure, request, save } = own;
   if (taskSure || request?.sure || (save?.sure && !save.uploaded)) return "busy";
-  const isDownload = request !== undefined && own.task === undefined && !save;
-  return isDownload || (save && !save.uploaded) ? "unsure" : "idle";
+  const isDownload = request !== undefined && (own.task === undefined || own.task === "state_read") && !save;
+  return isDownload || own.task === "module_install" || (save && !save.uploaded) ? "unsure" : "idle";
 }
 
 function beginTask(run: RunLog, task: OwnWork["task"], sure: boolean): void {

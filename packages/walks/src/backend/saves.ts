@@ -90,15 +90,18 @@ export function noteWalkWentOn(assembly: Assembly, timeUs: number): void {
 /** The log is over. Says whether it stopped in a save or a request that a line was sure to follow. */
 export function endOwnWork(assembly: Assembly, mayBeCut: boolean): boolean {
   const { backend, run, clock, step } = assembly;
-  const { save, request } = backend;
-  const cut = mayBeCut && (save ? save.sure : (request?.sure ?? false));
+  const { save } = backend;
+  const request = openRequest(assembly);
+  const cut = mayBeCut && Boolean(save?.sure || request?.sure);
+  if (cut && step) step.unsure = undefined;
   // A refusal that is the last line of all, with no lock to release, is final.
   if (!cut && save?.span.error) concludeSave(assembly);
   if (save && !cut && save.span.error === undefined) {
     markInferred(save.span);
     noteDoubt(run, "save_end");
   }
-  if (request && !save && !step && !cut) noteDoubt(run, "download_end");
+  const downloading = step ? step.unsure && (request || step.kind === "module_install") : request;
+  if (downloading && !save && !cut && assembly.edition >= 2) noteDoubt(run, "download_end");
   endSave(assembly, clock.nowUs, placeOf(assembly), cut);
   if (!step) endRequest(assembly, clock.nowUs, cut);
   return cut;

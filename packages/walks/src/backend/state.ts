@@ -25,3 +25,13 @@ export function nameBackend({ backend }: Assembly, span: OpenSpan): void {
 /** Where a request to the backend or a registry goes. */
 export const backendParent = (assembly: Assembly): OpenSpan =>
   assembly.backend.save?.span ?? assembly.step?.span ?? looseParent(assembly);
+
+/** Core's own, or the S3 backend's, which is logged like a provider's and always with its answer. */
+export function openRequest({ backend, edition, providers }: Assembly): Backend["request"] {
+  if (backend.request || edition < 2 || !backend.name) return backend.request;
+  for (const attempts of providers.attempts.open.values()) {
+    const span = attempts.find((attempt) => attempt.span.attributes["terraform.backend"])?.span;
+    if (span) return { span, sure: true };
+  }
+  return undefined;
+}

@@ -30,7 +30,7 @@ const DOUBTS: Record<Doubt, string> = {
   save_result:
     "At this level the log does not say whether the backend accepted the state. TF_LOG=trace or `tfwalk run` would tell.",
   download_end:
-    "The log ends in a request whose answer is not logged at this level, so one that hung would look the same. TF_LOG=trace would tell.",
+    "The log ends in a request or download whose end is not logged, so one that hung would look the same. `tfwalk run` would tell.",
   likely_prompt:
     "The run had no -auto-approve and no plan file, so the silence before its apply was most likely the wait for approval. TF_LOG=debug would tell.",
   plan_or_prompt:
