@@ -1,3 +1,4 @@
+import { openRequest } from "./backend/state.ts";
 import type { Walk } from "./graph/state.ts";
 import type { CallSummary, OpenInit, OpenWork, OwnWork, WorkingVertex } from "./open-work.ts";
 import { isStarting, PHASES } from "./provider/init.ts";

@@ -6,7 +6,7 @@ import { noteDoubt, noteFailure } from "../run/facts.ts";
 import { extendTo, markInferred, markUnfinished, openSpan, outerSpan, send } from "../run/open-span.ts";
 import type { Assembly } from "../state.ts";
 import { endRequest } from "./requests.ts";
-import { nameBackend } from "./state.ts";
+import { nameBackend, openRequest } from "./state.ts";
 
 const NOT_SAVED = "the state could not be saved";
 
