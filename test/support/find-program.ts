@@ -19,6 +19,7 @@ const candidates = {
   "terraform-0.12": installed("terraform-0.12/bin/terraform"),
   "terraform-0.13": installed("terraform-0.13/bin/terraform"),
   terragrunt: installed("terragrunt/bin/terragrunt"),
+  atlantis: installed("atlantis/bin/atlantis"),
   compose: installed("compose/bin/docker-compose"),
   actionlint: installed("actionlint/bin/actionlint"),
   "kubernetes-validate": installed("kubernetes-validate/bin/kubernetes-validate"),
