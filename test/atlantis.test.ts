@@ -80,16 +80,12 @@ describeWith(["atlantis", "terraform", "terraform-0.13"], "the Atlantis recipe",
     expect(theRest(apply)).toEqual(theRest(plain.apply));
 
     const described = runs.map(({ attributes, resource }) =>
-      [
-        resource["cicd.pipeline.task.name"] ?? "unnamed",
-        attributes["terraform.command"],
-        attributes["process.exit.code"],
-      ].join(" "),
+      [resource["terraform.project"], attributes["terraform.command"], attributes["process.exit.code"]].join(" "),
     );
     expect(described.sort()).toEqual([
-      ...["broken init 0", "broken plan 1"],
-      ...["dns apply 0", "dns init 0", "dns plan 0"],
-      ...["unnamed apply 0", "unnamed init 0", "unnamed plan 0"],
+      ...["estate/broken init 0", "estate/broken plan 1"],
+      ...["estate/dns apply 0", "estate/dns init 0", "estate/dns plan 0"],
+      ...["estate/live/old apply 0", "estate/live/old init 0", "estate/live/old plan 0"],
     ]);
     for (const { resource } of runs) {
       expect(resource).toMatchObject({ "vcs.change.id": "7", "vcs.ref.head.revision": revision });

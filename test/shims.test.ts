@@ -5,7 +5,7 @@ import { expect, it } from "vitest";
 import { describeWith, itWith, program } from "./support/programs.ts";
 import { savedRuns } from "./support/saved-runs.ts";
 import { isolatedEnv, scratchDirectory, tfwalk, tfwalkScript, writeFiles } from "./support/workspace.ts";
-import { configuration, fileAppears, HELD_APPLY, QUICK_APPLY, readIn } from "./support/wrapping.ts";
+import { configuration, fileAppears, HELD_APPLY, QUICK_APPLY, readIn, waitFor } from "./support/wrapping.ts";
 
 const APPLY = ["apply", "-auto-approve", "-no-color"];
 const SYSTEM = "/usr/bin:/bin";
@@ -163,6 +163,28 @@ describeWith(["terraform"], "tfwalk shims", () => {
     const { all, exitCode } = await apply;
     expect([exitCode, all.match(/Interrupt received|Two interrupts|tfwalk:/g)]).toEqual([1, ["Interrupt received"]]);
     expect(readIn(cwd, "terraform.tfstate")).toContain('"first"');
+  });
+
+  it("does not apply after an interrupt that comes while it checks Node", async () => {
+    const { start, cwd } = await shimmed();
+    const waits = 'const fs = require("fs"); fs.writeFileSync("started", ""); while (!fs.existsSync("finish"));';
+    writeFiles(cwd, { "wait.cjs": waits });
+    const apply = start("terraform", APPLY, { NODE_OPTIONS: "--require ./wait.cjs" });
+    await fileAppears(cwd, "started");
+    apply.kill("SIGINT");
+    writeFiles(cwd, { finish: "" });
+    expect(await apply).toMatchObject({ signal: "SIGINT", stdout: "", stderr: "" });
+  });
+
+  it("takes Terraform with it when it is killed", async () => {
+    const real = scriptIn("terraform", "#!/bin/sh\necho $$ >pid; mv pid started; exec sleep 100");
+    const { start, cwd } = await shimmed("", { real });
+    const apply = start("terraform", APPLY, {}, { stdio: "ignore" });
+    await fileAppears(cwd, "started");
+    await waitFor(async () => (await execa("ps", ["-o", "args=", "--ppid", `${apply.pid}`])).stdout.includes("-KILL"));
+    apply.kill("SIGKILL");
+    const state = () => execa("ps", ["-o", "stat=", "-p", readIn(cwd, "started").trim()], { reject: false });
+    await waitFor(async () => /^Z|^$/.test((await state()).stdout));
   });
 
   it("replaces its own shims, and nothing else", async () => {

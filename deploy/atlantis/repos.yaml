@@ -17,7 +17,10 @@ workflows:
         - &branch { env: { name: HEAD_BRANCH_NAME, command: printf %s "$HEAD_BRANCH_NAME" } }
         - &commit { env: { name: HEAD_COMMIT, command: printf %s "$HEAD_COMMIT" } }
         # Projects run side by side, so the latest saved trace may be another's. A failed step leaves this file behind.
-        - &trace { env: { name: TFWALK_OUT, command: 'rm -f "$PLANFILE.trace" 2>/dev/null; printf %s "$PLANFILE.trace"' } }
+        - &trace
+          env:
+            name: TFWALK_OUT
+            command: rm -f "$PLANFILE.trace" 2>/dev/null; printf %s "$PLANFILE.trace"
         - init
         - plan
         - &findings { run: tfwalk-findings 2>/dev/null || true }
