@@ -1,5 +1,6 @@
 import { mkdirSync, symlinkSync } from "node:fs";
 import path from "node:path";
+import { fileURLToPath } from "node:url";
 import { execa, execaSync } from "execa";
 import { expect, it } from "vitest";
 import { describeWith, program } from "./support/programs.ts";
@@ -40,7 +41,11 @@ async function session(repository, traced) {
     PATH: `${home}/bin:${recipe}:/usr/sbin:/usr/bin:/sbin:/bin`,
     ...(traced && { ATLANTIS_REPO_CONFIG: path.join(recipe, "repos.yaml") }),
   });
-  const driver = [process.execPath, path.join(repositoryRoot, "test/support/atlantis-session.mjs"), repository];
+  const driver = [
+    process.execPath,
+    fileURLToPath(new URL("./support/atlantis-session.mjs", import.meta.url)),
+    repository,
+  ];
   const command = [...driver, ...(traced ? ["with-tfwalk"] : []), program("atlantis")];
   const { stdout } = await execa("unshare", ["-rn", ...command], { env, extendEnv: false, timeout: 80_000 });
   return { ...JSON.parse(stdout.replaceAll(home, "")), runs: savedRuns(path.join(home, ".atlantis/tfwalk")) };

@@ -1,0 +1,17 @@
+name: tfwalk
+description: Traces the Terraform and OpenTofu of later steps, and ends the job with a summary and annotations
+inputs:
+  working-directory:
+    description: The root module, whose lines the findings point at
+    default: .
+  summary:
+    description: Whether to write the job's summary
+    default: "true"
+  annotations:
+    description: Whether to annotate the findings
+    default: "true"
+runs:
+  using: node24
+  main: deploy/ci/action/set-up.mjs
+  post: deploy/ci/action/report.mjs
+  post-if: always()

@@ -1,0 +1,38 @@
+// GitHub's runner starts these files straight from a checkout, before anything is installed, so they import only Node.
+import { execFileSync } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { appendFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+
+export const inCheckout = (file) => fileURLToPath(new URL(`../../../${file}`, import.meta.url));
+
+/** Gives the standard output, and throws with the standard error. */
+export const node = (...args) =>
+  execFileSync(process.execPath, args, { encoding: "utf8", stdio: "pipe", maxBuffer: 2 ** 26, timeout: 600_000 });
+
+export const tfwalk = (...args) => node(inCheckout("dist/tfwalk.js"), ...args);
+
+export const input = (name) => process.env[`INPUT_${name.toUpperCase()}`]?.trim() ?? "";
+
+export const warn = (text) => console.log(`::warning title=tfwalk::${text.replace(/[%\r\n]/g, encodeURIComponent)}`);
+
+/** Prints text in which the runner is to find no command. */
+export function printAsText(text) {
+  const token = randomUUID();
+  console.log(`::stop-commands::${token}\n${text.trimEnd()}\n::${token}::`);
+}
+
+/** Sets a name in the runner's file `GITHUB_ENV` or `GITHUB_STATE`. */
+export function save(file, name, value) {
+  const end = randomUUID();
+  appendFileSync(process.env[file], `${name}<<${end}\n${value}\n${end}\n`);
+}
+
+/** No fault of tfwalk's fails the job. */
+export function attempt(failure, work) {
+  try {
+    work();
+  } catch (error) {
+    warn(`${failure}: ${(error.stderr || error.message).trim()}`);
+  }
+}

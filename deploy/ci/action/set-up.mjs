@@ -1,0 +1,21 @@
+import { appendFileSync, existsSync, mkdtempSync, writeFileSync } from "node:fs";
+import path from "node:path";
+import { pathToFileURL } from "node:url";
+import { attempt, inCheckout, node, save, tfwalk } from "./runner.mjs";
+
+attempt("Terraform will not be traced", () => {
+  const entry = inCheckout("dist/tfwalk.js");
+  if (!existsSync(entry)) node(inCheckout("scripts/prepare.mjs"));
+
+  const home = mkdtempSync(path.join(process.env.RUNNER_TEMP, "tfwalk-"));
+  const [bin, state] = [path.join(home, "bin"), path.join(home, "state")];
+  tfwalk("shims", bin);
+  // With the runner's own Node, because the job may have none, or choose an old one.
+  const launcher = `#!${process.execPath}\nimport(${JSON.stringify(pathToFileURL(entry))});\n`;
+  writeFileSync(path.join(bin, "tfwalk"), launcher, { mode: 0o755 });
+
+  // The job's own, so that on a lasting runner no other job's run can be reported as this one's.
+  save("GITHUB_ENV", "TFWALK_STATE", state);
+  save("GITHUB_STATE", "directory", state);
+  appendFileSync(process.env.GITHUB_PATH, `${bin}\n`);
+});

@@ -1,0 +1,20 @@
+# Plans a pull request on one of GitHub's runners, and explains the time that it took.
+name: plan
+on: pull_request
+permissions:
+  contents: read
+
+jobs:
+  plan:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: hashicorp/setup-terraform@v4
+      # Your copy of tfwalk's repository, at a commit that you have chosen.
+      - uses: OWNER/tfwalk@COMMIT
+        with:
+          working-directory: live/dns
+      - run: terraform init -input=false
+        working-directory: live/dns
+      - run: terraform plan -input=false -detailed-exitcode
+        working-directory: live/dns

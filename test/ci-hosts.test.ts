@@ -1,0 +1,189 @@
+import { appendFileSync, cpSync, existsSync, readdirSync, symlinkSync } from "node:fs";
+import path from "node:path";
+import { execa } from "execa";
+import { expect, it } from "vitest";
+import { parse } from "yaml";
+import { githubJob } from "./support/github-runner.ts";
+import { describeWith, itWith, program } from "./support/programs.ts";
+import { savedRuns } from "./support/saved-runs.ts";
+import { isolatedEnv, repositoryRoot, scratchDirectory, tfwalkScript, writeFiles } from "./support/workspace.ts";
+import { QUICK_APPLY, readIn } from "./support/wrapping.ts";
+
+const EXAMPLE = "deploy/ci/github-pull-request.yml";
+const ODD_NAME = "live/a b,$(touch ran)";
+const FAILS = `
+resource "terraform_data" "broken" {
+  for_each = toset(["x\\n::error::forged %0A ##[error]forged"])
+  provisioner "local-exec" { command = "sleep 1; exit 1" }
+}`;
+
+function checkout(rootModule, text) {
+  const directory = path.join(scratchDirectory(), "estate");
+  writeFiles(directory, { [`${rootModule}/main.tf`]: text });
+  return directory;
+}
+
+const exitCodes = (job) =>
+  savedRuns(job.env.TFWALK_STATE).map(({ attributes }) => [
+    attributes["terraform.command"],
+    attributes["process.exit.code"],
+  ]);
+
+/** The lines that the runner would obey. */
+const commandsIn = (log) =>
+  log
+    .replace(/^::stop-commands::(.+)\n[\s\S]*?^::\1::$/m, "")
+    .split("\n")
+    .filter(Boolean);
+
+describeWith(["terraform"], "the GitHub action", () => {
+  itWith(["actionlint"], "passes actionlint, with its example", async () => {
+    const cwd = scratchDirectory();
+    const example = readIn(repositoryRoot, EXAMPLE).replace("OWNER/tfwalk@COMMIT", "./");
+    writeFiles(cwd, { ".git/HEAD": "", ".github/workflows/plan.yml": example });
+    for (const name of ["action.yml", "deploy/ci"]) {
+      cpSync(path.join(repositoryRoot, name), path.join(cwd, name), { recursive: true });
+    }
+    const lint = async () => (await execa(program("actionlint"), { cwd, all: true, reject: false })).all;
+    expect(await lint()).toBe("");
+    appendFileSync(path.join(cwd, "action.yml"), "  pre: missing.mjs\n");
+    expect(await lint()).toContain("missing.mjs");
+  });
+
+  it("runs the example, and explains its last run", async () => {
+    const { steps } = parse(readIn(repositoryRoot, EXAMPLE)).jobs.plan;
+    const job = githubJob(checkout("live/dns", QUICK_APPLY));
+    job.install("terraform");
+    const action = await job.useTfwalk(steps.find((step) => step.with).with);
+    for (const step of steps.filter(({ run }) => run)) {
+      expect((await job.run(step.run, step["working-directory"])).exitCode).toBe(0);
+    }
+    const { summary, exitCode, stdout } = await action.post();
+    expect([exitCode, stdout.includes("title=tfwalk::")]).toEqual([0, false]);
+    for (const name of ["terraform plan"]) expect(summary).toContain(name);
+    expect(savedRuns(job.env.TFWALK_STATE)[1].resource["vcs.change.id"]).toBe("7");
+    expect((await job.run("tfwalk report --json")).stdout).toContain('"runs"');
+  });
+
+  for (const [tool, wrapper] of [
+    ["terraform", true],
+    ["tofu", true],
+    ["terraform", false],
+  ]) {
+    itWith([tool], `records ${tool}'s own exit code ${wrapper ? "behind" : "without"} the wrapper`, async () => {
+      const job = githubJob(checkout(".", QUICK_APPLY));
+      job.install(tool, { wrapper });
+      const both = async () => [await job.run(`${tool} plan -detailed-exitcode`), await job.run(`${tool} show -json`)];
+      const before = await both();
+      await job.useTfwalk();
+      expect(await both()).toEqual(before);
+      const outputs = { exitcode: "2", stderr: "", stdout: expect.stringContaining("1 to add") };
+      expect(before[0]).toMatchObject(wrapper ? { exitCode: 0, outputs } : { exitCode: 2 });
+      expect(exitCodes(job)).toEqual([["plan", 2]]);
+    });
+  }
+
+  it("annotates a failed step, and keeps inputs and the log's text from being obeyed", async () => {
+    const workspace = checkout(ODD_NAME, FAILS);
+    const job = githubJob(workspace);
+    job.install("terraform");
+    const action = await job.useTfwalk({ "working-directory": ODD_NAME });
+    expect(await job.run("terraform apply -auto-approve", ODD_NAME)).toMatchObject({
+      exitCode: 1,
+      outputs: { exitcode: "1" },
+    });
+    const { stdout, summary, exitCode } = await action.post();
+    expect([exitCode, readdirSync(workspace)]).toEqual([0, ["live"]]);
+    expect(summary).toContain("terraform_data.broken");
+    expect(commandsIn(stdout)).toContainEqual(
+      expect.stringContaining("::error file=live/a b%2C$(touch ran)/main.tf,line=2,"),
+    );
+    for (const line of commandsIn(stdout)) expect(line).toMatch(/^::(error|warning|notice) [^:]*title=tfwalk%3A/);
+  });
+
+  it("writes only what is asked for", async () => {
+    const job = githubJob(checkout(".", FAILS));
+    job.install("terraform");
+    const action = await job.useTfwalk({ summary: "false", annotations: "false" });
+    await job.run("terraform apply -auto-approve");
+    const { stdout, summary } = await action.post();
+    expect([commandsIn(stdout), summary]).toEqual([[], ""]);
+    expect(stdout).toContain("tfwalk: terraform apply");
+  });
+
+  it("warns, and fails no job, when it comes too early, too late or with a wrong directory", async () => {
+    const warning = (text) => ({
+      exitCode: 0,
+      stdout: expect.stringMatching(`(^|\n)::warning title=tfwalk::.*${text}`),
+    });
+    const job = githubJob(checkout(".", QUICK_APPLY));
+    const early = await job.useTfwalk();
+    expect(early).toMatchObject(warning("no terraform or tofu is on PATH"));
+    expect(await early.post()).toMatchObject({ exitCode: 0, stdout: "" });
+    job.install("terraform");
+    const action = await job.useTfwalk({ "working-directory": "none\n::error::forged" });
+    expect(await action.post()).toMatchObject(warning("Nothing was traced"));
+    await job.run("terraform plan");
+    const post = await action.post();
+    expect(post).toMatchObject(warning("no .tf or .tofu file"));
+    expect(post.stdout).not.toMatch(/^::error/m);
+  });
+});
+
+describeWith(["terraform"], "the GitLab template", () => {
+  const template = parse(readIn(repositoryRoot, "deploy/ci/gitlab.yml"))[".tfwalk"];
+
+  /** As the runner does: one shell for `before_script` and `script`, and a new one for `after_script`. */
+  async function gitlabJob(cwd, script, variables, programs) {
+    const bin = scratchDirectory();
+    for (const [name, target] of Object.entries({ terraform: program("terraform"), ...programs })) {
+      symlinkSync(target, path.join(bin, name));
+    }
+    const env = isolatedEnv(scratchDirectory(), {
+      PATH: `${bin}:/usr/bin:/bin`,
+      GITLAB_CI: "true",
+      CI_PROJECT_DIR: cwd,
+      CI_PROJECT_PATH: "acme/estate",
+      CI_PROJECT_URL: "https://gitlab.example/acme/estate",
+      CI_PIPELINE_ID: "12",
+      CI_JOB_ID: "34",
+      CI_JOB_NAME: "apply",
+      CI_JOB_URL: "https://gitlab.example/acme/estate/-/jobs/34",
+      ...variables,
+    });
+    const shell = (lines) => execa("sh", ["-ec", lines.join("\n")], { cwd, env, extendEnv: false, reject: false });
+    return [await shell([...template.before_script, ...script]), await shell(template.after_script)];
+  }
+
+  it("leaves a report and its code quality after a failed script", async () => {
+    const cwd = checkout(ODD_NAME, FAILS);
+    const script = ['cd "$TFWALK_CHDIR"', "terraform init", "terraform apply -auto-approve"];
+    const programs = { node: process.execPath, tfwalk: tfwalkScript };
+    const [job, after] = await gitlabJob(cwd, script, { TFWALK_CHDIR: ODD_NAME }, programs);
+    expect([job.exitCode, after.exitCode]).toEqual([1, 0]);
+    for (const text of [after.stdout, ...template.artifacts.paths.map((file) => readIn(cwd, file))]) {
+      for (const name of ["terraform_data.broken"]) expect(text).toContain(name);
+    }
+    expect(JSON.parse(readIn(cwd, template.artifacts.reports.codequality))).toContainEqual(
+      expect.objectContaining({ severity: "major", location: { path: `${ODD_NAME}/main.tf`, lines: { begin: 2 } } }),
+    );
+    expect([readdirSync(`${cwd}.tmp`), existsSync(path.join(cwd, "ran"))]).toEqual([[], false]);
+  });
+
+  it("installs tfwalk from TFWALK_PACKAGE", async () => {
+    const [cwd, source] = [checkout(".", QUICK_APPLY), scratchDirectory()];
+    const { name, version, type, bin } = JSON.parse(readIn(repositoryRoot, "package.json"));
+    writeFiles(source, { "package.json": JSON.stringify({ name, version, type, bin }) });
+    cpSync(path.dirname(tfwalkScript), path.join(source, "dist"), { recursive: true });
+    const programs = { node: process.execPath, npm: path.join(path.dirname(process.execPath), "npm") };
+    await gitlabJob(cwd, ["terraform plan"], { TFWALK_PACKAGE: source, npm_config_offline: "true" }, programs);
+    expect(readIn(cwd, "tfwalk-report.md")).toContain("terraform plan");
+  });
+
+  it("runs the job where tfwalk is missing", async () => {
+    const [job, after] = await gitlabJob(checkout(".", QUICK_APPLY), ["terraform plan"], {}, {});
+    expect([job.exitCode, after.exitCode]).toEqual([0, 0]);
+    expect(job.stdout).toContain("1 to add");
+    expect(job.stderr).toContain("will not be traced");
+  });
+});
