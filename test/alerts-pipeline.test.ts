@@ -50,6 +50,7 @@ describeWith(needs, "alerts through Kafka", () => {
 
     const log = path.join(pipeline.directory, "terraform.log");
     const flags = ["--slow-provider-init", "null=1s", "--alert-webhook", `${webhook.url}/canary`];
+    flags.push("--metric-labels", "team,terraform.project");
     const services = {
       parser: await pipeline.parser(flags),
       exporter: await pipeline.exporter(),

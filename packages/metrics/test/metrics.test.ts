@@ -10,12 +10,12 @@ import { RunMetrics } from "../src/index.ts";
 
 afterEach(() => vi.unstubAllEnvs());
 
-async function open(push) {
+async function open(push, metricLabels) {
   const metrics = startTelemetry({ serviceName: "test", push });
   // A process has one SDK, and each test stands for a process.
   onTestFinished(() => metrics.shutdown().then(() => globalMetrics.disable()));
   const openRuns = [];
-  const runs = new RunMetrics(metrics.meter, { openRuns: () => openRuns, noticeCounts: { failed: 2 } });
+  const runs = new RunMetrics(metrics.meter, { openRuns: () => openRuns, noticeCounts: { failed: 2 } }, metricLabels);
   const server = await startReceiver((response, request) => metrics.handleRequest(request, response));
   async function scrape() {
     const lines = (await (await fetch(server.url)).text()).split("\n").filter((line) => line.startsWith("tfwalk_"));
@@ -36,6 +36,20 @@ const span = (type, seconds, attributes, rest) => ({
   ...rest,
 });
 const AWS = { "terraform.provider": "aws" };
+
+it("labels a run's metrics with the attributes that were asked for, up to their cap", async () => {
+  const { runs, scrape } = await open(undefined, ["terraform.project", "team"]);
+  for (let at = 0; at < 103; at++) {
+    runs.record({
+      runId: "r",
+      resource: { "terraform.project": `p${at}`, pr: "1" },
+      spans: [span("provider_init", 1, AWS)],
+    });
+  }
+  const count = (project) =>
+    `tfwalk_provider_init_seconds_count{terraform_project="${project}",team="unknown",provider="aws"}`;
+  expect(await scrape()).toMatchObject({ [count("p99")]: 1, [count("other")]: 3 });
+});
 
 it("measures each kind of span, folded or not", async () => {
   const { record, scrape } = await open();
