@@ -1,24 +1,29 @@
 import { sum } from "d3-array";
 import { select } from "d3-selection";
-import type { PageRun, SpanIndex } from "../src/format/page-types.ts";
+import type { PageFinding, PageRun, SpanIndex } from "../src/format/page-types.ts";
 import { duration, percent } from "../src/format/phrase.ts";
 import { write } from "./words.ts";
 
 type Reveal = (span: SpanIndex) => void;
 
 export function drawSummary(run: PageRun, reveal: Reveal): void {
-  document.title = `${run.verdict} · tfwalk`;
   select("#verdict").text(run.verdict).attr("data-result", run.result);
   select("#headline").text(run.headline);
   select("#notes").text(run.notes.join(" "));
-  drawFindings(run, reveal);
+  select("#warnings").text(run.warnings.join(" "));
+  drawFindings("#findings", run.findings, ({ span }) => (span === undefined ? undefined : () => reveal(span)));
   drawPhases(run);
   drawTables(run, reveal);
 }
 
-function drawFindings({ findings }: PageRun, reveal: Reveal): void {
-  const list = select("#findings").text("");
-  for (const { stake, share, trouble, title, source, details, advice, span } of findings) {
+export function drawFindings(
+  selector: string,
+  findings: PageFinding[],
+  showing: (finding: PageFinding) => (() => void) | undefined,
+): void {
+  const list = select(selector).text("");
+  for (const finding of findings) {
+    const { stake, share, trouble, title, source, details, advice } = finding;
     const item = list.append("li").classed("trouble", trouble);
     const meter = item.append("div").attr("class", "stake").text(stake).append("div").attr("class", "meter");
     meter.append("div").style("width", `${share * 100}%`);
@@ -27,9 +32,10 @@ function drawFindings({ findings }: PageRun, reveal: Reveal): void {
     if (source) body.append("code").attr("class", "source").text(source);
     write(body.append("p").attr("class", "explanation").node(), details);
     if (advice) write(body.append("p").attr("class", "advice").node(), advice);
-    if (span === undefined) continue;
+    const show = showing(finding);
+    if (!show) continue;
     const button = item.append("button").attr("class", "link").text("Show");
-    button.attr("title", "Show in the waterfall").on("click", () => reveal(span));
+    button.attr("title", "Show in the waterfall").on("click", show);
   }
 }
 

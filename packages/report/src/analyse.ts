@@ -1,5 +1,5 @@
 import type { Configuration } from "@tfwalk/config";
-import type { NameOf } from "@tfwalk/model";
+import { type NameOf, ownAttributes } from "@tfwalk/model";
 import { sort } from "d3-array";
 import { findAll } from "./findings/findings.ts";
 import { adviseParallelism } from "./findings/slots.ts";
@@ -14,8 +14,8 @@ import { totalRetries } from "./measure/retries.ts";
 import { findSlowest, SLOWEST_KEPT, totalProviders } from "./measure/totals.ts";
 import type { Question, RunReport } from "./report-types.ts";
 import { lengthOf, toMs } from "./run/intervals.ts";
-import type { RunTree } from "./run/run-tree.ts";
-import { textOf } from "./run/span-tree.ts";
+import { jobIdOf, type RunTree, resourceText } from "./run/run-tree.ts";
+import { printable, textOf } from "./run/span-tree.ts";
 import { floorUs } from "./schedule/what-if.ts";
 
 export interface Analysis {
@@ -49,6 +49,13 @@ export function analyse(run: RunTree, number: number, options: AnalysisOptions =
   const attribute = (name: NameOf<string>) => textOf(run.span, name);
   const report: RunReport = {
     number,
+    id: run.id,
+    traceId: run.traceId,
+    jobId: jobIdOf(run),
+    project: resourceText(run, "terraform.project"),
+    commit: resourceText(run, "vcs.ref.head.revision"),
+    pullRequest: resourceText(run, "vcs.change.id"),
+    attributes: Object.fromEntries(Object.entries(ownAttributes(run.resource)).map((entry) => entry.map(printable))),
     name: run.span.name,
     tool: attribute("terraform.tool"),
     version: attribute("terraform.version"),
@@ -60,6 +67,7 @@ export function analyse(run: RunTree, number: number, options: AnalysisOptions =
     durationMs: measures.durationMs,
     parallelism,
     estimated: measures.estimated,
+    overlaps: run.overlaps,
     findings: findAll(measures, { slots: advice, configuration }),
     wallTimeMs: measures.wallTimeMs,
     wallTimePartsMs: measures.partsMs,

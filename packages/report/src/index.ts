@@ -2,11 +2,21 @@ export { type Analysis, analyse } from "./analyse.ts";
 export { compare } from "./diff/compare.ts";
 export type { Diff, Threshold } from "./diff/diff-types.ts";
 export { renderDiffMarkdown, renderDiffText } from "./diff/render.ts";
-export { gitlabAnnotations, renderGithubAnnotations } from "./format/annotations.ts";
+export { type Annotated, annotatedOfJob, gitlabAnnotations, renderGithubAnnotations } from "./format/annotations.ts";
 export { type PageAssets, renderHtml } from "./format/html.ts";
 export { renderMarkdown } from "./format/markdown.ts";
 export type { TerminalOptions } from "./format/terminal.ts";
 export { renderText, type TextOptions } from "./format/text.ts";
-export { type Question, REPORT_VERSION, type Report, type RunReport } from "./report-types.ts";
+export { analyseJob } from "./job/analyse-job.ts";
+export { jobOf } from "./job/job.ts";
+export { renderJobText } from "./job/text.ts";
+export {
+  type JobReport,
+  type Question,
+  REPORT_VERSION,
+  type Report,
+  type RunReport,
+  type Source,
+} from "./report-types.ts";
 export { collectRuns } from "./run/collect.ts";
-export { callLinesOf, type RunTree } from "./run/run-tree.ts";
+export { callLinesOf, jobIdOf, type RunTree, unitOf } from "./run/run-tree.ts";

@@ -5,6 +5,7 @@ export const REPORT_VERSION = 1;
 
 export interface Report {
   version: typeof REPORT_VERSION;
+  job?: JobReport;
   runs: RunReport[];
 }
 
@@ -58,7 +59,8 @@ export type FindingKind =
   | "repeated_read"
   | "refresh"
   | "provider_calls"
-  | "unexplained";
+  | "unexplained"
+  | "outside_runs";
 
 export interface Finding {
   kind: FindingKind;
@@ -149,6 +151,14 @@ export type WhatIfChanged = Question & { runMs: number };
 export interface RunReport {
   /** Its place in the file, from 1. */
   number: number;
+  id: string;
+  traceId: string;
+  jobId?: string;
+  project?: string;
+  commit?: string;
+  pullRequest?: string;
+  /** The user's own. */
+  attributes: Record<string, string>;
   name: string;
   tool?: string;
   version?: string;
@@ -161,6 +171,8 @@ export interface RunReport {
   parallelism: number;
   /** The log has whole-second stamps, or is below trace level. */
   estimated: boolean;
+  /** Another process wrote to its log at the same time. */
+  overlaps: boolean;
   findings: Finding[];
   wallTimeMs: Record<Phase, number>;
   wallTimePartsMs: Record<Part, number>;
@@ -174,5 +186,46 @@ export interface RunReport {
   floor: Omit<WhatIf, "parallelism">;
   whatIfChanged: WhatIfChanged[];
   whatIfNotes: string[];
+  notes: string[];
+}
+
+/** Time outside any run has neither `run` nor `unit`. */
+export interface JobStep {
+  name: string;
+  unit?: string;
+  /** The `number` of one of the report's runs. */
+  run?: number;
+  /** From the start of the job. */
+  startMs: number;
+  durationMs: number;
+}
+
+export interface TimelineRun extends JobStep {
+  run: number;
+  result: string;
+  overlaps: boolean;
+  critical: boolean;
+}
+
+/** Its `source` begins with its unit's directory. */
+export interface JobFinding extends Finding {
+  unit?: string;
+  run?: number;
+}
+
+export interface JobReport {
+  id?: string;
+  /** That of the wrapped command, where one holds every run. */
+  name?: string;
+  result: string;
+  startedAt: string;
+  durationMs: number;
+  /** Which run waited for which is, at least in part, taken from when they began and ended. */
+  orderInferred: boolean;
+  criticalPath: JobStep[];
+  timeline: TimelineRun[];
+  findings: JobFinding[];
+  /** What a reader must know before the findings. */
+  warnings: string[];
   notes: string[];
 }

@@ -1,11 +1,16 @@
-import { group, sort } from "d3-array";
+import { sort } from "d3-array";
+import { type Phrase, phrase, some } from "../format/phrase.ts";
+import { overlapWarnings } from "../job/analyse-job.ts";
+import { compareJobs } from "../job/compare-jobs.ts";
+import { jobOf } from "../job/job.ts";
 import { type Measures, measure } from "../measure/measures.ts";
 import { coveredUs, subtract, toMs } from "../run/intervals.ts";
-import { isBadResult, type RunTree, stepsOf } from "../run/run-tree.ts";
+import { isBadResult, promptsOf, type RunTree, resourceText, unitOf } from "../run/run-tree.ts";
 import { textOf } from "../run/span-tree.ts";
 import { findCauses } from "./causes.ts";
 import { type Change, DIFF_VERSION, type Diff, type RunDiff, type Threshold } from "./diff-types.ts";
 import { causesAmong, compareFindings } from "./findings.ts";
+import { pairUp } from "./pairing.ts";
 import { findVersionChanges } from "./versions.ts";
 
 const NOISE_MS = 500;
@@ -14,8 +19,7 @@ const NOISE_SHARE = 0.02;
 
 /** Runs that overlap, as Terragrunt's do, count once. How long a person took to answer is no regression. */
 function busyMs(runs: RunTree[]): number {
-  const prompts = (run: RunTree) => stepsOf(run, "approval", "variable_prompt");
-  return toMs(coveredUs(runs.flatMap((run) => subtract([run.span], prompts(run)))));
+  return toMs(coveredUs(runs.flatMap((run) => subtract([run.span], promptsOf(run)))));
 }
 
 function changeOf(before: RunTree[], after: RunTree[]): Change {
@@ -23,16 +27,6 @@ function changeOf(before: RunTree[], after: RunTree[]): Change {
   const leastMs = [...before, ...after].some((run) => run.coarse) ? COARSE_NOISE_MS : NOISE_MS;
   const noiseMs = Math.max(leastMs, Math.round(Math.max(beforeMs, afterMs) * NOISE_SHARE));
   return { beforeMs, afterMs, changeMs: afterMs - beforeMs, noiseMs };
-}
-
-/** Runs of the same command and unit pair up in order. Two lone runs are a pair whatever they are. */
-function pairUp(before: RunTree[], after: RunTree[]): [RunTree | undefined, RunTree | undefined][] {
-  if (before.length === 1 && after.length === 1) return [[before[0], after[0]]];
-  const keyOf = ({ span }: RunTree) =>
-    JSON.stringify([textOf(span, "terraform.unit"), textOf(span, "terraform.command")]);
-  const unpaired = group(before, keyOf);
-  const pairs = after.map((run): [RunTree | undefined, RunTree] => [unpaired.get(keyOf(run))?.shift(), run]);
-  return [...pairs, ...[...unpaired.values()].flat().map((run): [RunTree, undefined] => [run, undefined])];
 }
 
 function notesOf(before: Measures, after: Measures): string[] {
@@ -47,14 +41,25 @@ function notesOf(before: Measures, after: Measures): string[] {
 }
 
 function compareRuns(earlier: RunTree | undefined, later: RunTree | undefined): RunDiff {
-  const name = (later ?? earlier)?.span.name ?? "";
+  const named = [later, earlier].find((run) => run && unitOf(run)) ?? later ?? earlier;
+  const [name, unit] = [named?.span.name ?? "", named && unitOf(named)];
   const change = changeOf(earlier ? [earlier] : [], later ? [later] : []);
   if (!earlier || !later)
-    return { name, ...change, onlyIn: later ? "after" : "before", causes: [], findings: [], versions: [], notes: [] };
+    return {
+      name,
+      unit,
+      ...change,
+      onlyIn: later ? "after" : "before",
+      causes: [],
+      findings: [],
+      versions: [],
+      notes: [],
+    };
   const pair = { before: measure(earlier), after: measure(later), noiseMs: change.noiseMs };
   const findings = compareFindings(pair, change.changeMs);
   return {
     name,
+    unit,
     ...change,
     causes: findCauses(pair, causesAmong(findings)),
     findings,
@@ -63,17 +68,42 @@ function compareRuns(earlier: RunTree | undefined, later: RunTree | undefined): 
   };
 }
 
+/** A side that names no project, as a log does not, may be of any. */
+function projectWarnings(before: RunTree[], after: RunTree[]): Phrase[] {
+  const projectsOf = (runs: RunTree[]) => [
+    ...new Set(runs.flatMap((run) => resourceText(run, "terraform.project") ?? [])),
+  ];
+  const [earlier, later] = [projectsOf(before), projectsOf(after)];
+  if (earlier.length === 0 || later.length === 0 || earlier.some((project) => later.includes(project))) return [];
+  return [phrase`The two sides are different projects: ${some(earlier)} before, and ${some(later)} after.`];
+}
+
 export function compare(before: RunTree[], after: RunTree[], threshold?: Threshold): Diff {
   const change = changeOf(before, after);
   const { beforeMs, changeMs, noiseMs } = change;
   const verdict = Math.abs(changeMs) < noiseMs ? "same" : changeMs > 0 ? "slower" : "faster";
   const limitMs = threshold && Math.round("ms" in threshold ? threshold.ms : (beforeMs * threshold.percent) / 100);
-  const runs = pairUp(before, after).map(([earlier, later]) => compareRuns(earlier, later));
+  const pairs = pairUp(before, after).map(([earlier, later]) => ({
+    before: earlier,
+    after: later,
+    diff: compareRuns(earlier, later),
+  }));
+  const [earlierJob, laterJob] = [jobOf(before), jobOf(after)];
+  const job = earlierJob && laterJob && compareJobs(earlierJob, laterJob, pairs, noiseMs);
   return {
     version: DIFF_VERSION,
     ...change,
     verdict,
     threshold: limitMs === undefined ? undefined : { limitMs, exceeded: verdict === "slower" && changeMs > limitMs },
-    runs: sort(runs, (run) => -Math.abs(run.changeMs)),
+    warnings: [
+      ...projectWarnings(before, after),
+      ...overlapWarnings([...before, ...after]).map((warning) => phrase`${warning}`),
+    ],
+    job,
+    runs: sort(
+      pairs.map(({ diff }) => diff),
+      (run) => -Math.abs(run.jobEffectMs ?? 0),
+      (run) => -Math.abs(run.changeMs),
+    ),
   };
 }

@@ -1,5 +1,6 @@
 // The JSON that `tfwalk diff --json` prints. docs/report-json.md describes it: add fields, and change none.
-import type { Finding, Source } from "../report-types.ts";
+import type { Phrase } from "../format/phrase.ts";
+import type { Finding, JobStep, Source } from "../report-types.ts";
 
 export const DIFF_VERSION = 1;
 
@@ -54,6 +55,9 @@ export interface Change {
 
 export interface RunDiff extends Change {
   name: string;
+  unit?: string;
+  /** In a diff of jobs: what its change did to the job. Zero off the critical path. */
+  jobEffectMs?: number;
   onlyIn?: "before" | "after";
   causes: Cause[];
   findings: ChangedFinding[];
@@ -61,10 +65,31 @@ export interface RunDiff extends Change {
   notes: string[];
 }
 
+export type Verdict = "slower" | "faster" | "same";
+
+/** Its `effectMs` is on the job, and its `source` is relative to its unit. */
+export interface JobCause extends Omit<Cause, "kind"> {
+  kind: CauseKind | "run" | "outside_runs" | "order";
+  unit?: string;
+  runName?: string;
+}
+
+/** Times are from a job's start to its end, without the prompts on its critical path. */
+export interface JobDiff extends Change {
+  verdict: Verdict;
+  orderInferred: boolean;
+  causes: JobCause[];
+  /** That of the later job. */
+  criticalPath: JobStep[];
+  notes: string[];
+}
+
 export interface Diff extends Change {
   version: typeof DIFF_VERSION;
-  verdict: "slower" | "faster" | "same";
+  verdict: Verdict;
   threshold?: { limitMs: number; exceeded: boolean };
+  warnings: Phrase[];
+  job?: JobDiff;
   runs: RunDiff[];
 }
 

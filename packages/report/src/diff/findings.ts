@@ -33,6 +33,7 @@ const IDENTITY: Record<FindingKind, ((finding: Finding) => string | undefined) |
   refresh: ({ span }) => parseName(span?.name ?? "").resourceType,
   provider_calls: ({ span }) => span?.name,
   unexplained: one,
+  outside_runs: undefined,
 };
 
 export function compareFindings({ before, after, noiseMs }: Pair, changeMs: number): ChangedFinding[] {

@@ -1,53 +1,39 @@
 import { findingList } from "../format/markdown.ts";
-import { heading, inline, paragraph, serialise, tableNodes } from "../format/markdown-nodes.ts";
-import { code, counted, duration, type Phrase, percent, phrase, signed } from "../format/phrase.ts";
+import { heading, inline, paragraph, serialise, strong, tableNodes } from "../format/markdown-nodes.ts";
+import { code, duration, joined, percent, signed } from "../format/phrase.ts";
 import { firstRows, type Table } from "../format/tables.ts";
 import { paragraphs, Terminal, type TerminalOptions } from "../format/terminal.ts";
 import { findingLines } from "../format/text.ts";
-import type { Cause, ChangedFinding, Diff, RunDiff, VersionChange } from "./diff-types.ts";
+import { causeCells } from "./cause-cells.ts";
+import type { Change, ChangedFinding, Diff, RunDiff, Verdict, VersionChange } from "./diff-types.ts";
+import { jobCausesTable, jobNotes } from "./render-job.ts";
 
 const CAUSES_SHOWN = 12;
 const FINDINGS_SHOWN = 2;
 const RUNS_EXPLAINED = 5;
 const RUNS_LISTED = 50;
+const JOB_RUNS_LISTED = 10;
 
-function summary({ verdict, beforeMs, afterMs, changeMs, noiseMs }: Diff): string {
+function summary({ verdict, beforeMs, afterMs, changeMs, noiseMs }: Change & { verdict: Verdict }): string {
   const times = `${duration(beforeMs)} → ${duration(afterMs)}`;
   if (verdict === "same") return `No change beyond noise (${duration(noiseMs)}): ${times}`;
   const share = beforeMs > 0 ? ` (${percent(Math.abs(changeMs), beforeMs)})` : "";
   return `${duration(Math.abs(changeMs))} ${verdict}${share}: ${times}`;
 }
 
-function thresholdNotes({ threshold }: Diff): string[] {
-  if (!threshold) return [];
-  return [`That is ${threshold.exceeded ? "over" : "within"} the threshold of ${signed(threshold.limitMs)}.`];
-}
+const lowered = (text: string): string => text.replace(/^No/, "no");
+const title = (diff: Diff): string => (diff.job ? `The job: ${lowered(summary(diff.job))}` : summary(diff));
 
-const LABELS: Record<Cause["kind"], (name: string) => Phrase> = {
-  resource: code,
-  type: (name) => phrase`type ${code(name)}`,
-  operation: (name) => phrase`API operation ${code(name)}`,
-  provider_init: (name) => phrase`provider init, most of all ${code(name)}`,
-  graph_build: (name) => phrase`${name}`,
-  phase: (name) => phrase`${name}`,
-  parallelism: code,
-  dependencies: () => phrase`resources on the critical path`,
-  evaluation: (name) => phrase`evaluating ${code(name)}`,
-  depends_on: (name) => phrase`${code("depends_on")} of ${code(name)}`,
-  deferred_read: (name) => phrase`deferring ${code(name)} to apply`,
-  repeated_read: (name) => phrase`repeated reads of ${code(name)}`,
-  retries: (name) => phrase`retried calls, most of all for ${code(name)}`,
-};
-
-function causeCells({ kind, name, effectMs, beforeMs, afterMs, beforeCount, afterCount }: Cause) {
-  const side = (ms: number | undefined, count = 0) => {
-    if (ms === undefined) return phrase`${count}`;
-
-    const unit = { type: "resource", operation: "call" }[kind as string];
-    if ((unit || kind === "resource") && count === 0) return "absent";
-    return unit ? `${duration(ms)} in ${counted(count, unit)}` : duration(ms);
-  };
-  return [LABELS[kind](name), signed(effectMs), side(beforeMs, beforeCount), side(afterMs, afterCount)];
+/** The threshold is on the time in runs, so that is said wherever it differs from the job's. */
+function totalNotes(diff: Diff): string[] {
+  const { threshold, job, changeMs, noiseMs } = diff;
+  const differs = job && (threshold || Math.abs(job.changeMs - changeMs) >= noiseMs);
+  const inRuns = differs ? [`Time in runs: ${lowered(summary(diff))}`] : [];
+  if (!threshold) return inRuns;
+  return [
+    ...inRuns,
+    `That is ${threshold.exceeded ? "over" : "within"} the threshold of ${signed(threshold.limitMs)}.`,
+  ];
 }
 
 function runTables({ causes, versions }: RunDiff): Table[] {
@@ -68,8 +54,9 @@ function runTables({ causes, versions }: RunDiff): Table[] {
   ];
 }
 
-function runsTable({ runs }: Diff): Table {
-  const rows = runs.map(({ name, onlyIn, beforeMs, afterMs, changeMs }) => ({
+function runsTable({ runs, job }: Diff): Table {
+  const listed = job ? runs.filter((run) => Math.abs(run.changeMs) >= run.noiseMs) : runs;
+  const rows = listed.map(({ name, onlyIn, beforeMs, afterMs, changeMs }) => ({
     cells: [
       code(name),
       signed(changeMs),
@@ -79,13 +66,16 @@ function runsTable({ runs }: Diff): Table {
   }));
   return firstRows(
     { title: "Run", columns: ["wall time", "before", "after"], rows: runs.length > 1 ? rows : [] },
-    RUNS_LISTED,
+    job ? JOB_RUNS_LISTED : RUNS_LISTED,
   );
 }
 
 const sideOf = ([first]: ChangedFinding[]): string => `In the ${first?.in === "before" ? "earlier" : "later"} run`;
 
-function sections({ runs }: Diff) {
+/** A run that did nothing to the job is not explained, though its versions and notes still count. */
+const UNEXPLAINED = { causes: [], findings: [], changeMs: 0 };
+
+function sections({ runs, job }: Diff) {
   const isUnexplained = (run: RunDiff) =>
     !run.onlyIn && run.causes.length + run.findings.length === 0 && Math.abs(run.changeMs) >= run.noiseMs;
   // An upgrade shows in every run. Where it changed nothing, once is enough.
@@ -97,9 +87,12 @@ function sections({ runs }: Diff) {
     return !known || effectMs !== 0;
   };
   return runs
+    .map((run) => (job && !run.jobEffectMs ? { ...run, ...UNEXPLAINED } : run))
     .map((run) => ({
       title: runs.length > 1 ? code(run.name) : undefined,
-      tables: runTables({ ...run, versions: run.versions.filter(isNews) }).filter((table) => table.rows.length > 0),
+      tables: runTables({ ...run, causes: job ? [] : run.causes, versions: run.versions.filter(isNews) }).filter(
+        (table) => table.rows.length > 0,
+      ),
       findings: run.findings.slice(0, FINDINGS_SHOWN),
       notes: [...(isUnexplained(run) ? ["No one thing changed by more than noise."] : []), ...run.notes],
     }))
@@ -109,9 +102,13 @@ function sections({ runs }: Diff) {
 
 export function renderDiffText(diff: Diff, options: TerminalOptions): string {
   const terminal = new Terminal(options);
-  const { bold, dim } = terminal.style;
+  const { bold, dim, yellow } = terminal.style;
+  const { job } = diff;
   return paragraphs([
-    [...terminal.wrap(bold(summary(diff))), ...thresholdNotes(diff)],
+    [...terminal.wrap(bold(title(diff))), ...totalNotes(diff).flatMap((note) => terminal.wrap(note))],
+    diff.warnings.flatMap((warning) => terminal.wrap(yellow(String(warning)))),
+    job ? terminal.table(jobCausesTable(job)) : [],
+    job && jobNotes(diff, job).length > 0 ? terminal.wrap(dim(jobNotes(diff, job).join(" "))) : [],
     terminal.table(runsTable(diff)),
     ...sections(diff).flatMap(({ title, tables, findings, notes }) => [
       title ? terminal.wrap(bold(String(title))) : [],
@@ -125,8 +122,12 @@ export function renderDiffText(diff: Diff, options: TerminalOptions): string {
 export function renderDiffMarkdown(diff: Diff): string {
   const plain = (note: string) => paragraph(inline(note));
   return serialise([
-    heading(summary(diff)),
-    ...thresholdNotes(diff).map(plain),
+    heading(title(diff)),
+    ...totalNotes(diff).map(plain),
+    ...diff.warnings.map((warning) => paragraph([strong(warning)])),
+    ...(diff.job
+      ? [...tableNodes(jobCausesTable(diff.job)), paragraph(inline(joined(jobNotes(diff, diff.job), " ")))]
+      : []),
     ...tableNodes(runsTable(diff)),
     ...sections(diff).flatMap(({ title, tables, findings, notes }) => [
       ...(title ? [heading(title)] : []),

@@ -1,7 +1,7 @@
 import type { Configuration } from "@tfwalk/config";
 import { sort } from "d3-array";
 import type { Measures } from "../measure/measures.ts";
-import type { Finding } from "../report-types.ts";
+import type { Finding, FindingKind } from "../report-types.ts";
 import { placeOf } from "../run/run-tree.ts";
 import type { Candidate, Evidence } from "./candidate.ts";
 import { findDeferredReads } from "./deferred-reads.ts";
@@ -29,6 +29,9 @@ const MIN_STAKE_MS = 200;
 const MIN_COARSE_STAKE_MS = 1500;
 /** Of two things in turn, running them together saves half. A cause that is worth less does not lead its symptom. */
 const MIN_SHARE_OF_SYMPTOM = 0.45;
+
+/** The lines of one resource name it. All else in a log that several processes share may be of any of them. */
+const SURE_DESPITE_OVERLAP = new Set<FindingKind>(["slow_resource", "retries"]);
 
 /** By the time at stake, but with each cause above its symptoms. */
 function rank(candidates: Candidate[]): Candidate[] {
@@ -76,7 +79,7 @@ export function findAll(measures: Measures, { slots, configuration, ...options }
       findWaits,
       findUnexplained,
     ].flatMap((find) => find(evidence)),
-  ].filter((finding) => finding.stakeMs >= enoughMs);
+  ].filter(({ kind, stakeMs }) => stakeMs >= enoughMs && (!run.overlaps || SURE_DESPITE_OVERLAP.has(kind)));
   const trouble = findTrouble(evidence);
   const spokenFor = new Set([...trouble, ...slow].flatMap((each) => each.members ?? []));
   const isNews = ({ kind, span }: Candidate) => {
@@ -84,7 +87,7 @@ export function findAll(measures: Measures, { slots, configuration, ...options }
     return kind === "retries" || !trouble.some((each) => each.kind === "unfinished" && span && each.span === span);
   };
   const news = slow.filter(isNews);
-  const spread = trouble.length === 0 ? findSpreadWork(evidence, news) : [];
+  const spread = trouble.length === 0 && !run.overlaps ? findSpreadWork(evidence, news) : [];
   return [...trouble, ...rank([...news, ...spread])].map(({ members, causes, span, source, ...finding }) => ({
     ...finding,
     span: span && placeOf(run, span),

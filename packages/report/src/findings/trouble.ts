@@ -8,6 +8,7 @@ import {
   addressOf,
   descendants,
   isInferred,
+  isResource,
   isWorker,
   nameOf,
   numberOf,
@@ -49,7 +50,8 @@ export function findTrouble(measures: Measures): Candidate[] {
   const { run, durationMs, open } = measures;
   const result = textOf(run.span, "terraform.result");
   // A test can expect a failure.
-  const failed = result === "success" || result === "unknown" ? [] : findFailed(run);
+  const mayHaveFailed = run.overlaps || (result !== "success" && result !== "unknown");
+  const failed = mayHaveFailed ? findFailed(run).filter((span) => !run.overlaps || isResource(span)) : [];
   const troubles: Trouble[] = [];
   const panic = run.span.events.find((event) => event.name === "exception");
   const victims = new Set(panic ? victimsOf(panic, [...failed, ...open]) : []);

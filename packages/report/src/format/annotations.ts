@@ -2,9 +2,12 @@
 import { createHash } from "node:crypto";
 import path from "node:path";
 import { parseName } from "@tfwalk/tflog/names";
-import type { Finding, RunReport } from "../report-types.ts";
+import type { Finding, JobReport, RunReport } from "../report-types.ts";
 import { isTrouble } from "./headline.ts";
 import { clip, type Phrase } from "./phrase.ts";
+
+/** A run's report, or the part of a job's findings that is about one run. */
+export type Annotated = Pick<RunReport, "name" | "command" | "unit" | "findings">;
 
 const plain = ({ parts }: Phrase): string =>
   parts.map((part) => (typeof part === "string" ? part : clip(part.literal))).join("");
@@ -14,6 +17,13 @@ const sentencesOf = ({ title, details, advice }: Finding): string[] => [
   ...(details.length > 0 ? [details.map(plain).join(" ")] : []),
   ...(advice ? [plain(advice.text)] : []),
 ];
+
+/** Only what cost the job something is worth a reviewer's attention. */
+export const annotatedOfJob = (job: JobReport, reports: RunReport[]): Annotated[] =>
+  job.findings.map((finding) => {
+    const { name = job.name ?? "job", command } = reports.find(({ number }) => number === finding.run) ?? {};
+    return { name, command, unit: finding.unit, findings: [finding] };
+  });
 
 /** Only a file of the repository can be in a pull request. */
 function placeIn(rootModule: string, { source }: Finding): { file: string; line: number } | undefined {
@@ -29,7 +39,7 @@ const escapeProperty = (text: string): string => text.replace(/[%\r\n:,]/g, enco
  * Workflow commands. A finding with no line shows on the summary of the workflow's run.
  * `rootModule` is relative to the top of the repository, with forward slashes.
  */
-export function renderGithubAnnotations(reports: RunReport[], rootModule: string): string {
+export function renderGithubAnnotations(reports: Annotated[], rootModule: string): string {
   const commands = reports.flatMap(({ name, findings }) =>
     findings.map((finding) => {
       const properties = Object.entries({ ...placeIn(rootModule, finding), title: `tfwalk: ${clip(name)}` })
@@ -43,7 +53,7 @@ export function renderGithubAnnotations(reports: RunReport[], rootModule: string
 }
 
 /** A Code Quality report, which has no room for a finding with no line. */
-export function gitlabAnnotations(reports: RunReport[], rootModule: string) {
+export function gitlabAnnotations(reports: Annotated[], rootModule: string) {
   const seen = new Map<string, number>();
   return reports.flatMap(({ command, unit, findings }) =>
     findings.flatMap((finding) => {

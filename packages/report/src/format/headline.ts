@@ -7,9 +7,24 @@ import { clip, code, duration, joined, type Phrase, phrase } from "./phrase.ts";
 
 export const NO_FINDINGS = "Nothing stands out: no one thing took long enough to matter.";
 
+const ATTRIBUTES_SHOWN = 3;
+
+export function whoseFacts(run: Pick<RunReport, "project" | "pullRequest" | "commit" | "attributes">): Phrase[] {
+  const attributes = Object.entries(run.attributes).slice(0, ATTRIBUTES_SHOWN);
+  return [
+    ...(run.project ? [phrase`project ${code(run.project)}`] : []),
+    ...(run.pullRequest ? [phrase`pull request ${code(run.pullRequest)}`] : []),
+    ...(run.commit ? [phrase`commit ${code(run.commit.slice(0, 8))}`] : []),
+    ...attributes.map(([name, value]) => code(`${name}=${value}`)),
+  ];
+}
+
+export const OVERLAP_WARNING = "This run overlaps another in its log, so some of what follows may be the other's.";
+
 export function headline(report: RunReport): Phrase {
   const tool = report.tool === "opentofu" ? "OpenTofu" : "Terraform";
   const facts = [
+    ...whoseFacts(report),
     ...(report.version ? [phrase`${tool} ${code(report.version)}`] : []),
     ...(report.workspace && report.workspace !== "default" ? [phrase`workspace ${code(report.workspace)}`] : []),
     phrase`${report.startedAt.slice(0, 16).replace("T", " ")} UTC`,
@@ -17,7 +32,7 @@ export function headline(report: RunReport): Phrase {
   return joined(facts);
 }
 
-const RESULTS = new Map([
+export const RESULTS = new Map([
   ["success", "succeeded in"],
   ["failure", "failed after"],
   ["cancellation", "was interrupted after"],

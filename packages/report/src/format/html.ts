@@ -1,6 +1,8 @@
 import { createHash } from "node:crypto";
 import { sum } from "d3-array";
 import type { Analysis } from "../analyse.ts";
+import { pageJob } from "../job/page-job.ts";
+import type { JobReport } from "../report-types.ts";
 import { mostTelling } from "./headline.ts";
 import { pageRun } from "./page-data.ts";
 import type { PageData } from "./page-types.ts";
@@ -18,13 +20,15 @@ const MAX_PAGE_SPANS = 500_000;
 const allow = (source: string): string => `'sha256-${createHash("sha256").update(source).digest("base64")}'`;
 
 /** One file that loads nothing. The log's text is in it only as data, which the script sets as text. */
-export function renderHtml(analyses: Analysis[], { body, script, style }: PageAssets): string {
+export function renderHtml(analyses: Analysis[], { body, script, style }: PageAssets, job?: JobReport): string {
   if (sum(analyses, ({ measures }) => measures.run.spans.length) > MAX_PAGE_SPANS) {
     throw new Error(`A page holds at most ${MAX_PAGE_SPANS.toLocaleString("en")} spans. Choose one run with --run.`);
   }
   const reports = analyses.map(({ report }) => report);
-  const first = mostTelling(reports);
-  const data: PageData = { runs: analyses.map(pageRun), first: first ? reports.indexOf(first) : 0 };
+  const leading = job?.findings.find(({ run }) => run !== undefined);
+  const first = reports.find(({ number }) => number === leading?.run) ?? mostTelling(reports);
+  const runs = analyses.map(pageRun);
+  const data: PageData = { job: job && pageJob(job, reports, runs), runs, first: first ? reports.indexOf(first) : 0 };
   return `<!doctype html>
 <html lang="en">
 <head>

@@ -30,11 +30,13 @@ export function tableNodes(table: Table): BlockContent[] {
   return [{ type: "table", align, children: [row(head), ...table.rows.map(({ cells }) => row(cells))] }, ...notes];
 }
 
-export const folded = (children: BlockContent[]): BlockContent[] => [
-  { type: "html", value: "<details><summary>Details</summary>" },
-  ...children,
-  { type: "html", value: "</details>" },
-];
+/** `summary` is markup, so it cannot be text from a log. */
+export const opening = (summary: string): BlockContent => ({
+  type: "html",
+  value: `<details><summary>${summary}</summary>`,
+});
+export const CLOSING: BlockContent = { type: "html", value: "</details>" };
+export const folded = (children: BlockContent[]): BlockContent[] => [opening("Details"), ...children, CLOSING];
 
 export const serialise = (children: RootContent[]): string =>
   toMarkdown({ type: "root", children }, { extensions: [gfmTableToMarkdown({ tablePipeAlign: false })] });

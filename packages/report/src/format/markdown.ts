@@ -1,13 +1,26 @@
 import type { BlockContent, ListItem } from "mdast";
-import type { Finding, RunReport } from "../report-types.ts";
-import { headline, mostTelling, NO_FINDINGS, sourceText, verdict } from "./headline.ts";
-import { folded, heading, inline, paragraph, serialise, strong, tableNodes } from "./markdown-nodes.ts";
+import { jobHeadline, jobVerdict, timelineTable } from "../job/wording.ts";
+import type { Finding, JobReport, RunReport } from "../report-types.ts";
+import { headline, mostTelling, NO_FINDINGS, OVERLAP_WARNING, sourceText, verdict } from "./headline.ts";
+import {
+  CLOSING,
+  folded,
+  heading,
+  inline,
+  opening,
+  paragraph,
+  serialise,
+  strong,
+  tableNodes,
+} from "./markdown-nodes.ts";
 import { code, counted, duration, joined, phrase } from "./phrase.ts";
 import { firstRows, openTable, pathTable, runsTable, slowestTables, wallTimeTable, whatIfTable } from "./tables.ts";
 
 /** GitHub refuses a comment of more than 65,536 characters. */
 const MAX_CHARACTERS = 60_000;
 const RUNS_LISTED = 30;
+const JOB_FINDINGS = 10;
+const BAR_COLUMNS = 30;
 const TABLE_ROWS = 5;
 const PATH_ROWS = 10;
 
@@ -28,8 +41,22 @@ export const findingList = (findings: Finding[]): BlockContent => ({
   children: findings.map(findingItem),
 });
 
-function runNodes(report: RunReport): BlockContent[] {
-  const findings = report.findings.length > 0 ? findingList(report.findings) : paragraph(inline(NO_FINDINGS));
+const findingsNode = (findings: Finding[]) =>
+  findings.length > 0 ? findingList(findings) : paragraph(inline(NO_FINDINGS));
+
+/** A note in a saved trace can hold anything, so one that is not plain words is shown as code. */
+const notePhrase = (note: string) =>
+  /^[\w ,;'()=-]+(\. [\w ,;'()=-]+)*\.?$/.test(note) ? phrase`${note}` : code(note);
+
+const jobNodes = (job: JobReport, reports: RunReport[]): BlockContent[] => [
+  heading(jobVerdict(job)),
+  ...job.warnings.map((warning) => paragraph([strong(warning)])),
+  findingsNode(job.findings.slice(0, JOB_FINDINGS)),
+  ...tableNodes(timelineTable(job, RUNS_LISTED, BAR_COLUMNS, "·")),
+  paragraph(inline(joined([phrase`${jobHeadline(job, reports)}.`, ...job.notes.map(notePhrase)], " "))),
+];
+
+function runNodes(report: RunReport, isInJob: boolean): BlockContent[] {
   const tables = [
     wallTimeTable(report),
     firstRows(openTable(report), TABLE_ROWS),
@@ -37,31 +64,32 @@ function runNodes(report: RunReport): BlockContent[] {
     whatIfTable(report),
     ...slowestTables(report).map((table) => firstRows(table, TABLE_ROWS)),
   ];
-  // A note in a saved trace can hold anything, so one that is not plain words is shown as code.
-  const notes = report.notes.map((note) =>
-    /^[\w ,;'()=-]+(\. [\w ,;'()=-]+)*\.?$/.test(note) ? phrase`${note}` : code(note),
-  );
-  return [
-    heading(verdict(report)),
-    findings,
-    paragraph(inline(joined([phrase`${headline(report)}.`, ...notes], " "))),
-    ...folded(tables.flatMap(tableNodes)),
+  const summary = [
+    ...(report.overlaps ? [paragraph([strong(OVERLAP_WARNING)])] : []),
+    findingsNode(report.findings),
+    paragraph(inline(joined([phrase`${headline(report)}.`, ...report.notes.map(notePhrase)], " "))),
   ];
+  const details = tables.flatMap(tableNodes);
+  if (isInJob) return [heading(phrase`Run ${report.number}: ${verdict(report)}`), ...summary, ...details];
+  return [heading(verdict(report)), ...summary, ...folded(details)];
 }
 
-/** For a pull-request comment or a job summary: the findings, with the tables folded away. */
-export function renderMarkdown(reports: RunReport[]): string {
+/** For a pull-request comment or a job summary: the findings, with the tables, or a job's runs, folded away. */
+export function renderMarkdown(reports: RunReport[], job?: JobReport): string {
   const first = mostTelling(reports);
   if (!first) return "";
-  const parts = reports.length > 1 ? [serialise(tableNodes(runsTable(reports, RUNS_LISTED)))] : [];
-  const ordered = [first, ...reports.filter((report) => report !== first)];
+  const list = reports.length > 1 ? tableNodes(runsTable(reports, RUNS_LISTED)) : [];
+  const parts = [job ? [...jobNodes(job, reports), opening("Each run")] : list].flatMap((nodes) =>
+    nodes.length > 0 ? serialise(nodes) : [],
+  );
+  const ordered = [first, ...reports.filter((report) => report !== first && (!job || report.findings.length > 0))];
   for (const [index, report] of ordered.entries()) {
-    const part = serialise(runNodes(report));
+    const part = serialise(runNodes(report, job !== undefined));
     if (index > 0 && parts.join("").length + part.length > MAX_CHARACTERS) {
-      parts.push(`${counted(reports.length - index, "more run")} did not fit. Choose one with \`--run\`.\n`);
+      parts.push(`${counted(ordered.length - index, "more run")} did not fit. Choose one with \`--run\`.\n`);
       break;
     }
     parts.push(part);
   }
-  return parts.join("\n");
+  return [...parts, ...(job ? [serialise([CLOSING])] : [])].join("\n");
 }

@@ -2,12 +2,12 @@ import { type AnyAttributes, ignoreLaterKind, isThrottled } from "@tfwalk/model"
 import { group } from "d3-array";
 import type { Analysis } from "../analyse.ts";
 import type { Measures } from "../measure/measures.ts";
-import type { SpanPlace } from "../report-types.ts";
+import type { Finding, SpanPlace } from "../report-types.ts";
 import { type Interval, lengthOf, levels, merge } from "../run/intervals.ts";
 import { placeOf } from "../run/run-tree.ts";
 import { isUnfinished, isWorker, kindOf, numberOf, outcomeOf, type TreeSpan } from "../run/span-tree.ts";
-import { headline, isTrouble, NO_FINDINGS, sourceText, verdict } from "./headline.ts";
-import type { PageRun, PageSpan, PageTable, Series, Words } from "./page-types.ts";
+import { headline, isTrouble, NO_FINDINGS, OVERLAP_WARNING, sourceText, verdict } from "./headline.ts";
+import type { PageFinding, PageRun, PageSpan, PageTable, Series, Words } from "./page-types.ts";
 import { duration, joined, Phrase } from "./phrase.ts";
 import {
   isFigures,
@@ -118,6 +118,16 @@ function pageSpans(measures: Measures, indexes: Map<TreeSpan | undefined, number
   return { spans, facts };
 }
 
+export const pageFinding = (finding: Finding, wholeMs: number): PageFinding => ({
+  stake: duration(finding.stakeMs),
+  share: Math.min(1, finding.stakeMs / (wholeMs || 1)),
+  trouble: isTrouble(finding),
+  title: finding.title.parts,
+  source: finding.source && sourceText(finding.source),
+  details: joined(finding.details, " ").parts,
+  advice: finding.advice?.text.parts,
+});
+
 export function pageRun({ measures, report }: Analysis): PageRun {
   const { run } = measures;
   const all = [run.span, ...run.spans];
@@ -142,14 +152,9 @@ export function pageRun({ measures, report }: Analysis): PageRun {
     headline: String(headline(report)),
     result: report.result,
     parallelism: report.parallelism,
+    warnings: report.overlaps ? [OVERLAP_WARNING] : [],
     findings: report.findings.map((finding) => ({
-      stake: duration(finding.stakeMs),
-      share: Math.min(1, finding.stakeMs / (report.durationMs || 1)),
-      trouble: isTrouble(finding),
-      title: finding.title.parts,
-      source: finding.source && sourceText(finding.source),
-      details: joined(finding.details, " ").parts,
-      advice: finding.advice?.text.parts,
+      ...pageFinding(finding, report.durationMs),
       span: find(finding.span),
     })),
     notes: report.findings.length > 0 ? report.notes : [NO_FINDINGS, ...report.notes],

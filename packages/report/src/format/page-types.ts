@@ -47,6 +47,14 @@ export interface PageFinding {
   details: Words;
   advice?: Words;
   span?: SpanIndex;
+  /** In a job's finding: an index into the page's runs. */
+  run?: number;
+}
+
+/** Times are milliseconds from the start of the job. */
+export interface PageJob extends Pick<PageRun, "verdict" | "headline" | "result" | "warnings" | "findings" | "notes"> {
+  durationMs: number;
+  rows: { name: string; run?: number; start: number; end: number; look: string; text: string }[];
 }
 
 export interface PageRun {
@@ -55,6 +63,7 @@ export interface PageRun {
   headline: string;
   result: string;
   parallelism: number;
+  warnings: string[];
   findings: PageFinding[];
   notes: string[];
   phases: { phase: string; label: string; ms: number }[];
@@ -69,6 +78,7 @@ export interface PageRun {
 }
 
 export interface PageData {
+  job?: PageJob;
   runs: PageRun[];
   first: number;
 }

@@ -1,6 +1,6 @@
 import { max } from "d3-array";
 import type { Finding, FindingKind, RunReport } from "../report-types.ts";
-import { headline, mostTelling, NO_FINDINGS, sourceText, verdict } from "./headline.ts";
+import { headline, mostTelling, NO_FINDINGS, OVERLAP_WARNING, sourceText, verdict } from "./headline.ts";
 import { clip, counted, duration, percent } from "./phrase.ts";
 import {
   firstRows,
@@ -23,7 +23,7 @@ export interface TextOptions extends TerminalOptions {
   rootModule?: string;
 }
 
-const SCREEN_LINES = 32;
+export const SCREEN_LINES = 32;
 const ONE_SCREEN = { findings: 4, runs: 10, pathRows: 5, tableRows: 3 };
 const ALL = { findings: Infinity, runs: Infinity, pathRows: 50, tableRows: 10 };
 
@@ -49,6 +49,7 @@ const TABLES_OF: Record<FindingKind, TableName[]> = {
   refresh: ["types", "operations"],
   provider_calls: ["operations"],
   unexplained: [],
+  outside_runs: [],
 };
 
 export function findingLines(
@@ -71,7 +72,7 @@ export function findingLines(
   });
 }
 
-function rankedLines(terminal: Terminal, findings: Finding[], { rootModule }: TextOptions): string[] {
+export function rankedLines(terminal: Terminal, findings: Finding[], { rootModule }: TextOptions): string[] {
   if (findings.length === 0) return terminal.wrap(NO_FINDINGS);
   const width = max(findings, (finding) => duration(finding.stakeMs).length) ?? 0;
   const leadOf = ({ stakeMs }: Finding, index: number) => `${index + 1}. ${duration(stakeMs).padStart(width)}  `;
@@ -98,12 +99,18 @@ function tablesOf(report: RunReport, { pathRows, tableRows }: typeof ALL): Recor
   return { open, path, whatIf: whatIfTable(report), ...totals };
 }
 
-const heightOf = (blocks: string[][]): number =>
+export const heightOf = (blocks: string[][]): number =>
   blocks.reduce((lines, { length }) => lines + (length && length + 1), 0);
 
 /** `room` is how many lines are left of the screen. */
-function runBlocks(terminal: Terminal, report: RunReport, options: TextOptions, room: number): string[][] {
-  const { bold, dim } = terminal.style;
+export function runBlocks(
+  terminal: Terminal,
+  report: RunReport,
+  options: TextOptions,
+  room: number,
+  lead = "",
+): string[][] {
+  const { bold, dim, yellow } = terminal.style;
   const limits = options.all ? ALL : ONE_SCREEN;
   const tables = tablesOf(report, limits);
   const blocksOf = (findings: Finding[], names: TableName[]): string[][] => {
@@ -114,7 +121,8 @@ function runBlocks(terminal: Terminal, report: RunReport, options: TextOptions, 
     const more = `--all shows ${hidden > 0 ? `${counted(hidden, "more finding")} and ` : ""}every table.`;
     if (!options.all && (hidden > 0 || report.walks.length > 0)) notes.push(more);
     return [
-      terminal.wrap(`${bold(clip(String(verdict(report))))}  ${dim(`(${clip(String(headline(report)))})`)}`),
+      terminal.wrap(`${bold(lead + clip(String(verdict(report))))}  ${dim(`(${clip(String(headline(report)))})`)}`),
+      report.overlaps ? terminal.wrap(yellow(OVERLAP_WARNING)) : [],
       rankedLines(terminal, findings, options),
       wallTimeLines(terminal, report, options.all),
       ...terminal.sideBySide(names.map((name) => tables[name])),

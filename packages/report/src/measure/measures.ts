@@ -38,7 +38,7 @@ export function measure(run: RunTree): Measures {
     ...splitWallTime(run, critical),
     losses,
     throttledUs: lostByOwner(losses.filter((loss) => loss.throttled)),
-    open: findOpen(run),
+    open: run.overlaps ? [] : findOpen(run),
     estimated: run.coarse || !run.traced,
   };
 }

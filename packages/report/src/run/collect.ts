@@ -1,6 +1,6 @@
-import type { Span, SpanBatch } from "@tfwalk/model";
+import type { SpanBatch } from "@tfwalk/model";
 import { type RunTree, treeOf } from "./run-tree.ts";
-import { linkSpans } from "./span-tree.ts";
+import { linkSpans, printable, type TreeSpan } from "./span-tree.ts";
 
 /** An apply of 3,000 resources has about 50,000. */
 const MAX_SPANS = 1_000_000;
@@ -16,24 +16,41 @@ export async function collectRuns(
   batches: AsyncIterable<SpanBatch> | Iterable<SpanBatch>,
   { maxSpans = MAX_SPANS, onOpenRuns }: CollectOptions = {},
 ): Promise<RunTree[]> {
-  const byRun = new Map<string, Span[]>();
+  const byRun = new Map<string, SpanBatch>();
+  const jobs = new Map<string | undefined, TreeSpan | undefined>();
   let count = 0;
   for await (const batch of batches) {
     count += batch.spans.length;
     if (count > maxSpans) {
       throw new Error(`A report covers at most ${maxSpans.toLocaleString("en")} spans. Split the log by run.`);
     }
-    const spans = byRun.get(batch.runId) ?? [];
-    byRun.set(batch.runId, spans);
-    for (const span of batch.spans) spans.push(span);
+    for (const span of batch.spans) {
+      if (span.type === "job") {
+        jobs.set(span.spanId, linkSpans([span]));
+        continue;
+      }
+      const run = byRun.get(batch.runId) ?? { ...batch, spans: [] };
+      byRun.set(batch.runId, run);
+      run.resource = batch.resource;
+      run.spans.push(span);
+    }
   }
-  const roots = [...byRun.values()].filter((spans) => spans.length > 0).map(linkSpans);
-  const runs = roots.flatMap((root) => (root ? treeOf(root) : []));
-  if (runs.length < roots.length) {
+  const runs = [...byRun.values()].flatMap(({ runId, resource, spans }) => {
+    const [own, root] = [spans.find(({ type }) => type === "run"), linkSpans(spans)];
+    if (!own || !root) return [];
+    return treeOf(root, {
+      id: printable(runId),
+      traceId: printable(own.traceId),
+      resource,
+      job: jobs.get(own.parentSpanId),
+    });
+  });
+  if (runs.length < byRun.size) {
     if (runs.length === 0) {
       throw new Error("The trace lacks a run's root span: that run is still going, or the file was cut.");
     }
-    onOpenRuns?.(roots.length - runs.length);
+    onOpenRuns?.(byRun.size - runs.length);
   }
+  if (runs.length === 0 && jobs.size > 0) throw new Error("The job started no run of Terraform that was traced.");
   return runs.sort((a, b) => a.span.startUs - b.span.startUs || a.span.line - b.span.line);
 }

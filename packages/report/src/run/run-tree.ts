@@ -1,8 +1,18 @@
-import type { Step } from "@tfwalk/model";
+import type { ResourceAttributes, Step } from "@tfwalk/model";
 import type { SpanPlace } from "../report-types.ts";
 import { buildSchedule, type Schedule } from "../schedule/schedule.ts";
 import { toMs } from "./intervals.ts";
-import { addressOf, descendants, isResource, numberOf, ownerOf, stepOf, type TreeSpan, textOf } from "./span-tree.ts";
+import {
+  addressOf,
+  descendants,
+  isResource,
+  numberOf,
+  ownerOf,
+  printable,
+  stepOf,
+  type TreeSpan,
+  textOf,
+} from "./span-tree.ts";
 
 export const DEFAULT_PARALLELISM = 10;
 
@@ -15,8 +25,17 @@ export interface Walk {
   schedule: Schedule;
 }
 
+/** Whose run it is. */
+export interface RunIdentity {
+  id: string;
+  traceId: string;
+  resource: ResourceAttributes;
+  /** The span of the wrapped command that started it. */
+  job?: TreeSpan;
+}
+
 /** One Terraform process, ready to be measured. */
-export interface RunTree {
+export interface RunTree extends RunIdentity {
   span: TreeSpan;
   spans: TreeSpan[];
   walks: Walk[];
@@ -27,9 +46,11 @@ export interface RunTree {
   coarse: boolean;
   /** The log is at trace level, the only one that tells when each vertex began and ended. */
   traced: boolean;
+  /** Another process wrote to its log at the same time. */
+  overlaps: boolean;
 }
 
-export function treeOf(span: TreeSpan): RunTree {
+export function treeOf(span: TreeSpan, identity: RunIdentity): RunTree {
   const parallelism = Math.max(1, Math.floor(numberOf(span, "terraform.parallelism") ?? DEFAULT_PARALLELISM));
   const coarse = span.attributes["terraform.log.coarse"] === true;
   const traced = (textOf(span, "terraform.log.level") ?? "trace") === "trace";
@@ -50,8 +71,17 @@ export function treeOf(span: TreeSpan): RunTree {
 
   const sharing = walks.flatMap((walk) => walk.schedule.tasks).filter((task) => task.serialUs > 0);
   const costsUs = new Map(sharing.map((task) => [task.span, task.parallelUs + task.serialUs]));
-  return { span, spans: all, walks, costsUs, parallelism, coarse, traced };
+  const overlaps = span.attributes["terraform.log.overlap"] === true;
+  return { ...identity, span, spans: all, walks, costsUs, parallelism, coarse, traced, overlaps };
 }
+
+export function resourceText({ resource }: RunTree, name: keyof ResourceAttributes): string | undefined {
+  return printable(String(resource[name] ?? "")) || undefined;
+}
+
+export const jobIdOf = (run: RunTree) => resourceText(run, "terraform.job.id");
+export const unitOf = ({ span }: RunTree) => textOf(span, "terraform.unit");
+export const commandOf = ({ span }: RunTree) => textOf(span, "terraform.command");
 
 export const isBadResult = (result?: string): boolean => /^(failure|cancellation|incomplete)$/.test(result ?? "");
 
@@ -60,6 +90,8 @@ export const isWhole = ({ span }: RunTree): boolean => textOf(span, "terraform.c
 
 export const stepsOf = (run: RunTree, ...kinds: Step[]): TreeSpan[] =>
   run.spans.filter((span) => span.type === "step" && kinds.some((kind) => stepOf(span) === kind));
+
+export const promptsOf = (run: RunTree): TreeSpan[] => stepsOf(run, "approval", "variable_prompt");
 
 export const placeOf = (run: RunTree, span: TreeSpan): SpanPlace => ({
   name: addressOf(span),

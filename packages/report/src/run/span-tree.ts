@@ -28,7 +28,7 @@ function printableAttributes(attributes: Attributes): Attributes {
 const inLogOrder = (a: TreeSpan, b: TreeSpan): number =>
   a.startUs - b.startUs || a.line - b.line || b.endUs - a.endUs || ascending(a.name, b.name);
 
-/** Links one run's spans. Returns its `run` span, if that is among them. */
+/** Links one run's spans. Returns its `run` span, if that is among them. A job's span is a tree of its own. */
 export function linkSpans(spans: Span[]): TreeSpan | undefined {
   const unique = new Map(spans.map((span) => [span.spanId, span]));
   const nodes = new Map<string | undefined, TreeSpan>();
@@ -54,7 +54,7 @@ export function linkSpans(spans: Span[]): TreeSpan | undefined {
   for (const span of unique.values()) {
     const node = nodes.get(span.spanId) as TreeSpan;
     node.after = (span.after ?? []).flatMap((id) => nodes.get(id) ?? []).sort(inLogOrder);
-    if (span.type === "run") root = node;
+    if (span.type === "run" || span.type === "job") root = node;
     else node.parent = nodes.get(span.parentSpanId);
     node.parent?.children.push(node);
   }

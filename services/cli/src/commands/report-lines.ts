@@ -24,7 +24,7 @@ export async function printLines(
   if (file === "-" || (await stat(file).catch(() => undefined))?.isFIFO()) {
     misuse("--lines reads the log twice, so it needs a file and not a pipe");
   }
-  const runs = await readRuns(file, flags);
+  const runs = await readRuns([file], flags);
   if ((flags.run ?? 0) > runs.length) misuse(`--run ${flags.run}: the last run is ${runs.length}`);
   const { head, chunks } = await openInput(file, () => {});
   if (isSavedTrace(head)) {

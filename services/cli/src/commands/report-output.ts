@@ -1,17 +1,29 @@
 import { pipeline } from "node:stream/promises";
+import { runContext } from "@tfwalk/context";
 import { readSpans } from "@tfwalk/input";
 import type { ReaderSettings } from "@tfwalk/input/reader-settings";
 import { readerOptionsOf } from "@tfwalk/input/reader-settings";
+import type { SpanBatch } from "@tfwalk/model";
 import { collectRuns, type RunTree, type TerminalOptions } from "@tfwalk/report";
 import { tellUser } from "@tfwalk/service/terminal";
 
 const [NARROWEST, USUAL, WIDEST] = [60, 110, 140];
 
-export const readRuns = (file: string, flags: ReaderSettings): Promise<RunTree[]> =>
-  collectRuns(readSpans(file, { ...readerOptionsOf(flags), detail: "full" }), {
+async function* spansOf(files: string[], flags: ReaderSettings): AsyncGenerator<SpanBatch> {
+  const { resource, ...context } = await runContext();
+  // The CI job that reads a log need not be the one that wrote it.
+  const options = {
+    ...readerOptionsOf(flags),
+    context: { ...context, resource: { ...resource, "terraform.job.id": undefined } },
+  };
+  for (const file of new Set(files)) yield* readSpans(file, { ...options, detail: "full" });
+}
+
+export const readRuns = (files: string[], flags: ReaderSettings): Promise<RunTree[]> =>
+  collectRuns(spansOf(files, flags), {
     onOpenRuns: (count) =>
       tellUser(
-        `${file}: ${count === 1 ? "1 run has not ended, and is" : `${count} runs have not ended, and are`} left out`,
+        `${files.join(", ")}: ${count === 1 ? "1 run has not ended, and is" : `${count} runs have not ended, and are`} left out`,
       ),
   });
 

@@ -1,35 +1,46 @@
+import { existsSync } from "node:fs";
 import { mkdir, readFile, stat, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import type { Configuration } from "@tfwalk/config";
 import {
   type Analysis,
+  type Annotated,
   analyse,
+  analyseJob,
+  annotatedOfJob,
   gitlabAnnotations,
+  type JobReport,
+  jobOf,
   type Question,
   REPORT_VERSION,
   type Report,
   type RunReport,
+  type RunTree,
   renderGithubAnnotations,
   renderHtml,
+  renderJobText,
   renderMarkdown,
   renderText,
+  unitOf,
 } from "@tfwalk/report";
 import { reasonOf, tellUser } from "@tfwalk/service/terminal";
 import { latestSavedTrace, tracesDirectory } from "@tfwalk/sinks/saved-traces";
 import type { ReportFlags } from "./report.ts";
+import { readJob } from "./report-job.ts";
 import { printLines } from "./report-lines.ts";
 import { asJson, print, readRuns, terminalOptions } from "./report-output.ts";
-import { findConfiguration, fromHere, fromTopOfRepository } from "./report-source.ts";
+import { directoryOf, findConfiguration, fromHere, fromTopOfRepository, withUnitsPaths } from "./report-source.ts";
 
 async function isSameFile(...files: [string, string]): Promise<boolean> {
   const [a, b] = await Promise.all(files.map((file) => stat(file).catch(() => undefined)));
   return a !== undefined && a.ino === b?.ino && a.dev === b.dev;
 }
 
-async function writePage(file: string, analyses: Analysis[]): Promise<void> {
+async function writePage(file: string, analyses: Analysis[], job?: JobReport): Promise<void> {
   // The build puts this beside the bundle.
   const assets = JSON.parse(await readFile(new URL("report-page.json", import.meta.url), "utf8"));
-  const page = renderHtml(analyses, assets);
+  const page = renderHtml(analyses, assets, job);
   if (file === "-") return print(page);
   try {
     await mkdir(path.dirname(file), { recursive: true });
@@ -40,7 +51,7 @@ async function writePage(file: string, analyses: Analysis[]): Promise<void> {
   tellUser(`the page is at ${path.resolve(file)}`);
 }
 
-async function printAnnotations(forge: "github" | "gitlab", reports: RunReport[], rootModule: string): Promise<void> {
+async function printAnnotations(forge: "github" | "gitlab", reports: Annotated[], rootModule: string): Promise<void> {
   if (forge === "github") return print(renderGithubAnnotations(reports, rootModule));
   const annotations = gitlabAnnotations(reports, rootModule);
   const placeless = reports.flatMap(({ findings }) => findings).length - annotations.length;
@@ -58,47 +69,76 @@ function checkAnswered(question: Question, reports: RunReport[]): void {
   );
 }
 
-export async function report(
-  given: string | undefined,
-  flags: ReportFlags,
-  misuse: (message: string) => never,
-): Promise<void> {
+type Misuse = (message: string) => never;
+
+async function runsToReport(files: string[], flags: ReportFlags, misuse: Misuse): Promise<RunTree[]> {
+  const { html, job, state } = flags;
+  if (job && files.length > 0) misuse("--job reads saved runs. Files that are named together need no flag");
+  const latest = files[0] ?? latestSavedTrace(state);
+  if (latest === undefined) {
+    throw new Error(
+      `no run is saved in ${tracesDirectory(state)}. Name a log, or make one: tfwalk run -- terraform plan`,
+    );
+  }
+  for (const file of [latest, ...files]) {
+    if (html && (await isSameFile(file, html))) misuse("--html would overwrite the file to be read");
+  }
+  if (job) return readJob(job === true ? undefined : job, latest, flags);
+  return readRuns(files.length > 0 ? files : [latest], flags);
+}
+
+/** Each run is read beside the configuration of its own unit. */
+async function analyseRuns(runs: RunTree[], flags: ReportFlags, questions: Question[]): Promise<Analysis[]> {
+  const { chdir, parallelism } = flags;
+  if (chdir !== undefined && !existsSync(chdir)) throw new Error(`--chdir ${chdir}: no .tf or .tofu file is there`);
+  const configurationNamed = chdir !== undefined && runs.every((run) => directoryOf(unitOf(run), chdir) === "");
+  const configurations = new Map<string, Configuration | undefined>();
+  const analyses: Analysis[] = [];
+  for (const [index, run] of runs.entries()) {
+    if ((flags.run ?? index + 1) !== index + 1) continue;
+    const directory = path.join(chdir ?? ".", directoryOf(unitOf(run), chdir));
+    if (!configurations.has(directory))
+      configurations.set(directory, await findConfiguration(directory, configurationNamed, run));
+    const configuration = configurations.get(directory);
+    analyses.push(analyse(run, index + 1, { parallelism, questions, configuration, configurationNamed }));
+  }
+  return analyses;
+}
+
+export async function report(files: string[], flags: ReportFlags, misuse: Misuse): Promise<void> {
   const { html, json, markdown, annotations, lines, chdir, parallelism } = flags;
   if (lines !== undefined) {
-    if (given === undefined) misuse("--lines needs a log. Keep one with: tfwalk run --keep-log FILE");
-    return printLines(given, lines, flags, misuse);
-  }
-  const file = given ?? latestSavedTrace(flags.state);
-  if (file === undefined) {
-    throw new Error(
-      `no run is saved in ${tracesDirectory(flags.state)}. Name a log, or make one: tfwalk run -- terraform plan`,
-    );
+    const [file, ...others] = files;
+    if (file === undefined) misuse("--lines needs a log. Keep one with: tfwalk run --keep-log FILE");
+    if (others.length > 0) misuse("--lines reads one log at a time");
+    return printLines(file, lines, flags, misuse);
   }
   if (html === "-" && (json || markdown || annotations))
     misuse("--html - and another format cannot share standard output");
-  if (html && (await isSameFile(file, html))) misuse("--html would overwrite the file to be read");
 
-  const runs = await readRuns(file, flags);
+  const runs = await runsToReport(files, flags, misuse);
   if (flags.run !== undefined && flags.run > runs.length) misuse(`--run ${flags.run}: the last run is ${runs.length}`);
   const questions: Question[] = [
     ...(flags.instant ?? []).map((instant) => ({ instant })),
     ...(flags.independent ?? []),
   ];
-  const configuration = await findConfiguration(chdir, runs);
-  const options = { parallelism, questions, configuration, configurationNamed: chdir !== undefined };
-  const analyses = runs.flatMap((run, index) =>
-    (flags.run ?? index + 1) === index + 1 ? [analyse(run, index + 1, options)] : [],
-  );
+  const own = await analyseRuns(runs, flags, questions);
+  const analyses = own.map(({ measures, report }) => ({ measures, report: withUnitsPaths(report, chdir) }));
   const reports = analyses.map((analysis) => analysis.report);
   for (const question of questions) checkAnswered(question, reports);
+  const together = flags.run === undefined ? jobOf(runs, files.length > 1) : undefined;
+  const job = together && analyseJob(together, analyses);
   const text = {
+    ...terminalOptions(),
     all: flags.all,
     whatIf: parallelism !== undefined || questions.length > 0,
     rootModule: fromHere(chdir),
   };
-  if (annotations) await printAnnotations(annotations, reports, fromTopOfRepository(chdir));
-  else if (json) await print(asJson({ version: REPORT_VERSION, runs: reports } satisfies Report));
-  else if (markdown) await print(renderMarkdown(reports));
-  else if (html !== "-") await print(renderText(reports, { ...terminalOptions(), ...text }));
-  if (html) await writePage(html, analyses);
+  if (annotations)
+    await printAnnotations(annotations, job ? annotatedOfJob(job, reports) : reports, fromTopOfRepository(chdir));
+  else if (json)
+    await print(asJson({ version: REPORT_VERSION, job, runs: own.map((each) => each.report) } satisfies Report));
+  else if (markdown) await print(renderMarkdown(reports, job));
+  else if (html !== "-") await print(job ? renderJobText(job, reports, text) : renderText(reports, text));
+  if (html) await writePage(html, analyses, job);
 }

@@ -2,25 +2,49 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
 import { type Configuration, readConfiguration } from "@tfwalk/config";
-import type { RunTree } from "@tfwalk/report";
+import type { RunReport, RunTree, Source } from "@tfwalk/report";
 import { tellUser } from "@tfwalk/service/terminal";
 
 const GAPS_NAMED = 3;
 
 const slashed = (relative: string): string => relative.split(path.sep).join("/");
 
+/** A unit's directory, from `base`. The user may have named, or be in, the unit itself. */
+export function directoryOf(unit: string | undefined, base = "."): string {
+  const isBase =
+    unit === undefined || (!existsSync(path.join(base, unit)) && slashed(path.resolve(base)).endsWith(`/${unit}`));
+  return isBase ? "" : unit;
+}
+
+/** With each file as seen from `base`. The code of a unit that Terragrunt fetches is not in the unit's directory. */
+export function withUnitsPaths(report: RunReport, base = "."): RunReport {
+  const directory = directoryOf(report.unit, base);
+  const isThere = (file: string) => existsSync(path.join(base, directory, file));
+  const moved = (source: Source) =>
+    isThere("terragrunt.hcl") && !isThere(source.file)
+      ? undefined
+      : { ...source, file: path.posix.join(directory, source.file) };
+  if (report.unit === undefined) return report;
+  return {
+    ...report,
+    findings: report.findings.map((each) => ({ ...each, source: each.source && moved(each.source) })),
+  };
+}
+
+/** A configuration that the user has `named` must be there, and its gaps are told. */
 export async function findConfiguration(
-  chdir: string | undefined,
-  [run]: RunTree[],
+  chdir: string,
+  named: boolean,
+  run: RunTree,
 ): Promise<Configuration | undefined> {
-  const tool = run?.span.attributes["terraform.tool"];
-  const configuration = await readConfiguration(chdir ?? ".", { tool, dataDirectory: process.env.TF_DATA_DIR });
-  if (chdir === undefined) return configuration;
+  const tool = run.span.attributes["terraform.tool"];
+  const configuration = await readConfiguration(chdir, { tool, dataDirectory: process.env.TF_DATA_DIR });
+  if (!named) return configuration;
   if (!configuration) throw new Error(`--chdir ${chdir}: no .tf or .tofu file is there`);
   const { gaps } = configuration;
-  const named = gaps.slice(0, GAPS_NAMED).map(({ what, reason }) => `${what} (${reason.replaceAll("_", " ")})`);
+  const first = gaps.slice(0, GAPS_NAMED).map(({ what, reason }) => `${what} (${reason.replaceAll("_", " ")})`);
   const more = gaps.length > GAPS_NAMED ? ` and ${gaps.length - GAPS_NAMED} more` : "";
-  if (gaps.length > 0) tellUser(`part of the configuration was not read: ${named.join(", ")}${more}`);
+  if (gaps.length > 0) tellUser(`part of the configuration was not read: ${first.join(", ")}${more}`);
   return configuration;
 }
 

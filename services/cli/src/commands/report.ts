@@ -13,6 +13,7 @@ export interface ReportFlags extends FormatFlags, ReaderSettings, StateFlag {
   html?: string;
   parallelism?: number[];
   run?: number;
+  job?: string | true;
   all?: boolean;
   chdir?: string;
   annotations?: "github" | "gitlab";
@@ -56,7 +57,10 @@ export function addReportCommand(program: Command): void {
   const command = program
     .command("report")
     .description("say why a run was slow, and what would make it faster")
-    .argument("[file]", "a log or a saved trace: plain, gzip, or - for standard input (default: the latest run)")
+    .argument("[files...]", "logs or saved traces: plain, gzip, or - for standard input (default: the latest run)")
+    .addOption(
+      flag("--job [id]", "explain together the saved runs of that run's job (default: the latest)").conflicts("lines"),
+    )
     .addOption(flag("--html <file>", "also write a page that works offline, with a waterfall"))
     .addOption(flag("--parallelism <list>", "predict the run at these settings, such as 4,10,30").argParser(settings))
     .addOption(
@@ -65,8 +69,13 @@ export function addReportCommand(program: Command): void {
     .addOption(
       flag("--independent <a,b>", "predict the run if a did not wait for b; can be repeated").argParser(dependencies),
     )
-    .addOption(flag("--all", "print every finding and table, not only what fits a screen"))
-    .addOption(flag("--chdir <directory>", "the root module, for the lines of findings (default: this directory)"))
+    .addOption(flag("--all", "print every finding, table and run, not only what fits a screen"))
+    .addOption(
+      flag(
+        "--chdir <directory>",
+        "the root module, or where a job's units are, for the lines of findings (default: this directory)",
+      ),
+    )
     .addOption(
       flag("--annotations <forge>", "print the findings for the lines of a pull request")
         .choices(["github", "gitlab"])
@@ -82,8 +91,8 @@ export function addReportCommand(program: Command): void {
     )
     .addOption(flag("--run <number>", "of a file with several runs, report only this one").argParser(runNumber));
   for (const addFlags of [addFormatFlags, addStateFlag, addReaderFlags]) addFlags(command);
-  command.action(async (file: string | undefined, flags: ReportFlags) => {
+  command.action(async (files: string[], flags: ReportFlags) => {
     const { report } = await import("./report-runs.ts");
-    await report(file, flags, (message) => command.error(`error: ${message}`));
+    await report(files, flags, (message) => command.error(`error: ${message}`));
   });
 }

@@ -1,0 +1,29 @@
+import { code, counted, duration, type Phrase, phrase, signed } from "../format/phrase.ts";
+import type { Cause } from "./diff-types.ts";
+
+const LABELS: Record<Cause["kind"], (name: string) => Phrase> = {
+  resource: code,
+  type: (name) => phrase`type ${code(name)}`,
+  operation: (name) => phrase`API operation ${code(name)}`,
+  provider_init: (name) => phrase`provider init, most of all ${code(name)}`,
+  graph_build: (name) => phrase`${name}`,
+  phase: (name) => phrase`${name}`,
+  parallelism: code,
+  dependencies: () => phrase`resources on the critical path`,
+  evaluation: (name) => phrase`evaluating ${code(name)}`,
+  depends_on: (name) => phrase`${code("depends_on")} of ${code(name)}`,
+  deferred_read: (name) => phrase`deferring ${code(name)} to apply`,
+  repeated_read: (name) => phrase`repeated reads of ${code(name)}`,
+  retries: (name) => phrase`retried calls, most of all for ${code(name)}`,
+};
+
+export function causeCells({ kind, name, effectMs, beforeMs, afterMs, beforeCount, afterCount }: Cause) {
+  const side = (ms: number | undefined, count = 0) => {
+    if (ms === undefined) return phrase`${count}`;
+
+    const unit = { type: "resource", operation: "call" }[kind as string];
+    if ((unit || kind === "resource") && count === 0) return "absent";
+    return unit ? `${duration(ms)} in ${counted(count, unit)}` : duration(ms);
+  };
+  return [LABELS[kind](name), signed(effectMs), side(beforeMs, beforeCount), side(afterMs, afterCount)];
+}

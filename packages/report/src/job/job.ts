@@ -1,0 +1,71 @@
+// When several runs are one job.
+import { max, min, pairs } from "d3-array";
+import { type Interval, merge } from "../run/intervals.ts";
+import { commandOf, jobIdOf, type RunTree, resourceText, unitOf } from "../run/run-tree.ts";
+import { type TreeSpan, textOf } from "../run/span-tree.ts";
+
+export interface Job extends Interval {
+  id?: string;
+  /** The wrapped command, if one started every run. */
+  span?: TreeSpan;
+  /** In the order in which they began. */
+  runs: RunTree[];
+}
+
+/** Finding what each run waited for takes time by the square of their number. */
+const MAX_RUNS = 5000;
+const MINUTE_US = 60e6;
+/** The longest pause in a job that nothing but its times holds together. */
+const LONGEST_PAUSE_US = { repeating: MINUTE_US, oneFile: 15 * MINUTE_US, namedTogether: 24 * 60 * MINUTE_US };
+
+/** Terragrunt and wrapper scripts run these on their own account. */
+export const isErrand = (run: RunTree): boolean => /^(version|output)$/.test(commandOf(run) ?? "");
+
+export const isOperation = (run: RunTree): boolean => /^(plan|apply|destroy|refresh)$/.test(commandOf(run) ?? "");
+
+/** The same operation twice is more often a second try, or the next day's, than a second step. */
+function repeatsItself(runs: RunTree[]): boolean {
+  const series = runs
+    .filter((run) => isOperation(run) || commandOf(run) === undefined)
+    .map((run) =>
+      JSON.stringify([
+        resourceText(run, "terraform.project"),
+        unitOf(run),
+        textOf(run.span, "terraform.workspace"),
+        commandOf(run),
+      ]),
+    );
+  return new Set(series).size < series.length;
+}
+
+function sharedBy<Value>(runs: RunTree[], of: (run: RunTree) => Value | undefined): Value | undefined {
+  const [first, ...others] = new Set(runs.map(of));
+  return others.length === 0 ? first : undefined;
+}
+
+function extentOf(spans: Interval[]): Interval {
+  return { startUs: min(spans, (span) => span.startUs) ?? 0, endUs: max(spans, (span) => span.endUs) ?? 0 };
+}
+
+function closeInTime(runs: RunTree[], namedTogether: boolean): RunTree[] {
+  const main = runs.filter((run) => !isErrand(run));
+  const repeats = repeatsItself(main);
+  if (repeats && new Set(main.flatMap((run) => jobIdOf(run) ?? [])).size > 1) return [];
+  const limitUs = LONGEST_PAUSE_US[repeats ? "repeating" : namedTogether ? "namedTogether" : "oneFile"];
+  const busy = merge(main.map(({ span }) => ({ startUs: span.startUs, endUs: span.endUs + 1 })));
+  if (pairs(busy).some(([earlier, later]) => later.startUs - earlier.endUs > limitUs)) return [];
+  // Where Terragrunt replaces the stamps of its units, its errands keep theirs, which can be years away.
+  const { startUs, endUs } = extentOf(busy);
+  const isNear = ({ span }: RunTree) => span.endUs >= startUs - MINUTE_US && span.startUs <= endUs + MINUTE_US;
+  return runs.filter(isNear);
+}
+
+/** `namedTogether`: the runs are from several files that the user named. */
+export function jobOf(all: RunTree[], namedTogether = false): Job | undefined {
+  if (all.length > MAX_RUNS) return undefined;
+  const [id, span] = [sharedBy(all, jobIdOf), sharedBy(all, (run) => run.job)];
+  const runs = id || span ? all : closeInTime(all, namedTogether);
+  const commands = runs.flatMap((run) => run.job ?? []);
+  if (commands.length === 0 && runs.filter((run) => !isErrand(run)).length < 2) return undefined;
+  return { id, span, runs, ...extentOf([...commands, ...runs.map((run) => run.span)]) };
+}

@@ -1,0 +1,19 @@
+import { rollup } from "d3-array";
+import { code, type Phrase, phrase } from "../format/phrase.ts";
+import { commandOf, type RunTree, unitOf } from "../run/run-tree.ts";
+
+/** A run is called by its unit and command and, where those are not enough, by its number too. */
+export function labeller(runs: RunTree[], numberOf: (run: RunTree) => number): (run: RunTree) => Phrase {
+  const namesakes = rollup(
+    runs,
+    ({ length }) => length,
+    ({ span }) => span.name,
+  );
+  return (run) => {
+    const [unit, command] = [unitOf(run), commandOf(run)];
+    const number = namesakes.get(run.span.name) === 1 ? "" : `run ${numberOf(run)}`;
+    if (unit === undefined) return phrase`${code(run.span.name)}${number && ` (${number})`}`;
+    const which = [command && /^[a-z-]+$/.test(command) ? command : "", number].filter(Boolean).join(", ");
+    return phrase`${code(unit)}${which && ` (${which})`}`;
+  };
+}

@@ -1,0 +1,55 @@
+// Which run waited for which: by Terragrunt's word where there is one, and otherwise by when they began and ended.
+import { greatest } from "d3-array";
+import { coveredUs } from "../run/intervals.ts";
+import { type RunTree, unitOf } from "../run/run-tree.ts";
+import { listOf } from "../run/span-tree.ts";
+import { isErrand, type Job } from "./job.ts";
+
+export interface Waits {
+  /** The earlier runs of its own unit, and of the units that it is known to depend on. */
+  needs: RunTree[];
+  /** The run whose end let it begin. */
+  awaited?: RunTree;
+}
+
+export type Order = Map<RunTree, Waits>;
+
+/** A run's end and the next one's start come from different processes. */
+const SLACK_US = 50_000;
+const COARSE_SLACK_US = 1_000_000;
+/** What a script or Terragrunt may take to start the next run, without having waited for anything. */
+const HANDOVER_US = 2_000_000;
+const SHORTEST_WAIT_US = 300_000;
+
+const endOf = (run: RunTree): number => run.span.endUs;
+
+export const knowsOrder = (run: RunTree): boolean => Array.isArray(run.span.attributes["terraform.unit.after"]);
+
+export const isOrderInferred = ({ runs }: Job): boolean =>
+  !runs.every((run) => isErrand(run) || knowsOrder(run)) && runs.length > 1;
+
+/** The run that it needed, unless the time since that one ended went to others, as when it waited for a slot. */
+function awaitedAmong(run: RunTree, earlier: RunTree[], needs: RunTree[]): RunTree | undefined {
+  const [last, needed] = [greatest(earlier, endOf), greatest(needs, endOf)];
+  if (!needed || !last) return last;
+  const waitUs = run.span.startUs - endOf(needed);
+  const between = earlier.map(({ span }) => span).filter((span) => span.startUs >= endOf(needed));
+  const gaveWay = waitUs > SHORTEST_WAIT_US && coveredUs(between) > waitUs / 3;
+  return gaveWay || endOf(last) - endOf(needed) > HANDOVER_US ? last : needed;
+}
+
+export function orderOf({ runs }: Job): Order {
+  const after = new Map(runs.map((run) => [run, new Set<unknown>(listOf(run.span, "terraform.unit.after"))]));
+  // A destroy takes the units in the opposite order.
+  const isTied = (a: RunTree, b: RunTree) =>
+    unitOf(a) !== undefined &&
+    (unitOf(a) === unitOf(b) || after.get(a)?.has(unitOf(b)) || after.get(b)?.has(unitOf(a)));
+  return new Map(
+    runs.map((run, at) => {
+      const latestUs = run.span.startUs + (run.coarse ? COARSE_SLACK_US : SLACK_US);
+      const earlier = runs.slice(0, at).filter((other) => endOf(other) <= Math.min(latestUs, endOf(run)));
+      const needs = earlier.filter((other) => isTied(run, other));
+      return [run, { needs, awaited: awaitedAmong(run, earlier, needs) }];
+    }),
+  );
+}
