@@ -1,11 +1,13 @@
 import { appendFileSync, cpSync, existsSync, readdirSync, symlinkSync } from "node:fs";
 import path from "node:path";
 import { execa } from "execa";
-import { expect, it } from "vitest";
+import { expect, it, onTestFinished } from "vitest";
 import { parse } from "yaml";
 import { githubJob } from "./support/github-runner.ts";
+import { startKafka } from "./support/kafka.ts";
 import { describeWith, itWith, program } from "./support/programs.ts";
 import { savedRuns } from "./support/saved-runs.ts";
+import { unlessDocker } from "./support/server-process.ts";
 import { isolatedEnv, repositoryRoot, scratchDirectory, tfwalkScript, writeFiles } from "./support/workspace.ts";
 import { QUICK_APPLY, readIn } from "./support/wrapping.ts";
 
@@ -109,6 +111,23 @@ describeWith(["terraform"], "the GitHub action", () => {
     const { stdout, summary } = await action.post();
     expect([commandsIn(stdout), summary]).toEqual([[], ""]);
     expect(stdout).toContain("tfwalk: terraform apply");
+  });
+
+  itWith(unlessDocker("kafka", "java"), "ships at the end what Kafka could not take before", async () => {
+    const kafka = await startKafka();
+    onTestFinished(kafka.stop);
+    const job = githubJob(checkout(".", QUICK_APPLY));
+    job.install("terraform");
+    job.env.TFWALK_BROKERS = kafka.brokers;
+    const action = await job.useTfwalk();
+    await kafka.kill();
+    expect(await job.run("terraform plan")).toMatchObject({ exitCode: 0, stderr: "" });
+    await kafka.start();
+    const { stdout, summary } = await action.post();
+    const [topic] = await kafka.withAdmin((admin) => admin.listTopics());
+    expect(await kafka.read(topic)).not.toEqual([]);
+    expect(stdout).not.toContain("::warning title=tfwalk::");
+    expect(summary).toContain("terraform plan");
   });
 
   it("warns, and fails no job, when it comes too early, too late or with a wrong directory", async () => {
