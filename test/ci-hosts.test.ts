@@ -52,7 +52,7 @@ describeWith(["terraform"], "the GitHub action", () => {
     expect(await lint()).toContain("missing.mjs");
   });
 
-  it("runs the example, and explains its last run", async () => {
+  it("runs the example, and explains its steps together", async () => {
     const { steps } = parse(readIn(repositoryRoot, EXAMPLE)).jobs.plan;
     const job = githubJob(checkout("live/dns", QUICK_APPLY));
     job.install("terraform");
@@ -62,7 +62,7 @@ describeWith(["terraform"], "the GitHub action", () => {
     }
     const { summary, exitCode, stdout } = await action.post();
     expect([exitCode, stdout.includes("title=tfwalk::")]).toEqual([0, false]);
-    for (const name of ["terraform plan"]) expect(summary).toContain(name);
+    for (const name of ["terraform init", "terraform plan"]) expect(summary).toContain(name);
     expect(savedRuns(job.env.TFWALK_STATE)[1].resource["vcs.change.id"]).toBe("7");
     expect((await job.run("tfwalk report --json")).stdout).toContain('"runs"');
   });
@@ -181,7 +181,7 @@ describeWith(["terraform"], "the GitLab template", () => {
     const [job, after] = await gitlabJob(cwd, script, { TFWALK_CHDIR: ODD_NAME }, programs);
     expect([job.exitCode, after.exitCode]).toEqual([1, 0]);
     for (const text of [after.stdout, ...template.artifacts.paths.map((file) => readIn(cwd, file))]) {
-      for (const name of ["terraform_data.broken"]) expect(text).toContain(name);
+      for (const name of ["terraform init", "terraform_data.broken"]) expect(text).toContain(name);
     }
     expect(JSON.parse(readIn(cwd, template.artifacts.reports.codequality))).toContainEqual(
       expect.objectContaining({ severity: "major", location: { path: `${ODD_NAME}/main.tf`, lines: { begin: 2 } } }),

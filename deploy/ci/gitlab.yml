@@ -15,9 +15,9 @@
       tfwalk_home="$CI_PROJECT_DIR.tmp/tfwalk-$CI_JOB_ID"
       export PATH="$PATH:$tfwalk_home/bin" TFWALK_STATE="$tfwalk_home/state"
       cat "$TFWALK_STATE/shims.log" 2>/dev/null || true
-      if tfwalk report --html tfwalk-report.html; then
-        tfwalk report --markdown >tfwalk-report.md || rm -f tfwalk-report.md
-        tfwalk report --annotations gitlab >tfwalk-code-quality.json || rm -f tfwalk-code-quality.json
+      if tfwalk report --job --html tfwalk-report.html; then
+        tfwalk report --job --markdown >tfwalk-report.md || rm -f tfwalk-report.md
+        tfwalk report --job --annotations gitlab >tfwalk-code-quality.json || rm -f tfwalk-code-quality.json
       fi
       if [ -n "${TFWALK_BROKERS:-}" ]; then tfwalk tail --once --ship-timeout 2m || true; fi
       rm -rf "$tfwalk_home"

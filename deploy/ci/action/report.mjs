@@ -7,7 +7,7 @@ const isOn = (name) => input(name).toLowerCase() !== "false";
 function report(state) {
   const rootModule = input("working-directory") || ".";
   const explain = (...format) =>
-    tfwalk("report", `--state=${state}`, ...(rootModule === "." ? [] : [`--chdir=${rootModule}`]), ...format);
+    tfwalk("report", "--job", `--state=${state}`, ...(rootModule === "." ? [] : [`--chdir=${rootModule}`]), ...format);
   if (isOn("summary")) {
     attempt("There is no summary", () => appendFileSync(process.env.GITHUB_STEP_SUMMARY, explain("--markdown")));
   }
