@@ -1,7 +1,8 @@
 import path from "node:path";
 import { blockAddress, splitAddress } from "./address.ts";
-import { BACKEND } from "./declarations.ts";
+import { argumentOf, BACKEND } from "./declarations.ts";
 import { DependencyGraph, type DependsOn } from "./dependencies.ts";
+import { takesModuleKey } from "./instances.ts";
 import { type Gap, type Module, type ReadOptions, readModules } from "./modules.ts";
 import { type Place, placeIn } from "./place.ts";
 import { explainWait, type Wait } from "./wait.ts";
@@ -20,6 +21,10 @@ export interface Configuration {
   /** The root module's `backend` or `cloud` block. */
   backend: Place | undefined;
   placeOf(address: string): Place | undefined;
+  /** Of an argument or a nested block, if it is written. */
+  placeOfArgument(address: string, name: string): Place | undefined;
+  /** Whether its arguments are made from the `count.index` or `each.key` of a module around it. */
+  takesModuleKey(address: string): boolean;
   /** The block's or the call's own argument, and not that of a module around it. */
   dependsOn(address: string): DependsOn | undefined;
   /** Either can be a module call, which stands for all that is in it. */
@@ -36,7 +41,7 @@ function configurationOf(modules: Map<string, Module>, gaps: Gap[]): Configurati
   function find(address: string) {
     const [prefix, local] = splitAddress(blockAddress(address));
     const module = modules.get(prefix);
-    return { module, declaration: module?.declarations.get(local) };
+    return { module, local, declaration: module?.declarations.get(local) };
   }
 
   function placeOf(address: string): Place | undefined {
@@ -57,6 +62,15 @@ function configurationOf(modules: Map<string, Module>, gaps: Gap[]): Configurati
     gaps,
     backend: placeOf(BACKEND),
     placeOf,
+    placeOfArgument(address, name) {
+      const { module, declaration } = find(address);
+      const argument = argumentOf(declaration, name);
+      return module && argument && placeIn(module, argument);
+    },
+    takesModuleKey(address) {
+      const { module, local } = find(address);
+      return module !== undefined && takesModuleKey(module, local);
+    },
     dependsOn: (address) => graph.dependsOn(blockAddress(address)),
     whyWaits: (waiter, awaited) => explainWait(graph, blockAddress(waiter), blockAddress(awaited)),
     skipArguments: (provider) =>

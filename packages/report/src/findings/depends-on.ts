@@ -7,6 +7,8 @@ import { toMs } from "../run/intervals.ts";
 import { nameOf, numberOf } from "../run/span-tree.ts";
 import { savedIfRewiredUs } from "../schedule/changes.ts";
 import { boundedAdvice, type Candidate, type Evidence, replayedAdvice, sentences } from "./candidate.ts";
+import { findWithoutGraph } from "./depends-on-untraced.ts";
+import { wordRemoval } from "./wording.ts";
 
 /** Each costs a replay. */
 const TRIED = 24;
@@ -62,7 +64,6 @@ function describe(evidence: Evidence, all: Ordering[]): Candidate[] {
       (span) =>
         nameOf(span).role === "variable" && orderings.some(({ waiter }) => isWithin(nameOf(span).block, waiter)),
     );
-  const [one, them] = orderings.length > 1 ? ["Each", "them"] : ["It", "it"];
   const isBound = !configuration && (takesValues || mayBeKeys);
   const advise = isBound ? boundedAdvice : replayedAdvice;
   return [
@@ -74,11 +75,7 @@ function describe(evidence: Evidence, all: Ordering[]): Candidate[] {
         ...(orderings.length > 1 ? [phrase`${joined(waits)}${more}.`] : []),
         ...(configuration ? [] : [describeBasis(mayBeKeys, takesValues)]),
       ],
-      advice: advise(
-        savingMs,
-        (saving) =>
-          phrase`Removing ${them} would save ${saving}. ${one} can go only if what waits needs nothing of the other side but the values that it refers to. If it needs more, give the ${code("depends_on")} to only the resources that do.`,
-      ),
+      advice: advise(savingMs, (saving) => wordRemoval(orderings.length, saving)),
       estimated: estimated || !configuration,
       span: first.span,
       source: first.source,
@@ -93,7 +90,8 @@ function describe(evidence: Evidence, all: Ordering[]): Candidate[] {
 
 export function findDependsOn(evidence: Evidence): Candidate[] {
   const { run, configuration } = evidence;
-  if (!run.traced || stoppedEarly(run)) return [];
+  if (stoppedEarly(run)) return [];
+  if (!run.traced) return findWithoutGraph(evidence);
   const all = findOrderings(run, configuration);
   // One on a module holds back all that is in it, mostly for no reason. One on a resource is mostly meant.
   return [all.filter(isModule), all.filter((each) => !isModule(each))].flatMap((each) => describe(evidence, each));

@@ -1,26 +1,43 @@
 // An expression that is expensive: a local, a variable, an output, or a block's `count` or `for_each`.
-import { greatest, groups, min, sort, sum } from "d3-array";
+import { greatest, groups, least, min, sort, sum } from "d3-array";
 import { code, counted, duration, joined, phrase } from "../format/phrase.ts";
 import { coveredUs, type Interval, lengthOf, subtract, toMs } from "../run/intervals.ts";
 import { type RunTree, stepsOf, type Walk } from "../run/run-tree.ts";
 import { isPathStep, isWorker, kindOf, nameOf, type TreeSpan } from "../run/span-tree.ts";
 import { savedIfInstantUs } from "../schedule/changes.ts";
-import { type Candidate, type Evidence, isQueueing, replayedAdvice } from "./candidate.ts";
+import { boundedAdvice, type Candidate, type Evidence, isQueueing, replayedAdvice } from "./candidate.ts";
+import { expressionOf } from "./expression.ts";
+import { LARGE_GRAPH } from "./graph-size.ts";
 import { tookOfRun } from "./wording.ts";
 
 const TRIED = 3;
 /** Quicker than this on average, it is the number of vertices that takes the time, and not the expression. */
 const MIN_MEAN_US = 20_000;
 const MIN_EXPANSION_US = 500_000;
+/** Among thousands of vertices that share locks and cores, any one can be stalled for less. */
+const MIN_IN_LARGE_GRAPH_US = 1e6;
 
 export interface Evaluation extends Interval {
   span: TreeSpan;
   walk: Walk;
 }
 
+/** In a validate walk a resource's span begins once its arguments are worked out, so that time is the lull before it. */
+function argumentsValidatedIn(walk: Walk): Evaluation[] {
+  const atWork = walk.spans.filter((span) => !span.children.some(({ type }) => type === "vertex"));
+  return subtract([walk.span], atWork)
+    .filter((lull) => lengthOf(lull) >= MIN_EXPANSION_US)
+    .flatMap((lull) => {
+      const next = walk.spans.filter((span) => span.type === "vertex" && span.startUs === lull.endUs);
+      const span = least(next, ({ line }) => line);
+      return span && nameOf(span).resourceType !== undefined ? [{ span, walk, ...lull }] : [];
+    });
+}
+
 function evaluationsIn(run: RunTree, walk: Walk): Evaluation[] {
   const delaysUs = new Map(walk.schedule.tasks.map((task) => [task.span, task.delayUs]));
-  return walk.spans.flatMap((span): Evaluation[] => {
+  const lulls = walk.name === "validate" && !run.coarse ? argumentsValidatedIn(walk) : [];
+  const own = walk.spans.flatMap((span): Evaluation[] => {
     if (span.type !== "vertex" || isWorker(span)) return [];
     const { role } = nameOf(span);
     const { startUs, endUs } = span;
@@ -34,6 +51,7 @@ function evaluationsIn(run: RunTree, walk: Walk): Evaluation[] {
     const inCalls = span.children.some((child) => child.type !== "vertex" && lengthOf(child) > ownUs / 2);
     return ownUs >= MIN_EXPANSION_US && !inCalls ? [{ span, walk, startUs, endUs: startUs + ownUs }] : [];
   });
+  return [...lulls, ...own];
 }
 
 /** By block, longest first. */
@@ -42,14 +60,17 @@ export function expensiveEvaluations(run: RunTree): [block: string, Evaluation[]
   const evaluates = run.traced && stepsOf(run, "module_install").length === 0;
   const all = evaluates ? run.walks.flatMap((walk) => evaluationsIn(run, walk)) : [];
   const blocks = groups(all, ({ span }) => nameOf(span).block);
+  const mayBeStalled = (each: Evaluation[]) =>
+    coveredUs(each) < MIN_IN_LARGE_GRAPH_US &&
+    (greatest(each, lengthOf) as Evaluation).walk.schedule.tasks.length >= LARGE_GRAPH;
   return sort(
-    blocks.filter(([, each]) => coveredUs(each) / each.length >= MIN_MEAN_US),
+    blocks.filter(([, each]) => coveredUs(each) / each.length >= MIN_MEAN_US && !mayBeStalled(each)),
     ([, each]) => -coveredUs(each),
   );
 }
 
-function describe(evidence: Evidence, block: string, evaluations: Evaluation[]): Candidate {
-  const { run, critical, estimated } = evidence;
+function describe(evidence: Evidence, evaluations: Evaluation[]): Candidate {
+  const { run, critical, configuration, estimated } = evidence;
   const spans = evaluations.map(({ span }) => span);
   const { span } = greatest(evaluations, lengthOf) as Evaluation;
   const alone = subtract(
@@ -57,7 +78,9 @@ function describe(evidence: Evidence, block: string, evaluations: Evaluation[]):
     run.spans.filter((each) => each.type === "vertex" && isWorker(each)),
   );
   const onPath = evaluations.filter((each) => critical.has(each.span));
-  const savingMs = nameOf(span).role === undefined ? 0 : toMs(savedIfInstantUs(run, spans));
+  // A resource's vertex does more than evaluate, so it cannot be replayed as instant.
+  const isReplayed = nameOf(span).role !== undefined;
+  const savingMs = isReplayed ? toMs(savedIfInstantUs(run, spans)) : 0;
   const stakeMs = Math.max(savingMs, toMs(coveredUs([...alone, ...onPath])));
   const byWalk = groups(evaluations, ({ walk }) => walk).filter(([, each]) => coveredUs(each) >= stakeMs * 50);
   const times = byWalk.map(([walk, each]) => {
@@ -67,10 +90,7 @@ function describe(evidence: Evidence, block: string, evaluations: Evaluation[]):
   });
   const functions = spans.flatMap((each) => each.children.filter((child) => child.type === "rpc"));
   const inFunctions = sum(functions, lengthOf) >= sum(evaluations, lengthOf) / 2;
-  const isExpression = !["module_open", undefined].includes(nameOf(span).role);
-  const subject = isExpression
-    ? code(block)
-    : phrase`the arguments of ${code(block)}, such as its ${code("for_each")},`;
+  const { subject, source } = expressionOf(span, configuration);
   return {
     kind: "evaluation",
     stakeMs,
@@ -83,13 +103,14 @@ function describe(evidence: Evidence, block: string, evaluations: Evaluation[]):
         ? phrase`Most of that was in a provider's functions.`
         : phrase`This is Terraform working out an expression, with no provider involved.`,
     ],
-    advice: replayedAdvice(
-      inFunctions ? 0 : savingMs,
+    advice: (isReplayed ? replayedAdvice : boundedAdvice)(
+      inFunctions ? 0 : isReplayed ? savingMs : stakeMs,
       (saving) =>
         phrase`If it took no time, that would save ${saving}. Look for nested loops over a large collection: a lookup in a map that is built once can replace the inner one.`,
     ),
     estimated,
     span,
+    source,
     causes: (other) => isQueueing(other) || other.kind === "own_work",
   };
 }
@@ -98,4 +119,4 @@ export const findEvaluation = (evidence: Evidence): Candidate[] =>
   expensiveEvaluations(evidence.run)
     .slice(0, TRIED)
     .filter(([, each]) => toMs(coveredUs(each)) >= evidence.enoughMs)
-    .map(([block, each]) => describe(evidence, block, each));
+    .map(([, each]) => describe(evidence, each));

@@ -10,12 +10,29 @@ const MODULES_SHOWN = 3;
 
 const NOUNS: Partial<Record<Role, string>> = { variable: "variable", local: "local", output: "output" };
 
-/** The call in the root module that a vertex is under. */
-function topCallOf(span: TreeSpan): string | undefined {
-  const { block } = nameOf(span);
-  let call = moduleOf(`${block}.`);
-  for (let above = call; above; above = moduleOf(above)) call = above;
+/** The call in a module, or else in the root module, that a vertex is under. */
+function callIn(outer: string | undefined, span: TreeSpan): string | undefined {
+  let call = moduleOf(`${nameOf(span).block}.`);
+  while (call && moduleOf(call) !== outer) call = moduleOf(call);
   return call;
+}
+
+interface Call {
+  call: string;
+  members: TreeSpan[];
+}
+
+const callsIn = (outer: string | undefined, vertices: TreeSpan[]): Call[] =>
+  sort(
+    groups(vertices, (span) => callIn(outer, span)).flatMap(([call, members]) => (call ? { call, members } : [])),
+    ({ members }) => -members.length,
+  );
+
+/** A module that is called once, and does little but call another, is not what makes a graph large. */
+function innermost(outer: Call): Call {
+  const [inner] = callsIn(outer.call, outer.members);
+  const hasInstances = outer.members.some((span) => nameOf(span).address.startsWith(`${outer.call}[`));
+  return inner && !hasInstances && inner.members.length >= outer.members.length * 0.9 ? innermost(inner) : outer;
 }
 
 export interface GraphSize {
@@ -27,11 +44,11 @@ export interface GraphSize {
 }
 
 export function describeSize(vertices: TreeSpan[]): GraphSize {
-  const calls = sort(
-    groups(vertices, topCallOf).flatMap(([call, members]) => (call ? { call, members } : [])),
-    ({ members }) => -members.length,
-  );
-  const heavy = calls.filter(({ members }) => members.length >= vertices.length / 5).slice(0, MODULES_SHOWN);
+  const calls = callsIn(undefined, vertices);
+  const heavy = calls
+    .filter(({ members }) => members.length >= vertices.length / 5)
+    .slice(0, MODULES_SHOWN)
+    .map(innermost);
   const shares = heavy.map(({ call, members }) => {
     const instances = new Set(members.flatMap((span) => moduleOf(nameOf(span).address) ?? [])).size;
     const isRepeated = members.some((span) => moduleOf(nameOf(span).address) !== moduleOf(nameOf(span).block));

@@ -40,7 +40,7 @@ function describeSteps({ configuration }: Evidence, steps: TreeSpan[], noun: str
       phrase`Its request to ${code(host)} (line ${String(request.line)}) took ${duration(toMs(lengthOf(request)))}.`,
     );
   } else if (host) details.push(phrase`It came from ${code(host)}.`);
-  if (stands && others.length > 0) {
+  if (stands && coveredUs(others) >= lengthOf(longest) / 50) {
     details.push(
       phrase`The other ${others.length > 1 ? counted(others.length, noun) : noun} took ${duration(toMs(coveredUs(others)))}.`,
     );

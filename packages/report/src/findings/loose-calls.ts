@@ -5,12 +5,24 @@ import { callsOf, typeOf } from "../measure/totals.ts";
 import { isLooseCall } from "../measure/wall-time.ts";
 import { coveredUs, lengthOf, subtract, toMs } from "../run/intervals.ts";
 import { isInferred, type TreeSpan } from "../run/span-tree.ts";
-import type { Candidate, Evidence } from "./candidate.ts";
+import { boundedAdvice, type Candidate, type Evidence } from "./candidate.ts";
 import { adviseOnRefresh, isRefresh } from "./refresh.ts";
 import { describeBusiest, explainWork, tookOfRun } from "./wording.ts";
 
 const SHOWN = 3;
 const MANY = 10;
+
+const readsData = (call: TreeSpan): boolean => call.name === "ReadDataSource";
+
+function advise(call: TreeSpan, stakeMs: number): Candidate["advice"] {
+  if (isRefresh(call)) return adviseOnRefresh(stakeMs, false);
+  if (!readsData(call)) return undefined;
+  return boundedAdvice(
+    stakeMs,
+    (saving) =>
+      phrase`If these are one data source that each instance of a module reads again, read it once and pass the value in, to save ${saving}.`,
+  );
+}
 
 export function findLooseCalls(evidence: Evidence): Candidate[] {
   const { run } = evidence;
@@ -28,21 +40,30 @@ export function findLooseCalls(evidence: Evidence): Candidate[] {
       const longest = greatest(calls, lengthOf) as TreeSpan;
       const estimated = run.coarse || calls.some(isInferred);
       const what = calls.length > 1 ? phrase`${counted(calls.length, "call")} of ${code(name)}` : code(name);
-      const whose = type ? phrase` for ${calls.length > 1 ? "resources" : "a resource"} of type ${code(type)}` : "";
+      const noun = readsData(longest) ? "data source" : "resource";
+      const whose = type ? phrase` for ${calls.length > 1 ? `${noun}s` : `a ${noun}`} of type ${code(type)}` : "";
       const stands = lengthOf(longest) >= coveredUs(calls) / 2;
       const longestTime = phrase`The longest, from line ${String(longest.line)}, took ${duration(toMs(lengthOf(longest)))}.`;
+      // A request with no logged answer lasts until the walk goes on, which says little of one among many.
+      const inside = callsOf(calls.flatMap((call) => call.children));
+      const lacksEnds = calls.length > 1 && inside.length > 0 && inside.every(isInferred);
+      const times = lacksEnds
+        ? [phrase`The log shows when each began, the first at line ${String(calls[0]?.line)}, but not when it ended.`]
+        : [
+            ...(calls.length > 1 ? [longestTime] : []),
+            ...(stands ? explainWork(longest) : describeBusiest(inside, calls)),
+          ];
       return {
         kind: "provider_calls",
         stakeMs,
         title: phrase`${what}${whose} ${tookOfRun(evidence, stakeMs, estimated)}`,
         details: [
-          ...(calls.length > 1 ? [longestTime] : []),
-          ...(stands ? explainWork(longest) : describeBusiest(callsOf(calls.flatMap((call) => call.children)), calls)),
+          ...times,
           run.traced && run.walks.length > 0
             ? phrase`The log ties this to no instance.`
             : phrase`${code("TF_LOG=trace")} would name the instance.`,
         ],
-        advice: calls.length >= MANY && isRefresh(longest) ? adviseOnRefresh(stakeMs, false) : undefined,
+        advice: calls.length >= MANY ? advise(longest, stakeMs) : undefined,
         estimated,
         span: longest,
       };

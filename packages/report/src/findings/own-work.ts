@@ -78,11 +78,17 @@ function fewResources(walk: Walk, stakeMs: number, filled: Phrase) {
   };
 }
 
-export function findOwnWork(evidence: Evidence): Candidate[] {
-  const { run } = evidence;
-  const bound = run.walks
+const filledWalks = (run: RunTree) =>
+  run.walks
     .map((walk) => ({ walk, ownUs: ownWorkUs(run, walk) }))
     .filter(({ walk, ownUs }) => ownUs >= walk.schedule.measuredUs / 2);
+
+/** The walks whose time between vertices is put down to their size. */
+export const walksSlowForSize = (run: RunTree): TreeSpan[] =>
+  filledWalks(run).flatMap(({ walk }) => (verticesOf(walk).length >= LARGE_GRAPH ? walk.span : []));
+
+export function findOwnWork(evidence: Evidence): Candidate[] {
+  const bound = filledWalks(evidence.run);
   const { walk, ownUs = 0 } = greatest(bound, (each) => each.ownUs) ?? {};
   if (!walk) return [];
   const stakeMs = toMs(sum(bound, (each) => each.ownUs));

@@ -56,7 +56,15 @@ export function findRepeatedReads(evidence: Evidence): Candidate[] {
   const costly = repeats.filter(
     ({ reads }) => reads.length >= MIN_READS && toMs(coveredUs(reads)) >= evidence.enoughMs,
   );
-  return sort(costly, ({ reads }) => -sum(reads, lengthOf))
+  // Reads that each take their module's own key are of different things.
+  const differ = (reads: TreeSpan[]) =>
+    [...new Set(reads.map((span) => nameOf(span).block))].every((block) =>
+      evidence.configuration?.takesModuleKey(block),
+    );
+  return sort(
+    costly.filter(({ reads }) => !differ(reads)),
+    ({ reads }) => -sum(reads, lengthOf),
+  )
     .slice(0, TRIED)
     .map(({ walk, reads }) => describe(evidence, walk, reads))
     .filter((finding) => finding.stakeMs >= evidence.enoughMs);

@@ -95,12 +95,12 @@ export function findStateTraffic(evidence: Evidence): Candidate[] {
       estimated: run.coarse,
       span: greatest(steps, lengthOf),
       source: configuration?.backend && asSource(configuration.backend),
-      causes: (other) => saving && (isQueueing(other) || other.kind === "own_work"),
+      causes: (other) => saving && during.length > 0 && (isQueueing(other) || other.kind === "own_work"),
     },
   ];
 }
 
-/** Before it reads the state, a backend may check its credentials and list its workspaces. */
+/** Before it reads the state, a backend may check its credentials and list its workspaces. Below trace level, the read is among these. */
 export function findBackendCalls(evidence: Evidence): Candidate[] {
   const { run, configuration } = evidence;
   const calls = run.span.children.filter((span) => isCoreCall(run, span) && !isRegistryCall(run, span));
@@ -115,11 +115,16 @@ export function findBackendCalls(evidence: Evidence): Candidate[] {
     ),
   );
   const time = duration(toMs(lengthOf(span)));
+  const backend = calls.every((call) => textOf(call, "terraform.backend")) && textOf(span, "terraform.backend");
+  const requests = counted(calls.length, "request");
+  const subject = backend
+    ? phrase`${requests} by the ${code(backend)} backend, which holds the state,`
+    : phrase`${requests} by Terraform itself, outside any provider,`;
   return [
     {
       kind: "phase",
       stakeMs,
-      title: phrase`${counted(calls.length, "request")} by Terraform itself, outside any provider, ${tookOfRun(evidence, stakeMs, run.coarse)}`,
+      title: phrase`${subject} ${tookOfRun(evidence, stakeMs, run.coarse)}`,
       details: [phrase`The slowest was ${code(span.name)} (line ${String(span.line)}), at ${time}.`],
       estimated: run.coarse,
       span,

@@ -1,4 +1,5 @@
 // What no other finding accounts for. It is said to be so, rather than left out or guessed at.
+import { changesResources } from "@tfwalk/model";
 import { greatest, least, sum } from "d3-array";
 import { code, counted, duration, type Phrase, percent, phrase } from "../format/phrase.ts";
 import { callsOf } from "../measure/totals.ts";
@@ -7,6 +8,7 @@ import type { RunTree } from "../run/run-tree.ts";
 import { numberOf, stepOf, type TreeSpan } from "../run/span-tree.ts";
 import type { Candidate, Evidence } from "./candidate.ts";
 import { expensiveEvaluations } from "./evaluation.ts";
+import { walksSlowForSize } from "./own-work.ts";
 import { describeLoad } from "./slots.ts";
 import { timeOf, tookOfRun } from "./wording.ts";
 
@@ -30,17 +32,24 @@ function placeInLog(run: RunTree, gap: Interval): Phrase {
       (span) => span.line,
     ) ?? run.span;
   const after = least(
-    run.spans.filter((span) => span.startUs >= gap.endUs),
+    run.spans.filter((span) => span.startUs >= gap.endUs && span.line > before.line),
     (span) => span.line,
   );
   const until = after ? `line ${after.line}` : "the end";
   return phrase`It lies between line ${String(before.line)} and ${until} of the log.`;
 }
 
-function whenOf({ walks }: RunTree, gap: Interval): { when: Phrase; hint?: Phrase } {
+function whenOf({ walks, traced }: RunTree, gap: Interval): { when: Phrase; hint?: Phrase } {
   const within = walks.find(({ span }) => span.startUs <= gap.startUs && gap.endUs <= span.endUs);
   if (within) return { when: phrase` in the ${code(within.name)} walk` };
   const earlier = walks.findLast(({ span }) => span.endUs <= gap.startUs);
+  // Below trace level, a walk is last heard of at its last change or call, and may go on long after.
+  if (earlier && !traced && earlier.span.endUs === gap.startUs && !changesResources(earlier.name)) {
+    return {
+      when: phrase` in or after the ${code(earlier.name)} walk`,
+      hint: phrase`At this level Terraform logs nothing while it evaluates an expression.`,
+    };
+  }
   if (earlier) return { when: phrase` after the ${code(earlier.name)} walk` };
   if (walks.length === 0) return { when: phrase`` };
   return {
@@ -56,7 +65,7 @@ export function findUnexplained({ run, durationMs }: Evidence): Candidate[] {
     span.type === "walk" ? !run.traced || !holdsOthers(span) : !holdsOthers(span) && stepOf(span) !== "test_run",
   );
   const evaluations = expensiveEvaluations(run).flatMap(([, each]) => each);
-  const gaps = subtract([run.span], [...explained, ...evaluations]).filter(
+  const gaps = subtract([run.span], [...explained, ...evaluations, ...walksSlowForSize(run)]).filter(
     (gap) => lengthOf(gap) >= (run.coarse ? MIN_GAP_US * 4 : MIN_GAP_US),
   );
   const longest = greatest(gaps, lengthOf);

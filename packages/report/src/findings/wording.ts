@@ -34,6 +34,11 @@ export function nameResource(span: TreeSpan): Phrase {
   return addresses ? phrase`one of these: ${some(addresses)}` : code(addressOf(span));
 }
 
+export function wordRemoval(dependsOnCount: number, saving: string): Phrase {
+  const [one, them] = dependsOnCount > 1 ? ["Each", "them"] : ["It", "it"];
+  return phrase`Removing ${them} would save ${saving}. ${one} can go only if what waits needs nothing of the other side but the values that it refers to. If it needs more, give the ${code("depends_on")} to only the resources that do.`;
+}
+
 interface Verb {
   to: string;
   being: string;

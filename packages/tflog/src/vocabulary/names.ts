@@ -130,6 +130,9 @@ export const destroyerName = (address: string): string => `${address} (destroy)`
 /** `a.b[1]`, from `a.b.1`. */
 export const withBracketedIndex = (address: string): string => address.replace(/\.(\d+)$/, "[$1]");
 
+/** Of a variable's vertex. OpenTofu calls the one that checks its `validation` blocks a reference. */
+export const validatesVariable = (suffix: string): boolean => /validation|reference/.test(suffix);
+
 /** It runs inside Terraform, with no process and no logged calls. */
 export const isBuiltInProvider = (type: string | undefined): boolean => type === "terraform";
 
