@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import path from "node:path";
 import { execa } from "execa";
 import { expect, it, onTestFinished } from "vitest";
+import { githubJob } from "./support/github-runner.ts";
 import { startJaeger } from "./support/jaeger.ts";
 import { describeWith, itWith, program } from "./support/programs.ts";
 import { runsOf, spansOf } from "./support/spans.ts";
@@ -111,6 +112,20 @@ describeWith(["terraform"], "whose run it is", () => {
     ]);
     expect(stderr).toMatch(/failed +terraform plan live\/app: exit status 1/);
     expect(stderr).toMatch(/between runs +\S+ after terraform plan live\/dns/);
+  });
+
+  it.each([
+    ["terraform plan -detailed-exitcode", undefined],
+    ["sh -c 'terraform plan -detailed-exitcode'", "sh"],
+  ])("has Terraform's own exit code behind setup-terraform's wrapper, for %s", async (command, job) => {
+    const cwd = path.join(estate(), "live/dns");
+    const runner = githubJob(cwd);
+    runner.install("terraform");
+    const { exitCode, outputs } = await runner.run(`node ${tfwalkScript} run --out trace.jsonl -- ${command}`);
+    expect([exitCode, outputs.exitcode]).toEqual([0, "2"]);
+    const spans = tracedIn(cwd);
+    expect(runsOf(spans).map(({ attributes }) => attributes["process.exit.code"])).toEqual([2]);
+    expect(jobOf(spans)?.name).toBe(job);
   });
 
   it("adds nothing to what a program reads, even with 2>&1 and a backend that fails", async () => {

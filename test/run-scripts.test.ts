@@ -98,7 +98,17 @@ describeWith(["terragrunt", "terraform", "tofu"], "terragrunt run --all apply", 
       ]);
 
       const applies = runsOf(spans).filter((run) => run.attributes["terraform.command"] === "apply");
+      expect(Object.fromEntries(applies.map((run) => facts(run, "terraform.unit", "terraform.unit.after")))).toEqual({
+        app: ["core/network"],
+        "core/network": [],
+        dns: [],
+      });
       expect(applies).toHaveLength(3);
+      const [job, ...otherRoots] = spans.filter((span) => !span.parentSpanId);
+      expect([job.name, job.type, otherRoots]).toEqual(["terragrunt", "job", []]);
+      expect(stderr.match(/^tfwalk: \S.*/gm)).toEqual([
+        expect.stringMatching(/terragrunt: success, .* runs in 3 units/),
+      ]);
       for (const run of applies) {
         expect(run.name).toContain(run.attributes["terraform.unit"]);
         expect(facts(run, "terraform.tool", "terraform.result", "process.exit.code", "terraform.notes")).toEqual([

@@ -69,7 +69,9 @@ for (const [tool, name] of [
         "terraform.result": "success",
         "process.exit.code": 0,
       });
-      expect(stderr).toMatch(
+      // Beside -json, `run` itself prints no summary.
+      expect(stderr).toBe("");
+      expect((await tfwalk(["trace", "trace.jsonl"], { cwd })).stderr).toMatch(
         /apply: success, \d.*\n.*slowest +time_sleep.queued\[3\] 1\.\ds.*\n.*provider init +time /,
       );
       expect(stderr).toContain(run.traceId);

@@ -25,13 +25,15 @@ function unitDirectory(directory: string): string | undefined {
   return existsSync(path.join(directory, "terragrunt.hcl")) ? directory : undefined;
 }
 
+export const unitName = (unit: string, root: string): string => path.relative(root, unit) || path.basename(unit);
+
 /** For a Terraform that starts in `cwd` with the user's own environment. `root` is where the wrapped command began. */
 export function describeStart(args: string[], env: NodeJS.ProcessEnv, cwd: string, root: string): Start {
   const working = path.resolve(cwd, /^--?chdir=(.+)/s.exec(args[0] ?? "")?.[1] ?? ".");
   const unit = unitDirectory(working);
   return {
     directory: unit ?? working,
-    unit: unit && (path.relative(root, unit) || path.basename(unit)),
+    unit: unit && unitName(unit, root),
     env: {
       TRACEPARENT: env.TRACEPARENT,
       OTEL_RESOURCE_ATTRIBUTES: env.OTEL_RESOURCE_ATTRIBUTES,

@@ -2,7 +2,9 @@
 // not Terraform itself, stand-ins on PATH start each Terraform with a log of its own.
 import { accessSync, constants, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import path from "node:path";
+import { isTerraform } from "@tfwalk/context/program-output";
 import which from "which";
+import { behindSetupWrapper } from "./setup-wrapper.ts";
 import type { Spool } from "./spool/spool.ts";
 
 const TOOLS = ["terraform", "tofu"];
@@ -19,6 +21,9 @@ export interface ShimConfig {
   /** What tfwalk changed, so that a script's own later changes can be told apart. Null is unset. */
   changed: Record<string, [original: string | null, ours: string | null]>;
 }
+
+export const needsShims = (command: string): boolean =>
+  !isTerraform(command) || behindSetupWrapper(command, process.env) !== undefined;
 
 /** Terragrunt's flag would beat the variable that names a shim, so it is turned into that variable. */
 export function moveTfPathToVariable(
@@ -52,11 +57,14 @@ export function installShims(
   mkdirSync(path.dirname(node));
   symlinkSync(process.execPath, node);
 
-  const shims = TOOLS.filter((tool) => which.sync(tool, { nothrow: true })).map((tool) => ({
-    tool,
-    file: path.join(bin, tool),
-  }));
+  const shims: { tool: string; file: string }[] = [];
   const overrides: NodeJS.ProcessEnv = {};
+  for (const tool of TOOLS.filter((name) => which.sync(name, { nothrow: true }))) {
+    const behind = behindSetupWrapper(tool, env);
+    const directory = behind ? path.join(spool.directory, behind.variable) : bin;
+    if (behind) overrides[behind.variable] = directory;
+    shims.push({ tool: behind?.program ?? tool, file: path.join(directory, path.basename(behind?.program ?? tool)) });
+  }
   for (const variable of TERRAGRUNT_VARIABLES) {
     const tool = env[variable];
     if (!tool || TOOLS.includes(tool)) continue;

@@ -54,7 +54,7 @@ const outputs = { ...flags, tellUser, warn, beforeWrite, hurry: hurry.signal, en
 const destination = await openDestination(outputs);
 const job = direct ? undefined : new Job(command, startedAtMs, await jobContext(flags.project), destination);
 const contextOf = async (started: Start): Promise<RunContext> =>
-  job ? job.adopt(await contextInJob(started, flags.project)) : directContext(started, flags.project);
+  job ? job.adopt(await contextInJob(started, args, flags.project)) : directContext(started, flags.project);
 const readerOptions = {
   ...liveReaderOptionsOf(flags),
   timezone: flags.timezone ?? machineZone(),

@@ -2,11 +2,11 @@
 // signals: the tracing is in a worker, so that a crash, a hang or a full heap there cannot reach the command.
 
 import { truncateSync } from "node:fs";
-import { isReadByPrograms, isTerraform } from "@tfwalk/context/program-output";
+import { isReadByPrograms } from "@tfwalk/context/program-output";
 import { reasonOf, tellUser } from "@tfwalk/service/terminal";
 import { HeldLines } from "./held-lines.ts";
 import { inheritedStdio } from "./inheritance.ts";
-import { installShims, moveTfPathToVariable } from "./install-shims.ts";
+import { installShims, moveTfPathToVariable, needsShims } from "./install-shims.ts";
 import { logOverrides, type UserLog, userLogOf, wantsLines } from "./log-settings.ts";
 import type { RunOptions } from "./options.ts";
 import { passOnKill } from "./pass-on-kill.ts";
@@ -33,7 +33,7 @@ function attempt<Result>(what: string, work: () => Result): Result | undefined {
 }
 
 function openSpool(command: string, userLog: UserLog | undefined): { spool: Spool; marks: Marks } {
-  const needs = { shims: !isTerraform(command), userLogFile: wantsLines(userLog) && userLog?.file !== undefined };
+  const needs = { shims: needsShims(command), userLogFile: wantsLines(userLog) && userLog?.file !== undefined };
   const spool = placeSpool(needs, lines.warn);
   try {
     const marks = spool.createLog(SHARED, userLog);
@@ -48,11 +48,9 @@ function openSpool(command: string, userLog: UserLog | undefined): { spool: Spoo
 function tracedLaunch(spool: Spool, command: string, givenArgs: string[]): Pick<Launch, "args" | "env"> {
   const [args, env] = moveTfPathToVariable(command, givenArgs, process.env);
   const overrides = logOverrides(env, spool.file(SHARED, "log"));
-  const shims = isTerraform(command)
-    ? {}
-    : attempt("all Terraform processes will share one log", () =>
-        installShims(spool, new URL("./shim.js", import.meta.url), env, overrides),
-      );
+  const shims = attempt("all Terraform processes will share one log", () =>
+    needsShims(command) ? installShims(spool, new URL("./shim.js", import.meta.url), env, overrides) : {},
+  );
   return { args, env: { ...env, ...overrides, ...shims } };
 }
 

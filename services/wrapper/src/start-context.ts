@@ -1,7 +1,8 @@
+import { existsSync, realpathSync } from "node:fs";
 import path from "node:path";
 import { runContext } from "@tfwalk/context";
 import type { RunContext } from "@tfwalk/model";
-import type { Start } from "./describe-start.ts";
+import { type Start, unitName } from "./describe-start.ts";
 
 /** For a Terraform that is the wrapped command itself. */
 export async function directContext({ env, directory, unit }: Start, project?: string): Promise<RunContext> {
@@ -15,10 +16,30 @@ export async function jobContext(project?: string): Promise<RunContext> {
   return { ...context, resource };
 }
 
-export async function contextInJob({ env, directory, unit, pid }: Start, project?: string): Promise<RunContext> {
+/** Named as their own runs will be. */
+async function unitsBefore(directory: string, args: string[]): Promise<string[] | undefined> {
+  // Terragrunt has been told to read some other file.
+  if (
+    process.env.TG_CONFIG ||
+    process.env.TERRAGRUNT_CONFIG ||
+    args.some((arg) => /^--?(terragrunt-)?config(=|$)/.test(arg))
+  )
+    return undefined;
+  const { unitDependencies } = await import("@tfwalk/config/terragrunt");
+  const units = await unitDependencies(directory);
+  return units?.map((unit) => unitName(existsSync(unit) ? realpathSync(unit) : unit, process.cwd()));
+}
+
+/** `args` are those of the job. */
+export async function contextInJob(
+  { env, directory, unit, pid }: Start,
+  args: string[],
+  project?: string,
+): Promise<RunContext> {
   const inJob = path.relative(process.cwd(), directory);
   const context = await runContext({ ...process.env, ...env }, directory, { project, inJob });
   // Of a Terraform that a script starts by its full path, nobody sees when it ends, and only its log tells of -chdir.
   if (pid === undefined) return { ...context, unit, projectAddsUnit: true };
-  return { ...context, unit: unit ?? (inJob || undefined), supervised: true };
+  const unitAfter = unit ? await unitsBefore(directory, args).catch(() => undefined) : undefined;
+  return { ...context, unit: unit ?? (inJob || undefined), unitAfter, supervised: true };
 }

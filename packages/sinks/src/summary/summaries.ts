@@ -60,7 +60,7 @@ export class Summaries {
   }
 
   #lines({ traceId }: Span, resource: ResourceAttributes, rows: Row[]): string[] {
-    return linesOf([...identityRows(resource), ...rows, ["trace", [traceLink(this.#traceUrl, traceId) ?? traceId]]]);
+    return linesOf([...rows, ...identityRows(resource), ["trace", [traceLink(this.#traceUrl, traceId) ?? traceId]]]);
   }
 
   /** A file of twenty debug-level runs says once what trace level would add. */
