@@ -1,31 +1,12 @@
-import {
-  chmodSync,
-  lstatSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  statSync,
-  symlinkSync,
-  writeFileSync,
-} from "node:fs";
+import { chmodSync, lstatSync, mkdirSync, readdirSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { isTerraform } from "@tfwalk/context/program-output";
-import which from "which";
 import { chooseInterpreter } from "./interpreter.ts";
-import { BEHIND_WRAPPER, MARK, type Shim, shimScript, WRAPPER_VARIABLES } from "./script.ts";
-
-/** Far above any shim, and far below any Terraform. */
-const MAX_SHIM_BYTES = 2 ** 16;
+import { isShim, realProgram } from "./real-program.ts";
+import { BEHIND_WRAPPER, type Shim, shimScript, WRAPPER_VARIABLES } from "./script.ts";
 
 export const isShimName = (name: string): boolean =>
   name === path.basename(name) && isTerraform(name) && !/[-_]bin$/.test(name);
-
-const isShim = (file: string): boolean =>
-  statSync(file).size < MAX_SHIM_BYTES && readFileSync(file, "utf8").split("\n")[1] === MARK;
-
-const realProgram = (name: string): string | undefined =>
-  which.sync(name, { all: true, nothrow: true })?.find((file) => !isShim(file));
 
 function namesIn(directory: string): string[] {
   try {
