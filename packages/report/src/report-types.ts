@@ -217,6 +217,7 @@ export interface JobReport {
   id?: string;
   /** That of the wrapped command, where one holds every run. */
   name?: string;
+  project?: string;
   result: string;
   startedAt: string;
   durationMs: number;

@@ -49,6 +49,14 @@ describe("the units of Terragrunt's log", () => {
     expect(unitsOf(log)).toEqual([["prod/dns", undefined]]);
   });
 
+  it("do not run again when it quotes their logs in a failure", () => {
+    const quote = `* Failed to execute "terraform apply" in ./db/.terragrunt-cache/a\n${start.replace(/^(?=.)/gm, "  ")}  exit status 1\n`;
+    expect(unitsOf(said(start, "db") + said(`Run failed:\n\n${quote}`) + quote + said(start, "app"))).toEqual([
+      ["db", undefined],
+      ["app", undefined],
+    ]);
+  });
+
   it.each([
     ["Unit", ""],
     ["Module", "/srv/live/"],

@@ -13,7 +13,7 @@ function cellsOf(cause: JobCause): (Phrase | string)[] {
     const labels = {
       run: code(name),
       outside_runs: name ? phrase`time outside runs, most of all ${code(name)}` : phrase`time outside runs`,
-      order: phrase`runs on the critical path`,
+      order: phrase`operations on the critical path`,
     };
     return [labels[kind], ...causeCells({ ...cause, kind: "phase" }).slice(1)];
   }

@@ -6,7 +6,7 @@ import { lengthOf, toMs } from "../run/intervals.ts";
 import { isBadResult, type RunTree, unitOf } from "../run/run-tree.ts";
 import { textOf } from "../run/span-tree.ts";
 import type { JobEvidence } from "./evidence.ts";
-import { isErrand, isOperation, type Job } from "./job.ts";
+import { isErrand, isOperation, type Job, projectOf } from "./job.ts";
 import { labeller } from "./labels.ts";
 import { isOrderInferred, orderOf } from "./order.ts";
 import { findChain, findOwnTrouble, findPauses, findQueuedUnits } from "./own-findings.ts";
@@ -81,6 +81,7 @@ export function analyseJob(job: Job, analyses: Analysis[]): JobReport {
   return {
     id: job.id,
     name: job.span?.name,
+    project: projectOf(job),
     result,
     startedAt: new Date(job.startUs / 1000).toISOString(),
     durationMs,

@@ -4,7 +4,7 @@ import type { JobCause, JobDiff, RunDiff } from "../diff/diff-types.ts";
 import { coveredUs, lengthOf, toMs } from "../run/intervals.ts";
 import { promptsOf, type RunTree } from "../run/run-tree.ts";
 import { orderNotes } from "./analyse-job.ts";
-import type { Job } from "./job.ts";
+import { isOperation, type Job } from "./job.ts";
 import { labeller } from "./labels.ts";
 import { isOrderInferred, orderOf } from "./order.ts";
 import { whereIs } from "./own-findings.ts";
@@ -61,6 +61,12 @@ function causesIn({ diff }: PairedRuns, effectMs: number, noiseMs: number): JobC
   return (causes.length > 0 ? causes : [whole]).map((cause) => ({ ...cause, unit, runName: name }));
 }
 
+const depthOf = ({ path }: Side): number => [...path.runs.keys()].filter(isOperation).length;
+
+/** The time that it takes to start processes follows the load on the machine. */
+const standsOut = ({ effectMs, beforeMs = 0, afterMs = 0 }: JobCause): boolean =>
+  Math.abs(effectMs) >= Math.max(1000, Math.min(beforeMs, afterMs) / 4);
+
 function comparePauses(before: Side, after: Side): JobCause {
   const totalOf = ({ path }: Side) => toMs(sum(path.pauses, lengthOf));
   const [beforeMs, afterMs] = [totalOf(before), totalOf(after)];
@@ -78,7 +84,8 @@ function comparePauses(before: Side, after: Side): JobCause {
 export function compareJobs(earlier: Job, later: Job, pairs: PairedRuns[], noiseMs: number): JobDiff {
   const [before, after] = [sideOf(earlier, "before", pairs), sideOf(later, "after", pairs)];
   const effects = new Map([...effectsOn(after, before, 1), ...effectsOn(before, after, -1)]);
-  const causes = [comparePauses(before, after)];
+  const pauses = comparePauses(before, after);
+  const causes = standsOut(pauses) ? [pauses] : [];
   for (const pair of pairs) {
     const effectMs = effects.get(pair) ?? 0;
     pair.diff.jobEffectMs = Math.abs(effectMs) < noiseMs ? 0 : effectMs;
@@ -86,8 +93,8 @@ export function compareJobs(earlier: Job, later: Job, pairs: PairedRuns[], noise
   }
   const changeMs = after.ms - before.ms;
   // What is left is down to which runs the job waited for, if those are not the same.
-  const restMs = changeMs - sum(effects.values()) - (causes[0]?.effectMs ?? 0);
-  const [beforeCount, afterCount] = [before.path.runs.size, after.path.runs.size];
+  const restMs = changeMs - sum(effects.values()) - pauses.effectMs;
+  const [beforeCount, afterCount] = [depthOf(before), depthOf(after)];
   if (Math.sign(afterCount - beforeCount) === Math.sign(restMs) && Math.abs(restMs) > Math.abs(changeMs) / 3)
     causes.push({ kind: "order", name: "critical path", effectMs: restMs, beforeCount, afterCount });
   return {

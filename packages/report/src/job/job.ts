@@ -43,6 +43,16 @@ function sharedBy<Value>(runs: RunTree[], of: (run: RunTree) => Value | undefine
   return others.length === 0 ? first : undefined;
 }
 
+/** That of the wrapped command, or else the directories that every run's project begins with. */
+export function projectOf({ runs }: Job): string | undefined {
+  const [first = [], ...others] = runs.flatMap((run) => {
+    const project = run.jobProject ?? resourceText(run, "terraform.project");
+    return project ? [project.split("/")] : [];
+  });
+  const differsAt = first.findIndex((part, at) => others.some((other) => other[at] !== part));
+  return first.slice(0, differsAt < 0 ? undefined : differsAt).join("/") || undefined;
+}
+
 function extentOf(spans: Interval[]): Interval {
   return { startUs: min(spans, (span) => span.startUs) ?? 0, endUs: max(spans, (span) => span.endUs) ?? 0 };
 }

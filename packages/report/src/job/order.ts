@@ -1,6 +1,6 @@
 // Which run waited for which: by Terragrunt's word where there is one, and otherwise by when they began and ended.
 import { greatest } from "d3-array";
-import { coveredUs } from "../run/intervals.ts";
+import { coveredUs, type Interval } from "../run/intervals.ts";
 import { type RunTree, unitOf } from "../run/run-tree.ts";
 import { listOf } from "../run/span-tree.ts";
 import { isErrand, type Job } from "./job.ts";
@@ -10,6 +10,8 @@ export interface Waits {
   needs: RunTree[];
   /** The run whose end let it begin. */
   awaited?: RunTree;
+  /** For how long it was ready while runs that it does not need took their turns. */
+  queuedUs: number;
 }
 
 export type Order = Map<RunTree, Waits>;
@@ -28,14 +30,26 @@ export const knowsOrder = (run: RunTree): boolean => Array.isArray(run.span.attr
 export const isOrderInferred = ({ runs }: Job): boolean =>
   !runs.every((run) => isErrand(run) || knowsOrder(run)) && runs.length > 1;
 
+/** For how long, between the end of `needed` and the run's start, one of `others` was running. */
+function othersRanUs(run: RunTree, needed: Interval | undefined, others: RunTree[]): number {
+  const sinceUs = needed?.endUs ?? 0;
+  return coveredUs(
+    others.map(({ span }) => ({
+      startUs: Math.max(span.startUs, sinceUs),
+      endUs: Math.min(span.endUs, run.span.startUs),
+    })),
+  );
+}
+
 /** The run that it needed, unless the time since that one ended went to others, as when it waited for a slot. */
 function awaitedAmong(run: RunTree, earlier: RunTree[], needs: RunTree[]): RunTree | undefined {
   const [last, needed] = [greatest(earlier, endOf), greatest(needs, endOf)];
   if (!needed || !last) return last;
   const waitUs = run.span.startUs - endOf(needed);
-  const between = earlier.map(({ span }) => span).filter((span) => span.startUs >= endOf(needed));
-  const gaveWay = waitUs > SHORTEST_WAIT_US && coveredUs(between) > waitUs / 3;
-  return gaveWay || endOf(last) - endOf(needed) > HANDOVER_US ? last : needed;
+  if (!knowsOrder(run) && endOf(last) - endOf(needed) > HANDOVER_US) return last;
+  // In a short wait, a run that was under way already may just have happened to end.
+  const others = waitUs > HANDOVER_US ? earlier : earlier.filter(({ span }) => span.startUs >= endOf(needed));
+  return waitUs > SHORTEST_WAIT_US && othersRanUs(run, needed.span, others) > waitUs / 3 ? last : needed;
 }
 
 export function orderOf({ runs }: Job): Order {
@@ -49,7 +63,12 @@ export function orderOf({ runs }: Job): Order {
       const latestUs = run.span.startUs + (run.coarse ? COARSE_SLACK_US : SLACK_US);
       const earlier = runs.slice(0, at).filter((other) => endOf(other) <= Math.min(latestUs, endOf(run)));
       const needs = earlier.filter((other) => isTied(run, other));
-      return [run, { needs, awaited: awaitedAmong(run, earlier, needs) }];
+      const awaited = awaitedAmong(run, earlier, needs);
+      const isQueued = awaited !== undefined && !needs.includes(awaited);
+      return [
+        run,
+        { needs, awaited, queuedUs: isQueued ? othersRanUs(run, greatest(needs, endOf)?.span, earlier) : 0 },
+      ];
     }),
   );
 }

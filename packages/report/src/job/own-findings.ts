@@ -27,7 +27,7 @@ export function findPauses({ job, path, durationMs, enoughMs, labelOf }: JobEvid
   const estimated = job.runs.some((run) => run.coarse);
   const msOf = (pause: Pause) => toMs(lengthOf(pause));
   const isLong = (pause: Pause) => msOf(pause) >= Math.max(enoughMs, SHORTEST_PAUSE_MS * (estimated ? 2 : 1));
-  const owner = job.span ? code(job.span.name) : phrase`whatever started the runs`;
+  const owner = job.span ? code(job.span.name) : phrase`the script or Terragrunt`;
   const findings = path.pauses.filter(isLong).map((pause): JobFinding => {
     const what = pause.othersRan ? "passed" : "passed outside any run,";
     // Only a wrapper sees a process end. A log ends at its last line.
@@ -49,7 +49,7 @@ export function findPauses({ job, path, durationMs, enoughMs, labelOf }: JobEvid
   if (!longest || stakeMs < Math.max(SHORTEST_PAUSE_MS, durationMs * MIN_SHARE_OF_SHORT_PAUSES)) return findings;
   const title = phrase`${duration(stakeMs)} went to ${counted(short.length, "short pause")} between runs, ${percent(stakeMs, durationMs)} of the job`;
   const details = [
-    phrase`That time is ${job.span ? phrase`${owner}'s` : "a script's or Terragrunt's"} own, and that of starting each process. The longest, ${duration(msOf(longest))}, was ${whereIs(longest, labelOf)}.`,
+    phrase`That time is spent in ${owner}, and in starting each process${job.span ? " through tfwalk's shim" : ""}. The longest, ${duration(msOf(longest))}, was ${whereIs(longest, labelOf)}.`,
   ];
   return [...findings, { kind: "outside_runs", stakeMs, title, details, estimated }];
 }
@@ -59,12 +59,8 @@ export function findQueuedUnits({ job, order, path, durationMs, enoughMs }: JobE
   const operations = job.runs.filter(isOperation);
   const isOnePass = new Set(operations.map(unitOf)).size === operations.length;
   if (!isOnePass || !job.runs.every((run) => isErrand(run) || knowsOrder(run))) return [];
-  const queued = [...path.runs.keys()].filter((run) => {
-    const { needs = [], awaited } = order.get(run) ?? {};
-    return awaited && !isErrand(awaited) && !isErrand(run) && !needs.includes(awaited);
-  });
+  const first = greatest(path.runs.keys(), (run) => order.get(run)?.queuedUs ?? 0);
   const stakeMs = durationMs - replayJob(job, order, { unlimited: true });
-  const [first] = queued;
   const awaited = first && order.get(first)?.awaited;
   if (!first || !awaited || stakeMs < Math.max(enoughMs, SHORTEST_PAUSE_MS)) return [];
   return [

@@ -18,12 +18,20 @@ export interface Supposing {
 export function replayJob(job: Job, order: Order, { longerMs, alsoAfter, unlimited }: Supposing): number {
   const ends = new Map<RunTree | undefined, number>();
   for (const run of job.runs) {
-    const { needs = [], awaited } = order.get(run) ?? {};
+    const { needs = [], awaited, queuedUs = 0 } = order.get(run) ?? {};
     const other = alsoAfter?.(run);
-    const waited = [...needs, awaited, other && other.span.endUs <= run.span.startUs ? other : undefined];
+    const waited = unlimited
+      ? needs
+      : [...needs, awaited, other && other.span.endUs <= run.span.startUs ? other : undefined];
     const pauseUs = run.span.startUs - (max(waited, (each) => each?.span.endUs) ?? job.startUs);
-    const readyUs = max(unlimited ? needs : waited, (each) => ends.get(each)) ?? job.startUs;
-    ends.set(run, readyUs + pauseUs + Math.max(0, lengthOf(run.span) + (longerMs?.get(run) ?? 0) * 1000));
+    const readyUs = max(waited, (each) => ends.get(each)) ?? job.startUs;
+    ends.set(
+      run,
+      readyUs +
+        pauseUs -
+        (unlimited ? queuedUs : 0) +
+        Math.max(0, lengthOf(run.span) + (longerMs?.get(run) ?? 0) * 1000),
+    );
   }
   const afterLastUs = job.endUs - (max(job.runs, ({ span }) => span.endUs) ?? job.endUs);
   return toMs((max(ends.values()) ?? job.startUs) + afterLastUs - job.startUs);

@@ -10,7 +10,7 @@ import type { JobEvidence } from "./evidence.ts";
 import { replayJob } from "./replay.ts";
 
 /** A job that would gain less than this share of what a run gains is held up by something else as well. */
-const MOST_OF_IT = 0.75;
+const MOST_OF_IT = 0.6;
 const NOTICEABLE_MS = 1000;
 const MANY_RUNS = 3;
 

@@ -9,14 +9,7 @@ import { isBadResult } from "../run/run-tree.ts";
 export const jobVerdict = ({ name, result, durationMs }: JobReport): Phrase =>
   phrase`${name ? code(name) : "The job"} ${RESULTS.get(result) ?? "took"} ${duration(durationMs)}`;
 
-/** The directories that all of them are in. */
-function commonProject(reports: RunReport[]): string | undefined {
-  const [first = [], ...others] = reports.flatMap(({ project }) => (project ? [project.split("/")] : []));
-  const differsAt = first.findIndex((part, at) => others.some((other) => other[at] !== part));
-  return first.slice(0, differsAt < 0 ? undefined : differsAt).join("/") || undefined;
-}
-
-export function jobHeadline({ timeline, startedAt }: JobReport, reports: RunReport[]): Phrase {
+export function jobHeadline({ timeline, project, startedAt }: JobReport, reports: RunReport[]): Phrase {
   const units = new Set(timeline.flatMap(({ unit }) => unit ?? [])).size;
   const [first] = reports;
   const shared = (of: (report: RunReport) => string | undefined) =>
@@ -27,7 +20,7 @@ export function jobHeadline({ timeline, startedAt }: JobReport, reports: RunRepo
   return joined([
     phrase`${counted(timeline.length, "run")}${units > 1 ? ` of ${units} units` : ""}`,
     ...whoseFacts({
-      project: commonProject(reports),
+      project,
       pullRequest: shared((report) => report.pullRequest),
       commit: shared((report) => report.commit),
       attributes: Object.fromEntries(attributes),

@@ -1,6 +1,6 @@
 import type { SpanBatch } from "@tfwalk/model";
-import { type RunTree, treeOf } from "./run-tree.ts";
-import { linkSpans, printable, type TreeSpan } from "./span-tree.ts";
+import { type RunIdentity, type RunTree, treeOf } from "./run-tree.ts";
+import { linkSpans, printable } from "./span-tree.ts";
 
 /** An apply of 3,000 resources has about 50,000. */
 const MAX_SPANS = 1_000_000;
@@ -17,7 +17,7 @@ export async function collectRuns(
   { maxSpans = MAX_SPANS, onOpenRuns }: CollectOptions = {},
 ): Promise<RunTree[]> {
   const byRun = new Map<string, SpanBatch>();
-  const jobs = new Map<string | undefined, TreeSpan | undefined>();
+  const jobs = new Map<string | undefined, Pick<RunIdentity, "job" | "jobProject">>();
   let count = 0;
   for await (const batch of batches) {
     count += batch.spans.length;
@@ -26,7 +26,8 @@ export async function collectRuns(
     }
     for (const span of batch.spans) {
       if (span.type === "job") {
-        jobs.set(span.spanId, linkSpans([span]));
+        const jobProject = printable(String(batch.resource["terraform.project"] ?? "")) || undefined;
+        jobs.set(span.spanId, { job: linkSpans([span]), jobProject });
         continue;
       }
       const run = byRun.get(batch.runId) ?? { ...batch, spans: [] };
@@ -42,7 +43,7 @@ export async function collectRuns(
       id: printable(runId),
       traceId: printable(own.traceId),
       resource,
-      job: jobs.get(own.parentSpanId),
+      ...jobs.get(own.parentSpanId),
     });
   });
   if (runs.length < byRun.size) {

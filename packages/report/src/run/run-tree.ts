@@ -32,6 +32,7 @@ export interface RunIdentity {
   resource: ResourceAttributes;
   /** The span of the wrapped command that started it. */
   job?: TreeSpan;
+  jobProject?: string;
 }
 
 /** One Terraform process, ready to be measured. */

@@ -35,9 +35,11 @@ function savedTraces(directory: string): { file: string; kind: Kind; bytes: numb
     .sort((a, b) => b.modifiedMs - a.modifiedMs);
 }
 
-/** The trace of the latest `run` or `trace` that has finished. */
-export const latestSavedTrace = (state?: string): string | undefined =>
-  savedTraces(tracesDirectory(state)).find(({ kind }) => kind !== ".partial")?.file;
+/** The traces of every `run` or `trace` that has finished, newest first. */
+export const finishedTraces = (state?: string): string[] =>
+  savedTraces(tracesDirectory(state)).flatMap(({ kind, file }) => (kind === ".partial" ? [] : file));
+
+export const latestSavedTrace = (state?: string): string | undefined => finishedTraces(state)[0];
 
 export function pruneTraces(directory: string, nowMs = Date.now()): void {
   const traces = savedTraces(directory);

@@ -9,7 +9,7 @@ import { endsAtNextLine } from "../runs/own-work.ts";
 import { addCaveat, timeOf } from "../runs/run-log.ts";
 import { mayDescribeStack, readStackLine } from "../runs/units.ts";
 import { revealZone } from "../runs/zone.ts";
-import { openEnvelope, parseObject } from "../text/envelopes.ts";
+import { endsQuote, leaveOutQuote, openEnvelope, parseObject } from "../text/envelopes.ts";
 import { blankHead, findRecord, type Head, readHead, wrapsRecord } from "../text/head.ts";
 import { startsAt } from "../text/openings.ts";
 import { endOfContent, laneKeyOf, matchPrefix, shapeOf } from "../text/prefix.ts";
@@ -27,6 +27,10 @@ const candidate: Head = blankHead();
 
 /** Says whether the line was part of a Terraform log. */
 export function routeLine(text: string, start: number, end: number, lanes: Lanes): boolean {
+  if (lanes.envelopes.quoting) {
+    if (!endsQuote(text.slice(start, end))) return true;
+    lanes.envelopes.quoting = undefined;
+  }
   const bare = readHead(text, start, end, candidate) && !wrapsRecord(text, candidate, end);
   if (bare && (!lanes.lane.prefixHasHead || isBanner(text, candidate.messageAt))) {
     lanes.select("");
@@ -47,6 +51,7 @@ function routeEnvelope(line: string, lanes: Lanes): boolean | undefined {
     for (const inner of opened?.lines ?? [line])
       envelopes.stack = readStackLine(inner, lanes.scrub, envelopes.stack) ?? envelopes.stack;
   }
+  if (envelopes.inUse && lanes.edition >= 2) leaveOutQuote(line, opened, envelopes);
   if (!opened || !(envelopes.inUse || opened.lines.some((inner) => findRecord(inner, 0, candidate) >= 0)))
     return undefined;
   envelopes.inUse = true;

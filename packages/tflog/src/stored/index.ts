@@ -138,6 +138,7 @@ const zonesShape = fieldsOf<Zones>({
 
 const envelopesShape = fieldsOf<Envelopes>({
   inUse: yes,
+  quoting: yes,
   lastMs: z.number().optional(),
   stack: fieldsOf<Stack>({
     root: z.strictObject({ length: z.number(), digest: z.string() }).optional(),

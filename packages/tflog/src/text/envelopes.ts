@@ -12,6 +12,8 @@ export interface Envelopes {
   /** The last time given to one of Terragrunt's records, which have no date. */
   lastMs?: number;
   stack?: Stack;
+  /** Terragrunt is saying again all that a failed Terraform wrote. */
+  quoting?: true;
 }
 
 export interface Opened {
@@ -118,6 +120,19 @@ function openTerragrunt(line: string, envelopes: Envelopes): Opened | undefined 
   const rest = isStamped ? message.slice(ownStamp.end) : ` [${level?.toUpperCase()}] ${message}`;
   return { lines: [`${prefix}${new Date(ms).toISOString()}${rest}`], directory: unit, restamped: true };
 }
+
+const FAILED_COMMAND = /(?:\* |Error )Failed to execute "\S{0,500}(?:terraform|tofu)[^"]{0,2000}" in /;
+const TERRAGRUNTS_OWN = /\d\d:\d\d:\d\d\.\d{3} [A-Z]{4,6} |time=\S{1,40} level=|^ *exit status \d+$/;
+
+/** Terragrunt's report of a failure repeats that run's whole log, which must not be read as another run. */
+export function leaveOutQuote(line: string, opened: Opened | undefined, envelopes: Envelopes): void {
+  if (!line.includes("Failed to execute ")) return;
+  const at = (opened?.lines ?? [line]).findIndex((inner) => FAILED_COMMAND.test(inner));
+  if (at >= 0 && opened) opened.lines.length = at;
+  else if (at >= 0) envelopes.quoting = true;
+}
+
+export const endsQuote = (line: string): boolean => TERRAGRUNTS_OWN.test(line.slice(0, 100));
 
 export function openEnvelope(line: string, envelopes: Envelopes): Opened | undefined {
   const gathered = openSpreadJson(line, envelopes);

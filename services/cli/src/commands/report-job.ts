@@ -1,16 +1,10 @@
 // `report --job`: the saved runs that belong to one job.
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
-import path from "node:path";
 import { jobIdOf, type RunTree } from "@tfwalk/report";
-import { tracesDirectory } from "@tfwalk/sinks/saved-traces";
+import { finishedTraces, tracesDirectory } from "@tfwalk/sinks/saved-traces";
 import type { ReportFlags } from "./report.ts";
 import { readRuns } from "./report-output.ts";
-
-const finishedTraces = (state?: string): string[] =>
-  readdirSync(tracesDirectory(state)).flatMap((name) =>
-    /(?<!\.partial)\.jsonl$/.test(name) ? path.join(tracesDirectory(state), name) : [],
-  );
 
 /** Searching a trace's bytes costs a small part of reading its spans. */
 async function holding(files: string[], text: string): Promise<string[]> {
