@@ -36,17 +36,18 @@ function answerGcs(objects, { method, url }, body) {
 
 const KINDS = { http: answerHttp, s3: answerS3, gcs: answerGcs };
 
-/** `fault` is asked about each `read`, `save` and `lock`, and may give `{ delayMs, status }`. It can be replaced. */
+/** `fault` is asked about each `read`, `save` and `lock`, and may give `{ delayMs, status, content }`. It can be replaced. */
 export async function startStateBackend(kind, fault = () => ({})) {
   const objects = new Map();
   const server = createServer(async (request, response) => {
     const body = await buffer(request);
     const { method, url } = request;
     const action = /LOCK/.test(method) || /lock/.test(url) ? "lock" : /POST|PUT/.test(method) ? "save" : "read";
-    const { delayMs = 0, status } = backend.fault(action, method) ?? {};
+    const { delayMs = 0, status, content: given } = backend.fault(action, method) ?? {};
     await sleep(delayMs, undefined, { ref: false });
-    const [code, content] = status ? [status] : KINDS[kind](objects, request, body);
-    response.writeHead(code).end(content);
+    const [code, content] = status ? [status, given] : KINDS[kind](objects, request, body);
+    // Without a length, the S3 backend asks for the next part of the state for ever.
+    response.writeHead(code, { "content-length": Buffer.byteLength(content ?? "") }).end(content);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   const url = `http://127.0.0.1:${server.address().port}`;

@@ -15,7 +15,7 @@ import { noteFrame, notePanic } from "./run/crashes.ts";
 import { endRun } from "./run/end.ts";
 import { noteFact } from "./run/facts.ts";
 import { noteSilence } from "./run/silences.ts";
-import { noteStep, noteTask, noteTransform } from "./run/steps.ts";
+import { failGraphBuild, noteStep, noteTask, noteTransform } from "./run/steps.ts";
 import { beginTestBlock, failTest, noteTestVisit } from "./run/test.ts";
 import { settle } from "./settle.ts";
 import type { Assembly } from "./state.ts";
@@ -111,9 +111,13 @@ function dispatch(assembly: Assembly, event: LogEvent): void {
     case "backend":
     case "save":
     case "save_end":
+    case "refused":
     case "request":
     case "request_end":
       applyToBackend(assembly, event);
+      break;
+    case "graph_invalid":
+      failGraphBuild(assembly);
       break;
     case "transform":
       noteTransform(assembly, event);

@@ -49,7 +49,9 @@ function viewOfOwnWork(assembly: Assembly): OwnWork | undefined {
   const { backend, step, walk } = assembly;
   const [save, request] = [backend.save, openRequest(assembly)];
   const working =
-    step && !isPrompt(step) && step.kind !== "state_lock" ? { span: step.span, sure: !step.unsure } : undefined;
+    step && !isPrompt(step) && step.kind !== "state_lock"
+      ? { span: step.span, sure: !step.unsure && !backend.refusal }
+      : undefined;
   const own = save ?? working ?? (step ? undefined : request);
   if (!own) return undefined;
   const { id: spanId, name, startUs } = own.span;

@@ -138,7 +138,9 @@ it.each(["debug", "info"])("at %s level marks its changes as inferred, and says 
   const spans = trace(fixture(`estate-${level}.terraform-1.15`));
   expect(ofType(spans, "vertex").map((span) => attribute(span, "inferred"))).toEqual(Array(5).fill(true));
   expect(ms(resource(spans, "null_resource.first"))).toBeCloseTo(1000, -3);
-  expect(attribute(runOf(spans), "notes")).toEqual([expect.stringMatching(`at ${level} level.*TF_LOG=trace`)]);
+  expect(attribute(runOf(spans), "notes").filter((note) => !note.includes("accepted the state"))).toEqual([
+    expect.stringMatching(`at ${level} level.*TF_LOG=trace`),
+  ]);
 });
 
 it("has each attempt of the http provider, with the pauses between them", () => {

@@ -53,6 +53,12 @@ export const buildLines: Record<string, MessageReader> = {
     if (name && context.run) context.reading.transform = { name, sinceUs: context.run.latestUs };
   },
   'AttachResourceConfigTransformer: attaching to "': readSource,
+  "Graph validation failed": (_, context) => {
+    context.emit({ kind: "graph_invalid" });
+    if (isSubgraph(context)) return;
+    context.reading.transform = undefined;
+    context.emit({ kind: "task" });
+  },
   "building apply graph to check for errors": (_, context) => {
     context.reading.walking = undefined;
     // Below trace level, only a plan logs when this is over.

@@ -4,7 +4,17 @@ import { hostOf } from "../http/facts.ts";
 import type { LineContext, MessageReader } from "../runs/lane.ts";
 import type { OwnWork } from "../runs/own-work.ts";
 import { beginUpload, noteUploadAnswer } from "./saves.ts";
-import { beginRead, beginTask, endTask, inOperation, noteBackend, ownWorkIn, sureIf } from "./tasks.ts";
+import {
+  beginRead,
+  beginTask,
+  endTask,
+  inOperation,
+  noteBackend,
+  noteRefusal,
+  ownWorkIn,
+  sureIf,
+  withdrawRefusal,
+} from "./tasks.ts";
 
 const METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE", "LOCK", "UNLOCK"];
 const REGISTRY_PATH =
@@ -21,6 +31,7 @@ function askRegistry(url: string, context: LineContext, announced: boolean): voi
   const sure = sureIf(run.level === "trace" && (run.command === "init" || run.command === "get"));
   context.emit({ kind: "request", method: "GET", host: hostOf(url, context.scrub), ...sure });
   own.request = { ...sure, ...(announced && { announced }), endsAtNextLine: true };
+  own.purpose = undefined;
 }
 
 /** The methods for locking can be configured, as GitLab needs. */
@@ -37,6 +48,7 @@ function askBackend(method: string, url: string, path: string, own: OwnWork, con
   noteBackend(context, "http");
   const purpose = purposeOf(method, path, own, context.run?.lastWalk !== undefined && context.run.lastWalk !== "init");
   const traced = context.run?.level === "trace" && inOperation(context);
+  if (purpose !== "unlock") withdrawRefusal(context);
   if (purpose === "lock") {
     own.locked = true;
     if (own.task !== "state_lock") beginTask(context, "state_lock", true);
@@ -49,16 +61,20 @@ function askBackend(method: string, url: string, path: string, own: OwnWork, con
     beginRead(context);
   }
   context.emit({ kind: "request", method, host: hostOf(url, context.scrub), backend: true, ...answerWillBeLogged });
-  own.request = { ...answerWillBeLogged, ...(purpose === "upload" && { isUpload: true }) };
+  own.request = answerWillBeLogged;
+  own.purpose = purpose === "upload" ? purpose : `state_${purpose}`;
 }
 
 function noteAnswer(status: number | undefined, context: LineContext): void {
   const own = ownWorkIn(context);
   if (!own) return;
-  const isUpload = own.request?.isUpload;
+  const { purpose } = own;
   own.request = undefined;
   context.emit(status === undefined ? { kind: "request_end", failed: true } : { kind: "request_end", status });
-  if (isUpload) noteUploadAnswer(context, status);
+  // That there is no state yet is found out from a 404.
+  const refused = status === undefined || (status >= 400 && !(status === 404 && purpose === "state_read"));
+  if (purpose === "upload" || (refused && own.save)) noteUploadAnswer(context, status);
+  else if (refused && purpose) noteRefusal(context, purpose, status);
 }
 
 function readRequest(method: string, rest: string, context: LineContext): void {

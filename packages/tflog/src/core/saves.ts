@@ -1,12 +1,7 @@
 // A save of the state has a first line, and often no last. Each backend words its parts differently.
 
-import type { EventBody } from "../events/events.ts";
 import type { LineContext } from "../runs/lane.ts";
-import { beginRead, beginTask, inOperation, noteBackend, ownWorkIn, sureIf } from "./tasks.ts";
-
-const UPLOADS = new Set<unknown>(["S3.PutObject", "S3.CompleteMultipartUpload"]);
-const DOWNLOADS = new Set<unknown>(["S3.HeadObject", "S3.GetObject"]);
-const RELEASES_LOCK = new Set<unknown>(["S3.GetObject", "S3.DeleteObject", "DynamoDB.GetItem", "DynamoDB.DeleteItem"]);
+import { ownWorkIn, refusalOf, sureIf } from "./tasks.ts";
 
 export function beginSave(context: LineContext): void {
   const { run } = context;
@@ -32,27 +27,5 @@ export function noteUploadAnswer(context: LineContext, status: number | undefine
   const accepted = status !== undefined && status < 300;
   // The next upload is another try within this save.
   Object.assign(save, { uploading: accepted || undefined, uploaded: accepted || undefined, answered: true });
-  context.emit(
-    accepted ? { kind: "save_end" } : { kind: "save_end", refusal: status ? `HTTP ${status}` : "no answer" },
-  );
-}
-
-/** OpenTofu's S3 backend logs its requests and nothing else, so what they are for is told from their order. */
-export function beforeBackendCall({ operation }: Extract<EventBody, { kind: "http" }>, context: LineContext): void {
-  const own = ownWorkIn(context);
-  if (!own) return;
-  noteBackend(context, "s3");
-  if (own.task === "state_lock") own.locked = true;
-  const unlocking = own.locked && RELEASES_LOCK.has(operation);
-  if (unlocking && (own.save?.answered || own.task === "plan_render")) beginTask(context, "state_unlock", false);
-  if (own.save && UPLOADS.has(operation)) own.save.sure = true;
-  if (DOWNLOADS.has(operation) && !own.task && !own.save && !inOperation(context)) beginRead(context);
-  own.request = { sure: true };
-}
-
-export function afterBackendCall(call: Extract<EventBody, { kind: "http_end" }>, context: LineContext): void {
-  const own = ownWorkIn(context);
-  if (!own?.backend || call.provider !== undefined) return;
-  own.request = undefined;
-  if (UPLOADS.has(call.operation)) noteUploadAnswer(context, call.status);
+  context.emit(accepted ? { kind: "save_end" } : { kind: "save_end", refusal: refusalOf(status) });
 }

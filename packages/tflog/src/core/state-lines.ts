@@ -3,6 +3,7 @@
 import { changesResources } from "@tfwalk/model";
 import type { LineContext, MessageReader } from "../runs/lane.ts";
 import type { OwnWork } from "../runs/own-work.ts";
+import { readRetryMessage } from "./backend-calls.ts";
 import { beginSave, beginUpload } from "./saves.ts";
 import { beginRead, beginTask, endOwnWork, endTask, inOperation, noteBackend, ownWorkIn } from "./tasks.ts";
 
@@ -41,9 +42,10 @@ function readLocalFile(rest: string, context: LineContext): void {
   }
 }
 
-/** The S3 backend's own words, which it logs at info level. */
+/** The S3 backend's own words, which it logs at info level, and its SDK's. */
 export function readBackendMessage(message: string, context: LineContext): void {
   const own = ownWorkIn(context);
+  if (context.level === "debug") readRetryMessage(message, context);
   if (!own || context.level !== "info") return;
   noteBackend(context, "s3");
   if (message.startsWith("Attempting to lock remote state")) {

@@ -48,3 +48,13 @@ export function beginRead(context: LineContext): void {
   beginTask(context, "state_read", inOperation(context));
   endTaskAtNextLine(context);
 }
+
+export const refusalOf = (status: number | undefined): string => (status ? `HTTP ${status}` : "no answer");
+
+export function noteRefusal(context: LineContext, task: Task, status: number | undefined): void {
+  context.emit({ kind: "refused", task, refusal: refusalOf(status) });
+}
+
+export function withdrawRefusal(context: LineContext): void {
+  if (ownWorkIn(context)?.refused) context.emit({ kind: "refused" });
+}

@@ -9,9 +9,12 @@ export type BackendEventBody =
   | { kind: "backend"; name: string }
   /** Like `step`, for those that the first edition did not see. With no `task` it only ends the one before. */
   | { kind: "task"; task?: Task; subject?: string; sure?: true }
+  | { kind: "graph_invalid" }
   | { kind: "save"; sure?: true }
   /** A refused upload may yet be tried again. `lost`: Terraform has given up, and is writing errored.tfstate. */
   | { kind: "save_end"; refusal?: string; lost?: true }
+  /** The backend has refused that task, which is final if nothing follows. With no fields: it is being asked again. */
+  | { kind: "refused"; task?: Task; refusal?: string }
   /** One of core's own, to a backend or a registry. They are made one at a time, and few are logged as answered. */
   | { kind: "request"; method: string; host?: string; backend?: true; sure?: true }
   | { kind: "request_end"; status?: number; failed?: true };
@@ -33,8 +36,10 @@ export const BACKEND_FIELDS: FieldChecks<BackendEventBody> = {
 export const BACKEND_KINDS: KindRules<BackendEventBody> = {
   backend: { since: 2, required: ["name"] },
   task: { since: 2 },
+  graph_invalid: { since: 2 },
   save: { since: 2 },
   save_end: { since: 2 },
+  refused: { since: 2 },
   request: { since: 2, required: ["method"] },
   request_end: { since: 2 },
 };

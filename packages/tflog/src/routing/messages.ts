@@ -31,7 +31,9 @@ export const coreLines = {
 };
 const coreOpenings = new Openings(coreLines);
 
-export const LOGGER_OPENINGS = ["provider.", "plugin.", "backend-"];
+export const PLUGIN_OPENINGS = ["provider.", "plugin."];
+export const BACKEND_OPENING = "backend-";
+const LOGGER_OPENINGS = [...PLUGIN_OPENINGS, BACKEND_OPENING];
 
 /** Whether the message at `at` was relayed from a plugin or a backend's SDK, under a logger of its own. */
 export const hasNamedLogger = (text: string, at: number): boolean =>

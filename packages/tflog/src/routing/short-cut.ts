@@ -11,13 +11,13 @@ import { ByteTrie } from "../text/byte-trie.ts";
 import { HeadPattern } from "../text/head-pattern.ts";
 import type { ShortCut } from "../text/lines.ts";
 import { BANNER_OPENINGS } from "./line-router.ts";
-import { coreLines, endContinuation, LOGGER_OPENINGS, readCoreMessage } from "./messages.ts";
+import { BACKEND_OPENING, coreLines, endContinuation, PLUGIN_OPENINGS, readCoreMessage } from "./messages.ts";
 
 const readers = Object.entries(coreLines).map(([opening, read]) => ({ length: opening.length, read }));
 // After a digit or a brace there may be another record, to which this head is only a prefix.
-const longWay = [...BANNER_OPENINGS, "2", "{", " "];
-const coreTrie = new ByteTrie([...Object.keys(coreLines), ...LOGGER_OPENINGS, ...longWay]);
-const FIRST_LONG_WAY = readers.length + LOGGER_OPENINGS.length;
+const longWay = [...BANNER_OPENINGS, BACKEND_OPENING, "2", "{", " "];
+const coreTrie = new ByteTrie([...Object.keys(coreLines), ...PLUGIN_OPENINGS, ...longWay]);
+const FIRST_LONG_WAY = readers.length + PLUGIN_OPENINGS.length;
 const pluginTrie = new ByteTrie([...RECORD_OPENINGS, ...POLL_OPENINGS]);
 const COLON = 58;
 

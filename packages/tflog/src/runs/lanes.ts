@@ -1,7 +1,7 @@
 // Where runs begin and end. A log has no end line and no process id, so this is all by banners and prefixes.
 
 import { EDITION, editionAt, type Tool } from "@tfwalk/model";
-import { afterBackendCall, beforeBackendCall } from "../core/saves.ts";
+import { afterBackendCall, beforeBackendCall } from "../core/backend-calls.ts";
 import type { EventBody, LogEvent, RunEnd } from "../events/events.ts";
 import { asOfEdition } from "../events/kinds.ts";
 import { LIMITS, UnreadableLogError } from "../limits.ts";

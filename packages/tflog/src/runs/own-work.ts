@@ -3,6 +3,19 @@ import type { Task } from "../events/backend-events.ts";
 import type { LogEvent, StepKind } from "../events/events.ts";
 import type { RunLog } from "./run-log.ts";
 
+/** A request of the S3 backend, by what its end is paired with. */
+export interface BackendCall {
+  pair: string;
+  operation?: string;
+  invocation?: string;
+}
+
+/** The last of them to have ended. With no `status` it got no answer. */
+export interface LastCall {
+  operation?: string;
+  status?: number;
+}
+
 export interface OwnWork {
   backend?: string;
   /** A lock was asked for in words that the release of it will be too. */
@@ -11,8 +24,13 @@ export interface OwnWork {
   taskSure?: true;
   /** Core does nothing else meanwhile, so its next line ends the task. */
   taskEndsAtNextLine?: true;
-  request?: { sure?: true; announced?: true; isUpload?: true; endsAtNextLine?: true };
-  save?: { sure?: true; uploading?: true; answered?: true; uploaded?: true };
+  request?: { sure?: true; announced?: true; endsAtNextLine?: true; call?: BackendCall };
+  /** What the http backend's last request was for. The line that answers it may already have ended it. */
+  purpose?: Task | "upload";
+  /** What the backend has refused, and has not been asked for since. */
+  refused?: Task;
+  lastCall?: LastCall;
+  save?: { sure?: true; uploading?: true; answered?: true; uploaded?: true; givenUp?: true };
   /** The state is, or has gone to, a file of that name. */
   erroredFile?: true;
 }
@@ -28,9 +46,10 @@ export const endsAtNextLine = ({ own }: RunLog): boolean =>
 /** `unsure`: it has begun something that would be its last line whether it ended or hung. */
 export function ownActivity({ own = {} }: RunLog): "busy" | "unsure" | "idle" {
   const { taskSure, request, save } = own;
-  if (taskSure || request?.sure || (save?.sure && !save.uploaded)) return "busy";
+  const saving = save !== undefined && !save.uploaded && !save.givenUp;
+  if ((taskSure && !own.refused) || request?.sure || (saving && save.sure)) return "busy";
   const isDownload = request !== undefined && (own.task === undefined || own.task === "state_read") && !save;
-  return isDownload || own.task === "module_install" || (save && !save.uploaded) ? "unsure" : "idle";
+  return isDownload || own.task === "module_install" || saving ? "unsure" : "idle";
 }
 
 function beginTask(run: RunLog, task: OwnWork["task"], sure: boolean): void {
@@ -40,7 +59,14 @@ function beginTask(run: RunLog, task: OwnWork["task"], sure: boolean): void {
     taskEndsAtNextLine: undefined,
     request: undefined,
     save: undefined,
+    refused: undefined,
   });
+}
+
+/** Under -lock-timeout the next try comes within 16 s, which is sooner than a silent run is ended by default. */
+function noteRefused(run: RunLog, task: Task | undefined): void {
+  ownWorkOf(run).refused = task;
+  if (task) run.waitingFor = undefined;
 }
 
 export function trackOwnWork(run: RunLog, event: LogEvent): void {
@@ -48,6 +74,7 @@ export function trackOwnWork(run: RunLog, event: LogEvent): void {
   else if (event.kind === "task") beginTask(run, event.task, event.sure ?? false);
   else if (event.kind === "phase") beginTask(run, undefined, run.operations > 0 && run.level !== "info");
   else if (event.kind === "walk") beginTask(run, undefined, false);
+  else if (event.kind === "refused") noteRefused(run, event.task);
   else if (run.own?.save && (event.kind === "state_saved" || endsWalksSave(run, event)))
     run.own.save = run.own.request = undefined;
 }

@@ -69,8 +69,20 @@ const ownWorkShape = fieldsOf<OwnWork>({
   task: word<Task | StepKind>().optional(),
   taskSure: yes,
   taskEndsAtNextLine: yes,
-  request: z.strictObject({ sure: yes, announced: yes, isUpload: yes, endsAtNextLine: yes }).optional(),
-  save: z.strictObject({ sure: yes, uploading: yes, answered: yes, uploaded: yes }).optional(),
+  request: z
+    .strictObject({
+      sure: yes,
+      announced: yes,
+      endsAtNextLine: yes,
+      call: z
+        .strictObject({ pair: z.string(), operation: z.string().optional(), invocation: z.string().optional() })
+        .optional(),
+    })
+    .optional(),
+  purpose: word<Task | "upload">().optional(),
+  refused: word<Task>().optional(),
+  lastCall: z.strictObject({ operation: z.string().optional(), status: z.number().optional() }).optional(),
+  save: z.strictObject({ sure: yes, uploading: yes, answered: yes, uploaded: yes, givenUp: yes }).optional(),
   erroredFile: yes,
 });
 

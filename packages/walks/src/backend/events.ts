@@ -4,12 +4,13 @@ import { ignoreLaterKind } from "@tfwalk/model";
 import type { EventOf } from "@tfwalk/tflog";
 import type { Assembly } from "../state.ts";
 import { endSavedChange } from "../vertex/no-end-line.ts";
+import { noteRefusal } from "./refusals.ts";
 import { answerRequest, beginRequest } from "./requests.ts";
 import { beginSave, noteSaveEnd } from "./saves.ts";
 
 export function applyToBackend(
   assembly: Assembly,
-  event: EventOf<"backend" | "save" | "save_end" | "request" | "request_end">,
+  event: EventOf<"backend" | "save" | "save_end" | "refused" | "request" | "request_end">,
 ): void {
   const { walk } = assembly;
   switch (event.kind) {
@@ -24,6 +25,9 @@ export function applyToBackend(
       break;
     case "save_end":
       noteSaveEnd(assembly, event);
+      break;
+    case "refused":
+      noteRefusal(assembly, event);
       break;
     case "request":
       beginRequest(assembly, event);

@@ -1,10 +1,12 @@
 // Saves of the state. Terraform makes one after each change, inside that resource's visit and under a lock.
 
+import { changesResources } from "@tfwalk/model";
 import type { EventOf } from "@tfwalk/tflog";
 import { noteProgress } from "../run/clock.ts";
 import { noteDoubt, noteFailure } from "../run/facts.ts";
 import { extendTo, markInferred, markUnfinished, openSpan, outerSpan, send } from "../run/open-span.ts";
 import type { Assembly } from "../state.ts";
+import { concludeRefusal } from "./refusals.ts";
 import { endRequest } from "./requests.ts";
 import { nameBackend, openRequest } from "./state.ts";
 
@@ -94,6 +96,11 @@ export function endOwnWork(assembly: Assembly, mayBeCut: boolean): boolean {
   const request = openRequest(assembly);
   const cut = mayBeCut && Boolean(save?.sure || request?.sure);
   if (cut && step) step.unsure = undefined;
+  if (!cut) concludeRefusal(assembly);
+  // At info level most backends log nothing of a save.
+  const applied = changesResources(assembly.walk?.name) || run.walkNames.some(changesResources);
+  const unseenSave = run.level === "info" && applied && !save && !backend.lastSaveEndUs;
+  if (unseenSave && assembly.edition >= 2 && run.failure === undefined) noteDoubt(run, "save_result");
   // A refusal that is the last line of all, with no lock to release, is final.
   if (!cut && save?.span.error) concludeSave(assembly);
   if (save && !cut && save.span.error === undefined) {

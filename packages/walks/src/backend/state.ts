@@ -12,6 +12,8 @@ export interface Backend {
   lastSaveEndUs: number;
   /** Resources whose save is over and whose own end line is still to come. */
   endsOwed: number;
+  /** The run has failed of this, unless it goes on to another step or walk. `walks`: how many it had begun. */
+  refusal?: { message: string; walks: number };
   /** The last request, if it failed in a way that is tried again. */
   retried?: { name: string; count: number };
 }

@@ -9,7 +9,7 @@ import { nameBackend } from "../backend/state.ts";
 import { endWalk } from "../graph/walk.ts";
 import type { Assembly } from "../state.ts";
 import { noteProgress } from "./clock.ts";
-import { noteDoubt } from "./facts.ts";
+import { noteDoubt, noteFailure } from "./facts.ts";
 import { drop, extendTo, markInferred, markUnfinished, openSpan, outerSpan, send } from "./open-span.ts";
 import type { RunStep } from "./state.ts";
 
@@ -26,6 +26,8 @@ const STEP_NAMES: Record<RunStepKind, string> = {
   module_install: "install module",
   provider_install: "install provider",
 };
+
+const INVALID_GRAPH = "the dependency graph is not valid, as when it has a cycle";
 
 /** Nothing logs the printing of a plan, so only a silence this long is taken for it. */
 const SHORTEST_RENDER_US = 100_000;
@@ -65,6 +67,7 @@ function beginStep(
   const { walk, run } = assembly;
   endSave(assembly, timeUs, "run");
   endStep(assembly, timeUs);
+  if (kind !== undefined && kind !== "state_unlock") assembly.backend.refusal = undefined;
   // Up to 0.11 a provider can ask its questions in the middle of a walk.
   if (walk && kind !== undefined && (walk.vertices.open.size === 0 || !walk.vertices.hasEndLines))
     endWalk(assembly, false);
@@ -107,6 +110,11 @@ export function deferRendering({ step, clock }: Assembly, timeUs: number): void 
 export function beginGraphBuild(assembly: Assembly, walk: string, timeUs: number): void {
   if (assembly.step?.kind !== "graph_build" || assembly.step.checksPlan)
     beginStep(assembly, "graph_build", walk, timeUs);
+}
+
+export function failGraphBuild({ run, step }: Assembly): void {
+  noteFailure(run, INVALID_GRAPH);
+  if (step?.kind === "graph_build") step.span.error = INVALID_GRAPH;
 }
 
 export function noteTransform({ step }: Assembly, { name, durationMs }: EventOf<"transform">): void {

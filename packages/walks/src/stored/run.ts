@@ -60,6 +60,7 @@ export const backendShape = fieldsOf<Backend>({
   lastSaveStartUs: z.number(),
   lastSaveEndUs: z.number(),
   endsOwed: z.number(),
+  refusal: z.strictObject({ message: z.string(), walks: z.number() }).optional(),
   retried: z.strictObject({ name: z.string(), count: z.number() }).optional(),
 });
 
