@@ -111,8 +111,9 @@ describe.each([
   it.runIf(process.platform === "linux")("keeps blocking pipes while spans are sent", async () => {
     const backend = await startFakeBackend();
     const { cwd, env } = standIn(`
-      const banner = () => new Date().toISOString() + " [INFO]  Terraform version: 1.15.5\\n" + new Date().toISOString() + ' [INFO]  CLI args: []string{"terraform", "plan"}\\n';
-      fs.appendFileSync(process.env.TF_LOG_PATH, banner() + banner() + banner());
+      const stamp = (hoursAgo) => new Date(Date.now() - hoursAgo * 3600_000).toISOString();
+      const banner = (hoursAgo) => stamp(hoursAgo) + " [INFO]  Terraform version: 1.15.5\\n" + stamp(hoursAgo) + ' [INFO]  CLI args: []string{"terraform", "plan"}\\n';
+      fs.appendFileSync(process.env.TF_LOG_PATH, banner(2) + banner(1) + banner(0));
       setInterval(() => {
         if (!fs.existsSync("finish")) return;
         const flags = (fd) => Number.parseInt(/flags:\\s*(\\d+)/.exec(fs.readFileSync("/proc/self/fdinfo/" + fd, "utf8"))[1], 8);

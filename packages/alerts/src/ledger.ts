@@ -20,7 +20,7 @@ export interface Ledger {
 }
 
 /** Past this, alerts are still events on their spans, but nobody is told again. */
-export const MAX_ALERTS_PER_RUN = 100;
+const MAX_ALERTS_PER_RUN = 100;
 
 /** Fires the alert of this key, unless it has fired before. */
 export function fire(ledger: Ledger, key: string, finding: Finding): void {
@@ -47,7 +47,7 @@ export function resolve(ledger: Ledger, key: string, resolvedUs: number, summary
   ledger.pending.push(notice);
 }
 
-export const ALERT_EVENT_PREFIX = "terraform.alert.";
+const ALERT_EVENT_PREFIX = "terraform.alert.";
 
 const DETAIL_ATTRIBUTES: Record<keyof AlertDetails, AttributeName> = {
   provider: "terraform.provider",

@@ -1,13 +1,5 @@
 import type { AlertKind, ProviderPhase } from "@tfwalk/model";
 
-export const ALERT_KINDS = [
-  "slow_provider_init",
-  "stalled",
-  "state_lock",
-  "throttled",
-  "provider_crash",
-] as const satisfies AlertKind[];
-
 export interface AlertDetails {
   provider?: string;
   alias?: string;
@@ -54,7 +46,7 @@ export interface Notice extends Finding {
   silentMs: number;
 }
 
-export const FRESH_FOR_MS = 10 * 60_000;
+const FRESH_FOR_MS = 10 * 60_000;
 
 /** Whether a notice is news. `writtenAtMs` is when its log was last written to. */
 export function isFresh(notice: Pick<Notice, "silentMs">, writtenAtMs: number, nowMs: number): boolean {

@@ -13,8 +13,7 @@ import { finishLock, inspectLock } from "./rules/state-lock.ts";
 import { finishThrottling, startThrottling, type Throttling } from "./rules/throttling.ts";
 import type { Thresholds } from "./thresholds.ts";
 
-export { ALERT_EVENT_PREFIX } from "./ledger.ts";
-export { ALERT_KINDS, isFresh, type Notice } from "./notice.ts";
+export { isFresh, type Notice } from "./notice.ts";
 export { DEFAULT_THRESHOLDS, type Thresholds } from "./thresholds.ts";
 
 /** Plain data, with Maps and Sets. It is saved in checkpoints, in the shape that stored.ts gives. */

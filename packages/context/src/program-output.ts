@@ -12,7 +12,7 @@ const DO_WORK = new Set(["init", "validate", "plan", "apply", "destroy", "refres
 export const isTerraform = (command: string): boolean =>
   /^(terraform|tofu|opentofu)([-_.]?v?\d[\w.-]*|[-_]bin)?(\.exe)?$/i.test(path.basename(command));
 
-export const isTerragrunt = (command: string): boolean => /^terragrunt([-_.]|$)/i.test(path.basename(command));
+const isTerragrunt = (command: string): boolean => /^terragrunt([-_.]|$)/i.test(path.basename(command));
 
 const asksForJson = (arg: string): boolean => /^--?json(=(1|t|true))?$/i.test(arg);
 
@@ -32,8 +32,7 @@ export function isReadByPrograms(command: string, args: string[], env: NodeJS.Pr
   if (args.some(asksForJson)) return true;
   if (!isTerraform(command) && !isTerragrunt(command)) return false;
   const words = args.filter((arg) => !arg.startsWith("-"));
-  // `-version` and `-help`.
-  if (words.length === 0) return true;
+  if (words.length === 0) return args.some((arg) => /^--?v(ersion)?$/.test(arg));
   const added = `${env.TF_CLI_ARGS ?? ""} ${env[`TF_CLI_ARGS_${words[0]}`] ?? ""}`;
   if (added.split(/[\s"']+/).some(asksForJson)) return true;
   return isTerragrunt(command) ? terragruntPrintsData(words) : printsData(words);
