@@ -197,6 +197,12 @@ describe("a diff of two jobs", () => {
     expect(diff).toMatchObject({ changeMs: 0, threshold: { exceeded: false }, job: { changeMs: 12_000 } });
   });
 
+  it("does not count against a job the time that only one side's wrapper saw", async () => {
+    const script = span("job", "deploy.sh", 0, 30);
+    const steps = (parent) => [unit("a", 10, 14, { parent }), unit("b", 14, 18, { parent })];
+    expect((await diffOf(steps(undefined), [...steps(script.spanId), batchOf(script)])).job.changeMs).toBe(0);
+  });
+
   it("pairs runs that were saved with no unit by their resources", async () => {
     const saved = [unit(undefined, 0, 9, { thing: "b" }), unit(undefined, 0.1, 4.1, { thing: "a" })];
     const { runs } = await diffOf(saved, [unit("a", 0, 4), unit("b", 0.1, 15.1)]);

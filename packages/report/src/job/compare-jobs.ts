@@ -4,7 +4,7 @@ import type { JobCause, JobDiff, RunDiff } from "../diff/diff-types.ts";
 import { coveredUs, lengthOf, toMs } from "../run/intervals.ts";
 import { promptsOf, type RunTree } from "../run/run-tree.ts";
 import { orderNotes } from "./analyse-job.ts";
-import { isOperation, type Job } from "./job.ts";
+import { isOperation, type Job, withinRuns } from "./job.ts";
 import { labeller } from "./labels.ts";
 import { isOrderInferred, orderOf } from "./order.ts";
 import { whereIs } from "./own-findings.ts";
@@ -82,7 +82,9 @@ function comparePauses(before: Side, after: Side): JobCause {
 
 /** Also sets each run's `jobEffectMs`. */
 export function compareJobs(earlier: Job, later: Job, pairs: PairedRuns[], noiseMs: number): JobDiff {
-  const [before, after] = [sideOf(earlier, "before", pairs), sideOf(later, "after", pairs)];
+  const isWrapped = ({ runs }: Job) => runs.some((run) => run.job);
+  const alike = (job: Job) => (isWrapped(earlier) === isWrapped(later) ? job : withinRuns(job));
+  const [before, after] = [sideOf(alike(earlier), "before", pairs), sideOf(alike(later), "after", pairs)];
   const effects = new Map([...effectsOn(after, before, 1), ...effectsOn(before, after, -1)]);
   const pauses = comparePauses(before, after);
   const causes = standsOut(pauses) ? [pauses] : [];

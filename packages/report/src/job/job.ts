@@ -57,6 +57,9 @@ function extentOf(spans: Interval[]): Interval {
   return { startUs: min(spans, (span) => span.startUs) ?? 0, endUs: max(spans, (span) => span.endUs) ?? 0 };
 }
 
+/** The job from its first run to its last, as a log shows it. */
+export const withinRuns = (job: Job): Job => ({ ...job, ...extentOf(job.runs.map(({ span }) => span)) });
+
 function closeInTime(runs: RunTree[], namedTogether: boolean): RunTree[] {
   const main = runs.filter((run) => !isErrand(run));
   const repeats = repeatsItself(main);

@@ -7,6 +7,7 @@ import { followClock } from "../runs/clock.ts";
 import type { Lanes } from "../runs/lanes.ts";
 import { endsAtNextLine } from "../runs/own-work.ts";
 import { addCaveat, timeOf } from "../runs/run-log.ts";
+import { leaveFinishedRun } from "../runs/succession.ts";
 import { mayDescribeStack, readStackLine } from "../runs/units.ts";
 import { revealZone } from "../runs/zone.ts";
 import { endsQuote, leaveOutQuote, openEnvelope, parseObject } from "../text/envelopes.ts";
@@ -144,7 +145,7 @@ function readTextRecord(text: string, end: number, lanes: Lanes): void {
 function beginRecord(lanes: Lanes, writer: "core" | "aside" | "background" | "another_run"): void {
   endContinuation(lanes);
   const { level, stamp } = candidate;
-  if (writer !== "another_run" && stamp.wallUs - lanes.head.stamp.wallUs > LONGEST_EXIT_US) lanes.leaveFinishedRun();
+  if (writer !== "another_run" && stamp.wallUs - lanes.head.stamp.wallUs > LONGEST_EXIT_US) leaveFinishedRun(lanes);
   const { head, run } = lanes;
   head.level = level;
   head.stamp.wallUs = stamp.wallUs;

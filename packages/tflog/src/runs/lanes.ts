@@ -17,18 +17,10 @@ import type { LinePosition } from "../text/lines.ts";
 import type { Stamp } from "../text/stamp.ts";
 import { beginsRun, trackActivity } from "./activity.ts";
 import { type Banner, blankReading, type Lane, type LineContext, type Origin, type Reading } from "./lane.ts";
-import {
-  isForeign,
-  isInterleaved,
-  isOver,
-  LONGEST_HELD_US,
-  mayGoOn,
-  ownerAmong,
-  trackWorking,
-  wouldEndOthersWork,
-} from "./overlap.ts";
+import { trackWorking } from "./overlap.ts";
 import { trackOwnWork } from "./own-work.ts";
 import { addCaveat, addEvent, isBusy, openRunLog, type RunLog, timeOf } from "./run-log.ts";
+import { endDisplaced, isAnothers, proveOverlap, resumeOuterAt, succeed } from "./succession.ts";
 import { unitAt, unitName } from "./units.ts";
 import { assumeZone, revealZone, type Zones } from "./zone.ts";
 
@@ -92,6 +84,10 @@ export class Lanes implements LineContext {
       : editionAt(this.#options.earlierEditions ?? [], this.#position.offset);
   }
 
+  get line(): number {
+    return this.#position.lines;
+  }
+
   get timezone(): string | undefined {
     return this.#options.timezone;
   }
@@ -142,10 +138,10 @@ export class Lanes implements LineContext {
   emit(given: EventBody, origin: Origin | undefined = this.#derivingAt): void {
     const body = asOfEdition(given, this.edition);
     if (!body) return;
-    if (this.lane.outer) this.#resumeOuterAt(body);
+    if (this.lane.outer) resumeOuterAt(this, body);
     if (!this.lane.run && beginsRun(body)) this.#beginMidRun(origin ?? this.origin());
     const run = this.lane.run;
-    if (!run || (this.edition >= 2 && this.#isAnothers(body, run))) return;
+    if (!run || isAnothers(this, run, body)) return;
     if (body.kind === "http" && body.backend) this.#deriveAt(origin, () => beforeBackendCall(body, this));
     const stamp = origin?.stamp ?? this.head.stamp;
     const line = origin?.line ?? this.#position.lines;
@@ -156,26 +152,6 @@ export class Lanes implements LineContext {
     if (body.kind === "http_end") this.#deriveAt(origin, () => afterBackendCall(body, this));
     noteHiddenKeys(body, this);
     if (run.offsetMinutes === undefined && ++this.zones.eventsHeld >= LIMITS.eventsAwaitingZone) this.assumeZones();
-  }
-
-  /** Deals with an event that another process wrote, and says whether the run is not to have it. */
-  #isAnothers(body: EventBody, run: RunLog): boolean {
-    const { displaced, shared, outer } = this.lane;
-    if (!displaced && !shared && !outer) return false;
-    const owner = ownerAmong([...(displaced ?? []), ...(outer ? [outer.run] : [])], run, body);
-    if (owner) {
-      const { stamp } = this.head;
-      addEvent(owner, body, timeOf(owner, stamp), this.#position.lines, stamp.offsetMinutes === undefined);
-      trackWorking(owner, body);
-    }
-    if (owner || ((displaced || shared) && isForeign(run, body))) this.overlap();
-    return owner !== undefined || wouldEndOthersWork(run, body);
-  }
-
-  /** After a pause, a line cannot be from a run that has released its state. */
-  leaveFinishedRun(): void {
-    const { outer, run } = this.lane;
-    if (outer && run && this.edition >= 2 && isOver(run) && !isInterleaved(run)) this.#resume(outer);
   }
 
   banner(tool: Tool, version: string, message: string): void {
@@ -200,18 +176,7 @@ export class Lanes implements LineContext {
   }
 
   overlap(): void {
-    const { lane, run } = this;
-    this.#suspectOverlap();
-    if (!run || this.edition < 2) return;
-    lane.shared = true;
-    for (const each of [run, lane.outer?.run, ...(lane.displaced ?? [])]) {
-      if (each && each.edition === undefined) addCaveat(each, "interleaved", this.#position.lines);
-    }
-    this.#endDisplaced((each) => !each.working);
-  }
-
-  #suspectOverlap(): void {
-    if (this.run) addCaveat(this.run, "overlapping_runs", this.#position.lines);
+    proveOverlap(this);
   }
 
   revealUtc(epochMs: number): void {
@@ -266,41 +231,13 @@ export class Lanes implements LineContext {
   }
 
   #begin(banner: Banner): void {
-    const lane = this.lane;
-    const before = lane.run;
-    const maybeNested = before !== undefined && before.provisioning.length > 0;
-    if (maybeNested) {
-      if (lane.outer) this.#displace(lane.outer.run, lane.outer.reading);
-      lane.outer = { run: before, reading: lane.reading };
-    } else if (before) {
-      endEverything(this);
-      this.#displace(before, lane.reading);
-    }
-    lane.reading = blankReading();
-    const run = this.#open(banner.runId, { kind: "start", tool: banner.tool, version: banner.version }, banner);
-    if (!banner.version.startsWith("0.6.")) run.awaitsArguments = true;
-    if (banner.unit) this.emit({ kind: "unit", ...banner.unit }, banner);
-    // A run that was told "no" ends at its question.
-    const busy = before && !maybeNested && isBusy(before) && before.waitingFor !== "approval";
-    if (busy || (before?.awaitsArguments && before.lastWalk === undefined)) this.#suspectOverlap();
-  }
-
-  /** Another run takes over the lane. This one ends now, unless later lines may show that it went on. */
-  #displace(run: RunLog, reading: Reading): void {
-    const { lane } = this;
-    const nowUs = timeOf(run, this.head.stamp);
-    this.#endDisplaced((each) => nowUs - each.latestUs > LONGEST_HELD_US);
-    const hasRoom = (lane.displaced?.length ?? 0) < LIMITS.openRuns;
-    if (hasRoom && run.edition === undefined && (run.working || !isInterleaved(run)) && mayGoOn(run, reading, nowUs))
-      lane.displaced = [...(lane.displaced ?? []), run];
-    else this.#endRun(run, { reason: "next_run" });
-  }
-
-  #endDisplaced(isDue: (run: RunLog) => boolean): void {
-    const { displaced = [] } = this.lane;
-    const held = displaced.filter((run) => !isDue(run));
-    this.lane.displaced = held.length > 0 ? held : undefined;
-    for (const run of displaced.filter(isDue)) this.#endRun(run, { reason: "next_run" });
+    const open = () => {
+      this.lane.reading = blankReading();
+      const run = this.#open(banner.runId, { kind: "start", tool: banner.tool, version: banner.version }, banner);
+      if (!banner.version.startsWith("0.6.")) run.awaitsArguments = true;
+      if (banner.unit) this.emit({ kind: "unit", ...banner.unit }, banner);
+    };
+    succeed(this, () => endEverything(this), open);
   }
 
   #beginMidRun(origin: Origin): void {
@@ -320,31 +257,16 @@ export class Lanes implements LineContext {
     return run;
   }
 
-  /** The outer run is back when a line names the resource whose provisioner it was running. */
-  #resumeOuterAt(body: EventBody): void {
-    const { outer, run } = this.lane;
-    const name =
-      body.kind === "work" ? body.address : body.kind === "visited" || body.kind === "tree_end" ? body.name : undefined;
-    if (!outer || name === undefined || (run && run.openVertices > 0) || !outer.run.provisioning.includes(name)) return;
-    this.#resume(outer);
-  }
-
-  #resume(outer: NonNullable<Lane["outer"]>): void {
-    if (this.run) this.#displace(this.run, this.reading);
-    Object.assign(this.lane, { run: outer.run, reading: outer.reading, outer: undefined });
-    this.#suspectOverlap();
-  }
-
   #endLane(end: RunEnd): void {
     endEverything(this);
     const { run, outer } = this.lane;
-    this.#endDisplaced(() => true);
-    if (run) this.#endRun(run, end);
-    if (outer) this.#endRun(outer.run, { reason: "next_run" });
+    endDisplaced(this, () => true);
+    if (run) this.endRun(run, end);
+    if (outer) this.endRun(outer.run, { reason: "next_run" });
     Object.assign(this.lane, { run: undefined, outer: undefined, doubtfulBanner: undefined, reading: blankReading() });
   }
 
-  #endRun(run: RunLog, end: RunEnd): void {
+  endRun(run: RunLog, end: RunEnd): void {
     if (this.zones.lastMinutes !== undefined) assumeZone(this.zones, run, undefined);
     addEvent(run, { kind: "end", ...end }, run.latestUs, this.#position.lines, false);
     if (run.offsetMinutes !== undefined) {
