@@ -82,6 +82,9 @@ describeWith(["terraform"], "the GitHub action", () => {
       const outputs = { exitcode: "2", stderr: "", stdout: expect.stringContaining("1 to add") };
       expect(before[0]).toMatchObject(wrapper ? { exitCode: 0, outputs } : { exitCode: 2 });
       expect(exitCodes(job)).toEqual([["plan", 2]]);
+      const wrapped = await job.run(`tfwalk run --quiet -- ${tool} plan -detailed-exitcode`);
+      expect(wrapped).toEqual(before[0]);
+      expect(exitCodes(job).slice(1)).toEqual([["plan", 2]]);
     });
   }
 
