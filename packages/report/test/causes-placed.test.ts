@@ -2,7 +2,7 @@
 import { expect, it } from "vitest";
 import { block, call, configurationOf, resource as declared } from "../../config/test/support.ts";
 import { analyse } from "../src/index.ts";
-import { http, resource, run, runsOf, span, step, vertex, walk } from "./runs.ts";
+import { batches, http, reportOf, resource, run, runsOf, span, step, vertex, walk } from "./runs.ts";
 
 async function findingsOf(root, files?) {
   const options = files ? { configuration: await configurationOf(files), configurationNamed: true } : {};
@@ -29,7 +29,8 @@ it.each([
 
 it("gives the lull before a resource is validated to its arguments", async () => {
   const vertices = [vertex("other", "a_b.quick", 0, 0), vertex("other", "a_b.slow", 5, 5)];
-  const findings = await findingsOf(run(5, [walk("validate", 0, 5, vertices)]));
+  const { findings, wallTimePartsMs } = await reportOf(run(5, [walk("validate", 0, 5, vertices)]));
+  expect(wallTimePartsMs).toMatchObject({ evaluation: 5000, validate: 0 });
   expect(findings.map(({ title }) => title)).toEqual(["Evaluating the arguments of a_b.slow took 5s, 100% of the run"]);
 });
 
@@ -108,4 +109,17 @@ it("gives no time to one of many requests whose ends are not logged", async () =
 it("says whose a backend's requests are", async () => {
   const [first] = await findingsOf(run(9, [http("S3.GetObject", 0, 9, { "terraform.backend": "s3" })], DEBUG));
   expect(first.title).toMatch(/^1 request by the s3 backend, which holds the state, took 9s/);
+});
+
+it("does not take a queue for a chain where the log has no edges", async () => {
+  const firstOf = async (resources) =>
+    (await findingsOf(run(8, [span("walk", "walk apply", 0, 8, { "terraform.walk": "apply" }, resources)], DEBUG)))[0];
+  expect(await firstOf(batches(40, 2, 10))).toMatchObject({
+    title: "Getting 40 resources through 10 slots took about 8s, 100% of the run",
+    advice: { savingMs: 6000 },
+  });
+  const builtIn = await firstOf(batches(40, 2, 10, () => ({ attributes: { "terraform.provider": "terraform" } })));
+  expect([builtIn.advice, builtIn.details[1]]).toEqual([undefined, expect.stringContaining("saving the state")]);
+  const inTurn = [0, 2, 4, 6].map((start) => resource(`a_b.r${start}`, start, start + 2));
+  expect((await firstOf(inTurn)).title).toMatch(/^A chain of 4 resources, each starting after the one before/);
 });

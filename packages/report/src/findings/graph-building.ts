@@ -1,10 +1,11 @@
 import { greatest, rollups, sum } from "d3-array";
 import { code, counted, duration, type Phrase, phrase } from "../format/phrase.ts";
+import { LARGE_GRAPH } from "../measure/evaluations.ts";
 import { lengthOf } from "../run/intervals.ts";
 import { stepsOf } from "../run/run-tree.ts";
 import { numberOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 import { boundedAdvice, type Candidate, type Evidence } from "./candidate.ts";
-import { adviseOnSize, describeSize, LARGE_GRAPH } from "./graph-size.ts";
+import { adviseOnSize, describeSize } from "./graph-size.ts";
 import { declaredAt } from "./source.ts";
 import { tookOfRun } from "./wording.ts";
 

@@ -4,8 +4,6 @@ import { greatest, groups, rollups, sort } from "d3-array";
 import { code, counted, joined, type Phrase, phrase } from "../format/phrase.ts";
 import { isResource, nameOf, type TreeSpan } from "../run/span-tree.ts";
 
-/** A graph of fewer vertices is not slow for its size. */
-export const LARGE_GRAPH = 500;
 const MODULES_SHOWN = 3;
 
 const NOUNS: Partial<Record<Role, string>> = { variable: "variable", local: "local", output: "output" };

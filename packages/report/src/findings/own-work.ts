@@ -2,11 +2,12 @@
 import { changesResources } from "@tfwalk/model";
 import { greatest, groups, mean, sort, sum } from "d3-array";
 import { code, counted, duration, type Phrase, percent, phrase } from "../format/phrase.ts";
+import { LARGE_GRAPH } from "../measure/evaluations.ts";
 import { coveredUs, subtract, toMs } from "../run/intervals.ts";
 import type { RunTree, Walk } from "../run/run-tree.ts";
 import { isPathStep, isResource, nameOf, stepOf, type TreeSpan } from "../run/span-tree.ts";
 import { boundedAdvice, type Candidate, type Evidence, isQueueing } from "./candidate.ts";
-import { adviseOnSize, describeSize, LARGE_GRAPH } from "./graph-size.ts";
+import { adviseOnSize, describeSize } from "./graph-size.ts";
 import { declaredAt } from "./source.ts";
 import { tookOfRun } from "./wording.ts";
 

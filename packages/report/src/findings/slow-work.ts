@@ -9,7 +9,8 @@ import { lengthOf, toMs } from "../run/intervals.ts";
 import type { Walk } from "../run/run-tree.ts";
 import { addressOf, isResource, isUnfinished, oneOf, outcomeOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 import { effectUs, floorUs } from "../schedule/what-if.ts";
-import type { Candidate } from "./candidate.ts";
+import type { Candidate, Evidence } from "./candidate.ts";
+import { describeCrowd, isQueue } from "./crowd.ts";
 import { explainWork, nameResource, timeOf, verbOf } from "./wording.ts";
 
 const MIN_CHAIN = 3;
@@ -17,7 +18,7 @@ const RESOURCES_SHOWN = 3;
 /** Below this share of the run, one resource is not worth a finding of its own. */
 const MIN_SHARE = 0.1;
 
-export function findSlowWork(measures: Measures): Candidate[] {
+export function findSlowWork(measures: Evidence): Candidate[] {
   const { paths, losses, durationMs, wallTimeMs } = measures;
   const lostUs = lostByOwner(losses);
   const enoughUs = (durationMs - wallTimeMs.approval) * 1000 * MIN_SHARE;
@@ -29,7 +30,11 @@ export function findSlowWork(measures: Measures): Candidate[] {
     const chainUs = sum(chain, workUs);
     const longest = greatest(chain, workUs);
     if (longest && chain.length >= MIN_CHAIN && workUs(longest) < chainUs / 2) {
-      findings.push(longChain(measures, chain, longest, chainUs));
+      findings.push(
+        isQueue(measures, walk, chain)
+          ? describeCrowd(measures, walk, chain)
+          : longChain(measures, walk, chain, longest, chainUs),
+      );
       continue;
     }
     // Among many that queue, the last to get a slot is on the path by chance, unless it is slower than the rest.
@@ -99,13 +104,20 @@ function slowResource(measures: Measures, walk: Walk, span: TreeSpan, workUs: nu
   return { kind: "slow_resource", stakeMs: toMs(workUs), title, details, estimated, span };
 }
 
-function longChain({ estimated }: Measures, chain: TreeSpan[], longest: TreeSpan, chainUs: number): Candidate {
+function longChain(
+  { estimated }: Measures,
+  walk: Walk,
+  chain: TreeSpan[],
+  longest: TreeSpan,
+  chainUs: number,
+): Candidate {
   const [first, last] = [chain[0], chain.at(-1)].map((span) => code(addressOf(span as TreeSpan)));
+  const link = walk.schedule.orderInferred ? "starting after" : "waiting on";
   const longestTime = timeOf(toMs(lengthOf(longest)), estimated);
   return {
     kind: "chain",
     stakeMs: toMs(chainUs),
-    title: phrase`A chain of ${chain.length} resources, each waiting on the one before, took ${timeOf(toMs(chainUs), estimated)}`,
+    title: phrase`A chain of ${chain.length} resources, each ${link} the one before, took ${timeOf(toMs(chainUs), estimated)}`,
     details: [
       phrase`It runs from ${first ?? ""} to ${last ?? ""}; ${nameResource(longest)} is the longest, at ${longestTime}.`,
       ...explainWork(longest),

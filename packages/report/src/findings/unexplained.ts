@@ -2,12 +2,12 @@
 import { changesResources } from "@tfwalk/model";
 import { greatest, least, sum } from "d3-array";
 import { code, counted, duration, type Phrase, percent, phrase } from "../format/phrase.ts";
+import { expensiveEvaluations } from "../measure/evaluations.ts";
 import { callsOf } from "../measure/totals.ts";
 import { coveredUs, type Interval, lengthOf, subtract, toMs } from "../run/intervals.ts";
 import type { RunTree } from "../run/run-tree.ts";
 import { numberOf, stepOf, type TreeSpan } from "../run/span-tree.ts";
 import type { Candidate, Evidence } from "./candidate.ts";
-import { expensiveEvaluations } from "./evaluation.ts";
 import { walksSlowForSize } from "./own-work.ts";
 import { describeLoad } from "./slots.ts";
 import { timeOf, tookOfRun } from "./wording.ts";
@@ -47,7 +47,7 @@ function whenOf({ walks, traced }: RunTree, gap: Interval): { when: Phrase; hint
   if (earlier && !traced && earlier.span.endUs === gap.startUs && !changesResources(earlier.name)) {
     return {
       when: phrase` in or after the ${code(earlier.name)} walk`,
-      hint: phrase`At this level Terraform logs nothing while it evaluates an expression.`,
+      hint: phrase`At this level Terraform logs nothing while it evaluates expressions, whether one costly or very many.`,
     };
   }
   if (earlier) return { when: phrase` after the ${code(earlier.name)} walk` };

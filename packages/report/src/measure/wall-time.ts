@@ -3,7 +3,8 @@ import { min } from "d3-array";
 import type { Part, Phase } from "../report-types.ts";
 import { coveredUs, type Interval, subtract, toMs } from "../run/intervals.ts";
 import type { RunTree, Walk } from "../run/run-tree.ts";
-import { isResource, kindOf, stepOf, type TreeSpan, textOf } from "../run/span-tree.ts";
+import { isResource, isWorker, kindOf, nameOf, stepOf, type TreeSpan, textOf } from "../run/span-tree.ts";
+import { expensiveEvaluations } from "./evaluations.ts";
 
 export const PART_LABELS: Record<Part, string> = {
   startup: "start-up",
@@ -64,6 +65,13 @@ function blockingInit(run: RunTree, critical: ReadonlySet<TreeSpan | undefined>)
   return [...inits.filter((init) => critical.has(init.parent)), ...subtract(inits, resources)];
 }
 
+/** A block's `for_each` or arguments are no step of a path, but held the run up while nothing else was at work. */
+function argumentsAlone(run: RunTree): Interval[] {
+  const evaluations = expensiveEvaluations(run).flatMap(([, each]) => each);
+  const ofBlocks = evaluations.filter(({ span }) => kindOf(span) === "expand" || nameOf(span).role === undefined);
+  return ofBlocks.length > 0 ? subtract(ofBlocks, run.spans.filter(isWorker)) : [];
+}
+
 /** A request of Terraform's own, outside any step. */
 export const isCoreCall = (run: RunTree, span: TreeSpan): boolean =>
   span.type === "http" && span.parent === run.span && !textOf(span, "terraform.provider");
@@ -105,7 +113,7 @@ function claimsOf(run: RunTree, critical: ReadonlySet<TreeSpan>): [Part, Interva
     ["stateSave", subtract(steps("stateSave")[1], [...critical].filter(isResource))],
     steps("stateUnlock"),
     steps("planRender"),
-    ["evaluation", [...critical].filter((span) => kindOf(span) === "other")],
+    ["evaluation", [...[...critical].filter((span) => kindOf(span) === "other"), ...argumentsAlone(run)]],
     ["changes", changing],
     ["refresh", reading],
     ["validate", validating],
