@@ -123,3 +123,14 @@ it("does not take a queue for a chain where the log has no edges", async () => {
   const inTurn = [0, 2, 4, 6].map((start) => resource(`a_b.r${start}`, start, start + 2));
   expect((await firstOf(inTurn)).title).toMatch(/^A chain of 4 resources, each starting after the one before/);
 });
+
+it("takes a backend's requests during a plan for reads of other states", async () => {
+  const facts = { "terraform.backend": "s3", "http.request.method": "GET" };
+  const reads = [0, 3, 6].map((start) => http("S3.GetObject", start, start + 3, facts));
+  const findings = await findingsOf(
+    run(9, [span("walk", "walk plan", 0, 0, { "terraform.walk": "plan" }), ...reads], DEBUG),
+  );
+  expect(findings.map(({ title }) => title)).toEqual([
+    "Reading other states, most likely for terraform_remote_state, took about 9s, 100% of the run",
+  ]);
+});

@@ -11,6 +11,7 @@ import { findFailingCalls } from "./failing-calls.ts";
 import { findGraphBuilding } from "./graph-building.ts";
 import { findInstalling } from "./installing.ts";
 import { findLooseCalls } from "./loose-calls.ts";
+import { findOtherStates } from "./other-states.ts";
 import { findOwnWork } from "./own-work.ts";
 import { findProviderInit } from "./provider-init.ts";
 import { findRefresh } from "./refresh.ts";
@@ -74,6 +75,7 @@ export function findAll(measures: Measures, { slots, configuration, ...options }
       findProviderInit,
       findStateTraffic,
       findBackendCalls,
+      findOtherStates,
       findGraphBuilding,
       findInstalling,
       findWaits,

@@ -10,6 +10,7 @@ import { type RunTree, stepsOf } from "../run/run-tree.ts";
 import { addressOf, numberOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 import { savedWithoutSavesUs } from "../schedule/changes.ts";
 import { boundedAdvice, type Candidate, type Evidence, isQueueing, sentences } from "./candidate.ts";
+import { otherStateCalls } from "./other-states.ts";
 import { asSource } from "./source.ts";
 import { commandOf, tookOfRun } from "./wording.ts";
 
@@ -103,7 +104,10 @@ export function findStateTraffic(evidence: Evidence): Candidate[] {
 /** Before it reads the state, a backend may check its credentials and list its workspaces. Below trace level, the read is among these. */
 export function findBackendCalls(evidence: Evidence): Candidate[] {
   const { run, configuration } = evidence;
-  const calls = run.span.children.filter((span) => isCoreCall(run, span) && !isRegistryCall(run, span));
+  const others = new Set(otherStateCalls(run));
+  const calls = run.span.children.filter(
+    (span) => isCoreCall(run, span) && !isRegistryCall(run, span) && !others.has(span),
+  );
   const span = greatest(calls, lengthOf);
   if (!span) return [];
   const stakeMs = toMs(
