@@ -71,10 +71,11 @@ for (const [tool, name] of [
       });
       // Beside -json, `run` itself prints no summary.
       expect(stderr).toBe("");
-      expect((await tfwalk(["trace", "trace.jsonl"], { cwd })).stderr).toMatch(
+      const { stderr: summary } = await tfwalk(["trace", "trace.jsonl"], { cwd });
+      expect(summary).toMatch(
         /apply: success, \d.*\n.*slowest +time_sleep.queued\[3\] 1\.\ds.*\n.*provider init +time /,
       );
-      expect(stderr).toContain(run.traceId);
+      expect(summary).toContain(run.traceId);
     });
 
     it("leaves standard output and the exit code as they are", async () => {
