@@ -131,6 +131,15 @@ describe("a job's report", () => {
     expect(renderJobText(job, reports, { ...options, all: true }).match(/^Run \d+: /gm)).toHaveLength(16);
   });
 
+  it("follows the longer of two overlapping runs that seem to end together", async () => {
+    const attributes = { "terraform.log.overlap": true, "terraform.result": "unknown" };
+    const job = await jobFrom([
+      unit(undefined, 0, 9, { attributes, thing: "x" }),
+      unit(undefined, 5, 9.1, { attributes, thing: "y" }),
+    ]);
+    expect(job.findings.map(({ span }) => span.name)).toEqual(["a_b.x"]);
+  });
+
   it("says above the findings that runs overlap, and claims no result", async () => {
     const attributes = { "terraform.log.overlap": true, "terraform.result": "unknown" };
     const { job, reports } = await explain([

@@ -29,7 +29,7 @@ export const jobCausesTable = ({ causes }: JobDiff): Table => ({
 
 export function jobNotes({ runs }: Diff, job: JobDiff): Phrase[] {
   const harmless = runs.filter(
-    (run) => run.jobEffectMs === 0 && Math.abs(run.changeMs) >= Math.max(job.noiseMs, run.noiseMs),
+    (run) => run.jobEffectMs === 0 && Math.abs(run.changeMs) >= 2 * Math.max(job.noiseMs, run.noiseMs),
   );
   const listed = joined(harmless.slice(0, RUNS_NAMED).map((run) => phrase`${code(run.name)} ${signed(run.changeMs)}`));
   const more = harmless.length > RUNS_NAMED ? ` and ${harmless.length - RUNS_NAMED} more` : "";

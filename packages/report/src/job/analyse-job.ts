@@ -1,4 +1,4 @@
-import { greatest, sum } from "d3-array";
+import { greatest, groups, sum } from "d3-array";
 import type { Analysis } from "../analyse.ts";
 import { counted } from "../format/phrase.ts";
 import type { JobFinding, JobReport, RunReport } from "../report-types.ts";
@@ -61,6 +61,14 @@ export function orderNotes(job: Job): string[] {
   return ["Which run waited for which is inferred from when they began and ended."];
 }
 
+/** Each once. One that only one of them has says which. */
+function notesOfRuns(reports: RunReport[]): string[] {
+  const all = reports.flatMap(({ number, notes }) => notes.map((note) => ({ number, note })));
+  return groups(all, ({ note }) => note).map(([note, [first, ...others]]) =>
+    others.length === 0 && reports.length > 1 ? `Run ${first?.number}: ${note}` : note,
+  );
+}
+
 /** `analyses` must have every run of the job. */
 export function analyseJob(job: Job, analyses: Analysis[]): JobReport {
   const reports = new Map(analyses.map(({ measures, report }) => [measures.run, report]));
@@ -98,9 +106,6 @@ export function analyseJob(job: Job, analyses: Analysis[]): JobReport {
     })),
     findings: findingsOf({ job, order, path, durationMs, enoughMs, reportOf, labelOf }, result),
     warnings: overlapWarnings(job.runs),
-    notes: [
-      ...orderNotes(job),
-      ...new Set(shownWithFindings.filter((run) => !isErrand(run)).flatMap((run) => reportOf(run).notes)),
-    ],
+    notes: [...orderNotes(job), ...notesOfRuns(shownWithFindings.filter((run) => !isErrand(run)).map(reportOf))],
   };
 }

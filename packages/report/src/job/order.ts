@@ -25,6 +25,13 @@ const SHORTEST_WAIT_US = 300_000;
 
 const endOf = (run: RunTree): number => run.span.endUs;
 
+/** The last lines of a run that overlaps go to the one that began after it, so those two seem to end together. */
+export function lastToEnd(runs: RunTree[]): RunTree | undefined {
+  const last = greatest(runs, endOf);
+  if (!last?.overlaps) return last;
+  return runs.find((run) => run.overlaps && endOf(last) - endOf(run) < COARSE_SLACK_US);
+}
+
 export const knowsOrder = (run: RunTree): boolean => Array.isArray(run.span.attributes["terraform.unit.after"]);
 
 export const isOrderInferred = ({ runs }: Job): boolean =>
@@ -43,7 +50,7 @@ function othersRanUs(run: RunTree, needed: Interval | undefined, others: RunTree
 
 /** The run that it needed, unless the time since that one ended went to others, as when it waited for a slot. */
 function awaitedAmong(run: RunTree, earlier: RunTree[], needs: RunTree[]): RunTree | undefined {
-  const [last, needed] = [greatest(earlier, endOf), greatest(needs, endOf)];
+  const [last, needed] = [lastToEnd(earlier), greatest(needs, endOf)];
   if (!needed || !last) return last;
   const waitUs = run.span.startUs - endOf(needed);
   if (!knowsOrder(run) && endOf(last) - endOf(needed) > HANDOVER_US) return last;

@@ -28,6 +28,7 @@ export function findPauses({ job, path, durationMs, enoughMs, labelOf }: JobEvid
   const msOf = (pause: Pause) => toMs(lengthOf(pause));
   const isLong = (pause: Pause) => msOf(pause) >= Math.max(enoughMs, SHORTEST_PAUSE_MS * (estimated ? 2 : 1));
   const owner = job.span ? code(job.span.name) : phrase`the script or Terragrunt`;
+  const mayBeTyped = job.id === undefined && job.runs.every((run) => !run.job && unitOf(run) === undefined);
   const findings = path.pauses.filter(isLong).map((pause): JobFinding => {
     const what = pause.othersRan ? "passed" : "passed outside any run,";
     // Only a wrapper sees a process end. A log ends at its last line.
@@ -38,7 +39,9 @@ export function findPauses({ job, path, durationMs, enoughMs, labelOf }: JobEvid
       stakeMs: msOf(pause),
       title: phrase`${duration(msOf(pause))} ${what} ${whereIs(pause, labelOf)}, ${percent(msOf(pause), durationMs)} of the job`,
       details: [
-        phrase`Terraform's log cannot say what for. Look at what ${owner} does there${orSilence ? ", or at what the earlier run did after its last line" : ""}.`,
+        mayBeTyped
+          ? phrase`Terraform's log cannot say what for: a script's own work, or a person between two commands.`
+          : phrase`Terraform's log cannot say what for. Look at what ${owner} does there${orSilence ? ", or at what the earlier run did after its last line" : ""}.`,
       ],
       estimated,
     };

@@ -1,10 +1,9 @@
 // The critical path across a job's runs.
-import { greatest } from "d3-array";
 import type { JobStep } from "../report-types.ts";
 import { coveredUs, type Interval, lengthOf, subtract, toMs } from "../run/intervals.ts";
 import { type RunTree, unitOf } from "../run/run-tree.ts";
 import type { Job } from "./job.ts";
-import type { Order } from "./order.ts";
+import { lastToEnd, type Order } from "./order.ts";
 
 export interface Pause extends Interval {
   follows?: RunTree;
@@ -21,7 +20,7 @@ export interface JobPath {
 
 export function pathOf(job: Job, order: Order): JobPath {
   const chain: RunTree[] = [];
-  for (let run = greatest(job.runs, ({ span }) => span.endUs); run; run = order.get(run)?.awaited) chain.push(run);
+  for (let run = lastToEnd(job.runs); run; run = order.get(run)?.awaited) chain.push(run);
 
   const path: JobPath = { runs: new Map(), pauses: [] };
   const spans = job.runs.map(({ span }) => span);

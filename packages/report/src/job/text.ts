@@ -6,6 +6,7 @@ import type { JobReport, RunReport } from "../report-types.ts";
 import { jobHeadline, jobVerdict, timelineTable } from "./wording.ts";
 
 const FINDINGS_SHOWN = 4;
+const NOTES_SHOWN = 3;
 const FEWEST_ROWS = 8;
 
 function jobBlocks(terminal: Terminal, job: JobReport, reports: RunReport[], options: TextOptions): string[][] {
@@ -13,7 +14,7 @@ function jobBlocks(terminal: Terminal, job: JobReport, reports: RunReport[], opt
   const blocksOf = (findings: number, rows: number): string[][] => {
     const hidden = job.findings.length - findings;
     const more = `--run N explains one run, and --all ${hidden > 0 ? `shows ${counted(hidden, "more finding")} and ` : ""}every run.`;
-    const notes = [...job.notes, ...(options.all ? [] : [more])];
+    const notes = options.all ? job.notes : [...job.notes.slice(0, NOTES_SHOWN), more];
     return [
       terminal.wrap(`${bold(clip(String(jobVerdict(job))))}  ${dim(`(${clip(String(jobHeadline(job, reports)))})`)}`),
       job.warnings.flatMap((warning) => terminal.wrap(yellow(warning))),
