@@ -35,7 +35,7 @@ export const troubleOfRuns = (evidence: JobEvidence): JobFinding[] =>
 /** Once a run is shorter, one beside it may be what the job waits for. */
 function withRival(evidence: JobEvidence, run: RunTree, finding: JobFinding): JobFinding {
   const { job, order, path, durationMs, labelOf } = evidence;
-  if (finding.stakeMs < NOTICEABLE_MS) return finding;
+  if (finding.stakeMs < NOTICEABLE_MS || run.overlaps) return finding;
   const gainMs = durationMs - replayJob(job, order, { longerMs: new Map([[run, -finding.stakeMs]]) });
   const advice = finding.advice && { ...finding.advice, savingMs: Math.min(finding.advice.savingMs, gainMs) };
   const sharedUs = ({ span }: RunTree) =>
