@@ -1,6 +1,6 @@
 // Runs that fail outside any vertex, and exit with no further line.
 import { expect, it } from "vitest";
-import { attribute, ofType, runOf, scene, trace } from "../../../test/support/traces.ts";
+import { attribute, faultsOf, ofType, runOf, scene, trace } from "../../../test/support/traces.ts";
 
 const resultOf = (spans) => [attribute(runOf(spans), "result"), runOf(spans).error];
 const unfinished = (spans) => spans.filter((span) => attribute(span, "outcome") === "unfinished");
@@ -24,6 +24,14 @@ it("fails nothing for a lock that was had at the second try", () => {
   const spans = trace(scene("locked-once-s3.terraform"));
   expect(resultOf(spans)).toEqual(["success", undefined]);
   expect(ofType(spans, "step").filter((span) => span.error)).toEqual([]);
+});
+
+it("keeps a request that is made while a short plan is printed in its tree", () => {
+  const text = scene("locked-once-s3.terraform").replace(
+    /.*(?:ttempting to (?:un)?lock|requesting state lock|PutObject).*\n/g,
+    "",
+  );
+  expect(faultsOf(trace(text))).toEqual([]);
 });
 
 it("fails a run whose lock could not be released", () => {
