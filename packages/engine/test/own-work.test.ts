@@ -51,6 +51,13 @@ it("pages nobody after S3 has accepted a save with no lock to release", () => {
   expect(silentAfter(text)).toEqual({ activity: "idle", alerts: [] });
 });
 
+it.each([
+  ["refused-http-debug.terraform", /\] LOCK /],
+  ["slow-s3-info.terraform", /Attempting to lock/],
+])("lets %s end at a lock whose refusal would not be logged", (name, line) => {
+  expect(silentAfter(upTo(scene(name), line), {}, 30_000)).toEqual({ activity: "idle", alerts: [] });
+});
+
 it("pages nobody at debug level for a module that may have been there already", () => {
   const text = log(opening('"init"'), [[10, "DEBUG", "Module installer: begin oven"]]);
   expect(silentAfter(text.replace(/.*\[TRACE\].*\n/g, ""))).toEqual({ activity: "unsure", alerts: [] });

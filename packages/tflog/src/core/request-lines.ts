@@ -5,6 +5,7 @@ import type { LineContext, MessageReader } from "../runs/lane.ts";
 import type { OwnWork } from "../runs/own-work.ts";
 import { beginUpload, noteUploadAnswer } from "./saves.ts";
 import {
+  beginLock,
   beginRead,
   beginTask,
   endTask,
@@ -51,7 +52,7 @@ function askBackend(method: string, url: string, path: string, own: OwnWork, con
   if (purpose !== "unlock") withdrawRefusal(context);
   if (purpose === "lock") {
     own.locked = true;
-    if (own.task !== "state_lock") beginTask(context, "state_lock", true);
+    beginLock(context);
   } else if (purpose === "unlock") {
     if (own.task !== "state_unlock") beginTask(context, "state_unlock", false);
     own.locked = undefined;

@@ -5,7 +5,7 @@ import type { LineContext, MessageReader } from "../runs/lane.ts";
 import type { OwnWork } from "../runs/own-work.ts";
 import { readRetryMessage } from "./backend-calls.ts";
 import { beginSave, beginUpload } from "./saves.ts";
-import { beginRead, beginTask, endOwnWork, endTask, inOperation, noteBackend, ownWorkIn } from "./tasks.ts";
+import { beginLock, beginRead, beginTask, endOwnWork, endTask, inOperation, noteBackend, ownWorkIn } from "./tasks.ts";
 
 const ERRORED_FILE = /\berrored\.tfstate$/;
 const LOCAL_SAVE_OPENINGS = [
@@ -50,7 +50,7 @@ export function readBackendMessage(message: string, context: LineContext): void 
   noteBackend(context, "s3");
   if (message.startsWith("Attempting to lock remote state")) {
     own.locked = true;
-    if (own.task !== "state_lock") beginTask(context, "state_lock", true);
+    beginLock(context);
   } else if (message.startsWith("Locked remote state")) {
     if (context.run?.level !== "trace") endTask(context, "state_lock");
   } else if (message.startsWith("Downloading remote state")) {

@@ -58,3 +58,8 @@ export function noteRefusal(context: LineContext, task: Task, status: number | u
 export function withdrawRefusal(context: LineContext): void {
   if (ownWorkIn(context)?.refused) context.emit({ kind: "refused" });
 }
+
+/** For a lock that only its backend tells of. A refusal may have no line, but a run that waits logs each of its tries. */
+export function beginLock(context: LineContext): void {
+  if (ownWorkIn(context)?.task !== "state_lock") beginTask(context, "state_lock", false);
+}
