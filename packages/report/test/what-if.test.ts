@@ -58,10 +58,14 @@ it("counts provisioners, and calls that are tied to no resource, as work that ov
   expect(seconds(await reportOf(apply(20, [...batches(20, 10, 10), ...calls]), [20]))).toEqual([10]);
 });
 
-it("gives no advice without edges, or for a run that stopped early", async () => {
+it("gives only a bound without edges, and no advice for a run that stopped early", async () => {
   const bare = span("walk", "walk apply", 0, 240, { "terraform.walk": "apply" }, batches(40, 60, 10));
   const debug = await reportOf(run(240, [bare], { "terraform.log.level": "debug" }), [40]);
-  expect([debug.estimated, seconds(debug), adviceOf(debug)]).toEqual([true, [240], []]);
+  expect([debug.estimated, seconds(debug), adviceOf(debug)]).toEqual([
+    true,
+    [240],
+    [expect.stringContaining("saves up to 3m")],
+  ]);
   expect(debug.whatIfNotes[0]).toContain("no dependency edges");
 
   const failing = batches(40, 60, 10, (_, index) => (index === 39 ? { error: "no" } : {}));

@@ -13,6 +13,7 @@ import {
   noteBackend,
   noteRefusal,
   ownWorkIn,
+  readsOtherState,
   sureIf,
   withdrawRefusal,
 } from "./tasks.ts";
@@ -58,7 +59,7 @@ function askBackend(method: string, url: string, path: string, own: OwnWork, con
     own.locked = undefined;
   } else if (purpose === "upload") {
     beginUpload(context);
-  } else if (!own.save && !(traced && own.task === "state_read")) {
+  } else if (!own.save && !(traced && own.task === "state_read") && !readsOtherState(context)) {
     beginRead(context);
   }
   context.emit({ kind: "request", method, host: hostOf(url, context.scrub), backend: true, ...answerWillBeLogged });

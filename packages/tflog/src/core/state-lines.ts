@@ -5,7 +5,16 @@ import type { LineContext, MessageReader } from "../runs/lane.ts";
 import type { OwnWork } from "../runs/own-work.ts";
 import { readRetryMessage } from "./backend-calls.ts";
 import { beginSave, beginUpload } from "./saves.ts";
-import { beginLock, beginRead, beginTask, endOwnWork, endTask, inOperation, noteBackend, ownWorkIn } from "./tasks.ts";
+import {
+  beginLock,
+  beginRead,
+  beginTask,
+  endOwnWork,
+  endTask,
+  noteBackend,
+  ownWorkIn,
+  readsOtherState,
+} from "./tasks.ts";
 
 const ERRORED_FILE = /\berrored\.tfstate$/;
 const LOCAL_SAVE_OPENINGS = [
@@ -55,9 +64,9 @@ export function readBackendMessage(message: string, context: LineContext): void 
     if (context.run?.level !== "trace") endTask(context, "state_lock");
   } else if (message.startsWith("Downloading remote state")) {
     if (own.task === "state_read" || (own.save && !own.save.uploading)) return;
-    // The first save looks for a state before it writes one.
-    if (context.reading.walking && inOperation(context)) beginSave(context);
-    else beginRead(context);
+    // The first save looks for a state before it writes one. Above info level, an earlier line has begun that save.
+    if (!readsOtherState(context)) beginRead(context);
+    else if (context.run?.level === "info" && context.run.command !== "plan") beginSave(context);
   } else if (message.startsWith("Uploading remote state")) {
     beginUpload(context);
   } else if (message.startsWith("Attempting to unlock remote state")) {

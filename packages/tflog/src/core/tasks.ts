@@ -35,13 +35,17 @@ export function endOwnWork(context: LineContext): void {
 
 export function noteBackend(context: LineContext, name: string): void {
   const own = ownWorkIn(context);
-  if (!own || own.backend === name) return;
+  if (!own || own.backend === name || (own.backend && readsOtherState(context))) return;
   own.backend = name;
   context.emit({ kind: "backend", name });
 }
 
 /** A plan, an apply or the like has begun, so the log cannot end well before its walks. */
 export const inOperation = ({ run }: LineContext): boolean => (run?.operations ?? 0) > 0;
+
+/** Once the walks have begun, the run's own state is read only within a save. Any other read is a `terraform_remote_state`'s. */
+export const readsOtherState = (context: LineContext): boolean =>
+  context.reading.walking === true && context.run?.lastWalk !== "init" && inOperation(context);
 
 /** For a read that only its backend tells of. */
 export function beginRead(context: LineContext): void {

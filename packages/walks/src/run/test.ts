@@ -18,7 +18,7 @@ function testOf(assembly: Assembly): Test {
   return assembly.test;
 }
 
-export function endTestBlock(assembly: Assembly, timeUs: number, unfinished = false): void {
+function endTestBlock(assembly: Assembly, timeUs: number, unfinished = false): void {
   const { test, run } = assembly;
   const block = test?.block;
   if (!block) return;
