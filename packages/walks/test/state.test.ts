@@ -242,6 +242,7 @@ describe("an install", () => {
       ["GET files.example.test", 7, "install provider oven"],
     ]);
     expect(attribute(runOf(spans), "result")).toBe("success");
+    expect(notesOf(spans)).toContain("one that failed would look the same");
     expect(JSON.stringify(spans)).not.toContain("canary");
   });
 

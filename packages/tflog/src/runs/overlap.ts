@@ -75,7 +75,8 @@ export const wouldEndOthersWork = (run: RunLog, event: EventBody): boolean =>
     (event.kind === "visit" && IN_EVERY_GRAPH.test(event.name)) ||
     (event.kind === "visited" && event.name === "root"));
 
-const addressIn = (vertex: string): string => vertex.replace(/ \((?:destroy|orphan)\b.*\)$/, "");
+const addressIn = (vertex: string): string =>
+  vertex.endsWith(")") ? vertex.replace(/ \((?:destroy|orphan)\b.*\)$/, "") : vertex;
 
 export function trackWorking(run: RunLog, event: EventBody): void {
   // Below trace level nothing says that a resource has ended.

@@ -20,10 +20,11 @@ export function noteSent(graph: Graph, span: Span, coarse: boolean): void {
 /** The resource instances on the walk's critical path. */
 export function criticalAddresses({ sent, edges }: Graph): string[] {
   const vertices = [...sent.values()];
+  const resources = vertices.filter(({ isStep, address }) => isStep && address).length;
   // With no graph, nothing is known of what waited on what.
-  if (edges === 0 && vertices.filter(({ isStep, address }) => isStep && address).length !== 1) return [];
+  if (resources === 0 || (edges === 0 && resources > 1)) return [];
   const awaited = findAwaited(vertices, {
-    after: ({ after = [] }) => after.flatMap((id) => sent.get(id) ?? []),
+    after: ({ after = [] }) => after.map((id) => sent.get(id)).filter((vertex) => vertex !== undefined),
     expander: ({ expander = "" }) => sent.get(expander),
   });
   return criticalPath(awaited)

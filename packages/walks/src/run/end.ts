@@ -66,6 +66,7 @@ export function endRun(assembly: Assembly, end: EventOf<"end">): void {
     );
   const result = resultOf(assembly, end, cutOff);
   if (result === "unknown" && assembly.test) noteDoubt(run, "test_result");
+  if (result === "success" && run.command === "init") noteDoubt(run, "init_result");
   if (run.command === undefined) inferCommand(assembly, result);
   const span = assembly.spans.root;
   if (clock.coarse && run.level === "trace" && (run.bareWalks > 0 || run.lostEnds * 5 > run.visits))

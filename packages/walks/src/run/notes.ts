@@ -35,12 +35,13 @@ const DOUBTS: Record<Doubt, string> = {
     "The run had no -auto-approve and no plan file, so the silence before its apply was most likely the wait for approval. TF_LOG=debug would tell.",
   plan_or_prompt:
     "The run had no -auto-approve and no plan file, so the time before its apply most likely includes a wait for approval, which this log cannot tell from the plan. TF_LOG=debug would.",
+  init_result: "An init does not log its errors, so one that failed would look the same. `tfwalk run` would tell.",
   test_result:
     "A test's log does not show every failure, nor which errors were expected, so whether it passed is not known. `tfwalk run` would tell.",
 };
 
 const EXPLAINED_BY_INTERLEAVING = new Set<Caveat>(["overlapping_runs", "lines_lost"]);
-const SETTLED_BY_EXIT = new Set<Doubt>(["save_end", "save_result", "download_end"]);
+const SETTLED_BY_EXIT = new Set<Doubt>(["save_end", "save_result", "download_end", "init_result"]);
 
 const PROVIDERS_ONLY =
   "The log has only providers' lines, as with TF_LOG_PROVIDER alone, so it names no resource and has no result. TF_LOG=trace would add them.";

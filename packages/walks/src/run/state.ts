@@ -68,7 +68,8 @@ export interface Silence {
 }
 
 /** What the assembler itself could not tell. */
-export type Doubt = "save_end" | "save_result" | "download_end" | "likely_prompt" | "plan_or_prompt" | "test_result";
+export type Doubt =
+  "save_end" | "save_result" | "download_end" | "likely_prompt" | "plan_or_prompt" | "test_result" | "init_result";
 
 /** What will be said of the run as a whole. */
 export interface RunFacts {
