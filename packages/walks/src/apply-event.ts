@@ -43,8 +43,8 @@ export function applyEvent(assembly: Assembly, given: LogEvent): void {
   }
   clock.line = event.line;
   if (event.coarse) clock.coarse = true;
-  if (event.kind !== "end")
-    assembly.run.blind = (event.kind === "caveat" && event.caveat === "lines_lost") || undefined;
+  const { kind } = event;
+  if (kind !== "end") assembly.run.blind = (kind === "caveat" && event.caveat === "lines_lost") || undefined;
   dispatch(assembly, event);
 }
 

@@ -72,7 +72,30 @@ export interface Crash {
   frames: number;
 }
 
-export const blankReading = (): Reading => ({ hiddenRoots: 0, schemaCallsDue: 0, dumps: [] });
+/** Every field is there from the start: one added later makes V8 compile the reader again. */
+export const blankReading = (): Reading => ({
+  hiddenRoots: 0,
+  schemaCallsDue: 0,
+  dumps: [],
+  continuation: undefined,
+  graph: undefined,
+  moduleArguments: undefined,
+  walkHasGraph: undefined,
+  walking: undefined,
+  hasWaitLines: undefined,
+  transform: undefined,
+  sawSources: undefined,
+  writtenEchoLine: undefined,
+  lastExpanded: undefined,
+  testVisits: undefined,
+  hasVisits: undefined,
+  schemaCallJustSeen: undefined,
+  crash: undefined,
+  lastBuiltIn: undefined,
+  longLines: undefined,
+  azureSdkLogs: undefined,
+  hiddenBy: undefined,
+});
 
 /** The lines of one prefix. Runs follow one another in a lane; runs of different lanes interleave. */
 export interface Lane {

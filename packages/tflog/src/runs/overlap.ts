@@ -81,12 +81,13 @@ const addressIn = (vertex: string): string =>
 export function trackWorking(run: RunLog, event: EventBody): void {
   // Below trace level nothing says that a resource has ended.
   if (run.level !== "trace") return;
+  const { kind } = event;
   const { working = [] } = run;
-  if (event.kind === "work" && SLOW_STAGES.has(event.stage)) {
+  if (kind === "work" && SLOW_STAGES.has(event.stage)) {
     if (working.length < MAX_WORKING && !working.includes(event.address)) run.working = [...working, event.address];
-  } else if (event.kind === "visited" && working.length > 0) {
+  } else if (kind === "visited" && working.length > 0) {
     const address = addressIn(event.name);
     const rest = working.filter((each) => each !== address);
     run.working = rest.length > 0 ? rest : undefined;
-  } else if (event.kind === "walk") run.working = undefined;
+  } else if (kind === "walk") run.working = undefined;
 }

@@ -70,12 +70,13 @@ function noteRefused(run: RunLog, task: Task | undefined): void {
 }
 
 export function trackOwnWork(run: RunLog, event: LogEvent): void {
-  if (event.kind === "step") beginTask(run, event.step, event.sure ?? false);
-  else if (event.kind === "task") beginTask(run, event.task, event.sure ?? false);
-  else if (event.kind === "phase") beginTask(run, undefined, run.operations > 0 && run.level !== "info");
-  else if (event.kind === "walk") beginTask(run, undefined, false);
-  else if (event.kind === "refused") noteRefused(run, event.task);
-  else if (run.own?.save && (event.kind === "state_saved" || endsWalksSave(run, event)))
+  const { kind } = event;
+  if (kind === "step") beginTask(run, event.step, event.sure ?? false);
+  else if (kind === "task") beginTask(run, event.task, event.sure ?? false);
+  else if (kind === "phase") beginTask(run, undefined, run.operations > 0 && run.level !== "info");
+  else if (kind === "walk") beginTask(run, undefined, false);
+  else if (kind === "refused") noteRefused(run, event.task);
+  else if (run.own?.save && (kind === "state_saved" || endsWalksSave(run, event)))
     run.own.save = run.own.request = undefined;
 }
 

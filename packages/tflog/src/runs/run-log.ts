@@ -47,6 +47,7 @@ export interface RunLog {
   testRun?: string;
 }
 
+/** Every field is there from the start: one added later makes V8 compile the reader again. */
 export const openRunLog = (id: string): RunLog => ({
   id,
   sent: 0,
@@ -56,10 +57,23 @@ export const openRunLog = (id: string): RunLog => ({
   level: "info",
   caveats: [],
   operations: 0,
-
   openVertices: 0,
   liveProcesses: 0,
   provisioning: [],
+  edition: undefined,
+  offsetMinutes: undefined,
+  zoneAssumed: undefined,
+  awaitsArguments: undefined,
+  command: undefined,
+  lastWalk: undefined,
+  waitingFor: undefined,
+  working: undefined,
+  namesakes: undefined,
+  unlocked: undefined,
+  own: undefined,
+  clock: undefined,
+  placed: undefined,
+  testRun: undefined,
 });
 
 export const isBusy = (run: RunLog): boolean =>
