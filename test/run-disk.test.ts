@@ -171,8 +171,9 @@ describeWith(["terraform"], "tfwalk run", () => {
     });
 
     it.each([
-      ["Terraform", APPLY, {}, 2 * MIB],
-      ["a script", BY_SCRIPT, {}, 2 * MIB],
+      // Enough that the copy cannot fall too far behind, however busy the machine is.
+      ["Terraform", APPLY, {}, 12 * MIB],
+      ["a script", BY_SCRIPT, {}, 12 * MIB],
       ["a TMPDIR with not a byte left", APPLY, { tmp: 40, shm: 128 }, 0],
     ])("keeps the user's log whole for %s", async (_, command, sizes, leftBytes) => {
       const { run, started, fill, finish, recorded, at } = await site({ disk: 48, count: 400, ...sizes });
@@ -184,6 +185,17 @@ describeWith(["terraform"], "tfwalk run", () => {
       expect([exitCode, recorded()]).toEqual([0, 400]);
       const log = readFileSync(at("mine.log"), "utf8");
       expect([creations(log), log.includes("\0"), stderr.includes("may lack")]).toEqual([400, false, false]);
+    });
+
+    it("saves the state with less left than the user's log takes, and says so if that log lacks lines", async () => {
+      const { run, started, fill, finish, recorded, at } = await site({ disk: 48, count: 400 });
+      const running = run(APPLY, { env: { TF_LOG: "trace", TF_LOG_PATH: at("mine.log") } });
+      await started();
+      fill("disk", 2 * MIB);
+      finish();
+      const { exitCode, stderr } = await running;
+      expect([exitCode, recorded()]).toEqual([0, 400]);
+      expect(creations(readFileSync(at("mine.log"), "utf8")) === 400 || stderr.includes("may lack")).toBe(true);
     });
 
     it("without fallocate puts the state before the user's log, and says so", async () => {

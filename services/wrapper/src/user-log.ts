@@ -22,6 +22,9 @@ export interface UserLogCopy {
   warn(line: string): void;
 }
 
+/** Tracing stops when space is short, and then the copy must not fall behind. */
+const TIGHT_POLL_MS = 10;
+
 type Write = (bytes: Buffer) => Promise<void>;
 
 async function copyLines(copy: UserLogCopy, cursor: Cursor, space: LogSpace, write: Write): Promise<void> {
@@ -63,7 +66,7 @@ async function copyLines(copy: UserLogCopy, cursor: Cursor, space: LogSpace, wri
     else if (bytes.length > 0) await write(filter.push(Buffer.from(bytes)));
     else if (last) break;
     else if (over) last = true;
-    else await sleep(POLL_MS);
+    else await sleep(spool.tracing ? POLL_MS : TIGHT_POLL_MS);
     if (bytes?.length) marks.set("copied", Math.max(0, cursor.offset - filter.heldBytes));
     if (!over && !spool.tracing) await release();
   }
