@@ -158,7 +158,7 @@ describeWith(["terraform"], "a live run's backend", () => {
       TFWALK_TRACE_URL: "https://jaeger.example/{traceId}",
     };
     const { exitCode, stderr } = await wrap(configuration(QUICK_APPLY), apply(), { flags, env });
-    expect([exitCode, stderr]).toEqual([0, expect.stringContaining(`trace https://jaeger.example/${traceId}`)]);
+    expect([exitCode, stderr]).toEqual([0, expect.stringMatching(`trace +https://jaeger.example/${traceId}`)]);
   });
 
   it("is not waited for after an interrupt, and its key is not shown", async () => {
