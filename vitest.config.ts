@@ -10,6 +10,7 @@ export default defineConfig({
         test: {
           name: "e2e",
           include: ["test/**/*.test.ts"],
+          exclude: process.env.TFWALK_TEST_BROKERS ? [] : ["test/pipeline-brokers.test.ts"],
           globalSetup: "test/support/build.ts",
           // These suites hold spans against the clock of real programs, which must not compete for cores.
           fileParallelism: false,

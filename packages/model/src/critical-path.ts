@@ -79,7 +79,7 @@ export function findAwaited<Vertex extends PathVertex>(
       for (const earlier of after(vertex)) if (!awaited.has(earlier)) stack.push({ vertex: earlier, expanded: false });
     }
   }
-  return new Map(vertices.flatMap((vertex) => (vertex.isStep ? [[vertex, awaited.get(vertex)]] : [])));
+  return new Map(vertices.filter(({ isStep }) => isStep).map((step) => [step, awaited.get(step)]));
 }
 
 /** The steps that each waited on the one before, ending with the last to finish. */

@@ -7,7 +7,7 @@ import { beginTask, endTask, inOperation } from "./tasks.ts";
 const SHORTEST_TRANSFORM_MS = 10;
 const LAST_TRANSFORM = "TransitiveReductionTransformer";
 const ATTACHED =
-  /" \(\*[\w.]{1,80}\) config from (?:hcl\.Range\{Filename:"(.{1,512})", Start:hcl\.Pos\{Line:(\d{1,7})|(.{1,512}):(\d{1,7}),[\d,-]{1,30}$)/;
+  /" \(\*[\w.]{1,80}\) config from (?:hcl\.Range\{Filename:"(.{1,512}?)", Start:hcl\.Pos\{Line:(\d{1,7})|(.{1,512}):(\d{1,7}),[\d,-]{1,30}$)/;
 const RELATIVE_FILE = /^(?![/~]|\w:)[^\p{Cc}:*?"<>|]{1,250}\.(?:tf|tofu)(?:\.json)?$/u;
 
 /** Each vertex that expands builds a graph of its own, inside the walk. */

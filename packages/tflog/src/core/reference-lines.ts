@@ -38,7 +38,8 @@ export function holdReferences(rest: string, context: LineContext): void {
 /** A dump leaves out an edge that others imply, so a module with `depends_on` would seem to take no value from what it waits for. */
 export function holdArgument(rest: string, context: LineContext): void {
   const listAt = rest.startsWith("module.") && !rest.endsWith("[]") ? rest.indexOf(LIST) : -1;
-  const vertex = listAt < 0 ? undefined : context.scrub.quotedName(rest.slice(0, listAt));
+  const mayBeVariable = listAt >= 0 && rest.lastIndexOf(".var.", listAt) >= 0;
+  const vertex = mayBeVariable ? context.scrub.quotedName(rest.slice(0, listAt)) : undefined;
   if (!vertex || parseName(vertex).role !== "variable") return;
   context.reading.moduleArguments ??= [];
   const held = context.reading.moduleArguments;

@@ -57,7 +57,7 @@ const IMPORTED = /^((?:[^\s"]|"(?:[^"\\]|\\.){0,2048}"){1,2048}) "/;
 /** Each write is logged twice, in two wordings, unless a line was lost. */
 const writeState: MessageReader = (rest, context) => {
   const { reading } = context;
-  const { line } = context.origin();
+  const { line } = context;
   if (rest.startsWith(" to ")) reading.writtenEchoLine = line + 1;
   else if (context.edition < 2 || line === reading.writtenEchoLine) return;
   written(rest, context);

@@ -44,9 +44,13 @@ export function routeLine(text: string, start: number, end: number, lanes: Lanes
   return routeEnvelope(line, lanes) ?? routeOtherLine(line, lanes);
 }
 
+/** The dumps of subgraphs are not read, and are most of the lines that have no head. */
+const isDumpRow = (line: string): boolean => line.includes(" - *") && !line.includes(":");
+
 function routeEnvelope(line: string, lanes: Lanes): boolean | undefined {
   const { envelopes } = lanes;
-  const mayBeBody = !envelopes.inUse && lanes.run !== undefined && lanes.reading.continuation !== undefined;
+  const mayBeBody =
+    !envelopes.inUse && lanes.run !== undefined && (lanes.reading.continuation !== undefined || isDumpRow(line));
   const opened = mayBeBody ? undefined : openEnvelope(line, envelopes);
   if (!mayBeBody && mayDescribeStack(line)) {
     for (const inner of opened?.lines ?? [line])

@@ -119,6 +119,7 @@ export interface Lane {
 export interface LineContext {
   readonly scrub: Scrubber;
   readonly level: Level;
+  readonly line: number;
   readonly reading: Reading;
   readonly run: RunLog | undefined;
   /** A line that an earlier edition passed over must give no event in a run that it began. */
