@@ -99,7 +99,7 @@ it.each(["pretty", "json", "key-value"])("splits what Terragrunt prints in its %
   expect(
     ofType(spans, "walk").flatMap((span) => (span.name === "walk apply" ? [attribute(span, "critical_path")] : [])),
   ).toEqual(Array(2).fill(["terraform_data.one", "terraform_data.two"]));
-  expect(attribute(runs[0], "notes")).toEqual(
+  expect(attribute(runs.at(-1), "notes")).toEqual(
     format === "json" ? undefined : [expect.stringContaining("times of day")],
   );
   expect(faultsOf(spans)).toEqual([]);
