@@ -2,6 +2,7 @@ export { type Analysis, analyse } from "./analyse.ts";
 export { compare } from "./diff/compare.ts";
 export type { Diff, Threshold } from "./diff/diff-types.ts";
 export { renderDiffMarkdown, renderDiffText } from "./diff/render.ts";
+export { digestOf } from "./digest/digest.ts";
 export { type Annotated, annotatedOfJob, gitlabAnnotations, renderGithubAnnotations } from "./format/annotations.ts";
 export { type PageAssets, renderHtml } from "./format/html.ts";
 export { renderMarkdown } from "./format/markdown.ts";

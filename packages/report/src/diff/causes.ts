@@ -21,6 +21,13 @@ export interface Pair {
 /** Each candidate costs a few replays. */
 const CANDIDATES = 10;
 
+export const depthOf = ({ paths }: Measures): number =>
+  max(paths.values(), (path) => path.filter(isResource).length) ?? 0;
+
+/** A backend's requests count as reading and saving the state. */
+export const providerCallsOf = (run: RunTree): TreeSpan[] =>
+  callsOf(run.spans).filter((call) => !textOf(call, "terraform.backend"));
+
 function compareGroups(
   { before, after, noiseMs }: Pair,
   kind: CauseKind,
@@ -88,7 +95,6 @@ function compareShape(pair: Pair, found: Cause[]): Cause[] {
   const changeMs = walkingMs(after) - walkingMs(before);
   const sign = Math.sign(changeMs);
   const restMs = sign * changeMs - Math.max(0, sign * explainedBy("resource"), sign * explainedBy("type"));
-  const depthOf = ({ paths }: Measures) => max(paths.values(), (path) => path.filter(isResource).length) ?? 0;
   const [beforeCount, afterCount] = [depthOf(before), depthOf(after)];
   // The order in which a queue is served moves a walk by up to a tenth, and changes its critical path too.
   const isChance = restMs < Math.max(noiseMs, Math.max(walkingMs(before), walkingMs(after)) * 2 * NOISE_SHARE);
@@ -122,13 +128,7 @@ export function findCauses(pair: Pair, named: Cause[]): Cause[] {
   const found = [
     ...resources,
     ...types,
-    ...compareGroups(
-      pair,
-      "operation",
-      // A backend's requests count as reading and saving the state.
-      (run) => callsOf(run.spans).filter((call) => !textOf(call, "terraform.backend")),
-      (call) => call.name,
-    ),
+    ...compareGroups(pair, "operation", providerCallsOf, (call) => call.name),
     ...comparePhase(pair, "provider_init", "providerInit"),
     ...comparePhase(pair, "graph_build", "graphBuild"),
     ...PLAIN_PARTS.flatMap((part) => comparePhase(pair, "phase", part)),

@@ -10,12 +10,9 @@ import { textOf } from "../run/span-tree.ts";
 import { findCauses } from "./causes.ts";
 import { type Change, DIFF_VERSION, type Diff, type RunDiff, type Threshold } from "./diff-types.ts";
 import { causesAmong, compareFindings } from "./findings.ts";
+import { noiseOf } from "./noise.ts";
 import { pairUp } from "./pairing.ts";
 import { findVersionChanges } from "./versions.ts";
-
-const NOISE_MS = 500;
-const COARSE_NOISE_MS = 2000;
-const NOISE_SHARE = 0.02;
 
 /** Runs that overlap, as Terragrunt's do, count once. How long a person took to answer is no regression. */
 function busyMs(runs: RunTree[]): number {
@@ -24,8 +21,8 @@ function busyMs(runs: RunTree[]): number {
 
 function changeOf(before: RunTree[], after: RunTree[]): Change {
   const [beforeMs, afterMs] = [busyMs(before), busyMs(after)];
-  const leastMs = [...before, ...after].some((run) => run.coarse) ? COARSE_NOISE_MS : NOISE_MS;
-  const noiseMs = Math.max(leastMs, Math.round(Math.max(beforeMs, afterMs) * NOISE_SHARE));
+  const coarse = [...before, ...after].some((run) => run.coarse);
+  const noiseMs = noiseOf(Math.max(beforeMs, afterMs), coarse);
   return { beforeMs, afterMs, changeMs: afterMs - beforeMs, noiseMs };
 }
 

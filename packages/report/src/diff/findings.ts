@@ -1,12 +1,14 @@
 // The findings that came, grew, shrank or went between two runs. They name a cause where a table shows only its effect.
 import { parseName } from "@tfwalk/tflog/names";
 import { rollup, sort } from "d3-array";
+import type { DigestFinding } from "../digest/digest-types.ts";
 import { findAll } from "../findings/findings.ts";
+import { clip } from "../format/phrase.ts";
 import type { Measures } from "../measure/measures.ts";
 import type { Finding, FindingKind } from "../report-types.ts";
 import type { Pair } from "./causes.ts";
 import type { Cause, ChangedFinding } from "./diff-types.ts";
-import { standsOut } from "./noise.ts";
+import { noiseOf, standsOut } from "./noise.ts";
 
 const blockOf = ({ span }: Finding): string => parseName(span?.name ?? "").block;
 const one = (): string => "";
@@ -36,12 +38,13 @@ const IDENTITY: Record<FindingKind, ((finding: Finding) => string | undefined) |
   outside_runs: undefined,
 };
 
+function keyOf(finding: Finding): string | undefined {
+  const identity = IDENTITY[finding.kind]?.(finding);
+  return identity === undefined ? undefined : `${finding.kind} ${identity}`;
+}
+
 export function compareFindings({ before, after, noiseMs }: Pair, changeMs: number): ChangedFinding[] {
   if (Math.abs(changeMs) < noiseMs) return [];
-  const keyOf = (finding: Finding) => {
-    const identity = IDENTITY[finding.kind]?.(finding);
-    return identity === undefined ? undefined : `${finding.kind} ${identity}`;
-  };
   // With a report's own threshold, a finding that barely crossed it would look new.
   const findingsOf = (measures: Measures) =>
     rollup(findAll(measures, { enoughMs: noiseMs / 2 }), ([first]) => first as Finding, keyOf);
@@ -57,19 +60,29 @@ export function compareFindings({ before, after, noiseMs }: Pair, changeMs: numb
 }
 
 /** Those that no part of the wall time, resource or operation stands for. */
+const NAMING = ["evaluation", "depends_on", "deferred_read", "repeated_read", "retries"] as const;
+
+function asCause(finding: Finding): Pick<Cause, "kind" | "name" | "source"> | undefined {
+  const kind = NAMING.find((each) => each === finding.kind);
+  return (
+    kind && { kind, name: kind === "retries" ? (finding.span?.name ?? "") : blockOf(finding), source: finding.source }
+  );
+}
+
 export const causesAmong = (findings: ChangedFinding[]): Cause[] =>
   findings.flatMap((finding) => {
-    const { kind, stakeMs, changeMs, span, source } = finding;
-    if (
-      kind !== "evaluation" &&
-      kind !== "depends_on" &&
-      kind !== "deferred_read" &&
-      kind !== "repeated_read" &&
-      kind !== "retries"
-    )
-      return [];
+    const { stakeMs, changeMs } = finding;
+    const cause = asCause(finding);
     const otherMs = stakeMs - Math.abs(changeMs);
     const [beforeMs, afterMs] = changeMs > 0 ? [otherMs, stakeMs] : [stakeMs, otherMs];
-    const name = kind === "retries" ? (span?.name ?? "") : blockOf(finding);
-    return { kind, name, effectMs: changeMs, beforeMs, afterMs, source };
+    return cause ? { ...cause, effectMs: changeMs, beforeMs, afterMs } : [];
+  });
+
+/** Those of one run, for a comparison with runs that are not known yet. */
+export const namedFindings = (measures: Measures): DigestFinding[] =>
+  findAll(measures, {
+    enoughMs: noiseOf(measures.durationMs - measures.wallTimeMs.approval, measures.run.coarse) / 2,
+  }).flatMap((finding) => {
+    const cause = asCause(finding);
+    return cause ? { ...cause, name: clip(cause.name), key: clip(keyOf(finding) ?? ""), stakeMs: finding.stakeMs } : [];
   });

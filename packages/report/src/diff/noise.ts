@@ -3,3 +3,11 @@ export const NOISE_SHARE = 0.1;
 
 export const standsOut = (beforeMs: number, afterMs: number, noiseMs: number): boolean =>
   Math.abs(afterMs - beforeMs) >= Math.max(noiseMs, Math.min(beforeMs, afterMs) * NOISE_SHARE);
+
+const LEAST_MS = 500;
+const LEAST_COARSE_MS = 2000;
+const LEAST_SHARE = 0.02;
+
+/** A smaller change in a run of this length is none. */
+export const noiseOf = (ms: number, coarse: boolean): number =>
+  Math.max(coarse ? LEAST_COARSE_MS : LEAST_MS, Math.round(ms * LEAST_SHARE));

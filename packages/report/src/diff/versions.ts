@@ -7,11 +7,12 @@ import type { Pair } from "./causes.ts";
 import type { VersionChange } from "./diff-types.ts";
 import { effectMs } from "./effects.ts";
 
+export function toolOf({ run }: Measures): string | undefined {
+  const version = textOf(run.span, "terraform.version");
+  return version && `${textOf(run.span, "terraform.tool") ?? "terraform"} ${version}`;
+}
+
 export function findVersionChanges({ before, after, noiseMs }: Pair): VersionChange[] {
-  const toolOf = ({ run }: Measures) => {
-    const version = textOf(run.span, "terraform.version");
-    return version && `${textOf(run.span, "terraform.tool") ?? "terraform"} ${version}`;
-  };
   const coreMs = ({ run, partsMs }: Measures) =>
     partsMs.startup +
     partsMs.graphBuild +
