@@ -3,7 +3,8 @@
 export type Tool = "terraform" | "opentofu";
 export type Action = "create" | "update" | "delete" | "read" | "import" | "invoke" | "list";
 export type LogLevel = "trace" | "debug" | "info";
-export type RunResult = "cancellation" | "failure" | "incomplete" | "success" | "unknown";
+/** Only the live view has `running`: no such span is stored or sent. */
+export type RunResult = "cancellation" | "failure" | "incomplete" | "running" | "success" | "unknown";
 export type Outcome = "ok" | "error" | "skipped" | "unfinished";
 export type VertexKind = "resource" | "provider" | "expand" | "other";
 export type ProviderPhase = "launch" | "schema" | "validate" | "configure";
@@ -30,6 +31,7 @@ export type AttributeValue = string | number | boolean | string[];
 interface OfAnySpan {
   "terraform.log.line": number;
   "terraform.inferred": boolean;
+  "terraform.open": boolean;
   "terraform.outcome": Outcome;
   "terraform.folded.count": number;
   "terraform.folded.ms": number;

@@ -1,0 +1,104 @@
+// The JSON of `tfwalk top` and `/api/live`. A browser imports this file, so it needs nothing of Node.
+
+import type { AlertKind, SpanBatch } from "@tfwalk/model";
+
+export const LIVE_VERSION = 1;
+
+/** A resource at work, a provider that is starting, or what Terraform does itself, such as waiting for the lock. */
+export interface OpenItem {
+  /** A resource's address, or else the name of its span. */
+  name: string;
+  spanId: string;
+  durationMs: number;
+  /** From history. */
+  usualMs?: number;
+  /** How many resources wait on it, directly or not. */
+  blockedCount: number;
+  /** Its latest provider or API call, by the name of that call's span. */
+  lastCall?: string;
+  /** That call has had no answer yet. */
+  callOpen?: true;
+  /** How often its API calls have been sent again. */
+  retries: number;
+}
+
+export interface LiveAlert {
+  kind: AlertKind;
+  summary: string;
+  spanId: string;
+  firedAt: string;
+}
+
+/** The live run that has the lock for which another waits. */
+export interface LockHolder {
+  id: string;
+  /** False where the two only seem to have the same state. */
+  certain: boolean;
+  project?: string;
+  command?: string;
+  host?: string;
+  ciJob?: string;
+  ciUrl?: string;
+  elapsedMs: number;
+  /** What the holder is doing. */
+  phase: string;
+}
+
+export interface LiveLock {
+  status: "waiting" | "held";
+  backend?: string;
+  /** A digest of where the state is, if that is known. Runs with the same one have the same state. */
+  state?: string;
+  holder?: LockHolder;
+}
+
+export interface LiveRun {
+  id: string;
+  traceId: string;
+  project?: string;
+  workspace?: string;
+  command?: string;
+  unit?: string;
+  jobId?: string;
+  host?: string;
+  ciJob?: string;
+  ciUrl?: string;
+  /** The user's own. */
+  attributes: Record<string, string>;
+  /** `lost`: its tfwalk is not heard from, and the rest is as last seen. `ended`: history does not have it yet. */
+  status: "running" | "lost" | "ended";
+  /** How long ago all this was known to be true. */
+  ageMs: number;
+  startedAt: string;
+  elapsedMs: number;
+  /** From history. */
+  usualMs?: number;
+  /** Such as `plan`, `apply`, `state lock` or `wait for approval`. */
+  phase: string;
+  /** Resource instances of the current walk, or of the last one. `queued` ones are ready, and lack only a slot. */
+  resources: { done: number; working: number; queued: number };
+  alerts: LiveAlert[];
+  /** Longest first. */
+  open: OpenItem[];
+  /** Open work that `open` has no room for. */
+  moreOpen?: number;
+  lock?: LiveLock;
+}
+
+export interface LiveView {
+  version: typeof LIVE_VERSION;
+  /** Those with alerts first, then the oldest. */
+  runs: LiveRun[];
+}
+
+/** The live runs of this machine, or of a fleet. It knows nothing of history. */
+export interface LiveSource {
+  runs(): Promise<LiveRun[]>;
+  /**
+   * The spans so far of the run with this whole id, unfolded, with the run's own span last. Those still open end now,
+   * and have `terraform.open`; the run's result is `running`. A span keeps its id from call to call. Gives nothing
+   * if the run is not live.
+   */
+  spansOf(id: string): Promise<SpanBatch | undefined>;
+  close(): void;
+}
