@@ -28,6 +28,7 @@ const program = await build({
     // Threads and processes that tfwalk starts. It finds them beside itself, by name.
     "reader-worker": "packages/input/src/reader-worker.ts",
     "run-worker": "services/wrapper/src/run-worker.ts",
+    "serve-worker": "services/server/src/threads/worker.ts",
     shim: "services/wrapper/src/shim.ts",
     "spool-guard": "services/wrapper/src/spool/guard.ts",
   },

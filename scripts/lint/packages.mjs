@@ -18,7 +18,7 @@ const LAYERS = [
   ["trends", "live"],
   ["query"],
   ["input", "sinks"],
-  ["tailer", "parser", "exporter"],
+  ["tailer", "parser", "exporter", "server"],
   ["wrapper"],
   ["cli"],
 ];

@@ -106,6 +106,7 @@ export function createPipeline({ kafka, redis, env: shared = {} }) {
     directory,
     env,
     started,
+    service,
     /** A command that is expected to end by itself. Gives its result. */
     run: (args, options = {}) => command(args, options).child,
     tailer: (args, options = {}) => service(["tail", "--state", path.join(directory, "state"), ...args], options),

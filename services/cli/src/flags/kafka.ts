@@ -52,9 +52,12 @@ function loginFault(given: KafkaOptions): string | undefined {
   return "--kafka-token-url needs the client's id in --kafka-username, and its secret in TFWALK_KAFKA_PASSWORD";
 }
 
-export function addKafkaFlags(command: Command, { required = false } = {}): Command {
+export function addKafkaFlags(
+  command: Command,
+  { required = false, purpose = "ship to Kafka instead of tracing in this process" } = {},
+): Command {
   const options = [
-    flag("--brokers <host:port,...>", required ? "Kafka's address" : "ship to Kafka instead of tracing in this process")
+    flag("--brokers <host:port,...>", required ? "Kafka's address" : purpose)
       .argParser(brokerList)
       .makeOptionMandatory(required),
     flag("--topic-prefix <name>", "names the topics, consumer groups and Redis keys")

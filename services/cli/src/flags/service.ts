@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { durationFlag, flag } from "./flag.ts";
 
-function port(text: string): number {
+export function port(text: string): number {
   if (/^[1-9]\d{0,4}$/.test(text) && Number(text) < 65_536) return Number(text);
   throw new InvalidArgumentError("Expected a port from 1 to 65535.");
 }

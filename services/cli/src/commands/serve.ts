@@ -1,0 +1,54 @@
+import { isLoopback, type ServeOptions } from "@tfwalk/server/options";
+import type { Command } from "commander";
+import { addNoticeFlags } from "../flags/alerts.ts";
+import { durationFlag, flag } from "../flags/flag.ts";
+import { addKafkaFlags } from "../flags/kafka.ts";
+import { addTraceUrlFlag } from "../flags/output.ts";
+import { addRedisFlags } from "../flags/redis.ts";
+import { addServiceFlags, addSessionFlag, port } from "../flags/service.ts";
+import { addStateFlag } from "../flags/state.ts";
+
+const EXAMPLES = `
+With TFWALK_TOKEN set, each /api route needs "Authorization: Bearer TOKEN".
+
+Examples:
+  tfwalk serve
+  TFWALK_TOKEN=... tfwalk serve --host 0.0.0.0 --brokers kafka:9092 \\
+    --redis redis://redis:6379 --database postgres://tfwalk@postgres/tfwalk`;
+
+/** What is wrong with the options, if anything. It quotes no secret. */
+function faultOf({ host, token, behindProxy, database, brokers }: ServeOptions): string | undefined {
+  if (!isLoopback(host) && !token && !behindProxy) {
+    return `--host ${host} would show every run to the network. Set TFWALK_TOKEN, or give --behind-proxy if a proxy guards it`;
+  }
+  if (token && !/^[!-~]+$/.test(token)) return "TFWALK_TOKEN must be printable ASCII with no spaces, to fit a header";
+  if (database !== undefined && !(/^postgres(ql)?:\/\//.test(database) && URL.canParse(database))) {
+    return "--database must be a URL such as postgres://tfwalk@localhost/tfwalk, with any password percent-encoded";
+  }
+  return brokers && !database ? "--brokers needs --database, to store the fleet's runs in" : undefined;
+}
+
+export function addServeCommand(program: Command): void {
+  const command = program
+    .command("serve")
+    .description("serve the page and the API for history and live runs, of this machine or a fleet")
+    .addOption(
+      flag("--port <port>", "listen on this port; 0 picks a free one")
+        .argParser((text) => (text === "0" ? 0 : port(text)))
+        .default(4680),
+    )
+    .addOption(flag("--host <address>", "listen on this address").default("127.0.0.1"))
+    .addOption(flag("--behind-proxy", "a proxy decides who may ask, so allow any --host and Host without a token"))
+    .addOption(durationFlag("--request-timeout <duration>", "give up on a request after this long", "30s"))
+    .addOption(flag("--database <url>", "a fleet's history: postgres://USER@HOST/NAME; PGPASSWORD works too"))
+    .addHelpText("after", EXAMPLES);
+  const shared = [addStateFlag, addRedisFlags, addNoticeFlags, addTraceUrlFlag, addSessionFlag, addServiceFlags];
+  for (const addFlags of shared) addFlags(command);
+  addKafkaFlags(command, { purpose: "fill --database from this Kafka" }).action(async (flags: ServeOptions) => {
+    const options = { ...flags, token: process.env.TFWALK_TOKEN?.trim() || undefined };
+    const fault = faultOf(options);
+    if (fault) command.error(`error: ${fault}`);
+    const { runServer } = await import("@tfwalk/server/service");
+    await runServer(options);
+  });
+}

@@ -1,0 +1,38 @@
+import type { Hono } from "hono";
+import { compress } from "hono/compress";
+import { secureHeaders } from "hono/secure-headers";
+import { timeout } from "hono/timeout";
+import { QUICK_ROUTES } from "../routes/index.ts";
+import type { Sources } from "../sources.ts";
+import type { Readers } from "../threads/readers.ts";
+import { loopbackHostOnly, readOnly, tokenRequired } from "./access.ts";
+import { boundedAddress, tooSlow } from "./limits.ts";
+import { createApp } from "./routes.ts";
+
+/** The main thread's app. Every request passes its guards, wherever it is then answered. */
+export function frontApp(sources: Sources, readers: Readers, unready: () => string[]): Hono {
+  const { token, behindProxy, requestTimeout } = sources.options;
+  const app = createApp(sources.log);
+  // Whether a whole domain is to be reached only by TLS is for its proxy to say.
+  app.use(secureHeaders({ strictTransportSecurity: false }));
+  if (!token && !behindProxy) app.use(loopbackHostOnly);
+  if (token) app.use("/api/*", tokenRequired(token));
+  app.use(readOnly, boundedAddress, compress());
+  app.use(
+    "/api/*",
+    timeout(requestTimeout, () => tooSlow(requestTimeout)),
+    async (c, next) => {
+      await next();
+      if (!c.res.headers.has("cache-control")) c.header("cache-control", "no-store");
+    },
+  );
+
+  app.get("/healthz", (c) => c.text("ok\n"));
+  app.get("/readyz", (c) => {
+    const problems = unready();
+    return c.text(`${problems.join("\n") || "ok"}\n`, problems.length > 0 ? 503 : 200);
+  });
+  for (const addRoutes of QUICK_ROUTES) addRoutes(app, sources);
+  app.get("/api/*", (c) => readers.answer(c.req.raw));
+  return app;
+}

@@ -1,0 +1,40 @@
+import { type Log, messageOf, OutageError } from "@tfwalk/service";
+import { type Context, Hono } from "hono";
+import { HTTPException } from "hono/http-exception";
+import type { ContentfulStatusCode } from "hono/utils/http-status";
+import type { ZodType } from "zod";
+import type { Sources } from "../sources.ts";
+
+/** Adds routes to an app. Access, limits and errors are seen to before and after. */
+export type Routes = (app: Hono, sources: Sources) => void;
+
+/** To be thrown. The caller is shown the message. */
+export const refusal = (status: ContentfulStatusCode, message: string): HTTPException =>
+  new HTTPException(status, { message });
+
+/** The query's parameters, or a 400 that says what is wrong. One that is repeated comes as an array. */
+export function parametersOf<Parameters>(c: Context, schema: ZodType<Parameters>): Parameters {
+  const given = Object.entries(c.req.queries()).map(([name, values]) => [name, values.length > 1 ? values : values[0]]);
+  const result = schema.safeParse(Object.fromEntries(given));
+  if (result.success) return result.data;
+  const faults = result.error.issues.map(({ path, message }) => [...path.slice(0, 1), message].join(": "));
+  throw refusal(400, faults.join("; "));
+}
+
+function explain(error: Error, log: Log): [ContentfulStatusCode, string] {
+  if (error instanceof HTTPException) return [error.status, error.message];
+  // Its message names an address, which is for the log.
+  if (error instanceof OutageError) return [503, "A system that serve reads from does not answer. Its log says which."];
+  log.error(`A request failed: ${error.stack ?? messageOf(error)}`);
+  return [500, "The request failed. The log of serve says why."];
+}
+
+/** An app whose every failure is `{ version, error }`. */
+export function createApp(log: Log): Hono {
+  return new Hono()
+    .notFound((c) => c.json({ version: 1, error: "There is no such route." }, 404))
+    .onError((error, c) => {
+      const [status, message] = explain(error, log);
+      return c.json({ version: 1, error: message }, status);
+    });
+}

@@ -1,0 +1,34 @@
+import { BlockList, isIPv6 } from "node:net";
+import type { NoticeOptions } from "@tfwalk/alerts/options";
+import type { ServiceOptions } from "@tfwalk/service/host";
+import type { KafkaOptions } from "@tfwalk/stream/options";
+
+/** Plain data, since each thread is given a copy. */
+export interface ServeOptions extends KafkaOptions, ServiceOptions, NoticeOptions {
+  host: string;
+  port: number;
+  /** From `TFWALK_TOKEN`. */
+  token?: string;
+  behindProxy?: boolean;
+  requestTimeout: number;
+  /** The state directory, if not the user's. */
+  state?: string;
+  /** PostgreSQL, in place of the state directory's history. */
+  database?: string;
+  /** The parsers' Redis, in place of the state directory's live runs. */
+  redis?: string;
+  redisPassword?: string;
+  redisCa?: string;
+  traceUrl?: string;
+  sessionTimeout: number;
+}
+
+const LOOPBACK = new BlockList();
+LOOPBACK.addSubnet("127.0.0.0", 8);
+LOOPBACK.addAddress("::1", "ipv6");
+
+/** No name is looked up: whoever owns one can point it at this machine. */
+export function isLoopback(host: string): boolean {
+  const address = host.replace(/^\[(.*)\]$/, "$1");
+  return host === "localhost" || LOOPBACK.check(address, isIPv6(address) ? "ipv6" : "ipv4");
+}

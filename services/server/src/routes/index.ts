@@ -1,0 +1,7 @@
+import type { Routes } from "../http/routes.ts";
+
+/** Answered on the main thread, so they wait for no report. None may compute for more than a few milliseconds. */
+export const QUICK_ROUTES: Routes[] = [];
+
+/** Answered in a pool of threads, each of which takes one request at a time. They are all under `/api`. */
+export const POOLED_ROUTES: Routes[] = [];

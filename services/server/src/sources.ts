@@ -1,0 +1,13 @@
+import type { Log } from "@tfwalk/service";
+import type { ServeOptions } from "./options.ts";
+
+/** What routes and chores read from. Each thread opens its own. */
+export interface Sources {
+  options: ServeOptions;
+  log: Log;
+}
+
+/** Must not fail, or wait, because another system is down: `serve` starts without it, and answers 503 meanwhile. */
+export async function openSources(options: ServeOptions, log: Log): Promise<Sources> {
+  return { options, log };
+}

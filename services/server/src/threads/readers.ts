@@ -1,0 +1,45 @@
+import { type Log, messageOf, pause } from "@tfwalk/service";
+import { CHORES } from "../chores.ts";
+import { tooSlow } from "../http/limits.ts";
+import { refusal } from "../http/routes.ts";
+import type { ServeOptions } from "../options.ts";
+import { Pool } from "./pool.ts";
+
+/** More than the cores of a small machine, so that a list is not kept waiting by a report and a chore. */
+const THREADS = 4;
+const MAX_WAITING = 200;
+
+/** The threads that read history. */
+export class Readers {
+  readonly #options: ServeOptions;
+  readonly #pool: Pool;
+
+  constructor(options: ServeOptions) {
+    this.#options = options;
+    this.#pool = new Pool(options, THREADS);
+  }
+
+  async answer({ url, headers }: Request): Promise<Response> {
+    if (this.#pool.waiting >= MAX_WAITING) throw refusal(503, `${MAX_WAITING} requests wait already. Try again.`);
+    const { requestTimeout } = this.#options;
+    const late = AbortSignal.timeout(requestTimeout);
+    const { body, ...rest } = await this.#pool.run("answer", [url, [...headers]], late).catch((error) => {
+      throw late.aborted ? tooSlow(requestTimeout) : error;
+    });
+    return new Response(body, rest);
+  }
+
+  /** Until the signal. A failure is logged once, however often it comes in a row. */
+  async doChores(log: Log, stop: AbortSignal): Promise<void> {
+    const loops = CHORES.map(async ({ what, everyMs, wanted }, index) => {
+      let lastFault: string | undefined;
+      while (!stop.aborted && (wanted?.(this.#options) ?? true)) {
+        const fault = await this.#pool.run("chore", [index], stop).then(() => undefined, messageOf);
+        if (fault && fault !== lastFault && !stop.aborted) log.warn(`Cannot ${what}: ${fault}`);
+        lastFault = fault;
+        await pause(everyMs, stop);
+      }
+    });
+    await Promise.all(loops);
+  }
+}

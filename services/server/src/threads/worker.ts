@@ -1,0 +1,26 @@
+// A thread of serve, for all that may compute for long.
+import { workerData } from "node:worker_threads";
+import { createLogger } from "@tfwalk/service/logger";
+import workerpool from "workerpool";
+import { CHORES } from "../chores.ts";
+import { createApp } from "../http/routes.ts";
+import type { ServeOptions } from "../options.ts";
+import { POOLED_ROUTES } from "../routes/index.ts";
+import { openSources } from "../sources.ts";
+
+const options: ServeOptions = workerData;
+const sources = await openSources(options, createLogger("tfwalk-serve", options.logLevel));
+const app = createApp(sources.log);
+for (const addRoutes of POOLED_ROUTES) addRoutes(app, sources);
+
+const tasks = {
+  async answer(url: string, requestHeaders: [string, string][]) {
+    const response = await app.fetch(new Request(url, { headers: requestHeaders }));
+    const body = response.body && (await response.arrayBuffer());
+    return { status: response.status, headers: [...response.headers], body };
+  },
+  chore: async (index: number) => CHORES[index]?.run(sources),
+};
+
+export type Tasks = typeof tasks;
+workerpool.worker(tasks);

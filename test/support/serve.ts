@@ -1,0 +1,34 @@
+// Starts the built `tfwalk serve` on a free port of loopback. Benchmarks use it too, so it imports nothing of vitest.
+import { startProcess } from "./pipeline.ts";
+import { until } from "./server-process.ts";
+
+/** Adds `url`, `get` and `json` to a `serve` that was started, once it listens. They send this token. */
+export async function listening(service, token?) {
+  let stdout = "";
+  service.child.stdout.on("data", (chunk) => {
+    stdout += chunk;
+  });
+  const url = await until("serve to listen", () => {
+    if (!service.running()) throw new Error(`serve exited:\n${service.stderr()}`);
+    return /(http:\S+)\n/.exec(stdout)?.[1];
+  });
+  const authorization = token ? { authorization: `Bearer ${token}` } : {};
+  const get = (route, headers = {}) => fetch(url + route, { headers: { ...authorization, ...headers } });
+  async function json(route) {
+    const response = await get(route);
+    if (!response.ok) throw new Error(`${route} gave ${response.status}: ${await response.text()}`);
+    return response.json();
+  }
+  return Object.assign(service, { url, get, json });
+}
+
+/** Serves the state directory that a command with this `home` uses. The caller ends it, with `kill` or `stop`. */
+export const startServe = (args, { home, env = {}, ...options }) =>
+  listening(startProcess(["serve", "--port", "0", ...args], { home, env, ...options }), env.TFWALK_TOKEN);
+
+/** A `serve` on a pipeline's Kafka and Redis, which the pipeline ends. Give it `--database`, or `TFWALK_DATABASE`. */
+export const serveFleet = async (pipeline, args = [], options = {}) =>
+  listening(
+    await pipeline.service(["serve", "--port", "0", ...args], options),
+    options.env?.TFWALK_TOKEN ?? pipeline.env.TFWALK_TOKEN,
+  );
