@@ -1,4 +1,4 @@
-/** docs/logs.md states each of these, with what happens past it. */
+/** docs/limits.md states each of these, with what happens past it. */
 export const LIMITS = {
   openVertices: 200_000,
   openCalls: 20_000,
