@@ -11,6 +11,7 @@ import { estateLog } from "../test/support/estate-log.ts";
 import { measure as advice } from "./advice.ts";
 import { measure as fleet } from "./pipeline-fleet.ts";
 import { measure as follow } from "./pipeline-follow.ts";
+import { measure as memory } from "./pipeline-memory.ts";
 import { measure as ship } from "./pipeline-ship.ts";
 import { measure as trace } from "./trace.ts";
 import { measure as wrap } from "./wrap.ts";
@@ -22,6 +23,7 @@ const groups = {
   wrap,
   advice,
   ship: async () => ship({ log: await logOf(3000) }),
+  memory: async () => memory({ log: await logOf(3000) }),
   fleet: () => fleet({ logs: program.opts().fleetLogs }),
 };
 

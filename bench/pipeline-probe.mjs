@@ -8,6 +8,7 @@ process.on("SIGUSR2", async () => {
   await sleep(500);
   globalThis.gc();
   const { heapUsed, external, rss } = process.memoryUsage();
-  const probe = { cpuMs: (user + system) / 1000, heapBytes: heapUsed + external, rssBytes: rss };
+  const peakBytes = process.resourceUsage().maxRSS * 1024;
+  const probe = { cpuMs: (user + system) / 1000, heapBytes: heapUsed + external, rssBytes: rss, peakBytes };
   process.stderr.write(`${JSON.stringify({ probe })}\n`);
 });

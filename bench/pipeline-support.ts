@@ -30,8 +30,10 @@ export const PROBED = {
   nodeArguments: ["--expose-gc", "--import", fileURLToPath(new URL("pipeline-probe.mjs", import.meta.url))],
 };
 
-/** A service's processor time so far, and its memory after a full collection. */
-export async function probe(service): Promise<{ cpuMs: number; heapBytes: number; rssBytes: number }> {
+/** A service's processor time and peak memory so far, and its memory after a full collection. */
+export async function probe(
+  service,
+): Promise<{ cpuMs: number; heapBytes: number; rssBytes: number; peakBytes: number }> {
   const readings = () => service.log().filter((line) => line.probe);
   const before = readings().length;
   service.child.kill("SIGUSR2");

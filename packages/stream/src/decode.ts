@@ -1,4 +1,4 @@
-import type { SpanType } from "@tfwalk/model";
+import type { Span, SpanBatch, SpanType } from "@tfwalk/model";
 import { jobShape } from "@tfwalk/shape";
 import { isLogEvent, type LogEvent } from "@tfwalk/tflog";
 import { z } from "zod";
@@ -42,28 +42,40 @@ const logRecord = z.discriminatedUnion("type", [
   z.object({ type: z.literal("abandon"), runId: hexId(32), after: z.string().regex(/^\d+$/) }),
 ]);
 
+const span = z
+  .looseObject({
+    ...reference,
+    parentSpanId: hexId(16).optional(),
+    name: z.string(),
+    type: z.custom<SpanType>((type) => typeof type === "string"),
+    startUs: count,
+    endUs: count,
+    error: z.string().optional(),
+    attributes,
+    events: z.array(z.object({ name: z.string(), timeUs: count, attributes })),
+    links: z.array(z.object(reference)),
+    after: z.array(z.string()).optional(),
+  })
+  .refine(({ startUs, endUs }) => startUs <= endUs, { path: ["endUs"] });
+
 const spansRecord = z.object({
   type: z.literal("spans"),
   runId: z.string(),
   resource: attributes,
-  spans: z.array(
-    z
-      .looseObject({
-        ...reference,
-        parentSpanId: hexId(16).optional(),
-        name: z.string(),
-        type: z.custom<SpanType>((type) => typeof type === "string"),
-        startUs: count,
-        endUs: count,
-        error: z.string().optional(),
-        attributes,
-        events: z.array(z.object({ name: z.string(), timeUs: count, attributes })),
-        links: z.array(z.object(reference)),
-        after: z.array(z.string()).optional(),
-      })
-      .refine(({ startUs, endUs }) => startUs <= endUs, { path: ["endUs"] }),
-  ),
+  spans: z.array(span),
 });
+
+const allSpans = spansRecord
+  .extend({ runId: hexId(32), folded: z.array(z.tuple([count, span])).default([]) })
+  .transform(({ runId, resource, spans: exported, folded }): SpanBatch => {
+    const spans: Span[] = [];
+    let taken = 0;
+    for (const [place, one] of folded) {
+      while (spans.length < place && taken < exported.length) spans.push(exported[taken++] as Span);
+      spans.push(one);
+    }
+    return { runId, resource, spans: spans.concat(exported.slice(taken)) };
+  });
 
 function decode<Value>(value: Buffer | null, schema: z.ZodType<Value>): Decoded<Value> {
   if (value && value.length > MAX_RECORD_BYTES) return { fault: "too_large", detail: `${value.length} bytes` };
@@ -89,5 +101,8 @@ export const isEventsRecord = (json: unknown): json is EventsRecord =>
   logRecord.safeParse(json).data?.type === "events";
 
 export const decodeLogRecord = (value: Buffer | null): Decoded<LogRecord> => decode<LogRecord>(value, logRecord);
+/** The spans that are for a backend. */
 export const decodeSpansRecord = (value: Buffer | null): Decoded<SpansRecord> =>
   decode<SpansRecord>(value, spansRecord);
+/** Those and the folded ones, in the order in which the run gave them. */
+export const decodeAllSpans = (value: Buffer | null): Decoded<SpanBatch> => decode<SpanBatch>(value, allSpans);

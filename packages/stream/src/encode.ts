@@ -1,5 +1,5 @@
 // Writes the records of docs/formats.md. They are stored, so add optional fields and change none.
-import type { JobProgress, RunContext, RunOrigin, SpanBatch } from "@tfwalk/model";
+import type { JobProgress, RunContext, RunOrigin, Span, SpanBatch } from "@tfwalk/model";
 import type { RunEvents } from "@tfwalk/tflog";
 
 export const RECORD_VERSION = 1;
@@ -27,6 +27,8 @@ export type LogRecord = EventsRecord | AbandonRecord;
 
 export interface SpansRecord extends SpanBatch {
   type: "spans";
+  /** Each with its place among all the record's spans. They are apart so that no exporter, however old, sends them. */
+  folded?: [place: number, span: Span][];
 }
 
 const encode = (record: LogRecord | SpansRecord): string => JSON.stringify({ version: RECORD_VERSION, ...record });
@@ -61,7 +63,12 @@ export const encodeAbandon = (runId: string, after: bigint): string =>
 
 export function encodeSpans({ runId, resource, spans }: SpanBatch): string[] {
   if (spans.length === 0) return [];
-  return pack(0, spans.length, (start, end) =>
-    encode({ type: "spans", runId, resource, spans: spans.slice(start, end) }),
-  );
+  return pack(0, spans.length, (start, end) => {
+    const part = spans.slice(start, end);
+    const [exported, folded] = [
+      part.filter((span) => !span.folded),
+      [...part.entries()].filter(([, span]) => span.folded),
+    ];
+    return encode({ type: "spans", runId, resource, spans: exported, folded: folded.length > 0 ? folded : undefined });
+  });
 }

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { decodeLogRecord, decodeSpansRecord } from "../src/decode.ts";
+import { decodeAllSpans, decodeLogRecord, decodeSpansRecord } from "../src/decode.ts";
 import { encodeEvents, encodeSpans } from "../src/encode.ts";
 
 const runId = "a".repeat(32);
@@ -31,6 +31,20 @@ describe("records", () => {
     expect(records.map(({ first }) => first)).toEqual(records.map((record) => record.events[0].t));
     expect(records.filter(({ context }) => context)).toEqual([records[0]]);
     expect(records.filter(({ silentMs }) => silentMs)).toEqual([records.at(-1)]);
+  });
+
+  it("keeps folded spans from an exporter, and gives history all of them in their order", () => {
+    const spans = Array.from({ length: 5000 }, (_, at) => ({
+      ...span,
+      name: `span ${at}`,
+      ...(at % 7 > 1 && { folded: true }),
+    }));
+    const values = encodeSpans({ runId, resource: {}, spans }).map((value) => Buffer.from(value));
+    expect(values.length).toBeGreaterThan(1);
+    expect(values.flatMap((value) => decodeAllSpans(value).record.spans)).toEqual(spans);
+    expect(values.flatMap((value) => decodeSpansRecord(value).record.spans)).toEqual(
+      spans.filter((one) => !one.folded),
+    );
   });
 
   it.each([

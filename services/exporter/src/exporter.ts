@@ -91,7 +91,7 @@ export class Exporter {
       const decoded = decodeSpansRecord(record.value);
       if ("fault" in decoded) {
         unread.push({ reason: decoded.fault, detail: decoded.detail, record, partition });
-      } else {
+      } else if (decoded.record.spans.length > 0) {
         batches.push(decoded.record);
         this.#origins.set(decoded.record, { partition, record, refused: 0 });
       }

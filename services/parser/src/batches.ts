@@ -122,13 +122,7 @@ export class Batches {
   async #produce(partition: number, { outputs, deadLetters }: Outcome): Promise<OutgoingRecord[]> {
     const { logs, spans, dead } = this.#topics;
     const records: OutgoingRecord[] = [
-      ...outputs.flatMap(({ batch }) =>
-        encodeSpans({ ...batch, spans: batch.spans.filter((span) => !span.folded) }).map((value) => ({
-          topic: spans,
-          key: batch.runId,
-          value,
-        })),
-      ),
+      ...outputs.flatMap(({ batch }) => encodeSpans(batch).map((value) => ({ topic: spans, key: batch.runId, value }))),
       ...deadLetters.map((letter) => deadLetterRecord(dead, { topic: logs, partition }, letter)),
     ];
     await this.#send(records);
