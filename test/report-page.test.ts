@@ -1,39 +1,25 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
-import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
+import { expect, it } from "vitest";
 import { analyse, renderHtml } from "../packages/report/src/index.ts";
 import { apply, batches, http, resource, runsOf } from "../packages/report/test/runs.ts";
+import { eventually, seriousFaults, useBrowser } from "./support/browser.ts";
 import { estateLog } from "./support/estate-log.ts";
-import { describeWith, itWith, program } from "./support/programs.ts";
+import { describeWith, itWith } from "./support/programs.ts";
 import { repositoryRoot, scratchDirectory, tfwalk } from "./support/workspace.ts";
 
 const EXAMPLE = path.join(repositoryRoot, "examples/estate/apply.log.gz");
-const eventually = (read) => expect.poll(read, { timeout: 30_000 });
+const fixture = (name) => path.join(repositoryRoot, `test/fixtures/logs/${name}.log.gz`);
+const PHONE = { viewport: { width: 390, height: 800 }, hasTouch: true, isMobile: true };
 
 describeWith(["chromium"], "the report's page", () => {
-  let browser: Awaited<ReturnType<typeof chromium.launch>>;
-  beforeAll(async () => {
-    browser = await chromium.launch({ executablePath: program("chromium") });
-  });
-  afterAll(() => browser?.close());
+  const browser = useBrowser();
 
-  /** Fails the test if the page reports an error, or asks for anything but itself. */
-  async function open(write, colorScheme = "light") {
+  async function open(write, options = {}) {
     const file = path.join(scratchDirectory(), "report.html");
     await write(file);
-    const page = await browser.newPage({ viewport: { width: 1400, height: 1000 }, colorScheme, offline: true });
-    const faults = [];
-    const url = pathToFileURL(file).href;
-    page.on("pageerror", (error) => faults.push(error.message));
-    page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
-    page.on("request", (request) => request.url() !== url && faults.push(request.url()));
-    onTestFinished(async () => {
-      await page.close();
-      expect(faults).toEqual([]);
-    });
-    await page.goto(url);
+    const page = await browser.open(pathToFileURL(file).href, { offline: true, ...options });
     await page.getByRole("treeitem").first().waitFor();
     return page;
   }
@@ -132,7 +118,7 @@ describeWith(["chromium"], "the report's page", () => {
   });
 
   it("follows the system's theme, and can be switched", async () => {
-    const page = await open(ofRuns(apply(4, batches(2, 4, 10))), "dark");
+    const page = await open(ofRuns(apply(4, batches(2, 4, 10))), { colorScheme: "dark" });
     const lightness = () => page.evaluate(() => Number(/\d+/.exec(getComputedStyle(document.body).backgroundColor)));
     expect(await lightness()).toBeLessThan(50);
     await page.getByRole("button", { name: "Light theme" }).click();
@@ -151,6 +137,118 @@ describeWith(["chromium"], "the report's page", () => {
     await page.getByLabel("Run", { exact: true }).selectOption({ index: 1 });
     expect(await names(page)).toEqual(["terraform apply", "walk apply", "aws_thing.t[0]"]);
   });
+
+  it("opens on the first finding's span, and names each finding's button", async () => {
+    const page = await open(ofLog(EXAMPLE));
+    expect(await names(page, '[aria-selected="true"]')).toEqual(["init aws.sydney"]);
+    for (const title of await page.locator("#findings b").allTextContents()) {
+      expect(await page.getByRole("button", { name: `Show in the waterfall: ${title}` }).count()).toBe(1);
+    }
+  });
+
+  it("keeps the run, the span, the filters and the zoom through a reload, Back and Forward", async () => {
+    const page = await open(ofRuns(apply(4, batches(3, 4, 10)), apply(30, batches(6, 10, 2))));
+    const place = async () => ({
+      run: await page.getByLabel("Run", { exact: true }).evaluate((picker) => picker.selectedIndex),
+      verdict: await page.locator("#verdict").textContent(),
+      critical: await page.getByLabel("Critical path only").isChecked(),
+      query: await page.getByLabel("Search spans").inputValue(),
+      rows: await names(page),
+      selected: await selected(page),
+    });
+    const places = [await place()];
+    for (const step of [
+      () => page.getByLabel("Run", { exact: true }).selectOption({ index: 0 }),
+      () => page.getByRole("treeitem", { name: "aws_thing.t[1]" }).click(),
+      () => page.getByLabel("Critical path only").check(),
+      () => page.getByLabel("Search spans").pressSequentially("thing"),
+    ]) {
+      await step();
+      places.push(await place());
+    }
+    const whole = await ruler(page);
+    await page.getByRole("button", { name: "Zoom in" }).click();
+    await eventually(() => page.url()).toMatch(/q=thing.*from=/);
+    const zoomed = await ruler(page);
+    expect(zoomed).not.toBe(whole);
+    await page.reload();
+    await eventually(() => ruler(page)).toBe(zoomed);
+    expect(await place()).toEqual(places.at(-1));
+    for (const earlier of places.toReversed().slice(1)) {
+      await page.goBack();
+      await eventually(place).toEqual(earlier);
+    }
+    await page.goForward();
+    await eventually(place).toEqual(places[1]);
+  });
+
+  it("searches to the longest match, with its bar in view, and keeps it selected", async () => {
+    const page = await open(ofLog(EXAMPLE));
+    await page.getByRole("button", { name: "Show" }).first().click();
+    const search = page.getByLabel("Search spans");
+    await search.pressSequentially("setting[10]");
+    const row = page.locator('[aria-selected="true"]');
+    await eventually(() => row.locator("text").textContent()).toBe("11.9s");
+    await eventually(() => barWidth(page)).toBeGreaterThan(100);
+    await search.clear();
+    await page.getByLabel("Minor spans too").uncheck();
+    await page.getByLabel("Critical path only").check();
+    await page.getByLabel("Critical path only").uncheck();
+    await eventually(() => row.textContent()).toBe("aws_ssm_parameter.setting[10]11.9s");
+    await search.fill("throttled");
+    expect(await names(page, ".row.resource:not(.context)")).toContain("aws_ssm_parameter.setting[10]");
+    expect(await names(page)).not.toContain("time_sleep.database");
+  });
+
+  it("says which time is the queue's, and draws the back-off before a retry", async () => {
+    const retry = { "http.request.resend_count": 1, "terraform.backoff_ms": 9000 };
+    const attempts = [http("Put", 0, 0.002, { "http.response.status_code": 429 }), http("Put", 9.002, 9.004, retry)];
+    const queued = resource("aws_db.last", 12, 17, { attributes: { "terraform.queued_ms": 11_800 } });
+    const page = await open(ofRuns(apply(17, [resource("aws_a.b", 0, 12, { children: attempts }), queued])));
+    const words = (name) => page.getByRole("treeitem", { name }).last().locator("text").textContent();
+    expect(await words("aws_db.last")).toBe("11.8s queued + 5s");
+    await page.getByLabel("Search spans").fill("back-off");
+    expect(await words("Put")).toBe("9s back-off + 2ms");
+    await eventually(() => page.locator(".wait.paused").evaluate((line) => line.getBBox().width)).toBeGreaterThan(300);
+  });
+
+  it("leads from a panic to its message and stack, and finds them", async () => {
+    const page = await open(ofLog(fixture("panic.terraform-1.15")));
+    await page.getByRole("button", { name: /Show.*panicked/ }).click();
+    const details = await page.locator("#details").textContent();
+    expect(details).toMatch(/exception\.message.*exception\.stacktrace/s);
+    const victim = await selected(page);
+    await page.getByLabel("Search spans").fill(/\w+\.go:\d+/.exec(details)[0]);
+    expect(await names(page, ".row:not(.context)")).toContain(victim);
+  });
+
+  it("has whole names, the details on the screen, and pans under a finger at 390 px", async () => {
+    const page = await open(ofLog(EXAMPLE), PHONE);
+    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(390);
+    await page.getByLabel("Search spans").fill("aws_ssm_parameter.setting create");
+    const row = page.getByRole("treeitem", { name: "aws_ssm_parameter.setting[11]" });
+    await row.tap();
+    expect(await row.locator(".name").evaluate((name) => name.scrollWidth - name.clientWidth)).toBe(0);
+    const title = await page.locator("#details h3").boundingBox();
+    expect(title.y + title.height).toBeLessThan(800);
+    await page.getByRole("button", { name: "Zoom in" }).tap();
+    const from = () => Number(/from=([\d.]+)/.exec(page.url())?.[1]);
+    await eventually(from).toBeGreaterThan(0);
+    await page.locator("#chart").evaluate((chart) => chart.scrollIntoView());
+    const [before, { y }] = [from(), await page.getByRole("tree").boundingBox()];
+    const finger = await page.context().newCDPSession(page);
+    for (const [type, x] of [["Start", 300], ["Move", 270], ["Move", 240], ["End"]]) {
+      await finger.send("Input.dispatchTouchEvent", { type: `touch${type}`, touchPoints: x ? [{ x, y: y + 30 }] : [] });
+    }
+    await eventually(from).toBeGreaterThan(before + 1000);
+  });
+
+  it.each([{ colorScheme: "light" }, { colorScheme: "dark", ...PHONE }])(
+    "has no serious finding from axe, in the $colorScheme theme",
+    async (options) => {
+      expect(await seriousFaults(await open(ofLog(EXAMPLE), options))).toEqual([]);
+    },
+  );
 
   async function reachesTheEnd(page, query, lastName) {
     await page.getByLabel("Minor spans too").check();

@@ -2,10 +2,15 @@ import { sum } from "d3-array";
 import { select } from "d3-selection";
 import type { PageRun, PageSpan, SpanIndex } from "../src/format/page-types.ts";
 import { duration } from "../src/format/phrase.ts";
+import { element, redraw } from "./words.ts";
 
-export function drawDetails(run: PageRun, index: SpanIndex, reveal: (span: SpanIndex) => void): void {
-  const span = run.spans[index] as PageSpan;
-  const panel = select("#details").text("");
+type Reveal = (span: PageSpan) => void;
+
+export const drawDetails = (run: PageRun, index: SpanIndex, reveal: Reveal): void =>
+  redraw(element("details"), () => describe(run, run.spans[index] as PageSpan, reveal));
+
+function describe(run: PageRun, span: PageSpan, reveal: Reveal): void {
+  const panel = select("#details");
   panel.append("h3").text(span.name);
   if (span.error) panel.append("p").attr("class", "error").text(span.error);
   if (span.unfinished) panel.append("p").attr("class", "error").text("Still open when the log ended.");
@@ -15,15 +20,18 @@ export function drawDetails(run: PageRun, index: SpanIndex, reveal: (span: SpanI
     times.append("dt").text(term);
     return times.append("dd");
   };
-  entry("Took").text(`${duration(span.end - span.start)}${span.critical ? ", on the critical path" : ""}`);
+  entry(span.open ? "Open for" : "Took").text(
+    `${duration(span.end - span.start)}${span.critical ? ", on the critical path" : ""}`,
+  );
   if (span.queued) entry("Queued").text(duration(span.queued));
+  if (span.paused) entry("Back-off").text(`${duration(span.paused)} before it`);
   if (span.throttled) entry("Throttled").text(duration(sum(span.throttled, ([from, to]) => to - from)));
   entry("Began at").text(duration(span.start));
   entry("Log line").text(span.line);
-  const { awaited } = span;
-  if (awaited !== undefined) {
+  const awaited = run.spans[span.awaited ?? -1];
+  if (awaited) {
     const link = entry("Waited on").append("button").attr("class", "link");
-    link.text(run.spans[awaited]?.name ?? "").on("click", () => reveal(awaited));
+    link.text(awaited.name).on("click", () => reveal(awaited));
   }
 
   const listFacts = (facts: number[]) => {
@@ -33,9 +41,9 @@ export function drawDetails(run: PageRun, index: SpanIndex, reveal: (span: SpanI
       list.append("dd").text(value ?? "");
     }
   };
-  listFacts(span.facts);
   for (const event of span.events ?? []) {
     panel.append("h4").text(`${event.name}, at ${duration(event.at)}`);
     listFacts(event.facts);
   }
+  listFacts(span.facts);
 }

@@ -3,19 +3,21 @@ import { select } from "d3-selection";
 import type { PageJob, SpanIndex } from "../src/format/page-types.ts";
 import { duration } from "../src/format/phrase.ts";
 import { drawFindings } from "./summary.ts";
+import { element } from "./words.ts";
 
 type Open = (run: number, span?: SpanIndex) => void;
 
 const TICKS = 8;
 
-export function drawJob(job: PageJob, open: Open): void {
-  document.title = `${job.verdict} · tfwalk`;
-  select("#job").attr("hidden", null);
+export function drawJob(job: PageJob | undefined, open: Open): void {
+  element("job").hidden = !job;
+  select("#job-rows").selectAll(":scope > :not([aria-hidden]), #job-axis > *").remove();
+  if (!job) return;
   select("#job-verdict").text(job.verdict).attr("data-result", job.result);
   select("#job-headline").text(job.headline);
   select("#job-warnings").text(job.warnings.join(" "));
   select("#job-notes").text(job.notes.join(" "));
-  drawFindings("#job-findings", job.findings, ({ run, span }) =>
+  drawFindings(element("job-findings"), job.findings, ({ run, span }) =>
     run === undefined ? undefined : () => open(run, span),
   );
 

@@ -1,5 +1,6 @@
 import { sort } from "d3-array";
 import type { PageRun, PageSpan, SpanIndex } from "../src/format/page-types.ts";
+import { testOf } from "./search.ts";
 
 export interface OutlineRow {
   index: SpanIndex;
@@ -22,8 +23,8 @@ export interface Filter {
 /** Which spans have a row, given what is folded and what is searched for. */
 export class Outline {
   rows: OutlineRow[] = [];
-  /** How many spans pass the filter, if there is one. */
-  matches?: number;
+  /** The spans that pass the filter, if there is one. */
+  matches?: Set<SpanIndex>;
   readonly #run: PageRun;
   #children: SpanIndex[][] = [];
   #filter: Filter = { query: "", onlyCritical: false, showMinor: false };
@@ -37,11 +38,31 @@ export class Outline {
     this.#opened = new Set([0, run.mainWalk]);
   }
 
-  setFilter(filter: Filter): void {
+  /** The same view of a later state of the run, whose spans have other indexes. A new main walk is opened too. */
+  carriedTo(run: PageRun, moved: (index: SpanIndex) => SpanIndex | undefined, selected: SpanIndex): Outline {
+    const carry = (index?: SpanIndex) => (index === undefined ? undefined : moved(index));
+    const next = new Outline(run);
+    if (carry(this.#run.mainWalk) === run.mainWalk) next.#opened.clear();
+    for (const index of this.#opened) next.#opened.add(carry(index));
+    next.setFilter(this.#filter, selected);
+    for (const { index, expanded } of this.#openedInFilter ? this.rows : []) {
+      if (expanded !== undefined) next.#openedInFilter?.[expanded ? "add" : "delete"](carry(index));
+    }
+    next.#list();
+    return next;
+  }
+
+  /** -1 for a span that has no row. */
+  placeOf(index?: SpanIndex): number {
+    return this.rows.findIndex((row) => row.index === index);
+  }
+
+  /** The selected span is not hidden for being minor. */
+  setFilter(filter: Filter, selected: SpanIndex): void {
     const { spans } = this.#run;
     this.#filter = filter;
     const matched = this.#match();
-    this.matches = matched?.size;
+    this.matches = matched;
     const ancestors = new Set<SpanIndex>();
     for (const index of matched ?? []) {
       for (let up = spans[index]?.parent; up !== undefined && !ancestors.has(up); up = spans[up]?.parent)
@@ -60,7 +81,8 @@ export class Outline {
       const underMatch =
         matched !== undefined && parent !== undefined && kept[parent] === true && !ancestors.has(parent);
       kept[index] = !matched || matched.has(index) || ancestors.has(index) || underMatch;
-      const hasRow = kept[index] && (!minor || filter.showMinor || matched?.has(index) || underMatch);
+      const hasRow =
+        kept[index] && (!minor || filter.showMinor || index === selected || matched?.has(index) || underMatch);
       const holder = parent === undefined ? undefined : holders[parent];
       holders[index] = hasRow ? index : holder;
       if (hasRow && holder !== undefined) children[holder]?.push(index);
@@ -76,32 +98,24 @@ export class Outline {
     this.#list();
   }
 
-  /** Opens a span and all that is above it. */
-  openTo(index: SpanIndex): void {
+  openAbove(index: SpanIndex): void {
     const opened = this.#openedInFilter ?? this.#opened;
-    for (let up: SpanIndex | undefined = index; up !== undefined; up = this.#run.spans[up]?.parent) opened.add(up);
+    for (let up = this.#run.spans[index]?.parent; up !== undefined; up = this.#run.spans[up]?.parent) opened.add(up);
     this.#list();
   }
 
-  /** A word matches a span's name, its error or the value of an attribute. Every word must match. */
   #match(): Set<SpanIndex> | undefined {
-    const { spans, facts } = this.#run;
     const { query, onlyCritical } = this.#filter;
-    const terms = query.toLowerCase().split(/\s+/).filter(Boolean);
-    if (terms.length === 0 && !onlyCritical) return undefined;
-    const tests = terms.map((term) => {
-      const has = (text = "") => text.toLowerCase().includes(term);
-      // A list of other spans' names, such as a walk's critical path, is not about this span.
-      const inFact = facts.map(([, value]) => !value.includes("\n") && has(value));
-      return (span: PageSpan) => has(span.name) || has(span.error) || span.facts.some((fact) => inFact[fact]);
-    });
-    const passes = (span: PageSpan) => (!onlyCritical || span.critical) && tests.every((test) => test(span));
-    return new Set(spans.flatMap((span, index) => (passes(span) ? [index] : [])));
+    const test = testOf(this.#run, query);
+    if (!test && !onlyCritical) return undefined;
+    const passes = (span: PageSpan) => (!onlyCritical || span.critical) && (!test || test(span));
+    return new Set(this.#run.spans.flatMap((span, index) => (passes(span) ? [index] : [])));
   }
 
   #list(): void {
     const opened = this.#openedInFilter ?? this.#opened;
-    const stack: Pick<OutlineRow, "index" | "depth" | "holder">[] = this.matches === 0 ? [] : [{ index: 0, depth: 0 }];
+    const stack: Pick<OutlineRow, "index" | "depth" | "holder">[] =
+      this.matches?.size === 0 ? [] : [{ index: 0, depth: 0 }];
     this.rows = [];
     for (let next = stack.pop(); next; next = stack.pop()) {
       const { index, depth, holder } = next;

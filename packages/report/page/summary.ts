@@ -1,41 +1,45 @@
 import { sum } from "d3-array";
 import { select } from "d3-selection";
-import type { PageFinding, PageRun, SpanIndex } from "../src/format/page-types.ts";
+import type { PageFinding, PageRun, PageTable, SpanIndex } from "../src/format/page-types.ts";
 import { duration, percent } from "../src/format/phrase.ts";
-import { write } from "./words.ts";
+import { element, redraw, write } from "./words.ts";
 
 type Reveal = (span: SpanIndex) => void;
 
 export function drawSummary(run: PageRun, reveal: Reveal): void {
   select("#verdict").text(run.verdict).attr("data-result", run.result);
+  element("timeline").classList.toggle("live", run.result === "running");
   select("#headline").text(run.headline);
   select("#notes").text(run.notes.join(" "));
   select("#warnings").text(run.warnings.join(" "));
-  drawFindings("#findings", run.findings, ({ span }) => (span === undefined ? undefined : () => reveal(span)));
+  const [findings, tables] = [element("findings"), element("tables")];
+  const showing = ({ span }: PageFinding) => (span === undefined ? undefined : () => reveal(span));
+  redraw(findings, () => drawFindings(findings, run.findings, showing));
   drawPhases(run);
-  drawTables(run, reveal);
+  redraw(tables, () => drawTables(tables, run.tables, reveal));
 }
 
 export function drawFindings(
-  selector: string,
+  parent: HTMLElement,
   findings: PageFinding[],
-  showing: (finding: PageFinding) => (() => void) | undefined,
+  showing?: (finding: PageFinding) => (() => void) | undefined,
 ): void {
-  const list = select(selector).text("");
+  const list = select(parent).text("");
   for (const finding of findings) {
     const { stake, share, trouble, title, source, details, advice } = finding;
     const item = list.append("li").classed("trouble", trouble);
     const meter = item.append("div").attr("class", "stake").text(stake).append("div").attr("class", "meter");
     meter.append("div").style("width", `${share * 100}%`);
     const body = item.append("div");
-    write(body.append("b").node(), title);
+    const heading = body.append("b");
+    write(heading.node(), title);
     if (source) body.append("code").attr("class", "source").text(source);
     write(body.append("p").attr("class", "explanation").node(), details);
     if (advice) write(body.append("p").attr("class", "advice").node(), advice);
-    const show = showing(finding);
+    const show = showing?.(finding);
     if (!show) continue;
     const button = item.append("button").attr("class", "link").text("Show");
-    button.attr("title", "Show in the waterfall").on("click", show);
+    button.attr("aria-label", `Show in the waterfall: ${heading.text()}`).on("click", show);
   }
 }
 
@@ -58,18 +62,19 @@ function drawPhases({ phases }: PageRun): void {
   }
 }
 
-function drawTables({ tables }: PageRun, reveal: Reveal): void {
-  const section = select("#tables").text("");
+export function drawTables(parent: HTMLElement, tables: PageTable[], reveal?: Reveal): void {
+  const section = select(parent).text("");
   for (const { head, rows, notes } of tables) {
     const card = section.append("div").attr("class", "card");
-    const table = card.append("table");
+    // A narrow screen scrolls a table, which a keyboard must be able to do.
+    const table = card.attr("tabindex", 0).append("table");
     const headRow = table.append("tr");
     for (const { title, figures } of head) headRow.append("th").classed("figures", figures).text(title);
     for (const { cells, span } of rows) {
       const row = table.append("tr");
       for (const [column, words] of cells.entries()) {
         const cell = row.append("td").classed("figures", head[column]?.figures ?? false);
-        if (column > 0 || span === undefined) write(cell.node(), words);
+        if (column > 0 || span === undefined || !reveal) write(cell.node(), words);
         else {
           const button = cell.append("button").attr("class", "link");
           write(button.on("click", () => reveal(span)).node(), words);

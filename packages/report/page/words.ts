@@ -9,4 +9,15 @@ export function write(parent: BaseType, words: Words): void {
   }
 }
 
+/** Draws a part anew. A live run does so every second, which must not take away the focus or the scroll in it. */
+export function redraw(part: HTMLElement, draw: () => void): void {
+  const buttons = () => [...part.querySelectorAll("button")];
+  const focused = buttons().indexOf(document.activeElement as HTMLButtonElement);
+  const { scrollTop } = part;
+  part.replaceChildren();
+  draw();
+  buttons()[focused]?.focus({ preventScroll: true });
+  part.scrollTop = scrollTop;
+}
+
 export const element = (id: string) => document.getElementById(id) as HTMLElement;

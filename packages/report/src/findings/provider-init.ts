@@ -84,8 +84,13 @@ export function findProviderInit(evidence: Evidence): Candidate[] {
   const timed = (span: TreeSpan) => phrase`${duration(toMs(lengthOf(span)))} in ${code(span.name)}`;
   const parts = [phase, call].flatMap((span) => (span ? timed(span) : []));
   const inside = parts.length > 0 ? phrase`: ${joined(parts, ", with ")}` : "";
+  const launches = countLaunches(all);
+  // Where one process serves every walk, the time is that of more starts than there were launches.
+  const again = all.length > launches ? ` and ${counted(all.length - launches, "later configuration")}` : "";
   const details: Phrase[] = [
-    phrase`The slowest was ${code(slowest.name)}, at ${duration(toMs(lengthOf(slowest)))}${inside}.`,
+    all.length === 1
+      ? phrase`It was ${code(slowest.name)}${inside}.`
+      : phrase`The slowest was ${code(slowest.name)}, at ${timeOf(toMs(lengthOf(slowest)), run.coarse)}${inside}.`,
   ];
   const inits = all.filter((init) => providerOf(init) === providerOf(slowest));
   const alike = new Set(inits.filter((init) => lengthOf(init) >= lengthOf(slowest) / 2).map(({ name }) => name));
@@ -97,7 +102,7 @@ export function findProviderInit(evidence: Evidence): Candidate[] {
       kind: "provider_init",
       part: "providerInit",
       stakeMs: wallTimeMs.providerInit,
-      title: phrase`Starting providers held the run up for ${time}, over ${counted(countLaunches(all), "launch", "launches")}`,
+      title: phrase`Starting providers held the run up for ${time}, over ${counted(launches, "launch", "launches")}${again}`,
       details,
       advice: advise(evidence, slowest, inits, call),
       estimated: run.coarse,

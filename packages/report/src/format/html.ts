@@ -19,8 +19,7 @@ const MAX_PAGE_SPANS = 500_000;
 
 const allow = (source: string): string => `'sha256-${createHash("sha256").update(source).digest("base64")}'`;
 
-/** One file that loads nothing. The log's text is in it only as data, which the script sets as text. */
-export function renderHtml(analyses: Analysis[], { body, script, style }: PageAssets, job?: JobReport): string {
+export function pageData(analyses: Analysis[], job?: JobReport): PageData {
   if (sum(analyses, ({ measures }) => measures.run.spans.length) > MAX_PAGE_SPANS) {
     throw new Error(`A page holds at most ${MAX_PAGE_SPANS.toLocaleString("en")} spans. Choose one run with --run.`);
   }
@@ -28,7 +27,12 @@ export function renderHtml(analyses: Analysis[], { body, script, style }: PageAs
   const leading = job?.findings.find(({ run }) => run !== undefined);
   const first = reports.find(({ number }) => number === leading?.run) ?? mostTelling(reports);
   const runs = analyses.map(pageRun);
-  const data: PageData = { job: job && pageJob(job, reports, runs), runs, first: first ? reports.indexOf(first) : 0 };
+  return { job: job && pageJob(job, reports, runs), runs, first: first ? reports.indexOf(first) : 0 };
+}
+
+/** One file that loads nothing. The log's text is in it only as data, which the script sets as text. */
+export function renderHtml(analyses: Analysis[], { body, script, style }: PageAssets, job?: JobReport): string {
+  const data = pageData(analyses, job);
   return `<!doctype html>
 <html lang="en">
 <head>
@@ -39,7 +43,8 @@ export function renderHtml(analyses: Analysis[], { body, script, style }: PageAs
 <style>${style}</style>
 </head>
 <body>
-${body}
+<noscript>This report needs JavaScript. If a CI server shows it without, download the file and open it.</noscript>
+<main>${body}</main>
 <script type="application/json" id="data">${JSON.stringify(data).replaceAll("<", "\\u003c")}</script>
 <script>${script}</script>
 </body>

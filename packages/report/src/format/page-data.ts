@@ -1,6 +1,7 @@
 import { type AnyAttributes, ignoreLaterKind, isThrottled } from "@tfwalk/model";
 import { group } from "d3-array";
 import type { Analysis } from "../analyse.ts";
+import { victimsOf } from "../findings/crash.ts";
 import type { Measures } from "../measure/measures.ts";
 import type { Finding, SpanPlace } from "../report-types.ts";
 import { type Interval, lengthOf, levels, merge } from "../run/intervals.ts";
@@ -88,10 +89,23 @@ function pageSpans(measures: Measures, indexes: Map<TreeSpan | undefined, number
   const minor = findMinor(measures);
   const throttling = losses.filter((loss) => loss.throttled);
   const [byOwner, byCall] = [group(throttling, (loss) => loss.owner), group(throttling, (loss) => loss.call.parent)];
+  const pausedUs = new Map(
+    losses
+      .filter((loss) => loss.retried)
+      .map(({ call, attempt, startUs }) => [call, call.startUs - (attempt?.endUs ?? startUs)]),
+  );
+  // A panic is an event of the run. A reader looks for it on the work that it ended.
+  const panics = run.span.events.filter(({ name }) => name === "exception");
+  const twins = new Map<string, number>();
 
   const spans = [run.span, ...run.spans].map((span): PageSpan => {
     const throttled = isThrottled(span) ? [span] : (byOwner.get(span) ?? byCall.get(span));
-    const events = span.events.map(({ name, timeUs, attributes }) => ({
+    const twin = twins.get(`${span.line} ${span.name}`) ?? 0;
+    twins.set(`${span.line} ${span.name}`, twin + 1);
+    const open = span.attributes["terraform.open"] === true;
+    const ended = span.error !== undefined || isUnfinished(span);
+    const suffered = ended ? panics.filter((panic) => victimsOf(panic, [span]).length > 0) : [];
+    const events = [...suffered, ...span.events].map(({ name, timeUs, attributes }) => ({
       name,
       at: since(timeUs),
       facts: factsOf(attributes),
@@ -103,14 +117,17 @@ function pageSpans(measures: Measures, indexes: Map<TreeSpan | undefined, number
       start: since(span.startUs),
       end: since(span.endUs),
       line: span.line,
+      twin: twin || undefined,
       facts: factsOf({ ...span.attributes, "terraform.span.type": span.type }),
       queued: queuedUs(span) / 1000 || undefined,
+      paused: Math.max(0, pausedUs.get(span) ?? 0) / 1000 || undefined,
       throttled: throttled && merge(throttled).map(({ startUs, endUs }) => [since(startUs), since(endUs)]),
       awaited: indexes.get(awaited.get(span)),
-      error: span.error,
+      error: open ? undefined : span.error,
       events: events.length > 0 ? events : undefined,
       critical: critical.has(span) || undefined,
-      unfinished: isUnfinished(span) || undefined,
+      unfinished: (!open && isUnfinished(span)) || undefined,
+      open: open || undefined,
       skipped: outcomeOf(span) === "skipped" || undefined,
       minor: minor.has(span) || undefined,
     };

@@ -15,15 +15,21 @@ export interface PageSpan {
   start: number;
   end: number;
   line: number;
+  /** How many spans before it have the same name and line. */
+  twin?: number;
   /** Indexes into the run's `facts`. */
   facts: number[];
   queued?: number;
+  /** The back-off between the attempt that it repeats and itself. */
+  paused?: number;
   throttled?: [start: number, end: number][];
   awaited?: SpanIndex;
   error?: string;
   events?: { name: string; at: number; facts: number[] }[];
   critical?: true;
   unfinished?: true;
+  /** In a run that is still going, in place of `unfinished`. */
+  open?: true;
   skipped?: true;
   /** An expansion, or a variable, step or call that took next to no time: hidden until asked for. */
   minor?: true;
@@ -75,6 +81,13 @@ export interface PageRun {
   mainWalk?: SpanIndex;
   working: Series;
   queued: Series;
+}
+
+export interface PageDiff {
+  title: string;
+  verdict: string;
+  warnings: string[];
+  sections: { title?: Words; tables: PageTable[]; findingsTitle: string; findings: PageFinding[]; notes: string[] }[];
 }
 
 export interface PageData {

@@ -1,0 +1,18 @@
+// What a browser may import. `ReportView` draws into the markup of body.html, which the page must hold once.
+export type { PageData, PageDiff, PageRun, PageTable, Words } from "../src/format/page-types.ts";
+export { counted, duration, percent, signed } from "../src/format/phrase.ts";
+export {
+  type Address,
+  hrefOf,
+  type Move,
+  onAddress,
+  type Parameters,
+  queryOf,
+  readAddress,
+  writeAddress,
+} from "./address.ts";
+export { ReportView } from "./report-view.ts";
+export { keyOf } from "./span-key.ts";
+export { drawFindings, drawTables } from "./summary.ts";
+export { bindTheme } from "./theme.ts";
+export { clockTicks } from "./time-axis.ts";
