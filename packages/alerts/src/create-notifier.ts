@@ -5,12 +5,13 @@ import type { NoticeOptions } from "./options.ts";
 export function createNotifier(
   options: NoticeOptions & { traceUrl?: string },
   writeLine: (line: string) => void,
-  firing?: NotifierOptions["firing"],
+  knowledge: Pick<NotifierOptions, "firing" | "holderOf"> = {},
 ): Notifier {
-  const { alertWebhook, alertFormat = "json", traceUrl } = options;
+  const { alertWebhook, alertFormat = "json", traceUrl, pageUrl } = options;
   return openNotifier({
     writeLine,
-    firing,
+    ...knowledge,
+    pageUrl,
     traceUrlOf: (traceId) => traceLink(traceUrl, traceId),
     webhook: alertWebhook ? { url: alertWebhook, format: alertFormat } : undefined,
   });

@@ -1,9 +1,14 @@
+import type { LockHolder } from "@tfwalk/model";
 import type { Notice } from "./notice.ts";
 
 /** A notice on its way out. */
 export interface Message {
   notice: Notice;
   traceUrl?: string;
+  /** The run on the page of `serve`. */
+  pageUrl?: string;
+  /** Of the lock that the run waits for. The summary names it too. */
+  holder?: LockHolder;
 }
 
 const MAX_TEXT_LENGTH = 1000;
@@ -30,9 +35,9 @@ export function whereOf({ place }: Notice): string {
   return plain([...parts.map((pair) => pair.join(" ")), ...own.map((pair) => pair.join("="))].join(", "));
 }
 
-export function lineOf({ notice, traceUrl }: Message): string {
+export function lineOf({ notice, traceUrl, pageUrl }: Message): string {
   const trace = plain(`trace ${traceUrl ?? notice.traceId}`);
-  return [headlineOf(notice), whereOf(notice), trace].filter(Boolean).join(" | ");
+  return [headlineOf(notice), whereOf(notice), pageUrl && plain(`run ${pageUrl}`), trace].filter(Boolean).join(" | ");
 }
 
 /** The URL, if it is one that is safe to offer as a link. */
@@ -40,6 +45,10 @@ export function webLink(text: string | undefined): string | undefined {
   const url = text !== undefined && URL.canParse(text) ? new URL(text) : undefined;
   return url?.protocol === "https:" || url?.protocol === "http:" ? url.href : undefined;
 }
+
+/** An address on the page of `serve`, such as that of `runs/ID`. */
+export const pageLink = (page: string | undefined, view: string): string | undefined =>
+  page && `${page.replace(/\/*(#.*)?$/, "")}/#/${view}`;
 
 export const isoTime = (us: number): string => new Date(us / 1000).toISOString();
 

@@ -9,6 +9,8 @@ export interface AlertDetails {
   call?: string;
   /** How many resources wait on the vertex. */
   blocked?: number;
+  /** What else is at work in a stall, those that block most first. */
+  others?: { vertex: string; blocked: number }[];
   thresholdMs?: number;
 }
 

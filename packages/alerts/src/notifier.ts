@@ -1,5 +1,6 @@
 import QuickLRU from "quick-lru";
-import { idOf, lineOf, type Message } from "./message.ts";
+import { type HolderOf, Holders } from "./holders.ts";
+import { idOf, lineOf, type Message, pageLink } from "./message.ts";
 import { isFresh, type Notice } from "./notice.ts";
 import { createWebhook, type Delivery, type Keeping, type WebhookOptions } from "./webhook.ts";
 
@@ -7,6 +8,9 @@ export interface NotifierOptions {
   /** Is given one line, with no newline. */
   writeLine(line: string): void;
   traceUrlOf?(traceId: string): string | undefined;
+  /** Of the page of `serve`. */
+  pageUrl?: string;
+  holderOf?: HolderOf;
   webhook?: WebhookOptions;
   /**
    * For a process whose runs come from and go to others: the alerts of its runs that are firing, and whether each was
@@ -38,14 +42,21 @@ export interface Notifier {
   readonly counts: Readonly<NoticeCounts>;
 }
 
-export function openNotifier({ writeLine, traceUrlOf, webhook: target, firing }: NotifierOptions): Notifier {
+export function openNotifier(options: NotifierOptions): Notifier {
+  const { writeLine, traceUrlOf, pageUrl, holderOf, webhook: target, firing } = options;
+  const holders = new Holders(holderOf ?? (async () => undefined));
   const counts: NoticeCounts = { delivered: 0, failed: 0, dropped: 0, postponed: 0, stale: 0 };
   /** Whether each notice seen lately was told. A rebalance replays records to the same process. */
   const told = new QuickLRU<string, boolean>({ maxSize: 10_000 });
   /** A kept notice that was told may have been withdrawn since, and come back with its partition. */
   const doneWith = new QuickLRU<string, true>({ maxSize: 10_000 });
   const unresolved = new Map<string, Notice>();
-  const messageOf = (notice: Notice): Message => ({ notice, traceUrl: traceUrlOf?.(notice.traceId) });
+  const messageOf = (notice: Notice): Message =>
+    holders.named({
+      notice,
+      traceUrl: traceUrlOf?.(notice.traceId),
+      pageUrl: pageLink(pageUrl, `runs/${notice.runId}`),
+    });
 
   /** The kinds of trouble that have been logged since the last delivery. */
   const warned = new Set<string>();
@@ -82,6 +93,8 @@ export function openNotifier({ writeLine, traceUrlOf, webhook: target, firing }:
     }
     if (notice.status === "resolved") unresolved.delete(notice.alertId);
     else if (!firing) unresolved.set(notice.alertId, notice);
+    const lookingUp = holderOf && holders.lookUp(notice);
+    if (lookingUp) await lookingUp;
     const message = messageOf(notice);
     writeLine(lineOf(message));
     return webhook?.send(message, keeping) ?? true;
@@ -100,6 +113,9 @@ export function openNotifier({ writeLine, traceUrlOf, webhook: target, firing }:
       if (done) doneWith.set(idOf(kept.notice), true);
       return done;
     },
-    close: async (waitMs) => webhook?.close(waitMs),
+    async close(waitMs) {
+      await holders.settled();
+      await webhook?.close(waitMs);
+    },
   };
 }

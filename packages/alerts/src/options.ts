@@ -13,6 +13,8 @@ export interface ThresholdOptions {
 export interface NoticeOptions {
   alertWebhook?: string;
   alertFormat?: WebhookFormat;
+  /** Where people reach the page of `serve`. */
+  pageUrl?: string;
 }
 
 export function thresholdsOf(options: ThresholdOptions): Thresholds {

@@ -19,6 +19,7 @@ const detailsShape = fieldsOf<AlertDetails>({
   vertex: z.string().optional(),
   call: z.string().optional(),
   blocked: z.number().optional(),
+  others: z.array(z.strictObject({ vertex: z.string(), blocked: z.number() })).optional(),
   thresholdMs: z.number().optional(),
 });
 
@@ -102,6 +103,9 @@ const initsShape = fieldsOf<SlowInits>({
 const stallsShape = fieldsOf<Stalls>({
   told: z.string().optional(),
   marked: findingShape.optional(),
+  markedLater: z.array(findingShape).optional(),
+  toldUs: z.number().optional(),
+  markedUs: z.number().optional(),
 });
 
 const coveredShape = fieldsOf<CoveredTime>({

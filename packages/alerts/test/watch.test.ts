@@ -18,10 +18,42 @@ describe("a stall", () => {
     run.event(800, { lastProgressUs: us(400), working: [stuck.working[0]] });
     const db = run.finish("vertex", "db", 5, 905);
     expect(run.told()).toEqual([
-      "firing: Stuck on db: no progress for 5m, last call RDS.DescribeDBInstances, 3 resources wait behind it, 1 more at work",
+      "firing: Stuck on db: no progress for 5m, last call RDS.DescribeDBInstances, 3 resources wait behind it. Also at work: cache (3 behind it)",
       "resolved: db finished after 15m",
     ]);
     expect(db.events).toMatchObject([{ timeUs: us(310), attributes: { "terraform.blocked.count": 3 } }]);
+  });
+
+  const blocking = (name, from, count) => vertex(name, from, { countBlocked: () => count });
+  const [sleep, hang] = [blocking("sleep", 1, 0), blocking("hang", 8, 4)];
+
+  it("names what blocks most, and lists the rest", () => {
+    const run = scene();
+    const rest = Array.from({ length: 6 }, (_, n) => blocking(`r${n}`, 9, n % 2));
+    run.heartbeat(311, { lastProgressUs: us(10), working: [sleep, hang, ...rest] });
+    expect(run.told()).toEqual([
+      "firing: Stuck on hang: no progress for 5m, 4 resources wait behind it. Also at work: r1 (1 behind it), r3 (1 behind it), r5 (1 behind it), sleep (0 behind it), r0 (0 behind it) and 2 more",
+    ]);
+    expect(run.notices[0].details.others[0]).toEqual({ vertex: "r1", blocked: 1 });
+  });
+
+  it("tells again when another blocks more, marks both, and resolves each when it ends", () => {
+    const run = scene();
+    run.event(302, { lastProgressUs: us(1), working: [sleep] });
+    const later = { lastProgressUs: us(400), working: [sleep, blocking("hang", 400, 4)] };
+    for (const at of [699, 701, 900]) run.event(at, later);
+    expect(run.notices.map(({ details }) => details.vertex)).toEqual(["sleep", "hang"]);
+    const spans = [run.finish("vertex", "hang", 400, 1000), run.finish("vertex", "sleep", 1, 1201)];
+    expect(spans.map(({ events }) => events.map(({ timeUs }) => timeUs))).toEqual([[us(700)], [us(301)]]);
+    expect(run.told().slice(2)).toEqual(["resolved: hang finished after 10m", "resolved: sleep finished after 20m"]);
+  });
+
+  it("searches the graph once for a stall, however long it lasts", () => {
+    const run = scene();
+    let searches = 0;
+    const working = [vertex("db", 1, { countBlocked: () => ++searches })];
+    for (let at = 302; at < 400; at++) run.event(at, { working });
+    expect(searches).toBe(1);
   });
 
   it("is not a long resource while others move, a wait for approval, or a log that has simply ended", () => {

@@ -1,3 +1,4 @@
+export { unsentSpans } from "./open-spans.ts";
 export {
   type Advance,
   abandon,

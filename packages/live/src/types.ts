@@ -1,6 +1,8 @@
 // The JSON of `tfwalk top` and `/api/live`. A browser imports this file, so it needs nothing of Node.
 
-import type { AlertKind, SpanBatch } from "@tfwalk/model";
+import type { Action, AlertKind, LockHolder, SpanBatch } from "@tfwalk/model";
+
+export type { LockHolder };
 
 export const LIVE_VERSION = 1;
 
@@ -9,6 +11,9 @@ export interface OpenItem {
   /** A resource's address, or else the name of its span. */
   name: string;
   spanId: string;
+  /** These two are only a resource's. */
+  resourceType?: string;
+  action?: Action;
   durationMs: number;
   /** From history. */
   usualMs?: number;
@@ -29,26 +34,10 @@ export interface LiveAlert {
   firedAt: string;
 }
 
-/** The live run that has the lock for which another waits. */
-export interface LockHolder {
-  id: string;
-  /** False where the two only seem to have the same state. */
-  certain: boolean;
-  project?: string;
-  command?: string;
-  host?: string;
-  ciJob?: string;
-  ciUrl?: string;
-  elapsedMs: number;
-  /** What the holder is doing. */
-  phase: string;
-}
-
 export interface LiveLock {
   status: "waiting" | "held";
   backend?: string;
-  /** A digest of where the state is, if that is known. Runs with the same one have the same state. */
-  state?: string;
+  /** Only while it waits. */
   holder?: LockHolder;
 }
 

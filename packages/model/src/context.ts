@@ -18,6 +18,10 @@ export interface RunContext {
   unitAfter?: string[];
   /** Heartbeats come from whatever started Terraform, and so show that it is still running. */
   supervised?: true;
+  /** A digest of where its state is. Runs with the same one have the same state. */
+  stateDigest?: string;
+  /** It was told not to lock its state. */
+  lockless?: true;
 }
 
 export interface RunOrigin {

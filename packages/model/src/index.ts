@@ -31,6 +31,7 @@ export { type EarlierEditions, EDITION, editionAt, FIRST_EDITION } from "./editi
 export { ignoreLaterKind } from "./exhaustive.ts";
 export { isResourceName, labelName, ownAttributes, projectBelow } from "./identity.ts";
 export { type JobEnd, type JobProgress, PAUSE_EVENT } from "./job.ts";
+export { describeHolder, type LockHolder, shortId } from "./lock-holder.ts";
 export type { Sink } from "./sink.ts";
 export type { Span, SpanBatch, SpanEvent, SpanReference, SpanType } from "./span.ts";
 export { TRACE_ID_MARK, traceLink } from "./trace-link.ts";

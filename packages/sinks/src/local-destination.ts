@@ -2,6 +2,7 @@ import { addAbortListener } from "node:events";
 import { createNotifier } from "@tfwalk/alerts";
 import { type NoticeOptions, type ThresholdOptions, thresholdsOf } from "@tfwalk/alerts/options";
 import { advance, clockOf, openWorkOf, type RunSettings, startRun, type TracedRun } from "@tfwalk/engine";
+import { LivePublisher } from "@tfwalk/live/local-publisher";
 import { type Meter, type MetricsPushOptions, type OpenRun, openLocalMetrics } from "@tfwalk/metrics";
 import { type OtlpTarget, otlpTarget } from "@tfwalk/otlp";
 import { reasonOf, type TellUser, tellUser as tellOnStderr } from "@tfwalk/service/terminal";
@@ -27,6 +28,8 @@ export interface LocalDestinationOptions extends OutputOptions, ThresholdOptions
   hurry?: AbortSignal;
   /** Is asked before each write to the saved trace and to `--out`. */
   beforeWrite?: BeforeWrite;
+  /** Someone is looking at the live runs: reads every log to its end. */
+  catchUp?(): Promise<void>;
   /** With `continuous`: each write to `--out` goes through this, which may try it again. */
   retryWrite?(write: () => Promise<void>, file: string): Promise<void>;
 }
@@ -60,7 +63,12 @@ export async function openLocalDestination(options: LocalDestinationOptions): Pr
     faulted = true;
     tellUser(`warning: ${error.message}`);
   };
-  const notifier = createNotifier(besideFleet ? { traceUrl: options.traceUrl } : options, tellUser);
+  const holderOf = async (runId: string) => {
+    const { lockHolder, openLocalLive } = await import("@tfwalk/live/local");
+    return lockHolder(openLocalLive(options.state), runId);
+  };
+  const noticeOptions = besideFleet ? { ...options, alertWebhook: undefined } : options;
+  const notifier = createNotifier(noticeOptions, tellUser, { holderOf });
   const runs = new Map<string, { run: TracedRun; writtenAtMs: number }>();
 
   function* openRuns(): Generator<OpenRun> {
@@ -84,6 +92,7 @@ export async function openLocalDestination(options: LocalDestinationOptions): Pr
     tellUser,
     onFault,
   });
+  const live = new LivePublisher({ ...options, savedTrace: outputs.savedTrace });
 
   return {
     get complete() {
@@ -100,7 +109,7 @@ export async function openLocalDestination(options: LocalDestinationOptions): Pr
         if (run.ended) runs.delete(events.runId);
         notifier.notify(notices, writtenAtMs);
         metrics?.runs.recordNotices(notices, writtenAtMs, batch.resource);
-        await outputs.add([batch]);
+        await live.advanced(run, batch.spans.length > 0, () => outputs.add([batch]));
       }
     },
 
@@ -110,6 +119,7 @@ export async function openLocalDestination(options: LocalDestinationOptions): Pr
       for (const signal of hurry ? [late, hurry] : [late]) addAbortListener(signal, () => giveUp.abort());
       const noticeMs = Math.min(waitMs, NOTICE_WAIT_MS);
       await Promise.all([outputs.close(giveUp.signal), notifier.close(noticeMs), metrics?.close(noticeMs)]);
+      await live.close();
     },
   };
 }

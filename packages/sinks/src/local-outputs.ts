@@ -28,6 +28,8 @@ export interface LocalOutputsOptions extends OutputOptions, Pick<LocalBackendOpt
 export interface LocalOutputs extends Sink {
   /** Whether the backend, if there is one, has lost nothing. */
   readonly delivered: boolean;
+  /** The saved trace that the latest spans went to. */
+  savedTrace(): SavedTraceSink["latest"];
   /** The process ends within this time. Gives how much of it is worth giving to `close`. */
   beginExit(leftMs: number): number;
 }
@@ -63,6 +65,7 @@ export function openLocalOutputs(options: LocalOutputsOptions): LocalOutputs {
     get delivered() {
       return backend?.complete ?? true;
     },
+    savedTrace: () => saved?.latest,
     beginExit: (leftMs) => backend?.beginExit(leftMs) ?? leftMs,
   };
 }

@@ -4,15 +4,21 @@ import type { CallSummary, OpenInit, OpenWork, OwnWork, WorkingVertex } from "./
 import { isStarting, PHASES } from "./provider/init.ts";
 import { matchVertex } from "./provider/rpc-match.ts";
 import type { Init, Rpc } from "./provider/state.ts";
+import type { OpenSpan } from "./run/state.ts";
 import { isPrompt } from "./run/steps.ts";
 import type { Assembly } from "./state.ts";
 import { isKnownToWork } from "./vertex/no-end-line.ts";
+import { actionOf } from "./vertex/send.ts";
 import { isAtWork } from "./vertex/slots.ts";
 import type { Vertex } from "./vertex/state.ts";
 import { blockedBy } from "./vertex/unfinished.ts";
 
 const callOf = (rpc: Rpc): CallSummary =>
   rpc.lastCall ?? { name: rpc.span.name, startUs: rpc.span.startUs, open: true };
+
+function callOfRequest({ name, startUs, attributes }: OpenSpan): CallSummary {
+  return { name, startUs, open: true, retries: attributes["http.request.resend_count"] };
+}
 
 function viewOfInit(assembly: Assembly, init: Init): OpenInit[] {
   if (init.endedUs !== undefined) return [];
@@ -32,6 +38,8 @@ function viewOfVertex(assembly: Assembly, walk: Walk, vertex: Vertex): WorkingVe
     spanId: vertex.span.id,
     name: vertex.span.name,
     address: vertex.kind === "resource" ? vertex.address : undefined,
+    resourceType: vertex.resourceType,
+    action: vertex.kind === "resource" ? actionOf(walk, vertex) : undefined,
     startUs: vertex.admittedUs ?? vertex.enteredUs,
     get lastCall(): CallSummary | undefined {
       if (vertex.step?.attributes["terraform.step"] === "provisioner")
@@ -55,8 +63,7 @@ function viewOfOwnWork(assembly: Assembly): OwnWork | undefined {
   const own = save ?? working ?? (step ? undefined : request);
   if (!own) return undefined;
   const { id: spanId, name, startUs } = own.span;
-  const lastCall =
-    request && request !== own ? { name: request.span.name, startUs: request.span.startUs, open: true } : undefined;
+  const lastCall = request && request !== own ? callOfRequest(request.span) : undefined;
   const countBlocked = (): number =>
     new Set(
       [...(walk?.vertices.working ?? [])].flatMap((vertex) =>
@@ -69,6 +76,7 @@ function viewOfOwnWork(assembly: Assembly): OwnWork | undefined {
 export function viewOpenWork(assembly: Assembly): OpenWork {
   const { walk, step } = assembly;
   return {
+    edition: assembly.edition,
     runSpanId: assembly.spans.root.id,
     traceId: assembly.spans.traceId,
     startUs: assembly.spans.root.startUs,

@@ -1,10 +1,12 @@
-import type { ProviderPhase, SpanEvent } from "@tfwalk/model";
+import type { Action, ProviderPhase, SpanEvent } from "@tfwalk/model";
 
 /** A provider or API call, by the name that its span has. */
 export interface CallSummary {
   name: string;
   startUs: number;
   open: boolean;
+  /** How many of the API calls of the same work were retries, this one included. */
+  retries?: number;
 }
 
 export interface OpenInit {
@@ -23,6 +25,8 @@ export interface WorkingVertex {
   spanId: string;
   name: string;
   address?: string;
+  resourceType?: string;
+  action?: Action;
   startUs: number;
   lastCall?: CallSummary;
   /** How many resources wait on it, directly or not. This searches the graph, so ask only when it matters. */
@@ -37,6 +41,7 @@ export interface OwnWork extends WorkingVertex {
 
 /** A view of what a run is in the middle of. It holds only until the run's next event. */
 export interface OpenWork {
+  edition: number;
   runSpanId: string;
   traceId: string;
   startUs: number;

@@ -10,6 +10,7 @@ import { addRunCommand } from "./commands/run.ts";
 import { addServeCommand } from "./commands/serve.ts";
 import { addShimsCommand } from "./commands/shims.ts";
 import { addTailCommand } from "./commands/tail.ts";
+import { addTopCommand } from "./commands/top.ts";
 import { addTraceCommand } from "./commands/trace.ts";
 
 // Standard output is for results. OpenTelemetry would write there under OTEL_LOG_LEVEL.
@@ -24,6 +25,7 @@ const program = new Command("tfwalk")
 addRunCommand(program);
 addShimsCommand(program);
 addTraceCommand(program);
+addTopCommand(program);
 addReportCommand(program);
 addDiffCommand(program);
 addServeCommand(program);

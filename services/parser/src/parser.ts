@@ -1,5 +1,6 @@
 import type { Notifier } from "@tfwalk/alerts";
 import type { RunSettings } from "@tfwalk/engine";
+import type { HeldPartition } from "@tfwalk/live/fleet-publisher";
 import { pause, RefusedError } from "@tfwalk/service";
 import {
   type Assignment,
@@ -81,6 +82,16 @@ export class Parser {
     return [...this.#ownership.held.values()].flatMap(({ partition }) =>
       partition.rebuilding ? [] : [...partition.state.open.values()].filter(({ run }) => !run.job),
     );
+  }
+
+  /** The same by partition, with how far behind each is. */
+  get heldPartitions(): HeldPartition[] {
+    return this.consumer.lag.all.flatMap(({ partition: index, seconds }) => {
+      const partition = this.#ownership.held.get(index)?.partition;
+      if (!partition || partition.rebuilding) return [];
+      const hearing = this.#options.cluster.health.up && this.#options.store.health.up;
+      return { index, open: partition.state.open.values(), lagMs: hearing ? seconds * 1000 : undefined };
+    });
   }
 
   async run(stop: AbortSignal): Promise<void> {

@@ -8,6 +8,7 @@ import { dependencyReadings, exposeMetrics, notConnected } from "@tfwalk/service
 import { kafkaSettingsOf, lagReadings, readPem, topicsOf } from "@tfwalk/stream";
 import { Cluster } from "@tfwalk/stream/kafka";
 import { CheckpointStore } from "./checkpoint-store.ts";
+import { openParserLive } from "./live.ts";
 import type { ParserServiceOptions } from "./options.ts";
 import { Parser } from "./parser.ts";
 
@@ -21,7 +22,9 @@ export const runParser = (flags: ParserServiceOptions): Promise<void> =>
       parser.openRuns.flatMap(({ run, ageMs }) =>
         firingIn(run.watch).map((notice) => ({ notice, wasNews: isFresh({ silentMs: 0 }, 0, ageMs) })),
       );
-    const notifier = createNotifier(flags, warn, firing);
+    const redisSettings = { url: flags.redis, password: flags.redisPassword, ca: readPem("--redis-ca", flags.redisCa) };
+    const live = openParserLive(redisSettings, topicPrefix, log);
+    const notifier = createNotifier(flags, warn, { firing, holderOf: live.holderOf });
     const openRuns = () =>
       parser.openRuns.map(({ run, writtenAtMs }) => ({
         work: openWorkOf(run),
@@ -39,7 +42,6 @@ export const runParser = (flags: ParserServiceOptions): Promise<void> =>
       ));
 
     const [kafka, redis] = [new Dependency("kafka", log), new Dependency("redis", log)];
-    const redisSettings = { url: flags.redis, password: flags.redisPassword, ca: readPem("--redis-ca", flags.redisCa) };
     const parser: Parser = new Parser({
       cluster: new Cluster(kafkaSettingsOf(flags), Object.values(topicsOf(topicPrefix)), kafka),
       store: new CheckpointStore(redisSettings, topicPrefix, redis),
@@ -50,6 +52,7 @@ export const runParser = (flags: ParserServiceOptions): Promise<void> =>
       log,
       notifier,
       onOutput({ batch, notices, writtenAtMs }) {
+        live.heard(batch);
         metrics?.runs.record(batch);
         metrics?.runs.recordNotices(notices, writtenAtMs, batch.resource);
       },
@@ -69,6 +72,7 @@ export const runParser = (flags: ParserServiceOptions): Promise<void> =>
       tfwalk_rebuilds: () => stats.rebuilds,
       tfwalk_checkpoint_bytes: () => stats.checkpointBytes,
     });
+    void live.publish(parser, host.stop);
     await parser.run(host.stop);
     return 0;
   });

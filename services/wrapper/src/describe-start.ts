@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
+import type { StateUse } from "@tfwalk/context/state-digest";
 import { type KnownSecret, secretsOf } from "@tfwalk/tflog";
 
 /** What is known of a Terraform as it starts. */
@@ -14,6 +15,7 @@ export interface Start {
   /** The few variables that say where its trace belongs. */
   env: NodeJS.ProcessEnv;
   secrets: KnownSecret[];
+  state: StateUse & { lockless: boolean };
 }
 
 const TERRAGRUNT_CACHE = `${path.sep}.terragrunt-cache${path.sep}`;
@@ -26,6 +28,23 @@ function unitDirectory(directory: string): string | undefined {
 }
 
 export const unitName = (unit: string, root: string): string => path.relative(root, unit) || path.basename(unit);
+
+const STATE_VARIABLES = /^(TF_DATA_DIR|TF_HTTP_ADDRESS|PG_CONN_STR|PG_SCHEMA_NAME|AWS_(S3_)?ENDPOINT(_URL(_S3)?)?)$/;
+
+function stateUse(args: string[], env: NodeJS.ProcessEnv, working: string): Start["state"] {
+  const command = args.find((arg) => !arg.startsWith("-"));
+  const words = [...`${env.TF_CLI_ARGS ?? ""} ${env[`TF_CLI_ARGS_${command}`] ?? ""}`.split(/\s+/), ...args];
+  const given = (flag: string): string | undefined => {
+    const at = words.findLastIndex((word) => new RegExp(`^--?${flag}(=|$)`).test(word));
+    return at < 0 ? undefined : (/=(.*)/s.exec(words[at] ?? "")?.[1] ?? words[at + 1]);
+  };
+  return {
+    working,
+    env: Object.fromEntries(Object.entries(env).filter(([name]) => STATE_VARIABLES.test(name))),
+    file: given("state"),
+    lockless: /^(false|f|0)$/i.test(given("lock") ?? ""),
+  };
+}
 
 /** For a Terraform that starts in `cwd` with the user's own environment. `root` is where the wrapped command began. */
 export function describeStart(args: string[], env: NodeJS.ProcessEnv, cwd: string, root: string): Start {
@@ -41,6 +60,7 @@ export function describeStart(args: string[], env: NodeJS.ProcessEnv, cwd: strin
       TF_DATA_DIR: path.resolve(working, env.TF_DATA_DIR || ".terraform"),
     },
     secrets: secretsOf(args, env),
+    state: stateUse(args, env, working),
   };
 }
 

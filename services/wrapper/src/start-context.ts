@@ -1,12 +1,19 @@
 import { existsSync, realpathSync } from "node:fs";
 import path from "node:path";
 import { runContext } from "@tfwalk/context";
+import { stateDigest } from "@tfwalk/context/state-digest";
 import type { RunContext } from "@tfwalk/model";
 import { type Start, unitName } from "./describe-start.ts";
 
+async function ofState(state: Start["state"], { resource }: RunContext): Promise<Partial<RunContext>> {
+  if (state.lockless) return { lockless: true };
+  return { stateDigest: await stateDigest(state, String(resource["terraform.workspace"])) };
+}
+
 /** For a Terraform that is the wrapped command itself. */
-export async function directContext({ env, directory, unit }: Start, project?: string): Promise<RunContext> {
-  return { ...(await runContext({ ...process.env, ...env }, directory, { project })), unit, supervised: true };
+export async function directContext({ env, directory, unit, state }: Start, project?: string): Promise<RunContext> {
+  const context = await runContext({ ...process.env, ...env }, directory, { project });
+  return { ...context, ...(await ofState(state, context)), unit, supervised: true };
 }
 
 /** A job has no workspace: each of its runs has. */
@@ -32,7 +39,7 @@ async function unitsBefore(directory: string, args: string[]): Promise<string[] 
 
 /** `args` are those of the job. */
 export async function contextInJob(
-  { env, directory, unit, pid }: Start,
+  { env, directory, unit, pid, state }: Start,
   args: string[],
   project?: string,
 ): Promise<RunContext> {
@@ -41,5 +48,11 @@ export async function contextInJob(
   // Of a Terraform that a script starts by its full path, nobody sees when it ends, and only its log tells of -chdir.
   if (pid === undefined) return { ...context, unit, projectAddsUnit: true };
   const unitAfter = unit ? await unitsBefore(directory, args).catch(() => undefined) : undefined;
-  return { ...context, unit: unit ?? (inJob || undefined), unitAfter, supervised: true };
+  return {
+    ...context,
+    ...(await ofState(state, context)),
+    unit: unit ?? (inJob || undefined),
+    unitAfter,
+    supervised: true,
+  };
 }

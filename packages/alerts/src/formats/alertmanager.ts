@@ -49,7 +49,11 @@ function labelsOf({ kind, alertId, details, place }: Notice): Record<string, str
  * The body for `POST /api/v2/alerts`. Its times are the wall clock's, since a log's stamps may be in any zone.
  * `postedAtMs` is the `nowMs` with which this alert was posted as firing, if this process did that.
  */
-export function alertmanagerBody({ notice, traceUrl }: Message, nowMs: number, postedAtMs?: number): unknown[] {
+export function alertmanagerBody(
+  { notice, traceUrl, pageUrl }: Message,
+  nowMs: number,
+  postedAtMs?: number,
+): unknown[] {
   const { details, place } = notice;
   const alert = (startsMs: number, endsMs: number) => ({
     labels: labelsOf(notice),
@@ -61,8 +65,9 @@ export function alertmanagerBody({ notice, traceUrl }: Message, nowMs: number, p
       ci_url: webLink(place.ciUrl),
       trace_id: notice.traceId,
       trace_url: webLink(traceUrl),
+      page_url: webLink(pageUrl),
     }),
-    generatorURL: webLink(traceUrl),
+    generatorURL: webLink(pageUrl ?? traceUrl),
     startsAt: new Date(startsMs).toISOString(),
     endsAt: new Date(endsMs).toISOString(),
   });

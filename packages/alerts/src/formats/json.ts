@@ -1,7 +1,7 @@
 import { idOf, isoTime, type Message } from "../message.ts";
 
 /** docs/alerts.md documents this. Add fields, and change none. */
-export function jsonBody({ notice, traceUrl }: Message): unknown {
+export function jsonBody({ notice, traceUrl, pageUrl, holder }: Message): unknown {
   return {
     version: 1,
     id: idOf(notice),
@@ -17,5 +17,7 @@ export function jsonBody({ notice, traceUrl }: Message): unknown {
     traceId: notice.traceId,
     spanId: notice.spanId,
     traceUrl,
+    pageUrl,
+    holder,
   };
 }

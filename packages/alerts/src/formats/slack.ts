@@ -19,11 +19,12 @@ function link(url: string | undefined, label: string): unknown[] {
 }
 
 /** Text from the log goes only where Slack reads no markup, so that `*`, `_` and backticks stay as they are too. */
-export function slackBody({ notice, traceUrl }: Message): unknown {
+export function slackBody({ notice, traceUrl, pageUrl }: Message): unknown {
   const where = whereOf(notice);
   const trace = link(traceUrl, "Open the trace");
   const context = [
     ...(where ? [plainText(where)] : []),
+    ...link(pageUrl, "Open the run"),
     ...(trace.length > 0 ? trace : [plainText(`trace ${notice.traceId}`)]),
     ...link(notice.place.ciUrl, "Open the CI job"),
   ];

@@ -1,63 +1,97 @@
-import type { Span } from "@tfwalk/model";
+import { FIRST_EDITION, type Span } from "@tfwalk/model";
 import type { OpenWork, WorkingVertex } from "@tfwalk/walks";
 import type { Cause } from "../ledger.ts";
 import { endingOf, fire, type Ledger, mark, resolve, spoken } from "../ledger.ts";
 import type { Finding } from "../notice.ts";
 
 export interface Stalls {
-  /** The vertex that people were told of. No other stall is news while it is still working. */
+  /** The work that people were last told of, until it ends. */
   told?: string;
-  /** The stall that goes on a span. Heartbeats have no say in it. */
+  /** The stall that goes on a span, and those of later culprits. Heartbeats have no say in them. */
   marked?: Finding;
+  markedLater?: Finding[];
+  /** When the latest stall began to be one. Until there is progress, what blocks most stays the same. */
+  toldUs?: number;
+  markedUs?: number;
 }
 
-const keyOf = (spanId: string): string => `stalled:${spanId}`;
+/** Of the work that is open, the graph is searched for what waits behind this much, the oldest. */
+const MAX_WEIGHED = 100;
+const MAX_OTHERS = 5;
 
-function describe(vertex: WorkingVertex, others: number, firedUs: number, thresholdMs: number): Finding {
+const keyOf = (spanId: string): string => `stalled:${spanId}`;
+const nameOf = (vertex: WorkingVertex): string => vertex.address ?? vertex.name;
+
+/** Names what blocks most. Of equals, that is the oldest. */
+function describe(working: WorkingVertex[], firedUs: number, thresholdMs: number, oldestOnly: boolean): Finding {
+  const [culprit, ...rest] = working
+    .slice(0, MAX_WEIGHED)
+    .map((vertex) => ({ vertex, blocked: vertex.countBlocked() }))
+    .sort((a, b) => (oldestOnly ? 0 : b.blocked - a.blocked));
+  const { vertex, blocked } = culprit as NonNullable<typeof culprit>;
   const { spanId, lastCall } = vertex;
-  const details = {
-    vertex: vertex.address ?? vertex.name,
-    call: lastCall?.name,
-    blocked: vertex.countBlocked(),
-    thresholdMs,
-  };
+  const others = rest.slice(0, MAX_OTHERS).map((other) => ({ ...other, vertex: nameOf(other.vertex) }));
   const facts = [
     `no progress for ${spoken(thresholdMs * 1000)}`,
     lastCall && `last call ${lastCall.name}${lastCall.open ? " (still open)" : ""}`,
-    (vertex.address !== undefined || details.blocked > 0) &&
-      `${details.blocked} ${details.blocked === 1 ? "resource waits" : "resources wait"} behind it`,
-    others > 0 && `${others} more at work`,
+    (vertex.address !== undefined || blocked > 0) &&
+      `${blocked} ${blocked === 1 ? "resource waits" : "resources wait"} behind it`,
   ];
-  const summary = `Stuck on ${details.vertex}: ${facts.filter(Boolean).join(", ")}`;
-  return { kind: "stalled", spanId, firedUs, summary, details };
+  const unnamed = working.length - 1 - others.length;
+  const named = others.map((other) => `${other.vertex} (${other.blocked} behind it)`).join(", ");
+  const also = named && `. Also at work: ${named}${unnamed > 0 ? ` and ${unnamed} more` : ""}`;
+  const summary = `Stuck on ${nameOf(vertex)}: ${facts.filter(Boolean).join(", ")}${also}`;
+  const details = { vertex: nameOf(vertex), call: lastCall?.name, blocked, thresholdMs };
+  return { kind: "stalled", spanId, firedUs, summary, details: named ? { ...details, others } : details };
+}
+
+const marksOf = ({ marked, markedLater = [] }: Stalls): Finding[] => (marked ? [marked, ...markedLater] : []);
+
+function setMarks(state: Stalls, [first, ...later]: Finding[]): void {
+  state.marked = first;
+  state.markedLater = later.length > 0 ? later : undefined;
 }
 
 export function inspectStall(ledger: Ledger, state: Stalls, work: OpenWork, nowUs: number, cause: Cause): void {
-  const byEvent = cause === "event";
   // With nothing at work the run may simply be over: a log has no end line.
   const own = work.own?.unsure && cause === "heartbeat" ? undefined : work.own;
-  const oldest = own ?? work.working[0];
+  const working = own ? [own] : work.working;
+  const [oldest] = working;
   if (!oldest || work.awaitingInput) return;
   const { stalledMs } = ledger.thresholds;
   const firedUs = Math.max(work.lastProgressUs, oldest.startUs) + stalledMs * 1000;
-  const toMark = byEvent && !state.marked;
-  if (nowUs < firedUs || (state.told && !toMark)) return;
+  // The first edition names the oldest, and nothing else until that ends. A replay must give the alerts that it gave.
+  const oldestOnly = work.edition === FIRST_EDITION;
+  const toTell = oldestOnly ? !state.told : state.toldUs !== firedUs;
+  const toMark = cause === "event" && (oldestOnly ? !state.marked : state.markedUs !== firedUs);
+  if (nowUs < firedUs || !(toTell || toMark)) return;
 
-  const finding = describe(oldest, own ? 0 : work.working.length - 1, firedUs, stalledMs);
-  if (toMark) state.marked = finding;
-  if (state.told) return;
-  state.told = oldest.spanId;
-  fire(ledger, keyOf(oldest.spanId), finding);
+  const finding = describe(working, firedUs, stalledMs, oldestOnly);
+  if (toMark) {
+    state.markedUs = firedUs;
+    const marks = marksOf(state);
+    if (!marks.some(({ spanId }) => spanId === finding.spanId)) setMarks(state, [...marks, finding]);
+  }
+  if (!toTell) return;
+  state.told = finding.spanId;
+  state.toldUs = firedUs;
+  // An earlier culprit that is still at work keeps its alert: a resolution would read as good news.
+  fire(ledger, keyOf(finding.spanId), finding);
 }
 
 export function finishStall(ledger: Ledger, state: Stalls, span: Span): void {
-  if (state.marked?.spanId === span.spanId) {
-    mark(span, state.marked);
-    state.marked = undefined;
+  if (ledger.alerts.size === 0) return;
+  const marks = marksOf(state);
+  const own = marks.find(({ spanId }) => spanId === span.spanId);
+  if (own) {
+    mark(span, own);
+    setMarks(
+      state,
+      marks.filter((other) => other !== own),
+    );
   }
-  if (state.told === span.spanId) {
-    state.told = undefined;
-    const summary = `${span.name} ${endingOf(span, "finished")} after ${spoken(span.endUs - span.startUs)}`;
-    resolve(ledger, keyOf(span.spanId), span.endUs, summary);
-  }
+  if (state.told === span.spanId) state.told = undefined;
+  if (!ledger.alerts.has(keyOf(span.spanId))) return;
+  const summary = `${span.name} ${endingOf(span, "finished")} after ${spoken(span.endUs - span.startUs)}`;
+  resolve(ledger, keyOf(span.spanId), span.endUs, summary);
 }

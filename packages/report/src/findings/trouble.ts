@@ -3,7 +3,7 @@ import { groups, sort } from "d3-array";
 import { code, duration, type Phrase, phrase, some } from "../format/phrase.ts";
 import type { Measures } from "../measure/measures.ts";
 import { coveredUs, lengthOf, toMs } from "../run/intervals.ts";
-import { isWhole, type RunTree, stepsOf } from "../run/run-tree.ts";
+import { isRunning, isWhole, type RunTree, stepsOf } from "../run/run-tree.ts";
 import {
   addressOf,
   descendants,
@@ -76,7 +76,7 @@ export function findTrouble(measures: Measures): Candidate[] {
   if (unsaved) troubles.unshift(failedStep(measures, unsaved));
   else if (step && troubles.length === 0) troubles.push(failedStep(measures, step));
   const stuck = unexplained(open).filter((span) => !panic || isWorker(span));
-  if (!interrupted && stuck.length > 0) troubles.push(unfinished(measures, stuck));
+  if (!interrupted && stuck.length > 0) troubles.push((isRunning(run) ? underWay : unfinished)(measures, stuck));
   if (troubles.length === 0 && (result === "failure" || result === "incomplete")) troubles.push(noCause(measures));
 
   return troubles.map((trouble) => ({
@@ -135,6 +135,24 @@ function unfinished(measures: Measures, [first, ...others]: TreeSpan[]): Trouble
   const atLeast = isInferred(span) && span.startUs - run.span.startUs < SILENT_US && !isWhole(run) ? "at least " : "";
   const after = isSilent ? "" : ` after ${atLeast}${timeOf(toMs(lengthOf(span)), measures.estimated && !atLeast)},`;
   const title = phrase`The run was still ${describeActivity(run, span)}${after} when the log ended`;
+  return { kind: "unfinished", title, details, span, advice: adviceFor(span) };
+}
+
+/** As in the stall alert, what blocks most comes first. A save does before all else, since the rest wait for it. */
+function underWay(measures: Measures, open: TreeSpan[]): Trouble {
+  const [first, ...others] = sort(
+    open,
+    (span) => stepOf(span) !== "state_save",
+    (span) => -(numberOf(span, "terraform.blocked.count") ?? 0),
+  );
+  const span = first as TreeSpan;
+  const isLock = stepOf(span) === "state_lock";
+  const details = isLock
+    ? [phrase`${code("tfwalk top")} names the run that holds it, if that one is traced.`]
+    : explainOpen(measures, span);
+  if (others.length > 0) details.push(phrase`Also at work: ${some(others.map(addressOf))}.`);
+  const time = timeOf(toMs(lengthOf(span)), measures.estimated);
+  const title = phrase`The run is ${describeActivity(measures.run, span)}, for ${time} so far`;
   return { kind: "unfinished", title, details, span, advice: adviceFor(span) };
 }
 

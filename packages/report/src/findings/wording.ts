@@ -7,7 +7,7 @@ import { describeOpen } from "../measure/open-work.ts";
 import { statusOf } from "../measure/retries.ts";
 import { callsOf } from "../measure/totals.ts";
 import { coveredUs, lengthOf, toMs } from "../run/intervals.ts";
-import type { RunTree } from "../run/run-tree.ts";
+import { isRunning, type RunTree } from "../run/run-tree.ts";
 import {
   addressOf,
   descendants,
@@ -135,11 +135,14 @@ export function explainWork(span: TreeSpan): Phrase[] {
 /** Its last call, and what waited behind it. */
 export function explainStop(run: RunTree, span: TreeSpan): Phrase[] {
   const { lastCall, blocked, blockedCount } = describeOpen(run, span);
+  const [unanswered, wait] = isRunning(run)
+    ? ["has not returned yet", blockedCount > 1 ? "wait" : "waits"]
+    : ["never returned", "waited"];
   const sentences: Phrase[] = [];
   if (lastCall && (lastCall.open || !span.children.some(isProvisioning))) {
-    const answer = lastCall.open ? ", which never returned" : lastCall.status ? `, answered ${lastCall.status}` : "";
+    const answer = lastCall.open ? `, which ${unanswered}` : lastCall.status ? `, answered ${lastCall.status}` : "";
     sentences.push(phrase`Its last call was ${code(lastCall.name)} (line ${String(lastCall.line)})${answer}.`);
   }
-  if (blockedCount > 0) sentences.push(phrase`Behind it waited ${some(blocked, blockedCount)}.`);
+  if (blockedCount > 0) sentences.push(phrase`Behind it ${wait} ${some(blocked, blockedCount)}.`);
   return sentences;
 }

@@ -37,6 +37,7 @@ export const RESULTS = new Map([
   ["failure", "failed after"],
   ["cancellation", "was interrupted after"],
   ["incomplete", "stops unfinished after"],
+  ["running", "is still going after"],
 ]);
 
 export const verdict = (report: RunReport): Phrase =>

@@ -115,7 +115,7 @@ export function whatIfTable(report: RunReport): Table {
 }
 
 export const openTable = (report: RunReport): Table => ({
-  title: report.openCount > report.open.length ? `Open at the end (${report.openCount})` : "Open at the end",
+  title: `Open ${report.result === "running" ? "now" : "at the end"}${report.openCount > report.open.length ? ` (${report.openCount})` : ""}`,
   columns: ["for", "last call", "waiting behind it"],
   textColumns: 2,
   rows: report.open.map((item) => ({

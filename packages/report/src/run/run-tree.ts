@@ -84,6 +84,9 @@ export const jobIdOf = (run: RunTree) => resourceText(run, "terraform.job.id");
 export const unitOf = ({ span }: RunTree) => textOf(span, "terraform.unit");
 export const commandOf = ({ span }: RunTree) => textOf(span, "terraform.command");
 
+/** Its spans are those so far, from the live view. */
+export const isRunning = ({ span }: RunTree): boolean => textOf(span, "terraform.result") === "running";
+
 export const isBadResult = (result?: string): boolean => /^(failure|cancellation|incomplete)$/.test(result ?? "");
 
 /** The log has the run's first lines, and is no paste from its middle. */

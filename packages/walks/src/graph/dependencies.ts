@@ -102,19 +102,32 @@ function combine(walk: Walk, node: GraphNode): void {
   node.after = lists.length === 1 ? lists[0] : [...new Set(lists.flat())];
 }
 
-/** The resources that have not started and that wait on this node, directly or not. Nearest first. */
-export function blockedBehind(walk: Walk, blocker: GraphNode): string[] {
+/** Built only for a graph of which someone asks what is blocked, and again only if it has grown. */
+const reversed = new WeakMap<Graph, { edges: number; dependants: Map<string, GraphNode[]> }>();
+
+function dependantsIn(graph: Graph): Map<string, GraphNode[]> {
+  const known = reversed.get(graph);
+  if (known?.edges === graph.edges) return known.dependants;
   const dependants = new Map<string, GraphNode[]>();
-  for (const node of walk.graph.nodes.values()) {
-    if (node.started && node.spanIds.length > 0) continue;
+  for (const node of graph.nodes.values()) {
     for (const name of node.dependencies) {
       const list = dependants.get(name);
       if (list) list.push(node);
       else dependants.set(name, [node]);
     }
   }
+  reversed.set(graph, { edges: graph.edges, dependants });
+  return dependants;
+}
+
+/** The resources that have not started and that wait on this node, directly or not. Nearest first. */
+export function blockedBehind(walk: Walk, blocker: GraphNode): string[] {
+  const dependants = dependantsIn(walk.graph);
   const reached = new Set([blocker]);
-  for (const node of reached) for (const dependant of dependants.get(node.name) ?? []) reached.add(dependant);
+  for (const node of reached) {
+    for (const dependant of dependants.get(node.name) ?? [])
+      if (!dependant.started || dependant.spanIds.length === 0) reached.add(dependant);
+  }
 
   // An apply walk has a vertex for each instance. Other walks have one for the block, and learn its instances later.
   const hasInstances = changesResources(walk.name);

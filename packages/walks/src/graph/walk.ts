@@ -31,6 +31,7 @@ export function beginWalk(assembly: Assembly, name: string, timeUs: number, infe
   if (inferred) markInferred(span);
 
   noteProgress(assembly.clock, timeUs);
+  assembly.run.resourcesDone = 0;
   assembly.walk = {
     span,
     name,

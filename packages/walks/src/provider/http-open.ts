@@ -85,10 +85,11 @@ export function openHttp(
   if (rpc?.resourceType) attributes["terraform.resource.type"] = rpc.resourceType;
   if (event.untimed) markInferred(span);
 
-  const summary = { name, startUs, open: true };
+  const summary = { name, startUs, open: true, retries: (rpc ?? vertex)?.lastCall?.retries ?? 0 };
   const http: Attempt = { span, pair, invocation, exchange, rpc, vertex, silentEnd: event.silentEnd ?? false, summary };
   if (event.delayMs && assembly.edition >= 2) http.announced = true;
   countRetry(assembly, http, event.resend);
+  if (attributes["http.request.resend_count"]) summary.retries++;
   const waiting = attempts.open.get(pair);
   if (waiting) waiting.push(http);
   else attempts.open.set(pair, [http]);

@@ -26,6 +26,8 @@ export const startFacts = (unit: string | undefined): RunFacts => ({
   visits: 0,
   lostEnds: 0,
   bareWalks: 0,
+  resourcesDone: 0,
+  pastLock: false,
 });
 
 /** Takes in an event that says something of the whole run, and makes no span. */

@@ -110,4 +110,8 @@ export interface RunFacts {
   visits: number;
   lostEnds: number;
   bareWalks: number;
+  /** Resource instances that have ended in the latest walk. */
+  resourcesDone?: number;
+  /** Its wait for the state lock is over, and it has not unlocked since. */
+  pastLock?: boolean;
 }

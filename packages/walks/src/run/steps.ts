@@ -44,6 +44,7 @@ export function endStep(assembly: Assembly, timeUs: number, unfinished = false):
   assembly.step = undefined;
   if (unfinished) markUnfinished(span);
   if (kind.startsWith("state_")) nameBackend(assembly, span);
+  if (kind === "state_lock" || kind === "state_unlock") assembly.run.pastLock = kind === "state_lock" && !span.error;
   extendTo(span, timeUs);
   noteProgress(assembly.clock, timeUs);
   if (kind === "plan_render" && !unfinished && span.endUs - span.startUs < SHORTEST_RENDER_US) drop(span);

@@ -17,4 +17,5 @@ export const callSummaryShape = fieldsOf<CallSummary>({
   name: z.string(),
   startUs: z.number(),
   open: z.boolean(),
+  retries: z.number().optional(),
 });

@@ -94,4 +94,6 @@ export const runFactsShape = fieldsOf<RunFacts>({
   visits: z.number(),
   lostEnds: z.number(),
   bareWalks: z.number(),
+  resourcesDone: z.number().optional(),
+  pastLock: z.boolean().optional(),
 });

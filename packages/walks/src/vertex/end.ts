@@ -57,6 +57,8 @@ export function endVertex(assembly: Assembly, walk: Walk, vertex: Vertex, timeUs
   for (const init of vertex.inits) init.endedUs ??= endUs;
   releaseSlot(assembly, walk, vertex, endUs);
   noteProgress(assembly.clock, endUs);
+  if (vertex.kind === "resource" && vertex.outcome !== "skipped")
+    assembly.run.resourcesDone = (assembly.run.resourcesDone ?? 0) + 1;
 
   walk.vertices.open.delete(vertex);
   walk.vertices.providers.delete(vertex);

@@ -10,7 +10,7 @@ import type { Assembly } from "../state.ts";
 import { queuedUs } from "./queueing.ts";
 import type { Vertex } from "./state.ts";
 
-function actionOf(walk: Walk, vertex: Vertex): Vertex["action"] {
+export function actionOf(walk: Walk, vertex: Vertex): Vertex["action"] {
   if (parseName(vertex.name).destroys && changesResources(walk.name)) return "delete";
   const { does } = parseName(vertex.name);
   if (does) return does === "list" || changesResources(walk.name) ? does : undefined;

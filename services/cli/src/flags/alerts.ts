@@ -59,7 +59,15 @@ function addSecretUrlFlag(command: Command, flags: string, description: string):
   });
 }
 
+function pageUrl(text: string): string {
+  if (URL.canParse(text) && /^https?:\/\/[^@?]+$/.test(text)) return text;
+  throw new InvalidArgumentError("Expected an address such as https://tfwalk.example.com, with no login or query.");
+}
+
 export function addNoticeFlags(command: Command): Command {
+  command.addOption(
+    flag("--page-url <url>", "link notices to the page of tfwalk serve at this address").argParser(pageUrl),
+  );
   return addSecretUrlFlag(
     command,
     "--alert-webhook <url>",

@@ -1,0 +1,98 @@
+// A run's state as the live view shows it. The cost follows the open work, and what waits behind it.
+
+import { firingIn, placeOf } from "@tfwalk/alerts";
+import { clockOf, openWorkOf, type TracedRun } from "@tfwalk/engine";
+import { type CallSummary, viewProgress, type WorkingVertex } from "@tfwalk/walks";
+import type { LiveRun, OpenItem } from "./types.ts";
+
+/** As its tracer tells it to a viewer, which passes on no digest. */
+export interface ToldRun extends LiveRun {
+  stateDigest?: string;
+}
+
+/** A run, and when its log was last known to have nothing more. */
+export interface HeardRun {
+  run: TracedRun;
+  heardAtMs: number;
+}
+
+const MAX_OPEN_ITEMS = 50;
+/** An ended run stays in the view this long, for history to take it over. */
+export const ENDED_SHOWN_MS = 30_000;
+/** A run is lost once its tfwalk has not been heard from for this long, and dropped after the second. */
+export const LOST_AFTER_MS = 10_000;
+export const DROPPED_AFTER_MS = 60_000;
+
+const isoTime = (us: number): string => new Date(us / 1000).toISOString();
+
+type Work = Pick<WorkingVertex, "spanId" | "name" | "startUs"> & Partial<WorkingVertex>;
+
+function openWork(run: TracedRun, wait: ReturnType<typeof viewProgress>["wait"]): Work[] {
+  const { working, inits, own } = openWorkOf(run);
+  const starts = inits.map(({ spanId, provider, alias, startUs, call }) => {
+    const name = `start provider ${[provider, alias].filter(Boolean).join(".")}`.trim();
+    return { spanId, name, startUs, lastCall: call };
+  });
+  // A provider's vertex is the same work as its start, and knows what waits behind it.
+  const isProvider = (vertex: Work): boolean => vertex.name.startsWith("provider");
+  const loose = working.some(isProvider) ? [] : starts;
+  const waited = wait && {
+    ...wait,
+    lastCall: wait.call ? ({ name: wait.call, open: true } as CallSummary) : undefined,
+  };
+  const all: (Work | undefined)[] = [waited, waited && own && !run.assembly.backend.save ? undefined : own, ...loose];
+  return [...all.filter((work) => work !== undefined), ...working].sort((a, b) => a.startUs - b.startUs);
+}
+
+function itemOf(work: Work, nowUs: number): OpenItem {
+  const { lastCall } = work;
+  return {
+    name: work.address ?? work.name,
+    spanId: work.spanId,
+    resourceType: work.address && work.resourceType,
+    action: work.action,
+    durationMs: Math.max(0, Math.round((nowUs - work.startUs) / 1000)),
+    blockedCount: work.countBlocked?.() ?? 0,
+    lastCall: lastCall?.name,
+    callOpen: lastCall?.open || undefined,
+    retries: lastCall?.retries ?? 0,
+  };
+}
+
+/** `brief` leaves out the open work. */
+export function describeRun({ run, heardAtMs }: HeardRun, nowMs: number, brief = false): ToldRun {
+  const { assembly, context } = run;
+  const { command, backend, phase, done, working, queued, wait, lock } = viewProgress(assembly);
+  const { attributes = {}, workspace, ...place } = placeOf(context);
+  const { startUs } = assembly.spans.root;
+  const nowUs = clockOf(run);
+  const open = brief || run.ended ? [] : openWork(run, wait);
+  return {
+    id: run.id,
+    traceId: assembly.spans.traceId,
+    ...place,
+    workspace: assembly.run.workspace ?? workspace,
+    command,
+    jobId: context.resource["terraform.job.id"]?.toString(),
+    attributes,
+    status: run.ended ? "ended" : "running",
+    ageMs: Math.max(0, Math.round(nowMs - heardAtMs)),
+    startedAt: isoTime(startUs),
+    elapsedMs: Math.round((nowUs - startUs) / 1000),
+    phase: run.ended ? "ended" : phase,
+    resources: { done, working, queued },
+    alerts: firingIn(run.watch).map(({ kind, summary, spanId, firedUs }) => ({
+      kind,
+      summary,
+      spanId,
+      firedAt: isoTime(firedUs),
+    })),
+    open: open.slice(0, MAX_OPEN_ITEMS).map((work) => itemOf(work, nowUs)),
+    moreOpen: open.length > MAX_OPEN_ITEMS ? open.length - MAX_OPEN_ITEMS : undefined,
+    lock: lock && !run.ended && !context.lockless ? { status: lock, backend } : undefined,
+    stateDigest: context.stateDigest,
+  };
+}
+
+/** A job is no run, and a run with no event yet has no time. */
+export const isShown = (run: TracedRun): boolean => !run.job && run.nextEvent > 0;

@@ -1,0 +1,28 @@
+import { unsentSpans } from "@tfwalk/engine";
+import type { Span, SpanBatch } from "@tfwalk/model";
+import { unfold } from "@tfwalk/walks";
+import type { HeardRun } from "./describe.ts";
+
+/** However often it is asked, a tracer spends at most this share of its time on copies of one run. */
+const COPYING_SHARE = 0.05;
+const LEAST_KEPT_MS = 400;
+
+export interface Unsent {
+  batch: SpanBatch;
+  /** Until then, another question gets the same answer. */
+  keptMs: number;
+}
+
+export function unsentOf({ run }: HeardRun): Unsent {
+  const beganMs = performance.now();
+  const spans = run.ended ? [] : unsentSpans(run, run.silentMs);
+  const keptMs = Math.max(LEAST_KEPT_MS, Math.round((performance.now() - beganMs) / COPYING_SHARE));
+  return { batch: { runId: run.id, resource: run.context.resource, spans }, keptMs };
+}
+
+/** A span that is among both has ended since. Gives nothing while neither has the run's own span. */
+export function joinSpans(sent: Span[], unsent: SpanBatch): SpanBatch | undefined {
+  const all = [...new Map([...unsent.spans, ...unfold(sent)].map((span) => [span.spanId, span])).values()];
+  const root = all.find(({ type }) => type === "run");
+  return root && { ...unsent, spans: [...all.filter((span) => span !== root), root] };
+}

@@ -1,0 +1,30 @@
+/** The live run that has the lock for which another waits. */
+export interface LockHolder {
+  id: string;
+  /** False where the two only seem to have the same state. */
+  certain: boolean;
+  project?: string;
+  command?: string;
+  host?: string;
+  ciJob?: string;
+  ciUrl?: string;
+  elapsedMs: number;
+  /** What the holder is doing. */
+  phase: string;
+}
+
+/** How a run's id is shown. Any unique prefix finds the run. */
+export const shortId = (id: string): string => id.slice(0, 8);
+
+/** One sentence, without its full stop. `spoken` words a number of milliseconds. */
+export function describeHolder(holder: LockHolder, spoken: (ms: number) => string): string {
+  const { id, certain, project, command, host, ciJob, elapsedMs, phase } = holder;
+  const facts = [
+    [project, command].filter(Boolean).join(" "),
+    host && `on ${host}`,
+    ciJob && `job ${ciJob}`,
+    `${spoken(elapsedMs)} old`,
+    `now at: ${phase}`,
+  ];
+  return `The lock is ${certain ? "" : "probably "}held by run ${shortId(id)} (${facts.filter(Boolean).join(", ")})`;
+}

@@ -1,0 +1,36 @@
+import { lockHolder, openFleetLive } from "@tfwalk/live/fleet";
+import { FleetPublisher } from "@tfwalk/live/fleet-publisher";
+import type { LockHolder, SpanBatch } from "@tfwalk/model";
+import { Dependency, type Log } from "@tfwalk/service";
+import { RedisConnection, type RedisSettings } from "@tfwalk/service/redis";
+import type { Parser } from "./parser.ts";
+
+interface ParserLive {
+  heard(batch: SpanBatch): void;
+  holderOf(runId: string): Promise<LockHolder | undefined>;
+  /** Until the signal. */
+  publish(parser: Parser, stop: AbortSignal): Promise<void>;
+}
+
+const UNHEARD: Log = { info() {}, warn() {}, error() {} };
+
+/** It has a connection of its own, so that it neither delays a checkpoint nor makes Redis seem to be down. */
+export function openParserLive(settings: RedisSettings, topicPrefix: string, log: Log): ParserLive {
+  const connection = new RedisConnection(settings, new Dependency("redis", UNHEARD));
+  const publisher = new FleetPublisher(connection, topicPrefix);
+  const source = openFleetLive(connection, topicPrefix);
+  let warned = false;
+  function onFault({ name, message }: Error): void {
+    // An outage is logged by the checkpoints.
+    if (warned || name !== "ReplyError") return;
+    warned = true;
+    log.warn(
+      `Redis refused the live view's keys, ${topicPrefix}:live*, so tfwalk top lacks this parser's runs (${message}).`,
+    );
+  }
+  return {
+    heard: (batch) => publisher.heard(batch),
+    holderOf: (runId) => lockHolder(source, runId),
+    publish: (parser, stop) => publisher.run(() => parser.heldPartitions, stop, onFault),
+  };
+}
