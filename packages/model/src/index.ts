@@ -34,5 +34,5 @@ export { type JobEnd, type JobProgress, PAUSE_EVENT } from "./job.ts";
 export { describeHolder, type LockHolder, shortId } from "./lock-holder.ts";
 export type { Sink } from "./sink.ts";
 export type { Span, SpanBatch, SpanEvent, SpanReference, SpanType } from "./span.ts";
-export { TRACE_ID_MARK, traceLink } from "./trace-link.ts";
+export { ciUrlOf, TRACE_ID_MARK, traceLink, webLink } from "./trace-link.ts";
 export { changesResources } from "./walk.ts";
