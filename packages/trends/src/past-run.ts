@@ -12,3 +12,9 @@ export interface PastRun {
   pullRequest?: string;
   digest?: Digest;
 }
+
+export interface Series {
+  project?: string;
+  workspace?: string;
+  command?: string;
+}

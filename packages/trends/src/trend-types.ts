@@ -23,6 +23,8 @@ export interface TrendChange {
   holds: boolean;
   /** The times are those of an apply with the series' usual amount of changes. */
   likeForLike?: true;
+  /** The one pull request that all the runs after it are of. */
+  pullRequest?: string;
   /** The resources that were refreshed, where their number changed, and whether that accounts for the change. */
   work?: { before: number; after: number; explains: boolean };
   causes: Cause[];

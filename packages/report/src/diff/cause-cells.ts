@@ -17,13 +17,19 @@ const LABELS: Record<Cause["kind"], (name: string) => Phrase> = {
   retries: (name) => phrase`retried calls, most of all for ${code(name)}`,
 };
 
-export function causeCells({ kind, name, effectMs, beforeMs, afterMs, beforeCount, afterCount }: Cause) {
-  const side = (ms: number | undefined, count = 0) => {
+export function causeCells({ kind, name, effectMs, beforeMs, afterMs, beforeCount, afterCount, atMost }: Cause) {
+  const side = (ms: number | undefined, count = 0, isBound = false) => {
     if (ms === undefined) return phrase`${count}`;
+    if (isBound) return `at most ${duration(ms)}`;
 
     const unit = { type: "resource", operation: "call" }[kind as string];
     if ((unit || kind === "resource") && count === 0) return "absent";
     return unit ? `${duration(ms)} in ${counted(count, unit)}` : duration(ms);
   };
-  return [LABELS[kind](name), signed(effectMs), side(beforeMs, beforeCount), side(afterMs, afterCount)];
+  return [
+    LABELS[kind](name),
+    signed(effectMs),
+    side(beforeMs, beforeCount, atMost === "before"),
+    side(afterMs, afterCount, atMost === "after"),
+  ];
 }

@@ -104,7 +104,7 @@ function compareShape(pair: Pair, found: Cause[]): Cause[] {
 }
 
 /** The parts of the wall time that are compared as they are. Prompts are no regression, and the rest have finer causes. */
-const PLAIN_PARTS = [
+export const PLAIN_PARTS = [
   "startup",
   "install",
   "stateLock",
@@ -137,11 +137,23 @@ export function findCauses(pair: Pair, named: Cause[]): Cause[] {
   const typeByAddress = new Map(
     [...resourcesOf(pair.before.run), ...resourcesOf(pair.after.run)].map((span) => [addressOf(span), typeOf(span)]),
   );
+  return rankCauses([...found, ...compareShape(pair, found)], named, typeByAddress, pair.noiseMs);
+}
 
+/** Leaves out noise, and a type that only repeats one of its resources. */
+export function rankCauses(
+  found: Cause[],
+  named: Cause[],
+  typeByAddress: Map<string, string | undefined>,
+  noiseMs: number,
+): Cause[] {
   const repeatsOneResource = (type: Cause) =>
-    resources.some((each) => typeByAddress.get(each.name) === type.name && each.effectMs / type.effectMs >= 0.8);
-  const causes = [...named, ...found, ...compareShape(pair, found)].filter(
-    (cause) => Math.abs(cause.effectMs) >= pair.noiseMs && !(cause.kind === "type" && repeatsOneResource(cause)),
+    found.some(
+      ({ kind, name, effectMs }) =>
+        kind === "resource" && typeByAddress.get(name) === type.name && effectMs / type.effectMs >= 0.8,
+    );
+  const causes = [...named, ...found].filter(
+    (cause) => Math.abs(cause.effectMs) >= noiseMs && !(cause.kind === "type" && repeatsOneResource(cause)),
   );
   return sort(causes, (cause) => -Math.abs(cause.effectMs) * (named.includes(cause) ? CAUSE_WEIGHT : 1));
 }

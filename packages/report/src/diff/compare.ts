@@ -26,12 +26,23 @@ function changeOf(before: RunTree[], after: RunTree[]): Change {
   return { beforeMs, afterMs, changeMs: afterMs - beforeMs, noiseMs };
 }
 
-function notesOf(before: Measures, after: Measures): string[] {
+interface RunFacts {
+  result?: string;
+  command?: string;
+  estimated?: boolean;
+}
+
+const factsOf = ({ run, estimated }: Measures): RunFacts => ({
+  result: textOf(run.span, "terraform.result"),
+  command: textOf(run.span, "terraform.command"),
+  estimated,
+});
+
+export function notesOf(before: RunFacts, after: RunFacts): string[] {
   const notes = Object.entries({ earlier: before, later: after })
-    .filter(([, { run }]) => isBadResult(textOf(run.span, "terraform.result")))
+    .filter(([, { result }]) => isBadResult(result))
     .map(([side]) => `The ${side} run did not succeed, so it may have done less.`);
-  const commandOf = ({ run }: Measures) => textOf(run.span, "terraform.command");
-  if (commandOf(before) !== commandOf(after)) notes.push("The two runs are of different commands.");
+  if (before.command !== after.command) notes.push("The two runs are of different commands.");
   if (before.estimated || after.estimated)
     notes.push("Times are estimates: a log has whole seconds, or is below trace level.");
   return notes;
@@ -61,7 +72,7 @@ function compareRuns(earlier: RunTree | undefined, later: RunTree | undefined): 
     causes: findCauses(pair, causesAmong(findings)),
     findings,
     versions: findVersionChanges(pair),
-    notes: notesOf(pair.before, pair.after),
+    notes: notesOf(factsOf(pair.before), factsOf(pair.after)),
   };
 }
 
@@ -70,16 +81,27 @@ function projectWarnings(before: RunTree[], after: RunTree[]): Phrase[] {
   const projectsOf = (runs: RunTree[]) => [
     ...new Set(runs.flatMap((run) => resourceText(run, "terraform.project") ?? [])),
   ];
-  const [earlier, later] = [projectsOf(before), projectsOf(after)];
+  return projectsWarning(projectsOf(before), projectsOf(after));
+}
+
+export function projectsWarning(earlier: string[], later: string[]): Phrase[] {
   if (earlier.length === 0 || later.length === 0 || earlier.some((project) => later.includes(project))) return [];
   return [phrase`The two sides are different projects: ${some(earlier)} before, and ${some(later)} after.`];
 }
 
+export function judge(
+  { beforeMs, changeMs, noiseMs }: Change,
+  threshold?: Threshold,
+): Pick<Diff, "verdict" | "threshold"> {
+  const verdict = Math.abs(changeMs) < noiseMs ? "same" : changeMs > 0 ? "slower" : "faster";
+  if (!threshold) return { verdict };
+  const limitMs = Math.round("ms" in threshold ? threshold.ms : (beforeMs * threshold.percent) / 100);
+  return { verdict, threshold: { limitMs, exceeded: verdict === "slower" && changeMs > limitMs } };
+}
+
 export function compare(before: RunTree[], after: RunTree[], threshold?: Threshold): Diff {
   const change = changeOf(before, after);
-  const { beforeMs, changeMs, noiseMs } = change;
-  const verdict = Math.abs(changeMs) < noiseMs ? "same" : changeMs > 0 ? "slower" : "faster";
-  const limitMs = threshold && Math.round("ms" in threshold ? threshold.ms : (beforeMs * threshold.percent) / 100);
+  const { noiseMs } = change;
   const pairs = pairUp(before, after).map(([earlier, later]) => ({
     before: earlier,
     after: later,
@@ -90,8 +112,7 @@ export function compare(before: RunTree[], after: RunTree[], threshold?: Thresho
   return {
     version: DIFF_VERSION,
     ...change,
-    verdict,
-    threshold: limitMs === undefined ? undefined : { limitMs, exceeded: verdict === "slower" && changeMs > limitMs },
+    ...judge(change, threshold),
     warnings: [
       ...projectWarnings(before, after),
       ...overlapWarnings([...before, ...after]).map((warning) => phrase`${warning}`),

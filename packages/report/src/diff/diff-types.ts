@@ -29,6 +29,10 @@ export interface Cause {
   beforeCount?: number;
   afterCount?: number;
   source?: Source;
+  /** From history, of a resource or a type: `refresh`, or the action. */
+  activity?: string;
+  /** From history: on this side it took too little to be listed, so its time is only an upper bound. */
+  atMost?: "before" | "after";
 }
 
 /** A finding of the slower run that the faster one lacks, or has less of. */
@@ -63,9 +67,22 @@ export interface RunDiff extends Change {
   findings: ChangedFinding[];
   versions: VersionChange[];
   notes: string[];
+  baseline?: Baseline;
 }
 
-export type Verdict = "slower" | "faster" | "same";
+/** The earlier runs that a run was held against. `beforeMs` is their median, and `noiseMs` follows from their spread. */
+export interface Baseline {
+  runId: string;
+  project?: string;
+  workspace?: string;
+  command?: string;
+  runs: number;
+  verdict: Verdict;
+  threshold?: Diff["threshold"];
+}
+
+/** Only a comparison with a baseline can be `unknown`. */
+export type Verdict = "slower" | "faster" | "same" | "unknown";
 
 /** Its `effectMs` is on the job, and its `source` is relative to its unit. */
 export interface JobCause extends Omit<Cause, "kind"> {

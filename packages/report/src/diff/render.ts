@@ -6,6 +6,7 @@ import { paragraphs, Terminal, type TerminalOptions } from "../format/terminal.t
 import { findingLines } from "../format/text.ts";
 import { causeCells } from "./cause-cells.ts";
 import type { Change, ChangedFinding, Diff, RunDiff, Verdict, VersionChange } from "./diff-types.ts";
+import { baselineNotes, baselineTitle } from "./render-baseline.ts";
 import { jobCausesTable, jobNotes } from "./render-job.ts";
 
 const CAUSES_SHOWN = 12;
@@ -22,11 +23,13 @@ function summary({ verdict, beforeMs, afterMs, changeMs, noiseMs }: Change & { v
 }
 
 const lowered = (text: string): string => text.replace(/^No/, "no");
-const title = (diff: Diff): string => (diff.job ? `The job: ${lowered(summary(diff.job))}` : summary(diff));
+const title = (diff: Diff): string =>
+  diff.job ? `The job: ${lowered(summary(diff.job))}` : (baselineTitle(diff) ?? summary(diff));
 
 /** The threshold is on the time in runs, so that is said wherever it differs from the job's. */
 function totalNotes(diff: Diff): string[] {
   const { threshold, job, changeMs, noiseMs } = diff;
+  if (diff.runs[0]?.baseline) return baselineNotes(diff);
   const differs = job && (threshold || Math.abs(job.changeMs - changeMs) >= noiseMs);
   const inRuns = differs ? [`Time in runs: ${lowered(summary(diff))}`] : [];
   if (!threshold) return inRuns;
@@ -56,10 +59,10 @@ function runTables({ causes, versions }: RunDiff): Table[] {
 
 function runsTable({ runs, job }: Diff): Table {
   const listed = job ? runs.filter((run) => Math.abs(run.changeMs) >= run.noiseMs) : runs;
-  const rows = listed.map(({ name, onlyIn, beforeMs, afterMs, changeMs }) => ({
+  const rows = listed.map(({ name, onlyIn, beforeMs, afterMs, changeMs, baseline }) => ({
     cells: [
       code(name),
-      signed(changeMs),
+      baseline?.verdict === "unknown" ? "not judged" : signed(changeMs),
       onlyIn === "after" ? "absent" : duration(beforeMs),
       onlyIn === "before" ? "absent" : duration(afterMs),
     ],
@@ -77,7 +80,10 @@ const UNEXPLAINED = { causes: [], findings: [], changeMs: 0 };
 
 function sections({ runs, job }: Diff) {
   const isUnexplained = (run: RunDiff) =>
-    !run.onlyIn && run.causes.length + run.findings.length === 0 && Math.abs(run.changeMs) >= run.noiseMs;
+    !run.onlyIn &&
+    run.baseline?.verdict !== "unknown" &&
+    run.causes.length + run.findings.length === 0 &&
+    Math.abs(run.changeMs) >= run.noiseMs;
   // An upgrade shows in every run. Where it changed nothing, once is enough.
   const told = new Set<string>();
   const isNews = ({ name, before, after, effectMs }: VersionChange) => {

@@ -7,6 +7,9 @@ import type { Pair } from "./causes.ts";
 import type { VersionChange } from "./diff-types.ts";
 import { effectMs } from "./effects.ts";
 
+/** The parts of the wall time that are Terraform's own work. */
+export const CORE_PARTS = ["startup", "graphBuild", "other", "planRender", "evaluation"] as const;
+
 export function toolOf({ run }: Measures): string | undefined {
   const version = textOf(run.span, "terraform.version");
   return version && `${textOf(run.span, "terraform.tool") ?? "terraform"} ${version}`;
@@ -14,11 +17,7 @@ export function toolOf({ run }: Measures): string | undefined {
 
 export function findVersionChanges({ before, after, noiseMs }: Pair): VersionChange[] {
   const coreMs = ({ run, partsMs }: Measures) =>
-    partsMs.startup +
-    partsMs.graphBuild +
-    partsMs.other +
-    partsMs.planRender +
-    partsMs.evaluation +
+    sum(CORE_PARTS, (part) => partsMs[part]) +
     toMs(sum(run.walks, (walk) => sum(walk.schedule.tasks, (task) => task.serialUs)));
   const changes: VersionChange[] = [];
   const [from, to] = [toolOf(before), toolOf(after)];
@@ -35,6 +34,10 @@ export function findVersionChanges({ before, after, noiseMs }: Pair): VersionCha
     });
     changes.push({ name, before: old, after: version, effectMs: effectMs(sideOf(before), sideOf(after)) });
   }
+  return rankVersions(changes, noiseMs);
+}
+
+export function rankVersions(changes: VersionChange[], noiseMs: number): VersionChange[] {
   const quiet = changes.map((each) => (Math.abs(each.effectMs) < noiseMs ? { ...each, effectMs: 0 } : each));
   return sort(quiet, (each) => -Math.abs(each.effectMs));
 }

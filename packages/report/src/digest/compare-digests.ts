@@ -1,0 +1,140 @@
+// The diff's causes, from the medians of the runs on each side, and with no need of their spans.
+import { greatest, group, sum } from "d3-array";
+import { PLAIN_PARTS, rankCauses } from "../diff/causes.ts";
+import type { Cause, CauseKind, RunDiff, VersionChange } from "../diff/diff-types.ts";
+import { NOISE_SHARE } from "../diff/noise.ts";
+import { CORE_PARTS, rankVersions } from "../diff/versions.ts";
+import { PART_LABELS } from "../measure/wall-time.ts";
+import type { Part } from "../report-types.ts";
+import { compareItems } from "./compare-items.ts";
+import type { Digest, DigestFinding } from "./digest-types.ts";
+import { differ, medianOf, type Sides, usualValue } from "./sides.ts";
+
+type Read = (digest: Digest) => number | undefined;
+
+/** A version is tied to a change by the runs next to it. One that came in ten runs later is not. */
+const NEAREST = 3;
+
+const changeIn = ({ before, after }: Sides, read: Read): number => medianOf(after, read) - medianOf(before, read);
+const inParts = (parts: readonly Part[]) => (digest: Digest) => sum(parts, (part) => digest.partsMs[part]);
+const providerIn = (digest: Digest, name: string) => digest.providers.find((each) => each.name === name);
+const providersOf = ({ before, after }: Sides) =>
+  new Set([...before, ...after].flatMap((digest) => digest.providers.map((each) => each.name)));
+
+function compareTimes(
+  { before, after, noiseMs }: Sides,
+  kind: CauseKind,
+  name: string,
+  read: (digest: Digest) => number,
+): Cause[] {
+  if (!differ(before.map(read), after.map(read), noiseMs)) return [];
+  const [beforeMs, afterMs] = [medianOf(before, read), medianOf(after, read)];
+  return [{ kind, name, effectMs: afterMs - beforeMs, beforeMs, afterMs }];
+}
+
+const countsOf = ({ before, after }: Sides, read: Read) => ({
+  beforeCount: medianOf(before, read),
+  afterCount: medianOf(after, read),
+});
+
+function compareParts(sides: Sides): Cause[] {
+  const comparePart = (kind: CauseKind, part: Part) => compareTimes(sides, kind, PART_LABELS[part], inParts([part]));
+  const inits = comparePart("provider_init", "providerInit").map((cause) => ({
+    ...cause,
+    name:
+      greatest(
+        providersOf(sides),
+        (name) => changeIn(sides, (digest) => providerIn(digest, name)?.totalMs ?? 0) * cause.effectMs,
+      ) ?? cause.name,
+    ...countsOf(sides, (digest) => sum(digest.providers, (each) => each.launches)),
+  }));
+  // Below trace level there may be no resources to stand for the walks.
+  const hasResources = (digests: Digest[]) => medianOf(digests, (digest) => digest.types.top.length) > 0;
+  const walks: Part[] =
+    hasResources(sides.before) && hasResources(sides.after)
+      ? []
+      : sides.likeForLike
+        ? ["refresh"]
+        : ["refresh", "changes"];
+  // The state is saved as resources change, so more changes take more saves.
+  const changed = countsOf(sides, (digest) => digest.changed);
+  const savesAlike = !sides.likeForLike || changed.afterCount <= changed.beforeCount * 1.5 + 2;
+  return [
+    ...inits,
+    ...comparePart("graph_build", "graphBuild"),
+    ...[...PLAIN_PARTS, ...walks]
+      .filter((part) => part !== "stateSave" || savesAlike)
+      .flatMap((part) => comparePart("phase", part)),
+  ];
+}
+
+/** What is left of the change in the walks, once the resources' own times are allowed for. */
+function compareShape(sides: Sides, walksMs: number, types: Cause[]): Cause[] {
+  const sign = Math.sign(walksMs);
+  const restMs = sign * walksMs - Math.max(0, sign * sum(types, (cause) => cause.effectMs));
+  const slots = countsOf(sides, (digest) => digest.parallelism);
+  if (slots.beforeCount !== slots.afterCount) {
+    const fits = Math.sign(slots.beforeCount - slots.afterCount) === sign && restMs > 0;
+    return fits ? [{ kind: "parallelism", name: "-parallelism", effectMs: sign * restMs, ...slots }] : [];
+  }
+  const size = countsOf(sides, (digest) => digest.refreshed + digest.changed);
+  const depth = countsOf(sides, (digest) => digest.depth);
+  const isAlike = Math.abs(size.afterCount - size.beforeCount) <= size.beforeCount * NOISE_SHARE;
+  const fits = depth.beforeCount * depth.afterCount > 0 && Math.sign(depth.afterCount - depth.beforeCount) === sign;
+  return isAlike && fits && !sides.likeForLike && restMs * 2 > Math.abs(walksMs)
+    ? [{ kind: "dependencies", name: "critical path", effectMs: sign * restMs, ...depth }]
+    : [];
+}
+
+function compareFindings(sides: Sides): Cause[] {
+  const all = [...sides.before, ...sides.after].flatMap((digest) => digest.findings);
+  return [...group(all, (finding) => finding.key)].flatMap(([key, findings]) => {
+    const { kind, name, source } = findings.at(-1) as DigestFinding;
+    const stakeMs = (digest: Digest) => digest.findings.find((each) => each.key === key)?.stakeMs ?? 0;
+    return compareTimes(sides, kind, name, stakeMs).map((cause) => ({ ...cause, source }));
+  });
+}
+
+function compareVersions(sides: Sides): VersionChange[] {
+  const changeOf = (name: string, read: (digest: Digest) => string | undefined, workMs: Read): VersionChange[] => {
+    const before = usualValue(sides.before.slice(-NEAREST), read);
+    const after = usualValue(sides.after.slice(0, NEAREST), read);
+    return before && after && before !== after ? [{ name, before, after, effectMs: changeIn(sides, workMs) }] : [];
+  };
+  const workOf = (name: string) => (digest: Digest) => {
+    const initShare = (providerIn(digest, name)?.totalMs ?? 0) / (sum(digest.providers, (each) => each.totalMs) || 1);
+    const own = digest.types.top.filter((type) => type.provider === name);
+    return (digest.partsMs.providerInit ?? 0) * initShare + sum(own, (type) => type.wallMs);
+  };
+  const changes = [
+    ...changeOf("core", (digest) => digest.core, inParts(CORE_PARTS)),
+    ...[...providersOf(sides)].flatMap((name) =>
+      changeOf(name, (digest) => providerIn(digest, name)?.version, workOf(name)),
+    ),
+  ];
+  return rankVersions(changes, sides.noiseMs);
+}
+
+export function compareDigests(sides: Sides): Pick<RunDiff, "causes" | "versions"> {
+  const walksMs = changeIn(sides, inParts(["refresh", "changes", "providerCalls"]));
+  // A resource that overtook another on the critical path gained more of it than the walk grew.
+  const capped = (cause: Cause): Cause =>
+    sides.likeForLike || cause.effectMs * walksMs <= 0 || Math.abs(cause.effectMs) < Math.abs(walksMs)
+      ? cause
+      : { ...cause, effectMs: walksMs };
+  const itemsOf = (kind: "resource" | "type" | "operation") => compareItems(sides, kind).map(capped);
+  const types = itemsOf("type");
+  const found = [
+    ...itemsOf("resource"),
+    ...types,
+    ...itemsOf("operation"),
+    ...compareParts(sides),
+    ...compareShape(sides, walksMs, types),
+  ];
+  const resources = [...sides.before, ...sides.after].flatMap((digest) => digest.resources.top);
+  const typeByAddress = new Map(resources.map(({ name, type }) => [name, type]));
+  return {
+    causes: rankCauses(found, compareFindings(sides), typeByAddress, sides.noiseMs),
+    versions: compareVersions(sides),
+  };
+}

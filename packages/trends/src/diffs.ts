@@ -1,0 +1,85 @@
+// The JSON of a diff, where history stands in for the spans of a side.
+import type { Diff, RunDiff, Threshold, Verdict } from "@tfwalk/report/diff-types";
+import {
+  compareDigests,
+  DIFF_VERSION,
+  isBadResult,
+  judge,
+  noiseOf,
+  notesOf,
+  printable,
+  projectsWarning,
+} from "@tfwalk/report/explain";
+import { sort, sum } from "d3-array";
+import { holdAgainst } from "./baseline.ts";
+import type { PastRun, Series } from "./past-run.ts";
+import { seriesName } from "./render.ts";
+
+export interface NamedRun extends PastRun, Series {
+  result: string;
+}
+
+const GRAVEST_FIRST: Verdict[] = ["slower", "faster", "same", "unknown"];
+
+/** Each run against the successful runs of its series before it. The totals are those of the runs that were judged. */
+export function diffWithBaseline(held: { run: NamedRun; earlier: PastRun[] }[], limit?: Threshold): Diff {
+  const all = held.map(({ run, earlier }) => {
+    const { runs, verdict, threshold, ...rest } = holdAgainst(run, !isBadResult(run.result), earlier, limit);
+    const { id: runId, project, workspace, command } = run;
+    const baseline = { runId, project, workspace, command, runs, verdict, threshold };
+    return { name: seriesName(run), onlyIn: runs === 0 ? "after" : undefined, ...rest, baseline } satisfies RunDiff;
+  });
+  const runs = sort(
+    all,
+    ({ baseline }) => !baseline.threshold?.exceeded,
+    ({ baseline }) => GRAVEST_FIRST.indexOf(baseline.verdict),
+    ({ changeMs }) => -Math.abs(changeMs),
+  );
+  const verdict = runs[0]?.baseline.verdict ?? "unknown";
+  const counting = runs.filter(({ baseline }) => verdict === "unknown" || baseline.verdict !== "unknown");
+  const total = (key: "beforeMs" | "afterMs" | "changeMs" | "noiseMs") => sum(counting, (run) => run[key]);
+  return {
+    version: DIFF_VERSION,
+    beforeMs: total("beforeMs"),
+    afterMs: total("afterMs"),
+    changeMs: total("changeMs"),
+    noiseMs: total("noiseMs"),
+    verdict,
+    threshold: runs[0]?.baseline.threshold,
+    warnings: [],
+    runs,
+  };
+}
+
+/** Two runs, of which one or both have lost their spans. */
+export function diffOfDigests(before: NamedRun, after: NamedRun, threshold?: Threshold): Diff {
+  const noiseMs = noiseOf(
+    Math.max(before.busyMs, after.busyMs),
+    Boolean(before.digest?.coarse || after.digest?.coarse),
+  );
+  const change = { beforeMs: before.busyMs, afterMs: after.busyMs, changeMs: after.busyMs - before.busyMs, noiseMs };
+  const explained =
+    before.digest && after.digest && compareDigests({ before: [before.digest], after: [after.digest], noiseMs });
+  const factsOf = (run: NamedRun) => ({ ...run, estimated: run.digest?.estimated });
+  const projectsOf = ({ project }: NamedRun) => (project ? [printable(project)] : []);
+  const gone = explained
+    ? "The spans of a run are no longer kept, so the causes are from the two summaries, without a replay."
+    : "Too little is kept of a run to say why.";
+  return {
+    version: DIFF_VERSION,
+    ...change,
+    ...judge(change, threshold),
+    warnings: projectsWarning(projectsOf(before), projectsOf(after)),
+    runs: [
+      {
+        name: seriesName(after),
+        ...change,
+        causes: [],
+        versions: [],
+        ...explained,
+        findings: [],
+        notes: [...notesOf(factsOf(before), factsOf(after)), gone],
+      },
+    ],
+  };
+}
