@@ -18,6 +18,8 @@ export interface InputOptions extends ReaderSettings, IdentityOptions {
   /** `auto`, the default, gives folded spans too, marked as such. `full` also unfolds a saved trace. */
   detail?: "auto" | "full";
   thresholds?: Thresholds;
+  /** Is told of spans as they are read, which may be long before they are given. An error that it gives is thrown. */
+  admit?(count: number): Promise<Error | undefined>;
 }
 
 const HOW_TO_RECORD = "To record a log: TF_LOG=trace TF_LOG_PATH=terraform.log terraform plan";
@@ -75,11 +77,21 @@ async function* unfolded(batches: AsyncIterable<SpanBatch>): AsyncGenerator<Span
   for (const run of open.values()) yield whole(run);
 }
 
+class Refusal extends Error {}
+
+async function* admitted(batches: AsyncIterable<SpanBatch>, { admit }: InputOptions): AsyncGenerator<SpanBatch> {
+  for await (const batch of batches) {
+    const cause = await admit?.(batch.spans.filter(({ type }) => type !== "continuation").length);
+    if (cause) throw new Refusal(cause.message, { cause });
+    yield batch;
+  }
+}
+
 async function* readSavedTrace(chunks: Chunks, options: InputOptions, warn: TellUser): AsyncGenerator<SpanBatch> {
   // Sending it on as it is would break the flag's promise.
   if (options.strict) warn("--strict applies to logs; a saved trace is passed on as it was saved");
   if (options.project || options.pathAttributes) warn("a saved trace keeps its own project and attributes");
-  const saved = readTrace(chunks, warn);
+  const saved = admitted(readTrace(chunks, warn), options);
   let empty = true;
   for await (const batch of options.detail === "full" ? unfolded(saved) : saved) {
     empty &&= batch.spans.length === 0;
@@ -97,8 +109,12 @@ export async function* readSpans(file: string, options: InputOptions = {}): Asyn
     if (head.length === 0) throw new UnreadableLogError("it is empty");
     yield* isSavedTrace(head)
       ? readSavedTrace(chunks, options, warn)
-      : traceLog(await eventsOf(file, chunks, options, warn), await logContext(file, options, warn), options);
+      : admitted(
+          traceLog(await eventsOf(file, chunks, options, warn), await logContext(file, options, warn), options),
+          options,
+        );
   } catch (cause) {
+    if (cause instanceof Refusal) throw cause.cause;
     const noLog = cause instanceof UnreadableLogError || (cause as NodeJS.ErrnoException).code === "ENOENT";
     const reason = reasonOf(cause).replace(/\.$/, "");
     throw new Error(`cannot read ${name}: ${reason}${noLog ? `. ${HOW_TO_RECORD}` : ""}`, { cause });

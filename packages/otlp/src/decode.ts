@@ -1,7 +1,6 @@
-import { gunzipSync } from "node:zlib";
 import type { AttributeValue, ResourceAttributes, Span, SpanBatch, SpanType } from "@tfwalk/model";
 import { SPAN_TYPE, STATUS_ERROR } from "./conventions.ts";
-import { DETAIL_VERSION, type Detail } from "./detail.ts";
+import { DETAIL_VERSION, type Detail, unpackDetail } from "./detail.ts";
 import {
   checked,
   detailSchema,
@@ -10,8 +9,6 @@ import {
   requestSchema,
   sideFieldSchema,
 } from "./request-schema.ts";
-
-const MAX_DETAIL_BYTES = 32 * 1024 * 1024;
 
 function attributesOf(keyValues: KeyValues): Record<string, AttributeValue> {
   const entries: [string, AttributeValue][] = [];
@@ -107,6 +104,7 @@ export function decodeRequest(json: unknown): SpanBatch[] {
   }
   const { run: runId, detail } = checked(sideFieldSchema, request.tfwalk);
   if (detail === undefined) return [{ runId, ...only }];
-  const text = gunzipSync(Buffer.from(detail, "base64"), { maxOutputLength: MAX_DETAIL_BYTES }).toString();
-  return [{ runId, resource: only.resource, spans: withDetail(only.spans, checked(detailSchema, JSON.parse(text))) }];
+  return [
+    { runId, resource: only.resource, spans: withDetail(only.spans, checked(detailSchema, unpackDetail(detail))) },
+  ];
 }

@@ -1,8 +1,9 @@
 // What reports need beyond OTLP, as a side field of a saved request. OTLP readers must ignore unknown fields.
-import { gzipSync } from "node:zlib";
+import { gunzipSync, gzipSync } from "node:zlib";
 import type { AnyAttributes, AttributeValue, Span, SpanBatch } from "@tfwalk/model";
 
 export const DETAIL_VERSION = 1;
+const MAX_DETAIL_BYTES = 32 * 1024 * 1024;
 
 export interface SideField {
   version: number;
@@ -106,3 +107,7 @@ export function packDetail({ runId, spans }: SpanBatch): SideField {
   if (needed) field.detail = gzipSync(JSON.stringify(detail), { level: 1 }).toString("base64");
   return field;
 }
+
+/** A side field's `detail`, as JSON that has yet to be checked. */
+export const unpackDetail = (detail: string): unknown =>
+  JSON.parse(gunzipSync(Buffer.from(detail, "base64"), { maxOutputLength: MAX_DETAIL_BYTES }).toString());

@@ -1,4 +1,5 @@
 import type { SpanBatch } from "@tfwalk/model";
+import { countSpans } from "./count.ts";
 
 const MAX_REQUEST_CHARACTERS = 32 * 1024 * 1024;
 
@@ -66,4 +67,9 @@ export async function* readTrace(
       throw new Error(`the request at line ${line} cannot be read: ${(cause as Error).message}`, { cause });
     }
   }
+}
+
+/** How many spans each request holds. It throws at one that cannot be read. */
+export async function* countTrace(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<number> {
+  for await (const [text] of requestTexts(chunks)) yield* [JSON.parse(text)].flat().map(countSpans);
 }

@@ -19,5 +19,5 @@ export {
   type RunReport,
   type Source,
 } from "./report-types.ts";
-export { collectRuns } from "./run/collect.ts";
+export { collectRuns, MAX_SPANS, tooManySpans } from "./run/collect.ts";
 export { callLinesOf, jobIdOf, type RunTree, unitOf } from "./run/run-tree.ts";

@@ -3,7 +3,10 @@ import { type RunIdentity, type RunTree, treeOf } from "./run-tree.ts";
 import { linkSpans, printable } from "./span-tree.ts";
 
 /** An apply of 3,000 resources has about 50,000. */
-const MAX_SPANS = 1_000_000;
+export const MAX_SPANS = 1_000_000;
+
+export const tooManySpans = (maxSpans = MAX_SPANS): Error =>
+  new Error(`A report covers at most ${maxSpans.toLocaleString("en")} spans. Split the log by run.`);
 
 export interface CollectOptions {
   maxSpans?: number;
@@ -21,9 +24,7 @@ export async function collectRuns(
   let count = 0;
   for await (const batch of batches) {
     count += batch.spans.length;
-    if (count > maxSpans) {
-      throw new Error(`A report covers at most ${maxSpans.toLocaleString("en")} spans. Split the log by run.`);
-    }
+    if (count > maxSpans) throw tooManySpans(maxSpans);
     for (const span of batch.spans) {
       if (span.type === "job") {
         const jobProject = printable(String(batch.resource["terraform.project"] ?? "")) || undefined;

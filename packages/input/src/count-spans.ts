@@ -1,0 +1,36 @@
+import { stat } from "node:fs/promises";
+import { countTrace, isSavedTrace } from "@tfwalk/otlp";
+import { SpanFloor } from "@tfwalk/walks";
+import { type Chunks, openInput } from "./input-bytes.ts";
+import { readEvents } from "./log-events.ts";
+import { type ReaderSettings, readerOptionsOf } from "./reader-settings.ts";
+
+async function* countLog(chunks: Chunks, settings: ReaderSettings): AsyncGenerator<number> {
+  const runs = new Map<string, SpanFloor>();
+  for await (const batches of readEvents(chunks, { ...readerOptionsOf(settings), source: "" })) {
+    for (const { runId, events } of batches) {
+      const floor = runs.get(runId) ?? new SpanFloor();
+      if (events.at(-1)?.kind === "end") runs.delete(runId);
+      else runs.set(runId, floor);
+      yield events.filter((event) => floor.givesSpan(event)).length;
+    }
+  }
+}
+
+/** The fewest spans that the files hold, counted no further than just past `enough`. Only a regular file is looked at. */
+export async function fewestSpansIn(files: string[], settings: ReaderSettings, enough: number): Promise<number> {
+  let total = 0;
+  for (const file of files) {
+    try {
+      if (file === "-" || !(await stat(file)).isFile()) continue;
+      const { head, chunks } = await openInput(file, () => {});
+      for await (const count of isSavedTrace(head) ? countTrace(chunks) : countLog(chunks, settings)) {
+        total += count;
+        if (total > enough) return total;
+      }
+    } catch {
+      // Reading it in full will say what is wrong with it.
+    }
+  }
+  return total;
+}
