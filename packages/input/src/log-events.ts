@@ -43,9 +43,6 @@ export async function* readEventsInThread(
   onProgress: Progress,
 ): AsyncGenerator<RunEvents[]> {
   const { Worker } = await import("node:worker_threads");
-  const { setFlagsFromString } = await import("node:v8");
-  // V8 compiles on the same two cores. Over a run of a second or so, deep inlining costs it more than it gives back.
-  setFlagsFromString("--max-inlined-bytecode-size-cumulative=100");
   const unpack = eventUnpacker();
   const worker = new Worker(new URL("./reader-worker.js", import.meta.url), { workerData: job });
   try {

@@ -1,5 +1,6 @@
 // The thread of `readEventsInThread`.
 import { on } from "node:events";
+import { setFlagsFromString } from "node:v8";
 import { type MessagePort, parentPort, workerData } from "node:worker_threads";
 import { reasonOf } from "@tfwalk/service/terminal";
 import { UnreadableLogError } from "@tfwalk/tflog";
@@ -21,6 +22,9 @@ try {
     (warning) => post({ warning }),
     (...progress) => post({ progress }),
   );
+  // V8 compiles for both threads on the same two cores, and in so short a run deep inlining costs more than it gives:
+  // the benchmark has a row for it. It is set this late because after any flag Node compiles its own modules anew.
+  setFlagsFromString("--max-inlined-bytecode-size-cumulative=100");
   const pack = eventPacker();
   let posted = 0;
   for await (const batches of readEvents(chunks, options)) {

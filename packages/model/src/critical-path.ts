@@ -47,11 +47,11 @@ function later<Vertex extends PathVertex>(a: Vertex | undefined, b: Vertex | und
   return (a.endUs - b.endUs || b.startUs - a.startUs || a.line - b.line) >= 0 ? a : b;
 }
 
-/** For each step, the last of the steps that it waited on. A chain can be long, so this does not recurse. */
-export function findAwaited<Vertex extends PathVertex>(
+/** Gives the last of the steps that a vertex waited on, when asked. A chain can be long, so this does not recurse. */
+function awaitedFinder<Vertex extends PathVertex>(
   vertices: readonly Vertex[],
   { after, expander }: PathEdges<Vertex>,
-): Map<Vertex, Vertex | undefined> {
+): (vertex: Vertex) => Vertex | undefined {
   const lastChild = new Map<Vertex | undefined, Vertex | undefined>();
   for (const step of vertices) {
     if (!step.isStep) continue;
@@ -62,31 +62,59 @@ export function findAwaited<Vertex extends PathVertex>(
   }
 
   const awaited = new Map<Vertex, Vertex | undefined>();
-  const stack = vertices.map((vertex) => ({ vertex, expanded: false }));
-  for (let top = stack.pop(); top; top = stack.pop()) {
-    const { vertex } = top;
-    const parent = expander(vertex);
-    if (top.expanded) {
-      let last = parent && awaited.get(parent);
-      for (const earlier of after(vertex))
-        last = later(last, earlier.isStep ? earlier : (lastChild.get(earlier) ?? awaited.get(earlier)));
-      awaited.set(vertex, last);
-    } else if (!awaited.has(vertex)) {
-      // Marks it, so that a cycle in a garbled log ends here.
-      awaited.set(vertex, undefined);
-      stack.push({ vertex, expanded: true });
-      if (parent) stack.push({ vertex: parent, expanded: false });
-      for (const earlier of after(vertex)) if (!awaited.has(earlier)) stack.push({ vertex: earlier, expanded: false });
+  return (asked) => {
+    const stack = [{ vertex: asked, expanded: false }];
+    for (let top = stack.pop(); top; top = stack.pop()) {
+      const { vertex } = top;
+      const parent = expander(vertex);
+      if (top.expanded) {
+        let last = parent && awaited.get(parent);
+        for (const earlier of after(vertex))
+          last = later(last, earlier.isStep ? earlier : (lastChild.get(earlier) ?? awaited.get(earlier)));
+        awaited.set(vertex, last);
+      } else if (!awaited.has(vertex)) {
+        // Marks it, so that a cycle in a garbled log ends here.
+        awaited.set(vertex, undefined);
+        stack.push({ vertex, expanded: true });
+        if (parent) stack.push({ vertex: parent, expanded: false });
+        for (const earlier of after(vertex))
+          if (!awaited.has(earlier)) stack.push({ vertex: earlier, expanded: false });
+      }
     }
-  }
-  return new Map(vertices.filter(({ isStep }) => isStep).map((step) => [step, awaited.get(step)]));
+    return awaited.get(asked);
+  };
+}
+
+/** For each step, the last of the steps that it waited on. */
+export function findAwaited<Vertex extends PathVertex>(
+  vertices: readonly Vertex[],
+  edges: PathEdges<Vertex>,
+): Map<Vertex, Vertex | undefined> {
+  const awaitedBy = awaitedFinder(vertices, edges);
+  return new Map(vertices.filter(({ isStep }) => isStep).map((step) => [step, awaitedBy(step)]));
+}
+
+function pathBack<Vertex extends PathVertex>(
+  steps: Iterable<Vertex>,
+  awaitedBy: (step: Vertex) => Vertex | undefined,
+): Vertex[] {
+  let last: Vertex | undefined;
+  for (const step of steps) last = later(last, step);
+  const path = new Set<Vertex>();
+  for (let step = last; step && !path.has(step); step = awaitedBy(step)) path.add(step);
+  return [...path].reverse();
 }
 
 /** The steps that each waited on the one before, ending with the last to finish. */
-export function criticalPath<Vertex extends PathVertex>(awaited: Map<Vertex, Vertex | undefined>): Vertex[] {
-  let last: Vertex | undefined;
-  for (const step of awaited.keys()) last = later(last, step);
-  const path = new Set<Vertex>();
-  for (let step = last; step && !path.has(step); step = awaited.get(step)) path.add(step);
-  return [...path].reverse();
-}
+export const criticalPath = <Vertex extends PathVertex>(awaited: Map<Vertex, Vertex | undefined>): Vertex[] =>
+  pathBack(awaited.keys(), (step) => awaited.get(step));
+
+/** The same path, for a caller that needs nothing else. It looks only at what the last step waited on, however indirectly. */
+export const findCriticalPath = <Vertex extends PathVertex>(
+  vertices: readonly Vertex[],
+  edges: PathEdges<Vertex>,
+): Vertex[] =>
+  pathBack(
+    vertices.filter(({ isStep }) => isStep),
+    awaitedFinder(vertices, edges),
+  );

@@ -21,6 +21,7 @@ export type { RunContext, RunOrigin } from "./context.ts";
 export {
   criticalPath,
   findAwaited,
+  findCriticalPath,
   isPathStep,
   type PathEdges,
   type PathVertex,

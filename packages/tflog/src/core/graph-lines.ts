@@ -89,10 +89,8 @@ function readWait(rest: string, context: LineContext): void {
 function readProviderUse(rest: string, context: LineContext): void {
   const needsAt = rest.indexOf(") needs ");
   if (needsAt < 0) return;
-  const [quoted, needed] = [
-    rest.slice(0, rest.lastIndexOf('" (', needsAt)),
-    rest.slice(needsAt + 8).replace(/^exactly /, ""),
-  ];
+  const quoted = rest.slice(0, rest.lastIndexOf('" (', needsAt));
+  const needed = rest.slice(needsAt + (rest.startsWith("exactly ", needsAt + 8) ? 16 : 8));
   const plain = /^provider(?:\.([\w-]+)|\["[^"]*\/([\w-]+)"\])$/.exec(needed);
   const type = plain?.[1] ?? plain?.[2];
   if (type && (quoted.startsWith(`${type}_`) || quoted.includes(`.${type}_`))) return;

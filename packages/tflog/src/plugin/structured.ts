@@ -25,6 +25,13 @@ const kinds: Record<string, RecordKind> = {
   ...byMessage,
   ...Object.fromEntries(messageFamilies.map((family) => [family.name, family])),
 };
+/** By kind: its fields, as `KEY=`. */
+const fieldOpenings = new Map(
+  Object.entries(kinds).map(([opening, { fields }]) => [
+    opening,
+    new Openings(Object.fromEntries([...fields.keys(), "timestamp"].map((key) => [`${key}=`, key]))),
+  ]),
+);
 export const kindOf = (record: PendingRecord): RecordKind | undefined => kinds[record.opening];
 
 export function beginRecord(opening: string, provider: string | undefined, context: LineContext): PendingRecord {
@@ -64,11 +71,16 @@ export function readFieldLine(record: PendingRecord, line: string, context: Line
     takeField(record, record.openField, content.slice(2), context);
     return;
   }
-  let lastKey: string | undefined;
-  readFields(content, 0, (key, value) => {
-    lastKey = key;
-    takeField(record, key, value, context);
+  const known = fieldOpenings.get(record.opening);
+  let lastKeyAt = 0;
+  let lastEquals = -1;
+  readFields(content, (keyAt, equals, valueAt, end) => {
+    lastKeyAt = keyAt;
+    lastEquals = equals;
+    const key = known?.find(content, keyAt)?.value;
+    if (key !== undefined) takeField(record, key, content.slice(valueAt, end), context);
   });
+  const lastKey = lastEquals < 0 ? undefined : content.slice(lastKeyAt, lastEquals);
   if (lastKey === "timestamp") {
     endRecord(record, context);
     return;

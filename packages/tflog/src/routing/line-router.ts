@@ -45,7 +45,7 @@ export function routeLine(text: string, start: number, end: number, lanes: Lanes
 }
 
 /** The dumps of subgraphs are not read, and are most of the lines that have no head. */
-const isDumpRow = (line: string): boolean => line.includes(" - *") && !line.includes(":");
+export const isDumpRow = (line: string): boolean => line.includes(" - *") && !line.includes(":");
 
 function routeEnvelope(line: string, lanes: Lanes): boolean | undefined {
   const { envelopes } = lanes;

@@ -1,44 +1,61 @@
 // The usual line of a large log has no prefix and the same head as the line before, and four in five say nothing that
 // tfwalk uses. This decides both on the bytes. Whatever it is not sure of takes the long way, which gives the same result.
 
+import { holdDumpLine } from "../core/graph-lines.ts";
 import { POLL_OPENINGS, readNamedLogger } from "../plugin/plugin-lines.ts";
 import { RECORD_OPENINGS } from "../plugin/structured.ts";
 import { LONGEST_DISORDER_US } from "../runs/clock.ts";
 import type { Lanes } from "../runs/lanes.ts";
 import { endsAtNextLine } from "../runs/own-work.ts";
 import { MINUTE_US } from "../runs/run-log.ts";
-import { ByteTrie } from "../text/byte-trie.ts";
+import { ByteOpenings } from "../text/byte-openings.ts";
 import { HeadPattern } from "../text/head-pattern.ts";
 import type { ShortCut } from "../text/lines.ts";
-import { BANNER_OPENINGS } from "./line-router.ts";
+import { BANNER_OPENINGS, isDumpRow } from "./line-router.ts";
 import { BACKEND_OPENING, coreLines, endContinuation, PLUGIN_OPENINGS, readCoreMessage } from "./messages.ts";
 
 const readers = Object.entries(coreLines).map(([opening, read]) => ({ length: opening.length, read }));
-// After a digit or a brace there may be another record, to which this head is only a prefix.
-const longWay = [...BANNER_OPENINGS, BACKEND_OPENING, "2", "{", " "];
-const coreTrie = new ByteTrie([...Object.keys(coreLines), ...PLUGIN_OPENINGS, ...longWay]);
+const coreOpenings = new ByteOpenings([
+  ...Object.keys(coreLines),
+  ...PLUGIN_OPENINGS,
+  ...BANNER_OPENINGS,
+  BACKEND_OPENING,
+]);
 const FIRST_LONG_WAY = readers.length + PLUGIN_OPENINGS.length;
-const pluginTrie = new ByteTrie([...RECORD_OPENINGS, ...POLL_OPENINGS]);
-const COLON = 58;
+const pluginOpenings = new ByteOpenings([...RECORD_OPENINGS, ...POLL_OPENINGS]);
+const [SPACE, DIGIT_TWO, BRACE] = [..." 2{"].map((character) => character.charCodeAt(0));
 
-function isUsedPluginLine(bytes: Uint8Array, at: number, end: number): boolean {
-  let colon = at;
-  while (colon < end && bytes[colon] !== COLON) colon++;
-  return pluginTrie.find(bytes, colon + 2, end) >= 0;
+function isUsedPluginLine(text: string, view: DataView, at: number, end: number): boolean {
+  const colon = text.indexOf(":", at);
+  return colon >= 0 && pluginOpenings.find(view, colon + 2, end) >= 0;
+}
+
+/** A row of a graph's dump, of which OpenTofu writes one after each transform. With no colon it can hold no record. */
+function readDumpRow(line: string, lanes: Lanes): boolean | undefined {
+  const { continuation, crash } = lanes.reading;
+  if (crash || lanes.lanes.length > 1 || lanes.envelopes.inUse || !isDumpRow(line)) return undefined;
+  if (continuation === undefined) return false;
+  if (continuation.of !== "graph") return undefined;
+  holdDumpLine(line, lanes);
+  return true;
 }
 
 export function shortCutFor(lanes: Lanes): ShortCut {
   const pattern = new HeadPattern();
 
-  return (text, bytes, view, start, end) => {
+  return (text, view, start, end) => {
     const { lane, head } = lanes;
     const { run } = lane;
     const plain = lane.shape === "" && lane.key === "" && lane.doubtfulBanner === undefined && !lane.prefixHasHead;
-    if (!plain || run === undefined || run.level !== "trace" || run.waitingFor !== undefined) return false;
-    if (run.clock?.shiftUs || endsAtNextLine(run)) return false;
-    if (!pattern.read(text, view, start, end) || pattern.offsetMinutes !== run.offsetMinutes) return false;
+    if (!plain || run === undefined || run.level !== "trace" || run.waitingFor !== undefined) return undefined;
+    if (view.getUint8(start) === SPACE) return readDumpRow(text.slice(start, end), lanes);
+    if (run.clock?.shiftUs || endsAtNextLine(run)) return undefined;
+    if (!pattern.read(text, view, start, end) || pattern.offsetMinutes !== run.offsetMinutes) return undefined;
     const at = start + pattern.length;
-    const opening = coreTrie.find(bytes, at, end);
+    const first = view.getUint8(at);
+    // After a digit or a brace there may be another record, to which this head is only a prefix.
+    if (first === DIGIT_TWO || first === BRACE || first === SPACE) return undefined;
+    const opening = coreOpenings.find(view, at, end);
     const timeUs = pattern.wallUs - pattern.offsetMinutes * MINUTE_US;
     if (
       opening >= FIRST_LONG_WAY ||
@@ -46,7 +63,7 @@ export function shortCutFor(lanes: Lanes): ShortCut {
       run.latestUs - timeUs > LONGEST_DISORDER_US ||
       lane.outer !== undefined
     )
-      return false;
+      return undefined;
 
     lanes.select("");
     endContinuation(lanes);
@@ -56,7 +73,7 @@ export function shortCutFor(lanes: Lanes): ShortCut {
     head.stamp.offsetMinutes = pattern.offsetMinutes;
     const isDebug = pattern.level === "debug";
     if (opening >= readers.length) {
-      if (isDebug || isUsedPluginLine(bytes, at, end)) readNamedLogger(text, at, end, lanes);
+      if (isDebug || isUsedPluginLine(text, view, at, end)) readNamedLogger(text, at, end, lanes);
     } else if (opening >= 0) {
       const { length, read } = readers[opening] as (typeof readers)[number];
       read(text.slice(at + length, end).trimEnd(), lanes);

@@ -19,6 +19,7 @@ const NEVER_PLANS = new Set<unknown>(["init", "output", "version", "workspace", 
 
 const SLOW_STAGES = new Set<Stage>(["refresh", "read", "apply", "provision"]);
 const MAX_WORKING = 100;
+const NONE: readonly string[] = [];
 
 export const isInterleaved = (run: RunLog): boolean => run.caveats.includes("interleaved");
 
@@ -82,12 +83,11 @@ export function trackWorking(run: RunLog, event: EventBody): void {
   // Below trace level nothing says that a resource has ended.
   if (run.level !== "trace") return;
   const { kind } = event;
-  const { working = [] } = run;
+  const working = run.working ?? NONE;
   if (kind === "work" && SLOW_STAGES.has(event.stage)) {
     if (working.length < MAX_WORKING && !working.includes(event.address)) run.working = [...working, event.address];
   } else if (kind === "visited" && working.length > 0) {
-    const address = addressIn(event.name);
-    const rest = working.filter((each) => each !== address);
-    run.working = rest.length > 0 ? rest : undefined;
+    const at = working.indexOf(addressIn(event.name));
+    if (at >= 0) run.working = working.length > 1 ? working.toSpliced(at, 1) : undefined;
   } else if (kind === "walk") run.working = undefined;
 }

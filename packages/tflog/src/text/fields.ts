@@ -1,13 +1,19 @@
+const [SPACE, QUOTE] = [32, 34];
+
+/** The key is `text[keyAt, equals)`, and the value `text[valueAt, end)`. Most fields are not read, so none is cut out. */
+type TakeField = (keyAt: number, equals: number, valueAt: number, end: number) => void;
+
 /** Calls `take` for each `key=value` of hclog's tail. A key with no value opens a field of several lines. */
-export function readFields(text: string, from: number, take: (key: string, value: string) => void): void {
-  let at = from;
+export function readFields(text: string, take: TakeField): void {
+  let at = 0;
   while (at < text.length) {
     const equals = text.indexOf("=", at);
     if (equals < 0) return;
-    const key = text.slice(Math.max(at, text.lastIndexOf(" ", equals) + 1), equals);
-    const quoted = text[equals + 1] === '"';
+    let keyAt = equals;
+    while (keyAt > at && text.charCodeAt(keyAt - 1) !== SPACE) keyAt--;
+    const quoted = equals + 1 < text.length && text.charCodeAt(equals + 1) === QUOTE;
     const end = quoted ? closingQuote(text, equals + 2) : endOfWord(text, equals + 1);
-    take(key, text.slice(equals + (quoted ? 2 : 1), end));
+    take(keyAt, equals, equals + (quoted ? 2 : 1), end);
     at = end + 1;
   }
 }

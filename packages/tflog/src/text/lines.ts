@@ -18,8 +18,8 @@ export interface LinePosition {
 /** Takes the line `text[start, end)`, and says whether it was part of the log. */
 export type LineHandler = (text: string, start: number, end: number) => boolean;
 
-/** Is offered each uncoloured line of UTF-8 first, as text and as bytes, and says whether it has read it. */
-export type ShortCut = (text: string, bytes: Uint8Array, view: DataView, start: number, end: number) => boolean;
+/** Is offered each uncoloured line of UTF-8 first, as text and as bytes. It answers as the handler would, or not at all. */
+export type ShortCut = (text: string, view: DataView, start: number, end: number) => boolean | undefined;
 
 const BOM_LENGTH = 3;
 const CARRIAGE_RETURN = 13;
@@ -109,11 +109,13 @@ export class LineSplitter {
       position.lines++;
       let contentEnd = end;
       while (contentEnd > start && bytes[contentEnd - 1] === CARRIAGE_RETURN) contentEnd--;
-      if (shortCut?.(text, bytes, view, start, contentEnd)) {
-        position.offset += end - start + 1;
-        position.sinceRecord = 0;
-      } else {
+      const inLog = shortCut?.(text, view, start, contentEnd);
+      if (inLog === undefined) {
         this.#line(text, start, end, end - start + 1, coloured);
+      } else {
+        position.offset += end - start + 1;
+        if (inLog) position.sinceRecord = 0;
+        else this.#countForeign(text, start, contentEnd, end - start + 1);
       }
       start = end + 1;
       end = text.indexOf("\n", start);

@@ -1,4 +1,4 @@
-/** Finds which of many fixed openings a message has, without making a string: most lines have none. */
+/** Finds which of many fixed openings, of four characters or more, a message has. It makes no string: most have none. */
 export class Openings<Value> {
   readonly #byFirstLetters: { opening: string; value: Value }[][] = [];
 

@@ -1,5 +1,5 @@
 import type { Span } from "@tfwalk/model";
-import { criticalPath, findAwaited, pathVertexOf } from "@tfwalk/model";
+import { findCriticalPath, pathVertexOf } from "@tfwalk/model";
 import { LIMITS } from "../limits.ts";
 import type { Graph } from "./state.ts";
 
@@ -23,11 +23,9 @@ export function criticalAddresses({ sent, edges }: Graph): string[] {
   const resources = vertices.filter(({ isStep, address }) => isStep && address).length;
   // With no graph, nothing is known of what waited on what.
   if (resources === 0 || (edges === 0 && resources > 1)) return [];
-  const awaited = findAwaited(vertices, {
+  const path = findCriticalPath(vertices, {
     after: ({ after = [] }) => after.map((id) => sent.get(id)).filter((vertex) => vertex !== undefined),
     expander: ({ expander = "" }) => sent.get(expander),
   });
-  return criticalPath(awaited)
-    .flatMap(({ address }) => address ?? [])
-    .slice(-LIMITS.criticalPath);
+  return path.flatMap(({ address }) => address ?? []).slice(-LIMITS.criticalPath);
 }

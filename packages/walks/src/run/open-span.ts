@@ -2,16 +2,21 @@ import type { Attributes, Span, SpanType } from "@tfwalk/model";
 import type { Assembly } from "../state.ts";
 import type { Finished, OpenSpan, Spans } from "./state.ts";
 
-// Several times quicker than `toString(16)`, which takes a large number for a fraction.
-const HEX = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, "0"));
-let last = { runId: "", prefix: "", base: 0 };
+const HEX = Array.from("0123456789abcdef", (digit) => digit.charCodeAt(0));
+const COUNTER_AT = 8;
+/** An id is made from its characters at once. One joined from pieces is joined again when it is first a key of a Map. */
+let last = { runId: "", characters: [] as number[], base: 0 };
 
 /** Ids are counted up from the run's, so a replay gives the same ones. */
 export function spanIdOf(runId: string, ordinal: number): string {
-  if (runId !== last.runId)
-    last = { runId, prefix: runId.slice(16, 24), base: Number.parseInt(runId.slice(24), 16) | 0 };
+  if (runId !== last.runId) {
+    const characters = Array.from(runId.slice(16, 24), (character) => character.charCodeAt(0));
+    last = { runId, characters, base: Number.parseInt(runId.slice(24), 16) | 0 };
+  }
   const counter = (last.base + ordinal) | 0;
-  return `${last.prefix}${HEX[counter >>> 24]}${HEX[(counter >>> 16) & 255]}${HEX[(counter >>> 8) & 255]}${HEX[counter & 255]}`;
+  for (let digit = 0; digit < 8; digit++)
+    last.characters[COUNTER_AT + digit] = HEX[(counter >>> (28 - 4 * digit)) & 15] as number;
+  return String.fromCharCode.apply(null, last.characters);
 }
 
 export const startSpans = (ids: Pick<Spans, "runId" | "traceId" | "parentSpanId">): Spans => ({

@@ -1,0 +1,68 @@
+import fc from "fast-check";
+import { expect, it } from "vitest";
+import { recordedLogs } from "../../../test/support/log-files.ts";
+import { tinyLog } from "../../../test/support/tiny-log.ts";
+import { LogReader } from "../src/index.ts";
+import { ByteOpenings } from "../src/text/byte-openings.ts";
+
+function read(text) {
+  const reader = new LogReader({ source: "test", timezone: "UTC" });
+  const events = [...reader.push(Buffer.from(text, "latin1")), ...reader.finish()].flatMap((batch) => batch.events);
+  return JSON.stringify(events);
+}
+
+/** A line with a colour code is never offered to the short cut. */
+const theLongWay = (text) => read(text.replaceAll("\n", "\x1b[0m\n"));
+
+it.each(recordedLogs())("reads $name as the long way does", ({ bytes }) => {
+  expect(read(bytes.toString("latin1"))).toBe(theLongWay(bytes.toString("latin1")));
+});
+
+it("reads whatever falls among the rows of a dump as the long way does", () => {
+  const log = tinyLog();
+  const opening = log.start() + log.line("TRACE", "first");
+  const lines = [
+    log.line("TRACE", "Completed graph transform *tofu.RootTransformer with new graph:"),
+    log.line("TRACE", "Completed graph transform *tofu.RootTransformer (no changes)"),
+    log.line("DEBUG", "Starting graph walk: walkPlan"),
+    log.begin("a"),
+    log.end("a"),
+    "  null_resource.a - *tofu.NodeValidatableResource\n",
+    "    null_resource.b - *tofu.NodeValidatableResource\n",
+    '  null_resource.c["a:b"] - *tofu.NodeValidatableResource\n',
+    `  x - * ${log.end("a")}`,
+    "  ------\n",
+    "panic: no\n",
+    "goroutine 1 [running]:\n",
+    "  main.f - *x /a/b.go\n",
+  ];
+  fc.assert(
+    fc.property(fc.array(fc.constantFrom(...lines), { maxLength: 30, size: "max" }), (chosen) => {
+      const text = opening + chosen.join("") + lines[2];
+      expect(read(text)).toBe(theLongWay(text));
+    }),
+    { numRuns: 300 },
+  );
+});
+
+it("finds the longest opening that fits before the end", () => {
+  const word = (minLength) => fc.string({ unit: fc.constantFrom("a", "b"), minLength, maxLength: 11 });
+  fc.assert(
+    fc.property(
+      fc.uniqueArray(word(4), { minLength: 1 }),
+      fc.nat(),
+      word(0),
+      fc.nat(22),
+      (openings, pick, rest, cut) => {
+        const text = `x${openings[pick % openings.length]}${rest}`;
+        const end = Math.min(text.length, cut + 1);
+        const [longest] = openings
+          .filter((each) => text.slice(1, end).startsWith(each))
+          .sort((a, b) => b.length - a.length);
+        const view = new DataView(new TextEncoder().encode(text).buffer);
+        expect(new ByteOpenings(openings).find(view, 1, end)).toBe(openings.indexOf(longest));
+      },
+    ),
+    { numRuns: 1000 },
+  );
+});
