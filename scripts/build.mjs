@@ -38,6 +38,8 @@ const program = await build({
   splitting: true,
   format: "esm",
   platform: "node",
+  // libsql is native, and so the one package that is installed beside dist. pg does without its optional ones.
+  external: ["libsql", "pg-native"],
   target: "node20",
   // CommonJS dependencies call require() for Node's own modules.
   banner: {

@@ -1,5 +1,5 @@
 // Finds the real programs that suites and benchmarks run against. `.ci/install-tools` installs all of them.
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { homedir } from "node:os";
 import path from "node:path";
 
@@ -10,6 +10,11 @@ export const toolsDirectory =
 const installed = (file) => [path.join(toolsDirectory, file)];
 const onPath = (...names) =>
   names.flatMap((name) => (process.env.PATH ?? "").split(path.delimiter).map((dir) => path.join(dir, name)));
+
+const DEBIAN_POSTGRES = "/usr/lib/postgresql";
+const debianPostgres = (existsSync(DEBIAN_POSTGRES) ? readdirSync(DEBIAN_POSTGRES) : []).map((version) =>
+  path.join(DEBIAN_POSTGRES, version, "bin/postgres"),
+);
 
 const candidates = {
   terraform: installed("terraform/bin/terraform"),
@@ -29,6 +34,7 @@ const candidates = {
   "first-release": installed("first-release/dist/tfwalk.js"),
   java: onPath("java"),
   redis: onPath("redis-server"),
+  postgres: [...debianPostgres, ...onPath("postgres")],
   script: process.platform === "linux" ? onPath("script") : [],
   kcat: onPath("kcat"),
   openssl: onPath("openssl"),

@@ -1,0 +1,85 @@
+import { type CreateTableBuilder, sql } from "kysely";
+import type { Db, Store } from "./store.ts";
+
+type Table = CreateTableBuilder<string, string>;
+
+async function createTables(db: Db, types: Store["types"]): Promise<void> {
+  const kinds = { ...types, number: sql`double precision`, count: sql`integer` };
+  const table = (name: string, columns: Partial<Record<keyof typeof kinds, string>>): Table =>
+    Object.entries(columns)
+      .flatMap(([kind, names]) => names.split(" ").map((column) => [column, kinds[kind as keyof typeof kinds]] as const))
+      .reduce<Table>(
+        (built, [column, type]) => built.addColumn(column, type, (each) => each.notNull()),
+        db.schema.createTable(name),
+      );
+  const keyed = (name: string, key: string, columns: Parameters<typeof table>[1]): Table =>
+    table(name, columns).addPrimaryKeyConstraint(`${name}_key`, key.split(" "));
+  const ofRun = (built: Table): Table =>
+    built.addForeignKeyConstraint("of_run", ["run_id"], "runs", ["id"], (key) => key.onDelete("cascade"));
+  const index = (name: string, on: string, columns: string) =>
+    db.schema.createIndex(name).on(on).columns(columns.split(" "));
+
+  const statements = [
+    keyed("settings", "name", { text: "name value" }),
+    keyed("runs", "id", {
+      text: "id trace_id parent_span_id job_id project workspace command unit result revision branch pull_request ci_url attributes",
+      number: "started_ms duration_ms busy_ms changes_ms recorded_ms",
+      count: "comparable span_bytes summary_bytes digested",
+    }),
+    index("runs_by_time", "runs", "started_ms id"),
+    index("runs_by_project", "runs", "project started_ms id"),
+    index("runs_by_workspace", "runs", "workspace started_ms id"),
+    index("runs_by_command", "runs", "command started_ms id"),
+    index("runs_by_result", "runs", "result started_ms id"),
+    index("runs_by_trace", "runs", "trace_id"),
+    index("runs_by_job", "runs", "job_id"),
+    index("runs_by_size", "runs", "digested span_bytes summary_bytes"),
+    ofRun(keyed("run_attributes", "run_id pair", { text: "run_id pair", number: "started_ms" })),
+    index("run_attributes_by_pair", "run_attributes", "pair started_ms run_id"),
+    ofRun(
+      keyed("provider_startups", "run_id provider", {
+        text: "run_id provider version",
+        number: "started_ms total_ms max_ms",
+        count: "launches",
+      }),
+    ),
+    ofRun(keyed("digests", "run_id", { text: "run_id finding", bytes: "digest" })),
+    ofRun(keyed("spans", "run_id position", { text: "run_id", count: "position", bytes: "chunk" })),
+    table("arriving_spans", { counter: "position", text: "run_id", number: "recorded_ms", bytes: "chunk" }),
+    index("arriving_spans_by_run", "arriving_spans", "run_id position"),
+    keyed("jobs", "trace_id span_id", { text: "trace_id span_id", number: "recorded_ms", bytes: "chunk" }),
+    keyed("taken_traces", "name", { text: "name" }),
+    keyed("claims", "topic name", { text: "topic name", number: "until_ms", count: "done" }),
+  ];
+  for (const statement of statements) await statement.execute();
+}
+
+/** Each takes the store from the version that is its index to the next. One that has been released never changes. */
+const MIGRATIONS = [createTables];
+
+async function versionOf(db: Db, store: Store): Promise<number> {
+  if (!(await store.hasSettings(db))) return 0;
+  const row = await db.selectFrom("settings").select("value").where("name", "=", "version").executeTakeFirst();
+  const version = Number(row?.value);
+  if (!Number.isInteger(version)) throw new Error("it is not tfwalk's: it has no format version");
+  if (version <= MIGRATIONS.length) return version;
+  throw new Error(`it is from a later tfwalk: it has format ${version}, and this one reads up to ${MIGRATIONS.length}`);
+}
+
+/** Kysely's own migrator writes at every start, and on SQLite is not safe beside another process. */
+export async function migrate(store: Store): Promise<void> {
+  if ((await versionOf(store.db, store)) === MIGRATIONS.length) return;
+  await store.write(async (db) => {
+    await store.lockSchema(db);
+    for (const migration of MIGRATIONS.slice(await versionOf(db, store))) await migration(db, store.types);
+    await putSetting(db, "version", String(MIGRATIONS.length));
+  });
+}
+
+export async function putSetting(db: Db, name: string, value: string): Promise<void> {
+  await db
+    .insertInto("settings")
+    .values({ name, value })
+    .onConflict((conflict) => conflict.column("name").doUpdateSet({ value }))
+    .execute();
+}

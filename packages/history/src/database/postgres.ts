@@ -1,0 +1,52 @@
+import { Kysely, PostgresDialect, sql } from "kysely";
+import pg from "pg";
+import { migrate } from "./migrations.ts";
+import type { Store } from "./store.ts";
+
+const CONNECTIONS = 10;
+const CONNECT_MS = 5000;
+const STATEMENT_MS = 30_000;
+/** Any number that no other program locks. */
+const SCHEMA_LOCK = 7_466_779;
+
+export function nameOfDatabase(url: string): string {
+  const parsed = URL.canParse(url) ? new URL(url) : undefined;
+  return parsed ? `${parsed.protocol}//${parsed.host}${parsed.pathname}` : "the database";
+}
+
+export async function openPostgres(url: string): Promise<Store> {
+  const pool = new pg.Pool({
+    connectionString: url,
+    application_name: "tfwalk",
+    max: CONNECTIONS,
+    keepAlive: true,
+    connectionTimeoutMillis: CONNECT_MS,
+    statement_timeout: STATEMENT_MS,
+    // The server's own limit is of no use when it is the server that has gone silent.
+    query_timeout: STATEMENT_MS + CONNECT_MS,
+    idle_in_transaction_session_timeout: STATEMENT_MS,
+  });
+  // A connection that breaks between queries would end the process. The next query says what is wrong.
+  pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
+
+  const store: Store = {
+    name: nameOfDatabase(url),
+    db: new Kysely({ dialect: new PostgresDialect({ pool }) }),
+    // By bytes, as SQLite compares, so that a prefix is a range.
+    types: { text: sql`text collate "C"`, bytes: sql`bytea`, counter: sql`bigserial primary key` },
+    write: (work) => store.db.transaction().execute(work),
+    async hasSettings(db) {
+      const found = sql`select 1 from pg_tables where schemaname = current_schema() and tablename = 'settings'`;
+      return (await found.execute(db)).rows.length > 0;
+    },
+    lockSchema: async (db) => void (await sql`select pg_advisory_xact_lock(${SCHEMA_LOCK})`.execute(db)),
+    shrink: async () => {},
+  };
+  try {
+    await migrate(store);
+    return store;
+  } catch (error) {
+    await pool.end();
+    throw error;
+  }
+}

@@ -1,0 +1,65 @@
+// The tables as they are after the last migration. Times are milliseconds. Text that a run lacks is "".
+import type { ColumnType, Generated } from "kysely";
+
+/** libsql gives an `ArrayBuffer` and pg a `Buffer`. */
+type Bytes = ColumnType<ArrayBuffer | Buffer, Buffer, Buffer>;
+
+export interface RunRow {
+  id: string;
+  trace_id: string;
+  /** The span of the wrapped command, if one started it. */
+  parent_span_id: string;
+  job_id: string;
+  project: string;
+  workspace: string;
+  command: string;
+  unit: string;
+  result: string;
+  started_ms: number;
+  duration_ms: number;
+  busy_ms: number;
+  changes_ms: number;
+  /** 1 if it may be compared with others: it did not fail, and its log was its own. */
+  comparable: number;
+  revision: string;
+  branch: string;
+  pull_request: string;
+  ci_url: string;
+  /** JSON. */
+  attributes: string;
+  recorded_ms: number;
+  /** 0 once its spans are gone. */
+  span_bytes: number;
+  /** About what all its other rows take. */
+  summary_bytes: number;
+  /** 1 once its digest has been made, or cannot be. */
+  digested: number;
+}
+
+export interface StartupRow {
+  run_id: string;
+  started_ms: number;
+  provider: string;
+  version: string;
+  launches: number;
+  total_ms: number;
+  max_ms: number;
+}
+
+export interface Tables {
+  settings: { name: string; value: string };
+  runs: RunRow;
+  /** `pair` is a hash of an attribute's name and value. */
+  run_attributes: { pair: string; started_ms: number; run_id: string };
+  provider_startups: StartupRow;
+  /** Both are JSON; the digest is compressed. */
+  digests: { run_id: string; finding: string; digest: Bytes };
+  spans: { run_id: string; position: number; chunk: Bytes };
+  /** Of runs whose own span has not yet come from Kafka. */
+  arriving_spans: { position: Generated<number>; run_id: string; recorded_ms: number; chunk: Bytes };
+  jobs: { span_id: string; trace_id: string; recorded_ms: number; chunk: Bytes };
+  /** Saved traces whose runs are all stored. */
+  taken_traces: { name: string };
+  /** Work that one process alone may do. `done` is 0 or 1. */
+  claims: { topic: string; name: string; until_ms: number; done: number };
+}

@@ -1,0 +1,65 @@
+import type { SpanBatch } from "@tfwalk/model";
+import { reasonOf } from "@tfwalk/service/terminal";
+import { openSqlite } from "./database/sqlite.ts";
+import type { Store } from "./database/store.ts";
+import { digestsOf, findingsOf } from "./digests.ts";
+import { historyFile } from "./location.ts";
+import { findRuns, listRuns, type Page, runsOfJob } from "./read/runs.ts";
+import { type Latest, latestOfSeries, seriesActiveSince, seriesRuns } from "./read/series.ts";
+import { spansOf } from "./read/spans.ts";
+import { projectTotals, providerStartups } from "./read/totals.ts";
+import { setRetention } from "./retention.ts";
+import type { Retention, RunFilter, SeriesKey } from "./types.ts";
+import { digestAll, prune } from "./upkeep.ts";
+import { addSpans } from "./write/arriving.ts";
+import { type Claim, claim, claimsOf, endClaim } from "./write/claims.ts";
+
+export interface HistoryOptions extends Partial<Retention> {
+  /** The state directory, if not the user's. */
+  state?: string;
+  /** A `postgres://` URL, instead of the state directory. */
+  database?: string;
+}
+
+export type History = ReturnType<typeof historyOn>;
+
+/** Each method is described where it is written. */
+export function historyOn(store: Store) {
+  return {
+    name: store.name,
+    listRuns: (filter: RunFilter, page: Page) => listRuns(store, filter, page),
+    findRuns: (id: string) => findRuns(store, id),
+    runsOfJob: (jobId: string) => runsOfJob(store, jobId),
+    spansOf: (ids: string[], { withJobs = false } = {}) => spansOf(store, ids, withJobs),
+    findingsOf: (ids: string[]) => findingsOf(store, ids),
+    digestsOf: (ids: string[]) => digestsOf(store, ids),
+    seriesRuns: (filter: RunFilter) => seriesRuns(store, filter),
+    latestOfSeries: (series: SeriesKey, latest: Latest) => latestOfSeries(store, series, latest),
+    seriesActiveSince: (sinceMs: number) => seriesActiveSince(store, sinceMs),
+    projectTotals: (filter: RunFilter = {}) => projectTotals(store, filter),
+    providerStartups: (sinceMs?: number) => providerStartups(store, sinceMs),
+    addSpans: (batches: readonly SpanBatch[]) => addSpans(store, batches),
+    claim: (wanted: Claim, leaseMs: number) => claim(store, wanted, leaseMs),
+    endClaim: (ended: Claim, { done }: { done: boolean }) => endClaim(store, ended, done),
+    claimsOf: (topic: string) => claimsOf(store, topic),
+    digestAll: (stop?: AbortSignal) => digestAll(store, stop),
+    prune: (stop?: AbortSignal) => prune(store, stop),
+    /** Rejects while the database does not answer. */
+    ping: async () => void (await store.db.selectFrom("settings").select("name").limit(1).execute()),
+    close: () => store.db.destroy(),
+  };
+}
+
+/** Creates or migrates the store. An error's message is one whole line, with no password. */
+export async function openHistory(options: HistoryOptions = {}): Promise<History> {
+  const { database, state } = options;
+  const postgres = database ? await import("./database/postgres.ts") : undefined;
+  try {
+    const store = await (postgres ? postgres.openPostgres(database as string) : openSqlite(historyFile(state)));
+    await setRetention(store, options);
+    return historyOn(store);
+  } catch (cause) {
+    const name = postgres?.nameOfDatabase(database as string) ?? historyFile(state);
+    throw new Error(`cannot open the history in ${name}: ${reasonOf(cause)}`, { cause });
+  }
+}

@@ -1,0 +1,86 @@
+import type { RunRow } from "../database/schema.ts";
+import type { Store } from "../database/store.ts";
+import { pastPrefix, storable } from "../database/text.ts";
+import type { RunFilter, StoredRun } from "../types.ts";
+import { filtered } from "./filter.ts";
+import { seriesKeyOf, seriesRunOf } from "./series.ts";
+
+/** As many as a report takes for one job. */
+const MAX_JOB_RUNS = 5000;
+const IDS_NAMED = 3;
+
+/** `unknown`: no run has the id. `ambiguous`: several do. `expired`: its spans are no longer kept. */
+export class LookupError extends Error {
+  readonly problem: "unknown" | "ambiguous" | "expired";
+
+  constructor(problem: LookupError["problem"], message: string) {
+    super(message);
+    this.problem = problem;
+  }
+}
+
+const storedRunOf = (row: RunRow): StoredRun => ({
+  ...seriesRunOf(row),
+  ...seriesKeyOf(row),
+  traceId: row.trace_id,
+  jobId: row.job_id || undefined,
+  unit: row.unit || undefined,
+  durationMs: row.duration_ms,
+  ciUrl: row.ci_url || undefined,
+  attributes: JSON.parse(row.attributes),
+  spansKept: row.span_bytes > 0,
+});
+
+export interface Page {
+  limit: number;
+  /** The last run of the page before. */
+  before?: Pick<StoredRun, "id" | "startedAtMs">;
+}
+
+/** Newest first, by the runs' own time. */
+export async function listRuns({ db }: Store, filter: RunFilter, { limit, before }: Page): Promise<StoredRun[]> {
+  let { query, time, id } = filtered(db, filter);
+  if (before) {
+    query = query.where(({ eb, refTuple, tuple }) => eb(refTuple(time, id), "<", tuple(before.startedAtMs, before.id)));
+  }
+  const rows = await query.selectAll("runs").orderBy(time, "desc").orderBy(id, "desc").limit(limit).execute();
+  return rows.map(storedRunOf);
+}
+
+const oldestFirst = (rows: RunRow[]): StoredRun[] => rows.map(storedRunOf).sort((a, b) => a.startedAtMs - b.startedAtMs);
+
+/**
+ * The run whose id begins so, or all the runs of the trace whose id does, or those of the job with just that id.
+ * Oldest first, and never none.
+ */
+export async function findRuns(store: Store, given: string): Promise<[StoredRun, ...StoredRun[]]> {
+  const prefix = storable(given).toLowerCase();
+  const beginning = (column: "id" | "trace_id") =>
+    store.db
+      .selectFrom("runs")
+      .selectAll()
+      .where(column, ">=", prefix)
+      .where(column, "<", pastPrefix(prefix))
+      .orderBy(column)
+      .limit(MAX_JOB_RUNS)
+      .execute();
+  const [byId, byTrace] = prefix ? [await beginning("id"), await beginning("trace_id")] : [[], []];
+  const whole = byId.find(({ id }) => id === prefix);
+  const ownTrace = byId.length === 1 && byTrace.every(({ id }) => id === byId[0]?.id);
+  const meant = whole ? [whole] : ownTrace ? byId : byTrace;
+  const ids = [...new Set([...byId.map(({ id }) => id), ...byTrace.map(({ trace_id }) => trace_id)])];
+  if (!whole && !ownTrace && ids.length > 1) {
+    const named = `${ids.slice(0, IDS_NAMED).join(", ")}${ids.length > IDS_NAMED ? " and others" : ""}`;
+    throw new LookupError("ambiguous", `several ids begin with ${prefix}: ${named}. Give more of it`);
+  }
+  const [first, ...others] = meant.length > 0 ? oldestFirst(meant) : await runsOfJob(store, given);
+  if (!first) throw new LookupError("unknown", `no stored run has an id that begins with ${storable(given)}`);
+  return [first, ...others];
+}
+
+/** Oldest first. */
+export async function runsOfJob({ db }: Store, jobId: string): Promise<StoredRun[]> {
+  if (jobId === "") return [];
+  const runs = db.selectFrom("runs").selectAll().where("job_id", "=", storable(jobId));
+  return oldestFirst(await runs.limit(MAX_JOB_RUNS).execute());
+}

@@ -1,0 +1,76 @@
+// Spans from Kafka. They come at least once, to any replica, so an open run waits in the database and not in memory.
+import type { Span, SpanBatch } from "@tfwalk/model";
+import { encodeLines } from "@tfwalk/otlp";
+import { batchesIn, pack } from "../chunks.ts";
+import type { Db, Store } from "../database/store.ts";
+import { storable } from "../database/text.ts";
+import { isRoot, OpenRun } from "./open-run.ts";
+import { insertRun, putJob } from "./put.ts";
+
+const ROWS_AT_ONCE = 200;
+
+function inSlices<Item>(items: Item[]): Item[][] {
+  const count = Math.ceil(items.length / ROWS_AT_ONCE);
+  return Array.from({ length: count }, (_, at) => items.slice(at * ROWS_AT_ONCE, (at + 1) * ROWS_AT_ONCE));
+}
+
+async function* arrivedBefore(db: Db, runId: string): AsyncGenerator<SpanBatch> {
+  for (let after = 0; ; ) {
+    const rows = await db
+      .selectFrom("arriving_spans")
+      .select(["position", "chunk"])
+      .where("run_id", "=", runId)
+      .where("position", ">", after)
+      .orderBy("position")
+      .limit(ROWS_AT_ONCE)
+      .execute();
+    for (const { position, chunk } of rows) {
+      yield* batchesIn(chunk);
+      after = position;
+    }
+    if (rows.length < ROWS_AT_ONCE) return;
+  }
+}
+
+async function finish(store: Store, id: string, last: SpanBatch[], ending: SpanBatch, root: Span): Promise<boolean> {
+  const [run, seen] = [new OpenRun(), new Set<string>()];
+  const add = (batch: SpanBatch): void =>
+    run.add({ ...batch, spans: batch.spans.filter(({ spanId }) => !seen.has(spanId) && seen.add(spanId)) });
+  for await (const batch of arrivedBefore(store.db, id)) add(batch);
+  last.forEach(add);
+  const finished = await run.finish(id, root, ending.resource);
+  // Arrived spans are deleted only with the insertion of their run, so a replica that missed some cannot insert it.
+  return store.write(async (db) => {
+    const inserted = await insertRun(db, finished);
+    await db.deleteFrom("arriving_spans").where("run_id", "=", id).execute();
+    return inserted;
+  }, finished.row.span_bytes);
+}
+
+/** Once it resolves the spans are safe. Any may be given again. Gives the ids of the runs that this call stored. */
+export async function addSpans(store: Store, batches: readonly SpanBatch[]): Promise<string[]> {
+  const byRun = new Map<string, SpanBatch[]>();
+  for (const batch of batches) {
+    const root = batch.spans.find(isRoot);
+    const id = storable(batch.runId);
+    if (root?.type === "job") await putJob(store, batch, root);
+    else if (batch.spans.length > 0) (byRun.get(id) ?? byRun.set(id, []).get(id))?.push(batch);
+  }
+  for (const ids of inSlices([...byRun.keys()])) {
+    for (const { id } of await store.db.selectFrom("runs").select("id").where("id", "in", ids).execute()) byRun.delete(id);
+  }
+
+  const [stored, open]: [string[], { run_id: string; recorded_ms: number; chunk: Buffer }[]] = [[], []];
+  for (const [id, own] of byRun) {
+    const end = own.findIndex(({ spans }) => spans.some(isRoot));
+    const root = own[end]?.spans.find(isRoot);
+    if (root) {
+      if (await finish(store, id, own.slice(0, end + 1), own[end] as SpanBatch, root)) stored.push(id);
+    } else {
+      const chunk = await pack(own.flatMap((batch) => [...encodeLines(batch)]).join(""));
+      open.push({ run_id: id, recorded_ms: Date.now(), chunk: Buffer.from(chunk) });
+    }
+  }
+  for (const rows of inSlices(open)) await store.write((db) => db.insertInto("arriving_spans").values(rows).execute());
+  return stored;
+}

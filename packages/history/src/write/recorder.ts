@@ -1,0 +1,30 @@
+import type { SpanBatch } from "@tfwalk/model";
+import type { Store } from "../database/store.ts";
+import { isRoot, OpenRun } from "./open-run.ts";
+import { putJob, putRun } from "./put.ts";
+
+export type Write = (store: Store) => Promise<unknown>;
+
+/** Gathers the runs that one process traces, in memory. Each is stored whole or not at all. */
+export class Recorder {
+  readonly #open = new Map<string, OpenRun>();
+  readonly #replace: boolean;
+
+  constructor({ replace }: { replace: boolean }) {
+    this.#replace = replace;
+  }
+
+  /** Gives the write that stores the run or the job that this batch ends, if it ends one. */
+  add(batch: SpanBatch, lines?: Iterable<string>): Write | undefined {
+    const { runId, resource, spans } = batch;
+    if (spans.length === 0) return undefined;
+    const root = spans.find(isRoot);
+    if (root?.type === "job") return (store) => putJob(store, batch, root);
+    const run = this.#open.get(runId) ?? new OpenRun();
+    this.#open.set(runId, run);
+    run.add(batch, lines);
+    if (!root) return undefined;
+    this.#open.delete(runId);
+    return async (store) => putRun(store, await run.finish(runId, root, resource), this.#replace);
+  }
+}

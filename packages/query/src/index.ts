@@ -1,0 +1,5 @@
+export { ask, type SourceOptions } from "./ask.ts";
+export { getJson } from "./client.ts";
+export { checked, type Given, QueryError, type Question, refusalOf } from "./question.ts";
+export { RUNS } from "./runs.ts";
+export { storedSpans } from "./spans.ts";

@@ -1,0 +1,27 @@
+import { type History, LookupError, type StoredRun } from "@tfwalk/history";
+import type { SpanBatch } from "@tfwalk/model";
+
+export interface Wanted {
+  /** The beginning of a run's id or of its trace's, a job's id, or `latest`. */
+  id: string;
+  /** All the runs of its job. */
+  job?: boolean;
+}
+
+export const LATEST = "latest";
+
+async function named(history: History, id: string): Promise<StoredRun[]> {
+  if (id !== LATEST) return history.findRuns(id);
+  const runs = await history.listRuns({}, { limit: 1 });
+  if (runs.length === 0) throw new LookupError("unknown", "no run is stored yet");
+  return runs;
+}
+
+/** Unfolded, for `collectRuns`. One run alone comes without its job's span, or the others' time would count as idle. */
+export async function* storedSpans(history: History, { id, job }: Wanted): AsyncGenerator<SpanBatch> {
+  const found = await named(history, id);
+  const jobId = job ? found.at(-1)?.jobId : undefined;
+  const runs = jobId ? await history.runsOfJob(jobId) : found;
+  const ids = runs.map((run) => run.id);
+  yield* history.spansOf(ids, { withJobs: job || runs.length > 1 });
+}
