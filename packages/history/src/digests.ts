@@ -1,12 +1,11 @@
 // A run's digest and first finding cost as much as its report. They are made when first asked for, and then kept.
 import { type Digest, openDigest } from "@tfwalk/report/digest";
 import { pack, unpack } from "./chunks.ts";
+import { inSlices } from "./database/slices.ts";
 import type { Store } from "./database/store.ts";
 import { LookupError } from "./read/runs.ts";
 import { spansOfRun } from "./read/spans.ts";
 import type { StoredFinding } from "./types.ts";
-
-const IDS_AT_ONCE = 500;
 
 interface Explained {
   run_id: string;
@@ -48,23 +47,24 @@ async function keep(store: Store, id: string, explained: Awaited<ReturnType<type
 export const digestRun = async (store: Store, id: string): Promise<void> => keep(store, id, await explain(store, id));
 
 async function* explained(store: Store, ids: string[]): AsyncGenerator<Explained> {
-  let keeping = true;
-  for (let from = 0; from < ids.length; from += IDS_AT_ONCE) {
+  let writable = true;
+  for (const slice of inSlices(ids)) {
     const rows = await store.db
       .selectFrom("runs")
       .leftJoin("digests", "run_id", "id")
       .select(["id", "digested", "finding", "digest"])
-      .where("id", "in", ids.slice(from, from + IDS_AT_ONCE))
+      .where("id", "in", slice)
       .execute();
     for (const { id, digested, finding, digest } of rows) {
       if (finding && digest) yield { run_id: id, finding, digest };
       if (digested) continue;
       const made = await explain(store, id);
       // A store that is locked, full or read-only still answers.
-      keeping &&= await keep(store, id, made).then(
-        () => true,
-        () => false,
-      );
+      if (writable) {
+        await keep(store, id, made).catch(() => {
+          writable = false;
+        });
+      }
       if (made) yield made;
     }
   }

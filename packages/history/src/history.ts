@@ -1,24 +1,28 @@
 import type { SpanBatch } from "@tfwalk/model";
+import { type Dependency, OutageError } from "@tfwalk/service";
 import { reasonOf } from "@tfwalk/service/terminal";
 import { openSqlite } from "./database/sqlite.ts";
 import type { Store } from "./database/store.ts";
 import { digestsOf, findingsOf } from "./digests.ts";
 import { historyFile } from "./location.ts";
-import { findRuns, listRuns, type Page, runsOfJob } from "./read/runs.ts";
+import { findRuns, listRuns, type Page, runsOfJob, storedAmong } from "./read/runs.ts";
 import { type Latest, latestOfSeries, seriesActiveSince, seriesRuns } from "./read/series.ts";
 import { spansOf } from "./read/spans.ts";
 import { projectTotals, providerStartups } from "./read/totals.ts";
 import { setRetention } from "./retention.ts";
 import type { Retention, RunFilter, SeriesKey } from "./types.ts";
 import { digestAll, prune } from "./upkeep.ts";
-import { addSpans } from "./write/arriving.ts";
+import { addSpans, arrivedSpans } from "./write/arriving.ts";
 import { type Claim, claim, claimsOf, endClaim } from "./write/claims.ts";
+import { takeIn } from "./write/take-in.ts";
 
 export interface HistoryOptions extends Partial<Retention> {
   /** The state directory, if not the user's. */
   state?: string;
   /** A `postgres://` URL, instead of the state directory. */
   database?: string;
+  /** Is told when that database fails, and when it answers again. */
+  dependency?: Dependency;
 }
 
 export type History = ReturnType<typeof historyOn>;
@@ -39,6 +43,9 @@ export function historyOn(store: Store) {
     projectTotals: (filter: RunFilter = {}) => projectTotals(store, filter),
     providerStartups: (sinceMs?: number) => providerStartups(store, sinceMs),
     addSpans: (batches: readonly SpanBatch[]) => addSpans(store, batches),
+    arrivedSpans: (runId: string) => arrivedSpans(store, runId),
+    storedAmong: (ids: string[]) => storedAmong(store, ids),
+    takeIn: (files: string[], warn: (line: string) => void) => takeIn(store, files, warn),
     claim: (wanted: Claim, leaseMs: number) => claim(store, wanted, leaseMs),
     endClaim: (ended: Claim, { done }: { done: boolean }) => endClaim(store, ended, done),
     claimsOf: (topic: string) => claimsOf(store, topic),
@@ -55,10 +62,13 @@ export async function openHistory(options: HistoryOptions = {}): Promise<History
   const { database, state } = options;
   const postgres = database ? await import("./database/postgres.ts") : undefined;
   try {
-    const store = await (postgres ? postgres.openPostgres(database as string) : openSqlite(historyFile(state)));
+    const store = await (postgres
+      ? postgres.openPostgres(database as string, options.dependency)
+      : openSqlite(historyFile(state)));
     await setRetention(store, options);
     return historyOn(store);
   } catch (cause) {
+    if (cause instanceof OutageError) throw cause;
     const name = postgres?.nameOfDatabase(database as string) ?? historyFile(state);
     throw new Error(`cannot open the history in ${name}: ${reasonOf(cause)}`, { cause });
   }

@@ -29,7 +29,8 @@ async function dropSpans(store: Store, ids: string[]): Promise<void> {
     await store.write(async (db) => {
       // Unless it has just been traced again.
       const run = db.updateTable("runs").set({ span_bytes: 0 }).where("id", "=", id).where("digested", "=", 1);
-      if ((await run.executeTakeFirst()).numUpdatedRows) await db.deleteFrom("spans").where("run_id", "=", id).execute();
+      if ((await run.executeTakeFirst()).numUpdatedRows)
+        await db.deleteFrom("spans").where("run_id", "=", id).execute();
     });
   }
 }

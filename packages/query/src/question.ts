@@ -36,4 +36,3 @@ export function checked<Parameters>(schema: z.ZodType<Parameters>, given: Given)
   const problems = result.error.issues.map(({ path, message }) => [path[0], message].filter(Boolean).join(": "));
   throw new QueryError(400, problems.join("; "));
 }
-

@@ -1,3 +1,4 @@
+import { takeInSavedTraces } from "@tfwalk/query";
 import type { Sources } from "./sources.ts";
 
 /** Work that nobody asks for. Each replica does it, in the pool of threads, at its start and then again and again. */
@@ -11,4 +12,25 @@ export interface Chore {
   run(sources: Sources): Promise<void>;
 }
 
-export const CHORES: Chore[] = [];
+/** Long work goes on at the next turn, so that it does not keep a thread from the requests. */
+const TURN_MS = 5000;
+
+export const CHORES: Chore[] = [
+  {
+    what: "take in saved traces",
+    everyMs: 5000,
+    wanted: ({ database }) => !database,
+    run: async ({ history, options, log }) =>
+      takeInSavedTraces(await history(), options.state, (line) => log.warn(line)),
+  },
+  {
+    what: "make the digests of new runs",
+    everyMs: 2000,
+    run: async ({ history }) => void (await (await history()).digestAll(AbortSignal.timeout(TURN_MS))),
+  },
+  {
+    what: "remove old runs",
+    everyMs: 60_000,
+    run: async ({ history }) => (await history()).prune(AbortSignal.timeout(TURN_MS)),
+  },
+];

@@ -1,10 +1,11 @@
 import { BlockList, isIPv6 } from "node:net";
 import type { NoticeOptions } from "@tfwalk/alerts/options";
+import type { Retention } from "@tfwalk/history/types";
 import type { ServiceOptions } from "@tfwalk/service/host";
 import type { KafkaOptions } from "@tfwalk/stream/options";
 
 /** Plain data, since each thread is given a copy. */
-export interface ServeOptions extends KafkaOptions, ServiceOptions, NoticeOptions {
+export interface ServeOptions extends KafkaOptions, ServiceOptions, NoticeOptions, Partial<Retention> {
   host: string;
   port: number;
   /** From `TFWALK_TOKEN`. */

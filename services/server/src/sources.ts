@@ -1,5 +1,6 @@
+import { type History, openHistory } from "@tfwalk/history";
 import type { LiveSource } from "@tfwalk/live/types";
-import type { Log } from "@tfwalk/service";
+import { Dependency, type Log } from "@tfwalk/service";
 import { openLive } from "./live-source.ts";
 import type { ServeOptions } from "./options.ts";
 
@@ -8,9 +9,23 @@ export interface Sources {
   options: ServeOptions;
   log: Log;
   live: LiveSource;
+  /** Opened at the first call, and at the next if that failed. */
+  history(): Promise<History>;
+}
+
+function lazyHistory(options: ServeOptions, log: Log): Sources["history"] {
+  const dependency = new Dependency("PostgreSQL", log);
+  let opening: Promise<History> | undefined;
+  return () => {
+    opening ??= openHistory({ ...options, dependency }).catch((error) => {
+      opening = undefined;
+      throw error;
+    });
+    return opening;
+  };
 }
 
 /** Must not fail, or wait, because another system is down: `serve` starts without it, and answers 503 meanwhile. */
 export async function openSources(options: ServeOptions, log: Log): Promise<Sources> {
-  return { options, log, live: openLive(options, log) };
+  return { options, log, live: openLive(options, log), history: lazyHistory(options, log) };
 }

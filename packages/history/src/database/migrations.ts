@@ -7,7 +7,9 @@ async function createTables(db: Db, types: Store["types"]): Promise<void> {
   const kinds = { ...types, number: sql`double precision`, count: sql`integer` };
   const table = (name: string, columns: Partial<Record<keyof typeof kinds, string>>): Table =>
     Object.entries(columns)
-      .flatMap(([kind, names]) => names.split(" ").map((column) => [column, kinds[kind as keyof typeof kinds]] as const))
+      .flatMap(([kind, names]) =>
+        names.split(" ").map((column) => [column, kinds[kind as keyof typeof kinds]] as const),
+      )
       .reduce<Table>(
         (built, [column, type]) => built.addColumn(column, type, (each) => each.notNull()),
         db.schema.createTable(name),

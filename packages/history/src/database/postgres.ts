@@ -1,9 +1,10 @@
-import { Kysely, PostgresDialect, sql } from "kysely";
+import { type Dependency, OutageError } from "@tfwalk/service";
+import { Kysely, PostgresDialect, type PostgresPool, sql } from "kysely";
 import pg from "pg";
 import { migrate } from "./migrations.ts";
 import type { Store } from "./store.ts";
 
-const CONNECTIONS = 10;
+const CONNECTIONS = 3;
 const CONNECT_MS = 5000;
 const STATEMENT_MS = 30_000;
 /** Any number that no other program locks. */
@@ -14,7 +15,43 @@ export function nameOfDatabase(url: string): string {
   return parsed ? `${parsed.protocol}//${parsed.host}${parsed.pathname}` : "the database";
 }
 
-export async function openPostgres(url: string): Promise<Store> {
+/** SQLSTATEs that trying again cannot cure: bad data, a broken constraint, a limit, and a statement's own error. */
+const OWN_FAULT = /^(22|23|54|42(?!501|P01))/;
+
+/** Every failure that is not the statement's own becomes an `OutageError`. */
+function watched(pool: pg.Pool, name: string, dependency?: Dependency): PostgresPool {
+  const watch = <Result>(attempt: Promise<Result>): Promise<Result> =>
+    attempt.then(
+      (result) => {
+        dependency?.answered();
+        return result;
+      },
+      (cause: NodeJS.ErrnoException) => {
+        if (cause instanceof pg.DatabaseError && OWN_FAULT.test(cause.code ?? "")) throw cause;
+        const outage = new OutageError(`Cannot use ${name}: ${cause.message || cause.code}.`, { cause });
+        dependency?.failed(outage);
+        throw outage;
+      },
+    );
+  return {
+    end: () => pool.end(),
+    async connect() {
+      const client = await watch(pool.connect());
+      let broken = false;
+      const query = (text: string, values: unknown[]) =>
+        watch(client.query(text, values)).catch((error) => {
+          broken ||= error instanceof OutageError;
+          throw error;
+        });
+      // One that timed out may still be in its transaction, and must not be used again.
+      return { query, release: () => client.release(broken) } as unknown as Awaited<
+        ReturnType<PostgresPool["connect"]>
+      >;
+    },
+  };
+}
+
+export async function openPostgres(url: string, dependency?: Dependency): Promise<Store> {
   const pool = new pg.Pool({
     connectionString: url,
     application_name: "tfwalk",
@@ -31,7 +68,7 @@ export async function openPostgres(url: string): Promise<Store> {
 
   const store: Store = {
     name: nameOfDatabase(url),
-    db: new Kysely({ dialect: new PostgresDialect({ pool }) }),
+    db: new Kysely({ dialect: new PostgresDialect({ pool: watched(pool, nameOfDatabase(url), dependency) }) }),
     // By bytes, as SQLite compares, so that a prefix is a range.
     types: { text: sql`text collate "C"`, bytes: sql`bytea`, counter: sql`bigserial primary key` },
     write: (work) => store.db.transaction().execute(work),

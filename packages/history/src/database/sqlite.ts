@@ -37,7 +37,9 @@ async function loadLibsql(): Promise<typeof Libsql> {
     return (await import("libsql")).default;
   } catch (cause) {
     const platform = `${process.platform}-${process.arch}`;
-    throw new Error(`libsql is not installed for ${platform}; install tfwalk with its optional dependencies`, { cause });
+    throw new Error(`libsql is not installed for ${platform}; install tfwalk with its optional dependencies`, {
+      cause,
+    });
   }
 }
 
@@ -78,9 +80,10 @@ export async function openSqlite(file: string, options: SqliteOptions = {}): Pro
         return store.db.transaction().execute(work);
       });
     },
-    hasSettings: async (db) => (await sql`select 1 from sqlite_master where name = 'settings'`.execute(db)).rows.length > 0,
+    hasSettings: async (db) =>
+      (await sql`select 1 from sqlite_master where name = 'settings'`.execute(db)).rows.length > 0,
     lockSchema: async () => {},
-    shrink: () => patiently(() => database.exec("pragma incremental_vacuum; pragma wal_checkpoint(truncate)")),
+    shrink: () => patiently(() => void database.exec("pragma incremental_vacuum; pragma wal_checkpoint(truncate)")),
   };
   try {
     database.exec(`pragma busy_timeout = ${BLOCKING_WAIT_MS}`);

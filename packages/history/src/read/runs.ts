@@ -1,4 +1,5 @@
 import type { RunRow } from "../database/schema.ts";
+import { inSlices } from "../database/slices.ts";
 import type { Store } from "../database/store.ts";
 import { pastPrefix, storable } from "../database/text.ts";
 import type { RunFilter, StoredRun } from "../types.ts";
@@ -47,7 +48,8 @@ export async function listRuns({ db }: Store, filter: RunFilter, { limit, before
   return rows.map(storedRunOf);
 }
 
-const oldestFirst = (rows: RunRow[]): StoredRun[] => rows.map(storedRunOf).sort((a, b) => a.startedAtMs - b.startedAtMs);
+const oldestFirst = (rows: RunRow[]): StoredRun[] =>
+  rows.map(storedRunOf).sort((a, b) => a.startedAtMs - b.startedAtMs);
 
 /**
  * The run whose id begins so, or all the runs of the trace whose id does, or those of the job with just that id.
@@ -83,4 +85,12 @@ export async function runsOfJob({ db }: Store, jobId: string): Promise<StoredRun
   if (jobId === "") return [];
   const runs = db.selectFrom("runs").selectAll().where("job_id", "=", storable(jobId));
   return oldestFirst(await runs.limit(MAX_JOB_RUNS).execute());
+}
+
+export async function storedAmong({ db }: Store, ids: string[]): Promise<Set<string>> {
+  const stored = new Set<string>();
+  for (const slice of inSlices(ids.map(storable))) {
+    for (const { id } of await db.selectFrom("runs").select("id").where("id", "in", slice).execute()) stored.add(id);
+  }
+  return stored;
 }

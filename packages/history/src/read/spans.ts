@@ -30,7 +30,10 @@ export async function* spansOf(store: Store, ids: string[], withJobs: boolean): 
       eb(
         refTuple("trace_id", "span_id"),
         "in",
-        selectFrom("runs").select(["trace_id", "parent_span_id"]).where("id", "in", ids).$asTuple("trace_id", "parent_span_id"),
+        selectFrom("runs")
+          .select(["trace_id", "parent_span_id"])
+          .where("id", "in", ids)
+          .$asTuple("trace_id", "parent_span_id"),
       ),
     )
     .execute();

@@ -2,17 +2,12 @@
 import type { Span, SpanBatch } from "@tfwalk/model";
 import { encodeLines } from "@tfwalk/otlp";
 import { batchesIn, pack } from "../chunks.ts";
+import { inSlices, ROWS_AT_ONCE } from "../database/slices.ts";
 import type { Db, Store } from "../database/store.ts";
 import { storable } from "../database/text.ts";
+import { storedAmong } from "../read/runs.ts";
 import { isRoot, OpenRun } from "./open-run.ts";
 import { insertRun, putJob } from "./put.ts";
-
-const ROWS_AT_ONCE = 200;
-
-function inSlices<Item>(items: Item[]): Item[][] {
-  const count = Math.ceil(items.length / ROWS_AT_ONCE);
-  return Array.from({ length: count }, (_, at) => items.slice(at * ROWS_AT_ONCE, (at + 1) * ROWS_AT_ONCE));
-}
 
 async function* arrivedBefore(db: Db, runId: string): AsyncGenerator<SpanBatch> {
   for (let after = 0; ; ) {
@@ -32,12 +27,23 @@ async function* arrivedBefore(db: Db, runId: string): AsyncGenerator<SpanBatch> 
   }
 }
 
+function withoutRepeats(): (batch: SpanBatch) => SpanBatch {
+  const seen = new Set<string>();
+  return (batch) => ({ ...batch, spans: batch.spans.filter(({ spanId }) => !seen.has(spanId) && seen.add(spanId)) });
+}
+
+/** What has come of a run that has not ended, each span once, and still folded. None once the run is stored. */
+export async function arrivedSpans({ db }: Store, runId: string): Promise<SpanBatch[]> {
+  const batches: SpanBatch[] = [];
+  const fresh = withoutRepeats();
+  for await (const batch of arrivedBefore(db, storable(runId))) batches.push(fresh(batch));
+  return batches;
+}
+
 async function finish(store: Store, id: string, last: SpanBatch[], ending: SpanBatch, root: Span): Promise<boolean> {
-  const [run, seen] = [new OpenRun(), new Set<string>()];
-  const add = (batch: SpanBatch): void =>
-    run.add({ ...batch, spans: batch.spans.filter(({ spanId }) => !seen.has(spanId) && seen.add(spanId)) });
-  for await (const batch of arrivedBefore(store.db, id)) add(batch);
-  last.forEach(add);
+  const [run, fresh] = [new OpenRun(), withoutRepeats()];
+  for await (const batch of arrivedBefore(store.db, id)) run.add(fresh(batch));
+  for (const batch of last) run.add(fresh(batch));
   const finished = await run.finish(id, root, ending.resource);
   // Arrived spans are deleted only with the insertion of their run, so a replica that missed some cannot insert it.
   return store.write(async (db) => {
@@ -56,9 +62,7 @@ export async function addSpans(store: Store, batches: readonly SpanBatch[]): Pro
     if (root?.type === "job") await putJob(store, batch, root);
     else if (batch.spans.length > 0) (byRun.get(id) ?? byRun.set(id, []).get(id))?.push(batch);
   }
-  for (const ids of inSlices([...byRun.keys()])) {
-    for (const { id } of await store.db.selectFrom("runs").select("id").where("id", "in", ids).execute()) byRun.delete(id);
-  }
+  for (const id of await storedAmong(store, [...byRun.keys()])) byRun.delete(id);
 
   const [stored, open]: [string[], { run_id: string; recorded_ms: number; chunk: Buffer }[]] = [[], []];
   for (const [id, own] of byRun) {

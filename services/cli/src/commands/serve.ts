@@ -2,6 +2,7 @@ import { isLoopback, type ServeOptions } from "@tfwalk/server/options";
 import type { Command } from "commander";
 import { addNoticeFlags } from "../flags/alerts.ts";
 import { durationFlag, flag } from "../flags/flag.ts";
+import { addRetentionFlags } from "../flags/history.ts";
 import { addKafkaFlags } from "../flags/kafka.ts";
 import { addTraceUrlFlag } from "../flags/output.ts";
 import { addRedisFlags } from "../flags/redis.ts";
@@ -42,7 +43,15 @@ export function addServeCommand(program: Command): void {
     .addOption(durationFlag("--request-timeout <duration>", "give up on a request after this long", "30s"))
     .addOption(flag("--database <url>", "a fleet's history: postgres://USER@HOST/NAME; PGPASSWORD works too"))
     .addHelpText("after", EXAMPLES);
-  const shared = [addStateFlag, addRedisFlags, addNoticeFlags, addTraceUrlFlag, addSessionFlag, addServiceFlags];
+  const shared = [
+    addStateFlag,
+    addRetentionFlags,
+    addRedisFlags,
+    addNoticeFlags,
+    addTraceUrlFlag,
+    addSessionFlag,
+    addServiceFlags,
+  ];
   for (const addFlags of shared) addFlags(command);
   addKafkaFlags(command, { purpose: "fill --database from this Kafka" }).action(async (flags: ServeOptions) => {
     const options = { ...flags, token: process.env.TFWALK_TOKEN?.trim() || undefined };

@@ -1,3 +1,4 @@
+import { checked, type Question, refusalOf } from "@tfwalk/query";
 import { type Log, messageOf, OutageError } from "@tfwalk/service";
 import { type Context, Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
@@ -13,16 +14,27 @@ export const refusal = (status: ContentfulStatusCode, message: string): HTTPExce
   new HTTPException(status, { message });
 
 /** The query's parameters, or a 400 that says what is wrong. One that is repeated comes as an array. */
-export function parametersOf<Parameters>(c: Context, schema: ZodType<Parameters>): Parameters {
+export function parametersOf<Parameters>(c: Context, schema: ZodType<Parameters>, inPath = {}): Parameters {
   const given = Object.entries(c.req.queries()).map(([name, values]) => [name, values.length > 1 ? values : values[0]]);
-  const result = schema.safeParse(Object.fromEntries(given));
-  if (result.success) return result.data;
-  const faults = result.error.issues.map(({ path, message }) => [...path.slice(0, 1), message].join(": "));
-  throw refusal(400, faults.join("; "));
+  return checked(schema, { ...Object.fromEntries(given), ...inPath });
+}
+
+/** Gives a command's JSON at its route. */
+export function answering<Parameters, Answer extends object>(
+  app: Hono,
+  sources: Sources,
+  { route, parameters, answer }: Question<Parameters, Answer>,
+): void {
+  app.get(route, async (c) => {
+    const asked = parametersOf(c, parameters, c.req.param());
+    return c.json<object>(await answer(await sources.history(), asked));
+  });
 }
 
 function explain(error: Error, log: Log): [ContentfulStatusCode, string] {
   if (error instanceof HTTPException) return [error.status, error.message];
+  const refused = refusalOf(error);
+  if (refused) return [refused.status as ContentfulStatusCode, refused.message];
   // Its message names an address, which is for the log.
   if (error instanceof OutageError) return [503, "A system that serve reads from does not answer. Its log says which."];
   log.error(`A request failed: ${error.stack ?? messageOf(error)}`);
