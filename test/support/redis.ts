@@ -46,10 +46,10 @@ export async function startRedis() {
     url,
     withClient,
     wipe: () => withClient((client) => client.flushall()),
-    /** Every key, each of which must be a hash, with its fields. */
+    /** Every hash, with its fields. */
     dump: () =>
       withClient(async (client) => {
-        const keys = await client.keys("*");
+        const [, keys] = await client.scan(0, "COUNT", 100_000, "TYPE", "hash");
         return Object.fromEntries(await Promise.all(keys.map(async (key) => [key, await client.hgetall(key)])));
       }),
     stop: () => stop(),

@@ -45,7 +45,8 @@ function openWork(run: TracedRun, wait: ReturnType<typeof viewProgress>["wait"])
 }
 
 function itemOf(work: Work, nowUs: number): OpenItem {
-  const { lastCall } = work;
+  const { likelyCall } = work;
+  const lastCall = likelyCall ?? work.lastCall;
   return {
     name: work.address ?? work.name,
     spanId: work.spanId,
@@ -55,6 +56,7 @@ function itemOf(work: Work, nowUs: number): OpenItem {
     blockedCount: work.countBlocked?.() ?? 0,
     lastCall: lastCall?.name,
     callOpen: lastCall?.open || undefined,
+    callInferred: likelyCall && true,
     retries: lastCall?.retries ?? 0,
   };
 }

@@ -4,7 +4,7 @@ import { shortId } from "@tfwalk/model";
 import { paragraphs, Terminal, type TerminalOptions } from "@tfwalk/report/terminal";
 import { printable } from "@tfwalk/service/terminal";
 import type { LiveRun, OpenItem } from "./types.ts";
-import { caveatOf, lockText, resourcesText, spoken } from "./words.ts";
+import { callText, caveatOf, lockText, resourcesText, spoken } from "./words.ts";
 
 export interface TopOptions extends TerminalOptions {
   /** The lines that it must fit in. Runs that get no room for their open work have a row each. */
@@ -21,8 +21,6 @@ const counted = (count: number, what: string): string[] => (count > 0 ? [`${coun
 const orDash = (value: number | undefined, words: (value: number) => string = String): string =>
   value ? words(value) : "-";
 const usually = (ms: number): string => (ms < 1000 ? "<1s" : spoken(ms));
-const callOf = ({ lastCall, callOpen }: OpenItem): string =>
-  lastCall ? `${lastCall}${callOpen ? " (open)" : ""}` : "-";
 
 function nameOf({ project, unit, workspace, command }: LiveRun): string {
   const place = project ?? unit;
@@ -60,7 +58,7 @@ function openTable(terminal: Terminal, { open, moreOpen = 0 }: LiveRun, most: nu
       ...(hasUsual ? [orDash(item.usualMs, usually)] : []),
       orDash(item.blockedCount),
       orDash(item.retries),
-      callOf(item),
+      callText(item) ?? "-",
     ].map(printable),
   }));
   const columns = ["for", ...(hasUsual ? ["usual"] : []), "blocks", "retries", "last call"];
@@ -129,7 +127,7 @@ function fitted(terminal: Terminal, runs: LiveRun[], height: number, mostItems: 
   }
   const rest = runs.slice(blocks.length);
   const rows = rest.length + 2 <= left ? rest : rest.slice(0, Math.max(0, left - 3));
-  const more = counted(rest.length - rows.length, 'more; "tfwalk top | less" shows all').map((text) => ` and ${text}`);
+  const more = counted(rest.length - rows.length, "more runs: tfwalk top | less").map((text) => ` and ${text}`);
   return [[...blocks, [...runsTable(terminal, rows), ...more.map(terminal.style.dim)]], rest.length === 0];
 }
 

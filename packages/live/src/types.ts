@@ -23,7 +23,9 @@ export interface OpenItem {
   lastCall?: string;
   /** That call has had no answer yet. */
   callOpen?: true;
-  /** How often its API calls have been sent again. */
+  /** The call and its retries may be those of another open resource of the same type. */
+  callInferred?: true;
+  /** How often the API calls of its current operation have been sent again. */
   retries: number;
 }
 

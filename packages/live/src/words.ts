@@ -2,7 +2,7 @@
 
 import { describeHolder } from "@tfwalk/model";
 import prettyMs from "pretty-ms";
-import type { LiveRun } from "./types.ts";
+import type { LiveRun, OpenItem } from "./types.ts";
 
 /** What is older than this says so. */
 const FRESH_MS = 2000;
@@ -13,6 +13,9 @@ export const spoken = (ms: number): string =>
 
 export const resourcesText = ({ resources: { done, working, queued } }: LiveRun): string =>
   `${done} done, ${working} at work, ${queued} queued`;
+
+export const callText = ({ lastCall, callOpen, callInferred }: OpenItem): string | undefined =>
+  lastCall && `${callInferred ? "probably " : ""}${lastCall}${callOpen ? " (open)" : ""}`;
 
 /** Why the rest is not to be taken as it stands, if that is so. */
 export function caveatOf({ status, ageMs }: LiveRun): string | undefined {

@@ -33,7 +33,26 @@ function viewOfInit(assembly: Assembly, init: Init): OpenInit[] {
   return [{ spanId: span.id, provider, alias: vertex?.provider?.alias, phase, startUs: span.startUs, call }];
 }
 
-function viewOfVertex(assembly: Assembly, walk: Walk, vertex: Vertex): WorkingVertex {
+type OpenCalls = Record<"matched" | "likely", Map<Vertex, Rpc>>;
+
+function openCalls(assembly: Assembly, walk: Walk): OpenCalls {
+  const calls: OpenCalls = { matched: new Map(), likely: new Map() };
+  const unmatched: Rpc[] = [];
+  for (const rpc of assembly.providers.rpcs.values()) {
+    const vertex = rpc.vertex ?? matchVertex(assembly, rpc, assembly.clock.nowUs)?.vertex;
+    if (!vertex && rpc.resourceType && !rpc.inferred) unmatched.push(rpc);
+    else if (vertex && !calls.matched.has(vertex)) calls.matched.set(vertex, rpc);
+  }
+  const stageUs = ({ windows, enteredUs }: Vertex): number => windows.at(-1)?.startUs ?? enteredUs;
+  const free = [...walk.vertices.working].filter((vertex) => vertex.proven && !calls.matched.has(vertex));
+  for (const vertex of free.sort((a, b) => stageUs(a) - stageUs(b))) {
+    const at = unmatched.findIndex(({ resourceType }) => resourceType === vertex.resourceType);
+    if (at >= 0) calls.likely.set(vertex, unmatched.splice(at, 1)[0] as Rpc);
+  }
+  return calls;
+}
+
+function viewOfVertex(walk: Walk, vertex: Vertex, calls: () => OpenCalls): WorkingVertex {
   return {
     spanId: vertex.span.id,
     name: vertex.span.name,
@@ -44,10 +63,12 @@ function viewOfVertex(assembly: Assembly, walk: Walk, vertex: Vertex): WorkingVe
     get lastCall(): CallSummary | undefined {
       if (vertex.step?.attributes["terraform.step"] === "provisioner")
         return { name: vertex.step.name, startUs: vertex.step.startUs, open: true };
-      const rpc = [...assembly.providers.rpcs.values()].find(
-        (open) => (open.vertex ?? matchVertex(assembly, open, assembly.clock.nowUs)?.vertex) === vertex,
-      );
+      const rpc = calls().matched.get(vertex);
       return rpc ? callOf(rpc) : vertex.lastCall;
+    },
+    get likelyCall(): CallSummary | undefined {
+      const rpc = calls().likely.get(vertex);
+      return rpc && callOf(rpc);
     },
     countBlocked: () => blockedBy(walk, vertex).length,
   };
@@ -75,6 +96,8 @@ function viewOfOwnWork(assembly: Assembly): OwnWork | undefined {
 
 export function viewOpenWork(assembly: Assembly): OpenWork {
   const { walk, step } = assembly;
+  // Most views are never asked for a call.
+  let calls: OpenCalls | undefined;
   return {
     edition: assembly.edition,
     runSpanId: assembly.spans.root.id,
@@ -86,7 +109,7 @@ export function viewOpenWork(assembly: Assembly): OpenWork {
     working: walk
       ? [...walk.vertices.working]
           .filter((vertex) => isAtWork(vertex) && isKnownToWork(assembly, walk, vertex))
-          .map((vertex) => viewOfVertex(assembly, walk, vertex))
+          .map((vertex) => viewOfVertex(walk, vertex, () => (calls ??= openCalls(assembly, walk))))
       : [],
     own: viewOfOwnWork(assembly),
     blind: assembly.run.blind === true,

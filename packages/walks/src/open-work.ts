@@ -29,6 +29,8 @@ export interface WorkingVertex {
   action?: Action;
   startUs: number;
   lastCall?: CallSummary;
+  /** Where its call cannot be told from those of others of its type: the one that began in the same turn. */
+  likelyCall?: CallSummary;
   /** How many resources wait on it, directly or not. This searches the graph, so ask only when it matters. */
   countBlocked(): number;
 }
