@@ -1,4 +1,4 @@
-import { ownAttributes, type ResourceAttributes, type RunContext } from "@tfwalk/model";
+import { ciUrlOf, ownAttributes, type ResourceAttributes, type RunContext } from "@tfwalk/model";
 import { textOf } from "./ledger.ts";
 import type { RunPlace } from "./notice.ts";
 
@@ -16,6 +16,6 @@ export function placeOf({ resource, unit, overridden }: RunContext): RunPlace {
     workspace: text("terraform.workspace"),
     host: text("host.name"),
     ciJob: textOf(`${job}${number ? ` #${number}` : ""}`.trim()),
-    ciUrl: text("cicd.pipeline.task.run.url.full") ?? text("cicd.pipeline.run.url.full"),
+    ciUrl: ciUrlOf(resource),
   };
 }

@@ -2,7 +2,7 @@
 
 import { firingIn, placeOf } from "@tfwalk/alerts";
 import { clockOf, openWorkOf, type TracedRun } from "@tfwalk/engine";
-import { type CallSummary, viewProgress, type WorkingVertex } from "@tfwalk/walks";
+import { type Progress, viewProgress, type WorkingVertex } from "@tfwalk/walks";
 import type { LiveRun, OpenItem } from "./types.ts";
 
 /** As its tracer tells it to a viewer, which passes on no digest. */
@@ -27,21 +27,18 @@ const isoTime = (us: number): string => new Date(us / 1000).toISOString();
 
 type Work = Pick<WorkingVertex, "spanId" | "name" | "startUs"> & Partial<WorkingVertex>;
 
-function openWork(run: TracedRun, wait: ReturnType<typeof viewProgress>["wait"]): Work[] {
+function openWork(run: TracedRun, wait: Progress["wait"]): Work[] {
   const { working, inits, own } = openWorkOf(run);
-  const starts = inits.map(({ spanId, provider, alias, startUs, call }) => {
+  // A provider's vertex is the same work as its start. The first knows what waits, and the second knows the call.
+  const vertices = new Map<string | undefined, Work>(working.map((vertex) => [vertex.spanId, vertex]));
+  const starts = inits.map(({ spanId, vertexSpanId, provider, alias, startUs, call }): Work => {
+    const vertex = vertices.get(vertexSpanId);
+    vertices.delete(vertexSpanId);
     const name = `start provider ${[provider, alias].filter(Boolean).join(".")}`.trim();
-    return { spanId, name, startUs, lastCall: call };
+    return { spanId, name, startUs, lastCall: call, countBlocked: vertex?.countBlocked };
   });
-  // A provider's vertex is the same work as its start, and knows what waits behind it.
-  const isProvider = (vertex: Work): boolean => vertex.name.startsWith("provider");
-  const loose = working.some(isProvider) ? [] : starts;
-  const waited = wait && {
-    ...wait,
-    lastCall: wait.call ? ({ name: wait.call, open: true } as CallSummary) : undefined,
-  };
-  const all: (Work | undefined)[] = [waited, waited && own && !run.assembly.backend.save ? undefined : own, ...loose];
-  return [...all.filter((work) => work !== undefined), ...working].sort((a, b) => a.startUs - b.startUs);
+  const outer: Work | undefined = wait ?? own;
+  return [...(outer ? [outer] : []), ...starts, ...vertices.values()].sort((a, b) => a.startUs - b.startUs);
 }
 
 function itemOf(work: Work, nowUs: number): OpenItem {

@@ -16,7 +16,7 @@ import { blockedBy } from "./vertex/unfinished.ts";
 const callOf = (rpc: Rpc): CallSummary =>
   rpc.lastCall ?? { name: rpc.span.name, startUs: rpc.span.startUs, open: true };
 
-function callOfRequest({ name, startUs, attributes }: OpenSpan): CallSummary {
+export function callOfRequest({ name, startUs, attributes }: OpenSpan): CallSummary {
   return { name, startUs, open: true, retries: attributes["http.request.resend_count"] };
 }
 
@@ -30,7 +30,8 @@ function viewOfInit(assembly: Assembly, init: Init): OpenInit[] {
   if (!init.vertex && !isStarting(assembly, init) && !call) return [];
   const phase = call ? "configure" : (PHASES.findLast((name) => init.phases[name]) ?? "launch");
   const { provider, span, vertex } = init;
-  return [{ spanId: span.id, provider, alias: vertex?.provider?.alias, phase, startUs: span.startUs, call }];
+  const alias = vertex?.provider?.alias;
+  return [{ spanId: span.id, vertexSpanId: vertex?.span.id, provider, alias, phase, startUs: span.startUs, call }];
 }
 
 type OpenCalls = Record<"matched" | "likely", Map<Vertex, Rpc>>;

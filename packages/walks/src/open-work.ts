@@ -11,6 +11,8 @@ export interface CallSummary {
 
 export interface OpenInit {
   spanId: string;
+  /** Of the vertex that it is the work of, if it has one yet. */
+  vertexSpanId?: string;
   /** Absent for the moment between the start of a launch and the line that names its binary. */
   provider?: string;
   alias?: string;

@@ -1,6 +1,8 @@
 // How far a run has got, for those who watch it.
 
 import { openRequest } from "./backend/state.ts";
+import type { CallSummary } from "./open-work.ts";
+import { callOfRequest } from "./open-work-view.ts";
 import { notesOf } from "./run/notes.ts";
 import type { OpenSpan } from "./run/state.ts";
 import { isPrompt } from "./run/steps.ts";
@@ -18,7 +20,7 @@ export interface Progress {
   working: number;
   queued: number;
   /** The prompt or the lock that it waits at, and the latest request to the backend if that is unanswered. */
-  wait?: { spanId: string; name: string; startUs: number; call?: string };
+  wait?: { spanId: string; name: string; startUs: number; lastCall?: CallSummary };
   lock?: "waiting" | "held";
 }
 
@@ -37,6 +39,7 @@ export function viewProgress(assembly: Assembly): Progress {
     else queued++;
   }
   const waitsForLock = step?.kind === "state_lock";
+  const request = openRequest(assembly);
   const waited = waitsForLock || isPrompt(step) ? step?.span : undefined;
   return {
     command: run.command,
@@ -50,7 +53,7 @@ export function viewProgress(assembly: Assembly): Progress {
       spanId: waited.id,
       name: waited.name,
       startUs: waited.startUs,
-      call: openRequest(assembly)?.span.name,
+      lastCall: request && callOfRequest(request.span),
     },
     lock: waitsForLock ? "waiting" : run.pastLock ? "held" : undefined,
   };
