@@ -12,6 +12,7 @@ import { addShimsCommand } from "./commands/shims.ts";
 import { addTailCommand } from "./commands/tail.ts";
 import { addTopCommand } from "./commands/top.ts";
 import { addTraceCommand } from "./commands/trace.ts";
+import { addExamples } from "./flags/examples.ts";
 
 // Standard output is for results. OpenTelemetry would write there under OTEL_LOG_LEVEL.
 console.debug = console.info = console.error;
@@ -32,6 +33,7 @@ addServeCommand(program);
 addTailCommand(program);
 addParserCommand(program);
 addExporterCommand(program);
+addExamples(program);
 
 try {
   await program.parseAsync();

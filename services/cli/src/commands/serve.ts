@@ -9,14 +9,6 @@ import { addRedisFlags } from "../flags/redis.ts";
 import { addServiceFlags, addSessionFlag, port } from "../flags/service.ts";
 import { addStateFlag } from "../flags/state.ts";
 
-const EXAMPLES = `
-With TFWALK_TOKEN set, each /api route needs "Authorization: Bearer TOKEN".
-
-Examples:
-  tfwalk serve
-  TFWALK_TOKEN=... tfwalk serve --host 0.0.0.0 --brokers kafka:9092 \\
-    --redis redis://redis:6379 --database postgres://tfwalk@postgres/tfwalk`;
-
 /** What is wrong with the options, if anything. It quotes no secret. */
 function faultOf({ host, token, behindProxy, database, brokers }: ServeOptions): string | undefined {
   if (!isLoopback(host) && !token && !behindProxy) {
@@ -42,7 +34,7 @@ export function addServeCommand(program: Command): void {
     .addOption(flag("--behind-proxy", "a proxy decides who may ask, so allow any --host and Host without a token"))
     .addOption(durationFlag("--request-timeout <duration>", "give up on a request after this long", "30s"))
     .addOption(flag("--database <url>", "a fleet's history: postgres://USER@HOST/NAME; PGPASSWORD works too"))
-    .addHelpText("after", EXAMPLES);
+    .addHelpText("after", '\nWith TFWALK_TOKEN set, each /api route needs "Authorization: Bearer TOKEN".');
   const shared = [
     addStateFlag,
     addRetentionFlags,
