@@ -10,6 +10,9 @@ inputs:
   annotations:
     description: Whether to annotate the findings
     default: "true"
+  history:
+    description: A directory that holds the history of runs, such as one that a cache restores. By default none is kept
+    default: ""
 runs:
   using: node24
   main: deploy/ci/action/set-up.mjs

@@ -8,14 +8,19 @@
       if [ -n "${TFWALK_PACKAGE:-}" ] && ! command -v tfwalk >/dev/null; then
         npm install --global --silent --prefix "$tfwalk_home" -- "$TFWALK_PACKAGE" || echo "tfwalk: cannot be installed" >&2
       fi
+      if [ -n "${TFWALK_HISTORY_CACHE:-}" ]; then
+        mkdir -p -m 700 "$TFWALK_STATE" "$CI_PROJECT_DIR/$TFWALK_HISTORY_CACHE"
+        ln -s "$CI_PROJECT_DIR/$TFWALK_HISTORY_CACHE" "$TFWALK_STATE/history"
+      fi
       tfwalk shims "$tfwalk_home/shims" || echo "tfwalk: Terraform will not be traced" >&2
       hash -r
   after_script:
     - |
       tfwalk_home="$CI_PROJECT_DIR.tmp/tfwalk-$CI_JOB_ID"
       export PATH="$PATH:$tfwalk_home/bin" TFWALK_STATE="$tfwalk_home/state"
+      unset TFWALK_SERVER
       cat "$TFWALK_STATE/shims.log" 2>/dev/null || true
-      if tfwalk report --job --html tfwalk-report.html; then
+      if [ -d "$TFWALK_STATE/traces" ] && tfwalk report --job --html tfwalk-report.html; then
         tfwalk report --job --markdown >tfwalk-report.md || rm -f tfwalk-report.md
         tfwalk report --job --annotations gitlab >tfwalk-code-quality.json || rm -f tfwalk-code-quality.json
       fi
@@ -26,3 +31,22 @@
     paths: [tfwalk-report.html, tfwalk-report.md]
     reports:
       codequality: tfwalk-code-quality.json
+
+# With `extends: .tfwalk-history`, a job also has the default branch's earlier runs, for `tfwalk diff --baseline`.
+.tfwalk-history:
+  extends: .tfwalk
+  variables:
+    TFWALK_HISTORY_CACHE: .tfwalk-history
+    TFWALK_KEEP_SPANS: 1d
+    TFWALK_CACHE_POLICY: pull
+  rules:
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+      variables:
+        TFWALK_CACHE_POLICY: pull-push
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  cache:
+    key: tfwalk-$CI_JOB_NAME_SLUG
+    paths: [.tfwalk-history]
+    policy: $TFWALK_CACHE_POLICY
+    # A merge request's branch is not protected, and would otherwise have a cache of its own.
+    unprotect: true

@@ -2,6 +2,9 @@ import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { attempt, input, printAsText, tfwalk, warn } from "./runner.mjs";
 
+// The job's own runs are explained, even where a later step asks a server.
+delete process.env.TFWALK_SERVER;
+
 const isOn = (name) => input(name).toLowerCase() !== "false";
 
 function report(state) {

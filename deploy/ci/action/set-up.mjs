@@ -1,7 +1,7 @@
-import { appendFileSync, existsSync, mkdtempSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, mkdtempSync, symlinkSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
-import { attempt, inCheckout, node, save, tfwalk } from "./runner.mjs";
+import { attempt, inCheckout, input, node, save, tfwalk } from "./runner.mjs";
 
 attempt("Terraform will not be traced", () => {
   const entry = inCheckout("dist/tfwalk.js");
@@ -15,6 +15,11 @@ attempt("Terraform will not be traced", () => {
   writeFileSync(path.join(bin, "tfwalk"), launcher, { mode: 0o755 });
 
   // The job's own, so that on a lasting runner no other job's run can be reported as this one's.
+  if (input("history")) {
+    const history = path.resolve(input("history"));
+    for (const directory of [history, state]) mkdirSync(directory, { recursive: true, mode: 0o700 });
+    symlinkSync(history, path.join(state, "history"));
+  }
   save("GITHUB_ENV", "TFWALK_STATE", state);
   save("GITHUB_STATE", "directory", state);
   appendFileSync(process.env.GITHUB_PATH, `${bin}\n`);
