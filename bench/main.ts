@@ -14,6 +14,7 @@ import { measure as follow } from "./pipeline-follow.ts";
 import { measure as memory } from "./pipeline-memory.ts";
 import { measure as ship } from "./pipeline-ship.ts";
 import { measure as trace } from "./trace.ts";
+import { measure as trends } from "./trends.ts";
 import { measure as wrap } from "./wrap.ts";
 
 const fromRoot = (name: string): string => fileURLToPath(new URL(`../${name}`, import.meta.url));
@@ -22,6 +23,7 @@ const groups = {
   follow: async () => follow({ log: await logOf(300) }),
   wrap,
   advice,
+  trends,
   ship: async () => ship({ log: await logOf(3000) }),
   memory: async () => memory({ log: await logOf(3000) }),
   fleet: () => fleet({ logs: program.opts().fleetLogs }),

@@ -20,7 +20,7 @@ const SPREADS = 3;
  * A pull request's own earlier runs have its slowness, and would make it usual. Those of others were never accepted,
  * so they count only where there is little else, as under Atlantis.
  */
-function membersFor(run: PastRun, earlier: PastRun[]): PastRun[] {
+export function membersFor(run: Pick<PastRun, "pullRequest">, earlier: PastRun[]): PastRun[] {
   const others = earlier.filter(({ pullRequest }) => pullRequest === undefined || pullRequest !== run.pullRequest);
   const merged = others.filter(({ pullRequest }) => pullRequest === undefined);
   return (merged.length >= LEAST_BASELINE_RUNS ? merged : others).slice(-USUAL_RUNS);

@@ -1,17 +1,41 @@
 // Which change is worth a notice.
-import type { Trend, TrendChange } from "./trend-types.ts";
+import { greatest } from "d3-array";
+import type { PastRun } from "./past-run.ts";
+import { APART, LEVEL_RUNS } from "./steps.ts";
+import type { TrendChange } from "./trend-types.ts";
 
-/** bench/trends.ts measures how often a flat series gets this far. */
-export const LASTING_RUNS = 5;
-/** One that began longer ago is history, unless it has only just had the runs to show it. */
-const NEWS_MS = 7 * 24 * 3_600_000;
-const NEWS_RUNS = 2 * LASTING_RUNS;
+const DAY_MS = 24 * 3_600_000;
+/** A slowdown that became a lasting one longer ago is history, however lately its runs were stored. */
+const NEWS_MS = 7 * DAY_MS;
+/** After this long, the runs that an earlier notice was about say little of the series. */
+const TOLD_MS = 30 * DAY_MS;
 
-/** The series' latest change, if that is a slowdown of like work that has lasted and is still news. */
-export function lastingSlowdown({ changes }: Pick<Trend, "changes">, nowMs: number): TrendChange | undefined {
+/** What is remembered of a notice. Its step may move by some runs as more come, so the first run cannot name it. */
+export interface Told {
+  /** When the run began that made it a lasting one. */
+  atMs: number;
+  afterMs: number;
+}
+
+function isToldBy(told: Told, change: TrendChange, changes: TrendChange[]): boolean {
+  const beganMs = ({ firstRun }: TrendChange) => Date.parse(firstRun.startedAt);
+  if (beganMs(change) <= told.atMs) return true;
+  const recovered = changes.some((each) => each.direction === "faster" && beganMs(each) > told.atMs);
+  return !recovered && change.afterMs < told.afterMs * APART.ratio && beganMs(change) - told.atMs < TOLD_MS;
+}
+
+/** The series' latest change, if that is a slowdown of like work that has lasted, and is news. */
+export function newSlowdown(
+  runs: PastRun[],
+  changes: TrendChange[],
+  earlier: Told[],
+  nowMs: number,
+): { change: TrendChange; told: Told } | undefined {
   const change = changes.at(-1);
-  if (change?.direction !== "slower" || change.runsAfter < LASTING_RUNS) return undefined;
+  if (change?.direction !== "slower" || !change.holds || change.runsAfter < LEVEL_RUNS) return undefined;
   if (change.work?.explains || change.pullRequest !== undefined) return undefined;
-  const isNews = nowMs - Date.parse(change.firstRun.startedAt) < NEWS_MS || change.runsAfter <= NEWS_RUNS;
-  return isNews ? change : undefined;
+  const atMs = runs[runs.findIndex(({ id }) => id === change.firstRun.id) + LEVEL_RUNS - 1]?.startedAtMs ?? 0;
+  const last = greatest(earlier, (told) => told.atMs);
+  if (nowMs - atMs > NEWS_MS || (last && isToldBy(last, change, changes))) return undefined;
+  return { change, told: { atMs, afterMs: change.afterMs } };
 }

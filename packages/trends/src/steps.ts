@@ -7,12 +7,11 @@ export const LEVEL_RUNS = 5;
 const LATEST_LEVEL_RUNS = 3;
 export const LEAST_RUNS = LEVEL_RUNS + LATEST_LEVEL_RUNS;
 /** Levels are at least this far apart: as a ratio, in spreads of single runs, and in standard errors. */
-const APART = { ratio: 1.15, spreads: 1.8, errors: 4.6 };
+export const APART = { ratio: 1.15, spreads: 1.8, errors: 4.6 };
 /** A few runs may agree by chance, so no series is taken to be steadier than this. */
 const LEAST_SPREAD = 0.03;
 /** This share of each level's runs is nearer to it than to the other. */
 const AGREEING = 0.7;
-const WINDOW = 8;
 
 /** Each run that is far from its neighbours is brought near to them. A median keeps the edge of a step. */
 function withoutSpikes(logs: number[]): number[] {
@@ -62,12 +61,12 @@ export function findSteps(times: number[], noiseMs: (ms: number) => number): num
   }
 
   // Each place that stands out from those near it is a candidate. The weakest goes, until all that are left count.
-  const windowOf = (at: number) => [Math.max(0, at - WINDOW), at, Math.min(logs.length, at + WINDOW)] as const;
+  const windowOf = (at: number) => [Math.max(0, at - LEVEL_RUNS), at, Math.min(logs.length, at + LEVEL_RUNS)] as const;
   const local = range(logs.length).map((at) => (at === 0 ? 0 : contrast(...windowOf(at))));
   const edges = range(1, logs.length).filter(
     (at) =>
       shift(...windowOf(at)) > Math.log(APART.ratio) * 0.7 &&
-      local.slice(Math.max(0, at - 3), at + 4).every((other) => other <= (local[at] ?? 0)),
+      local.slice(Math.max(0, at - 2), at + 3).every((other) => other <= (local[at] ?? 0)),
   );
   const around = (index: number) => [edges[index - 1] ?? 0, edges[index + 1] ?? logs.length] as const;
   const strengths = edges.map(() => 0);

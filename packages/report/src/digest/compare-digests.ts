@@ -1,5 +1,5 @@
 // The diff's causes, from the medians of the runs on each side, and with no need of their spans.
-import { greatest, group, sum } from "d3-array";
+import { greatest, group, median, sum } from "d3-array";
 import { PLAIN_PARTS, rankCauses } from "../diff/causes.ts";
 import type { Cause, CauseKind, RunDiff, VersionChange } from "../diff/diff-types.ts";
 import { NOISE_SHARE } from "../diff/noise.ts";
@@ -117,11 +117,9 @@ function compareVersions(sides: Sides): VersionChange[] {
 
 export function compareDigests(sides: Sides): Pick<RunDiff, "causes" | "versions"> {
   const walksMs = changeIn(sides, inParts(["refresh", "changes", "providerCalls"]));
-  // A resource that overtook another on the critical path gained more of it than the walk grew.
+  // What one resource gains of the wall time another may lose, so none is charged more than the walks changed.
   const capped = (cause: Cause): Cause =>
-    sides.likeForLike || cause.effectMs * walksMs <= 0 || Math.abs(cause.effectMs) < Math.abs(walksMs)
-      ? cause
-      : { ...cause, effectMs: walksMs };
+    sides.likeForLike ? cause : { ...cause, effectMs: median([0, cause.effectMs, walksMs]) ?? 0 };
   const itemsOf = (kind: "resource" | "type" | "operation") => compareItems(sides, kind).map(capped);
   const types = itemsOf("type");
   const found = [
