@@ -17,11 +17,15 @@ async function named(history: History, id: string): Promise<StoredRun[]> {
   return runs;
 }
 
-/** Unfolded, for `collectRuns`. One run alone comes without its job's span, or the others' time would count as idle. */
-export async function* storedSpans(history: History, { id, job }: Wanted): AsyncGenerator<SpanBatch> {
+export async function namedRuns(history: History, { id, job }: Wanted): Promise<StoredRun[]> {
   const found = await named(history, id);
   const jobId = job ? found.at(-1)?.jobId : undefined;
-  const runs = jobId ? await history.runsOfJob(jobId) : found;
+  return jobId ? history.runsOfJob(jobId) : found;
+}
+
+/** Unfolded, for `collectRuns`. One run alone comes without its job's span, or the others' time would count as idle. */
+export async function* storedSpans(history: History, { id, job }: Wanted): AsyncGenerator<SpanBatch> {
+  const runs = await namedRuns(history, { id, job });
   const ids = runs.map((run) => run.id);
   yield* history.spansOf(ids, { withJobs: job || runs.length > 1 });
 }

@@ -12,6 +12,7 @@ import { addShimsCommand } from "./commands/shims.ts";
 import { addTailCommand } from "./commands/tail.ts";
 import { addTopCommand } from "./commands/top.ts";
 import { addTraceCommand } from "./commands/trace.ts";
+import { addTrendsCommand } from "./commands/trends.ts";
 import { addExamples } from "./flags/examples.ts";
 
 // Standard output is for results. OpenTelemetry would write there under OTEL_LOG_LEVEL.
@@ -29,6 +30,7 @@ addTraceCommand(program);
 addTopCommand(program);
 addReportCommand(program);
 addDiffCommand(program);
+addTrendsCommand(program);
 addServeCommand(program);
 addTailCommand(program);
 addParserCommand(program);

@@ -1,4 +1,5 @@
 import { takeInSavedTraces } from "@tfwalk/query";
+import { tellSlowdowns } from "./slowdowns.ts";
 import type { Sources } from "./sources.ts";
 
 /** Work that nobody asks for. Each replica does it, in the pool of threads, at its start and then again and again. */
@@ -27,6 +28,12 @@ export const CHORES: Chore[] = [
     what: "make the digests of new runs",
     everyMs: 2000,
     run: async ({ history }) => void (await (await history()).digestAll(AbortSignal.timeout(TURN_MS))),
+  },
+  {
+    what: "look for slowdowns",
+    everyMs: 5000,
+    wanted: ({ alertWebhook }) => Boolean(alertWebhook),
+    run: (sources) => tellSlowdowns(sources, AbortSignal.timeout(TURN_MS)),
   },
   {
     what: "remove old runs",

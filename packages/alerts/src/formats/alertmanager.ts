@@ -1,6 +1,6 @@
 import { type AlertKind, labelName } from "@tfwalk/model";
 import { type Message, plain, webLink } from "../message.ts";
-import type { Notice } from "../notice.ts";
+import type { Notice, RunPlace } from "../notice.ts";
 
 /** The names that the Prometheus rules use too, so that one route serves both. */
 const ALERT_NAMES: Record<AlertKind, string> = {
@@ -18,24 +18,24 @@ const MIN_LIFE_MS = 60_000;
 /** An end must be in the past by Alertmanager's own clock, which may be behind. */
 const SKEW_MS = 30_000;
 
-const present = (values: Record<string, string | undefined>) =>
+export const present = (values: Record<string, string | undefined>) =>
   Object.fromEntries(Object.entries(values).flatMap(([name, value]) => (value ? [[name, plain(value)]] : [])));
 
 function labelsOf({ kind, alertId, details, place }: Notice): Record<string, string> {
-  const labels = new Map(
-    Object.entries({
-      alertname: ALERT_NAMES[kind],
-      severity: "warning",
-      alert_id: alertId,
-      provider: details.provider,
-      alias: details.alias,
-      phase: details.phase,
-      project: place.project,
-      unit: place.unit,
-      workspace: place.workspace,
-      host: place.host,
-    }),
-  );
+  const own = {
+    alertname: ALERT_NAMES[kind],
+    severity: "warning",
+    alert_id: alertId,
+    provider: details.provider,
+    alias: details.alias,
+    phase: details.phase,
+  };
+  return labelsAt(place, own);
+}
+
+export function labelsAt(place: RunPlace, own: Record<string, string | undefined>): Record<string, string> {
+  const { project, unit, workspace, host } = place;
+  const labels = new Map(Object.entries({ ...own, project, unit, workspace, host }));
   for (const [attribute, value] of Object.entries(place.attributes ?? {})) {
     let name = labelName(attribute);
     // Also where this alert has no such label: a route must be able to trust what the name means.

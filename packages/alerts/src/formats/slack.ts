@@ -1,18 +1,19 @@
 import { headlineOf, type Message, webLink, whereOf } from "../message.ts";
 
 /** Slack asks for exactly these three, and would show any other entity as it is written. */
-const escaped = (text: string): string => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+export const escaped = (text: string): string =>
+  text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 
 // Slack refuses a whole message if one of its texts is longer.
 const MAX_BLOCK_TEXT = 3000;
 
-const plainText = (text: string) => ({
+export const plainText = (text: string) => ({
   type: "plain_text",
   text: escaped(text).slice(0, MAX_BLOCK_TEXT),
   emoji: false,
 });
 
-function link(url: string | undefined, label: string): unknown[] {
+export function link(url: string | undefined, label: string): unknown[] {
   const href = webLink(url);
   const text = href && `<${escaped(href).replaceAll("|", "%7C")}|${label}>`;
   return text && text.length <= MAX_BLOCK_TEXT ? [{ type: "mrkdwn", text, verbatim: true }] : [];

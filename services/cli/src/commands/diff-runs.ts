@@ -1,9 +1,34 @@
-import { compare, renderDiffMarkdown, renderDiffText } from "@tfwalk/report";
+import { existsSync } from "node:fs";
+import { collectRuns, compare, type Diff, type RunTree, renderDiffMarkdown, renderDiffText } from "@tfwalk/report";
 import type { DiffFlags } from "./diff.ts";
 import { asJson, print, readRuns, terminalOptions } from "./report-output.ts";
 
-export async function diff(before: string, after: string, flags: DiffFlags): Promise<void> {
-  const result = compare(await readRuns([before], flags), await readRuns([after], flags), flags.threshold);
+const isId = (side: string): boolean => /^([0-9a-f]+|latest)$/i.test(side) && !existsSync(side);
+
+async function treesOf(side: string, flags: DiffFlags): Promise<RunTree[]> {
+  if (!isId(side)) return readRuns([side], flags);
+  const { storedSpans, withLocalHistory } = await import("@tfwalk/query");
+  return withLocalHistory(flags.state, (history) => collectRuns(storedSpans(history, { id: side, job: flags.job })));
+}
+
+async function diffOf(sides: string[], flags: DiffFlags): Promise<Diff> {
+  const [before = "", after = ""] = sides;
+  const { baseline, job, threshold: limit } = flags;
+  if (baseline === undefined && !sides.every(isId)) {
+    return compare(await treesOf(before, flags), await treesOf(after, flags), limit);
+  }
+  const { ask, askBaseline, DIFF } = await import("@tfwalk/query");
+  const given = { job, threshold: limit && ("ms" in limit ? `${limit.ms}ms` : `${limit.percent}%`) };
+  if (baseline === undefined) return ask(DIFF, { ...given, before, after }, flags);
+  const id = baseline === true ? before : baseline;
+  if (id && !isId(id) && existsSync(id)) {
+    throw new Error(`--baseline takes a stored run, not a file. Store it first: tfwalk trace --project NAME ${id}`);
+  }
+  return id ? ask(DIFF, { ...given, baseline: id }, flags) : askBaseline({ ...given, baseline: true }, flags);
+}
+
+export async function diff(sides: string[], flags: DiffFlags): Promise<void> {
+  const result = await diffOf(sides, flags);
   if (flags.json) await print(asJson(result));
   else await print(flags.markdown ? renderDiffMarkdown(result) : renderDiffText(result, terminalOptions()));
   if (result.threshold?.exceeded) throw new Error("the run is slower by more than --threshold allows");

@@ -2,10 +2,13 @@ import type { ReaderSettings } from "@tfwalk/input/reader-settings";
 import type { Threshold } from "@tfwalk/report";
 import { type Command, InvalidArgumentError } from "commander";
 import { duration, flag } from "../flags/flag.ts";
+import { addSourceFlags, type SourceFlags } from "../flags/history.ts";
 import { addReaderFlags } from "../flags/reader.ts";
 import { addFormatFlags, type FormatFlags } from "./report.ts";
 
-export interface DiffFlags extends FormatFlags, ReaderSettings {
+export interface DiffFlags extends FormatFlags, ReaderSettings, SourceFlags {
+  baseline?: string | true;
+  job?: boolean;
   threshold?: Threshold;
 }
 
@@ -18,19 +21,28 @@ function threshold(text: string): Threshold {
   }
 }
 
+function misuseOf(sides: string[], { baseline }: DiffFlags): string | undefined {
+  if (baseline === undefined && sides.length < 2) return "give two runs to compare, or --baseline";
+  if (baseline !== undefined && sides.length > (baseline === true ? 1 : 0)) return "--baseline takes at most one run";
+  return sides[0] === "-" && sides[1] === "-" ? "standard input can be read only once" : undefined;
+}
+
 export function addDiffCommand(program: Command): void {
   const command = program
     .command("diff")
-    .description("explain the change in wall time between two runs")
-    .argument("<before>", "a log or a saved trace: plain, gzip, or - for standard input")
-    .argument("<after>", "another")
+    .description("explain the change in wall time between two runs, or from what is usual")
+    .argument("[before]", "a stored run's id, or a log or a saved trace: plain, gzip, or - for standard input")
+    .argument("[after]", "another")
+    .option("--baseline [id]", "hold a run against the last 20 of its series (default: the runs of the latest job)")
+    .option("--job", "an id stands for all the runs of its job")
     .addOption(
       flag("--threshold <limit>", "exit 1 if slower by more than this, such as 20% or 30s").argParser(threshold),
     );
-  for (const addFlags of [addFormatFlags, addReaderFlags]) addFlags(command);
-  command.action(async (before: string, after: string, flags: DiffFlags) => {
-    if (before === "-" && after === "-") command.error("error: standard input can be read only once");
+  for (const addFlags of [addFormatFlags, addSourceFlags, addReaderFlags]) addFlags(command);
+  command.action(async (_before, _after, flags: DiffFlags) => {
+    const misuse = misuseOf(command.args, flags);
+    if (misuse) command.error(`error: ${misuse}`);
     const { diff } = await import("./diff-runs.ts");
-    await diff(before, after, flags);
+    await diff(command.args, flags);
   });
 }

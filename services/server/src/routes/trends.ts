@@ -1,0 +1,8 @@
+import { BASELINE, DIFF, TRENDS } from "@tfwalk/query";
+import { answering, type Routes } from "../http/routes.ts";
+
+export const trendsRoutes: Routes = (app, sources) => {
+  answering(app, sources, TRENDS);
+  answering(app, sources, DIFF);
+  answering(app, sources, BASELINE);
+};
