@@ -27,5 +27,7 @@ function lazyHistory(options: ServeOptions, log: Log): Sources["history"] {
 
 /** Must not fail, or wait, because another system is down: `serve` starts without it, and answers 503 meanwhile. */
 export async function openSources(options: ServeOptions, log: Log): Promise<Sources> {
-  return { options, log, live: openLive(options, log), history: lazyHistory(options, log) };
+  const history = lazyHistory(options, log);
+  const sentSpans = async (id: string) => (await (await history()).arrivedSpans(id)).flatMap(({ spans }) => spans);
+  return { options, log, live: openLive(options, log, sentSpans), history };
 }

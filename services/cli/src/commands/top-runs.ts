@@ -1,14 +1,21 @@
-import { openLocalLive } from "@tfwalk/live/local";
 import { renderTop } from "@tfwalk/live/text";
-import { LIVE_VERSION, type LiveView } from "@tfwalk/live/types";
+import { openLiveView } from "@tfwalk/query";
+import { reasonOf, tellUser } from "@tfwalk/service/terminal";
 import { asJson, print, terminalOptions } from "./report-output.ts";
 import type { TopFlags } from "./top.ts";
 
+/** A screen gets what is usual at a later redraw. What is printed once has no second chance. */
+const HISTORY_WAIT_MS = { redrawn: 300, once: 5000 };
+
 export async function top(flags: TopFlags): Promise<void> {
-  const source = openLocalLive(flags.state);
-  const look = async (): Promise<LiveView> => ({ version: LIVE_VERSION, runs: await source.runs() });
-  if (!flags.json && process.stdout.isTTY && process.env.TERM !== "dumb")
-    await (await import("./top-screen.ts")).watch(look);
+  if (!flags.json && process.stdout.isTTY && process.env.TERM !== "dumb") {
+    const { watch } = await import("./top-screen.ts");
+    return watch(openLiveView(flags, { waitMs: HISTORY_WAIT_MS.redrawn }).look);
+  }
+  let fault: unknown;
+  const { look, close } = openLiveView(flags, { waitMs: HISTORY_WAIT_MS.once, onFault: (error) => (fault = error) });
   const view = await look();
+  if (fault) tellUser(`warning: what is usual is left out: ${reasonOf(fault)}`);
   await print(flags.json ? asJson(view) : renderTop(view.runs, terminalOptions()));
+  await close();
 }

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import { flag } from "../flags/flag.ts";
-import { addStateFlag, type StateFlag } from "../flags/state.ts";
+import { addSourceFlags, type SourceFlags } from "../flags/history.ts";
 
-export interface TopFlags extends StateFlag {
+export interface TopFlags extends SourceFlags {
   json?: boolean;
 }
 
@@ -11,7 +11,7 @@ export function addTopCommand(program: Command): void {
     .command("top")
     .description("show the runs that are going on now, and what each is working on")
     .addOption(flag("--json", "print JSON, once"));
-  addStateFlag(command).action(async (flags: TopFlags) => {
+  addSourceFlags(command).action(async (flags: TopFlags) => {
     const { top } = await import("./top-runs.ts");
     await top(flags);
   });

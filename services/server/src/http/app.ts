@@ -32,7 +32,7 @@ export function frontApp(sources: Sources, readers: Readers, unready: () => stri
     const problems = unready();
     return c.text(`${problems.join("\n") || "ok"}\n`, problems.length > 0 ? 503 : 200);
   });
-  for (const addRoutes of QUICK_ROUTES) addRoutes(app, sources);
+  for (const addRoutes of QUICK_ROUTES) addRoutes(app, sources, readers.past);
   app.get("/api/*", (c) => readers.answer(c.req.raw));
   return app;
 }

@@ -1,10 +1,17 @@
-import { LIVE_VERSION } from "@tfwalk/live/types";
+import { liveViewer, type Past } from "@tfwalk/query";
 import * as z from "zod";
 import { parametersOf, type Routes } from "../http/routes.ts";
 
-export const liveRoutes: Routes = (app, { live }) => {
+/** `past` asks history in another thread. */
+export type QuickRoutes = (...given: [...Parameters<Routes>, past: Past]) => void;
+
+const HISTORY_WAIT_MS = 500;
+
+export const liveRoutes: QuickRoutes = (app, { live }, past) => {
+  // The chores log a history that fails.
+  const look = liveViewer(live, past, { waitMs: HISTORY_WAIT_MS });
   app.get("/api/live", async (c) => {
     parametersOf(c, z.strictObject({}));
-    return c.json({ version: LIVE_VERSION, runs: await live.runs() });
+    return c.json(await look());
   });
 };

@@ -1,3 +1,4 @@
+import type { Past } from "@tfwalk/query";
 import { type Log, messageOf, pause } from "@tfwalk/service";
 import { CHORES } from "../chores.ts";
 import { tooSlow } from "../http/limits.ts";
@@ -27,6 +28,15 @@ export class Readers {
       throw late.aborted ? tooSlow(requestTimeout) : error;
     });
     return new Response(body, rest);
+  }
+
+  /** For the live view, which is made on the main thread. */
+  get past(): Past {
+    const late = () => AbortSignal.timeout(this.#options.requestTimeout);
+    return {
+      latestRuns: (series) => this.#pool.run("latestRuns", [series], late()),
+      storedAmong: (ids) => this.#pool.run("storedAmong", [ids], late()),
+    };
   }
 
   /** Until the signal. A failure is logged once, however often it comes in a row. */

@@ -1,5 +1,6 @@
 // A thread of serve, for all that may compute for long.
 import { workerData } from "node:worker_threads";
+import { pastIn } from "@tfwalk/query";
 import { createLogger } from "@tfwalk/service/logger";
 import workerpool from "workerpool";
 import { CHORES } from "../chores.ts";
@@ -19,6 +20,7 @@ const tasks = {
     const body = response.body && (await response.arrayBuffer());
     return { status: response.status, headers: [...response.headers], body };
   },
+  ...pastIn(sources.history),
   chore: async (index: number) => CHORES[index]?.run(sources),
 };
 
