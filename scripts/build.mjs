@@ -26,6 +26,7 @@ const program = await build({
   entryPoints: {
     tfwalk: "services/cli/src/main.ts",
     // Threads and processes that tfwalk starts. It finds them beside itself, by name.
+    "history-upkeep": "packages/sinks/src/history/upkeep.ts",
     "reader-worker": "packages/input/src/reader-worker.ts",
     "run-worker": "services/wrapper/src/run-worker.ts",
     "serve-worker": "services/server/src/threads/worker.ts",

@@ -9,7 +9,7 @@ import { findRuns, listRuns, type Page, runsOfJob, storedAmong } from "./read/ru
 import { type Latest, latestOfSeries, seriesActiveSince, seriesRuns } from "./read/series.ts";
 import { spansOf } from "./read/spans.ts";
 import { projectTotals, providerStartups } from "./read/totals.ts";
-import { setRetention } from "./retention.ts";
+import { isAnyDue, setRetention } from "./retention.ts";
 import type { Retention, RunFilter, SeriesKey } from "./types.ts";
 import { digestAll, prune } from "./upkeep.ts";
 import { addSpans, arrivedSpans } from "./write/arriving.ts";
@@ -21,6 +21,8 @@ export interface HistoryOptions extends Partial<Retention> {
   state?: string;
   /** A `postgres://` URL, instead of the state directory. */
   database?: string;
+  /** How long a write to the state directory waits for another process's lock. */
+  patienceMs?: number;
   /** Is told when that database fails, and when it answers again. */
   dependency?: Dependency;
 }
@@ -50,6 +52,7 @@ export function historyOn(store: Store) {
     endClaim: (ended: Claim, { done }: { done: boolean }) => endClaim(store, ended, done),
     claimsOf: (topic: string) => claimsOf(store, topic),
     digestAll: (stop?: AbortSignal) => digestAll(store, stop),
+    isAnyDue: () => isAnyDue(store),
     prune: (stop?: AbortSignal) => prune(store, stop),
     /** Rejects while the database does not answer. */
     ping: async () => void (await store.db.selectFrom("settings").select("name").limit(1).execute()),
@@ -64,7 +67,7 @@ export async function openHistory(options: HistoryOptions = {}): Promise<History
   try {
     const store = await (postgres
       ? postgres.openPostgres(database as string, options.dependency)
-      : openSqlite(historyFile(state)));
+      : openSqlite(historyFile(state), options));
     await setRetention(store, options);
     return historyOn(store);
   } catch (cause) {

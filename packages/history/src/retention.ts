@@ -60,3 +60,8 @@ export async function dueToGo(store: Store, limit: number): Promise<{ runs: stri
     spans: await surplus(store, "span_bytes", keepSpans, maxSpansSize, limit),
   };
 }
+
+export async function isAnyDue(store: Store): Promise<boolean> {
+  const { runs, spans } = await dueToGo(store, 1);
+  return runs.length + spans.length > 0;
+}

@@ -9,11 +9,16 @@ export interface SourceOptions {
   server?: string;
 }
 
-/** The state directory's history, with its saved traces taken in. */
+/** A question is answered without its writes, so they are not worth a long wait. */
+const WRITE_WAIT_MS = 1000;
+const PRUNING_MS = 1000;
+
+/** The state directory's history, with its saved traces taken in and without what is past its time. */
 export async function withLocalHistory<Result>(state: string | undefined, use: (history: History) => Promise<Result>) {
-  const history = await openHistory({ state });
+  const history = await openHistory({ state, patienceMs: WRITE_WAIT_MS });
   try {
     await takeInSavedTraces(history, state, (line) => tellUser(`warning: ${line}`));
+    if (await history.isAnyDue()) await history.prune(AbortSignal.timeout(PRUNING_MS)).catch(() => {});
     return await use(history);
   } catch (cause) {
     if (!/^SQLITE_/.test(String((cause as NodeJS.ErrnoException).code))) throw refusalOf(cause) ?? cause;

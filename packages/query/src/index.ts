@@ -8,6 +8,8 @@ export { liveOrStoredSpans } from "./live-spans.ts";
 export { liveViewer } from "./live-view.ts";
 export { takeInSavedTraces } from "./local-history.ts";
 export { checked, type Given, QueryError, type Question, refusalOf } from "./question.ts";
+export { askSpans, REPORT, SPANS, storedRuns } from "./report.ts";
 export { RUNS } from "./runs.ts";
+export { renderRuns } from "./runs-text.ts";
 export { storedSpans } from "./spans.ts";
 export { TREND_WINDOW_MS, TRENDS } from "./trends.ts";

@@ -5,6 +5,7 @@ import { type LocalBackendOptions, LocalBackendSink } from "./backend/local-sink
 import { type FileSinkOptions, fileSink } from "./files/file-sink.ts";
 import type { BeforeWrite } from "./files/line-file.ts";
 import { SavedTraceSink } from "./files/saved-trace-sink.ts";
+import { HistorySink } from "./history/history-sink.ts";
 import { independent } from "./independent.ts";
 import type { OutputOptions } from "./options.ts";
 import { summarySink } from "./summary/summaries.ts";
@@ -39,13 +40,16 @@ export function openLocalOutputs(options: LocalOutputsOptions): LocalOutputs {
   const { out, target, quiet, savedAs, beforeWrite, retryWrite, tellUser } = options;
   const endless = options.source === "service";
   const given = savedAs?.map((file) => ({ file, markUnsent() {} }));
-  const saved = given ? undefined : new SavedTraceSink({ ...options, fileForEachRun: endless });
+  const keepAll = (): boolean => history?.isTakingIn ?? false;
+  const saved = given ? undefined : new SavedTraceSink({ ...options, fileForEachRun: endless, keepAll });
+  const history = saved && new HistorySink({ ...options, endless, savedTrace: () => saved.latest?.file });
   const keptIn = () => given ?? (saved?.latest ? [saved.latest] : []);
   const backend = target && new LocalBackendSink({ ...options, target, keptIn });
   const sinks = [
     saved,
     out ? fileSink(out, { append: endless, beforeWrite, retryWrite }) : undefined,
     quiet ? undefined : summarySink(tellUser, options.traceUrl, options.oneJob),
+    history,
     ...(options.more ?? []),
     // Last, because it is the one that is waited for.
     backend,
@@ -58,6 +62,8 @@ export function openLocalOutputs(options: LocalOutputsOptions): LocalOutputs {
   return {
     add: all.add,
     async close(giveUp) {
+      // First, so that no other process finds a finished trace that it would have to take in.
+      await history?.close(giveUp);
       await all.close(giveUp);
       const file = saved?.latest?.file;
       if (file && !(quiet || out || target || endless)) tellUser(`saved as ${file}; "tfwalk report" explains it`);

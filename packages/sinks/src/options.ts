@@ -1,4 +1,6 @@
-export interface OutputOptions {
+import type { Retention } from "@tfwalk/history/types";
+
+export interface OutputOptions extends Partial<Retention> {
   out?: string;
   otlp?: string;
   detail: "auto" | "full";

@@ -7,6 +7,7 @@ import { addExporterCommand } from "./commands/exporter.ts";
 import { addParserCommand } from "./commands/parser.ts";
 import { addReportCommand } from "./commands/report.ts";
 import { addRunCommand } from "./commands/run.ts";
+import { addRunsCommand } from "./commands/runs.ts";
 import { addServeCommand } from "./commands/serve.ts";
 import { addShimsCommand } from "./commands/shims.ts";
 import { addTailCommand } from "./commands/tail.ts";
@@ -28,6 +29,7 @@ addRunCommand(program);
 addShimsCommand(program);
 addTraceCommand(program);
 addTopCommand(program);
+addRunsCommand(program);
 addReportCommand(program);
 addDiffCommand(program);
 addTrendsCommand(program);
@@ -44,6 +46,7 @@ try {
     process.exitCode = error.exitCode === 0 ? 0 : 2;
   } else {
     tellUser(error instanceof Error ? error.message : String(error));
-    process.exitCode = 1;
+    // A question that a route would answer with a 400.
+    process.exitCode = (error as { status?: unknown } | undefined)?.status === 400 ? 2 : 1;
   }
 }

@@ -33,6 +33,8 @@ class WritingDriver extends SqliteDriver {
 }
 
 async function loadLibsql(): Promise<typeof Libsql> {
+  // libsql learns which C library this is from a diagnostic report, which would look up the name of each socket's peer.
+  Object.assign(process.report, { excludeNetwork: true });
   try {
     return (await import("libsql")).default;
   } catch (cause) {

@@ -14,6 +14,10 @@ export class Recorder {
     this.#replace = replace;
   }
 
+  get isIdle(): boolean {
+    return this.#open.size === 0;
+  }
+
   /** Gives the write that stores the run or the job that this batch ends, if it ends one. */
   add(batch: SpanBatch, lines?: Iterable<string>): Write | undefined {
     const { runId, resource, spans } = batch;

@@ -11,6 +11,8 @@ export interface SavedTraceOptions {
   /** Begin another file whenever no run is open. */
   fileForEachRun?: boolean;
   beforeWrite?: BeforeWrite;
+  /** Whether old traces must stay for now. */
+  keepAll?(): boolean;
   tellUser: TellUser;
 }
 
@@ -44,7 +46,8 @@ export class SavedTraceSink implements Sink {
     if (!trace) return;
     this.#current = undefined;
     this.#orDiscard(trace, () => trace.close());
-    if (!this.#discarded.has(trace)) this.#attempt(() => pruneTraces(tracesDirectory(this.#options.state)));
+    if (this.#discarded.has(trace) || this.#options.keepAll?.()) return;
+    this.#attempt(() => pruneTraces(tracesDirectory(this.#options.state)));
   }
 
   #begin(): SavedTrace {

@@ -28,10 +28,10 @@ async function findRuns(id: string, files: string[], flags: ReportFlags): Promis
   throw new Error(`--job ${id}: no run in ${tracesDirectory(flags.state)} has that id${hint}`);
 }
 
-/** `id` begins the id of a run or of its trace. Without one, it is the job of the `latest` trace. */
-export async function readJob(id: string | undefined, latest: string, flags: ReportFlags): Promise<RunTree[]> {
+/** `id` begins the id of a run or of its trace, and `latest` is a saved trace. */
+export async function readJob(of: { id: string } | { latest: string }, flags: ReportFlags): Promise<RunTree[]> {
   const files = finishedTraces(flags.state);
-  const runs = id === undefined ? await readRuns([latest], flags) : await findRuns(id, files, flags);
+  const runs = "id" in of ? await findRuns(of.id, files, flags) : await readRuns([of.latest], flags);
   const jobId = runs.map(jobIdOf).findLast(Boolean);
   if (jobId === undefined) return runs;
   const together = await readRuns(await holding(files, JSON.stringify(jobId)), flags);

@@ -31,6 +31,7 @@ import { readJob } from "./report-job.ts";
 import { printLines } from "./report-lines.ts";
 import { asJson, print, readRuns, terminalOptions } from "./report-output.ts";
 import { directoryOf, findConfiguration, fromHere, fromTopOfRepository, withUnitsPaths } from "./report-source.ts";
+import { isId, readStored, readStoredJob } from "./report-stored.ts";
 
 async function isSameFile(...files: [string, string]): Promise<boolean> {
   const [a, b] = await Promise.all(files.map((file) => stat(file).catch(() => undefined)));
@@ -74,6 +75,10 @@ type Misuse = (message: string) => never;
 async function runsToReport(files: string[], flags: ReportFlags, misuse: Misuse): Promise<RunTree[]> {
   const { html, job, state } = flags;
   if (job && files.length > 0) misuse("--job reads saved runs. Files that are named together need no flag");
+  if (typeof job === "string") return readStoredJob(job, flags);
+  if (files.length > 0 && files.every(isId)) return readStored(files, flags);
+  if (files.some(isId)) misuse(`there is no file ${files.find(isId)}, and a stored run cannot be named beside a file`);
+  if (files.length === 0 && flags.server) return readStored(["latest"], flags, job);
   const latest = files[0] ?? latestSavedTrace(state);
   if (latest === undefined) {
     throw new Error(
@@ -83,7 +88,7 @@ async function runsToReport(files: string[], flags: ReportFlags, misuse: Misuse)
   for (const file of [latest, ...files]) {
     if (html && (await isSameFile(file, html))) misuse("--html would overwrite the file to be read");
   }
-  if (job) return readJob(job === true ? undefined : job, latest, flags);
+  if (job) return readJob({ latest }, flags);
   return readRuns(files.length > 0 ? files : [latest], flags);
 }
 

@@ -1,15 +1,15 @@
 import type { ReaderSettings } from "@tfwalk/input/reader-settings";
 import { type Command, InvalidArgumentError } from "commander";
 import { flag } from "../flags/flag.ts";
+import { addSourceFlags, type SourceFlags } from "../flags/history.ts";
 import { addReaderFlags } from "../flags/reader.ts";
-import { addStateFlag, type StateFlag } from "../flags/state.ts";
 
 export interface FormatFlags {
   json?: boolean;
   markdown?: boolean;
 }
 
-export interface ReportFlags extends FormatFlags, ReaderSettings, StateFlag {
+export interface ReportFlags extends FormatFlags, ReaderSettings, SourceFlags {
   html?: string;
   parallelism?: number[];
   run?: number;
@@ -57,7 +57,10 @@ export function addReportCommand(program: Command): void {
   const command = program
     .command("report")
     .description("say why a run was slow, and what would make it faster")
-    .argument("[files...]", "logs or saved traces: plain, gzip, or - for standard input (default: the latest run)")
+    .argument(
+      "[files...]",
+      "ids of stored runs, or logs or saved traces: plain, gzip, or - for standard input (default: the latest run)",
+    )
     .addOption(
       flag("--job [id]", "explain together the saved runs of that run's job (default: the latest)").conflicts("lines"),
     )
@@ -90,8 +93,11 @@ export function addReportCommand(program: Command): void {
       ]),
     )
     .addOption(flag("--run <number>", "of a file with several runs, report only this one").argParser(runNumber));
-  for (const addFlags of [addFormatFlags, addStateFlag, addReaderFlags]) addFlags(command);
+  for (const addFlags of [addFormatFlags, addSourceFlags, addReaderFlags]) addFlags(command);
   command.action(async (files: string[], flags: ReportFlags) => {
+    // After a run in CI, a bare `report` means that run, and not the fleet's latest.
+    const named = files.length > 0 || typeof flags.job === "string";
+    if (!named && command.getOptionValueSource("server") === "env") flags.server = undefined;
     const { report } = await import("./report-runs.ts");
     await report(files, flags, (message) => command.error(`error: ${message}`));
   });

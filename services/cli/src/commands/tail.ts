@@ -2,6 +2,7 @@ import type { TailOptions } from "@tfwalk/tailer/options";
 import type { Command } from "commander";
 import { addNoticeFlags, addThresholdFlags } from "../flags/alerts.ts";
 import { durationFlag, flag } from "../flags/flag.ts";
+import { addRetentionFlags } from "../flags/history.ts";
 import { addMetricLabelsFlag, addPathAttributesFlag, addProjectFlag } from "../flags/identity.ts";
 import { addKafkaFlags } from "../flags/kafka.ts";
 import { addOutputFlags } from "../flags/output.ts";
@@ -31,7 +32,7 @@ export function addTailCommand(program: Command): void {
   for (const addFlags of [addReaderFlags, addOutputFlags, addThresholdFlags, addNoticeFlags, addServiceFlags]) {
     addFlags(command);
   }
-  addKafkaFlags(command).action(async (paths: string[], flags: TailOptions) => {
+  addKafkaFlags(addRetentionFlags(command)).action(async (paths: string[], flags: TailOptions) => {
     if (paths.length === 0 && !(flags.once && flags.brokers)) command.error("error: missing required argument 'path'");
     if (paths.includes("-")) command.error('error: standard input cannot be followed; use "tfwalk trace -"');
     const misplaced = ["out", "otlp", "alertWebhook", "metricLabels"].some(

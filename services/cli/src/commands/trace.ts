@@ -4,6 +4,7 @@ import type { ReaderSettings } from "@tfwalk/input/reader-settings";
 import type { OutputOptions } from "@tfwalk/sinks";
 import type { Command } from "commander";
 import { addThresholdFlags } from "../flags/alerts.ts";
+import { addRetentionFlags } from "../flags/history.ts";
 import { addPathAttributesFlag, addProjectFlag } from "../flags/identity.ts";
 import { addOutputFlags } from "../flags/output.ts";
 import { addReaderFlags } from "../flags/reader.ts";
@@ -17,7 +18,8 @@ export function addTraceCommand(program: Command): void {
     .description("trace saved logs, or send a saved trace on")
     .argument("<file...>", "a log or a saved trace: plain, gzip, or - for standard input");
   addPathAttributesFlag(addProjectFlag(command));
-  for (const addFlags of [addOutputFlags, addStateFlag, addReaderFlags, addThresholdFlags]) addFlags(command);
+  for (const addFlags of [addOutputFlags, addStateFlag, addReaderFlags, addThresholdFlags, addRetentionFlags])
+    addFlags(command);
   command.action(async (files: string[], flags: TraceFlags) => {
     if (files.indexOf("-") !== files.lastIndexOf("-")) command.error("error: standard input can be read only once");
     // `2>&1 | head` may close it, and the work must go on.

@@ -1,6 +1,14 @@
-import { RUNS } from "@tfwalk/query";
-import { answering, type Routes } from "../http/routes.ts";
+import { encodeLines } from "@tfwalk/otlp";
+import { REPORT, RUNS, SPANS, storedSpans } from "@tfwalk/query";
+import { answering, parametersOf, type Routes } from "../http/routes.ts";
 
 export const runsRoutes: Routes = (app, sources) => {
   answering(app, sources, RUNS);
+  answering(app, sources, REPORT);
+  app.get(SPANS.route, async (c) => {
+    const wanted = parametersOf(c, SPANS.parameters, c.req.param());
+    const lines: string[] = [];
+    for await (const batch of storedSpans(await sources.history(), wanted)) lines.push(...encodeLines(batch));
+    return c.body(await new Blob(lines).arrayBuffer(), 200, { "content-type": "application/x-ndjson" });
+  });
 };

@@ -1,0 +1,137 @@
+import { addAbortListener } from "node:events";
+import { historyFile, openRecording, Recorder, type Recording } from "@tfwalk/history/record";
+import type { Retention } from "@tfwalk/history/types";
+import type { Sink, SpanBatch } from "@tfwalk/model";
+import { reasonOf, type TellUser } from "@tfwalk/service/terminal";
+import { linesOf } from "../files/line-file.ts";
+import { finishedTraces } from "../files/saved-traces.ts";
+import { startUpkeep } from "./start-upkeep.ts";
+
+export interface HistorySinkOptions extends Partial<Retention> {
+  /** The state directory, if not the user's. */
+  state?: string;
+  /** The process goes on from run to run, and begins another saved trace whenever no run is open. */
+  endless?: boolean;
+  /** The saved trace that the latest spans went to. */
+  savedTrace(): string | undefined;
+  /** Called after a run is stored, and waited for by `close`. */
+  onStored?(history: Recording, runId: string): Promise<void>;
+  tellUser: TellUser;
+}
+
+/** At exit, how long another process's lock is waited for. The saved trace has what is given up. */
+const LAST_WAIT_MS = 300;
+/** After a failure, runs are left to their saved traces for this long. */
+const REST_MS = 60_000;
+const BETWEEN_LOOKS_MS = 10 * 60_000;
+const MAX_WAITING_RUNS = 100;
+
+/** Records each run in the state directory. A store that fails costs a warning; nothing is thrown. */
+export class HistorySink implements Sink {
+  /** Another process has just been started to take in saved traces, so none may be deleted. */
+  isTakingIn = false;
+  readonly #options: HistorySinkOptions;
+  readonly #recorder = new Recorder({ replace: true });
+  readonly #giveUp = new AbortController();
+  #history: Recording | undefined;
+  #queue: Promise<void> = Promise.resolve();
+  #closing: Promise<void> | undefined;
+  #waiting = 0;
+  #lookedAtMs = Number.NEGATIVE_INFINITY;
+  #failedAtMs: number | undefined;
+  /** A run of the current saved trace is not stored. */
+  #missed = false;
+
+  /** Opens the store at once, so that this is done by the time a run ends. */
+  constructor(options: HistorySinkOptions) {
+    this.#options = options;
+    this.#inTurn(() => this.#open().catch(() => {}));
+  }
+
+  async add(batches: readonly SpanBatch[]): Promise<void> {
+    let ended = false;
+    for (const batch of batches) {
+      const write = this.#recorder.add(batch, linesOf(batch));
+      if (!write) continue;
+      ended = true;
+      const isRun = batch.spans.some(({ type }) => type === "run");
+      this.#inTurn(() =>
+        this.#attempt(async (history) => {
+          await history.write(write);
+          if (isRun) await this.#options.onStored?.(history, batch.runId).catch(() => {});
+        }),
+      );
+    }
+    if (ended && this.#options.endless && this.#recorder.isIdle) this.#endTrace();
+    if (this.#waiting > MAX_WAITING_RUNS) await this.#queue;
+  }
+
+  close(giveUp?: AbortSignal): Promise<void> {
+    this.#closing ??= this.#finish(giveUp);
+    return this.#closing;
+  }
+
+  async #finish(giveUp?: AbortSignal): Promise<void> {
+    if (!this.#options.endless) this.#endTrace();
+    const stop = (): void => this.#giveUp.abort();
+    const timer = setTimeout(stop, LAST_WAIT_MS);
+    if (giveUp) addAbortListener(giveUp, stop);
+    await this.#queue;
+    clearTimeout(timer);
+  }
+
+  #inTurn(work: () => Promise<unknown>): void {
+    this.#waiting++;
+    this.#queue = this.#queue.then(work).then(() => void this.#waiting--);
+  }
+
+  #endTrace(): void {
+    const file = this.#options.savedTrace();
+    this.#inTurn(async () => {
+      // Without the mark the trace is only read once more.
+      if (file && !this.#missed) await this.#history?.markTaken(file).catch(() => {});
+      this.#missed = false;
+      if (this.#options.endless) await this.#seeToUpkeep();
+    });
+  }
+
+  async #open(): Promise<Recording> {
+    if (this.#history) return this.#history;
+    this.#history = await openRecording(this.#options, this.#giveUp.signal);
+    await this.#seeToUpkeep();
+    return this.#history;
+  }
+
+  async #seeToUpkeep(): Promise<void> {
+    if (!this.#history || performance.now() - this.#lookedAtMs < BETWEEN_LOOKS_MS) return;
+    this.#lookedAtMs = performance.now();
+    const { state } = this.#options;
+    try {
+      this.isTakingIn = await this.#history.claimUpkeep(finishedTraces(state));
+      if (!this.isTakingIn) return;
+      startUpkeep(state, () => {
+        this.isTakingIn = false;
+      });
+    } catch {
+      // The write of a run says what is wrong.
+    }
+  }
+
+  async #attempt(work: (history: Recording) => Promise<void>): Promise<void> {
+    const wasFailing = this.#failedAtMs !== undefined;
+    if (performance.now() - (this.#failedAtMs ?? Number.NEGATIVE_INFINITY) < REST_MS) {
+      this.#missed = true;
+      return;
+    }
+    try {
+      await work(await this.#open());
+      this.#failedAtMs = undefined;
+    } catch (error) {
+      [this.#missed, this.#failedAtMs] = [true, performance.now()];
+      if (wasFailing) return;
+      const { state, savedTrace, tellUser } = this.#options;
+      const later = savedTrace() ? "; it is taken in later, from its saved trace" : "";
+      tellUser(`warning: cannot record the run in ${historyFile(state)}: ${reasonOf(error)}${later}`);
+    }
+  }
+}

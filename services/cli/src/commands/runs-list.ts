@@ -1,0 +1,12 @@
+import { ask, RUNS, renderRuns } from "@tfwalk/query";
+import { tellUser } from "@tfwalk/service/terminal";
+import { asJson, print, terminalOptions } from "./report-output.ts";
+import type { RunsFlags } from "./runs.ts";
+
+export async function listRuns({ json, state, server, ...given }: RunsFlags): Promise<void> {
+  const list = await ask(RUNS, given, { state, server });
+  if (json) return print(asJson(list));
+  if (list.runs.length > 0) return print(renderRuns(list, terminalOptions()));
+  const filtered = Object.keys(given).some((name) => name !== "limit");
+  tellUser(filtered ? "no stored run matches" : "no run is stored yet. Make one: tfwalk run -- terraform plan");
+}
