@@ -4,14 +4,13 @@ import { pathToFileURL } from "node:url";
 import { expect, it } from "vitest";
 import { analyse, renderHtml } from "../packages/report/src/index.ts";
 import { apply, batches, http, resource, runsOf } from "../packages/report/test/runs.ts";
-import { eventually, seriousFaults, useBrowser } from "./support/browser.ts";
+import { eventually, PHONE, seriousFaults, useBrowser } from "./support/browser.ts";
 import { estateLog } from "./support/estate-log.ts";
 import { describeWith, itWith } from "./support/programs.ts";
 import { repositoryRoot, scratchDirectory, tfwalk } from "./support/workspace.ts";
 
 const EXAMPLE = path.join(repositoryRoot, "examples/estate/apply.log.gz");
 const fixture = (name) => path.join(repositoryRoot, `test/fixtures/logs/${name}.log.gz`);
-const PHONE = { viewport: { width: 390, height: 800 }, hasTouch: true, isMobile: true };
 
 describeWith(["chromium"], "the report's page", () => {
   const browser = useBrowser();

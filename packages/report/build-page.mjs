@@ -6,8 +6,11 @@ import { build } from "esbuild";
 
 const source = (file) => fileURLToPath(new URL(`page/${file}`, import.meta.url));
 
+export const BROWSERS = ["chrome123", "firefox124", "safari17.5"];
+export const reportBody = () => readFile(source("body.html"), "utf8");
+
 async function bundle(file, banner) {
-  const options = { bundle: true, minify: true, write: false, target: ["chrome123", "firefox120", "safari17.5"] };
+  const options = { bundle: true, minify: true, write: false, target: BROWSERS };
   const { outputFiles } = await build({ ...options, entryPoints: [source(file)], banner });
   return outputFiles[0].text;
 }
@@ -15,7 +18,7 @@ async function bundle(file, banner) {
 export async function buildReportPage(outdir) {
   const licence = await readFile(new URL("../LICENSE", import.meta.resolve("d3-selection")), "utf8");
   const assets = {
-    body: await readFile(source("body.html"), "utf8"),
+    body: await reportBody(),
     style: await bundle("style.css"),
     script: await bundle("main.ts", { js: `/*! Includes D3 (d3js.org).\n${licence}*/` }),
   };

@@ -3,6 +3,8 @@ import { chromium } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 import { program } from "./programs.ts";
 
+export const PHONE = { viewport: { width: 390, height: 800 }, hasTouch: true, isMobile: true };
+
 export const eventually = (read) => expect.poll(read, { timeout: 30_000 });
 
 /** One Chromium for a suite. */

@@ -30,7 +30,7 @@ let lastMove: Move = "jump";
 let amendment: string | undefined;
 
 function amend(): void {
-  if (amendment) history.replaceState(null, "", amendment);
+  if (amendment) history.replaceState(history.state, "", amendment);
   amendment = undefined;
 }
 
@@ -42,7 +42,7 @@ export function writeAddress(href: string, move: Move): void {
     amendment = href;
   } else {
     amend();
-    if (href !== (location.hash || "#")) history.pushState(null, "", href);
+    if (href !== (location.hash || "#")) history.pushState(history.state, "", href);
   }
 }
 

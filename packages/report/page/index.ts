@@ -1,6 +1,6 @@
 // What a browser may import. `ReportView` draws into the markup of body.html, which the page must hold once.
-export type { PageData, PageDiff, PageRun, PageTable, Words } from "../src/format/page-types.ts";
-export { counted, duration, percent, signed } from "../src/format/phrase.ts";
+export type { PageData, PageDiff } from "../src/format/page-types.ts";
+export { counted, duration, percent } from "../src/format/phrase.ts";
 export {
   type Address,
   hrefOf,
@@ -12,7 +12,6 @@ export {
   writeAddress,
 } from "./address.ts";
 export { ReportView } from "./report-view.ts";
-export { keyOf } from "./span-key.ts";
 export { drawFindings, drawTables } from "./summary.ts";
 export { bindTheme } from "./theme.ts";
 export { clockTicks } from "./time-axis.ts";

@@ -33,6 +33,11 @@ export class ReportView {
     this.#waterfall.update(this.#run);
   }
 
+  /** That of the run that is shown in full. */
+  get index(): number {
+    return this.#index;
+  }
+
   get #run(): PageRun {
     return this.#data?.runs[this.#index] as PageRun;
   }

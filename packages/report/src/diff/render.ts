@@ -23,11 +23,11 @@ function summary({ verdict, beforeMs, afterMs, changeMs, noiseMs }: Change & { v
 }
 
 const lowered = (text: string): string => text.replace(/^No/, "no");
-const title = (diff: Diff): string =>
+export const title = (diff: Diff): string =>
   diff.job ? `The job: ${lowered(summary(diff.job))}` : (baselineTitle(diff) ?? summary(diff));
 
 /** The threshold is on the time in runs, so that is said wherever it differs from the job's. */
-function totalNotes(diff: Diff): string[] {
+export function totalNotes(diff: Diff): string[] {
   const { threshold, job, changeMs, noiseMs } = diff;
   if (diff.runs[0]?.baseline) return baselineNotes(diff);
   const differs = job && (threshold || Math.abs(job.changeMs - changeMs) >= noiseMs);
@@ -57,7 +57,7 @@ function runTables({ causes, versions }: RunDiff): Table[] {
   ];
 }
 
-function runsTable({ runs, job }: Diff): Table {
+export function runsTable({ runs, job }: Diff): Table {
   const listed = job ? runs.filter((run) => Math.abs(run.changeMs) >= run.noiseMs) : runs;
   const rows = listed.map(({ name, onlyIn, beforeMs, afterMs, changeMs, baseline }) => ({
     cells: [
@@ -73,12 +73,13 @@ function runsTable({ runs, job }: Diff): Table {
   );
 }
 
-const sideOf = ([first]: ChangedFinding[]): string => `In the ${first?.in === "before" ? "earlier" : "later"} run`;
+export const sideOf = ([first]: ChangedFinding[]): string =>
+  `In the ${first?.in === "before" ? "earlier" : "later"} run`;
 
 /** A run that did nothing to the job is not explained, though its versions and notes still count. */
 const UNEXPLAINED = { causes: [], findings: [], changeMs: 0 };
 
-function sections({ runs, job }: Diff) {
+export function sections({ runs, job }: Diff) {
   const isUnexplained = (run: RunDiff) =>
     !run.onlyIn &&
     run.baseline?.verdict !== "unknown" &&

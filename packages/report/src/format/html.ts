@@ -17,11 +17,18 @@ export interface PageAssets {
 /** Browsers cannot scroll through many more rows than this. */
 const MAX_PAGE_SPANS = 500_000;
 
+const LIMIT = `A page holds at most ${MAX_PAGE_SPANS.toLocaleString("en")} spans.`;
+
+export class PageTooLargeError extends Error {
+  readonly limit = LIMIT;
+  override readonly message = `${LIMIT} Choose one run with --run.`;
+}
+
 const allow = (source: string): string => `'sha256-${createHash("sha256").update(source).digest("base64")}'`;
 
 export function pageData(analyses: Analysis[], job?: JobReport): PageData {
   if (sum(analyses, ({ measures }) => measures.run.spans.length) > MAX_PAGE_SPANS) {
-    throw new Error(`A page holds at most ${MAX_PAGE_SPANS.toLocaleString("en")} spans. Choose one run with --run.`);
+    throw new PageTooLargeError();
   }
   const reports = analyses.map(({ report }) => report);
   const leading = job?.findings.find(({ run }) => run !== undefined);

@@ -145,6 +145,12 @@ export const pageFinding = (finding: Finding, wholeMs: number): PageFinding => (
   advice: finding.advice?.text.parts,
 });
 
+export const pageTable = (table: Table, find?: (place?: SpanPlace) => number | undefined): PageTable => ({
+  head: [table.title, ...table.columns].map((title, column) => ({ title, figures: isFigures(table, column) })),
+  rows: table.rows.map(({ cells, span }) => ({ cells: cells.map(words), span: find?.(span) })),
+  notes: table.notes ?? [],
+});
+
 export function pageRun({ measures, report }: Analysis): PageRun {
   const { run } = measures;
   const all = [run.span, ...run.spans];
@@ -154,11 +160,6 @@ export function pageRun({ measures, report }: Analysis): PageRun {
   const find = (place?: SpanPlace) => place && places.get(keyOf(place));
   const series = (intervals: Interval[]): Series =>
     levels(intervals).map(({ atUs, count }) => [(atUs - run.span.startUs) / 1000, count]);
-  const pageTable = (table: Table): PageTable => ({
-    head: [table.title, ...table.columns].map((title, column) => ({ title, figures: isFigures(table, column) })),
-    rows: table.rows.map(({ cells, span }) => ({ cells: cells.map(words), span: find(span) })),
-    notes: table.notes ?? [],
-  });
   const slowest = slowestTables(report).map((table) => ({ ...table, rows: table.rows.slice(0, TABLE_ROWS) }));
   const holders = run.walks.flatMap((walk) => walk.schedule.tasks.filter((task) => task.takesSlot));
   const main = mainWalk(report);
@@ -178,7 +179,7 @@ export function pageRun({ measures, report }: Analysis): PageRun {
     phases: phasesOf(report),
     tables: [openTable(report), pathTable(report, PATH_ROWS), whatIfTable(report), ...slowest]
       .filter((table) => table.rows.length > 0)
-      .map(pageTable),
+      .map((table) => pageTable(table, find)),
     ...pageSpans(measures, indexes),
     mainWalk: main && indexes.get(run.walks[report.walks.indexOf(main)]?.span),
     working: series(holders),

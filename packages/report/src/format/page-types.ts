@@ -85,9 +85,9 @@ export interface PageRun {
 
 export interface PageDiff {
   title: string;
-  verdict: string;
+  notes: string[];
   warnings: string[];
-  sections: { title?: Words; tables: PageTable[]; findingsTitle: string; findings: PageFinding[]; notes: string[] }[];
+  sections: { title?: string; tables: PageTable[]; findingsTitle: string; findings: PageFinding[]; notes: string[] }[];
 }
 
 export interface PageData {

@@ -43,12 +43,10 @@ export function runsTable(reports: RunReport[], maxRows: number): Table {
   };
 }
 
-export const phasesOf = (report: RunReport) =>
-  PARTS.filter((part) => report.wallTimePartsMs[part] > 0).map((part) => ({
-    phase: part,
-    label: PART_LABELS[part],
-    ms: report.wallTimePartsMs[part],
-  }));
+export const phasesOf = ({ wallTimePartsMs }: { wallTimePartsMs: Partial<RunReport["wallTimePartsMs"]> }) =>
+  PARTS.map((part) => ({ phase: part, label: PART_LABELS[part], ms: wallTimePartsMs[part] ?? 0 })).filter(
+    ({ ms }) => ms > 0,
+  );
 
 export const wallTimeTable = (report: RunReport): Table => ({
   title: "Wall time",
