@@ -3,6 +3,7 @@ import { rmSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { buildReportPage } from "../packages/report/build-page.mjs";
+import { buildServerPage } from "../services/server/build-page.mjs";
 import { noticesOf } from "./notices.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
@@ -55,6 +56,7 @@ const program = await build({
   logLevel: "warning",
 });
 await buildReportPage(`${root}dist`);
+const serverPage = await buildServerPage(root, `${root}dist/page`);
 
 // The page is built by its own package, and here once more only to learn what is in it.
 const page = await build({
@@ -65,4 +67,4 @@ const page = await build({
   write: false,
   metafile: true,
 });
-writeFileSync(`${root}dist/THIRD_PARTY_NOTICES.txt`, noticesOf([program.metafile, page.metafile], root));
+writeFileSync(`${root}dist/THIRD_PARTY_NOTICES.txt`, noticesOf([program.metafile, page.metafile, serverPage], root));

@@ -14,4 +14,9 @@ if (process.argv.length > 2) {
   mkdirSync("demo", { recursive: true });
   tfwalk("trace", "examples/estate/apply.log.gz", "--out", "demo/trace.jsonl");
   tfwalk("report", "demo/trace.jsonl", "--html", "demo/report.html");
+  console.error(`
+To see the page of \`tfwalk serve\`, with four weeks of example history and a live run:
+
+  npm run example      then open http://127.0.0.1:4680
+`);
 }

@@ -1,5 +1,7 @@
 import type { Routes } from "../http/routes.ts";
+import { assetRoutes } from "../page/assets.ts";
 import { liveRoutes, type QuickRoutes } from "./live.ts";
+import { pooledPageRoutes, quickPageRoutes } from "./page.ts";
 import { runsRoutes } from "./runs.ts";
 import { trendsRoutes } from "./trends.ts";
 
@@ -7,4 +9,4 @@ import { trendsRoutes } from "./trends.ts";
 export const QUICK_ROUTES: QuickRoutes[] = [liveRoutes];
 
 /** Answered in a pool of threads, each of which takes one request at a time. They are all under `/api`. */
-export const POOLED_ROUTES: Routes[] = [runsRoutes, trendsRoutes];
+export const POOLED_ROUTES: Routes[] = [runsRoutes, trendsRoutes, pooledPageRoutes];

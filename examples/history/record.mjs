@@ -1,0 +1,92 @@
+// Records runs.jsonl.br anew, in about six minutes:  node examples/history/record.mjs TERRAFORM TOFU PLUGIN-DIRECTORY
+import { once } from "node:events";
+import { appendFileSync, cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { tmpdir } from "node:os";
+import path from "node:path";
+import { fileURLToPath } from "node:url";
+import { brotliCompressSync } from "node:zlib";
+import { execa } from "execa";
+import { startAwsStandIn } from "../estate/aws-stand-in.mjs";
+
+const [terraform, tofu, plugins] = process.argv.slice(2).map((argument) => path.resolve(argument));
+const tfwalk = fileURLToPath(new URL("../../dist/tfwalk.js", import.meta.url));
+const scratch = mkdtempSync(path.join(tmpdir(), "history-"));
+
+const DELAYS_MS = { "/zone": 1500, "/record/plain": 3500, "/record/health": 6500, "/subnet": 3500 };
+const api = createServer(({ url }, response) => {
+  const delayMs = DELAYS_MS[url.split("?")[0]] * (0.85 + Math.random() * 0.2);
+  setTimeout(() => response.setHeader("content-type", "text/plain").end("ok"), delayMs);
+});
+await once(api.listen(0, "127.0.0.1"), "listening");
+const aws = await startAwsStandIn({ delayMs: () => 900 });
+
+const PROJECTS = [
+  {
+    name: "dns",
+    team: "edge",
+    runs: 26,
+    command: (run) => [terraform, "plan", `-var=detail=${run < 17 ? "plain" : "health"}`],
+  },
+  {
+    name: "network",
+    team: "edge",
+    runs: 22,
+    program: tofu,
+    command: (run) => [tofu, "plan", `-parallelism=${run < 12 ? 10 : 15}`],
+  },
+  {
+    name: "database",
+    team: "data",
+    runs: 14,
+    command: (run) => {
+      const plan = `terraform plan -out=plan -var=release=${run} ${run === 11 ? "-var='migration=sleep 2; exit 1'" : ""}`;
+      return ["sh", "-c", `${plan} && terraform apply plan`];
+    },
+  },
+  { name: "settings", team: "apps", runs: 4, endpoint: aws.url, command: () => [terraform, "plan"] },
+];
+
+/** Each project has a clone of its own, so that they can be recorded side by side. */
+async function record({ name, team, runs, command, program = terraform, endpoint }, place) {
+  const cwd = path.join(scratch, name, "shop/live", name);
+  mkdirSync(cwd, { recursive: true });
+  cpSync(new URL(name, import.meta.url), cwd, { recursive: true });
+  const env = {
+    PATH: `${path.dirname(terraform)}:${process.env.PATH}`,
+    HOME: scratch,
+    TZ: "UTC",
+    CHECKPOINT_DISABLE: "1",
+    AWS_EC2_METADATA_DISABLED: "true",
+    TF_VAR_endpoint: endpoint ?? `http://127.0.0.1:${api.address().port}`,
+  };
+  const inProject = execa({ cwd, env, extendEnv: false });
+  await inProject`git init ../..`;
+  await inProject`${program} init -plugin-dir=${plugins}`;
+  const traces = [];
+  for (let run = 0; run < runs; run++) {
+    await inProject`git -c user.name=example -c user.email=example@example.com commit --allow-empty -m ${`${name} ${run}`}`;
+    const out = path.join(scratch, `${name}-${run}.jsonl`);
+    const attributes = `host.name=runner,team=${team},vcs.change.id=${400 + Math.round((run / runs) * 30) * PROJECTS.length + place}`;
+    await inProject({
+      reject: false,
+      env: { OTEL_RESOURCE_ATTRIBUTES: attributes },
+    })`${process.execPath} ${tfwalk} run --out ${out} -- ${command(run)}`;
+    traces.push({ project: name, trace: readFileSync(out, "utf8") });
+  }
+  return traces;
+}
+
+try {
+  const all = path.join(scratch, "runs.jsonl");
+  for (const each of (await Promise.all(PROJECTS.map(record))).flat()) appendFileSync(all, `${JSON.stringify(each)}\n`);
+  // The only edit: this machine's paths.
+  const text = readFileSync(all, "utf8")
+    .replaceAll(scratch, "/srv")
+    .replaceAll(path.dirname(terraform), "/usr/local/bin");
+  writeFileSync(new URL("runs.jsonl.br", import.meta.url), brotliCompressSync(text));
+} finally {
+  aws.stop();
+  api.close();
+  rmSync(scratch, { recursive: true });
+}

@@ -1,0 +1,57 @@
+// What only the page asks for: a run laid out for the waterfall, and long answers cut to what a screen shows.
+import { TRENDS } from "@tfwalk/query";
+import { count, duration, filterOf, optional, runId, text, yesOrNo } from "@tfwalk/query/parameters";
+import * as z from "zod";
+import { parametersOf, type Routes } from "../http/routes.ts";
+import type { TotalsAnswer } from "../page/answers.ts";
+import { diffAnswer } from "../page/diff.ts";
+import { nowAnswer } from "../page/now.ts";
+import { runAnswer } from "../page/run.ts";
+import { trendsAnswer } from "../page/trends.ts";
+
+const MAX_LIVE_ROWS = 10_000;
+const RUN_ROUTE = "/api/page/runs/:id";
+
+const NOW = z.strictObject({ q: optional(text), id: optional(runId), rows: optional(count(MAX_LIVE_ROWS)) });
+const PERIOD = z.strictObject({ since: optional(duration) });
+const PAIR = z.strictObject({
+  before: optional(runId),
+  after: runId,
+  baseline: yesOrNo,
+  order: z.literal("time").optional(),
+});
+
+export const quickPageRoutes: Routes = (app, sources) => {
+  app.get("/api/page/now", async (c) => {
+    const filter = parametersOf(c, NOW);
+    return c.json(nowAnswer(await sources.live.runs(), filter));
+  });
+
+  // In an incident everyone watches the same run. It is analysed once for all who ask at the same time.
+  const underWay = new Map<string, Promise<Response>>();
+  app.get(RUN_ROUTE, async (c, next) => {
+    const { url } = c.req;
+    const earlier = underWay.get(url);
+    if (earlier) return (await earlier).clone();
+    const answer = next().then(() => c.res.clone());
+    underWay.set(url, answer);
+    await answer.finally(() => underWay.delete(url));
+  });
+};
+
+export const pooledPageRoutes: Routes = (app, sources) => {
+  app.get(RUN_ROUTE, async (c) => {
+    const { job } = parametersOf(c, z.strictObject({ job: yesOrNo }));
+    return c.json(await runAnswer(c.req.param("id"), job, sources));
+  });
+  app.get("/api/page/diff", async (c) => c.json(await diffAnswer(parametersOf(c, PAIR), sources)));
+  app.get("/api/page/totals", async (c) => {
+    const [filter, history] = [filterOf(parametersOf(c, PERIOD)), await sources.history()];
+    const [projects, providers] = [await history.projectTotals(filter), await history.providerStartups(filter.sinceMs)];
+    return c.json({ projects, providers } satisfies TotalsAnswer);
+  });
+  app.get("/api/page/trends", async (c) => {
+    const period = parametersOf(c, PERIOD);
+    return c.json(trendsAnswer((await TRENDS.answer(await sources.history(), period)).series));
+  });
+};
