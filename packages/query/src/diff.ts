@@ -1,12 +1,13 @@
 import type { History } from "@tfwalk/history";
-import { collectRuns, compare, type Diff, type Threshold } from "@tfwalk/report";
+import { compare, type Diff, type Threshold } from "@tfwalk/report";
 import { diffOfDigests, diffWithBaseline, type NamedRun, type PastRun } from "@tfwalk/trends";
 import * as z from "zod";
 import { ask, type SourceOptions, withLocalHistory } from "./ask.ts";
 import { BASELINE, placeInSeries, runsToHold, withDigests } from "./baseline.ts";
 import { duration, optional, runId, text, yesOrNo } from "./parameters.ts";
 import { checked, type Given, QueryError, type Question } from "./question.ts";
-import { LATEST, namedRuns, storedSpans } from "./spans.ts";
+import { storedRuns } from "./report.ts";
+import { LATEST, namedRuns } from "./spans.ts";
 
 const threshold = z.union(
   [
@@ -42,7 +43,7 @@ async function holdRuns(
 async function diffOfStored(history: History, ids: [string, string], job: boolean, limit?: Threshold): Promise<Diff> {
   const sides = await Promise.all(ids.map((id) => namedRuns(history, { id, job })));
   if (sides.flat().every((run) => run.spansKept)) {
-    const treesOf = (id: string) => collectRuns(storedSpans(history, { id, job }));
+    const treesOf = (id: string) => storedRuns(history, { id, job });
     return compare(await treesOf(ids[0]), await treesOf(ids[1]), limit);
   }
   const [before, after, ...more] = await withDigests(history, sides.flat());

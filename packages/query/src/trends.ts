@@ -1,4 +1,4 @@
-import { TRENDS_VERSION, trendOf } from "@tfwalk/trends";
+import { NO_PROJECT, TRENDS_VERSION, trendOf } from "@tfwalk/trends";
 import type { Trend, Trends } from "@tfwalk/trends/types";
 import * as z from "zod";
 import { count, filterOf, filterParameters, optional } from "./parameters.ts";
@@ -24,7 +24,9 @@ export const TRENDS: Question<z.output<typeof parameters>, Trends> = {
     const points = filter.project && !filter.project.endsWith("*") ? POINTS.ofOneProject : POINTS.ofMany;
     const series: Trend[] = [];
     for (const { runs, ...key } of await history.seriesRuns(filterOf({ ...filter, since }))) {
-      series.push({ ...key, ...(await trendOf(runs.slice(-limit), history.digestsOf, points)) });
+      const trend = await trendOf(runs.slice(-limit), history.digestsOf, points);
+      if (key.project === undefined && trend.runs > 1) trend.notes.push(NO_PROJECT);
+      series.push({ ...key, ...trend });
     }
     return { version: TRENDS_VERSION, series: series.sort((a, b) => lossMs(b) - lossMs(a)) };
   },

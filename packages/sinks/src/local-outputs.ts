@@ -6,6 +6,7 @@ import { type FileSinkOptions, fileSink } from "./files/file-sink.ts";
 import type { BeforeWrite } from "./files/line-file.ts";
 import { SavedTraceSink } from "./files/saved-trace-sink.ts";
 import { HistorySink } from "./history/history-sink.ts";
+import { Standings } from "./history/standings.ts";
 import { independent } from "./independent.ts";
 import type { OutputOptions } from "./options.ts";
 import { summarySink } from "./summary/summaries.ts";
@@ -42,13 +43,15 @@ export function openLocalOutputs(options: LocalOutputsOptions): LocalOutputs {
   const given = savedAs?.map((file) => ({ file, markUnsent() {} }));
   const keepAll = (): boolean => history?.isTakingIn ?? false;
   const saved = given ? undefined : new SavedTraceSink({ ...options, fileForEachRun: endless, keepAll });
-  const history = saved && new HistorySink({ ...options, endless, savedTrace: () => saved.latest?.file });
+  const standings = saved && !quiet ? new Standings() : undefined;
+  const history =
+    saved && new HistorySink({ ...options, endless, savedTrace: () => saved.latest?.file, onStored: standings?.judge });
   const keptIn = () => given ?? (saved?.latest ? [saved.latest] : []);
   const backend = target && new LocalBackendSink({ ...options, target, keptIn });
   const sinks = [
     saved,
     out ? fileSink(out, { append: endless, beforeWrite, retryWrite }) : undefined,
-    quiet ? undefined : summarySink(tellUser, options.traceUrl, options.oneJob),
+    quiet ? undefined : summarySink(tellUser, options.traceUrl, options.oneJob, standings),
     history,
     ...(options.more ?? []),
     // Last, because it is the one that is waited for.

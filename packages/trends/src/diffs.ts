@@ -12,7 +12,7 @@ import {
 } from "@tfwalk/report/explain";
 import { sort, sum } from "d3-array";
 import { holdAgainst } from "./baseline.ts";
-import type { PastRun, Series } from "./past-run.ts";
+import { NO_PROJECT, type PastRun, type Series } from "./past-run.ts";
 import { seriesName } from "./render.ts";
 
 export interface NamedRun extends PastRun, Series {
@@ -26,6 +26,7 @@ export function diffWithBaseline(held: { run: NamedRun; earlier: PastRun[] }[], 
   const all = held.map(({ run, earlier }) => {
     const { runs, verdict, threshold, ...rest } = holdAgainst(run, !isBadResult(run.result), earlier, limit);
     const { id: runId, project, workspace, command } = run;
+    if (project === undefined && runs > 0) rest.notes.push(NO_PROJECT);
     const baseline = { runId, project, workspace, command, runs, verdict, threshold };
     return { name: seriesName(run), onlyIn: runs === 0 ? "after" : undefined, ...rest, baseline } satisfies RunDiff;
   });

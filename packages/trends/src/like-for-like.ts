@@ -1,5 +1,6 @@
 // Applies differ in what they change. Each is therefore timed as if it had changed as much as a given one.
-import { type Digest, type Item, REFRESH } from "@tfwalk/report/digest";
+import { REFRESH } from "@tfwalk/report/activity";
+import type { Digest, Item } from "@tfwalk/report/digest";
 import { group, sum } from "d3-array";
 import { middle } from "./levels.ts";
 import type { PastRun } from "./past-run.ts";

@@ -1,5 +1,8 @@
 import type { Digest } from "@tfwalk/report/digest";
 
+/** How many of a series' latest runs say what is usual. */
+export const USUAL_RUNS = 20;
+
 /** What history tells of a run. */
 export interface PastRun {
   id: string;
@@ -18,3 +21,6 @@ export interface Series {
   workspace?: string;
   command?: string;
 }
+
+export const NO_PROJECT =
+  "These runs have no project, so they may be of different configurations. --project names one.";

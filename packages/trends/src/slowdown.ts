@@ -5,8 +5,8 @@ import { APART, LEVEL_RUNS } from "./steps.ts";
 import type { TrendChange } from "./trend-types.ts";
 
 const DAY_MS = 24 * 3_600_000;
-/** A slowdown that became a lasting one longer ago is history, however lately its runs were stored. */
-const NEWS_MS = 7 * DAY_MS;
+/** A slowdown that became a lasting one longer ago is history, however lately its runs were stored. A small one shows late. */
+const NEWS_MS = 30 * DAY_MS;
 /** After this long, the runs that an earlier notice was about say little of the series. */
 const TOLD_MS = 30 * DAY_MS;
 
@@ -15,6 +15,11 @@ export interface Told {
   /** When the run began that made it a lasting one. */
   atMs: number;
   afterMs: number;
+}
+
+export interface NewSlowdown {
+  change: TrendChange;
+  told: Told;
 }
 
 function isToldBy(told: Told, change: TrendChange, changes: TrendChange[]): boolean {
@@ -30,7 +35,7 @@ export function newSlowdown(
   changes: TrendChange[],
   earlier: Told[],
   nowMs: number,
-): { change: TrendChange; told: Told } | undefined {
+): NewSlowdown | undefined {
   const change = changes.at(-1);
   if (change?.direction !== "slower" || !change.holds || change.runsAfter < LEVEL_RUNS) return undefined;
   if (change.work?.explains || change.pullRequest !== undefined) return undefined;

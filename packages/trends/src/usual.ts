@@ -3,8 +3,8 @@ import { activityOf, type Items } from "@tfwalk/report/digest";
 import { median, quantile } from "d3-array";
 import type { PastRun } from "./past-run.ts";
 
-/** How many of a series' latest runs say what is usual. */
-export const USUAL_RUNS = 20;
+export { USUAL_RUNS } from "./past-run.ts";
+
 /** Of three, one may be a spike. */
 const LEAST_RUNS = 3;
 /** Where the slower quarter takes this many times as long as the quicker, no time is usual. Applies are often so. */

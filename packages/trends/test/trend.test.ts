@@ -152,7 +152,7 @@ describe("a notice", () => {
   it("is not for old runs, more work, or one pull request's runs", async () => {
     const runs = await seriesOf([10, {}], [6, { each: 8 }]);
     expect(await noticeOf(runs)).toBeDefined();
-    expect(await noticeOf(runs, [], Date.now() + 8 * 24 * HOUR_MS)).toBeUndefined();
+    expect(await noticeOf(runs, [], Date.now() + 31 * 24 * HOUR_MS)).toBeUndefined();
     expect(await noticeOf(await seriesOf([10, {}], [6, { records: 100 }]))).toBeUndefined();
     expect(await noticeOf(await seriesOf([10, {}], [6, { each: 8 }, { pullRequest: "7" }]))).toBeUndefined();
   });

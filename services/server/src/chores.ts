@@ -30,7 +30,7 @@ export const CHORES: Chore[] = [
     run: async ({ history }) => void (await (await history()).digestAll(AbortSignal.timeout(TURN_MS))),
   },
   {
-    what: "look for slowdowns",
+    what: "tell of slowdowns",
     everyMs: 5000,
     wanted: ({ alertWebhook }) => Boolean(alertWebhook),
     run: (sources) => tellSlowdowns(sources, AbortSignal.timeout(TURN_MS)),

@@ -63,7 +63,13 @@ export async function latestOfSeries({ db }: Store, key: SeriesKey, { beforeMs, 
   return rows.map(seriesRunOf).reverse();
 }
 
-export async function seriesActiveSince({ db }: Store, sinceMs: number): Promise<SeriesKey[]> {
-  const rows = await db.selectFrom("runs").select(KEY).distinct().where("started_ms", ">=", sinceMs).execute();
-  return rows.map(seriesKeyOf);
+/** `state` is another whenever a run of the series has been stored, in whatever order they come. */
+export async function seriesActiveSince({ db }: Store, sinceMs: number): Promise<(SeriesKey & { state: string })[]> {
+  const rows = await db
+    .selectFrom("runs")
+    .select(({ fn }) => [...KEY, fn.countAll().as("runs"), fn.max("recorded_ms").as("recorded")])
+    .where("started_ms", ">=", sinceMs)
+    .groupBy(KEY)
+    .execute();
+  return rows.map((row) => ({ ...seriesKeyOf(row), state: `${row.runs} ${row.recorded}` }));
 }

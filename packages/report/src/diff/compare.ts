@@ -10,7 +10,7 @@ import { textOf } from "../run/span-tree.ts";
 import { findCauses } from "./causes.ts";
 import { type Change, DIFF_VERSION, type Diff, type RunDiff, type Threshold } from "./diff-types.ts";
 import { causesAmong, compareFindings } from "./findings.ts";
-import { noiseOf } from "./noise.ts";
+import { judge, noiseOf } from "./noise.ts";
 import { pairUp } from "./pairing.ts";
 import { findVersionChanges } from "./versions.ts";
 
@@ -87,16 +87,6 @@ function projectWarnings(before: RunTree[], after: RunTree[]): Phrase[] {
 export function projectsWarning(earlier: string[], later: string[]): Phrase[] {
   if (earlier.length === 0 || later.length === 0 || earlier.some((project) => later.includes(project))) return [];
   return [phrase`The two sides are different projects: ${some(earlier)} before, and ${some(later)} after.`];
-}
-
-export function judge(
-  { beforeMs, changeMs, noiseMs }: Change,
-  threshold?: Threshold,
-): Pick<Diff, "verdict" | "threshold"> {
-  const verdict = Math.abs(changeMs) < noiseMs ? "same" : changeMs > 0 ? "slower" : "faster";
-  if (!threshold) return { verdict };
-  const limitMs = Math.round("ms" in threshold ? threshold.ms : (beforeMs * threshold.percent) / 100);
-  return { verdict, threshold: { limitMs, exceeded: verdict === "slower" && changeMs > limitMs } };
 }
 
 export function compare(before: RunTree[], after: RunTree[], threshold?: Threshold): Diff {

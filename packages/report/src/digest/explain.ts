@@ -1,7 +1,7 @@
 // What code that reasons about many runs shares with the diff of two.
-export { judge, notesOf, projectsWarning } from "../diff/compare.ts";
+export { notesOf, projectsWarning } from "../diff/compare.ts";
 export { DIFF_VERSION } from "../diff/diff-types.ts";
-export { noiseOf } from "../diff/noise.ts";
+export { judge, noiseOf } from "../diff/noise.ts";
 export { counted, duration, percent } from "../format/phrase.ts";
 export { paragraphs, Terminal, type TerminalOptions } from "../format/terminal.ts";
 export { isBadResult } from "../run/run-tree.ts";

@@ -1,8 +1,10 @@
 import { type ResourceAttributes, type Sink, type Span, type SpanBatch, traceLink } from "@tfwalk/model";
 import type { TellUser } from "@tfwalk/service/terminal";
+import type { Judged, Standings } from "../history/standings.ts";
 import { JobTally } from "./job-tally.ts";
 import { identityRows, type Row, rowsOf, time } from "./rows.ts";
 import { cut, Listed, Tally } from "./tally.ts";
+import { usualTexts } from "./usual-row.ts";
 
 function headline({ name, attributes, startUs, endUs }: Span): string {
   const result = attributes["terraform.result"] ?? "unknown";
@@ -74,13 +76,27 @@ export class Summaries {
   }
 }
 
-export function summarySink(tellUser: TellUser, traceUrl?: string, oneJob?: boolean): Sink {
+/** With `standings`, a summary waits for the history's word on its runs. The spans do not. */
+export function summarySink(tellUser: TellUser, traceUrl?: string, oneJob?: boolean, standings?: Standings): Sink {
   const summaries = new Summaries(traceUrl, oneJob);
+  let untold: Promise<Judged | undefined>[] = [];
+  let telling = Promise.resolve();
   return {
     async add(batches) {
-      for (const line of batches.flatMap((batch) => summaries.add(batch))) tellUser(line);
+      for (const batch of batches) {
+        if (standings && batch.spans.some(({ type }) => type === "run")) untold.push(standings.of(batch.runId));
+        const [first, ...rest] = summaries.add(batch);
+        if (first === undefined) continue;
+        const judged = Promise.all(untold);
+        untold = [];
+        telling = telling.then(async () => {
+          for (const line of [first, ...linesOf([["usual", usualTexts(await judged)]]), ...rest]) tellUser(line);
+        });
+      }
     },
     async close() {
+      standings?.giveUp();
+      await telling;
       for (const line of summaries.close()) tellUser(line);
     },
   };

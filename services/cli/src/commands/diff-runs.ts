@@ -1,15 +1,11 @@
 import { existsSync } from "node:fs";
-import { collectRuns, compare, type Diff, type RunTree, renderDiffMarkdown, renderDiffText } from "@tfwalk/report";
+import { compare, type Diff, type RunTree, renderDiffMarkdown, renderDiffText } from "@tfwalk/report";
 import type { DiffFlags } from "./diff.ts";
 import { asJson, print, readRuns, terminalOptions } from "./report-output.ts";
+import { isId, readStored } from "./report-stored.ts";
 
-const isId = (side: string): boolean => /^([0-9a-f]+|latest)$/i.test(side) && !existsSync(side);
-
-async function treesOf(side: string, flags: DiffFlags): Promise<RunTree[]> {
-  if (!isId(side)) return readRuns([side], flags);
-  const { storedSpans, withLocalHistory } = await import("@tfwalk/query");
-  return withLocalHistory(flags.state, (history) => collectRuns(storedSpans(history, { id: side, job: flags.job })));
-}
+const treesOf = (side: string, flags: DiffFlags): Promise<RunTree[]> =>
+  isId(side) ? readStored([side], flags, flags.job) : readRuns([side], flags);
 
 async function diffOf(sides: string[], flags: DiffFlags): Promise<Diff> {
   const [before = "", after = ""] = sides;

@@ -1,0 +1,42 @@
+// Whether each run that is stored was usual for its series.
+import type { Recording } from "@tfwalk/history/record";
+import type { StoredRun } from "@tfwalk/history/types";
+import { LOOK_BACK_RUNS, type Standing, standingOf } from "@tfwalk/trends/standing";
+
+export interface Judged {
+  run: StoredRun;
+  standing: Standing;
+}
+
+/** A store that is locked or broken holds a summary back for no longer. */
+const WAIT_MS = 1000;
+
+export class Standings {
+  readonly #awaited = new Map<string, (judged?: Judged) => void>();
+
+  /** Ask before the run is stored. Nothing for a run that failed, has no project, or has too little history. */
+  of(runId: string): Promise<Judged | undefined> {
+    return new Promise((resolve) => {
+      const settle = (judged?: Judged): void => {
+        clearTimeout(timer);
+        this.#awaited.delete(runId);
+        resolve(judged);
+      };
+      const timer = setTimeout(settle, WAIT_MS);
+      this.#awaited.get(runId)?.();
+      this.#awaited.set(runId, settle);
+    });
+  }
+
+  readonly judge = async (history: Recording, runId: string): Promise<void> => {
+    const [run] = await history.findRuns(runId);
+    const isComparable = run.project !== undefined && /^(success|unknown)$/.test(run.result);
+    const latest = { beforeMs: run.startedAtMs, limit: LOOK_BACK_RUNS };
+    const standing = standingOf(run, isComparable ? await history.latestOfSeries(run, latest) : []);
+    this.#awaited.get(runId)?.(standing.verdict === "unknown" ? undefined : { run, standing });
+  };
+
+  giveUp(): void {
+    for (const settle of this.#awaited.values()) settle();
+  }
+}
