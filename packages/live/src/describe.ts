@@ -1,6 +1,6 @@
 // A run's state as the live view shows it. The cost follows the open work, and what waits behind it.
 
-import { firingIn, placeOf } from "@tfwalk/alerts";
+import { firingIn, placeOf, withoutOthers } from "@tfwalk/alerts";
 import { clockOf, openWorkOf, type TracedRun } from "@tfwalk/engine";
 import { type Progress, viewProgress, type WorkingVertex } from "@tfwalk/walks";
 import type { LiveRun, OpenItem } from "./types.ts";
@@ -80,11 +80,11 @@ export function describeRun({ run, heardAtMs }: HeardRun, nowMs: number, brief =
     elapsedMs: Math.round((nowUs - startUs) / 1000),
     phase: run.ended ? "ended" : phase,
     resources: { done, working, queued },
-    alerts: firingIn(run.watch).map(({ kind, summary, spanId, firedUs }) => ({
-      kind,
-      summary,
-      spanId,
-      firedAt: isoTime(firedUs),
+    alerts: firingIn(run.watch).map((notice) => ({
+      kind: notice.kind,
+      summary: withoutOthers(notice),
+      spanId: notice.spanId,
+      firedAt: isoTime(notice.firedUs),
     })),
     open: open.slice(0, MAX_OPEN_ITEMS).map((work) => itemOf(work, nowUs)),
     moreOpen: open.length > MAX_OPEN_ITEMS ? open.length - MAX_OPEN_ITEMS : undefined,

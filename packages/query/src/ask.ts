@@ -1,4 +1,5 @@
 import { type History, openHistory } from "@tfwalk/history";
+import { openLocalLive } from "@tfwalk/live/local";
 import { reasonOf, tellUser } from "@tfwalk/service/terminal";
 import { getJson } from "./client.ts";
 import { takeInSavedTraces } from "./local-history.ts";
@@ -36,5 +37,5 @@ export async function ask<Parameters, Answer>(
 ): Promise<Answer> {
   const parameters = checked(question.parameters, given);
   if (server) return getJson<Answer>(server, question.route, given);
-  return withLocalHistory(state, (history) => question.answer(history, parameters));
+  return withLocalHistory(state, (history) => question.answer(history, parameters, openLocalLive(state)));
 }

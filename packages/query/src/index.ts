@@ -2,7 +2,7 @@ export { ask, type SourceOptions, withLocalHistory } from "./ask.ts";
 export { BASELINE } from "./baseline.ts";
 export { getJson } from "./client.ts";
 export { askBaseline, DIFF } from "./diff.ts";
-export { openLiveView } from "./live-ask.ts";
+export { askLiveSpans, askRunning, openLiveView } from "./live-ask.ts";
 export { type Past, pastIn } from "./live-past.ts";
 export { liveOrStoredSpans } from "./live-spans.ts";
 export { liveViewer } from "./live-view.ts";

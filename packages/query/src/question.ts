@@ -1,4 +1,5 @@
 import { type History, LookupError } from "@tfwalk/history";
+import type { LiveSource } from "@tfwalk/live/types";
 import type * as z from "zod";
 
 /** Flags as they were typed, or the parameters of an address. A list is a flag that was repeated. */
@@ -27,7 +28,7 @@ export interface Question<Parameters, Answer> {
   /** With `:name` for a parameter that is part of it. */
   route: string;
   parameters: z.ZodType<Parameters>;
-  answer(history: History, parameters: Parameters): Promise<Answer>;
+  answer(history: History, parameters: Parameters, live: LiveSource): Promise<Answer>;
 }
 
 export function checked<Parameters>(schema: z.ZodType<Parameters>, given: Given): Parameters {

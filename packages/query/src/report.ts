@@ -1,5 +1,6 @@
 // A stored run's report, and the spans from which a command makes its own.
 import type { History } from "@tfwalk/history";
+import { openLocalLive } from "@tfwalk/live/local";
 import type { SpanBatch } from "@tfwalk/model";
 import { readTrace } from "@tfwalk/otlp";
 import { analyse, analyseJob, collectRuns, jobOf, REPORT_VERSION, type Report, type RunTree } from "@tfwalk/report";
@@ -7,6 +8,7 @@ import { reasonOf } from "@tfwalk/service/terminal";
 import * as z from "zod";
 import { type SourceOptions, withLocalHistory } from "./ask.ts";
 import { get } from "./client.ts";
+import { liveOrStoredSpans } from "./live-spans.ts";
 import { optional, runId, text, yesOrNo } from "./parameters.ts";
 import { checked, type Question } from "./question.ts";
 import { storedSpans, type Wanted } from "./spans.ts";
@@ -26,8 +28,8 @@ const parameters = SPANS.parameters.extend({ parallelism: optional(settings) });
 export const REPORT: Question<z.output<typeof parameters>, Report> = {
   route: "/api/runs/:id",
   parameters,
-  async answer(history, { parallelism, ...wanted }) {
-    const runs = await storedRuns(history, wanted);
+  async answer(history, { parallelism, ...wanted }, live) {
+    const runs = await collectRuns(liveOrStoredSpans({ history: async () => history, live }, wanted));
     const analyses = runs.map((run, index) => analyse(run, index + 1, { parallelism }));
     const job = jobOf(runs, false);
     return {
@@ -63,5 +65,8 @@ export async function askSpans(all: Wanted[], { state, server }: SourceOptions):
     return batches;
   }
   if (server) return gather((wanted) => servedSpans(server, wanted));
-  return withLocalHistory(state, (history) => gather((wanted) => storedSpans(history, wanted)));
+  const live = openLocalLive(state);
+  return withLocalHistory(state, (history) =>
+    gather((wanted) => liveOrStoredSpans({ history: async () => history, live }, wanted)),
+  );
 }

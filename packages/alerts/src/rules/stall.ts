@@ -18,6 +18,11 @@ export interface Stalls {
 /** Of the work that is open, the graph is searched for what waits behind this much, the oldest. */
 const MAX_WEIGHED = 100;
 const MAX_OTHERS = 5;
+const ALSO = ". Also at work: ";
+
+/** A summary without the other work, which may have ended since the alert fired. */
+export const withoutOthers = ({ summary, details }: Pick<Finding, "summary" | "details">): string =>
+  details.others ? summary.slice(0, summary.indexOf(ALSO)) : summary;
 
 const keyOf = (spanId: string): string => `stalled:${spanId}`;
 const nameOf = (vertex: WorkingVertex): string => vertex.address ?? vertex.name;
@@ -39,7 +44,7 @@ function describe(working: WorkingVertex[], firedUs: number, thresholdMs: number
   ];
   const unnamed = working.length - 1 - others.length;
   const named = others.map((other) => `${other.vertex} (${other.blocked} behind it)`).join(", ");
-  const also = named && `. Also at work: ${named}${unnamed > 0 ? ` and ${unnamed} more` : ""}`;
+  const also = named && `${ALSO}${named}${unnamed > 0 ? ` and ${unnamed} more` : ""}`;
   const summary = `Stuck on ${nameOf(vertex)}: ${facts.filter(Boolean).join(", ")}${also}`;
   const details = { vertex: nameOf(vertex), call: lastCall?.name, blocked, thresholdMs };
   return { kind: "stalled", spanId, firedUs, summary, details: named ? { ...details, others } : details };

@@ -15,6 +15,8 @@ const WISH_MS = 5000;
 const ANSWER_WAIT_MS = 3000;
 const FIRST_CONNECTION_WAIT_MS = 1000;
 const POLL_MS = 50;
+/** A parser is connected again this long after Redis is back. */
+const RECONNECTION_MS = 600;
 
 /** The live runs of every parser. `sentSpans` gives those spans of a run that have come through Kafka. */
 export function openFleetLive(
@@ -56,8 +58,8 @@ export function openFleetLive(
     return connection.attempt(async () => {
       const told = await toldRuns();
       if (told.oldestMs <= 2 * TICK_MS) return viewOf(told.runs);
-      // Nobody was looking, so the parsers have a tick in which to answer.
-      await sleep(TICK_MS + POLL_MS);
+      // Nobody was looking, so the parsers have a tick in which to answer. An empty Redis may have just restarted.
+      await sleep(TICK_MS + POLL_MS + (told.oldestMs === KEPT_MS ? RECONNECTION_MS : 0));
       return viewOf((await toldRuns()).runs);
     });
   }

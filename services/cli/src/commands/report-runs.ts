@@ -29,6 +29,7 @@ import { latestSavedTrace, tracesDirectory } from "@tfwalk/sinks/saved-traces";
 import type { ReportFlags } from "./report.ts";
 import { readJob } from "./report-job.ts";
 import { printLines } from "./report-lines.ts";
+import { readLive, tellOfLive } from "./report-live.ts";
 import { asJson, print, readRuns, terminalOptions } from "./report-output.ts";
 import { directoryOf, findConfiguration, fromHere, fromTopOfRepository, withUnitsPaths } from "./report-source.ts";
 import { isId, readStored, readStoredJob } from "./report-stored.ts";
@@ -75,9 +76,12 @@ type Misuse = (message: string) => never;
 async function runsToReport(files: string[], flags: ReportFlags, misuse: Misuse): Promise<RunTree[]> {
   const { html, job, state } = flags;
   if (job && files.length > 0) misuse("--job reads saved runs. Files that are named together need no flag");
+  if (flags.live && files.length > 0) misuse("--live explains every live run. An id needs no flag");
+  if (flags.live) return readLive(flags);
   if (typeof job === "string") return readStoredJob(job, flags);
   if (files.length > 0 && files.every(isId)) return readStored(files, flags);
   if (files.some(isId)) misuse(`there is no file ${files.find(isId)}, and a stored run cannot be named beside a file`);
+  if (files.length === 0) await tellOfLive(flags);
   if (files.length === 0 && flags.server) return readStored(["latest"], flags, job);
   const latest = files[0] ?? latestSavedTrace(state);
   if (latest === undefined) {

@@ -14,6 +14,7 @@ export interface ReportFlags extends FormatFlags, ReaderSettings, SourceFlags {
   parallelism?: number[];
   run?: number;
   job?: string | true;
+  live?: boolean;
   all?: boolean;
   chdir?: string;
   annotations?: "github" | "gitlab";
@@ -59,11 +60,12 @@ export function addReportCommand(program: Command): void {
     .description("say why a run was slow, and what would make it faster")
     .argument(
       "[files...]",
-      "ids of stored runs, or logs or saved traces: plain, gzip, or - for standard input (default: the latest run)",
+      "ids of runs, or logs or saved traces: plain, gzip, or - for standard input (default: the latest run)",
     )
     .addOption(
       flag("--job [id]", "explain together the saved runs of that run's job (default: the latest)").conflicts("lines"),
     )
+    .addOption(flag("--live", "explain the runs that are still going").conflicts(["job", "lines"]))
     .addOption(flag("--html <file>", "also write a page that works offline, with a waterfall"))
     .addOption(flag("--parallelism <list>", "predict the run at these settings, such as 4,10,30").argParser(settings))
     .addOption(
@@ -96,7 +98,7 @@ export function addReportCommand(program: Command): void {
   for (const addFlags of [addFormatFlags, addSourceFlags, addReaderFlags]) addFlags(command);
   command.action(async (files: string[], flags: ReportFlags) => {
     // After a run in CI, a bare `report` means that run, and not the fleet's latest.
-    const named = files.length > 0 || typeof flags.job === "string";
+    const named = files.length > 0 || typeof flags.job === "string" || flags.live;
     if (!named && command.getOptionValueSource("server") === "env") flags.server = undefined;
     const { report } = await import("./report-runs.ts");
     await report(files, flags, (message) => command.error(`error: ${message}`));

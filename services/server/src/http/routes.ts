@@ -27,7 +27,7 @@ export function answering<Parameters, Answer extends object>(
 ): void {
   app.get(route, async (c) => {
     const asked = parametersOf(c, parameters, c.req.param());
-    return c.json<object>(await answer(await sources.history(), asked));
+    return c.json<object>(await answer(await sources.history(), asked, sources.live));
   });
 }
 

@@ -1,5 +1,5 @@
 import { encodeLines } from "@tfwalk/otlp";
-import { REPORT, RUNS, SPANS, storedSpans } from "@tfwalk/query";
+import { liveOrStoredSpans, REPORT, RUNS, SPANS } from "@tfwalk/query";
 import { answering, parametersOf, type Routes } from "../http/routes.ts";
 
 export const runsRoutes: Routes = (app, sources) => {
@@ -8,7 +8,7 @@ export const runsRoutes: Routes = (app, sources) => {
   app.get(SPANS.route, async (c) => {
     const wanted = parametersOf(c, SPANS.parameters, c.req.param());
     const lines: string[] = [];
-    for await (const batch of storedSpans(await sources.history(), wanted)) lines.push(...encodeLines(batch));
+    for await (const batch of liveOrStoredSpans(sources, wanted)) lines.push(...encodeLines(batch));
     return c.body(await new Blob(lines).arrayBuffer(), 200, { "content-type": "application/x-ndjson" });
   });
 };

@@ -1,0 +1,29 @@
+// `report --live`, and what a bare `report` says of live runs.
+import { shortId } from "@tfwalk/model";
+import { collectRuns, type RunTree } from "@tfwalk/report";
+import { tellUser } from "@tfwalk/service/terminal";
+import type { SourceFlags } from "../flags/history.ts";
+
+const MAX_EXPLAINED = 20;
+
+export async function readLive(flags: SourceFlags): Promise<RunTree[]> {
+  const { askLiveSpans, askRunning } = await import("@tfwalk/query");
+  const ids = (await askRunning(flags)).map(({ id }) => id);
+  if (ids.length === 0) throw new Error('no run is live. "tfwalk report" explains the latest that has ended');
+  if (ids.length > MAX_EXPLAINED)
+    tellUser(`${ids.length} runs are live. These are the first ${MAX_EXPLAINED} of "tfwalk top"; name others by id`);
+  return collectRuns(await askLiveSpans(ids.slice(0, MAX_EXPLAINED), flags));
+}
+
+/** Someone who asks during a hang would take the report of an earlier run for that one's. */
+export async function tellOfLive(flags: SourceFlags): Promise<void> {
+  const { askRunning } = await import("@tfwalk/query");
+  const [first, ...others] = await askRunning(flags).catch(() => []);
+  if (!first) return;
+  const name = [first.project, first.command].filter(Boolean).join(" ") || "terraform";
+  const [live, it] =
+    others.length > 0
+      ? [`${others.length + 1} runs are live`, "them"]
+      : [`run ${shortId(first.id)} (${name}) is live`, "it"];
+  tellUser(`${live}, and left out here: "tfwalk report --live" explains ${it}, and "tfwalk top" follows ${it}`);
+}
