@@ -1,5 +1,5 @@
-# The whole pipeline on one machine; see docs/deploy.md. Nothing here has a password, so every port is on loopback.
-#   docker compose up                       Jaeger at http://localhost:16686
+# The whole pipeline on one machine; see docs/deploy.md. Nothing here is guarded, so every port is on loopback.
+#   docker compose up                       Jaeger at http://localhost:16686, the page at http://localhost:4680 (token: tfwalk)
 #   docker compose --profile grafana up     and Grafana at http://localhost:3000
 name: tfwalk
 
@@ -21,6 +21,14 @@ x-environment: &environment
   TFWALK_BROKERS: kafka:19092
   TFWALK_METRICS_PORT: "9464"
 
+x-runs: &runs
+  <<: *environment
+  TFWALK_REDIS: redis://redis:6379
+  TFWALK_TRACE_URL: http://localhost:16686/trace/{traceId}
+  TFWALK_PAGE_URL: http://localhost:4680
+  TFWALK_ALERT_WEBHOOK: ${TFWALK_ALERT_WEBHOOK:-}
+  TFWALK_ALERT_FORMAT: ${TFWALK_ALERT_FORMAT:-json}
+
 services:
   tailer:
     <<: *tfwalk
@@ -35,12 +43,7 @@ services:
   parser:
     <<: *tfwalk
     command: [parser]
-    environment:
-      <<: *environment
-      TFWALK_REDIS: redis://redis:6379
-      TFWALK_TRACE_URL: http://localhost:16686/trace/{traceId}
-      TFWALK_ALERT_WEBHOOK: ${TFWALK_ALERT_WEBHOOK:-}
-      TFWALK_ALERT_FORMAT: ${TFWALK_ALERT_FORMAT:-json}
+    environment: *runs
     depends_on: [kafka, redis]
 
   exporter:
@@ -48,6 +51,25 @@ services:
     command: [exporter, --otlp, "http://jaeger:4318"]
     environment: *environment
     depends_on: [kafka, jaeger]
+
+  # A published port needs an address other than the container's loopback, and that needs a token.
+  serve:
+    <<: *tfwalk
+    command: [serve, --host, 0.0.0.0, --port, "4680"]
+    ports: ["127.0.0.1:4680:4680"]
+    environment:
+      <<: *runs
+      TFWALK_DATABASE: postgres://tfwalk@postgres:5432/tfwalk
+      TFWALK_TOKEN: ${TFWALK_TOKEN:-tfwalk}
+    depends_on: [kafka, redis, postgres]
+
+  postgres:
+    image: postgres:15-bookworm
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: tfwalk
+      POSTGRES_HOST_AUTH_METHOD: trust
+    volumes: ["postgres:/var/lib/postgresql/data"]
 
   kafka:
     image: apache/kafka:4.3.1
@@ -123,6 +145,7 @@ services:
 
 volumes:
   kafka:
+  postgres:
   prometheus:
   redis:
   tailer:

@@ -26,13 +26,14 @@ const groups = {
   trends,
   ship: async () => ship({ log: await logOf(3000) }),
   memory: async () => memory({ log: await logOf(3000) }),
-  fleet: () => fleet({ logs: program.opts().fleetLogs }),
+  fleet: () => fleet({ logs: program.opts().fleetLogs, runs: program.opts().fleetRuns }),
 };
 
 program
   .addArgument(new Argument("[groups...]").choices(Object.keys(groups)).default(Object.keys(groups)))
   .option("--inputs <directory>", "take apply-3000.log.gz and apply-300.log.gz from here, and record neither")
   .option("--fleet-logs <directory>", "play these logs as the fleet, in place of the recorded fixtures")
+  .option("--fleet-runs <count>", "keep this many runs of the fleet at work at once", Number, 500)
   .parse();
 const { inputs } = program.opts();
 if (inputs && !existsSync(inputs)) program.error(`${inputs} does not exist.`);

@@ -1,4 +1,5 @@
-// Many runs at once, each written at the pace at which it was recorded, through tailer, Kafka, parser and exporter.
+// Many runs at once, each written at the pace at which it was recorded, through tailer, Kafka and one parser,
+// to an exporter and to one `serve`.
 import { once } from "node:events";
 import { closeSync, mkdirSync, openSync, writeSync } from "node:fs";
 import { createServer } from "node:http";
@@ -6,9 +7,11 @@ import path from "node:path";
 import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { LogReader } from "@tfwalk/tflog";
-import { quantile, sum } from "d3-array";
+import { max, quantile, sum } from "d3-array";
 import { logsIn, OWN_LOGS } from "../test/support/log-files.ts";
 import { createPipeline, idOf } from "../test/support/pipeline.ts";
+import { startPostgres } from "../test/support/postgres.ts";
+import { serveFleet } from "../test/support/serve.ts";
 import { until } from "../test/support/server-process.ts";
 import { runsOf, spansOf } from "../test/support/spans.ts";
 import { megabytes, PROBED, probe, type Row, seconds, withServers } from "./pipeline-support.ts";
@@ -93,7 +96,20 @@ async function startBackend() {
   };
 }
 
-export const measure = ({ logs: source, runs = 200, rampMs = 10_000, holdMs = 30_000 }: Options = {}): Promise<Row[]> =>
+/** Asks for the live view every second, as a page does. An age is by the view's own account, plus the wait for it. */
+async function watch(server, work: Promise<unknown>) {
+  const looks = [];
+  const over = work.then(() => true);
+  while (!(await Promise.race([over, sleep(1000, false)]))) {
+    const askedMs = performance.now();
+    const running = (await server.json("/api/live")).runs.filter(({ status }) => status !== "ended");
+    const waitedMs = performance.now() - askedMs;
+    looks.push({ running: running.length, agesMs: running.map(({ ageMs }) => ageMs + waitedMs) });
+  }
+  return looks;
+}
+
+export const measure = ({ logs: source, runs = 500, rampMs = 10_000, holdMs = 30_000 }: Options = {}): Promise<Row[]> =>
   withServers(async (servers) => {
     const logs = logsIn(source ?? OWN_LOGS).map((log) => ({
       ...log,
@@ -102,22 +118,31 @@ export const measure = ({ logs: source, runs = 200, rampMs = 10_000, holdMs = 30
     }));
     const backend = await startBackend();
     const env = { OTEL_EXPORTER_OTLP_PROTOCOL: "http/json", TFWALK_PARTITIONS: "12", TFWALK_SESSION_TIMEOUT: "30s" };
+    const postgres = await startPostgres();
     const pipeline = createPipeline({ ...servers, env });
     try {
       const directory = path.join(pipeline.directory, "logs");
       mkdirSync(directory);
       const parser = await (await pipeline.parser([], PROBED)).ready();
       const exporter = await (await pipeline.exporter(["--otlp", backend.url])).ready();
-      const tailer = await (await pipeline.tailer([directory, "--end-on-stop"])).ready();
+      const database = await postgres.createDatabase();
+      const keepAll = ["--keep-runs", "36500d", "--keep-spans", "36500d"];
+      const server = await (await serveFleet(pipeline, ["--database", database, ...keepAll], PROBED)).ready();
+      const tailer = await (await pipeline.tailer([directory, "--end-on-stop", "--ship-timeout", "2m"])).ready();
 
       const idle = await probe(parser);
-      const played = await play(directory, logs, { runs, rampMs, holdMs });
+      const playing = play(directory, logs, { runs, rampMs, holdMs });
+      const [played, looks] = await Promise.all([playing, watch(server, playing)]);
       const runCount = sum(played, ({ log }) => log.runs);
       await tailer.stop();
       await until("the parser", async () => (await parser.metric("tfwalk_run_duration_seconds_count")) >= runCount);
       const busy = await probe(parser);
       const produced = await parser.metric("tfwalk_spans_total");
       await until("the exporter", async () => (await exporter.metric("tfwalk_spans_total")) >= produced);
+      const storedCount = async () => Number((await postgres.query(database, "select count(*) from runs"))[0].count);
+      // What is still missing after this is reported as lost.
+      await until("serve", async () => (await storedCount()) >= runCount, { everyMs: 500 }).catch(() => {});
+      const [stored, served] = [await storedCount(), await probe(server)];
 
       const arrivals = new Map<string, number>();
       for (const { bytes, atMs } of backend.requests.toReversed()) {
@@ -138,6 +163,7 @@ export const measure = ({ logs: source, runs = 200, rampMs = 10_000, holdMs = 30
         .map((span) => (arrivals.get(idOf(span)) ?? Number.POSITIVE_INFINITY) - span.endMs - shiftOf.get(span.traceId));
       const inTime = delays.filter((ms) => ms <= TARGET_MS).length / delays.length;
       const runMs = sum(runsOf(expected), ({ startMs, endMs }) => endMs - startMs);
+      const ages = looks.flatMap(({ agesMs }) => agesMs);
       const cpuMs = busy.cpuMs - idle.cpuMs;
       return [
         {
@@ -146,6 +172,13 @@ export const measure = ({ logs: source, runs = 200, rampMs = 10_000, holdMs = 30
           measured: `${lost} lost; ${(inTime * 100).toFixed(2)}% in time; median ${seconds(quantile(delays, 0.5))}, 99th percentile ${seconds(quantile(delays, 0.99))}`,
           target: "none lost; 99% of vertex spans within 2 s of their last line",
           holds: lost === 0 && inTime >= 0.99,
+        },
+        {
+          work: "The same runs through one serve",
+          baseline: `at most ${max(looks, ({ running }) => running)} shown as running at once`,
+          measured: `${stored} of ${runCount} stored; the live view ${seconds(quantile(ages, 0.99))} old at the 99th percentile; ${seconds(served.cpuMs)} of processor time, ${megabytes(served.peakBytes)} at its peak`,
+          target: "each stored once; 99% of what is shown at most 2 s old",
+          holds: stored === runCount && quantile(ages, 0.99) <= TARGET_MS,
         },
         {
           work: "Runners that one parser can serve, if each runs those without pause",
@@ -158,5 +191,6 @@ export const measure = ({ logs: source, runs = 200, rampMs = 10_000, holdMs = 30
     } finally {
       backend.stop();
       await pipeline.close();
+      await postgres.stop();
     }
   });

@@ -12,5 +12,5 @@ COPY --from=build /src/dist /opt/tfwalk/dist
 RUN install -d -o 1000 -g 1000 -m 700 /var/lib/tfwalk
 # By number, so that Kubernetes can verify runAsNonRoot.
 USER 1000:1000
-EXPOSE 9464
+EXPOSE 4680 9464
 ENTRYPOINT ["node", "/opt/tfwalk/dist/tfwalk.js"]

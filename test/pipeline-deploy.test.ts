@@ -10,8 +10,10 @@ import { startJaeger } from "./support/jaeger.ts";
 import { startLocalKafka } from "./support/kafka.ts";
 import { startPodPrometheus } from "./support/monitoring.ts";
 import { startProcess } from "./support/pipeline.ts";
+import { startPostgres } from "./support/postgres.ts";
 import { describeWith, itWith, program } from "./support/programs.ts";
 import { startLocalRedis } from "./support/redis.ts";
+import { listening } from "./support/serve.ts";
 import { soon } from "./support/shared-servers.ts";
 import { tinyLog } from "./support/tiny-log.ts";
 import { isolatedEnv, repositoryRoot, scratchDirectory, tfwalkScript } from "./support/workspace.ts";
@@ -43,7 +45,9 @@ describe("the files in deploy", () => {
     "compose has the pipeline by default, and the rest in a profile, with every port on loopback",
     async () => {
       const [basic, all] = await Promise.all([composeConfig(), composeConfig("--profile", "grafana")]);
-      expect(Object.keys(basic.services)).toEqual(["exporter", "jaeger", "kafka", "parser", "redis", "tailer"]);
+      expect(Object.keys(basic.services)).toEqual(
+        "exporter jaeger kafka parser postgres redis serve tailer".split(" "),
+      );
       expect(Object.keys(all.services)).toEqual(
         expect.arrayContaining(["tempo", "grafana", "prometheus", "alertmanager"]),
       );
@@ -87,8 +91,8 @@ describe("the files in deploy", () => {
   });
 });
 
-describeWith(["compose", "kafka", "java", "redis", "jaeger"], "the commands in deploy", () => {
-  let [services, addresses, jaeger, kafka, stopRedis] = [];
+describeWith(["compose", "kafka", "java", "redis", "jaeger", "postgres"], "the commands in deploy", () => {
+  let [services, addresses, jaeger, kafka, stopRedis, postgres] = [];
 
   beforeAll(async () => {
     ({ services } = await composeConfig("--profile", "grafana"));
@@ -96,11 +100,16 @@ describeWith(["compose", "kafka", "java", "redis", "jaeger"], "the commands in d
     const [host, net, controller, redis] = await Promise.all(
       [1, 2, 3, 4].map(async () => `127.0.0.1:${await freePort()}`),
     );
+    postgres = await startPostgres();
+    const [forCompose, forCluster] = [await postgres.createDatabase(), await postgres.createDatabase()];
     const backend = new URL(jaeger.httpUrl).host;
     addresses = {
       ...{ "127.0.0.1:9092": host, "kafka:9092": host, "kafka:19092": net, "localhost:9093": controller },
       ...{ "//:9092": `//${host}`, "//:19092": `//${net}`, "//:9093": `//${controller}` },
       ...{ "redis:6379": redis, "jaeger:4318": backend, "tempo:4318": backend },
+      "postgres://tfwalk@postgres:5432/tfwalk": forCompose,
+      "postgres://tfwalk@tfwalk-postgres:5432/tfwalk": forCluster,
+      ...{ "0.0.0.0": "127.0.0.1", '"4680"': '"0"' },
     };
     // This is how Kafka's image turns variables into properties.
     const properties = Object.entries(localised(services.kafka.environment, addresses)).map(([name, value]) => [
@@ -110,7 +119,7 @@ describeWith(["compose", "kafka", "java", "redis", "jaeger"], "the commands in d
     stopRedis = await startLocalRedis([...services.redis.command.slice(1), "--port", redis.split(":")[1]]);
     kafka = await startLocalKafka(Object.fromEntries(properties));
   });
-  afterAll(() => Promise.all([jaeger?.stop(), kafka?.stop(), stopRedis?.()]));
+  afterAll(() => Promise.all([jaeger?.stop(), kafka?.stop(), stopRedis?.(), postgres?.stop()]));
 
   /** Starts a tfwalk container's command here. Its metrics port and its mounts are this test's own. */
   async function container(args, env, paths = {}) {
@@ -119,7 +128,7 @@ describeWith(["compose", "kafka", "java", "redis", "jaeger"], "the commands in d
     const here = { ...localised(env, names), TFWALK_METRICS_HOST: "127.0.0.1" };
     const service = startProcess(localised(args, names), { home: scratchDirectory(), env: here, port });
     onTestFinished(() => service.kill().then(() => {}));
-    return service;
+    return args[0] === "serve" ? listening(service, env.TFWALK_TOKEN) : service;
   }
   const mounts = (...paths) => Object.fromEntries(paths.map((name) => [name, scratchDirectory()]));
 
@@ -134,9 +143,9 @@ describeWith(["compose", "kafka", "java", "redis", "jaeger"], "the commands in d
       );
   }
 
-  it("compose's services carry a log to Jaeger, and pass their health checks", async () => {
+  it("compose's services carry a log to Jaeger and into history, and pass their health checks", async () => {
     const paths = mounts("/logs", "/var/lib/tfwalk");
-    const names = ["tailer", "parser", "exporter", "exporter-tempo"];
+    const names = ["serve", "tailer", "parser", "exporter", "exporter-tempo"];
     const started = await Promise.all(
       names.map((name) => container(services[name].command, services[name].environment, paths)),
     );
@@ -148,20 +157,21 @@ describeWith(["compose", "kafka", "java", "redis", "jaeger"], "the commands in d
       const [, command, ...args] = localised(services[names[index]].healthcheck.test, { ":9464": `:${service.port}` });
       await execa(command, args);
     }
-    for (const exporter of started.slice(2)) await soon(() => exporter.metric("tfwalk_spans_total")).toBe(3);
+    await soon(async () => (await started[0].json("/api/runs")).runs).toMatchObject([{ result: "success" }]);
+    for (const exporter of started.slice(3)) await soon(() => exporter.metric("tfwalk_spans_total")).toBe(3);
     await Promise.all(started.map((service) => service.stop()));
   });
 
   itWith(["prometheus"], "the Deployments' pods get the job names that the rules look for", async () => {
     const pods = [];
-    for (const name of ["tfwalk-parser", "tfwalk-exporter"]) {
+    for (const name of ["tfwalk-parser", "tfwalk-exporter", "tfwalk-serve"]) {
       const { template } = manifest(name).spec;
       const service = await (await container(template.spec.containers[0].args, manifest("tfwalk").data)).ready();
       pods.push({ name, template, service, address: `127.0.0.1:${service.port}` });
     }
     const prometheus = await startPodPrometheus(pods);
     const jobsOf = async (query) => (await prometheus.query(query)).map(({ labels }) => labels.job).sort();
-    await soon(() => jobsOf("up == 1")).toEqual(["exporter", "parser"]);
+    await soon(() => jobsOf("up == 1")).toEqual(["exporter", "parser", "serve"]);
     const rules = parse(readFileSync(inDeploy("prometheus/rules/pipeline.yml"), "utf8")).groups[0].rules;
     const { expr } = rules.find(({ alert }) => alert === "TfwalkServiceAbsent");
     expect(await jobsOf(expr)).toEqual([]);
@@ -186,6 +196,9 @@ describeWith(["compose", "kafka", "java", "redis", "jaeger"], "the commands in d
       for (const probe of [spec.livenessProbe, spec.readinessProbe])
         expect(await service.status(probe.httpGet.path)).toBe(200);
     }
+    const [serve] = manifest("tfwalk-serve").spec.template.spec.containers;
+    const server = await container(serve.args, { ...variablesOf(serve), TFWALK_TOKEN: "of-the-secret" });
+    expect((await fetch(server.url + serve.readinessProbe.httpGet.path)).status).toBe(200);
 
     const bin = scratchDirectory();
     symlinkSync(program("terraform"), path.join(bin, "terraform"));
@@ -227,5 +240,7 @@ describeWith(["compose", "kafka", "java", "redis", "jaeger"], "the commands in d
     const env = { ...Object.fromEntries(variables), GITHUB_ACTIONS: "true", GITHUB_WORKFLOW: "recipe" };
     for (const { run: script } of job.steps) if (script) await inShell(["sh", "-ec", script], checkout, env);
     await soon(() => resultsInJaeger("recipe")).toContain("terraform apply: success");
+    const stored = () => server.json("/api/runs?command=apply&where=cicd.pipeline.name=terraform-apply");
+    await soon(async () => (await stored()).runs).toHaveLength(1);
   });
 });

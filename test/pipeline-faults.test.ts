@@ -1,24 +1,30 @@
-// TFWALK_TEST_FAULTS=150 TFWALK_TEST_SEED=7 npx vitest run test/pipeline-faults.test.ts makes a long run of it.
+// TFWALK_TEST_FAULTS=300 TFWALK_TEST_SEED=7 npx vitest run test/pipeline-faults.test.ts makes a long run of it.
 // TFWALK_TEST_LOGS names another directory of logs to feed.
 import { appendFileSync, mkdirSync } from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { openHistory } from "@tfwalk/history";
+import { encodeLines } from "@tfwalk/otlp";
 import { shuffler } from "d3-array";
 import { randomLcg } from "d3-random";
 import { expect, it, onTestFinished } from "vitest";
 import { startJaeger } from "./support/jaeger.ts";
 import { logsIn, OWN_LOGS } from "./support/log-files.ts";
 import { idOf } from "./support/pipeline.ts";
+import { startPostgres } from "./support/postgres.ts";
 import { describeWith, findProgram } from "./support/programs.ts";
 import { startReceiver } from "./support/receiver.ts";
 import { until } from "./support/server-process.ts";
-import { SERVER_PROGRAMS, sharedServers } from "./support/shared-servers.ts";
+import { SERVER_PROGRAMS, sharedServers, soon } from "./support/shared-servers.ts";
 import { runsOf, spansOf } from "./support/spans.ts";
 
 const SEED = Number(process.env.TFWALK_TEST_SEED ?? 1);
-const FAULTS = Number(process.env.TFWALK_TEST_FAULTS ?? 12);
+const FAULTS = Number(process.env.TFWALK_TEST_FAULTS ?? 17);
 const SESSION_MS = 4000;
 const WRITERS = 4;
+/** A long run writes more slowly, since all its spans are compared in memory. */
+const WRITE_PAUSE_MS = Math.max(200, 5 * FAULTS);
+const KEEP_ALL = ["--keep-runs", "36500d", "--keep-spans", "36500d"];
 
 /** Appends one log after another to a file, in pieces cut at any byte, until told to finish the one in hand. */
 async function writeLogs(file, logs, random, finish) {
@@ -28,7 +34,7 @@ async function writeLogs(file, logs, random, finish) {
       const length = 1 + Math.floor(random() ** 3 * 30_000);
       appendFileSync(file, bytes.subarray(at, at + length));
       at += length;
-      if (!finish.aborted) await sleep(random() * 200);
+      if (!finish.aborted) await sleep(random() * WRITE_PAUSE_MS);
     }
   }
 }
@@ -56,11 +62,11 @@ async function backendBefore(jaeger, random) {
   return Object.assign(backend, { url: receiver.url });
 }
 
-describeWith(SERVER_PROGRAMS, "the pipeline under faults", () => {
+describeWith([...SERVER_PROGRAMS, "postgres"], "the pipeline under faults", () => {
   const servers = sharedServers();
 
   it(
-    `loses no span and repeats each exactly, through ${FAULTS} faults from seed ${SEED}`,
+    `loses no span, repeats each exactly and stores each run once, through ${FAULTS} faults from seed ${SEED}`,
     async () => {
       // One stream for each use, so that timing cannot change which faults or pieces a seed gives.
       const stream = (index) => randomLcg(SEED * 7919 + index);
@@ -68,6 +74,9 @@ describeWith(SERVER_PROGRAMS, "the pipeline under faults", () => {
       const jaeger = findProgram("jaeger") && (await startJaeger());
       if (jaeger) onTestFinished(jaeger.stop);
       const backend = await backendBefore(jaeger, stream(1));
+      const postgres = await startPostgres();
+      onTestFinished(postgres.stop);
+      const database = await postgres.createDatabase();
       const pipeline = servers.pipeline({
         TFWALK_SESSION_TIMEOUT: `${SESSION_MS}ms`,
         OTEL_EXPORTER_OTLP_PROTOCOL: "http/json",
@@ -80,8 +89,10 @@ describeWith(SERVER_PROGRAMS, "the pipeline under faults", () => {
         tailer: () => pipeline.tailer([directory, "--end-after", "1h", "--end-on-stop"]),
         parser: () => pipeline.parser(),
         exporter: () => pipeline.exporter(["--otlp", backend.url]),
+        // The logs were recorded on some day, which must not come to lie outside what is kept.
+        serve: () => pipeline.service(["serve", "--port", "0", "--database", database, ...KEEP_ALL]),
       };
-      const replicas = { tailer: [], parser: [], exporter: [] };
+      const replicas = { tailer: [], parser: [], exporter: [], serve: [] };
       const add = async (kind) => replicas[kind].push(await start[kind]());
       const take = (kind) => replicas[kind].splice(Math.floor(random() * replicas[kind].length), 1)[0];
       const kill = (kind) => async () => {
@@ -95,7 +106,18 @@ describeWith(SERVER_PROGRAMS, "the pipeline under faults", () => {
         await until("a replica to start", () => replica.status("/healthz"));
         expect((await replica.stop()).exitCode).toBe(0);
       };
+      const freeze = (kind) => async () => {
+        const [zombie, heir] = [take(kind), await start[kind]()];
+        await zombie.ready();
+        zombie.child.kill("SIGSTOP");
+        await Promise.all([heir.ready(), sleep(SESSION_MS + 2000)]);
+        zombie.child.kill("SIGCONT");
+        replicas[kind].push(zombie, heir);
+        await sleep(2000);
+        await take(kind).stop();
+      };
       const underWay = [];
+      let databaseBack = Promise.resolve();
       const faults = {
         "kill the tailer": kill("tailer"),
         "kill a parser": kill("parser"),
@@ -104,15 +126,16 @@ describeWith(SERVER_PROGRAMS, "the pipeline under faults", () => {
         "remove or add a parser": scale("parser"),
         "add or remove an exporter": scale("exporter"),
         "remove or add an exporter": scale("exporter"),
-        "freeze a parser past its session": async () => {
-          const [zombie, heir] = [take("parser"), await start.parser()];
-          await zombie.ready();
-          zombie.child.kill("SIGSTOP");
-          await Promise.all([heir.ready(), sleep(SESSION_MS + 2000)]);
-          zombie.child.kill("SIGCONT");
-          replicas.parser.push(zombie, heir);
-          await sleep(2000);
-          await take("parser").stop();
+        "freeze a parser past its session": freeze("parser"),
+        "kill a serve": kill("serve"),
+        "add or remove a serve": scale("serve"),
+        "remove or add a serve": scale("serve"),
+        "freeze a serve past its session": freeze("serve"),
+        // The next faults happen during this one.
+        "crash PostgreSQL": async () => {
+          await databaseBack;
+          await postgres.kill();
+          databaseBack = sleep(1000 + random() * 4000).then(postgres.start);
         },
         "wipe Redis": () => servers.redis.wipe(),
         "restart Redis, empty": async () => {
@@ -156,9 +179,10 @@ describeWith(SERVER_PROGRAMS, "the pipeline under faults", () => {
         await sleep(random() * 1000);
         history.push(deck.pop());
         await faults[history.at(-1)]();
+        if (history.length % 10 === 0) process.stderr.write(`${history.length} of ${FAULTS} faults\n`);
       }
       finish.abort();
-      await Promise.all([...writers, ...underWay]);
+      await Promise.all([...writers, ...underWay, databaseBack]);
       await (await replicas.tailer[0].ready()).stop();
       expect((await pipeline.run(["tail", "--once", "--state", "state", "--ship-timeout", "1m"])).exitCode).toBe(0);
 
@@ -181,14 +205,34 @@ describeWith(SERVER_PROGRAMS, "the pipeline under faults", () => {
         }
         expect(inJaeger).toBe(expected.length);
       }
+      await expectStored(postgres, database, await pipeline.traced([...files, "--detail", "full"]));
       expect(await servers.kafka.read(`${pipeline.prefix}.dead`)).toEqual([]);
-      for (const replica of [...replicas.parser, ...replicas.exporter]) expect(replica.running()).toBe(true);
+      for (const replica of [...replicas.parser, ...replicas.exporter, ...replicas.serve])
+        expect(replica.running()).toBe(true);
       const runs = runsOf(expected).length;
       process.stderr.write(`${FAULTS} faults, ${runs} runs, ${expected.length} spans, ${backend.repeats} repeats\n`);
     },
     180_000 + FAULTS * 30_000,
   );
 });
+
+/** The database must have these runs and no others, and each span of each once. */
+async function expectStored(postgres, database, spans) {
+  const history = await openHistory({ database });
+  onTestFinished(() => history.close());
+  const runIds = runsOf(spans).map(({ attributes }) => attributes["terraform.run.id"]);
+  const storedIds = async () => (await postgres.query(database, "select id from runs")).map(({ id }) => id);
+  await soon(async () => (await storedIds()).length).toBeGreaterThanOrEqual(runIds.length);
+  expect((await storedIds()).sort()).toEqual(runIds.toSorted());
+
+  const stored = [];
+  for await (const batch of history.spansOf(runIds)) stored.push(...spansOf([...encodeLines(batch)].join("")));
+  expect(stored.length).toBe(spans.length);
+  const byId = new Map(stored.map((span) => [idOf(span), span]));
+  // Links are those of the folded run, which differ.
+  const unlinked = (span) => essenceOf({ ...span, links: [] });
+  for (const span of spans) expect(unlinked(byId.get(idOf(span)))).toEqual(unlinked(span));
+}
 
 /** The file writer and the OTLP exporter spell an empty list and a status differently. */
 function essenceOf({ name, parentSpanId, startTimeUnixNano, endTimeUnixNano, attributes, resource, ...span }) {

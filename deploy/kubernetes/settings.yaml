@@ -1,6 +1,6 @@
 # Any flag can be set here by its TFWALK_* variable. Passwords go in the Secrets tfwalk-kafka (TFWALK_KAFKA_PASSWORD)
-# and tfwalk-parser (TFWALK_REDIS_PASSWORD, TFWALK_ALERT_WEBHOOK), and a backend's key in tfwalk-exporter
-# (OTEL_EXPORTER_OTLP_HEADERS).
+# and tfwalk-parser (TFWALK_REDIS_PASSWORD, TFWALK_ALERT_WEBHOOK; serve reads it too), and a backend's key in
+# tfwalk-exporter (OTEL_EXPORTER_OTLP_HEADERS). The Secret tfwalk-serve must exist, with TFWALK_TOKEN and PGPASSWORD.
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -8,4 +8,7 @@ metadata:
 data:
   TFWALK_BROKERS: kafka:9092
   TFWALK_REDIS: redis://redis:6379
+  TFWALK_DATABASE: postgres://tfwalk@tfwalk-postgres:5432/tfwalk
+  # Notices link to the page here. Change it from the address of `kubectl port-forward` to that of your ingress.
+  TFWALK_PAGE_URL: http://localhost:4680
   OTEL_EXPORTER_OTLP_ENDPOINT: http://jaeger:4318

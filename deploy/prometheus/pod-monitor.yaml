@@ -6,7 +6,7 @@ metadata:
 spec:
   selector:
     matchLabels: { app.kubernetes.io/name: tfwalk }
-  # Makes the jobs `parser` and `exporter`, as the rules and the dashboard expect.
+  # Makes the jobs `parser`, `exporter` and `serve`, as the rules and the dashboard expect.
   jobLabel: app.kubernetes.io/component
   podMetricsEndpoints:
     - { port: metrics, interval: 15s }

@@ -21,3 +21,6 @@ scrape_configs:
   - job_name: exporter
     dns_sd_configs:
       - { names: [exporter, exporter-tempo], type: A, port: 9464 }
+  - job_name: serve
+    dns_sd_configs:
+      - { names: [serve], type: A, port: 9464 }

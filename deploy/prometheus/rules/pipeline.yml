@@ -5,7 +5,7 @@ groups:
       - alert: TfwalkServiceDown
         # The second half is for the usual job that scrapes every annotated pod, and keeps the pod's labels.
         expr: |
-          up{job=~"tailer|parser|exporter"} == 0
+          up{job=~"tailer|parser|exporter|serve"} == 0
           or label_replace(up{app_kubernetes_io_name="tfwalk"}, "job", "$1", "app_kubernetes_io_component", "(.+)") == 0
         for: 2m
         labels: { severity: critical }
@@ -16,9 +16,11 @@ groups:
       # Discovery forgets a stopped container, so its `up` vanishes instead of going to 0. Tailers come and go.
       - alert: TfwalkServiceAbsent
         # The second halves know a service by a metric of its own, for a Prometheus that names its jobs otherwise.
+        # A fleet need not have a serve, so it is missed only if there was one.
         expr: |
           (absent(up{job="parser"}) unless on () tfwalk_checkpoint_bytes_total)
           or (absent(up{job="exporter"}) unless on () tfwalk_dependency_up{dependency="backend"})
+          or (absent(up{job="serve"}) and on () present_over_time(up{job="serve"}[7d]))
         for: 2m
         labels: { severity: critical }
         annotations:

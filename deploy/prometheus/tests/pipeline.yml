@@ -38,6 +38,18 @@ tests:
               summary: No exporter is running
               description: Start one before Kafka's retention passes.
 
+  - name: a serve that was there, and is gone
+    interval: 1m
+    input_series:
+      - { series: 'up{job="parser", instance="a"}', values: 1x15 }
+      - { series: 'up{job="exporter", instance="b"}', values: 1x15 }
+      - { series: 'up{job="serve", instance="c"}', values: 1x4 stale }
+    promql_expr_test:
+      - expr: count by (alertname, job) (ALERTS{alertstate="firing"})
+        eval_time: 8m
+        exp_samples:
+          - { labels: '{alertname="TfwalkServiceAbsent", job="serve"}', value: 1 }
+
   - name: pods under a job of another name
     interval: 1m
     input_series:

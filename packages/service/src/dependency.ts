@@ -39,6 +39,12 @@ export class Dependency {
     this.#problem = undefined;
   }
 
+  /** What was known of it no longer holds. */
+  forget(): void {
+    this.#state = "unknown";
+    this.#problem = undefined;
+  }
+
   failed(problem: Error): void {
     // A server that comes back only to refuse the password is news.
     const newlyRefused = problem instanceof RefusedError && !(this.#problem instanceof RefusedError);

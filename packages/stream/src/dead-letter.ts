@@ -1,4 +1,6 @@
-import type { IncomingRecord, OutgoingRecord } from "./topics.ts";
+import type { Log } from "@tfwalk/service";
+import type { Cluster } from "./cluster.ts";
+import type { IncomingRecord, OutgoingRecord, Topics } from "./topics.ts";
 
 export interface DeadLetter<Reason extends string = string> {
   reason: Reason;
@@ -20,4 +22,19 @@ export function deadLetterRecord(
 export function describeDeadLetters(topic: string, letters: DeadLetter[]): string {
   const [first] = letters;
   return `Moved ${letters.length} records to ${topic}. The first: ${first?.reason} (${first?.detail.slice(0, 500)}).`;
+}
+
+/** For records of the spans topic. Resolves once Kafka has them. */
+export async function moveToDeadLetters(
+  cluster: Cluster,
+  { spans: topic, dead }: Topics,
+  letters: (DeadLetter & { partition: number })[],
+  log: Log,
+): Promise<void> {
+  if (letters.length === 0) return;
+  await cluster.send(
+    letters.map((letter) => deadLetterRecord(dead, { topic, partition: letter.partition }, letter)),
+    () => log.error(`Kafka refused a dead letter as too large. Raise max.message.bytes of ${dead}.`),
+  );
+  log.warn(describeDeadLetters(dead, letters));
 }

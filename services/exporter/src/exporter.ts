@@ -4,10 +4,9 @@ import type { Refusal } from "@tfwalk/sinks";
 import {
   type Batch,
   type DeadLetter,
-  deadLetterRecord,
-  describeDeadLetters,
   encodeSpans,
   type IncomingRecord,
+  moveToDeadLetters,
   type Topics,
   topicsOf,
 } from "@tfwalk/stream";
@@ -73,15 +72,8 @@ export class Exporter {
     for (const { reason, count } of refusals) this.dropped[reason] += count;
   }
 
-  async #post(letters: Letter[]): Promise<void> {
-    if (letters.length === 0) return;
-    const { cluster, log } = this.#options;
-    const { spans: topic, dead } = this.#topics;
-    await cluster.send(
-      letters.map((letter) => deadLetterRecord(dead, { topic, partition: letter.partition }, letter)),
-      () => log.error(`Kafka refused a dead letter as too large. Raise max.message.bytes of ${dead}.`),
-    );
-    log.warn(describeDeadLetters(dead, letters));
+  #post(letters: Letter[]): Promise<void> {
+    return moveToDeadLetters(this.#options.cluster, this.#topics, letters, this.#options.log);
   }
 
   async #handle({ partition, from, records, signal, commit }: Batch): Promise<bigint> {

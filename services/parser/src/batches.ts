@@ -9,9 +9,14 @@ import {
   type OutgoingRecord,
   type Topics,
 } from "@tfwalk/stream";
+import pLimit from "p-limit";
 import { type NoticeOutbox, noticeFields } from "./notice-outbox.ts";
 import type { Owned, Ownership } from "./ownership.ts";
 import type { Outcome, ParserFault, RunOutput } from "./partition.ts";
+
+/** The events, spans and snapshot of a batch take many times its size, so only two as large as this are at work. */
+const LARGE_BATCH_BYTES = 512 * 1024;
+const LARGE_BATCHES_AT_ONCE = 2;
 
 export interface BatchOptions {
   cluster: Cluster;
@@ -19,6 +24,8 @@ export interface BatchOptions {
   /** Called once a run's progress is checkpointed, so that neither a zombie nor a replay calls it again. */
   onOutput(output: RunOutput): void;
 }
+
+const bytesOf = ({ records }: Batch): number => records.reduce((sum, { value }) => sum + (value?.length ?? 0), 0);
 
 /** What is done with each batch of records: apply, produce, save, and only then commit. */
 export class Batches {
@@ -36,6 +43,7 @@ export class Batches {
   readonly #options: BatchOptions;
   readonly #topics: Topics;
   readonly #outbox: NoticeOutbox;
+  readonly #largeBatches = pLimit(LARGE_BATCHES_AT_ONCE);
   /** The partitions of one fetch share a request. */
   readonly #send = gathering<OutgoingRecord>((records) =>
     this.#options.cluster.send(records, ({ topic }) => {
@@ -62,7 +70,7 @@ export class Batches {
     }
 
     try {
-      if (await this.#apply(batch, owned)) return state.next;
+      if (await this.#inTurn(batch, () => this.#apply(batch, owned))) return state.next;
       this.#options.log.warn(`The checkpoint of partition ${batch.partition} is gone or has a new owner.`);
       ownership.drop(batch.partition);
       return batch.from;
@@ -71,6 +79,14 @@ export class Batches {
       ownership.drop(batch.partition);
       throw error;
     }
+  }
+
+  #inTurn(batch: Batch, work: () => Promise<boolean>): Promise<boolean> {
+    if (bytesOf(batch) < LARGE_BATCH_BYTES) return work();
+    return this.#largeBatches(() => {
+      batch.signal.throwIfAborted();
+      return work();
+    });
   }
 
   #begin(index: number, owned: Owned): void {
@@ -130,7 +146,7 @@ export class Batches {
   }
 
   #report(batch: Batch, { outputs, deadLetters, abandoned }: Outcome, produced: OutgoingRecord[]): void {
-    for (const { value } of batch.records) this.stats.bytesIn += value?.length ?? 0;
+    this.stats.bytesIn += bytesOf(batch);
     for (const { value } of produced) this.stats.bytesOut += Buffer.byteLength(value ?? "");
     for (const { reason } of deadLetters) this.dropped[reason]++;
     this.stats.abandoned += abandoned;

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { createNotifier, firingIn, isFresh } from "@tfwalk/alerts";
 import { thresholdsOf } from "@tfwalk/alerts/options";
 import { clockOf, openWorkOf } from "@tfwalk/engine";
@@ -14,6 +15,8 @@ import { Parser } from "./parser.ts";
 
 export const runParser = (flags: ParserServiceOptions): Promise<void> =>
   hostService("parser", flags, async (host) => {
+    // V8 would let the heap grow to four times what is live, which doubles the peak of `npm run bench -- memory`.
+    setFlagsFromString("--heap-growing-percent=40");
     const { log, meter } = host;
     const { topicPrefix } = flags;
     const warn = (line: string): void => log.warn(line);

@@ -31,7 +31,7 @@ export const runServer = (options: ServeOptions): Promise<void> =>
     const { log, stop } = host;
     const readers = new Readers(options);
     const sources = await openSources(options, log);
-    host.unready = () => [];
+    const fleet = options.database ? await import("./fleet/join-fleet.ts") : undefined;
 
     const app = frontApp(sources, readers, () => (stop.aborted ? ["stopping"] : host.unready()));
     const server = createServer(
@@ -40,7 +40,12 @@ export const runServer = (options: ServeOptions): Promise<void> =>
     );
     process.stdout.write(`tfwalk is serving ${await listen(server, options)}\n`);
 
-    await Promise.all([readers.doChores(log, stop), stop.aborted || once(stop, "abort")]);
+    host.unready = () => [];
+    await Promise.all([
+      fleet?.joinFleet(sources, host),
+      readers.doChores(log, stop),
+      stop.aborted || once(stop, "abort"),
+    ]);
     await drain(server);
     return 0;
   });

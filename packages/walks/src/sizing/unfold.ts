@@ -1,6 +1,21 @@
 import type { Span } from "@tfwalk/model";
 import { FOLDED_COUNT, FOLDED_MS } from "./fold.ts";
 
+/** How many spans were counted as folded and are not here: a backend has none, nor did a parser of 0.1.0 pass them on. */
+function lackedBy(spans: Span[]): number {
+  let lacked = 0;
+  for (const { folded, attributes } of spans) lacked += folded ? -1 : (attributes[FOLDED_COUNT] ?? 0);
+  return lacked;
+}
+
+function withNote(run: Span, lacked: number): Span {
+  const note = `${lacked} short spans of this run were folded into counts and not kept, as an exporter's file and a parser of release 0.1.0 keep none. Counts, totals, the critical path and findings may lack them.`;
+  return {
+    ...run,
+    attributes: { ...run.attributes, "terraform.notes": [...(run.attributes["terraform.notes"] ?? []), note] },
+  };
+}
+
 /** One run's spans as `--detail full` gives them, apart from their order and their links. */
 export function unfold(spans: Span[]): Span[] {
   const whole: Span[] = [];
@@ -14,5 +29,6 @@ export function unfold(spans: Span[]): Span[] {
     const { [FOLDED_COUNT]: _count, [FOLDED_MS]: _ms, ...attributes } = span.attributes;
     whole.push({ ...rest, ...movedFrom, attributes });
   }
-  return whole;
+  const lacked = lackedBy(spans);
+  return lacked > 0 ? whole.map((span) => (span.type === "run" ? withNote(span, lacked) : span)) : whole;
 }

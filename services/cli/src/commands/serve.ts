@@ -47,6 +47,8 @@ export function addServeCommand(program: Command): void {
   for (const addFlags of shared) addFlags(command);
   addKafkaFlags(command, { purpose: "fill --database from this Kafka" }).action(async (flags: ServeOptions) => {
     const options = { ...flags, token: process.env.TFWALK_TOKEN?.trim() || undefined };
+    // On a runner the variable is set for `run`, and does not make this machine's history a fleet's.
+    if (!options.database && command.getOptionValueSource("brokers") === "env") options.brokers = undefined;
     const fault = faultOf(options);
     if (fault) command.error(`error: ${fault}`);
     const { runServer } = await import("@tfwalk/server/service");

@@ -1,9 +1,11 @@
 // A thread of serve, for all that may compute for long.
 import { workerData } from "node:worker_threads";
 import { pastIn } from "@tfwalk/query";
+import { messageOf } from "@tfwalk/service";
 import { createLogger } from "@tfwalk/service/logger";
 import workerpool from "workerpool";
 import { CHORES } from "../chores.ts";
+import { type Fate, storeRecords } from "../fleet/store-records.ts";
 import { createApp } from "../http/routes.ts";
 import type { ServeOptions } from "../options.ts";
 import { POOLED_ROUTES } from "../routes/index.ts";
@@ -21,6 +23,14 @@ const tasks = {
     return { status: response.status, headers: [...response.headers], body };
   },
   ...pastIn(sources.history),
+  /** An error loses its class on the way to another thread. */
+  async store(values: (Uint8Array | null)[]): Promise<{ fates: Fate[] } | { outage: string }> {
+    try {
+      return { fates: await storeRecords(await sources.history(), values) };
+    } catch (error) {
+      return { outage: messageOf(error) };
+    }
+  },
   chore: async (index: number) => CHORES[index]?.run(sources),
 };
 

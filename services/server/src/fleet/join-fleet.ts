@@ -1,0 +1,51 @@
+import { Dependency, messageOf, OutageError, pause } from "@tfwalk/service";
+import type { Host } from "@tfwalk/service/host";
+import { exposeMetrics, notConnected } from "@tfwalk/service/readings";
+import { lagReadings } from "@tfwalk/stream";
+import type { Sources } from "../sources.ts";
+import { Intake } from "./intake.ts";
+
+const PING_MS = 1000;
+
+async function watchDatabase({ history }: Sources, health: Dependency, stop: AbortSignal): Promise<void> {
+  while (!stop.aborted) {
+    try {
+      await (await history()).ping();
+      health.answered();
+    } catch (error) {
+      health.failed(new OutageError(messageOf(error)));
+    }
+    await pause(PING_MS, stop);
+  }
+}
+
+/** Fills the database from Kafka, if there is one, and tells the host how the fleet's systems are. Until the stop. */
+export async function joinFleet(sources: Sources, host: Host): Promise<void> {
+  const { options } = sources;
+  const { log, meter, stop } = host;
+  const [postgres, kafka] = [new Dependency("postgres", log), new Dependency("kafka", log)];
+  const writing = new Dependency("postgres for writing", log);
+  const intake = options.brokers && new Intake(options, { kafka, writing, log, stop });
+  const used = intake ? [postgres, kafka] : [postgres];
+
+  host.unready = () => [
+    ...notConnected(used),
+    ...(writing.problem ? ["cannot write to postgres"] : []),
+    ...(intake && !intake.consumer.joined ? ["not in its consumer group"] : []),
+  ];
+  exposeMetrics(meter, {
+    tfwalk_dependency_up: () => {
+      const up = Object.fromEntries(used.map(({ name, problem }) => [name, problem ? 0 : 1]));
+      return ["dependency", writing.problem ? { ...up, postgres: 0 } : up];
+    },
+    ...(intake && {
+      ...lagReadings(intake.consumer),
+      tfwalk_bytes: () => ["direction", { in: intake.stats.bytesIn }],
+      tfwalk_spans: () => intake.stats.spans,
+      tfwalk_dropped: () => ["reason", { ...intake.dropped, expired: intake.consumer.expired }],
+    }),
+  });
+  // A ping may hang for as long as the database is silent, and the stop does not wait for it.
+  void watchDatabase(sources, postgres, stop);
+  await intake?.consumer.run(stop);
+}

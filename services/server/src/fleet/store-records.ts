@@ -1,0 +1,38 @@
+import type { History } from "@tfwalk/history";
+import type { SpanBatch } from "@tfwalk/model";
+import { messageOf, OutageError } from "@tfwalk/service";
+import { type DecodeFault, decodeAllSpans } from "@tfwalk/stream/decode";
+
+export type IntakeFault = DecodeFault | "failed";
+
+/** What became of each record: its number of spans if they are safe, or else why they never will be. */
+export type Fate = number | { fault: IntakeFault; detail: string };
+
+/** Gives the error, unless it is an outage: that is thrown, so that the records come again. */
+const faultOfAdding = (history: Pick<History, "addSpans">, batches: SpanBatch[]): Promise<string | undefined> =>
+  history.addSpans(batches).then(
+    () => undefined,
+    (error) => {
+      if (error instanceof OutageError) throw error;
+      return messageOf(error);
+    },
+  );
+
+/** Records of the spans topic, each run's in order. A run that cannot be stored costs no other its place. */
+export async function storeRecords(history: Pick<History, "addSpans">, values: (Uint8Array | null)[]): Promise<Fate[]> {
+  const decoded = values.map((value) => decodeAllSpans(value && Buffer.from(value)));
+  const batches = decoded.flatMap((one) => ("record" in one ? one.record : []));
+  const faults = new Map<string, string | undefined>();
+  if ((await faultOfAdding(history, batches)) !== undefined) {
+    for (const id of new Set(batches.map(({ runId }) => runId))) {
+      const own = batches.filter(({ runId }) => runId === id);
+      faults.set(id, await faultOfAdding(history, own));
+    }
+  }
+  return decoded.map((one) => {
+    if ("fault" in one) return one;
+    const { runId, spans } = one.record;
+    const fault = faults.get(runId);
+    return fault === undefined ? spans.length : { fault: "failed", detail: `run ${runId}: ${fault}` };
+  });
+}
