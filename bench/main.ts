@@ -9,6 +9,8 @@ import { Argument, program } from "commander";
 import { markdownTable } from "markdown-table";
 import { estateLog } from "../test/support/estate-log.ts";
 import { measure as advice } from "./advice.ts";
+import { measure as record } from "./history-record.ts";
+import { measure as scale } from "./history-scale.ts";
 import { measure as fleet } from "./pipeline-fleet.ts";
 import { measure as follow } from "./pipeline-follow.ts";
 import { measure as memory } from "./pipeline-memory.ts";
@@ -23,6 +25,8 @@ const groups = {
   follow: async () => follow({ log: await logOf(300) }),
   wrap,
   advice,
+  record: async (options) => record({ ...options, large: await logOf(3000) }),
+  scale,
   trends,
   ship: async () => ship({ log: await logOf(3000) }),
   memory: async () => memory({ log: await logOf(3000) }),
