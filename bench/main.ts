@@ -15,15 +15,20 @@ import { measure as fleet } from "./pipeline-fleet.ts";
 import { measure as follow } from "./pipeline-follow.ts";
 import { measure as memory } from "./pipeline-memory.ts";
 import { measure as ship } from "./pipeline-ship.ts";
+import { measure as refuse } from "./refuse.ts";
 import { measure as trace } from "./trace.ts";
 import { measure as trends } from "./trends.ts";
-import { measure as wrap } from "./wrap.ts";
+import { measure as flags } from "./v8-flags.ts";
+import { measureTerraform, measureTofu } from "./wrap.ts";
 
 const fromRoot = (name: string): string => fileURLToPath(new URL(`../${name}`, import.meta.url));
 const groups = {
   trace: async (options) => trace({ ...options, large: await logOf(3000), small: await logOf(300) }),
   follow: async () => follow({ log: await logOf(300) }),
-  wrap,
+  wrap: measureTerraform,
+  "wrap-tofu": measureTofu,
+  refuse: async (options) => refuse({ ...options, large: await logOf(3000) }),
+  flags: async (options) => flags({ ...options, large: await logOf(3000) }),
   advice,
   record: async (options) => record({ ...options, large: await logOf(3000) }),
   scale,

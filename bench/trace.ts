@@ -6,10 +6,10 @@ import path from "node:path";
 import { buffer } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { execa } from "execa";
+import { program } from "../test/support/find-program.ts";
 import { megabytes, type Row, seconds } from "./pipeline-support.ts";
-import { medianTimes, ratio } from "./timing.ts";
-
-const REPORT_PEAK = 'data:text/javascript,process.on("exit",()=>console.log(process.resourceUsage().maxRSS*1024))';
+import { ratio } from "./timing.ts";
+import { usagesOf } from "./usage.ts";
 
 async function protobufBytes(command: string[], options): Promise<number> {
   let bytes = 0;
@@ -29,23 +29,38 @@ export async function measure({ tfwalk, large, small, directory, env }): Promise
   const options = { env, extendEnv: false };
   const trace = (log: string) => [tfwalk, "trace", log, "--out", path.join(directory, "trace.jsonl")];
   const commands = [
-    [node, fileURLToPath(new URL("count-lines.mjs", import.meta.url)), large],
-    [node, ...trace(large)],
-    [node, ...trace(small)],
+    [fileURLToPath(new URL("count-lines.mjs", import.meta.url)), large],
+    trace(large),
+    trace(small),
+    trace(large).with(0, program("first-release")),
   ];
-  const [readMs, largeMs, smallMs] = await medianTimes(commands, 7, options);
-  const peak = Number((await execa(node, ["--import", REPORT_PEAK, ...trace(large)], options)).stdout);
+  const usages = await usagesOf(commands, 7, { directory, env });
+  const [readMs, largeMs, smallMs, releaseMs] = usages.map(({ wallMs }) => wallMs);
+  const [read, { cpuMs, peakBytes }, , release] = usages;
   const sent = await protobufBytes([node, tfwalk, "trace", large], options);
   const [largeSize, smallSize] = [large, small].map((file) => megabytes(statSync(file).size));
   return [
     {
       work: `trace of ${largeSize} to a file`,
-      baseline: `reading its lines: ${seconds(readMs)}`,
-      measured: `${seconds(largeMs)}, ${ratio(largeMs, readMs)}`,
+      baseline: `reading its lines: ${seconds(readMs)}, and ${seconds(read.cpuMs)} of processor time`,
+      measured: `${seconds(largeMs)}, ${ratio(largeMs, readMs)}, and ${seconds(cpuMs)} of processor time`,
       target: "at most 2 times",
       holds: largeMs <= 2 * readMs,
     },
-    { work: "Peak memory of that", baseline: "", measured: megabytes(peak), target: "300 MB", holds: peak <= 300e6 },
+    {
+      work: "Peak memory of that",
+      baseline: `the first release: ${megabytes(release.peakBytes)}`,
+      measured: megabytes(peakBytes),
+      target: "250 MB",
+      holds: peakBytes <= 250e6,
+    },
+    {
+      work: "The same against the first release",
+      baseline: `${seconds(releaseMs)}, and ${seconds(release.cpuMs)} of processor time`,
+      measured: `${ratio(largeMs, releaseMs)}, and ${ratio(cpuMs, release.cpuMs)} the processor time`,
+      target: "no slower",
+      holds: largeMs <= releaseMs,
+    },
     {
       work: "The same against a log a tenth of the size",
       baseline: `${smallSize}: ${seconds(smallMs)}`,

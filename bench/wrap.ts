@@ -1,44 +1,67 @@
-// What `tfwalk run` adds to a command. Nothing here waits on an API, so the cost has nowhere to hide.
+// What `tfwalk run` adds to a command, with history and the live view on.
 import { once } from "node:events";
-import { mkdirSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import path from "node:path";
-import { execa } from "execa";
-import { program } from "../test/support/find-program.ts";
+import { logOverrides } from "../services/wrapper/src/log-settings.ts";
 import { type Row, seconds } from "./pipeline-support.ts";
+import { preparePlan, SHAPES, type Tool } from "./plans.ts";
 import { medianTimes, ratio } from "./timing.ts";
+import { usageOf } from "./usage.ts";
 
-const [LAYERS, WIDTH] = [10, 50];
+const TOOLS = { terraform: { name: "Terraform", most: 1.15 }, tofu: { name: "OpenTofu", most: 1.35 } };
+const ROUNDS = 9;
 
-function configuration(): string {
-  const resources = Array.from({ length: LAYERS * WIDTH }, (_, index) => {
-    const after = index < WIDTH ? '"first"' : `null_resource.r${index - WIDTH}.id`;
-    return `resource "null_resource" "r${index}" {\n  triggers = { after = ${after} }\n}\n`;
-  });
-  return `terraform {\n  required_providers {\n    null = { source = "registry.terraform.io/hashicorp/null" }\n  }\n}\n${resources.join("")}`;
+const wrapperOf = ({ tfwalk }): string[] => [tfwalk, "run", "--"];
+
+/** With the log that the wrapper asks for, and nothing reading it. No wrapper can cost less. */
+function loggingTo(file: string): string[] {
+  const variables = Object.entries(logOverrides({}, file)).filter(([, value]) => value !== undefined);
+  return ["sh", "-c", ': > "$0"; exec env "$@"', file, ...variables.map((pair) => pair.join("="))];
 }
 
-async function planTimes(tool: string, ways: string[][], { directory, env }): Promise<number[]> {
-  const cwd = path.join(directory, tool);
-  mkdirSync(cwd);
-  writeFileSync(path.join(cwd, "main.tf"), configuration());
-  await execa(program(tool), ["init", `-plugin-dir=${program("providers")}`], { cwd, env, extendEnv: false });
-  const commands = ways.map((way) => [...way, program(tool), "plan", "-input=false"]);
-  return medianTimes(commands, 9, { cwd, env });
+async function planRows(tool: Tool, options, builtIn?: string[]): Promise<Row[]> {
+  const { name, most } = TOOLS[tool];
+  const { directory, env } = options;
+  const rows: Row[] = [];
+  for (const shape of Object.keys(SHAPES)) {
+    const { cwd, plan } = await preparePlan(tool, shape, options);
+    const { stderr, cpuMs } = await usageOf([...wrapperOf(options), ...plan], { directory, env, cwd });
+    // A wrapper that gave up would look quick.
+    if (!stderr.includes("plan: success") || stderr.includes("tfwalk: warning")) throw new Error(stderr);
+    const ways = [[], [process.execPath, ...wrapperOf(options)], loggingTo(path.join(directory, "alone.log"))];
+    const commands = [...ways, ...(builtIn && rows.length === 0 ? [builtIn] : [])].map((way) => [...way, ...plan]);
+    const [bareMs, wrappedMs, loggingMs, builtInMs] = await medianTimes(commands, ROUNDS, { cwd, env });
+    const builtInText = builtInMs ? `; its built-in tracing: ${ratio(builtInMs, bareMs)}` : "";
+    rows.push({
+      work: `run -- ${tool} plan of 500 resources in ${shape}`,
+      baseline: `bare ${name}: ${seconds(bareMs)}; its logging alone: ${ratio(loggingMs, bareMs)}${builtInText}`,
+      measured: `${seconds(wrappedMs)}, ${ratio(wrappedMs, bareMs)}; tfwalk's own processor time: ${seconds(cpuMs)}`,
+      target: `at most ${most} times`,
+      holds: wrappedMs <= most * bareMs,
+    });
+  }
+  return rows;
 }
 
-export async function measure(options): Promise<Row[]> {
-  const wrapper = [process.execPath, options.tfwalk, "run", "--"];
-  const [nodeMs, trueMs] = await medianTimes(
-    [
-      [process.execPath, "-e", "0"],
-      [...wrapper, "true"],
-    ],
-    21,
-    { env: options.env },
-  );
-  const [bareMs, wrappedMs] = await planTimes("terraform", [[], wrapper], options);
+export async function measureTerraform(options): Promise<Row[]> {
+  const commands = [
+    [process.execPath, "-e", "0"],
+    [process.execPath, ...wrapperOf(options), "true"],
+  ];
+  const [nodeMs, trueMs] = await medianTimes(commands, 21, { env: options.env });
+  return [
+    ...(await planRows("terraform", options)),
+    {
+      work: "run -- true, from start to exit",
+      baseline: `node -e 0: ${nodeMs.toFixed(0)} ms`,
+      measured: `${trueMs.toFixed(0)} ms, ${ratio(trueMs, nodeMs)}`,
+      target: "at most 4 times",
+      holds: trueMs <= 4 * nodeMs,
+    },
+  ];
+}
 
+export async function measureTofu(options): Promise<Row[]> {
   let exports = 0;
   const collector = createServer((request, response) => {
     exports++;
@@ -51,33 +74,7 @@ export async function measure(options): Promise<Row[]> {
     "OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf",
     `OTEL_EXPORTER_OTLP_ENDPOINT=http://127.0.0.1:${collector.address().port}`,
   ];
-  const [tofuMs, tofuWrappedMs, builtInMs] = await planTimes("tofu", [[], wrapper, builtIn], options).finally(() =>
-    collector.close(),
-  );
+  const rows = await planRows("tofu", options, builtIn).finally(() => collector.close());
   if (exports === 0) throw new Error("OpenTofu's own tracing sent nothing, so it was not measured.");
-
-  const plan = `plan of ${LAYERS * WIDTH} null_resources`;
-  return [
-    {
-      work: `run -- terraform ${plan}`,
-      baseline: `bare Terraform: ${seconds(bareMs)}`,
-      measured: `${seconds(wrappedMs)}, ${ratio(wrappedMs, bareMs)}`,
-      target: "at most 1.25 times",
-      holds: wrappedMs <= 1.25 * bareMs,
-    },
-    {
-      work: `run -- tofu ${plan}`,
-      baseline: `bare OpenTofu: ${seconds(tofuMs)}; with its built-in tracing: ${ratio(builtInMs, tofuMs)}`,
-      measured: `${seconds(tofuWrappedMs)}, ${ratio(tofuWrappedMs, tofuMs)}`,
-      target: "none",
-      holds: true,
-    },
-    {
-      work: "run -- true, from start to exit",
-      baseline: `node -e 0: ${nodeMs.toFixed(0)} ms`,
-      measured: `${trueMs.toFixed(0)} ms, ${ratio(trueMs, nodeMs)}`,
-      target: "at most 4 times",
-      holds: trueMs <= 4 * nodeMs,
-    },
-  ];
+  return rows;
 }

@@ -5,7 +5,7 @@ import type { KnownSecret } from "./scrub/known-secrets.ts";
 export interface ReaderOptions {
   /** Where the log is read from, such as host and file. With a run's offset and first line it gives the run's id. */
   source: string;
-  /** For stamps with no zone, where the log does not reveal it: an IANA name or an offset such as `+05:30`. */
+  /** For stamps with no zone, where the log does not reveal it: an IANA name, an offset such as `+05:30`, or `MACHINE_ZONE`. */
   timezone?: string;
   /** Values to mask wherever they are quoted. They are never part of a snapshot. */
   secrets?: readonly (string | KnownSecret)[];

@@ -7,11 +7,13 @@ import { liveReaderOptionsOf } from "@tfwalk/input/reader-settings";
 import type { RunContext } from "@tfwalk/model";
 import { keepMargin } from "@tfwalk/service/disk";
 import { reasonOf } from "@tfwalk/service/terminal";
+import { MACHINE_ZONE } from "@tfwalk/tflog";
 import { describeStart, type Start } from "./describe-start.ts";
 import { followSpool } from "./follow-spool.ts";
 import { Job } from "./job.ts";
 import { logKeeper } from "./kept-log.ts";
 import { openDestination } from "./open-destination.ts";
+import { putOffOptimiser } from "./optimiser.ts";
 import type { FromWorker, ToWorker, WorkerJob } from "./run-worker-host.ts";
 import { removeAbandonedSpools } from "./spool/place.ts";
 import { Spool } from "./spool/spool.ts";
@@ -41,13 +43,6 @@ function beforeWrite(file: string, bytes: number): void {
   if (!ended || file !== flags.out) keepMargin(file, bytes);
 }
 
-/** Stamps up to Terraform 0.14 have no zone, and here it is known to be this machine's. */
-function machineZone(): string {
-  const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
-  if (timeZone && timeZone !== "Etc/Unknown") return timeZone;
-  return new Date().toTimeString().replace(/^.*GMT([+-]\d\d)(\d\d).*$/, "$1:$2");
-}
-
 const direct = isTerraform(command);
 const start = describeStart(args, process.env, process.cwd(), process.cwd());
 const outputs = { ...flags, tellUser, warn, beforeWrite, hurry: hurry.signal, ended: exit, oneJob: !direct };
@@ -57,7 +52,8 @@ const contextOf = async (started: Start): Promise<RunContext> =>
   job ? job.adopt(await contextInJob(started, args, flags.project)) : directContext(started, flags.project);
 const readerOptions = {
   ...liveReaderOptionsOf(flags),
-  timezone: flags.timezone ?? machineZone(),
+  // Stamps up to Terraform 0.14 have no zone, and here it is known to be this machine's.
+  timezone: flags.timezone ?? MACHINE_ZONE,
   source: hostname(),
   secrets: start.secrets,
   ignoreChdir: direct,
@@ -67,7 +63,8 @@ let runs: number;
 try {
   const keep = flags.keepLog ? logKeeper({ file: flags.keepLog, spool, beforeWrite, tellUser }) : undefined;
   const onPromptClear = (): void => post({ promptClear: true });
-  const tracing = { destination: job ?? destination, readerOptions, contextOf, keep, onPromptClear, warn };
+  const onRead = putOffOptimiser();
+  const tracing = { destination: job ?? destination, readerOptions, contextOf, keep, onRead, onPromptClear, warn };
   runs = await followSpool(spool, { start, isTerraform: direct, exit, job }, tracing);
 } catch (error) {
   spool.stopTracing();

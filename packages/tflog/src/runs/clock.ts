@@ -1,10 +1,10 @@
 // A machine's clock can be set while Terraform runs, and stamps with no zone do not show a change to summer time.
 
-import { tzOffset } from "@date-fns/tz/tzOffset";
 import type { Caveat } from "../events/events.ts";
 import type { Stamp } from "../text/stamp.ts";
 import type { RunLog } from "./run-log.ts";
 import { MINUTE_US, timeOf } from "./run-log.ts";
+import { offsetIn } from "./zone.ts";
 
 export interface ClockSteps {
   /** Added to every stamp, so that time goes on from where it was. */
@@ -27,7 +27,7 @@ function zoneChange(run: RunLog, stamp: Stamp, jumpUs: number, walking: boolean,
   if (stamp.offsetMinutes !== undefined && !run.zoneAssumed) return 0;
   if (timezone && jumpUs > 0) {
     const [before, after] = [run.latestUs, run.latestUs + jumpUs - HOUR_US].map((us) =>
-      tzOffset(timezone, new Date(us / 1000)),
+      offsetIn(timezone, new Date(us / 1000)),
     );
     if (before === run.offsetMinutes && after === (before as number) + 60) return 60;
   }

@@ -11,6 +11,13 @@ export interface Zones {
   eventsHeld: number;
 }
 
+/** This machine's zone. Asking for its name would load all of `Intl`, which only an old log needs. */
+export const MACHINE_ZONE = "machine";
+
+/** Minutes east of UTC. */
+export const offsetIn = (zone: string, date: Date): number =>
+  zone === MACHINE_ZONE ? 0 - date.getTimezoneOffset() : tzOffset(zone, date);
+
 export function checkTimezone(name: string): void {
   if (Number.isNaN(tzOffset(name, new Date(0)))) {
     throw new Error(`"${name}" is not a time zone. Give a name such as Europe/Berlin, or an offset such as +05:30.`);
@@ -20,7 +27,7 @@ export function checkTimezone(name: string): void {
 /** Minutes east of UTC when the zone's clocks showed `wallUs`. */
 function offsetAtWallTime(zone: string, wallUs: number): number {
   const wallMs = wallUs / 1000;
-  return Math.round(tzOffset(zone, new Date(wallMs - tzOffset(zone, new Date(wallMs)) * 60_000)));
+  return Math.round(offsetIn(zone, new Date(wallMs - offsetIn(zone, new Date(wallMs)) * 60_000)));
 }
 
 function setZone(run: RunLog, minutes: number): void {
