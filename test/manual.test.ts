@@ -1,0 +1,88 @@
+// The manual is held to the command that it describes.
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import path from "node:path";
+import { split } from "shlex";
+import { beforeAll, describe, expect, it } from "vitest";
+import { brokenLinks } from "./support/links.ts";
+import { repositoryRoot, tfwalk } from "./support/workspace.ts";
+
+const read = (file) => readFileSync(path.join(repositoryRoot, file), "utf8");
+const flagsIn = (text) => [...new Set(text.match(/(?<![\w-])--[a-z][a-z-]*/g))];
+const pages = [
+  "README.md",
+  "CONTRIBUTING.md",
+  ...readdirSync(path.join(repositoryRoot, "docs"), { recursive: true })
+    .filter((name) => name.endsWith(".md"))
+    .map((name) => `docs/${name}`),
+];
+
+describe("the manual", () => {
+  const helpOf = new Map();
+  const flagsOf = new Map();
+
+  beforeAll(async () => {
+    const help = async (...command) => (await tfwalk([...command, "--help"], { cwd: repositoryRoot })).stdout;
+    for (const [, name] of (await help()).split("Commands:")[1].matchAll(/^ {2}([a-z]+) [[<]/gm)) {
+      if (name === "help") continue;
+      helpOf.set(name, await help(name));
+      flagsOf.set(
+        name,
+        flagsIn(
+          helpOf
+            .get(name)
+            .match(/^ {2}(-\w, )?--\S+/gm)
+            .join(" "),
+        ),
+      );
+    }
+  });
+
+  /** The commands and flags in a text's `tfwalk` lines that the program does not have. */
+  function unknownIn(text) {
+    return [...text.replaceAll("\\\n", " ").matchAll(/^\s*(?:\$ )?(?:\w+=\S+ )*tfwalk ([a-z].*)/gm)].flatMap(
+      ([, line]) => {
+        const [command, ...words] = split(line.replace(/ (--|#|\|) .*/, ""));
+        if (!flagsOf.has(command)) return [line];
+        return words.filter((word) => word.startsWith("--") && !flagsOf.get(command).includes(word));
+      },
+    );
+  }
+
+  it("lists every command and flag on one page, and no other", () => {
+    const page = read("docs/commands.md");
+    const listed = flagsIn(page.match(/^\| `-[^\n]*?(?<!\\)\|/gm).join(" "));
+    const real = new Set([...flagsOf.values()].flat());
+    real.delete("--help");
+    expect(listed.sort()).toEqual([...real].sort());
+    expect([...helpOf.keys()].filter((name) => !page.includes(`\`${name}`))).toEqual([]);
+  });
+
+  it("gives each command an example in its help, with flags that it has", () => {
+    expect(helpOf.size).toBeGreaterThan(10);
+    for (const [name, help] of helpOf) {
+      const examples = help.split(/^Examples?:$/m)[1] ?? "";
+      expect(examples, name).toContain(`tfwalk ${name}`);
+      expect(unknownIn(examples), name).toEqual([]);
+    }
+  });
+
+  it.each(pages)("%s shows only commands and flags that exist", (page) => {
+    const code = [...read(page).matchAll(/^```(?:sh|console)\n(.*?)^```/gms)].map(([, block]) => block).join("");
+    expect(unknownIn(code)).toEqual([]);
+  });
+
+  it("has no link that leads nowhere", () => {
+    expect(brokenLinks(repositoryRoot, pages)).toEqual([]);
+  });
+
+  it("has each page that the code points to", () => {
+    const sources = ["packages", "services"].flatMap((parent) =>
+      readdirSync(path.join(repositoryRoot, parent), { recursive: true })
+        .filter((name) => /^[^/]+\/(src|page)\/.*\.ts$/.test(name))
+        .map((name) => read(`${parent}/${name}`)),
+    );
+    const named = new Set(sources.join("\n").match(/docs\/[\w/-]+\.md/g));
+    expect(named.size).toBeGreaterThan(0);
+    expect([...named].filter((page) => !existsSync(path.join(repositoryRoot, page)))).toEqual([]);
+  });
+});
