@@ -26,7 +26,9 @@ async function lingering(builds: string[], { directory, env }): Promise<number[]
   const cwd = path.join(directory, "recorded");
   mkdirSync(cwd);
   writeFileSync(path.join(cwd, "main.tf"), `resource "terraform_data" "each" { count = ${RESOURCES} }`);
-  writeFileSync(path.join(cwd, "terraform"), `#!/bin/sh\n"${program("terraform")}" "$@" && echo >exited\n`, { mode: 0o755 });
+  writeFileSync(path.join(cwd, "terraform"), `#!/bin/sh\n"${program("terraform")}" "$@" && echo >exited\n`, {
+    mode: 0o755,
+  });
   const times: number[][] = builds.map(() => []);
   for (let round = 0; round <= PLANS; round++) {
     for (const [index, build] of builds.entries()) {

@@ -56,7 +56,12 @@ async function fill(store: Store): Promise<void> {
         ...{ id: idOf(index), trace_id: idOf(`trace ${index}`), job_id: idOf(`job ${index}`), span_bytes: 0 },
         ...{ project: projectOf(number), workspace: "default", command: "plan", revision: idOf(`commit ${index}`) },
         ...{ result: failed ? "failure" : "success", comparable: Number(!failed) },
-        ...{ started_ms: firstMs + Math.round((SPREAD_MS * index) / RUNS), duration_ms: ms, busy_ms: ms, changes_ms: 0 },
+        ...{
+          started_ms: firstMs + Math.round((SPREAD_MS * index) / RUNS),
+          duration_ms: ms,
+          busy_ms: ms,
+          changes_ms: 0,
+        },
         attributes: JSON.stringify({ team: `team${number % TEAMS}` }),
       };
     });

@@ -11,6 +11,7 @@ import { estateLog } from "../test/support/estate-log.ts";
 import { measure as advice } from "./advice.ts";
 import { measure as record } from "./history-record.ts";
 import { measure as scale } from "./history-scale.ts";
+import { measure as page } from "./page.ts";
 import { measure as fleet } from "./pipeline-fleet.ts";
 import { measure as follow } from "./pipeline-follow.ts";
 import { measure as memory } from "./pipeline-memory.ts";
@@ -33,6 +34,7 @@ const groups = {
   record: async (options) => record({ ...options, large: await logOf(3000) }),
   scale,
   trends,
+  page,
   ship: async () => ship({ log: await logOf(3000) }),
   memory: async () => memory({ log: await logOf(3000) }),
   fleet: () => fleet({ logs: program.opts().fleetLogs, runs: program.opts().fleetRuns }),

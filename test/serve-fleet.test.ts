@@ -16,7 +16,7 @@ import { pathWith, QUICK_APPLY } from "./support/wrapping.ts";
 
 describeWith([...SERVER_PROGRAMS, "postgres"], "a fleet's history", () => {
   const servers = sharedServers();
-  let postgres;
+  let postgres: Awaited<ReturnType<typeof startPostgres>>;
   beforeAll(async () => {
     postgres = await startPostgres();
   });

@@ -39,7 +39,8 @@ export function tracedLog(log, resource = {}, detail = "auto") {
   const reader = new LogReader({ source: "test" });
   const tracer = new Tracer({ detail, thresholds: DEFAULT_THRESHOLDS });
   const events = [];
-  for (let from = 0; from < bytes.length; from += 65_536) events.push(...reader.push(bytes.subarray(from, from + 65_536)));
+  for (let from = 0; from < bytes.length; from += 65_536)
+    events.push(...reader.push(bytes.subarray(from, from + 65_536)));
   return [...events, ...reader.finish()]
     .map((batch) => tracer.feed(batch, { resource }).batch)
     .filter(({ spans }) => spans.length > 0);

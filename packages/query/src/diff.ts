@@ -54,11 +54,11 @@ async function diffOfStored(history: History, ids: [string, string], job: boolea
 export const DIFF: Question<z.output<typeof parameters>, Diff> = {
   route: "/api/diff",
   parameters,
-  async answer(history, { before = "", after, baseline, job = false, threshold }) {
+  async answer(history, { before = "", after, baseline, job = false, threshold }, live) {
     if (!baseline) return diffOfStored(history, [before, after ?? ""], job, threshold);
     const id = baseline === true ? after : baseline;
     const runs = await runsToHold(history, id ?? LATEST, job || id === undefined);
-    return holdRuns(runs, (place) => BASELINE.answer(history, place), threshold);
+    return holdRuns(runs, (place) => BASELINE.answer(history, place, live), threshold);
   },
 };
 

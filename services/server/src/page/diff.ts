@@ -20,7 +20,7 @@ export async function diffAnswer({ before, after, baseline, order }: Pair, sourc
   const startOf = (at: number) => found[at]?.[0]?.startedAtMs ?? 0;
   if (order && startOf(0) > startOf(1)) for (const list of [ids, found]) list.reverse();
   const given = { before: ids.at(-2), after: ids.at(-1), baseline: baseline || undefined };
-  const diff = await DIFF.answer(history, checked(DIFF.parameters, given));
+  const diff = await DIFF.answer(history, checked(DIFF.parameters, given), sources.live);
 
   // An id that names a whole job has no one bar.
   const runs = found.every((each) => each.length === 1) ? found.flat() : [];

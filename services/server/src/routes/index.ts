@@ -6,7 +6,7 @@ import { runsRoutes } from "./runs.ts";
 import { trendsRoutes } from "./trends.ts";
 
 /** Answered on the main thread, so they wait for no report. None may compute for more than a few milliseconds. */
-export const QUICK_ROUTES: QuickRoutes[] = [liveRoutes];
+export const QUICK_ROUTES: QuickRoutes[] = [liveRoutes, assetRoutes, quickPageRoutes];
 
 /** Answered in a pool of threads, each of which takes one request at a time. They are all under `/api`. */
 export const POOLED_ROUTES: Routes[] = [runsRoutes, trendsRoutes, pooledPageRoutes];

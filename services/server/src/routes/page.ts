@@ -52,6 +52,6 @@ export const pooledPageRoutes: Routes = (app, sources) => {
   });
   app.get("/api/page/trends", async (c) => {
     const period = parametersOf(c, PERIOD);
-    return c.json(trendsAnswer((await TRENDS.answer(await sources.history(), period)).series));
+    return c.json(trendsAnswer((await TRENDS.answer(await sources.history(), period, sources.live)).series));
   });
 };
