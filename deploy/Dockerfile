@@ -8,6 +8,10 @@ RUN node scripts/build.mjs
 FROM node:22-bookworm-slim
 COPY --from=build /src/package.json /opt/tfwalk/package.json
 COPY --from=build /src/dist /opt/tfwalk/dist
+# The bundle has all else. libsql is native.
+COPY --from=build /src/node_modules/libsql /opt/tfwalk/node_modules/libsql
+COPY --from=build /src/node_modules/@libsql /opt/tfwalk/node_modules/@libsql
+COPY --from=build /src/node_modules/@neon-rs /opt/tfwalk/node_modules/@neon-rs
 # A new volume takes its owner from the directory that it is mounted on.
 RUN install -d -o 1000 -g 1000 -m 700 /var/lib/tfwalk
 # By number, so that Kubernetes can verify runAsNonRoot.

@@ -67,6 +67,23 @@ describeWith(["terraform"], "the GitHub action", () => {
     expect((await job.run("tfwalk report --json")).stdout).toContain('"runs"');
   });
 
+  it("holds a job against those that its cache has", async () => {
+    const { steps, env } = parse(readIn(repositoryRoot, "deploy/ci/github-baseline-cache.yml")).jobs.plan;
+    const workspace = checkout("live/dns", QUICK_APPLY);
+    const gates = [];
+    for (const number of ["1", "2"]) {
+      const job = githubJob(workspace);
+      Object.assign(job.env, env, { GITHUB_RUN_ID: number, GITHUB_REF: "refs/heads/main" });
+      job.install("terraform");
+      await job.useTfwalk(steps.find((step) => step.with?.history).with);
+      for (const step of steps.filter(({ run }) => run)) {
+        expect((await job.run(step.run, step["working-directory"])).exitCode).toBe(0);
+      }
+      gates.push(JSON.parse((await job.run("tfwalk diff --baseline --json")).stdout).runs);
+    }
+    expect(gates).toMatchObject([0, 1].map((runs) => [{ baseline: { command: "plan", runs } }]));
+  });
+
   for (const [tool, wrapper] of [
     ["terraform", true],
     ["tofu", true],
@@ -190,6 +207,16 @@ describeWith(["terraform"], "the GitLab template", () => {
       expect.objectContaining({ severity: "major", location: { path: `${ODD_NAME}/main.tf`, lines: { begin: 2 } } }),
     );
     expect([readdirSync(`${cwd}.tmp`), existsSync(path.join(cwd, "ran"))]).toEqual([[], false]);
+  });
+
+  it("keeps history in the directory that it caches", async () => {
+    const { variables, cache } = parse(readIn(repositoryRoot, "deploy/ci/gitlab.yml"))[".tfwalk-history"];
+    const [cwd, programs] = [checkout(".", QUICK_APPLY), { node: process.execPath, tfwalk: tfwalkScript }];
+    await gitlabJob(cwd, ["terraform plan"], variables, programs);
+    const script = ["terraform plan >/dev/null", "tfwalk diff --baseline --threshold 20% --json"];
+    const [job] = await gitlabJob(cwd, script, { ...variables, CI_JOB_ID: "35" }, programs);
+    expect(JSON.parse(job.stdout).runs).toMatchObject([{ baseline: { runs: 1 } }]);
+    expect(readdirSync(path.join(cwd, cache.paths[0]))).toContain("runs.db");
   });
 
   it("installs tfwalk from TFWALK_PACKAGE", async () => {

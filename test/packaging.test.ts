@@ -1,10 +1,13 @@
 import { cpSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import path from "node:path";
 import { execa } from "execa";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished } from "vitest";
+import { brokenLinks } from "./support/links.ts";
+import { findProgram } from "./support/programs.ts";
+import { startServe } from "./support/serve.ts";
 import { runsOf } from "./support/spans.ts";
-import { isolatedEnv, repositoryRoot, scratchDirectory } from "./support/workspace.ts";
-import { tracedIn } from "./support/wrapping.ts";
+import { isolatedEnv, repositoryRoot, scratchDirectory, writeFiles } from "./support/workspace.ts";
+import { QUICK_APPLY, tracedIn } from "./support/wrapping.ts";
 
 // These installs are real, so the user's registry settings and cache are kept, but nothing of the npm that runs these tests.
 const ownSettings = /^npm_config_(registry|cache|userconfig|globalconfig)$/i;
@@ -58,6 +61,20 @@ async function expectWorkingInstall(prefix) {
   expect(JSON.parse(explained.stdout).runs[0].findings[0].source).toMatchObject({ file: "main.tf", line: 27 });
 
   const installed = path.join(prefix, "lib/node_modules/tfwalk");
+  const terraform = findProgram("terraform");
+  if (terraform) {
+    writeFiles(cwd, { "main.tf": QUICK_APPLY });
+    expect((await run(bin, ["run", "--", terraform, "plan"])).stderr).toContain("plan: success");
+  }
+  const { runs } = JSON.parse((await run(bin, ["runs", "--json"])).stdout);
+  expect(runs).toHaveLength(terraform ? 3 : 2);
+  const server = await startServe([], { home: cwd, script: bin });
+  onTestFinished(() => server.kill().then(() => {}));
+  expect((await server.json("/api/runs")).runs).toEqual(runs);
+  for (const route of ["/", "/page.js"]) expect((await server.get(route)).status).toBe(200);
+
+  const pages = readdirSync(installed, { recursive: true }).filter((name) => /^(docs\/.*|[A-Z]+)\.md$/.test(name));
+  expect([pages.includes("docs/commands.md"), brokenLinks(installed, pages)]).toEqual([true, []]);
   expect(existsSync(path.join(installed, "LICENSE"))).toBe(true);
   const notices = readFileSync(path.join(installed, "dist/THIRD_PARTY_NOTICES.txt"), "utf8");
   // One of the program's packages, one of the page's, and one that only builds them.
@@ -69,7 +86,7 @@ describe.runIf(existsSync(path.join(repositoryRoot, ".git")))("from a fresh clon
     const clone = await freshClone();
     const { stdout, stderr } = await npm(clone, ["start"], { TFWALK_STATE: scratchDirectory() });
     expect(stdout).toContain("time_sleep.database");
-    expect(stderr.split("\n").at(-1)).toContain("demo/report.html");
+    expect(stderr).toMatch(/demo\/report.html.*npm run example .*4680\s*$/s);
     expect(existsSync(path.join(clone, "demo/report.html"))).toBe(true);
 
     const prefix = scratchDirectory();

@@ -68,8 +68,9 @@ describe("the files in deploy", () => {
     expect(stdout.match(/ passed /g)).toHaveLength(manifests.length);
   });
 
-  itWith(["actionlint"], "the CI recipe is a valid workflow", async () => {
-    const { all } = await execa(program("actionlint"), [inDeploy("ci/github-actions.yml")], {
+  itWith(["actionlint"], "the CI recipes are valid workflows", async () => {
+    const recipes = ["actions", "baseline-cache", "baseline-server"].map((name) => inDeploy(`ci/github-${name}.yml`));
+    const { all } = await execa(program("actionlint"), recipes, {
       all: true,
       reject: false,
     });
@@ -85,8 +86,9 @@ describe("the files in deploy", () => {
     const [node, script] = JSON.parse(/^ENTRYPOINT (.*)$/m.exec(dockerfile)[1]);
     writeFileSync(path.join(root, "tf.log"), tinyLog().whole("a"));
     const args = [path.join(root, script), "tail", "--once", "tf.log", "--out", "-"];
-    const { stdout } = await execa(node, args, { cwd: root, env: isolatedEnv(root), extendEnv: false });
-    expect(stdout).toContain("null_resource.a");
+    const options = { cwd: root, env: isolatedEnv(root), extendEnv: false };
+    expect((await execa(node, args, options)).stdout).toContain("null_resource.a");
+    expect((await execa(node, [path.join(root, script), "runs"], options)).stdout).toContain("apply");
     expect(dockerfile).toMatch(/^USER [1-9]/m);
   });
 });

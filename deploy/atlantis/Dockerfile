@@ -12,6 +12,10 @@ USER root
 COPY --from=build /usr/local/bin/node /usr/local/bin/node
 COPY --from=build /src/package.json /opt/tfwalk/package.json
 COPY --from=build /src/dist /opt/tfwalk/dist
+# The bundle has all else. libsql is native.
+COPY --from=build /src/node_modules/libsql /opt/tfwalk/node_modules/libsql
+COPY --from=build /src/node_modules/@libsql /opt/tfwalk/node_modules/@libsql
+COPY --from=build /src/node_modules/@neon-rs /opt/tfwalk/node_modules/@neon-rs
 COPY deploy/atlantis/with-tfwalk deploy/atlantis/tfwalk-findings /usr/local/bin/
 COPY deploy/atlantis/repos.yaml /etc/atlantis/repos.yaml
 RUN ln -s /opt/tfwalk/dist/tfwalk.js /usr/local/bin/tfwalk && tfwalk --version

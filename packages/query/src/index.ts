@@ -1,6 +1,5 @@
-export { ask, type SourceOptions, withLocalHistory } from "./ask.ts";
+export { ask, type SourceOptions } from "./ask.ts";
 export { BASELINE } from "./baseline.ts";
-export { getJson } from "./client.ts";
 export { askBaseline, DIFF } from "./diff.ts";
 export { askLiveSpans, askRunning, openLiveView } from "./live-ask.ts";
 export { type Past, pastIn } from "./live-past.ts";
@@ -8,7 +7,7 @@ export { liveOrStoredSpans } from "./live-spans.ts";
 export { liveViewer } from "./live-view.ts";
 export { takeInSavedTraces } from "./local-history.ts";
 export { checked, type Given, QueryError, type Question, refusalOf } from "./question.ts";
-export { askSpans, REPORT, SPANS, storedRuns } from "./report.ts";
+export { askSpans, REPORT, SPANS } from "./report.ts";
 export { RUNS } from "./runs.ts";
 export { renderRuns } from "./runs-text.ts";
 export { storedSpans } from "./spans.ts";

@@ -2,7 +2,6 @@
 export type { PageData, PageDiff } from "../src/format/page-types.ts";
 export { counted, duration, percent } from "../src/format/phrase.ts";
 export {
-  type Address,
   hrefOf,
   type Move,
   onAddress,

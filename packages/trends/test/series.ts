@@ -13,15 +13,7 @@ const pool = (type, count, each, start, attributes = {}) =>
   });
 
 /** `local` stretches all that the machine computes. `aside` is a resource beside the records, and shorter than they. */
-export function plan({
-  records = 50,
-  each = 4,
-  read = 1,
-  aws = "5.80.0",
-  local = 1,
-  aside = 1,
-  changes = undefined,
-} = {}) {
+function plan({ records = 50, each = 4, read = 1, aws = "5.80.0", local = 1, aside = 1, changes = undefined } = {}) {
   const [started, built, launched, validated] = [1, 2, 4, 5].map((time) => time * local);
   const walking = validated + read;
   const walked = walking + Math.ceil(records / 10) * each;

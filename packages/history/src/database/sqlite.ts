@@ -1,7 +1,7 @@
 import { closeSync, existsSync, mkdirSync, openSync, statSync } from "node:fs";
 import path from "node:path";
 import { keepMargin } from "@tfwalk/service/disk";
-import { CompiledQuery, type DatabaseConnection, Kysely, SqliteDialect, SqliteDriver, sql } from "kysely";
+import { type DatabaseConnection, Kysely, SqliteDialect, SqliteDriver, sql } from "kysely";
 import type Libsql from "libsql";
 import pRetry from "p-retry";
 import { migrate } from "./migrations.ts";
@@ -20,10 +20,20 @@ const BLOCKING_WAIT_MS = 20;
 const LEAST_WRITE_BYTES = 256 * 1024;
 const LARGEST_LOG_BYTES = 4 * 2 ** 20;
 
-/** A transaction that begins by reading cannot wait for the lock when it comes to write. */
 class WritingDriver extends SqliteDriver {
-  override async beginTransaction(connection: DatabaseConnection): Promise<void> {
-    await connection.executeQuery(CompiledQuery.raw("begin immediate"));
+  readonly #database: Libsql.Database;
+
+  constructor(database: Libsql.Database) {
+    super({ database });
+    this.#database = database;
+  }
+
+  /**
+   * A transaction that begins by reading cannot wait for the lock when it comes to write. It is not a prepared
+   * statement, because libsql leaves one that met a lock in progress, and no later transaction could then commit.
+   */
+  override async beginTransaction(): Promise<void> {
+    this.#database.exec("begin immediate");
   }
 
   /** On a full disk SQLite has rolled back by itself, and its complaint at that would hide the cause. */
@@ -60,7 +70,7 @@ export async function openSqlite(file: string, options: SqliteOptions = {}): Pro
   if (!existsSync(file)) createPrivately(file);
   const database = new Database(file);
   const dialect = new SqliteDialect({ database });
-  dialect.createDriver = () => new WritingDriver({ database });
+  dialect.createDriver = () => new WritingDriver(database);
   const patiently = <Result>(work: () => Result | Promise<Result>): Promise<Result> =>
     pRetry(work, {
       retries: Number.POSITIVE_INFINITY,

@@ -2,7 +2,7 @@
 export { notesOf, projectsWarning } from "../diff/compare.ts";
 export { DIFF_VERSION } from "../diff/diff-types.ts";
 export { judge, noiseOf } from "../diff/noise.ts";
-export { counted, duration, percent } from "../format/phrase.ts";
+export { counted, duration } from "../format/phrase.ts";
 export { paragraphs, Terminal, type TerminalOptions } from "../format/terminal.ts";
 export { isBadResult } from "../run/run-tree.ts";
 export { printable } from "../run/span-tree.ts";

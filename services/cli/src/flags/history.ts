@@ -1,4 +1,3 @@
-import type { Retention } from "@tfwalk/history/types";
 import bytes from "bytes";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { duration, flag } from "./flag.ts";
@@ -18,8 +17,6 @@ export interface FilterFlags {
   since?: string;
   where?: string[];
 }
-
-export type RetentionFlags = Partial<Retention>;
 
 function isServer(text: string): boolean {
   const url = URL.canParse(text) ? new URL(text) : undefined;

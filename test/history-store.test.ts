@@ -1,0 +1,185 @@
+// One suite for both stores.
+import { readFileSync } from "node:fs";
+import { brotliDecompressSync } from "node:zlib";
+import { openHistory } from "@tfwalk/history";
+import { unfold } from "@tfwalk/walks";
+import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
+import { idOf, madeRun, tracedLog } from "../packages/history/test/runs.ts";
+import { answersOf, postgresStore, sqliteStore } from "./support/history-stores.ts";
+import { startPostgres } from "./support/postgres.ts";
+import { describeWith } from "./support/programs.ts";
+import { scratchDirectory } from "./support/workspace.ts";
+
+const DAY_MS = 86_400_000;
+const sample = (name) => readFileSync(new URL(`fixtures/formats/history-1/${name}`, import.meta.url));
+const daysAgo = (days) => Date.now() - days * DAY_MS;
+const inIdOrder = (spans) => spans.toSorted((a, b) => a.spanId.localeCompare(b.spanId));
+
+function atTime(nowMs) {
+  const clock = vi.spyOn(Date, "now").mockReturnValue(nowMs);
+  onTestFinished(() => clock.mockRestore());
+}
+
+function storeSuite(createStore) {
+  async function open(options = {}, store = undefined) {
+    const history = await openHistory({ ...(store ?? (await createStore())).options, ...options });
+    onTestFinished(() => history.close());
+    return history;
+  }
+  const idsIn = async (history, filter = {}, page = {}) =>
+    (await history.listRuns(filter, { limit: 100, ...page })).map(({ id }) => id);
+  const spansIn = async (history, id) => (await history.spansOf([id]).next()).value.spans;
+
+  it("lists runs by their own time, whatever the order in which they came, a page at a time", async () => {
+    const history = await open();
+    const atMs = daysAgo(1);
+    await history.addSpans([2, 0, 3, 1].map((age) => madeRun(age, { atMs: atMs - age * 1000 })));
+    const [first, second] = await history.listRuns({}, { limit: 2 });
+    expect([first.id, second.id]).toEqual([0, 1].map(idOf));
+    expect(await idsIn(history, {}, { before: second })).toEqual([2, 3].map(idOf));
+  });
+
+  it("filters by each field, and takes any text as a name", async () => {
+    const history = await open();
+    const awkward = ["'; DROP TABLE runs; --", "100%_", 'a"b\\c', "日本語 🙂"];
+    await history.addSpans([
+      madeRun("dns", { project: "estate/dns", workspace: "prod", resource: { team: "net", "vcs.change.id": "7" } }),
+      madeRun("db", { project: "estate/db", command: "apply", result: "failure", resource: { team: "data" } }),
+      madeRun("old", { project: "Estate/old", atMs: daysAgo(9), resource: { team: "net" } }),
+      ...awkward.map((project) => madeRun(project, { project, atMs: daysAgo(20) })),
+    ]);
+    const cases = [
+      [{ project: "estate/*" }, ["dns", "db"]],
+      [{ project: "estate" }, []],
+      [{ project: "1%" }, []],
+      [{ workspace: "prod" }, ["dns"]],
+      [{ command: "apply" }, ["db"]],
+      [{ result: "failure" }, ["db"]],
+      [{ pullRequest: "7" }, ["dns"]],
+      [{ where: [["team", "net"]] }, ["dns", "old"]],
+      [{ where: [["team", "net"]], sinceMs: daysAgo(2) }, ["dns"]],
+      [{ where: [["team", "data"]], pullRequest: "7" }, []],
+      ...awkward.map((project) => [{ project }, [project]]),
+    ];
+    for (const [filter, names] of cases) {
+      expect((await idsIn(history, filter)).sort(), JSON.stringify(filter)).toEqual(names.map(idOf).sort());
+    }
+    expect((await history.findRuns(idOf(awkward[0])))[0].project).toBe(awkward[0]);
+  });
+
+  it("finds a run by the beginning of its id or of its trace's, and says when that is not enough", async () => {
+    const history = await open();
+    const [a, b, traceId] = ["aa1", "aa2", "cc"].map((start) => start.padEnd(32, "0"));
+    await history.addSpans([madeRun(1, { id: a, traceId, atMs: daysAgo(1) }), madeRun(2, { id: b, traceId })]);
+    const found = async (given) => (await history.findRuns(given)).map(({ id }) => id);
+    expect([await found("AA1"), await found("c")]).toEqual([[a], [a, b]]);
+    await expect(found("aa")).rejects.toMatchObject({ problem: "ambiguous" });
+    await expect(found("b")).rejects.toMatchObject({ problem: "unknown" });
+  });
+
+  it("stores a run once and whole, from replicas that are given its spans in parts, again and at once", async () => {
+    const store = await createStore();
+    const [one, other] = await Promise.all([open({}, store), open({}, store)]);
+    const batches = tracedLog("estate.terraform-1.15");
+    const { runId } = batches[0];
+    const half = Math.ceil(batches.length / 2);
+    expect(await one.addSpans(batches.slice(0, half))).toEqual([]);
+    expect(await idsIn(other)).toEqual([]);
+    const stored = await Promise.all([one.addSpans(batches.slice(half)), other.addSpans(batches.slice(1))]);
+    expect(stored.flat()).toEqual([runId]);
+    expect(await other.addSpans(batches)).toEqual([]);
+    expect([await idsIn(one), await one.arrivedSpans(runId)]).toEqual([[runId], []]);
+    const named = (spans) => inIdOrder(spans).map(({ spanId, name, endUs }) => [spanId, name, endUs]);
+    expect(named(await spansIn(one, runId))).toEqual(named(unfold(batches.flatMap(({ spans }) => spans))));
+  });
+
+  it("leaves failed runs out of a series, and prompts out of a run's time", async () => {
+    const history = await open();
+    const approval = { type: "step", ms: 60_000, attributes: { "terraform.step": "approval" } };
+    await history.addSpans([madeRun(1, { ms: 65_000, inside: [approval] }), madeRun(2, { result: "failure" })]);
+    expect(await history.seriesRuns({})).toMatchObject([{ project: "estate", runs: [{ id: idOf(1), busyMs: 5000 }] }]);
+    expect(await history.projectTotals()).toMatchObject([{ runs: 2, failed: 1, totalMs: 6000 }]);
+  });
+
+  it("drops spans after 30 days and runs after 400, and keeps what explains a run between the two", async () => {
+    const history = await open();
+    const batches = tracedLog("estate.terraform-1.15");
+    const [{ runId }, startMs] = [batches[0], batches.at(-1).spans.at(-1).startUs / 1000];
+    atTime(startMs);
+    await history.addSpans(batches);
+    const after = async (days) => {
+      atTime(startMs + days * DAY_MS);
+      await history.prune();
+      return (await history.listRuns({}, { limit: 1 }))[0]?.spansKept;
+    };
+    expect([await after(29), await after(31)]).toEqual([true, false]);
+    await expect(spansIn(history, runId)).rejects.toMatchObject({ problem: "expired" });
+    expect((await history.findingsOf([runId])).get(runId).stakeMs).toBeGreaterThan(0);
+    expect((await history.digestsOf([runId])).get(runId).changed).toBeGreaterThan(0);
+    expect([await after(399), await after(401)]).toEqual([false, undefined]);
+  });
+
+  it("keeps an old log's run for a day after it was traced", async () => {
+    const history = await open();
+    await history.addSpans([madeRun(1, { atMs: daysAgo(900) })]);
+    await history.prune();
+    expect(await history.listRuns({}, { limit: 1 })).toMatchObject([{ spansKept: true }]);
+    atTime(daysAgo(-2));
+    await history.prune();
+    expect(await idsIn(history)).toEqual([]);
+  });
+
+  it("holds to its caps by dropping the oldest, and remembers them", async () => {
+    const store = await createStore();
+    await open({ maxRunsSize: 8000, maxSpansSize: 1000 }, store);
+    const history = await open({}, store);
+    const ages = [...Array(20).keys()];
+    await history.addSpans(ages.map((age) => madeRun(age, { atMs: daysAgo(age / 10) })));
+    await history.prune();
+    const left = await history.listRuns({}, { limit: 100 });
+    const withSpans = left.filter(({ spansKept }) => spansKept);
+    expect([withSpans.length > 0, withSpans.length < left.length, left.length < 20]).toEqual([true, true, true]);
+    for (const runs of [left, withSpans])
+      expect(runs.map(({ id }) => id)).toEqual(ages.slice(0, runs.length).map(idOf));
+  });
+
+  it("grants a claim to one caller, again when its lease runs out, and never once it is done", async () => {
+    const store = await createStore();
+    const [one, other] = [await open({}, store), await open({}, store)];
+    const wanted = { topic: "notice", name: "a" };
+    expect((await Promise.all([one.claim(wanted, 1000), other.claim(wanted, 1000)])).sort()).toEqual([false, true]);
+    atTime(daysAgo(-1));
+    expect(await other.claim(wanted, 1000)).toBe(true);
+    await other.endClaim(wanted, { done: true });
+    atTime(daysAgo(-1));
+    expect(await one.claim(wanted, 1000)).toBe(false);
+  });
+
+  it("opens the sample of format 1 whole, and finishes the run that was open in it", async () => {
+    const store = await createStore();
+    await store.load(brotliDecompressSync(sample(store.sampleName)));
+    const history = await open({}, store);
+    const { answers, rest } = JSON.parse(brotliDecompressSync(sample("expected.json.br")));
+    expect(await answersOf(history)).toMatchObject(answers);
+    const [id] = await history.addSpans(rest.batches);
+    expect(await spansIn(history, id)).toHaveLength(rest.spans);
+  });
+
+  it("refuses the store of a later release, by name", async () => {
+    const store = await createStore();
+    await open({}, store);
+    await store.execute("update settings set value = '999' where name = 'version'");
+    await expect(openHistory(store.options)).rejects.toThrow(/from a later tfwalk: it has format 999/);
+  });
+}
+
+describe("history in SQLite", () => storeSuite(() => sqliteStore(scratchDirectory())));
+
+describeWith(["postgres"], "history in PostgreSQL", () => {
+  let postgres: Awaited<ReturnType<typeof startPostgres>>;
+  beforeAll(async () => {
+    postgres = await startPostgres();
+  });
+  afterAll(() => postgres?.stop());
+  storeSuite(() => postgresStore(postgres));
+});

@@ -1,0 +1,130 @@
+// The state directory's history, as its commands show it.
+import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { historyFile } from "@tfwalk/history/record";
+import { range } from "d3-array";
+import Database from "libsql";
+import { describe, expect, it, onTestFinished } from "vitest";
+import { OWN_LOGS } from "./support/log-files.ts";
+import { startProcess } from "./support/pipeline.ts";
+import { itWith, program } from "./support/programs.ts";
+import { runsOf, spansOf } from "./support/spans.ts";
+import { tinyLog } from "./support/tiny-log.ts";
+import { scratchDirectory, tfwalk, writeFiles } from "./support/workspace.ts";
+import { configuration, QUICK_APPLY, waitFor } from "./support/wrapping.ts";
+
+const ownLog = (name) => path.join(OWN_LOGS, `${name}.log.gz`);
+
+function machine(cwd = scratchDirectory()) {
+  const state = path.join(cwd, "state");
+  const run = (args, env = {}) => tfwalk(args, { cwd, env: { TFWALK_STATE: state, ...env } });
+  async function json(...args) {
+    const { stdout, stderr, exitCode } = await run([...args, "--json"]);
+    if (exitCode !== 0) throw new Error(stderr);
+    return JSON.parse(stdout);
+  }
+  /** Another program's connection. */
+  function connect() {
+    const database = new Database(historyFile(state));
+    database.exec("pragma busy_timeout = 10000");
+    onTestFinished(() => void database.close());
+    return database;
+  }
+  const storedCount = () => connect().prepare("select count(*) as count from runs").get().count;
+  return { cwd, state, run, json, connect, storedCount };
+}
+
+describe("history", () => {
+  it("lists a traced log once however often it is traced, and reports and compares it as it does the file", async () => {
+    const { run, json, state } = machine();
+    const logs = ["estate.terraform-1.15", "estate.tofu-1.11"].map(ownLog);
+    await run(["trace", logs[0]]);
+    await run(["trace", ...logs, "--project", "shop"], { OTEL_RESOURCE_ATTRIBUTES: "team=net" });
+    const { version, runs } = await json("runs", "--project", "shop", "--where", "team=net");
+    expect([version, runs.length, (await json("runs")).runs.length]).toEqual([1, 2, 2]);
+    expect(statSync(historyFile(state)).mode & 0o777).toBe(0o600);
+
+    const ofFiles = await Promise.all(logs.map(async (log) => (await json("report", log)).runs[0]));
+    const [stored] = (await json("report", ofFiles[0].traceId.slice(0, 8))).runs;
+    expect(stored).toEqual({ ...ofFiles[0], project: "shop", attributes: { team: "net" } });
+    expect(runs.find(({ id }) => id === stored.id).finding.title).toBe(stored.findings[0].title);
+    const causesOf = async (...sides) => (await json("diff", ...sides)).runs[0].causes;
+    expect(await causesOf(...ofFiles.map(({ id }) => id))).toEqual(await causesOf(...logs));
+
+    const unknown = await run(["report", "0123456789"]);
+    expect([unknown.exitCode, unknown.stderr]).toEqual([1, expect.stringContaining("begins with 0123456789")]);
+    expect((await run(["runs", "--since", "soon"])).exitCode).toBe(2);
+  });
+
+  it("loses none of twenty runs that are recorded at once, in a store that none of them found", async () => {
+    const { cwd, run, storedCount } = machine();
+    writeFiles(cwd, Object.fromEntries(range(20).map((index) => [`${index}.log`, tinyLog(Date.now()).whole("a")])));
+    const results = await Promise.all(range(20).map((index) => run(["trace", "--quiet", `${index}.log`])));
+    expect(results.map(({ exitCode }) => exitCode)).toEqual(range(20).fill(0));
+    expect((await run(["runs", "--limit", "50"])).exitCode).toBe(0);
+    expect(storedCount()).toBe(20);
+  });
+
+  it("is whole after recorders were killed at work, and then takes the same runs once", async () => {
+    const { cwd, state, run, connect, storedCount } = machine();
+    writeFiles(cwd, {
+      "tf.log": range(400)
+        .map((index) => tinyLog(Date.now() - index * 50).whole("a"))
+        .reverse()
+        .join(""),
+    });
+    await run(["runs"]);
+    const database = connect();
+    const lastWrite = () => database.prepare("select max(recorded_ms) as ms from runs").get().ms;
+    for (const afterMs of [0, 15, 40]) {
+      const before = lastWrite();
+      const recorder = startProcess(["trace", "--quiet", "--state", state, "tf.log"], { home: cwd });
+      await waitFor(() => lastWrite() !== before);
+      await sleep(afterMs);
+      await recorder.kill();
+    }
+    expect(database.prepare("pragma integrity_check").all()).toEqual([{ integrity_check: "ok" }]);
+    expect(database.prepare("select id from runs where id not in (select run_id from spans)").all()).toEqual([]);
+    await run(["trace", "--quiet", "tf.log"]);
+    await run(["runs"]);
+    expect(storedCount()).toBe(400);
+  });
+
+  itWith(["terraform"], "costs a warning while it is locked or damaged, and takes the run in afterwards", async () => {
+    const { state, run, json, connect } = machine(configuration(QUICK_APPLY));
+    const plan = ["run", "--", program("terraform"), "plan", "-detailed-exitcode"];
+    await run(["runs"]);
+    const holder = connect();
+    holder.exec("begin immediate");
+    const locked = await run(plan);
+    expect([locked.exitCode, locked.stderr]).toEqual([2, expect.stringMatching(/warning: cannot record.*locked/)]);
+    holder.exec("rollback");
+    expect((await json("runs")).runs).toMatchObject([{ command: "plan", result: "success" }]);
+
+    const damaged = path.join(state, "other");
+    writeFiles(damaged, { "history/runs.db": "This is no database. ".repeat(100) });
+    const result = await run(plan, { TFWALK_STATE: damaged });
+    expect([result.exitCode, result.stderr]).toEqual([2, expect.stringContaining("warning: cannot record the run")]);
+    expect((await run(["runs"], { TFWALK_STATE: damaged })).stderr).toContain(historyFile(damaged));
+  });
+
+  itWith(["first-release"], "takes in the traces that the first release saved", async () => {
+    const { cwd, state, json } = machine();
+    const args = ["trace", "--state", state, ownLog("failure.terraform-1.15")];
+    await startProcess(args, { home: cwd, script: program("first-release") }).child;
+    const [file] = readdirSync(path.join(state, "traces"));
+    const [{ traceId }] = runsOf(spansOf(readFileSync(path.join(state, "traces", file), "utf8")));
+    writeFileSync(path.join(state, "traces/20200101T000000Z-damaged.jsonl"), "not a trace\n");
+    const { runs } = await json("runs");
+    expect(runs).toMatchObject([{ traceId, result: "failure" }]);
+    expect((await json("report", runs[0].id)).runs[0].findings[0].title).toBe(runs[0].finding.title);
+  });
+
+  it("records what tail follows", async () => {
+    const { cwd, run, json } = machine();
+    writeFiles(cwd, { "logs/net/tf.log": tinyLog(Date.now()).whole("a") });
+    await run(["tail", "--once", "logs/net", "--path-attributes", "logs/{terraform.project}/*.log"]);
+    expect((await json("runs")).runs).toMatchObject([{ project: "net" }]);
+  });
+});
