@@ -1,4 +1,4 @@
-# Include this file, and give a job `extends: .tfwalk`. docs/ci.md has its variables.
+# Include this file, and give a job `extends: .tfwalk`. docs/guides/ci.md has its variables.
 .tfwalk:
   before_script:
     # Beside the checkout, where after_script's new shell finds it and a `git clean` does not.
