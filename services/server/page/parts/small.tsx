@@ -90,6 +90,16 @@ export const periodOptions = (chosen?: string) =>
     </option>
   ));
 
+export const PeriodSelect = ({ since }: { since: string }) => (
+  <select
+    aria-label="Time"
+    value={since}
+    onChange={({ currentTarget }) => amendAddress({ since: currentTarget.value })}
+  >
+    {periodOptions(since)}
+  </select>
+);
+
 export function More({ shown, of, step }: { shown: number; of: number; step: number }) {
   if (shown >= of) return null;
   return (

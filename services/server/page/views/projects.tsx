@@ -7,9 +7,9 @@ import { useAnswer } from "../api.ts";
 import { ChangeChip, Reasons } from "../parts/change.tsx";
 import { Sparkline, TrendChart } from "../parts/charts.tsx";
 import { Providers } from "../parts/providers.tsx";
-import { Heading, Meter, More, periodOptions, SearchBox } from "../parts/small.tsx";
+import { Heading, Meter, More, PeriodSelect, SearchBox } from "../parts/small.tsx";
 import { Answered, Empty } from "../parts/states.tsx";
-import { amendAddress, seriesHref } from "../places.ts";
+import { seriesHref } from "../places.ts";
 import { NO_PROJECT, seriesName, seriesWords } from "../words.ts";
 
 const USUAL_PERIOD = "90d";
@@ -133,13 +133,7 @@ export function Projects({ parameters: { q = "", since = USUAL_PERIOD, rows } }:
     <div class="stack">
       <Heading title="Projects" about={totals.data ? about : "Durations over time"}>
         <SearchBox label="Filter the projects" value={q} />
-        <select
-          aria-label="Time"
-          value={since}
-          onChange={({ currentTarget }) => amendAddress({ since: currentTarget.value })}
-        >
-          {periodOptions(since)}
-        </select>
+        <PeriodSelect since={since} />
       </Heading>
       <Answered answer={totals} what="the projects">
         {({ providers }) =>

@@ -6,9 +6,9 @@ import { useAnswer } from "../api.ts";
 import { ChangeChip, Reasons } from "../parts/change.tsx";
 import { TrendChart } from "../parts/charts.tsx";
 import { RunsTable } from "../parts/runs-table.tsx";
-import { Heading, periodOptions } from "../parts/small.tsx";
+import { Heading, PeriodSelect } from "../parts/small.tsx";
 import { Answered, Empty } from "../parts/states.tsx";
-import { amendAddress, runHref, seriesHref } from "../places.ts";
+import { runHref, seriesHref } from "../places.ts";
 import { seriesName } from "../words.ts";
 
 function Change({ change, points }: { change: TrendChange; points: Trend["points"] }) {
@@ -79,13 +79,7 @@ export function Series({
   return (
     <div class="stack">
       <Heading title={seriesName(key)} about={about}>
-        <select
-          aria-label="Time"
-          value={since}
-          onChange={({ currentTarget }) => amendAddress({ since: currentTarget.value })}
-        >
-          {periodOptions(since)}
-        </select>
+        <PeriodSelect since={since} />
       </Heading>
       <Answered answer={trends} what="its durations">
         {() =>
