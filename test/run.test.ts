@@ -224,7 +224,12 @@ describeWith(["terraform"], "a wrapped Terraform", () => {
 
   it.each([
     ["--out", { flags: ["--out", "no/such/directory"] }, "cannot write no/such/directory"],
-    ["the state directory", { env: { TFWALK_STATE: "main.tf/state" } }, "cannot save the trace"],
+    [
+      "the state directory",
+      { env: { TFWALK_STATE: "main.tf/state" } },
+      "cannot save the trace",
+      "cannot record the run",
+    ],
     ["the temporary directory", { env: { TMPDIR: "no-such-directory" } }, "not tracing"],
     [
       "the protocol",
@@ -232,11 +237,11 @@ describeWith(["terraform"], "a wrapped Terraform", () => {
       "nothing will be sent",
     ],
     ["the user's log", { env: { TF_LOG: "info", TF_LOG_PATH: "no/such/log" } }, "cannot write TF_LOG"],
-  ])("applies although %s is unusable", async (_, options, warning) => {
+  ])("applies although %s is unusable", async (_, options, ...warnings) => {
     const cwd = configuration(QUICK_APPLY);
     const { exitCode, stdout, stderr } = await wrap(cwd, [program("terraform"), "apply", "-auto-approve"], options);
     expect([exitCode, stdout]).toEqual([0, expect.stringContaining("Apply complete!")]);
-    expect(stderr.match(/warning.*/g)).toEqual([expect.stringContaining(warning)]);
+    expect(stderr.match(/warning.*/g)).toEqual(warnings.map((warning) => expect.stringContaining(warning)));
   });
 });
 

@@ -53,7 +53,9 @@ describeWith([...SERVER_PROGRAMS, "postgres"], "a fleet's history", () => {
     const [id] = await idsIn(server);
     expect(await json("report", id, "--server", server.url)).toEqual(await json("report", id));
     expect(await json("runs", "--server", server.url)).toEqual(await json("runs"));
-    await soon(() => server.metric("tfwalk_spans_total")).toBeGreaterThan(2 * traced.length);
+    const whole = await pipeline.traced(["large.log", "--detail", "full"]);
+    expect(whole.length).toBeGreaterThan(traced.length);
+    await soon(() => server.metric("tfwalk_spans_total")).toBe(whole.length);
 
     await soon(() => runsOf(pipeline.exported())).toHaveLength(1);
     const namesOf = (spans) => inIdOrder(spans).map(({ spanId, name }) => `${spanId} ${name}`);

@@ -49,7 +49,7 @@ describeWith(["chromium"], "the page of serve", () => {
     await eventually(() => texts(page, ".runs .result")).toEqual(["failed"]);
     await page.reload();
     await eventually(() => texts(page, ".runs .result")).toEqual(["failed"]);
-    await page.getByLabel("Time").selectOption("1h");
+    await page.getByRole("combobox", { name: "Time" }).selectOption("1h");
     await page.getByText("No run matches").waitFor();
     for (const _ of ["time", "result", "attribute"]) await page.goBack();
     await eventually(listed).toBe(await stored(""));
@@ -64,9 +64,9 @@ describeWith(["chromium"], "the page of serve", () => {
     await link(page, "shop/live/database apply").click();
     await eventually(() => texts(page, "#findings b")).toContain(run.finding.title);
     expect(await link(page, "Trace").getAttribute("href")).toBe(`https://traces.example/${run.traceId}`);
-    await page.getByRole("treeitem", { name: "time_sleep.snapshot" }).first().click();
+    await page.getByRole("treeitem", { name: "time_sleep.snapshot (destroy)" }).first().click();
     const other = await browser.open(page.url());
-    await eventually(() => texts(other, "#details h3")).toEqual(["time_sleep.snapshot"]);
+    await eventually(() => texts(other, "#details h3")).toEqual(["time_sleep.snapshot (destroy)"]);
     await link(page, "Whole job").click();
     await eventually(() => texts(page, "button.job-row .job-name")).toEqual([
       "1. terraform plan",
@@ -74,7 +74,7 @@ describeWith(["chromium"], "the page of serve", () => {
     ]);
     await page.goBack();
     await page.locator("#job").waitFor({ state: "hidden" });
-    await eventually(() => texts(page, "#details h3")).toEqual(["time_sleep.snapshot"]);
+    await eventually(() => texts(page, "#details h3")).toEqual(["time_sleep.snapshot (destroy)"]);
   });
 
   it("says which project got slower and why, and compares two of its runs", async () => {

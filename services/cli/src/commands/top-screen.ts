@@ -19,11 +19,14 @@ export async function watch(look: () => Promise<LiveView>): Promise<never> {
   const update = createLogUpdate(stdout);
 
   function draw(): void {
+    // A terminal that nobody has given a size says 0, and log-update would draw nothing in it.
+    stdout.columns ||= 80;
+    stdout.rows ||= 24;
     const sinceMs = Date.now() - seenAtMs;
     const runs = view.runs.map((run) => ({ ...run, ageMs: run.ageMs + sinceMs }));
-    const width = Math.max(NARROWEST, stdout.columns || 80);
+    const width = Math.max(NARROWEST, stdout.columns);
     const notice = problem && `Trying again. No answer for ${spoken(sinceMs)}: ${printable(problem)}\n`;
-    const height = (stdout.rows || 24) - 1 - Math.ceil(notice.length / width);
+    const height = stdout.rows - 1 - Math.ceil(notice.length / width);
     update(notice + renderTop(runs, { ...terminalOptions(), width, height }).trimEnd());
   }
 
