@@ -1,4 +1,4 @@
-// Bundles the workspaces into dist/, which is all that an installed tfwalk holds.
+// Bundles the workspaces into dist/, which needs only libsql beside it.
 import { rmSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
