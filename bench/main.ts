@@ -9,7 +9,6 @@ import { Argument, program } from "commander";
 import { markdownTable } from "markdown-table";
 import { estateLog } from "../test/support/estate-log.ts";
 import { measure as advice } from "./advice.ts";
-import { measure as record } from "./history-record.ts";
 import { measure as scale } from "./history-scale.ts";
 import { measure as page } from "./page.ts";
 import { measure as fleet } from "./pipeline-fleet.ts";
@@ -31,7 +30,6 @@ const groups = {
   refuse: async (options) => refuse({ ...options, large: await logOf(3000) }),
   flags: async (options) => flags({ ...options, large: await logOf(3000) }),
   advice,
-  record: async (options) => record({ ...options, large: await logOf(3000) }),
   scale,
   trends,
   page,

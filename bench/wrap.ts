@@ -9,7 +9,7 @@ import { medianTimes, ratio } from "./timing.ts";
 import { usageOf } from "./usage.ts";
 
 const TOOLS = { terraform: { name: "Terraform", most: 1.15 }, tofu: { name: "OpenTofu", most: 1.35 } };
-const ROUNDS = 9;
+const ROUNDS = 15;
 
 const wrapperOf = ({ tfwalk }): string[] => [tfwalk, "run", "--"];
 

@@ -5,7 +5,7 @@ const OPTIMISE_FROM_BYTES = 32 * 2 ** 20;
 
 /**
  * V8's optimising compiler works in threads of its own, on the cores that Terraform wants, and for a short log that is
- * a quarter of all that tracing costs: the benchmark has a row for it. So it waits until this many bytes have been
+ * more than it saves: `npm run bench -- flags` measures that. So it waits until this many bytes have been
  * read. Call it late: while a flag is set, Node compiles anew each of its own modules that is loaded.
  */
 export function putOffOptimiser(): (bytesRead: number) => void {
