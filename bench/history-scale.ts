@@ -41,7 +41,7 @@ const LISTS = {
  */
 async function fill(store: Store): Promise<void> {
   const history = historyOn(store);
-  const [model] = await history.addSpans(tracedLog("nested.terraform-1.15"));
+  const [model] = await history.addSpans(tracedLog("estate.terraform-1.15"));
   await history.digestAll();
   const row = await store.db.selectFrom("runs").selectAll().where("id", "=", model).executeTakeFirstOrThrow();
   const random = randomLcg(1);

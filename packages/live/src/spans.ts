@@ -5,7 +5,7 @@ import type { HeardRun } from "./describe.ts";
 
 /** However often it is asked, a tracer spends at most this share of its time on copies of one run. */
 const COPYING_SHARE = 0.05;
-const LEAST_KEPT_MS = 400;
+const LEAST_KEPT_MS = 200;
 
 export interface Unsent {
   batch: SpanBatch;
@@ -14,9 +14,11 @@ export interface Unsent {
 }
 
 export function unsentOf({ run }: HeardRun): Unsent {
-  const beganMs = performance.now();
+  // Not by the clock: on a busy machine, a wait for the processor would keep the answer for seconds.
+  const before = process.cpuUsage();
   const spans = run.ended ? [] : unsentSpans(run, run.silentMs);
-  const keptMs = Math.max(LEAST_KEPT_MS, Math.round((performance.now() - beganMs) / COPYING_SHARE));
+  const { user, system } = process.cpuUsage(before);
+  const keptMs = Math.max(LEAST_KEPT_MS, Math.round((user + system) / 1000 / COPYING_SHARE));
   return { batch: { runId: run.id, resource: run.context.resource, spans }, keptMs };
 }
 

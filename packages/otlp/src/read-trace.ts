@@ -44,14 +44,19 @@ async function* requestTexts(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<
   if ((request + line).trim()) yield [request + line, firstLine, false];
 }
 
-/** Reads OTLP/JSON export requests. A last one that was cut off, as by a full disk, is left out with a warning. */
+/**
+ * Reads OTLP/JSON export requests. A last one that was cut off, as by a full disk, is left out with a warning.
+ * With `mentioning`, such as a run's id, those without that text are passed over unread.
+ */
 export async function* readTrace(
   chunks: AsyncIterable<Uint8Array>,
   warn: (message: string) => void,
+  mentioning = "",
 ): AsyncGenerator<SpanBatch> {
   // The schemas take longer to load than a small log takes to trace.
   const { decodeRequest } = await import("./decode.ts");
   for await (const [text, line, whole] of requestTexts(chunks)) {
+    if (!text.includes(mentioning)) continue;
     let json: unknown;
     try {
       json = JSON.parse(text);

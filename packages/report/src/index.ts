@@ -22,4 +22,4 @@ export {
   type Source,
 } from "./report-types.ts";
 export { collectRuns, MAX_SPANS, tooManySpans } from "./run/collect.ts";
-export { callLinesOf, jobIdOf, type RunTree, unitOf } from "./run/run-tree.ts";
+export { callLinesOf, isRunning, jobIdOf, type RunTree, unitOf } from "./run/run-tree.ts";

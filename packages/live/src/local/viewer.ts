@@ -15,6 +15,7 @@ export { lockHolder } from "../view.ts";
 
 const RUNS_WAIT_MS = 1500;
 const SPANS_WAIT_MS = 10_000;
+const WATCHED_RUNS = 32;
 
 /** The runs of a process that did not answer. `refused`: nothing listens on its socket. */
 async function runsInNote(stem: string, refused: boolean): Promise<ToldRun[]> {
@@ -49,14 +50,17 @@ async function runsOf(stem: string): Promise<ToldRun[]> {
 export function openLocalLive(state?: string): LiveSource {
   const directory = liveDirectory(state);
   /** So that a run that is being watched is read only as far as it has grown. */
-  const read = new QuickLRU<string, { from: number; to: number; spans: Span[] }>({ maxSize: 8, maxAge: 30_000 });
+  const read = new QuickLRU<string, { from: number; to: number; spans: Span[] }>({
+    maxSize: WATCHED_RUNS,
+    maxAge: 30_000,
+  });
 
   async function sentSpans(runId: string, { file, from, to }: SavedPart): Promise<Span[]> {
     const known = read.get(runId);
     const before = known?.from === from && known.to <= to ? known : { to: from, spans: [] };
     const spans = [...before.spans];
     if (before.to < to) {
-      for await (const batch of readTrace(createReadStream(file, { start: before.to, end: to - 1 }), () => {}))
+      for await (const batch of readTrace(createReadStream(file, { start: before.to, end: to - 1 }), () => {}, runId))
         if (batch.runId === runId) for (const span of batch.spans) spans.push(span);
     }
     read.set(runId, { from, to, spans });

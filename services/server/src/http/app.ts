@@ -1,13 +1,18 @@
 import type { Hono } from "hono";
+import { except } from "hono/combine";
 import { compress } from "hono/compress";
 import { secureHeaders } from "hono/secure-headers";
 import { timeout } from "hono/timeout";
 import { QUICK_ROUTES } from "../routes/index.ts";
+import { NOW_ROUTE, RUN_ROUTE } from "../routes/page.ts";
 import type { Sources } from "../sources.ts";
 import type { Readers } from "../threads/readers.ts";
 import { loopbackHostOnly, readOnly, tokenRequired } from "./access.ts";
 import { boundedAddress, tooSlow } from "./limits.ts";
 import { createApp } from "./routes.ts";
+
+/** To compress what each open page asks for twice a second would take most of the main thread. */
+const COMPRESS_FROM_BYTES = 256 * 1024;
 
 /** The main thread's app. Every request passes its guards, wherever it is then answered. */
 export function frontApp(sources: Sources, readers: Readers, unready: () => string[]): Hono {
@@ -17,7 +22,7 @@ export function frontApp(sources: Sources, readers: Readers, unready: () => stri
   app.use(secureHeaders({ strictTransportSecurity: false }));
   if (!token && !behindProxy) app.use(loopbackHostOnly);
   if (token) app.use("/api/*", tokenRequired(token));
-  app.use(readOnly, boundedAddress, compress());
+  app.use(readOnly, boundedAddress, except(NOW_ROUTE, compress({ threshold: COMPRESS_FROM_BYTES })));
   app.use(
     "/api/*",
     timeout(requestTimeout, () => tooSlow(requestTimeout)),
@@ -33,6 +38,7 @@ export function frontApp(sources: Sources, readers: Readers, unready: () => stri
     return c.text(`${problems.join("\n") || "ok"}\n`, problems.length > 0 ? 503 : 200);
   });
   for (const addRoutes of QUICK_ROUTES) addRoutes(app, sources, readers.past);
+  app.get(RUN_ROUTE, (c) => readers.sharedAnswer(c.req.raw));
   app.get("/api/*", (c) => readers.answer(c.req.raw));
   return app;
 }

@@ -1,7 +1,7 @@
 import { LookupError } from "@tfwalk/history";
 import type { SpanBatch } from "@tfwalk/model";
 import { storedSpans } from "@tfwalk/query";
-import { analyse, analyseJob, collectRuns, jobOf, PageTooLargeError, pageData } from "@tfwalk/report";
+import { analyse, analyseJob, collectRuns, isRunning, jobOf, PageTooLargeError, pageData } from "@tfwalk/report";
 import { refusal } from "../http/routes.ts";
 import type { Sources } from "../sources.ts";
 import { aboutAnalysed, aboutStored } from "./about.ts";
@@ -9,7 +9,8 @@ import type { RunAnswer } from "./answers.ts";
 
 async function explained(batches: AsyncIterable<SpanBatch> | SpanBatch[], { options }: Sources): Promise<RunAnswer> {
   const runs = await collectRuns(batches);
-  const analyses = runs.map((run, index) => analyse(run, index + 1));
+  // A run that is still going is asked for twice a second, and other settings cannot be predicted from a part of it.
+  const analyses = runs.map((run, index) => analyse(run, index + 1, isRunning(run) ? { parallelism: [] } : {}));
   const job = jobOf(runs);
   const about = analyses.map((analysis) => aboutAnalysed(analysis, options));
   try {

@@ -10,7 +10,8 @@ import { runAnswer } from "../page/run.ts";
 import { trendsAnswer } from "../page/trends.ts";
 
 const MAX_LIVE_ROWS = 10_000;
-const RUN_ROUTE = "/api/page/runs/:id";
+export const NOW_ROUTE = "/api/page/now";
+export const RUN_ROUTE = "/api/page/runs/:id";
 
 const NOW = z.strictObject({ q: optional(text), id: optional(runId), rows: optional(count(MAX_LIVE_ROWS)) });
 const PERIOD = z.strictObject({ since: optional(duration) });
@@ -22,20 +23,9 @@ const PAIR = z.strictObject({
 });
 
 export const quickPageRoutes: Routes = (app, sources) => {
-  app.get("/api/page/now", async (c) => {
+  app.get(NOW_ROUTE, async (c) => {
     const filter = parametersOf(c, NOW);
     return c.json(nowAnswer(await sources.live.runs(), filter));
-  });
-
-  // In an incident everyone watches the same run. It is analysed once for all who ask at the same time.
-  const underWay = new Map<string, Promise<Response>>();
-  app.get(RUN_ROUTE, async (c, next) => {
-    const { url } = c.req;
-    const earlier = underWay.get(url);
-    if (earlier) return (await earlier).clone();
-    const answer = next().then(() => c.res.clone());
-    underWay.set(url, answer);
-    await answer.finally(() => underWay.delete(url));
   });
 };
 

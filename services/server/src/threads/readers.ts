@@ -5,29 +5,51 @@ import { tooSlow } from "../http/limits.ts";
 import { refusal } from "../http/routes.ts";
 import type { ServeOptions } from "../options.ts";
 import { Pool } from "./pool.ts";
+import type { Tasks } from "./worker.ts";
 
 /** More than the cores of a small machine, so that a list is not kept waiting by a report and a chore. */
 const THREADS = 4;
 const MAX_WAITING = 200;
 
+type Answer = Awaited<ReturnType<Tasks["answer"]>>;
+
+/** Its length decides whether it is compressed. */
+const responseOf = ({ body, status, headers }: Answer): Response =>
+  new Response(body && new Uint8Array(body), {
+    status,
+    headers: [...headers, ["content-length", String(body?.byteLength ?? 0)]],
+  });
+
 /** The threads that read history. */
 export class Readers {
   readonly #options: ServeOptions;
   readonly #pool: Pool;
+  readonly #underWay = new Map<string, Promise<Answer>>();
 
   constructor(options: ServeOptions) {
     this.#options = options;
     this.#pool = new Pool(options, THREADS);
   }
 
-  async answer({ url, headers }: Request): Promise<Response> {
+  async answer(request: Request): Promise<Response> {
+    return responseOf(await this.#ask(request));
+  }
+
+  /** In an incident everyone watches the same run. It is analysed once for all who ask at the same time. */
+  async sharedAnswer(request: Request): Promise<Response> {
+    const { url } = request;
+    const answer = this.#underWay.get(url) ?? this.#ask(request).finally(() => this.#underWay.delete(url));
+    this.#underWay.set(url, answer);
+    return responseOf(await answer);
+  }
+
+  async #ask({ url, headers }: Request): Promise<Answer> {
     if (this.#pool.waiting >= MAX_WAITING) throw refusal(503, `${MAX_WAITING} requests wait already. Try again.`);
     const { requestTimeout } = this.#options;
     const late = AbortSignal.timeout(requestTimeout);
-    const { body, ...rest } = await this.#pool.run("answer", [url, [...headers]], late).catch((error) => {
+    return this.#pool.run("answer", [url, [...headers]], late).catch((error) => {
       throw late.aborted ? tooSlow(requestTimeout) : error;
     });
-    return new Response(body, rest);
   }
 
   /** For the live view, which is made on the main thread. */
