@@ -14,7 +14,9 @@ import { type Row, seconds } from "./pipeline-support.ts";
 const [RUNS, PAGES] = [200, 20];
 const DONE_AT_FIRST = 100;
 const STEP_MS = 2000;
-const HOLD_MS = 30_000;
+/** Twenty pages that have just been opened are still compiling their script, on the same cores. */
+const SETTLE_MS = 10_000;
+const HOLD_MS = 60_000;
 const TARGET_MS = 2000;
 
 /** In each step every run ends its resource and begins one that is named for the run and the moment. */
@@ -74,8 +76,8 @@ export async function measure({ directory }): Promise<Row[]> {
       await page.evaluate(index % 2 ? WATCH.replace('"main"', '"#report"') : WATCH);
       pages.push(page);
     }
-    const fromMs = Date.now() + STEP_MS;
-    await sleep(STEP_MS + HOLD_MS + 3 * TARGET_MS);
+    const fromMs = Date.now() + SETTLE_MS;
+    await sleep(SETTLE_MS + HOLD_MS + 3 * TARGET_MS);
     const seen = await Promise.all(pages.map((page) => page.evaluate("seen")));
     return ["the list of live runs", "a growing waterfall"].map((view, kind) => {
       const each = seen

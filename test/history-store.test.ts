@@ -58,6 +58,15 @@ function storeSuite(createStore) {
       [{ pullRequest: "7" }, ["dns"]],
       [{ where: [["team", "net"]] }, ["dns", "old"]],
       [{ where: [["team", "net"]], sinceMs: daysAgo(2) }, ["dns"]],
+      [
+        {
+          where: [
+            ["service.name", "terraform"],
+            ["team", "data"],
+          ],
+        },
+        ["db"],
+      ],
       [{ where: [["team", "data"]], pullRequest: "7" }, []],
       ...awkward.map((project) => [{ project }, [project]]),
     ];

@@ -51,8 +51,8 @@ async function get<Data>(route: string, signal: AbortSignal): Promise<Answer<Dat
 export const willPass = ({ status }: Fault): boolean => status === undefined || status >= 500;
 
 /**
- * Asks, and again as long as `everyMs` gives a time, which is counted from the last question. It never asks for more
- * than half of the time, so a server that is slow is not made slower. A hidden page does not ask.
+ * Asks, and again as long as `everyMs` gives a time, which is counted from the last question. An answer that is late
+ * is followed by a pause as long as it was late, so a slow server is not made slower. A hidden page does not ask.
  */
 export function useAnswer<Data>(route: string, everyMs?: (data: Data) => number | undefined): Answer<Data> {
   const [latest, setLatest] = useState<{ route: string; answer: Answer<Data> }>();
@@ -71,7 +71,7 @@ export function useAnswer<Data>(route: string, everyMs?: (data: Data) => number 
       setLatest({ route, answer });
       const tookMs = Date.now() - askedAt;
       const periodMs = next.fault && willPass(next.fault) ? RETRY_MS : answer.data && everyMs?.(answer.data);
-      if (periodMs) timer = setTimeout(ask, Math.max(tookMs, periodMs - tookMs));
+      if (periodMs) timer = setTimeout(ask, Math.abs(periodMs - tookMs));
     }
     document.addEventListener("visibilitychange", () => isDue && ask(), { signal: stop.signal });
     void ask();

@@ -2,6 +2,28 @@ import type { Db } from "../database/store.ts";
 import { pairOf, pastPrefix, storable } from "../database/text.ts";
 import type { RunFilter } from "../types.ts";
 
+const COUNTED_UP_TO = 10_000;
+
+/** The same filter with its rarest attribute first, which is the one whose runs are gone through. */
+export async function rarestFirst(db: Db, filter: RunFilter): Promise<RunFilter> {
+  const { where = [] } = filter;
+  if (where.length < 2) return filter;
+  const counted = [];
+  for (const pair of where) {
+    const some = db
+      .selectFrom("run_attributes")
+      .select("pair")
+      .where("pair", "=", pairOf(...pair))
+      .limit(COUNTED_UP_TO);
+    const { count } = await db
+      .selectFrom(some.as("some"))
+      .select(({ fn }) => fn.countAll().as("count"))
+      .executeTakeFirstOrThrow();
+    counted.push({ pair, count: Number(count) });
+  }
+  return { ...filter, where: counted.sort((a, b) => a.count - b.count).map(({ pair }) => pair) };
+}
+
 /** The runs that pass, and the columns by which they come in order of time without being sorted. */
 export function filtered(db: Db, filter: RunFilter) {
   const { project, pullRequest, sinceMs, where = [] } = filter;

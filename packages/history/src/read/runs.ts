@@ -3,7 +3,7 @@ import { inSlices } from "../database/slices.ts";
 import type { Store } from "../database/store.ts";
 import { pastPrefix, storable } from "../database/text.ts";
 import type { RunFilter, StoredRun } from "../types.ts";
-import { filtered } from "./filter.ts";
+import { filtered, rarestFirst } from "./filter.ts";
 import { seriesKeyOf, seriesRunOf } from "./series.ts";
 
 /** As many as a report takes for one job. */
@@ -40,7 +40,7 @@ export interface Page {
 
 /** Newest first, by the runs' own time. */
 export async function listRuns({ db }: Store, filter: RunFilter, { limit, before }: Page): Promise<StoredRun[]> {
-  let { query, time, id } = filtered(db, filter);
+  let { query, time, id } = filtered(db, await rarestFirst(db, filter));
   if (before) {
     query = query.where(({ eb, refTuple, tuple }) => eb(refTuple(time, id), "<", tuple(before.startedAtMs, before.id)));
   }
