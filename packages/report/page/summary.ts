@@ -62,25 +62,37 @@ function drawPhases({ phases }: PageRun): void {
   }
 }
 
-export function drawTables(parent: HTMLElement, tables: PageTable[], reveal?: Reveal): void {
-  const section = select(parent).text("");
-  for (const { head, rows, notes } of tables) {
-    const card = section.append("div").attr("class", "card");
-    // A narrow screen scrolls a table, which a keyboard must be able to do.
-    const table = card.attr("tabindex", 0).append("table");
-    const headRow = table.append("tr");
-    for (const { title, figures } of head) headRow.append("th").classed("figures", figures).text(title);
-    for (const { cells, span } of rows) {
-      const row = table.append("tr");
-      for (const [column, words] of cells.entries()) {
-        const cell = row.append("td").classed("figures", head[column]?.figures ?? false);
-        if (column > 0 || span === undefined || !reveal) write(cell.node(), words);
-        else {
-          const button = cell.append("button").attr("class", "link");
-          write(button.on("click", () => reveal(span)).node(), words);
-        }
+function fillCard(parent: HTMLElement, { head, rows, notes }: PageTable, reveal?: Reveal): void {
+  const card = select(parent);
+  // A narrow screen scrolls a table, which a keyboard must be able to do.
+  const table = card.attr("tabindex", 0).append("table");
+  const headRow = table.append("tr");
+  for (const { title, figures } of head) headRow.append("th").classed("figures", figures).text(title);
+  for (const { cells, span } of rows) {
+    const row = table.append("tr");
+    for (const [column, words] of cells.entries()) {
+      const cell = row.append("td").classed("figures", head[column]?.figures ?? false);
+      if (column > 0 || span === undefined || !reveal) write(cell.node(), words);
+      else {
+        const button = cell.append("button").attr("class", "link");
+        write(button.on("click", () => reveal(span)).node(), words);
       }
     }
-    if (notes.length > 0) card.append("p").attr("class", "note").text(notes.join(" "));
   }
+  if (notes.length > 0) card.append("p").attr("class", "note").text(notes.join(" "));
+}
+
+/** A live run is drawn twice a second, so a table that is as it was is left alone. */
+export function drawTables(parent: HTMLElement, tables: PageTable[], reveal?: Reveal): void {
+  select(parent)
+    .selectAll<HTMLDivElement, PageTable>(".card")
+    .data(tables, (table) => JSON.stringify(table))
+    .join((entering) =>
+      entering
+        .append("div")
+        .attr("class", "card")
+        .each(function (table) {
+          fillCard(this, table, reveal);
+        }),
+    );
 }
