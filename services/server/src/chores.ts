@@ -15,6 +15,8 @@ export interface Chore {
 
 /** Long work goes on at the next turn, so that it does not keep a thread from the requests. */
 const TURN_MS = 5000;
+/** A digest is also made when it is asked for, so a burst of runs need not take a core from storing them. */
+const DIGESTS_TURN_MS = 250;
 
 export const CHORES: Chore[] = [
   {
@@ -27,7 +29,7 @@ export const CHORES: Chore[] = [
   {
     what: "make the digests of new runs",
     everyMs: 2000,
-    run: async ({ history }) => void (await (await history()).digestAll(AbortSignal.timeout(TURN_MS))),
+    run: async ({ history }) => void (await (await history()).digestAll(AbortSignal.timeout(DIGESTS_TURN_MS))),
   },
   {
     what: "tell of slowdowns",
