@@ -1,6 +1,8 @@
 // Whether a tailer that follows one run after another keeps anything of them.
 import { appendFileSync, readFileSync } from "node:fs";
 import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { ENDED_SHOWN_MS } from "../packages/live/src/describe.ts";
 import { createPipeline } from "../test/support/pipeline.ts";
 import { until } from "../test/support/server-process.ts";
 import { megabytes, PROBED, probe, type Row, withServers } from "./pipeline-support.ts";
@@ -30,6 +32,8 @@ async function follow(name: string, servers, log: Buffer, runs: number): Promise
         await until(`run ${written}`, async () => written === 0 || (await ended()) >= written);
       }
       await until(`run ${count}`, async () => (await ended()) === count);
+      // The live view holds a run that has ended for a while.
+      if (count === runs) await sleep(ENDED_SHOWN_MS + 5000);
       readings.push(await Promise.all(Object.values(services).map(probe)));
     }
     return Object.keys(services).map((service, index) => {
