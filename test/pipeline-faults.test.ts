@@ -22,8 +22,10 @@ const SEED = Number(process.env.TFWALK_TEST_SEED ?? 1);
 const FAULTS = Number(process.env.TFWALK_TEST_FAULTS ?? 17);
 const SESSION_MS = 4000;
 const WRITERS = 4;
-/** A long run writes more slowly, since all its spans are compared in memory. */
-const WRITE_PAUSE_MS = Math.max(200, 5 * FAULTS);
+/** Well under the tailer's heartbeat, which would take it for a silence that the log's own stamps do not have. */
+const WRITE_PAUSE_MS = 200;
+/** A long run writes less, since all its spans are compared in memory. */
+const BETWEEN_LOGS_MS = 40 * FAULTS;
 const KEEP_ALL = ["--keep-runs", "36500d", "--keep-spans", "36500d"];
 
 /** Appends one log after another to a file, in pieces cut at any byte, until told to finish the one in hand. */
@@ -36,6 +38,7 @@ async function writeLogs(file, logs, random, finish) {
       at += length;
       if (!finish.aborted) await sleep(random() * WRITE_PAUSE_MS);
     }
+    if (!finish.aborted) await sleep(random() * BETWEEN_LOGS_MS);
   }
 }
 
