@@ -5,7 +5,7 @@ import { brotliDecompressSync } from "node:zlib";
 const formats = new URL("../fixtures/formats/", import.meta.url);
 
 export const MID_WALK_SAMPLES = readdirSync(formats, { recursive: true })
-  .filter((file) => file.endsWith(".json.br"))
+  .filter((file) => /-mid-walk\W.*\.json\.br$/.test(file))
   .sort();
 
 export function midWalkSample(file) {
