@@ -150,7 +150,7 @@ function underWay(measures: Measures, open: TreeSpan[]): Trouble {
   const details = isLock
     ? [phrase`${code("tfwalk top")} names the run that holds it, if that one is traced.`]
     : explainOpen(measures, span);
-  if (others.length > 0) details.push(phrase`Also at work: ${some(others.map(addressOf))}.`);
+  if (others.length > 0) details.push(phrase`Also at work or queued: ${some(others.map(addressOf))}.`);
   const time = timeOf(toMs(lengthOf(span)), measures.estimated);
   const title = phrase`The run is ${describeActivity(measures.run, span)}, for ${time} so far`;
   return { kind: "unfinished", title, details, span, advice: adviceFor(span) };
