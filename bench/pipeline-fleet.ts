@@ -11,7 +11,7 @@ import { max, quantile, sum } from "d3-array";
 import { logsIn, OWN_LOGS } from "../test/support/log-files.ts";
 import { createPipeline, idOf } from "../test/support/pipeline.ts";
 import { startPostgres } from "../test/support/postgres.ts";
-import { serveFleet } from "../test/support/serve.ts";
+import { KEEP_ALL, serveFleet } from "../test/support/serve.ts";
 import { until } from "../test/support/server-process.ts";
 import { runsOf, spansOf } from "../test/support/spans.ts";
 import { megabytes, PROBED, probe, type Row, seconds, withServers } from "./pipeline-support.ts";
@@ -126,8 +126,7 @@ export const measure = ({ logs: source, runs = 500, rampMs = 10_000, holdMs = 30
       const parser = await (await pipeline.parser([], PROBED)).ready();
       const exporter = await (await pipeline.exporter(["--otlp", backend.url])).ready();
       const database = await postgres.createDatabase();
-      const keepAll = ["--keep-runs", "36500d", "--keep-spans", "36500d"];
-      const server = await (await serveFleet(pipeline, ["--database", database, ...keepAll], PROBED)).ready();
+      const server = await (await serveFleet(pipeline, ["--database", database, ...KEEP_ALL], PROBED)).ready();
       const tailer = await (await pipeline.tailer([directory, "--end-on-stop", "--ship-timeout", "2m"])).ready();
 
       const idle = await probe(parser);

@@ -3,6 +3,7 @@ import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { median } from "d3-array";
 import { execa } from "execa";
+import { inTurns } from "./timing.ts";
 
 export interface Usage {
   wallMs: number;
@@ -26,15 +27,9 @@ export async function usageOf(args: string[], { directory, env, ...options }): P
   return { wallMs: durationMs, cpuMs: (userCPUTime + systemCPUTime) / 1000, peakBytes: maxRSS * 1024, stderr };
 }
 
-/** In turns, after a round that is not counted. Times are medians, and memory is the most that any round took. */
+/** Times are medians, and memory is the most that any round took. */
 export async function usagesOf(commands: string[][], repeats: number, options): Promise<Usage[]> {
-  const usages: Usage[][] = commands.map(() => []);
-  for (let round = 0; round <= repeats; round++) {
-    for (const [index, args] of commands.entries()) {
-      const usage = await usageOf(args, options);
-      if (round > 0) usages[index].push(usage);
-    }
-  }
+  const usages = await inTurns(commands, repeats, (args) => usageOf(args, options));
   return usages.map((list) => ({
     wallMs: median(list, ({ wallMs }) => wallMs),
     cpuMs: median(list, ({ cpuMs }) => cpuMs),

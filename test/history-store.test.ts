@@ -3,11 +3,11 @@ import { readFileSync } from "node:fs";
 import { brotliDecompressSync } from "node:zlib";
 import { openHistory } from "@tfwalk/history";
 import { unfold } from "@tfwalk/walks";
-import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { idOf, madeRun, tracedLog } from "../packages/history/test/runs.ts";
 import { answersOf, postgresStore, sqliteStore } from "./support/history-stores.ts";
-import { startPostgres } from "./support/postgres.ts";
 import { describeWith } from "./support/programs.ts";
+import { sharedPostgres } from "./support/shared-servers.ts";
 import { scratchDirectory } from "./support/workspace.ts";
 
 const DAY_MS = 86_400_000;
@@ -185,10 +185,6 @@ function storeSuite(createStore) {
 describe("history in SQLite", () => storeSuite(() => sqliteStore(scratchDirectory())));
 
 describeWith(["postgres"], "history in PostgreSQL", () => {
-  let postgres: Awaited<ReturnType<typeof startPostgres>>;
-  beforeAll(async () => {
-    postgres = await startPostgres();
-  });
-  afterAll(() => postgres?.stop());
+  const postgres = sharedPostgres();
   storeSuite(() => postgresStore(postgres));
 });

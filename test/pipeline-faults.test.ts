@@ -14,6 +14,7 @@ import { idOf } from "./support/pipeline.ts";
 import { startPostgres } from "./support/postgres.ts";
 import { describeWith, findProgram } from "./support/programs.ts";
 import { startReceiver } from "./support/receiver.ts";
+import { KEEP_ALL } from "./support/serve.ts";
 import { until } from "./support/server-process.ts";
 import { SERVER_PROGRAMS, sharedServers, soon } from "./support/shared-servers.ts";
 import { runsOf, spansOf } from "./support/spans.ts";
@@ -26,7 +27,6 @@ const WRITERS = 4;
 const WRITE_PAUSE_MS = 200;
 /** A long run writes less, since all its spans are compared in memory. */
 const BETWEEN_LOGS_MS = 40 * FAULTS;
-const KEEP_ALL = ["--keep-runs", "36500d", "--keep-spans", "36500d"];
 
 /** Appends one log after another to a file, in pieces cut at any byte, until told to finish the one in hand. */
 async function writeLogs(file, logs, random, finish) {
@@ -92,7 +92,6 @@ describeWith([...SERVER_PROGRAMS, "postgres"], "the pipeline under faults", () =
         tailer: () => pipeline.tailer([directory, "--end-after", "1h", "--end-on-stop"]),
         parser: () => pipeline.parser(),
         exporter: () => pipeline.exporter(["--otlp", backend.url]),
-        // The logs were recorded on some day, which must not come to lie outside what is kept.
         serve: () => pipeline.service(["serve", "--port", "0", "--database", database, ...KEEP_ALL]),
       };
       const replicas = { tailer: [], parser: [], exporter: [], serve: [] };

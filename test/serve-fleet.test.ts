@@ -2,13 +2,12 @@ import { readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { gunzipSync } from "node:zlib";
 import pg from "pg";
-import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
+import { expect, it, onTestFinished } from "vitest";
 import { estateLog } from "./support/estate-log.ts";
 import { inIdOrder } from "./support/pipeline.ts";
-import { startPostgres } from "./support/postgres.ts";
 import { describeWith, itWith, program } from "./support/programs.ts";
 import { serveFleet } from "./support/serve.ts";
-import { SERVER_PROGRAMS, sharedServers, soon } from "./support/shared-servers.ts";
+import { SERVER_PROGRAMS, sharedPostgres, sharedServers, soon } from "./support/shared-servers.ts";
 import { runsOf } from "./support/spans.ts";
 import { tinyLog } from "./support/tiny-log.ts";
 import { writeFiles } from "./support/workspace.ts";
@@ -16,11 +15,7 @@ import { pathWith, QUICK_APPLY } from "./support/wrapping.ts";
 
 describeWith([...SERVER_PROGRAMS, "postgres"], "a fleet's history", () => {
   const servers = sharedServers();
-  let postgres: Awaited<ReturnType<typeof startPostgres>>;
-  beforeAll(async () => {
-    postgres = await startPostgres();
-  });
-  afterAll(() => postgres?.stop());
+  const postgres = sharedPostgres();
 
   async function fleet() {
     const database = await postgres.createDatabase();

@@ -1,11 +1,10 @@
 import { appendFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
-import { startPostgres } from "./support/postgres.ts";
+import { expect, it, onTestFinished } from "vitest";
 import { describeWith, itWith, program } from "./support/programs.ts";
 import { startReceiver } from "./support/receiver.ts";
 import { serveFleet } from "./support/serve.ts";
-import { SERVER_PROGRAMS, sharedServers, soon } from "./support/shared-servers.ts";
+import { SERVER_PROGRAMS, sharedPostgres, sharedServers, soon } from "./support/shared-servers.ts";
 import { tinyLog } from "./support/tiny-log.ts";
 import { tfwalk, writeFiles } from "./support/workspace.ts";
 import { configuration, fileAppears, HELD_APPLY, onTerminal, shows } from "./support/wrapping.ts";
@@ -103,11 +102,7 @@ describeWith(["terraform"], "the live runs of a machine", () => {
 
 describeWith([...SERVER_PROGRAMS, "postgres"], "the live runs of a fleet", () => {
   const servers = sharedServers();
-  let postgres: Awaited<ReturnType<typeof startPostgres>>;
-  beforeAll(async () => {
-    postgres = await startPostgres();
-  });
-  afterAll(() => postgres?.stop());
+  const postgres = sharedPostgres();
   const fleet = async (env = {}) => servers.pipeline({ TFWALK_DATABASE: await postgres.createDatabase(), ...env });
   const liveAt = (server) =>
     server.json("/api/live").then(

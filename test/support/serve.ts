@@ -32,3 +32,6 @@ export const serveFleet = async (pipeline, args = [], options = {}) =>
     await pipeline.service(["serve", "--port", "0", ...args], options),
     options.env?.TFWALK_TOKEN ?? pipeline.env.TFWALK_TOKEN,
   );
+
+/** For runs of logs that were recorded on some day, which must not come to lie outside what is kept. */
+export const KEEP_ALL = ["--keep-runs", "36500d", "--keep-spans", "36500d"];

@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 import { startKafka } from "./kafka.ts";
 import { createPipeline } from "./pipeline.ts";
+import { startPostgres } from "./postgres.ts";
 import { startRedis } from "./redis.ts";
 import { unlessDocker } from "./server-process.ts";
 
@@ -28,4 +29,14 @@ export function sharedServers() {
   });
   afterAll(() => Promise.all([servers.kafka?.stop(), servers.redis?.stop()]));
   return servers;
+}
+
+/** One PostgreSQL for a suite, from its first test on. Each test makes a database of its own in it. */
+export function sharedPostgres() {
+  const postgres = {};
+  beforeAll(async () => {
+    Object.assign(postgres, await startPostgres());
+  });
+  afterAll(() => postgres.stop?.());
+  return postgres;
 }

@@ -1,8 +1,7 @@
+import { shortId } from "@tfwalk/model";
 import type { Judged } from "../history/standings.ts";
 import { time } from "./rows.ts";
 import { cut, Listed } from "./tally.ts";
-
-const SHORT_ID = 8;
 
 /** Applies differ in what they change, so only the rest of each is compared. */
 function comparison({ run, standing: { beforeMs, afterMs, members } }: Judged): string {
@@ -13,7 +12,7 @@ function comparison({ run, standing: { beforeMs, afterMs, members } }: Judged): 
 
 function ofOne(judged: Judged): string {
   const { verdict } = judged.standing;
-  const why = verdict === "slower" ? `; see "tfwalk diff --baseline ${judged.run.id.slice(0, SHORT_ID)}"` : "";
+  const why = verdict === "slower" ? `; see "tfwalk diff --baseline ${shortId(judged.run.id)}"` : "";
   return `${verdict === "same" ? "yes" : `no, ${verdict}`}: ${comparison(judged)}${why}`;
 }
 
