@@ -17,7 +17,6 @@ export interface Tracing {
   readerOptions: ReaderOptions;
   contextOf(start: Start): Promise<RunContext>;
   keep?(id: string, start: Start): KeptLog;
-  onRead(bytes: number): void;
   /** Every log has been read to its end, and no Terraform is waiting for an answer. */
   onPromptClear(): void;
   warn(line: string): void;
@@ -83,7 +82,6 @@ export class FollowedLog {
         this.#writtenAtMs = mtimeMs;
         this.#readAtMs = performance.now();
         this.#kept?.write(bytes);
-        this.#tracing.onRead(bytes.length);
         const batches = this.#reader.push(bytes);
         this.#marks.set("traced", this.#cursor.offset);
         await this.#send(batches);

@@ -1,18 +1,21 @@
 import { setFlagsFromString } from "node:v8";
 
-/** About where compiling begins to pay. A plan of 500 resources logs half of this. */
-const OPTIMISE_FROM_BYTES = 32 * 2 ** 20;
+/** Turbofan without its dearest passes, which compiles a function in a few milliseconds. */
+const QUICK_TURBOFAN = ["--no-turbo-inlining", "--no-use-osr", "--no-turbo-loop-peeling", "--no-turbo-escape"];
+
+/** V8 complains on standard error of a flag that it does not know, so each Node is given only its own. */
+function flagsFor(nodeMajor: number): string[] {
+  // From here on there is Maglev, which is such a compiler.
+  if (nodeMajor >= 24) return ["--no-turbofan"];
+  // Node 20 would also compile many functions that are hardly warm.
+  return nodeMajor === 20 ? [...QUICK_TURBOFAN, "--interrupt-budget=300000"] : QUICK_TURBOFAN;
+}
 
 /**
- * V8's optimising compiler works in threads of its own, on the cores that Terraform wants, and for a short log that is
- * more than it saves: `npm run bench -- flags` measures that. So it waits until this many bytes have been
- * read. Call it late: while a flag is set, Node compiles anew each of its own modules that is loaded.
+ * V8's best compiler works in threads of its own, on the cores that Terraform wants, and costs more than it saves:
+ * `npm run bench -- flags` measures that. Call it late: once a flag is set, Node compiles anew each of its own modules
+ * that is loaded.
  */
-export function putOffOptimiser(): (bytesRead: number) => void {
-  let total = 0;
-  setFlagsFromString("--no-turbofan");
-  return (bytesRead) => {
-    if (total < OPTIMISE_FROM_BYTES && total + bytesRead >= OPTIMISE_FROM_BYTES) setFlagsFromString("--turbofan");
-    total += bytesRead;
-  };
+export function optimiseCheaply(): void {
+  for (const flag of flagsFor(Number.parseInt(process.versions.node, 10))) setFlagsFromString(flag);
 }

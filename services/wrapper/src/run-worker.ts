@@ -13,7 +13,7 @@ import { followSpool } from "./follow-spool.ts";
 import { Job } from "./job.ts";
 import { logKeeper } from "./kept-log.ts";
 import { openDestination } from "./open-destination.ts";
-import { putOffOptimiser } from "./optimiser.ts";
+import { optimiseCheaply } from "./optimiser.ts";
 import type { FromWorker, ToWorker, WorkerJob } from "./run-worker-host.ts";
 import { removeAbandonedSpools } from "./spool/place.ts";
 import { Spool } from "./spool/spool.ts";
@@ -63,8 +63,8 @@ let runs: number;
 try {
   const keep = flags.keepLog ? logKeeper({ file: flags.keepLog, spool, beforeWrite, tellUser }) : undefined;
   const onPromptClear = (): void => post({ promptClear: true });
-  const onRead = putOffOptimiser();
-  const tracing = { destination: job ?? destination, readerOptions, contextOf, keep, onRead, onPromptClear, warn };
+  optimiseCheaply();
+  const tracing = { destination: job ?? destination, readerOptions, contextOf, keep, onPromptClear, warn };
   runs = await followSpool(spool, { start, isTerraform: direct, exit, job }, tracing);
 } catch (error) {
   spool.stopTracing();
