@@ -5,6 +5,15 @@ import { type Chunks, openInput } from "./input-bytes.ts";
 import { readEvents } from "./log-events.ts";
 import { type ReaderSettings, readerOptionsOf } from "./reader-settings.ts";
 
+/** What is made of so little is dead by the next collection, and costs that nothing. */
+const PIECE_BYTES = 64 * 1024;
+
+async function* inPieces(chunks: Chunks): Chunks {
+  for await (const chunk of chunks) {
+    for (let at = 0; at < chunk.length; at += PIECE_BYTES) yield chunk.subarray(at, at + PIECE_BYTES);
+  }
+}
+
 async function* countLog(chunks: Chunks, settings: ReaderSettings): AsyncGenerator<number> {
   const runs = new Map<string, SpanFloor>();
   for await (const batches of readEvents(chunks, { ...readerOptionsOf(settings), source: "" })) {
@@ -24,7 +33,8 @@ export async function fewestSpansIn(files: string[], settings: ReaderSettings, e
     try {
       if (file === "-" || !(await stat(file)).isFile()) continue;
       const { head, chunks } = await openInput(file, () => {});
-      for await (const count of isSavedTrace(head) ? countTrace(chunks) : countLog(chunks, settings)) {
+      const pieces = inPieces(chunks);
+      for await (const count of isSavedTrace(head) ? countTrace(pieces) : countLog(pieces, settings)) {
         total += count;
         if (total > enough) return total;
       }

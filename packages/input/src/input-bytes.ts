@@ -41,10 +41,10 @@ async function* fileChunks(file: string, onProgress?: Progress): Chunks {
       if (bytesRead === 0) return;
       reading = handle.read(spare);
       reading.catch(() => {});
-      yield buffer.subarray(0, bytesRead);
-      spare = buffer;
       total += bytesRead;
       onProgress?.(total, stats.size || undefined);
+      yield buffer.subarray(0, bytesRead);
+      spare = buffer;
     }
   } finally {
     await handle.close();

@@ -20,6 +20,8 @@ export interface InputOptions extends ReaderSettings, IdentityOptions {
   thresholds?: Thresholds;
   /** Is told of spans as they are read, which may be long before they are given. An error that it gives is thrown. */
   admit?(count: number): Promise<Error | undefined>;
+  /** Is told how much of the file those spans have come from. */
+  onProgress?: Progress;
 }
 
 const HOW_TO_RECORD = "To record a log: TF_LOG=trace TF_LOG_PATH=terraform.log terraform plan";
@@ -27,9 +29,10 @@ const PROGRESS_EVERY_MS = 200;
 /** Below this, starting a thread costs more than it saves. */
 const THREAD_FROM_BYTES = 32 << 20;
 
-function progressOf(name: string): Progress {
+function progressOf(name: string, { onProgress }: InputOptions): Progress {
   let shownAtMs = performance.now();
   return (readBytes, totalBytes) => {
+    onProgress?.(readBytes, totalBytes);
     if (performance.now() - shownAtMs < PROGRESS_EVERY_MS) return;
     shownAtMs = performance.now();
     const share =
@@ -41,7 +44,7 @@ function progressOf(name: string): Progress {
 async function eventsOf(
   file: string,
   chunks: Chunks,
-  settings: ReaderSettings,
+  settings: InputOptions,
   warn: TellUser,
 ): Promise<AsyncIterable<RunEvents[]>> {
   const place = file === "-" ? file : await realpath(file).catch(() => path.resolve(file));
@@ -49,7 +52,7 @@ async function eventsOf(
   const large = file !== "-" && (await stat(file)).size >= THREAD_FROM_BYTES;
   if (!large || availableParallelism() < 2) return readEvents(chunks, options);
   await chunks.return();
-  return readEventsInThread({ file, options }, warn, progressOf(file));
+  return readEventsInThread({ file, options }, warn, progressOf(file, settings));
 }
 
 async function* traceLog(
@@ -105,7 +108,7 @@ export async function* readSpans(file: string, options: InputOptions = {}): Asyn
   const name = file === "-" ? "standard input" : file;
   const warn: TellUser = (line) => tellUser(`${name}: ${line}`);
   try {
-    const { head, chunks } = await openInput(file, warn, progressOf(name));
+    const { head, chunks } = await openInput(file, warn, progressOf(name, options));
     if (head.length === 0) throw new UnreadableLogError("it is empty");
     yield* isSavedTrace(head)
       ? readSavedTrace(chunks, options, warn)

@@ -4,12 +4,13 @@ import { setFlagsFromString } from "node:v8";
 import { type MessagePort, parentPort, workerData } from "node:worker_threads";
 import { reasonOf } from "@tfwalk/service/terminal";
 import { UnreadableLogError } from "@tfwalk/tflog";
+import { sum } from "d3-array";
 import { eventPacker } from "./event-packing.ts";
 import { openInput } from "./input-bytes.ts";
 import { type FromReader, type ReaderJob, readEvents } from "./log-events.ts";
 
-/** How far this thread may be ahead, in chunks of the log. */
-const MAX_UNTAKEN = 48;
+/** How far this thread may be ahead. */
+const MAX_UNTAKEN = { chunks: 48, events: 50_000 };
 
 const { file, options } = workerData as ReaderJob;
 const port = parentPort as MessagePort;
@@ -26,10 +27,15 @@ try {
   // the benchmark has a row for it. It is set this late because after any flag Node compiles its own modules anew.
   setFlagsFromString("--max-inlined-bytecode-size-cumulative=100");
   const pack = eventPacker();
-  let posted = 0;
+  /** The number of events in each chunk. */
+  const untaken: number[] = [];
   for await (const batches of readEvents(chunks, options)) {
     post({ events: pack(batches) });
-    if (++posted > MAX_UNTAKEN) await taken.next();
+    untaken.push(sum(batches, ({ events }) => events.length));
+    while (untaken.length > MAX_UNTAKEN.chunks || sum(untaken) > MAX_UNTAKEN.events) {
+      await taken.next();
+      untaken.shift();
+    }
   }
   post({ done: true });
 } catch (error) {

@@ -2,14 +2,13 @@
 
 import type { LineContext, MessageReader } from "../runs/lane.ts";
 import { endOfGoString, goStrings } from "../text/go-string.ts";
+import { Openings } from "../text/openings.ts";
 import { ERROR_LIST } from "./eval-lines.ts";
 import { emitEdge } from "./graph-lines.ts";
 import { beginTestVisit, endTestVisit } from "./test-lines.ts";
 
-const WANTED_VERBS = new Set(["st", "vi", "ex"]);
 /** The errors that a test can expect. */
 const CONDITION = /^(?:Invalid value for variable|[\w ]{1,30}(?:condition|assertion) failed)/;
-const VISIT = ": starting visit (";
 
 function beginVisit(name: string, goType: string, context: LineContext): void {
   context.reading.hasVisits = true;
@@ -37,26 +36,32 @@ function readError(name: string, summary: string, context: LineContext): void {
     });
 }
 
-function readQuotedVertex(rest: string, context: LineContext): void {
-  const close = endOfGoString(rest, 0);
-  const at = close + 1;
-  // Many say only where the vertex belongs, or how its subgraph is getting on.
-  if (close < 0 || (rest[at] === ":" && !WANTED_VERBS.has(rest.slice(at + 2, at + 4)))) return;
-  const quoted = rest.slice(0, close);
-  const name = context.scrub.quotedName(quoted);
-  if (rest.startsWith(VISIT, at)) {
-    const goType = rest.slice(at + VISIT.length, -1);
+type VertexReader = (name: string, rest: string, context: LineContext, quoted: string) => void;
+
+/** By what follows the name. Many other lines say only where the vertex belongs, or how its subgraph is getting on. */
+const afterName = new Openings<VertexReader>({
+  ": starting visit (": (name, rest, context, quoted) => {
+    const goType = rest.slice(0, -1);
     if (!beginTestVisit(quoted, goType, context)) beginVisit(name, goType, context);
-  } else if (rest.startsWith(": visit complete", at)) {
+  },
+  ": visit complete": (name, rest, context, quoted) => {
     if (!endTestVisit(quoted, context)) endVisit(name, rest.endsWith("errors"), context);
-  } else if (rest.startsWith(": expanding dynamic subgraph", at)) context.emit({ kind: "expand", name });
-  else if (rest.startsWith(" error: ", at)) readError(name, rest.slice(at + 8), context);
-  else if (rest.startsWith(" panicked", at)) {
+  },
+  ": expanding dynamic subgraph": (name, _, context) => context.emit({ kind: "expand", name }),
+  " error: ": readError,
+  " panicked": (name, _, context) => {
     context.emit({ kind: "error", name, summary: "panicked" });
     context.emit({ kind: "panic" });
-  } else if (rest.startsWith(", got dep: ", at)) {
-    emitEdge(name, context.scrub.quotedName(goStrings(rest.slice(at))[0] ?? ""), context);
-  }
+  },
+  ", got dep: ": (name, rest, context) => emitEdge(name, context.scrub.quotedName(goStrings(rest)[0] ?? ""), context),
+});
+
+function readQuotedVertex(rest: string, context: LineContext): void {
+  const close = endOfGoString(rest, 0);
+  const known = close < 0 ? undefined : afterName.find(rest, close + 1);
+  if (!known) return;
+  const quoted = rest.slice(0, close);
+  known.value(context.scrub.quotedName(quoted), rest.slice(close + 1 + known.opening.length), context, quoted);
 }
 
 /** Up to 0.11 a vertex is `root.PATH.NAME`, quoted from 0.7, and its name repeats the path as `module.PATH.`. */

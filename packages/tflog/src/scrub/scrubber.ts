@@ -6,7 +6,8 @@ import { FIRST_KEY_RULES, type HiddenKey, type KeyRules, Keys } from "./keys.ts"
 import { maskShapes, UNPRINTABLE } from "./mask.ts";
 
 const MASKED_LENGTH = 4096;
-const MAX_CACHED_NAMES = 100_000;
+/** A run of 3,000 resources has about 10,000. A larger cache is slower than scrubbing a name again. */
+const MAX_CACHED_NAMES = 25_000;
 const WITHHELD = "(text withheld)";
 
 const STRING_KEY = /((?:^|\.)provider)?\["((?:[^"\\]|\\.)*)"\]/g;
@@ -30,7 +31,7 @@ export class Scrubber {
   readonly #ownRules: KeyRules;
   #keys: Keys;
   readonly #bareNames = new Map<string, string | null>();
-  readonly #quotedNames = new Map<string, string | null>();
+  readonly #escapedNames = new Map<string, string | null>();
   readonly #reasons = new Map<string, HiddenKey["reasons"]>();
 
   constructor(options: ReaderOptions, decode: (view: string) => string) {
@@ -90,7 +91,8 @@ export class Scrubber {
 
   /** The same, from the inside of one of Go's quoted strings, which cannot have been torn. */
   quotedName(view: string): string {
-    return this.#cachedName(this.#quotedNames, view, true) ?? this.#standIn(unescapeGo(view));
+    const name = view.includes("\\") ? this.#cachedName(this.#escapedNames, view, true) : this.name(view);
+    return name ?? this.#standIn(unescapeGo(view));
   }
 
   /** For a line whose shape proves that this is a vertex, whatever it is called. */
@@ -102,13 +104,13 @@ export class Scrubber {
     return `unnamed (#${this.#keys.hashOf(view)})`;
   }
 
-  #cachedName(cache: Map<string, string | null>, view: string, quoted: boolean): string | undefined {
+  #cachedName(cache: Map<string, string | null>, view: string, escaped: boolean): string | undefined {
     if (view.length > LIMITS.nameLength * 4) return undefined;
     let name = cache.get(view);
     if (name === undefined) {
       if (cache.size >= MAX_CACHED_NAMES) this.#forgetNames();
       const decoded = this.#decode(view);
-      name = this.#cleanName(quoted ? unescapeGo(decoded) : decoded);
+      name = this.#cleanName(escaped ? unescapeGo(decoded) : decoded);
       cache.set(decoded === view ? decoded : view, name);
     }
     return name ?? undefined;
@@ -149,6 +151,6 @@ export class Scrubber {
   }
 
   #forgetNames(): void {
-    for (const cache of [this.#bareNames, this.#quotedNames, this.#reasons]) cache.clear();
+    for (const cache of [this.#bareNames, this.#escapedNames, this.#reasons]) cache.clear();
   }
 }

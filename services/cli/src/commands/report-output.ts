@@ -1,27 +1,14 @@
 import { pipeline } from "node:stream/promises";
 import { runContext } from "@tfwalk/context";
 import { readSpans } from "@tfwalk/input";
-import { fewestSpansIn } from "@tfwalk/input/count-spans";
 import type { ReaderSettings } from "@tfwalk/input/reader-settings";
 import { readerOptionsOf } from "@tfwalk/input/reader-settings";
+import { spanLimit } from "@tfwalk/input/span-limit";
 import type { SpanBatch } from "@tfwalk/model";
 import { collectRuns, MAX_SPANS, type RunTree, type TerminalOptions, tooManySpans } from "@tfwalk/report";
 import { tellUser } from "@tfwalk/service/terminal";
 
 const [NARROWEST, USUAL, WIDEST] = [60, 110, 140];
-
-/** Few inputs have this many. The rest is then counted first, which takes far less time and memory than reading it. */
-const COUNT_AHEAD_FROM = 60_000;
-
-function spanLimit(files: string[], flags: ReaderSettings): (count: number) => Promise<Error | undefined> {
-  let read = 0;
-  let ahead: number | undefined;
-  return async (count) => {
-    read += count;
-    if (read > COUNT_AHEAD_FROM) ahead ??= await fewestSpansIn(files, flags, MAX_SPANS);
-    return Math.max(read, ahead ?? 0) > MAX_SPANS ? tooManySpans() : undefined;
-  };
-}
 
 async function* spansOf(files: string[], flags: ReaderSettings): AsyncGenerator<SpanBatch> {
   const { resource, ...context } = await runContext();
@@ -31,8 +18,8 @@ async function* spansOf(files: string[], flags: ReaderSettings): AsyncGenerator<
     context: { ...context, resource: { ...resource, "terraform.job.id": undefined } },
   };
   const distinct = [...new Set(files)];
-  const admit = spanLimit(distinct, flags);
-  for (const file of distinct) yield* readSpans(file, { ...options, detail: "full", admit });
+  const limitFor = await spanLimit(distinct, flags, MAX_SPANS, tooManySpans);
+  for (const file of distinct) yield* readSpans(file, { ...options, detail: "full", ...limitFor(file) });
 }
 
 export const readRuns = (files: string[], flags: ReaderSettings): Promise<RunTree[]> =>
