@@ -7,9 +7,14 @@ import { program } from "../test/support/find-program.ts";
 import { tinyLog } from "../test/support/tiny-log.ts";
 import { megabytes, type Row, seconds } from "./pipeline-support.ts";
 import { ratio } from "./timing.ts";
-import { type Usage, usageOf } from "./usage.ts";
+import { usageOf, usagesOf } from "./usage.ts";
 
 const SPANS = 1_050_000;
+const ROUNDS = 3;
+
+function mustBeRefused(stderr: string): void {
+  if (!stderr.includes("at most 1,000,000 spans")) throw new Error(`It was not refused: ${stderr}`);
+}
 
 function* oneHugeRun(): Generator<string> {
   const log = tinyLog();
@@ -24,12 +29,6 @@ function* copiesOf(trace: string, spans: number): Generator<string> {
   for (let copy = 0; copy * spans < SPANS; copy++) yield trace.replaceAll(id, String(copy + 1).padStart(32, "0"));
 }
 
-async function refusalBy(tfwalk: string, file: string, options): Promise<Usage> {
-  const usage = await usageOf([tfwalk, "report", file], { ...options, reject: false });
-  if (!usage.stderr.includes("at most 1,000,000 spans")) throw new Error(`It was not refused: ${usage.stderr}`);
-  return usage;
-}
-
 export async function measure({ tfwalk, large, directory, env }): Promise<Row[]> {
   const options = { directory, env };
   const [one, file] = ["one.jsonl", "too-many"].map((name) => path.join(directory, name));
@@ -42,8 +41,13 @@ export async function measure({ tfwalk, large, directory, env }): Promise<Row[]>
   const rows: Row[] = [];
   for (const [kind, text] of Object.entries(inputs)) {
     await pipeline(text, createWriteStream(file));
-    const before = await refusalBy(program("first-release"), file, options);
-    const { cpuMs, peakBytes } = await refusalBy(tfwalk, file, options);
+    const commands = [program("first-release"), tfwalk].map((script) => [script, "report", file]);
+    const [before, { cpuMs, peakBytes }] = await usagesOf(
+      commands,
+      ROUNDS,
+      { ...options, reject: false },
+      mustBeRefused,
+    );
     rows.push({
       work: `Refusing a ${kind} of over 1,000,000 spans, ${megabytes(statSync(file).size)}`,
       baseline: `the first release: ${seconds(before.cpuMs)} of processor time, ${megabytes(before.peakBytes)}`,

@@ -5,7 +5,7 @@ import { median } from "d3-array";
 import { execa } from "execa";
 import { inTurns } from "./timing.ts";
 
-export interface Usage {
+interface Usage {
   wallMs: number;
   cpuMs: number;
   peakBytes: number;
@@ -28,8 +28,14 @@ export async function usageOf(args: string[], { directory, env, ...options }): P
 }
 
 /** Times are medians, and memory is the most that any round took. */
-export async function usagesOf(commands: string[][], repeats: number, options): Promise<Usage[]> {
+export async function usagesOf(
+  commands: string[][],
+  repeats: number,
+  options,
+  check?: (stderr: string) => void,
+): Promise<Usage[]> {
   const usages = await inTurns(commands, repeats, (args) => usageOf(args, options));
+  for (const { stderr } of usages.flat()) check?.(stderr);
   return usages.map((list) => ({
     wallMs: median(list, ({ wallMs }) => wallMs),
     cpuMs: median(list, ({ cpuMs }) => cpuMs),

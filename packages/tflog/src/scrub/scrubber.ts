@@ -10,6 +10,8 @@ const MASKED_LENGTH = 4096;
 const MAX_CACHED_NAMES = 25_000;
 const WITHHELD = "(text withheld)";
 
+/** Most names are so, and have nothing to decode or to hide. */
+const PLAIN_NAME = /^[\w.[\]-]+(?: \(expand\))?$/;
 const STRING_KEY = /((?:^|\.)provider)?\["((?:[^"\\]|\\.)*)"\]/g;
 const NAME_WITHOUT_KEYS = /^[\p{L}\p{M}\p{N}_.*[\]-]*(?: ?\([\w ,#.-]{1,60}\)| #\d{1,9}){0,3}$/u;
 /** Before 0.12 an output could be called anything. */
@@ -33,6 +35,7 @@ export class Scrubber {
   readonly #bareNames = new Map<string, string | null>();
   readonly #escapedNames = new Map<string, string | null>();
   readonly #reasons = new Map<string, HiddenKey["reasons"]>();
+  #lastPlainName = "root";
 
   constructor(options: ReaderOptions, decode: (view: string) => string) {
     this.#decode = (view) => (isText(view) ? Buffer.from(view).toString() : decode(view));
@@ -86,7 +89,8 @@ export class Scrubber {
 
   /** A vertex name or an address, or nothing if the text is neither, as in a torn line. */
   name(view: string): string | undefined {
-    return this.#cachedName(this.#bareNames, view, false);
+    // A vertex's lines often follow one another, and to compare costs less than to look up.
+    return view === this.#lastPlainName ? this.#lastPlainName : this.#cachedName(this.#bareNames, view, false);
   }
 
   /** The same, from the inside of one of Go's quoted strings, which cannot have been torn. */
@@ -109,6 +113,12 @@ export class Scrubber {
     let name = cache.get(view);
     if (name === undefined) {
       if (cache.size >= MAX_CACHED_NAMES) this.#forgetNames();
+      if (view.length <= LIMITS.nameLength && PLAIN_NAME.test(view)) {
+        // A copy: a slice of a line would keep its whole chunk alive.
+        this.#lastPlainName = Buffer.from(view, "latin1").toString("latin1");
+        cache.set(this.#lastPlainName, this.#lastPlainName);
+        return this.#lastPlainName;
+      }
       const decoded = this.#decode(view);
       name = this.#cleanName(escaped ? unescapeGo(decoded) : decoded);
       cache.set(decoded === view ? decoded : view, name);
