@@ -35,7 +35,8 @@ const groups = {
   page,
   ship: async () => ship({ log: await logOf(3000) }),
   memory: async () => memory({ log: await logOf(3000) }),
-  fleet: () => fleet({ logs: program.opts().fleetLogs, runs: program.opts().fleetRuns }),
+  fleet: () => fleet({ logs: program.opts().fleetLogs, runs: program.opts().fleetRuns, runnersApart: true }),
+  "fleet-in-one": () => fleet({ logs: program.opts().fleetLogs, runs: program.opts().fleetRuns }),
 };
 
 program

@@ -1,85 +1,33 @@
 // Many runs at once, each written at the pace at which it was recorded, through tailer, Kafka and one parser,
 // to an exporter and to one `serve`.
 import { once } from "node:events";
-import { closeSync, mkdirSync, openSync, writeSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { createServer } from "node:http";
 import path from "node:path";
 import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { LogReader } from "@tfwalk/tflog";
+import { topicsOf } from "@tfwalk/stream";
 import { max, quantile, sum } from "d3-array";
-import { logsIn, OWN_LOGS } from "../test/support/log-files.ts";
+import { OWN_LOGS } from "../test/support/log-files.ts";
 import { createPipeline, idOf } from "../test/support/pipeline.ts";
 import { startPostgres } from "../test/support/postgres.ts";
 import { KEEP_ALL, serveFleet } from "../test/support/serve.ts";
 import { until } from "../test/support/server-process.ts";
 import { runsOf, spansOf } from "../test/support/spans.ts";
+import { type Load, pacedLogsIn, play, shipAgain } from "./fleet-runners.ts";
 import { megabytes, PROBED, probe, type Row, seconds, withServers } from "./pipeline-support.ts";
 
-export interface Options {
-  /** A directory of logs, which the runs take in turn. By default the recorded corpus. */
+export interface Options extends Partial<Load> {
+  /** A directory of logs, which the runs take in turn. By default the recorded fixtures. */
   logs?: string;
-  runs?: number;
-  /** The runs begin evenly over this time. Each is begun again when it ends, so that all are at work together. */
-  rampMs?: number;
-  /** How long all of them are kept at work. */
-  holdMs?: number;
+  /**
+   * A fleet's runners are other machines. So the logs are first written and tailed with nothing else at work, and what
+   * the tailer shipped is then shipped again at that pace, its delay included.
+   */
+  runnersApart?: boolean;
 }
 
 const TARGET_MS = 2000;
-const TICK_MS = 20;
-const STAMP = /^(?:\{.*"@timestamp":")?(\d{4})[-/](\d\d)[-/](\d\d)[T ](\d\d:\d\d:\d\d(?:\.\d{3})?)/;
-
-/** How many bytes of a log had been written by each tick of its run. The zone is ignored: it is the same throughout. */
-function paceOf(bytes: Buffer): number[] {
-  const ends: number[] = [];
-  let firstMs: number | undefined;
-  let offset = 0;
-  for (const line of bytes.toString("latin1").split(/(?<=\n)/)) {
-    const [, year, month, day, time] = STAMP.exec(line) ?? [];
-    if (time) {
-      const ms = Date.parse(`${year}-${month}-${day}T${time}Z`);
-      firstMs ??= ms;
-      while (ends.length < (ms - firstMs) / TICK_MS) ends.push(offset);
-    }
-    offset += line.length;
-  }
-  return [...ends, offset];
-}
-
-function runsIn(bytes: Buffer): number {
-  const reader = new LogReader({ source: "" });
-  reader.push(bytes);
-  return reader.stats.runs;
-}
-
-/** Writes the runs, each to a file of its own, and gives when each began. */
-async function play(directory: string, logs, { runs, rampMs, holdMs }: Required<Omit<Options, "logs">>) {
-  const played = [];
-  const beginMs = Date.now();
-  const begin = (startMs: number) => {
-    const log = logs[played.length % logs.length];
-    const file = path.join(directory, `${played.length}.log`);
-    played.push({ log, file, startMs, written: 0 });
-    return played.at(-1);
-  };
-  let runners = Array.from({ length: runs }, (_, index) => begin(beginMs + (index * rampMs) / runs));
-  while (runners.length > 0) {
-    runners = runners.flatMap((run) => {
-      const { bytes, pace } = run.log;
-      const tick = Math.floor((Date.now() - run.startMs) / TICK_MS);
-      if (tick < 0) return [run];
-      const due = pace[tick] ?? bytes.length;
-      run.descriptor ??= openSync(run.file, "a");
-      if (due > run.written) run.written += writeSync(run.descriptor, bytes, run.written, due - run.written);
-      if (run.written < bytes.length) return [run];
-      closeSync(run.descriptor);
-      return Date.now() < beginMs + rampMs + holdMs ? [begin(Date.now())] : [];
-    });
-    await sleep(TICK_MS);
-  }
-  return played;
-}
 
 /** Notes when each request came, and leaves the reading of it for afterwards. */
 async function startBackend() {
@@ -109,31 +57,56 @@ async function watch(server, work: Promise<unknown>) {
   return looks;
 }
 
-export const measure = ({ logs: source, runs = 500, rampMs = 10_000, holdMs = 30_000 }: Options = {}): Promise<Row[]> =>
+/** Writes the logs under a tailer. `beside` is given that work, and is waited for before the tailer is stopped. */
+async function playTailed(pipeline, logs, load: Load, beside = async (_playing: Promise<unknown>) => []) {
+  const directory = path.join(pipeline.directory, "logs");
+  mkdirSync(directory);
+  const tailer = await (await pipeline.tailer([directory, "--end-on-stop", "--ship-timeout", "2m"])).ready();
+  const playing = play(directory, logs, load);
+  const [played, looks] = await Promise.all([playing, beside(playing)]);
+  await tailer.stop();
+  return { played, looks };
+}
+
+/** Gives the function that feeds the pipeline and watches its server. */
+async function prepareRunners(pipeline, runners, kafka, logs, load: Load) {
+  if (!runners) return (server) => playTailed(pipeline, logs, load, (playing) => watch(server, playing));
+  const { played } = await playTailed(runners, logs, load);
+  const records = await kafka.read(topicsOf(runners.prefix).logs, { timed: true });
+  return async (server) => {
+    const shipping = shipAgain(records, kafka.brokers, pipeline.prefix);
+    const [laterMs, looks] = await Promise.all([shipping, watch(server, shipping)]);
+    return { played: played.map((run) => ({ ...run, startMs: run.startMs + laterMs })), looks };
+  };
+}
+
+export const measure = ({
+  logs: source = OWN_LOGS,
+  runs = 500,
+  rampMs = 10_000,
+  holdMs = 30_000,
+  runnersApart,
+}: Options = {}): Promise<Row[]> =>
   withServers(async (servers) => {
-    const logs = logsIn(source ?? OWN_LOGS).map((log) => ({
-      ...log,
-      pace: paceOf(log.bytes),
-      runs: runsIn(log.bytes),
-    }));
     const backend = await startBackend();
     const env = { OTEL_EXPORTER_OTLP_PROTOCOL: "http/json", TFWALK_PARTITIONS: "12", TFWALK_SESSION_TIMEOUT: "30s" };
     const postgres = await startPostgres();
     const pipeline = createPipeline({ ...servers, env });
+    const runners = runnersApart ? createPipeline({ ...servers, env }) : undefined;
     try {
-      const directory = path.join(pipeline.directory, "logs");
-      mkdirSync(directory);
+      const feed = await prepareRunners(pipeline, runners, servers.kafka, pacedLogsIn(source), {
+        runs,
+        rampMs,
+        holdMs,
+      });
       const parser = await (await pipeline.parser([], PROBED)).ready();
       const exporter = await (await pipeline.exporter(["--otlp", backend.url])).ready();
       const database = await postgres.createDatabase();
       const server = await (await serveFleet(pipeline, ["--database", database, ...KEEP_ALL], PROBED)).ready();
-      const tailer = await (await pipeline.tailer([directory, "--end-on-stop", "--ship-timeout", "2m"])).ready();
 
       const idle = await probe(parser);
-      const playing = play(directory, logs, { runs, rampMs, holdMs });
-      const [played, looks] = await Promise.all([playing, watch(server, playing)]);
+      const { played, looks } = await feed(server);
       const runCount = sum(played, ({ log }) => log.runs);
-      await tailer.stop();
       await until("the parser", async () => (await parser.metric("tfwalk_run_duration_seconds_count")) >= runCount);
       const busy = await probe(parser);
       const produced = await parser.metric("tfwalk_spans_total");
@@ -166,7 +139,7 @@ export const measure = ({ logs: source, runs = 500, rampMs = 10_000, holdMs = 30
       const cpuMs = busy.cpuMs - idle.cpuMs;
       return [
         {
-          work: `${runs} runs at once through the pipeline, at their recorded pace`,
+          work: `${runs} runs at once through the pipeline, with their runners ${runnersApart ? "apart" : "on the same cores"}`,
           baseline: `${runCount} runs in all, ${megabytes(sum(played, ({ written }) => written))}, ${expected.length} spans`,
           measured: `${lost} lost; ${(inTime * 100).toFixed(2)}% in time; median ${seconds(quantile(delays, 0.5))}, 99th percentile ${seconds(quantile(delays, 0.99))}`,
           target: "none lost; 99% of vertex spans within 2 s of their last line",
@@ -189,7 +162,7 @@ export const measure = ({ logs: source, runs = 500, rampMs = 10_000, holdMs = 30
       ];
     } finally {
       backend.stop();
-      await pipeline.close();
+      await Promise.all([pipeline.close(), runners?.close()]);
       await postgres.stop();
     }
   });

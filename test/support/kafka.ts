@@ -138,7 +138,7 @@ function kafkaClient(brokers) {
         await consumer.commitOffsets([{ topic, ...offset }]);
       }),
     /** Every record that the topic holds now, with its key, value and headers as text. */
-    async read(topic) {
+    async read(topic, { timed = false } = {}) {
       const count = await countOf(topic);
       const records = [];
       if (count === 0) return records;
@@ -146,9 +146,10 @@ function kafkaClient(brokers) {
       return using(kafka.consumer({ groupId, maxWaitTimeInMs: 100 }), async (consumer) => {
         await consumer.subscribe({ topic, fromBeginning: true });
         await consumer.run({
-          eachMessage: async ({ partition, message: { key, value, headers } }) => {
+          eachMessage: async ({ partition, message: { key, value, headers, timestamp } }) => {
             const texts = Object.entries(headers ?? {}).map(([name, header]) => [name, String(header)]);
-            records.push({ partition, key: String(key), value: String(value), headers: Object.fromEntries(texts) });
+            const record = { partition, key: String(key), value: String(value), headers: Object.fromEntries(texts) };
+            records.push(timed ? { ...record, atMs: Number(timestamp) } : record);
           },
         });
         await until(`the records of ${topic}`, () => records.length >= count);

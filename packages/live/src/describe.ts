@@ -58,22 +58,30 @@ function itemOf(work: Work, nowUs: number): OpenItem {
   };
 }
 
+/** A parser describes thousands of runs at each tick, and a context never changes. */
+const places = new WeakMap<TracedRun["context"], ReturnType<typeof placeOf>>();
+
 /** `brief` leaves out the open work. */
 export function describeRun({ run, heardAtMs }: HeardRun, nowMs: number, brief = false): ToldRun {
   const { assembly, context } = run;
   const { command, backend, phase, done, working, queued, wait, lock } = viewProgress(assembly);
-  const { attributes = {}, workspace, ...place } = placeOf(context);
+  const place = places.get(context) ?? placeOf(context);
+  places.set(context, place);
   const { startUs } = assembly.spans.root;
   const nowUs = clockOf(run);
   const open = brief || run.ended ? [] : openWork(run, wait);
   return {
     id: run.id,
     traceId: assembly.spans.traceId,
-    ...place,
-    workspace: assembly.run.workspace ?? workspace,
+    project: place.project,
+    unit: place.unit,
+    host: place.host,
+    ciJob: place.ciJob,
+    ciUrl: place.ciUrl,
+    workspace: assembly.run.workspace ?? place.workspace,
     command,
     jobId: context.resource["terraform.job.id"]?.toString(),
-    attributes,
+    attributes: place.attributes ?? {},
     status: run.ended ? "ended" : "running",
     ageMs: Math.max(0, Math.round(nowMs - heardAtMs)),
     startedAt: isoTime(startUs),

@@ -25,6 +25,7 @@ import { Tailer } from "../src/follow/tailer.ts";
 
 const soon = (read) => expect.poll(read, { timeout: 30_000, interval: 20 });
 const HOUR_MS = 3_600_000;
+const unkept = { found: [], save: async () => {}, remove: async () => {} };
 
 /** A directory of logs, a state directory, and a destination that refuses a gap or a repeat that differs. */
 function site() {
@@ -164,9 +165,38 @@ describe("what a tailer follows", () => {
 
   it("reads more files than it may hold open", async () => {
     const { file, once, story } = site();
+    for (let index = 0; index < 4050; index++) writeFileSync(file(`${index}.log`), tinyLog().whole("a"));
+    await once({ positions: unkept });
+    expect(story()).toEqual(Array(4050).fill("a end_of_log"));
+  });
+
+  it("takes up a new log at once beside a thousand finished ones that are still open", async () => {
+    const { file, follow, story } = site();
     for (let index = 0; index < 1050; index++) writeFileSync(file(`${index}.log`), tinyLog().whole("a"));
-    await once({ positions: { found: [], save: async () => {}, remove: async () => {} } });
-    expect(story()).toEqual(Array(1050).fill("a end_of_log"));
+    await follow({ positions: unkept });
+    await soon(() => story().length).toBe(1050);
+    writeFileSync(file("new.log"), tinyLog().whole("b"));
+    await soon(() => story().at(-1)).toBe("b");
+  });
+
+  it("lets other work go on in the middle of a long round", async () => {
+    const { file, follow, send, story } = site();
+    const names = Array.from({ length: 20 }, (_, index) => file(`${index}.log`));
+    const logs = names.map(() => tinyLog());
+    for (const [index, name] of names.entries()) writeFileSync(name, logs[index].start());
+    const sent = { now: 0, mostInOneTurn: 0 };
+    const slowly = (batches) => {
+      if (sent.now++ === 0) setImmediate(() => Object.assign(sent, { now: 0 }));
+      sent.mostInOneTurn = Math.max(sent.mostInOneTurn, sent.now);
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10);
+      return send(batches);
+    };
+    await follow({ send: slowly, positions: unkept });
+    await soon(() => story().length).toBe(20);
+    sent.mostInOneTurn = 0;
+    for (const [index, name] of names.entries()) appendFileSync(name, logs[index].resource("a"));
+    await soon(story).toEqual(Array(20).fill("a"));
+    expect(sent.mostInOneTurn).toBeLessThan(5);
   });
 });
 
@@ -228,6 +258,18 @@ describe("what happens to a file", () => {
 });
 
 describe("where a run ends", () => {
+  it("goes on with a log that had seemed finished, and gives heartbeats meanwhile", async () => {
+    const { file, follow, story, heard } = site();
+    const run = tinyLog();
+    writeFileSync(file(), run.whole("a"));
+    const { tailer } = await follow();
+    await soon(() => tailer.openFiles[0]?.restsUntilMs > 0).toBe(true);
+    const before = heard.heartbeats;
+    await soon(() => heard.heartbeats).toBeGreaterThan(before + 1);
+    appendFileSync(file(), run.resource("b"));
+    await soon(story).toEqual(["a b"]);
+  });
+
   it("ends at the next banner, or after a silence", async () => {
     const { file, follow, story } = site();
     const run = tinyLog();

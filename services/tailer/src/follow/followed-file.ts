@@ -9,6 +9,8 @@ import { beginningOf, beginsInHole } from "./rewrite.ts";
 
 const SAVE_EVERY_MS = 5000;
 const HEARTBEAT_MS = 750;
+/** After this silence with no work open, a log has most likely ended. */
+const REST_AFTER_MS = 2000;
 /** A file with no run open is closed after this long, and only looked at from then on. */
 const CLOSE_AFTER_MS = 5000;
 /** A log that ends in a state save or a download may be finished or hung, and is given this many times as long. */
@@ -25,6 +27,8 @@ export class FollowedFile {
   position: Position;
   /** It has been read to its end, and nothing is open in it. */
   done = false;
+  /** Until then it needs no step, unless a scan sees it change. */
+  restsUntilMs = 0;
   readonly #options: FollowOptions;
   readonly #stats: TailStats;
   readonly #cursor: Cursor;
@@ -64,7 +68,8 @@ export class FollowedFile {
     return Math.max(0, Date.now() - (this.#grewAtMs ?? Date.now()));
   }
 
-  movedTo({ path }: Sighting): void {
+  sighted({ path, size }: Sighting): void {
+    if (size !== this.#cursor.offset) this.restsUntilMs = 0;
     this.#unsaved ||= path !== this.#place.path;
     this.#place.path = path;
   }
@@ -144,6 +149,8 @@ export class FollowedFile {
     else if (this.openRuns > 0 && silentMs >= limitMs) await this.#storeAndSend(this.#reader.endRuns(silenceOf(busy)));
     else await this.#heartbeat(silentMs);
 
+    const mayRest = !busy && silentMs >= REST_AFTER_MS;
+    this.restsUntilMs = mayRest ? Date.now() + Math.min(this.#reader.nextBeatInMs, limitMs - silentMs) : 0;
     this.done = this.openRuns === 0 && (ending || silentMs >= CLOSE_AFTER_MS);
     if (this.done || Date.now() - this.#savedAtMs >= SAVE_EVERY_MS) await this.save();
   }

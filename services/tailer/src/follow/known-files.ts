@@ -74,7 +74,7 @@ export class KnownFiles {
       }
       found.delete(sighting.identity);
       known.missedScans = 0;
-      if (known.open) known.open.movedTo(sighting);
+      if (known.open) known.open.sighted(sighting);
       else if (sighting.stamp === known.openedStamp) known.checkedAtMs = atMs;
     }
     const generations = this.#trace(missing, found);

@@ -1,8 +1,11 @@
 import { messageOf } from "@tfwalk/service";
 import { LogReader, type ReaderOptions, type ReaderSnapshot, type RunEnd, type RunEvents } from "@tfwalk/tflog";
 
-/** A finished span is held until no later line can change it. In this part of a silence, every poll may release one. */
-const SETTLING_MS = { from: 350, to: 1600 };
+/**
+ * A finished span is held until no later line can change it, which takes longer where stamps have whole seconds. In this
+ * part of a silence, every poll may release one.
+ */
+const SETTLING_MS = { from: 350, to: 700, coarseTo: 1600 };
 
 export interface LiveReaderOptions {
   reader: ReaderOptions;
@@ -20,6 +23,7 @@ export class LiveReader {
   readonly #reader: LogReader;
   #gaveAtMs = Number.NEGATIVE_INFINITY;
   #eventsAtMs = Number.NEGATIVE_INFINITY;
+  #settledAfterMs = SETTLING_MS.to;
 
   constructor(options: LiveReaderOptions) {
     this.#options = options;
@@ -42,6 +46,11 @@ export class LiveReader {
     return this.#reader.mayBeBusy;
   }
 
+  /** In a long silence. */
+  get nextBeatInMs(): number {
+    return this.#gaveAtMs + this.#options.heartbeatMs - performance.now();
+  }
+
   push(bytes: Uint8Array): RunEvents[] {
     return this.#read(() => this.#reader.push(bytes));
   }
@@ -49,7 +58,7 @@ export class LiveReader {
   /** Call it at each poll that finds nothing new. It gives heartbeats when they are due. */
   heartbeat(silentMs: number): RunEvents[] {
     const nowMs = performance.now();
-    const settling = nowMs - this.#eventsAtMs >= SETTLING_MS.from && nowMs - this.#eventsAtMs <= SETTLING_MS.to;
+    const settling = nowMs - this.#eventsAtMs >= SETTLING_MS.from && nowMs - this.#eventsAtMs <= this.#settledAfterMs;
     if (!settling && nowMs - this.#gaveAtMs < this.#options.heartbeatMs) return [];
     return this.#read(() => this.#reader.heartbeat(Math.round(silentMs)));
   }
@@ -85,6 +94,8 @@ export class LiveReader {
       const batches = read();
       if (batches.length > 0) this.#gaveAtMs = performance.now();
       if (batches.some(({ events }) => events.length > 0)) this.#eventsAtMs = this.#gaveAtMs;
+      if (batches.some(({ events }) => events.some(({ coarse }) => coarse)))
+        this.#settledAfterMs = SETTLING_MS.coarseTo;
       return batches;
     } catch (error) {
       this.#options.onUnreadable(messageOf(error));

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { messageOf, pause } from "@tfwalk/service";
 import { LogReader } from "@tfwalk/tflog";
 import pTimeout from "p-timeout";
@@ -7,9 +8,11 @@ import { type Known, KnownFiles } from "./known-files.ts";
 import type { FollowOptions, TailStats } from "./options.ts";
 import { inThisEdition } from "./position.ts";
 
-/** Further files wait their turn. */
-const MAX_OPEN_FILES = 1000;
+/** Further files wait their turn. A finished log is one of these until `--end-after` has passed. */
+const MAX_OPEN_FILES = 4000;
 const POLL_MS = 200;
+/** To ship takes many turns of the event loop, so a round that kept it for itself would outrun the outbox. */
+const TURN_MS = 5;
 const LONGEST_SCAN_PAUSE_MS = 5000;
 const RETRY_MS = 2000;
 /** While a destination or a disk holds the reading up, the backlog is measured this often. */
@@ -111,15 +114,23 @@ export class Tailer {
     let room = MAX_OPEN_FILES - this.openFiles.length;
     let waiting = false;
     const steps: Promise<boolean>[] = [];
+    let turnEndsMs = nowMs + TURN_MS;
     for (const known of this.#files.all) {
+      if (retry && nowMs < (known.open?.restsUntilMs ?? 0)) continue;
       const changed = known.sighting && known.sighting.stamp !== known.openedStamp;
       // A scan can miss a file that is renamed under it, so a second has to agree, if one is to come.
       const departed = known.missedScans >= (retry ? 2 : 1);
       if (!(known.open || changed || departed) || (retry && nowMs < (known.retryAtMs ?? 0))) continue;
-      if (!known.open && room-- <= 0) waiting = true;
-      else steps.push(this.#step(known, shouldEnd).catch((error) => this.#failed(known, error, retry)));
+      if (!known.open && room-- <= 0) {
+        waiting = true;
+        continue;
+      }
+      const step = this.#step(known, shouldEnd).catch((error) => this.#failed(known, error, retry));
+      // Every step is let finish before the first failure is thrown.
+      step.catch(() => {});
+      steps.push(step);
+      if (Date.now() >= turnEndsMs) turnEndsMs = await nextTurn().then(() => Date.now() + TURN_MS);
     }
-    // Every step is let finish before the first failure is thrown.
     await Promise.allSettled(steps);
     const more = (await Promise.all(steps)).some(Boolean);
     return more || (waiting && this.openFiles.length < MAX_OPEN_FILES);
@@ -144,7 +155,7 @@ export class Tailer {
         return false;
       }
       known.open = open;
-      if (known.missedScans === 0) open.movedTo(sighting);
+      if (known.missedScans === 0) open.sighted(sighting);
     }
     const more = await known.open.step(shouldEnd);
     known.lastProblem = undefined;

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
-import { mkdirSync, readdirSync, statSync } from "node:fs";
-import { readFile, rename, rm } from "node:fs/promises";
+import { mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { rename } from "node:fs/promises";
 import path from "node:path";
 import pLimit from "p-limit";
 import { removePartials, writeWhole } from "../write-whole.ts";
@@ -28,6 +28,8 @@ const PARTIAL_AGE_MS = 5000;
  *
  * Processes share a directory without a lock. Each takes over the files that it finds when it starts, sends in order,
  * and deletes only what was acknowledged, so the worst that two can do is to send a file twice.
+ *
+ * Files are read and deleted without Node's threads, where each call would wait behind every flush to disk.
  */
 export class Outbox {
   readonly directory: string;
@@ -107,7 +109,7 @@ export class Outbox {
     const file = path.join(this.directory, name);
     let lines: string[];
     try {
-      lines = (content ?? (await readFile(file))).toString().split("\n");
+      lines = (content ?? readFileSync(file)).toString().split("\n");
     } catch (error) {
       // Another process has shipped it.
       if ((error as NodeJS.ErrnoException).code === "ENOENT") return [];
@@ -127,7 +129,7 @@ export class Outbox {
   remove(count: number): Promise<void> {
     return this.#inTurn(async () => {
       for (const { name, content } of this.segments.slice(0, count)) {
-        if (!content) await rm(path.join(this.directory, name), { force: true });
+        if (!content) rmSync(path.join(this.directory, name), { force: true });
       }
       for (const { bytes, content } of this.segments.splice(0, count)) {
         this.bytes -= bytes;
