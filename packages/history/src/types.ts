@@ -49,6 +49,8 @@ export interface StoredRun extends SeriesKey, SeriesRun {
   /** The user's own. */
   attributes: Record<string, string>;
   spansKept: boolean;
+  /** It did not fail, and its log was its own. Only such runs count in a trend or a baseline. */
+  comparable: boolean;
 }
 
 /** A finding as `report --json` gives it. */

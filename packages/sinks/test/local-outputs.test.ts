@@ -89,3 +89,18 @@ it("saves each run of a service by itself, and marks only the one that the backe
     expect.stringContaining(`(HTTP 400: no tenant). The trace is kept; to send it later: tfwalk trace ${unsent[0]} `),
   ]);
 });
+
+it("says whether a run was usual, unless it shared its log", async () => {
+  const state = scratchDirectory();
+  async function summaryOf(number, attributes = {}) {
+    const { outputs, told } = open({ state, quiet: false });
+    const root = span(number, { type: "run", attributes: { "terraform.result": "success", ...attributes } });
+    const spans = [{ ...root, parentSpanId: undefined, startUs: root.startUs + number * 1000 }];
+    await outputs.add([{ runId: String(number).repeat(32), resource: { "terraform.project": "shop" }, spans }]);
+    await outputs.close();
+    return told.join("\n");
+  }
+  for (const number of [1, 2, 3, 4, 5]) await summaryOf(number);
+  expect(await summaryOf(6)).toMatch(/usual +yes/);
+  expect(await summaryOf(7, { "terraform.log.overlap": true })).not.toContain("usual");
+});

@@ -29,14 +29,14 @@ function notesOn(run: PastRun, earlier: PastRun[], { members, stepped, paced, ve
   ].filter(Boolean);
 }
 
-/** A run that did not succeed may have done less or waited for a timeout, so it is not judged. */
-export function holdAgainst(run: PastRun, succeeded: boolean, earlier: PastRun[], threshold?: Threshold): Held {
+/** A run with a `flaw` is not judged. */
+export function holdAgainst(run: PastRun, flaw: string | undefined, earlier: PastRun[], threshold?: Threshold): Held {
   const standing = standingOf(run, earlier);
   const { members, stepped, paced, verdict, ...change } = standing;
   const notes = notesOn(run, earlier, standing);
   const held = { ...change, runs: members.length, causes: [], versions: [], findings: [], notes };
-  if (!succeeded) notes.unshift("The run did not succeed, so it is not judged.");
-  if (!succeeded || verdict === "unknown") {
+  if (flaw) notes.unshift(`The run ${flaw}, so it is not judged.`);
+  if (flaw || verdict === "unknown") {
     const limit = judge(change, threshold).threshold;
     return { ...held, verdict: "unknown", threshold: limit && { ...limit, exceeded: false } };
   }

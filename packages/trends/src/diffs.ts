@@ -17,6 +17,13 @@ import { seriesName } from "./render.ts";
 
 export interface NamedRun extends PastRun, Series {
   result: string;
+  comparable?: boolean;
+}
+
+/** A run that did not succeed may have done less or waited for a timeout. In a shared log its end may be another's. */
+function flawOf({ result, comparable }: NamedRun): string | undefined {
+  if (isBadResult(result)) return "did not succeed";
+  return comparable === false ? "shared its log with another" : undefined;
 }
 
 const GRAVEST_FIRST: Verdict[] = ["slower", "faster", "same", "unknown"];
@@ -24,7 +31,7 @@ const GRAVEST_FIRST: Verdict[] = ["slower", "faster", "same", "unknown"];
 /** Each run against the successful runs of its series before it. The totals are those of the runs that were judged. */
 export function diffWithBaseline(held: { run: NamedRun; earlier: PastRun[] }[], limit?: Threshold): Diff {
   const all = held.map(({ run, earlier }) => {
-    const { runs, verdict, threshold, ...rest } = holdAgainst(run, !isBadResult(run.result), earlier, limit);
+    const { runs, verdict, threshold, ...rest } = holdAgainst(run, flawOf(run), earlier, limit);
     const { id: runId, project, workspace, command } = run;
     if (project === undefined && runs > 0) rest.notes.push(NO_PROJECT);
     const baseline = { runId, project, workspace, command, runs, verdict, threshold };

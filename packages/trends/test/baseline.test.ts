@@ -15,6 +15,13 @@ const fails = async (...parts) => (await gate(...parts)).threshold.exceeded;
 const SLOW = { each: 8 };
 
 describe("a baseline", () => {
+  it("does not judge a run whose log was shared", async () => {
+    const earlier = await seriesOf([6, {}], [1, SLOW]);
+    const diff = diffWithBaseline([{ run: { ...earlier.pop(), comparable: false }, earlier }], { percent: 20 });
+    expect(diff).toMatchObject({ verdict: "unknown", threshold: { exceeded: false } });
+    expect(textOf(diff)).toContain("The run shared its log with another, so it is not judged.");
+  });
+
   it("is the median of the last 20, and explains a run that is over it", async () => {
     const diff = await gate([15, { each: 1 }], [19, {}], [1, { read: 100 }], [1, SLOW]);
     expect(diff).toMatchObject({ verdict: "slower", beforeMs: 26_000, threshold: { limitMs: 5200, exceeded: true } });

@@ -30,6 +30,7 @@ const storedRunOf = (row: RunRow): StoredRun => ({
   ciUrl: row.ci_url || undefined,
   attributes: JSON.parse(row.attributes),
   spansKept: row.span_bytes > 0,
+  comparable: row.comparable === 1,
 });
 
 export interface Page {

@@ -14,7 +14,7 @@ const WAIT_MS = 1000;
 export class Standings {
   readonly #awaited = new Map<string, (judged?: Judged) => void>();
 
-  /** Ask before the run is stored. Nothing for a run that failed, has no project, or has too little history. */
+  /** Ask before the run is stored. Nothing for a run that is not comparable, has no project, or has too little history. */
   of(runId: string): Promise<Judged | undefined> {
     return new Promise((resolve) => {
       const settle = (judged?: Judged): void => {
@@ -30,7 +30,7 @@ export class Standings {
 
   readonly judge = async (history: Recording, runId: string): Promise<void> => {
     const [run] = await history.findRuns(runId);
-    const isComparable = run.project !== undefined && /^(success|unknown)$/.test(run.result);
+    const isComparable = run.project !== undefined && run.comparable;
     const latest = { beforeMs: run.startedAtMs, limit: LOOK_BACK_RUNS };
     const standing = standingOf(run, isComparable ? await history.latestOfSeries(run, latest) : []);
     this.#awaited.get(runId)?.(standing.verdict === "unknown" ? undefined : { run, standing });
