@@ -6,35 +6,42 @@ import { until } from "../test/support/server-process.ts";
 import { megabytes, PROBED, probe, type Row, seconds, withServers } from "./pipeline-support.ts";
 
 const TARGET_BYTES = 400e6;
+const RUNS = 6;
 
-export const measure = ({ log, runs = 6 }: { log: string; runs?: number }): Promise<Row[]> =>
+/** `nodeArguments` and `env` are the parser's own. */
+export const parserUsage = (log: string, { nodeArguments = [], env = {} } = {}) =>
   withServers(async (servers) => {
     // Enough partitions that the runs seldom share one, which would make it easier.
     const pipeline = createPipeline({ ...servers, env: { TFWALK_PARTITIONS: "60", TFWALK_SESSION_TIMEOUT: "30s" } });
     try {
-      const shipments = Array.from({ length: runs }, async (_, index) => {
+      const shipments = Array.from({ length: RUNS }, async (_, index) => {
         // A run's id comes from its file's path.
         symlinkSync(log, path.join(pipeline.directory, `${index}.log`));
         const { exitCode, stderr } = await pipeline.run(["tail", "--once", "--state", `${index}`, `${index}.log`]);
         if (exitCode !== 0) throw new Error(stderr);
       });
       await Promise.all(shipments);
-      const parser = await (await pipeline.parser([], PROBED)).ready();
-      await until("the parser", async () => (await parser.metric("tfwalk_run_duration_seconds_count")) === runs, {
+      const options = { env, nodeArguments: [...nodeArguments, ...PROBED.nodeArguments] };
+      const parser = await (await pipeline.parser([], options)).ready();
+      await until("the parser", async () => (await parser.metric("tfwalk_run_duration_seconds_count")) === RUNS, {
         everyMs: 1000,
         timeoutMs: 600_000,
       });
-      const { peakBytes, cpuMs } = await probe(parser);
-      return [
-        {
-          work: `Peak memory of a parser that reads ${runs} large logs at once`,
-          baseline: `${runs} logs of ${megabytes(statSync(log).size)}`,
-          measured: `${megabytes(peakBytes)} (${seconds(cpuMs)} of processor time)`,
-          target: "400 MB",
-          holds: peakBytes <= TARGET_BYTES,
-        },
-      ];
+      return await probe(parser);
     } finally {
       await pipeline.close();
     }
   });
+
+export async function measure({ log }: { log: string }): Promise<Row[]> {
+  const { peakBytes, cpuMs } = await parserUsage(log);
+  return [
+    {
+      work: `Peak memory of a parser that reads ${RUNS} large logs at once`,
+      baseline: `${RUNS} logs of ${megabytes(statSync(log).size)}`,
+      measured: `${megabytes(peakBytes)} (${seconds(cpuMs)} of processor time)`,
+      target: "400 MB",
+      holds: peakBytes <= TARGET_BYTES,
+    },
+  ];
+}

@@ -15,7 +15,7 @@ import { Parser } from "./parser.ts";
 
 export const runParser = (flags: ParserServiceOptions): Promise<void> =>
   hostService("parser", flags, async (host) => {
-    // V8 would let the heap grow to four times what is live, which doubles the peak of `npm run bench -- memory`.
+    // V8 would let the heap grow to four times what is live, and `npm run bench -- flags` shows what that does to the peak.
     setFlagsFromString("--heap-growing-percent=40");
     const { log, meter } = host;
     const { topicPrefix } = flags;
