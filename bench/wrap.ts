@@ -2,6 +2,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import path from "node:path";
+import { fileURLToPath } from "node:url";
 import { logOverrides } from "../services/wrapper/src/log-settings.ts";
 import { type Row, seconds } from "./pipeline-support.ts";
 import { preparePlan, SHAPES, type Tool } from "./plans.ts";
@@ -9,7 +10,8 @@ import { medianTimes, ratio } from "./timing.ts";
 import { usageOf } from "./usage.ts";
 
 const TOOLS = { terraform: { name: "Terraform", most: 1.15 }, tofu: { name: "OpenTofu", most: 1.35 } };
-const ROUNDS = 15;
+const ROUNDS = 31;
+const LEAST_WRAPPER = fileURLToPath(new URL("least-wrapper.mjs", import.meta.url));
 
 const wrapperOf = ({ tfwalk }): string[] => [tfwalk, "run", "--"];
 
@@ -28,13 +30,20 @@ async function planRows(tool: Tool, options, builtIn?: string[]): Promise<Row[]>
     const { stderr, cpuMs } = await usageOf([...wrapperOf(options), ...plan], { directory, env, cwd });
     // A wrapper that gave up would look quick.
     if (!stderr.includes("plan: success") || stderr.includes("tfwalk: warning")) throw new Error(stderr);
-    const ways = [[], [process.execPath, ...wrapperOf(options)], loggingTo(path.join(directory, "alone.log"))];
+    const logging = loggingTo(path.join(directory, "alone.log"));
+    const ways = [
+      [],
+      [process.execPath, ...wrapperOf(options)],
+      logging,
+      [...logging, process.execPath, LEAST_WRAPPER],
+    ];
     const commands = [...ways, ...(builtIn && rows.length === 0 ? [builtIn] : [])].map((way) => [...way, ...plan]);
-    const [bareMs, wrappedMs, loggingMs, builtInMs] = await medianTimes(commands, ROUNDS, { cwd, env });
+    const [bareMs, wrappedMs, loggingMs, leastMs, builtInMs] = await medianTimes(commands, ROUNDS, { cwd, env });
     const builtInText = builtInMs ? `; its built-in tracing: ${ratio(builtInMs, bareMs)}` : "";
+    const floors = `its logging alone: ${ratio(loggingMs, bareMs)}; with its lines counted: ${ratio(leastMs, bareMs)}`;
     rows.push({
       work: `run -- ${tool} plan of 500 resources in ${shape}`,
-      baseline: `bare ${name}: ${seconds(bareMs)}; its logging alone: ${ratio(loggingMs, bareMs)}${builtInText}`,
+      baseline: `bare ${name}: ${seconds(bareMs)}; ${floors}${builtInText}`,
       measured: `${seconds(wrappedMs)}, ${ratio(wrappedMs, bareMs)}; tfwalk's own processor time: ${seconds(cpuMs)}`,
       target: `at most ${most} times`,
       holds: wrappedMs <= most * bareMs,
