@@ -7,6 +7,7 @@ import { type ReaderSettings, readerOptionsOf } from "./reader-settings.ts";
 
 /** What is made of so little is dead by the next collection, and costs that nothing. */
 const PIECE_BYTES = 64 * 1024;
+const CACHED_NAMES = 500;
 
 async function* inPieces(chunks: Chunks): Chunks {
   for await (const chunk of chunks) {
@@ -16,7 +17,8 @@ async function* inPieces(chunks: Chunks): Chunks {
 
 async function* countLog(chunks: Chunks, settings: ReaderSettings): AsyncGenerator<number> {
   const runs = new Map<string, SpanFloor>();
-  for await (const batches of readEvents(chunks, { ...readerOptionsOf(settings), source: "" })) {
+  const options = { ...readerOptionsOf(settings), source: "", cachedNames: CACHED_NAMES };
+  for await (const batches of readEvents(chunks, options)) {
     for (const { runId, events } of batches) {
       const floor = runs.get(runId) ?? new SpanFloor();
       if (events.at(-1)?.kind === "end") runs.delete(runId);

@@ -19,6 +19,8 @@ export interface ReaderOptions {
   machineSalt?: string;
   /** The caller knows the directory of each run, and whether it is a unit of a job. */
   ignoreChdir?: boolean;
+  /** How many scrubbed names to remember. It changes only the cost: few are best where no event is kept. */
+  cachedNames?: number;
   /** By byte offset: the runs whose first spans an earlier release may have sent already. */
   earlierEditions?: EarlierEditions;
 }

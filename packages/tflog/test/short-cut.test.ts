@@ -5,8 +5,8 @@ import { tinyLog } from "../../../test/support/tiny-log.ts";
 import { LogReader } from "../src/index.ts";
 import { ByteOpenings } from "../src/text/byte-openings.ts";
 
-function read(text) {
-  const reader = new LogReader({ source: "test", timezone: "UTC" });
+function read(text, options = {}) {
+  const reader = new LogReader({ source: "test", timezone: "UTC", ...options });
   const events = [...reader.push(Buffer.from(text, "latin1")), ...reader.finish()].flatMap((batch) => batch.events);
   return JSON.stringify(events);
 }
@@ -16,6 +16,10 @@ const theLongWay = (text) => read(text.replaceAll("\n", "\x1b[0m\n"));
 
 it.each(recordedLogs())("reads $name as the long way does", ({ bytes }) => {
   expect(read(bytes.toString("latin1"))).toBe(theLongWay(bytes.toString("latin1")));
+});
+
+it.each(recordedLogs())("reads $name the same with one name remembered as with all", ({ bytes }) => {
+  expect(read(bytes.toString("latin1"), { cachedNames: 1 })).toBe(read(bytes.toString("latin1")));
 });
 
 it("reads whatever falls among the rows of a dump as the long way does", () => {

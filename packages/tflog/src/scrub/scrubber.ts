@@ -112,7 +112,7 @@ export class Scrubber {
     if (view.length > LIMITS.nameLength * 4) return undefined;
     let name = cache.get(view);
     if (name === undefined) {
-      if (cache.size >= MAX_CACHED_NAMES) this.#forgetNames();
+      if (cache.size >= (this.#options.cachedNames ?? MAX_CACHED_NAMES)) this.#forgetNames();
       if (view.length <= LIMITS.nameLength && PLAIN_NAME.test(view)) {
         // A copy: a slice of a line would keep its whole chunk alive.
         this.#lastPlainName = Buffer.from(view, "latin1").toString("latin1");
