@@ -5,12 +5,14 @@ import {
   begin,
   call,
   done,
+  fields,
   fixture,
   log,
   ms,
   ofType,
   opening,
   parentOf,
+  plugin,
   resource,
   runOf,
   scene,
@@ -188,4 +190,14 @@ it("names a graph's slowest transform, and tells the graph after a plan from the
     "plan_render",
     true,
   ]);
+});
+
+it("puts a stray answer under the run, when it falls in a printing of the plan too short for a span", () => {
+  const after = [
+    [100, "INFO", "backend/local: plan operation completed"],
+    plugin(120, "x", fields(120, "HTTP Response Received: rpc.method=A/B http.status_code=200")),
+    [130, "TRACE", "statemgr.Filesystem: unlocking terraform.tfstate using fcntl flock"],
+  ];
+  const spans = trace(log(opening('"plan"'), walk(0, {}, "Plan"), after));
+  expect(ofType(spans, "http").map((span) => parentOf(spans, span)?.type)).toEqual(["run"]);
 });

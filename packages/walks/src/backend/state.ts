@@ -1,4 +1,4 @@
-import { outerSpan } from "../run/open-span.ts";
+import { outerSpan, parentStep } from "../run/open-span.ts";
 import type { OpenSpan } from "../run/state.ts";
 import type { Assembly } from "../state.ts";
 
@@ -24,11 +24,10 @@ export function nameBackend({ backend }: Assembly, span: OpenSpan): void {
   if (backend.name) span.attributes["terraform.backend"] = backend.name;
 }
 
-/** Where a request to the backend or a registry goes. Never under the printing of a plan, which may yet be dropped. */
+/** Where a request to the backend or a registry goes. */
 export function backendParent(assembly: Assembly): OpenSpan {
-  const { backend, step, walk } = assembly;
-  const working = step?.kind === "plan_render" ? undefined : step;
-  return backend.save?.span ?? working?.span ?? walk?.span ?? outerSpan(assembly);
+  const { backend, walk } = assembly;
+  return backend.save?.span ?? parentStep(assembly) ?? walk?.span ?? outerSpan(assembly);
 }
 
 /** Core's own, or the S3 backend's, which is logged like a provider's and always with its answer. */

@@ -64,9 +64,13 @@ export function markUnfinished(span: OpenSpan): void {
 /** Where a walk or a step goes. */
 export const outerSpan = ({ test, spans }: Assembly): OpenSpan => test?.block ?? spans.root;
 
+/** Nothing goes under the printing of a plan, which may be dropped after its children have left. */
+export const parentStep = ({ step }: Assembly): OpenSpan | undefined =>
+  step?.kind === "plan_render" ? undefined : step?.span;
+
 /** Where work that belongs to no vertex goes. */
 export const looseParent = (assembly: Assembly): OpenSpan =>
-  assembly.walk?.span ?? assembly.step?.span ?? outerSpan(assembly);
+  assembly.walk?.span ?? parentStep(assembly) ?? outerSpan(assembly);
 
 /** Makes the span final. It goes under its nearest ancestor that is still open, which grows to hold it. */
 export function send(assembly: Assembly, open: OpenSpan, changed = false): Span {
