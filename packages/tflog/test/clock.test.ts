@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { attribute, fixture, ms, resource, runOf, trace } from "../../../test/support/traces.ts";
+import { attribute, fixture, log, ms, opening, read, resource, runOf, trace } from "../../../test/support/traces.ts";
+import { isLogEvent } from "../src/index.ts";
 
 const HOUR_MS = 3_600_000;
 const notesOf = (spans) => (attribute(runOf(spans), "notes") ?? []).join(" ");
@@ -69,4 +70,15 @@ describe("a log with no zone on core's stamps", () => {
     );
     expect(ms(runOf(trace(changed)))).toBe(trueMs);
   });
+});
+
+it("gives events that a parser accepts, when the clock is set forward by decades", () => {
+  const laterMs = 50 * 365 * 86_400_000;
+  const text = log(opening(), [
+    [10, "TRACE", "Executing graph transform *terraform.ConfigTransformer"],
+    [laterMs, "TRACE", "Executing graph transform *terraform.RootTransformer"],
+  ]);
+  const events = JSON.parse(JSON.stringify(read(text))).flatMap((batch) => batch.events);
+  const spanningTheJump = events.filter(({ kind }) => kind === "tick" || kind === "transform");
+  expect(spanningTheJump.map(isLogEvent)).toEqual([true, true]);
 });
