@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { attribute, fixture, log, ms, opening, read, resource, runOf, trace } from "../../../test/support/traces.ts";
+import { attribute, fixture, ms, opening, read, resource, rows, runOf, trace } from "../../../test/support/traces.ts";
 import { isLogEvent } from "../src/index.ts";
 
 const HOUR_MS = 3_600_000;
@@ -72,13 +72,19 @@ describe("a log with no zone on core's stamps", () => {
   });
 });
 
-it("gives events that a parser accepts, when the clock is set forward by decades", () => {
-  const laterMs = 50 * 365 * 86_400_000;
-  const text = log(opening(), [
-    [10, "TRACE", "Executing graph transform *terraform.ConfigTransformer"],
-    [laterMs, "TRACE", "Executing graph transform *terraform.RootTransformer"],
-  ]);
-  const events = JSON.parse(JSON.stringify(read(text))).flatMap((batch) => batch.events);
-  const spanningTheJump = events.filter(({ kind }) => kind === "tick" || kind === "transform");
-  expect(spanningTheJump.map(isLogEvent)).toEqual([true, true]);
+describe("a clock that leaps forward by decades", () => {
+  const DECADES_MS = 50 * 365 * 24 * HOUR_MS;
+  const linesAt = (timesMs) =>
+    rows([...opening(), ...timesMs.map((atMs) => [atMs, "TRACE", "Executing graph transform *terraform.Root"])]);
+
+  it.each([
+    ["once", [1000, DECADES_MS + 2000, DECADES_MS + 3000]],
+    ["for one line", [1000, DECADES_MS + 2000, 3000]],
+    ["and back, again and again", Array.from({ length: 31 }, (_, at) => at * 100 + (at % 2) * DECADES_MS)],
+  ])("%s, leaves the run its true length, and events that a parser accepts", (_, timesMs) => {
+    const spans = trace(linesAt(timesMs));
+    expect([ms(runOf(spans)), notesOf(spans)]).toEqual([3000, expect.stringContaining("leapt forward")]);
+    const events = read(linesAt(timesMs)).flatMap((batch) => batch.events);
+    expect(events.filter((event) => !isLogEvent(event))).toEqual([]);
+  });
 });

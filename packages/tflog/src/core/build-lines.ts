@@ -1,5 +1,4 @@
 // Building a graph: its slow transforms, where its blocks are declared, and what follows the plan.
-import { msBetween } from "../events/rules.ts";
 import type { LineContext, MessageReader } from "../runs/lane.ts";
 import { MASK } from "../scrub/mask.ts";
 import { unescapeGo } from "../text/go-string.ts";
@@ -19,7 +18,7 @@ export function endTransform(context: LineContext): void {
   const { transform } = reading;
   if (!transform || !run) return;
   reading.transform = undefined;
-  const durationMs = msBetween(transform.sinceUs, run.latestUs);
+  const durationMs = Math.round((run.latestUs - transform.sinceUs) / 1000);
   if (durationMs >= SHORTEST_TRANSFORM_MS) context.emit({ kind: "transform", name: transform.name, durationMs });
   // An apply prints its plan once it has seen that the plan's graph can be built.
   if (transform.name === LAST_TRANSFORM && run.own?.task === "graph_build" && run.command !== "plan") {

@@ -16,6 +16,7 @@ export type Caveat =
   | "graph_too_large"
   | "lines_lost"
   | "clock_went_back"
+  | "clock_set_forward"
   | "clock_jumped";
 
 export type StepKind = "graph_build" | "state_lock" | "state_read" | "approval" | "module_install" | "provider_install";

@@ -18,15 +18,9 @@ export type KindRules<Body extends { kind: string }> = {
   [Kind in Body["kind"]]: KindRule<FieldOf<Extract<Body, { kind: Kind }>>>;
 };
 
-const MAX_AMOUNT = 1e12 - 1;
-
-/** The time between two stamps, as an `amount`. A clock that is set in mid-run can jump by more, as from 1970. */
-export const msBetween = (fromUs: number, toUs: number): number =>
-  Math.min(Math.round((toUs - fromUs) / 1000), MAX_AMOUNT);
-
 export const text: Check = (value) => typeof value === "string";
 export const flag: Check = (value) => typeof value === "boolean";
 export const count: Check = (value) => Number.isSafeInteger(value) && (value as number) >= 0;
-export const amount: Check = (value) => typeof value === "number" && value >= 0 && value <= MAX_AMOUNT;
+export const amount: Check = (value) => typeof value === "number" && value >= 0 && value < 1e12;
 export const texts: Check = (value) => Array.isArray(value) && value.every(text);
 export const rows: Check = (value) => Array.isArray(value) && value.every(texts);

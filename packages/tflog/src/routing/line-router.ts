@@ -2,7 +2,6 @@
 
 import { readBackendMessage } from "../core/state-lines.ts";
 import { endOwnWork } from "../core/tasks.ts";
-import { msBetween } from "../events/rules.ts";
 import { readNamedLogger } from "../plugin/plugin-lines.ts";
 import { followClock } from "../runs/clock.ts";
 import type { Lanes } from "../runs/lanes.ts";
@@ -170,7 +169,7 @@ function beginRecord(lanes: Lanes, writer: "core" | "aside" | "background" | "an
       addCaveat(run, caveat, lanes.origin().line);
   }
   const timeUs = timeOf(run, stamp);
-  const quietMs = msBetween(run.latestUs, timeUs);
+  const quietMs = Math.round((timeUs - run.latestUs) / 1000);
   if (timeUs > run.latestUs) run.latestUs = timeUs;
   if (timeUs - run.latestEventUs >= SECOND_US) lanes.emit({ kind: "tick", ...(quietMs >= 1000 && { quietMs }) });
   if (writer === "background" || (writer === "aside" && lanes.edition < 2)) return;

@@ -21,6 +21,14 @@ export const LONGEST_DISORDER_US = 5e6;
 /** At trace level a walk logs what is waiting every five seconds. */
 const HEARTBEAT_US = 10e6;
 const LONGEST_WALK_SILENCE_US = 120e6;
+/** No process is suspended for longer. Such a leap is a clock being set, as from 1970. */
+const LONGEST_SUSPENSION_US = 300 * 24 * HOUR_US;
+
+/** A clock that was wrong by its zone or its date is set by whole hours, and then the time between the lines is known. */
+function stepIn(jumpUs: number): number {
+  const wholeHoursUs = Math.floor(jumpUs / HOUR_US) * HOUR_US;
+  return jumpUs - wholeHoursUs <= HEARTBEAT_US ? wholeHoursUs : jumpUs;
+}
 
 /** By how many minutes the zone's offset changed before this stamp, which has none. */
 function zoneChange(run: RunLog, stamp: Stamp, jumpUs: number, walking: boolean, timezone: string | undefined): number {
@@ -61,6 +69,10 @@ export function followClock(
     else run.offsetMinutes += minutes;
     return undefined;
   }
+  if (jumpUs > LONGEST_SUSPENSION_US) {
+    run.clock = { shiftUs: shiftUs - stepIn(jumpUs) };
+    return "clock_set_forward";
+  }
   if (jumpUs > 0) {
     run.clock = { shiftUs, jumpedFromUs: run.latestUs };
     return walking ? "clock_jumped" : undefined;
@@ -72,9 +84,6 @@ export function followClock(
     run.clock = { shiftUs };
     return "clock_went_back";
   }
-  // A clock that was wrong by its zone is put back by whole hours, and then the time between the lines is known.
-  const wholeHoursUs = Math.ceil(-jumpUs / HOUR_US) * HOUR_US;
-  const backUs = wholeHoursUs + jumpUs <= HEARTBEAT_US ? wholeHoursUs : -jumpUs;
-  run.clock = { shiftUs: shiftUs + backUs, undo: { shiftUs, atUs: run.latestUs } };
+  run.clock = { shiftUs: shiftUs - stepIn(jumpUs), undo: { shiftUs, atUs: run.latestUs } };
   return "clock_went_back";
 }

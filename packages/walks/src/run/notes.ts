@@ -19,6 +19,8 @@ const CAVEATS: Record<Caveat, string> = {
     "Part of this run's log was lost, or may have been, so spans may be missing and the ends of others inferred.",
   clock_went_back:
     "The machine's clock went back during this run. Later times were moved so that time goes on, and what spans that moment may have taken longer than shown.",
+  clock_set_forward:
+    "The log's clock leapt forward by most of a year or more during this run. Later times were moved so that time goes on, and what spans that moment may have taken longer than shown.",
   clock_jumped:
     "A walk, which logs every five seconds, was silent for minutes: its process was suspended, or its clock jumped. What spans that silence may have taken less time than shown.",
   graph_too_large: "The dependency graph is past the size limit, so links and the critical path may be missing.",
