@@ -54,11 +54,14 @@ describeWith(["terraform"], "the live runs of a machine", () => {
     expect(openOf(stuck)).toEqual(STUCK_OPEN);
     expect(waiting.lock).toMatchObject({ status: "waiting", holder: { id: stuck.id, certain: true } });
     expect((await run("top")).stdout).toContain("Stuck on terraform_data.held");
-    await soon(() => webhook.bodies().map(({ summary }) => summary)).toEqual([
-      expect.stringMatching(/^Stuck on terraform_data.held.*Also at work: terraform_data.sleep/),
-      expect.stringContaining(`held by run ${stuck.id.slice(0, 8)}`),
-    ]);
-    expect(webhook.bodies()[0].pageUrl).toContain(`https://tfwalk.example/#/runs/${stuck.id}`);
+    await soon(() => webhook.bodies()).toHaveLength(2);
+    // Each tfwalk sends its own notice, so either may be first.
+    const noticeOf = ({ id }) => webhook.bodies().find(({ pageUrl }) => pageUrl.includes(id));
+    expect(noticeOf(stuck)).toMatchObject({
+      summary: expect.stringMatching(/^Stuck on terraform_data.held.*Also at work: terraform_data.sleep/),
+      pageUrl: expect.stringContaining(`https://tfwalk.example/#/runs/${stuck.id}`),
+    });
+    expect(noticeOf(waiting).summary).toContain(`held by run ${stuck.id.slice(0, 8)}`);
 
     const reportOf = async (...args) => JSON.parse((await run("report", ...args, "--json")).stdout).runs;
     const [going] = await reportOf(stuck.id.slice(0, 8));
