@@ -21,7 +21,7 @@ export function span(type, name, start, end, attributes = {}, children = [], res
 }
 
 export function resource(address, start, end, { after = [], children = [], attributes = {}, ...rest } = {}) {
-  const type = address.replace(/^(module\.\w+\.)+/, "").split(".")[0];
+  const type = address.replace(/^(module\.\w+\.)*(data\.)?/, "").split(".")[0];
   const facts = {
     "terraform.vertex.kind": "resource",
     "terraform.outcome": rest.error ? "error" : "ok",

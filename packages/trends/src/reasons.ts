@@ -23,7 +23,7 @@ const doing = ({ activity = "", name }: Cause): string => `${DOING[activity] ?? 
 
 const SUBJECTS: Record<Cause["kind"], (cause: Cause) => string> = {
   resource: doing,
-  type: doing,
+  type: (cause) => (cause.activity === "read" ? `reading data sources of type ${cause.name}` : doing(cause)),
   operation: ({ name }) => `among API calls, ${name}`,
   provider_init: ({ name }) => `starting providers, most of all ${name},`,
   graph_build: ({ name }) => name,

@@ -13,15 +13,22 @@ const pool = (type, count, each, start, attributes = {}) =>
   });
 
 /** `local` stretches all that the machine computes. `aside` is a resource beside the records, and shorter than they. */
-function plan({ records = 50, each = 4, read = 1, aws = "5.80.0", local = 1, aside = 1, changes = undefined } = {}) {
+function plan(settings = {}) {
+  const {
+    type = "aws_route53_record",
+    records = 50,
+    each = 4,
+    read = 1,
+    aws = "5.80.0",
+    local = 1,
+    aside = 1,
+    changes,
+  } = settings;
   const [started, built, launched, validated] = [1, 2, 4, 5].map((time) => time * local);
   const walking = validated + read;
   const walked = walking + Math.ceil(records / 10) * each;
   const end = walked + (changes ? Math.ceil(changes.count / 10) * changes.each : 0);
-  const refreshed = [
-    ...pool("aws_route53_record", records, each, walking),
-    resource("aws_vpc.main", walking, walking + aside),
-  ];
+  const refreshed = [...pool(type, records, each, walking), resource("aws_vpc.main", walking, walking + aside)];
   const children = [
     step("graph_build", started, built),
     init("aws", built, launched, { "terraform.provider.version": aws }),

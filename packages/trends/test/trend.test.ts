@@ -67,6 +67,11 @@ describe("causes", () => {
     });
   });
 
+  it("says of data sources that they are read", async () => {
+    const change = await changeIn([10, { type: "data.http" }], [6, { type: "data.http", each: 8 }]);
+    expect(change.reasons).toEqual(["Reading data sources of type http costs 20s more (4s → 8s each)."]);
+  });
+
   it("blames neither a resource off the critical path, nor a version whose work is the same", async () => {
     const change = await changeIn([10, {}], [6, { read: 11, aside: 15, aws: "5.82.0" }]);
     expect(change.causes.map(({ name }) => name)).toEqual(["reading state"]);

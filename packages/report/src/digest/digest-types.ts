@@ -9,6 +9,8 @@ export interface Item {
   name: string;
   /** Of a resource or a type: `refresh` in a walk that only reads, else the action, or `apply` where there is none. */
   activity?: string;
+  /** It is a data source, or a type of which the run has only those. */
+  isData?: boolean;
   /** Of a resource. */
   type?: string;
   provider?: string;

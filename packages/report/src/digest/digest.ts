@@ -10,7 +10,7 @@ import { lacksEdges } from "../measure/predictions.ts";
 import { resourcesOf, totalProviders, typeOf } from "../measure/totals.ts";
 import { coveredUs, lengthOf, toMs } from "../run/intervals.ts";
 import type { RunTree } from "../run/run-tree.ts";
-import { addressOf, ownerOf, type TreeSpan, textOf } from "../run/span-tree.ts";
+import { addressOf, nameOf, ownerOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 import { activityOf, REFRESH, UNTOLD } from "./activity.ts";
 import { DIGEST_VERSION, type Digest, type Item, type Items } from "./digest-types.ts";
 import { wallSharesUs } from "./wall-shares.ts";
@@ -42,6 +42,7 @@ function itemsOf(measures: Measures) {
       named.map(([name, spans]) => ({
         ...common(name, spans),
         activity,
+        isData: spans.every((span) => nameOf(span).isData) || undefined,
         count: new Set(spans.map(addressOf)).size,
         wallMs: toMs(sum(spans, shareUs)),
         ...more(spans, spans[0] as TreeSpan),

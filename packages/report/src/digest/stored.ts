@@ -16,6 +16,7 @@ const source = fieldsOf<Source>({ file: text, line: number }).optional();
 const item = fieldsOf<Item>({
   name: text,
   activity: text.optional(),
+  isData: z.boolean().optional(),
   type: text.optional(),
   provider: text.optional(),
   count: number,
