@@ -130,7 +130,8 @@ export interface RetryTotal {
 
 export interface OpenItem extends SpanPlace {
   durationMs: number;
-  lastCall?: SpanPlace & { open: boolean; status?: number };
+  /** `inferred` where calls of its type are open, and the log does not say whose they are. */
+  lastCall?: SpanPlace & { open: boolean; status?: number; inferred?: boolean };
   blockedCount: number;
   blocked: string[];
 }

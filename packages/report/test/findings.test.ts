@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { apply, at, http, init, reportOf, resource, run, step, walk } from "./runs.ts";
+import { apply, at, http, init, reportOf, resource, run, span, step, walk } from "./runs.ts";
 
 const UNFINISHED = { "terraform.outcome": "unfinished" };
 const titles = async (root) => (await reportOf(root)).findings.map(({ title }) => title);
@@ -43,6 +43,31 @@ it("says what hung, its last call and what waited behind it", async () => {
   ]);
   expect(report.open).toMatchObject([
     { name: "aws_vm.a", lastCall: { name: "EC2.Describe", open: true }, blockedCount: 5 },
+  ]);
+});
+
+it("says only what a hung resource's call probably was, where the log does not tell whose each is", async () => {
+  const open = { ...UNFINISHED, "terraform.resource.type": "aws_vm" };
+  const planned = (end) => ({ attributes: open, children: [span("rpc", "PlanResourceChange", 0, end)] });
+  const applying = (start, call) => span("rpc", "ApplyResourceChange", start, 90, open, [call]);
+  const vertices = [
+    resource("aws_vm.a", 0, 90, planned(1)),
+    resource("aws_vm.b", 0, 90, planned(2)),
+    resource("aws_vm.queued", 90, 90, { attributes: open }),
+    resource("aws_db.other", 0, 90, { ...planned(1), attributes: UNFINISHED }),
+    resource("aws_vm.failed", 0, 1, { ...planned(1), attributes: {}, error: "refused" }),
+    applying(1, http("EC2.Run", 1, 90, { ...UNFINISHED, "terraform.log.line": 77 })),
+    applying(2, http("EC2.Describe", 3, 4)),
+  ];
+  const report = await reportOf(apply(90, vertices, { "terraform.result": "incomplete" }));
+  expect(report.findings.flatMap(({ details }) => details).filter((line) => line.startsWith("Its last"))).toEqual([
+    expect.stringMatching(/^Its last call was PlanResourceChange/),
+    "Its last call was probably EC2.Run (line 77), which never returned.",
+  ]);
+  expect(report.open.map(({ name, lastCall }) => [name, lastCall.name, lastCall.inferred])).toEqual([
+    ["aws_vm.a", "EC2.Run", true],
+    ["aws_vm.b", "EC2.Describe", true],
+    ["aws_db.other", "PlanResourceChange", undefined],
   ]);
 });
 

@@ -141,7 +141,8 @@ export function explainStop(run: RunTree, span: TreeSpan): Phrase[] {
   const sentences: Phrase[] = [];
   if (lastCall && (lastCall.open || !span.children.some(isProvisioning))) {
     const answer = lastCall.open ? `, which ${unanswered}` : lastCall.status ? `, answered ${lastCall.status}` : "";
-    sentences.push(phrase`Its last call was ${code(lastCall.name)} (line ${String(lastCall.line)})${answer}.`);
+    const was = lastCall.inferred ? "was probably" : "was";
+    sentences.push(phrase`Its last call ${was} ${code(lastCall.name)} (line ${String(lastCall.line)})${answer}.`);
   }
   if (blockedCount > 0) sentences.push(phrase`Behind it ${wait} ${some(blocked, blockedCount)}.`);
   return sentences;

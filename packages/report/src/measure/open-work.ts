@@ -5,6 +5,7 @@ import { placeOf, type RunTree, stepsOf } from "../run/run-tree.ts";
 import {
   addressOf,
   descendants,
+  isProvisioning,
   isResource,
   isUnfinished,
   kindOf,
@@ -15,6 +16,7 @@ import {
   type TreeSpan,
   textOf,
 } from "../run/span-tree.ts";
+import { typeOf } from "./totals.ts";
 
 const isCall = (span: TreeSpan): boolean => span.type === "http" || span.type === "rpc";
 
@@ -61,12 +63,40 @@ function blockedBy(run: RunTree, span: TreeSpan): Pick<OpenItem, "blocked" | "bl
   return { blockedCount: skipped.length, blocked: skipped.slice(0, 10).map(addressOf) };
 }
 
+const lastCallIn = (span: TreeSpan): TreeSpan | undefined =>
+  greatest(descendants(span).filter(isCall).toReversed(), (each) => each.startUs);
+
+const mayBeInOtherCall = (span: TreeSpan): boolean =>
+  isResource(span) &&
+  isUnfinished(span) &&
+  !descendants(span).some((each) => isProvisioning(each) || (isCall(each) && isUnfinished(each)));
+
+/**
+ * The calls of resources that work side by side are told apart only as they end, and lie under the walk until then.
+ * They likely began in the order in which those resources became free for them.
+ */
+function likelyCallOf(span: TreeSpan): { call?: TreeSpan; inferred?: true } {
+  const alike = (span.parent?.children ?? []).filter((each) => isUnfinished(each) && typeOf(each) === typeOf(span));
+  const unowned = alike.filter(({ type }) => type === "rpc");
+  if (!unowned.some(({ startUs }) => startUs >= span.startUs) || !mayBeInOtherCall(span))
+    return { call: lastCallIn(span) };
+  const freeFromUs = (resource: TreeSpan) => lastCallIn(resource)?.endUs ?? resource.startUs;
+  const rpcOf = new Map<TreeSpan, TreeSpan | undefined>();
+  for (const resource of sort(alike.filter(mayBeInOtherCall), freeFromUs)) {
+    const at = unowned.findIndex(({ startUs }) => startUs >= resource.startUs);
+    if (at >= 0) rpcOf.set(resource, unowned.splice(at, 1)[0]);
+  }
+  const rpc = rpcOf.get(span);
+  return { call: lastCallIn(rpc ?? span) ?? rpc, inferred: true };
+}
+
 export function describeOpen(run: RunTree, span: TreeSpan): OpenItem {
-  const call = greatest(descendants(span).filter(isCall).toReversed(), (each) => each.startUs);
+  const { call, inferred } = likelyCallOf(span);
   const lastCall = call && {
     ...placeOf(run, call),
     open: isUnfinished(call),
     status: numberOf(call, "http.response.status_code"),
+    inferred,
   };
   return { ...placeOf(run, span), durationMs: toMs(lengthOf(span)), lastCall, ...blockedBy(run, span) };
 }
