@@ -24,6 +24,14 @@ describe("a stall", () => {
     expect(db.events).toMatchObject([{ timeUs: us(310), attributes: { "terraform.blocked.count": 3 } }]);
   });
 
+  it("says which call is only probably its last, and gives that in no field", () => {
+    const run = scene();
+    const likelyCall = { name: "RDS.CreateDBInstance", startUs: us(9), open: true };
+    run.heartbeat(311, { lastProgressUs: us(10), working: [vertex("db", 5, { lastCall, likelyCall })] });
+    expect(run.told()).toEqual([expect.stringContaining("last call probably RDS.CreateDBInstance (still open),")]);
+    expect(run.notices[0].details.call).toBeUndefined();
+  });
+
   const blocking = (name, from, count) => vertex(name, from, { countBlocked: () => count });
   const [sleep, hang] = [blocking("sleep", 1, 0), blocking("hang", 8, 4)];
 

@@ -34,11 +34,13 @@ function describe(working: WorkingVertex[], firedUs: number, thresholdMs: number
     .map((vertex) => ({ vertex, blocked: vertex.countBlocked() }))
     .sort((a, b) => (oldestOnly ? 0 : b.blocked - a.blocked));
   const { vertex, blocked } = culprit as NonNullable<typeof culprit>;
-  const { spanId, lastCall } = vertex;
+  const { spanId } = vertex;
+  const likelyCall = oldestOnly ? undefined : vertex.likelyCall;
+  const lastCall = likelyCall ?? vertex.lastCall;
   const others = rest.slice(0, MAX_OTHERS).map((other) => ({ ...other, vertex: nameOf(other.vertex) }));
   const facts = [
     `no progress for ${spoken(thresholdMs * 1000)}`,
-    lastCall && `last call ${lastCall.name}${lastCall.open ? " (still open)" : ""}`,
+    lastCall && `last call ${likelyCall ? "probably " : ""}${lastCall.name}${lastCall.open ? " (still open)" : ""}`,
     (vertex.address !== undefined || blocked > 0) &&
       `${blocked} ${blocked === 1 ? "resource waits" : "resources wait"} behind it`,
   ];
@@ -46,7 +48,7 @@ function describe(working: WorkingVertex[], firedUs: number, thresholdMs: number
   const named = others.map((other) => `${other.vertex} (${other.blocked} behind it)`).join(", ");
   const also = named && `${ALSO}${named}${unnamed > 0 ? ` and ${unnamed} more` : ""}`;
   const summary = `Stuck on ${nameOf(vertex)}: ${facts.filter(Boolean).join(", ")}${also}`;
-  const details = { vertex: nameOf(vertex), call: lastCall?.name, blocked, thresholdMs };
+  const details = { vertex: nameOf(vertex), call: likelyCall ? undefined : lastCall?.name, blocked, thresholdMs };
   return { kind: "stalled", spanId, firedUs, summary, details: named ? { ...details, others } : details };
 }
 
