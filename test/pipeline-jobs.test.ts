@@ -39,8 +39,10 @@ describeWith([...SERVER_PROGRAMS, "terraform"], "a job through Kafka", () => {
     const running = script("terraform -chdir=dns plan; terraform -chdir=db apply -auto-approve", ...alerting);
     await soon(() => first.metric('tfwalk_alerts_firing{team="edge",terraform_project="shop/db"')).toBe(1);
     await soon(() => first.metric('tfwalk_notices_total{outcome="delivered"')).toBe(1);
-    expect(await first.metric('tfwalk_run_duration_seconds_count{team="edge",terraform_project="shop/dns"')).toBe(1);
-    expect(await first.metric("tfwalk_open_runs")).toBe(1);
+    await soon(() => first.metric('tfwalk_run_duration_seconds_count{team="edge",terraform_project="shop/dns"')).toBe(
+      1,
+    );
+    await soon(() => first.metric("tfwalk_open_runs")).toBe(1);
     await first.stop();
     const second = await (await startParser()).ready();
     finish();

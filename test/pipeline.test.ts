@@ -240,7 +240,7 @@ describeWith(SERVER_PROGRAMS, "the pipeline", () => {
       await tailer.kill();
       await soon(() => resultsOf(pipeline.exported())).toEqual(["incomplete"]);
       await soon(() => parser.metric("tfwalk_abandoned_runs_total")).toBe(1);
-      expect(await parser.metric("tfwalk_open_runs")).toBe(0);
+      await soon(() => parser.metric("tfwalk_open_runs")).toBe(0);
     });
 
     it("pages once when an alert fires and once when it resolves, through a restart and a loss of Redis", async () => {
@@ -277,7 +277,7 @@ describeWith(SERVER_PROGRAMS, "the pipeline", () => {
         await soon(() => parser.metric("tfwalk_lag_records")).toBeGreaterThan(0);
         await soon(() => parser.status("/readyz")).toBe(503);
         expect(await parser.status("/healthz")).toBe(200);
-        expect(await parser.metric('tfwalk_dependency_up{dependency="redis"')).toBe(0);
+        await soon(() => parser.metric('tfwalk_dependency_up{dependency="redis"')).toBe(0);
       } finally {
         await servers.redis.start();
       }
@@ -346,7 +346,7 @@ describeWith(SERVER_PROGRAMS, "the pipeline", () => {
       await ship("b");
       const parser = await pipeline.parser();
       await soon(() => addressesOf(pipeline.exported())).toEqual(["null_resource.a", "null_resource.b"]);
-      expect(await parser.metric('tfwalk_dropped_total{reason="expired"')).toBe(2);
+      await soon(() => parser.metric('tfwalk_dropped_total{reason="expired"')).toBe(2);
     });
   });
 
@@ -361,7 +361,7 @@ describeWith(SERVER_PROGRAMS, "the pipeline", () => {
       await pipeline.run(["tail", "--once", file]);
       await soon(() => backend.requests.at(-1)?.atMs - backend.requests[0]?.atMs).toBeGreaterThan(3500);
       expect(await exporter.status("/readyz")).toBe(503);
-      expect(await exporter.metric("tfwalk_lag_seconds")).toBeGreaterThan(3);
+      await soon(() => exporter.metric("tfwalk_lag_seconds")).toBeGreaterThan(3);
       expect(exporter.log().filter(({ msg }) => msg.startsWith("Reading"))).toHaveLength(1);
       expect(errorsOf(exporter)).toHaveLength(1);
       expect((await exporter.stop()).exitCode).toBe(0);

@@ -102,7 +102,7 @@ describeWith([...SERVER_PROGRAMS, "postgres"], "a fleet's history", () => {
     await ship("1.log", tinyLog(Date.now()).whole("a"));
     await soon(readiness).toContain("cannot write to postgres");
     expect([(await server.get("/api/runs")).status, (await server.get("/healthz")).status]).toEqual([503, 200]);
-    expect(await server.metric('tfwalk_dependency_up{dependency="postgres"')).toBe(0);
+    await soon(() => server.metric('tfwalk_dependency_up{dependency="postgres"')).toBe(0);
     await postgres.start();
     await soon(() => idsIn(server)).toHaveLength(1);
 

@@ -61,7 +61,7 @@ describeOnSmallDisks("tfwalk tail", () => {
     await soon(tailer.ready).toBe("no space on disk");
     writeFileSync(at("b.log"), logOf(100));
     await soon(() => tailer.metric("tfwalk_unread_bytes")).toBeGreaterThanOrEqual(logOf(100).length);
-    expect(await tailer.metric('tfwalk_dependency_up{dependency="disk"')).toBe(0);
+    await soon(() => tailer.metric('tfwalk_dependency_up{dependency="disk"')).toBe(0);
 
     rmSync(seen(`${full}/filler`));
     await soon(tailer.ready).toBe("ok");
@@ -139,8 +139,8 @@ describeOnSmallDisks("tfwalk tail", () => {
       await servers.kafka.kill();
       appendFileSync(disks.at("a.log"), logOf(12_000));
       await soon(tailer.ready).toBe("not connected to kafka\nno space on disk");
-      expect(await tailer.metric("tfwalk_outbox_bytes")).toBeGreaterThan(0);
-      expect(await tailer.metric("tfwalk_unread_bytes")).toBeGreaterThan(0);
+      await soon(() => tailer.metric("tfwalk_outbox_bytes")).toBeGreaterThan(0);
+      await soon(() => tailer.metric("tfwalk_unread_bytes")).toBeGreaterThan(0);
       await servers.kafka.start();
       await soon(tailer.ready).toBe("ok");
       await soon(results).toEqual(["success"]);

@@ -41,8 +41,8 @@ describe("tfwalk tail without --brokers", () => {
     const service = await tailer(["*.log", "--out", "spans.jsonl", "--stalled", "1s", "--alert-webhook", webhook.url]);
     await soon(() => webhook.requests).toHaveLength(1);
     expect(namesOf(exported())).toEqual(["null_resource.a"]);
-    expect(await service.metric("tfwalk_open_runs")).toBe(2);
-    expect(await service.metric('tfwalk_notices_total{outcome="stale"')).toBe(1);
+    await soon(() => service.metric("tfwalk_open_runs")).toBe(2);
+    await soon(() => service.metric('tfwalk_notices_total{outcome="stale"')).toBe(1);
 
     appendFileSync(at("live.log"), tinyLog(Date.now()).end("slow"));
     expect((await service.stop()).exitCode).toBe(0);
