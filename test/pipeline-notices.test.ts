@@ -24,8 +24,8 @@ describeWith(SERVER_PROGRAMS, "a parser's notices", () => {
         await tailer.stop();
       },
       async stored(kind) {
-        const hashes = Object.entries(await servers.redis.dump()).filter(([key]) => key.startsWith(pipeline.prefix));
-        return hashes.flatMap(([, hash]) => Object.keys(hash)).filter((field) => field.startsWith(`${kind}:`));
+        const hashes = Object.values(await servers.redis.dump(`${pipeline.prefix}:checkpoint*`));
+        return hashes.flatMap((hash) => Object.keys(hash)).filter((field) => field.startsWith(`${kind}:`));
       },
     };
   }

@@ -146,14 +146,16 @@ describeWith(SERVER_PROGRAMS, "the pipeline", () => {
       });
 
       // Checkpoints exist only while runs are open: here, the wrapper's and the sidecar's.
-      const checkpoints = async () => JSON.stringify(await servers.redis.dump());
-      const openRuns = async () => {
-        const hashes = Object.entries(await servers.redis.dump()).filter(([key]) => key.startsWith(pipeline.prefix));
-        const fields = hashes.flatMap(([, hash]) => Object.entries(hash));
-        return new Set(fields.filter(([, value]) => value.includes("local-exec")).map(([name]) => name.split(":")[1]));
+      const allOfRedis = async () => JSON.stringify(await servers.redis.dump());
+      const fieldsOfHeld = async (kind) => {
+        const hashes = Object.values(await servers.redis.dump(`${pipeline.prefix}:${kind}*`));
+        const fields = hashes.flatMap((hash) => Object.entries(hash));
+        return fields.flatMap(([name, value]) => (value.includes("local-exec") ? name : []));
       };
+      const openRuns = async () => new Set((await fieldsOfHeld("checkpoint")).map((name) => name.split(":")[1]));
       await soon(async () => (await openRuns()).size).toBe(2);
-      const whileOpen = await checkpoints();
+      await soon(() => fieldsOfHeld("live")).not.toHaveLength(0);
+      const whileOpen = await allOfRedis();
       held.open();
       expect((await applying).exitCode).toBe(1);
       await tailer.stop();
@@ -174,7 +176,7 @@ describeWith(SERVER_PROGRAMS, "the pipeline", () => {
       // An argument, a URL's user and query, a request's body, a program's arguments, a response's body and header.
       const inRawLog = [...new Set(readFileSync(raw, "utf8").match(/(?<=canary-)\d/g))];
       expect(inRawLog).toEqual(expect.arrayContaining(["0", "1", "2", "3", "4", "8", "9"]));
-      for (const text of [...records, whileOpen, await checkpoints(), ...stateFiles, ...logs]) {
+      for (const text of [...records, whileOpen, await allOfRedis(), ...stateFiles, ...logs]) {
         expect(text.match(/.{0,80}canary.{0,20}/g)).toBeNull();
       }
     });

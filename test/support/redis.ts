@@ -47,9 +47,9 @@ export async function startRedis() {
     withClient,
     wipe: () => withClient((client) => client.flushall()),
     /** Every hash, with its fields. */
-    dump: () =>
+    dump: (pattern = "*") =>
       withClient(async (client) => {
-        const [, keys] = await client.scan(0, "COUNT", 100_000, "TYPE", "hash");
+        const [, keys] = await client.scan(0, "MATCH", pattern, "COUNT", 100_000, "TYPE", "hash");
         return Object.fromEntries(await Promise.all(keys.map(async (key) => [key, await client.hgetall(key)])));
       }),
     stop: () => stop(),
