@@ -1,11 +1,11 @@
 // Runs the built services as their own processes, on servers from ./kafka.ts and ./redis.ts.
 import { randomBytes } from "node:crypto";
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { execa } from "execa";
 import getPort from "get-port";
-import { temporaryDirectory, until } from "./server-process.ts";
+import { removeDirectory, temporaryDirectory, until } from "./server-process.ts";
 import { spansOf } from "./spans.ts";
 
 const built = fileURLToPath(new URL("../../dist/tfwalk.js", import.meta.url));
@@ -126,7 +126,7 @@ export function createPipeline({ kafka, redis, env: shared = {} }) {
     },
     async close() {
       await Promise.all(started.map((one) => one.kill()));
-      rmSync(directory, { recursive: true, force: true, maxRetries: 5 });
+      await removeDirectory(directory);
     },
   };
 }

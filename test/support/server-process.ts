@@ -1,6 +1,7 @@
 // What the Kafka and Redis of the tests share. Benchmarks use these files too, so they import nothing of vitest.
 import { spawnSync } from "node:child_process";
 import { mkdtempSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -19,6 +20,9 @@ export function hasDocker() {
 export const unlessDocker = (...programs) => (hasDocker() ? [] : programs);
 
 export const temporaryDirectory = (name) => mkdtempSync(path.join(tmpdir(), `tfwalk-${name}-`));
+
+/** A process that is ending may still write there. `rmSync` would retry without looking for new files. */
+export const removeDirectory = (directory) => rm(directory, { recursive: true, force: true, maxRetries: 5 });
 
 /** Polls until the check gives something truthy, and gives that. */
 export async function until(what, check, { timeoutMs = 120_000, everyMs = 100 } = {}) {

@@ -1,11 +1,12 @@
 // Scratch directories, the built command, and real Terraform configurations that never leave the machine.
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { execa } from "execa";
 import { onTestFinished } from "vitest";
 import { program } from "./programs.ts";
+import { removeDirectory } from "./server-process.ts";
 
 export const repositoryRoot = fileURLToPath(new URL("../..", import.meta.url));
 export const tfwalkScript = path.join(repositoryRoot, "dist/tfwalk.js");
@@ -13,7 +14,7 @@ export const tfwalkScript = path.join(repositoryRoot, "dist/tfwalk.js");
 /** A directory that goes when the current test ends. */
 export function scratchDirectory() {
   const directory = mkdtempSync(path.join(tmpdir(), "tfwalk-test-"));
-  onTestFinished(() => rmSync(directory, { recursive: true, force: true, maxRetries: 5 }));
+  onTestFinished(() => removeDirectory(directory));
   return directory;
 }
 

@@ -37,12 +37,15 @@ export function shows(stream, text) {
   return waitFor(() => seen.includes(text));
 }
 
-/** An apply that announces itself in the file `started`, and then lasts until the file `finish` exists. */
+/**
+ * An apply that announces itself in the file `started`, and then lasts until the file `finish` exists. If a signal to the
+ * group ended its provisioner, Terraform could fail of that before it had noticed the signal itself.
+ */
 export const HELD_APPLY = `
 resource "terraform_data" "first" {}
 resource "terraform_data" "held" {
   depends_on = [terraform_data.first]
-  provisioner "local-exec" { command = "touch started; until [ -e finish ]; do sleep 0.1; done" }
+  provisioner "local-exec" { command = "trap '' INT TERM; touch started; until [ -e finish ]; do sleep 0.1; done" }
 }`;
 
 export const QUICK_APPLY = 'resource "terraform_data" "only" {}';
