@@ -118,8 +118,14 @@ function kafkaClient(brokers) {
     return use(client).finally(() => client.disconnect());
   }
   const withAdmin = (use) => using(kafka.admin(), use);
-  const countOf = async (topic) =>
-    (await withAdmin((admin) => admin.fetchTopicOffsets(topic))).reduce((sum, { high, low }) => sum + (high - low), 0);
+  /** A partition of a new topic, or of a broker that has just started, may have no leader yet. */
+  const offsetsOf = (topic) =>
+    until(`the leaders of ${topic}`, () =>
+      withAdmin((admin) => admin.fetchTopicOffsets(topic)).catch((error) => {
+        if (!error.retriable) throw error;
+      }),
+    );
+  const countOf = async (topic) => (await offsetsOf(topic)).reduce((sum, { high, low }) => sum + (high - low), 0);
   return {
     brokers,
     withAdmin,
