@@ -363,7 +363,7 @@ describeWith(SERVER_PROGRAMS, "the pipeline", () => {
       await pipeline.run(["tail", "--once", file]);
       await soon(() => backend.requests.at(-1)?.atMs - backend.requests[0]?.atMs).toBeGreaterThan(3500);
       expect(await exporter.status("/readyz")).toBe(503);
-      await soon(() => exporter.metric("tfwalk_lag_seconds")).toBeGreaterThan(3);
+      expect(await exporter.metric("tfwalk_lag_seconds")).toBeGreaterThan(3);
       expect(exporter.log().filter(({ msg }) => msg.startsWith("Reading"))).toHaveLength(1);
       expect(errorsOf(exporter)).toHaveLength(1);
       expect((await exporter.stop()).exitCode).toBe(0);
