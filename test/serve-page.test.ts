@@ -1,4 +1,4 @@
-import { appendFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
 import { layOutHistory } from "../examples/history/lay-out.mjs";
@@ -6,7 +6,7 @@ import { eventually, PHONE, seriousFaults, useBrowser } from "./support/browser.
 import { startProcess } from "./support/pipeline.ts";
 import { describeWith, itWith, program } from "./support/programs.ts";
 import { startServe } from "./support/serve.ts";
-import { temporaryDirectory } from "./support/server-process.ts";
+import { removeDirectory, temporaryDirectory } from "./support/server-process.ts";
 import { tinyLog } from "./support/tiny-log.ts";
 import { scratchDirectory, tfwalk } from "./support/workspace.ts";
 import { configuration, fileAppears } from "./support/wrapping.ts";
@@ -31,7 +31,7 @@ describeWith(["chromium"], "the page of serve", () => {
   });
   afterAll(async () => {
     await example?.kill();
-    rmSync(state, { recursive: true, force: true });
+    await removeDirectory(state);
   });
   const open = (address, options = {}) => browser.open(`${example.url}/#${address}`, options);
 

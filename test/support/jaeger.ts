@@ -1,10 +1,11 @@
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { execa } from "execa";
 import getPort from "get-port";
 import { vi } from "vitest";
 import { program } from "./programs.ts";
+import { removeDirectory } from "./server-process.ts";
 
 /** A real Jaeger on loopback, with a memory store. A span can be read as soon as it is acknowledged. */
 export async function startJaeger() {
@@ -49,7 +50,7 @@ export async function startJaeger() {
     async stop() {
       server.kill("SIGKILL");
       await server;
-      rmSync(directory, { recursive: true, force: true });
+      await removeDirectory(directory);
     },
   };
 }

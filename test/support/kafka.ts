@@ -1,11 +1,11 @@
 import { randomBytes } from "node:crypto";
-import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { execa } from "execa";
 import getPort from "get-port";
 import kafkajs from "kafkajs";
 import { program } from "./find-program.ts";
-import { hasDocker, startServer, temporaryDirectory, until } from "./server-process.ts";
+import { hasDocker, removeDirectory, startServer, temporaryDirectory, until } from "./server-process.ts";
 
 const IMAGE = "apache/kafka:4.3.1";
 const freePort = () => getPort({ host: "127.0.0.1" });
@@ -87,7 +87,7 @@ export async function startLocalKafka(
         .reduce((sum, name) => sum + statSync(path.join(all["log.dirs"], name)).size, 0),
     async stop() {
       await kill();
-      rmSync(directory, { recursive: true, force: true });
+      await removeDirectory(directory);
     },
   };
 }

@@ -1,11 +1,11 @@
 import { randomBytes } from "node:crypto";
-import { chownSync, rmSync } from "node:fs";
+import { chownSync } from "node:fs";
 import path from "node:path";
 import { execa } from "execa";
 import getPort from "get-port";
 import pg from "pg";
 import { program } from "./find-program.ts";
-import { temporaryDirectory, until } from "./server-process.ts";
+import { removeDirectory, temporaryDirectory, until } from "./server-process.ts";
 
 /** PostgreSQL will not run as root. */
 const NOBODY = process.getuid?.() === 0 ? { uid: 65_534, gid: 65_534 } : undefined;
@@ -55,7 +55,7 @@ export async function startPostgres() {
     start,
     async stop() {
       await kill();
-      rmSync(directory, { recursive: true, force: true });
+      await removeDirectory(directory);
     },
   };
 }

@@ -1,8 +1,7 @@
-import { rmSync } from "node:fs";
 import getPort from "get-port";
 import { Redis } from "ioredis";
 import { program } from "./find-program.ts";
-import { hasDocker, startServer, temporaryDirectory } from "./server-process.ts";
+import { hasDocker, removeDirectory, startServer, temporaryDirectory } from "./server-process.ts";
 
 const IMAGE = "redis:8-alpine";
 
@@ -25,7 +24,7 @@ export async function startLocalRedis(args) {
   );
   return async () => {
     await kill();
-    rmSync(directory, { recursive: true, force: true });
+    await removeDirectory(directory);
   };
 }
 
