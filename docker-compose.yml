@@ -1,5 +1,6 @@
-# The whole pipeline on one machine; see docs/deploy.md. Nothing here is guarded, so every port is on loopback.
-#   docker compose up                       Jaeger at http://localhost:16686, the page at http://localhost:4680 (token: tfwalk)
+# The whole pipeline on one machine; see docs/guides/fleet.md. Every port is on loopback.
+#   sh deploy/compose-secrets               makes the secrets in .env, and prints the link to the page
+#   docker compose up                       Jaeger at http://localhost:16686
 #   docker compose --profile grafana up     and Grafana at http://localhost:3000
 name: tfwalk
 
@@ -19,7 +20,11 @@ x-tfwalk: &tfwalk
 
 x-environment: &environment
   TFWALK_BROKERS: kafka:19092
+  # For Prometheus, on the network of these containers. The port is not published.
+  TFWALK_METRICS_HOST: 0.0.0.0
   TFWALK_METRICS_PORT: "9464"
+
+x-password: &password ${TFWALK_PASSWORD:-${TFWALK_TOKEN:?run sh deploy/compose-secrets first}}
 
 x-runs: &runs
   <<: *environment
@@ -60,7 +65,8 @@ services:
     environment:
       <<: *runs
       TFWALK_DATABASE: postgres://tfwalk@postgres:5432/tfwalk
-      TFWALK_TOKEN: ${TFWALK_TOKEN:-tfwalk}
+      PGPASSWORD: *password
+      TFWALK_TOKEN: ${TFWALK_TOKEN:?run sh deploy/compose-secrets first}
     depends_on: [kafka, redis, postgres]
 
   postgres:
@@ -68,7 +74,7 @@ services:
     restart: unless-stopped
     environment:
       POSTGRES_USER: tfwalk
-      POSTGRES_HOST_AUTH_METHOD: trust
+      POSTGRES_PASSWORD: *password
     volumes: ["postgres:/var/lib/postgresql/data"]
 
   kafka:
@@ -135,9 +141,7 @@ services:
     restart: unless-stopped
     ports: ["127.0.0.1:3000:3000"]
     environment:
-      # Grafana supports no other role without a login. For Explore, where traces open, sign in as admin / admin.
-      GF_AUTH_ANONYMOUS_ENABLED: "true"
-      GF_AUTH_ANONYMOUS_ORG_ROLE: Viewer
+      GF_SECURITY_ADMIN_PASSWORD: *password
     volumes:
       - ./deploy/grafana/provisioning:/etc/grafana/provisioning:ro
       - ./deploy/grafana/dashboards:/var/lib/grafana/dashboards:ro

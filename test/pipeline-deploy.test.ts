@@ -1,6 +1,6 @@
 // No container is run. The files are checked, and their commands and variables are given to local processes, with
 // only addresses and paths changed.
-import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { execa } from "execa";
 import getPort from "get-port";
@@ -28,10 +28,11 @@ const manifests = manifestFiles.flatMap((file) =>
 const manifest = (name) => manifests.find(({ metadata }) => metadata.name === name);
 const freePort = () => getPort({ host: "127.0.0.1" });
 
-async function composeConfig(...args) {
-  const options = { cwd: repositoryRoot, env: isolatedEnv(repositoryRoot), extendEnv: false };
+async function composeIn(cwd, env, args) {
+  const options = { cwd, env: isolatedEnv(cwd, env), extendEnv: false };
   return JSON.parse((await execa(program("compose"), [...args, "config", "--format", "json"], options)).stdout);
 }
+const composeConfig = (...args) => composeIn(repositoryRoot, { TFWALK_TOKEN: "of-this-test" }, args);
 
 /** Replaces each key of `names` wherever it is in the strings of `value`. */
 function localised(value, names) {
@@ -62,6 +63,35 @@ describe("the files in deploy", () => {
       );
     },
   );
+
+  itWith(["compose"], "compose has no credential of its own, and one command makes them", async () => {
+    const cwd = scratchDirectory();
+    for (const file of ["docker-compose.yml", "deploy/compose-secrets"])
+      cpSync(path.join(repositoryRoot, file), path.join(cwd, file));
+    await expect(composeIn(cwd, {}, [])).rejects.toThrow("sh deploy/compose-secrets");
+    writeFileSync(path.join(cwd, ".env"), "TFWALK_ALERT_FORMAT=slack", { mode: 0o644 });
+    const makeSecrets = async () => (await execa("sh", ["deploy/compose-secrets"], { cwd })).stdout;
+    const printed = await makeSecrets();
+    expect([await makeSecrets(), statSync(path.join(cwd, ".env")).mode & 0o777]).toEqual([printed, 0o600]);
+
+    const { serve, postgres, grafana } = (await composeIn(cwd, {}, ["--profile", "grafana"])).services;
+    const { TFWALK_TOKEN: token, PGPASSWORD: password, TFWALK_ALERT_FORMAT: kept } = serve.environment;
+    expect(`${token} ${password} ${kept}`).toMatch(/^(\w{48}) (?!\1)\w{48} slack$/);
+    expect(printed).toContain(`#token=${token}\n`);
+    expect(postgres.environment).toEqual({ POSTGRES_USER: "tfwalk", POSTGRES_PASSWORD: password });
+    expect(grafana.environment).toEqual({ GF_SECURITY_ADMIN_PASSWORD: password });
+  });
+
+  itWith(["compose"], "each service that is scraped or probed asks for its metrics beyond loopback", async () => {
+    const { services } = await composeConfig("--profile", "grafana");
+    const hosts = Object.values(services)
+      .filter(({ build }) => build)
+      .map(({ environment }) => environment.TFWALK_METRICS_HOST);
+    expect(hosts).toEqual(Array(5).fill("0.0.0.0"));
+    for (const name of ["tfwalk-parser", "tfwalk-exporter", "tfwalk-serve"]) {
+      expect(manifest(name).spec.template.spec.containers[0].args.join(" ")).toContain("--metrics-host 0.0.0.0");
+    }
+  });
 
   itWith(["kubernetes-validate"], "the manifests fit Kubernetes's schemas, with no unknown field", async () => {
     const { stdout } = await execa(program("kubernetes-validate"), ["--strict", ...manifestFiles]);
@@ -127,7 +157,7 @@ describeWith(["compose", "kafka", "java", "redis", "jaeger", "postgres"], "the c
   async function container(args, env, paths = {}) {
     const port = String(await freePort());
     const names = { ...addresses, ...paths, '"9464"': `"${port}"` };
-    const here = { ...localised(env, names), TFWALK_METRICS_HOST: "127.0.0.1" };
+    const here = localised(env, names);
     const service = startProcess(localised(args, names), { home: scratchDirectory(), env: here, port });
     onTestFinished(() => service.kill().then(() => {}));
     return args[0] === "serve" ? listening(service, env.TFWALK_TOKEN) : service;

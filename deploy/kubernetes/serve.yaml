@@ -19,8 +19,8 @@ spec:
         seccompProfile: { type: RuntimeDefault }
       containers:
         - name: serve
-          image: registry.example.com/tfwalk:0.1.0
-          args: [serve, --host, 0.0.0.0, --port, "4680", --metrics-port, "9464"]
+          image: registry.example.com/tfwalk:0.2.0
+          args: [serve, --host, 0.0.0.0, --port, "4680", --metrics-host, 0.0.0.0, --metrics-port, "9464"]
           envFrom:
             - configMapRef: { name: tfwalk }
             - secretRef: { name: tfwalk-kafka, optional: true }

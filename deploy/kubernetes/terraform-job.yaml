@@ -33,7 +33,7 @@ spec:
       initContainers:
         # It has no probes: a sidecar that is not ready must not hold Terraform back.
         - name: tfwalk
-          image: registry.example.com/tfwalk:0.1.0
+          image: registry.example.com/tfwalk:0.2.0
           restartPolicy: Always
           # Kubernetes stops a sidecar only after Terraform has exited, so whatever is open then is over.
           args: [tail, /var/log/terraform, --state, /var/lib/tfwalk, --end-on-stop, --ship-timeout, 60s]

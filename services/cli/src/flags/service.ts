@@ -9,7 +9,11 @@ export function port(text: string): number {
 export function addServiceFlags(command: Command): Command {
   return command
     .addOption(flag("--metrics-port <port>", "serve /metrics, /healthz and /readyz").argParser(port))
-    .addOption(flag("--metrics-host <address>", "serve them on this address only"))
+    .addOption(
+      flag("--metrics-host <address>", "serve them on this address; 0.0.0.0 is every IPv4 address").default(
+        "127.0.0.1",
+      ),
+    )
     .addOption(
       flag("--log-level <level>", "of the JSON log on standard error")
         .choices(["info", "warn", "error", "silent"])
