@@ -64,6 +64,10 @@ export async function measure({ directory }): Promise<Row[]> {
       return live.runs.length === RUNS && live;
     });
     const context = await browser.newContext({ viewport: { width: 1400, height: 1000 } });
+    const signIn = await context.newPage();
+    await signIn.goto(serve.link);
+    await signIn.locator(".live-run").first().waitFor();
+    await signIn.close();
     const pages = [];
     for (const index of range(PAGES)) {
       const page = await context.newPage();

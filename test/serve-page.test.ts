@@ -1,14 +1,14 @@
-import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
 import { layOutHistory } from "../examples/history/lay-out.mjs";
 import { eventually, PHONE, seriousFaults, useBrowser } from "./support/browser.ts";
 import { startProcess } from "./support/pipeline.ts";
 import { describeWith, itWith, program } from "./support/programs.ts";
-import { startServe } from "./support/serve.ts";
+import { listening, startServe } from "./support/serve.ts";
 import { removeDirectory, temporaryDirectory } from "./support/server-process.ts";
 import { tinyLog } from "./support/tiny-log.ts";
-import { scratchDirectory, tfwalk } from "./support/workspace.ts";
+import { repositoryRoot, scratchDirectory, tfwalk } from "./support/workspace.ts";
 import { configuration, fileAppears } from "./support/wrapping.ts";
 
 const texts = (page, selector) => page.locator(selector).allTextContents();
@@ -33,7 +33,14 @@ describeWith(["chromium"], "the page of serve", () => {
     await example?.kill();
     await removeDirectory(state);
   });
-  const open = (address, options = {}) => browser.open(`${example.url}/#${address}`, options);
+  async function open(address, { serve = example, ...options } = {}) {
+    const page = await browser.open(serve.link, options);
+    await page.getByText("Nothing is running").waitFor();
+    if (address === "/") return page;
+    await page.goto(`${serve.url}/#${address}`);
+    await page.reload();
+    return page;
+  }
 
   it("filters the runs by its address, and Back undoes each filter", async () => {
     const page = await open("/runs");
@@ -65,7 +72,7 @@ describeWith(["chromium"], "the page of serve", () => {
     await eventually(() => texts(page, "#findings b")).toContain(run.finding.title);
     expect(await link(page, "Trace").getAttribute("href")).toBe(`https://traces.example/${run.traceId}`);
     await page.getByRole("treeitem", { name: "time_sleep.snapshot (destroy)" }).first().click();
-    const other = await browser.open(page.url());
+    const other = await open(new URL(page.url()).hash.slice(1));
     await eventually(() => texts(other, "#details h3")).toEqual(["time_sleep.snapshot (destroy)"]);
     await link(page, "Whole job").click();
     await eventually(() => texts(page, "button.job-row .job-name")).toEqual([
@@ -147,7 +154,7 @@ describeWith(["chromium"], "the page of serve", () => {
       provisioner "local-exec" { command = "touch started; until [ -e ${name} ]; do sleep 0.1; done" }
     }\n`;
       const cwd = configuration(held("one", "") + held("two", "terraform_data.one"));
-      const page = await browser.open((await serveAlone([], { home: cwd })).url, { expected: /status of (404|503)/ });
+      const page = await browser.open((await serveAlone([], { home: cwd })).link, { expected: /status of (404|503)/ });
       await page.getByText("Nothing is running").waitFor();
       const run = tfwalk(["run", "--project", "shop/held", "--", program("terraform"), "apply", "-auto-approve"], {
         cwd,
@@ -182,9 +189,11 @@ describeWith(["chromium"], "the page of serve", () => {
       const env = { OTEL_RESOURCE_ATTRIBUTES: `cicd.pipeline.run.url.full=${url}` };
       await tfwalk(["trace", file, "--project", name], { cwd: home, env });
     }
-    const { url, get } = await serveAlone([], { home });
-    expect((await get("/")).headers.get("content-security-policy")).toMatch(/^default-src 'none'; script-src 'self';/);
-    const page = await browser.open(`${url}/#/runs`);
+    const serve = await serveAlone([], { home });
+    expect((await serve.get("/")).headers.get("content-security-policy")).toMatch(
+      /^default-src 'none'; script-src 'self';/,
+    );
+    const page = await open("/runs", { serve });
     await eventually(() => texts(page, ".which > a")).toEqual([`${name} apply`, `${name} apply`]);
     const outside = () => page.locator("a:not([href^='#'])").evaluateAll((all) => all.map(({ href }) => href));
     expect(await outside()).toEqual(["https://ci.example/1"]);
@@ -194,6 +203,36 @@ describeWith(["chromium"], "the page of serve", () => {
     await link(page, name).click();
     await eventually(() => page.getByLabel("Project").inputValue()).toBe(name);
     expect(await page.locator("main img").count()).toBe(0);
+  });
+
+  it("signs in by the printed link, and keeps only a key that ends with that serve", async () => {
+    const home = scratchDirectory();
+    const serve = await serveAlone([], { home });
+    const page = await browser.open(`${serve.url}/`, { expected: /status of 401|ERR_/ });
+    await page.getByText("This server needs a token").waitFor();
+    await page.goto(serve.link);
+    await page.getByText("Nothing is running").waitFor();
+    expect(page.url()).toBe(`${serve.url}/#/`);
+    await page.reload();
+    await page.getByText("Nothing is running").waitFor();
+    const key = await page.evaluate(() => localStorage.getItem("tfwalk.token"));
+    expect(key).not.toBe(serve.token);
+
+    await serve.kill();
+    const next = await serveAlone(["--port", new URL(serve.url).port], { home });
+    expect((await next.get("/api/runs", { authorization: `Bearer ${key}` })).status).toBe(401);
+    await page.getByText("has expired").waitFor();
+    await page.goto(serve.link);
+    await page.getByText("Nothing is running").waitFor();
+  });
+
+  it("is one click away from `npm run example`", async () => {
+    const home = scratchDirectory();
+    symlinkSync(path.join(repositoryRoot, "dist"), path.join(home, "dist"));
+    const script = startProcess(["--port", "0"], { home, script: path.join(repositoryRoot, "scripts/example.mjs") });
+    onTestFinished(() => script.stop().then(() => {}));
+    const page = await browser.open((await listening(script)).link);
+    await eventually(() => texts(page, ".live-run")).toEqual([expect.stringContaining("shop/live/estate")]);
   });
 
   it("asks once for a token, keeps it out of every address, and tells of a lost connection", async () => {

@@ -42,13 +42,15 @@ describe("serve", () => {
     expect(server.log().filter(({ level }) => level > 30)).toEqual([]);
   });
 
-  it("answers only to a loopback Host when it has no token, unless a proxy guards it", async () => {
+  it("answers only to a loopback Host when it made its own token, unless a proxy guards it", async () => {
     const [bare, proxied] = await Promise.all([serving(), serving(["--behind-proxy"])]);
+    const authorization = `Bearer ${bare.token}`;
     for (const host of ["localhost:4680", "LOCALHOST", "127.0.0.1", "[::1]:80"]) {
-      expect(await statusFor(bare, "/api/runs", { host }), host).toBe(200);
+      expect(await statusFor(bare, "/api/runs", { host, authorization }), host).toBe(200);
     }
     for (const host of ["tfwalk.example", "localhost.example", "127.0.0.1.example:4680", "0.0.0.0"]) {
-      for (const route of ["/", "/api/runs"]) expect(await statusFor(bare, route, { host }), host).toBe(403);
+      for (const route of ["/", "/api/runs"])
+        expect(await statusFor(bare, route, { host, authorization }), host).toBe(403);
     }
     expect(await statusFor(proxied, "/api/runs", { host: "tfwalk.example" })).toBe(200);
   });
@@ -71,7 +73,7 @@ describe("serve", () => {
   });
 
   it("says why it refuses a request", async () => {
-    const { get, url } = await serving();
+    const { get, url, token } = await serving();
     const refused = {
       "limit=0": /limit/,
       "limit=1000000": /limit/,
@@ -85,10 +87,9 @@ describe("serve", () => {
       expect(await failureOf(get(`/api/runs?${query}`))).toEqual([400, expect.stringMatching(why)]);
     }
     expect(await failureOf(get("/api/nothing"))).toEqual([404, "There is no such route."]);
-    expect(await failureOf(fetch(`${url}/api/runs`, { method: "DELETE" }))).toEqual([
-      405,
-      expect.stringMatching(/reads/),
-    ]);
+    expect(
+      await failureOf(fetch(`${url}/api/runs`, { method: "DELETE", headers: { authorization: `Bearer ${token}` } })),
+    ).toEqual([405, expect.stringMatching(/reads/)]);
   });
 
   it("hangs up on a caller that never finishes its request", async () => {
@@ -119,7 +120,7 @@ describe.skipIf(noNamespace)("serve, in a network of its own", () => {
 
   it("listens beyond loopback only with a token or a proxy", async () => {
     const anywhere = ["--host", "0.0.0.0"];
-    expect(await alone([])).toEqual({ loopback: 200, beyond: "ECONNREFUSED" });
+    expect(await alone([])).toEqual({ loopback: 401, beyond: "ECONNREFUSED" });
     for (const host of ["0.0.0.0", "::", "192.0.2.1", ""]) {
       expect(await alone(["--host", host], { TFWALK_TOKEN: "" })).toEqual({
         exitCode: 2,
@@ -128,5 +129,11 @@ describe.skipIf(noNamespace)("serve, in a network of its own", () => {
     }
     expect(await alone(anywhere, { TFWALK_TOKEN: "token" })).toEqual({ loopback: 401, beyond: 401 });
     expect(await alone([...anywhere, "--behind-proxy"])).toEqual({ loopback: 200, beyond: 200 });
+  });
+
+  it("serves metrics beyond loopback only when it is asked to", async () => {
+    const env = { TFWALK_METRICS_PORT: "9464", ASK: "http://host:9464/metrics" };
+    expect(await alone([], env)).toEqual({ loopback: 200, beyond: "ECONNREFUSED" });
+    expect(await alone(["--metrics-host", "0.0.0.0"], env)).toEqual({ loopback: 200, beyond: 200 });
   });
 });

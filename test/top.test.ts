@@ -122,7 +122,10 @@ describeWith([...SERVER_PROGRAMS, "postgres"], "the live runs of a fleet", () =>
     const finish = finisher(pipeline.directory, apply, pipeline.run(wrapped(...WAITING_PLAN)));
     await soon(async () => (await liveAt(server)).filter(({ alerts }) => alerts.length > 0)).toHaveLength(2);
 
-    const elsewhere = async (...args) => JSON.parse((await tfwalk([...args, "--json", "--server", server.url])).stdout);
+    const elsewhere = async (...args) =>
+      JSON.parse(
+        (await tfwalk([...args, "--json", "--server", server.url], { env: { TFWALK_TOKEN: server.token } })).stdout,
+      );
     const [stuck, waiting] = (await elsewhere("top")).runs;
     expect(openOf(stuck)).toEqual(STUCK_OPEN);
     expect(waiting.lock.holder).toMatchObject({ id: stuck.id, certain: true });

@@ -1,5 +1,5 @@
 // Starts `serve` where nothing else can reach it, and prints what its port answers on loopback and on another address.
-//   unshare -rn node serve-alone.mjs SCRIPT ARGUMENT…
+//   unshare -rn [ASK=http://host:PORT/ROUTE] node serve-alone.mjs SCRIPT ARGUMENT…
 import { once } from "node:events";
 import { networkInterfaces } from "node:os";
 import { execa } from "execa";
@@ -9,8 +9,9 @@ const BEYOND = "192.0.2.1";
 await execa("ip", ["link", "set", "lo", "up"]);
 await execa("ip", ["address", "add", `${BEYOND}/32`, "dev", "lo"]);
 
+const { port, pathname } = new URL(process.env.ASK ?? "http://host:4680/api/runs");
 const ask = (host) =>
-  fetch(`http://${host}:4680/api/runs`).then(
+  fetch(`http://${host}:${port}${pathname}`).then(
     ({ status }) => status,
     ({ cause }) => cause.code,
   );

@@ -2,16 +2,17 @@
 import { startProcess } from "./pipeline.ts";
 import { until } from "./server-process.ts";
 
-/** Adds `url`, `get` and `json` to a `serve` that was started, once it listens. They send this token. */
-export async function listening(service, token?) {
+/** Adds `url`, `link`, `token`, `get` and `json` to a `serve` that was started, once it listens. By default the token is its own. */
+export async function listening(service, given?) {
   let stdout = "";
   service.child.stdout.on("data", (chunk) => {
     stdout += chunk;
   });
   const url = await until("serve to listen", () => {
     if (!service.running()) throw new Error(`serve exited:\n${service.stderr()}`);
-    return /(http:\S+)\n/.exec(stdout)?.[1];
+    return /^tfwalk is serving (\S+)\n/m.exec(stdout)?.[1];
   });
+  const [link, token = given] = /http:\S+#token=(\S+)/.exec(stdout) ?? [];
   const authorization = token ? { authorization: `Bearer ${token}` } : {};
   const get = (route, headers = {}) => fetch(url + route, { headers: { ...authorization, ...headers } });
   async function json(route) {
@@ -19,7 +20,7 @@ export async function listening(service, token?) {
     if (!response.ok) throw new Error(`${route} gave ${response.status}: ${await response.text()}`);
     return response.json();
   }
-  return Object.assign(service, { url, get, json });
+  return Object.assign(service, { url, link, token, get, json });
 }
 
 /** Serves the state directory that a command with this `home` uses. The caller ends it, with `kill` or `stop`. */

@@ -1,5 +1,7 @@
 // Asking `tfwalk serve`.
+import { randomUUID } from "node:crypto";
 import { reasonOf } from "@tfwalk/service/terminal";
+import { PROOF_ROUTE, type Proof, proofOf, readToken, sessionKey, writtenAddress } from "./local-token.ts";
 import { type Given, QueryError } from "./question.ts";
 
 const WAIT_MS = 60_000;
@@ -23,7 +25,9 @@ function addressOf(server: string, route: string, given: Given): URL {
 async function refusal(response: Response, server: string): Promise<Error> {
   const { status, headers } = response;
   if (status === 401) {
-    const problem = process.env.TFWALK_TOKEN ? "refused the token in TFWALK_TOKEN" : "needs a token: set TFWALK_TOKEN";
+    const problem = process.env.TFWALK_TOKEN
+      ? "refused the token in TFWALK_TOKEN"
+      : "needs a token: set TFWALK_TOKEN, or use the state directory of that serve";
     return new QueryError(status, `${server} ${problem}`);
   }
   if (headers.has("location")) return new Error(`${server} answered ${status}, a redirect. Name the server itself`);
@@ -33,12 +37,8 @@ async function refusal(response: Response, server: string): Promise<Error> {
   return new QueryError(status, status < 500 ? reason : `${server} answered ${status}: ${reason}`);
 }
 
-/** Rejects unless the answer is a success. */
-export async function get(server: string, route: string, given: Given = {}): Promise<Response> {
-  const token = process.env.TFWALK_TOKEN?.trim();
-  // The error that fetch has for it would quote the token.
-  if (token && /[^ -~]/.test(token)) throw new Error("TFWALK_TOKEN may hold only printable ASCII");
-  const response = await fetch(addressOf(server, route, given), {
+function request(server: string, route: string, given: Given, token?: string): Promise<Response> {
+  return fetch(addressOf(server, route, given), {
     headers: token ? { authorization: `Bearer ${token}` } : {},
     redirect: "manual",
     signal: AbortSignal.timeout(WAIT_MS),
@@ -46,12 +46,31 @@ export async function get(server: string, route: string, given: Given = {}): Pro
     const reason = error.name === "TimeoutError" ? `no answer in ${WAIT_MS / 1000} s` : reasonOf(error.cause ?? error);
     throw new Error(`cannot reach ${server}: ${reason || "connection refused"}`, { cause: error });
   });
+}
+
+/** Where to ask, and with what: `TFWALK_TOKEN`, or else the token of the state directory if this is its serve. */
+async function accessTo(server: string, state?: string): Promise<[server: string, token?: string]> {
+  const given = process.env.TFWALK_TOKEN?.trim();
+  // The error that fetch has for it would quote the token.
+  if (given && /[^ -~]/.test(given)) throw new Error("TFWALK_TOKEN may hold only printable ASCII");
+  if (given) return [server, given];
+  const [origin, token, nonce] = [writtenAddress(server, state), readToken(state), randomUUID()];
+  if (!origin || !token) return [server];
+  const answer = await request(origin, PROOF_ROUTE, { nonce });
+  const { session = "", proof } = ((await answer.json().catch(() => undefined)) ?? {}) as Partial<Proof>;
+  return proof === proofOf(token, session, origin, nonce) ? [origin, sessionKey(token, session)] : [server];
+}
+
+/** Rejects unless the answer is a success. */
+export async function get(server: string, route: string, given: Given = {}, state?: string): Promise<Response> {
+  const [address, token] = await accessTo(server, state);
+  const response = await request(address, route, given, token);
   if (!response.ok) throw await refusal(response, server);
   return response;
 }
 
-export async function getJson<Answer>(server: string, route: string, given?: Given): Promise<Answer> {
-  const response = await get(server, route, given);
+export async function getJson<Answer>(server: string, route: string, given: Given, state?: string): Promise<Answer> {
+  const response = await get(server, route, given, state);
   const answer = (await response.json().catch(() => undefined)) as { version?: unknown } | undefined;
   if (answer?.version === ANSWER_VERSION) return answer as Answer;
   throw new Error(

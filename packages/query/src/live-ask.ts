@@ -22,7 +22,7 @@ export interface OpenLiveView {
 
 /** History is opened only when there is a live run to ask about. */
 export function openLiveView({ state, server }: SourceOptions, options: LiveViewOptions): OpenLiveView {
-  if (server) return { look: () => getJson<LiveView>(server, LIVE_ROUTE), close: async () => {} };
+  if (server) return { look: () => getJson<LiveView>(server, LIVE_ROUTE, {}, state), close: async () => {} };
   let opening: Promise<History> | undefined;
   async function open(): Promise<History> {
     const history = await openHistory({ state }).catch((error) => {
@@ -41,7 +41,9 @@ export function openLiveView({ state, server }: SourceOptions, options: LiveView
 
 /** Those with alerts first. */
 export async function askRunning({ state, server }: SourceOptions): Promise<LiveRun[]> {
-  const runs = server ? (await getJson<LiveView>(server, LIVE_ROUTE)).runs : await openLocalLive(state).runs();
+  const runs = server
+    ? (await getJson<LiveView>(server, LIVE_ROUTE, {}, state)).runs
+    : await openLocalLive(state).runs();
   return runs.filter(({ status }) => status === "running");
 }
 

@@ -40,8 +40,8 @@ export const REPORT: Question<z.output<typeof parameters>, Report> = {
   },
 };
 
-async function* servedSpans(server: string, wanted: Wanted): AsyncGenerator<SpanBatch> {
-  const { body } = await get(server, SPANS.route, { ...wanted });
+async function* servedSpans(server: string, wanted: Wanted, state?: string): AsyncGenerator<SpanBatch> {
+  const { body } = await get(server, SPANS.route, { ...wanted }, state);
   try {
     if (!body) throw new Error("it is empty");
     yield* readTrace(body, (problem) => {
@@ -64,7 +64,7 @@ export async function askSpans(all: Wanted[], { state, server }: SourceOptions):
     }
     return batches;
   }
-  if (server) return gather((wanted) => servedSpans(server, wanted));
+  if (server) return gather((wanted) => servedSpans(server, wanted, state));
   const live = openLocalLive(state);
   return withLocalHistory(state, (history) =>
     gather((wanted) => liveOrStoredSpans({ history: async () => history, live }, wanted)),

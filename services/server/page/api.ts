@@ -15,6 +15,14 @@ export function setToken(token?: string): void {
   access.set({ token, refused: false });
 }
 
+/** The link that serve prints is `#token=TOKEN`. The token must not stay in the address, which people pass on. */
+export function takeTokenFromLink(): void {
+  const token = /^#token=([!-~]+)$/.exec(location.hash)?.[1];
+  if (!token) return;
+  history.replaceState(history.state, "", "#/");
+  setToken(token);
+}
+
 export interface Fault {
   /** Absent where nothing answered. */
   status?: number;
@@ -38,8 +46,11 @@ async function get<Data>(route: string, signal: AbortSignal): Promise<Answer<Dat
   try {
     const limit = AbortSignal.any([signal, AbortSignal.timeout(LONGEST_WAIT_MS)]);
     const response = await fetch(`api/${route}`, { headers, signal: limit });
+    // It ends with this serve, so the page keeps nothing that would be of use to the port's next listener.
+    const sessionKey = response.headers.get("tfwalk-session-key");
+    if (sessionKey) setToken(sessionKey);
     if (response.ok) return { data: await response.json(), at: Date.now() };
-    if (response.status === 401) access.set({ token, refused: true });
+    if (response.status === 401 && token === access.get().token) access.set({ token, refused: true });
     // A proxy's refusal is no JSON.
     const { error } = await response.json().catch(() => ({}));
     return { fault: { status: response.status, message: error ?? `The server answered ${response.status}.` } };

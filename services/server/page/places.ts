@@ -1,6 +1,7 @@
 // The page's addresses. Notices link to some of them, so they do not change.
 import type { SeriesKey } from "@tfwalk/history/types";
 import { hrefOf, type Move, onAddress, type Parameters, readAddress, writeAddress } from "@tfwalk/report/page";
+import { takeTokenFromLink } from "./api.ts";
 import { shared } from "./shared.ts";
 
 export const runHref = (id: string, parameters?: Parameters): string =>
@@ -9,6 +10,7 @@ export const runHref = (id: string, parameters?: Parameters): string =>
 export const seriesHref = ({ project, workspace, command }: SeriesKey): string =>
   hrefOf("/series", { project, workspace, command });
 
+takeTokenFromLink();
 export const address = shared(readAddress());
 
 /** An entry of the history that has a state has been seen before, and the browser scrolls to where it was left. */
@@ -16,6 +18,7 @@ const markSeen = () => history.replaceState(true, "");
 
 markSeen();
 onAddress(() => {
+  takeTokenFromLink();
   const isOtherView = readAddress().path !== address.get().path;
   if (isOtherView) document.getElementById("view")?.focus({ preventScroll: true });
   if (!history.state) scrollTo(0, 0);

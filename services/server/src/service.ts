@@ -6,6 +6,7 @@ import { hostService } from "@tfwalk/service/host";
 import { reasonOf } from "@tfwalk/service/terminal";
 import { frontApp } from "./http/app.ts";
 import type { ServeOptions } from "./options.ts";
+import { OwnToken } from "./own-token.ts";
 import { openSources } from "./sources.ts";
 import { Readers } from "./threads/readers.ts";
 
@@ -14,11 +15,13 @@ const RECEIVE_MS = 10_000;
 /** At a stop, answers that are under way have this long. */
 const DRAIN_MS = 2000;
 
-async function listen(server: Server, { host, port }: ServeOptions): Promise<string> {
+const urlOf = (host: string, port: number): string => `http://${isIPv6(host) ? `[${host}]` : host}:${port}`;
+
+async function listen(server: Server, { host, port }: ServeOptions): Promise<AddressInfo> {
   await once(server.listen(port, host), "listening").catch((error) => {
     throw new Error(`Cannot listen on ${host}, port ${port}: ${reasonOf(error)}. See --host and --port.`);
   });
-  return `http://${isIPv6(host) ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`;
+  return server.address() as AddressInfo;
 }
 
 async function drain(server: Server): Promise<void> {
@@ -33,12 +36,18 @@ export const runServer = (options: ServeOptions): Promise<void> =>
     const sources = await openSources(options, log);
     const fleet = options.database ? await import("./fleet/join-fleet.ts") : undefined;
 
-    const app = frontApp(sources, readers, () => (stop.aborted ? ["stopping"] : host.unready()));
+    const own = options.token || options.behindProxy ? undefined : new OwnToken(options.state, log);
+    const app = frontApp(sources, readers, () => (stop.aborted ? ["stopping"] : host.unready()), own);
     const server = createServer(
       { requestTimeout: RECEIVE_MS, connectionsCheckingInterval: 1000 },
       getRequestListener(app.fetch),
     );
-    process.stdout.write(`tfwalk is serving ${await listen(server, options)}\n`);
+    const { address, port } = await listen(server, options);
+    const { origin } = new URL(urlOf(address, port));
+    own?.writeAddress(origin);
+    // A browser sends no fragment, so the token stays out of every request's address.
+    const link = own ? `To sign in, open ${origin}/#token=${own.token}\n` : "";
+    process.stdout.write(`tfwalk is serving ${urlOf(options.host, port)}\n${link}`);
 
     host.unready = () => [];
     await Promise.all([

@@ -34,7 +34,10 @@ export function addServeCommand(program: Command): void {
     .addOption(flag("--behind-proxy", "a proxy decides who may ask, so allow any --host and Host without a token"))
     .addOption(durationFlag("--request-timeout <duration>", "give up on a request after this long", "30s"))
     .addOption(flag("--database <url>", "a fleet's history: postgres://USER@HOST/NAME; PGPASSWORD works too"))
-    .addHelpText("after", '\nWith TFWALK_TOKEN set, each /api route needs "Authorization: Bearer TOKEN".');
+    .addHelpText(
+      "after",
+      '\nEach /api route needs "Authorization: Bearer TOKEN". Without TFWALK_TOKEN, serve makes a token,\nkeeps it in the state directory, and prints a link that signs the browser in.',
+    );
   const shared = [
     addStateFlag,
     addRetentionFlags,

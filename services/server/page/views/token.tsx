@@ -11,10 +11,10 @@ export function TokenForm({ wrong }: { wrong: boolean }) {
   };
   return (
     <form class="card token" onSubmit={submit}>
-      <Heading title={wrong ? "That token is wrong" : "This server needs a token"} />
+      <Heading title={wrong ? "That token is wrong or has expired" : "This server needs a token"} />
       <p role={wrong ? "alert" : undefined}>
-        Enter the value of <code>TFWALK_TOKEN</code> that <code>tfwalk serve</code> was started with.{" "}
-        {wrong ? "If it has been changed, ask whoever runs the server." : "This browser will remember it."}
+        Open the link that <code>tfwalk serve</code> printed when it last started. If it was started with{" "}
+        <code>TFWALK_TOKEN</code>, enter that value, and this browser will remember it.
       </p>
       <label>
         Token

@@ -11,10 +11,16 @@ export const loopbackHostOnly: MiddlewareHandler = (c, next) => {
 };
 
 export const tokenRequired =
-  (token: string): MiddlewareHandler =>
+  (token: string, sessionKey?: string): MiddlewareHandler =>
   async (c, next) => {
     const given = /^Bearer +(.+)$/i.exec(c.req.header("authorization") ?? "")?.[1];
-    if (given && (await timingSafeEqual(token, given))) return next();
+    if (given && sessionKey && (await timingSafeEqual(sessionKey, given))) return next();
+    if (given && (await timingSafeEqual(token, given))) {
+      await next();
+      // An open page goes on asking after serve has stopped, and another user may then have the port.
+      if (sessionKey) c.header("tfwalk-session-key", sessionKey);
+      return;
+    }
     c.header("www-authenticate", 'Bearer realm="tfwalk"');
     throw refusal(401, given ? "The token is wrong." : "This server needs a token: Authorization: Bearer TOKEN.");
   };

@@ -1,8 +1,10 @@
+import { PROOF_ROUTE } from "@tfwalk/query/local-token";
 import type { Hono } from "hono";
 import { except } from "hono/combine";
 import { compress } from "hono/compress";
 import { secureHeaders } from "hono/secure-headers";
 import { timeout } from "hono/timeout";
+import type { OwnToken } from "../own-token.ts";
 import { QUICK_ROUTES } from "../routes/index.ts";
 import { NOW_ROUTE, RUN_ROUTE } from "../routes/page.ts";
 import type { Sources } from "../sources.ts";
@@ -15,12 +17,12 @@ import { createApp } from "./routes.ts";
 const COMPRESS_FROM_BYTES = 256 * 1024;
 
 /** The main thread's app. Every request passes its guards, wherever it is then answered. */
-export function frontApp(sources: Sources, readers: Readers, unready: () => string[]): Hono {
-  const { token, behindProxy, requestTimeout } = sources.options;
+export function frontApp(sources: Sources, readers: Readers, unready: () => string[], own?: OwnToken): Hono {
+  const { token, requestTimeout } = sources.options;
   const app = createApp(sources.log);
   // Whether a whole domain is to be reached only by TLS is for its proxy to say.
   app.use(secureHeaders({ strictTransportSecurity: false }));
-  if (!token && !behindProxy) app.use(loopbackHostOnly);
+  if (own) app.use(loopbackHostOnly).use("/api/*", tokenRequired(own.token, own.sessionKey));
   if (token) app.use("/api/*", tokenRequired(token));
   app.use(readOnly, boundedAddress, except(NOW_ROUTE, compress({ threshold: COMPRESS_FROM_BYTES })));
   app.use(
@@ -32,6 +34,7 @@ export function frontApp(sources: Sources, readers: Readers, unready: () => stri
     },
   );
 
+  if (own) app.get(PROOF_ROUTE, (c) => c.json(own.prove(c.req.query("nonce") ?? "")));
   app.get("/healthz", (c) => c.text("ok\n"));
   app.get("/readyz", (c) => {
     const problems = unready();
