@@ -52,13 +52,15 @@ async function* fileChunks(file: string, onProgress?: Progress): Chunks {
 }
 
 /** The first bytes, and all the chunks again. */
-async function peek(chunks: Chunks): Promise<{ head: Buffer; chunks: Chunks }> {
-  let head = Buffer.alloc(0);
-  while (head.length < HEAD_BYTES) {
+export async function peek(chunks: Chunks, bytes = HEAD_BYTES): Promise<{ head: Buffer; chunks: Chunks }> {
+  const pieces: Buffer[] = [];
+  for (let length = 0; length < bytes; ) {
     const next = await chunks.next();
     if (next.done) break;
-    head = Buffer.concat([head, next.value]);
+    pieces.push(Buffer.from(next.value));
+    length += next.value.length;
   }
+  const head = Buffer.concat(pieces);
   async function* again(): Chunks {
     try {
       yield head.subarray(0, 0);

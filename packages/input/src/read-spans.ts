@@ -1,3 +1,4 @@
+import { createHmac } from "node:crypto";
 import { realpath, stat } from "node:fs/promises";
 import { availableParallelism, hostname } from "node:os";
 import path from "node:path";
@@ -7,10 +8,10 @@ import { Tracer } from "@tfwalk/engine";
 import type { RunContext, SpanBatch } from "@tfwalk/model";
 import { isSavedTrace, readTrace } from "@tfwalk/otlp";
 import { reasonOf, showProgress, type TellUser, tellUser } from "@tfwalk/service/terminal";
-import { type RunEvents, UnreadableLogError } from "@tfwalk/tflog";
+import { fileIdentityOf, type ReaderOptions, type RunEvents, UnreadableLogError } from "@tfwalk/tflog";
 import { unfold } from "@tfwalk/walks";
 import prettyBytes from "pretty-bytes";
-import { type Chunks, openInput, type Progress } from "./input-bytes.ts";
+import { type Chunks, openInput, type Progress, peek } from "./input-bytes.ts";
 import { readEvents, readEventsInThread } from "./log-events.ts";
 import { type ReaderSettings, readerOptionsOf } from "./reader-settings.ts";
 
@@ -28,6 +29,7 @@ const HOW_TO_RECORD = "To record a log: TF_LOG=trace TF_LOG_PATH=terraform.log t
 const PROGRESS_EVERY_MS = 200;
 /** Below this, starting a thread costs more than it saves. */
 const THREAD_FROM_BYTES = 32 << 20;
+const STREAM_NAME_BYTES = 1 << 20;
 
 function progressOf(name: string, { onProgress }: InputOptions): Progress {
   let shownAtMs = performance.now();
@@ -41,16 +43,24 @@ function progressOf(name: string, { onProgress }: InputOptions): Progress {
   };
 }
 
+/** Every pipe has the same name, so its runs' ids come from how it begins. That holds secrets, so the hash is keyed. */
+async function readStream(stream: Chunks, options: Omit<ReaderOptions, "source">): Promise<AsyncIterable<RunEvents[]>> {
+  const { head, chunks } = await peek(stream, STREAM_NAME_BYTES);
+  const hash = createHmac("sha256", options.salt || (options.machineSalt ?? ""));
+  return readEvents(chunks, { ...options, source: hash.update(head.subarray(0, STREAM_NAME_BYTES)).digest("hex") });
+}
+
 async function eventsOf(
   file: string,
   chunks: Chunks,
   settings: InputOptions,
   warn: TellUser,
 ): Promise<AsyncIterable<RunEvents[]>> {
-  const place = file === "-" ? file : await realpath(file).catch(() => path.resolve(file));
-  const options = { ...readerOptionsOf(settings), source: `${hostname()}:${place}` };
-  const large = file !== "-" && (await stat(file)).size >= THREAD_FROM_BYTES;
-  if (!large || availableParallelism() < 2) return readEvents(chunks, options);
+  const given = readerOptionsOf(settings);
+  const stats = file === "-" ? undefined : await stat(file);
+  if (!stats?.isFile()) return readStream(chunks, given);
+  const options = { ...given, source: `${hostname()}:${await realpath(file)}`, fileIdentity: fileIdentityOf(stats) };
+  if (stats.size < THREAD_FROM_BYTES || availableParallelism() < 2) return readEvents(chunks, options);
   await chunks.return();
   return readEventsInThread({ file, options }, warn, progressOf(file, settings));
 }

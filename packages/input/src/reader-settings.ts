@@ -2,19 +2,22 @@ import { stateDirectory } from "@tfwalk/service/state-directory";
 import type { ReaderOptions } from "@tfwalk/tflog";
 import { machineSalt } from "./machine-salt.ts";
 
-export type ReaderSettings = Pick<ReaderOptions, "timezone" | "strict" | "salt">;
+export type ReaderSettings = Pick<ReaderOptions, "timezone" | "strict" | "salt" | "notSecret"> & { state?: string };
 
-export const readerOptionsOf = ({ timezone, strict, salt }: ReaderSettings): ReaderSettings => ({
+export const readerOptionsOf = ({
   timezone,
   strict,
   salt,
+  notSecret,
+  state,
+}: ReaderSettings): Omit<ReaderOptions, "source"> => ({
+  timezone,
+  strict,
+  salt,
+  notSecret,
+  machineSalt: salt ? undefined : machineSalt(stateDirectory(state)),
 });
 
 /** For `run` and `tail`, which alone know the values of variables. */
-export type LiveReaderSettings = ReaderSettings & Pick<ReaderOptions, "notSecret"> & { state?: string };
-
-export const liveReaderOptionsOf = (settings: LiveReaderSettings): Omit<ReaderOptions, "source"> => ({
-  ...readerOptionsOf(settings),
-  notSecret: settings.notSecret,
-  machineSalt: settings.salt ? undefined : machineSalt(stateDirectory(settings.state)),
-});
+export type LiveReaderSettings = ReaderSettings;
+export const liveReaderOptionsOf = readerOptionsOf;

@@ -14,5 +14,6 @@ export { asOfEdition, isLogEvent } from "./events/kinds.ts";
 export { UnreadableLogError } from "./limits.ts";
 export { LogReader, type ReaderSnapshot } from "./reader.ts";
 export type { ReaderOptions, ReaderStats, RunEvents } from "./reader-types.ts";
+export { fileIdentityOf } from "./runs/run-id.ts";
 export { checkTimezone, MACHINE_ZONE } from "./runs/zone.ts";
 export { type KnownSecret, secretsOf } from "./scrub/known-secrets.ts";

@@ -14,7 +14,13 @@ export const LIMITS = {
   units: 2000,
   nameLength: 2048,
   freeTextLength: 300,
+  /** Blocks, types and providers that an error may name. */
+  graphNames: 10_000,
+  /** Of `-var` and `-backend-config`, in a log's own command lines. */
+  givenValues: 200,
+  givenValueLength: 1024,
   eventsAwaitingZone: 20_000,
+  eventsAwaitingId: 20_000,
   moduleArguments: 200_000,
   namesPerEvent: 500,
   stackRows: 16,

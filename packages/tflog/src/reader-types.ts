@@ -5,6 +5,8 @@ import type { KnownSecret } from "./scrub/known-secrets.ts";
 export interface ReaderOptions {
   /** Where the log is read from, such as host and file. With a run's offset and first line it gives the run's id. */
   source: string;
+  /** What tells the file from another with the same `source`, and stays as it grows. */
+  fileIdentity?: string;
   /** For stamps with no zone, where the log does not reveal it: an IANA name, an offset such as `+05:30`, or `MACHINE_ZONE`. */
   timezone?: string;
   /** Values to mask wherever they are quoted. They are never part of a snapshot. */
@@ -15,7 +17,7 @@ export interface ReaderOptions {
   strict?: boolean;
   /** Keys the hash of `for_each` keys, so that a short key cannot be found by trying candidates. */
   salt?: string;
-  /** With no `salt`, keys the hash of a key that holds one of `secrets`. */
+  /** With no `salt`, keys every hash. With neither, a salt is made for this process. */
   machineSalt?: string;
   /** The caller knows the directory of each run, and whether it is a unit of a job. */
   ignoreChdir?: boolean;

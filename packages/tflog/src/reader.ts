@@ -8,6 +8,7 @@ import { Lanes, type LanesState } from "./runs/lanes.ts";
 import { ownActivity } from "./runs/own-work.ts";
 import { addCaveat, isBusy } from "./runs/run-log.ts";
 import type { KeyRules } from "./scrub/keys.ts";
+import type { KnownFromLog } from "./scrub/log-knowledge.ts";
 import { Scrubber } from "./scrub/scrubber.ts";
 import { type LinePosition, LineSplitter } from "./text/lines.ts";
 
@@ -23,6 +24,7 @@ export interface ReaderSnapshot extends LinePosition, LanesState {
   version: typeof SNAPSHOT_VERSION;
   /** Those of the open runs, whose keys must not change. */
   keyRules?: KeyRules;
+  known?: KnownFromLog;
 }
 
 /** Reads a log, cut into chunks anywhere, into the scrubbed events of its runs. */
@@ -40,7 +42,7 @@ export class LogReader {
       (text, start, end) => this.#readLine(text, start, end),
       copy && { offset, lines, cutLines, sinceRecord, zeroBytes, encoding },
     );
-    const scrub = new Scrubber(options, (view) => this.#splitter.decode(view));
+    const scrub = new Scrubber(options, (view) => this.#splitter.decode(view), copy?.known);
     if (copy?.lanes.some(({ run, outer }) => run ?? outer)) scrub.resumeRuns(copy.keyRules);
     else scrub.beginRun(editionAt(options.earlierEditions ?? [], offset ?? 0));
     this.#lanes = new Lanes(options, scrub, this.#splitter.position, copy);
@@ -77,7 +79,10 @@ export class LogReader {
     if (this.#splitter.midLine && silentMs < HALF_LINE_PATIENCE_MS) return [];
     if (silentMs >= RECORD_PATIENCE_MS) this.#lanes.endBackendRecords();
     const runs = this.#lanes.openRuns;
-    if (silentMs >= ZONE_PATIENCE_MS) this.#lanes.assumeZones();
+    if (silentMs >= ZONE_PATIENCE_MS) {
+      this.#lanes.assumeZones();
+      this.#lanes.settleIds();
+    }
     const released = this.#lanes.takeEvents();
     const beats = runs
       .filter((run) => run.sent > 0)
@@ -127,6 +132,7 @@ export class LogReader {
       envelopes,
       lastStamp: head.stamp,
       keyRules: this.openRuns > 0 ? scrub.keyRules : undefined,
+      known: scrub.known.snapshot(),
     });
   }
 

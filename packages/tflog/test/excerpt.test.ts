@@ -50,7 +50,10 @@ describe("core's lines", () => {
     const { name } = eventsOf(Buffer.from(log), { strict: true, salt: "s" }).find((event) => event.name);
     expect(name).toContain("#");
     expect(numbers(await excerpt(log, name, [], "s"))).toEqual([2]);
-    expect(['a.b["k"]', 'a.b["j"]'].map((address) => addressCovers(address, "s")(name))).toEqual([true, false]);
+    expect(['a.b["k"]', 'a.b["j"]'].map((address) => addressCovers(address, { salt: "s" })(name))).toEqual([
+      true,
+      false,
+    ]);
   });
 
   it("cannot steer a terminal", async () => {

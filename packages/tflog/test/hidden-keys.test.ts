@@ -9,6 +9,8 @@ import {
   log,
   ofType,
   opening,
+  plugin,
+  read,
   runOf,
   trace,
   walk,
@@ -17,7 +19,8 @@ import {
 const ADDRESS = 'x_a.one["prod-web"]';
 const whole = (address = ADDRESS) => log(opening(), walk(0), begin(100, address), done(200, address));
 const secrets = secretsOf([], { TF_VAR_env: "prod" });
-const keyed = (salt) => `x_a.one["#${createHmac("sha256", salt).update("prod-web").digest("hex").slice(0, 12)}"]`;
+const keyed = (salt, key = "prod-web") =>
+  `x_a.one["#${createHmac("sha256", salt).update(key).digest("hex").slice(0, 12)}"]`;
 const plain = (text) => `x_a.one["#${createHash("sha256").update(text).digest("hex").slice(0, 12)}"]`;
 const addresses = (spans) => ofType(spans, "vertex").map((span) => attribute(span, "address"));
 const notes = (spans) => attribute(runOf(spans), "notes");
@@ -37,10 +40,31 @@ it("tells each run of a log", () => {
 it.each([
   ["a salt", { secrets, salt: "pepper" }, "prod-web", "pepperprod-web"],
   ["--strict and a salt", { secrets, strict: true, salt: "pepper" }, "prod-web", "pepperprod-web"],
-  ["--strict, of a key with no secret", { secrets, strict: true }, "test-web", "test-web"],
-  ["a key that only looks secret", { secrets }, "ann@example.com", "ann@example.com"],
+  ["a salt, of a key that only looks secret", { salt: "pepper" }, "ann@example.com", "pepperann@example.com"],
 ])("keeps the hash that is comparable between machines: %s", (_, options, key, hashed) => {
   expect(addresses(trace(whole(`x_a.one["${key}"]`), { ...options, machineSalt: "machine" }))).toEqual([plain(hashed)]);
+});
+
+it.each([
+  ["under --strict", { strict: true }, "test-web"],
+  ["that only looks secret", {}, "ann@example.com"],
+])("keys the hash of a key %s, so that no guess can be confirmed", (_, options, key) => {
+  const hashed = (more) => addresses(trace(whole(`x_a.one["${key}"]`), { ...options, ...more }));
+  expect(hashed({ machineSalt: "machine" })).toEqual([keyed("machine", key)]);
+  expect(hashed({})).toEqual([expect.stringMatching(/#\w{12}/)]);
+  expect(hashed({})).not.toEqual([plain(key)]);
+});
+
+it("keys the hash of a request's path, which may hold such a key", () => {
+  const request = plugin(
+    1,
+    "x",
+    "[DEBUG] X API Request Details:\n---[ REQUEST ]---\nGET /users/ann@example.com HTTP/1.1\nHost: api.test\n\n",
+  );
+  const invocationUnder = (machineSalt) =>
+    read(log(opening(), walk(0), [request]), { machineSalt })[0].events.find(({ kind }) => kind === "http").invocation;
+  expect(invocationUnder("one")).toBe(invocationUnder("one"));
+  expect(invocationUnder("one")).not.toBe(invocationUnder("other"));
 });
 
 it("says that a key looks like a secret", () => {
@@ -85,9 +109,9 @@ it("changes no key of an open run at a restart, and takes new settings with the 
 });
 
 it("finishes a run that the first edition began with that edition's hashes", () => {
-  const released = ({ keyRules: _, ...snapshot }) => snapshot;
-  expect(restarted({}, { machineSalt: "new" }, released)).toEqual([plain("prod-web"), keyed("new")]);
   const earlierEditions = [{ edition: 1, before: 10 }];
+  const released = ({ keyRules: _, ...snapshot }) => snapshot;
+  expect(restarted({ earlierEditions }, { machineSalt: "new" }, released)).toEqual([plain("prod-web"), keyed("new")]);
   const spans = trace(whole() + whole(), { secrets, machineSalt: "new", earlierEditions });
   expect(addresses(spans)).toEqual([plain("prod-web"), keyed("new")]);
 });

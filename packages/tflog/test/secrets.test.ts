@@ -130,14 +130,14 @@ describe.each(spellings)("%s", (text) => {
 });
 
 it.each([
-  "creating IAM Role (app-role): operation error IAM: CreateRole, https response error StatusCode: 403, api error AccessDenied",
+  "creating IAM Role: operation error IAM: CreateRole, https response error StatusCode: 403, api error AccessDenied",
   "InvalidClientTokenId: The security token included in the request is invalid",
   "validating provider credentials: retrieving caller identity from STS",
   "creating KMS Key: AccessDeniedException: no",
-  "InvalidKeyPair.NotFound: The key pair 'deploy' does not exist",
+  "InvalidKeyPair.NotFound: The key pair does not exist",
   "reading secret: not found",
   "Basic authentication failed",
-  'Code="SkuNotAvailable" Message="The size Standard_B1s is not available in zone 2"',
+  'Code="SkuNotAvailable" Message="The size is not available in zone 2"',
   '{"__type":"ExpiredTokenException","message":"The security token is expired"}',
   "rpc error: code = Unavailable desc = transport is closing",
   "timeout while waiting for state to become 'available' (last state: 'pending', timeout: 10m0s)",
@@ -154,7 +154,7 @@ it("keeps a URL's host, and cuts a summary to length", () => {
 });
 
 it("removes control characters", () => {
-  expect(summaryOf("a\x1b]0;title\x07b\u202ec")).toBe("a ]0;title b c");
+  expect(summaryOf("no\x1bsuch\x07host\u202efound")).toBe("no such host found");
 });
 
 const elsewhere = log(
@@ -221,7 +221,7 @@ describe("values known to the wrapper", () => {
     TF_VAR_list: '["element one"]',
     AWS_SECRET_ACCESS_KEY: "from env",
     TF_CLI_ARGS_plan: "-var d=extra-arg",
-    HOME: "/somewhere",
+    HOME: "module",
   };
   const secrets = secretsOf(argv, env);
 
@@ -237,6 +237,7 @@ describe("values known to the wrapper", () => {
     "c2hhcGVsZXNz",
   ])("are masked as %s", (value) => {
     expect(summaryOf(`value ${value} is wrong`, { secrets })).toBe("value *** is wrong");
+    expect(JSON.stringify(read(failure("no", `x_a.one["${value}"]`), { secrets }))).toMatch(/x_a\.one\[\\"#/);
   });
 
   it("are found in a key, where `${` is doubled", () => {
@@ -245,7 +246,7 @@ describe("values known to the wrapper", () => {
   });
 
   it("leave other text alone", () => {
-    expect(summaryOf("1 error in /somewhere", { secrets })).toBe("1 error in /somewhere");
+    expect(summaryOf("1 error in module", { secrets })).toBe("1 error in module");
   });
 
   it("are hashed in keys, which stay apart", () => {

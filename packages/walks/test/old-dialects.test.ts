@@ -45,12 +45,12 @@ it("takes no run to overlap one that was told no", () => {
 });
 
 it.each([
-  ["0.6.2", "terraform-provider-aws: panic: boom", "aws"],
-  ["0.9.4", "[DEBUG] plugin: terraform: file-provisioner (internal) panic: boom", "provisioner"],
-  ["0.11.11", "[DEBUG] plugin.terraform: panic: boom", "provisioner"],
+  ["0.6.2", "terraform-provider-aws: panic: out of memory", "aws"],
+  ["0.9.4", "[DEBUG] plugin: terraform: file-provisioner (internal) panic: out of memory", "provisioner"],
+  ["0.11.11", "[DEBUG] plugin.terraform: panic: out of memory", "provisioner"],
 ])("reads a plugin's panic in %s", (version, line, provider) => {
   expect(runOf(trace(old(version, applying, line))).events[0].attributes).toMatchObject({
-    "exception.message": "boom",
+    "exception.message": "out of memory",
     "terraform.provider": provider,
   });
 });

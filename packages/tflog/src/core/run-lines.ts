@@ -47,6 +47,7 @@ function readQuestion(rest: string, context: LineContext): void {
 function readArguments(args: string[], context: LineContext): void {
   const command = args.find((argument) => !argument.startsWith("-"));
   context.confirmBanner(command !== "internal-plugin");
+  context.scrub.noteArguments(args);
   const directory = /^--?chdir=(.+)/.exec(args[0] ?? "")?.[1];
   if (directory) context.chdir(directory);
   if (command === undefined || !COMMANDS.has(command)) return;

@@ -1,16 +1,15 @@
 // One resource's own lines. Unlike events, they are the log's text, with any secret in it.
+import type { Salts } from "../scrub/keys.ts";
 import { LineSplitter } from "../text/lines.ts";
 import { EntryReader } from "./entries.ts";
 import { AddressMatcher } from "./naming.ts";
 import { type NumberedLine, Selection } from "./selection.ts";
 
-export interface ExcerptOptions {
+export interface ExcerptOptions extends Salts {
   /** An instance, a block for all its instances, or a module for all that is in it. */
   address: string;
   /** The lines at which its rpc and http spans begin. A provider's lines name no resource. */
   callLines: Iterable<number>;
-  /** The salt of the spans' hashed keys. */
-  salt?: string;
 }
 
 /** Control characters but the tab, and those that reorder text on a screen. */
@@ -23,17 +22,17 @@ const printable = ({ line, text }: NumberedLine): NumberedLine => ({
 });
 
 /** Tells which spans' addresses are meant by `address`, by the same rule as the excerpt. */
-export function addressCovers(address: string, salt?: string): (spanAddress: string) => boolean {
-  const matcher = new AddressMatcher(address, salt);
+export function addressCovers(address: string, salts: Salts = {}): (spanAddress: string) => boolean {
+  const matcher = new AddressMatcher(address, salts);
   return (spanAddress) => matcher.covers(spanAddress);
 }
 
 /** Yields the lines in order, safe to print on a terminal. `chunks` are the log's bytes, after any gzip. */
 export async function* excerptOf(
   chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
-  { address, callLines, salt }: ExcerptOptions,
+  { address, callLines, ...salts }: ExcerptOptions,
 ): AsyncGenerator<NumberedLine> {
-  const selection = new Selection(new AddressMatcher(address, salt), callLines);
+  const selection = new Selection(new AddressMatcher(address, salts), callLines);
   const reader = new EntryReader();
   const splitter: LineSplitter = new LineSplitter((text, start, end) => {
     const view = text.slice(start, end);

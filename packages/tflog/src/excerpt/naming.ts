@@ -1,6 +1,6 @@
 // Whether a line of core names a resource.
 
-import { digest } from "../scrub/digest.ts";
+import { hashOfKey, type Salts } from "../scrub/keys.ts";
 import { unescapeGo } from "../text/go-string.ts";
 import { displayName, parseName } from "../vocabulary/names.ts";
 
@@ -28,12 +28,12 @@ const segmentsOf = (address: string): Segment[] =>
 
 export class AddressMatcher {
   readonly #wanted: Segment[];
-  readonly #salt: string;
+  readonly #salts: Salts;
   readonly #isModule: boolean;
 
-  constructor(address: string, salt = "") {
+  constructor(address: string, salts: Salts) {
     this.#wanted = segmentsOf(parseName(address).address);
-    this.#salt = salt;
+    this.#salts = salts;
     this.#isModule = this.#wanted.length % 2 === 0 && this.#wanted.at(-2)?.name === "module";
   }
 
@@ -65,6 +65,6 @@ export class AddressMatcher {
   }
 
   #hashed(key: string): string {
-    return `"#${digest(this.#salt + key.slice(1, -1), 12)}"`;
+    return `"#${hashOfKey(key.slice(1, -1), this.#salts)}"`;
   }
 }

@@ -3,6 +3,7 @@
 
 import type { HttpEventBody } from "../events/http-events.ts";
 import type { LineContext } from "../runs/lane.ts";
+import type { Scrubber } from "../scrub/scrubber.ts";
 import { kindOfResource } from "./azurerm.ts";
 import type { DumpFamily, WireDump } from "./dump-family.ts";
 import {
@@ -29,7 +30,7 @@ function readLiveTraffic(json: string, { scrub, reading }: LineContext, provider
   if (!url || statusAt < 0) return [];
   const response = json.slice(statusAt);
   const target = targetOf(url);
-  const pair = pathKey(target);
+  const pair = pathKey(target, scrub);
   const status = scrub.word(/^"statusCode": ?(\d{1,3})/.exec(response)?.[1], STATUS);
   const code = errorCodeInBody(response.slice(Math.max(0, response.indexOf('"body":'))), undefined, scrub);
   if (reading.azureSdkLogs)
@@ -43,12 +44,12 @@ function readLiveTraffic(json: string, { scrub, reading }: LineContext, provider
 }
 
 /** Both of the SDK's records open with the method and URL. A response then repeats the request's headers. */
-function asOnWire(line: string, { direction, part, facts }: WireDump): string[] {
+function asOnWire(line: string, { direction, part, facts }: WireDump, scrub: Scrubber): string[] {
   const content = line.trim();
   if (part !== "start") return [content];
   const [, method, url] = /^([A-Z]{3,10}) (\w{1,8}:\/\/\S+)$/.exec(content) ?? [];
   if (url && direction === "request") return [`${method} ${targetOf(url)} HTTP/1.1`, `Host: ${url}`];
-  if (url) facts.pair = pathKey(targetOf(url));
+  if (url) facts.pair = pathKey(targetOf(url), scrub);
   if (content === "ERROR:") facts.unanswered = "yes";
   if (content.startsWith("RESPONSE Status: ")) return [content.replace("RESPONSE Status:", "HTTP/1.1")];
   return facts.unanswered || content === "" ? ["", ""] : [];

@@ -19,9 +19,9 @@ export const azureRetries: DumpFamily = {
     const [, method, url, status, pause] = (pairOf && CALL.exec(message)) ?? [];
     if (!pairOf || !url) return undefined;
     const target = targetOf(url);
-    const pair = pairOf(target);
+    const pair = pairOf(target, scrub);
     const result = httpResult(pair, { status: scrub.word(status, STATUS) });
-    const invocation = invocationOf(`${provider} ${pair}`, method, pathKey(target));
+    const invocation = invocationOf(`${provider} ${pair}`, method, pathKey(target, scrub));
     const retryInMs = pause === undefined ? undefined : goDurationMs(pause);
     return { events: [{ kind: "http_end", ...result, provider, invocation, retryInMs }] };
   },

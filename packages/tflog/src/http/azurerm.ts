@@ -3,8 +3,6 @@
 import type { DumpFamily } from "./dump-family.ts";
 import { pathKey, targetOf } from "./facts.ts";
 
-const pairOfUrl = (url: string): string => pathKey(targetOf(url));
-
 /** `Microsoft.Network/virtualNetworks/subnets`. In a resource's path, kinds alternate with the user's names. */
 export function kindOfResource(path: string): string | undefined {
   const parts = path.split("/").slice(1);
@@ -18,12 +16,12 @@ export function kindOfResource(path: string): string | undefined {
 
 export const azurerm: DumpFamily = {
   name: "azurerm",
-  open(message) {
+  open(message, { scrub }) {
     if (/^Azure\w{0,10} Request:/.test(message)) return { direction: "request" };
     const answered = /^Azure\w{0,10} Response for (\S+):/.exec(message)?.[1];
-    if (answered) return { direction: "response", pair: pairOfUrl(answered) };
+    if (answered) return { direction: "response", pair: pathKey(targetOf(answered), scrub) };
     const unanswered = /^Request to (\S+) completed with no response/.exec(message)?.[1];
-    return unanswered ? { events: [{ kind: "http_end", pair: pairOfUrl(unanswered) }] } : undefined;
+    return unanswered ? { events: [{ kind: "http_end", pair: pathKey(targetOf(unanswered), scrub) }] } : undefined;
   },
   pairOfTarget: pathKey,
   kindOfResource,

@@ -15,7 +15,7 @@ function readStartLine(line: string, facts: Facts, scrub: Scrubber): void {
   if (!method) return;
   const kind = scrub.word(KIND_IN_PATH.exec(path)?.[1], /./);
   facts.method = scrub.word(method, METHOD);
-  facts.path = pathKey(path);
+  facts.path = pathKey(path, scrub);
   facts.operation = kind && `${facts.method} ${kind}`;
 }
 

@@ -17,7 +17,7 @@ export const databricks: MessageFamily = {
       const [, method, target = ""] = REQUEST.exec(line) ?? [];
       const service = scrub.word(SERVICE.exec(target)?.[1], /./);
       facts.method = scrub.word(method, METHOD);
-      facts.path = pathKey(target);
+      facts.path = pathKey(target, scrub);
       facts.operation = service && `${facts.method} ${service}`;
     } else if (line.startsWith("> * Host: ")) {
       facts.host ??= hostOf(line.slice("> * Host: ".length).trim(), scrub);

@@ -3,7 +3,6 @@
 import type { EventBody } from "../events/events.ts";
 import type { HttpEventBody, HttpResult } from "../events/http-events.ts";
 import type { Facts, FieldReader } from "../plugin/rpc-records.ts";
-import { digest } from "../scrub/digest.ts";
 import type { Scrubber } from "../scrub/scrubber.ts";
 
 export const METHOD = /^[A-Z]{3,10}$/;
@@ -91,8 +90,8 @@ export function httpRequest(pair: string, facts: Facts): Extract<EventBody, { ki
   return { kind: "http", pair, provider, rpc, rpcMethod, resourceType, method, host };
 }
 
-/** Tells paths apart without revealing them. */
-export const pathKey = (path: string): string => digest(path.split("?")[0] ?? "");
+/** Tells paths apart without revealing them. One can hold a key that is hidden, such as an e-mail address. */
+export const pathKey = (path: string, scrub: Scrubber): string => scrub.standIn(path.split("?")[0] ?? "");
 
 /** Tries of one dumped call have the same pair, method and path. */
 export const invocationOf = (pair: string, method: string | undefined, path: string | undefined): string =>

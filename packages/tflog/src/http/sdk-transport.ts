@@ -19,8 +19,8 @@ export const sdkTransport: Record<string, RecordKind> = {
       ...rpcFields,
       tf_http_trans_id: callId("exchange"),
       tf_http_req_method: word("method", METHOD),
-      tf_http_req_uri: (value, facts) => {
-        facts.path = pathKey(value);
+      tf_http_req_uri: (value, facts, scrub) => {
+        facts.path = pathKey(value, scrub);
       },
       Host: hostField,
     },

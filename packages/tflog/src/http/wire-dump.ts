@@ -57,7 +57,7 @@ export function beginDump(provider: string, message: string, context: LineContex
 export function readDumpLine(provider: string, line: string, context: LineContext): void {
   const dump = context.reading.dumps.find((open) => open.provider === provider);
   if (!dump) return;
-  for (const each of familyOf(dump)?.asOnWire?.(line, dump) ?? [line]) {
+  for (const each of familyOf(dump)?.asOnWire?.(line, dump, context.scrub) ?? [line]) {
     dump.linesLeft--;
     if (dump.part === "start") readStartLine(dump, each, context.scrub);
     else if (dump.part === "headers") readHeader(dump, each, context);
@@ -76,7 +76,7 @@ export function endDump(provider: string, context: LineContext): void {
 function readStartLine(dump: WireDump, line: string, scrub: Scrubber): void {
   const { facts } = dump;
   const family = familyOf(dump);
-  family?.readPreamble?.(line, facts);
+  family?.readPreamble?.(line, facts, scrub);
   if (dump.direction === "response") {
     facts.status = scrub.word(/^HTTP\/[\d.]{1,3} (\d{3})/.exec(line)?.[1], STATUS);
     if (!facts.status && !facts.unanswered) return;
@@ -84,8 +84,8 @@ function readStartLine(dump: WireDump, line: string, scrub: Scrubber): void {
     const [, method, target] = /^([A-Z]{3,10}) (\S+) HTTP\//.exec(line) ?? [];
     if (!target) return;
     facts.method = scrub.word(method, METHOD);
-    facts.path = pathKey(target);
-    if (family?.pairOfTarget) facts.pair = family.pairOfTarget(target);
+    facts.path = pathKey(target, scrub);
+    if (family?.pairOfTarget) facts.pair = family.pairOfTarget(target, scrub);
     if (family?.providers?.includes(dump.provider))
       facts.kind = scrub.word(family?.kindOfResource?.(target.slice(0, 4096).split("?")[0] ?? ""), KIND);
   }

@@ -6,6 +6,7 @@ import { readNamedLogger } from "../plugin/plugin-lines.ts";
 import { followClock } from "../runs/clock.ts";
 import type { Lanes } from "../runs/lanes.ts";
 import { endsAtNextLine } from "../runs/own-work.ts";
+import { noteStamp } from "../runs/run-id.ts";
 import { addCaveat, timeOf } from "../runs/run-log.ts";
 import { leaveFinishedRun } from "../runs/succession.ts";
 import { mayDescribeStack, readStackLine } from "../runs/units.ts";
@@ -157,6 +158,7 @@ function beginRecord(lanes: Lanes, writer: "core" | "aside" | "background" | "an
   // The next run may begin days later, and a doubtful banner may turn out to be its.
   if (!run || writer === "another_run" || lanes.lane.doubtfulBanner) return;
 
+  noteStamp(run, stamp);
   if (stamp.offsetMinutes !== undefined && stamp.offsetMinutes !== run.offsetMinutes && !run.zoneAssumed) {
     revealZone(lanes.zones, run, stamp.offsetMinutes);
   }

@@ -49,7 +49,7 @@ export function shortCutFor(lanes: Lanes): ShortCut {
     const plain = lane.shape === "" && lane.key === "" && lane.doubtfulBanner === undefined && !lane.prefixHasHead;
     if (!plain || run === undefined || run.level !== "trace" || run.waitingFor !== undefined) return undefined;
     if (view.getUint8(start) === SPACE) return readDumpRow(text.slice(start, end), lanes);
-    if (run.clock?.shiftUs || endsAtNextLine(run)) return undefined;
+    if (run.clock?.shiftUs || run.fineStamps || endsAtNextLine(run)) return undefined;
     if (!pattern.read(text, view, start, end) || pattern.offsetMinutes !== run.offsetMinutes) return undefined;
     const at = start + pattern.length;
     const first = view.getUint8(at);

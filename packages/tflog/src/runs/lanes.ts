@@ -10,6 +10,7 @@ import type { ReaderOptions, RunEvents } from "../reader-types.ts";
 import { endEverything } from "../routing/messages.ts";
 import { digest } from "../scrub/digest.ts";
 import { noteHiddenKeys } from "../scrub/hidden-keys.ts";
+import { noteGraphName } from "../scrub/log-knowledge.ts";
 import type { Scrubber } from "../scrub/scrubber.ts";
 import type { Envelopes } from "../text/envelopes.ts";
 import { blankHead, type Level } from "../text/head.ts";
@@ -19,6 +20,7 @@ import { beginsRun, trackActivity } from "./activity.ts";
 import { type Banner, blankReading, type Lane, type LineContext, type Origin, type Reading } from "./lane.ts";
 import { trackWorking } from "./overlap.ts";
 import { trackOwnWork } from "./own-work.ts";
+import { settleId } from "./run-id.ts";
 import { addCaveat, addEvent, isBusy, openRunLog, type RunLog, timeOf } from "./run-log.ts";
 import { endDisplaced, isAnothers, proveOverlap, resumeOuterAt, succeed } from "./succession.ts";
 import { unitAt, unitName } from "./units.ts";
@@ -151,6 +153,8 @@ export class Lanes implements LineContext {
     trackOwnWork(run, body as LogEvent);
     if (body.kind === "http_end") this.#deriveAt(origin, () => afterBackendCall(body, this));
     noteHiddenKeys(body, this);
+    noteGraphName(body, this);
+    if (run.fineStamps && run.unsent.length >= LIMITS.eventsAwaitingId) settleId(run, this.#options.fileIdentity);
     if (run.offsetMinutes === undefined && ++this.zones.eventsHeld >= LIMITS.eventsAwaitingZone) this.assumeZones();
   }
 
@@ -191,6 +195,11 @@ export class Lanes implements LineContext {
     for (const run of [...this.zones.waiting, ...this.openRuns]) assumeZone(this.zones, run, this.#options.timezone);
   }
 
+  /** Stops waiting for the lines that would tell a run from others of its second. */
+  settleIds(): void {
+    for (const run of this.openRuns) settleId(run, this.#options.fileIdentity);
+  }
+
   endAll(end: RunEnd): void {
     for (const lane of [...this.lanes]) {
       this.lane = lane;
@@ -207,7 +216,7 @@ export class Lanes implements LineContext {
     const { waiting } = this.zones;
     while (waiting[0]?.offsetMinutes !== undefined) batches.push(takeUnsent(waiting.shift() as RunLog));
     for (const run of [...this.lanes.flatMap(({ displaced }) => displaced ?? []), ...this.openRuns]) {
-      if (run.offsetMinutes !== undefined && run.unsent.length > 0) batches.push(takeUnsent(run));
+      if (run.offsetMinutes !== undefined && !run.fineStamps && run.unsent.length > 0) batches.push(takeUnsent(run));
     }
     return batches;
   }
@@ -250,8 +259,12 @@ export class Lanes implements LineContext {
     const edition = editionAt(this.#options.earlierEditions ?? [], this.#position.offset);
     if (edition < EDITION) run.edition = start.edition = edition;
     if (stamp.offsetMinutes !== undefined) revealZone(this.zones, run, stamp.offsetMinutes);
+    else if (edition === EDITION) run.fineStamps = [];
     this.lane.run = run;
-    if (this.openRuns.length === 1) this.scrub.beginRun(edition);
+    if (this.openRuns.length === 1) {
+      this.scrub.beginRun(edition);
+      this.scrub.known.forgetGraph();
+    }
     this.runs++;
     addEvent(run, start, timeOf(run, stamp), line, stamp.offsetMinutes === undefined);
     return run;
@@ -267,6 +280,7 @@ export class Lanes implements LineContext {
   }
 
   endRun(run: RunLog, end: RunEnd): void {
+    settleId(run, this.#options.fileIdentity);
     if (this.zones.lastMinutes !== undefined) assumeZone(this.zones, run, undefined);
     addEvent(run, { kind: "end", ...end }, run.latestUs, this.#position.lines, false);
     if (run.offsetMinutes !== undefined) {

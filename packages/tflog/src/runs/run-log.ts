@@ -10,6 +10,8 @@ export const MINUTE_US = 60e6;
 
 export interface RunLog {
   id: string;
+  /** Present until `id` is settled, and no event is handed out before. */
+  fineStamps?: number[];
   /** Only if it is read by the rules of an earlier one. */
   edition?: number;
   /** Events that have been handed out. */
@@ -60,6 +62,7 @@ export const openRunLog = (id: string): RunLog => ({
   openVertices: 0,
   liveProcesses: 0,
   provisioning: [],
+  fineStamps: undefined,
   edition: undefined,
   offsetMinutes: undefined,
   zoneAssumed: undefined,

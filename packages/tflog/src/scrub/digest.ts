@@ -1,5 +1,8 @@
-import { createHash } from "node:crypto";
+import { createHash, createHmac } from "node:crypto";
 
-/** Stands for text that must be compared but not revealed. */
+/** For an id. Whoever can guess the text can confirm the guess, so what hides text is a `keyedDigest`. */
 export const digest = (text: string, hexDigits = 16): string =>
   createHash("sha256").update(text).digest("hex").slice(0, hexDigits);
+
+export const keyedDigest = (salt: string, text: string, hexDigits = 16): string =>
+  createHmac("sha256", salt).update(text).digest("hex").slice(0, hexDigits);

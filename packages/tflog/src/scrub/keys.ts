@@ -1,7 +1,7 @@
 // Which `for_each` keys are hidden, behind what hash, and why.
-import { createHmac } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import type { ReaderOptions } from "../reader-types.ts";
-import { digest } from "./digest.ts";
+import { digest, keyedDigest } from "./digest.ts";
 import { type KnownSecret, knownSecretMasker, withoutNamed } from "./known-secrets.ts";
 import { maskShapes, UNPRINTABLE } from "./mask.ts";
 
@@ -15,7 +15,17 @@ export interface KeyRules {
   notSecret: readonly string[];
   /** It had neither of those, and did not know the names of actions. */
   firstEdition?: true;
+  /** Absent in the snapshot of a run that 0.1.0 began. Its hashes must not change while it is open. */
+  allKeyed?: true;
 }
+
+const PROCESS_SALT = randomBytes(32).toString("hex");
+
+export type Salts = Pick<ReaderOptions, "salt" | "machineSalt">;
+
+/** With no salt, a key such as an e-mail address could be found from its hash by trying candidates. */
+export const hashOfKey = (key: string, { salt, machineSalt = PROCESS_SALT }: Salts): string =>
+  salt ? digest(salt + key, HASH_DIGITS) : keyedDigest(machineSalt, key, HASH_DIGITS);
 
 export const FIRST_KEY_RULES: KeyRules = { notSecret: [], firstEdition: true };
 
@@ -28,6 +38,8 @@ export interface HiddenKey {
 export class Keys {
   readonly rules: KeyRules;
   readonly maskKnown: (text: string) => string;
+  /** The values of the variables that the user has said are no secret. */
+  readonly shownValues: Set<string>;
   readonly #secrets: KnownSecret[];
   readonly #options: ReaderOptions;
   #maskers: { name: string; mask: (text: string) => string }[] | undefined;
@@ -37,16 +49,21 @@ export class Keys {
     this.rules = rules;
     this.#options = options;
     this.#secrets = withoutNamed(all, rules.notSecret.filter(Boolean));
+    this.shownValues = new Set(all.filter((each) => !this.#secrets.includes(each)).map(({ value }) => value));
     this.maskKnown = knownSecretMasker(this.#secrets.map(({ value }) => value));
   }
 
   hashOf(text: string): string {
     const { salt } = this.#options;
-    const { machineSalt } = this.rules;
-    // With no salt, a weak secret could be found from its hash by trying candidates.
-    if (salt || machineSalt === undefined || this.maskKnown(text) === text)
-      return digest((salt ?? "") + text, HASH_DIGITS);
-    return createHmac("sha256", machineSalt).update(text).digest("hex").slice(0, HASH_DIGITS);
+    const { machineSalt, allKeyed } = this.rules;
+    const isKeyed = allKeyed || salt || (machineSalt !== undefined && this.maskKnown(text) !== text);
+    return isKeyed ? hashOfKey(text, { salt, machineSalt }) : digest(text, HASH_DIGITS);
+  }
+
+  /** Stands for text that is compared within a run, and never shown. */
+  standIn(text: string): string {
+    const { machineSalt = PROCESS_SALT, allKeyed } = this.rules;
+    return allKeyed ? keyedDigest(this.#options.salt || machineSalt, text) : digest(text);
   }
 
   /** Nothing, if the key may leave as it is. */

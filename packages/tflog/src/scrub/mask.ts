@@ -1,4 +1,4 @@
-// Masks what has the shape of a secret in the little free text that is exported. Every pattern is bounded, or begins
+// Masks what has the shape of a secret. A `for_each` key in which this finds anything is hidden. Every pattern is bounded, or begins
 // only where a word does, so none takes more than linear time.
 import { looksLikeToken } from "./token-shapes.ts";
 

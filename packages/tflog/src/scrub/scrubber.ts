@@ -2,8 +2,11 @@ import { isUtf8 } from "node:buffer";
 import { LIMITS } from "../limits.ts";
 import type { ReaderOptions } from "../reader-types.ts";
 import { unescapeGo } from "../text/go-string.ts";
+import { allowedText } from "./free-text.ts";
 import { FIRST_KEY_RULES, type HiddenKey, type KeyRules, Keys } from "./keys.ts";
-import { maskShapes, UNPRINTABLE } from "./mask.ts";
+import { secretsOf, withoutNamed } from "./known-secrets.ts";
+import { type KnownFromLog, LogKnowledge } from "./log-knowledge.ts";
+import { UNPRINTABLE } from "./mask.ts";
 
 const MASKED_LENGTH = 4096;
 /** A run of 3,000 resources has about 10,000. A larger cache is slower than scrubbing a name again. */
@@ -28,6 +31,7 @@ const isText = (view: string): boolean =>
 
 /** Turns text of the log into text that may leave it. */
 export class Scrubber {
+  readonly known: LogKnowledge;
   readonly #decode: (view: string) => string;
   readonly #options: ReaderOptions;
   readonly #ownRules: KeyRules;
@@ -37,10 +41,11 @@ export class Scrubber {
   readonly #reasons = new Map<string, HiddenKey["reasons"]>();
   #lastPlainName = "root";
 
-  constructor(options: ReaderOptions, decode: (view: string) => string) {
+  constructor(options: ReaderOptions, decode: (view: string) => string, known?: KnownFromLog) {
     this.#decode = (view) => (isText(view) ? Buffer.from(view).toString() : decode(view));
     this.#options = options;
-    this.#ownRules = { machineSalt: options.machineSalt, notSecret: options.notSecret ?? [] };
+    this.#ownRules = { machineSalt: options.machineSalt, notSecret: options.notSecret ?? [], allKeyed: true };
+    this.known = new LogKnowledge((text) => this.#keys.standIn(text), known);
     this.#keys = new Keys(options, this.#ownRules);
   }
 
@@ -69,13 +74,26 @@ export class Scrubber {
     return [...name.matchAll(HASHED_KEY)].flatMap(([, hash = ""]) => this.#reasons.get(hash) ?? []);
   }
 
+  /** The log's own command line, as Go quotes it, gives values away that an error may then quote. */
+  noteArguments(views: string[]): void {
+    const args = views.map((view) => unescapeGo(this.#decode(view)));
+    for (const { value } of withoutNamed(secretsOf(args, {}), this.keyRules.notSecret)) this.known.addValue(value);
+  }
+
+  /** Tells texts apart, such as the paths of requests, without revealing them. */
+  standIn(view: string): string {
+    return this.#keys.standIn(view);
+  }
+
   /** An error summary or a panic message. */
   freeText(view: string): string {
     if (this.#options.strict) return WITHHELD;
     // Known values go first and over the whole text, so that no cut leaves half of one behind.
     let text = this.#keys.maskKnown(this.#decode(view));
     if (text.length > MASKED_LENGTH) text = text.slice(0, Math.max(0, text.lastIndexOf(" ", MASKED_LENGTH)));
-    const masked = [...maskShapes(text.replace(UNPRINTABLE, " ")).trim()];
+    text = this.known.maskValues(text.replace(UNPRINTABLE, " "));
+    const isKnownName = (word: string): boolean => this.known.isGraphName(word) || this.#keys.shownValues.has(word);
+    const masked = [...allowedText(text, isKnownName).trim()];
     return masked.length > LIMITS.freeTextLength
       ? `${masked.slice(0, LIMITS.freeTextLength - 1).join("")}…`
       : masked.join("");
@@ -96,15 +114,15 @@ export class Scrubber {
   /** The same, from the inside of one of Go's quoted strings, which cannot have been torn. */
   quotedName(view: string): string {
     const name = view.includes("\\") ? this.#cachedName(this.#escapedNames, view, true) : this.name(view);
-    return name ?? this.#standIn(unescapeGo(view));
+    return name ?? this.#unnamed(unescapeGo(view));
   }
 
   /** For a line whose shape proves that this is a vertex, whatever it is called. */
   certainName(view: string): string {
-    return this.name(view) ?? this.#standIn(view);
+    return this.name(view) ?? this.#unnamed(view);
   }
 
-  #standIn(view: string): string {
+  #unnamed(view: string): string {
     return `unnamed (#${this.#keys.hashOf(view)})`;
   }
 

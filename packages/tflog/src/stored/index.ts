@@ -17,7 +17,7 @@ import type { Stack, Unit } from "../runs/units.ts";
 import type { Zones } from "../runs/zone.ts";
 import type { Envelopes } from "../text/envelopes.ts";
 import { originFields, stampShape } from "./origin.ts";
-import { keyRulesShape, pendingRecordShape, pluginReadingFields } from "./plugin.ts";
+import { keyRulesShape, knownShape, pendingRecordShape, pluginReadingFields } from "./plugin.ts";
 
 const yes = z.literal(true).optional();
 
@@ -94,6 +94,7 @@ const clockShape = fieldsOf<ClockSteps>({
 
 const runLogShape = fieldsOf<RunLog>({
   id: z.string(),
+  fineStamps: z.array(z.number()).optional(),
   edition: z.number().optional(),
   sent: z.number(),
   unsent: z.array(z.custom<LogEvent>(isLogEvent)),
@@ -175,6 +176,7 @@ const SNAPSHOT: Format<ReaderSnapshot> = {
     zones: zonesShape,
     envelopes: envelopesShape,
     keyRules: keyRulesShape.optional(),
+    known: knownShape.optional(),
   }),
   migrations: {
     // A release that was killed had sent events past its position, and they must be numbered alike when read again.

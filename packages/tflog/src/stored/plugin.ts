@@ -4,6 +4,7 @@ import type { WireDump } from "../http/dump-family.ts";
 import type { LongLine } from "../plugin/long-line.ts";
 import type { PendingRecord } from "../plugin/structured.ts";
 import type { KeyRules } from "../scrub/keys.ts";
+import type { KnownFromLog } from "../scrub/log-knowledge.ts";
 import { originShape } from "./origin.ts";
 
 const factsShape = z.record(z.string(), z.string().optional());
@@ -32,6 +33,12 @@ export const keyRulesShape = fieldsOf<KeyRules>({
   machineSalt: z.string().optional(),
   notSecret: z.array(z.string()),
   firstEdition: z.literal(true).optional(),
+  allKeyed: z.literal(true).optional(),
+});
+
+export const knownShape = fieldsOf<KnownFromLog>({
+  names: z.array(z.string()),
+  values: z.array(z.tuple([z.number(), z.string()])),
 });
 
 export const pluginReadingFields = {

@@ -1,5 +1,6 @@
 import { stat } from "node:fs/promises";
 import { openInput } from "@tfwalk/input/bytes";
+import { readerOptionsOf } from "@tfwalk/input/reader-settings";
 import { isSavedTrace } from "@tfwalk/otlp";
 import { callLinesOf, type RunTree } from "@tfwalk/report";
 import { tellUser } from "@tfwalk/service/terminal";
@@ -31,11 +32,12 @@ export async function printLines(
     await chunks.return();
     throw new Error(`${file} is a saved trace, which has no lines of the log. Keep one: tfwalk run --keep-log FILE`);
   }
-  const callLines = runs.flatMap((run) => callLinesOf(run, addressCovers(address, flags.salt)));
+  const salts = readerOptionsOf(flags);
+  const callLines = runs.flatMap((run) => callLinesOf(run, addressCovers(address, salts)));
   const [first, next] = linesOf(runs, flags.run);
   let found = false;
   async function* numbered() {
-    for await (const { line, text } of excerptOf(chunks, { address, callLines, salt: flags.salt })) {
+    for await (const { line, text } of excerptOf(chunks, { address, callLines, ...salts })) {
       if (line < first || line >= next) continue;
       if (!found) tellUser("these are the log's own lines, and can hold secrets in clear");
       found = true;

@@ -1,8 +1,6 @@
 import { pipeline } from "node:stream/promises";
-import { runContext } from "@tfwalk/context";
 import { readSpans } from "@tfwalk/input";
 import type { ReaderSettings } from "@tfwalk/input/reader-settings";
-import { readerOptionsOf } from "@tfwalk/input/reader-settings";
 import { spanLimit } from "@tfwalk/input/span-limit";
 import type { SpanBatch } from "@tfwalk/model";
 import { collectRuns, MAX_SPANS, type RunTree, type TerminalOptions, tooManySpans } from "@tfwalk/report";
@@ -11,15 +9,9 @@ import { tellUser } from "@tfwalk/service/terminal";
 const [NARROWEST, USUAL, WIDEST] = [60, 110, 140];
 
 async function* spansOf(files: string[], flags: ReaderSettings): AsyncGenerator<SpanBatch> {
-  const { resource, ...context } = await runContext();
-  // The CI job that reads a log need not be the one that wrote it.
-  const options = {
-    ...readerOptionsOf(flags),
-    context: { ...context, resource: { ...resource, "terraform.job.id": undefined } },
-  };
   const distinct = [...new Set(files)];
   const limitFor = await spanLimit(distinct, flags, MAX_SPANS, tooManySpans);
-  for (const file of distinct) yield* readSpans(file, { ...options, detail: "full", ...limitFor(file) });
+  for (const file of distinct) yield* readSpans(file, { ...flags, detail: "full", ...limitFor(file) });
 }
 
 export const readRuns = (files: string[], flags: ReaderSettings): Promise<RunTree[]> =>
