@@ -12,6 +12,8 @@ jobs:
   apply:
     runs-on: self-hosted
     env:
+      # Keys the hashes of hidden for_each keys. It must stay the same from job to job, and out of any cache.
+      TFWALK_SALT: ${{ secrets.TFWALK_SALT }}
       TFWALK_BROKERS: ${{ vars.TFWALK_BROKERS }}
       # Those that are not set are empty, which tfwalk takes as unset.
       TFWALK_KAFKA_TLS: ${{ vars.TFWALK_KAFKA_TLS }}

@@ -11,6 +11,8 @@ jobs:
   plan:
     runs-on: ubuntu-latest
     env:
+      # Keys the hashes of hidden for_each keys. It must stay the same from job to job, and out of any cache.
+      TFWALK_SALT: ${{ secrets.TFWALK_SALT }}
       # A baseline needs only the runs' summaries, so this keeps the cache small.
       TFWALK_KEEP_SPANS: 1d
     steps:

@@ -11,6 +11,8 @@ jobs:
   plan:
     runs-on: self-hosted
     env:
+      # Keys the hashes of hidden for_each keys. It must stay the same from job to job, and out of any cache.
+      TFWALK_SALT: ${{ secrets.TFWALK_SALT }}
       TFWALK_BROKERS: ${{ vars.TFWALK_BROKERS }}
     steps:
       - uses: actions/checkout@v4

@@ -7,6 +7,9 @@ permissions:
 jobs:
   plan:
     runs-on: ubuntu-latest
+    env:
+      # Keys the hashes of hidden for_each keys. It must stay the same from job to job, and out of any cache.
+      TFWALK_SALT: ${{ secrets.TFWALK_SALT }}
     steps:
       - uses: actions/checkout@v4
       - uses: hashicorp/setup-terraform@v4

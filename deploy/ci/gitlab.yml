@@ -1,4 +1,5 @@
 # Include this file, and give a job `extends: .tfwalk`. docs/guides/ci.md has its variables.
+# Set TFWALK_SALT as a masked variable of the project. It keys the hashes of hidden for_each keys, and no cache holds it.
 .tfwalk:
   before_script:
     # Beside the checkout, where after_script's new shell finds it and a `git clean` does not.

@@ -10,6 +10,7 @@ import type { RunTree } from "../run/run-tree.ts";
 import { addressOf, isResource, type TreeSpan, textOf } from "../run/span-tree.ts";
 import type { Cause, CauseKind } from "./diff-types.ts";
 import { costUs, effectMs } from "./effects.ts";
+import { blockOf, unmatchedBlocks } from "./hidden-keys.ts";
 import { NOISE_SHARE, standsOut } from "./noise.ts";
 
 export interface Pair {
@@ -123,7 +124,11 @@ const CAUSE_WEIGHT = 1.25;
 
 /** `named` are the causes that the findings give. */
 export function findCauses(pair: Pair, named: Cause[]): Cause[] {
-  const resources = compareGroups(pair, "resource", resourcesOf, addressOf);
+  const addressesOf = ({ run }: Measures) => [resourcesOf(run).map(addressOf)];
+  const unmatched = unmatchedBlocks(addressesOf(pair.before), addressesOf(pair.after));
+  const nameOf = (span: TreeSpan) =>
+    unmatched.has(blockOf(addressOf(span))) ? blockOf(addressOf(span)) : addressOf(span);
+  const resources = compareGroups(pair, "resource", resourcesOf, nameOf);
   const types = compareGroups(pair, "type", resourcesOf, typeOf);
   const found = [
     ...resources,
@@ -135,7 +140,7 @@ export function findCauses(pair: Pair, named: Cause[]): Cause[] {
     ...compareParallelism(pair),
   ];
   const typeByAddress = new Map(
-    [...resourcesOf(pair.before.run), ...resourcesOf(pair.after.run)].map((span) => [addressOf(span), typeOf(span)]),
+    [...resourcesOf(pair.before.run), ...resourcesOf(pair.after.run)].map((span) => [nameOf(span), typeOf(span)]),
   );
   return rankCauses([...found, ...compareShape(pair, found)], named, typeByAddress, pair.noiseMs);
 }

@@ -6,6 +6,7 @@ import { NOISE_SHARE } from "../diff/noise.ts";
 import { CORE_PARTS, rankVersions } from "../diff/versions.ts";
 import { PART_LABELS } from "../measure/wall-time.ts";
 import type { Part } from "../report-types.ts";
+import { withMatchedKeys } from "./by-block.ts";
 import { compareItems } from "./compare-items.ts";
 import type { Digest, DigestFinding } from "./digest-types.ts";
 import { differ, medianOf, type Sides, usualValue } from "./sides.ts";
@@ -115,7 +116,8 @@ function compareVersions(sides: Sides): VersionChange[] {
   return rankVersions(changes, sides.noiseMs);
 }
 
-export function compareDigests(sides: Sides): Pick<RunDiff, "causes" | "versions"> {
+export function compareDigests(given: Sides): Pick<RunDiff, "causes" | "versions"> {
+  const sides = withMatchedKeys(given);
   const walksMs = changeIn(sides, inParts(["refresh", "changes", "providerCalls"]));
   // What one resource gains of the wall time another may lose, so none is charged more than the walks changed.
   const capped = (cause: Cause): Cause =>

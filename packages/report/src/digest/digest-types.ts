@@ -67,6 +67,8 @@ export interface Digest {
   depth?: number;
   providers: DigestProvider[];
   resources: Items;
+  /** Each block that has a hidden key, as one item. Absent where there is none, and in what 0.1.0 stored. */
+  hiddenBlocks?: Items;
   types: Items;
   operations: Items;
   findings: DigestFinding[];

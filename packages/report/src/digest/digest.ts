@@ -2,6 +2,7 @@ import { groups, max, median, sort, sum } from "d3-array";
 import { depthOf, providerCallsOf } from "../diff/causes.ts";
 import { costUs } from "../diff/effects.ts";
 import { namedFindings } from "../diff/findings.ts";
+import { blocksWithHiddenKeys } from "../diff/hidden-keys.ts";
 import { toolOf } from "../diff/versions.ts";
 import { sourceOf } from "../findings/source.ts";
 import { clip } from "../format/phrase.ts";
@@ -12,6 +13,7 @@ import { coveredUs, lengthOf, toMs } from "../run/intervals.ts";
 import type { RunTree } from "../run/run-tree.ts";
 import { addressOf, nameOf, ownerOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 import { activityOf, REFRESH, UNTOLD } from "./activity.ts";
+import { byBlock } from "./by-block.ts";
 import { DIGEST_VERSION, type Digest, type Item, type Items } from "./digest-types.ts";
 import { wallSharesUs } from "./wall-shares.ts";
 
@@ -69,6 +71,7 @@ function itemsOf(measures: Measures) {
 /** Give it the run's measures, if those are at hand. */
 export function digestOf(run: RunTree, measures: Measures = measure(run)): Digest {
   const { resources, types, operations } = itemsOf(measures);
+  const blocks = byBlock(resources, blocksWithHiddenKeys(resources.map(({ name }) => name)));
   const countOf = (wanted: (activity: string) => boolean) =>
     new Set(resources.flatMap((item) => (wanted(item.activity) ? item.name : []))).size;
   return {
@@ -85,6 +88,7 @@ export function digestOf(run: RunTree, measures: Measures = measure(run)): Diges
       .slice(0, KEPT.providers)
       .map(({ name, version, count, totalMs, maxMs }) => ({ name, version, launches: count, totalMs, maxMs })),
     resources: keep(resources, KEPT.resources, LEAST_MS),
+    hiddenBlocks: blocks.length > 0 ? keep(blocks, KEPT.resources) : undefined,
     types: keep(types, KEPT.types),
     operations: keep(operations, KEPT.operations, LEAST_MS),
     findings: namedFindings(measures).slice(0, KEPT.findings),

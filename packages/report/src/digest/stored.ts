@@ -51,6 +51,7 @@ const FORMAT: Format<Digest> = {
       }),
     ),
     resources: items,
+    hiddenBlocks: items.optional(),
     types: items,
     operations: items,
     findings: z.array(fieldsOf<DigestFinding>({ kind: word(), key: text, name: text, stakeMs: number, source })),

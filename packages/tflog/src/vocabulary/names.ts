@@ -138,3 +138,5 @@ export const isBuiltInProvider = (type: string | undefined): boolean => type ===
 
 /** `module.a.module.b`, from `a.b`, as the module installer calls it. */
 export const moduleAddressOf = (key: string): string => `module.${key.replaceAll(".", ".module.")}`;
+
+export const hasHiddenKey = (address: string): boolean => /\["#[\da-f]{12}"\]/.test(address);
