@@ -8,4 +8,6 @@ export const LIMITS = {
   /** For one file. Recovery from a syntax error can take far longer than the file's size suggests. */
   parseMs: 20_000,
   moduleCalls: 20_000,
+  /** Each is looked for in every key and error. */
+  sensitiveValues: 2000,
 } as const;

@@ -1,7 +1,9 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
+import { sensitiveValues } from "@tfwalk/config/sensitive-values";
 import type { StateUse } from "@tfwalk/context/state-digest";
 import { type KnownSecret, secretsOf } from "@tfwalk/tflog";
+import { split } from "shlex";
 
 /** What is known of a Terraform as it starts. */
 export interface Start {
@@ -31,13 +33,30 @@ export const unitName = (unit: string, root: string): string => path.relative(ro
 
 const STATE_VARIABLES = /^(TF_DATA_DIR|TF_HTTP_ADDRESS|PG_CONN_STR|PG_SCHEMA_NAME|AWS_(S3_)?ENDPOINT(_URL(_S3)?)?)$/;
 
-function stateUse(args: string[], env: NodeJS.ProcessEnv, working: string): Start["state"] {
+/** Terraform refuses to start where a quote is not closed. */
+function wordsOf(line = ""): string[] {
+  try {
+    return split(line);
+  } catch {
+    return [];
+  }
+}
+
+/** Each value that a flag is given, by the arguments or by `TF_CLI_ARGS`, in order. */
+function valuesOf(flag: string, args: string[], env: NodeJS.ProcessEnv): string[] {
   const command = args.find((arg) => !arg.startsWith("-"));
-  const words = [...`${env.TF_CLI_ARGS ?? ""} ${env[`TF_CLI_ARGS_${command}`] ?? ""}`.split(/\s+/), ...args];
-  const given = (flag: string): string | undefined => {
-    const at = words.findLastIndex((word) => new RegExp(`^--?${flag}(=|$)`).test(word));
-    return at < 0 ? undefined : (/=(.*)/s.exec(words[at] ?? "")?.[1] ?? words[at + 1]);
-  };
+  const words = [...wordsOf(env.TF_CLI_ARGS), ...wordsOf(env[`TF_CLI_ARGS_${command}`]), ...args];
+  const pattern = new RegExp(`^--?${flag}(?:=(.*))?$`, "s");
+  return words.flatMap((word, at) => (pattern.test(word) ? (pattern.exec(word)?.[1] ?? words[at + 1] ?? []) : []));
+}
+
+function secretsOfStart(args: string[], env: NodeJS.ProcessEnv, working: string): KnownSecret[] {
+  const fromFiles = sensitiveValues(working, valuesOf("var-file", args, env));
+  return secretsOf([...args, ...fromFiles.map(([name, value]) => `-var=${name}=${value}`)], env);
+}
+
+function stateUse(args: string[], env: NodeJS.ProcessEnv, working: string): Start["state"] {
+  const given = (flag: string): string | undefined => valuesOf(flag, args, env).at(-1);
   return {
     working,
     env: Object.fromEntries(Object.entries(env).filter(([name]) => STATE_VARIABLES.test(name))),
@@ -59,7 +78,7 @@ export function describeStart(args: string[], env: NodeJS.ProcessEnv, cwd: strin
       TF_WORKSPACE: env.TF_WORKSPACE,
       TF_DATA_DIR: path.resolve(working, env.TF_DATA_DIR || ".terraform"),
     },
-    secrets: secretsOf(args, env),
+    secrets: secretsOfStart(args, env, working),
     state: stateUse(args, env, working),
   };
 }
