@@ -4,6 +4,7 @@ import { gunzipSync, gzipSync } from "node:zlib";
 import { describe, expect, it } from "vitest";
 import { describeWith } from "./support/programs.ts";
 import { runsOf, spansOf } from "./support/spans.ts";
+import { begin, failed, opening, plugin, log as rowsInOrder, walk } from "./support/traces.ts";
 import { repositoryRoot, scratchDirectory, tfwalk, writeFiles } from "./support/workspace.ts";
 import { onTerminal, readIn } from "./support/wrapping.ts";
 
@@ -53,6 +54,17 @@ describe("tfwalk trace", () => {
       1,
       expect.stringMatching(/^tfwalk: cannot read prose.txt: it is not a Terraform log\. To record.*$/),
     ]);
+  });
+
+  it("applies --strict to a saved trace, with the hashes that its log would get", async () => {
+    const address = 'x_a.one["public"]';
+    const text = rowsInOrder(opening(), walk(0), begin(1, address), failed(2, address, "access denied"));
+    const cwd = directoryWith({ "a.log": text + rowsInOrder([plugin(3, "x", "panic: out of memory")]) });
+    await trace(cwd, ["a.log", "--out", "saved.jsonl"]);
+    expect(readIn(cwd, "saved.jsonl")).toMatch(/access denied.*out of memory/s);
+    const strictly = async (file) => (await trace(cwd, [file, "--strict", "--out", "-"])).stdout;
+    expect(await strictly("saved.jsonl")).not.toMatch(/public|denied|memory/);
+    expect(outline(await strictly("saved.jsonl"))).toEqual(outline(await strictly("a.log")));
   });
 
   it("passes a saved trace on unchanged", async () => {

@@ -8,7 +8,7 @@ import { Tracer } from "@tfwalk/engine";
 import type { RunContext, SpanBatch } from "@tfwalk/model";
 import { isSavedTrace, readTrace } from "@tfwalk/otlp";
 import { reasonOf, showProgress, type TellUser, tellUser } from "@tfwalk/service/terminal";
-import { fileIdentityOf, type ReaderOptions, type RunEvents, UnreadableLogError } from "@tfwalk/tflog";
+import { fileIdentityOf, type ReaderOptions, type RunEvents, strictSpan, UnreadableLogError } from "@tfwalk/tflog";
 import { unfold } from "@tfwalk/walks";
 import prettyBytes from "pretty-bytes";
 import { type Chunks, openInput, type Progress, peek } from "./input-bytes.ts";
@@ -101,14 +101,13 @@ async function* admitted(batches: AsyncIterable<SpanBatch>, { admit }: InputOpti
 }
 
 async function* readSavedTrace(chunks: Chunks, options: InputOptions, warn: TellUser): AsyncGenerator<SpanBatch> {
-  // Sending it on as it is would break the flag's promise.
-  if (options.strict) warn("--strict applies to logs; a saved trace is passed on as it was saved");
+  const salts = options.strict && readerOptionsOf(options);
   if (options.project || options.pathAttributes) warn("a saved trace keeps its own project and attributes");
   const saved = admitted(readTrace(chunks, warn), options);
   let empty = true;
   for await (const batch of options.detail === "full" ? unfolded(saved) : saved) {
     empty &&= batch.spans.length === 0;
-    yield batch;
+    yield salts ? { ...batch, spans: batch.spans.map((span) => strictSpan(span, salts)) } : batch;
   }
   if (empty) throw new UnreadableLogError("it is OTLP, but holds no span of a Terraform run");
 }

@@ -17,3 +17,4 @@ export type { ReaderOptions, ReaderStats, RunEvents } from "./reader-types.ts";
 export { fileIdentityOf } from "./runs/run-id.ts";
 export { checkTimezone, MACHINE_ZONE } from "./runs/zone.ts";
 export { type KnownSecret, secretsOf } from "./scrub/known-secrets.ts";
+export { strictSpan } from "./scrub/strict-spans.ts";

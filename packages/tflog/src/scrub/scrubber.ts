@@ -11,11 +11,11 @@ import { UNPRINTABLE } from "./mask.ts";
 const MASKED_LENGTH = 4096;
 /** A run of 3,000 resources has about 10,000. A larger cache is slower than scrubbing a name again. */
 const MAX_CACHED_NAMES = 25_000;
-const WITHHELD = "(text withheld)";
+export const WITHHELD = "(text withheld)";
 
 /** Most names are so, and have nothing to decode or to hide. */
 const PLAIN_NAME = /^[\w.[\]-]+(?: \(expand\))?$/;
-const STRING_KEY = /((?:^|\.)provider)?\["((?:[^"\\]|\\.)*)"\]/g;
+export const STRING_KEY = /((?:^|\.)provider)?\["((?:[^"\\]|\\.)*)"\]/g;
 const NAME_WITHOUT_KEYS = /^[\p{L}\p{M}\p{N}_.*[\]-]*(?: ?\([\w ,#.-]{1,60}\)| #\d{1,9}){0,3}$/u;
 /** Before 0.12 an output could be called anything. */
 const FREELY_NAMED = /^(?:module\.[\w-]+\.)*output\.[^"]{1,200}$/;
