@@ -1,18 +1,9 @@
 import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
-import { DEFAULT_THRESHOLDS } from "@tfwalk/alerts/watch";
-import { Tracer } from "@tfwalk/engine";
-import { LogReader } from "@tfwalk/tflog";
 import { expect, it } from "vitest";
 import { recordedLogs } from "../../../test/support/log-files.ts";
-import { analyse, collectRuns, compare, renderMarkdown, renderText } from "../src/index.ts";
-
-function runsIn(bytes) {
-  const reader = new LogReader({ source: "test" });
-  const tracer = new Tracer({ detail: "full", thresholds: DEFAULT_THRESHOLDS });
-  const events = [...reader.push(bytes), ...reader.finish()];
-  return collectRuns(events.map((batch) => tracer.feed(batch, { resource: {} }).batch));
-}
+import { analyse, compare, renderMarkdown, renderText } from "../src/index.ts";
+import { runsIn } from "./recorded.ts";
 
 it.each(recordedLogs())("agrees with the trace of $name", async ({ bytes }) => {
   const runs = await runsIn(bytes);
