@@ -10,4 +10,5 @@ export const LIMITS = {
   moduleCalls: 20_000,
   /** Each is looked for in every key and error. */
   sensitiveValues: 2000,
+  sensitiveValueLength: 64 * 1024,
 } as const;

@@ -8,9 +8,8 @@ export type VariableValue = [name: string, value: string];
 
 const LOADED_BY_ITSELF = /^(?:terraform|.*\.auto)\.tfvars(?:\.json)?$/;
 const CONFIGURATION = /\.(?:tf|tofu)(?:\.json)?$/;
-const BLOCK_START = /^(?=[ \t]*(?:variable|output|resource|data|module|provider|locals)\b[^\n=]*\{)/m;
 const TOKEN =
-  /(?:#|\/\/).*|\/\*[\s\S]*?(?:\*\/|(?![\s\S]))|<<-?([\w-]+)\r?\n([\s\S]*?)(?:^[ \t]*\1[ \t\r]*$|(?![\s\S]))|"((?:[^"\\\n]|\\.)*)"?|[\w.+-]+|[[\]{}()=:]/gm;
+  /(?:#|\/\/).*|\/\*[\s\S]*?(?:\*\/|(?![\s\S]))|<<-?([\w-]+)\r?\n([\s\S]*?)(?:^[ \t]*\1[ \t\r]*$|(?![\s\S]))|"([^"\\\n]*(?:\\.[^"\\\n]*)*)"?|[\w.+-]+|[[\]{}()=:]/gm;
 
 function namesIn(directory: string): string[] {
   try {
@@ -44,15 +43,27 @@ function parsed(json: string): unknown {
 const membersOf = (value: unknown): [string, unknown][] =>
   [value].flat().flatMap((each) => (typeof each === "object" && each ? Object.entries(each) : []));
 
+function* tokensOf(text: string): Generator<RegExpExecArray> {
+  for (const match of text.matchAll(TOKEN)) if (!/^(?:#|\/[/*])/.test(match[0])) yield match;
+}
+
+/** It counts no braces, which a quote inside `${…}` would throw out. */
+function sensitiveInHcl(text: string): string[] {
+  const words = Array.from(tokensOf(text), ([token, , , inside]) => inside ?? token).filter((word) => word !== "(");
+  let variable: string | undefined;
+  return words.flatMap((word, at) => {
+    if (words[at + 2] === "{" && /^(?:variable|output)$/.test(word))
+      variable = word === "variable" ? words[at + 1] : undefined;
+    return (
+      (/^(?:sensitive|ephemeral)$/.test(word) && words[at + 1] === "=" && words[at + 2] === "true" && variable) || []
+    );
+  });
+}
+
 function sensitiveIn(file: string): string[] {
   const text = textOf(file);
   if (!/sensitive|ephemeral/.test(text)) return [];
-  if (!file.endsWith(".json")) {
-    return text
-      .split(BLOCK_START)
-      .filter((block) => /\b(?:sensitive|ephemeral)\s*=\s*"?true\b/.test(block))
-      .flatMap((block) => /^\s*variable\s*"?([^\s"{]+)/.exec(block)?.[1] ?? []);
-  }
+  if (!file.endsWith(".json")) return sensitiveInHcl(text);
   const isSensitive = ([name, value]: [string, unknown]) =>
     /^(?:sensitive|ephemeral)$/.test(name) && `${value}` === "true";
   return membersOf(parsed(text))
@@ -60,20 +71,25 @@ function sensitiveIn(file: string): string[] {
     .flatMap(([name, block]) => (membersOf(block).some(isSensitive) ? name : []));
 }
 
-const unquoted = (inside: string): string => String(parsed(`"${inside}"`) ?? inside).replace(/([$%])\1\{/g, "$1{");
+/** HCL's escapes are JSON's, and one more. */
+function unquoted(inside: string): string {
+  const json = inside.replace(/\\U00(0[\da-f]{5}|10[\da-f]{4})|\\./gi, (all, code?: string) =>
+    code ? JSON.stringify(String.fromCodePoint(Number.parseInt(code, 16))).slice(1, -1) : all,
+  );
+  return String(parsed(`"${json}"`) ?? inside);
+}
 
 /** Each string and number, with the variable that it is part of. JSON is read as HCL that is one level deeper. */
 function* valuesIn(file: string): Generator<VariableValue> {
   let depth = file.endsWith(".json") ? -1 : 0;
   let [name, last, isLiteral] = ["", "", false];
-  for (const [token, , heredoc, inside] of textOf(file).matchAll(TOKEN)) {
-    if (/^(?:#|\/[/*])/.test(token)) continue;
+  for (const [token, , heredoc, inside] of tokensOf(textOf(file))) {
     const assigns = token === "=" || token === ":";
     if (assigns && depth === 0) name = last;
     else if (isLiteral && !assigns) yield [name, last];
     if ("[{(".includes(token)) depth++;
     else if ("]})".includes(token)) depth--;
-    last = heredoc ?? (inside === undefined ? token : unquoted(inside));
+    last = (heredoc ?? (inside === undefined ? token : unquoted(inside))).replace(/([$%])\1\{/g, "$1{");
     isLiteral = (heredoc ?? inside) !== undefined || /^-?\d/.test(token);
   }
   if (isLiteral) yield [name, last];
@@ -89,7 +105,8 @@ export function sensitiveValues(directory: string, givenFiles: string[]): Variab
   const values: VariableValue[] = [];
   for (const file of sensitive.size > 0 ? files : []) {
     for (const value of valuesIn(file)) {
-      if (sensitive.has(value[0]) && values.push(value) === LIMITS.sensitiveValues) return values;
+      if (!sensitive.has(value[0]) || value[1].length > LIMITS.sensitiveValueLength) continue;
+      if (values.push(value) === LIMITS.sensitiveValues) return values;
     }
   }
   return values;

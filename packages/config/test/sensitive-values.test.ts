@@ -6,19 +6,23 @@ import { directoryOf } from "./support.ts";
 
 const VARIABLES = `
 variable "psk" {
-  description = "Has a } in it"
+  description = <<-EOT
+    output "example" {
+  EOT
   validation {
     condition     = length(var.psk) > 1e3
     error_message = "Too short."
   }
   sensitive = true
 }
-variable "env" {}
+variable "env" {
+  # sensitive = true
+}
 output "env" {
   value     = var.env
   sensitive = true
 }
-variable db { sensitive = true }
+/* last */ variable db { sensitive = (true) }
 `;
 
 const moduleWith = (files) => directoryOf({ "main.tf": VARIABLES, ...files });
@@ -26,7 +30,7 @@ const moduleWith = (files) => directoryOf({ "main.tf": VARIABLES, ...files });
 const VALUES = `# psk = "commented"
 env = "prod" /* psk = "commented"
 */
-psk = "a \\"quoted\\" // $\${word}"
+psk = "a \\"quoted\\"\\U00000020// $\${word}"
 db = {
   "user" : "first", pin = 4321
   hosts = ["second", true]
@@ -62,6 +66,11 @@ it("reads the files that Terraform loads by itself and those it is given, in eit
     ["psk", "second"],
     ["otp", "first"],
   ]);
+});
+
+it("reads past a string of many megabytes", () => {
+  const values = JSON.stringify({ env: 'a"'.repeat(2e5) + "b".repeat(9e6), psk: "last" });
+  expect(sensitiveValues(moduleWith({ "terraform.tfvars.json": values }), [])).toEqual([["psk", "last"]]);
 });
 
 it("does not open a pipe, where it would wait for good", () => {

@@ -59,7 +59,9 @@ async function eventsOf(
   const given = readerOptionsOf(settings);
   const stats = file === "-" ? undefined : await stat(file);
   if (!stats?.isFile()) return readStream(chunks, given);
-  const options = { ...given, source: `${hostname()}:${await realpath(file)}`, fileIdentity: fileIdentityOf(stats) };
+  // A file that has been deleted can still be read as /dev/fd/N.
+  const place = await realpath(file).catch(() => path.resolve(file));
+  const options = { ...given, source: `${hostname()}:${place}`, fileIdentity: fileIdentityOf(stats) };
   if (stats.size < THREAD_FROM_BYTES || availableParallelism() < 2) return readEvents(chunks, options);
   await chunks.return();
   return readEventsInThread({ file, options }, warn, progressOf(file, settings));

@@ -17,7 +17,7 @@ export const LIMITS = {
   /** Blocks, types and providers that an error may name. */
   graphNames: 10_000,
   /** Of `-var` and `-backend-config`, in a log's own command lines. */
-  givenValues: 200,
+  givenValues: 2000,
   givenValueLength: 1024,
   eventsAwaitingZone: 20_000,
   eventsAwaitingId: 20_000,

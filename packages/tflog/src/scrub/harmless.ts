@@ -16,7 +16,7 @@ const ENDINGS: [ending: string, stemEnding: string][] = [
   ["ly", ""],
 ];
 const SHORTEST_STEM = 3;
-const ONE_CASE = /^(?:[A-Z]?[^A-Z]*|[^a-z]+s?|IPv[46]|[KMGT]iB|OAuth2?|gRPC|vCPUs?)$/;
+const ONE_CASE = /^(?:[A-Z]?[^A-Z]*|[^a-z]+s?|IPv[46]|[KMGT]iB|OAuth2?|gRPC|vCPUs?|OData)$/;
 
 function inVocabulary(lower: string): boolean {
   vocabulary ??= new Set(VOCABULARY.trim().split(/\s+/));
@@ -98,7 +98,6 @@ function isLimit(word: string): boolean {
 }
 
 export const isProviderAddress = (word: string): boolean => PROVIDER_ADDRESS.test(word);
-export const isMeasure = (word: string): boolean => MEASURE.test(word);
 
 export const isHarmless = (word: string): boolean =>
   isPath(word) ||
@@ -109,16 +108,24 @@ const HOST = String.raw`(?:localhost|\d{1,3}(?:\.\d{1,3}){3}|(?:[a-z\d-]{1,63}\.
 const WHOLE_HOST = new RegExp(`^${HOST}$`);
 export const isHost = (word: string): boolean => WHOLE_HOST.test(word);
 
+const CODE_OF_FAILURE =
+  /^(?:[A-Z][A-Za-z._]{1,80}(?:Exception|Fault|NotFound|Denied|Exceeded|Malformed|BadRequest|AlreadyExists|InUse)|AADSTS\d{5,7})$/;
+
 /** What is harmless only where the words before it say what it is. */
 const LABELLED: [before: RegExp, word: Pick<RegExp, "test">][] = [
   [/\b(?:[Pp]arameter |[Pp]roperty |[Ff]ield |at ')$/, { test: isJoinedByCapitals }],
   [/\b(?:Permission|Required) '$/, { test: (word) => word.split(".").every(isName) }],
   [/\bexpected (?:length|type) of "?$/, /^[a-z][a-z\d]*(?:[_.][a-z\d]+)+$/],
   [/(?:\b(?:tcp|udp)[46]?|\blookup|\blookup \S+ on) $/, new RegExp(`^${HOST}(?:->${HOST})?$`)],
-  [/request[ _-]?(?:id)?"?[:=]? ?"?$/i, /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/],
-  [/\b(?:[Ee]rror|ERROR|SQLSTATE|errno|port|line|status)[:=]? ?$/, /^\d[\dA-Z]\d{2,3}$/],
-  [/(?:\bapi error|(?:\b|error_?)code|__type)"? ?[:=]? ?"?$/i, /^(?:[A-Z]{1,6}[a-z]{2,20}\d?\.?){2,12}$/],
-  [/(?:^|[:"] ?)$/, /^(?:(?:[A-Z]{1,6}[a-z]{2,20}){1,12}(?:Exception|Error|Fault)|AADSTS\d{5,7})$/],
+  [/\bperform: $/, /^[a-z][a-z\d-]{1,40}:[A-Z][A-Za-z\d]{2,80}$/],
+  [/\b(?:state:?|become|target) '(?:[\w-]+, )*$/, { test: (word) => word.split("-").every(isCommonWord) }],
+  [/(?:request[ _-]?id"?[:=]? ?"?|\brequest )$/i, /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/],
+  [/\b(?:[Ee]rror|ERROR|SQLSTATE|errno|port|line|status)[:=]? ?$|"code": ?$/, /^\d[\dA-Z]\d{2,3}$/],
+  [
+    /(?:\bapi error |\bCode="|"(?:code|errorCode|__type)": ?")$/,
+    /^[A-Z][A-Za-z]{2,80}\d{0,2}(?:[._]?[A-Z][A-Za-z]{2,80}){0,3}$/,
+  ],
+  [/(?:^|[:"=] ?)$/, CODE_OF_FAILURE],
 ];
 
 export const isHarmlessAfter = (before: string, word: string): boolean =>

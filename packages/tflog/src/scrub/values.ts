@@ -4,12 +4,15 @@ import { MASK } from "./mask.ts";
 
 /** The names under which an error carries its cause. */
 const CAUSE =
-  "(?:err|error(?:_?(?:code|message|description|detail|summary))?|desc|description|message|msg|details?|cause|reason|status(?:_?code)?|code|__type|attempts?|timeout|request_?id)";
-const BEFORE_CAUSE = new RegExp(String.raw`(?:\b${CAUSE} ?= ?|"${CAUSE}" ?: ?|\b(?:Code|Message|Reason): ?)$`, "i");
+  "(?:err|errors|(?:inner)?error(?:_?(?:code|message|description|detail|summary))?|desc|description|message|msg|details?|cause|reason|status(?:_?code)?|code|__type|attempts?|timeout|request_?id)";
+const BEFORE_CAUSE = new RegExp(String.raw`(?:\b${CAUSE} ?= ?|"${CAUSE}" ?: ?\[?|\b(?:Code|Message|Reason): ?)$`, "i");
 const IS_CAUSE = new RegExp(`^${CAUSE}$`, "i");
-/** Fixed phrases of Go, Terraform and its SDK, which quote a state, a type or an argument's name. */
+/** Fixed phrases of Go, Terraform and its SDK, which quote states or a type. */
+const BEFORE_FIXED_WORDS =
+  /\b(?:state to become|last state:|unexpected state|wanted target|(?:expected|unconvertible) type) $/;
+/** Those that quote one name: of an argument, a permission, a quota, a program or an OAuth error. */
 const BEFORE_FIXED_NAME =
-  /(?:\bstate to become|\b(?:last state:|unexpected state)|\bwanted target|\b(?:expected|unconvertible) type|\bThe (?:argument|attribute)|\b(?:argument|attribute) named|\bPermission|\bRequired) $/;
+  /\b(?:The (?:argument|attribute)|(?:argument|attribute) named|Permission|Required|Quota|exec:|oauth2:) $/;
 const BEFORE_LENGTH = 40;
 
 /** Quotes come escaped to any depth. The one that closes a string has as many backslashes as the one that opened it. */
@@ -32,9 +35,10 @@ export function isBareUrl(word: string): boolean {
 /** Whether this is no value, but wraps a cause or stands where a fixed phrase has a name. */
 function mayStayQuoted(inside: string, before: string, after: string): boolean {
   if (/[{,] ?$/.test(before) && /^ ?:/.test(after)) return IS_CAUSE.test(inside);
-  if (BEFORE_CAUSE.test(before) || BEFORE_FIXED_NAME.test(before)) return true;
+  if (BEFORE_CAUSE.test(before) || BEFORE_FIXED_WORDS.test(before)) return true;
+  if (BEFORE_FIXED_NAME.test(before)) return !inside.includes(" ");
   if (before.endsWith(" at ") && after.startsWith(" failed to satisfy")) return true;
-  if (/\b(?:Get|Post|Put|Patch|Delete|Head) $/.test(before)) return /^https?:\/\/\S+$/.test(inside);
+  if (/\b(?:Get|Post|Put|Patch|Delete|Head) $/i.test(before)) return /^https?:\/\/\S+$/.test(inside);
   const isSubject =
     before === "" ? after.startsWith(":") : /\bexpected (?:\w+ of )?$/.test(before) && after.startsWith(" to ");
   return (isSubject && isArgumentName(inside)) || isProviderAddress(inside);
@@ -62,16 +66,21 @@ const withoutDumps = (text: string): string =>
     .replace(/(running command )\\{0,15}["'].*?(?:["'](: exit status \d+).*|$)/, `$1${MASK}$2`)
     .replace(/\b((?:Output|[Ss]td(?:out|err)|STD(?:OUT|ERR)|Cookie): ?).+/, `$1${MASK}`);
 
-const BRACKETED = String.raw`\[[^\]]*\]?|\{[^}]*\}?`;
-/** A value may hold a comma, so only a colon, a semicolon or a full stop ends its clause. */
+const BRACKETED = String.raw`\[[^\]]*\]?|\{[^}]*\}?|\([^)]*\)?`;
+const STATUS = String.raw`(?:HTTP response code|(?:HTTP )?status(?: code)?:?) [1-5]\d\d\b|[45]\d\d [A-Z][a-z]`;
+/** A value may hold a comma, so only a colon, a semicolon or a new sentence ends its clause. */
 const GOT = new RegExp(
-  String.raw`\b([Gg]ot:? )(?!unconvertible type|(?:an )?(?:unexpected )?error\b|(?:HTTP response code|(?:HTTP )?status(?: code)?:?) [1-5]\d\d\b)(?:${BRACKETED})?.*?(?=[:;.] |$)`,
+  String.raw`\b((?:[Gg]ot|GOT):? )(?!unconvertible type|(?:an )?(?:unexpected )?error(?::| from| whil| when)|${STATUS})(?:${BRACKETED})?.*?(?=[:;] |\. [A-Z][a-z]+ |$)`,
   "g",
 );
 const ASSIGNED = new RegExp(
-  String.raw`(?<![^\s"(\[{,])(?!${CAUSE} ?= ?[^\s\[{])([^\s"=<>!(\[{,]{1,80} ?=)(?![=>])( ?)(?:${BRACKETED})?[^\s"]*?(?=[),:;]{0,2}(?:[\s"]|$))`,
+  String.raw`(?<![^\s"(\[{,])(?!${CAUSE} ?=)([^\s"=<>!(\[{,]{1,80} ?=)(?![=>])( ?)(?:${BRACKETED})?[^\s"]*?(?=[),:;]{0,2}(?:[\s"]|$))`,
   "gi",
 );
+/** A passphrase has spaces in it. */
+const ASSIGNED_SECRET = /((?:pass(?:word|wd|phrase)?|pwd|secret|token|psk) ?= ?\*\*\*).*?(?=[:;,] |"| \S+=|$)/gi;
+/** Providers put the name or the id of what failed in brackets: `creating IAM Role (admin)`. */
+const ID = /\b((?:creating|reading|updating|deleting|waiting for|importing|setting) [\w ]{1,80} \()[^():]*(?=\))/gi;
 const MEMBER = new RegExp(String.raw`([{,] ?\*\*\* ?: ?)(?:${BRACKETED}|[^\s,}]+)`, "g");
 /** `password: admin` is a value, but Go joins clauses so too, as in `reading secret: not found`. */
 const LABELLED_SECRET =
@@ -86,5 +95,7 @@ export const withoutValues = (text: string, isKnownName: (word: string) => boole
     .replace(MEMBER, `$1${MASK}`)
     .replace(GOT, `$1${MASK}`)
     .replace(ASSIGNED, `$1$2${MASK}`)
+    .replace(ASSIGNED_SECRET, "$1")
+    .replace(ID, `$1${MASK}`)
     .replace(LABELLED_SECRET, `$1${MASK}`)
     .replace(BAD_VALUE, `$1${MASK}`);

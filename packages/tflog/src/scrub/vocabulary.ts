@@ -91,7 +91,7 @@ guid gzip h2 ha habit had hadoop half halted hand handle handler handoff handsha
 harm has hash hashicorp hasn't have haven't hcl hdfs head header healing health healthcare healthy heap hear heard
 heartbeat heat heavy held helm help helper helpful hence here hex hid hidden hide hierarchical hierarchy high higher
 highest hijack hint histogram history hit hmac hold holder hole home hook hop hope host hostname hot hour how however
-hsm html http http/2 http2 hub huge hundred hung hybrid i i.e i/o iam icmp id idc idea idempotency idempotent
+hsm html http http/2 http2 hub huge hundred hung hybrid hyphen i i.e i/o iam icmp id idc idea idempotency idempotent
 identical identifier identify identity identity-based idle idp ids ie if ignore igw illegal image imds immediate
 immutability immutable impact impersonate impersonation implement implementation implicit imply import importance
 important impose impossible improve in in-flight in-place in-progress in-use inability inaccessible inactive
@@ -128,15 +128,15 @@ necessary necessity need negative negotiate negotiation neither nest net net/htt
 nfs nginx nic nil nine nlb no no-op nobody node nomad non nonce none nonexistent nonzero nor norm normal not not-found
 note notebook nothing notice notification notify now nowhere ns nsg null num number numeric numerical oauth oauth2
 obey obj object objection objective obscure observability observation observe obsolete obtain obvious occasion occupy
-occur occurred occurrence oci odb odd of off offer offerings official offline offset often oid oidc ok okta old older
-omit omitted on on-premises once one ongoing online only ontap onto oom op opaque open openid opensearch openstack
-opentofu operates operating operation operational operator opportunity opposite ops opt optimization optimize
-optimizer option optional or orchestrated orchestration orchestrator order orderable ordinary org organisation
-organization organizational organize origin original origination orphan os other otherwise otr ought our out
-out-of-bounds out-of-range outage outbound outcome outdated outer outlier outpost output outside over overall overdue
-overflow overlap overload override overwrite owe own owner ownership pack package packet padding page pagerduty
-pagination paid pair panel panic panicking parallel parallelism param parameter parent parquet parse parser part
-partial particular partition partner party pass passphrase passthrough password past patch path pattern pause pay
+occur occurred occurrence oci odata odb odd of off offer offerings official offline offset often oid oidc ok okta old
+older omit omitted on on-premises once one ongoing online only ontap onto oom op opaque open openid opensearch
+openstack opentofu operates operating operation operational operator opportunity opposite ops opt optimization
+optimize optimizer option optional or orchestrated orchestration orchestrator order orderable ordinary org
+organisation organization organizational organize origin original origination orphan os other otherwise otr ought our
+out out-of-bounds out-of-range outage outbound outcome outdated outer outlier outpost output outside over overall
+overdue overflow overlap overload override overwrite owe own owner ownership pack package packet padding page
+pagerduty pagination paid pair panel panic panicking parallel parallelism param parameter parent parquet parse parser
+part partial particular partition partner party pass passphrase passthrough password past patch path pattern pause pay
 payload payment pca peak peer peerings pem pending people per percent percentage perfect perform performance perhaps
 perimeter period permanent permission permit permitted persist persistent person persona personal pfx phase phone
 phrase physical pick picture pid piece pii pile ping pinned pipe pipeline pkce pkcs pkcs12 place placeholder placement
@@ -146,82 +146,83 @@ possibility possible possibly post post-install post-upgrade postcondition postg
 pq practical practice pre pre-install pre-upgrade precise precondition predefined predicate predict prediction
 predictive predictor preempt preface prefer preferable preference preferred prefix preflight premises premium
 preparation prepare presence present preserve preset preshared presign press pressure presume pretty prevent
-prevention preview previous price primary prime primitive principal principle print printer prior prioritized priority
-privacy private privileged privileges proactive probably probe problem procedure proceed process processor produce
-producer product production professional profile program progress prohibited project prometheus promised promote
-prompt proof propagate propagation proper property proportion proposal propose protect protection proto protocol prove
-provide provider provision provisioner proximity proxmox proxy psc pseudo psk psql ptr pub public publication
-publickey publish publisher pubsub pull purchase purely purge purpose push put pvc qemu qldb qualify quality quantity
-quarantine quarter query question queue quic quick quiet quit quite quota quote radius raise ran random range rank
-rapid rare rate rate-limit rate-limited ratelimit rather ratio raw rbac rds re re-run re-use reach reaction read
-read-only read-write read/write readable reader readiness ready real realm realtime reason reasonable reassignment
-reattach reboot rebuild recall receipt receive receiver recent recipe recipient recognise recognition recognize
-recognizer recommend recommendation recommender reconciliation reconnect record recorder recover recoverable recovery
-recreate recurrence recurring recursion recursive redact redaction redirect redis redshift reduce reduction redundancy
-redundant ref refactor refer reference referrers refinement reflect reflection refresh refresh-token refuse regard
-regardless regenerate regeneration regex regexp region regional register registration registry regular regulation
-reject relate relation relational relationship relative relay release relevant reliable reluctant rely remain
-remediation remember remind remote remote-exec removal remove rename render renderer renegotiation renew renewal
-repair repeat replace replacement replay replica replicaset replicate replication replicator reply repo report
-repository represent representation reproduce request requester require requirement res research resend reservation
-reserve reset resetting resilience resiliency resize resolution resolve resolver resort resource resource-based resp
-respect respond response responsibility responsible rest restart restorable restore restrict restriction result resume
-retain retention retire retriable retrieval retrieve retry retry-after retryable return reusable reuse reveal reverse
-review revision revocation revoke rewrite rfc3339 rg rid right rise risk rls road role roll rollback rollout room root
-rotation rough round route route53 router routine row rpc rsa rule ruleset run runbook rune runner running runtime
-rush s3 sa safe safety said sale salt same saml sample san sandbox sap sas sat satisfiable satisfy saturated save
-savings saw say scalable scalar scale scaler scan scanned scanning scc scenario schedule scheduler schema scheme scm
-scope score scorecard scp scram scrap scratch screen script scrubbing scsi sdk seal search seat sec second secondary
-secret secretsmanager section sector secure security see seed seek seem seen segment segmentation segv select
-selection selector self self-managed self-signed sell semantic semaphores send sender sense sensitive sensitivity sent
-sentence sentiment separate separator sequence serial serialization serialize series serious serve server
-server-generated server-side serverless service service-account service-linked ses session set setting settle setup
-seven several severe severity sftp sg sha sha1 sha256 sha512 shall shape shard share shareable sharp sheet shelf shell
-shielded shift ship shipment shipping short shortage shorter shortest should shouldn't show shown shrinking shuffle
-shut shutdown side sigabrt sigbus sigfpe sigill sigint sigkill sign sign-in signal signature signer significant
-sigquit sigsegv sigterm sigv4 similar simple simultaneous since single single-use sink sip sit site sitemap situation
-six size sk skew skill skip skipping sku slack slash sleep slice slight slip slo slot slow slug small smaller smallest
-smb smooth sms smtp snap snapshot sni snowflake sns so socket soft software sold sole solid solution solve some
-somebody somehow someone something sometimes somewhat somewhere soon sorry sort sought sound source space spanner
-spare sparse speak spec special specific specification specifier specify speech speed spell spend spent splice split
-splitting spoke spot spread spurious sql sqlite sqlstate sqs square src ssd sse ssh ssl ssm ssml sso stable stack
-staff stage stale staleness stall stamp stand standard standby start startup stat state stateful statefulset stateless
-statement static station statistic status stay stderr stdin stdout steal step stick stickiness sticky still stock
-stood stop stopped stopping storage store straight strange strategy stream strength strict strike string strong struct
-structure sts stuck style sub subdomain subject submission submit submitted submitting subnet subnetwork subordinate
-subresource subscribe subscriber subscription subsequent subset substantial substitute substitution succeed success
-successful such sudden suffer sufficient suffix suggest suggestion suitable suite sum summary supervisor supplemental
-supply support suppose suppress suppression sure surface surge survive suspect suspend suspicion swap sweeper switch
-switchover symbol symbolic symlink synapse sync synchronization synchronize synchronous syntax synthesis system table
-tag tagging taint take taken talk tape target task tax taxonomy tb tcp team technical techniques telemetry tell temp
-temperature template temporarily temporary ten tenancy tenant tend tensorboard term terminal terminate termination
-terminology terraform terraform-exec terragrunt test text text/html text/plain tf tfstate tfvars than thank that the
-their them theme themselves then theory there thereby therefore these they thin thing think third this those though
-thought thousand thread threat three threshold threw throttle through throughout throughput throw thrown thumbprint
-thus tib ticker ticket tie tier tight till time time-out timeline timeout timer timestamp timestream timezone tip
-title tld tls tls13 to today tofu together token told toleration tomorrow too took tool top-level topic topology total
-touch toward tpm trace track tracker trade traffic trailer trailing trails training transaction transcoder transcribe
-transcription transfer transfer-encoding transferred transform transformation transformer transient transit transition
-translate translation transparent transport travel treat tree trend trial tried tries trigger trimmed triple trivial
-trouble troubleshooting true truly truncated trunk trust truth try ttl tuning tunnel tuple turn twice two type typical
-udp ui uid uint uint32 uint64 uintptr ultimate unable unacceptable unaddressable unauthenticated unauthorized
-unavailable unaware uncertain unchanged unclear unclosed unconstrained unconvertible undefined under underlying
-underneath underscore understand understood unencrypted unescaped unexpected unfortunately unhandled unhealthy uniform
-unimplemented uninitialized unique unit unix unknown unless unlike unlimited unlock unmarshal unmarshalling unmatched
-unmodifiable unnecessary unobtainable unpack unparsable unparseable unprocessable unreachable unreadable unreasonable
-unrecognised unrecognized unrecoverable unregistered unresolvable unresponsive unretryable unsafe unsatisfied
-unschedulable unset unsigned unspecified unstructured unsubscribe unsuccessful unsuitable unsupported until untrusted
-unused unusual unverified unwanted unwrap unwritable up up-to-date upcoming update upgrade upload upon upper
-upper-case uppercase upstream uptime urgent uri url urn us usable usage use used useful useless user user-defined
-username username/password using usual utc utf utf8 utility utilization utterance uuid v1 v2 v3 v4 v5 v6 vague val
-valid validate validation validator validity valuable value vapp variable variant variation various vars vary vast
-vault vcenter vcore vcpu vdc vector vendor verb verification verify version vertex via video view viewer violated
-violation virtual visibility visible visit vlan vm vmss vmware vnet vnic vocabulary volume vote vpc vpn vs vsphere
-vulnerability waf wait walk want warehouse warm warn warnings was wasn't waste watch watcher watchlist way we web
-webhook website websocket week weekdays weight well well-known went were weren't what whatever wheel when whenever
-where whereas wherever whether which while whitelist whitespace who whole whose why wide widget width wildcard will
-window winrm wire wireless wiretype wish with withdraw within without wo won't word work workbench worker workflow
-workforce workgroup workload workspace workstation workteam worry worse worst worth would wouldn't wrap wrapped
-wrapper wrapping writable write write-only writer written wrong wrote x509 xml xss yaml year yes yesterday yet you
-your yourself zero zfs zip zonal zone
+prevention preview previous price primary prime primitive principal principle print printable printer prior
+prioritized priority privacy private privileged privileges proactive probably probe problem procedure proceed process
+processor produce producer product production professional profile program progress prohibited project prometheus
+promised promote prompt proof propagate propagation proper property proportion proposal propose protect protection
+proto protocol prove provide provider provision provisioner proximity proxmox proxy psc pseudo psk psql ptr pub public
+publication publickey publish publisher pubsub pull purchase purely purge purpose push put pvc qemu qldb qualify
+quality quantity quarantine quarter query question queue quic quick quiet quit quite quota quote radius raise ran
+random range rank rapid rare rate rate-limit rate-limited ratelimit rather ratio raw rbac rds re re-run re-use reach
+reaction read read-only read-write read/write readable reader readiness ready real realm realtime reason reasonable
+reassignment reattach reauth reboot rebuild recall receipt receive receiver recent recipe recipient recognise
+recognition recognize recognizer recommend recommendation recommender reconciliation reconnect record recorder recover
+recoverable recovery recreate recurrence recurring recursion recursive redact redaction redirect redis redshift reduce
+reduction redundancy redundant ref refactor refer reference referrers refinement reflect reflection refresh
+refresh-token refuse regard regardless regenerate regeneration regex regexp region regional register registration
+registry regular regulation reject relate relation relational relationship relative relay release relevant reliable
+reluctant rely remain remediation remember remind remote remote-exec removal remove rename render renderer
+renegotiation renew renewal repair repeat replace replacement replay replica replicaset replicate replication
+replicator reply repo report repository represent representation reproduce request requester require requirement res
+research resend reservation reserve reset resetting resilience resiliency resize resolution resolve resolver resort
+resource resource-based resp respect respond response responsibility responsible rest restart restorable restore
+restrict restriction result resume retain retention retire retriable retrieval retrieve retry retry-after retryable
+return reusable reuse reveal reverse review revision revocation revoke rewrite rfc3339 rg rid right rise risk rls road
+role roll rollback rollout room root rotation rough round route route53 router routine row rpc rsa rule ruleset run
+runbook rune runner running runtime rush s3 sa safe safety said sale salt same saml sample san sandbox sap sas sat
+satisfiable satisfy saturated save savings saw say scalable scalar scale scaler scan scanned scanning scc scenario
+schedule scheduler schema scheme scm scope score scorecard scp scram scrap scratch screen script scrubbing scsi sdk
+seal search seat sec second secondary secret secretsmanager section sector secure security see seed seek seem seen
+segment segmentation segv select selection selector self self-managed self-signed sell semantic semaphores send sender
+sense sensitive sensitivity sent sentence sentiment separate separator sequence serial serialization serialize series
+serious serve server server-generated server-side serverless service service-account service-linked ses session set
+setting settle setup seven several severe severity sftp sg sha sha1 sha256 sha512 shall shape shard share shareable
+sharp sheet shelf shell shielded shift ship shipment shipping short shortage shorter shortest should shouldn't show
+shown shrinking shuffle shut shutdown side sigabrt sigbus sigfpe sigill sigint sigkill sign sign-in signal signature
+signer significant sigquit sigsegv sigterm sigv4 similar simple simultaneous since single single-use sink sip sit site
+sitemap situation six size sk skew skill skip skipping sku slack slash sleep slice slight slip slo slot slow slug
+small smaller smallest smb smooth sms smtp snap snapshot sni snowflake sns so socket soft software sold sole solid
+solution solve some somebody somehow someone something sometimes somewhat somewhere soon sorry sort sought sound
+source space spanner spare sparse speak spec special specific specification specifier specify speech speed spell spend
+spent splice split splitting spoke spot spread spurious sql sqlite sqlstate sqs square src ssd sse ssh ssl ssm ssml
+sso stable stack staff stage stale staleness stall stamp stand standard standby start startup stat state stateful
+statefulset stateless statement static station statistic status stay stderr stdin stdout steal step stick stickiness
+sticky still stock stood stop stopped stopping storage store straight strange strategy stream strength strict strike
+string strong struct structure sts stuck style sub subdomain subject submission submit submitted submitting subnet
+subnetwork subordinate subresource subscribe subscriber subscription subsequent subset substantial substitute
+substitution succeed success successful such sudden suffer sufficient suffix suggest suggestion suitable suite sum
+summary supervisor supplemental supply support suppose suppress suppression sure surface surge survive suspect suspend
+suspicion swap sweeper switch switchover symbol symbolic symlink synapse sync synchronization synchronize synchronous
+syntax synthesis system table tag tagging taint take taken talk tape target task tax taxonomy tb tcp team technical
+techniques telemetry tell temp temperature template temporarily temporary ten tenancy tenant tend tensorboard term
+terminal terminate termination terminology terraform terraform-exec terragrunt test text text/html text/plain tf
+tfstate tfvars than thank that the their them theme themselves then theory there thereby therefore these they thin
+thing think third this those though thought thousand thread threat three threshold threw throttle through throughout
+throughput throw thrown thumbprint thus tib ticker ticket tie tier tight till time time-out timeline timeout timer
+timestamp timestream timezone tip title tld tls tls13 to today tofu together token told toleration tomorrow too took
+tool top-level topic topology total touch toward tpm trace track tracker trade traffic trailer trailing trails
+training transaction transcoder transcribe transcription transfer transfer-encoding transferred transform
+transformation transformer transient transit transition translate translation transparent transport travel treat tree
+trend trial tried tries trigger trimmed triple trivial trouble troubleshooting true truly truncated trunk trust truth
+try ttl tuning tunnel tuple turn twice two type typical udp ui uid uint uint32 uint64 uintptr ultimate unable
+unacceptable unaddressable unauthenticated unauthorized unavailable unaware uncertain unchanged unclear unclosed
+unconstrained unconvertible undefined under underlying underneath underscore understand understood unencrypted
+unescaped unexpected unfortunately unhandled unhealthy uniform unimplemented uninitialized uninstall unique unit unix
+unknown unless unlike unlimited unlock unmarshal unmarshalling unmatched unmodifiable unnecessary unobtainable unpack
+unparsable unparseable unprocessable unreachable unreadable unreasonable unrecognised unrecognized unrecoverable
+unregistered unresolvable unresponsive unretryable unsafe unsatisfiable unsatisfied unschedulable unset unsigned
+unspecified unstructured unsubscribe unsuccessful unsuitable unsupported until untrusted unused unusual unverified
+unwanted unwrap unwritable up up-to-date upcoming update upgrade upload upon upper upper-case uppercase upstream
+uptime urgent uri url urn us usable usage use used useful useless user user-defined username username/password using
+usual utc utf utf8 utility utilization utterance uuid v1 v2 v3 v4 v5 v6 vague val valid validate validation validator
+validity valuable value vapp variable variant variation various vars vary vast vault vcenter vcore vcpu vdc vector
+vendor verb verification verify version vertex via video view viewer violated violation virtual visibility visible
+visit vlan vm vmss vmware vnet vnic vocabulary volume vote vpc vpn vs vsphere vulnerability waf wait walk want
+warehouse warm warn warnings was wasn't waste watch watcher watchlist way we weak web webhook website websocket week
+weekdays weight well well-known went were weren't what whatever wheel when whenever where whereas wherever whether
+which while whitelist whitespace who whole whose why wide widget width wildcard will window winrm wire wireless
+wiretype wish with withdraw within without wo won't word work workbench worker workflow workforce workgroup workload
+workspace workstation workteam worry worse worst worth would wouldn't wrap wrapped wrapper wrapping writable write
+write-only writer written wrong wrote x509 xml xss yaml year yes yesterday yet you your yourself zero zfs zip zonal
+zone
 `;
