@@ -34,6 +34,8 @@ export interface TracedRun {
   id: string;
   context: RunContext;
   nextEvent: number;
+  /** How many spans have become final. Absent if an earlier release began the run. */
+  spanCount?: number;
   ended: boolean;
   /** How long the log has been silent since the last event, by the latest heartbeat. */
   silentMs: number;
@@ -64,6 +66,7 @@ export function startRun(id: string, context: RunContext, settings: RunSettings)
     id,
     context,
     nextEvent: 0,
+    spanCount: 0,
     ended: false,
     silentMs: 0,
     inspectedSecond: 0,
@@ -81,8 +84,11 @@ export const clockOf = (run: TracedRun): number => run.assembly.clock.nowUs + Ma
 function collect(run: TracedRun, into: Advance): void {
   if (run.assembly.spans.finished.length === 0) return;
   for (const finished of takeFinished(run.assembly)) {
-    if (finished.span.type === "run" && run.context.unitAfter) {
-      finished.span.attributes["terraform.unit.after"] = run.context.unitAfter;
+    if (run.spanCount !== undefined) run.spanCount++;
+    if (finished.span.type === "run") {
+      const { attributes } = finished.span;
+      if (run.context.unitAfter) attributes["terraform.unit.after"] = run.context.unitAfter;
+      if (run.spanCount) attributes["terraform.span.count"] = run.spanCount;
     }
     for (const notice of finish(run.watch, finished.span)) into.notices.push(notice);
     if (run.sizing) {
@@ -162,12 +168,24 @@ export function advance(run: TracedRun, { first, events, silentMs, job }: RunEve
   return result;
 }
 
-/** Closes a run whose end will never come, as incomplete. */
-export function abandon(run: TracedRun): Advance {
-  if (run.job && !run.ended) return endJob(run, run.job);
+function endNow(run: TracedRun): Advance {
+  if (run.job) return endJob(run, run.job);
   const result = nothingYet(run);
   const { nowUs, line } = run.assembly.clock;
-  if (!run.ended && nowUs > 0) apply(run, { kind: "end", reason: "abandoned", t: nowUs, line }, result);
-  run.ended = true;
+  if (nowUs > 0) apply(run, { kind: "end", reason: "abandoned", t: nowUs, line }, result);
+  return result;
+}
+
+const ABANDONED =
+  "The rest of this run's events did not reach the parser, so it lacks its later spans, and its real length and result are not known.";
+
+/** What closes a run whose end may never come, as incomplete. The run is left as it was, in case its end does come. */
+export function abandon(run: TracedRun): Advance {
+  if (run.ended) return nothingYet(run);
+  const result = endNow(structuredClone(run));
+  for (const { type, attributes } of result.batch.spans) {
+    attributes["terraform.abandoned.events"] = run.nextEvent;
+    if (type === "run") attributes["terraform.notes"] = [ABANDONED, ...(attributes["terraform.notes"] ?? [])];
+  }
   return result;
 }

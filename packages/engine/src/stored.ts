@@ -15,6 +15,7 @@ const SAVED_RUN: Format<TracedRun> = {
     id: z.string(),
     context: contextShape,
     nextEvent: z.number(),
+    spanCount: z.number().optional(),
     ended: z.boolean(),
     silentMs: z.number(),
     inspectedSecond: z.number(),

@@ -35,6 +35,8 @@ interface OfAnySpan {
   "terraform.outcome": Outcome;
   "terraform.folded.count": number;
   "terraform.folded.ms": number;
+  /** A parser made the span in giving its run up, after this many events. The run's own spans may yet replace it. */
+  "terraform.abandoned.events": number;
 }
 
 interface OfRun {
@@ -50,6 +52,9 @@ interface OfRun {
   "terraform.log.level": LogLevel;
   "terraform.log.coarse": boolean;
   "terraform.log.overlap": boolean;
+  "terraform.log.partial": boolean;
+  /** With itself and the folded spans, and without continuations. Earlier releases did not give it. */
+  "terraform.span.count": number;
   "terraform.notes": string[];
   "process.exit.code": number;
 }

@@ -31,7 +31,9 @@ export async function* liveOrStoredSpans(sources: RunSources, wanted: Wanted): A
   const [history, prefix] = [await sources.history(), wanted.id.toLowerCase()];
   if (wanted.id === LATEST) return yield* storedSpans(history, wanted);
   const stored = await history.findRuns(wanted.id).catch(unlessUnknown);
-  if (!wanted.job && stored[0]?.id === prefix) return yield* storedSpans(history, wanted);
+  // A parser may have given it up while its runner was away.
+  const mayGoOn = stored.length === 1 && stored[0]?.result === "incomplete" ? stored[0].id : undefined;
+  if (!wanted.job && !mayGoOn && stored[0]?.id === prefix) return yield* storedSpans(history, wanted);
 
   // What is stored can be had while the live view is away.
   const live = await sources.live.runs().catch((error): LiveRun[] => {
@@ -48,6 +50,10 @@ export async function* liveOrStoredSpans(sources: RunSources, wanted: Wanted): A
   }
   if (stored.length + named.length === 0)
     throw new LookupError("unknown", `no run, stored or live, has an id that begins with ${wanted.id}`);
+
+  const isBack = !wanted.job && named.length === 1 && named[0]?.id === mayGoOn && named[0]?.status === "running";
+  const soFar = mayGoOn && isBack && (await sources.live.spansOf(mayGoOn));
+  if (soFar) return yield soFar;
 
   const jobId = wanted.job ? [...stored, ...named].at(-1)?.jobId : undefined;
   const storedId = stored.length > 0 ? wanted.id : jobId && (await history.runsOfJob(jobId)).at(-1)?.id;

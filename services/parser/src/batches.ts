@@ -37,6 +37,7 @@ export class Batches {
     too_many_runs: 0,
     unknown_run: 0,
     after_end: 0,
+    id_in_use: 0,
     gap: 0,
     failed: 0,
   };

@@ -8,6 +8,7 @@ import type { EventsRecord } from "@tfwalk/stream";
 import { isEventsRecord } from "@tfwalk/stream/decode";
 import { z } from "zod";
 import { jsonOf, offsetText, parsed } from "./field-text.ts";
+import { type Checksums, checksumsShape } from "./repeats.ts";
 
 const CHECKPOINT_VERSION = 1;
 /** Below this a snapshot is not worth its work. */
@@ -20,6 +21,10 @@ export interface OpenRun {
   writtenAtMs: number;
   /** How old its latest events already were when they were shipped. */
   ageMs: number;
+  /** When it was closed as incomplete, if nothing has come since. It is kept in case its tailer comes back. */
+  abandonedAtMs?: number;
+  /** Absent if an earlier release began the run. */
+  checksums?: Checksums;
   /** Records that have been applied since the last save, as they were in Kafka. */
   unsaved: string[];
   stored?: { snapshotLength: number; journalLength: number; entries: number };
@@ -29,6 +34,7 @@ export interface EndedRun {
   offset: bigint;
   /** Events before this one were applied, so that a record of them is only a repeat. */
   nextEvent: number;
+  checksums?: Checksums;
 }
 
 export interface PartitionState {
@@ -52,9 +58,26 @@ const headerShape = z.tuple([offsetText, offsetText, numberText, numberText]);
 const endedShape = z.tuple([offsetText, offsetText.transform(Number)]);
 const journalShape = z.array(z.custom<EventsRecord>(isEventsRecord));
 
+const extraShape = z.object({ abandonedAtMs: z.number().optional(), checksums: checksumsShape.optional() });
+
 const snapshotField = (runId: string): string => `run:${runId}`;
 const journalField = (runId: string, entry: number): string => `journal:${runId}:${entry}`;
 const endedField = (runId: string): string => `ended:${runId}`;
+const extraField = (runId: string): string => `extra:${runId}`;
+
+type Extra = z.infer<typeof extraShape>;
+
+const writeExtra = (fields: Fields, runId: string, { abandonedAtMs, checksums }: Extra) =>
+  fields.set(
+    extraField(runId),
+    abandonedAtMs === undefined && !checksums ? "" : JSON.stringify({ abandonedAtMs, checksums }),
+  );
+
+function readExtra(fields: Fields, runId: string, nextEvent: number): Extra {
+  const extra = parsed(extraShape, jsonOf(fields.get(extraField(runId)) ?? "{}"), "the extra field of a run");
+  // A parser that does not know the field may have taken the run further.
+  return extra.checksums && extra.checksums.count !== nextEvent ? {} : extra;
+}
 
 function withHeader({ firstOffset, lastOffset, writtenAtMs, ageMs }: OpenRun, body: string): string {
   return `${firstOffset} ${lastOffset} ${writtenAtMs} ${ageMs}\n${body}`;
@@ -77,6 +100,7 @@ export function writeRun(fields: Fields, runId: string, open: OpenRun): void {
   const entry = withHeader(open, `[${open.unsaved.join(",")}]`);
   const { stored } = open;
   open.unsaved = [];
+  writeExtra(fields, runId, open);
   if (stored && stored.journalLength + entry.length <= Math.max(stored.snapshotLength, SMALL_JOURNAL_LENGTH)) {
     fields.set(journalField(runId, stored.entries++), entry);
     stored.journalLength += entry.length;
@@ -96,6 +120,7 @@ export function eraseRun(fields: Fields, runId: string, { stored }: OpenRun): vo
 
 export function writeEnded(fields: Fields, runId: string, ended: EndedRun | undefined): void {
   fields.set(endedField(runId), ended ? `${ended.offset} ${ended.nextEvent}` : "");
+  writeExtra(fields, runId, ended ?? {});
 }
 
 function readRun(fields: Fields, runId: string, snapshot: string): OpenRun {
@@ -110,7 +135,7 @@ function readRun(fields: Fields, runId: string, snapshot: string): OpenRun {
     stored.journalLength += entry.length;
     stored.entries++;
   }
-  return open;
+  return Object.assign(open, readExtra(fields, runId, open.run.nextEvent));
 }
 
 /** Gives nothing if there is no checkpoint, and throws if there is one that this release cannot read. */
@@ -129,7 +154,7 @@ export function readCheckpoint(fields: Fields): PartitionState | undefined {
     if (kind === "run") open.set(runId, readRun(fields, runId, value));
     if (kind === "ended") {
       const [offset, nextEvent] = parsed(endedShape, value.split(" "), "the entry of an ended run");
-      ended.push([runId, { offset, nextEvent }]);
+      ended.push([runId, { offset, nextEvent, checksums: readExtra(fields, runId, nextEvent).checksums }]);
     }
   }
   // A journal with a hole in it would leave its run behind the offset, with nothing to say so.

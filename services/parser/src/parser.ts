@@ -18,8 +18,9 @@ import type { CheckpointStore } from "./checkpoint-store.ts";
 import { editionOfGroup, GROUP_PROTOCOLS } from "./editions.ts";
 import { NoticeOutbox } from "./notice-outbox.ts";
 import { Ownership } from "./ownership.ts";
+import type { Partition } from "./partition.ts";
 import { resume } from "./resume.ts";
-import { Silences } from "./silence.ts";
+import { isAbandoned, Silences, waitedTooLong } from "./silence.ts";
 
 interface ParserOptions extends BatchOptions {
   store: CheckpointStore;
@@ -35,6 +36,8 @@ const SWEEP_MS = 500;
 const NOTICE_WAIT_MS = 2000;
 /** A parser that is further behind than this cannot tell a silent tailer from its own backlog. */
 const CAUGHT_UP_SECONDS = 5;
+
+const goingOn = ({ state }: Partition): OpenRun[] => [...state.open.values()].filter((open) => !isAbandoned(open));
 
 /** Reads events from Kafka, and writes spans back. */
 export class Parser {
@@ -80,7 +83,7 @@ export class Parser {
   /** The open runs, but for those of a partition that is being rebuilt, which may have ended long ago. */
   get openRuns(): OpenRun[] {
     return [...this.#ownership.held.values()].flatMap(({ partition }) =>
-      partition.rebuilding ? [] : [...partition.state.open.values()].filter(({ run }) => !run.job),
+      partition.rebuilding ? [] : goingOn(partition).filter(({ run }) => !run.job),
     );
   }
 
@@ -90,7 +93,7 @@ export class Parser {
       const partition = this.#ownership.held.get(index)?.partition;
       if (!partition || partition.rebuilding) return [];
       const hearing = this.#options.cluster.health.up && this.#options.store.health.up;
-      return { index, open: partition.state.open.values(), lagMs: hearing ? seconds * 1000 : undefined };
+      return { index, open: goingOn(partition), lagMs: hearing ? seconds * 1000 : undefined };
     });
   }
 
@@ -114,7 +117,7 @@ export class Parser {
     });
   }
 
-  /** Asks, through the topic, for runs whose tailer has vanished to be closed. */
+  /** Asks, through the topic, for runs whose tailer has vanished to be closed, and later to be forgotten. */
   async #sweep(signal: AbortSignal): Promise<void> {
     const { cluster, store, abandonAfterMs, log } = this.#options;
     const silences = new Silences(abandonAfterMs);
@@ -125,14 +128,20 @@ export class Parser {
       if (!cluster.health.up) continue;
       this.#ownership.claimIdle();
       const verdicts = this.consumer.lag.all.flatMap(({ partition, seconds }) => {
-        const open = this.#ownership.held.get(partition)?.partition.state.open;
-        if (!open || seconds > CAUGHT_UP_SECONDS) return [];
-        return silences.pass(SWEEP_MS, open).map(([runId, { run, lastOffset }]) => {
+        const held = this.#ownership.held.get(partition)?.partition;
+        if (!held || held.rebuilding || seconds > CAUGHT_UP_SECONDS) return [];
+        const silent = silences.pass(SWEEP_MS, held.state.open);
+        for (const [runId, { run }] of silent) {
           log.warn(
             `Closing ${run.job ? "job" : "run"} ${runId} as incomplete: its tailer has sent nothing for --abandon-after.`,
           );
-          return { topic: this.#topics.logs, partition, key: runId, value: encodeAbandon(runId, lastOffset) };
-        });
+        }
+        return [...silent, ...waitedTooLong(held.state.open, Date.now())].map(([runId, { lastOffset }]) => ({
+          topic: this.#topics.logs,
+          partition,
+          key: runId,
+          value: encodeAbandon(runId, lastOffset),
+        }));
       });
       // If this fails, the runs are still silent at the next sweep.
       await cluster.send(verdicts, () => {}).catch(() => {});

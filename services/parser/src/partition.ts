@@ -6,6 +6,7 @@ import type { DeadLetter, EventsRecord, IncomingRecord } from "@tfwalk/stream";
 import { type DecodeFault, decodeLogRecord } from "@tfwalk/stream/decode";
 import {
   type Changes,
+  type EndedRun,
   eraseRun,
   type OpenRun,
   type PartitionState,
@@ -14,12 +15,13 @@ import {
   writeRun,
 } from "./checkpoint.ts";
 import { type Editions, editionOfRun, writeEditions } from "./editions.ts";
+import { extendChecksums, isOfAnotherRun, startChecksums } from "./repeats.ts";
 
 export const MAX_OPEN_RUNS = 2000;
 /** Ended runs are remembered so that a repeat can be told from a loss. */
 const MAX_ENDED_RUNS = 1000;
 
-export type ParserFault = DecodeFault | "too_many_runs" | "unknown_run" | "after_end" | "gap" | "failed";
+export type ParserFault = DecodeFault | "too_many_runs" | "unknown_run" | "after_end" | "id_in_use" | "gap" | "failed";
 
 export interface RunOutput {
   batch: SpanBatch;
@@ -118,25 +120,47 @@ export class Partition {
 
     if (record.type === "abandon") {
       const open = this.state.open.get(runId);
-      if (open && String(open.lastOffset) === record.after) this.#abandon(runId, open, incoming, outcome);
+      if (!open || String(open.lastOffset) !== record.after) return;
+      // The first verdict closes the run for others, and a second ends the wait for its tailer.
+      if (open.abandonedAtMs === undefined) this.#abandon(runId, open, incoming, outcome);
+      else this.#close(runId, open, incoming.offset);
       return;
     }
 
+    if (this.#isOfAnotherRun(record)) {
+      if (record.events.length > 0 || record.job)
+        reject("id_in_use", `it is no repeat of what came before as ${runId}`);
+      return;
+    }
     const open = this.state.open.get(runId) ?? this.#admit(record, incoming.offset, reject);
     if (!open) return;
     try {
       outcome.outputs.push({ ...advance(open.run, record), writtenAtMs: record.writtenAtMs });
     } catch (error) {
       reject(error instanceof EventGapError ? "gap" : "failed", `run ${runId}: ${messageOf(error)}`);
-      this.#abandon(runId, open, incoming, outcome);
+      if (open.abandonedAtMs === undefined) this.#abandon(runId, open, incoming, outcome);
+      this.#close(runId, open, incoming.offset);
       return;
     }
+    if (open.checksums) extendChecksums(open.checksums, record, open.run.nextEvent);
+    open.abandonedAtMs = undefined;
     open.lastOffset = incoming.offset;
     open.writtenAtMs = record.writtenAtMs;
     if (record.events.length > 0) open.ageMs = incoming.timestampMs - record.writtenAtMs;
     open.unsaved.push(text);
     this.#touched.add(runId);
     if (open.run.ended) this.#close(runId, open, incoming.offset);
+  }
+
+  #isOfAnotherRun(record: EventsRecord): boolean {
+    const { runId } = record;
+    const [open, ended] = [this.state.open.get(runId), this.state.ended.get(runId)];
+    const { checksums } = open ?? ended ?? {};
+    if (!checksums) return false;
+    const answer = isOfAnotherRun(checksums, record, !open);
+    if (open) this.#touched.add(runId);
+    else writeEnded(this.#changes.fields, runId, ended);
+    return answer;
   }
 
   #admit(
@@ -147,17 +171,20 @@ export class Partition {
     if (events.length === 0 && !job) return undefined;
     const ended = this.state.ended.get(runId);
     if (ended) {
-      if (first + events.length > ended.nextEvent) reject("after_end", `run ${runId} was already closed`);
+      const isLateJobEnd = job?.end && ended.checksums?.all === 0;
+      if (isLateJobEnd || first + events.length > ended.nextEvent)
+        reject("after_end", `run ${runId} was already closed`);
     } else if (first > 0 || !context) {
       // A rebuild meets the tails of runs that began before it and have since ended.
-      if (offset < this.#handledUpTo) this.#remember(runId, offset, Number.MAX_SAFE_INTEGER);
+      if (offset < this.#handledUpTo) this.#remember(runId, { offset, nextEvent: Number.MAX_SAFE_INTEGER });
       else reject("unknown_run", `the start of run ${runId} was not seen`);
     } else if (this.state.open.size >= MAX_OPEN_RUNS) {
       reject("too_many_runs", `a partition holds at most ${MAX_OPEN_RUNS} open runs`);
     } else {
       const settings = { ...this.#settings, edition: editionOfRun(this.#editions, offset) };
       const run = startRun(runId, context, settings);
-      const open = { run, firstOffset: offset, lastOffset: offset, writtenAtMs: 0, ageMs: 0, unsaved: [] };
+      const open: OpenRun = { run, firstOffset: offset, lastOffset: offset, writtenAtMs: 0, ageMs: 0, unsaved: [] };
+      open.checksums = startChecksums(context);
       this.state.open.set(runId, open);
       return open;
     }
@@ -165,7 +192,9 @@ export class Partition {
   }
 
   #abandon(runId: string, open: OpenRun, incoming: IncomingRecord, outcome: Outcome): void {
-    this.#close(runId, open, incoming.offset);
+    open.abandonedAtMs = incoming.timestampMs;
+    open.lastOffset = incoming.offset;
+    this.#touched.add(runId);
     outcome.abandoned++;
     try {
       // An alert that paged is resolved now; one that was too old to page stays too old.
@@ -178,13 +207,13 @@ export class Partition {
   #close(runId: string, open: OpenRun, offset: bigint): void {
     this.state.open.delete(runId);
     eraseRun(this.#changes.fields, runId, open);
-    this.#remember(runId, offset, open.run.nextEvent);
+    this.#remember(runId, { offset, nextEvent: open.run.nextEvent, checksums: open.checksums });
   }
 
-  #remember(runId: string, offset: bigint, nextEvent: number): void {
+  #remember(runId: string, run: EndedRun): void {
     const { ended } = this.state;
-    ended.set(runId, { offset, nextEvent });
-    writeEnded(this.#changes.fields, runId, { offset, nextEvent });
+    ended.set(runId, run);
+    writeEnded(this.#changes.fields, runId, run);
     for (const oldest of ended.keys()) {
       if (ended.size <= MAX_ENDED_RUNS) break;
       ended.delete(oldest);

@@ -54,7 +54,10 @@ describe.each(["v1"])("stored formats of %s", (version) => {
     expect(kinds).toEqual(expect.arrayContaining(["run", "journal", "ended"]));
     const resumed = spansFrom(readCheckpoint(stored()));
     expect(resourcesOf(resumed)).toEqual(["a", "b", "c"]);
-    expect(resumed).toEqual(spansFrom(0n).slice(-resumed.length));
+    const rebuilt = spansFrom(0n).slice(-resumed.length);
+    // The checkpoint does not say how many spans were sent before it.
+    delete rebuilt.at(-1).attributes["terraform.span.count"];
+    expect(resumed).toEqual(rebuilt);
     expect(() => readCheckpoint(stored().set("version", "99"))).toThrow("format 99");
   });
 

@@ -6,15 +6,16 @@ import { describe, expect, it } from "vitest";
 import { tinyLog } from "../../../test/support/tiny-log.ts";
 import { readCheckpoint } from "../src/checkpoint.ts";
 import { MAX_OPEN_RUNS, Partition } from "../src/partition.ts";
-import { Silences } from "../src/silence.ts";
+import { ABANDONED_KEPT_MS, MAX_ABANDONED_RUNS, Silences, waitedTooLong } from "../src/silence.ts";
 
 const settings = { detail: "full", thresholds: DEFAULT_THRESHOLDS };
 const origin = { context: { resource: { "host.name": "runner" } }, writtenAtMs: 1000 };
 
 /** The values of one run's records: its start, one for each resource, and its end. */
-function runOf(source, resources) {
+function runOf(source, resources, { nameOf = (index) => `r${index}`, atOnce = false } = {}) {
   const [log, reader] = [tinyLog(), new LogReader({ source })];
-  const pieces = [log.start(), ...Array.from({ length: resources }, (_, index) => log.resource(`r${index}`))];
+  const parts = [log.start(), ...Array.from({ length: resources }, (_, index) => log.resource(nameOf(index)))];
+  const pieces = atOnce ? [parts.join("")] : parts;
   const batches = [...pieces.flatMap((piece) => reader.push(Buffer.from(piece))), ...reader.finish()];
   return batches.flatMap((batch) => encodeEvents(batch, origin));
 }
@@ -80,6 +81,7 @@ describe("Partition", () => {
       expect([...hash.keys()].map((field) => field.split(":")[0]).sort()).toEqual([
         "edition",
         "ended",
+        "extra",
         "next",
         "version",
       ]);
@@ -118,6 +120,99 @@ describe("Partition", () => {
     const verdict = encodeAbandon(runIdOf(start), 1n);
     expect(resultOf(outcomeOf([start, first, verdict]))).toBe("incomplete");
     expect(resultOf(outcomeOf([start, first, second, verdict]))).toBeUndefined();
+  });
+
+  it("gives the real spans of a run that comes back, wherever it is restored or rebuilt", () => {
+    const values = runOf("a", 6);
+    const verdict = (after) => encodeAbandon(runIdOf(values[0]), after);
+    const topic = topicOf([
+      ...values.slice(0, 3),
+      verdict(2n),
+      verdict(2n),
+      values[3],
+      verdict(5n),
+      ...values.slice(4),
+    ]);
+    const whole = new Partition(0n, 0n, settings).apply(topic);
+    expect([whole.abandoned, reasonsOf(whole)]).toEqual([2, []]);
+    const real = spansOf(whole).filter(({ attributes }) => !("terraform.abandoned.events" in attributes));
+    expect(real).toEqual(spansOf(outcomeOf(values)));
+    for (let cut = 1; cut < topic.length; cut++) {
+      const [first, hash, before] = [new Partition(0n, 0n, settings), new Map(), []];
+      for (const record of topic.slice(0, cut)) {
+        before.push(...spansOf(first.apply([record])));
+        store(hash, first.takeChanges());
+      }
+      for (const start of [readCheckpoint(hash), first.rebuildFrom]) {
+        const rest = topic.slice(typeof start === "bigint" ? Number(start) : cut);
+        expect([...before, ...spansOf(new Partition(start, first.handled, settings).apply(rest))]).toEqual(
+          spansOf(whole),
+        );
+      }
+    }
+  });
+
+  it("forgets an abandoned run at a second verdict, and then dead-letters what comes", () => {
+    const [start, first, second] = runOf("a", 2);
+    const partition = new Partition(0n, 0n, settings);
+    const topic = topicOf([start, first, ...[1n, 2n].map((after) => encodeAbandon(runIdOf(start), after)), second]);
+    partition.apply(topic.slice(0, 3));
+    const due = (afterMs) => waitedTooLong(partition.state.open, 1000 + afterMs).map(([, open]) => open.lastOffset);
+    expect([due(ABANDONED_KEPT_MS), due(ABANDONED_KEPT_MS + 1), partition.rebuildFrom]).toEqual([[], [2n], 0n]);
+    const outcome = partition.apply(topic);
+    expect([reasonsOf(outcome), spansOf(outcome), partition.rebuildFrom]).toEqual([["after_end"], [], 5n]);
+  });
+
+  it("waits for only so many abandoned runs, the latest", () => {
+    const runs = Array.from({ length: MAX_ABANDONED_RUNS + 1 }, (_, at) => [
+      at,
+      { abandonedAtMs: 1, lastOffset: BigInt(at) },
+    ]);
+    expect(waitedTooLong(new Map(runs), 1).map(([id]) => id)).toEqual([0]);
+  });
+
+  it("gives a job's real end after it was abandoned, and dead-letters one that comes too late or differs", () => {
+    const [runId, job] = ["a".repeat(32), { name: "sh", spanId: "b".repeat(16), startUs: 1, untilUs: 2 }];
+    const told = (end) => encodeEvents({ runId, first: 0, events: [] }, { ...origin, job: { ...job, end } })[0];
+    const [good, bad] = ["success", "failure"].map((result) => told({ result, pauses: [] }));
+    const back = outcomeOf([told(), encodeAbandon(runId, 0n), good, good, told(), bad]);
+    expect(spansOf(back).map(({ attributes }) => attributes["terraform.result"])).toEqual(["incomplete", "success"]);
+    expect(reasonsOf(back)).toEqual(["id_in_use"]);
+    expect(reasonsOf(outcomeOf([told(), encodeAbandon(runId, 0n), encodeAbandon(runId, 1n), good]))).toEqual([
+      "after_end",
+    ]);
+  });
+
+  it("dead-letters another run under an id that is taken, and no repeat however it is cut", () => {
+    const first = runOf("a", 9);
+    const elsewhere = first.map((value) => value.replace('"runner"', '"another"'));
+    const others = [
+      runOf("a", 9, { nameOf: (index) => (index === 8 ? "other" : `r${index}`) }),
+      runOf("a", 4),
+      elsewhere,
+    ];
+    for (const second of [...others, first, runOf("a", 9, { atOnce: true })]) {
+      expect(runIdOf(second[0])).toBe(runIdOf(first[0]));
+      const [hash, reasons, spans] = [new Map(), [], []];
+      for (const record of topicOf([...first, ...second])) {
+        const partition = new Partition(readCheckpoint(hash) ?? 0n, 0n, settings);
+        const outcome = partition.apply([record]);
+        store(hash, partition.takeChanges());
+        reasons.push(...reasonsOf(outcome));
+        spans.push(...spansOf(outcome));
+      }
+      expect([...new Set(reasons)]).toEqual(others.includes(second) ? ["id_in_use"] : []);
+      expect(spans).toEqual(spansOf(outcomeOf(first)));
+    }
+  });
+
+  it("keeps another run's events out of an open one, which its own tailer may ship again", () => {
+    const [first, second] = [runOf("a", 6), runOf("a", 9, { nameOf: (index) => `other${index}`, atOnce: true })];
+    const mixed = outcomeOf([...first.slice(0, 4), ...second, ...first.slice(4)]);
+    expect(reasonsOf(mixed)).toEqual(second.map(() => "id_in_use"));
+    const again = outcomeOf([...first.slice(0, 4), ...first.map((value) => value.replace('"runner"', '"another"'))]);
+    expect(reasonsOf(again)).toEqual([]);
+    for (const outcome of [mixed, again]) expect(spansOf(outcome)).toEqual(spansOf(outcomeOf(first)));
   });
 
   it("refuses a run past its limit of open ones", () => {

@@ -13,7 +13,15 @@ const MAX_PROVIDERS = 100;
 /** What a row and its entries in the indexes take, beyond its text. */
 const OVERHEAD_BYTES = { run: 800, attribute: 180, startup: 160 };
 
+/** Stored among the attributes of a run that is not whole, so that the mark comes and goes with its row. */
+export const PARTIAL_PAIRS = {
+  abandoned: pairOf("terraform.stored", "abandoned"),
+  lacking: pairOf("terraform.stored", "lacking"),
+};
+
 export interface FinishedRun {
+  /** It has its real end, and every span that it sent. */
+  whole: boolean;
   row: RunRow;
   pairs: string[];
   startups: StartupRow[];
@@ -23,6 +31,7 @@ export interface FinishedRun {
 type Startup = Omit<StartupRow, "run_id" | "started_ms">;
 
 export const isRoot = ({ type }: Span): boolean => type === "run" || type === "job";
+export const abandonedAt = ({ attributes }: Span): number | undefined => attributes["terraform.abandoned.events"];
 const lengthMs = ({ startUs, endUs }: Span): number => Math.max(0, endUs - startUs) / 1000;
 
 export class OpenRun {
@@ -30,6 +39,9 @@ export class OpenRun {
   #packing: Promise<void> = Promise.resolve();
   #bytes = 0;
   #text = "";
+  #spans = 0;
+  /** Spans that their parents count as folded, less those that have come. */
+  #foldedAway = 0;
   #promptMs = 0;
   #changesMs = 0;
   readonly #startups = new Map<string, Startup>();
@@ -39,7 +51,8 @@ export class OpenRun {
   /** Give it the batch's `lines`, if it is encoded already. */
   add(batch: SpanBatch, lines: Iterable<string> = encodeLines(batch)): void {
     for (const span of batch.spans) this.#count(span);
-    for (const line of lines) {
+    const lacks = batch.spans.some((span) => this.#missing(span) > 0);
+    for (const line of lacks ? encodeLines({ ...batch, spans: batch.spans.map((span) => this.#noted(span)) }) : lines) {
       this.#text += line;
       if (this.#text.length >= CHUNK_CHARACTERS) this.#pack();
     }
@@ -57,6 +70,10 @@ export class OpenRun {
       .filter(([name, value]) => value !== undefined && name !== "terraform.run.id")
       .slice(0, MAX_ATTRIBUTES)
       .map(([name, value]) => pairOf(name, value));
+    const lacks = this.#missing(root) > 0 || this.#foldedAway > 0;
+    const partial = abandonedAt(root) !== undefined ? PARTIAL_PAIRS.abandoned : lacks && PARTIAL_PAIRS.lacking;
+    if (partial) pairs.push(partial);
+    const isFlawed = partial || root.attributes["terraform.log.overlap"] || root.attributes["terraform.log.partial"];
     const startups = [...this.#startups.values()].map((startup) => ({ ...startup, run_id: id, started_ms }));
     const text = {
       id,
@@ -80,7 +97,7 @@ export class OpenRun {
       duration_ms: Math.round(lengthMs(root)),
       busy_ms: Math.round(Math.max(0, lengthMs(root) - this.#promptMs)),
       changes_ms: Math.round(this.#changesMs),
-      comparable: Number(/^(success|unknown)$/.test(result) && root.attributes["terraform.log.overlap"] !== true),
+      comparable: Number(/^(success|unknown)$/.test(result) && !isFlawed),
       recorded_ms: Date.now(),
       span_bytes: kept ? this.#bytes : 0,
       summary_bytes:
@@ -90,7 +107,22 @@ export class OpenRun {
         OVERHEAD_BYTES.startup * startups.length,
       digested: Number(!kept),
     };
-    return { row, pairs: [...new Set(pairs)], startups, chunks: this.#chunks };
+    return { whole: !partial, row, pairs: [...new Set(pairs)], startups, chunks: this.#chunks };
+  }
+
+  /** For a run's own span, which comes last. */
+  #missing({ attributes }: Span): number {
+    return (attributes["terraform.span.count"] ?? 0) - this.#spans;
+  }
+
+  #noted(span: Span): Span {
+    const [missing, { attributes }] = [this.#missing(span), span];
+    if (missing <= 0) return span;
+    const note = `History lacks ${missing} of this run's ${attributes["terraform.span.count"]} spans, so the run counts in no trend or baseline. Totals, the critical path and findings may be wrong.`;
+    return {
+      ...span,
+      attributes: { ...attributes, "terraform.notes": [note, ...(attributes["terraform.notes"] ?? [])] },
+    };
   }
 
   #pack(): void {
@@ -109,6 +141,8 @@ export class OpenRun {
 
   #count(span: Span): void {
     const { type, attributes } = span;
+    if (type !== "continuation") this.#spans++;
+    this.#foldedAway += span.folded ? -1 : (attributes["terraform.folded.count"] ?? 0);
     if (type === "step") {
       const step = attributes["terraform.step"];
       if (step === "approval" || step === "variable_prompt") this.#promptMs += lengthMs(span);

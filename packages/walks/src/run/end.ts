@@ -9,7 +9,7 @@ import { endProviderWork } from "../provider/end.ts";
 import { settle } from "../settle.ts";
 import type { Assembly } from "../state.ts";
 import { addException } from "./crashes.ts";
-import { isInterleaved, noteDoubt } from "./facts.ts";
+import { isInterleaved, isPartial, noteDoubt } from "./facts.ts";
 import { notesOf } from "./notes.ts";
 import { extendTo, send } from "./open-span.ts";
 import { inferCommand, resultOf, statusMessage } from "./result.ts";
@@ -88,6 +88,7 @@ export function endRun(assembly: Assembly, end: EventOf<"end">): void {
     "terraform.log.level": run.level,
     "terraform.log.coarse": clock.coarse || undefined,
     "terraform.log.overlap": isInterleaved(run) || undefined,
+    "terraform.log.partial": isPartial(run) || undefined,
     "terraform.notes": notes.length > 0 ? notes : undefined,
     "process.exit.code": end.exitCode,
   };

@@ -80,6 +80,10 @@ export function noteFact(
 /** Lines of another process are among the run's, and the rest of its own may be among another run's. */
 export const isInterleaved = (run: RunFacts): boolean => run.caveats.includes("interleaved");
 
+/** Some of the run's work has no span, because its lines were lost or too much was open. */
+export const isPartial = ({ caveats, dropped }: RunFacts): boolean =>
+  dropped > 0 || caveats.includes("lines_lost") || caveats.includes("starts_mid_run");
+
 export function noteCaveat(run: RunFacts, caveat: Caveat): void {
   if (!run.caveats.includes(caveat)) run.caveats.push(caveat);
 }
