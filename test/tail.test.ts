@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { appendFileSync, utimesSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import path from "node:path";
 import getPort from "get-port";
@@ -49,6 +49,29 @@ describe("tfwalk tail without --brokers", () => {
     expect(namesOf(exported())).toEqual(["null_resource.a", "null_resource.slow", "terraform apply"]);
     expect(webhook.bodies().map(({ status }) => status)).toEqual(["firing", "resolved"]);
     expect(service.log().length).toBeGreaterThan(0);
+  });
+
+  it("goes on after a restart without --state, and gives the run that a stop cut short its real end", async () => {
+    const { at, service, run, exported } = withoutKafka();
+    const [done, going] = [tinyLog(Date.now() - 1000), tinyLog(Date.now())];
+    writeFileSync(at("done.log"), done.whole("done"));
+    writeFileSync(at("going.log"), going.whole("a") + going.begin("b"));
+    const follow = (out) => service(["tail", "*.log", "--out", out, "--end-after", "1s"]);
+    const results = async () => JSON.parse((await run(["runs", "--json"])).stdout).runs.map(({ result }) => result);
+    const first = await follow("spans.jsonl");
+    await soon(() => first.metric("tfwalk_open_runs").catch(() => 0)).toBe(1);
+    await soon(results).toEqual(["success"]);
+    await first.stop();
+    expect(await results()).toEqual(["incomplete", "success"]);
+
+    appendFileSync(at("going.log"), going.end("b"));
+    await Promise.all([follow("spans.jsonl"), follow("other.jsonl")]);
+    await soon(results).toEqual(["success", "success"]);
+    await soon(() => runsOf(exported())).toHaveLength(3);
+    expect(namesOf(exported()).filter((name) => name.endsWith(".done"))).toHaveLength(1);
+    await soon(() => existsSync(at("other.jsonl")) && readFileSync(at("other.jsonl"), "utf8")).toContain(
+      "null_resource.done",
+    );
   });
 
   it("ends a run whose walk is over, with a note, although a truncation took a resource's end", async () => {

@@ -1,26 +1,16 @@
 import { hostname } from "node:os";
 import path from "node:path";
 import { liveReaderOptionsOf } from "@tfwalk/input/reader-settings";
-import { type Host, hostService } from "@tfwalk/service/host";
+import { hostService } from "@tfwalk/service/host";
 import { exposeMetrics, notConnected } from "@tfwalk/service/readings";
 import { stateDirectory } from "@tfwalk/service/state-directory";
 import { secretsOf } from "@tfwalk/tflog";
 import { toThisProcess } from "./destination.ts";
 import { DiskHealth } from "./disk-health.ts";
 import { fileContexts } from "./file-contexts.ts";
-import { noPositions, type Positions } from "./follow/position.ts";
+import { positionsFor } from "./follow/open-positions.ts";
 import { Tailer } from "./follow/tailer.ts";
 import type { TailOptions } from "./options.ts";
-import { writeWhole } from "./write-whole.ts";
-
-async function keepPositions(directory: string, { log }: Host, disk: DiskHealth): Promise<Positions> {
-  const { openPositions } = await import("./follow/positions.ts");
-  const onLockLost = (error: Error): never => {
-    log.fatal(error.message);
-    process.exit(1);
-  };
-  return openPositions(directory, log, onLockLost, (file, text) => disk.retryWrite(() => writeWhole(file, text), file));
-}
 
 export const runTail = (patterns: string[], flags: TailOptions): Promise<void> =>
   hostService("tailer", flags, async (host) => {
@@ -31,9 +21,7 @@ export const runTail = (patterns: string[], flags: TailOptions): Promise<void> =
     const destination = await open(flags, host, disk);
     if (patterns.length === 0) return (await destination.close()) ? 0 : 1;
 
-    const positions = flags.state
-      ? await keepPositions(path.join(state, "positions", destination.name), host, disk)
-      : noPositions;
+    const positions = await positionsFor(patterns, flags, destination, host, disk);
     const contextOf = fileContexts(flags, log);
     const own = ["positions", "outbox", "traces"].map((name) => path.join(state, name));
     const tailer = new Tailer({
@@ -77,7 +65,7 @@ export const runTail = (patterns: string[], flags: TailOptions): Promise<void> =
       problem = await tailer.once(stop);
     } else {
       log.info(`Following ${patterns.join(", ")}.`);
-      // With neither Kafka nor a position to come back to, a run that is left open would never be ended.
+      // With neither Kafka nor a --state that says it will be back, a run that is left open might never be ended.
       await tailer.follow(stop, Boolean(flags.endOnStop) || !(flags.brokers || flags.state));
     }
     if (problem) log.error(problem);

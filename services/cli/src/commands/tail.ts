@@ -14,7 +14,12 @@ export function addTailCommand(program: Command): void {
     .command("tail")
     .description("follow logs that others write, as a sidecar")
     .argument("[path...]", "files, directories or quoted globs, which need not exist yet")
-    .addOption(flag("--state <directory>", "keep the place in each file here, and what is not yet shipped"))
+    .addOption(
+      flag(
+        "--state <directory>",
+        "keep the place in each file here, and what is not yet shipped (default: ~/.local/state/tfwalk)",
+      ),
+    )
     .addOption(flag("--once", "stop at the end of the files; with no path, only ship what is in the state directory"))
     .addOption(
       durationFlag(

@@ -34,7 +34,7 @@ export interface Positions {
   close(): Promise<void>;
 }
 
-/** For a tailer without a state directory. */
+/** For a tailer that keeps none. */
 export const noPositions: Positions = {
   found: [],
   save: async () => {},

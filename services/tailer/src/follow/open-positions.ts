@@ -1,0 +1,48 @@
+// Where a tailer keeps its place in each file, which depends on whether it was given a state directory.
+import { createHash } from "node:crypto";
+import path from "node:path";
+import { messageOf } from "@tfwalk/service";
+import type { Host } from "@tfwalk/service/host";
+import { stateDirectory } from "@tfwalk/service/state-directory";
+import type { TailDestination } from "../destination.ts";
+import type { DiskHealth } from "../disk-health.ts";
+import type { TailOptions } from "../options.ts";
+import { writeWhole } from "../write-whole.ts";
+import { noPositions, type Positions } from "./position.ts";
+
+/** Tailers that share the default state directory must not take each other's files for read. */
+function commandHash(patterns: string[], { brokers, out, otlp, project, pathAttributes }: TailOptions): string {
+  const { OTEL_EXPORTER_OTLP_ENDPOINT: endpoint, OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: forTraces } = process.env;
+  const paths = [...patterns, out ?? []].flat().map((name) => path.resolve(name));
+  const command = JSON.stringify([paths, brokers, otlp, endpoint, forTraces, project, pathAttributes]);
+  return createHash("sha256").update(command).digest("hex").slice(0, 12);
+}
+
+export async function positionsFor(
+  patterns: string[],
+  flags: TailOptions,
+  { name, keepsOpenRuns }: TailDestination,
+  { log, stop }: Host,
+  disk: DiskHealth,
+): Promise<Positions> {
+  // Whoever gives the same files to --once again expects them to be read.
+  if (flags.once && !flags.state) return noPositions;
+  const { openPositions } = await import("./positions.ts");
+  const onLockLost = (error: Error): never => {
+    log.fatal(error.message);
+    process.exit(1);
+  };
+  const write = (file: string, text: string) => disk.retryWrite(() => writeWhole(file, text), file);
+  const directory = path.join(stateDirectory(flags.state), "positions", name);
+  if (flags.state) return openPositions(directory, log, onLockLost, write);
+  try {
+    // At a stop, this tailer ends its open runs in case it never comes back. If it does, it must read them again.
+    const unlessEnding = async (file: string, text: string) => {
+      if (keepsOpenRuns || !stop.aborted) await write(file, text);
+    };
+    return await openPositions(`${directory}.${commandHash(patterns, flags)}`, log, onLockLost, unlessEnding);
+  } catch (error) {
+    log.warn(`${messageOf(error)} A restart will read the files again.`);
+    return noPositions;
+  }
+}
