@@ -23,6 +23,15 @@ function loginOf(flags: KafkaOptions): KafkaSettings["sasl"] {
   return { mechanism, source, extensions: flags.kafkaSaslExtensions ?? [] };
 }
 
+const LOOPBACK_BROKER = /^(localhost|127(\.\d+){3}):\d+$/;
+
+/** PLAIN sends its password as it is, and OAUTHBEARER its token. SCRAM sends neither. */
+function wantsTls({ kafkaTls, kafkaSasl, brokers = [] }: KafkaOptions): boolean {
+  if (kafkaTls !== undefined) return String(kafkaTls) === "true";
+  const sendsSecret = kafkaSasl === "plain" || kafkaSasl === "oauthbearer";
+  return sendsSecret && !brokers.every((broker) => LOOPBACK_BROKER.test(broker));
+}
+
 export function kafkaSettingsOf(flags: KafkaOptions): KafkaSettings {
   const ca = readPem("--kafka-ca", flags.kafkaCa);
   const cert = readPem("--kafka-cert", flags.kafkaCert);
@@ -30,7 +39,7 @@ export function kafkaSettingsOf(flags: KafkaOptions): KafkaSettings {
   return {
     brokers: flags.brokers ?? [],
     partitions: flags.partitions,
-    tls: String(flags.kafkaTls) === "true" || ca || cert ? { ca, cert, key } : undefined,
+    tls: wantsTls(flags) || ca || cert ? { ca, cert, key } : undefined,
     sasl: loginOf(flags),
   };
 }

@@ -64,7 +64,9 @@ export function addKafkaFlags(
       .argParser(kafkaName)
       .default("tfwalk"),
     flag("--partitions <n>", "partitions of a topic that has to be created").argParser(partitionCount).default(12),
-    flag("--kafka-tls [true|false]", "connect with TLS").choices(["true", "false"]),
+    flag("--kafka-tls [true|false]", "connect with TLS; the default for plain and oauthbearer beyond loopback").choices(
+      ["true", "false"],
+    ),
     flag("--kafka-ca <file>", "trust this PEM certificate authority; implies --kafka-tls"),
     flag("--kafka-cert <file>", "PEM client certificate; implies --kafka-tls"),
     flag("--kafka-key <file>", "PEM key of the client certificate"),
