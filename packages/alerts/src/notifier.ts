@@ -2,7 +2,7 @@ import QuickLRU from "quick-lru";
 import { type HolderOf, Holders } from "./holders.ts";
 import { idOf, lineOf, type Message, pageLink } from "./message.ts";
 import { isFresh, type Notice } from "./notice.ts";
-import { createWebhook, type Delivery, type Keeping, type WebhookOptions } from "./webhook.ts";
+import { createWebhook, type Delivery, type WebhookOptions } from "./webhook.ts";
 
 export interface NotifierOptions {
   /** Is given one line, with no newline. */
@@ -33,7 +33,7 @@ const KEPT_FOR_MS = 24 * 3_600_000;
 export type NoticeCounts = Record<"delivered" | "failed" | "dropped" | "postponed" | "stale", number>;
 
 export interface Notifier {
-  /** Returns at once. `writtenAtMs` is when the log was last written to. */
+  /** Returns at once, and keeps trying for a day or until `close`. `writtenAtMs` is when the log was last written to. */
   notify(notices: readonly Notice[], writtenAtMs: number): void;
   /** Keeps trying for a day. Gives whether the notice is done with: not so if it is withdrawn, or at `close`. */
   notifyKept(kept: KeptNotice, withdrawn: AbortSignal): Promise<boolean>;
@@ -83,7 +83,7 @@ export function openNotifier(options: NotifierOptions): Notifier {
     return firingTold ?? isFresh(notice, writtenAtMs, raisedAtMs);
   }
 
-  async function tell(raised: KeptNotice, keeping?: Keeping): Promise<boolean> {
+  async function tell(raised: KeptNotice, withdrawn?: AbortSignal): Promise<boolean> {
     const { notice } = raised;
     const news = isNews(raised);
     told.set(idOf(notice), news);
@@ -97,7 +97,7 @@ export function openNotifier(options: NotifierOptions): Notifier {
     if (lookingUp) await lookingUp;
     const message = messageOf(notice);
     writeLine(lineOf(message));
-    return webhook?.send(message, keeping) ?? true;
+    return webhook?.send(message, { untilMs: raised.raisedAtMs + KEPT_FOR_MS, withdrawn }) ?? true;
   }
 
   return {
@@ -109,7 +109,7 @@ export function openNotifier(options: NotifierOptions): Notifier {
     },
     async notifyKept(kept, withdrawn) {
       if (doneWith.has(idOf(kept.notice))) return true;
-      const done = await tell(kept, { untilMs: kept.raisedAtMs + KEPT_FOR_MS, withdrawn });
+      const done = await tell(kept, withdrawn);
       if (done) doneWith.set(idOf(kept.notice), true);
       return done;
     },

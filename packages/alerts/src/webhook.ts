@@ -18,20 +18,20 @@ export interface WebhookOptions {
   remindMs?: number;
 }
 
-/** The terms for a message that its sender has stored. */
+/** For how long a message is tried. */
 export interface Keeping {
   /** Until then a round of attempts that fails is followed by another. */
   untilMs: number;
-  /** Another process has taken it over. */
-  withdrawn: AbortSignal;
+  /** Only for a message that its sender has stored: another process has taken it over. */
+  withdrawn?: AbortSignal;
 }
 
-/** Only a kept message is `postponed`, to a further round. */
+/** A message is `postponed` to a further round. */
 export type Delivery = { outcome: "delivered" } | { outcome: "failed" | "dropped" | "postponed"; reason: string };
 
 export interface Webhook {
   /** Messages leave one at a time. Gives false for a kept message that is still to be delivered, by someone else. */
-  send(message: Message, keeping?: Keeping): Promise<boolean>;
+  send(message: Message, keeping: Keeping): Promise<boolean>;
   close(waitMs: number): Promise<void>;
 }
 
@@ -65,21 +65,21 @@ export function createWebhook(options: WebhookOptions, { report, firing }: Webho
     return poster.post(body, withdrawn);
   }
 
-  async function round(message: Message, keeping?: Keeping): Promise<"done" | "again" | "handed back"> {
+  async function round(message: Message, keeping: Keeping): Promise<"done" | "again" | "handed back"> {
     const { alertId, status } = message.notice;
     if (status === "resolved" && heldBack.has(alertId)) return "again";
     const result = await post(() => {
       const nowMs = Date.now();
       if (status === "firing") postedAt.set(alertId, nowMs);
       return BODIES[options.format](message, nowMs, postedAt.get(alertId));
-    }, keeping?.withdrawn);
+    }, keeping.withdrawn);
     heldBack.delete(alertId);
     if (result.taken) {
       report({ outcome: "delivered" });
       return "done";
     }
-    if (keeping && (stop.signal.aborted || keeping.withdrawn.aborted)) return "handed back";
-    const again = keeping && result.mayPass && Date.now() < keeping.untilMs;
+    if (keeping.withdrawn && (stop.signal.aborted || keeping.withdrawn.aborted)) return "handed back";
+    const again = !stop.signal.aborted && result.mayPass && Date.now() < keeping.untilMs;
     if (again && status === "firing") heldBack.add(alertId);
     const reason = stop.signal.aborted ? "not sent before exit" : result.reason;
     report({ outcome: again ? "postponed" : "failed", reason });
@@ -87,7 +87,7 @@ export function createWebhook(options: WebhookOptions, { report, firing }: Webho
   }
 
   /** Each further round starts at the back of the queue, so one message that always fails holds up no other. */
-  async function deliver(message: Message, keeping?: Keeping): Promise<boolean> {
+  async function deliver(message: Message, keeping: Keeping): Promise<boolean> {
     for (;;) {
       const next = await inTurn(round, message, keeping);
       if (next !== "again") return next === "done";

@@ -22,8 +22,10 @@ function open(url, format = "json", policy = retry) {
 async function deliver(url, notices, format, policy) {
   const { notifier, lines } = open(url, format, policy);
   notifier.notify(notices, Date.now());
-  await notifier.close(30_000);
-  return { lines, counts: notifier.counts };
+  const { counts } = notifier;
+  if (url) await vi.waitUntil(() => counts.postponed > 0 || counts.delivered + counts.failed >= notices.length, 30_000);
+  await notifier.close(0);
+  return { lines, counts };
 }
 
 describe("what is told", () => {
@@ -119,7 +121,6 @@ describe("a troubled webhook", () => {
   });
 
   it.each([
-    [500, 6],
     [404, 2],
     [302, 2],
   ])("that answers %i gets %i requests for two notices, and one warning", async (status, requests) => {
@@ -130,10 +131,22 @@ describe("a troubled webhook", () => {
     expect(counts.failed).toBe(2);
   });
 
-  it("that never answers is given up on", async () => {
+  it("is tried for more than one round, and still hears of firing before resolving", async () => {
+    const receiver = await startReceiver(answering(...Array(7).fill(500), 200));
+    const { notifier } = open(receiver.url);
+    notifier.notify([notice(), resolved], Date.now());
+    await notifier.close(30_000);
+    expect(receiver.bodies().map(({ status }) => status)).toEqual([...Array(8).fill("firing"), "resolved"]);
+    expect(notifier.counts).toMatchObject({ delivered: 2, failed: 0 });
+  });
+
+  it("that never answers is given up on at exit", async () => {
     const receiver = await startReceiver(() => {});
     const { lines } = await deliver(receiver.url, [notice()], "json", { ...retry, attemptTimeoutMs: 200 });
-    expect(lines[1]).toBe("The alert webhook missed a notice: no answer");
+    expect(lines.slice(1)).toEqual([
+      "The alert webhook is failing, and notices wait for it: no answer",
+      "The alert webhook missed a notice: not sent before exit",
+    ]);
   });
 
   it("has its credentials sent as a header, and no part of its URL logged", async () => {
@@ -143,7 +156,8 @@ describe("a troubled webhook", () => {
     expect(receiver.requests[0].headers.authorization).toBe(`Basic ${btoa("bot:p@ss")}`);
     receiver.stop();
     const { lines } = await deliver(url, [notice()]);
-    expect(lines.slice(1)).toEqual(["The alert webhook missed a notice: ECONNREFUSED"]);
+    expect(lines[1]).toBe("The alert webhook is failing, and notices wait for it: ECONNREFUSED");
+    expect(lines.join()).not.toContain("canary");
   });
 
   it("is reached through the proxy that the environment names", async () => {
