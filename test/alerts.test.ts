@@ -220,6 +220,15 @@ resource "null_resource" "slow" {
     expect(stderr).not.toContain("ALERT");
     expect(new Set(stdout.split("\n").map((line) => JSON.parse(line)["@module"]))).toEqual(new Set(["terraform.ui"]));
     const { metrics } = collector.bodies().at(-1).resourceMetrics[0].scopeMetrics[0];
+    // Two runs that each count from zero must not share a series.
+    await wrap(flags, ["plan"], { cwd, env });
+    const instances = collector
+      .bodies()
+      .map(
+        ({ resourceMetrics: [{ resource }] }) =>
+          resource.attributes.find(({ key }) => key === "service.instance.id").value.stringValue,
+      );
+    expect(new Set(instances).size).toBe(2);
     const names = ["provider_init", "run_duration", "walk_duration", "resource_duration", "resource_queue"];
     expect(metrics.map(({ name }) => name)).toEqual(
       expect.arrayContaining(names.map((name) => `tfwalk_${name}_seconds`)),

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import type { Meter } from "@opentelemetry/api";
 import { reasonOf, type TellUser } from "@tfwalk/service/terminal";
@@ -17,6 +18,12 @@ export function pushesMetrics(options: MetricsPushOptions, env: NodeJS.ProcessEn
   if (options.otlpMetrics) return true;
   if (!env.OTEL_METRICS_EXPORTER) return Boolean(env.OTEL_EXPORTER_OTLP_METRICS_ENDPOINT);
   return env.OTEL_METRICS_EXPORTER.split(",").some((name) => name.trim() === "otlp");
+}
+
+/** Each run counts from zero, so the totals of two runs must not share a series. Deltas may. */
+function instanceId(): string {
+  const isDelta = process.env.OTEL_EXPORTER_OTLP_METRICS_TEMPORALITY_PREFERENCE?.trim().toLowerCase() === "delta";
+  return isDelta ? hostname() : `${hostname()}/${randomUUID()}`;
 }
 
 export interface LocalMetrics {
@@ -39,7 +46,7 @@ export async function openLocalMetrics(
   try {
     const telemetry = startTelemetry({
       serviceName: "tfwalk",
-      resource: { "service.instance.id": hostname() },
+      resource: { "service.instance.id": instanceId() },
       push: { url: options.otlpMetrics || undefined, onFailure },
     });
     return {
