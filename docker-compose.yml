@@ -30,7 +30,7 @@ x-runs: &runs
   <<: *environment
   TFWALK_REDIS: redis://redis:6379
   TFWALK_TRACE_URL: http://localhost:16686/trace/{traceId}
-  TFWALK_PAGE_URL: http://localhost:4680
+  TFWALK_PAGE_URL: http://127.0.0.1:4680
   TFWALK_ALERT_WEBHOOK: ${TFWALK_ALERT_WEBHOOK:-}
   TFWALK_ALERT_FORMAT: ${TFWALK_ALERT_FORMAT:-json}
 
@@ -39,6 +39,7 @@ services:
     <<: *tfwalk
     command: [tail, /logs, --state, /var/lib/tfwalk]
     hostname: compose
+    group_add: ["${TFWALK_LOGS_GROUP:-1000}"]
     environment: *environment
     volumes:
       - ${TFWALK_LOGS:-./deploy/logs}:/logs:ro

@@ -1,6 +1,6 @@
 // No container is run. The files are checked, and their commands and variables are given to local processes, with
 // only addresses and paths changed.
-import { cpSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { execa } from "execa";
 import getPort from "get-port";
@@ -66,7 +66,7 @@ describe("the files in deploy", () => {
 
   itWith(["compose"], "compose has no credential of its own, and one command makes them", async () => {
     const cwd = scratchDirectory();
-    for (const file of ["docker-compose.yml", "deploy/compose-secrets"])
+    for (const file of ["docker-compose.yml", "deploy/compose-secrets", "deploy/logs/.gitignore"])
       cpSync(path.join(repositoryRoot, file), path.join(cwd, file));
     await expect(composeIn(cwd, {}, [])).rejects.toThrow("sh deploy/compose-secrets");
     writeFileSync(path.join(cwd, ".env"), "TFWALK_ALERT_FORMAT=slack", { mode: 0o644 });
@@ -74,9 +74,12 @@ describe("the files in deploy", () => {
     const printed = await makeSecrets();
     expect([await makeSecrets(), statSync(path.join(cwd, ".env")).mode & 0o777]).toEqual([printed, 0o600]);
 
-    const { serve, postgres, grafana } = (await composeIn(cwd, {}, ["--profile", "grafana"])).services;
+    expect(statSync(path.join(cwd, "deploy/logs")).mode & 0o007).toBe(0);
+
+    const { serve, postgres, grafana, tailer } = (await composeIn(cwd, {}, ["--profile", "grafana"])).services;
     const { TFWALK_TOKEN: token, PGPASSWORD: password, TFWALK_ALERT_FORMAT: kept } = serve.environment;
     expect(`${token} ${password} ${kept}`).toMatch(/^(\w{48}) (?!\1)\w{48} slack$/);
+    expect(tailer.group_add).toEqual([String(process.getgid())]);
     expect(printed).toContain(`#token=${token}\n`);
     expect(postgres.environment).toEqual({ POSTGRES_USER: "tfwalk", POSTGRES_PASSWORD: password });
     expect(grafana.environment).toEqual({ GF_SECURITY_ADMIN_PASSWORD: password });
@@ -251,7 +254,11 @@ describeWith(["compose", "kafka", "java", "redis", "jaeger", "postgres"], "the c
     );
     const configuration = manifest("terraform-example").data["main.tf"];
     writeFileSync(path.join(paths["/configuration"], "main.tf"), configuration);
-    const tailer = await container(sidecar.args, variablesOf(sidecar), paths);
+    const { claimName } = pod.volumes.find(({ name }) => name === "state").persistentVolumeClaim;
+    expect(manifest(claimName).kind).toBe("PersistentVolumeClaim");
+    // Kafka is away for as long as the first Job lasts.
+    const away = { ...variablesOf(sidecar), TFWALK_BROKERS: `127.0.0.1:${await freePort()}` };
+    const tailer = await container(localised(sidecar.args, { "60s": "1s" }), away, paths);
     await soon(tailer.stderr).toContain("Following");
     await inShell(
       localised([...main.command, ...main.args], paths),
@@ -259,6 +266,8 @@ describeWith(["compose", "kafka", "java", "redis", "jaeger", "postgres"], "the c
       localised(variablesOf(main), paths),
     );
     expect((await tailer.stop()).exitCode).toBe(0);
+    rmSync(path.join(paths["/var/log/terraform"], "terraform.log"));
+    await container(sidecar.args, variablesOf(sidecar), paths);
     await soon(() => resultsInJaeger("terraform-apply")).toContain("terraform apply: success");
 
     const job = parse(readFileSync(inDeploy("ci/github-actions.yml"), "utf8")).jobs.apply;

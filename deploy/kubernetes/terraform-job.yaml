@@ -12,6 +12,16 @@ data:
       input = terraform_data.first.id
     }
 ---
+# The sidecar's outbox outlasts the pod, so the next Job ships what this one could not. One Job uses it at a time.
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  name: terraform-apply-tfwalk
+spec:
+  accessModes: [ReadWriteOnce]
+  resources:
+    requests: { storage: 1Gi }
+---
 apiVersion: batch/v1
 kind: Job
 metadata:
@@ -29,6 +39,7 @@ spec:
         runAsUser: 1000
         runAsGroup: 1000
         fsGroup: 1000
+        fsGroupChangePolicy: OnRootMismatch
         seccompProfile: { type: RuntimeDefault }
       initContainers:
         # It has no probes: a sidecar that is not ready must not hold Terraform back.
@@ -80,7 +91,6 @@ spec:
       volumes:
         # No sizeLimit: to pass one would evict the pod in the middle of an apply.
         - { name: log, emptyDir: {} }
-        # With a persistentVolumeClaim here, the next Job ships what this one could not.
-        - { name: state, emptyDir: {} }
+        - { name: state, persistentVolumeClaim: { claimName: terraform-apply-tfwalk } }
         - { name: workspace, emptyDir: {} }
         - { name: configuration, configMap: { name: terraform-example } }
