@@ -5,6 +5,7 @@ import { gunzipSync } from "node:zlib";
 import { DEFAULT_THRESHOLDS } from "@tfwalk/alerts";
 import { abandon, advance, startRun } from "@tfwalk/engine";
 import { openHistory } from "@tfwalk/history";
+import { encodeAbandon, encodeEvents } from "@tfwalk/stream";
 import { LogReader } from "@tfwalk/tflog";
 import { expect, it, onTestFinished } from "vitest";
 import { estateLog } from "./support/estate-log.ts";
@@ -102,9 +103,9 @@ describeWith([...SERVER_PROGRAMS, "postgres"], "a run that reaches history late 
     }
   });
 
-  async function fleet() {
+  async function fleet(env = {}) {
     const database = await postgres.createDatabase();
-    const pipeline = servers.pipeline({ TFWALK_DATABASE: database, TFWALK_ABANDON_AFTER: "3s" });
+    const pipeline = servers.pipeline({ TFWALK_DATABASE: database, TFWALK_ABANDON_AFTER: "3s", ...env });
     const [server, parser] = await Promise.all([serveFleet(pipeline), pipeline.parser()]);
     const json = async (...args) => JSON.parse((await pipeline.run([...args, "--json"])).stdout);
     const results = async () => (await server.json("/api/runs")).runs.map(({ result }) => result);
@@ -148,6 +149,25 @@ describeWith([...SERVER_PROGRAMS, "postgres"], "a run that reaches history late 
       expect(await servers.kafka.read(`${pipeline.prefix}.dead`)).toEqual([]);
     },
   );
+
+  it("stays incomplete, and says why, once the parser has waited a day for it", async () => {
+    const { pipeline, server, parser, results } = await fleet({ TFWALK_PARTITIONS: "1", TFWALK_ABANDON_AFTER: "1h" });
+    const [log, reader, topic] = [tinyLog(Date.now()), new LogReader({ source: "a" }), `${pipeline.prefix}.logs`];
+    const recordsOf = (batches) =>
+      batches
+        .flatMap((batch) => encodeEvents(batch, { context: { resource: {} }, writtenAtMs: 0 }))
+        .map((value) => ({ value }));
+    const early = recordsOf(reader.push(Buffer.from(log.whole("a") + log.begin("b"))));
+    const verdict = encodeAbandon(JSON.parse(early[0].value).runId, BigInt(early.length - 1));
+    await parser.ready();
+    await servers.kafka.produce(topic, [...early, { value: verdict, timestamp: String(Date.now() - 25 * 3_600_000) }]);
+    await soon(async () => (await servers.kafka.read(topic)).length).toBeGreaterThan(early.length + 1);
+    const late = recordsOf([...reader.push(Buffer.from(log.end("b"))), ...reader.finish()]);
+    await servers.kafka.produce(topic, late);
+    await soon(() => parser.metric('tfwalk_dropped_total{reason="after_end"')).toBe(late.length);
+    await soon(results).toEqual(["incomplete"]);
+    expect((await server.json("/api/runs/latest")).runs[0].notes.join()).toContain("lacks its later spans");
+  });
 
   it("is finished by a tailer that comes back to a parser that has restarted", async () => {
     const { pipeline, server, parser, results } = await fleet();
