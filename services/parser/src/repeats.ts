@@ -3,8 +3,9 @@
 import { crc32 } from "node:zlib";
 import type { RunContext } from "@tfwalk/model";
 import type { EventsRecord } from "@tfwalk/stream";
-import type { LogEvent } from "@tfwalk/tflog";
 import { z } from "zod";
+
+type LogEvent = EventsRecord["events"][number];
 
 export const checksumsShape = z.object({
   /** Of whose run it is. */
