@@ -1,17 +1,20 @@
 // The state directory's history, as its commands show it.
-import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { historyFile } from "@tfwalk/history/record";
 import { range } from "d3-array";
 import Database from "libsql";
 import { describe, expect, it, onTestFinished } from "vitest";
+import { copyOfStore } from "./support/history-stores.ts";
 import { OWN_LOGS } from "./support/log-files.ts";
 import { startProcess } from "./support/pipeline.ts";
 import { itWith, program } from "./support/programs.ts";
+import { startServe } from "./support/serve.ts";
+import { until } from "./support/server-process.ts";
 import { runsOf, spansOf } from "./support/spans.ts";
 import { tinyLog } from "./support/tiny-log.ts";
-import { scratchDirectory, tfwalk, writeFiles } from "./support/workspace.ts";
+import { scratchDirectory, tfwalk, tfwalkScript, writeFiles } from "./support/workspace.ts";
 import { configuration, QUICK_APPLY, waitFor } from "./support/wrapping.ts";
 
 const ownLog = (name) => path.join(OWN_LOGS, `${name}.log.gz`);
@@ -119,6 +122,73 @@ describe("history", () => {
     const { runs } = await json("runs");
     expect(runs).toMatchObject([{ traceId, result: "failure" }]);
     expect((await json("report", runs[0].id)).runs[0].findings[0].title).toBe(runs[0].finding.title);
+  });
+
+  itWith(["terraform"], "has every run in runs.db alone after each command", async () => {
+    const { cwd, state, run } = machine(configuration(QUICK_APPLY));
+    writeFiles(cwd, { "a.log": tinyLog(Date.now()).whole("a"), "b.log": tinyLog(Date.now()).whole("b") });
+    const commands = [
+      [["trace", "a.log"], 1],
+      [["tail", "--once", "b.log"], 2],
+      [["run", "--", program("terraform"), "plan"], 3],
+      [["runs"], 3],
+      [["trends"], 3],
+    ];
+    for (const [args, runs] of commands) {
+      expect((await run(args)).exitCode).toBe(0);
+      expect([readdirSync(path.join(state, "history")), copyOfStore(state)]).toEqual([
+        ["runs.db"],
+        { integrity: "ok", runs },
+      ]);
+    }
+  });
+
+  it("has every run in runs.db alone after serve or upkeep took them in, and starts again once it is removed", async () => {
+    const { cwd, state, run } = machine();
+    const removeHistory = () => rmSync(path.join(state, "history"), { recursive: true });
+    await run(["trace", ownLog("estate.terraform-1.15"), ownLog("estate.tofu-1.11")]);
+    const serve = await startServe(["--state", state], { home: cwd });
+    onTestFinished(() => serve.kill().then(() => {}));
+    const digested = async () => (await serve.json("/api/runs")).runs.filter(({ finding }) => finding).length === 2;
+    await until("serve to list them", digested);
+    removeHistory();
+    await until("serve to take them in again", digested);
+    await serve.stop();
+    expect(copyOfStore(state)).toEqual({ integrity: "ok", runs: 2 });
+
+    writeFileSync(historyFile(state), "");
+    await startProcess([state], { home: cwd, script: path.join(path.dirname(tfwalkScript), "history-upkeep.js") })
+      .child;
+    expect(copyOfStore(state)).toEqual({ integrity: "ok", runs: 2 });
+  });
+
+  it("opens a store whose runs were left in its log, as the last release left them", async () => {
+    const { cwd, state, run, json, connect } = machine();
+    await run(["runs"]);
+    // A reader keeps what is written after it out of the file.
+    const reader = connect();
+    reader.exec("begin; select count(*) from runs");
+    await run(["trace", ownLog("estate.terraform-1.15")]);
+    const left = path.join(cwd, "left");
+    mkdirSync(path.join(left, "history"), { recursive: true });
+    for (const end of ["", "-wal", "-shm"]) copyFileSync(historyFile(state) + end, historyFile(left) + end);
+    expect(copyOfStore(left).runs).toBe(0);
+    expect((await json("runs", "--state", left)).runs).toHaveLength(1);
+    expect(copyOfStore(left)).toEqual({ integrity: "ok", runs: 1 });
+  });
+
+  it("keeps a saved trace that it has not taken in, past the hundred that are kept of others", async () => {
+    const { cwd, state, run, json } = machine();
+    writeFiles(cwd, { "a.log": tinyLog(Date.now()).whole("a"), "b.log": tinyLog(Date.now()).whole("b") });
+    writeFiles(state, { "history/runs.db": "This is no database. ".repeat(100) });
+    await run(["trace", "a.log"]);
+    writeFiles(
+      state,
+      Object.fromEntries(range(100).map((at) => [`traces/20990101T000000Z-${100_000 + at}.jsonl`, ""])),
+    );
+    await run(["trace", "b.log"]);
+    rmSync(path.join(state, "history"), { recursive: true });
+    expect((await json("runs")).runs).toHaveLength(2);
   });
 
   it("records what tail follows", async () => {

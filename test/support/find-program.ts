@@ -36,6 +36,7 @@ const candidates = {
   redis: onPath("redis-server"),
   postgres: [...debianPostgres, ...onPath("postgres")],
   script: process.platform === "linux" ? onPath("script") : [],
+  bindfs: onPath("bindfs"),
   kcat: onPath("kcat"),
   openssl: onPath("openssl"),
   chromium: onPath("chromium", "chromium-browser"),

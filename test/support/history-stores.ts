@@ -1,5 +1,6 @@
 // An empty store of each kind, which can be dumped and loaded. The recorder of samples uses it too.
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import path from "node:path";
 import { historyFile } from "@tfwalk/history/record";
 import { execa } from "execa";
@@ -63,4 +64,17 @@ export async function answersOf(history) {
     claims: await history.claimsOf("notice"),
   };
   return JSON.parse(JSON.stringify(answers));
+}
+
+/** What a copy of `runs.db` alone holds. */
+export function copyOfStore(state) {
+  const directory = mkdtempSync(path.join(tmpdir(), "tfwalk-test-"));
+  try {
+    copyFileSync(historyFile(state), path.join(directory, "copy.db"));
+    const database = new Database(path.join(directory, "copy.db"));
+    const [{ integrity_check }] = database.prepare("pragma integrity_check").all();
+    return { integrity: integrity_check, runs: database.prepare("select count(*) as runs from runs").get().runs };
+  } finally {
+    rmSync(directory, { recursive: true });
+  }
 }

@@ -1,7 +1,7 @@
 import type { SpanBatch } from "@tfwalk/model";
 import { type Dependency, OutageError } from "@tfwalk/service";
 import { reasonOf } from "@tfwalk/service/terminal";
-import { openSqlite } from "./database/sqlite.ts";
+import { openSqlite, type SqliteOptions } from "./database/sqlite.ts";
 import type { Store } from "./database/store.ts";
 import { digestsOf, findingsOf } from "./digests.ts";
 import { historyFile } from "./location.ts";
@@ -16,13 +16,11 @@ import { addSpans, arrivedSpans } from "./write/arriving.ts";
 import { type Claim, claim, claimsOf, endClaim } from "./write/claims.ts";
 import { takeIn } from "./write/take-in.ts";
 
-export interface HistoryOptions extends Partial<Retention> {
+export interface HistoryOptions extends Partial<Retention>, SqliteOptions {
   /** The state directory, if not the user's. */
   state?: string;
   /** A `postgres://` URL, instead of the state directory. */
   database?: string;
-  /** How long a write to the state directory waits for another process's lock. */
-  patienceMs?: number;
   /** Is told when that database fails, and when it answers again. */
   dependency?: Dependency;
 }

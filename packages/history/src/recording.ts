@@ -1,4 +1,4 @@
-import { openSqlite } from "./database/sqlite.ts";
+import { openSqlite, type SqliteOptions } from "./database/sqlite.ts";
 import { historyFile } from "./location.ts";
 import { findRuns } from "./read/runs.ts";
 import { type Latest, latestOfSeries } from "./read/series.ts";
@@ -13,20 +13,21 @@ const BETWEEN_UPKEEPS_MS = 10 * 60_000;
 
 export type Recording = Awaited<ReturnType<typeof openRecording>>;
 
-/** The state directory's history, for a process that adds runs to it. `giveUp` ends any wait for a lock. */
-export async function openRecording(options: Partial<Retention> & { state?: string }, giveUp: AbortSignal) {
-  const store = await openSqlite(historyFile(options.state), { giveUp });
+/** The state directory's history, for a process that adds runs to it. */
+export async function openRecording(options: Partial<Retention> & { state?: string }, waits: SqliteOptions) {
+  const store = await openSqlite(historyFile(options.state), waits);
   await setRetention(store, options);
   return {
     write: (write: Write) => write(store),
     /** Every run of this saved trace is stored, so it need not be read. */
     markTaken: (file: string) => markTaken(store, file),
-    /** True, for one process in a while, if runs are due to go or some of these saved traces are not taken in. */
-    async claimUpkeep(savedTraces: string[]): Promise<boolean> {
-      const due = (await isAnyDue(store)) || (await notTaken(store, savedTraces)).length > 0;
-      return due && claim(store, UPKEEP, BETWEEN_UPKEEPS_MS);
+    notTaken: (savedTraces: string[]) => notTaken(store, savedTraces),
+    /** True, for one process in a while, if runs are due to go or there are saved traces to take in. */
+    async claimUpkeep(toTakeIn: boolean): Promise<boolean> {
+      return (toTakeIn || (await isAnyDue(store))) && claim(store, UPKEEP, BETWEEN_UPKEEPS_MS);
     },
     findRuns: (id: string) => findRuns(store, id),
     latestOfSeries: (series: SeriesKey, latest: Latest) => latestOfSeries(store, series, latest),
+    close: () => store.db.destroy(),
   };
 }

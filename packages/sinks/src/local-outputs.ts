@@ -41,11 +41,18 @@ export function openLocalOutputs(options: LocalOutputsOptions): LocalOutputs {
   const { out, target, quiet, savedAs, beforeWrite, retryWrite, tellUser } = options;
   const endless = options.source === "service";
   const given = savedAs?.map((file) => ({ file, markUnsent() {} }));
-  const keepAll = (): boolean => history?.isTakingIn ?? false;
-  const saved = given ? undefined : new SavedTraceSink({ ...options, fileForEachRun: endless, keepAll });
+  const isOnlyCopy = (file: string): boolean => history?.lacks(file) ?? true;
+  const saved = given ? undefined : new SavedTraceSink({ ...options, fileForEachRun: endless, isOnlyCopy });
   const standings = saved && !quiet ? new Standings() : undefined;
   const history =
-    saved && new HistorySink({ ...options, endless, savedTrace: () => saved.latest?.file, onStored: standings?.judge });
+    saved &&
+    new HistorySink({
+      ...options,
+      endless,
+      unhurried: options.source === "files",
+      savedTrace: () => saved.latest?.file,
+      onStored: standings?.judge,
+    });
   const keptIn = () => given ?? (saved?.latest ? [saved.latest] : []);
   const backend = target && new LocalBackendSink({ ...options, target, keptIn });
   const sinks = [
@@ -68,6 +75,7 @@ export function openLocalOutputs(options: LocalOutputsOptions): LocalOutputs {
       // First, so that no other process finds a finished trace that it would have to take in.
       await history?.close(giveUp);
       await all.close(giveUp);
+      history?.handOver();
       const file = saved?.latest?.file;
       if (file && !(quiet || out || target || endless)) tellUser(`saved as ${file}; "tfwalk report" explains it`);
     },

@@ -32,11 +32,11 @@ describe("the state directory", () => {
     unsent.close();
     writeFileSync(path.join(directory, "mine.jsonl"), "");
     for (let count = 0; count < 105; count++) begun(state).close();
-    pruneTraces(directory);
+    pruneTraces(directory, () => false);
     expect(readdirSync(directory)).toHaveLength(102);
 
     const afterDays = (days) => {
-      pruneTraces(directory, Date.now() + days * 86_400_000);
+      pruneTraces(directory, () => false, Date.now() + days * 86_400_000);
       return readdirSync(directory).sort();
     };
     expect(afterDays(31)).toEqual([path.basename(unsent.file), "mine.jsonl"]);

@@ -1,4 +1,6 @@
+import { existsSync } from "node:fs";
 import { type History, openHistory } from "@tfwalk/history";
+import { historyFile } from "@tfwalk/history/record";
 import type { LiveSource } from "@tfwalk/live/types";
 import { Dependency, type Log } from "@tfwalk/service";
 import { openLive } from "./live-source.ts";
@@ -9,7 +11,7 @@ export interface Sources {
   options: ServeOptions;
   log: Log;
   live: LiveSource;
-  /** Opened at the first call, and at the next if that failed. */
+  /** Opened at the first call, and at the next if that failed or the store has been removed. */
   history(): Promise<History>;
 }
 
@@ -17,12 +19,19 @@ function lazyHistory(options: ServeOptions, log: Log): Sources["history"] {
   const dependency = new Dependency("PostgreSQL", log);
   let opening: Promise<History> | undefined;
   return () => {
+    if (!options.database && !existsSync(historyFile(options.state))) opening = undefined;
     opening ??= openHistory({ ...options, dependency }).catch((error) => {
       opening = undefined;
       throw error;
     });
     return opening;
   };
+}
+
+/** A thread that is ended may leave runs in the write-ahead log. To open and close the store moves them into its file. */
+export async function settleHistory({ database, state }: ServeOptions, giveUp: AbortSignal): Promise<void> {
+  if (database || !existsSync(historyFile(state))) return;
+  await (await openHistory({ state, giveUp })).close();
 }
 
 /** Must not fail, or wait, because another system is down: `serve` starts without it, and answers 503 meanwhile. */

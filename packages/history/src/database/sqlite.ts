@@ -1,15 +1,19 @@
-import { closeSync, existsSync, mkdirSync, openSync, statSync } from "node:fs";
+import { closeSync, existsSync, mkdirSync, openSync, realpathSync } from "node:fs";
 import path from "node:path";
 import { keepMargin } from "@tfwalk/service/disk";
-import { type DatabaseConnection, Kysely, SqliteDialect, SqliteDriver, sql } from "kysely";
+import { Kysely, sql } from "kysely";
 import type Libsql from "libsql";
 import pRetry from "p-retry";
 import { migrate } from "./migrations.ts";
+import { Attachment, SCHEMA } from "./sqlite/attachment.ts";
+import { dialectOf } from "./sqlite/dialect.ts";
+import { isBusy } from "./sqlite/locked.ts";
 import type { Store } from "./store.ts";
 
 export interface SqliteOptions {
-  /** Ends the wait for another process's lock, which otherwise lasts `patienceMs`. */
+  /** Ends any wait for another process. */
   giveUp?: AbortSignal;
+  /** How long a write waits for SQLite's lock. The wait for a lease has a limit of its own. */
   patienceMs?: number;
 }
 
@@ -18,29 +22,6 @@ const PATIENCE_MS = 10_000;
 const BLOCKING_WAIT_MS = 20;
 /** The pages of the indexes that any write touches. */
 const LEAST_WRITE_BYTES = 256 * 1024;
-const LARGEST_LOG_BYTES = 4 * 2 ** 20;
-
-class WritingDriver extends SqliteDriver {
-  readonly #database: Libsql.Database;
-
-  constructor(database: Libsql.Database) {
-    super({ database });
-    this.#database = database;
-  }
-
-  /**
-   * A transaction that begins by reading cannot wait for the lock when it comes to write. It is not a prepared
-   * statement, because libsql leaves one that met a lock in progress, and no later transaction could then commit.
-   */
-  override async beginTransaction(): Promise<void> {
-    this.#database.exec("begin immediate");
-  }
-
-  /** On a full disk SQLite has rolled back by itself, and its complaint at that would hide the cause. */
-  override rollbackTransaction(connection: DatabaseConnection): Promise<void> {
-    return super.rollbackTransaction(connection).catch(() => {});
-  }
-}
 
 async function loadLibsql(): Promise<typeof Libsql> {
   // libsql learns which C library this is from a diagnostic report, which would look up the name of each socket's peer.
@@ -61,29 +42,34 @@ function createPrivately(file: string): void {
   closeSync(openSync(file, "a", 0o600));
 }
 
-const isLocked = ({ error }: { error: Error }): boolean => /^SQLITE_BUSY/.test(String(Reflect.get(error, "code")));
-
 export async function openSqlite(file: string, options: SqliteOptions = {}): Promise<Store> {
   const { giveUp, patienceMs = PATIENCE_MS } = options;
   const Database = await loadLibsql();
   // Only where it is new: closing any descriptor of a file drops this process's locks on it.
   if (!existsSync(file)) createPrivately(file);
-  const database = new Database(file);
-  const dialect = new SqliteDialect({ database });
-  dialect.createDriver = () => new WritingDriver(database);
-  const patiently = <Result>(work: () => Result | Promise<Result>): Promise<Result> =>
-    pRetry(work, {
+  const database = new Database(":memory:");
+  database.exec(`pragma busy_timeout = ${BLOCKING_WAIT_MS}; pragma foreign_keys = on`);
+  const attachment = new Attachment(database, realpathSync(file), giveUp);
+  function patiently<Result>(work: () => Promise<Result>, waitMs = patienceMs): Promise<Result> {
+    let untilMs: number | undefined;
+    return pRetry(work, {
       retries: Number.POSITIVE_INFINITY,
-      maxRetryTime: patienceMs,
       minTimeout: 5,
       maxTimeout: 50,
       randomize: true,
-      shouldRetry: (failure) => isLocked(failure) && !giveUp?.aborted,
+      shouldRetry({ error }) {
+        // From the first refusal: the process may have waited for its lease, or been paused with it.
+        untilMs ??= performance.now() + waitMs;
+        return isBusy(error) && !giveUp?.aborted && performance.now() < untilMs;
+      },
     });
+  }
+  // A process that closes the file locks it for a moment, even against readers.
+  const enter = () => patiently(() => attachment.enter(), PATIENCE_MS);
 
   const store: Store = {
     name: file,
-    db: new Kysely({ dialect }),
+    db: new Kysely({ dialect: dialectOf(database, attachment, enter) }),
     types: { text: sql`text`, bytes: sql`blob`, counter: sql`integer primary key` },
     write(work, bytes = 0) {
       return patiently(() => {
@@ -93,24 +79,15 @@ export async function openSqlite(file: string, options: SqliteOptions = {}): Pro
       });
     },
     hasSettings: async (db) =>
-      (await sql`select 1 from sqlite_master where name = 'settings'`.execute(db)).rows.length > 0,
+      (await sql`select 1 from ${sql.id(SCHEMA)}.sqlite_master where name = 'settings'`.execute(db)).rows.length > 0,
     lockSchema: async () => {},
-    shrink: () => patiently(() => void database.exec("pragma incremental_vacuum; pragma wal_checkpoint(truncate)")),
+    shrink: () => store.write(async () => void database.exec(`pragma ${SCHEMA}.incremental_vacuum`)),
   };
   try {
-    database.exec(`pragma busy_timeout = ${BLOCKING_WAIT_MS}`);
-    await patiently(async () => {
-      if (statSync(file).size === 0) database.exec("pragma auto_vacuum = incremental");
-      database.exec("pragma journal_mode = wal; pragma synchronous = normal; pragma foreign_keys = on");
-      await migrate(store);
-    });
-    // libsql closes a file only once its statements are collected, so a short process leaves its log behind.
-    if ((statSync(`${file}-wal`, { throwIfNoEntry: false })?.size ?? 0) > LARGEST_LOG_BYTES) {
-      database.exec("pragma wal_checkpoint(truncate)");
-    }
+    await migrate(store);
     return store;
   } catch (error) {
-    database.close();
+    await store.db.destroy();
     throw error;
   }
 }

@@ -11,8 +11,8 @@ export interface SavedTraceOptions {
   /** Begin another file whenever no run is open. */
   fileForEachRun?: boolean;
   beforeWrite?: BeforeWrite;
-  /** Whether old traces must stay for now. */
-  keepAll?(): boolean;
+  /** Whether history may lack a run of this trace. */
+  isOnlyCopy(file: string): boolean;
   tellUser: TellUser;
 }
 
@@ -46,8 +46,8 @@ export class SavedTraceSink implements Sink {
     if (!trace) return;
     this.#current = undefined;
     this.#orDiscard(trace, () => trace.close());
-    if (this.#discarded.has(trace) || this.#options.keepAll?.()) return;
-    this.#attempt(() => pruneTraces(tracesDirectory(this.#options.state)));
+    if (this.#discarded.has(trace)) return;
+    this.#attempt(() => pruneTraces(tracesDirectory(this.#options.state), this.#options.isOnlyCopy));
   }
 
   #begin(): SavedTrace {

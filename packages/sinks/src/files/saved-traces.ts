@@ -5,7 +5,7 @@ import { stateDirectory } from "@tfwalk/service/state-directory";
 
 const DAY_MS = 86_400_000;
 
-/** Each kind is pruned apart, so that ordinary runs never push out a trace that no backend has yet. */
+/** Each kind is pruned apart, so that ordinary runs never push out a trace that the backend or history lacks. */
 const KEEP = {
   "": { files: 100, bytes: 256 * 2 ** 20, ageMs: 30 * DAY_MS },
   ".unsent": { files: 1000, bytes: 2 ** 30, ageMs: 90 * DAY_MS },
@@ -18,6 +18,9 @@ const SAVED_NAME = /^\d{8}T\d{6}Z-[0-9a-f]{6}(\.unsent|\.partial)?\.jsonl$/;
 
 export const newTraceStem = (): string =>
   `${new Date().toISOString().replace(/[-:]|\.\d+/g, "")}-${randomBytes(3).toString("hex")}`;
+
+/** A trace keeps this when its kind changes. */
+export const stemOf = (file: string): string => path.basename(file).replace(/\..*/, "");
 
 export const tracesDirectory = (state?: string): string => path.join(stateDirectory(state), "traces");
 
@@ -41,8 +44,10 @@ export const finishedTraces = (state?: string): string[] =>
 
 export const latestSavedTrace = (state?: string): string | undefined => finishedTraces(state)[0];
 
-export function pruneTraces(directory: string, nowMs = Date.now()): void {
-  const traces = savedTraces(directory);
+export function pruneTraces(directory: string, isOnlyCopy: (file: string) => boolean, nowMs = Date.now()): void {
+  const traces = savedTraces(directory).map((trace) =>
+    trace.kind === "" && isOnlyCopy(trace.file) ? { ...trace, kind: ".unsent" } : trace,
+  );
   for (const [kind, keep] of Object.entries(KEEP)) {
     let bytes = 0;
     for (const [index, trace] of traces.filter((saved) => saved.kind === kind).entries()) {

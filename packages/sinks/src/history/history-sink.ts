@@ -1,10 +1,11 @@
 import { addAbortListener } from "node:events";
-import { historyFile, openRecording, Recorder, type Recording } from "@tfwalk/history/record";
+import { existsSync } from "node:fs";
+import { historyFile, isLocked, openRecording, Recorder, type Recording } from "@tfwalk/history/record";
 import type { Retention } from "@tfwalk/history/types";
 import type { Sink, SpanBatch } from "@tfwalk/model";
 import { reasonOf, type TellUser } from "@tfwalk/service/terminal";
 import { linesOf } from "../files/line-file.ts";
-import { finishedTraces } from "../files/saved-traces.ts";
+import { finishedTraces, stemOf } from "../files/saved-traces.ts";
 import { startUpkeep } from "./start-upkeep.ts";
 
 export interface HistorySinkOptions extends Partial<Retention> {
@@ -12,6 +13,8 @@ export interface HistorySinkOptions extends Partial<Retention> {
   state?: string;
   /** The process goes on from run to run, and begins another saved trace whenever no run is open. */
   endless?: boolean;
+  /** No Terraform waits for this process to end, so it waits its turn on a shared directory. */
+  unhurried?: boolean;
   /** The saved trace that the latest spans went to. */
   savedTrace(): string | undefined;
   /** Called after a run is stored, and waited for by `close`. */
@@ -21,6 +24,7 @@ export interface HistorySinkOptions extends Partial<Retention> {
 
 /** At exit, how long another process's lock is waited for. The saved trace has what is given up. */
 const LAST_WAIT_MS = 300;
+const UNHURRIED_WAIT_MS = 1000;
 /** After a failure, runs are left to their saved traces for this long. */
 const REST_MS = 60_000;
 const BETWEEN_LOOKS_MS = 10 * 60_000;
@@ -28,8 +32,6 @@ const MAX_WAITING_RUNS = 100;
 
 /** Records each run in the state directory. A store that fails costs a warning; nothing is thrown. */
 export class HistorySink implements Sink {
-  /** Another process has just been started to take in saved traces, so none may be deleted. */
-  isTakingIn = false;
   readonly #options: HistorySinkOptions;
   readonly #recorder = new Recorder({ replace: true });
   readonly #giveUp = new AbortController();
@@ -41,6 +43,10 @@ export class HistorySink implements Sink {
   #failedAtMs: number | undefined;
   /** A run of the current saved trace is not stored. */
   #missed = false;
+  /** A run was given up only because others were using the store. */
+  #crowdedOut = false;
+  /** The saved traces that are known to be in the store. */
+  #taken = new Set<string>();
 
   /** Opens the store at once, so that this is done by the time a run ends. */
   constructor(options: HistorySinkOptions) {
@@ -71,12 +77,21 @@ export class HistorySink implements Sink {
     return this.#closing;
   }
 
+  /** Whether this saved trace may be the only copy of a run. */
+  readonly lacks = (file: string): boolean => !this.#taken.has(stemOf(file));
+
+  /** Once the saved trace is closed: leaves a run that could not wait for the store to a process that can. */
+  handOver(): void {
+    if (this.#crowdedOut) startUpkeep(this.#options.state);
+  }
+
   async #finish(giveUp?: AbortSignal): Promise<void> {
     if (!this.#options.endless) this.#endTrace();
     const stop = (): void => this.#giveUp.abort();
     const timer = setTimeout(stop, LAST_WAIT_MS);
     if (giveUp) addAbortListener(giveUp, stop);
     await this.#queue;
+    await this.#history?.close();
     clearTimeout(timer);
   }
 
@@ -89,15 +104,22 @@ export class HistorySink implements Sink {
     const file = this.#options.savedTrace();
     this.#inTurn(async () => {
       // Without the mark the trace is only read once more.
-      if (file && !this.#missed) await this.#history?.markTaken(file).catch(() => {});
+      if (file && !this.#missed) {
+        await this.#history?.markTaken(file).then(
+          () => this.#taken.add(stemOf(file)),
+          () => {},
+        );
+      }
       this.#missed = false;
       if (this.#options.endless) await this.#seeToUpkeep();
     });
   }
 
   async #open(): Promise<Recording> {
-    if (this.#history) return this.#history;
-    this.#history = await openRecording(this.#options, this.#giveUp.signal);
+    // It may have been removed, to start again.
+    if (this.#history && existsSync(historyFile(this.#options.state))) return this.#history;
+    const waits = this.#options.unhurried ? { patienceMs: UNHURRIED_WAIT_MS } : { giveUp: this.#giveUp.signal };
+    this.#history = await openRecording(this.#options, waits);
     await this.#seeToUpkeep();
     return this.#history;
   }
@@ -107,11 +129,10 @@ export class HistorySink implements Sink {
     this.#lookedAtMs = performance.now();
     const { state } = this.#options;
     try {
-      this.isTakingIn = await this.#history.claimUpkeep(finishedTraces(state));
-      if (!this.isTakingIn) return;
-      startUpkeep(state, () => {
-        this.isTakingIn = false;
-      });
+      const traces = finishedTraces(state);
+      const lacking = new Set(await this.#history.notTaken(traces));
+      this.#taken = new Set(traces.filter((file) => !lacking.has(file)).map(stemOf));
+      if (await this.#history.claimUpkeep(lacking.size > 0)) startUpkeep(state);
     } catch {
       // The write of a run says what is wrong.
     }
@@ -128,6 +149,7 @@ export class HistorySink implements Sink {
       this.#failedAtMs = undefined;
     } catch (error) {
       [this.#missed, this.#failedAtMs] = [true, performance.now()];
+      this.#crowdedOut ||= isLocked(error);
       if (wasFailing) return;
       const { state, savedTrace, tellUser } = this.#options;
       const later = savedTrace() ? "; it is taken in later, from its saved trace" : "";

@@ -1,0 +1,179 @@
+// The database's file is open only under a lease, and only while there is work. Closing it moves the write-ahead log
+// into it, and shows other machines what was written. libsql closes a file of its own only once every statement has been
+// collected, so this one is attached to a database in memory, from which it can be detached at once.
+import { closeSync, existsSync, openSync, statSync } from "node:fs";
+import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { pathToFileURL } from "node:url";
+import { diskOf } from "@tfwalk/service/disk";
+import type Libsql from "libsql";
+import { fence } from "./fence.ts";
+import { Lease } from "./lease.ts";
+import { codeOf, lockedError } from "./locked.ts";
+import { localDiskOf } from "./mount.ts";
+
+/** The name that the file is attached by. */
+export const SCHEMA = "store";
+
+/** Long enough for a lease to expire, and for the database to be copied after that. */
+const LEASE_WAIT_MS = 30_000;
+/** For each process that is ahead in the queue. */
+const BETWEEN_TRIES_MS = 6;
+/** Statements come in bursts, and to close the file after a write waits for the disk. */
+const LINGER_MS = 50;
+/** What SQLite needs for the index of its log, even to read. */
+const INDEX_BYTES = 64 * 1024;
+const CANNOT_WRITE = /^(EROFS|EACCES|EPERM|ENOSPC|EDQUOT)$/;
+
+const sizeOf = (file: string): number => statSync(file, { throwIfNoEntry: false })?.size ?? 0;
+
+/** A mount may remember a file's size, or that it exists. To create it exclusively is the one thing that always asks. */
+function lookAfresh(file: string, mode: number): void {
+  try {
+    closeSync(openSync(file, "wx", mode));
+  } catch (error) {
+    if (codeOf(error) !== "EEXIST") throw error;
+  }
+}
+
+export class Attachment {
+  readonly #database: Libsql.Database;
+  readonly #file: string;
+  readonly #localDisk: string | undefined;
+  readonly #giveUp: AbortSignal | undefined;
+  /** None for a file that can only be read. */
+  #lease: Lease | undefined;
+  #isAttached = false;
+  #lookedAtMs = 0;
+  #stopLingering = (): void => {};
+
+  /** `giveUp` ends any wait for a lease. */
+  constructor(database: Libsql.Database, file: string, giveUp?: AbortSignal) {
+    this.#database = database;
+    this.#file = file;
+    this.#localDisk = localDiskOf(path.dirname(file));
+    this.#giveUp = giveUp;
+    // The log's index is then in this process's memory. A mapped file is not safe on such a mount.
+    if (!this.#localDisk) database.exec("pragma locking_mode = exclusive");
+  }
+
+  /** Before a statement or a transaction. */
+  async enter(): Promise<void> {
+    this.#stopLingering();
+    if (this.#isAttached && !this.#lease?.renew()) this.#detach();
+    if (this.#isAttached) return;
+    try {
+      await this.#attach();
+    } catch (error) {
+      this.#detach();
+      throw error;
+    }
+  }
+
+  /** Throws if the lease has been revoked, so that what was written since may be lost. */
+  confirm(): void {
+    this.#lease?.confirm();
+  }
+
+  /** After a statement or a transaction. */
+  leave(): void {
+    if (!this.#mayLinger()) {
+      this.#detach();
+    } else if (this.#localDisk) {
+      const timer = setTimeout(this.#detach, LINGER_MS);
+      this.#stopLingering = () => clearTimeout(timer);
+    } else {
+      // A lease that is held alone lasts only for the statements that follow at once.
+      const immediate = setImmediate(this.#detach);
+      this.#stopLingering = () => clearImmediate(immediate);
+    }
+  }
+
+  close(): void {
+    this.#detach();
+  }
+
+  #mayLinger(): boolean {
+    if (!this.#lease) return false;
+    if (performance.now() - this.#lookedAtMs < LINGER_MS) return true;
+    this.#lookedAtMs = performance.now();
+    try {
+      return !this.#lease.isWanted();
+    } catch {
+      return false;
+    }
+  }
+
+  async #attach(): Promise<void> {
+    const file = this.#file;
+    // A store that has been removed stays so.
+    const { mode } = statSync(file);
+    const mayWrite = (await this.#takeLease()) && diskOf(file).freeBytes >= INDEX_BYTES;
+    const lease = this.#lease;
+    if (lease && mayWrite && (!this.#localDisk || lease.revoked.length > 0)) {
+      for (const each of [file, `${file}-wal`]) lookAfresh(each, mode);
+      if (lease.revoked.length > 0) {
+        await fence(file, lease, this.#giveUp);
+        lease.release();
+        return this.#attach();
+      }
+    }
+    const hasLog = this.#localDisk && existsSync(`${file}-shm`);
+    const access = mayWrite ? "mode=rw" : hasLog ? "mode=ro" : "immutable=1";
+    const isNew = sizeOf(file) === 0;
+    this.confirm();
+    this.#database.exec(`attach '${pathToFileURL(file).href.replaceAll("'", "%27")}?${access}' as ${SCHEMA}`);
+    [this.#isAttached, this.#lookedAtMs] = [true, performance.now()];
+    process.once("exit", this.#detach);
+    this.confirm();
+    if (!mayWrite) return;
+    if (isNew) this.#database.exec(`pragma ${SCHEMA}.auto_vacuum = incremental`);
+    // A commit must have reached the file's server by the time that the lease is confirmed.
+    const synchronous = this.#localDisk ? "normal" : "full";
+    this.#database.exec(`pragma ${SCHEMA}.journal_mode = wal; pragma ${SCHEMA}.synchronous = ${synchronous}`);
+  }
+
+  /** False where none can be written. */
+  async #takeLease(): Promise<boolean> {
+    const lease = new Lease(path.dirname(this.#file), this.#localDisk);
+    const untilMs = performance.now() + LEASE_WAIT_MS;
+    this.#lease = lease;
+    try {
+      while (!lease.tryToTake()) {
+        if (this.#giveUp?.aborted || performance.now() > untilMs) throw lockedError();
+        await sleep(BETWEEN_TRIES_MS * Math.min(lease.ahead, 40) * Math.random());
+      }
+      return true;
+    } catch (error) {
+      if (!CANNOT_WRITE.test(codeOf(error))) throw error;
+      this.#detach();
+      return false;
+    }
+  }
+
+  /** It never throws. A file that stays attached keeps its lease, until the next try or until that expires. */
+  readonly #detach = (): void => {
+    this.#stopLingering();
+    try {
+      if (this.#isAttached) {
+        if (this.#database.inTransaction) this.#database.exec("rollback");
+        this.#checkpoint();
+        this.#database.exec(`detach ${SCHEMA}`);
+        process.off("exit", this.#detach);
+      }
+      const lease = this.#lease;
+      [this.#isAttached, this.#lease] = [false, undefined];
+      lease?.release();
+    } catch {}
+  };
+
+  /** SQLite does this by itself only for the last process to close the file. */
+  #checkpoint(): void {
+    try {
+      if (this.#localDisk && sizeOf(`${this.#file}-wal`) > 0 && this.#lease?.renew())
+        this.#database.exec(`pragma ${SCHEMA}.wal_checkpoint(full)`);
+    } catch {
+      // Another process is in the way, and does this in its turn. Or the disk is full, and the log keeps what it holds.
+    }
+  }
+}
