@@ -84,7 +84,15 @@ async function expectWorkingInstall(prefix) {
 describe.runIf(existsSync(path.join(repositoryRoot, ".git")))("from a fresh clone", { timeout: 400_000 }, () => {
   it("npm start installs, builds and explains the bundled log, and npm pack gives a package that works", async () => {
     const clone = await freshClone();
-    const { stdout, stderr } = await npm(clone, ["start"], { TFWALK_STATE: scratchDirectory() });
+    const own = scratchDirectory();
+    const { stdout, stderr } = await npm(clone, ["start"], {
+      TFWALK_STATE: own,
+      XDG_STATE_HOME: own,
+      TFWALK_PROJECT: "users-own",
+      OTEL_RESOURCE_ATTRIBUTES: "team=users-own",
+    });
+    expect(readdirSync(own)).toEqual([]);
+    expect(readFileSync(path.join(clone, "demo/trace.jsonl"), "utf8")).not.toContain("users-own");
     expect(stdout).toContain("time_sleep.database");
     expect(stderr).toMatch(/demo\/report.html.*npm run example .*4680\s*$/s);
     expect(existsSync(path.join(clone, "demo/report.html"))).toBe(true);
