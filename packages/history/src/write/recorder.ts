@@ -1,8 +1,10 @@
 import type { SpanBatch } from "@tfwalk/model";
 import type { Store } from "../database/store.ts";
+import { withKnown } from "./known.ts";
 import { isRoot, OpenRun } from "./open-run.ts";
 import { putJob, putRun } from "./put.ts";
 
+/** To be called once. */
 export type Write = (store: Store) => Promise<unknown>;
 
 /** Gathers the runs that one process traces, in memory. Each is stored whole or not at all. */
@@ -26,9 +28,13 @@ export class Recorder {
     if (root?.type === "job") return (store) => putJob(store, batch, root);
     const run = this.#open.get(runId) ?? new OpenRun();
     this.#open.set(runId, run);
-    run.add(batch, lines);
-    if (!root) return undefined;
+    if (!root) return void run.add(batch, lines);
     this.#open.delete(runId);
-    return async (store) => putRun(store, await run.finish(runId, root, resource), this.#replace);
+    return async (store) => {
+      // A stored run's resource is that of its last batch.
+      const known = this.#replace ? await withKnown(store.db, runId, resource) : resource;
+      run.add({ ...batch, resource: known }, known === resource ? lines : undefined);
+      return putRun(store, await run.finish(runId, root, known), this.#replace);
+    };
   }
 }
