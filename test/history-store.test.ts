@@ -1,7 +1,9 @@
 // One suite for both stores.
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
+import path from "node:path";
 import { brotliDecompressSync } from "node:zlib";
 import { openHistory } from "@tfwalk/history";
+import { encodeLines } from "@tfwalk/otlp";
 import { unfold } from "@tfwalk/walks";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { idOf, madeRun, tracedLog } from "../packages/history/test/runs.ts";
@@ -11,6 +13,7 @@ import { sharedPostgres } from "./support/shared-servers.ts";
 import { scratchDirectory } from "./support/workspace.ts";
 
 const DAY_MS = 86_400_000;
+const MIB = 2 ** 20;
 const sample = (name) => readFileSync(new URL(`fixtures/formats/history-1/${name}`, import.meta.url));
 const daysAgo = (days) => Date.now() - days * DAY_MS;
 const inIdOrder = (spans) => spans.toSorted((a, b) => a.spanId.localeCompare(b.spanId));
@@ -140,16 +143,76 @@ function storeSuite(createStore) {
 
   it("holds to its caps by dropping the oldest, and remembers them", async () => {
     const store = await createStore();
-    await open({ maxRunsSize: 8000, maxSpansSize: 1000 }, store);
+    await open({ maxRunsSize: 80 * MIB, maxSpansSize: 30 * MIB }, store);
     const history = await open({}, store);
     const ages = [...Array(20).keys()];
     await history.addSpans(ages.map((age) => madeRun(age, { atMs: daysAgo(age / 10) })));
+    await store.execute(`update runs set summary_bytes = ${9 * MIB}, span_bytes = ${9 * MIB}`);
     await history.prune();
     const left = await history.listRuns({}, { limit: 100 });
     const withSpans = left.filter(({ spansKept }) => spansKept);
     expect([withSpans.length > 0, withSpans.length < left.length, left.length < 20]).toEqual([true, true, true]);
     for (const runs of [left, withSpans])
       expect(runs.map(({ id }) => id)).toEqual(ages.slice(0, runs.length).map(idOf));
+  });
+
+  it("makes room for an old log's run from other runs, when it is full", async () => {
+    const store = await createStore();
+    const history = await open({ maxRunsSize: 20 * MIB }, store);
+    await history.addSpans([1, 2].map((age) => madeRun(age, { atMs: daysAgo(age) })));
+    atTime(daysAgo(-2));
+    await history.addSpans([madeRun("old", { atMs: daysAgo(20) })]);
+    await store.execute(`update runs set summary_bytes = ${9 * MIB}`);
+    await history.prune();
+    expect(await idsIn(history)).toEqual([1, "old"].map(idOf));
+  });
+
+  it("takes in a saved trace that was renamed just as it was to be read", async () => {
+    const history = await open();
+    const stem = path.join(scratchDirectory(), "20260101T000000Z-abcdef");
+    writeFileSync(`${stem}.unsent.jsonl`, [...encodeLines(madeRun(1))].join(""));
+    for (const file of [`${stem}.jsonl`, `${stem}.unsent.jsonl`]) await history.takeIn([file], expect.unreachable);
+    expect(await idsIn(history)).toEqual([idOf(1)]);
+  });
+
+  it("says once what a shorter retention is going to remove", async () => {
+    const store = await createStore();
+    const history = await open({}, store);
+    await history.addSpans([1, 10, 20, 100].map((age) => madeRun(age, { atMs: daysAgo(age) })));
+    await store.execute(`update runs set span_bytes = ${9 * MIB}`);
+    const said = [];
+    const shorter = { keepRuns: 14 * DAY_MS, maxSpansSize: 30 * MIB, maxRunsSize: 10 * MIB };
+    for (const given of [shorter, shorter, { keepRuns: 15 * DAY_MS }]) {
+      await open({ ...given, warn: (line) => said.push(line) }, store);
+    }
+    expect(said).toEqual([
+      "--keep-runs goes from 400 days to 14 days, which will remove the oldest 2 runs",
+      "--max-spans-size goes from 2048 MiB to 30 MiB, which will remove the spans of the oldest run",
+    ]);
+  });
+
+  it("drops a slip of the unit that an earlier release remembered, and removes nothing by it", async () => {
+    const store = await createStore();
+    const history = await open({}, store);
+    await history.addSpans([madeRun(1, { atMs: daysAgo(9) })]);
+    await store.execute("insert into settings values ('keepRuns', '360000'), ('maxSpansSize', '1')");
+    atTime(daysAgo(-2));
+    await history.prune();
+    expect(await history.listRuns({}, { limit: 1 })).toMatchObject([{ spansKept: true }]);
+    const said = [];
+    for (const _ of [1, 2]) await open({ warn: (line) => said.push(line) }, store);
+    expect(said).toEqual([
+      expect.stringMatching(/--keep-runs set to 6 minutes.* now 400 days$/),
+      expect.stringMatching(/--max-spans-size .* now 2048 MiB$/),
+    ]);
+  });
+
+  it("keeps a run for as long as it is told to keep its spans", async () => {
+    const history = await open({ keepSpans: 700 * DAY_MS });
+    await history.addSpans([madeRun(1, { atMs: daysAgo(500) })]);
+    atTime(daysAgo(-2));
+    await history.prune();
+    expect(await history.listRuns({}, { limit: 1 })).toMatchObject([{ spansKept: true }]);
   });
 
   it("grants a claim to one caller, again when its lease runs out, and never once it is done", async () => {

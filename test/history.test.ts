@@ -1,9 +1,19 @@
 // The state directory's history, as its commands show it.
-import { copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { historyFile } from "@tfwalk/history/record";
 import { range } from "d3-array";
+import { execa } from "execa";
 import Database from "libsql";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { copyOfStore } from "./support/history-stores.ts";
@@ -14,7 +24,7 @@ import { startServe } from "./support/serve.ts";
 import { until } from "./support/server-process.ts";
 import { runsOf, spansOf } from "./support/spans.ts";
 import { tinyLog } from "./support/tiny-log.ts";
-import { scratchDirectory, tfwalk, tfwalkScript, writeFiles } from "./support/workspace.ts";
+import { isolatedEnv, scratchDirectory, tfwalk, tfwalkScript, writeFiles } from "./support/workspace.ts";
 import { configuration, QUICK_APPLY, waitFor } from "./support/wrapping.ts";
 
 const ownLog = (name) => path.join(OWN_LOGS, `${name}.log.gz`);
@@ -58,6 +68,71 @@ describe("history", () => {
     const unknown = await run(["report", "0123456789"]);
     expect([unknown.exitCode, unknown.stderr]).toEqual([1, expect.stringContaining("begins with 0123456789")]);
     expect((await run(["runs", "--since", "soon"])).exitCode).toBe(2);
+  });
+
+  it("keeps what it knew of a run that is traced again, unless it is told otherwise", async () => {
+    const { run, json, connect } = machine();
+    const log = ownLog("estate.terraform-1.15");
+    const ci = {
+      GITLAB_CI: "true",
+      CI_JOB_ID: "7",
+      CI_COMMIT_SHA: "abc",
+      CI_MERGE_REQUEST_IID: "12",
+      CI_JOB_NAME: "plan",
+      CI_JOB_URL: "https://ci.example/7",
+    };
+    await run(["trace", log, "--project", "shop"], { ...ci, OTEL_RESOURCE_ATTRIBUTES: "team=net,tier=1" });
+    const [first] = (await json("runs")).runs;
+    expect(first).toMatchObject({ project: "shop", commit: "abc", pullRequest: "12", ciUrl: ci.CI_JOB_URL });
+    async function expectStored(changes) {
+      const { project, attributes } = { ...first, ...changes };
+      expect((await json("runs", "--where", "team=net", "--pull-request", "12")).runs).toEqual([
+        { ...first, ...changes },
+      ]);
+      expect((await json("report", first.id)).runs).toMatchObject([{ project, attributes }]);
+    }
+    await run(["trace", log]);
+    await expectStored({});
+    expect((await json("runs", "--where", "cicd.pipeline.task.name=plan")).runs).toHaveLength(1);
+
+    const told = { project: "till", attributes: { team: "net", tier: "2" } };
+    await run(["trace", log, "--project", "till"], { OTEL_RESOURCE_ATTRIBUTES: "tier=2" });
+    await expectStored(told);
+    connect().exec("delete from spans; update runs set span_bytes = 0");
+    await run(["trace", log]);
+    await expectStored(told);
+  });
+
+  it("refuses a retention that is ambiguous or too small before it stores anything, and takes longer units", async () => {
+    const { cwd, state, run, connect } = machine();
+    writeFiles(cwd, { "tf.log": tinyLog(Date.now()).whole("a") });
+    const slips = ["--keep-runs=6m", "--keep-runs=1y6M", "--keep-spans=12h", "--keep-spans=30", "--max-runs-size=2MB"];
+    const refused = await Promise.all([
+      ...slips.map((slip) => run(["trace", "tf.log", slip])),
+      run(["trace", "tf.log"], { TFWALK_MAX_SPANS_SIZE: "500kb" }),
+    ]);
+    expect([refused.map(({ exitCode }) => exitCode), existsSync(state)]).toEqual([Array(6).fill(2), false]);
+    expect(refused[0].stderr).toContain("for months, write 6mo");
+
+    const daysKept = () =>
+      connect().prepare("select value from settings where name = 'keepRuns'").get().value / 86_400_000;
+    for (const [text, days] of Object.entries({ "24h": 1, "2w": 14, "6mo": 186, "1 year": 366, "1y1d": 367 })) {
+      await run(["trace", "tf.log", "--keep-runs", text]);
+      expect(daysKept()).toBe(days);
+    }
+    writeFiles(cwd, { "old.log": tinyLog(Date.now() - 9 * 86_400_000).whole("a") });
+    await run(["trace", "old.log"]);
+    expect((await run(["trace", "tf.log", "--keep-runs", "1w"])).stderr).toContain("will remove the oldest run");
+  });
+
+  itWith(["terraform"], "lets a shimmed Terraform run when a retention variable is wrong", async () => {
+    const { cwd, state, run } = machine(configuration(QUICK_APPLY));
+    await run(["shims", "bin", "terraform"]);
+    const PATH = [path.join(cwd, "bin"), path.dirname(program("terraform")), process.env.PATH].join(path.delimiter);
+    const env = isolatedEnv(cwd, { PATH, TFWALK_STATE: state, TFWALK_KEEP_RUNS: "6m" });
+    const { stdout, stderr } = await execa(path.join(cwd, "bin/terraform"), ["plan"], { cwd, env, extendEnv: false });
+    expect([stdout, stderr]).toEqual([expect.stringContaining("Plan:"), ""]);
+    expect(readFileSync(path.join(state, "shims.log"), "utf8")).toContain("write 6mo");
   });
 
   it("loses none of twenty runs that are recorded at once, in a store that none of them found", async () => {

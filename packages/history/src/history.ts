@@ -9,14 +9,14 @@ import { findRuns, listRuns, type Page, runsOfJob, storedAmong } from "./read/ru
 import { type Latest, latestOfSeries, seriesActiveSince, seriesRuns } from "./read/series.ts";
 import { spansOf } from "./read/spans.ts";
 import { projectTotals, providerStartups } from "./read/totals.ts";
-import { isAnyDue, setRetention } from "./retention.ts";
-import type { Retention, RunFilter, SeriesKey } from "./types.ts";
+import { isAnyDue, type RetentionOptions, setRetention } from "./retention.ts";
+import type { RunFilter, SeriesKey } from "./types.ts";
 import { digestAll, prune } from "./upkeep.ts";
 import { addSpans, arrivedSpans } from "./write/arriving.ts";
 import { type Claim, claim, claimsOf, endClaim } from "./write/claims.ts";
 import { takeIn } from "./write/take-in.ts";
 
-export interface HistoryOptions extends Partial<Retention>, SqliteOptions {
+export interface HistoryOptions extends RetentionOptions, SqliteOptions {
   /** The state directory, if not the user's. */
   state?: string;
   /** A `postgres://` URL, instead of the state directory. */

@@ -2,8 +2,8 @@ import { openSqlite, type SqliteOptions } from "./database/sqlite.ts";
 import { historyFile } from "./location.ts";
 import { findRuns } from "./read/runs.ts";
 import { type Latest, latestOfSeries } from "./read/series.ts";
-import { isAnyDue, setRetention } from "./retention.ts";
-import type { Retention, SeriesKey } from "./types.ts";
+import { isAnyDue, type RetentionOptions, setRetention } from "./retention.ts";
+import type { SeriesKey } from "./types.ts";
 import { claim } from "./write/claims.ts";
 import type { Write } from "./write/recorder.ts";
 import { markTaken, notTaken } from "./write/take-in.ts";
@@ -14,7 +14,7 @@ const BETWEEN_UPKEEPS_MS = 10 * 60_000;
 export type Recording = Awaited<ReturnType<typeof openRecording>>;
 
 /** The state directory's history, for a process that adds runs to it. */
-export async function openRecording(options: Partial<Retention> & { state?: string }, waits: SqliteOptions) {
+export async function openRecording(options: RetentionOptions & { state?: string }, waits: SqliteOptions) {
   const store = await openSqlite(historyFile(options.state), waits);
   await setRetention(store, options);
   return {

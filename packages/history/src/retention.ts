@@ -1,9 +1,9 @@
 // What is due to go. Runs go by their own time.
+import { inMebibytes } from "@tfwalk/service/disk";
 import { putSetting } from "./database/migrations.ts";
-import type { Store } from "./database/store.ts";
+import type { Db, Store } from "./database/store.ts";
+import { DAY_MS, LEAST_RETENTION } from "./least-retention.ts";
 import type { Retention } from "./types.ts";
-
-export const DAY_MS = 86_400_000;
 
 const DEFAULTS: Retention = {
   keepRuns: 400 * DAY_MS,
@@ -13,43 +13,115 @@ const DEFAULTS: Retention = {
 };
 const NAMES = Object.keys(DEFAULTS) as (keyof Retention)[];
 
-export async function retentionOf({ db }: Store): Promise<Retention> {
+const MAX_COUNTED = 1_000_000;
+
+export interface RetentionOptions extends Partial<Retention> {
+  /** Is told what a shorter retention is going to remove, and of a slip that is dropped. */
+  warn?(line: string): void;
+}
+
+async function remembered(db: Db): Promise<Partial<Retention>> {
   const rows = await db.selectFrom("settings").selectAll().where("name", "in", NAMES).execute();
-  return { ...DEFAULTS, ...Object.fromEntries(rows.map(({ name, value }) => [name, Number(value)])) };
+  return Object.fromEntries(rows.map(({ name, value }) => [name, Number(value)]));
+}
+
+/** Earlier releases took any value, and remembered it. */
+const slipsIn = (set: Partial<Retention>) => NAMES.filter((name) => (set[name] ?? Infinity) < LEAST_RETENTION[name]);
+
+function inEffect(set: Partial<Retention>): Retention {
+  const slips: string[] = slipsIn(set);
+  const sound: Partial<Retention> = Object.fromEntries(Object.entries(set).filter(([name]) => !slips.includes(name)));
+  // Spans go with their run, so by default it stays for as long as they are to.
+  return { ...DEFAULTS, keepRuns: Math.max(DEFAULTS.keepRuns, sound.keepSpans ?? 0), ...sound };
+}
+
+export const retentionOf = async ({ db }: Store): Promise<Retention> => inEffect(await remembered(db));
+
+const flagOf = (name: keyof Retention): string => `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+
+function spoken(name: keyof Retention, value: number): string {
+  if (name.endsWith("Size")) return inMebibytes(value);
+  const [amount, unit] = value < DAY_MS ? [value / 60_000, "minute"] : [value / DAY_MS, "day"];
+  return `${Number(amount.toFixed(2))} ${unit}${amount === 1 ? "" : "s"}`;
+}
+
+/** In words, what this limit by itself removes from the store as it is. */
+async function removedBy(store: Store, name: keyof Retention, value: number): Promise<string> {
+  const size = name.includes("Runs") ? "summary_bytes" : "span_bytes";
+  const ids = await (name.endsWith("Size")
+    ? overSize(store, size, value, MAX_COUNTED)
+    : tooOld(store, size, Date.now() - value, Date.now() + 1, MAX_COUNTED));
+  if (ids.length === 0) return "";
+  return `${size === "span_bytes" ? "the spans of " : ""}the oldest ${ids.length === 1 ? "run" : `${ids.length} runs`}`;
 }
 
 /** The store remembers it, so that a process without the flag does not remove what another was told to keep. */
-export async function setRetention(store: Store, given: Partial<Retention>): Promise<void> {
-  const named = NAMES.filter((name) => given[name] !== undefined);
-  if (named.length === 0) return;
-  const current = await retentionOf(store);
-  for (const name of named.filter((each) => given[each] !== current[each])) {
-    await store.write((db) => putSetting(db, name, String(given[name])));
+export async function setRetention(store: Store, { warn, ...options }: RetentionOptions): Promise<void> {
+  const given: Partial<Retention> = Object.fromEntries(
+    NAMES.flatMap((name) => (options[name] === undefined ? [] : [[name, options[name]]])),
+  );
+  const changesTo = (set: Partial<Retention>) => NAMES.filter((name) => name in given && given[name] !== set[name]);
+  const seen = await remembered(store.db);
+  if (changesTo(seen).length + slipsIn(seen).length === 0) return;
+  const [before, after] = [inEffect(seen), inEffect({ ...seen, ...given })];
+  const lines: string[] = [];
+  // Before the change is stored, after which any process may remove them.
+  for (const name of NAMES) {
+    const [flag, now] = [flagOf(name), spoken(name, after[name])];
+    if (slipsIn(seen).includes(name) && !(name in given)) {
+      const slip = spoken(name, seen[name] as number);
+      lines.push(`this history had ${flag} set to ${slip}, which is too little to be meant. It is now ${now}`);
+    }
+    const removed = after[name] < before[name] && (await removedBy(store, name, after[name]));
+    if (removed) lines.push(`${flag} goes from ${spoken(name, before[name])} to ${now}, which will remove ${removed}`);
   }
+  const changing = store.write(async (db) => {
+    const set = await remembered(db);
+    for (const name of slipsIn(set)) await db.deleteFrom("settings").where("name", "=", name).execute();
+    for (const name of changesTo(set)) await putSetting(db, name, String(given[name]));
+    return slipsIn(set).length + changesTo(set).length > 0;
+  });
+  // A slip has no effect, so a store that cannot be written may keep it.
+  const changed = await (changesTo(seen).length > 0 ? changing : changing.catch(() => false));
+  // Of several processes, only the one that made the change tells of it.
+  if (changed) for (const line of lines) warn?.(line);
 }
 
 type Size = "span_bytes" | "summary_bytes";
 
-async function surplus({ db }: Store, size: Size, keepMs: number, maxBytes: number, limit: number): Promise<string[]> {
-  const nowMs = Date.now();
-  const oldest = db.selectFrom("runs").select(["id", size]).where(size, ">", 0).orderBy("started_ms").limit(limit);
-  const expired = await oldest
-    .where("started_ms", "<", nowMs - keepMs)
-    // Whoever traces an old log means to look at it.
-    .where("recorded_ms", "<", nowMs - Math.min(keepMs, DAY_MS))
-    .execute();
-  if (expired.length > 0) return expired.map(({ id }) => id);
-  const total = await db
+const oldest = ({ db }: Store, size: Size, limit: number) =>
+  db.selectFrom("runs").select(["id", size]).where(size, ">", 0).orderBy("started_ms").limit(limit);
+
+async function tooOld(store: Store, size: Size, startedMs: number, recordedMs: number, limit: number) {
+  const runs = oldest(store, size, limit).where("started_ms", "<", startedMs).where("recorded_ms", "<", recordedMs);
+  return (await runs.execute()).map(({ id }) => id);
+}
+
+async function overSize(store: Store, size: Size, maxBytes: number, limit: number): Promise<string[]> {
+  const total = await store.db
     .selectFrom("runs")
     .select(({ fn }) => fn.sum(size).as("bytes"))
     .executeTakeFirst();
   let overBytes = Number(total?.bytes ?? 0) - maxBytes;
-  if (overBytes <= 0) return [];
-  return (await oldest.execute()).flatMap((run) => {
-    const goes = overBytes > 0;
-    overBytes -= run[size];
-    return goes ? run.id : [];
-  });
+  const ids: string[] = [];
+  const dayAgoMs = Date.now() - DAY_MS;
+  // In a store that is full, an old log's run would otherwise go as soon as it was traced.
+  for (const recorded of ["<", ">="] as const) {
+    if (overBytes <= 0 || ids.length === limit) break;
+    for (const run of await oldest(store, size, limit - ids.length)
+      .where("recorded_ms", recorded, dayAgoMs)
+      .execute()) {
+      if (overBytes > 0) ids.push(run.id);
+      overBytes -= run[size];
+    }
+  }
+  return ids;
+}
+
+async function surplus(store: Store, size: Size, keepMs: number, maxBytes: number, limit: number): Promise<string[]> {
+  // Whoever traces an old log means to look at it.
+  const expired = await tooOld(store, size, Date.now() - keepMs, Date.now() - DAY_MS, limit);
+  return expired.length > 0 ? expired : overSize(store, size, maxBytes, limit);
 }
 
 /** The next runs that are to go, and the next that are to lose their spans. */

@@ -16,9 +16,10 @@ const PRUNING_MS = 1000;
 
 /** The state directory's history, with its saved traces taken in and without what is past its time. */
 export async function withLocalHistory<Result>(state: string | undefined, use: (history: History) => Promise<Result>) {
-  const history = await openHistory({ state, patienceMs: WRITE_WAIT_MS });
+  const warn = (line: string): void => tellUser(`warning: ${line}`);
+  const history = await openHistory({ state, warn, patienceMs: WRITE_WAIT_MS });
   try {
-    await takeInSavedTraces(history, state, (line) => tellUser(`warning: ${line}`));
+    await takeInSavedTraces(history, state, warn);
     if (await history.isAnyDue()) await history.prune(AbortSignal.timeout(PRUNING_MS)).catch(() => {});
     return await use(history);
   } catch (cause) {

@@ -20,7 +20,7 @@ function lazyHistory(options: ServeOptions, log: Log): Sources["history"] {
   let opening: Promise<History> | undefined;
   return () => {
     if (!options.database && !existsSync(historyFile(options.state))) opening = undefined;
-    opening ??= openHistory({ ...options, dependency }).catch((error) => {
+    opening ??= openHistory({ ...options, dependency, warn: (line) => log.warn(line) }).catch((error) => {
       opening = undefined;
       throw error;
     });

@@ -1,13 +1,10 @@
 // Saved traces whose runs are not stored: those of release 0.1.0, and those of a run that found the store locked.
 import { createReadStream } from "node:fs";
-import path from "node:path";
 import { readTrace } from "@tfwalk/otlp";
 import { reasonOf } from "@tfwalk/service/terminal";
 import type { Store } from "../database/store.ts";
+import { stemOf } from "../location.ts";
 import { Recorder, type Write } from "./recorder.ts";
-
-/** A trace keeps this when it is marked as unsent. */
-const stemOf = (file: string): string => path.basename(file).replace(/\..*/, "");
 
 export async function notTaken({ db }: Store, files: string[]): Promise<string[]> {
   if (files.length === 0) return [];
@@ -35,7 +32,23 @@ export function markTaken(store: Store, file: string): Promise<void> {
   });
 }
 
-async function* writesOf(file: string, warn: (line: string) => void): AsyncGenerator<Write> {
+/** Another tfwalk has pruned or renamed it, or the file's server or this process is in trouble. */
+const MAY_PASS = /^(ENOENT|ESTALE|EIO|ETIMEDOUT|EMFILE|ENFILE)$/;
+
+/** Give it the newest first: of a run that was saved twice, the first is kept. Each file is read once. */
+export async function takeIn(store: Store, files: string[], warn: (line: string) => void): Promise<void> {
+  for (const file of await notTaken(store, files)) {
+    let readAgain = false;
+    const onFault = (error: NodeJS.ErrnoException): void => {
+      readAgain = MAY_PASS.test(error.code ?? "");
+      if (!readAgain) warn(`${file} is left out of history: ${reasonOf(error)}`);
+    };
+    for await (const write of writesOf(file, onFault)) await write(store);
+    if (!readAgain) await markTaken(store, file);
+  }
+}
+
+async function* writesOf(file: string, onFault: (error: Error) => void): AsyncGenerator<Write> {
   const recorder = new Recorder({ replace: false });
   try {
     for await (const batch of readTrace(createReadStream(file), () => {})) {
@@ -43,15 +56,6 @@ async function* writesOf(file: string, warn: (line: string) => void): AsyncGener
       if (write) yield write;
     }
   } catch (error) {
-    // Another tfwalk may be pruning.
-    if ((error as NodeJS.ErrnoException).code !== "ENOENT") warn(`${file} is left out of history: ${reasonOf(error)}`);
-  }
-}
-
-/** Give it the newest first: of a run that was saved twice, the first is kept. Each file is read once. */
-export async function takeIn(store: Store, files: string[], warn: (line: string) => void): Promise<void> {
-  for (const file of await notTaken(store, files)) {
-    for await (const write of writesOf(file, warn)) await write(store);
-    await markTaken(store, file);
+    onFault(error as Error);
   }
 }

@@ -19,9 +19,6 @@ const SAVED_NAME = /^\d{8}T\d{6}Z-[0-9a-f]{6}(\.unsent|\.partial)?\.jsonl$/;
 export const newTraceStem = (): string =>
   `${new Date().toISOString().replace(/[-:]|\.\d+/g, "")}-${randomBytes(3).toString("hex")}`;
 
-/** A trace keeps this when its kind changes. */
-export const stemOf = (file: string): string => path.basename(file).replace(/\..*/, "");
-
 export const tracesDirectory = (state?: string): string => path.join(stateDirectory(state), "traces");
 
 /** Newest first. */

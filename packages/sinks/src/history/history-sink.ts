@@ -1,11 +1,11 @@
 import { addAbortListener } from "node:events";
 import { existsSync } from "node:fs";
-import { historyFile, isLocked, openRecording, Recorder, type Recording } from "@tfwalk/history/record";
+import { historyFile, isLocked, openRecording, Recorder, type Recording, stemOf } from "@tfwalk/history/record";
 import type { Retention } from "@tfwalk/history/types";
 import type { Sink, SpanBatch } from "@tfwalk/model";
 import { reasonOf, type TellUser } from "@tfwalk/service/terminal";
 import { linesOf } from "../files/line-file.ts";
-import { finishedTraces, stemOf } from "../files/saved-traces.ts";
+import { finishedTraces } from "../files/saved-traces.ts";
 import { startUpkeep } from "./start-upkeep.ts";
 
 export interface HistorySinkOptions extends Partial<Retention> {
@@ -118,8 +118,9 @@ export class HistorySink implements Sink {
   async #open(): Promise<Recording> {
     // It may have been removed, to start again.
     if (this.#history && existsSync(historyFile(this.#options.state))) return this.#history;
+    const warn = (line: string): void => this.#options.tellUser(`warning: ${line}`);
     const waits = this.#options.unhurried ? { patienceMs: UNHURRIED_WAIT_MS } : { giveUp: this.#giveUp.signal };
-    this.#history = await openRecording(this.#options, waits);
+    this.#history = await openRecording({ ...this.#options, warn }, waits);
     await this.#seeToUpkeep();
     return this.#history;
   }

@@ -1,6 +1,7 @@
+import { DAY_MS, LEAST_RETENTION } from "@tfwalk/history/least-retention";
 import bytes from "bytes";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { duration, flag } from "./flag.ts";
+import { flag } from "./flag.ts";
 import { addStateFlag, type StateFlag } from "./state.ts";
 
 export interface SourceFlags extends StateFlag {
@@ -49,17 +50,43 @@ export const addFilterFlags = (command: Command): Command =>
       ),
     );
 
+const DAYS_IN: [RegExp, number][] = [
+  [/^(h|hours?)$/i, 1 / 24],
+  [/^(d|days?)$/i, 1],
+  [/^(w|weeks?)$/i, 7],
+  // The longest of each, so that nothing goes sooner than was meant.
+  [/^(mo|months?)$/i, 31],
+  [/^(y|years?)$/i, 366],
+];
+
+/** Milliseconds. It takes no `m`, which is minutes in every other flag and months to whoever types it here. */
+function period(text: string): number {
+  const parts = /^(\d+(\.\d+)? ?[a-z]+ ?)+$/i.test(text) ? [...text.matchAll(/([\d.]+) ?([a-z]+)/gi)] : [];
+  const ms = parts.reduce(
+    (sum, [, count, unit = ""]) =>
+      sum + Number(count) * (DAYS_IN.find(([name]) => name.test(unit))?.[1] ?? NaN) * DAY_MS,
+    0,
+  );
+  if (Number.isFinite(ms) && Math.round(ms) >= LEAST_RETENTION.keepRuns) return Math.round(ms);
+  const months = /^([\d.]+) ?m$/i.exec(text)?.[1];
+  const hint = months ? `"m" could be minutes or months; for months, write ${months}mo. ` : "";
+  throw new InvalidArgumentError(`${hint}Expected at least a day, such as 1d, 2w, 6mo or 1y.`);
+}
+
 function size(text: string): number {
   const parsed = /^\d+(\.\d+)?[kmgt]i?b$/i.test(text) ? bytes.parse(text.replace(/i/i, "")) : null;
-  if (!parsed) throw new InvalidArgumentError("Expected a size such as 500MiB or 2GiB.");
-  return parsed;
+  if (parsed && Number.isFinite(parsed) && parsed >= LEAST_RETENTION.maxRunsSize) return parsed;
+  throw new InvalidArgumentError("Expected a size of at least 10MiB, such as 500MiB or 2GiB.");
 }
 
 export const addRetentionFlags = (command: Command): Command =>
   command
     .addOption(
-      flag("--keep-runs <duration>", "from now on, keep a run's summary this long (at first 400d)").argParser(duration),
+      flag(
+        "--keep-runs <duration>",
+        "from now on, keep a run's summary this long, such as 6mo (at first 400d)",
+      ).argParser(period),
     )
-    .addOption(flag("--keep-spans <duration>", "and its spans this long (at first 30d)").argParser(duration))
+    .addOption(flag("--keep-spans <duration>", "and its spans this long (at first 30d)").argParser(period))
     .addOption(flag("--max-runs-size <size>", "and at most this much of summaries (at first 1GiB)").argParser(size))
     .addOption(flag("--max-spans-size <size>", "and at most this much of spans (at first 2GiB)").argParser(size));
