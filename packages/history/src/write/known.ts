@@ -3,7 +3,7 @@ import type { ResourceAttributes } from "@tfwalk/model";
 import { batchesIn } from "../chunks.ts";
 import type { RunRow } from "../database/schema.ts";
 import type { Db } from "../database/store.ts";
-import { storable } from "../database/text.ts";
+import { pairOf, storable } from "../database/text.ts";
 
 function resourceOfRow(row: RunRow): ResourceAttributes {
   const columns: ResourceAttributes = {
@@ -31,9 +31,13 @@ async function resourceOfSpans(db: Db, id: string): Promise<ResourceAttributes |
   }
 }
 
-/** The resource, with what only the stored run knows. It is the same object if there is no such run. */
+/** The resource, with what only the stored run knows. It is the same object if there is nothing to add. */
 export async function withKnown(db: Db, runId: string, given: ResourceAttributes): Promise<ResourceAttributes> {
   const id = storable(runId);
+  // Most often the hashes tell, which is far quicker than to read the spans.
+  const pairs = new Set(Object.entries(given).map(([name, value]) => pairOf(name, value)));
+  const stored = await db.selectFrom("run_attributes").select("pair").where("run_id", "=", id).execute();
+  if (stored.every(({ pair }) => pairs.has(pair))) return given;
   const row = await db.selectFrom("runs").selectAll().where("id", "=", id).executeTakeFirst();
   if (!row) return given;
   const known = (await resourceOfSpans(db, id)) ?? resourceOfRow(row);

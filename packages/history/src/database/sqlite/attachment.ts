@@ -1,7 +1,7 @@
 // The database's file is open only under a lease, and only while there is work. Closing it moves the write-ahead log
 // into it, and shows other machines what was written. libsql closes a file of its own only once every statement has been
 // collected, so this one is attached to a database in memory, from which it can be detached at once.
-import { closeSync, existsSync, openSync, statSync } from "node:fs";
+import { closeSync, openSync, statSync } from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
@@ -118,7 +118,7 @@ export class Attachment {
         return this.#attach();
       }
     }
-    const hasLog = this.#localDisk && existsSync(`${file}-shm`);
+    const hasLog = this.#localDisk && sizeOf(`${file}-wal`) > 0;
     const access = mayWrite ? "mode=rw" : hasLog ? "mode=ro" : "immutable=1";
     const isNew = sizeOf(file) === 0;
     this.confirm();

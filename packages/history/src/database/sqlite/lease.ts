@@ -2,10 +2,11 @@
 // the server of a shared directory cannot tell that it is shared. So every process takes a lease, which needs only that
 // all see the same names in a directory. Those on one local disk hold theirs together, and any other holds its alone.
 //
-// A lease is an empty file beside the database. Each process makes its own and then looks for the others', so of two that come at once, at
-// least one sees the other.
+// A lease is an empty file beside the database. Each process makes its own and then looks for the others', so of two
+// that come at once, at least one sees the other.
 import { randomBytes } from "node:crypto";
 import {
+  accessSync,
   closeSync,
   constants,
   fstatSync,
@@ -25,6 +26,7 @@ type State = "waiting" | "held" | "revoked";
 
 /** How long a lease lasts unless it is renewed. Both are well over the second for which FUSE keeps a file's times. */
 const [HELD_MS, WAITING_MS] = [10_000, 3000];
+const RENEWED_EVERY_MS = 200;
 /** The leases of this process's own group are in nobody's way here, and are only tidied. */
 const TIDIED_AFTER_MS = 86_400_000;
 const NAME = /^lease\.(\d{15}-[0-9a-f]+)\.([0-9a-f]+)\.([\w-]+)\.(waiting|held|revoked)$/;
@@ -75,7 +77,10 @@ export class Lease {
   /** False if it has been revoked. */
   renew(): boolean {
     try {
-      this.#touch(this.#file as string, 0);
+      // A local disk's names are never stale, and to look costs less than to write.
+      if (this.#localDisk && Math.abs(Date.now() - this.#renewedMs) < RENEWED_EVERY_MS)
+        accessSync(this.#file as string);
+      else this.#touch(this.#file as string, 0);
       return true;
     } catch (error) {
       if (isMissing(error)) return false;
