@@ -1,10 +1,10 @@
 // Real Terraform, on disks that are too small for its log.
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
-import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it } from "vitest";
 import which from "which";
 import { argumentsOf, isAlive, processTable } from "../services/wrapper/src/process-table.ts";
+import { namesIn } from "../services/wrapper/src/spool/shim-directory.ts";
 import { describeWith, itWith, program } from "./support/programs.ts";
 import { describeOnSmallDisks, smallDisks } from "./support/small-disks.ts";
 import { runsOf, spansOf } from "./support/spans.ts";
@@ -54,9 +54,10 @@ async function site({ count = 300, fallocate = true, ...sizes }) {
     /** Once this holds, the trace has begun. */
     traced: () => waitFor(() => statSync(at("trace.jsonl"), { throwIfNoEntry: false })?.size > 0),
     spooledBytes: () =>
-      readdirSync(seen(temporary), { recursive: true })
-        .filter((name) => name.endsWith(".log"))
-        .reduce((sum, name) => sum + 512 * statSync(path.join(seen(temporary), name)).blocks, 0),
+      namesIn(seen(temporary))
+        .flatMap((spool) => namesIn(seen(`${temporary}/${spool}`)).map((name) => seen(`${temporary}/${spool}/${name}`)))
+        .filter((file) => file.endsWith(".log"))
+        .reduce((sum, file) => sum + 512 * (statSync(file, { throwIfNoEntry: false })?.blocks ?? 0), 0),
   };
 }
 
@@ -160,7 +161,7 @@ describeWith(["terraform"], "tfwalk run", () => {
       const { run, spooledBytes, at } = await site({ disk: 48 });
       const line = `2026-01-01T00:00:00.000Z [TRACE] ${"x".repeat(990)}\n`;
       writeFileSync(at("part"), line.repeat(5000));
-      const script = 'for n in 1 2 3 4 5; do cat "$0" >> "$TF_LOG_PATH"; echo "$n"; read _; done';
+      const script = 'for n in 1 2 3 4 5; do cat "$0" >> "$TF_TEMP_LOG_PATH"; echo "$n"; read _; done';
       const running = run(["sh", "-c", script, at("part")]);
       for (const part of ["1", "2", "3", "4", "5"]) {
         await shows(running.stdout, part);

@@ -1,4 +1,4 @@
-import { existsSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { expect, it } from "vitest";
 import { describeWith } from "./support/programs.ts";
@@ -34,6 +34,16 @@ describeWith(["terraform"], "run --keep-log", () => {
     ]);
     const changes = tracedIn(cwd).filter(({ attributes }) => attributes["terraform.address"]);
     expect(linesOf(changes.slice(-1), readIn(cwd, "tf.2.log"))).toEqual([ITS_VISIT]);
+  });
+
+  it("removes the numbered logs of an earlier command, and no other file", async () => {
+    const cwd = configuration(QUICK_APPLY);
+    await keeping(cwd, ["sh", "-c", "terraform plan; terraform plan; terraform plan"]);
+    writeFileSync(path.join(cwd, "tf.4.log"), "my notes\n", { mode: 0o600 });
+    const logs = () => readdirSync(cwd).filter((name) => name.endsWith(".log"));
+    expect(logs()).toHaveLength(4);
+    await keeping(cwd, ["terraform", "plan"]);
+    expect(logs()).toEqual(["tf.4.log", "tf.log"]);
   });
 
   it.each([

@@ -1,10 +1,10 @@
 // What a wrapped program can tell of its surroundings, shown by a stand-in that is named `terraform`.
-import { chmodSync, writeFileSync } from "node:fs";
+import { chmodSync, readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
 import { describe, expect, it } from "vitest";
-import { isAlive } from "../services/wrapper/src/process-table.ts";
+import { isAlive, processTable } from "../services/wrapper/src/process-table.ts";
 import { startFakeBackend } from "./support/fake-backend.ts";
 import { describeWith } from "./support/programs.ts";
 import { isolatedEnv, scratchDirectory, tfwalk, tfwalkScript, writeFiles } from "./support/workspace.ts";
@@ -58,6 +58,19 @@ describe.each([
     expect(await signalsSeen(cwd, exit)).toBe(signal);
   });
 
+  it.runIf(process.platform === "linux")(
+    "gets SIGINT once when it is sent to each process whose command line matches, as by pkill -f",
+    async () => {
+      const { cwd, pid, exit } = await startCounter();
+      const matching = processTable().filter(
+        (row) => row.group === pid && readFileSync(`/proc/${row.pid}/cmdline`, "utf8").includes("terraform"),
+      );
+      expect(matching.map((row) => row.pid)).toEqual(expect.arrayContaining([pid, Number(readIn(cwd, "pid"))]));
+      for (const row of matching) process.kill(row.pid, "SIGINT");
+      expect(await signalsSeen(cwd, exit)).toBe("SIGINT");
+    },
+  );
+
   it("gets a second interrupt that was really sent", async () => {
     const { cwd, pid, exit } = await startCounter();
     process.kill(-pid, "SIGINT");
@@ -85,10 +98,10 @@ describe.each([
   it("gets its arguments, input, variables and extra descriptors", async () => {
     const { cwd, env } = standIn(`
       const read = (file) => fs.readFileSync(file, "utf8").trim();
-      const log = process.env.TF_LOG_PATH;
+      const log = process.env.TF_TEMP_LOG_PATH;
       const modes = [log, require("node:path").dirname(log)].map((file) => (fs.statSync(file).mode & 0o777).toString(8));
       const { PATH, "TF_VAR_my-name": name } = process.env;
-      console.log(JSON.stringify([process.argv.slice(2, 5), read(0), read(3), read(5), read(process.argv[5]), name, PATH, modes]));`);
+      console.log(JSON.stringify([process.argv.slice(2, 5), read(0), read(3), read(5), read(process.argv[5]), name, PATH.replace(/^[^:]*tfwalk-spool-[^:]*:/, ""), modes]));`);
     const line = `echo typed | "$@" --out "a b" "" <(echo substituted) 3<<<three 5< <(echo five)`;
     const { stdout } = await execa("bash", ["-c", line, "-", process.execPath, tfwalkScript, "run", ...command], {
       cwd,
@@ -113,7 +126,7 @@ describe.each([
     const { cwd, env } = standIn(`
       const stamp = (hoursAgo) => new Date(Date.now() - hoursAgo * 3600_000).toISOString();
       const banner = (hoursAgo) => stamp(hoursAgo) + " [INFO]  Terraform version: 1.15.5\\n" + stamp(hoursAgo) + ' [INFO]  CLI args: []string{"terraform", "plan"}\\n';
-      fs.appendFileSync(process.env.TF_LOG_PATH, banner(2) + banner(1) + banner(0));
+      fs.appendFileSync(process.env.TF_TEMP_LOG_PATH, banner(2) + banner(1) + banner(0));
       setInterval(() => {
         if (!fs.existsSync("finish")) return;
         const flags = (fd) => Number.parseInt(/flags:\\s*(\\d+)/.exec(fs.readFileSync("/proc/self/fdinfo/" + fd, "utf8"))[1], 8);
@@ -167,7 +180,7 @@ describe("tfwalk run", () => {
       /did not finish in time/,
     ],
   ])("still relays signals and the exit code when its tracing %s", async (_, fault, warning) => {
-    const { cwd, env } = standIn(`fs.appendFileSync(process.env.TF_LOG_PATH, "text\\n"); ${COUNTER}`);
+    const { cwd, env } = standIn(`fs.appendFileSync(process.env.TF_TEMP_LOG_PATH, "text\\n"); ${COUNTER}`);
     writeFiles(cwd, { "fault.cjs": `if (!require("node:worker_threads").isMainThread) { ${fault} }` });
     const wrapper = wrap(cwd, ["terraform"], { env: { ...env, NODE_OPTIONS: `--require ${cwd}/fault.cjs` } });
     await fileAppears(cwd, "started");

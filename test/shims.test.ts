@@ -146,6 +146,32 @@ describeWith(["terraform"], "tfwalk shims", () => {
     expect([runs(), existsSync(path.join(state, "shims.log"))]).toEqual([["terraform plan"], false]);
   });
 
+  it("leaves a run to tfwalk run when an earlier release wrote it", async () => {
+    const { cwd, shims, envWith, state, runs } = await shimmed();
+    const present = readIn(shims, "terraform");
+    const earlier = present.replace(
+      /^\[ -w "\$TFWALK_SHIM_SPOOL".*/m,
+      "case $TF_LOG_PATH in */tfwalk-spool-*/*) tfwalk_traced= ;; esac",
+    );
+    expect(earlier).not.toBe(present);
+    writeFiles(shims, { terraform: earlier });
+    for (const command of ["terraform plan", "env terraform plan"]) {
+      expect((await tfwalk(["run", "--", ...command.split(" ")], { cwd, env: envWith({}) })).exitCode).toBe(0);
+    }
+    expect([runs(), existsSync(path.join(state, "shims.log"))]).toEqual([["terraform plan", "terraform plan"], false]);
+  });
+
+  it.each([["C.UTF-8"], ["xx_XX"], [undefined]])(
+    "passes on an LC_ALL of %s when its first line is split at spaces, as on macOS",
+    async (LC_ALL) => {
+      const echo = `#!${process.execPath}\nconsole.log(String(process.env.LC_ALL))`;
+      const { start, shims } = await shimmed("", { real: scriptIn("terraform", echo) });
+      const [interpreter, ...words] = /^#!(.*)/.exec(readIn(shims, "terraform"))[1].split(/[ \t]+/);
+      const result = await start(interpreter, [...words, `${shims}/terraform`, "plan"], { LC_ALL });
+      expect(seen(result)).toEqual({ stdout: String(LC_ALL), stderr: "", exitCode: 0 });
+    },
+  );
+
   it("runs a provisioner's Terraform", async () => {
     const { start, cwd } = await shimmed(`resource "terraform_data" "outer" {
       provisioner "local-exec" { command = "cd inner && terraform apply -auto-approve" }

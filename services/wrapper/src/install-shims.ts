@@ -1,29 +1,26 @@
 // Processes that share a log cannot be told apart, and only a parent learns an exit status. So where the command is
 // not Terraform itself, stand-ins on PATH start each Terraform with a log of its own.
-import { accessSync, constants, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import path from "node:path";
+import { fileURLToPath } from "node:url";
 import { isTerraform } from "@tfwalk/context/program-output";
-import which from "which";
+import { findPrograms } from "./find-program.ts";
+import { chooseInterpreter } from "./interpreter.ts";
 import { behindSetupWrapper } from "./setup-wrapper.ts";
+import { changesTo, shimScript, tracingLines } from "./shim-script.ts";
 import type { Spool } from "./spool/spool.ts";
 
 const TOOLS = ["terraform", "tofu"];
 const TERRAGRUNT_VARIABLES = ["TG_TF_PATH", "TERRAGRUNT_TFPATH"];
+const ON_PATH = "bin";
 
-export interface ShimConfig {
-  spool: string;
-  /** Where the wrapped command was started. */
-  root: string;
-  /** The directory of shims on PATH. */
-  bin: string;
-  /** A name to find on the rest of PATH, or a path. */
-  tool: string;
-  /** What tfwalk changed, so that a script's own later changes can be told apart. Null is unset. */
-  changed: Record<string, [original: string | null, ours: string | null]>;
+export const needsShims = (command: string, env: NodeJS.ProcessEnv): boolean =>
+  !isTerraform(command) || behindSetupWrapper(command, env) !== undefined;
+
+/** A shim for a program that is not there would make a tool choose it. */
+export function toolsOnPath(env: NodeJS.ProcessEnv, more: string[] = []): string[] {
+  if (process.platform === "win32") return [];
+  return [...new Set([...TOOLS, ...more])].filter((name) => findPrograms(name, env).length > 0);
 }
-
-export const needsShims = (command: string): boolean =>
-  !isTerraform(command) || behindSetupWrapper(command, process.env) !== undefined;
 
 /** Terragrunt's flag would beat the variable that names a shim, so it is turned into that variable. */
 export function moveTfPathToVariable(
@@ -38,10 +35,7 @@ export function moveTfPathToVariable(
   return tool ? [args.toSpliced(at, joined ? 1 : 2), { ...env, TG_TF_PATH: tool }] : [args, env];
 }
 
-/**
- * Returns the further variables that put the shims to use. A shim is run by Node and not by `sh`, which on Debian
- * drops variables such as `TF_VAR_my-name`.
- */
+/** Returns the further variables that put the shims to use. */
 export function installShims(
   spool: Spool,
   shimModule: URL,
@@ -49,40 +43,40 @@ export function installShims(
   logOverrides: NodeJS.ProcessEnv,
 ): NodeJS.ProcessEnv {
   if (process.platform === "win32") return {};
-  const bin = path.join(spool.directory, "bin");
-  // A `#!` line has little room and no quoting, and Node's own path may need both.
-  // The link is hidden from Terragrunt, which would copy all of Node with a unit that has TMPDIR inside it.
-  const node = path.join(spool.directory, ".bin", "node");
-  if (/[\s:]/.test(node) || node.length > 120) throw new Error(`${spool.directory} cannot be named in a #! line`);
-  mkdirSync(path.dirname(node));
-  symlinkSync(process.execPath, node);
+  const { shims } = spool;
+  const bin = shims.pathOf(ON_PATH);
+  if (bin.includes(path.delimiter)) throw new Error(`${bin} cannot be put on PATH`);
 
-  const shims: { tool: string; file: string }[] = [];
   const overrides: NodeJS.ProcessEnv = {};
-  for (const tool of TOOLS.filter((name) => which.sync(name, { nothrow: true }))) {
+  const named = TERRAGRUNT_VARIABLES.flatMap((variable) => env[variable] || []).filter((tool) => !tool.includes("/"));
+  const onPath: string[] = [];
+  const folders = new Map([[ON_PATH, onPath]]);
+  for (const tool of toolsOnPath(env, named)) {
     const behind = behindSetupWrapper(tool, env);
-    const directory = behind ? path.join(spool.directory, behind.variable) : bin;
-    if (behind) overrides[behind.variable] = directory;
-    shims.push({ tool: behind?.program ?? tool, file: path.join(directory, path.basename(behind?.program ?? tool)) });
+    if (!behind) {
+      onPath.push(tool);
+      continue;
+    }
+    overrides[behind.variable] = shims.pathOf(behind.variable);
+    folders.set(behind.variable, [behind.program]);
   }
   for (const variable of TERRAGRUNT_VARIABLES) {
     const tool = env[variable];
-    if (!tool || TOOLS.includes(tool)) continue;
-    overrides[variable] = path.join(spool.directory, variable, path.basename(tool));
-    shims.push({ tool, file: overrides[variable] });
+    // A program that is not here may be in a container, where the shim is not.
+    if (!tool?.includes("/") || (path.isAbsolute(tool) && findPrograms(tool, env).length === 0)) continue;
+    overrides[variable] = shims.pathOf(variable, path.basename(tool));
+    folders.set(variable, [tool]);
   }
 
-  const changed: ShimConfig["changed"] = {};
-  for (const [name, ours] of Object.entries({ ...logOverrides, ...overrides })) {
-    changed[name] = [env[name] ?? null, ours ?? null];
-  }
-  for (const { tool, file } of shims) {
-    const config: ShimConfig = { spool: spool.directory, root: process.cwd(), bin, tool, changed };
-    const call = `import(${JSON.stringify(shimModule)}).then((shim) => shim.runShim(${JSON.stringify(config)}));`;
-    mkdirSync(path.dirname(file), { recursive: true });
-    writeFileSync(file, `#!${node}\n${call}\n`, { mode: 0o700 });
-    // Fails where the temporary directory is mounted noexec.
-    accessSync(file, constants.X_OK);
+  const interpreter = chooseInterpreter(shims.directory);
+  const changes = changesTo(env, { ...logOverrides, ...overrides });
+  const tracer = { node: process.execPath, script: fileURLToPath(shimModule), args: [spool.directory, process.cwd()] };
+  const lines = tracingLines(spool.directory, changes, tracer);
+  for (const [folder, tools] of folders) {
+    shims.writeShims(
+      folder,
+      tools.map((tool) => [path.basename(tool), shimScript(interpreter, tool, bin, lines)]),
+    );
   }
   return env.PATH ? { ...overrides, PATH: `${bin}${path.delimiter}${env.PATH}` } : overrides;
 }

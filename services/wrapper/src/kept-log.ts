@@ -1,5 +1,5 @@
 // `run --keep-log`: a copy of the very bytes that are traced, so that its lines have the numbers that the spans give.
-import { closeSync, fstatSync, lstatSync, openSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { closeSync, fstatSync, lstatSync, openSync, readSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { reasonOf } from "@tfwalk/service/terminal";
 import type { Start } from "./describe-start.ts";
@@ -21,6 +21,24 @@ export interface KeptLog {
 function numbered(file: string, number: number): string {
   const { dir, name, ext } = path.parse(file);
   return number === 1 ? file : path.join(dir, `${name}.${number}${ext}`);
+}
+
+/** Whether it looks as this module leaves a file: private, and with the line by which Terraform begins. */
+function isKeptLog(file: string): boolean {
+  const stats = lstatSync(file, { throwIfNoEntry: false });
+  if (!stats?.isFile() || (stats.mode & 0o077) !== 0) return false;
+  const descriptor = openSync(file, "r");
+  try {
+    const start = Buffer.alloc(4096);
+    return /(Terraform|OpenTofu) version: /.test(start.toString("latin1", 0, readSync(descriptor, start)));
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** Those of an earlier command hold its secrets, and would pass for this one's. */
+export function removeNumberedLogs(file: string): void {
+  for (let number = 2; isKeptLog(numbered(file, number)); number++) rmSync(numbered(file, number));
 }
 
 /** A new file, because others may be able to read the old one, or have it open. */

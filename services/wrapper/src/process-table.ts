@@ -51,6 +51,30 @@ export function argumentsOf(pid: number): string | undefined {
   }
 }
 
+/** In ticks since the machine started. Only Linux tells. */
+export function startOf(pid: number | "self"): number | undefined {
+  try {
+    const stat = readFileSync(`/proc/${pid}/stat`, "latin1");
+    return Number(stat.slice(stat.lastIndexOf(")") + 2).split(" ")[19]);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Whether another process that started at that tick or later was given this text in a variable. For Linux. */
+export function isInherited(text: string, sinceTick: number): boolean {
+  return readdirSync("/proc").some((entry) => {
+    const pid = Number(entry);
+    try {
+      // Older ones are not asked: the answer can wait for as long as a process is stuck on a disk.
+      if (!pid || pid === process.pid || (startOf(pid) ?? -1) < sinceTick) return false;
+      return readFileSync(`/proc/${pid}/environ`).includes(text);
+    } catch {
+      return false;
+    }
+  });
+}
+
 /** In a container whose first process reaps nothing, an orphan that has ended stays listed for good. */
 function isZombie(pid: number): boolean {
   try {

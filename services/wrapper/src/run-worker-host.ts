@@ -30,6 +30,8 @@ export async function traceInWorker(job: WorkerJob, exit: Promise<Exit>, lines: 
   // Its own standard streams go nowhere, so that no library can write among Terraform's output.
   const worker = new Worker(new URL("./run-worker.js", import.meta.url), {
     workerData: job,
+    // Node would abort in making this copy itself, if a variable's name is not UTF-8.
+    env: { ...process.env },
     stdout: true,
     stderr: true,
   });

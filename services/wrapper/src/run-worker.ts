@@ -15,7 +15,6 @@ import { logKeeper } from "./kept-log.ts";
 import { openDestination } from "./open-destination.ts";
 import { optimiseCheaply } from "./optimiser.ts";
 import type { FromWorker, ToWorker, WorkerJob } from "./run-worker-host.ts";
-import { removeAbandonedSpools } from "./spool/place.ts";
 import { Spool } from "./spool/spool.ts";
 import { contextInJob, directContext, jobContext } from "./start-context.ts";
 import type { Exit } from "./supervise.ts";
@@ -74,5 +73,4 @@ try {
   await job?.end(await exit).catch((error) => warn(`the job has no span: ${reasonOf(error)}`));
   await destination.close(Math.max(0, (await exit).atMs + DELIVERY_WAIT_MS - Date.now()));
 }
-removeAbandonedSpools();
 post({ runs });

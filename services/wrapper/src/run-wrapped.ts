@@ -7,15 +7,21 @@ import { reasonOf, tellUser } from "@tfwalk/service/terminal";
 import { HeldLines } from "./held-lines.ts";
 import { inheritedStdio } from "./inheritance.ts";
 import { installShims, moveTfPathToVariable, needsShims } from "./install-shims.ts";
-import { logOverrides, type UserLog, userLogOf, wantsLines } from "./log-settings.ts";
+import { removeNumberedLogs } from "./kept-log.ts";
+import { logRouteFor, replacesUserLog, type UserLog, userLogOf, wantsLines } from "./log-settings.ts";
 import type { RunOptions } from "./options.ts";
 import { passOnKill } from "./pass-on-kill.ts";
+import { kindOf, type ProgramKind } from "./program-kind.ts";
+import { givenArguments, givenEnvironment } from "./raw-bytes.ts";
 import { traceInWorker } from "./run-worker-host.ts";
+import type { Launch } from "./spawn-exactly.ts";
+import { removeAbandonedSpools } from "./spool/abandoned.ts";
 import type { Marks } from "./spool/marks.ts";
 import { placeSpool } from "./spool/place.ts";
 import { SHARED, type Spool } from "./spool/spool.ts";
 import { startGuard } from "./spool/start-guard.ts";
-import { exitLike, type Launch, supervise } from "./supervise.ts";
+import { exitLike, supervise } from "./supervise.ts";
+import { type TracedLaunch, tracedLaunch } from "./traced-launch.ts";
 
 const lines = new HeldLines();
 
@@ -32,26 +38,43 @@ function attempt<Result>(what: string, work: () => Result): Result | undefined {
   }
 }
 
-function openSpool(command: string, userLog: UserLog | undefined): { spool: Spool; marks: Marks } {
-  const needs = { shims: needsShims(command), userLogFile: wantsLines(userLog) && userLog?.file !== undefined };
-  const spool = placeSpool(needs, lines.warn);
+interface Opened extends TracedLaunch {
+  spool: Spool;
+  marks: Marks;
+  kind: ProgramKind;
+  /** The log that is owed to the user. */
+  userLog?: UserLog;
+}
+
+function openSpool(given: Launch): Opened {
+  const shimmed = needsShims(given.command, given.env);
+  // The wrapper of setup-terraform has Terraform's name, and a shim behind it.
+  const kind = kindOf(given.command, given.env, !shimmed);
+  const route = logRouteFor(kind, given.env);
+  const asked = userLogOf(given.env);
+  const userLog = replacesUserLog(route) ? asked : undefined;
+  const spool = placeSpool({ shims: shimmed, userLogFile: wantsLines(asked) && asked?.file !== undefined }, lines.warn);
   try {
     const marks = spool.createLog(SHARED, userLog);
     startGuard(spool, new URL("./spool-guard.js", import.meta.url), lines.warn);
-    return { spool, marks };
+    const [args, env] = moveTfPathToVariable(given.command, given.args, given.env);
+    const traced = tracedLaunch(spool, SHARED, route, { ...given, args, env });
+    if (shimmed && kind === "script") {
+      const shims = attempt("all Terraform processes will share one log", () =>
+        installShims(spool, new URL("./shim.js", import.meta.url), env, traced.overrides),
+      );
+      Object.assign(traced.launch.env, shims);
+    }
+    return { ...traced, spool, marks, kind, userLog };
   } catch (error) {
     spool.remove();
     throw error;
   }
 }
 
-function tracedLaunch(spool: Spool, command: string, givenArgs: string[]): Pick<Launch, "args" | "env"> {
-  const [args, env] = moveTfPathToVariable(command, givenArgs, process.env);
-  const overrides = logOverrides(env, spool.file(SHARED, "log"));
-  const shims = attempt("all Terraform processes will share one log", () =>
-    needsShims(command) ? installShims(spool, new URL("./shim.js", import.meta.url), env, overrides) : {},
-  );
-  return { args, env: { ...env, ...overrides, ...shims } };
+function whyNothingWasTraced(command: string, kind: ProgramKind): string {
+  const hint = ". If it starts a Terraform up to 1.0, name that program itself, or its version in .terraform-version";
+  return `nothing to trace: ${command} wrote no Terraform log${kind === "launcher" ? hint : ""}`;
 }
 
 /** What an earlier command left in these would pass for this one's. */
@@ -69,22 +92,23 @@ export async function runWrapped(command: string, args: string[], flags: RunOpti
   const stdio = inheritedStdio();
   // A shim has a log of its own for what it says.
   lines.muted = !flags.asShim && isReadByPrograms(command, args);
-  const userLog = userLogOf(process.env);
-  const opened = attempt("not tracing, for want of a temporary directory", () => openSpool(command, userLog));
+  const [program = command, ...exactArgs] = givenArguments([command, ...args]);
+  const given = { command: program, args: exactArgs, env: givenEnvironment(), stdio };
+  const opened = attempt("not tracing, for want of a temporary directory", () => openSpool(given));
   const startedAtMs = Date.now();
-  const child = supervise({
-    command,
-    stdio,
-    ...(opened ? tracedLaunch(opened.spool, command, args) : { args, env: process.env }),
-  });
+  const child = supervise(opened?.launch ?? given);
   process.on("uncaughtException", warner("internal fault"));
   if (flags.asShim) passOnKill(child).catch(warner("a SIGKILL will not reach Terraform"));
+  const protecting = opened?.protectDescendants(child.exit);
+  const tidying = removeAbandonedSpools();
+  const { keepLog } = flags;
+  if (keepLog) attempt("cannot remove the logs of an earlier command", () => removeNumberedLogs(keepLog));
 
   // Not known if the tracing failed.
   let runs: number | undefined = 0;
   let logged = false;
   if (opened) {
-    const { spool, marks } = opened;
+    const { spool, marks, userLog } = opened;
     marks.set("writer", child.pid ?? 0);
     const tracing = traceInWorker(
       { spool: spool.directory, command, args, flags, startedAtMs },
@@ -96,14 +120,14 @@ export async function runWrapped(command: string, args: string[], flags: RunOpti
     });
     const copy = userLog && { spool, id: SHARED, marks, userLog, ended: child.exit, warn: lines.warn };
     const copying = copy && import("./user-log.ts").then(({ copyUserLog }) => copyUserLog(copy));
-    [runs] = await Promise.all([tracing, copying?.catch(warner("cannot write TF_LOG")), child.exit]);
+    [runs] = await Promise.all([tracing, copying?.catch(warner("cannot write TF_LOG")), protecting]);
     logged = spool.ids("kept").length > 0;
     const silent = runs === 0 && spool.tracing && !(await child.exit).failure;
-    if (silent && !flags.quiet) lines.tell(`nothing to trace: ${command} wrote no Terraform log`);
+    if (silent && !flags.quiet) lines.tell(whyNothingWasTraced(command, opened.kind));
     attempt(`cannot remove ${spool.directory}`, () => spool.remove());
   }
-  const exit = await child.exit;
+  const [exit] = await Promise.all([child.exit, tidying]);
   if (exit.failure) tellUser(exit.failure);
-  else if (runs === 0) emptyOutputs([flags.out, logged ? undefined : flags.keepLog]);
+  else if (runs === 0) emptyOutputs([flags.out, logged ? undefined : keepLog]);
   exitLike(exit);
 }

@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import path from "node:path";
-import { realProgram } from "./lasting/real-program.ts";
+import { realProgram } from "./find-program.ts";
 import { WRAPPER_VARIABLES } from "./lasting/script.ts";
 
 /**
@@ -16,7 +16,7 @@ export function behindSetupWrapper(
   const directory = variable && env[variable];
   if (!variable || !directory) return undefined;
   const [wrapper, program] = [path.join(directory, name), path.join(directory, `${name}-bin`)];
-  const found = realProgram(command);
+  const found = realProgram(command, env);
   const isWrapper =
     found && existsSync(wrapper) && existsSync(program) && realpathSync(found) === realpathSync(wrapper);
   return isWrapper ? { variable, program } : undefined;

@@ -1,81 +1,65 @@
-// Runs in place of `terraform` or `tofu` below a wrapped script. Whatever fails here, the real one still runs.
-import path from "node:path";
-import which from "which";
+// Runs between a shim of `tfwalk run` and the real program, with the environment that the user gave. Whatever fails
+// here, the real one still runs.
 import { inheritedStdio } from "./inheritance.ts";
-import type { ShimConfig } from "./install-shims.ts";
-import { logOverrides, type UserLog, userLogOf } from "./log-settings.ts";
+import { type LogRoute, logRouteFor, replacesUserLog, type UserLog, userLogOf } from "./log-settings.ts";
 import { passOnKill } from "./pass-on-kill.ts";
+import { kindOf } from "./program-kind.ts";
+import { givenArguments, givenEnvironment } from "./raw-bytes.ts";
+import { HIDDEN_NODE_OPTIONS } from "./shim-script.ts";
+import type { Launch } from "./spawn-exactly.ts";
 import type { Marks } from "./spool/marks.ts";
 import { Spool } from "./spool/spool.ts";
 import { exitLike, supervise } from "./supervise.ts";
+import { type TracedLaunch, tracedLaunch } from "./traced-launch.ts";
 
 const warn = (line: string): void => void process.stderr.write(`tfwalk: warning: ${line}\n`);
 const warnOf = (error: unknown): void => warn((error as Error).message);
 
-/** The environment that Terraform would have had without tfwalk. */
-function userEnvironment({ changed, bin }: ShimConfig): NodeJS.ProcessEnv {
-  const env = { ...process.env };
-  for (const [name, [original, ours]] of Object.entries(changed)) {
-    if ((env[name] ?? null) === ours) env[name] = original ?? undefined;
-  }
-  env.PATH = env.PATH?.split(path.delimiter)
-    .filter((entry) => entry !== bin)
-    .join(path.delimiter);
-  return env;
-}
+const stdio = inheritedStdio();
+const [directory = "", root = "", ...words] = process.argv.slice(2);
+const [command = "", ...args] = givenArguments(words);
+const { [HIDDEN_NODE_OPTIONS]: nodeOptions, ...env } = givenEnvironment();
+if (nodeOptions) env.NODE_OPTIONS = nodeOptions;
+const given: Launch = { command, args, env, stdio };
+const spool = new Spool(directory);
+const id = `${Date.now()}-${process.pid}`;
 
-/** Only what follows the shims on PATH: what precedes them may be a wrapper that has just called us. */
-function realTool({ tool, bin }: ShimConfig): string {
-  const entries = process.env.PATH?.split(path.delimiter) ?? [];
-  const rest = entries.slice(entries.lastIndexOf(bin) + 1).join(path.delimiter);
-  return (rest && which.sync(tool, { path: rest, nothrow: true })) || tool;
-}
-
-function createLog(spool: Spool, id: string, args: string[], userLog: UserLog | undefined): Marks | undefined {
-  // Terragrunt and many scripts ask this first. It is no run.
-  if (/^--?v(ersion)?$/.test(args[0] ?? "")) return undefined;
+function openLog(route: LogRoute): (TracedLaunch & { marks: Marks; userLog?: UserLog }) | undefined {
   try {
-    const marks = spool.tracing ? spool.createLog(id, userLog) : undefined;
+    if (!spool.tracing) return undefined;
+    const userLog = replacesUserLog(route) ? userLogOf(env) : undefined;
+    const opened = { userLog, marks: spool.createLog(id, userLog), ...tracedLaunch(spool, id, route, given) };
     // The guard may have had its last look just before the log was made.
-    if (spool.tracing) return marks;
+    if (spool.tracing) return opened;
     spool.removeLog(id);
-    return undefined;
   } catch {
     // The wrapped command has ended, or the disk is full.
-    return undefined;
   }
+  return undefined;
 }
 
-export async function runShim(config: ShimConfig): Promise<never> {
-  const stdio = inheritedStdio();
-  const args = process.argv.slice(2);
-  const env = userEnvironment(config);
-  const spool = new Spool(config.spool);
-  const id = `${Date.now()}-${process.pid}`;
-  const userLog = userLogOf(env);
-  const marks = createLog(spool, id, args, userLog);
+async function announce(): Promise<void> {
+  const { describeStart, labelOf } = await import("./describe-start.ts");
+  const start = describeStart(words.slice(1), { ...process.env }, process.cwd(), root);
+  spool.put(id, "start", { ...start, pid: process.pid, label: labelOf(args, start, root) });
+}
 
-  const childEnv = marks ? { ...env, ...logOverrides(env, spool.file(id, "log")) } : env;
-  const child = supervise({ command: realTool(config), args, env: childEnv, stdio });
-  process.on("uncaughtException", warnOf);
-  marks?.set("writer", child.pid ?? 0);
-
-  const killPassed = passOnKill(child);
-  const announce = async (): Promise<void> => {
-    const { describeStart, labelOf } = await import("./describe-start.ts");
-    const start = describeStart(args, env, process.cwd(), config.root);
-    spool.put(id, "start", { ...start, pid: process.pid, label: labelOf(args, start, config.root) });
-  };
+const traced = openLog(logRouteFor(kindOf(command, env, true), env));
+const child = supervise(traced?.launch ?? given);
+process.on("uncaughtException", warnOf);
+const chores: unknown[] = [passOnKill(child)];
+if (traced) {
+  const { marks, userLog } = traced;
+  marks.set("writer", child.pid ?? 0);
+  chores.push(traced.protectDescendants(child.exit).then(() => spool.shims.removeIfUnused(id)));
   // Before the start is announced: the log is removed once it has been traced.
-  const copy = marks && userLog && { spool, id, marks, userLog, ended: child.exit, warn };
-  const copier = copy && (await import("./user-log.ts").catch(warnOf));
-  const chores = [
-    killPassed,
-    copy && copier?.copyUserLog(copy).catch(warnOf),
-    marks && announce().then(async () => spool.put(id, "exit", await child.exit)),
-  ];
-  await Promise.allSettled(chores);
-  const exit = await child.exit;
-  if (exit.failure) process.stderr.write(`${exit.failure}\n`);
-  exitLike(exit);
+  const copier = userLog && (await import("./user-log.ts").catch(warnOf));
+  chores.push(
+    userLog && copier?.copyUserLog({ spool, id, marks, userLog, ended: child.exit, warn }).catch(warnOf),
+    announce().then(async () => spool.put(id, "exit", await child.exit)),
+  );
 }
+await Promise.allSettled(chores);
+const exit = await child.exit;
+if (exit.failure) process.stderr.write(`${exit.failure}\n`);
+exitLike(exit);

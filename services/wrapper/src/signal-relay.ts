@@ -29,10 +29,11 @@ export class SignalRelay {
   /** Set once it has started, which must be after this is made, or an early signal would end us and not it. */
   child: ChildProcess | undefined;
 
-  // A Windows console gives its signals to every process, and there is no other way to send one.
-  readonly #witness = process.platform === "win32" ? undefined : new Witness();
+  readonly #witness: Witness | undefined;
 
-  constructor() {
+  constructor(commandLine: string) {
+    // A Windows console gives its signals to every process, and there is no other way to send one.
+    this.#witness = process.platform === "win32" ? undefined : new Witness(commandLine);
     for (const signal of RELAYED_SIGNALS) process.on(signal, () => void this.#relay(signal).catch(() => {}));
   }
 

@@ -1,15 +1,8 @@
-import { type StdioOptions, spawn } from "node:child_process";
 import { constants } from "node:os";
 import which from "which";
 import { looksLikeNohup } from "./inheritance.ts";
 import { SignalRelay } from "./signal-relay.ts";
-
-export interface Launch {
-  command: string;
-  args: string[];
-  env: NodeJS.ProcessEnv;
-  stdio: StdioOptions;
-}
+import { type Launch, spawnExactly } from "./spawn-exactly.ts";
 
 export interface Exit {
   code?: number;
@@ -33,15 +26,18 @@ function failedToStart(command: string, error: NodeJS.ErrnoException): Exit {
 }
 
 /** Starts a child on this process's terminal and in its process group, and relays signals to it. */
-export function supervise({ command, args, env, stdio }: Launch): Supervised {
+export function supervise(launch: Launch): Supervised {
+  const { command, args } = launch;
   // Node's first use of these makes a pipe non-blocking for all who share it, and the child would then lose output
   // to EAGAIN. Starting the child makes it blocking again, so that first use must come now.
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
 
-  const relay = new SignalRelay();
+  const relay = new SignalRelay([command, ...args].join(" "));
   const nohup = looksLikeNohup() && which.sync("nohup", { nothrow: true });
   const exit = new Promise<Exit>((resolve, reject) => {
-    const child = nohup ? spawn(nohup, ["--", command, ...args], { env, stdio }) : spawn(command, args, { env, stdio });
+    const child = spawnExactly(
+      nohup ? { ...launch, command: nohup, argv0: nohup, args: ["--", command, ...args] } : launch,
+    );
     relay.child = child;
     child.on("error", reject);
     child.on("exit", (code, signal) => {

@@ -6,6 +6,7 @@ import { DISK_MARGIN_BYTES } from "@tfwalk/service/disk";
 import { Cursor } from "@tfwalk/tailer/cursor";
 import { LevelFilter } from "./level-filter.ts";
 import { type UserLog, wantsLines } from "./log-settings.ts";
+import { toBytes } from "./raw-bytes.ts";
 import { LogSpace } from "./spool/log-space.ts";
 import { FINISHED, type Marks } from "./spool/marks.ts";
 import type { Spool } from "./spool/spool.ts";
@@ -81,7 +82,7 @@ export async function copyUserLog(copy: UserLogCopy): Promise<void> {
   let file: FileHandle | undefined;
   try {
     // As Terraform opens it, which never waits for the reader of a named pipe.
-    file = userLog.file ? await open(userLog.file, "a+") : undefined;
+    file = userLog.file ? await open(toBytes(userLog.file), "a+") : undefined;
     // Off the main thread, which must stay free to relay signals.
     if (wantsLines(userLog))
       await copyLines(copy, cursor, space, (bytes) => promisify(writeFile)(file?.fd ?? 2, bytes));

@@ -1,4 +1,8 @@
 import { type ChildProcess, spawn } from "node:child_process";
+import path from "node:path";
+import which from "which";
+
+const MAX_NAME_LENGTH = 4096;
 
 const ECHO_PROGRAMS: [string, ...string[]][] = [
   ["cat"],
@@ -8,15 +12,18 @@ const ECHO_PROGRAMS: [string, ...string[]][] = [
 
 /**
  * Node cannot see whether a signal was sent to its pid or to its whole process group. An idle `cat` in the same group
- * can: it dies of the second kind only.
+ * can: it dies of the second kind only. It is listed with the child's command line, so that it also dies of a signal
+ * to every process that matches one, as from `pkill -f terraform`.
  */
 export class Witness {
   readonly #diedAtMs = new Map<NodeJS.Signals, number>();
+  readonly #name: string;
   #asking: (() => void)[] = [];
   #process: ChildProcess | undefined;
   #dismissed = false;
 
-  constructor() {
+  constructor(commandLine: string) {
+    this.#name = commandLine.slice(0, MAX_NAME_LENGTH);
     this.#start();
   }
 
@@ -37,11 +44,15 @@ export class Witness {
   }
 
   #start(): void {
-    for (const [program, ...args] of ECHO_PROGRAMS) {
+    for (const [name, ...args] of ECHO_PROGRAMS) {
+      const program = which.sync(name, { nothrow: true });
+      if (!program) continue;
       // In the root directory, so that SIGQUIT leaves no core file among the user's.
-      const child = spawn(program, args, {
+      const child = spawn(path.resolve(program), args, {
+        // BusyBox learns what to be from the end of its name.
+        argv0: `${this.#name} ${path.resolve(program)}`,
         cwd: "/",
-        env: { PATH: process.env.PATH },
+        env: {},
         stdio: ["pipe", "pipe", "ignore"],
       });
       child.on("error", () => {});

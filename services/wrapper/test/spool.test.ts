@@ -1,11 +1,11 @@
 import { execFileSync, spawnSync } from "node:child_process";
-import { appendFileSync, closeSync, existsSync, mkdirSync, openSync, writeSync } from "node:fs";
+import { appendFileSync, closeSync, existsSync, mkdirSync, openSync, writeFileSync, writeSync } from "node:fs";
 import path from "node:path";
 import { Cursor } from "@tfwalk/tailer/cursor";
 import { describe, expect, it } from "vitest";
 import { scratchDirectory } from "../../../test/support/workspace.ts";
+import { removeAbandonedSpools } from "../src/spool/abandoned.ts";
 import { LogSpace } from "../src/spool/log-space.ts";
-import { removeAbandonedSpools } from "../src/spool/place.ts";
 import { Spool } from "../src/spool/spool.ts";
 
 function canPunchHoles(file) {
@@ -44,14 +44,27 @@ describe("the spool", () => {
     closeSync(writer);
   });
 
-  it("of a killed tfwalk is removed once it has lain idle", () => {
+  it("that says nothing of its owner is removed once it has lain idle", async () => {
     const temporary = scratchDirectory();
     const live = Spool.createIn(temporary).directory;
     const dead = path.join(temporary, `tfwalk-spool-${spawnSync("true").pid}-abcdef`);
     mkdirSync(dead);
-    removeAbandonedSpools(Date.now(), [temporary]);
+    await removeAbandonedSpools(Date.now(), [temporary]);
     expect(existsSync(dead)).toBe(true);
-    removeAbandonedSpools(Date.now() + 7 * 3_600_000, [temporary]);
+    await removeAbandonedSpools(Date.now() + 7 * 3_600_000, [temporary]);
     expect([existsSync(live), existsSync(dead)]).toEqual([true, false]);
+  });
+
+  it.runIf(process.platform === "linux").each([
+    ["is removed when its pid has gone to another process", { socket: undefined, startTick: 1 }, false],
+    ["stays while its process lives, if it has no socket", { socket: undefined }, true],
+    ["stays while its socket answers, whatever its pid", { pid: spawnSync("true").pid, pidNamespace: "other" }, true],
+    ["stays if it is of another machine", { boot: "other", host: "other", startTick: 1 }, true],
+  ])("%s", async (_, differences, stays) => {
+    const temporary = scratchDirectory();
+    const { directory, shims } = Spool.createIn(temporary);
+    writeFileSync(shims.pathOf(".claim"), JSON.stringify({ ...shims.claim, ...differences }));
+    await removeAbandonedSpools(Date.now(), [temporary]);
+    expect(existsSync(directory)).toBe(stays);
   });
 });

@@ -33,12 +33,12 @@ describe("the user's own log", () => {
   });
 
   it("keeps the SDK's loggers, which are otherwise turned off", () => {
-    expect(logOverrides({}, "log")).toMatchObject({ TF_LOG_SDK_FRAMEWORK: "off", TF_LOG_SDK_MUX: "off" });
-    expect(logOverrides({ TF_LOG: "debug" }, "log")).not.toHaveProperty("TF_LOG_SDK_FRAMEWORK");
-    expect(logOverrides({ TF_LOG_SDK_MUX: "trace" }, "log")).not.toHaveProperty("TF_LOG_SDK_MUX");
+    expect(logOverrides("temp-path", {}, "log")).toMatchObject({ TF_LOG_SDK_FRAMEWORK: "off", TF_LOG_SDK_MUX: "off" });
+    expect(logOverrides("temp-path", { TF_LOG: "debug" }, "log")).not.toHaveProperty("TF_LOG_SDK_FRAMEWORK");
+    expect(logOverrides("temp-path", { TF_LOG_SDK_MUX: "trace" }, "log")).not.toHaveProperty("TF_LOG_SDK_MUX");
   });
 
   it("stays JSON", () => {
-    expect(logOverrides({ TF_LOG: "JSON" }, "log").TF_LOG).toBe("json");
+    expect(logOverrides("log-path", { TF_LOG: "JSON" }, "log").TF_LOG).toBe("json");
   });
 });

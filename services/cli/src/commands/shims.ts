@@ -18,13 +18,13 @@ async function install(given: string, names: string[], command: Command): Promis
   }
 }
 
-/** Shims outlive an upgrade, so what they ask of this must not change: with no command, whether it can run at all. */
+/** Shims outlive an upgrade, so what they ask of this must not change: with no command, whether to go through it. */
 async function actAsShim(program: Command, [executable, ...args]: string[]): Promise<void> {
-  const [{ divertMessages, runUntraced }] = await Promise.all([
+  const [{ divertMessages, isTracedAlready, runUntraced }] = await Promise.all([
     import("@tfwalk/wrapper/lasting/as-shim"),
     import("@tfwalk/wrapper/run-wrapped"),
   ]);
-  if (executable === undefined) return void process.stdout.write("ready\n");
+  if (executable === undefined) return void process.stdout.write(isTracedAlready() ? "traced already\n" : "ready\n");
 
   divertMessages();
   program.commands.find((command) => command.name() === "run")?.setOptionValue("asShim", true);
@@ -34,7 +34,7 @@ async function actAsShim(program: Command, [executable, ...args]: string[]): Pro
     // Only wrong usage is known to come before Terraform starts, and it must never be started twice.
     if (!(error instanceof CommanderError)) throw error;
     tellUser("warning: not tracing, because of that setting");
-    await runUntraced(executable, args);
+    await runUntraced([executable, ...args]);
   }
 }
 

@@ -1,11 +1,14 @@
 // What `tfwalk run` needs in order to stand in for Terraform, whose caller owns both of its output streams.
-import { appendFileSync, mkdirSync, renameSync, statSync } from "node:fs";
+import { accessSync, appendFileSync, constants, mkdirSync, renameSync, statSync } from "node:fs";
 import path from "node:path";
 import { Writable } from "node:stream";
 import { keepMargin } from "@tfwalk/service/disk";
 import { stateDirectory } from "@tfwalk/service/state-directory";
 import { inheritedStdio } from "../inheritance.ts";
+import { passOnKill } from "../pass-on-kill.ts";
+import { givenArguments, givenEnvironment } from "../raw-bytes.ts";
 import { exitLike, supervise } from "../supervise.ts";
+import { SPOOL_VARIABLE } from "./script.ts";
 
 const MAX_LOG_BYTES = 2 ** 20;
 
@@ -33,6 +36,19 @@ export function divertMessages(): void {
   Object.defineProperty(process, "stderr", { value: log });
 }
 
-export async function runUntraced(command: string, args: string[]): Promise<never> {
-  exitLike(await supervise({ command, args, env: process.env, stdio: inheritedStdio() }).exit);
+/** A shim tests this for itself, but one that an earlier release wrote looks for other signs. */
+export function isTracedAlready(): boolean {
+  try {
+    accessSync(process.env[SPOOL_VARIABLE] ?? "", constants.W_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+export async function runUntraced(words: string[]): Promise<never> {
+  const [command = "", ...args] = givenArguments(words);
+  const child = supervise({ command, args, env: givenEnvironment(), stdio: inheritedStdio() });
+  passOnKill(child).catch(() => {});
+  exitLike(await child.exit);
 }

@@ -1,8 +1,8 @@
 import { chmodSync, lstatSync, mkdirSync, readdirSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { isTerraform } from "@tfwalk/context/program-output";
-import { chooseInterpreter } from "./interpreter.ts";
-import { isShim, realProgram } from "./real-program.ts";
+import { isShim, realProgram } from "../find-program.ts";
+import { chooseInterpreter } from "../interpreter.ts";
 import { BEHIND_WRAPPER, type Shim, shimScript, WRAPPER_VARIABLES } from "./script.ts";
 
 export const isShimName = (name: string): boolean =>
@@ -20,7 +20,7 @@ function namesIn(directory: string): string[] {
 /** A shim for a program that is not there would make a tool choose it, or not download it. */
 function namesOnPath(): string[] {
   const names = (process.env.PATH ?? "").split(path.delimiter).flatMap(namesIn);
-  return [...new Set(names)].filter(realProgram).sort();
+  return [...new Set(names)].filter((name) => realProgram(name)).sort();
 }
 
 function write(shim: Shim): void {

@@ -1,9 +1,11 @@
 // The text of a lasting shim. It is a shell script, so that it outlives Node and tfwalk, and needs neither for a
 // command that it only passes on. Its own variables are prefixed, because setting one that was inherited exports it.
-
-const quote = (text: string): string => `'${text.replaceAll("'", `'"'"'`)}'`;
+import { quote } from "../shell.ts";
 
 export const MARK = "# Written by `tfwalk shims`.";
+
+/** Names the spool of the `tfwalk run` that is tracing this process. */
+export const SPOOL_VARIABLE = "TFWALK_SHIM_SPOOL";
 
 /** The rest end at once, or their output is read by programs that start them often. */
 const TRACED_COMMANDS = ["init", "plan", "apply", "destroy", "refresh", "import", "test"];
@@ -25,7 +27,7 @@ export interface Shim {
 }
 
 /** Undoes what the first line did, if it hid the locale from bash. */
-const RESTORE_LOCALE = `[ -z "$TFWALK_SHIM_LC_ALL" ] || { export LC_ALL="$TFWALK_SHIM_LC_ALL"; } 2>/dev/null
+export const RESTORE_LOCALE = `[ -z "$TFWALK_SHIM_LC_ALL" ] || { export LC_ALL="$TFWALK_SHIM_LC_ALL"; } 2>/dev/null
 unset TFWALK_SHIM_LC_ALL`;
 
 const READ_ARGUMENTS = `tfwalk_command= tfwalk_flags= tfwalk_traced=
@@ -38,7 +40,7 @@ for tfwalk_word do
 done
 case $tfwalk_command in ${TRACED_COMMANDS.join(" | ")}) tfwalk_traced=yes ;; esac
 # Below \`tfwalk run\` or a provisioner, it is being traced already.
-case $TF_LOG_PATH in */tfwalk-spool-*/*) tfwalk_traced= ;; esac`;
+[ -w "$${SPOOL_VARIABLE}" ] && tfwalk_traced=`;
 
 const FIND_PROGRAM = `# A version manager may hand the same call back to this shim, and is then passed over.
 tfwalk_call="$tfwalk_name $tfwalk_flags $tfwalk_command $PWD"

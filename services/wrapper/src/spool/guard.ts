@@ -1,5 +1,5 @@
 // A process that keeps the spool's logs from taking Terraform's disk. It is in a session of its own, so that it goes
-// on when tfwalk or its process group is stopped or killed, and it ends once tfwalk has and no log can grow.
+// on when tfwalk or its process group is stopped or killed, and once tfwalk has ended and no log can grow, it removes the spool.
 // tfwalk holds its standard input open, and shows each line of its output as a warning.
 import { readlinkSync, rmSync, truncateSync } from "node:fs";
 import path from "node:path";
@@ -77,7 +77,10 @@ function guardKeptLogs(): number[] {
 
 for (;;) {
   const last = orphaned;
-  if (last) spool.stopTracing();
+  if (last) {
+    spool.stopTracing();
+    spool.removeStarts();
+  }
   findLogs();
   const spoolFreeBytes = guardSpool();
   const keptFreeBytes = guardKeptLogs();
@@ -91,3 +94,4 @@ for (;;) {
   const atRisk = logs.size > 0 && (spool.inMemory ? diskOf(spool.directory).freeBytes : spoolFreeBytes) < ROOMY_BYTES;
   await sleep(atRisk || keptFreeBytes.some((free) => free < ROOMY_BYTES) ? TIGHT_POLL_MS : ROOMY_POLL_MS);
 }
+spool.remove();

@@ -1,17 +1,15 @@
-// Where the spool goes, and what is left there by a tfwalk that was killed.
+// Where the spool goes.
 import { spawnSync } from "node:child_process";
-import { accessSync, constants, existsSync, lstatSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { accessSync, constants, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { DISK_MARGIN_BYTES, diskOf, inMebibytes } from "@tfwalk/service/disk";
-import { isAlive } from "../process-table.ts";
 import { MEMORY, MEMORY_LIMIT_BYTES, Spool } from "./spool.ts";
 
 /** With less than this, a disk can fill between two looks at it. */
 export const ROOMY_BYTES = 2 ** 30;
 /** Files in memory count against a container's limit, at which Terraform would be killed. */
 const SPARE_MEMORY_BYTES = 512 * 2 ** 20;
-const ABANDONED_AFTER_MS = 6 * 3_600_000;
 
 function inMemory(freeBytes: number): Spool | undefined {
   if (process.platform !== "linux" || process.availableMemory() < SPARE_MEMORY_BYTES) return undefined;
@@ -55,23 +53,4 @@ export function placeSpool(needs: { shims: boolean; userLogFile: boolean }, warn
     spool?.remove();
   }
   return Spool.createIn(tmpdir());
-}
-
-/** Removes this user's spools whose tfwalk was killed, once no script that outlived it can be using their shims. */
-export function removeAbandonedSpools(nowMs = Date.now(), parents = [tmpdir(), MEMORY]): void {
-  for (const parent of parents.filter(existsSync)) {
-    for (const name of readdirSync(parent)) {
-      const pid = /^tfwalk-spool-(\d+)-\w{6}$/.exec(name)?.[1];
-      if (!pid || isAlive(Number(pid))) continue;
-      const directory = path.join(parent, name);
-      try {
-        const stats = lstatSync(directory);
-        if (!stats.isDirectory() || stats.uid !== (process.getuid?.() ?? stats.uid)) continue;
-        const files = [".", ...readdirSync(directory)].map((file) => lstatSync(path.join(directory, file)));
-        if (files.every(({ mtimeMs }) => nowMs - mtimeMs > ABANDONED_AFTER_MS)) new Spool(directory).remove();
-      } catch {
-        // Another tfwalk is removing it.
-      }
-    }
-  }
 }

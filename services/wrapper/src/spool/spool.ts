@@ -1,20 +1,13 @@
 // The private directory of one `tfwalk run`. Its raw logs hold secrets in clear, and go when the command ends.
-import {
-  existsSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { DISK_MARGIN_BYTES, diskOf } from "@tfwalk/service/disk";
 import type { Start } from "../describe-start.ts";
 import { type UserLog, wantsLines } from "../log-settings.ts";
 import type { Exit } from "../supervise.ts";
+import { claimSpool } from "./claim.ts";
 import { Marks } from "./marks.ts";
+import { namesIn, ShimDirectory } from "./shim-directory.ts";
 
 /** The log of the command itself, and of any Terraform below it that no shim started. */
 export const SHARED = "shared";
@@ -35,18 +28,26 @@ type Kind = "log" | "marks" | "kept" | keyof Records;
 
 export class Spool {
   readonly directory: string;
+  readonly shims: ShimDirectory;
   /** Tracing goes on while this file exists. To remove it is possible even on a full disk. */
   readonly #tracingFile: string;
 
   constructor(directory: string) {
     this.directory = directory;
+    this.shims = new ShimDirectory(directory);
     this.#tracingFile = path.join(directory, "tracing");
   }
 
   static createIn(parent: string): Spool {
     const spool = new Spool(mkdtempSync(path.resolve(parent, `tfwalk-spool-${process.pid}-`)));
-    writeFileSync(spool.#tracingFile, "", { mode: 0o600 });
-    return spool;
+    try {
+      spool.shims.create(claimSpool(spool.directory));
+      writeFileSync(spool.#tracingFile, "", { mode: 0o600 });
+      return spool;
+    } catch (error) {
+      rmSync(spool.directory, { recursive: true, force: true });
+      throw error;
+    }
   }
 
   /** Once false, it stays so, and what is read from a log may have holes. */
@@ -74,8 +75,9 @@ export class Spool {
 
   /** The ids that have such a file, oldest first. */
   ids(kind: Kind): string[] {
-    const names = existsSync(this.directory) ? readdirSync(this.directory) : [];
-    return names.flatMap((name) => (name.endsWith(`.${kind}`) ? path.basename(name, `.${kind}`) : [])).sort();
+    return namesIn(this.directory)
+      .flatMap((name) => (name.endsWith(`.${kind}`) ? path.basename(name, `.${kind}`) : []))
+      .sort();
   }
 
   /** Left to itself, Terraform would make the log readable by all. */
@@ -109,7 +111,17 @@ export class Spool {
     return record;
   }
 
+  /** They hold the values of variables. */
+  removeStarts(): void {
+    for (const name of namesIn(this.directory).filter((name) => /\.start(\.new)?$/.test(name))) {
+      rmSync(path.join(this.directory, name), { force: true });
+    }
+  }
+
   remove(): void {
+    this.stopTracing();
+    this.shims.divertLinks();
     rmSync(this.directory, { recursive: true, force: true, maxRetries: 2 });
+    this.shims.removeIfUnused();
   }
 }

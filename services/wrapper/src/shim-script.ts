@@ -1,0 +1,70 @@
+// The text of a shim of `tfwalk run`. It is a shell script, so that it still starts the real program for another user,
+// who may have no way to Node or the spool, and after the wrapped command has ended.
+import { RESTORE_LOCALE, SPOOL_VARIABLE } from "./lasting/script.ts";
+import { quote } from "./shell.ts";
+
+export const RUN_MARK = "# Written by `tfwalk run`.";
+
+/** Keeps from the shim's Node what a script means for another. */
+export const HIDDEN_NODE_OPTIONS = "TFWALK_SHIM_NODE_OPTIONS";
+
+/** What tfwalk set, and what was there before. Undefined is unset. */
+type Changes = Record<string, { original: string | undefined; ours: string | undefined }>;
+
+export const changesTo = (env: NodeJS.ProcessEnv, overrides: NodeJS.ProcessEnv): Changes =>
+  Object.fromEntries(Object.entries(overrides).map(([name, ours]) => [name, { original: env[name], ours }]));
+
+/** Only what follows the shims on PATH is searched: what precedes them may be a wrapper that has just called this one. */
+const LEAVE_PATH = `tfwalk_rest=$PATH: tfwalk_path= tfwalk_real=
+while [ -n "$tfwalk_rest" ]; do
+  tfwalk_place=\${tfwalk_rest%%:*} tfwalk_rest=\${tfwalk_rest#*:}
+  if [ "$tfwalk_place" = "$tfwalk_bin" ]; then tfwalk_real=; continue; fi
+  tfwalk_path=$tfwalk_path:$tfwalk_place tfwalk_file=\${tfwalk_place:-.}/$tfwalk_tool
+  [ -z "$tfwalk_real" ] && [ -f "$tfwalk_file" ] && [ -x "$tfwalk_file" ] && tfwalk_real=$tfwalk_file
+done
+PATH=\${tfwalk_path#:}
+case $tfwalk_tool in */*) tfwalk_real= ;; esac
+set -- "\${tfwalk_real:-$tfwalk_tool}" "$@"`;
+
+/** A variable that has been changed since is left as it is. */
+function undo(changes: Changes): string[] {
+  return Object.entries(changes).flatMap(([name, { original, ours }]) => {
+    if (original === ours) return [];
+    const restore = original === undefined ? `unset ${name}` : `export ${name}=${quote(original)}`;
+    return `[ "$${name}" != ${quote(ours ?? "")} ] || ${restore}`;
+  });
+}
+
+/** `tool` is a name to find on the rest of PATH, or a path. `bin` is the directory that the shim takes off PATH. */
+export function shimScript(interpreter: string, tool: string, bin: string, lines: string[]): string {
+  const settings = `tfwalk_tool=${quote(tool)} tfwalk_bin=${quote(bin)}`;
+  return [`#!${interpreter}`, RUN_MARK, settings, RESTORE_LOCALE, LEAVE_PATH, ...lines, 'exec "$@"', ""].join("\n");
+}
+
+/** For what a wrapped script starts. `tracer` is the command that gives Terraform a log of its own. */
+export function tracingLines(
+  spool: string,
+  changes: Changes,
+  tracer: { node: string; script: string; args: string[] },
+): string[] {
+  const [node, script, ...args] = [tracer.node, tracer.script, ...tracer.args].map(quote);
+  return [
+    ...undo(changes),
+    "# Terragrunt and many scripts ask this first. It is no run.",
+    'case $2 in -v | --v | -version | --version) exec "$@" ;; esac',
+    "# A tfwalk further in is tracing it already.",
+    `[ -z "$${SPOOL_VARIABLE}" ] || [ "$${SPOOL_VARIABLE}" = ${quote(spool)} ] || exec "$@"`,
+    `[ -O ${quote(spool)} ] && [ -x ${node} ] && [ -r ${script} ] || exec "$@"`,
+    `[ -z "$NODE_OPTIONS" ] || export ${HIDDEN_NODE_OPTIONS}="$NODE_OPTIONS" NODE_OPTIONS=`,
+    `set -- ${node} -- ${script} ${args.join(" ")} "$@"`,
+  ];
+}
+
+/** For what a provisioner starts. */
+export function undoingLines(logFile: string, changes: Changes): string[] {
+  return [
+    "# Until Terraform has logged, the caller is a version manager that is looking for it.",
+    `[ -f ${quote(logFile)} ] && ! [ -s ${quote(logFile)} ] && exec "$@"`,
+    ...undo(changes),
+  ];
+}

@@ -1,0 +1,80 @@
+// How a program is started so that its log reaches the spool, and so that what it starts in turn comes to no harm.
+import { readFileSync, statSync } from "node:fs";
+import { devNull } from "node:os";
+import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { findPrograms } from "./find-program.ts";
+import { toolsOnPath } from "./install-shims.ts";
+import { chooseInterpreter } from "./interpreter.ts";
+import { SPOOL_VARIABLE } from "./lasting/script.ts";
+import { type LogRoute, logOverrides, replacesUserLog, userLogOf, wantsLines } from "./log-settings.ts";
+import { changesTo, shimScript, undoingLines } from "./shim-script.ts";
+import type { Launch } from "./spawn-exactly.ts";
+import type { Spool } from "./spool/spool.ts";
+
+const POLL_MS = 5;
+/** Terraform's version is among its first lines. */
+const BANNER_BYTES = 4096;
+
+export interface TracedLaunch {
+  launch: Launch;
+  /** The log's variables that were changed. */
+  overrides: NodeJS.ProcessEnv;
+  /** To be called once it has started. It ends after the exit, and never fails. */
+  protectDescendants(exit: Promise<unknown>): Promise<unknown>;
+}
+
+/** The process that logs this line is the last of Terraform's own to open the log. */
+const hasBegun = (log: string): boolean =>
+  statSync(log).size > BANNER_BYTES || readFileSync(log, "latin1").includes(" version: ");
+
+/** Up to 1.0, provisioners inherit the real TF_LOG_PATH. It is a link, which is turned to where they can open it. */
+async function divertLink(spool: Spool, id: string, { args, env }: Launch, exit: Promise<unknown>): Promise<void> {
+  let ended = false;
+  void exit.then(() => {
+    ended = true;
+  });
+  // `init` runs no provisioner, and opens the log again for its downloads.
+  if (args.includes("init")) await exit;
+  const userLog = userLogOf(env);
+  try {
+    while (!ended && !hasBegun(spool.file(id, "log"))) await Promise.race([exit, sleep(POLL_MS)]);
+  } finally {
+    // They log at trace level, which only a user who asked for that may get.
+    spool.shims.link(id, (userLog?.coreLevel === 0 && userLog.providerLevel === 0 && userLog.file) || devNull);
+  }
+}
+
+/** `given` has the user's own environment. The log must have been made. */
+export function tracedLaunch(spool: Spool, id: string, route: LogRoute, given: Launch): TracedLaunch {
+  const { shims } = spool;
+  const log = spool.file(id, "log");
+  const linked = route === "log-path" && process.platform !== "win32";
+  const overrides = logOverrides(route, given.env, linked ? shims.link(id, log) : log);
+  const launch: Launch = { ...given, env: { ...given.env, ...overrides, [SPOOL_VARIABLE]: spool.directory } };
+
+  const bin = shims.pathOf(id);
+  const [program] = findPrograms(given.command, given.env);
+  const undoing = replacesUserLog(route) && program && !bin.includes(path.delimiter);
+  const tools = undoing ? toolsOnPath(given.env, [path.basename(program)]) : [];
+  if (program && tools.length > 0) {
+    Object.assign(launch, { command: program, argv0: given.command });
+    launch.env.PATH = `${bin}${path.delimiter}${given.env.PATH}`;
+  }
+
+  /** A provisioner may change some of our variables and keep the rest, so its Terraform gets the user's back. */
+  async function undoForProvisioners(): Promise<void> {
+    const changes = changesTo(given.env, overrides);
+    // It does no harm, and keeps that run in the trace. But the user's log would then have it twice.
+    if (route === "temp-path" && !wantsLines(userLogOf(given.env))) delete changes.TF_TEMP_LOG_PATH;
+    const [interpreter, lines] = [chooseInterpreter(shims.directory), undoingLines(log, changes)];
+    shims.writeShims(
+      id,
+      tools.map((tool) => [tool, shimScript(interpreter, tool, bin, lines)]),
+    );
+  }
+
+  const protectDescendants = (exit: Promise<unknown>): Promise<unknown> =>
+    Promise.allSettled([linked && divertLink(spool, id, given, exit), tools.length > 0 && undoForProvisioners(), exit]);
+  return { launch, overrides, protectDescendants };
+}
