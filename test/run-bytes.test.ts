@@ -29,14 +29,14 @@ describe.runIf(process.platform === "linux").each(Object.entries(WAYS))("under %
     writeFiles(cwd, {
       "bin/terraform": `#!${process.execPath}
         const read = (file) => require("node:fs").readFileSync(file, "latin1").split("\\0");
-        const variables = read("/proc/self/environ").filter((entry) => /^(TF_VAR|LC_ALL)/.test(entry)).sort();
+        const variables = read("/proc/self/environ").filter((entry) => /^(TF_VAR|LC_ALL|SHELLOPTS)/.test(entry)).sort();
         const seen = [read("/proc/self/cmdline").slice(2), variables, read(0), read(4)];
         process.stdout.write(JSON.stringify(seen), "latin1");
         process.exitCode = 3;`,
     });
     const bash = bashIn(cwd);
     await bash('chmod +x bin/terraform; PATH=$PWD/bin "$NODE" "$TFWALK" shims shims');
-    const variables = `TF_VAR_a=${EVERY_BYTE} TF_VAR_b-c=$'caf\\xe9' $'TF_VAR_\\xff=é' TF_VAR_d-e=1 LC_ALL=xx_XX`;
+    const variables = `TF_VAR_a=${EVERY_BYTE} TF_VAR_b-c=$'caf\\xe9' $'TF_VAR_\\xff=é' TF_VAR_d-e=1 LC_ALL=xx_XX SHELLOPTS=errexit`;
     const run = async (way) => {
       const { stdout, stderr } = await bash(`PATH=$PWD/bin:$PATH
         echo in | env ${variables} ${way} terraform plan ${EVERY_BYTE} $'\\xe9' $'\\xe8' "" é$'\\xc3' $'\\uFFFD' 4<<<four; echo " $?"`);

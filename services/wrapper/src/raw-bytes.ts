@@ -8,7 +8,7 @@ const RAW_BYTE_BASE = 0xdc00;
 
 export const hasRawBytes = (text: string): boolean => RAW_BYTE.test(text);
 
-export function fromBytes(bytes: Buffer): string {
+function fromBytes(bytes: Buffer): string {
   if (isUtf8(bytes)) return bytes.toString();
   return Array.from(bytes, (byte) => String.fromCharCode(byte < 0x80 ? byte : RAW_BYTE_BASE + byte)).join("");
 }

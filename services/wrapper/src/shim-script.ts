@@ -1,6 +1,6 @@
 // The text of a shim of `tfwalk run`. It is a shell script, so that it still starts the real program for another user,
 // who may have no way to Node or the spool, and after the wrapped command has ended.
-import { RESTORE_LOCALE, SPOOL_VARIABLE } from "./lasting/script.ts";
+import { EXEC, RESTORE_HIDDEN, SPOOL_VARIABLE } from "./lasting/script.ts";
 import { quote } from "./shell.ts";
 
 export const RUN_MARK = "# Written by `tfwalk run`.";
@@ -38,7 +38,7 @@ function undo(changes: Changes): string[] {
 /** `tool` is a name to find on the rest of PATH, or a path. `bin` is the directory that the shim takes off PATH. */
 export function shimScript(interpreter: string, tool: string, bin: string, lines: string[]): string {
   const settings = `tfwalk_tool=${quote(tool)} tfwalk_bin=${quote(bin)}`;
-  return [`#!${interpreter}`, RUN_MARK, settings, RESTORE_LOCALE, LEAVE_PATH, ...lines, 'exec "$@"', ""].join("\n");
+  return [`#!${interpreter}`, RUN_MARK, settings, RESTORE_HIDDEN, LEAVE_PATH, ...lines, `${EXEC} "$@"`, ""].join("\n");
 }
 
 /** For what a wrapped script starts. `tracer` is the command that gives Terraform a log of its own. */
@@ -51,10 +51,10 @@ export function tracingLines(
   return [
     ...undo(changes),
     "# Terragrunt and many scripts ask this first. It is no run.",
-    'case $2 in -v | --v | -version | --version) exec "$@" ;; esac',
+    `case $2 in -v | --v | -version | --version) ${EXEC} "$@" ;; esac`,
     "# A tfwalk further in is tracing it already.",
-    `[ -z "$${SPOOL_VARIABLE}" ] || [ "$${SPOOL_VARIABLE}" = ${quote(spool)} ] || exec "$@"`,
-    `[ -O ${quote(spool)} ] && [ -x ${node} ] && [ -r ${script} ] || exec "$@"`,
+    `[ -z "$${SPOOL_VARIABLE}" ] || [ "$${SPOOL_VARIABLE}" = ${quote(spool)} ] || ${EXEC} "$@"`,
+    `[ -O ${quote(spool)} ] && [ -x ${node} ] && [ -r ${script} ] || ${EXEC} "$@"`,
     `[ -z "$NODE_OPTIONS" ] || export ${HIDDEN_NODE_OPTIONS}="$NODE_OPTIONS" NODE_OPTIONS=`,
     `set -- ${node} -- ${script} ${args.join(" ")} "$@"`,
   ];
@@ -64,7 +64,7 @@ export function tracingLines(
 export function undoingLines(logFile: string, changes: Changes): string[] {
   return [
     "# Until Terraform has logged, the caller is a version manager that is looking for it.",
-    `[ -f ${quote(logFile)} ] && ! [ -s ${quote(logFile)} ] && exec "$@"`,
+    `[ -f ${quote(logFile)} ] && ! [ -s ${quote(logFile)} ] && ${EXEC} "$@"`,
     ...undo(changes),
   ];
 }

@@ -26,9 +26,13 @@ export interface Shim {
   entry: string;
 }
 
-/** Undoes what the first line did, if it hid the locale from bash. */
-export const RESTORE_LOCALE = `[ -z "$TFWALK_SHIM_LC_ALL" ] || { export LC_ALL="$TFWALK_SHIM_LC_ALL"; } 2>/dev/null
-unset TFWALK_SHIM_LC_ALL`;
+/** Undoes what the first line did, if it hid variables from bash. */
+export const RESTORE_HIDDEN = `[ -z "$TFWALK_SHIM_LC_ALL" ] || { export LC_ALL="$TFWALK_SHIM_LC_ALL"; } 2>/dev/null
+tfwalk_options=$TFWALK_SHIM_OPTS
+unset TFWALK_SHIM_LC_ALL TFWALK_SHIM_OPTS`;
+
+/** Bash cannot set SHELLOPTS, so `env` puts it back. */
+export const EXEC = `exec \${tfwalk_options:+/usr/bin/env "SHELLOPTS=$tfwalk_options"}`;
 
 const READ_ARGUMENTS = `tfwalk_command= tfwalk_flags= tfwalk_traced=
 for tfwalk_word do
@@ -69,7 +73,7 @@ if [ -z "$tfwalk_real" ]; then
   exit 127
 fi
 export TFWALK_SHIM_CALL="$tfwalk_call" TFWALK_SHIM_TRIED="$TFWALK_SHIM_TRIED$tfwalk_real:"
-[ -n "$tfwalk_traced" ] || exec "$tfwalk_real" "$@"`;
+[ -n "$tfwalk_traced" ] || ${EXEC} "$tfwalk_real" "$@"`;
 
 /** That wrapper turns exit code 2 into 0, so the tracing goes between it and the program. */
 const findBehindWrapper = ({ name, directory }: Shim, variable: string): string => `case $0 in *-bin)
@@ -81,7 +85,7 @@ ${FIND_PROGRAM}
 tfwalk_behind=${quote(`${directory}/${BEHIND_WRAPPER}`)}
 if [ "$tfwalk_real" -ef "$${variable}/${name}" ] && [ -x "$${variable}/${name}-bin" ] && [ -x "$tfwalk_behind/${name}-bin" ]; then
   export TFWALK_SHIM_WRAPPER="$${variable}" ${variable}="$tfwalk_behind"
-  exec "$tfwalk_real" "$@"
+  ${EXEC} "$tfwalk_real" "$@"
 fi ;;
 esac`;
 
@@ -89,9 +93,9 @@ const TRACE = `# Without this, bash would forget an interrupt that came during t
 trap 'trap - INT; kill -INT $$' INT
 # A Node or a tfwalk that has gone, is broken or has anything else to say is left out.
 if { [ "$("$tfwalk_node" "$tfwalk_entry" as-shim 2>&1 </dev/null)" = ready ]; } 2>/dev/null; then
-  exec "$tfwalk_node" "$tfwalk_entry" as-shim -- "$tfwalk_real" "$@"
+  ${EXEC} "$tfwalk_node" "$tfwalk_entry" as-shim -- "$tfwalk_real" "$@"
 fi
-exec "$tfwalk_real" "$@"`;
+${EXEC} "$tfwalk_real" "$@"`;
 
 export function shimScript(shim: Shim): string {
   const { interpreter, name, lastSeen = "", node, entry } = shim;
@@ -100,7 +104,7 @@ export function shimScript(shim: Shim): string {
   const parts = [
     `#!${interpreter}\n${MARK}`,
     settings.map(([key, value]) => `tfwalk_${key}=${quote(value)}`).join("\n"),
-    RESTORE_LOCALE,
+    RESTORE_HIDDEN,
     READ_ARGUMENTS,
     variable ? findBehindWrapper(shim, variable) : FIND_PROGRAM,
     TRACE,
