@@ -15,7 +15,10 @@ import { Partition } from "../src/partition.ts";
 const settings = { detail: "auto", thresholds: DEFAULT_THRESHOLDS };
 const resourcesOf = (spans) => spans.flatMap(({ attributes }) => attributes["terraform.address"]?.split(".")[1] ?? []);
 
-describe.each(["v1"])("stored formats of %s", (version) => {
+describe.each([
+  ["v1", 1],
+  ["2641ad5", 2],
+])("stored formats of %s", (version, edition) => {
   const fixtures = path.join(repositoryRoot, "test/fixtures/formats", version);
   const linesOf = (name) => readFileSync(path.join(fixtures, name), "utf8").trimEnd().split("\n");
   const topic = linesOf("logs.jsonl").map((value, offset) => ({
@@ -27,7 +30,7 @@ describe.each(["v1"])("stored formats of %s", (version) => {
   function spansFrom(start) {
     const { outputs, deadLetters } = new Partition(start, 0n, settings, {
       current: EDITION,
-      earlier: [{ edition: 1, before: topic.length }],
+      earlier: [{ edition, before: topic.length }],
     }).apply(topic);
     expect(deadLetters).toEqual([]);
     return outputs.flatMap(({ batch }) => batch.spans);

@@ -1,6 +1,6 @@
 import type { NoticeOptions, ThresholdOptions } from "@tfwalk/alerts/options";
 import type { IdentityOptions } from "@tfwalk/context";
-import type { LiveReaderSettings } from "@tfwalk/input/reader-settings";
+import type { ReaderSettings } from "@tfwalk/input/reader-settings";
 import type { MetricLabelOptions } from "@tfwalk/metrics";
 import type { ServiceOptions } from "@tfwalk/service/host";
 import type { OutputOptions } from "@tfwalk/sinks";
@@ -12,7 +12,7 @@ export interface TailOptions
     IdentityOptions,
     MetricLabelOptions,
     OutputOptions,
-    LiveReaderSettings,
+    ReaderSettings,
     ThresholdOptions,
     NoticeOptions {
   state?: string;

@@ -1,6 +1,6 @@
 import { hostname } from "node:os";
 import path from "node:path";
-import { liveReaderOptionsOf } from "@tfwalk/input/reader-settings";
+import { readerOptionsOf } from "@tfwalk/input/reader-settings";
 import { hostService } from "@tfwalk/service/host";
 import { exposeMetrics, notConnected } from "@tfwalk/service/readings";
 import { stateDirectory } from "@tfwalk/service/state-directory";
@@ -31,7 +31,7 @@ export const runTail = (patterns: string[], flags: TailOptions): Promise<void> =
         destination.send(batches, { context: await contextOf(file), writtenAtMs }),
       keepsOpenRuns: destination.keepsOpenRuns,
       positions,
-      reader: { ...liveReaderOptionsOf(flags), secrets: secretsOf([], process.env) },
+      reader: { ...readerOptionsOf(flags), secrets: secretsOf([], process.env) },
       sourceOf: (file) => `${hostname()}:${file}`,
       endAfterMs: flags.endAfter,
       maxSilenceMs: flags.maxSilence,

@@ -9,7 +9,8 @@ import type { RunLog } from "./run-log.ts";
 const STAMPS_IN_ID = 3;
 
 /** An inode alone would not do: a new container, or a new file in place of a deleted one, often gets the same. */
-export const fileIdentityOf = ({ ino, birthtimeMs }: Stats): string => `${ino} ${birthtimeMs}`;
+export const fileIdentityOf = ({ ino, birthtimeMs }: Pick<Stats, "ino" | "birthtimeMs">): string =>
+  `${ino} ${birthtimeMs}`;
 
 /** A run that starts no plugin, or is silent before it does, goes by the file instead. */
 export function settleId(run: RunLog, fileIdentity = ""): void {

@@ -45,9 +45,9 @@ export class Cursor {
     return this.#offset;
   }
 
-  stat(): { size: number; mtimeMs: number; deleted: boolean } {
-    const { size, mtimeMs, nlink } = fstatSync(this.#descriptor);
-    return { size, mtimeMs, deleted: nlink === 0 };
+  stat(): { size: number; mtimeMs: number; ino: number; birthtimeMs: number; deleted: boolean } {
+    const { size, mtimeMs, ino, birthtimeMs, nlink } = fstatSync(this.#descriptor);
+    return { size, mtimeMs, ino, birthtimeMs, deleted: nlink === 0 };
   }
 
   /** Whether the file still holds what was read. */

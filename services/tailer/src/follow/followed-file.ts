@@ -1,5 +1,5 @@
 import { EDITION } from "@tfwalk/model";
-import type { ReaderSnapshot, RunEnd, RunEvents } from "@tfwalk/tflog";
+import { fileIdentityOf, type ReaderSnapshot, type RunEnd, type RunEvents } from "@tfwalk/tflog";
 import { Cursor } from "./cursor.ts";
 import type { Sighting } from "./discover.ts";
 import { LiveReader } from "./live-reader.ts";
@@ -48,8 +48,8 @@ export class FollowedFile {
     this.#stats = stats;
     this.#place = { path, source, generation, shift, refused, earlierEditions };
     this.#checkedAtMs = checkedAtMs;
-    this.#reader = this.#openReader(reader);
     this.#cursor = new Cursor(file, reader ? reader.offset - shift : 0, fingerprint);
+    this.#reader = this.#openReader(reader);
   }
 
   get identity(): string {
@@ -121,7 +121,7 @@ export class FollowedFile {
   #openReader(saved?: ReaderSnapshot): LiveReader {
     const { source, earlierEditions } = this.#place;
     return new LiveReader({
-      reader: { ...this.#options.reader, source, earlierEditions },
+      reader: { ...this.#options.reader, source, fileIdentity: fileIdentityOf(this.#cursor.stat()), earlierEditions },
       saved,
       heartbeatMs: HEARTBEAT_MS,
       // Whatever stops the reader would stop it again, and must not stop other files.
