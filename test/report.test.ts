@@ -36,12 +36,12 @@ it("explains the example on one screen", async () => {
 
 it("prints versioned JSON, with the settings asked for", async () => {
   const { version, runs } = JSON.parse(await output(["report", EXAMPLE, "--json", "--parallelism", "4,10"]));
-  const [{ whatIf, walks, floor, wallTimeMs, durationMs }] = runs;
+  const [{ whatIf, walks, floor, wallTimePartsMs, durationMs }] = runs;
   expect(version).toBe(1);
   expect(whatIf).toMatchObject([{ parallelism: 4 }, { parallelism: 10, walkMs: walks.at(-1).durationMs }]);
   expect(whatIf[0].walkMs).toBeGreaterThan(whatIf[1].walkMs);
   expect(floor.walkMs).toBeLessThan(whatIf[1].walkMs);
-  expect(Object.values(wallTimeMs).reduce((a, b) => a + b)).toBe(durationMs);
+  expect(Object.values(wallTimePartsMs).reduce((a, b) => a + b)).toBe(durationMs);
 });
 
 it("documents every field of both kinds of JSON", async () => {

@@ -69,7 +69,6 @@ export function analyse(run: RunTree, number: number, options: AnalysisOptions =
     estimated: measures.estimated,
     overlaps: run.overlaps,
     findings: findAll(measures, { slots: advice, configuration }),
-    wallTimeMs: measures.wallTimeMs,
     wallTimePartsMs: measures.partsMs,
     walks: [...measures.paths].map(([walk, path]) => ({
       walk: walk.name,

@@ -17,22 +17,26 @@ export interface SpanPlace {
   startMs: number;
 }
 
-export type Phase =
+/** A part of the wall time. Each millisecond of a run is in one. */
+export type Part =
   | "startup"
+  | "variablePrompt"
   | "install"
   | "stateLock"
   | "stateRead"
   | "graphBuild"
   | "providerInit"
   | "validate"
+  | "evaluation"
   | "refresh"
+  | "planRender"
   | "approval"
   | "changes"
+  | "providerCalls"
+  | "otherWalks"
+  | "stateSave"
+  | "stateUnlock"
   | "other";
-
-/** The finer split of the wall time. Each part that is no phase is taken out of the phase around it. */
-export type Part =
-  Phase | "variablePrompt" | "evaluation" | "planRender" | "providerCalls" | "otherWalks" | "stateSave" | "stateUnlock";
 
 /** A line of the configuration. The file is relative to the root module. */
 export interface Source {
@@ -175,7 +179,6 @@ export interface RunReport {
   /** Another process wrote to its log at the same time. */
   overlaps: boolean;
   findings: Finding[];
-  wallTimeMs: Record<Phase, number>;
   wallTimePartsMs: Record<Part, number>;
   walks: WalkReport[];
   slowest: { resources: SlowResource[]; types: Total[]; modules: Total[]; operations: Total[] };

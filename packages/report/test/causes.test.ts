@@ -40,7 +40,7 @@ it("blames saves that fill a walk, and promises nothing from more slots", async 
   expect(report.findings.map(({ title }) => title)).toEqual(["Saving the state took 30s, 100% of the run"]);
   expect(report.findings[0].advice.text).toContain("up to 30s");
   expect(report.whatIf[0].runMs).toBe(30_000);
-  expect([report.wallTimeMs.changes, report.wallTimePartsMs.stateSave]).toEqual([30_000, 30_000]);
+  expect(report.wallTimePartsMs.stateSave).toBe(30_000);
 });
 
 it("adds up reads and saves, and keeps a save out of the resource that it held up", async () => {
@@ -172,7 +172,7 @@ it("tells a variable's prompt from approval, and keeps both out of a diff", asyn
   const asking = (seconds) =>
     run(seconds, [step("variable_prompt", 0, seconds, { "terraform.variable": "var.region" })]);
   expect(textOf(await firstOf(asking(60)))).toMatch(/^Waiting at the prompt for var\.region.*-input=false/);
-  expect((await reportOf(asking(60))).wallTimeMs.approval).toBe(60_000);
+  expect((await reportOf(asking(60))).wallTimePartsMs.variablePrompt).toBe(60_000);
   expect(compare(await runsOf(asking(1)), await runsOf(asking(60))).verdict).toBe("same");
 });
 

@@ -22,7 +22,7 @@ it("gives each moment to one phase", async () => {
       ]),
     ]),
   );
-  expect(Object.entries(report.wallTimeMs).filter(([, ms]) => ms > 0)).toEqual([
+  expect(Object.entries(report.wallTimePartsMs).filter(([, ms]) => ms > 0)).toEqual([
     ["startup", 1000],
     ["stateLock", 3000],
     ["graphBuild", 2000],
@@ -46,7 +46,7 @@ it("makes the phases add up to the whole, however they overlap", () => {
           steps.map(([kind, start, length]) => step(kind, start, start + length)),
         ),
       );
-      expect(Object.values(report.wallTimeMs).reduce((a, b) => a + b)).toBe(10_000);
+      expect(Object.values(report.wallTimePartsMs).reduce((a, b) => a + b)).toBe(10_000);
     }),
   );
 });

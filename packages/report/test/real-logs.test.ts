@@ -9,7 +9,7 @@ it.each(recordedLogs())("agrees with the trace of $name", async ({ bytes }) => {
   const runs = await runsIn(bytes);
   for (const run of runs) {
     const { report } = analyse(run, 1, { parallelism: [1, 1000] });
-    expect(Object.values(report.wallTimeMs).reduce((a, b) => a + b)).toBe(report.durationMs);
+    expect(Object.values(report.wallTimePartsMs).reduce((a, b) => a + b)).toBe(report.durationMs);
     const [narrow, wide] = report.whatIf.map(({ runMs }) => runMs);
     const ascending = [report.floor.runMs, wide, report.durationMs, narrow];
     expect(ascending).toEqual(ascending.toSorted((a, b) => a - b));

@@ -81,7 +81,7 @@ export const causesAmong = (findings: ChangedFinding[]): Cause[] =>
 /** Those of one run, for a comparison with runs that are not known yet. */
 export const namedFindings = (measures: Measures): DigestFinding[] =>
   findAll(measures, {
-    enoughMs: noiseOf(measures.durationMs - measures.wallTimeMs.approval, measures.run.coarse) / 2,
+    enoughMs: noiseOf(measures.busyMs, measures.run.coarse) / 2,
   }).flatMap((finding) => {
     const cause = asCause(finding);
     return cause ? { ...cause, name: clip(cause.name), key: clip(keyOf(finding) ?? ""), stakeMs: finding.stakeMs } : [];

@@ -54,9 +54,8 @@ interface FindOptions {
 
 /** What is too small to matter, or to measure, is left out. */
 export function findAll(measures: Measures, { slots, configuration, ...options }: FindOptions): Finding[] {
-  const { run, durationMs, wallTimeMs } = measures;
+  const { run, busyMs } = measures;
   // A long wait for a person must not hide what the machine did.
-  const busyMs = durationMs - wallTimeMs.approval;
   const enoughMs = options.enoughMs ?? Math.max(busyMs * MIN_SHARE, run.coarse ? MIN_COARSE_STAKE_MS : MIN_STAKE_MS);
   const evidence: Evidence = { ...measures, configuration, enoughMs };
   const repeated = findRepeatedReads(evidence);

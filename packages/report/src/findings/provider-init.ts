@@ -31,7 +31,7 @@ const MANY_ALIASES = 3;
 
 /** `inits` are those of the slowest one's provider. */
 function advise(evidence: Evidence, slowest: TreeSpan, inits: TreeSpan[], call?: TreeSpan): Finding["advice"] {
-  const { run, wallTimeMs, configuration } = evidence;
+  const { run, partsMs, configuration } = evidence;
   const provider = providerOf(slowest);
   const aliases = new Set(inits.flatMap((init) => aliasOf(init) ?? [])).size;
   const inRegion = provider === "aws" && Number.parseInt(textOf(slowest, "terraform.provider.version") ?? "", 10) >= 6;
@@ -58,17 +58,17 @@ function advise(evidence: Evidence, slowest: TreeSpan, inits: TreeSpan[], call?:
   ) {
     const configuringMs = toMs(coveredUs(inits.flatMap((init) => init.children.filter(isConfigure))));
     return boundedAdvice(
-      Math.min(configuringMs, wallTimeMs.providerInit),
+      Math.min(configuringMs, partsMs.providerInit),
       (saving) =>
         phrase`If the subscription's resource providers are already registered, ${code('resource_provider_registrations = "none"')} (before 4.0, ${code("skip_provider_registration")}) saves ${saving}.`,
     );
   }
   if (aliases < MANY_ALIASES) return undefined;
-  return boundedAdvice(wallTimeMs.providerInit, (saving) => phrase`${fewer} That saves ${saving}.`);
+  return boundedAdvice(partsMs.providerInit, (saving) => phrase`${fewer} That saves ${saving}.`);
 }
 
 export function findProviderInit(evidence: Evidence): Candidate[] {
-  const { run, wallTimeMs, critical, configuration } = evidence;
+  const { run, partsMs, critical, configuration } = evidence;
   const all = initsOf(run);
   const resources = merge(run.walks.flatMap((walk) => walk.resources));
   const heldUpUs = (init: TreeSpan) =>
@@ -96,12 +96,12 @@ export function findProviderInit(evidence: Evidence): Candidate[] {
   const alike = new Set(inits.filter((init) => lengthOf(init) >= lengthOf(slowest) / 2).map(({ name }) => name));
   alike.delete(slowest.name);
   if (alike.size > 0) details.push(phrase`${counted(alike.size, "other configuration")} of it took over half as long.`);
-  const time = timeOf(wallTimeMs.providerInit, run.coarse);
+  const time = timeOf(partsMs.providerInit, run.coarse);
   return [
     {
       kind: "provider_init",
       part: "providerInit",
-      stakeMs: wallTimeMs.providerInit,
+      stakeMs: partsMs.providerInit,
       title: phrase`Starting providers held the run up for ${time}, over ${counted(launches, "launch", "launches")}${again}`,
       details,
       advice: advise(evidence, slowest, inits, call),

@@ -32,10 +32,10 @@ function isEvaluating({ schedule: { tasks } }: Walk): boolean {
 }
 
 /** The smallest setting that gives nearly all that can be gained. */
-export function adviseParallelism({ run, durationMs, wallTimeMs }: Measures) {
+export function adviseParallelism({ run, durationMs, busyMs }: Measures) {
   const walk = mostQueued(run);
   if (!walk || !run.traced || lacksEdges(run) || stoppedEarly(run) || isEvaluating(walk)) return undefined;
-  const enoughMs = Math.max((durationMs - wallTimeMs.approval) * MIN_SAVING_SHARE, run.coarse ? 3000 : 1000);
+  const enoughMs = Math.max(busyMs * MIN_SAVING_SHARE, run.coarse ? 3000 : 1000);
   if (durationMs - floorOf(run).runMs < enoughMs) return undefined;
   // The measured run may just have had an unlucky order.
   const usualMs = withWalkLengths(run, (schedule) => meanReplayUs(schedule, run.parallelism)).runMs;

@@ -19,9 +19,9 @@ const RESOURCES_SHOWN = 3;
 const MIN_SHARE = 0.1;
 
 export function findSlowWork(measures: Evidence): Candidate[] {
-  const { paths, losses, durationMs, wallTimeMs } = measures;
+  const { paths, losses, busyMs } = measures;
   const lostUs = lostByOwner(losses);
-  const enoughUs = (durationMs - wallTimeMs.approval) * 1000 * MIN_SHARE;
+  const enoughUs = busyMs * 1000 * MIN_SHARE;
   const workUs = (span: TreeSpan) => lengthOf(span) - (lostUs.get(span) ?? 0);
   const findings: Candidate[] = [];
   for (const [walk, path] of paths) {

@@ -87,12 +87,12 @@ export function findUnexplained({ run, durationMs }: Evidence): Candidate[] {
 
 /** A long walk that the other findings leave mostly unaccounted for. */
 export function findSpreadWork(evidence: Evidence, found: Candidate[]): Candidate[] {
-  const { run, durationMs, wallTimeMs, estimated, enoughMs } = evidence;
+  const { run, durationMs, busyMs, partsMs, estimated, enoughMs } = evidence;
   const walk = greatest(run.walks, (each) => lengthOf(each.span));
   if (!walk) return [];
-  const stakeMs = Math.min(toMs(lengthOf(walk.span)), wallTimeMs.refresh + wallTimeMs.changes + wallTimeMs.validate);
+  const stakeMs = Math.min(toMs(lengthOf(walk.span)), partsMs.refresh + partsMs.changes + partsMs.validate);
   const restMs = durationMs - sum(found, (each) => each.stakeMs);
-  if (Math.min(stakeMs, restMs) < Math.max(enoughMs, 1000, (durationMs - wallTimeMs.approval) / 2)) return [];
+  if (Math.min(stakeMs, restMs) < Math.max(enoughMs, 1000, busyMs / 2)) return [];
   const calls = callsOf(walk.spans);
   const details =
     walk.resources.length > 0

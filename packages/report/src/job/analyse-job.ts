@@ -1,6 +1,7 @@
 import { greatest, groups, sum } from "d3-array";
 import type { Analysis } from "../analyse.ts";
 import { counted } from "../format/phrase.ts";
+import { promptMs } from "../measure/wall-time.ts";
 import type { JobFinding, JobReport, RunReport } from "../report-types.ts";
 import { lengthOf, toMs } from "../run/intervals.ts";
 import { isBadResult, type RunTree, unitOf } from "../run/run-tree.ts";
@@ -78,7 +79,7 @@ export function analyseJob(job: Job, analyses: Analysis[]): JobReport {
   const path = pathOf(job, order);
   const durationMs = toMs(lengthOf(job));
   // A long wait for a person must not hide what the machine did.
-  const busyMs = durationMs - sum(path.runs.keys(), (run) => reportOf(run).wallTimeMs.approval);
+  const busyMs = durationMs - sum(path.runs.keys(), (run) => promptMs(reportOf(run).wallTimePartsMs));
   const idleMs = toMs(sum(path.pauses, lengthOf));
   const enoughMs = Math.max(MIN_STAKE_MS, Math.max(busyMs - idleMs, busyMs / 5) * MIN_SHARE);
   const labelOf = labeller(job.runs, numberOf);

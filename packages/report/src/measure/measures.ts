@@ -1,21 +1,22 @@
-import type { Part, Phase } from "../report-types.ts";
+import type { Part } from "../report-types.ts";
 import { lengthOf, toMs } from "../run/intervals.ts";
 import type { RunTree, Walk } from "../run/run-tree.ts";
 import type { TreeSpan } from "../run/span-tree.ts";
 import { tracePath } from "./critical-path.ts";
 import { findOpen } from "./open-work.ts";
 import { findLosses, type Loss, lostByOwner } from "./retries.ts";
-import { splitWallTime } from "./wall-time.ts";
+import { promptMs, splitWallTime } from "./wall-time.ts";
 
 /** What the findings, the tables, the page and the diff all draw on. */
 export interface Measures {
   run: RunTree;
   durationMs: number;
+  /** Without the wait at any prompt. */
+  busyMs: number;
   paths: Map<Walk, TreeSpan[]>;
   /** For each step of any path, the last of those that it waited on. */
   awaited: Map<TreeSpan, TreeSpan | undefined>;
   critical: Set<TreeSpan>;
-  wallTimeMs: Record<Phase, number>;
   partsMs: Record<Part, number>;
   losses: Loss[];
   /** By vertex, the time lost to throttled attempts and the pauses after them. */
@@ -29,13 +30,15 @@ export function measure(run: RunTree): Measures {
   const paths = new Map(traced.map(({ walk, path }) => [walk, path]));
   const critical = new Set([...paths.values()].flat());
   const losses = findLosses(run.spans);
+  const [durationMs, partsMs] = [toMs(lengthOf(run.span)), splitWallTime(run, critical)];
   return {
     run,
-    durationMs: toMs(lengthOf(run.span)),
+    durationMs,
+    busyMs: durationMs - promptMs(partsMs),
     paths,
     awaited: new Map(traced.flatMap(({ awaited }) => awaited)),
     critical,
-    ...splitWallTime(run, critical),
+    partsMs,
     losses,
     throttledUs: lostByOwner(losses.filter((loss) => loss.throttled)),
     open: run.overlaps ? [] : findOpen(run),

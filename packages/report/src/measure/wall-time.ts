@@ -1,6 +1,6 @@
 import { changesResources, type Step } from "@tfwalk/model";
 import { min } from "d3-array";
-import type { Part, Phase } from "../report-types.ts";
+import type { Part } from "../report-types.ts";
 import { coveredUs, type Interval, subtract, toMs } from "../run/intervals.ts";
 import type { RunTree, Walk } from "../run/run-tree.ts";
 import { isResource, isWorker, kindOf, nameOf, stepOf, type TreeSpan, textOf } from "../run/span-tree.ts";
@@ -28,18 +28,6 @@ export const PART_LABELS: Record<Part, string> = {
 };
 
 export const PARTS = Object.keys(PART_LABELS) as Part[];
-
-/** The parts that are no phase. Their time stays in the phase around them. */
-const FINER: Record<Exclude<Part, Phase>, true> = {
-  variablePrompt: true,
-  evaluation: true,
-  planRender: true,
-  providerCalls: true,
-  otherWalks: true,
-  stateSave: true,
-  stateUnlock: true,
-};
-const isPhase = (part: Part): part is Phase => !(part in FINER);
 
 /** A step with no part is inside a resource's work, or holds walks. */
 const PART_OF_STEP: Record<Step, Part | undefined> = {
@@ -124,27 +112,18 @@ function claimsOf(run: RunTree, critical: ReadonlySet<TreeSpan>): [Part, Interva
   ];
 }
 
-function divide<Key extends Part>(whole: Interval, keys: Key[], claims: [Key, Interval[]][]): Record<Key, number> {
-  const shares = Object.fromEntries(keys.map((key) => [key, 0])) as Record<Key, number>;
-  let unclaimed = [whole];
-  for (const [key, intervals] of claims) {
+/** Gives each millisecond of the run to one part. */
+export function splitWallTime(run: RunTree, critical: ReadonlySet<TreeSpan>): Record<Part, number> {
+  const shares = Object.fromEntries(PARTS.map((part) => [part, 0])) as Record<Part, number>;
+  let unclaimed: Interval[] = [run.span];
+  for (const [part, intervals] of claimsOf(run, critical)) {
     const rest = subtract(unclaimed, intervals);
     // Rounding what is left, rather than each share, makes the shares add up exactly.
-    shares[key] += toMs(coveredUs(unclaimed)) - toMs(coveredUs(rest));
+    shares[part] += toMs(coveredUs(unclaimed)) - toMs(coveredUs(rest));
     unclaimed = rest;
   }
   return shares;
 }
 
-/** Gives each millisecond of the run to one phase, and to one of the finer parts. */
-export function splitWallTime(run: RunTree, critical: ReadonlySet<TreeSpan>) {
-  const claims = claimsOf(run, critical);
-  const ofPhases = claims.flatMap(([part, intervals]): [Phase, Interval[]][] => {
-    if (part === "variablePrompt") return [["approval", intervals]];
-    return isPhase(part) ? [[part, intervals]] : [];
-  });
-  return {
-    wallTimeMs: divide(run.span, PARTS.filter(isPhase), ofPhases),
-    partsMs: divide(run.span, PARTS, claims),
-  };
-}
+/** The time in which Terraform waited for a person. */
+export const promptMs = (partsMs: Record<Part, number>): number => partsMs.approval + partsMs.variablePrompt;
