@@ -93,7 +93,6 @@ describe("history", () => {
     }
     await run(["trace", log]);
     await expectStored({});
-    expect((await json("runs", "--where", "cicd.pipeline.task.name=plan")).runs).toHaveLength(1);
 
     const told = { project: "till", attributes: { team: "net", tier: "2" } };
     await run(["trace", log, "--project", "till"], { OTEL_RESOURCE_ATTRIBUTES: "tier=2" });
@@ -101,6 +100,8 @@ describe("history", () => {
     connect().exec("delete from spans; update runs set span_bytes = 0");
     await run(["trace", log]);
     await expectStored(told);
+    const matching = async (pair) => (await json("runs", "--where", pair)).runs.length;
+    expect([await matching("cicd.pipeline.task.name=plan"), await matching("tier=1")]).toEqual([1, 0]);
   });
 
   it("refuses a retention that is ambiguous or too small before it stores anything, and takes longer units", async () => {

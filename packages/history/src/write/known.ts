@@ -4,6 +4,7 @@ import { batchesIn } from "../chunks.ts";
 import type { RunRow } from "../database/schema.ts";
 import type { Db } from "../database/store.ts";
 import { pairOf, storable } from "../database/text.ts";
+import { PARTIAL_PAIRS } from "./open-run.ts";
 
 function resourceOfRow(row: RunRow): ResourceAttributes {
   const columns: ResourceAttributes = {
@@ -31,17 +32,35 @@ async function resourceOfSpans(db: Db, id: string): Promise<ResourceAttributes |
   }
 }
 
-/** The resource, with what only the stored run knows. It is the same object if there is nothing to add. */
-export async function withKnown(db: Db, runId: string, given: ResourceAttributes): Promise<ResourceAttributes> {
+const pairsOf = (resource: ResourceAttributes): string[] =>
+  Object.entries(resource).map(([name, value]) => pairOf(name, value));
+
+export interface Known {
+  /** The same object as was given, if there is nothing to add. */
+  resource: ResourceAttributes;
+  /** For filters: the hashes of facts that went with the run's spans, and are known in no other way. */
+  pairs: string[];
+}
+
+/** What a tracing was given, with what only the stored run knows. */
+export async function withKnown(db: Db, runId: string, given: ResourceAttributes): Promise<Known> {
   const id = storable(runId);
-  // Most often the hashes tell, which is far quicker than to read the spans.
-  const pairs = new Set(Object.entries(given).map(([name, value]) => pairOf(name, value)));
   const stored = await db.selectFrom("run_attributes").select("pair").where("run_id", "=", id).execute();
-  if (stored.every(({ pair }) => pairs.has(pair))) return given;
-  const row = await db.selectFrom("runs").selectAll().where("id", "=", id).executeTakeFirst();
-  if (!row) return given;
+  const without = (pairs: string[], others: string[]) => pairs.filter((pair) => !others.includes(pair));
+  const notGiven = without(
+    stored.map(({ pair }) => pair),
+    [...pairsOf(given), ...Object.values(PARTIAL_PAIRS)],
+  );
+  // Most often the hashes tell, which is far quicker than to read the spans.
+  const row = notGiven.length > 0 && (await db.selectFrom("runs").selectAll().where("id", "=", id).executeTakeFirst());
+  if (!row) return { resource: given, pairs: [] };
   const known = (await resourceOfSpans(db, id)) ?? resourceOfRow(row);
   // Every tracing has this name unless it is given another.
-  const isDefault = ([name, value]: [string, unknown]) => name === "service.name" && value === "terraform";
-  return { ...given, ...known, ...Object.fromEntries(Object.entries(given).filter((entry) => !isDefault(entry))) };
+  const told = Object.entries(given).filter(([name, value]) => name !== "service.name" || value !== "terraform");
+  // A hash does not say which fact it is of, so none can be kept beside another CI job's.
+  const isInCi = told.some(([name]) => name.startsWith("cicd."));
+  return {
+    resource: { ...given, ...known, ...Object.fromEntries(told) },
+    pairs: isInCi ? [] : without(notGiven, pairsOf(known)),
+  };
 }

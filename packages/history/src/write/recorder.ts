@@ -31,10 +31,11 @@ export class Recorder {
     if (!root) return void run.add(batch, lines);
     this.#open.delete(runId);
     return async (store) => {
+      const known = this.#replace ? await withKnown(store.db, runId, resource) : { resource, pairs: [] };
       // A stored run's resource is that of its last batch.
-      const known = this.#replace ? await withKnown(store.db, runId, resource) : resource;
-      run.add({ ...batch, resource: known }, known === resource ? lines : undefined);
-      return putRun(store, await run.finish(runId, root, known), this.#replace);
+      run.add({ ...batch, resource: known.resource }, known.resource === resource ? lines : undefined);
+      const finished = await run.finish(runId, root, known.resource);
+      return putRun(store, { ...finished, pairs: [...new Set([...finished.pairs, ...known.pairs])] }, this.#replace);
     };
   }
 }
