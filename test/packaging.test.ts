@@ -49,7 +49,7 @@ async function expectWorkingInstall(prefix) {
     "--",
     "sh",
     "-c",
-    `"$TG_TF_PATH" -c 'gzip -dc "$0" >>"$TF_LOG_PATH"' "$0"`,
+    `"$TG_TF_PATH" -c 'gzip -dc "$0" >>"$TF_TEMP_LOG_PATH"' "$0"`,
     log,
   ]);
   expect(runsOf(tracedIn(cwd))).toMatchObject([{ attributes: { "process.exit.code": 0 } }]);
