@@ -91,7 +91,7 @@ describeWith(["kafka", "java", "redis"], "OAUTHBEARER", () => {
     pipeline.write("token", tokenFor(600));
     pipeline.write("log", tinyLog().whole("a"));
     await Promise.all([pipeline.parser(), pipeline.exporter()]);
-    const result = await pipeline.run(["run", "--", "sh", "-c", 'cat log >> "$TF_LOG_PATH"; echo done; exit 3']);
+    const result = await pipeline.run(["run", "--", "sh", "-c", 'cat log >> "$TF_TEMP_LOG_PATH"; echo done; exit 3']);
     expect(result).toMatchObject({ exitCode: 3, stdout: "done" });
     await soon(() => runsOf(pipeline.exported())).toHaveLength(1);
   });

@@ -98,7 +98,7 @@ function* valuesIn(file: string): Generator<VariableValue> {
 /** `givenFiles` are those of `-var-file`, which Terraform looks for from the root module's directory. */
 export function sensitiveValues(directory: string, givenFiles: string[]): VariableValue[] {
   const names = namesIn(directory);
-  const inDirectory = (name: string): string => path.resolve(directory, name);
+  const inDirectory = (name: string): string => (path.isAbsolute(name) ? name : path.join(directory, name));
   const files = [...givenFiles, ...names.filter((name) => LOADED_BY_ITSELF.test(name))].map(inDirectory);
   if (files.length === 0) return [];
   const sensitive = new Set(names.flatMap((name) => (CONFIGURATION.test(name) ? sensitiveIn(inDirectory(name)) : [])));

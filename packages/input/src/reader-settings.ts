@@ -17,7 +17,3 @@ export const readerOptionsOf = ({
   notSecret,
   machineSalt: salt ? undefined : machineSalt(stateDirectory(state)),
 });
-
-/** For `run` and `tail`, which alone know the values of variables. */
-export type LiveReaderSettings = ReaderSettings;
-export const liveReaderOptionsOf = readerOptionsOf;

@@ -50,8 +50,8 @@ function valuesOf(flag: string, args: string[], env: NodeJS.ProcessEnv): string[
   return words.flatMap((word, at) => (pattern.test(word) ? (pattern.exec(word)?.[1] ?? words[at + 1] ?? []) : []));
 }
 
-function secretsOfStart(args: string[], env: NodeJS.ProcessEnv, working: string): KnownSecret[] {
-  const fromFiles = sensitiveValues(working, valuesOf("var-file", args, env));
+function secretsOfStart(args: string[], env: NodeJS.ProcessEnv, directory: string): KnownSecret[] {
+  const fromFiles = sensitiveValues(directory, valuesOf("var-file", args, env));
   return secretsOf([...args, ...fromFiles.map(([name, value]) => `-var=${name}=${value}`)], env);
 }
 
@@ -65,9 +65,11 @@ function stateUse(args: string[], env: NodeJS.ProcessEnv, working: string): Star
   };
 }
 
-/** For a Terraform that starts in `cwd` with the user's own environment. `root` is where the wrapped command began. */
-export function describeStart(args: string[], env: NodeJS.ProcessEnv, cwd: string, root: string): Start {
-  const working = path.resolve(cwd, /^--?chdir=(.+)/s.exec(args[0] ?? "")?.[1] ?? ".");
+/** For a Terraform that starts in this process's directory with the user's own environment. `root` is where the wrapped command began. */
+export function describeStart(args: string[], env: NodeJS.ProcessEnv, root: string): Start {
+  // Unlike `working`, this leads there even if that directory's path is not UTF-8.
+  const chdir = /^--?chdir=(.+)/s.exec(args[0] ?? "")?.[1] ?? ".";
+  const working = path.resolve(chdir);
   const unit = unitDirectory(working);
   return {
     directory: unit ?? working,
@@ -78,7 +80,7 @@ export function describeStart(args: string[], env: NodeJS.ProcessEnv, cwd: strin
       TF_WORKSPACE: env.TF_WORKSPACE,
       TF_DATA_DIR: path.resolve(working, env.TF_DATA_DIR || ".terraform"),
     },
-    secrets: secretsOfStart(args, env, working),
+    secrets: secretsOfStart(args, env, chdir),
     state: stateUse(args, env, working),
   };
 }

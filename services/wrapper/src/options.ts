@@ -1,5 +1,5 @@
 import type { NoticeOptions, ThresholdOptions } from "@tfwalk/alerts/options";
-import type { LiveReaderSettings } from "@tfwalk/input/reader-settings";
+import type { ReaderSettings } from "@tfwalk/input/reader-settings";
 import type { MetricsPushOptions } from "@tfwalk/metrics";
 import type { OutputOptions } from "@tfwalk/sinks";
 import type { KafkaOptions } from "@tfwalk/stream/options";
@@ -14,7 +14,7 @@ interface OwnOptions {
 
 export type RunOptions = OutputOptions &
   OwnOptions &
-  LiveReaderSettings &
+  ReaderSettings &
   ThresholdOptions &
   NoticeOptions &
   MetricsPushOptions &

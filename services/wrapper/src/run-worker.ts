@@ -3,7 +3,7 @@
 import { hostname } from "node:os";
 import { parentPort, workerData } from "node:worker_threads";
 import { isTerraform } from "@tfwalk/context/program-output";
-import { liveReaderOptionsOf } from "@tfwalk/input/reader-settings";
+import { readerOptionsOf } from "@tfwalk/input/reader-settings";
 import type { RunContext } from "@tfwalk/model";
 import { keepMargin } from "@tfwalk/service/disk";
 import { reasonOf } from "@tfwalk/service/terminal";
@@ -43,14 +43,14 @@ function beforeWrite(file: string, bytes: number): void {
 }
 
 const direct = isTerraform(command);
-const start = describeStart(args, process.env, process.cwd(), process.cwd());
+const start = describeStart(args, process.env, process.cwd());
 const outputs = { ...flags, tellUser, warn, beforeWrite, hurry: hurry.signal, ended: exit, oneJob: !direct };
 const destination = await openDestination(outputs);
 const job = direct ? undefined : new Job(command, startedAtMs, await jobContext(flags.project), destination);
 const contextOf = async (started: Start): Promise<RunContext> =>
   job ? job.adopt(await contextInJob(started, args, flags.project)) : directContext(started, flags.project);
 const readerOptions = {
-  ...liveReaderOptionsOf(flags),
+  ...readerOptionsOf(flags),
   // Stamps up to Terraform 0.14 have no zone, and here it is known to be this machine's.
   timezone: flags.timezone ?? MACHINE_ZONE,
   source: hostname(),

@@ -40,7 +40,7 @@ function openLog(route: LogRoute): (TracedLaunch & { marks: Marks; userLog?: Use
 
 async function announce(): Promise<void> {
   const { describeStart, labelOf } = await import("./describe-start.ts");
-  const start = describeStart(words.slice(1), { ...process.env }, process.cwd(), root);
+  const start = describeStart(words.slice(1), { ...process.env }, root);
   spool.put(id, "start", { ...start, pid: process.pid, label: labelOf(args, start, root) });
 }
 
