@@ -21,6 +21,6 @@ if (process.argv.length > 2) {
   console.error(`
 To see the page of \`tfwalk serve\`, with four weeks of example history and a live run:
 
-  npm run example      then open http://127.0.0.1:4680
+  npm run example      then open the link that it prints
 `);
 }

@@ -195,7 +195,7 @@ function storeSuite(createStore) {
     const store = await createStore();
     const history = await open({}, store);
     await history.addSpans([madeRun(1, { atMs: daysAgo(9) })]);
-    await store.execute("insert into settings values ('keepRuns', '360000'), ('maxSpansSize', '1')");
+    await store.execute("insert into settings values ('keepRuns', '360000'), ('keepSpans', '60000')");
     atTime(daysAgo(-2));
     await history.prune();
     expect(await history.listRuns({}, { limit: 1 })).toMatchObject([{ spansKept: true }]);
@@ -203,8 +203,12 @@ function storeSuite(createStore) {
     for (const _ of [1, 2]) await open({ warn: (line) => said.push(line) }, store);
     expect(said).toEqual([
       expect.stringMatching(/--keep-runs set to 6 minutes.* now 400 days$/),
-      expect.stringMatching(/--max-spans-size .* now 2048 MiB$/),
+      expect.stringMatching(/--keep-spans set to 1 minute,.* now 30 days$/),
     ]);
+
+    await open({ keepSpans: 360_000 }, store);
+    await (await open({}, store)).prune();
+    expect(await history.listRuns({}, { limit: 1 })).toMatchObject([{ spansKept: false }]);
   });
 
   it("keeps a run for as long as it is told to keep its spans", async () => {

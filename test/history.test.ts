@@ -104,20 +104,28 @@ describe("history", () => {
     expect([await matching("cicd.pipeline.task.name=plan"), await matching("tier=1")]).toEqual([1, 0]);
   });
 
-  it("refuses a retention that is ambiguous or too small before it stores anything, and takes longer units", async () => {
+  it("refuses a retention that is ambiguous before it stores anything, and takes longer units", async () => {
     const { cwd, state, run, connect } = machine();
     writeFiles(cwd, { "tf.log": tinyLog(Date.now()).whole("a") });
-    const slips = ["--keep-runs=6m", "--keep-runs=1y6M", "--keep-spans=12h", "--keep-spans=30", "--max-runs-size=2MB"];
+    const slips = ["--keep-runs=6m", "--keep-runs=1y6M", "--keep-spans=0d", "--keep-spans=30", "--max-runs-size=2"];
     const refused = await Promise.all([
       ...slips.map((slip) => run(["trace", "tf.log", slip])),
-      run(["trace", "tf.log"], { TFWALK_MAX_SPANS_SIZE: "500kb" }),
+      run(["trace", "tf.log"], { TFWALK_KEEP_SPANS: "18m" }),
     ]);
     expect([refused.map(({ exitCode }) => exitCode), existsSync(state)]).toEqual([Array(6).fill(2), false]);
-    expect(refused[0].stderr).toContain("for months, write 6mo");
+    expect(refused[0].stderr).toContain("write 6mo or 6min");
 
     const daysKept = () =>
       connect().prepare("select value from settings where name = 'keepRuns'").get().value / 86_400_000;
-    for (const [text, days] of Object.entries({ "24h": 1, "2w": 14, "6mo": 186, "1 year": 366, "1y1d": 367 })) {
+    for (const [text, days] of Object.entries({
+      "90min": 1 / 16,
+      "1h30m": 1 / 16,
+      "12h": 0.5,
+      "2w": 14,
+      "6mo": 186,
+      "1 year": 366,
+      "1y1d": 367,
+    })) {
       await run(["trace", "tf.log", "--keep-runs", text]);
       expect(daysKept()).toBe(days);
     }

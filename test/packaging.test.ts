@@ -94,7 +94,7 @@ describe.runIf(existsSync(path.join(repositoryRoot, ".git")))("from a fresh clon
     expect(readdirSync(own)).toEqual([]);
     expect(readFileSync(path.join(clone, "demo/trace.jsonl"), "utf8")).not.toContain("users-own");
     expect(stdout).toContain("time_sleep.database");
-    expect(stderr).toMatch(/demo\/report.html.*npm run example .*4680\s*$/s);
+    expect(stderr).toMatch(/demo\/report.html.*npm run example .*prints\s*$/s);
     expect(existsSync(path.join(clone, "demo/report.html"))).toBe(true);
 
     const prefix = scratchDirectory();

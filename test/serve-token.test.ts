@@ -41,7 +41,8 @@ describe("the token that serve makes", () => {
 
     expect(await exitOf("runs", server.url, state)).toBe(0);
     expect(await exitOf("trends", server.url.replace("127.0.0.1", "localhost"), state)).toBe(0);
-    expect((await tfwalk(["top", "--server", `${server.url}/`, "--state", state])).exitCode).toBe(0);
+    for (const command of ["top", "runs"])
+      expect((await tfwalk([command, "--server", `${server.url}/`, "--state", state])).exitCode).toBe(0);
     expect((await ask("runs", server.url, scratchDirectory())).stderr).toContain("needs a token");
     expect((await ask("runs", server.url, state, { TFWALK_TOKEN: "other" })).stderr).toContain("refused the token");
     await server.stop();

@@ -28,6 +28,13 @@ async function workspaceOf(directory: string, env: NodeJS.ProcessEnv): Promise<s
   return env.TF_WORKSPACE || (await readFile(selected, "utf8").catch(() => "")).trim() || "default";
 }
 
+/** Without a login or a token. Only Azure Pipelines names a run in the query. */
+function pageUrl(text = ""): string | undefined {
+  if (!/^https?:/i.test(text) || !URL.canParse(text)) return undefined;
+  const { origin, pathname, search } = new URL(text);
+  return origin + pathname + (/^\?buildId=\d+$/.test(search) ? search : "");
+}
+
 function userAttributes(env: NodeJS.ProcessEnv): [string, string][] {
   return (env.OTEL_RESOURCE_ATTRIBUTES ?? "").split(",").flatMap((pair) => {
     const equals = pair.indexOf("=");
@@ -61,9 +68,9 @@ export async function runContext(
     "terraform.job.id": ciJobId(ci),
     "cicd.pipeline.name": ci.pipeline,
     "cicd.pipeline.run.id": ci.runId,
-    "cicd.pipeline.run.url.full": ci.runUrl,
+    "cicd.pipeline.run.url.full": pageUrl(ci.runUrl),
     "cicd.pipeline.task.name": ci.task,
-    "cicd.pipeline.task.run.url.full": ci.taskUrl,
+    "cicd.pipeline.task.run.url.full": pageUrl(ci.taskUrl),
     "vcs.repository.url.full": repository,
     "vcs.repository.name": repository?.split("/").at(-1),
     "vcs.ref.head.name": ci.ref || git.ref,

@@ -45,6 +45,15 @@ describe("a run's context", () => {
     expect(resource["vcs.repository.url.full"]).toBe(expected);
   });
 
+  it("takes the login and the query out of a CI job's links", async () => {
+    const url = "https://bob:s3cret@ci.example:8443/job/1/?token=t0k#s3cret";
+    const { resource } = await runContext({ GITLAB_CI: "true", CI_PIPELINE_URL: url, CI_JOB_URL: url });
+    expect(resource).toMatchObject({
+      "cicd.pipeline.run.url.full": "https://ci.example:8443/job/1/",
+      "cicd.pipeline.task.run.url.full": "https://ci.example:8443/job/1/",
+    });
+  });
+
   it("describes the checkout and the selected workspace", async () => {
     const cwd = scratchDirectory();
     const env = isolatedEnv(cwd);

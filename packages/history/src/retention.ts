@@ -2,8 +2,9 @@
 import { inMebibytes } from "@tfwalk/service/disk";
 import { putSetting } from "./database/migrations.ts";
 import type { Db, Store } from "./database/store.ts";
-import { DAY_MS, LEAST_RETENTION } from "./least-retention.ts";
 import type { Retention } from "./types.ts";
+
+export const DAY_MS = 86_400_000;
 
 const DEFAULTS: Retention = {
   keepRuns: 400 * DAY_MS,
@@ -20,17 +21,26 @@ export interface RetentionOptions extends Partial<Retention> {
   warn?(line: string): void;
 }
 
-async function remembered(db: Db): Promise<Partial<Retention>> {
+/** As stored. A value has a decimal point unless release 0.1.0 wrote it. */
+type Remembered = Partial<Record<keyof Retention, string>>;
+
+async function remembered(db: Db): Promise<Remembered> {
   const rows = await db.selectFrom("settings").selectAll().where("name", "in", NAMES).execute();
-  return Object.fromEntries(rows.map(({ name, value }) => [name, Number(value)]));
+  return Object.fromEntries(rows.map(({ name, value }) => [name, value]));
 }
 
-/** Earlier releases took any value, and remembered it. */
-const slipsIn = (set: Partial<Retention>) => NAMES.filter((name) => (set[name] ?? Infinity) < LEAST_RETENTION[name]);
+/** Release 0.1.0 took `6m` for minutes, where months were meant, and remembered it. */
+const slipsIn = (set: Remembered) =>
+  (["keepRuns", "keepSpans"] as const).filter((name) => {
+    const minutes = Number(set[name]) / 60_000;
+    return Number.isInteger(minutes) && minutes < 60 && !set[name]?.includes(".");
+  }) as (keyof Retention)[];
 
-function inEffect(set: Partial<Retention>): Retention {
+function inEffect(set: Remembered): Retention {
   const slips: string[] = slipsIn(set);
-  const sound: Partial<Retention> = Object.fromEntries(Object.entries(set).filter(([name]) => !slips.includes(name)));
+  const sound: Partial<Retention> = Object.fromEntries(
+    Object.entries(set).flatMap(([name, value]) => (slips.includes(name) ? [] : [[name, Number(value)]])),
+  );
   // Spans go with their run, so by default it stays for as long as they are to.
   return { ...DEFAULTS, keepRuns: Math.max(DEFAULTS.keepRuns, sound.keepSpans ?? 0), ...sound };
 }
@@ -57,10 +67,10 @@ async function removedBy(store: Store, name: keyof Retention, value: number): Pr
 
 /** The store remembers it, so that a process without the flag does not remove what another was told to keep. */
 export async function setRetention(store: Store, { warn, ...options }: RetentionOptions): Promise<void> {
-  const given: Partial<Retention> = Object.fromEntries(
-    NAMES.flatMap((name) => (options[name] === undefined ? [] : [[name, options[name]]])),
+  const given: Remembered = Object.fromEntries(
+    NAMES.flatMap((name) => (options[name] === undefined ? [] : [[name, options[name].toFixed(1)]])),
   );
-  const changesTo = (set: Partial<Retention>) => NAMES.filter((name) => name in given && given[name] !== set[name]);
+  const changesTo = (set: Remembered) => NAMES.filter((name) => name in given && given[name] !== set[name]);
   const seen = await remembered(store.db);
   if (changesTo(seen).length + slipsIn(seen).length === 0) return;
   const [before, after] = [inEffect(seen), inEffect({ ...seen, ...given })];
@@ -69,8 +79,8 @@ export async function setRetention(store: Store, { warn, ...options }: Retention
   for (const name of NAMES) {
     const [flag, now] = [flagOf(name), spoken(name, after[name])];
     if (slipsIn(seen).includes(name) && !(name in given)) {
-      const slip = spoken(name, seen[name] as number);
-      lines.push(`this history had ${flag} set to ${slip}, which is too little to be meant. It is now ${now}`);
+      const slip = spoken(name, Number(seen[name]));
+      lines.push(`this history had ${flag} set to ${slip}, which may have been meant as months. It is now ${now}`);
     }
     const removed = after[name] < before[name] && (await removedBy(store, name, after[name]));
     if (removed) lines.push(`${flag} goes from ${spoken(name, before[name])} to ${now}, which will remove ${removed}`);
@@ -120,7 +130,7 @@ async function overSize(store: Store, size: Size, maxBytes: number, limit: numbe
 
 async function surplus(store: Store, size: Size, keepMs: number, maxBytes: number, limit: number): Promise<string[]> {
   // Whoever traces an old log means to look at it.
-  const expired = await tooOld(store, size, Date.now() - keepMs, Date.now() - DAY_MS, limit);
+  const expired = await tooOld(store, size, Date.now() - keepMs, Date.now() - Math.min(keepMs, DAY_MS), limit);
   return expired.length > 0 ? expired : overSize(store, size, maxBytes, limit);
 }
 

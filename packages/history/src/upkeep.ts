@@ -1,8 +1,7 @@
 import { sql } from "kysely";
 import type { Store } from "./database/store.ts";
 import { digestRun } from "./digests.ts";
-import { DAY_MS } from "./least-retention.ts";
-import { dueToGo, retentionOf } from "./retention.ts";
+import { DAY_MS, dueToGo, retentionOf } from "./retention.ts";
 
 /** Short transactions, so that a run that ends meanwhile hardly waits. */
 const RUNS_AT_ONCE = 50;

@@ -37,6 +37,6 @@ export async function ask<Parameters, Answer>(
   { state, server }: SourceOptions,
 ): Promise<Answer> {
   const parameters = checked(question.parameters, given);
-  if (server) return getJson<Answer>(server, question.route, given);
+  if (server) return getJson<Answer>(server, question.route, given, state);
   return withLocalHistory(state, (history) => question.answer(history, parameters, openLocalLive(state)));
 }

@@ -3,7 +3,7 @@
 
 import { randomBytes } from "node:crypto";
 import { statSync } from "node:fs";
-import { mkdir, rename, writeFile } from "node:fs/promises";
+import { mkdir, rename, stat, writeFile } from "node:fs/promises";
 import { hostname } from "node:os";
 import path from "node:path";
 import type { TracedRun } from "@tfwalk/engine";
@@ -49,6 +49,7 @@ export class LivePublisher {
   readonly #options: PublisherOptions;
   readonly #stem: string;
   readonly #runs = new Map<string, Published>();
+  #device: number | undefined;
   #stopAnswering: (() => Promise<void>) | undefined;
   /** The work on files, in order. */
   #turn: Promise<void> = Promise.resolve();
@@ -114,6 +115,7 @@ export class LivePublisher {
     if (!this.#stopAnswering) {
       const directory = path.dirname(this.#stem);
       await mkdir(directory, { recursive: true, mode: 0o700 });
+      this.#device = (await stat(directory)).dev;
       this.#stopAnswering = await answerOn(this.#stem, (question) => this.#answer(question));
       void sweep(directory).catch(() => {});
     }
@@ -125,7 +127,7 @@ export class LivePublisher {
 
   #told(brief: boolean): string {
     const runs = [...this.#runs.values()].map((heard) => describeRun(heard, Date.now(), brief));
-    return JSON.stringify({ version: LIVE_VERSION, host: hostname(), runs });
+    return JSON.stringify({ version: LIVE_VERSION, host: hostname(), device: this.#device, runs });
   }
 
   /** An empty question asks for the runs, and a run's id for its spans. */

@@ -21,11 +21,11 @@ const WATCHED_RUNS = 32;
 async function runsInNote(stem: string, refused: boolean): Promise<ToldRun[]> {
   const file = `${stem}.json`;
   const found = await Promise.all([readFile(file, "utf8"), stat(file)]).catch(() => undefined);
-  const note = found && readTold<{ host: string }>(found[0]);
+  const note = found && readTold<{ host: string; device?: number }>(found[0]);
   if (!note) return [];
   const noteAgeMs = Math.max(0, Math.round(Date.now() - found[1].mtimeMs));
-  // On a shared disk, another machine's socket refuses too.
-  const isDead = refused && note.host === hostname();
+  // On a shared disk, the socket of another machine or mount refuses too, and containers can share a host name.
+  const isDead = refused && note.host === hostname() && (note.device ?? found[1].dev) === found[1].dev;
   if (noteAgeMs > DROPPED_AFTER_MS) {
     if (isDead) await removeFiles(stem);
     return [];

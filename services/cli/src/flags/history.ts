@@ -1,4 +1,3 @@
-import { DAY_MS, LEAST_RETENTION } from "@tfwalk/history/least-retention";
 import bytes from "bytes";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { flag } from "./flag.ts";
@@ -50,33 +49,37 @@ export const addFilterFlags = (command: Command): Command =>
       ),
     );
 
-const DAYS_IN: [RegExp, number][] = [
-  [/^(h|hours?)$/i, 1 / 24],
-  [/^(d|days?)$/i, 1],
-  [/^(w|weeks?)$/i, 7],
+const DAY_MS = 86_400_000;
+const UNITS: [RegExp, number][] = [
+  [/^ms$/, 1],
+  [/^(s|seconds?)$/i, 1000],
+  [/^(min|minutes?)$/i, 60_000],
+  [/^(h|hours?)$/i, 3_600_000],
+  [/^(d|days?)$/i, DAY_MS],
+  [/^(w|weeks?)$/i, 7 * DAY_MS],
   // The longest of each, so that nothing goes sooner than was meant.
-  [/^(mo|months?)$/i, 31],
-  [/^(y|years?)$/i, 366],
+  [/^(mo|months?)$/i, 31 * DAY_MS],
+  [/^(y|years?)$/i, 366 * DAY_MS],
 ];
 
-/** Milliseconds. It takes no `m`, which is minutes in every other flag and months to whoever types it here. */
-function period(text: string): number {
+/** Milliseconds. An `m` is minutes in every other flag and months to whoever types it here, except after hours. */
+function period(typed: string): number {
+  const text = typed.replace(/(?<=\dh[\d.]+)m(?![a-z])/, "min");
   const parts = /^(\d+(\.\d+)? ?[a-z]+ ?)+$/i.test(text) ? [...text.matchAll(/([\d.]+) ?([a-z]+)/gi)] : [];
   const ms = parts.reduce(
-    (sum, [, count, unit = ""]) =>
-      sum + Number(count) * (DAYS_IN.find(([name]) => name.test(unit))?.[1] ?? NaN) * DAY_MS,
+    (sum, [, count, unit = ""]) => sum + Number(count) * (UNITS.find(([name]) => name.test(unit))?.[1] ?? NaN),
     0,
   );
-  if (Number.isFinite(ms) && Math.round(ms) >= LEAST_RETENTION.keepRuns) return Math.round(ms);
-  const months = /^([\d.]+) ?m$/i.exec(text)?.[1];
-  const hint = months ? `"m" could be minutes or months; for months, write ${months}mo. ` : "";
-  throw new InvalidArgumentError(`${hint}Expected at least a day, such as 1d, 2w, 6mo or 1y.`);
+  if (ms >= 1 && ms <= Number.MAX_SAFE_INTEGER) return Math.round(ms);
+  const count = /([\d.]+) ?m(?![a-z])/i.exec(text)?.[1];
+  const hint = count ? `"m" could be months or minutes: write ${count}mo or ${count}min. ` : "";
+  throw new InvalidArgumentError(`${hint}Expected a time such as 12h, 90d, 2w, 6mo or 1y.`);
 }
 
 function size(text: string): number {
   const parsed = /^\d+(\.\d+)?[kmgt]i?b$/i.test(text) ? bytes.parse(text.replace(/i/i, "")) : null;
-  if (parsed && Number.isFinite(parsed) && parsed >= LEAST_RETENTION.maxRunsSize) return parsed;
-  throw new InvalidArgumentError("Expected a size of at least 10MiB, such as 500MiB or 2GiB.");
+  if (parsed && Number.isSafeInteger(parsed)) return parsed;
+  throw new InvalidArgumentError("Expected a size such as 500MiB or 2GiB.");
 }
 
 export const addRetentionFlags = (command: Command): Command =>
