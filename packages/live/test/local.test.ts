@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { readdirSync, rmSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { connect } from "node:net";
 import path from "node:path";
 import { expect, it, onTestFinished, vi } from "vitest";
@@ -80,4 +80,22 @@ it("is held up by no viewer that says nothing or vanishes, and by no log that wi
   vanishing.write("\n", () => vanishing.destroy());
   expect(await statuses()).toEqual(["running"]);
   await Promise.all([publisher.close(), once(mute, "close")]);
+});
+
+it("takes a socket that refuses for a death only on the mount that made it", async () => {
+  const { statuses, directory } = await publishing();
+  await soon(() => readdirSync(directory).some((name) => name.endsWith(".json"))).toBe(true);
+  const name = readdirSync(directory).find((one) => one.endsWith(".json"));
+  const note = JSON.parse(readFileSync(path.join(directory, name), "utf8"));
+  const runs = [{ ...note.runs[0], id: "f".repeat(32) }];
+  // A plain file refuses a connection, as a socket does through another mount.
+  const other = path.join(
+    directory,
+    name.replace(/^./, (first) => (first === "1" ? "2" : "1")),
+  );
+  writeFileSync(other.replace(/json$/, "sock"), "");
+  writeFileSync(other, JSON.stringify({ ...note, runs, device: note.device + 1 }));
+  expect(await statuses()).toEqual(["running", "running"]);
+  writeFileSync(other, JSON.stringify({ ...note, runs }));
+  expect((await statuses()).sort()).toEqual(["lost", "running"]);
 });
