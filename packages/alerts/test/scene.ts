@@ -10,6 +10,7 @@ export function scene(thresholds = {}, resource = {}) {
   const look = (cause) => (seconds, open) => {
     const idle = { inits: [], working: [], awaitingInput: false, lastProgressUs: us(0) };
     const work = { runSpanId: "run", traceId: TRACE_ID, startUs: us(0), exceptions: [], ...idle, ...open };
+    work.lastCallOf = (id) => work.working.find(({ spanId }) => spanId === id)?.lastCall;
     notices.push(...inspect(watch, work, us(seconds), cause));
     // Whatever the watch knows must survive a checkpoint.
     watch = structuredClone(watch);

@@ -26,8 +26,8 @@ describe("a stall", () => {
 
   it("says which call is only probably its last, and gives that in no field", () => {
     const run = scene();
-    const likelyCall = { name: "RDS.CreateDBInstance", startUs: us(9), open: true };
-    run.heartbeat(311, { lastProgressUs: us(10), working: [vertex("db", 5, { lastCall, likelyCall })] });
+    const likely = { name: "RDS.CreateDBInstance", startUs: us(9), open: true, inferred: true };
+    run.heartbeat(311, { lastProgressUs: us(10), working: [vertex("db", 5, { lastCall: likely })] });
     expect(run.told()).toEqual([expect.stringContaining("last call probably RDS.CreateDBInstance (still open),")]);
     expect(run.notices[0].details.call).toBeUndefined();
   });

@@ -46,7 +46,7 @@ it("shows the vertex that is working, its call, and what waits, but not the one 
   const live = follow();
   live.write(log(started, begin(11, "x_a.other").slice(0, 1), call(12, 0, 1, "x_a").slice(0, 1)));
   const [working, ...others] = live.work().working;
-  expect([working.name, working.lastCall.name, working.countBlocked(), others]).toEqual([
+  expect([working.name, live.work().lastCallOf(working.spanId).name, working.countBlocked(), others]).toEqual([
     "x_a.one",
     "ApplyResourceChange",
     1,

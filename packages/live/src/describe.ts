@@ -2,7 +2,7 @@
 
 import { firingIn, placeOf, withoutOthers } from "@tfwalk/alerts";
 import { clockOf, openWorkOf, type TracedRun } from "@tfwalk/engine";
-import { type Progress, viewProgress, type WorkingVertex } from "@tfwalk/walks";
+import { type CallSummary, type OpenWork, type Progress, viewProgress, type WorkingVertex } from "@tfwalk/walks";
 import type { LiveRun, OpenItem } from "./types.ts";
 
 /** As its tracer tells it to a viewer, which passes on no digest. */
@@ -27,23 +27,20 @@ const isoTime = (us: number): string => new Date(us / 1000).toISOString();
 
 type Work = Pick<WorkingVertex, "spanId" | "name" | "startUs"> & Partial<WorkingVertex>;
 
-function openWork(run: TracedRun, wait: Progress["wait"]): Work[] {
-  const { working, inits, own } = openWorkOf(run);
-  // A provider's vertex is the same work as its start. The first knows what waits, and the second knows the call.
+function openWork({ working, inits, own }: OpenWork, wait: Progress["wait"]): Work[] {
+  // A provider's vertex is the same work as its start. Only the first knows what waits.
   const vertices = new Map<string | undefined, Work>(working.map((vertex) => [vertex.spanId, vertex]));
-  const starts = inits.map(({ spanId, vertexSpanId, provider, alias, startUs, call }): Work => {
+  const starts = inits.map(({ spanId, vertexSpanId, provider, alias, startUs }): Work => {
     const vertex = vertices.get(vertexSpanId);
     vertices.delete(vertexSpanId);
     const name = `start provider ${[provider, alias].filter(Boolean).join(".")}`.trim();
-    return { spanId, name, startUs, lastCall: call, countBlocked: vertex?.countBlocked };
+    return { spanId, name, startUs, countBlocked: vertex?.countBlocked };
   });
   const outer: Work | undefined = wait ?? own;
   return [...(outer ? [outer] : []), ...starts, ...vertices.values()].sort((a, b) => a.startUs - b.startUs);
 }
 
-function itemOf(work: Work, nowUs: number): OpenItem {
-  const { likelyCall } = work;
-  const lastCall = likelyCall ?? work.lastCall;
+function itemOf(work: Work, lastCall: CallSummary | undefined, nowUs: number): OpenItem {
   return {
     name: work.address ?? work.name,
     spanId: work.spanId,
@@ -53,7 +50,7 @@ function itemOf(work: Work, nowUs: number): OpenItem {
     blockedCount: work.countBlocked?.() ?? 0,
     lastCall: lastCall?.name,
     callOpen: lastCall?.open || undefined,
-    callInferred: likelyCall && true,
+    callInferred: lastCall?.inferred,
     retries: lastCall?.retries ?? 0,
   };
 }
@@ -69,7 +66,8 @@ export function describeRun({ run, heardAtMs }: HeardRun, nowMs: number, brief =
   places.set(context, place);
   const { startUs } = assembly.spans.root;
   const nowUs = clockOf(run);
-  const open = brief || run.ended ? [] : openWork(run, wait);
+  const view = brief || run.ended ? undefined : openWorkOf(run);
+  const open = view ? openWork(view, wait) : [];
   return {
     id: run.id,
     traceId: assembly.spans.traceId,
@@ -94,7 +92,7 @@ export function describeRun({ run, heardAtMs }: HeardRun, nowMs: number, brief =
       spanId: notice.spanId,
       firedAt: isoTime(notice.firedUs),
     })),
-    open: open.slice(0, MAX_OPEN_ITEMS).map((work) => itemOf(work, nowUs)),
+    open: open.slice(0, MAX_OPEN_ITEMS).map((work) => itemOf(work, view?.lastCallOf(work.spanId), nowUs)),
     moreOpen: open.length > MAX_OPEN_ITEMS ? open.length - MAX_OPEN_ITEMS : undefined,
     lock: lock && !run.ended && !context.lockless ? { status: lock, backend } : undefined,
     stateDigest: context.stateDigest,

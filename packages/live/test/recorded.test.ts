@@ -59,20 +59,3 @@ it("counts the resources and retries that the finished trace has", () => {
   const [id, count] = [...retries].at(-1);
   expect(count).toBe(sent.filter((span) => span.attributes["http.request.resend_count"] && isUnder(span, id)).length);
 });
-
-it("reports no call as a resource's last while it is probably in a later one", async () => {
-  const sent = [];
-  let [moments, compared] = [0, 0];
-  for (const { run, batch } of tracing(APPLY)) {
-    sent.push(...batch.spans);
-    const inferred = describeRun({ run, heardAtMs: 0 }, 0).open.filter((item) => item.callInferred && item.retries > 0);
-    if (inferred.length === 0 || moments++ % 10 !== 0) continue;
-    const { report } = analyse((await collectRuns([joinSpans(sent, unsentOf({ run }).batch)]))[0], 1, {});
-    for (const { name, lastCall } of report.open) {
-      if (!inferred.some((item) => item.name === name)) continue;
-      expect(lastCall, name).toMatchObject({ name: expect.stringMatching(/^SSM\./), inferred: true });
-      compared++;
-    }
-  }
-  expect(compared).toBeGreaterThan(20);
-});

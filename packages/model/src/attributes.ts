@@ -33,6 +33,10 @@ interface OfAnySpan {
   "terraform.inferred": boolean;
   "terraform.open": boolean;
   "terraform.outcome": Outcome;
+  "terraform.last_call.name": string;
+  "terraform.last_call.line": number;
+  "terraform.last_call.open": boolean;
+  "terraform.last_call.inferred": boolean;
   "terraform.folded.count": number;
   "terraform.folded.ms": number;
   /** A parser made the span in giving its run up, after this many events. The run's own spans may yet replace it. */

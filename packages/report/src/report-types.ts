@@ -134,7 +134,7 @@ export interface RetryTotal {
 
 export interface OpenItem extends SpanPlace {
   durationMs: number;
-  /** `inferred` where calls of its type are open, and the log does not say whose they are. */
+  /** `inferred` where the log does not say for certain that the call is this one's, or its last. */
   lastCall?: SpanPlace & { open: boolean; status?: number; inferred?: boolean };
   blockedCount: number;
   blocked: string[];

@@ -46,27 +46,27 @@ it("says what hung, its last call and what waited behind it", async () => {
   ]);
 });
 
-it("says only what a hung resource's call probably was, where the log does not tell whose each is", async () => {
+it("gives the last call that the trace records, and no earlier one of a run that records none", async () => {
   const open = { ...UNFINISHED, "terraform.resource.type": "aws_vm" };
-  const planned = (end) => ({ attributes: open, children: [span("rpc", "PlanResourceChange", 0, end)] });
-  const applying = (start, call) => span("rpc", "ApplyResourceChange", start, 90, open, [call]);
+  const recorded = {
+    ...open,
+    "terraform.last_call.name": "EC2.Run",
+    "terraform.last_call.line": 77,
+    "terraform.last_call.open": true,
+    "terraform.last_call.inferred": true,
+  };
+  const planned = (attributes) => ({ attributes, children: [span("rpc", "PlanResourceChange", 0, 1)] });
   const vertices = [
-    resource("aws_vm.a", 0, 90, planned(1)),
-    resource("aws_vm.b", 0, 90, planned(2)),
-    resource("aws_vm.queued", 90, 90, { attributes: open }),
-    resource("aws_db.other", 0, 90, { ...planned(1), attributes: UNFINISHED }),
-    resource("aws_vm.failed", 0, 1, { ...planned(1), attributes: {}, error: "refused" }),
-    applying(1, http("EC2.Run", 1, 90, { ...UNFINISHED, "terraform.log.line": 77 })),
-    applying(2, http("EC2.Describe", 3, 4)),
+    resource("aws_vm.a", 0, 90, planned(recorded)),
+    resource("aws_vm.b", 1, 90, planned(open)),
+    resource("aws_db.other", 2, 90, planned(UNFINISHED)),
+    span("rpc", "ApplyResourceChange", 1, 90, open, [http("EC2.Run", 1, 90, { "terraform.log.line": 77 })]),
   ];
   const report = await reportOf(apply(90, vertices, { "terraform.result": "incomplete" }));
-  expect(report.findings.flatMap(({ details }) => details).filter((line) => line.startsWith("Its last"))).toEqual([
-    expect.stringMatching(/^Its last call was PlanResourceChange/),
-    "Its last call was probably EC2.Run (line 77), which never returned.",
-  ]);
-  expect(report.open.map(({ name, lastCall }) => [name, lastCall.name, lastCall.inferred])).toEqual([
+  expect(report.findings[0].details).toContain("Its last call was probably EC2.Run (line 77), which never returned.");
+  expect(report.open.map(({ name, lastCall }) => [name, lastCall?.name, lastCall?.inferred])).toEqual([
     ["aws_vm.a", "EC2.Run", true],
-    ["aws_vm.b", "EC2.Describe", true],
+    ["aws_vm.b", undefined, undefined],
     ["aws_db.other", "PlanResourceChange", undefined],
   ]);
 });

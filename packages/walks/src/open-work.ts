@@ -1,10 +1,14 @@
 import type { Action, ProviderPhase, SpanEvent } from "@tfwalk/model";
 
-/** A provider or API call, by the name that its span has. */
+/** A provider call, an API call or a provisioner, by the name that its span has. */
 export interface CallSummary {
   name: string;
   startUs: number;
+  /** Of the log. A run that an earlier release began may lack it. */
+  line?: number;
   open: boolean;
+  /** It may be another's, or another's may be this work's last. */
+  inferred?: true;
   /** How many of the API calls of the same work were retries, this one included. */
   retries?: number;
 }
@@ -30,9 +34,6 @@ export interface WorkingVertex {
   resourceType?: string;
   action?: Action;
   startUs: number;
-  lastCall?: CallSummary;
-  /** Where its call cannot be told from those of others of its type: the one that began in the same turn. */
-  likelyCall?: CallSummary;
   /** How many resources wait on it, directly or not. This searches the graph, so ask only when it matters. */
   countBlocked(): number;
 }
@@ -56,6 +57,8 @@ export interface OpenWork {
   /** Oldest first. */
   working: WorkingVertex[];
   own?: OwnWork;
+  /** Of any open work, by the id of its span. */
+  lastCallOf(spanId: string): CallSummary | undefined;
   /** Lines are being lost, so a silence says nothing. */
   blind: boolean;
   stateLock?: { spanId: string; startUs: number };

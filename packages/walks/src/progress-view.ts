@@ -1,8 +1,5 @@
 // How far a run has got, for those who watch it.
 
-import { openRequest } from "./backend/state.ts";
-import type { CallSummary } from "./open-work.ts";
-import { callOfRequest } from "./open-work-view.ts";
 import { notesOf } from "./run/notes.ts";
 import type { OpenSpan } from "./run/state.ts";
 import { isPrompt } from "./run/steps.ts";
@@ -19,8 +16,8 @@ export interface Progress {
   done: number;
   working: number;
   queued: number;
-  /** The prompt or the lock that it waits at, and the latest request to the backend if that is unanswered. */
-  wait?: { spanId: string; name: string; startUs: number; lastCall?: CallSummary };
+  /** The prompt or the lock that it waits at. */
+  wait?: { spanId: string; name: string; startUs: number };
   lock?: "waiting" | "held";
 }
 
@@ -39,7 +36,6 @@ export function viewProgress(assembly: Assembly): Progress {
     else queued++;
   }
   const waitsForLock = step?.kind === "state_lock";
-  const request = openRequest(assembly);
   const waited = waitsForLock || isPrompt(step) ? step?.span : undefined;
   return {
     command: run.command,
@@ -49,12 +45,7 @@ export function viewProgress(assembly: Assembly): Progress {
     done: run.resourcesDone ?? 0,
     working,
     queued,
-    wait: waited && {
-      spanId: waited.id,
-      name: waited.name,
-      startUs: waited.startUs,
-      lastCall: request && callOfRequest(request.span),
-    },
+    wait: waited && { spanId: waited.id, name: waited.name, startUs: waited.startUs },
     lock: waitsForLock ? "waiting" : run.pastLock ? "held" : undefined,
   };
 }

@@ -68,8 +68,14 @@ export function inspectInits(ledger: Ledger, state: SlowInits, work: OpenWork, n
     const thresholdMs = slowInitMsOf(ledger.thresholds, provider);
     const firedUs = startUs + thresholdMs * 1000;
     if (nowUs < firedUs || state.keys.has(spanId)) continue;
-    const details = { provider, alias: textOf(alias), phase, call: call?.open ? call.name : undefined, thresholdMs };
-    const waiting = details.call ? `, waiting on ${details.call}` : "";
+    const details = {
+      provider,
+      alias: textOf(alias),
+      phase,
+      call: call?.inferred ? undefined : call?.name,
+      thresholdMs,
+    };
+    const waiting = call ? `, ${call.inferred ? "probably " : ""}waiting on ${call.name}` : "";
     const summary = `Provider ${nameOf(details)} is not ready after ${spoken(thresholdMs * 1000)}: in ${phase}${waiting}`;
     const key = join(ledger, state, { kind: "slow_provider_init", spanId, firedUs, summary, details });
     state.keys.set(spanId, key);

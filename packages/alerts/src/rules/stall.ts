@@ -28,19 +28,24 @@ const keyOf = (spanId: string): string => `stalled:${spanId}`;
 const nameOf = (vertex: WorkingVertex): string => vertex.address ?? vertex.name;
 
 /** Names what blocks most. Of equals, that is the oldest. */
-function describe(working: WorkingVertex[], firedUs: number, thresholdMs: number, oldestOnly: boolean): Finding {
+function describe(
+  work: OpenWork,
+  working: WorkingVertex[],
+  firedUs: number,
+  thresholdMs: number,
+  oldestOnly: boolean,
+): Finding {
   const [culprit, ...rest] = working
     .slice(0, MAX_WEIGHED)
     .map((vertex) => ({ vertex, blocked: vertex.countBlocked() }))
     .sort((a, b) => (oldestOnly ? 0 : b.blocked - a.blocked));
   const { vertex, blocked } = culprit as NonNullable<typeof culprit>;
   const { spanId } = vertex;
-  const likelyCall = oldestOnly ? undefined : vertex.likelyCall;
-  const lastCall = likelyCall ?? vertex.lastCall;
+  const call = work.lastCallOf(spanId);
   const others = rest.slice(0, MAX_OTHERS).map((other) => ({ ...other, vertex: nameOf(other.vertex) }));
   const facts = [
     `no progress for ${spoken(thresholdMs * 1000)}`,
-    lastCall && `last call ${likelyCall ? "probably " : ""}${lastCall.name}${lastCall.open ? " (still open)" : ""}`,
+    call && `last call ${call.inferred ? "probably " : ""}${call.name}${call.open ? " (still open)" : ""}`,
     (vertex.address !== undefined || blocked > 0) &&
       `${blocked} ${blocked === 1 ? "resource waits" : "resources wait"} behind it`,
   ];
@@ -48,7 +53,7 @@ function describe(working: WorkingVertex[], firedUs: number, thresholdMs: number
   const named = others.map((other) => `${other.vertex} (${other.blocked} behind it)`).join(", ");
   const also = named && `${ALSO}${named}${unnamed > 0 ? ` and ${unnamed} more` : ""}`;
   const summary = `Stuck on ${nameOf(vertex)}: ${facts.filter(Boolean).join(", ")}${also}`;
-  const details = { vertex: nameOf(vertex), call: likelyCall ? undefined : lastCall?.name, blocked, thresholdMs };
+  const details = { vertex: nameOf(vertex), call: call?.inferred ? undefined : call?.name, blocked, thresholdMs };
   return { kind: "stalled", spanId, firedUs, summary, details: named ? { ...details, others } : details };
 }
 
@@ -73,7 +78,7 @@ export function inspectStall(ledger: Ledger, state: Stalls, work: OpenWork, nowU
   const toMark = cause === "event" && (oldestOnly ? !state.marked : state.markedUs !== firedUs);
   if (nowUs < firedUs || !(toTell || toMark)) return;
 
-  const finding = describe(working, firedUs, stalledMs, oldestOnly);
+  const finding = describe(work, working, firedUs, stalledMs, oldestOnly);
   if (toMark) {
     state.markedUs = firedUs;
     const marks = marksOf(state);

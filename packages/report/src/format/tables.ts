@@ -121,7 +121,7 @@ export const openTable = (report: RunReport): Table => ({
     cells: [
       code(item.name),
       duration(item.durationMs),
-      item.lastCall ? phrase`${item.lastCall.inferred ? "probably " : ""}${code(item.lastCall.name)}` : "none logged",
+      item.lastCall ? phrase`${item.lastCall.inferred ? "probably " : ""}${code(item.lastCall.name)}` : "not known",
       item.blockedCount > 0 ? some(item.blocked, item.blockedCount, 2) : "nothing",
     ],
   })),

@@ -5,7 +5,7 @@ import { placeOf, type RunTree, stepsOf } from "../run/run-tree.ts";
 import {
   addressOf,
   descendants,
-  isProvisioning,
+  isInferred,
   isResource,
   isUnfinished,
   kindOf,
@@ -63,40 +63,35 @@ function blockedBy(run: RunTree, span: TreeSpan): Pick<OpenItem, "blocked" | "bl
   return { blockedCount: skipped.length, blocked: skipped.slice(0, 10).map(addressOf) };
 }
 
-const lastCallIn = (span: TreeSpan): TreeSpan | undefined =>
-  greatest(descendants(span).filter(isCall).toReversed(), (each) => each.startUs);
-
-const mayBeInOtherCall = (span: TreeSpan): boolean =>
-  isResource(span) &&
-  isUnfinished(span) &&
-  !descendants(span).some((each) => isProvisioning(each) || (isCall(each) && isUnfinished(each)));
-
-/**
- * The calls of resources that work side by side are told apart only as they end, and lie under the walk until then.
- * They likely began in the order in which those resources became free for them.
- */
-function likelyCallOf(span: TreeSpan): { call?: TreeSpan; inferred?: true } {
-  const alike = (span.parent?.children ?? []).filter((each) => isUnfinished(each) && typeOf(each) === typeOf(span));
-  const unowned = alike.filter(({ type }) => type === "rpc");
-  if (!unowned.some(({ startUs }) => startUs >= span.startUs) || !mayBeInOtherCall(span))
-    return { call: lastCallIn(span) };
-  const freeFromUs = (resource: TreeSpan) => lastCallIn(resource)?.endUs ?? resource.startUs;
-  const rpcOf = new Map<TreeSpan, TreeSpan | undefined>();
-  for (const resource of sort(alike.filter(mayBeInOtherCall), freeFromUs)) {
-    const at = unowned.findIndex(({ startUs }) => startUs >= resource.startUs);
-    if (at >= 0) rpcOf.set(resource, unowned.splice(at, 1)[0]);
-  }
-  const rpc = rpcOf.get(span);
-  return { call: lastCallIn(rpc ?? span) ?? rpc, inferred: true };
+/** The last call that a span holds, where the end of the log recorded none: the span failed, or was cut off before. */
+function lastCallIn(run: RunTree, span: TreeSpan): OpenItem["lastCall"] {
+  const call = greatest(descendants(span).filter(isCall).toReversed(), (each) => each.startUs);
+  // Runs that earlier releases stored have no record, and a call that lies beside a resource may be its own.
+  const mayBeOwn = (other: TreeSpan) => other.type === "rpc" && isUnfinished(other) && typeOf(other) === typeOf(span);
+  if (!call || (isUnfinished(span) && !isUnfinished(call) && span.parent?.children.some(mayBeOwn))) return undefined;
+  const guessed = run.traced && [call, call.parent].some((each) => each?.type === "rpc" && isInferred(each));
+  const status = numberOf(call, "http.response.status_code");
+  return { ...placeOf(run, call), open: isUnfinished(call), status, inferred: guessed || undefined };
 }
 
-export function describeOpen(run: RunTree, span: TreeSpan): OpenItem {
-  const { call, inferred } = likelyCallOf(span);
-  const lastCall = call && {
-    ...placeOf(run, call),
-    open: isUnfinished(call),
-    status: numberOf(call, "http.response.status_code"),
-    inferred,
+function lastCallOf(run: RunTree, span: TreeSpan): OpenItem["lastCall"] {
+  const open = span.attributes["terraform.last_call.open"];
+  if (open === undefined) return lastCallIn(run, span);
+  const name = textOf(span, "terraform.last_call.name");
+  if (name === undefined) return undefined;
+  const line = numberOf(span, "terraform.last_call.line") ?? span.line;
+  const call = run.spans.find((each) => each.line === line && each.name === name);
+  return {
+    ...placeOf(run, call ?? { ...span, name, line, attributes: {} }),
+    open,
+    status: call && numberOf(call, "http.response.status_code"),
+    inferred: span.attributes["terraform.last_call.inferred"],
   };
-  return { ...placeOf(run, span), durationMs: toMs(lengthOf(span)), lastCall, ...blockedBy(run, span) };
 }
+
+export const describeOpen = (run: RunTree, span: TreeSpan): OpenItem => ({
+  ...placeOf(run, span),
+  durationMs: toMs(lengthOf(span)),
+  lastCall: lastCallOf(run, span),
+  ...blockedBy(run, span),
+});

@@ -26,6 +26,7 @@ export function beginRequest(
   if (backend.save && method !== "GET") backend.save.span.error = undefined;
   if (!toBackend && !span.attributes["http.request.resend_count"]) noteProgress(assembly.clock, t);
   backend.request = { span, sure: sure ?? false };
+  backend.lastRequest = span;
 }
 
 export function answerRequest(assembly: Assembly, { status, failed, t }: EventOf<"request_end">): void {

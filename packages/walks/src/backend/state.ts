@@ -8,6 +8,8 @@ export interface Backend {
   /** `sure`: a line must follow it, so that a log which stops here is hung or cut. */
   save?: { span: OpenSpan; sure: boolean };
   request?: { span: OpenSpan; sure: boolean };
+  /** Whether it is answered or not, and the S3 backend's too. */
+  lastRequest?: OpenSpan;
   lastSaveStartUs: number;
   lastSaveEndUs: number;
   /** Resources whose save is over and whose own end line is still to come. */

@@ -77,7 +77,10 @@ export function openHttp(
   if (event.backend && assembly.edition >= 2 && assembly.walk?.name === "init") endWalk(assembly, false);
   const parent = event.backend ? backendParent(assembly) : (rpc?.span ?? parentOf(assembly, vertex, startUs));
   const span = openSpan(assembly, "http", name, parent, startUs);
-  if (event.backend) nameBackend(assembly, span);
+  if (event.backend) {
+    nameBackend(assembly, span);
+    assembly.backend.lastRequest = span;
+  }
   const { attributes } = span;
   if (method) attributes["http.request.method"] = method;
   if (host) attributes["server.address"] = host;
@@ -85,7 +88,8 @@ export function openHttp(
   if (rpc?.resourceType) attributes["terraform.resource.type"] = rpc.resourceType;
   if (event.untimed) markInferred(span);
 
-  const summary = { name, startUs, open: true, retries: (rpc ?? vertex)?.lastCall?.retries ?? 0 };
+  const retries = (rpc ?? vertex)?.lastCall?.retries ?? 0;
+  const summary = { name, startUs, line: span.line, open: true, inferred: rpc?.guessed, retries };
   const http: Attempt = { span, pair, invocation, exchange, rpc, vertex, silentEnd: event.silentEnd ?? false, summary };
   if (event.delayMs && assembly.edition >= 2) http.announced = true;
   countRetry(assembly, http, event.resend);

@@ -11,7 +11,7 @@ import { noteProviderInUse, noteStale } from "./configured.ts";
 import { endRequestsOf, endRequestsOfVertex } from "./http.ts";
 import { endLooseInits, phaseOf } from "./init.ts";
 import { matchInit, matchVertex, workingThroughout } from "./rpc-match.ts";
-import type { Rpc } from "./state.ts";
+import { callOf, later, type Rpc } from "./state.ts";
 
 interface CallFacts {
   id: string;
@@ -57,7 +57,9 @@ export function inferRpc(assembly: Assembly, facts: CallFacts, timeUs: number): 
   const rpc = openRpc(assembly, facts, timeUs);
   rpc.inferred = true;
   markInferred(rpc.span);
-  rpc.vertex = matchVertex(assembly, rpc, timeUs)?.vertex;
+  const match = matchVertex(assembly, rpc, timeUs);
+  rpc.vertex = match?.vertex;
+  if (match && !match.certain) rpc.guessed = true;
   rpc.vertex?.matchedMethods.push(facts.method);
   rpc.vertex?.inferredCalls.push(rpc);
   return rpc;
@@ -122,6 +124,7 @@ export function sendRpc(assembly: Assembly, rpc: Rpc): void {
     span.parent = vertex.span;
     vertex.matchedMethods.push(span.name);
     if (match && !match.certain) markInferred(span);
+    if (match && rpc.ended) vertex.lastCall = later(vertex.lastCall, callOf(rpc, match.certain));
     const errorsUnlogged = match?.certain && !logsVertexErrors(assembly.run.version);
     if (span.error && errorsUnlogged && vertex.outcome === "ok") {
       vertex.outcome = "error";

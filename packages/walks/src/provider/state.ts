@@ -31,12 +31,23 @@ export interface Rpc {
   resourceType?: string;
   inferred: boolean;
   vertex?: Vertex;
+  /** Its vertex is only the likeliest of several. */
+  guessed?: true;
   /** Its end line was seen. */
   ended: boolean;
   /** A call that makes a provider ready has no span. Its requests wait here until its phase is known. */
   held?: OpenSpan[];
   lastCall?: CallSummary;
 }
+
+/** Its latest API call, or else itself. `certain`: whether it is known whose call it is. */
+export function callOf({ lastCall, span, ended }: Rpc, certain: boolean): CallSummary {
+  const call = lastCall ?? { name: span.name, startUs: span.startUs, line: span.line, open: !ended };
+  return certain ? call : { ...call, inferred: true };
+}
+
+export const later = (one: CallSummary | undefined, other: CallSummary | undefined): CallSummary | undefined =>
+  one && (!other || one.startUs > other.startUs) ? one : other;
 
 export interface Providers {
   /** By block, where a resource's provider is not the one that its type suggests. */

@@ -5,6 +5,7 @@ import type { EventOf } from "@tfwalk/tflog";
 import { endOwnWork } from "../backend/saves.ts";
 import { openAwaited } from "../graph/waiting.ts";
 import { endWalk, isMidWalk } from "../graph/walk.ts";
+import { lastCalls, recordLastCalls } from "../last-call.ts";
 import { endProviderWork } from "../provider/end.ts";
 import { settle } from "../settle.ts";
 import type { Assembly } from "../state.ts";
@@ -55,7 +56,10 @@ function endOpenWork(assembly: Assembly, end: EventOf<"end">): boolean {
 
 export function endRun(assembly: Assembly, end: EventOf<"end">): void {
   const { run, clock } = assembly;
+  // A copy, since ending the work closes its calls.
+  const calls = structuredClone(lastCalls(assembly));
   const cutOff = endOpenWork(assembly, end);
+  recordLastCalls(assembly, calls);
   if ((run.crashed || end.exitCode === CRASH_EXIT_CODE) && run.exceptions.length === 0)
     addException(
       assembly,

@@ -16,6 +16,8 @@ export const providerNameShape = fieldsOf<ProviderName>({
 export const callSummaryShape = fieldsOf<CallSummary>({
   name: z.string(),
   startUs: z.number(),
+  line: z.number().optional(),
   open: z.boolean(),
+  inferred: z.literal(true).optional(),
   retries: z.number().optional(),
 });

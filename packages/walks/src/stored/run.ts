@@ -57,6 +57,7 @@ export const backendShape = fieldsOf<Backend>({
   name: z.string().optional(),
   save: underWay,
   request: underWay,
+  lastRequest: openSpanShape.optional(),
   lastSaveStartUs: z.number(),
   lastSaveEndUs: z.number(),
   endsOwed: z.number(),

@@ -103,6 +103,7 @@ export const rpcShape: Shape<Rpc> = shared<Rpc>("rpc", () => ({
   resourceType: z.string().optional(),
   inferred: z.boolean(),
   vertex: vertexShape.optional(),
+  guessed: z.literal(true).optional(),
   ended: z.boolean(),
   held: z.array(openSpanShape).optional(),
   lastCall: callSummaryShape.optional(),
