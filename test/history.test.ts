@@ -178,8 +178,8 @@ describe("history", () => {
     expect(storedCount()).toBe(400);
   });
 
-  itWith(["terraform"], "costs a warning while it is locked or damaged, and takes the run in afterwards", async () => {
-    const { state, run, json, connect } = machine(configuration(QUICK_APPLY));
+  itWith(["terraform"], "costs a warning while it is locked, and takes the run in afterwards", async () => {
+    const { run, json, connect } = machine(configuration(QUICK_APPLY));
     const plan = ["run", "--", program("terraform"), "plan", "-detailed-exitcode"];
     await run(["runs"]);
     const holder = connect();
@@ -188,12 +188,6 @@ describe("history", () => {
     expect([locked.exitCode, locked.stderr]).toEqual([2, expect.stringMatching(/warning: cannot record.*locked/)]);
     holder.exec("rollback");
     expect((await json("runs")).runs).toMatchObject([{ command: "plan", result: "success" }]);
-
-    const damaged = path.join(state, "other");
-    writeFiles(damaged, { "history/runs.db": "This is no database. ".repeat(100) });
-    const result = await run(plan, { TFWALK_STATE: damaged });
-    expect([result.exitCode, result.stderr]).toEqual([2, expect.stringContaining("warning: cannot record the run")]);
-    expect((await run(["runs"], { TFWALK_STATE: damaged })).stderr).toContain(historyFile(damaged));
   });
 
   itWith(["first-release"], "takes in the traces that the first release saved", async () => {
@@ -264,7 +258,7 @@ describe("history", () => {
   it("keeps a saved trace that it has not taken in, past the hundred that are kept of others", async () => {
     const { cwd, state, run, json } = machine();
     writeFiles(cwd, { "a.log": tinyLog(Date.now()).whole("a"), "b.log": tinyLog(Date.now()).whole("b") });
-    writeFiles(state, { "history/runs.db": "This is no database. ".repeat(100) });
+    writeFiles(state, { history: "This is no directory." });
     await run(["trace", "a.log"]);
     writeFiles(
       state,

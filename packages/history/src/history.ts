@@ -5,7 +5,7 @@ import { openSqlite, type SqliteOptions } from "./database/sqlite.ts";
 import type { Store } from "./database/store.ts";
 import { digestsOf, findingsOf } from "./digests.ts";
 import { historyFile } from "./location.ts";
-import { findRuns, listRuns, type Page, runsOfJob, storedAmong } from "./read/runs.ts";
+import { findRuns, latestRun, listRuns, type Page, runsOfJob, storedAmong } from "./read/runs.ts";
 import { type Latest, latestOfSeries, seriesActiveSince, seriesRuns } from "./read/series.ts";
 import { spansOf } from "./read/spans.ts";
 import { projectTotals, providerStartups } from "./read/totals.ts";
@@ -33,6 +33,7 @@ export function historyOn(store: Store) {
     name: store.name,
     listRuns: (filter: RunFilter, page: Page) => listRuns(store, filter, page),
     findRuns: (id: string) => findRuns(store, id),
+    latestRun: () => latestRun(store),
     runsOfJob: (jobId: string) => runsOfJob(store, jobId),
     spansOf: (ids: string[], { withJobs = false } = {}) => spansOf(store, ids, withJobs),
     findingsOf: (ids: string[]) => findingsOf(store, ids),

@@ -15,7 +15,7 @@ export type Recording = Awaited<ReturnType<typeof openRecording>>;
 
 /** The state directory's history, for a process that adds runs to it. */
 export async function openRecording(options: RetentionOptions & { state?: string }, waits: SqliteOptions) {
-  const store = await openSqlite(historyFile(options.state), waits);
+  const store = await openSqlite(historyFile(options.state), { ...waits, warn: options.warn });
   await setRetention(store, options);
   return {
     write: (write: Write) => write(store),

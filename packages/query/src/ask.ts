@@ -1,5 +1,6 @@
-import { type History, openHistory } from "@tfwalk/history";
+import { type History, LookupError, openHistory } from "@tfwalk/history";
 import { openLocalLive } from "@tfwalk/live/local";
+import { DiskMarginError } from "@tfwalk/service/disk";
 import { reasonOf, tellUser } from "@tfwalk/service/terminal";
 import { getJson } from "./client.ts";
 import { takeInSavedTraces } from "./local-history.ts";
@@ -10,6 +11,12 @@ export interface SourceOptions {
   server?: string;
 }
 
+class UnusableHistoryError extends Error {}
+
+/** The state directory's history cannot be read, or has no latest run. The fault is not in what was asked. */
+export const isHistoryLacking = (error: Error): boolean =>
+  error instanceof UnusableHistoryError || (error.cause instanceof LookupError && error.cause.problem === "none");
+
 /** A question is answered without its writes, so they are not worth a long wait. */
 const WRITE_WAIT_MS = 1000;
 const PRUNING_MS = 1000;
@@ -17,14 +24,17 @@ const PRUNING_MS = 1000;
 /** The state directory's history, with its saved traces taken in and without what is past its time. */
 export async function withLocalHistory<Result>(state: string | undefined, use: (history: History) => Promise<Result>) {
   const warn = (line: string): void => tellUser(`warning: ${line}`);
-  const history = await openHistory({ state, warn, patienceMs: WRITE_WAIT_MS });
+  const history = await openHistory({ state, warn, patienceMs: WRITE_WAIT_MS }).catch((cause) => {
+    throw new UnusableHistoryError(cause.message, { cause });
+  });
   try {
     await takeInSavedTraces(history, state, warn);
     if (await history.isAnyDue()) await history.prune(AbortSignal.timeout(PRUNING_MS)).catch(() => {});
     return await use(history);
   } catch (cause) {
-    if (!/^SQLITE_/.test(String((cause as NodeJS.ErrnoException).code))) throw refusalOf(cause) ?? cause;
-    throw new Error(`cannot read the history in ${history.name}: ${reasonOf(cause)}`, { cause });
+    // SQLite's errors have a code, and so have those of the disk under it.
+    if (!(cause as NodeJS.ErrnoException).code && !(cause instanceof DiskMarginError)) throw refusalOf(cause) ?? cause;
+    throw new UnusableHistoryError(`cannot read the history in ${history.name}: ${reasonOf(cause)}`, { cause });
   } finally {
     await history.close();
   }

@@ -1,4 +1,4 @@
-export { ask, type SourceOptions } from "./ask.ts";
+export { ask, isHistoryLacking, type SourceOptions } from "./ask.ts";
 export { BASELINE } from "./baseline.ts";
 export { askBaseline, DIFF } from "./diff.ts";
 export { askLiveSpans, askRunning, openLiveView } from "./live-ask.ts";

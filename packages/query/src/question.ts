@@ -9,17 +9,17 @@ export type Given = Record<string, string | string[] | boolean | number | undefi
 export class QueryError extends Error {
   readonly status: number;
 
-  constructor(status: number, message: string) {
-    super(message);
+  constructor(status: number, message: string, options?: ErrorOptions) {
+    super(message, options);
     this.status = status;
   }
 }
 
-const STATUS = { unknown: 404, ambiguous: 400, expired: 410 };
+const STATUS = { unknown: 404, none: 404, ambiguous: 400, expired: 410 };
 
 /** Nothing for an error that is not the asker's. */
 export function refusalOf(error: unknown): QueryError | undefined {
-  if (error instanceof LookupError) return new QueryError(STATUS[error.problem], error.message);
+  if (error instanceof LookupError) return new QueryError(STATUS[error.problem], error.message, { cause: error });
   return error instanceof QueryError ? error : undefined;
 }
 

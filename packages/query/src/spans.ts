@@ -1,4 +1,4 @@
-import { type History, LookupError, type StoredRun } from "@tfwalk/history";
+import type { History, StoredRun } from "@tfwalk/history";
 import type { SpanBatch } from "@tfwalk/model";
 
 export interface Wanted {
@@ -10,15 +10,8 @@ export interface Wanted {
 
 export const LATEST = "latest";
 
-async function named(history: History, id: string): Promise<StoredRun[]> {
-  if (id !== LATEST) return history.findRuns(id);
-  const runs = await history.listRuns({}, { limit: 1 });
-  if (runs.length === 0) throw new LookupError("unknown", "no run is stored yet");
-  return runs;
-}
-
 export async function namedRuns(history: History, { id, job }: Wanted): Promise<StoredRun[]> {
-  const found = await named(history, id);
+  const found = id === LATEST ? [await history.latestRun()] : await history.findRuns(id);
   const jobId = job ? found.at(-1)?.jobId : undefined;
   return jobId ? history.runsOfJob(jobId) : found;
 }

@@ -46,7 +46,8 @@ try {
     process.exitCode = error.exitCode === 0 ? 0 : 2;
   } else {
     tellUser(error instanceof Error ? error.message : String(error));
+    const { status, exitCode = 1 } = (error ?? {}) as { status?: unknown; exitCode?: number };
     // A question that a route would answer with a 400.
-    process.exitCode = (error as { status?: unknown } | undefined)?.status === 400 ? 2 : 1;
+    process.exitCode = status === 400 ? 2 : exitCode;
   }
 }

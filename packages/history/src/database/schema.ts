@@ -46,6 +46,9 @@ export interface StartupRow {
   max_ms: number;
 }
 
+/** A setting: the latest run that was saved of a damaged store, which may have had later ones. */
+export const LAST_SAVED = "lastSaved";
+
 export interface Tables {
   settings: { name: string; value: string };
   runs: RunRow;

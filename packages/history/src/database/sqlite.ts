@@ -7,7 +7,10 @@ import pRetry from "p-retry";
 import { migrate } from "./migrations.ts";
 import { Attachment, SCHEMA } from "./sqlite/attachment.ts";
 import { dialectOf } from "./sqlite/dialect.ts";
+import type { Lease } from "./sqlite/lease.ts";
 import { isBusy } from "./sqlite/locked.ts";
+import { salvage } from "./sqlite/salvage.ts";
+import { setAside } from "./sqlite/set-aside.ts";
 import type { Store } from "./store.ts";
 
 export interface SqliteOptions {
@@ -15,6 +18,8 @@ export interface SqliteOptions {
   giveUp?: AbortSignal;
   /** How long a write waits for SQLite's lock. The wait for a lease has a limit of its own. */
   patienceMs?: number;
+  /** Is told when a damaged store has been set aside. */
+  warn?(line: string): void;
 }
 
 const PATIENCE_MS = 10_000;
@@ -42,6 +47,17 @@ function createPrivately(file: string): void {
   closeSync(openSync(file, "a", 0o600));
 }
 
+async function repair(file: string, lease: Lease, { giveUp, warn }: SqliteOptions): Promise<void> {
+  const Database = await loadLibsql();
+  async function rebuild(copy: string, fresh: string, goOn: () => Promise<void>) {
+    await (await openSqlite(fresh)).db.destroy();
+    return salvage(new Database(":memory:"), copy, fresh, goOn);
+  }
+  const { runs, whole, aside } = await setAside(file, lease, rebuild, giveUp);
+  const saved = `${runs === 1 ? "1 run was" : `${runs} runs were`} saved${whole ? "" : ", and the rest could not be read"}`;
+  warn?.(`the history in ${file} was damaged, and is set aside as ${path.basename(aside)}. ${saved}`);
+}
+
 export async function openSqlite(file: string, options: SqliteOptions = {}): Promise<Store> {
   const { giveUp, patienceMs = PATIENCE_MS } = options;
   const Database = await loadLibsql();
@@ -49,7 +65,8 @@ export async function openSqlite(file: string, options: SqliteOptions = {}): Pro
   if (!existsSync(file)) createPrivately(file);
   const database = new Database(":memory:");
   database.exec(`pragma busy_timeout = ${BLOCKING_WAIT_MS}; pragma foreign_keys = on`);
-  const attachment = new Attachment(database, realpathSync(file), giveUp);
+  const real = realpathSync(file);
+  const attachment = new Attachment(database, real, (lease) => repair(real, lease, options), giveUp);
   function patiently<Result>(work: () => Promise<Result>, waitMs = patienceMs): Promise<Result> {
     let untilMs: number | undefined;
     return pRetry(work, {
@@ -75,7 +92,7 @@ export async function openSqlite(file: string, options: SqliteOptions = {}): Pro
       return patiently(() => {
         // Each page is written twice: to the log, and from there to the file.
         keepMargin(file, 2 * bytes + LEAST_WRITE_BYTES);
-        return store.db.transaction().execute(work);
+        return attachment.despiteDamage(() => store.db.transaction().execute(work));
       });
     },
     hasSettings: async (db) =>

@@ -1,4 +1,4 @@
-import type { RunRow } from "../database/schema.ts";
+import { LAST_SAVED, type RunRow } from "../database/schema.ts";
 import { inSlices } from "../database/slices.ts";
 import type { Store } from "../database/store.ts";
 import { pastPrefix, storable } from "../database/text.ts";
@@ -10,9 +10,9 @@ import { seriesKeyOf, seriesRunOf } from "./series.ts";
 const MAX_JOB_RUNS = 5000;
 const IDS_NAMED = 3;
 
-/** `unknown`: no run has the id. `ambiguous`: several do. `expired`: its spans are no longer kept. */
+/** `unknown`: no run has the id. `ambiguous`: several do. `expired`: its spans are gone. `none`: no run is the latest. */
 export class LookupError extends Error {
-  readonly problem: "unknown" | "ambiguous" | "expired";
+  readonly problem: "unknown" | "ambiguous" | "expired" | "none";
 
   constructor(problem: LookupError["problem"], message: string) {
     super(message);
@@ -47,6 +47,20 @@ export async function listRuns({ db }: Store, filter: RunFilter, { limit, before
   }
   const rows = await query.selectAll("runs").orderBy(time, "desc").orderBy(id, "desc").limit(limit).execute();
   return rows.map(storedRunOf);
+}
+
+/** The run that was recorded last. A log's own clock may be in any zone, so its time cannot tell. */
+export async function latestRun({ db }: Store): Promise<StoredRun> {
+  const lastMs = db.selectFrom("runs").select(({ fn }) => fn.max("recorded_ms").as("ms"));
+  const runs = db.selectFrom("runs").selectAll().where("recorded_ms", "=", lastMs);
+  const row = await runs.orderBy("started_ms", "desc").limit(1).executeTakeFirst();
+  if (!row) throw new LookupError("none", "no run is stored yet. Make one: tfwalk run -- terraform plan");
+  const lastSaved = await db.selectFrom("settings").select("value").where("name", "=", LAST_SAVED).executeTakeFirst();
+  if (lastSaved?.value !== row.id) return storedRunOf(row);
+  throw new LookupError(
+    "none",
+    'the latest run may have been lost when the history was damaged. Name one of "tfwalk runs"',
+  );
 }
 
 const oldestFirst = (rows: RunRow[]): StoredRun[] =>

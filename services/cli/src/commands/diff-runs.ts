@@ -4,6 +4,9 @@ import type { DiffFlags } from "./diff.ts";
 import { asJson, print, readRuns, terminalOptions } from "./report-output.ts";
 import { isId, readStored } from "./report-stored.ts";
 
+/** A gate exits with 1 for a slowdown. */
+const NO_VERDICT = 3;
+
 const treesOf = (side: string, flags: DiffFlags): Promise<RunTree[]> =>
   isId(side) ? readStored([side], flags, flags.job) : readRuns([side], flags);
 
@@ -24,7 +27,10 @@ async function diffOf(sides: string[], flags: DiffFlags): Promise<Diff> {
 }
 
 export async function diff(sides: string[], flags: DiffFlags): Promise<void> {
-  const result = await diffOf(sides, flags);
+  const result = await diffOf(sides, flags).catch(async (error) => {
+    const { isHistoryLacking } = await import("@tfwalk/query");
+    throw flags.threshold && isHistoryLacking(error) ? Object.assign(error, { exitCode: NO_VERDICT }) : error;
+  });
   if (flags.json) await print(asJson(result));
   else await print(flags.markdown ? renderDiffMarkdown(result) : renderDiffText(result, terminalOptions()));
   if (result.threshold?.exceeded) throw new Error("the run is slower by more than --threshold allows");

@@ -9,7 +9,7 @@ import { diskOf } from "@tfwalk/service/disk";
 import type Libsql from "libsql";
 import { fence } from "./fence.ts";
 import { Lease } from "./lease.ts";
-import { codeOf, lockedError } from "./locked.ts";
+import { codeOf, isDamaged, lockedError } from "./locked.ts";
 import { localDiskOf } from "./mount.ts";
 
 /** The name that the file is attached by. */
@@ -41,14 +41,19 @@ export class Attachment {
   readonly #file: string;
   readonly #localDisk: string | undefined;
   readonly #giveUp: AbortSignal | undefined;
+  readonly #repair: (lease: Lease) => Promise<void>;
+  /** The inodes of the file that was last attached, and of one that was found damaged. */
+  #inode: number | undefined;
+  #damagedInode: number | undefined;
   /** None for a file that can only be read. */
   #lease: Lease | undefined;
   #isAttached = false;
   #lookedAtMs = 0;
   #stopLingering = (): void => {};
 
-  /** `giveUp` ends any wait for a lease. */
-  constructor(database: Libsql.Database, file: string, giveUp?: AbortSignal) {
+  /** `repair` replaces a damaged file, under a lease that is held alone. `giveUp` ends any wait for a lease. */
+  constructor(database: Libsql.Database, file: string, repair: (lease: Lease) => Promise<void>, giveUp?: AbortSignal) {
+    this.#repair = repair;
     this.#database = database;
     this.#file = file;
     this.#localDisk = localDiskOf(path.dirname(file));
@@ -60,13 +65,25 @@ export class Attachment {
   /** Before a statement or a transaction. */
   async enter(): Promise<void> {
     this.#stopLingering();
-    if (this.#isAttached && !this.#lease?.renew()) this.#detach();
+    if (this.#isAttached && (this.#damagedInode !== undefined || !this.#lease?.renew())) this.#detach();
     if (this.#isAttached) return;
     try {
+      if (this.#damagedInode !== undefined) await this.#replaceDamaged();
       await this.#attach();
     } catch (error) {
       this.#detach();
       throw error;
+    }
+  }
+
+  /** If the work finds the file damaged, it is done once more, and the file is repaired as that enters. */
+  async despiteDamage<Result>(work: (again: boolean) => Promise<Result>): Promise<Result> {
+    try {
+      return await work(false);
+    } catch (error) {
+      if (!isDamaged(error)) throw error;
+      this.#damagedInode = this.#inode;
+      return work(true);
     }
   }
 
@@ -104,11 +121,22 @@ export class Attachment {
     }
   }
 
+  async #replaceDamaged(): Promise<void> {
+    const damaged = this.#damagedInode;
+    this.#damagedInode = undefined;
+    if (!(await this.#takeLease(undefined))) return;
+    const lease = this.#lease as Lease;
+    lookAfresh(this.#file, statSync(this.#file).mode);
+    // Unless another process has replaced it meanwhile.
+    if (statSync(this.#file).ino === damaged) await this.#repair(lease);
+    this.#detach();
+  }
+
   async #attach(): Promise<void> {
     const file = this.#file;
     // A store that has been removed stays so.
     const { mode } = statSync(file);
-    const mayWrite = (await this.#takeLease()) && diskOf(file).freeBytes >= INDEX_BYTES;
+    const mayWrite = (await this.#takeLease(this.#localDisk)) && diskOf(file).freeBytes >= INDEX_BYTES;
     const lease = this.#lease;
     if (lease && mayWrite && (!this.#localDisk || lease.revoked.length > 0)) {
       for (const each of [file, `${file}-wal`]) lookAfresh(each, mode);
@@ -120,22 +148,23 @@ export class Attachment {
     }
     const hasLog = this.#localDisk && sizeOf(`${file}-wal`) > 0;
     const access = mayWrite ? "mode=rw" : hasLog ? "mode=ro" : "immutable=1";
-    const isNew = sizeOf(file) === 0;
+    const { size, ino } = statSync(file);
+    this.#inode = ino;
     this.confirm();
     this.#database.exec(`attach '${pathToFileURL(file).href.replaceAll("'", "%27")}?${access}' as ${SCHEMA}`);
     [this.#isAttached, this.#lookedAtMs] = [true, performance.now()];
     process.once("exit", this.#detach);
     this.confirm();
     if (!mayWrite) return;
-    if (isNew) this.#database.exec(`pragma ${SCHEMA}.auto_vacuum = incremental`);
+    if (size === 0) this.#database.exec(`pragma ${SCHEMA}.auto_vacuum = incremental`);
     // A commit must have reached the file's server by the time that the lease is confirmed.
     const synchronous = this.#localDisk ? "normal" : "full";
     this.#database.exec(`pragma ${SCHEMA}.journal_mode = wal; pragma ${SCHEMA}.synchronous = ${synchronous}`);
   }
 
-  /** False where none can be written. */
-  async #takeLease(): Promise<boolean> {
-    const lease = new Lease(path.dirname(this.#file), this.#localDisk);
+  /** With no local disk it is held alone. False where none can be written. */
+  async #takeLease(localDisk: string | undefined): Promise<boolean> {
+    const lease = new Lease(path.dirname(this.#file), localDisk);
     const untilMs = performance.now() + LEASE_WAIT_MS;
     this.#lease = lease;
     try {

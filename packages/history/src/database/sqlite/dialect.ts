@@ -1,4 +1,4 @@
-import { type DatabaseConnection, type Dialect, SqliteDialect, SqliteDriver } from "kysely";
+import { type CompiledQuery, type DatabaseConnection, type Dialect, SqliteDialect, SqliteDriver } from "kysely";
 import type Libsql from "libsql";
 import { type Attachment, SCHEMA } from "./attachment.ts";
 
@@ -12,8 +12,18 @@ export function dialectOf(database: Libsql.Database, attachment: Attachment, ent
     override async acquireConnection(): Promise<DatabaseConnection> {
       const connection = await super.acquireConnection();
       try {
-        await enter();
-        return connection;
+        await attachment.despiteDamage(enter);
+        return {
+          streamQuery: (...given) => connection.streamQuery(...given),
+          executeQuery<Row>(query: CompiledQuery) {
+            // A transaction is done again as a whole.
+            if (database.inTransaction) return connection.executeQuery<Row>(query);
+            return attachment.despiteDamage(async (again) => {
+              if (again) await enter();
+              return connection.executeQuery<Row>(query);
+            });
+          },
+        };
       } catch (error) {
         await super.releaseConnection();
         throw error;

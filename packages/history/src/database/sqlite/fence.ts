@@ -11,7 +11,7 @@ import { lockedError } from "./locked.ts";
 const COPY_NAME = /^copy\.[0-9a-f-]{36}$/;
 const STEP_BYTES = 4 * 2 ** 20;
 
-async function copyOf(source: FileHandle, copy: string, lease: Lease, giveUp?: AbortSignal): Promise<void> {
+export async function copyOf(source: FileHandle, copy: string, lease: Lease, giveUp?: AbortSignal): Promise<void> {
   const { size, mode, uid, gid } = await source.stat();
   keepMargin(copy, size);
   const target = await open(copy, "wx", mode);

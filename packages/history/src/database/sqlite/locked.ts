@@ -12,3 +12,6 @@ export const isBusy = (error: unknown): boolean => codeOf(error).startsWith("SQL
 
 /** It failed only because another process was using the store. */
 export const isLocked = (error: unknown): boolean => isBusy(error) || codeOf(error) === "SQLITE_LOCKED";
+
+export const isDamaged = (error: unknown): boolean =>
+  /^SQLITE_(CORRUPT|NOTADB)/.test(codeOf(error)) || String(error).includes("unsupported file format");

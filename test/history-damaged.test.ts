@@ -1,0 +1,106 @@
+// A store that is damaged is set aside, and what can be read of it is saved.
+import { mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import path from "node:path";
+import { openHistory } from "@tfwalk/history";
+import { historyFile } from "@tfwalk/history/record";
+import { range } from "d3-array";
+import Database from "libsql";
+import { expect, it, onTestFinished } from "vitest";
+import { idOf, madeRun } from "../packages/history/test/runs.ts";
+import { copyOfStore } from "./support/history-stores.ts";
+import { itWith, program } from "./support/programs.ts";
+import { tinyLog } from "./support/tiny-log.ts";
+import { scratchDirectory, tfwalk, writeFiles } from "./support/workspace.ts";
+import { configuration, QUICK_APPLY } from "./support/wrapping.ts";
+
+const [RUNS, PAGE] = [60, 4096];
+const GATE = ["diff", "--baseline", "--threshold", "20%"];
+const GARBAGE = "This is no database. ".repeat(1000);
+
+let sound: Awaited<ReturnType<typeof soundStore>> | undefined;
+async function soundStore() {
+  const state = scratchDirectory();
+  const history = await openHistory({ state });
+  for (const at of range(RUNS)) await history.addSpans([madeRun(at, { atMs: Date.now() - (RUNS - at) * 1000 })]);
+  await history.close();
+  const bytes = readFileSync(historyFile(state));
+  const database = new Database(historyFile(state));
+  const leaves = database.prepare("select name, pageno from dbstat where pagetype = 'leaf' order by path").all();
+  return { bytes, leavesOf: (table) => leaves.flatMap(({ name, pageno }) => (name === table ? pageno : [])) };
+}
+
+/** A state directory whose store has been through `damage`. */
+async function damaged(damage, cwd = scratchDirectory()) {
+  sound ??= await soundStore();
+  const state = path.join(cwd, "state");
+  const bytes = Buffer.from(damage(Buffer.from(sound.bytes), sound.leavesOf));
+  writeFiles(state, { "history/runs.db": bytes });
+  const setAside = () => readdirSync(path.join(state, "history")).filter((name) => name.startsWith("damaged-"));
+  return { cwd, state, bytes, setAside, run: (args) => tfwalk(args, { cwd, env: { TFWALK_STATE: state } }) };
+}
+
+const wipe = (bytes, page) => bytes.fill(0xa5, (page - 1) * PAGE, page * PAGE);
+const all = (count) => count === RUNS;
+const most = (count) => count > RUNS / 2 && count < RUNS;
+
+it.each([
+  ["its header is overwritten", (bytes) => bytes.fill(0, 0, 100), all, all],
+  ["its first page is overwritten", (bytes) => wipe(bytes, 1), all, all],
+  ["an index is", (bytes, leavesOf) => wipe(bytes, leavesOf("runs_by_time")[0]), all, all],
+  ["a page of runs is", (bytes, leavesOf) => wipe(bytes, leavesOf("runs")[1]), most, most],
+  ["a page of spans is", (bytes, leavesOf) => wipe(bytes, leavesOf("spans")[1]), all, most],
+  ["it is cut off", (bytes, leavesOf) => bytes.subarray(0, (leavesOf("runs").at(-1) - 1) * PAGE), most, most],
+  ["nothing is left", () => GARBAGE, (count) => count === 0, (count) => count === 0],
+])("saves what can be read when %s", async (_, damage, runsFit, spansFit) => {
+  const { state, bytes, setAside } = await damaged(damage);
+  const said = [];
+  const history = await openHistory({ state, warn: (line) => said.push(line) });
+  onTestFinished(() => history.close());
+  await history.digestsOf((await history.listRuns({}, { limit: 100 })).map(({ id }) => id));
+  const runs = await history.listRuns({}, { limit: 100 });
+  const withSpans = runs.flatMap(({ id, spansKept }) => (spansKept ? id : []));
+  expect(runs.length).toSatisfy(runsFit);
+  expect(withSpans.length).toSatisfy(spansFit);
+  for await (const { spans } of history.spansOf(withSpans)) expect(spans).toHaveLength(madeRun(0).spans.length);
+  expect(said).toEqual([expect.stringContaining(`set aside as ${setAside()}. ${runs.length} runs were saved`)]);
+  if (runs.length === 0) expect(readFileSync(path.join(state, "history", setAside()[0]))).toEqual(bytes);
+
+  await history.addSpans([madeRun("next")]);
+  expect((await history.latestRun()).id).toBe(idOf("next"));
+  await history.close();
+  expect(copyOfStore(state)).toEqual({ integrity: "ok", runs: runs.length + 1 });
+});
+
+it("is repaired once by commands that meet the damage together, and the gate then judges the latest run", async () => {
+  const { run, setAside } = await damaged((bytes) => wipe(bytes, 1));
+  const results = await Promise.all(range(3).map(() => run([...GATE, "--json"])));
+  for (const { exitCode, stdout, stderr } of results) {
+    expect(exitCode, stderr).toBe(0);
+    expect(JSON.parse(stdout).runs[0].baseline.runId).toBe(idOf(RUNS - 1));
+  }
+  expect([setAside().length, results.filter(({ stderr }) => stderr.includes("was damaged")).length]).toEqual([1, 1]);
+});
+
+it("stores a run whose write met the damage", async () => {
+  const { cwd, state, run } = await damaged((bytes, leavesOf) => wipe(bytes, leavesOf("spans").at(-1)));
+  writeFiles(cwd, { "tf.log": tinyLog(Date.now()).whole("a") });
+  expect((await run(["trace", "tf.log"])).stderr).toContain(`${RUNS} runs were saved`);
+  expect(copyOfStore(state)).toEqual({ integrity: "ok", runs: RUNS + 1 });
+});
+
+it("gives the gate an exit code of its own where there is no verdict", async () => {
+  const lost = await damaged((bytes, leavesOf) => wipe(bytes, leavesOf("runs").at(-1)));
+  expect(await lost.run(GATE)).toMatchObject({ exitCode: 3, stderr: expect.stringContaining("may have been lost") });
+  const { state, run } = await damaged(() => GARBAGE);
+  expect(await run(GATE)).toMatchObject({ exitCode: 3, stderr: expect.stringMatching(/set aside.*no run is stored/s) });
+  rmSync(historyFile(state));
+  mkdirSync(historyFile(state));
+  expect(await run(GATE)).toMatchObject({ exitCode: 3, stderr: expect.stringContaining("cannot open the history") });
+});
+
+itWith(["terraform"], "leaves a wrapped run its exit code, and loses no run of it", async () => {
+  const { run } = await damaged(() => GARBAGE, configuration(QUICK_APPLY));
+  expect((await run(["run", "--", program("terraform"), "plan", "-detailed-exitcode"])).exitCode).toBe(2);
+  expect((await run(GATE)).exitCode).toBe(0);
+  expect(JSON.parse((await run(["runs", "--json"])).stdout).runs).toMatchObject([{ command: "plan" }]);
+});
