@@ -14,6 +14,7 @@ import type { RunFilter, SeriesKey } from "./types.ts";
 import { digestAll, prune } from "./upkeep.ts";
 import { addSpans, arrivedSpans } from "./write/arriving.ts";
 import { type Claim, claim, claimsOf, endClaim } from "./write/claims.ts";
+import { forget, forgottenBeginning } from "./write/forgotten.ts";
 import { takeIn } from "./write/take-in.ts";
 
 export interface HistoryOptions extends RetentionOptions, SqliteOptions {
@@ -47,6 +48,9 @@ export function historyOn(store: Store) {
     arrivedSpans: (runId: string) => arrivedSpans(store, runId),
     storedAmong: (ids: string[]) => storedAmong(store, ids),
     takeIn: (files: string[], warn: (line: string) => void) => takeIn(store, files, warn),
+    forget: (ids: string[]) => forget(store, ids),
+    forgottenBeginning: (id: string) => forgottenBeginning(store, id),
+    rewrite: () => store.rewrite(),
     claim: (wanted: Claim, leaseMs: number) => claim(store, wanted, leaseMs),
     endClaim: (ended: Claim, { done }: { done: boolean }) => endClaim(store, ended, done),
     claimsOf: (topic: string) => claimsOf(store, topic),

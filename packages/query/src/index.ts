@@ -1,6 +1,7 @@
 export { ask, isHistoryLacking, type SourceOptions } from "./ask.ts";
 export { BASELINE } from "./baseline.ts";
 export { askBaseline, DIFF } from "./diff.ts";
+export { forgetRuns } from "./forget.ts";
 export { askLiveSpans, askRunning, openLiveView } from "./live-ask.ts";
 export { type Past, pastIn } from "./live-past.ts";
 export { liveOrStoredSpans } from "./live-spans.ts";

@@ -1,6 +1,6 @@
 import type { History } from "@tfwalk/history";
+import { finishedTraces } from "@tfwalk/history/spool";
 import { reasonOf } from "@tfwalk/service/terminal";
-import { finishedTraces } from "@tfwalk/sinks/saved-traces";
 
 /** A store that cannot be written still answers with what it has. */
 export async function takeInSavedTraces(history: History, state: string | undefined, warn: (line: string) => void) {

@@ -1,9 +1,9 @@
 import { readdirSync, statSync, writeFileSync } from "node:fs";
 import path from "node:path";
+import { latestSavedTrace, pruneTraces, tracesDirectory } from "@tfwalk/history/spool";
 import { describe, expect, it } from "vitest";
 import { scratchDirectory } from "../../../test/support/workspace.ts";
 import { SavedTrace } from "../src/files/saved-trace.ts";
-import { latestSavedTrace, pruneTraces, tracesDirectory } from "../src/files/saved-traces.ts";
 
 function begun(state) {
   const trace = new SavedTrace(state);
@@ -32,11 +32,11 @@ describe("the state directory", () => {
     unsent.close();
     writeFileSync(path.join(directory, "mine.jsonl"), "");
     for (let count = 0; count < 105; count++) begun(state).close();
-    pruneTraces(directory, () => false);
+    pruneTraces(state, () => false);
     expect(readdirSync(directory)).toHaveLength(102);
 
     const afterDays = (days) => {
-      pruneTraces(directory, () => false, Date.now() + days * 86_400_000);
+      pruneTraces(state, () => false, Date.now() + days * 86_400_000);
       return readdirSync(directory).sort();
     };
     expect(afterDays(31)).toEqual([path.basename(unsent.file), "mine.jsonl"]);

@@ -1,5 +1,6 @@
 import { type Dependency, OutageError } from "@tfwalk/service";
 import { Kysely, PostgresDialect, type PostgresPool, sql } from "kysely";
+import pRetry from "p-retry";
 import pg from "pg";
 import { migrate } from "./migrations.ts";
 import type { Store } from "./store.ts";
@@ -51,6 +52,41 @@ function watched(pool: pg.Pool, name: string, dependency?: Dependency): Postgres
   };
 }
 
+const TABLES_OF_RUNS = "runs, run_attributes, provider_startups, digests, spans, arriving_spans, jobs";
+const OLDER_TRANSACTIONS = `select 1 from pg_stat_activity
+  where datname = current_database() and backend_type = 'client backend' and pid <> pg_backend_pid()
+  and greatest(age(backend_xmin), age(backend_xid)) > age($1::xid)`;
+
+/** On a connection of its own, because it takes as long as the store is large. */
+async function rewrite(url: string): Promise<void> {
+  const limits = { connectionTimeoutMillis: CONNECT_MS, lock_timeout: STATEMENT_MS, keepAlive: true };
+  const client = new pg.Client({ connectionString: url, application_name: "tfwalk", ...limits });
+  const warnings: string[] = [];
+  // It only warns of a table that is another user's.
+  client
+    .on("error", () => {})
+    .on("notice", ({ code, message }) => code?.startsWith("01") && warnings.push(`${message}`));
+  await client.connect();
+  try {
+    // A deleted row is copied for as long as any transaction can still see it.
+    const { rows } = await client.query("select txid_current() % 4294967296 as id");
+    async function noneIsOlder() {
+      if ((await client.query(OLDER_TRANSACTIONS, [rows[0].id])).rowCount)
+        throw new Error("an older transaction is still open");
+    }
+    await pRetry(noneIsOlder, {
+      retries: Number.POSITIVE_INFINITY,
+      minTimeout: 50,
+      maxTimeout: 500,
+      maxRetryTime: STATEMENT_MS,
+    });
+    await client.query(`vacuum (full, analyze) ${TABLES_OF_RUNS}`);
+    if (warnings.length > 0) throw new Error(warnings[0]);
+  } finally {
+    await client.end();
+  }
+}
+
 export async function openPostgres(url: string, dependency?: Dependency): Promise<Store> {
   const pool = new pg.Pool({
     connectionString: url,
@@ -77,6 +113,8 @@ export async function openPostgres(url: string, dependency?: Dependency): Promis
       return (await found.execute(db)).rows.length > 0;
     },
     lockSchema: async (db) => void (await sql`select pg_advisory_xact_lock(${SCHEMA_LOCK})`.execute(db)),
+    lockRuns: async (db) => void (await sql`lock table runs in exclusive mode`.execute(db)),
+    rewrite: () => rewrite(url),
     shrink: async () => {},
   };
   try {

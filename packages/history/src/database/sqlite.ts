@@ -1,4 +1,4 @@
-import { closeSync, existsSync, mkdirSync, openSync, realpathSync } from "node:fs";
+import { closeSync, existsSync, mkdirSync, openSync, realpathSync, statSync } from "node:fs";
 import path from "node:path";
 import { keepMargin } from "@tfwalk/service/disk";
 import { Kysely, sql } from "kysely";
@@ -8,7 +8,7 @@ import { migrate } from "./migrations.ts";
 import { Attachment, SCHEMA } from "./sqlite/attachment.ts";
 import { dialectOf } from "./sqlite/dialect.ts";
 import type { Lease } from "./sqlite/lease.ts";
-import { isBusy } from "./sqlite/locked.ts";
+import { busyError, isBusy } from "./sqlite/locked.ts";
 import { salvage } from "./sqlite/salvage.ts";
 import { setAside } from "./sqlite/set-aside.ts";
 import type { Store } from "./store.ts";
@@ -98,6 +98,20 @@ export async function openSqlite(file: string, options: SqliteOptions = {}): Pro
     hasSettings: async (db) =>
       (await sql`select 1 from ${sql.id(SCHEMA)}.sqlite_master where name = 'settings'`.execute(db)).rows.length > 0,
     lockSchema: async () => {},
+    lockRuns: async () => {},
+    async rewrite() {
+      const connected = (work: () => void) =>
+        patiently(() => attachment.despiteDamage(() => store.db.connection().execute(async () => work())), PATIENCE_MS);
+      await connected(() => {
+        keepMargin(file, 2 * statSync(file).size);
+        database.exec(`pragma temp_store = file; vacuum ${SCHEMA}`);
+        attachment.confirm();
+      });
+      await connected(() => {
+        const [inUse] = database.prepare(`pragma ${SCHEMA}.wal_checkpoint(truncate)`).raw().all().flat();
+        if (inUse) throw busyError();
+      });
+    },
     shrink: () => store.write(async () => void database.exec(`pragma ${SCHEMA}.incremental_vacuum`)),
   };
   try {

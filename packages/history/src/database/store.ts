@@ -15,6 +15,10 @@ export interface Store {
   hasSettings(db: Db): Promise<boolean>;
   /** Within `write`: waits until no other process is migrating. */
   lockSchema(db: Db): Promise<void>;
+  /** Within `write`: waits for every other write of a run, and holds later ones back. */
+  lockRuns(db: Db): Promise<void>;
+  /** Writes the database's files anew, so that nothing that was deleted is left in them. Others wait meanwhile. */
+  rewrite(): Promise<void>;
   /** Gives freed space back to the disk. */
   shrink(): Promise<void>;
 }

@@ -7,6 +7,7 @@ import { inSlices, ROWS_AT_ONCE } from "../database/slices.ts";
 import type { Db, Store } from "../database/store.ts";
 import { storable } from "../database/text.ts";
 import { storedAmong } from "../read/runs.ts";
+import { forgottenAmong } from "./forgotten.ts";
 import { abandonedAt, type FinishedRun, isRoot, OpenRun, PARTIAL_PAIRS } from "./open-run.ts";
 import { insertRun, putJob } from "./put.ts";
 
@@ -144,6 +145,7 @@ export async function addSpans(store: Store, batches: readonly SpanBatch[]): Pro
     if (root?.type === "job") await addJob(store, batch, root);
     else if (batch.spans.length > 0) (byRun.get(id) ?? byRun.set(id, []).get(id))?.push(batch);
   }
+  for (const id of await forgottenAmong(store.db, [...byRun.keys()])) byRun.delete(id);
   const partial = new Map<string, string>();
   for (const ids of inSlices([...(await storedAmong(store, [...byRun.keys()]))])) {
     for (const { run_id, pair } of await partialAmong(store.db, ids).execute()) partial.set(run_id, pair);

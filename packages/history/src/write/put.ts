@@ -3,11 +3,13 @@ import { encodeLines } from "@tfwalk/otlp";
 import { pack } from "../chunks.ts";
 import type { Db, Store } from "../database/store.ts";
 import { storable } from "../database/text.ts";
+import { forgottenAmong } from "./forgotten.ts";
 import type { FinishedRun } from "./open-run.ts";
 
-/** Within a transaction. False if a run with that id is there already. */
+/** Within a transaction. False if a run with that id is there already, or has been forgotten. */
 export async function insertRun(db: Db, { row, pairs, startups, chunks }: FinishedRun): Promise<boolean> {
   const { id: run_id, started_ms } = row;
+  if ((await forgottenAmong(db, [run_id])).size > 0) return false;
   const inserted = await db
     .insertInto("runs")
     .values(row)

@@ -1,9 +1,9 @@
+import { pruneTraces, tracesDirectory } from "@tfwalk/history/spool";
 import type { Sink, SpanBatch } from "@tfwalk/model";
 import { reasonOf, type TellUser } from "@tfwalk/service/terminal";
 import type { KeptTrace } from "../backend/local-sink.ts";
 import { type BeforeWrite, linesOf } from "./line-file.ts";
 import { SavedTrace } from "./saved-trace.ts";
-import { pruneTraces, tracesDirectory } from "./saved-traces.ts";
 
 export interface SavedTraceOptions {
   /** The state directory, if not the user's. */
@@ -47,7 +47,7 @@ export class SavedTraceSink implements Sink {
     this.#current = undefined;
     this.#orDiscard(trace, () => trace.close());
     if (this.#discarded.has(trace)) return;
-    this.#attempt(() => pruneTraces(tracesDirectory(this.#options.state), this.#options.isOnlyCopy));
+    this.#attempt(() => pruneTraces(this.#options.state, this.#options.isOnlyCopy));
   }
 
   #begin(): SavedTrace {

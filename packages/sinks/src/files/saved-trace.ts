@@ -1,7 +1,7 @@
 import { chmodSync, existsSync, mkdirSync, openSync, renameSync, rmSync } from "node:fs";
 import path from "node:path";
+import { type Kind, newTraceStem, tracesDirectory } from "@tfwalk/history/spool";
 import { type BeforeWrite, LineFile } from "./line-file.ts";
-import { type Kind, newTraceStem, tracesDirectory } from "./saved-traces.ts";
 
 /** A trace in the state directory, which only its owner can read. */
 export class SavedTrace {

@@ -1,11 +1,11 @@
 import { addAbortListener } from "node:events";
 import { existsSync } from "node:fs";
 import { historyFile, isLocked, openRecording, Recorder, type Recording, stemOf } from "@tfwalk/history/record";
+import { finishedTraces } from "@tfwalk/history/spool";
 import type { Retention } from "@tfwalk/history/types";
-import type { Sink, SpanBatch } from "@tfwalk/model";
+import { type Sink, type SpanBatch, shortId } from "@tfwalk/model";
 import { reasonOf, type TellUser } from "@tfwalk/service/terminal";
 import { linesOf } from "../files/line-file.ts";
-import { finishedTraces } from "../files/saved-traces.ts";
 import { startUpkeep } from "./start-upkeep.ts";
 
 export interface HistorySinkOptions extends Partial<Retention> {
@@ -63,7 +63,10 @@ export class HistorySink implements Sink {
       const isRun = batch.spans.some(({ type }) => type === "run");
       this.#inTurn(() =>
         this.#attempt(async (history) => {
-          await history.write(write);
+          if ((await history.write(write)) === false)
+            return this.#options.tellUser(
+              `warning: run ${shortId(batch.runId)} was forgotten, so it is not stored again`,
+            );
           if (isRun) await this.#options.onStored?.(history, batch.runId).catch(() => {});
         }),
       );

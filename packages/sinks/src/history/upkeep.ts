@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { openHistory } from "@tfwalk/history";
 import { historyFile } from "@tfwalk/history/record";
-import { finishedTraces } from "../files/saved-traces.ts";
+import { finishedTraces } from "@tfwalk/history/spool";
 
 const LONGEST_MS = 5 * 60_000;
 

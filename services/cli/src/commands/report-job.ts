@@ -1,8 +1,8 @@
 // `report --job`: the saved runs that belong to one job.
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
+import { finishedTraces, tracesDirectory } from "@tfwalk/history/spool";
 import { jobIdOf, type RunTree } from "@tfwalk/report";
-import { finishedTraces, tracesDirectory } from "@tfwalk/sinks/saved-traces";
 import type { ReportFlags } from "./report.ts";
 import { readRuns } from "./report-output.ts";
 

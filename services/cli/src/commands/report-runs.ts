@@ -3,6 +3,7 @@ import { mkdir, readFile, stat, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Configuration } from "@tfwalk/config";
+import { latestSavedTrace, tracesDirectory } from "@tfwalk/history/spool";
 import {
   type Analysis,
   type Annotated,
@@ -25,7 +26,6 @@ import {
   unitOf,
 } from "@tfwalk/report";
 import { reasonOf, tellUser } from "@tfwalk/service/terminal";
-import { latestSavedTrace, tracesDirectory } from "@tfwalk/sinks/saved-traces";
 import type { ReportFlags } from "./report.ts";
 import { readJob } from "./report-job.ts";
 import { printLines } from "./report-lines.ts";

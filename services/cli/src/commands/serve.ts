@@ -2,7 +2,7 @@ import { isLoopback, type ServeOptions } from "@tfwalk/server/options";
 import type { Command } from "commander";
 import { addNoticeFlags } from "../flags/alerts.ts";
 import { durationFlag, flag } from "../flags/flag.ts";
-import { addRetentionFlags } from "../flags/history.ts";
+import { addDatabaseFlag, addRetentionFlags } from "../flags/history.ts";
 import { addKafkaFlags } from "../flags/kafka.ts";
 import { addTraceUrlFlag } from "../flags/output.ts";
 import { addRedisFlags } from "../flags/redis.ts";
@@ -15,9 +15,6 @@ function faultOf({ host, token, behindProxy, database, brokers }: ServeOptions):
     return `--host ${host} would show every run to the network. Set TFWALK_TOKEN, or give --behind-proxy if a proxy guards it`;
   }
   if (token && !/^[!-~]+$/.test(token)) return "TFWALK_TOKEN must be printable ASCII with no spaces, to fit a header";
-  if (database !== undefined && !(/^postgres(ql)?:\/\//.test(database) && URL.canParse(database))) {
-    return "--database must be a URL such as postgres://tfwalk@localhost/tfwalk, with any password percent-encoded";
-  }
   return brokers && !database ? "--brokers needs --database, to store the fleet's runs in" : undefined;
 }
 
@@ -33,12 +30,12 @@ export function addServeCommand(program: Command): void {
     .addOption(flag("--host <address>", "listen on this address").default("127.0.0.1"))
     .addOption(flag("--behind-proxy", "a proxy decides who may ask, so allow any --host and Host without a token"))
     .addOption(durationFlag("--request-timeout <duration>", "give up on a request after this long", "30s"))
-    .addOption(flag("--database <url>", "a fleet's history: postgres://USER@HOST/NAME; PGPASSWORD works too"))
     .addHelpText(
       "after",
       '\nEach /api route needs "Authorization: Bearer TOKEN". Without TFWALK_TOKEN, serve makes a token,\nkeeps it in the state directory, and prints a link that signs the browser in.',
     );
   const shared = [
+    addDatabaseFlag,
     addStateFlag,
     addRetentionFlags,
     addRedisFlags,

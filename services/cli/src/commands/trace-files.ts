@@ -1,11 +1,11 @@
 import { fstatSync, type Stats, statSync } from "node:fs";
 import path from "node:path";
 import { thresholdsOf } from "@tfwalk/alerts/options";
+import { tracesDirectory } from "@tfwalk/history/spool";
 import { readSpans } from "@tfwalk/input";
 import { otlpTarget } from "@tfwalk/otlp";
 import { reasonOf, tellUser } from "@tfwalk/service/terminal";
 import { openLocalOutputs } from "@tfwalk/sinks";
-import { tracesDirectory } from "@tfwalk/sinks/saved-traces";
 import type { TraceFlags } from "./trace.ts";
 
 /** The backend can hold reading back only between steps. */

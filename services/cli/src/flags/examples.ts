@@ -27,6 +27,7 @@ const EXAMPLES: Readonly<Record<string, readonly string[]>> = {
   ],
   diff: ["tfwalk diff before.log after.log", "tfwalk diff 8cb79dfb 1361c585", "tfwalk diff --baseline --threshold 20%"],
   trends: ["tfwalk trends", "tfwalk trends --project estate/dns --command plan --since 30d"],
+  forget: ["tfwalk forget 8cb79dfb", "tfwalk forget 8cb79dfb 1361c585 --database postgres://tfwalk@postgres/tfwalk"],
   serve: [
     "tfwalk serve",
     "TFWALK_TOKEN=... tfwalk serve --host 0.0.0.0 --brokers kafka:9092 \\",

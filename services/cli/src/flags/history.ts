@@ -93,3 +93,15 @@ export const addRetentionFlags = (command: Command): Command =>
     .addOption(flag("--keep-spans <duration>", "and its spans this long (at first 30d)").argParser(period))
     .addOption(flag("--max-runs-size <size>", "and at most this much of summaries (at first 1GiB)").argParser(size))
     .addOption(flag("--max-spans-size <size>", "and at most this much of spans (at first 2GiB)").argParser(size));
+
+export const addDatabaseFlag = (command: Command): Command =>
+  command
+    .addOption(flag("--database <url>", "a fleet's history: postgres://USER@HOST/NAME; PGPASSWORD works too"))
+    // As with `--server`, a parser's error would quote the password.
+    .hook("preAction", () => {
+      const { database } = command.opts<{ database?: string }>();
+      if (database === undefined || (/^postgres(ql)?:\/\//.test(database) && URL.canParse(database))) return;
+      command.error(
+        "error: --database must be a URL such as postgres://tfwalk@localhost/tfwalk, with any password percent-encoded",
+      );
+    });

@@ -11,7 +11,7 @@ import { lockedError } from "./locked.ts";
 const NAME = /^damaged-\d{8}T\d{9}Z\.(db|db-wal|work)$/;
 
 /** The damaged databases beside this one, and what is left of any repair that was cut short. */
-const setAsideFiles = (file: string): string[] =>
+export const setAsideFiles = (file: string): string[] =>
   readdirSync(path.dirname(file)).flatMap((name) => (NAME.test(name) ? path.join(path.dirname(file), name) : []));
 
 /** Makes a store at `fresh` from a copy of the damaged one, which it may change. It awaits `goOn` between steps. */

@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { readdirSync, rmSync, statSync } from "node:fs";
 import path from "node:path";
 import { stateDirectory } from "@tfwalk/service/state-directory";
+import { stemOf } from "../location.ts";
 
 const DAY_MS = 86_400_000;
 
@@ -21,8 +22,18 @@ export const newTraceStem = (): string =>
 
 export const tracesDirectory = (state?: string): string => path.join(stateDirectory(state), "traces");
 
+export interface SavedFile {
+  file: string;
+  /** The part of its name that stays when its kind changes. */
+  stem: string;
+  kind: Kind;
+  bytes: number;
+  modifiedMs: number;
+}
+
 /** Newest first. */
-function savedTraces(directory: string): { file: string; kind: Kind; bytes: number; modifiedMs: number }[] {
+export function savedTraces(state?: string): SavedFile[] {
+  const directory = tracesDirectory(state);
   if (!statSync(directory, { throwIfNoEntry: false })) return [];
   return readdirSync(directory)
     .flatMap((name) => {
@@ -30,19 +41,25 @@ function savedTraces(directory: string): { file: string; kind: Kind; bytes: numb
       const file = path.join(directory, name);
       // Another tfwalk may be pruning.
       const stats = match && statSync(file, { throwIfNoEntry: false });
-      return stats ? [{ file, kind: (match[1] ?? "") as Kind, bytes: stats.size, modifiedMs: stats.mtimeMs }] : [];
+      return stats
+        ? [{ file, stem: stemOf(file), kind: (match[1] ?? "") as Kind, bytes: stats.size, modifiedMs: stats.mtimeMs }]
+        : [];
     })
     .sort((a, b) => b.modifiedMs - a.modifiedMs);
 }
 
 /** The traces of every `run` or `trace` that has finished, newest first. */
 export const finishedTraces = (state?: string): string[] =>
-  savedTraces(tracesDirectory(state)).flatMap(({ kind, file }) => (kind === ".partial" ? [] : file));
+  savedTraces(state).flatMap(({ kind, file }) => (kind === ".partial" ? [] : file));
 
 export const latestSavedTrace = (state?: string): string | undefined => finishedTraces(state)[0];
 
-export function pruneTraces(directory: string, isOnlyCopy: (file: string) => boolean, nowMs = Date.now()): void {
-  const traces = savedTraces(directory).map((trace) =>
+export function pruneTraces(
+  state: string | undefined,
+  isOnlyCopy: (file: string) => boolean,
+  nowMs = Date.now(),
+): void {
+  const traces = savedTraces(state).map((trace) =>
     trace.kind === "" && isOnlyCopy(trace.file) ? { ...trace, kind: ".unsent" } : trace,
   );
   for (const [kind, keep] of Object.entries(KEEP)) {
