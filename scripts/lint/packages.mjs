@@ -84,6 +84,18 @@ export default {
       {},
       { dependencyTypes: ["npm-no-pkg", "npm-unknown"] },
     ),
+    rule(
+      "facts-before-words",
+      "Return facts, and word them in present. Only the three files that put a report or a diff together may call it.",
+      { path: "^packages/report/src/", pathNot: "/(present/|analyse\\.ts|job/analyse-job\\.ts|diff/compare\\.ts)" },
+      { path: "^packages/report/src/present/" },
+    ),
+    rule(
+      "no-words-in-rules",
+      "Return facts.",
+      { path: "^packages/report/src/rules/" },
+      { path: "/report/src/format/" },
+    ),
     rule("unresolved", "There is no such module.", {}, { couldNotResolve: true }),
     rule(
       "model-imports-nothing",

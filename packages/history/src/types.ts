@@ -55,11 +55,14 @@ export interface StoredRun extends SeriesKey, SeriesRun {
 
 /** A finding as `report --json` gives it. */
 export interface StoredFinding {
+  /** This, `facts` and the advice's `id` are absent in what 0.1.0 stored. */
+  rule?: string;
+  facts?: object;
   kind: string;
   stakeMs: number;
   title: string;
   details: string[];
-  advice?: { text: string; savingMs: number };
+  advice?: { id?: string; text: string; savingMs: number };
   estimated: boolean;
   source?: { file: string; line: number };
 }

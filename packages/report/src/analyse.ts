@@ -1,9 +1,6 @@
 import type { Configuration } from "@tfwalk/config";
 import { type NameOf, ownAttributes } from "@tfwalk/model";
 import { sort } from "d3-array";
-import { findAll } from "./findings/findings.ts";
-import { adviseParallelism } from "./findings/slots.ts";
-import { isWhatRan } from "./findings/source.ts";
 import { splitPath } from "./measure/critical-path.ts";
 import { type Measures, measure } from "./measure/measures.ts";
 import { notesOf } from "./measure/notes.ts";
@@ -11,8 +8,12 @@ import { describeOpen } from "./measure/open-work.ts";
 import { canReplay, floorOf, predict, whatIfNotes } from "./measure/predictions.ts";
 import { answer } from "./measure/questions.ts";
 import { totalRetries } from "./measure/retries.ts";
+import { adviseParallelism } from "./measure/slots.ts";
+import { isWhatRan } from "./measure/source.ts";
 import { findSlowest, SLOWEST_KEPT, totalProviders } from "./measure/totals.ts";
+import { wordFinding } from "./present/findings.ts";
 import type { Question, RunReport } from "./report-types.ts";
+import { findAll } from "./rules/find.ts";
 import { lengthOf, toMs } from "./run/intervals.ts";
 import { jobIdOf, type RunTree, resourceText } from "./run/run-tree.ts";
 import { printable, textOf } from "./run/span-tree.ts";
@@ -68,7 +69,7 @@ export function analyse(run: RunTree, number: number, options: AnalysisOptions =
     parallelism,
     estimated: measures.estimated,
     overlaps: run.overlaps,
-    findings: findAll(measures, { slots: advice, configuration }),
+    findings: findAll(measures, { slots: advice, configuration }).map((each) => wordFinding(each, measures.durationMs)),
     wallTimePartsMs: measures.partsMs,
     walks: [...measures.paths].map(([walk, path]) => ({
       walk: walk.name,

@@ -66,19 +66,58 @@ export type FindingKind =
   | "unexplained"
   | "outside_runs";
 
-export interface Finding {
+/** One change that is advised, whichever rule advises it. */
+export type AdviceId =
+  | "raise_parallelism"
+  | "raise_unit_parallelism"
+  | "raise_rate_limit"
+  | "skip_refresh"
+  | "read_once"
+  | "read_in_plan"
+  | "remove_depends_on"
+  | "simplify_expression"
+  | "shrink_graph"
+  | "shrink_state"
+  | "check_state_size"
+  | "skip_credentials_validation"
+  | "skip_metadata_api_check"
+  | "skip_provider_registration"
+  | "fewer_aliases"
+  | "cache_providers"
+  | "cache_modules"
+  | "mirror_providers"
+  | "pass_variable"
+  | "hide_long_value";
+
+/** What any finding's facts may hold, beside those of its rule. */
+interface CommonFacts {
+  /** That of its span, if the span is a vertex. */
+  block?: string;
+  /** In a job: the run beside this one, which leaves the job no more than `gainMs` to gain. */
+  rival?: { run: number; sharedMs: number; gainMs: number };
+  /** In a job: `stakeMs` adds up this many runs, and the other facts are of the one that had most. */
+  summedRuns?: number;
+}
+
+export interface UnwordedFinding {
+  rule: string;
   kind: FindingKind;
   /** The part of the wall time that it is about, if it is about one. */
   part?: Part;
   /** The wall time at stake. For a run that did not succeed, that is all of it. */
   stakeMs: number;
-  title: Phrase;
-  details: Phrase[];
-  advice?: { text: Phrase; savingMs: number };
+  advice?: { id: AdviceId; savingMs: number };
   estimated: boolean;
   span?: SpanPlace;
   /** The place to change. */
   source?: Source;
+  facts: CommonFacts;
+}
+
+export interface Finding extends UnwordedFinding {
+  title: Phrase;
+  details: Phrase[];
+  advice?: { id: AdviceId; text: Phrase; savingMs: number };
 }
 
 export interface PathStep extends SpanPlace {

@@ -1,7 +1,7 @@
 import { group, max, sort, sum } from "d3-array";
-import { sourceOf } from "../findings/source.ts";
 import type { Measures } from "../measure/measures.ts";
 import { lacksEdges, predict } from "../measure/predictions.ts";
+import { sourceOf } from "../measure/source.ts";
 import { callsOf, countLaunches, initsOf, resourcesOf, totalProviders, typeOf } from "../measure/totals.ts";
 import { PART_LABELS } from "../measure/wall-time.ts";
 import type { Part } from "../report-types.ts";

@@ -4,6 +4,7 @@ import { overlapWarnings } from "../job/analyse-job.ts";
 import { compareJobs } from "../job/compare-jobs.ts";
 import { jobOf } from "../job/job.ts";
 import { type Measures, measure } from "../measure/measures.ts";
+import { wordFinding } from "../present/findings.ts";
 import { coveredUs, subtract, toMs } from "../run/intervals.ts";
 import { isBadResult, promptsOf, type RunTree, resourceText, unitOf } from "../run/run-tree.ts";
 import { textOf } from "../run/span-tree.ts";
@@ -70,7 +71,11 @@ function compareRuns(earlier: RunTree | undefined, later: RunTree | undefined): 
     unit,
     ...change,
     causes: findCauses(pair, causesAmong(findings)),
-    findings,
+    findings: findings.map((each) => ({
+      ...wordFinding(each, pair[each.in].durationMs),
+      in: each.in,
+      changeMs: each.changeMs,
+    })),
     versions: findVersionChanges(pair),
     notes: notesOf(factsOf(pair.before), factsOf(pair.after)),
   };

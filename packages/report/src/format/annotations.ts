@@ -1,7 +1,6 @@
 // Findings as a forge shows them on the lines of a pull request.
 import { createHash } from "node:crypto";
 import path from "node:path";
-import { parseName } from "@tfwalk/tflog/names";
 import type { Finding, JobReport, RunReport } from "../report-types.ts";
 import { isTrouble } from "./headline.ts";
 import { clip, type Phrase } from "./phrase.ts";
@@ -66,7 +65,7 @@ export function gitlabAnnotations(reports: Annotated[], rootModule: string) {
         finding.kind,
         finding.part,
         place.file,
-        parseName(finding.span?.name ?? "").block,
+        finding.facts.block ?? finding.span?.name ?? "",
       ]);
       const repeats = seen.get(identity) ?? 0;
       seen.set(identity, repeats + 1);

@@ -1,9 +1,9 @@
 import { type AnyAttributes, ignoreLaterKind, isThrottled } from "@tfwalk/model";
 import { group } from "d3-array";
 import type { Analysis } from "../analyse.ts";
-import { victimsOf } from "../findings/crash.ts";
 import type { Measures } from "../measure/measures.ts";
 import type { Finding, SpanPlace } from "../report-types.ts";
+import { victimsOf } from "../rules/shared/trouble.ts";
 import { type Interval, lengthOf, levels, merge } from "../run/intervals.ts";
 import { placeOf } from "../run/run-tree.ts";
 import { isUnfinished, isWorker, kindOf, numberOf, outcomeOf, type TreeSpan } from "../run/span-tree.ts";

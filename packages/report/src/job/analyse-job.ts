@@ -2,7 +2,11 @@ import { greatest, groups, sum } from "d3-array";
 import type { Analysis } from "../analyse.ts";
 import { counted } from "../format/phrase.ts";
 import { promptMs } from "../measure/wall-time.ts";
+import { wordFinding } from "../present/findings.ts";
+import { type InJob, wordInJob } from "../present/job.ts";
 import type { JobFinding, JobReport, RunReport } from "../report-types.ts";
+import type { Rule } from "../rules/rule.ts";
+import { JOB_RULES } from "../rules/rules.ts";
 import { lengthOf, toMs } from "../run/intervals.ts";
 import { isBadResult, type RunTree, unitOf } from "../run/run-tree.ts";
 import { textOf } from "../run/span-tree.ts";
@@ -10,7 +14,6 @@ import type { JobEvidence } from "./evidence.ts";
 import { isErrand, isOperation, type Job, projectOf } from "./job.ts";
 import { labeller } from "./labels.ts";
 import { isOrderInferred, orderOf } from "./order.ts";
-import { findChain, findOwnTrouble, findPauses, findQueuedUnits } from "./own-findings.ts";
 import { pathOf, stepsOfPath, timesIn } from "./path.ts";
 import { costsOfRuns, troubleOfRuns } from "./run-findings.ts";
 
@@ -27,15 +30,21 @@ function rank(lists: JobFinding[][]): JobFinding[] {
   return weighed.sort((a, b) => b.weight - a.weight).map(({ finding }) => finding);
 }
 
-function findingsOf(evidence: JobEvidence, result: string): JobFinding[] {
+function findingsOf(evidence: JobEvidence, result: string, labelOf: InJob["labelOf"]): JobFinding[] {
+  const { outsideRuns, shortPauses, queuedUnits, unitChain, commandFailure } = JOB_RULES;
+  const found = ({ id, kind, find }: Rule<string, object, JobEvidence>): JobFinding[] =>
+    find(evidence, []).map(({ span, facts, ...match }) => ({
+      ...wordFinding({ ...match, rule: id, kind: match.kind ?? kind, facts }, evidence.durationMs, labelOf),
+      unit: (facts as { unit?: string }).unit,
+    }));
   const alone = (findings: JobFinding[]) => findings.map((finding) => [finding]);
-  const costs = [...costsOfRuns(evidence), ...alone([...findPauses(evidence), ...findQueuedUnits(evidence)])];
+  const costs = [...costsOfRuns(evidence), ...alone([outsideRuns, shortPauses, queuedUnits].flatMap(found))];
   const leadMs = greatest(costs.flat().map(({ stakeMs }) => stakeMs)) ?? 0;
-  if (leadMs < evidence.durationMs * LEADING_SHARE) costs.push(findChain(evidence));
+  if (leadMs < evidence.durationMs * LEADING_SHARE) costs.push(found(unitChain));
   const trouble = troubleOfRuns(evidence);
   // The job allowed for it, or tried again.
   if (result === "success") return rank([...costs, ...alone(trouble)]);
-  return [...(trouble.length > 0 ? trouble : findOwnTrouble(evidence)), ...rank(costs)];
+  return [...(trouble.length > 0 ? trouble : found(commandFailure)), ...rank(costs)];
 }
 
 function resultOf({ span, runs }: Job): string {
@@ -82,7 +91,8 @@ export function analyseJob(job: Job, analyses: Analysis[]): JobReport {
   const busyMs = durationMs - sum(path.runs.keys(), (run) => promptMs(reportOf(run).wallTimePartsMs));
   const idleMs = toMs(sum(path.pauses, lengthOf));
   const enoughMs = Math.max(MIN_STAKE_MS, Math.max(busyMs - idleMs, busyMs / 5) * MIN_SHARE);
-  const labelOf = labeller(job.runs, numberOf);
+  const label = labeller(job.runs, numberOf);
+  const labelOf = (number: number) => label(job.runs.find((run) => numberOf(run) === number) as RunTree);
   const result = resultOf(job);
   const shownWithFindings = job.runs.filter(
     (run) => !run.overlaps && (path.runs.has(run) || isBadResult(reportOf(run).result)),
@@ -105,7 +115,9 @@ export function analyseJob(job: Job, analyses: Analysis[]): JobReport {
       overlaps: run.overlaps,
       critical: path.runs.has(run),
     })),
-    findings: findingsOf({ job, order, path, durationMs, enoughMs, reportOf, labelOf }, result),
+    findings: findingsOf({ job, order, path, durationMs, enoughMs, reportOf }, result, labelOf).map((finding) =>
+      wordInJob(finding, durationMs, labelOf),
+    ),
     warnings: overlapWarnings(job.runs),
     notes: [...orderNotes(job), ...notesOfRuns(shownWithFindings.filter((run) => !isErrand(run)).map(reportOf))],
   };

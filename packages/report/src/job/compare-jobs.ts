@@ -1,13 +1,13 @@
 // What the changes in two jobs' runs did to the jobs.
+
 import { greatest, sort, sum } from "d3-array";
 import type { JobCause, JobDiff, RunDiff } from "../diff/diff-types.ts";
 import { coveredUs, lengthOf, toMs } from "../run/intervals.ts";
 import { promptsOf, type RunTree } from "../run/run-tree.ts";
 import { orderNotes } from "./analyse-job.ts";
 import { isOperation, type Job, withinRuns } from "./job.ts";
-import { labeller } from "./labels.ts";
+import { labeller, whereIs } from "./labels.ts";
 import { isOrderInferred, orderOf } from "./order.ts";
-import { whereIs } from "./own-findings.ts";
 import { type Pause, pathOf, stepsOfPath } from "./path.ts";
 import { replayJob } from "./replay.ts";
 

@@ -1,4 +1,3 @@
-import type { Phrase } from "../format/phrase.ts";
 import type { RunReport } from "../report-types.ts";
 import type { RunTree } from "../run/run-tree.ts";
 import type { Job } from "./job.ts";
@@ -14,6 +13,4 @@ export interface JobEvidence {
   /** The least cost to the job that is worth a finding. */
   enoughMs: number;
   reportOf(run: RunTree): RunReport;
-  /** Tells a run from the job's others, as "orders (apply)". */
-  labelOf(run: RunTree): Phrase;
 }

@@ -17,3 +17,10 @@ export function labeller(runs: RunTree[], numberOf: (run: RunTree) => number): (
     return phrase`${code(unit)}${which && ` (${which})`}`;
   };
 }
+
+/** Where a pause lies among the runs. */
+export function whereIs<Run>({ follows, precedes }: { follows?: Run; precedes?: Run }, labelOf: (run: Run) => Phrase) {
+  if (follows && precedes) return phrase`between ${labelOf(follows)} and ${labelOf(precedes)}`;
+  if (precedes) return phrase`before ${labelOf(precedes)}`;
+  return follows ? phrase`after ${labelOf(follows)}` : phrase``;
+}

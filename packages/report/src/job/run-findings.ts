@@ -1,8 +1,6 @@
 // The findings of a job's runs, each with what it cost the job.
 import { greatest, groups, sum } from "d3-array";
 import { isTrouble } from "../format/headline.ts";
-import { counted, duration, percent, phrase, roughly } from "../format/phrase.ts";
-import { PART_LABELS } from "../measure/wall-time.ts";
 import type { Finding, JobFinding } from "../report-types.ts";
 import { lengthOf, toMs } from "../run/intervals.ts";
 import { type RunTree, unitOf } from "../run/run-tree.ts";
@@ -11,12 +9,11 @@ import { replayJob } from "./replay.ts";
 
 /** A job that would gain less than this share of what a run gains is held up by something else as well. */
 const MOST_OF_IT = 0.6;
-const NOTICEABLE_MS = 1000;
+export const NOTICEABLE_MS = 1000;
 const MANY_RUNS = 3;
 
-const named = ({ labelOf, reportOf }: JobEvidence, run: RunTree, finding: Finding): JobFinding => ({
+const named = ({ reportOf }: JobEvidence, run: RunTree, finding: Finding): JobFinding => ({
   ...finding,
-  title: phrase`${labelOf(run)}: ${finding.title}`,
   unit: unitOf(run),
   run: reportOf(run).number,
 });
@@ -34,7 +31,7 @@ export const troubleOfRuns = (evidence: JobEvidence): JobFinding[] =>
 
 /** Once a run is shorter, one beside it may be what the job waits for. */
 function withRival(evidence: JobEvidence, run: RunTree, finding: JobFinding): JobFinding {
-  const { job, order, path, durationMs, labelOf } = evidence;
+  const { job, order, path, durationMs, reportOf } = evidence;
   if (finding.stakeMs < NOTICEABLE_MS || run.overlaps) return finding;
   const gainMs = durationMs - replayJob(job, order, { longerMs: new Map([[run, -finding.stakeMs]]) });
   const advice = finding.advice && { ...finding.advice, savingMs: Math.min(finding.advice.savingMs, gainMs) };
@@ -46,19 +43,17 @@ function withRival(evidence: JobEvidence, run: RunTree, finding: JobFinding): Jo
   );
   if (!rival || gainMs >= finding.stakeMs * MOST_OF_IT || finding.stakeMs - gainMs < NOTICEABLE_MS)
     return { ...finding, advice };
-  const gain = gainMs < NOTICEABLE_MS ? "next to nothing" : `no more than ${roughly(gainMs)}`;
-  const caution = phrase`Shortening this alone would save the job ${gain}: ${labelOf(rival)} ran beside it for ${duration(toMs(sharedUs(rival)))}.`;
-  return { ...finding, advice, details: [...finding.details, caution] };
+  const beside = { run: reportOf(rival).number, sharedMs: toMs(sharedUs(rival)), gainMs };
+  return { ...finding, advice, facts: { ...finding.facts, rival: beside } };
 }
 
 /** What every run pays again, such as starting providers, can lead a job though it leads none of its runs. */
-function together({ durationMs }: JobEvidence, findings: JobFinding[]): JobFinding[] {
+function together(findings: JobFinding[]): JobFinding[] {
   const largest = greatest(findings, ({ stakeMs }) => stakeMs);
   const runs = new Set(findings.map(({ run }) => run)).size;
   const stakeMs = sum(findings, (finding) => finding.stakeMs);
   if (!largest?.part || runs < MANY_RUNS || largest.stakeMs > stakeMs * MOST_OF_IT) return findings;
-  const title = phrase`${counted(runs, "run")} on the critical path spent ${duration(stakeMs)} on ${PART_LABELS[largest.part]}, ${percent(stakeMs, durationMs)} of the job`;
-  return [{ ...largest, stakeMs, title, details: [phrase`Most was in ${largest.title}.`, ...largest.details] }];
+  return [{ ...largest, stakeMs, facts: { ...largest.facts, summedRuns: runs } }];
 }
 
 /** Only a run on the critical path costs the job anything. Each list is in the order of its run's own report. */
@@ -75,7 +70,7 @@ export function costsOfRuns(evidence: JobEvidence): JobFinding[][] {
   );
   const isOverhead = ({ kind, part }: JobFinding) =>
     kind === "provider_init" || (kind === "phase" && part !== undefined);
-  const overheads = groups(all.filter(isOverhead), ({ part }) => part).map(([, same]) => together(evidence, same));
+  const overheads = groups(all.filter(isOverhead), ({ part }) => part).map(([, same]) => together(same));
   const summed = overheads.flat().filter((finding) => !all.includes(finding));
   const single = all.filter((finding) => !isOverhead(finding) || !summed.some(({ part }) => part === finding.part));
   return [

@@ -1,0 +1,30 @@
+// Resources that each wait for the one before, of which none holds the run up alone.
+
+import { lengthOf, toMs } from "../run/intervals.ts";
+import { addressOf, type TreeSpan } from "../run/span-tree.ts";
+import { defineRule } from "./rule.ts";
+import { resourceOf } from "./shared/activity.ts";
+import { isQueue, resourcePaths } from "./shared/paths.ts";
+import { workOf } from "./shared/work.ts";
+
+export const chain = defineRule({
+  id: "chain",
+  kind: "chain",
+  symptomOf: ["depends_on", "repeated_read", "retries"],
+  find: (evidence) =>
+    resourcePaths(evidence)
+      .filter(({ walk, steps, isChain }) => isChain && !isQueue(evidence, walk, steps))
+      .map(({ walk, steps, longest, totalUs }) => ({
+        facts: {
+          resources: steps.length,
+          first: addressOf(steps[0] as TreeSpan),
+          last: addressOf(steps.at(-1) as TreeSpan),
+          orderInferred: walk.schedule.orderInferred,
+          longest: { ...resourceOf(longest), ms: toMs(lengthOf(longest)) },
+          work: workOf(longest),
+        },
+        stakeMs: toMs(totalUs),
+        estimated: evidence.estimated,
+        span: longest,
+      })),
+});

@@ -1,0 +1,41 @@
+// Terraform or a provider panicked, or a provider died.
+
+import { addressOf, textOf } from "../run/span-tree.ts";
+import { defineRule } from "./rule.ts";
+import { verbOf } from "./shared/activity.ts";
+import { namesOf } from "./shared/names.ts";
+import { stopOf, triage, trouble } from "./shared/trouble.ts";
+
+/** The innermost functions of a Go stack that are not Go's own, each with its file and line. */
+function topFrames(stack: string): string[] {
+  const rows = stack.split("\n").map((row) => row.trim());
+  const frames = rows.flatMap((row, index) => {
+    const place = /([^/\\\s]+\.go:\d+)/.exec(rows[index + 1] ?? "")?.[1];
+    const call = row.endsWith(")") && !row.endsWith("*)") ? row.slice(0, row.lastIndexOf("(")) : row;
+    const name = call.slice(call.lastIndexOf("/") + 1);
+    return place && !/^(panic$|runtime\.|debug\.Stack|created by )/.test(name) ? [`${name} (${place})`] : [];
+  });
+  return frames.slice(0, 2);
+}
+
+export const crash = defineRule({
+  id: "crash",
+  kind: "crash",
+  find(evidence) {
+    const { run } = evidence;
+    const { panic, victims } = triage(evidence);
+    if (!panic) return [];
+    const only = victims.length === 1 ? victims[0] : undefined;
+    return [
+      trouble(evidence, victims[0] ?? run.span, {
+        provider: textOf(panic, "terraform.provider"),
+        type: textOf(panic, "exception.type"),
+        error: textOf(panic, "exception.message"),
+        frames: topFrames(textOf(panic, "exception.stacktrace") ?? ""),
+        victims: namesOf(victims.map(addressOf)),
+        verb: only && verbOf(run, only),
+        stop: only && stopOf(run, only),
+      }),
+    ];
+  },
+});

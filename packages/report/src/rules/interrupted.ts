@@ -1,0 +1,24 @@
+// It comes before a crash: a provider that panics as it is told to stop is the lesser news.
+
+import { sort } from "d3-array";
+import { lengthOf } from "../run/intervals.ts";
+import { addressOf } from "../run/span-tree.ts";
+import { defineRule } from "./rule.ts";
+import { namesOf } from "./shared/names.ts";
+import { adviseIfPrompt, openOf, STOP_SLACK_US, triage, trouble } from "./shared/trouble.ts";
+
+export const interrupted = defineRule({
+  id: "interrupted",
+  kind: "interrupted",
+  find(evidence) {
+    const { run } = evidence;
+    const { stopped } = triage(evidence);
+    if (!stopped) return [];
+    // Old versions end an interrupted resource without an error, so whatever worked until the end counts too.
+    const untilEnd = run.walks.at(-1)?.resources.filter((each) => each.endUs >= run.span.endUs - STOP_SLACK_US) ?? [];
+    const cutShort = stopped.length > 0 && !run.coarse ? stopped : new Set([...stopped, ...untilEnd]);
+    const [span, ...others] = sort(cutShort, (each) => -lengthOf(each));
+    const facts = { open: span && openOf(evidence, span), others: namesOf(others.map(addressOf)) };
+    return [{ ...trouble(evidence, span, facts), advice: adviseIfPrompt(span) }];
+  },
+});

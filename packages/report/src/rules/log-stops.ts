@@ -1,0 +1,9 @@
+// The log ends mid-run, with nothing being worked on.
+import { defineRule } from "./rule.ts";
+import { noCause } from "./shared/trouble.ts";
+
+export const logStops = defineRule({
+  id: "log_stops",
+  kind: "unfinished",
+  find: (evidence, earlier) => noCause(evidence, earlier, "incomplete"),
+});

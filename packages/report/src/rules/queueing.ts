@@ -1,0 +1,32 @@
+// A walk that was held up by how much there was to do, rather than by any one resource.
+
+import { sum } from "d3-array";
+import { floorOf, lacksEdges } from "../measure/predictions.ts";
+import { isEvaluating, mostQueued } from "../measure/slots.ts";
+import { DEFAULT_PARALLELISM } from "../run/run-tree.ts";
+import { advise, defineRule } from "./rule.ts";
+import { loadOf } from "./shared/work.ts";
+
+export const queueing = defineRule({
+  id: "queueing",
+  kind: "queueing",
+  symptomOf: ["deferred_read", "evaluation", "own_work", "refresh", "repeated_read", "retries", "state_traffic"],
+  find({ run, durationMs, estimated, slots }) {
+    const walk = mostQueued(run);
+    const stakeMs = durationMs - floorOf(run).runMs;
+    if (!walk || stakeMs <= 0 || lacksEdges(run) || walk.resources.length <= run.parallelism) return [];
+    const isOwnWork = sum(walk.schedule.tasks, (task) => task.serialUs + task.savingUs) >= walk.schedule.measuredUs / 2;
+    if (!slots && (isOwnWork || isEvaluating(walk))) return [];
+    return [
+      {
+        kind: slots && "parallelism",
+        facts: { slots: run.parallelism, load: loadOf(walk), advised: slots },
+        stakeMs,
+        advice: slots && advise("raise_parallelism", slots.savingMs),
+        estimated,
+        span: walk.span,
+        explains: () => run.parallelism < DEFAULT_PARALLELISM,
+      },
+    ];
+  },
+});

@@ -1,0 +1,76 @@
+// A plan that spends its time on many resources of one type.
+
+import { greatest, groups, sort, sum } from "d3-array";
+import type { SlotAdvice } from "../measure/slots.ts";
+import { callsFor, callsOf, typeOf } from "../measure/totals.ts";
+import { readsOnly } from "../measure/wall-time.ts";
+import { coveredUs, lengthOf, toMs } from "../run/intervals.ts";
+import { DEFAULT_PARALLELISM, type Walk } from "../run/run-tree.ts";
+import { nameOf, type TreeSpan } from "../run/span-tree.ts";
+import { effectUs } from "../schedule/what-if.ts";
+import { advise, type Candidate, defineRule, type Evidence } from "./rule.ts";
+import { busiestIn } from "./shared/work.ts";
+
+const MANY = 10;
+const TYPES_TRIED = 3;
+
+export const isRefresh = (call: TreeSpan): boolean => call.type === "rpc" && call.name === "ReadResource";
+
+function match({ run, estimated }: Evidence, walk: Walk, members: TreeSpan[], slots: SlotAdvice) {
+  const longest = greatest(members, lengthOf) as TreeSpan;
+  const [type, { isData }] = [typeOf(longest) ?? "", nameOf(longest)];
+  const inside = callsFor(walk, members);
+  const rpcs = inside.filter((span) => span.type === "rpc");
+  const wholeUs = sum(members, lengthOf);
+  const savedUs = (share: number) => -effectUs(run, new Map(members.map((span) => [span, -lengthOf(span) * share])));
+  // One slow resource among them, or Terraform's own work, is another finding.
+  const isOwnWork = sum(members, (span) => run.costsUs.get(span) ?? lengthOf(span)) < wholeUs / 2;
+  if (isOwnWork || (lengthOf(longest) > coveredUs(members) / 2 && lengthOf(longest) > (wholeUs / members.length) * 2))
+    return [];
+
+  const refreshShare = Math.min(1, sum(rpcs.filter(isRefresh), lengthOf) / wholeUs);
+  const mostlyIn = isData ? "read" : rpcs.length === 0 ? "unknown" : refreshShare >= 0.5 ? "refresh" : "plan";
+  const skipping = mostlyIn === "refresh" ? advise("skip_refresh", toMs(savedUs(refreshShare))) : undefined;
+  return {
+    facts: {
+      type,
+      resources: members.length,
+      mostlyIn,
+      meanMs: toMs(wholeUs / members.length),
+      slots: run.parallelism,
+      busiest: busiestIn(callsOf(inside), members),
+      advised: slots,
+      refreshMs: skipping?.savingMs,
+    } as const,
+    stakeMs: toMs(savedUs(1)),
+    advice: slots ? advise("raise_parallelism", slots.savingMs) : skipping,
+    estimated,
+    span: longest,
+    members,
+    explains: () => run.parallelism >= DEFAULT_PARALLELISM,
+  };
+}
+
+function find(evidence: Evidence, earlier: Candidate[]) {
+  const spokenFor = new Set(earlier.flatMap((finding) => finding.members ?? []));
+  const crowds = evidence.run.walks.filter(readsOnly).flatMap((walk) =>
+    groups(
+      walk.resources.filter((span) => !spokenFor.has(span)),
+      (span) => `${nameOf(span).isData} ${typeOf(span)}`,
+    ).map(([, members]) => ({ walk, members })),
+  );
+  return sort(
+    crowds.filter(({ members }) => members.length >= MANY && toMs(coveredUs(members)) >= evidence.enoughMs),
+    ({ members }) => -sum(members, lengthOf),
+  )
+    .slice(0, TYPES_TRIED)
+    .flatMap(({ walk, members }, index) => match(evidence, walk, members, index === 0 ? evidence.slots : undefined));
+}
+
+export const refresh = defineRule({
+  id: "refresh",
+  kind: "refresh",
+  symptomOf: ["depends_on", "queueing", "retries"],
+  find,
+  identity: ({ type }) => type,
+});

@@ -1,0 +1,64 @@
+// API calls that were throttled, or that failed. Polling is neither: each of its calls is answered.
+
+import { greatest, sum } from "d3-array";
+import { type Loss, lostByOwner, totalRetries } from "../measure/retries.ts";
+import { coveredUs, lengthOf, toMs } from "../run/intervals.ts";
+import { addressOf, textOf } from "../run/span-tree.ts";
+import { effectUs } from "../schedule/what-if.ts";
+import { advise, defineRule, type Evidence, onlyOne } from "./rule.ts";
+import { namesOf } from "./shared/names.ts";
+import { answersOf } from "./shared/work.ts";
+
+function match({ run, critical, estimated }: Evidence, losses: Loss[], throttled: boolean) {
+  const worst = greatest(losses, lengthOf);
+  if (!worst) return [];
+  const lostUs = lostByOwner(losses);
+  const onPathUs = sum(lostUs, ([owner, us]) => (critical.has(owner) ? us : 0));
+  const savingUs = -effectUs(run, new Map([...lostUs].map(([owner, us]) => [owner, -us])));
+  // A call that is tied to no resource is on no known path; at worst the whole walk waited for it.
+  const looseUs = coveredUs(losses.filter((loss) => !loss.owner));
+  const stakeMs = toMs(Math.min(coveredUs(losses), Math.max(onPathUs, savingUs) + looseUs));
+  const { retries, lostMs, operations } = totalRetries(losses);
+  const hit = greatest(lostUs, ([, us]) => us)?.[0];
+  const host = textOf(worst.call, "server.address");
+  return {
+    facts: {
+      throttled,
+      failed: losses.some(({ attempt }) => attempt !== undefined),
+      calls: throttled ? losses.length : retries,
+      lostMs,
+      operations: namesOf(operations.map(({ name }) => name)),
+      answers: throttled ? undefined : answersOf(losses),
+      resources: lostUs.size,
+      worst: addressOf(hit ?? worst.call),
+      resourceType: textOf(worst.call, "terraform.resource.type"),
+      // An operation with no name of its own goes by its method and host.
+      host: host && operations[0]?.name.endsWith(` ${host}`) ? host : undefined,
+      atMost: looseUs > 0,
+    },
+    stakeMs,
+    advice: throttled ? advise("raise_rate_limit", stakeMs) : undefined,
+    estimated: estimated || looseUs > 0,
+    span: hit ?? worst.call,
+    affected: new Set(lostUs.keys()),
+  };
+}
+
+export const retries = defineRule({
+  id: "retries",
+  kind: "retries",
+  sureDespiteOverlap: true,
+  find(evidence) {
+    // The findings on the state and on installing speak for their own requests.
+    const losses = evidence.losses.filter(({ call }) => call.parent?.type !== "step");
+    return [true, false].flatMap((throttled) =>
+      match(
+        evidence,
+        losses.filter((loss) => loss.throttled === throttled),
+        throttled,
+      ),
+    );
+  },
+  identity: onlyOne,
+  causeName: ({ worst }) => worst,
+});
