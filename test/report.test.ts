@@ -49,8 +49,8 @@ it("documents every field of both kinds of JSON", async () => {
   const undocumented = new Set();
   const check = (key, value) => {
     if (!/^\d*$/.test(key) && !manual.includes(`\`${key}\``)) undocumented.add(key);
-    // The manual has only the main facts of each rule.
-    return key === "facts" ? undefined : value;
+    // The page has only the main facts of each rule, and refers to another for the parts of the wall time.
+    return key === "facts" || key === "wallTimePartsMs" ? undefined : value;
   };
   JSON.stringify(JSON.parse(await output(["report", EXAMPLE, "--json"])), check);
   JSON.stringify(JSON.parse(await output(["diff", EXAMPLE, EXAMPLE, "--json", "--threshold", "1%"])), check);
