@@ -1,9 +1,19 @@
 // Whatever inherits the settings of `tfwalk run` must end, and print, as it does without them.
 import { spawnSync } from "node:child_process";
-import { chmodSync, copyFileSync, existsSync, linkSync, mkdirSync, readdirSync, rmSync, symlinkSync } from "node:fs";
+import {
+  chmodSync,
+  copyFileSync,
+  existsSync,
+  linkSync,
+  mkdirSync,
+  readdirSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+} from "node:fs";
 import path from "node:path";
 import { execa } from "execa";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished } from "vitest";
 import { describeWith, itWith, program } from "./support/programs.ts";
 import { runsOf } from "./support/spans.ts";
 import { isolatedEnv, scratchDirectory, tfwalk, tfwalkScript, writeFiles } from "./support/workspace.ts";
@@ -194,6 +204,27 @@ describeWith(["terraform"], "a wrapped script", () => {
     expect(place.traced).toEqual(place.bare);
   });
 
+  it.each([
+    ["says so", "sleep 600 &"],
+    ["has written its title over its variables", `perl -e '$0 = "worker"; open F, ">../ready"; sleep 600' &`],
+  ])("frees no name that it gave to a process left behind, which %s", async (_, start) => {
+    const { root, at, wrapped } = site("terraform");
+    const script = `cd inner; exec >/dev/null 2>&1; ${start} echo $! "$TF_TEMP_LOG_PATH" >../left
+      ${start.includes("ready") ? "until [ -e ../ready ]; do sleep 0.05; done" : ""}`;
+    await wrapped(["bash", "-c", script]);
+    const [pid, log] = readIn(root, "left").trim().split(" ");
+    onTestFinished(() => void process.kill(Number(pid)));
+    expect(readdirSync(at("tmp"))).toEqual([expect.stringMatching(/-shims$/)]);
+    expect(realpathSync(log)).toBe("/dev/null");
+  });
+
+  it("gets a shim for a name with a version in it", async () => {
+    const { root, at, wrapped } = site("terraform");
+    symlinkSync("terraform", at("bin/terraform1.15.5"));
+    await wrapped(["bash", "-c", "terraform1.15.5 -chdir=inner plan -var password=x"]);
+    expect(runsOf(tracedIn(root)).map((run) => run.attributes["process.exit.code"])).toEqual([0]);
+  });
+
   it("may set NODE_OPTIONS that no Node can start with", async () => {
     const { root, bare, traced } = await compare("terraform", "NODE_OPTIONS=--no-such-flag $TOOL $plan", byScript);
     expect([traced, runsOf(tracedIn(root)).length]).toEqual([bare, 1]);
@@ -207,14 +238,14 @@ describeWith(["terraform"], "a wrapped script", () => {
 });
 
 describeWith(["terraform", "terraform-0.13"], "a script named terraform", () => {
-  async function launch(tool, files = {}, line = `exec ${program(tool)} "$@"`, env = {}) {
+  async function launch(tool, files = {}, line = `exec ${program(tool)} "$@"`, env = {}, next = "/usr/bin") {
     const cwd = scratchDirectory();
     writeFiles(cwd, { "main.tf": "", "bin/terraform": `#!/bin/sh\necho >>started\n${line}\n`, ...files });
     chmodSync(path.join(cwd, "bin/terraform"), 0o755);
     const flags = ["--out", "trace.jsonl", "--keep-log", "kept.log"];
     const result = await tfwalk(["run", ...flags, "--", "terraform", "plan"], {
       cwd,
-      env: { PATH: `${cwd}/bin:/usr/bin:/bin`, ...env },
+      env: { PATH: `${cwd}/bin:${next}:/usr/bin:/bin`, ...env },
     });
     expect([result.exitCode, readIn(cwd, "started")]).toEqual([0, "\n"]);
     return { cwd, stderr: result.stderr };
@@ -229,6 +260,16 @@ describeWith(["terraform", "terraform-0.13"], "a script named terraform", () => 
     const { cwd } = await launch(tool, files);
     expect(runsOf(tracedIn(cwd)).map((run) => run.attributes["terraform.version"])).toEqual([version]);
   });
+
+  it.each(["bash -c 'type -ap terraform'", `bash -c 'ty''pe -ap terraform'`])(
+    "is started once though it starts the second of its name that %s lists",
+    async (list) => {
+      const real = path.dirname(program("terraform"));
+      const line = `[ $(wc -l <started) = 1 ] || exit 9; sleep 0.3; exec "$(${list} | sed -n 2p)" "$@"`;
+      const { cwd } = await launch("terraform", {}, line, {}, real);
+      expect(runsOf(tracedIn(cwd))).toHaveLength(1);
+    },
+  );
 
   it("is said to be untraced where nothing tells that it starts an old version", async () => {
     expect((await launch("terraform-0.13")).stderr).toMatch(/^tfwalk: nothing to trace: .* up to 1\.0.*$/);

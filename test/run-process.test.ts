@@ -98,7 +98,7 @@ describe.each([
   it("gets its arguments, input, variables and extra descriptors", async () => {
     const { cwd, env } = standIn(`
       const read = (file) => fs.readFileSync(file, "utf8").trim();
-      const log = process.env.TF_TEMP_LOG_PATH;
+      const log = fs.realpathSync(process.env.TF_TEMP_LOG_PATH);
       const modes = [log, require("node:path").dirname(log)].map((file) => (fs.statSync(file).mode & 0o777).toString(8));
       const { PATH, "TF_VAR_my-name": name } = process.env;
       console.log(JSON.stringify([process.argv.slice(2, 5), read(0), read(3), read(5), read(process.argv[5]), name, PATH.replace(/^[^:]*tfwalk-spool-[^:]*:/, ""), modes]));`);

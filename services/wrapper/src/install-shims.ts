@@ -5,6 +5,7 @@ import { fileURLToPath } from "node:url";
 import { isTerraform } from "@tfwalk/context/program-output";
 import { findPrograms } from "./find-program.ts";
 import { chooseInterpreter } from "./interpreter.ts";
+import { namesOnPath } from "./lasting/install.ts";
 import { behindSetupWrapper } from "./setup-wrapper.ts";
 import { changesTo, shimScript, tracingLines } from "./shim-script.ts";
 import type { Spool } from "./spool/spool.ts";
@@ -51,7 +52,7 @@ export function installShims(
   const named = TERRAGRUNT_VARIABLES.flatMap((variable) => env[variable] || []).filter((tool) => !tool.includes("/"));
   const onPath: string[] = [];
   const folders = new Map([[ON_PATH, onPath]]);
-  for (const tool of toolsOnPath(env, named)) {
+  for (const tool of toolsOnPath(env, [...named, ...namesOnPath(env)])) {
     const behind = behindSetupWrapper(tool, env);
     if (!behind) {
       onPath.push(tool);

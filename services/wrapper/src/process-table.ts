@@ -51,34 +51,55 @@ export function argumentsOf(pid: number): string | undefined {
   }
 }
 
+/** Those after the name, which may hold spaces. */
+function statFields(pid: number | "self"): string[] {
+  const stat = readFileSync(`/proc/${pid}/stat`, "latin1");
+  return stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+}
+
 /** In ticks since the machine started. Only Linux tells. */
 export function startOf(pid: number | "self"): number | undefined {
   try {
-    const stat = readFileSync(`/proc/${pid}/stat`, "latin1");
-    return Number(stat.slice(stat.lastIndexOf(")") + 2).split(" ")[19]);
+    return Number(statFields(pid)[19]);
   } catch {
     return undefined;
   }
 }
 
-/** Whether another process that started at that tick or later was given this text in a variable. For Linux. */
+/** Not even PATH shows of another user's process, or of one that has written its title over them. */
+function variablesOf(pid: number): string {
+  try {
+    return readFileSync(`/proc/${pid}/environ`, "utf8");
+  } catch {
+    return "";
+  }
+}
+
+/** As the first of any processes that a command left behind is. A user's own systemd adopts them too. */
+function isOrphan(pid: number): boolean {
+  try {
+    const [state, parent] = statFields(pid);
+    return state !== "Z" && (parent === "1" || readFileSync(`/proc/${parent}/comm`, "latin1") === "systemd\n");
+  } catch {
+    return false;
+  }
+}
+
+/** Whether another process that started at that tick or later may have been given this text in a variable. For Linux. */
 export function isInherited(text: string, sinceTick: number): boolean {
   return readdirSync("/proc").some((entry) => {
     const pid = Number(entry);
-    try {
-      // Older ones are not asked: the answer can wait for as long as a process is stuck on a disk.
-      if (!pid || pid === process.pid || (startOf(pid) ?? -1) < sinceTick) return false;
-      return readFileSync(`/proc/${pid}/environ`).includes(text);
-    } catch {
-      return false;
-    }
+    // Older ones are not asked: the answer can wait for as long as a process is stuck on a disk.
+    if (!pid || pid === process.pid || (startOf(pid) ?? -1) < sinceTick) return false;
+    const variables = variablesOf(pid);
+    return variables.includes(text) || (!variables.includes("PATH=") && isOrphan(pid));
   });
 }
 
 /** In a container whose first process reaps nothing, an orphan that has ended stays listed for good. */
 function isZombie(pid: number): boolean {
   try {
-    return /\) Z [^)]*$/.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
+    return statFields(pid)[0] === "Z";
   } catch {
     return false;
   }

@@ -62,7 +62,7 @@ export function kindOf(
     const worthReading = text === undefined && (standsForTerraform || /terraform|tofu|\btf/i.test(names.join(" ")));
     const kind = worthReading ? kindOfBinary(file) : undefined;
     if (kind) return kind;
-    if (!standsForTerraform || MAY_SPLIT_SETTINGS.test(text ?? "")) return "script";
+    if (!standsForTerraform || MAY_SPLIT_SETTINGS.test(text?.replace(/^[ \t]*#.*/gm, "") ?? "")) return "script";
     return names[0] === "terraform" && pinsOldVersion(env) ? "old" : "launcher";
   } catch {
     return otherwise;

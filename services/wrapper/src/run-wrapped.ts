@@ -53,7 +53,10 @@ function openSpool(given: Launch): Opened {
   const route = logRouteFor(kind, given.env);
   const asked = userLogOf(given.env);
   const userLog = replacesUserLog(route) ? asked : undefined;
-  const spool = placeSpool({ shims: shimmed, userLogFile: wantsLines(asked) && asked?.file !== undefined }, lines.warn);
+  const spool = placeSpool(
+    { shims: shimmed || replacesUserLog(route), userLogFile: wantsLines(asked) && asked?.file !== undefined },
+    lines.warn,
+  );
   try {
     const marks = spool.createLog(SHARED, userLog);
     startGuard(spool, new URL("./spool-guard.js", import.meta.url), lines.warn);

@@ -41,6 +41,11 @@ export function shimScript(interpreter: string, tool: string, bin: string, lines
   return [`#!${interpreter}`, RUN_MARK, settings, RESTORE_HIDDEN, LEAVE_PATH, ...lines, `${EXEC} "$@"`, ""].join("\n");
 }
 
+const leaveToInner = (spool: string): string[] => [
+  "# A tfwalk further in is tracing it already.",
+  `[ -z "$${SPOOL_VARIABLE}" ] || [ "$${SPOOL_VARIABLE}" = ${quote(spool)} ] || ${EXEC} "$@"`,
+];
+
 /** For what a wrapped script starts. `tracer` is the command that gives Terraform a log of its own. */
 export function tracingLines(
   spool: string,
@@ -52,8 +57,7 @@ export function tracingLines(
     ...undo(changes),
     "# Terragrunt and many scripts ask this first. It is no run.",
     `case $2 in -v | --v | -version | --version) ${EXEC} "$@" ;; esac`,
-    "# A tfwalk further in is tracing it already.",
-    `[ -z "$${SPOOL_VARIABLE}" ] || [ "$${SPOOL_VARIABLE}" = ${quote(spool)} ] || ${EXEC} "$@"`,
+    ...leaveToInner(spool),
     `[ -O ${quote(spool)} ] && [ -x ${node} ] && [ -r ${script} ] || ${EXEC} "$@"`,
     `[ -z "$NODE_OPTIONS" ] || export ${HIDDEN_NODE_OPTIONS}="$NODE_OPTIONS" NODE_OPTIONS=`,
     `set -- ${node} -- ${script} ${args.join(" ")} "$@"`,
@@ -61,8 +65,9 @@ export function tracingLines(
 }
 
 /** For what a provisioner starts. */
-export function undoingLines(logFile: string, changes: Changes): string[] {
+export function undoingLines(spool: string, logFile: string, changes: Changes): string[] {
   return [
+    ...leaveToInner(spool),
     "# Until Terraform has logged, the caller is a version manager that is looking for it.",
     `[ -f ${quote(logFile)} ] && ! [ -s ${quote(logFile)} ] && ${EXEC} "$@"`,
     ...undo(changes),

@@ -3,7 +3,7 @@ import { readFileSync, statSync } from "node:fs";
 import { devNull } from "node:os";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { findPrograms } from "./find-program.ts";
+import { findPrograms, realProgram, scriptText } from "./find-program.ts";
 import { toolsOnPath } from "./install-shims.ts";
 import { chooseInterpreter } from "./interpreter.ts";
 import { SPOOL_VARIABLE } from "./lasting/script.ts";
@@ -15,6 +15,8 @@ import type { Spool } from "./spool/spool.ts";
 const POLL_MS = 5;
 /** Terraform's version is among its first lines. */
 const BANNER_BYTES = 4096;
+/** A wrapper that starts the second program of its name on PATH would, behind a shim, start itself for ever. */
+const LISTS_PROGRAMS = /\b(type|which|whence) +(-\w+ +)*-\w*a/;
 
 export interface TracedLaunch {
   launch: Launch;
@@ -28,17 +30,21 @@ export interface TracedLaunch {
 const hasBegun = (log: string): boolean =>
   statSync(log).size > BANNER_BYTES || readFileSync(log, "latin1").includes(" version: ");
 
-/** Up to 1.0, provisioners inherit the real TF_LOG_PATH. It is a link, which is turned to where they can open it. */
-async function divertLink(spool: Spool, id: string, { args, env }: Launch, exit: Promise<unknown>): Promise<void> {
+async function untilBegun(log: string, exit: Promise<unknown>): Promise<void> {
   let ended = false;
   void exit.then(() => {
     ended = true;
   });
+  while (!ended && !hasBegun(log)) await Promise.race([exit, sleep(POLL_MS)]);
+}
+
+/** Up to 1.0, provisioners inherit the real TF_LOG_PATH. It is a link, which is turned to where they can open it. */
+async function divertLink(spool: Spool, id: string, { args, env }: Launch, exit: Promise<unknown>): Promise<void> {
   // `init` runs no provisioner, and opens the log again for its downloads.
   if (args.includes("init")) await exit;
   const userLog = userLogOf(env);
   try {
-    while (!ended && !hasBegun(spool.file(id, "log"))) await Promise.race([exit, sleep(POLL_MS)]);
+    await untilBegun(spool.file(id, "log"), exit);
   } finally {
     // They log at trace level, which only a user who asked for that may get.
     spool.shims.link(id, (userLog?.coreLevel === 0 && userLog.providerLevel === 0 && userLog.file) || devNull);
@@ -49,13 +55,16 @@ async function divertLink(spool: Spool, id: string, { args, env }: Launch, exit:
 export function tracedLaunch(spool: Spool, id: string, route: LogRoute, given: Launch): TracedLaunch {
   const { shims } = spool;
   const log = spool.file(id, "log");
-  const linked = route === "log-path" && process.platform !== "win32";
+  // The spool's name is free once it has gone, and another user could put a file there for a Terraform left behind.
+  const linked = process.platform !== "win32";
   const overrides = logOverrides(route, given.env, linked ? shims.link(id, log) : log);
   const launch: Launch = { ...given, env: { ...given.env, ...overrides, [SPOOL_VARIABLE]: spool.directory } };
 
   const bin = shims.pathOf(id);
   const [program] = findPrograms(given.command, given.env);
-  const undoing = replacesUserLog(route) && program && !bin.includes(path.delimiter);
+  const launcherText = scriptText(realProgram(given.command, given.env) ?? "");
+  const undoing =
+    replacesUserLog(route) && program && !LISTS_PROGRAMS.test(launcherText ?? "") && !bin.includes(path.delimiter);
   const tools = undoing ? toolsOnPath(given.env, [path.basename(program)]) : [];
   if (program && tools.length > 0) {
     Object.assign(launch, { command: program, argv0: given.command });
@@ -63,11 +72,13 @@ export function tracedLaunch(spool: Spool, id: string, route: LogRoute, given: L
   }
 
   /** A provisioner may change some of our variables and keep the rest, so its Terraform gets the user's back. */
-  async function undoForProvisioners(): Promise<void> {
+  async function undoForProvisioners(exit: Promise<unknown>): Promise<void> {
     const changes = changesTo(given.env, overrides);
     // It does no harm, and keeps that run in the trace. But the user's log would then have it twice.
     if (route === "temp-path" && !wantsLines(userLogOf(given.env))) delete changes.TF_TEMP_LOG_PATH;
-    const [interpreter, lines] = [chooseInterpreter(shims.directory), undoingLines(log, changes)];
+    const [interpreter, lines] = [chooseInterpreter(shims.directory), undoingLines(spool.directory, log, changes)];
+    // It may search PATH in a way that its text does not show.
+    if (launcherText !== undefined) await untilBegun(log, exit);
     shims.writeShims(
       id,
       tools.map((tool) => [tool, shimScript(interpreter, tool, bin, lines)]),
@@ -75,6 +86,10 @@ export function tracedLaunch(spool: Spool, id: string, route: LogRoute, given: L
   }
 
   const protectDescendants = (exit: Promise<unknown>): Promise<unknown> =>
-    Promise.allSettled([linked && divertLink(spool, id, given, exit), tools.length > 0 && undoForProvisioners(), exit]);
+    Promise.allSettled([
+      linked && route === "log-path" && divertLink(spool, id, given, exit),
+      tools.length > 0 && undoForProvisioners(exit),
+      exit,
+    ]);
   return { launch, overrides, protectDescendants };
 }

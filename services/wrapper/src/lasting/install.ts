@@ -18,9 +18,9 @@ function namesIn(directory: string): string[] {
 }
 
 /** A shim for a program that is not there would make a tool choose it, or not download it. */
-function namesOnPath(): string[] {
-  const names = (process.env.PATH ?? "").split(path.delimiter).flatMap(namesIn);
-  return [...new Set(names)].filter((name) => realProgram(name)).sort();
+export function namesOnPath(env: NodeJS.ProcessEnv = process.env): string[] {
+  const names = (env.PATH ?? "").split(path.delimiter).flatMap(namesIn);
+  return [...new Set(names)].filter((name) => realProgram(name, env)).sort();
 }
 
 function write(shim: Shim): void {
