@@ -91,3 +91,13 @@ export function finish(watch: Watch, span: Span): Notice[] {
 export function firingIn(watch: Watch): Notice[] {
   return [...watch.ledger.alerts.values()].filter((notice) => notice.status === "firing");
 }
+
+/** For alerts that people were told had been resolved, and have not. `occasion` makes their new ids. */
+export function fireAgain({ ledger }: Watch, told: Notice[], occasion: string): Notice[] {
+  return [...ledger.alerts].flatMap(([key, notice]) => {
+    if (!told.includes(notice)) return [];
+    const again = { ...notice, alertId: `${ledger.runId}:${key}:${occasion}` };
+    ledger.alerts.set(key, again);
+    return again;
+  });
+}

@@ -1,4 +1,4 @@
-import type { Notice } from "@tfwalk/alerts";
+import { fireAgain, firingIn, type Notice } from "@tfwalk/alerts";
 import { abandon, advance, EventGapError, type RunSettings, startRun } from "@tfwalk/engine";
 import { EDITION, type SpanBatch } from "@tfwalk/model";
 import { messageOf } from "@tfwalk/service";
@@ -134,8 +134,14 @@ export class Partition {
     }
     const open = this.state.open.get(runId) ?? this.#admit(record, incoming.offset, reject);
     if (!open) return;
+    const resolvedTooSoon = open.abandonedAtMs === undefined ? [] : firingIn(open.run.watch);
     try {
-      outcome.outputs.push({ ...advance(open.run, record), writtenAtMs: record.writtenAtMs });
+      const { batch, notices } = advance(open.run, record);
+      if (resolvedTooSoon.length > 0) {
+        notices.push(...fireAgain(open.run.watch, resolvedTooSoon, String(incoming.offset)));
+        this.#snapshotNext(runId, open);
+      }
+      outcome.outputs.push({ batch, notices, writtenAtMs: record.writtenAtMs });
     } catch (error) {
       reject(error instanceof EventGapError ? "gap" : "failed", `run ${runId}: ${messageOf(error)}`);
       if (open.abandonedAtMs === undefined) this.#abandon(runId, open, incoming, outcome);
@@ -150,6 +156,13 @@ export class Partition {
     open.unsaved.push(text);
     this.#touched.add(runId);
     if (open.run.ended) this.#close(runId, open, incoming.offset);
+  }
+
+  /** After a change that its journal would not repeat. */
+  #snapshotNext(runId: string, open: OpenRun): void {
+    eraseRun(this.#changes.fields, runId, open);
+    open.stored = undefined;
+    this.#touched.add(runId);
   }
 
   #isOfAnotherRun(record: EventsRecord): boolean {

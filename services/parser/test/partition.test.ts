@@ -152,6 +152,27 @@ describe("Partition", () => {
     }
   });
 
+  it("fires an alert again for a run that comes back still stuck, and resolves that one", () => {
+    const [log, reader] = [tinyLog(), new LogReader({ source: "a" })];
+    const [begun] = reader.push(Buffer.from(log.start() + log.begin("a")));
+    const beat = (silentMs) => ({ runId: begun.runId, first: begun.events.length, events: [], silentMs });
+    const rest = [...reader.push(Buffer.from(log.end("a"))), ...reader.finish()];
+    const values = [begun, beat(3_600_000), beat(3_700_000), ...rest].flatMap((batch) => encodeEvents(batch, origin));
+    const [hash, notices] = [new Map(), []];
+    for (const record of topicOf(values.toSpliced(2, 0, encodeAbandon(begun.runId, 1n)))) {
+      const partition = new Partition(readCheckpoint(hash) ?? 0n, 0n, settings);
+      notices.push(...partition.apply([record]).outputs.flatMap((output) => output.notices));
+      store(hash, partition.takeChanges());
+    }
+    const ids = [...new Set(notices.map(({ alertId }) => alertId))];
+    expect(notices.map(({ alertId, status }) => `${ids.indexOf(alertId)} ${status}`)).toEqual([
+      "0 firing",
+      "0 resolved",
+      "1 firing",
+      "1 resolved",
+    ]);
+  });
+
   it("forgets an abandoned run at a second verdict, and then dead-letters what comes", () => {
     const [start, first, second] = runOf("a", 2);
     const partition = new Partition(0n, 0n, settings);
