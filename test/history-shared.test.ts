@@ -65,6 +65,14 @@ async function holder(state, { elsewhere = false } = {}) {
 }
 
 describeOnSharedMounts("history on a shared directory", () => {
+  it("lists the runs that the last release left in its log, through a mount that can only be read", async () => {
+    const { server, one } = await sharedMounts(["-r"]);
+    const sample = path.join(repositoryRoot, "test/fixtures/formats/2641ad5-state/state.tar.gz");
+    await execa("tar", ["--touch", "-xzf", sample], { cwd: server });
+    const { stdout, stderr } = await tfwalk(["runs", "--json", "--state", path.join(one, "state")]);
+    expect(JSON.parse(stdout || "{}").runs, stderr).toHaveLength(4);
+  });
+
   it("has every run that was recorded at once, through either mount and on the server, beside serve", async () => {
     const { root, all, one, server, record, projectsIn } = await machines();
     const serve = await startServe(["--state", one], { home: root });

@@ -196,6 +196,17 @@ describe("history", () => {
     expect((await run(["runs"], { TFWALK_STATE: damaged })).stderr).toContain(historyFile(damaged));
   });
 
+  it("takes in a second tracing that found it locked, in place of the first", async () => {
+    const { cwd, run, json, connect } = machine();
+    writeFiles(cwd, { "tf.log": tinyLog(Date.now()).whole("a") });
+    await run(["trace", "tf.log", "--project", "wrong"]);
+    const holder = connect();
+    holder.exec("begin immediate");
+    expect((await run(["trace", "tf.log", "--project", "right"])).stderr).toContain("taken in later");
+    holder.exec("rollback");
+    await expect.poll(async () => (await json("runs")).runs, { timeout: 30_000 }).toMatchObject([{ project: "right" }]);
+  });
+
   itWith(["first-release"], "takes in the traces that the first release saved", async () => {
     const { cwd, state, json } = machine();
     const args = ["trace", "--state", state, ownLog("failure.terraform-1.15")];

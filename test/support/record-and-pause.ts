@@ -7,7 +7,7 @@ import { Recorder } from "../../packages/history/src/write/recorder.ts";
 import { madeRun } from "../../packages/history/test/runs.ts";
 
 const store = await openSqlite(historyFile(process.argv[2]));
-const record = (name, into) => new Recorder({ replace: true }).add(madeRun(name, { project: name }))(into);
+const record = (name, into) => new Recorder().add(madeRun(name, { project: name }))(into);
 await record("before", store);
 
 let held = false;

@@ -20,13 +20,13 @@ export function describeOnSharedMounts(title, body) {
 }
 
 /** `server` is the directory itself. They are unmounted when the test ends, after what it starts later has ended. */
-export async function sharedMounts() {
+export async function sharedMounts(flags = []) {
   const root = scratchDirectory();
   const [server, one, other] = ["server", "one", "other"].map((name) => path.join(root, name));
   mkdirSync(server);
   for (const mount of [one, other]) {
     mkdirSync(mount);
-    const daemon = execa(program("bindfs"), ["-f", "--no-allow-other", server, mount], { reject: false });
+    const daemon = execa(program("bindfs"), ["-f", "--no-allow-other", ...flags, server, mount], { reject: false });
     onTestFinished(async () => {
       // On this signal it unmounts, whatever is still open.
       daemon.kill("SIGTERM");

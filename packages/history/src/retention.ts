@@ -52,7 +52,7 @@ const flagOf = (name: keyof Retention): string => `--${name.replace(/[A-Z]/g, (l
 function spoken(name: keyof Retention, value: number): string {
   if (name.endsWith("Size")) return inMebibytes(value);
   const [amount, unit] = value < DAY_MS ? [value / 60_000, "minute"] : [value / DAY_MS, "day"];
-  return `${Number(amount.toFixed(2))} ${unit}${amount === 1 ? "" : "s"}`;
+  return `${Number(amount.toPrecision(4))} ${unit}${amount === 1 ? "" : "s"}`;
 }
 
 /** In words, what this limit by itself removes from the store as it is. */

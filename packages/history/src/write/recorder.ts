@@ -1,5 +1,6 @@
 import type { SpanBatch } from "@tfwalk/model";
 import type { Store } from "../database/store.ts";
+import { storable } from "../database/text.ts";
 import { withKnown } from "./known.ts";
 import { isRoot, OpenRun } from "./open-run.ts";
 import { putJob, putRun } from "./put.ts";
@@ -10,10 +11,11 @@ export type Write = (store: Store) => Promise<unknown>;
 /** Gathers the runs that one process traces, in memory. Each is stored whole or not at all. */
 export class Recorder {
   readonly #open = new Map<string, OpenRun>();
-  readonly #replace: boolean;
+  readonly #tracedAtMs: number;
 
-  constructor({ replace }: { replace: boolean }) {
-    this.#replace = replace;
+  /** @param tracedAtMs its runs replace those that were recorded before this */
+  constructor(tracedAtMs = Number.POSITIVE_INFINITY) {
+    this.#tracedAtMs = tracedAtMs;
   }
 
   get isIdle(): boolean {
@@ -31,11 +33,15 @@ export class Recorder {
     if (!root) return void run.add(batch, lines);
     this.#open.delete(runId);
     return async (store) => {
-      const known = this.#replace ? await withKnown(store.db, runId, resource) : { resource, pairs: [] };
+      const stored = store.db.selectFrom("runs").select("recorded_ms").where("id", "=", storable(runId));
+      const replace =
+        this.#tracedAtMs === Number.POSITIVE_INFINITY ||
+        ((await stored.executeTakeFirst())?.recorded_ms ?? this.#tracedAtMs) < this.#tracedAtMs;
+      const known = replace ? await withKnown(store.db, runId, resource) : { resource, pairs: [] };
       // A stored run's resource is that of its last batch.
       run.add({ ...batch, resource: known.resource }, known.resource === resource ? lines : undefined);
       const finished = await run.finish(runId, root, known.resource);
-      return putRun(store, { ...finished, pairs: [...new Set([...finished.pairs, ...known.pairs])] }, this.#replace);
+      return putRun(store, { ...finished, pairs: [...new Set([...finished.pairs, ...known.pairs])] }, replace);
     };
   }
 }

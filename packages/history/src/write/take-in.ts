@@ -1,5 +1,5 @@
 // Saved traces whose runs are not stored: those of release 0.1.0, and those of a run that found the store locked.
-import { createReadStream } from "node:fs";
+import { createReadStream, statSync } from "node:fs";
 import { readTrace } from "@tfwalk/otlp";
 import { reasonOf } from "@tfwalk/service/terminal";
 import type { Store } from "../database/store.ts";
@@ -49,8 +49,8 @@ export async function takeIn(store: Store, files: string[], warn: (line: string)
 }
 
 async function* writesOf(file: string, onFault: (error: Error) => void): AsyncGenerator<Write> {
-  const recorder = new Recorder({ replace: false });
   try {
+    const recorder = new Recorder(statSync(file).mtimeMs);
     for await (const batch of readTrace(createReadStream(file), () => {})) {
       const write = recorder.add(batch);
       if (write) yield write;

@@ -33,7 +33,7 @@ const MAX_WAITING_RUNS = 100;
 /** Records each run in the state directory. A store that fails costs a warning; nothing is thrown. */
 export class HistorySink implements Sink {
   readonly #options: HistorySinkOptions;
-  readonly #recorder = new Recorder({ replace: true });
+  readonly #recorder = new Recorder();
   readonly #giveUp = new AbortController();
   #history: Recording | undefined;
   #queue: Promise<void> = Promise.resolve();

@@ -64,7 +64,7 @@ const UNITS: [RegExp, number][] = [
 
 /** Milliseconds. An `m` is minutes in every other flag and months to whoever types it here, except after hours. */
 function period(typed: string): number {
-  const text = typed.replace(/(?<=\dh[\d.]+)m(?![a-z])/, "min");
+  const text = typed.replace(/(?<=\dh ?[\d.]+)m(?![a-z])/, "min");
   const parts = /^(\d+(\.\d+)? ?[a-z]+ ?)+$/i.test(text) ? [...text.matchAll(/([\d.]+) ?([a-z]+)/gi)] : [];
   const ms = parts.reduce(
     (sum, [, count, unit = ""]) => sum + Number(count) * (UNITS.find(([name]) => name.test(unit))?.[1] ?? NaN),

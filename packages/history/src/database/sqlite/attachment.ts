@@ -5,7 +5,7 @@ import { closeSync, openSync, statSync } from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
-import { diskOf } from "@tfwalk/service/disk";
+import { DISK_MARGIN_BYTES, diskOf } from "@tfwalk/service/disk";
 import type Libsql from "libsql";
 import { fence } from "./fence.ts";
 import { Lease } from "./lease.ts";
@@ -53,8 +53,6 @@ export class Attachment {
     this.#file = file;
     this.#localDisk = localDiskOf(path.dirname(file));
     this.#giveUp = giveUp;
-    // The log's index is then in this process's memory. A mapped file is not safe on such a mount.
-    if (!this.#localDisk) database.exec("pragma locking_mode = exclusive");
   }
 
   /** Before a statement or a transaction. */
@@ -108,8 +106,10 @@ export class Attachment {
     const file = this.#file;
     // A store that has been removed stays so.
     const { mode } = statSync(file);
-    const mayWrite = (await this.#takeLease()) && diskOf(file).freeBytes >= INDEX_BYTES;
+    const isLeased = await this.#takeLease();
     const lease = this.#lease;
+    const fenceBytes = lease?.revoked.length ? DISK_MARGIN_BYTES + sizeOf(file) + sizeOf(`${file}-wal`) : 0;
+    const mayWrite = isLeased && diskOf(file).freeBytes >= INDEX_BYTES + fenceBytes;
     if (lease && mayWrite && (!this.#localDisk || lease.revoked.length > 0)) {
       for (const each of [file, `${file}-wal`]) lookAfresh(each, mode);
       if (lease.revoked.length > 0) {
@@ -118,7 +118,10 @@ export class Attachment {
         return this.#attach();
       }
     }
-    const hasLog = this.#localDisk && sizeOf(`${file}-wal`) > 0;
+    // Without a lease, a log can be read only by the index that its writer left.
+    const hasLog = sizeOf(`${file}-wal`) > 0 && (this.#localDisk || sizeOf(`${file}-shm`) > 0);
+    // The log's index is then in this process's memory. To write to a mapped file is not safe on such a mount.
+    this.#database.exec(`pragma locking_mode = ${mayWrite && !this.#localDisk ? "exclusive" : "normal"}`);
     const access = mayWrite ? "mode=rw" : hasLog ? "mode=ro" : "immutable=1";
     const isNew = sizeOf(file) === 0;
     this.confirm();

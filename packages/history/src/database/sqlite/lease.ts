@@ -2,7 +2,7 @@
 // the server of a shared directory cannot tell that it is shared. So every process takes a lease, which needs only that
 // all see the same names in a directory. Those on one local disk hold theirs together, and any other holds its alone.
 //
-// A lease is an empty file beside the database. Each process makes its own and then looks for the others', so of two
+// A lease is a file beside the database. Each process makes its own and then looks for the others', so of two
 // that come at once, at least one sees the other.
 import { randomBytes } from "node:crypto";
 import {
@@ -10,6 +10,7 @@ import {
   closeSync,
   constants,
   fstatSync,
+  ftruncateSync,
   openSync,
   readdirSync,
   renameSync,
@@ -110,6 +111,8 @@ export class Lease {
   #touch(file: string, flags: number): void {
     const descriptor = openSync(file, constants.O_WRONLY | constants.O_TRUNC | flags, 0o600);
     try {
+      // Some servers leave the time of a file whose size stays. A hole takes no space.
+      ftruncateSync(descriptor, 1);
       this.#renewedMs = fstatSync(descriptor).mtimeMs;
     } finally {
       closeSync(descriptor);
