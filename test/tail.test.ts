@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { appendFileSync, existsSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
+import { appendFileSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import path from "node:path";
 import getPort from "get-port";
@@ -51,7 +51,7 @@ describe("tfwalk tail without --brokers", () => {
     expect(service.log().length).toBeGreaterThan(0);
   });
 
-  it("goes on after a restart without --state, and gives the run that a stop cut short its real end", async () => {
+  it("reads all again after a restart without --state, and gives the run that a stop cut short its real end", async () => {
     const { at, service, run, exported } = withoutKafka();
     const [done, going] = [tinyLog(Date.now() - 1000), tinyLog(Date.now())];
     writeFileSync(at("done.log"), done.whole("done"));
@@ -65,13 +65,10 @@ describe("tfwalk tail without --brokers", () => {
     expect(await results()).toEqual(["incomplete", "success"]);
 
     appendFileSync(at("going.log"), going.end("b"));
-    await Promise.all([follow("spans.jsonl"), follow("other.jsonl")]);
+    rmSync(at("spans.jsonl"));
+    await follow("spans.jsonl");
     await soon(results).toEqual(["success", "success"]);
-    await soon(() => runsOf(exported())).toHaveLength(3);
-    expect(namesOf(exported()).filter((name) => name.endsWith(".done"))).toHaveLength(1);
-    await soon(() => existsSync(at("other.jsonl")) && readFileSync(at("other.jsonl"), "utf8")).toContain(
-      "null_resource.done",
-    );
+    await soon(() => runsOf(exported())).toHaveLength(2);
   });
 
   it("ends a run whose walk is over, with a note, although a truncation took a resource's end", async () => {

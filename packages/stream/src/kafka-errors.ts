@@ -64,7 +64,7 @@ export function explain(error: unknown, brokers: string[]): Error {
   }
   if (/Closed connection|ECONNRESET|TLS|SSL/.test(cause)) {
     return new OutageError(
-      `${kafka} closed the connection (${cause}). If it is up, check that --kafka-tls and --kafka-sasl match its listener.`,
+      `${kafka} closed the connection (${cause}). If it is up, check that --kafka-tls and --kafka-sasl match its listener. A login with no TLS takes --kafka-tls false.`,
     );
   }
   if (type) return new OutageError(`${kafka} answered with an error (${cause}).`);

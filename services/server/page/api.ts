@@ -15,11 +15,17 @@ export function setToken(token?: string): void {
   access.set({ token, refused: false });
 }
 
+// Another tab has been signed in.
+addEventListener("storage", () => {
+  const token = recall("token");
+  if (access.get().refused && token !== access.get().token) access.set({ token, refused: false });
+});
+
 /** The link that serve prints is `#token=TOKEN`. The token must not stay in the address, which people pass on. */
-export function takeTokenFromLink(): void {
+export function takeTokenFromLink(goOnTo = "#/"): void {
   const token = /^#token=([!-~]+)$/.exec(location.hash)?.[1];
   if (!token) return;
-  history.replaceState(history.state, "", "#/");
+  history.replaceState(history.state, "", goOnTo);
   setToken(token);
 }
 

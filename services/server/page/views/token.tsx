@@ -13,8 +13,9 @@ export function TokenForm({ wrong }: { wrong: boolean }) {
     <form class="card token" onSubmit={submit}>
       <Heading title={wrong ? "That token is wrong or has expired" : "This server needs a token"} />
       <p role={wrong ? "alert" : undefined}>
-        Open the link that <code>tfwalk serve</code> printed when it last started. If it was started with{" "}
-        <code>TFWALK_TOKEN</code>, enter that value, and this browser will remember it.
+        Open the link that <code>tfwalk serve</code> printed when it last started, or enter the content of{" "}
+        <code>token</code> in its state directory. If it was started with <code>TFWALK_TOKEN</code>, enter that value,
+        and this browser will remember it.
       </p>
       <label>
         Token

@@ -11,10 +11,8 @@ import { writeWhole } from "../write-whole.ts";
 import { noPositions, type Positions } from "./position.ts";
 
 /** Tailers that share the default state directory must not take each other's files for read. */
-function commandHash(patterns: string[], { brokers, out, otlp, project, pathAttributes }: TailOptions): string {
-  const { OTEL_EXPORTER_OTLP_ENDPOINT: endpoint, OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: forTraces } = process.env;
-  const paths = [...patterns, out ?? []].flat().map((name) => path.resolve(name));
-  const command = JSON.stringify([paths, brokers, otlp, endpoint, forTraces, project, pathAttributes]);
+function commandHash(patterns: string[], { brokers, project, pathAttributes }: TailOptions): string {
+  const command = JSON.stringify([patterns.map((name) => path.resolve(name)), brokers, project, pathAttributes]);
   return createHash("sha256").update(command).digest("hex").slice(0, 12);
 }
 
@@ -22,11 +20,11 @@ export async function positionsFor(
   patterns: string[],
   flags: TailOptions,
   { name, keepsOpenRuns }: TailDestination,
-  { log, stop }: Host,
+  { log }: Host,
   disk: DiskHealth,
 ): Promise<Positions> {
-  // Whoever gives the same files to --once again expects them to be read.
-  if (flags.once && !flags.state) return noPositions;
+  // Whoever gives the same files to --once again expects them to be read. Without an outbox, so may a backend that was down.
+  if (!flags.state && (flags.once || !keepsOpenRuns)) return noPositions;
   const { openPositions } = await import("./positions.ts");
   const onLockLost = (error: Error): never => {
     log.fatal(error.message);
@@ -36,11 +34,7 @@ export async function positionsFor(
   const directory = path.join(stateDirectory(flags.state), "positions", name);
   if (flags.state) return openPositions(directory, log, onLockLost, write);
   try {
-    // At a stop, this tailer ends its open runs in case it never comes back. If it does, it must read them again.
-    const unlessEnding = async (file: string, text: string) => {
-      if (keepsOpenRuns || !stop.aborted) await write(file, text);
-    };
-    return await openPositions(`${directory}.${commandHash(patterns, flags)}`, log, onLockLost, unlessEnding);
+    return await openPositions(`${directory}.${commandHash(patterns, flags)}`, log, onLockLost, write);
   } catch (error) {
     log.warn(`${messageOf(error)} A restart will read the files again.`);
     return noPositions;
