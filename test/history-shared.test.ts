@@ -4,6 +4,7 @@ import { mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import path from "node:path";
 import { range } from "d3-array";
 import { execa } from "execa";
+import Database from "libsql";
 import { expect, it, onTestFinished } from "vitest";
 import { copyOfStore } from "./support/history-stores.ts";
 import { itWith, program } from "./support/programs.ts";
@@ -65,11 +66,21 @@ async function holder(state, { elsewhere = false } = {}) {
 }
 
 describeOnSharedMounts("history on a shared directory", () => {
-  it("lists the runs that the last release left in its log, through a mount that can only be read", async () => {
+  it("reads what the last release left in its log, through a mount that can only be read", async () => {
     const { server, one } = await sharedMounts(["-r"]);
     const sample = path.join(repositoryRoot, "test/fixtures/formats/2641ad5-state/state.tar.gz");
     await execa("tar", ["--touch", "-xzf", sample], { cwd: server });
-    const { stdout, stderr } = await tfwalk(["runs", "--json", "--state", path.join(one, "state")]);
+    const writer = new Database(path.join(server, "state/history/runs.db"));
+    onTestFinished(() => void writer.close());
+    writer.exec("update runs set project = 'logged'");
+    const { stdout, stderr } = await tfwalk([
+      "runs",
+      "--json",
+      "--project",
+      "logged",
+      "--state",
+      path.join(one, "state"),
+    ]);
     expect(JSON.parse(stdout || "{}").runs, stderr).toHaveLength(4);
   });
 
