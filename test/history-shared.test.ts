@@ -4,6 +4,7 @@ import { mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import path from "node:path";
 import { range } from "d3-array";
 import { execa } from "execa";
+import Database from "libsql";
 import { expect, it, onTestFinished } from "vitest";
 import { copyOfStore } from "./support/history-stores.ts";
 import { itWith, program } from "./support/programs.ts";
@@ -65,6 +66,24 @@ async function holder(state, { elsewhere = false } = {}) {
 }
 
 describeOnSharedMounts("history on a shared directory", () => {
+  it("reads what the last release left in its log, through a mount that can only be read", async () => {
+    const { server, one } = await sharedMounts(["-r"]);
+    const sample = path.join(repositoryRoot, "test/fixtures/formats/2641ad5-state/state.tar.gz");
+    await execa("tar", ["--touch", "-xzf", sample], { cwd: server });
+    const writer = new Database(path.join(server, "state/history/runs.db"));
+    onTestFinished(() => void writer.close());
+    writer.exec("update runs set project = 'logged'");
+    const { stdout, stderr } = await tfwalk([
+      "runs",
+      "--json",
+      "--project",
+      "logged",
+      "--state",
+      path.join(one, "state"),
+    ]);
+    expect(JSON.parse(stdout || "{}").runs, stderr).toHaveLength(4);
+  });
+
   it("has every run that was recorded at once, through either mount and on the server, beside serve", async () => {
     const { root, all, one, server, record, projectsIn } = await machines();
     const serve = await startServe(["--state", one], { home: root });
