@@ -236,6 +236,14 @@ function storeSuite(createStore) {
     await store.load(brotliDecompressSync(sample(store.sampleName)));
     const history = await open({}, store);
     const { answers, rest } = JSON.parse(brotliDecompressSync(sample("expected.json.br")));
+    for (const digest of Object.values(answers.digests)) {
+      digest.version = 2;
+      digest.findings = digest.findings.map(({ kind, key, name, ...rest }) => ({
+        ...rest,
+        rule: kind,
+        cause: { key, name },
+      }));
+    }
     expect(await answersOf(history)).toMatchObject(answers);
     const [id] = await history.addSpans(rest.batches);
     expect(await spansIn(history, id)).toHaveLength(rest.spans);

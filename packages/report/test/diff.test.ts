@@ -39,6 +39,13 @@ it("does not charge a type with its resources off the critical path, or with a r
   expect(await causesOf(estate(8, 7), estate(8, 7, "a_b.renamed"))).toEqual([]);
 });
 
+it("tells apart the two halves of a replacement", async () => {
+  const half = (action, start, end) => resource("a_b.c", start, end, { attributes: { "terraform.action": action } });
+  const replacing = (each) => apply(each * 2, [half("delete", 0, each), half("create", each, each * 2)]);
+  const text = renderDiffText(await diffOf(replacing(2), replacing(7)), { width: 80, color: false });
+  expect(text).toMatch(/a_b\.c \(delete\) +\+5s.*\n a_b\.c \(create\) +\+5s/);
+});
+
 it("does not blame resources that only wait longer for Terraform, because there are more slots", async () => {
   const quickCall = (start) => ({ children: [rpc("aws", start, start + 0.001)] });
   const withSlots = (slots) =>

@@ -6,8 +6,8 @@ import { digestOf } from "../src/index.ts";
 import { apply, batches, http, resource, runsOf } from "./runs.ts";
 
 const digestOfRun = async (root) => openDigest(JSON.parse(JSON.stringify(digestOf((await runsOf(root))[0]))));
-const sample = (name) =>
-  JSON.parse(readFileSync(new URL(`../../../test/fixtures/formats/digest-1/${name}.json`, import.meta.url)));
+const sample = (name, version = 1) =>
+  JSON.parse(readFileSync(new URL(`../../../test/fixtures/formats/digest-${version}/${name}.json`, import.meta.url)));
 const causesOf = async (before, after) =>
   compareDigests({ before: [await digestOfRun(before)], after: [await digestOfRun(after)], noiseMs: 500 }).causes;
 
@@ -15,8 +15,25 @@ it("opens digests of format 1, and explains a change from them", () => {
   const [before, after] = ["before", "after"].map((name) => [openDigest(sample(name))]);
   const { causes } = compareDigests({ before, after, noiseMs: 500 });
   expect(causes).toContainEqual(expect.objectContaining({ kind: "type", name: "http", afterCount: 20 }));
-  expect(() => openDigest({ ...sample("after"), version: 2 })).toThrow("from a later tfwalk");
+  expect(() => openDigest({ ...sample("after"), version: 3 })).toThrow("from a later tfwalk");
   expect(() => openDigest({ ...sample("after"), types: [] })).toThrow("damaged");
+});
+
+it("takes a finding of format 1 for the same as one of today", async () => {
+  const today = openDigest(sample("apply", 2));
+  const [{ rule, stakeMs, cause }] = today.findings.filter(({ cause }) => cause);
+  const stored = (ms) => openDigest({ ...today, version: 1, findings: [{ kind: rule, stakeMs: ms, ...cause }] });
+  const causesSince = (ms) => compareDigests({ before: [stored(ms)], after: [today], noiseMs: 500 }).causes;
+  expect(cause.key).toBe("retries ");
+  expect(causesSince(stakeMs)).toEqual([]);
+  expect(causesSince(stakeMs + 9000)).toMatchObject([{ kind: "retries", name: cause.name, effectMs: -9000 }]);
+});
+
+it("keeps the facts and the advice of the findings", async () => {
+  const { findings } = await digestOfRun(apply(40, batches(100, 4, 10)));
+  expect(findings).toMatchObject([
+    { rule: "queueing", advice: { id: "raise_parallelism" }, facts: { slots: 10, load: { resources: 100 } } },
+  ]);
 });
 
 it("is bounded, whatever the run", async () => {

@@ -27,7 +27,7 @@ const SUBJECTS: Record<Cause["kind"], (cause: Cause) => string> = {
   operation: ({ name }) => `among API calls, ${name}`,
   provider_init: ({ name }) => `starting providers, most of all ${name},`,
   graph_build: ({ name }) => name,
-  phase: ({ name }) => (/^(in|between) /.test(name) ? `other work ${name}` : name),
+  phase: ({ name, part }) => (part === "otherWalks" || part === "other" ? `other work ${name}` : name),
   parallelism: ({ beforeCount, afterCount }) => `-parallelism went from ${beforeCount} to ${afterCount}, which likely`,
   dependencies: ({ beforeCount, afterCount }) =>
     `the critical path went from ${beforeCount} to ${counted(afterCount ?? 0, "resource")}, which likely`,
@@ -74,8 +74,7 @@ export function reasonsOf({
 }: Omit<TrendChange, "text" | "reasons">): string[] {
   const changeMs = afterMs - beforeMs;
   const large = causes.filter((cause) => cause.effectMs / changeMs >= TOLD_SHARE);
-  const isInToldType = ({ kind, name }: Cause) =>
-    kind === "resource" && large.some((other) => other.kind === "type" && `.${name}`.includes(`.${other.name}.`));
+  const isInToldType = ({ type }: Cause) => large.some((other) => other.kind === "type" && other.name === type);
   const chosen = large.filter((cause) => !isInToldType(cause)).slice(0, CAUSES_TOLD);
   const clauses = sort(chosen, ({ kind }) => kind === "operation").map(clauseOf);
   const told = versions.slice(0, VERSIONS_TOLD);

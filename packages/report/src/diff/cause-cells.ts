@@ -17,7 +17,12 @@ const LABELS: Record<Cause["kind"], (name: string) => Phrase> = {
   retries: (name) => phrase`retried calls, most of all for ${code(name)}`,
 };
 
-export function causeCells({ kind, name, effectMs, beforeMs, afterMs, beforeCount, afterCount, atMost }: Cause) {
+type Named = Pick<Cause, "name" | "activity">;
+
+/** `among` are the causes of its table. A resource is there once for each thing that was done to it. */
+export function causeCells(cause: Cause, among: Named[] = []) {
+  const { kind, name, activity, effectMs, beforeMs, afterMs, beforeCount, afterCount, atMost } = cause;
+  const hasTwin = activity && among.some((other) => other.name === name && other.activity !== activity);
   const side = (ms: number | undefined, count = 0, isBound = false) => {
     if (ms === undefined) return phrase`${count}`;
     if (isBound) return `at most ${duration(ms)}`;
@@ -27,7 +32,7 @@ export function causeCells({ kind, name, effectMs, beforeMs, afterMs, beforeCoun
     return unit ? `${duration(ms)} in ${counted(count, unit)}` : duration(ms);
   };
   return [
-    LABELS[kind](name),
+    phrase`${LABELS[kind](name)}${hasTwin ? phrase` (${code(activity)})` : ""}`,
     signed(effectMs),
     side(beforeMs, beforeCount, atMost === "before"),
     side(afterMs, afterCount, atMost === "after"),

@@ -1,4 +1,6 @@
 import { sort } from "d3-array";
+import { compareDigests } from "../digest/compare-digests.ts";
+import { digestOf } from "../digest/digest.ts";
 import { type Phrase, phrase, some } from "../format/phrase.ts";
 import { overlapWarnings } from "../job/analyse-job.ts";
 import { compareJobs } from "../job/compare-jobs.ts";
@@ -8,12 +10,10 @@ import { wordFinding } from "../present/findings.ts";
 import { coveredUs, subtract, toMs } from "../run/intervals.ts";
 import { isBadResult, promptsOf, type RunTree, resourceText, unitOf } from "../run/run-tree.ts";
 import { textOf } from "../run/span-tree.ts";
-import { findCauses } from "./causes.ts";
 import { type Change, DIFF_VERSION, type Diff, type RunDiff, type Threshold } from "./diff-types.ts";
-import { causesAmong, compareFindings } from "./findings.ts";
+import { compareFindings } from "./findings.ts";
 import { judge, noiseOf } from "./noise.ts";
 import { pairUp } from "./pairing.ts";
-import { findVersionChanges } from "./versions.ts";
 
 /** Runs that overlap, as Terragrunt's do, count once. How long a person took to answer is no regression. */
 function busyMs(runs: RunTree[]): number {
@@ -64,19 +64,19 @@ function compareRuns(earlier: RunTree | undefined, later: RunTree | undefined): 
       versions: [],
       notes: [],
     };
-  const pair = { before: measure(earlier), after: measure(later), noiseMs: change.noiseMs };
-  const findings = compareFindings(pair, change.changeMs);
+  const pair = { before: measure(earlier), after: measure(later) };
+  const findings = compareFindings(pair, change);
+  const [before, after] = [[digestOf(earlier, pair.before)], [digestOf(later, pair.after)]];
   return {
     name,
     unit,
     ...change,
-    causes: findCauses(pair, causesAmong(findings)),
+    ...compareDigests({ before, after, noiseMs: change.noiseMs }),
     findings: findings.map((each) => ({
       ...wordFinding(each, pair[each.in].durationMs),
       in: each.in,
       changeMs: each.changeMs,
     })),
-    versions: findVersionChanges(pair),
     notes: notesOf(factsOf(pair.before), factsOf(pair.after)),
   };
 }

@@ -1,6 +1,6 @@
 // The JSON that `tfwalk diff --json` prints. docs/report-json.md describes it: add fields, and change none.
 import type { Phrase } from "../format/phrase.ts";
-import type { Finding, JobStep, Source } from "../report-types.ts";
+import type { Finding, JobStep, Part, Source } from "../report-types.ts";
 
 export const DIFF_VERSION = 1;
 
@@ -29,9 +29,13 @@ export interface Cause {
   beforeCount?: number;
   afterCount?: number;
   source?: Source;
-  /** From history, of a resource or a type: `refresh`, or the action. */
+  /** Of a cause that is a part of the wall time. */
+  part?: Part;
+  /** Of a resource. */
+  type?: string;
+  /** Of a resource or a type: `refresh`, or the action. */
   activity?: string;
-  /** From history: on this side it took too little to be listed, so its time is only an upper bound. */
+  /** On this side it took too little to be listed, so its time is only an upper bound. */
   atMost?: "before" | "after";
 }
 

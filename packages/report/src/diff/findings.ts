@@ -1,23 +1,23 @@
 // The findings that came, grew, shrank or went between two runs. They name a cause where a table shows only its effect.
 
 import { rollup, sort } from "d3-array";
-import type { DigestFinding } from "../digest/digest-types.ts";
-import { clip } from "../format/phrase.ts";
 import type { Measures } from "../measure/measures.ts";
 import type { UnwordedFinding } from "../report-types.ts";
 import { findAll } from "../rules/find.ts";
 import { ruleOf } from "../rules/rules.ts";
-import type { Pair } from "./causes.ts";
-import type { Cause } from "./diff-types.ts";
-import { noiseOf, standsOut } from "./noise.ts";
+import type { Change } from "./diff-types.ts";
+import { standsOut } from "./noise.ts";
 
 /** What makes a finding the same one in both runs. One without it is told by the tables, or is no regression. */
-function keyOf({ rule, facts }: UnwordedFinding): string | undefined {
+export function keyOf({ rule, facts }: UnwordedFinding): string | undefined {
   const identity = ruleOf(rule)?.identity?.(facts);
   return identity === undefined ? undefined : `${rule} ${identity}`;
 }
 
-export function compareFindings({ before, after, noiseMs }: Pair, changeMs: number) {
+export function compareFindings(
+  { before, after }: Record<"before" | "after", Measures>,
+  { changeMs, noiseMs }: Change,
+) {
   if (Math.abs(changeMs) < noiseMs) return [];
   // With a report's own threshold, a finding that barely crossed it would look new.
   const findingsOf = (measures: Measures) =>
@@ -36,26 +36,3 @@ export function compareFindings({ before, after, noiseMs }: Pair, changeMs: numb
   });
   return sort(changed, (finding) => -Math.abs(finding.changeMs));
 }
-
-function asCause({ rule, facts, source }: UnwordedFinding): Pick<Cause, "kind" | "name" | "source"> | undefined {
-  const name = ruleOf(rule)?.causeName?.(facts);
-  return name === undefined ? undefined : { kind: rule as Cause["kind"], name, source };
-}
-
-export const causesAmong = (findings: ReturnType<typeof compareFindings>): Cause[] =>
-  findings.flatMap((finding) => {
-    const { stakeMs, changeMs } = finding;
-    const cause = asCause(finding);
-    const otherMs = stakeMs - Math.abs(changeMs);
-    const [beforeMs, afterMs] = changeMs > 0 ? [otherMs, stakeMs] : [stakeMs, otherMs];
-    return cause ? { ...cause, effectMs: changeMs, beforeMs, afterMs } : [];
-  });
-
-/** Those of one run, for a comparison with runs that are not known yet. */
-export const namedFindings = (measures: Measures): DigestFinding[] =>
-  findAll(measures, {
-    enoughMs: noiseOf(measures.busyMs, measures.run.coarse) / 2,
-  }).flatMap((finding) => {
-    const cause = asCause(finding);
-    return cause ? { ...cause, name: clip(cause.name), key: clip(keyOf(finding) ?? ""), stakeMs: finding.stakeMs } : [];
-  });

@@ -7,7 +7,7 @@ import type { Diff, JobCause, JobDiff } from "./diff-types.ts";
 const CAUSES_SHOWN = 10;
 const RUNS_NAMED = 5;
 
-function cellsOf(cause: JobCause): (Phrase | string)[] {
+function cellsOf(cause: JobCause, among: JobCause[]): (Phrase | string)[] {
   const { kind, name, unit, runName = "" } = cause;
   if (kind === "run" || kind === "outside_runs" || kind === "order") {
     const labels = {
@@ -17,14 +17,14 @@ function cellsOf(cause: JobCause): (Phrase | string)[] {
     };
     return [labels[kind], ...causeCells({ ...cause, kind: "phase" }).slice(1)];
   }
-  const [label = "", ...figures] = causeCells({ ...cause, kind });
+  const [label = "", ...figures] = causeCells({ ...cause, kind }, among);
   return [phrase`${code(unit ?? runName)}: ${label}`, ...figures];
 }
 
 export const jobCausesTable = ({ causes }: JobDiff): Table => ({
   title: "What changed the job",
   columns: ["job's time", "before", "after"],
-  rows: causes.slice(0, CAUSES_SHOWN).map((cause) => ({ cells: cellsOf(cause) })),
+  rows: causes.slice(0, CAUSES_SHOWN).map((cause) => ({ cells: cellsOf(cause, causes) })),
 });
 
 export function jobNotes({ runs }: Diff, job: JobDiff): Phrase[] {

@@ -44,7 +44,7 @@ function runTables({ causes, versions }: RunDiff): Table[] {
     {
       title: "What changed",
       columns: ["wall time", "before", "after"],
-      rows: causes.slice(0, CAUSES_SHOWN).map((cause) => ({ cells: causeCells(cause) })),
+      rows: causes.slice(0, CAUSES_SHOWN).map((cause) => ({ cells: causeCells(cause, causes) })),
     },
     {
       title: "Versions",

@@ -1,9 +1,7 @@
-// The diff's causes, from the medians of the runs on each side, and with no need of their spans.
-import { greatest, group, median, sum } from "d3-array";
-import { PLAIN_PARTS, rankCauses } from "../diff/causes.ts";
+// Why some runs are slower than others: the one answer of a diff, a baseline and a trend. It needs no spans.
+import { greatest, group, median, sort, sum } from "d3-array";
 import type { Cause, CauseKind, RunDiff, VersionChange } from "../diff/diff-types.ts";
 import { NOISE_SHARE } from "../diff/noise.ts";
-import { CORE_PARTS, rankVersions } from "../diff/versions.ts";
 import { PART_LABELS } from "../measure/wall-time.ts";
 import type { Part } from "../report-types.ts";
 import { withMatchedKeys } from "./by-block.ts";
@@ -15,6 +13,27 @@ type Read = (digest: Digest) => number | undefined;
 
 /** A version is tied to a change by the runs next to it. One that came in ten runs later is not. */
 const NEAREST = 3;
+
+/** The parts of the wall time that are compared as they are. Prompts are no regression, and the rest have finer causes. */
+const PLAIN_PARTS = [
+  "startup",
+  "install",
+  "stateLock",
+  "stateRead",
+  "stateSave",
+  "stateUnlock",
+  "validate",
+  "planRender",
+  "providerCalls",
+  "otherWalks",
+  "other",
+] as const;
+
+/** A cause leads a symptom that measures a little more. */
+const CAUSE_WEIGHT = 1.25;
+
+/** The parts of the wall time that are Terraform's own work. */
+const CORE_PARTS = ["startup", "graphBuild", "other", "planRender", "evaluation"] as const;
 
 const changeIn = ({ before, after }: Sides, read: Read): number => medianOf(after, read) - medianOf(before, read);
 const inParts = (parts: readonly Part[]) => (digest: Digest) => sum(parts, (part) => digest.partsMs[part]);
@@ -39,7 +58,8 @@ const countsOf = ({ before, after }: Sides, read: Read) => ({
 });
 
 function compareParts(sides: Sides): Cause[] {
-  const comparePart = (kind: CauseKind, part: Part) => compareTimes(sides, kind, PART_LABELS[part], inParts([part]));
+  const comparePart = (kind: CauseKind, part: Part) =>
+    compareTimes(sides, kind, PART_LABELS[part], inParts([part])).map((cause) => ({ ...cause, part }));
   const inits = comparePart("provider_init", "providerInit").map((cause) => ({
     ...cause,
     name:
@@ -89,10 +109,11 @@ function compareShape(sides: Sides, walksMs: number, types: Cause[]): Cause[] {
 
 function compareFindings(sides: Sides): Cause[] {
   const all = [...sides.before, ...sides.after].flatMap((digest) => digest.findings);
-  return [...group(all, (finding) => finding.key)].flatMap(([key, findings]) => {
-    const { kind, name, source } = findings.at(-1) as DigestFinding;
-    const stakeMs = (digest: Digest) => digest.findings.find((each) => each.key === key)?.stakeMs ?? 0;
-    return compareTimes(sides, kind, name, stakeMs).map((cause) => ({ ...cause, source }));
+  return [...group(all, (finding) => finding.cause?.key)].flatMap(([key, findings]) => {
+    const { rule, cause, source } = findings.at(-1) as DigestFinding;
+    if (!cause) return [];
+    const stakeMs = (digest: Digest) => digest.findings.find((each) => each.cause?.key === key)?.stakeMs ?? 0;
+    return compareTimes(sides, rule as CauseKind, cause.name, stakeMs).map((each) => ({ ...each, source }));
   });
 }
 
@@ -113,7 +134,8 @@ function compareVersions(sides: Sides): VersionChange[] {
       changeOf(name, (digest) => providerIn(digest, name)?.version, workOf(name)),
     ),
   ];
-  return rankVersions(changes, sides.noiseMs);
+  const quiet = changes.map((each) => (Math.abs(each.effectMs) < sides.noiseMs ? { ...each, effectMs: 0 } : each));
+  return sort(quiet, (each) => -Math.abs(each.effectMs));
 }
 
 export function compareDigests(given: Sides): Pick<RunDiff, "causes" | "versions"> {
@@ -131,10 +153,14 @@ export function compareDigests(given: Sides): Pick<RunDiff, "causes" | "versions
     ...compareParts(sides),
     ...compareShape(sides, walksMs, types),
   ];
-  const resources = [...sides.before, ...sides.after].flatMap((digest) => digest.resources.top);
-  const typeByAddress = new Map(resources.map(({ name, type }) => [name, type]));
+  const repeatsOneResource = (type: Cause) =>
+    found.some((each) => each.type === type.name && each.effectMs / type.effectMs >= 0.8);
+  const named = compareFindings(sides);
+  const causes = [...named, ...found].filter(
+    (cause) => Math.abs(cause.effectMs) >= sides.noiseMs && !(cause.kind === "type" && repeatsOneResource(cause)),
+  );
   return {
-    causes: rankCauses(found, compareFindings(sides), typeByAddress, sides.noiseMs),
+    causes: sort(causes, (cause) => -Math.abs(cause.effectMs) * (named.includes(cause) ? CAUSE_WEIGHT : 1)),
     versions: compareVersions(sides),
   };
 }

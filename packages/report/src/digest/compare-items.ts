@@ -34,7 +34,7 @@ export function compareItems({ before, after, noiseMs, likeForLike }: Sides, kin
     itemKey,
   );
   return [...listed.values()].flatMap((items) => {
-    const { name, activity, isData, source } = items.at(-1) as Item;
+    const { name, activity, isData, type, source } = items.at(-1) as Item;
     const byEach = likeForLike && activity !== REFRESH;
     const seenIn = (digests: Digest[]) =>
       digests.map(listOf).flatMap(({ top, cutMs }): Seen | [] => {
@@ -59,6 +59,7 @@ export function compareItems({ before, after, noiseMs, likeForLike }: Sides, kin
       beforeCount: countOf(earlier),
       afterCount: countOf(later),
       source,
+      type,
       activity: isData ? "read" : activity,
       atMost: isBound(earlier) ? "before" : isBound(later) ? "after" : undefined,
     };

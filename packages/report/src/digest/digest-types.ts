@@ -1,8 +1,7 @@
 // What history keeps of a run after its spans are gone. docs/formats.md describes it: add fields, and change none.
-import type { CauseKind } from "../diff/diff-types.ts";
-import type { Part, Source } from "../report-types.ts";
+import type { Part, Source, UnwordedFinding } from "../report-types.ts";
 
-export const DIGEST_VERSION = 1;
+export const DIGEST_VERSION = 2;
 
 /** One resource, one type's resources, or one API operation's calls. */
 export interface Item {
@@ -39,14 +38,11 @@ export interface DigestProvider {
   maxMs: number;
 }
 
-/** A finding that names a cause for which no part or item stands. */
-export interface DigestFinding {
-  kind: CauseKind;
-  /** What makes it the same finding in another run. */
-  key: string;
-  name: string;
-  stakeMs: number;
-  source?: Source;
+export interface DigestFinding extends Pick<UnwordedFinding, "rule" | "stakeMs" | "advice" | "source"> {
+  /** Absent in what 0.1.0 stored. */
+  facts?: object;
+  /** If it names a cause for which no part or item stands. The key makes it the same finding in another run. */
+  cause?: { key: string; name: string };
 }
 
 export interface Digest {

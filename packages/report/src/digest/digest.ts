@@ -1,24 +1,26 @@
 import { groups, max, median, sort, sum } from "d3-array";
-import { depthOf, providerCallsOf } from "../diff/causes.ts";
-import { costUs } from "../diff/effects.ts";
-import { namedFindings } from "../diff/findings.ts";
+import { keyOf } from "../diff/findings.ts";
 import { blocksWithHiddenKeys } from "../diff/hidden-keys.ts";
-import { toolOf } from "../diff/versions.ts";
+import { noiseOf } from "../diff/noise.ts";
 import { clip } from "../format/phrase.ts";
 import { type Measures, measure } from "../measure/measures.ts";
 import { lacksEdges } from "../measure/predictions.ts";
+import { adviseParallelism } from "../measure/slots.ts";
 import { sourceOf } from "../measure/source.ts";
-import { resourcesOf, totalProviders, typeOf } from "../measure/totals.ts";
+import { callsOf, resourcesOf, totalProviders, typeOf } from "../measure/totals.ts";
+import { findAll } from "../rules/find.ts";
+import { ruleOf } from "../rules/rules.ts";
 import { coveredUs, lengthOf, toMs } from "../run/intervals.ts";
 import type { RunTree } from "../run/run-tree.ts";
-import { addressOf, nameOf, ownerOf, type TreeSpan, textOf } from "../run/span-tree.ts";
+import { addressOf, isResource, nameOf, ownerOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 import { activityOf, REFRESH, UNTOLD } from "./activity.ts";
 import { byBlock } from "./by-block.ts";
+import type { DigestFinding } from "./digest-types.ts";
 import { DIGEST_VERSION, type Digest, type Item, type Items } from "./digest-types.ts";
 import { wallSharesUs } from "./wall-shares.ts";
 
 /** With names clipped, these bound a digest. A usual one has 2 to 6 kB. */
-const KEPT = { resources: 20, types: 30, operations: 10, providers: 20, findings: 8 };
+const KEPT = { resources: 20, types: 30, operations: 10, providers: 20, findings: 12 };
 /** A resource or an operation that is quicker explains nothing, and its type tells what is usual for it. */
 const LEAST_MS = 100;
 
@@ -37,7 +39,7 @@ function itemsOf(measures: Measures) {
   const common = (name: string, spans: TreeSpan[]) => ({
     name: clip(name),
     provider: textOf(spans[0] as TreeSpan, "terraform.provider"),
-    totalMs: toMs(costUs({ run, spans })),
+    totalMs: toMs(sum(spans, (span) => run.costsUs.get(span) ?? lengthOf(span))),
   });
   const grouped = (keyOf: (span: TreeSpan) => string, more: (spans: TreeSpan[], first: TreeSpan) => Partial<Item>) =>
     groups(resourcesOf(run), activity, keyOf).flatMap(([activity, named]) =>
@@ -54,18 +56,36 @@ function itemsOf(measures: Measures) {
     sum(groups(calls, ownerOf), ([owner, own]) =>
       owner ? (shareUs(owner) * coveredUs(own)) / (lengthOf(owner) || 1) : coveredUs(own),
     );
+  // A backend's requests count as reading and saving the state.
+  const providerCalls = callsOf(run.spans).filter((call) => !textOf(call, "terraform.backend"));
   return {
     resources: grouped(addressOf, (_, first) => ({ type: typeOf(first), source: sourceOf(undefined, first) })),
     types: grouped(
       (span) => typeOf(span) ?? "",
       (spans) => ({ medianMs: toMs(median(spans, lengthOf) ?? 0) }),
     ),
-    operations: groups(providerCallsOf(run), (call) => call.name).map(([name, calls]) => ({
+    operations: groups(providerCalls, (call) => call.name).map(([name, calls]) => ({
       ...common(name, calls),
       count: calls.length,
       wallMs: toMs(callsWallUs(calls)),
     })),
   };
+}
+
+const clipped = <Value>(value: Value): Value =>
+  JSON.parse(JSON.stringify(value, (_, each) => (typeof each === "string" ? clip(each) : each)));
+
+/** With a lower threshold than a report's, or one that barely crossed that would look new beside other runs. */
+function findingsOf(measures: Measures): DigestFinding[] {
+  const enoughMs = noiseOf(measures.busyMs, measures.run.coarse) / 2;
+  return findAll(measures, { enoughMs, slots: adviseParallelism(measures) })
+    .slice(0, KEPT.findings)
+    .map((finding) => {
+      const { rule, stakeMs, advice, source, facts } = finding;
+      const [key, name] = [keyOf(finding), ruleOf(rule)?.causeName?.(facts)];
+      const cause = key && name !== undefined ? { key, name } : undefined;
+      return clipped({ rule, stakeMs, advice, source, facts, cause });
+    });
 }
 
 /** Give it the run's measures, if those are at hand. */
@@ -74,16 +94,17 @@ export function digestOf(run: RunTree, measures: Measures = measure(run)): Diges
   const blocks = byBlock(resources, blocksWithHiddenKeys(resources.map(({ name }) => name)));
   const countOf = (wanted: (activity: string) => boolean) =>
     new Set(resources.flatMap((item) => (wanted(item.activity) ? item.name : []))).size;
+  const version = textOf(run.span, "terraform.version");
   return {
     version: DIGEST_VERSION,
-    core: toolOf(measures),
+    core: version && `${textOf(run.span, "terraform.tool") ?? "terraform"} ${version}`,
     parallelism: run.parallelism,
     coarse: run.coarse,
     estimated: measures.estimated,
     partsMs: Object.fromEntries(Object.entries(measures.partsMs).filter(([, ms]) => ms > 0)),
     refreshed: countOf((activity) => activity === REFRESH),
     changed: countOf((activity) => ![REFRESH, UNTOLD, "read"].includes(activity)),
-    depth: lacksEdges(run) ? undefined : depthOf(measures),
+    depth: lacksEdges(run) ? undefined : (max(measures.paths.values(), (path) => path.filter(isResource).length) ?? 0),
     providers: totalProviders(run)
       .slice(0, KEPT.providers)
       .map(({ name, version, count, totalMs, maxMs }) => ({ name, version, launches: count, totalMs, maxMs })),
@@ -91,6 +112,6 @@ export function digestOf(run: RunTree, measures: Measures = measure(run)): Diges
     hiddenBlocks: blocks.length > 0 ? keep(blocks, KEPT.resources) : undefined,
     types: keep(types, KEPT.types),
     operations: keep(operations, KEPT.operations, LEAST_MS),
-    findings: namedFindings(measures).slice(0, KEPT.findings),
+    findings: findingsOf(measures),
   };
 }

@@ -27,10 +27,26 @@ const item = fieldsOf<Item>({
 });
 const items = fieldsOf<Items>({ top: z.array(item), cutMs: number.optional() });
 
+const finding = fieldsOf<DigestFinding>({
+  rule: text,
+  stakeMs: number,
+  advice: fieldsOf<NonNullable<DigestFinding["advice"]>>({ id: word(), savingMs: number }).optional(),
+  source,
+  facts: z.record(text, z.unknown()).optional(),
+  cause: fieldsOf<NonNullable<DigestFinding["cause"]>>({ key: text, name: text }).optional(),
+});
+
 const FORMAT: Format<Digest> = {
   name: "digest of a run",
   version: DIGEST_VERSION,
-  migrations: {},
+  migrations: {
+    // It had only the findings that name a cause, whose kinds are their rules.
+    1: ({ findings, ...digest }: { findings: { kind: string; key: string; name: string }[] }) => ({
+      ...digest,
+      version: 2,
+      findings: findings.map(({ kind, key, name, ...rest }) => ({ ...rest, rule: kind, cause: { key, name } })),
+    }),
+  },
   shape: fieldsOf<Digest>({
     version: z.literal(DIGEST_VERSION),
     core: text.optional(),
@@ -54,7 +70,7 @@ const FORMAT: Format<Digest> = {
     hiddenBlocks: items.optional(),
     types: items,
     operations: items,
-    findings: z.array(fieldsOf<DigestFinding>({ kind: word(), key: text, name: text, stakeMs: number, source })),
+    findings: z.array(finding),
   }),
 };
 
