@@ -3,7 +3,6 @@
 import { describeHolder, type LockHolder } from "@tfwalk/model";
 import pTimeout from "p-timeout";
 import QuickLRU from "quick-lru";
-import { spoken } from "./ledger.ts";
 import type { Message } from "./message.ts";
 import type { Notice } from "./notice.ts";
 
@@ -39,7 +38,7 @@ export class Holders {
     const { notice } = message;
     const holder = this.#byAlert.get(notice.alertId)?.holder;
     if (!holder || notice.status !== "firing") return message;
-    const summary = `${notice.summary}. ${describeHolder(holder, (ms) => spoken(Math.round(ms / 1000) * 1e6))}`;
+    const summary = `${notice.summary}. ${describeHolder(holder)}`;
     return { ...message, holder, notice: { ...notice, summary } };
   }
 

@@ -1,5 +1,4 @@
 import type { AttributeName, Span } from "@tfwalk/model";
-import prettyMilliseconds from "pretty-ms";
 import type { AlertDetails, Finding, Notice, RunPlace } from "./notice.ts";
 import type { Thresholds } from "./thresholds.ts";
 
@@ -69,8 +68,6 @@ export function mark(span: Span, { kind, firedUs, summary, details }: Finding): 
   const timeUs = Math.min(Math.max(firedUs, span.startUs), span.endUs);
   span.events.push({ name: ALERT_EVENT_PREFIX + kind, timeUs, attributes });
 }
-
-export const spoken = (us: number): string => prettyMilliseconds(Math.max(0, Math.round(us / 1000)));
 
 export const textOf = (value: unknown): string | undefined =>
   typeof value === "string" && value !== "" ? value : undefined;

@@ -1,10 +1,10 @@
 // The live view for a terminal.
 
-import { shortId } from "@tfwalk/model";
+import { formatElapsed, shortId } from "@tfwalk/model";
 import { paragraphs, Terminal, type TerminalOptions } from "@tfwalk/report/terminal";
 import { printable } from "@tfwalk/service/terminal";
 import type { LiveRun, OpenItem } from "./types.ts";
-import { callText, caveatOf, lockText, resourcesText, spoken } from "./words.ts";
+import { callText, caveatOf, lockText, resourcesText } from "./words.ts";
 
 export interface TopOptions extends TerminalOptions {
   /** The lines that it must fit in. Runs that get no room for their open work have a row each. */
@@ -20,7 +20,7 @@ const WIDE = 120;
 const counted = (count: number, what: string): string[] => (count > 0 ? [`${count} ${what}`] : []);
 const orDash = (value: number | undefined, words: (value: number) => string = String): string =>
   value ? words(value) : "-";
-const usually = (ms: number): string => (ms < 1000 ? "<1s" : spoken(ms));
+const usually = (ms: number): string => (ms < 1000 ? "<1s" : formatElapsed(ms));
 
 function nameOf({ project, unit, workspace, command }: LiveRun): string {
   const place = project ?? unit;
@@ -54,7 +54,7 @@ function openTable(terminal: Terminal, { open, moreOpen = 0 }: LiveRun, most: nu
   const rows = items.map((item) => ({
     cells: [
       item.name,
-      spoken(item.durationMs),
+      formatElapsed(item.durationMs),
       ...(hasUsual ? [orDash(item.usualMs, usually)] : []),
       orDash(item.blockedCount),
       orDash(item.retries),
@@ -71,7 +71,7 @@ function block(terminal: Terminal, run: LiveRun, mostItems: number): string[] {
   const { bold, cyan, dim, red, yellow } = terminal.style;
   const { id, host, ciJob, elapsedMs, usualMs, phase, resources, alerts } = run;
   const where = [host && `on ${host}`, ciJob && `job ${ciJob}`].filter(Boolean).join(", ");
-  const time = `${spoken(elapsedMs)}${usualMs ? `, usually ${usually(usualMs)}` : ""}`;
+  const time = `${formatElapsed(elapsedMs)}${usualMs ? `, usually ${usually(usualMs)}` : ""}`;
   const hasResources = Object.values(resources).some((count) => count > 0);
   const said = (text: string | undefined, paint: (text: string) => string, lead = INDENT): string[] =>
     text ? terminal.wrap(paint(printable(text)), lead) : [];
@@ -97,12 +97,12 @@ function runsTable(terminal: Terminal, runs: LiveRun[]): string[] {
     const holder = run.lock?.holder;
     const now = holder
       ? `lock ${holder.certain ? "" : "probably "}held by ${shortId(holder.id)}`
-      : longest && `${longest.name} ${spoken(longest.durationMs)}`;
+      : longest && `${longest.name} ${formatElapsed(longest.durationMs)}`;
     const phase = printable(run.phase);
-    const state = run.status !== "running" ? run.status : caveatOf(run) && `${spoken(run.ageMs)} old`;
+    const state = run.status !== "running" ? run.status : caveatOf(run) && `${formatElapsed(run.ageMs)} old`;
     const cells = [
       printable(`${shortId(run.id)} ${nameOf(run)}`),
-      spoken(run.elapsedMs),
+      formatElapsed(run.elapsedMs),
       ...(isWide ? [orDash(run.usualMs, usually), ...[done, working, queued].map(String)] : [String(done)]),
       state ? yellow(printable(state)) : run.alerts.length > 0 ? red(`! ${phase}`) : phase,
       printable(now ?? "-"),

@@ -4,7 +4,6 @@ import { describeHolder, type LockHolder } from "@tfwalk/model";
 import * as z from "zod";
 import type { ToldRun } from "./describe.ts";
 import { LIVE_VERSION, type LiveRun, type LiveSource } from "./types.ts";
-import { spoken } from "./words.ts";
 
 const toldRun = z.looseObject({
   id: z.string(),
@@ -56,7 +55,7 @@ function withHolder(run: ToldRun, holding: ToldRun[]): LiveRun {
   const holder = run.lock?.status === "waiting" && run.status === "running" && holderFor(run, holding);
   if (!holder || !run.lock) return shown;
   const alerts = run.alerts.map((alert) =>
-    alert.kind === "state_lock" ? { ...alert, summary: `${alert.summary}. ${describeHolder(holder, spoken)}` } : alert,
+    alert.kind === "state_lock" ? { ...alert, summary: `${alert.summary}. ${describeHolder(holder)}` } : alert,
   );
   return { ...shown, alerts, lock: { ...run.lock, holder } };
 }

@@ -1,15 +1,10 @@
 // The words of `top`, which the page shares. It needs nothing of Node.
 
-import { describeHolder } from "@tfwalk/model";
-import prettyMs from "pretty-ms";
+import { describeHolder, formatElapsed } from "@tfwalk/model";
 import type { LiveRun, OpenItem } from "./types.ts";
 
 /** What is older than this says so. */
 const FRESH_MS = 2000;
-
-/** In whole seconds, since a figure that runs on is no use finer. */
-export const spoken = (ms: number): string =>
-  ms < 1000 ? "0s" : prettyMs(ms, { secondsDecimalDigits: 0, unitCount: 2 });
 
 export const resourcesText = ({ resources: { done, working, queued } }: LiveRun): string =>
   `${done} done, ${working} at work, ${queued} queued`;
@@ -20,14 +15,12 @@ export const callText = ({ lastCall, callOpen, callInferred }: OpenItem): string
 /** Why the rest is not to be taken as it stands, if that is so. */
 export function caveatOf({ status, ageMs }: LiveRun): string | undefined {
   if (status === "lost")
-    return `Lost: its tfwalk was last heard from ${spoken(ageMs)} ago. Terraform may still be running`;
+    return `Lost: its tfwalk was last heard from ${formatElapsed(ageMs)} ago. Terraform may still be running`;
   if (status === "ended") return "Ended, and on its way to history";
-  return ageMs > FRESH_MS ? `Not heard from for ${spoken(ageMs)}: this is how it stood then` : undefined;
+  return ageMs > FRESH_MS ? `Not heard from for ${formatElapsed(ageMs)}: this is how it stood then` : undefined;
 }
 
 export function lockText({ lock, status }: LiveRun): string | undefined {
   if (lock?.status !== "waiting" || status !== "running") return undefined;
-  return lock.holder
-    ? describeHolder(lock.holder, spoken)
-    : "No live run that is traced here is known to hold the lock";
+  return lock.holder ? describeHolder(lock.holder) : "No live run that is traced here is known to hold the lock";
 }

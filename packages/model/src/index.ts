@@ -28,11 +28,13 @@ export {
   pathVertexOf,
   releasedUs,
 } from "./critical-path.ts";
+export { formatDuration, formatElapsed } from "./duration.ts";
 export { type EarlierEditions, EDITION, editionAt, FIRST_EDITION } from "./edition.ts";
 export { ignoreLaterKind } from "./exhaustive.ts";
 export { isResourceName, labelName, ownAttributes, projectBelow } from "./identity.ts";
 export { type JobEnd, type JobProgress, PAUSE_EVENT } from "./job.ts";
 export { describeHolder, type LockHolder, shortId } from "./lock-holder.ts";
+export { isPromptStep, promptUs } from "./prompt.ts";
 export type { Sink } from "./sink.ts";
 export type { Span, SpanBatch, SpanEvent, SpanReference, SpanType } from "./span.ts";
 export { ciUrlOf, TRACE_ID_MARK, traceLink, webLink } from "./trace-link.ts";

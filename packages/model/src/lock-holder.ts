@@ -1,3 +1,5 @@
+import { formatElapsed } from "./duration.ts";
+
 /** The live run that has the lock for which another waits. */
 export interface LockHolder {
   id: string;
@@ -16,14 +18,14 @@ export interface LockHolder {
 /** How a run's id is shown. Any unique prefix finds the run. */
 export const shortId = (id: string): string => id.slice(0, 8);
 
-/** One sentence, without its full stop. `spoken` words a number of milliseconds. */
-export function describeHolder(holder: LockHolder, spoken: (ms: number) => string): string {
+/** One sentence, without its full stop. */
+export function describeHolder(holder: LockHolder): string {
   const { id, certain, project, command, host, ciJob, elapsedMs, phase } = holder;
   const facts = [
     [project, command].filter(Boolean).join(" "),
     host && `on ${host}`,
     ciJob && `job ${ciJob}`,
-    `${spoken(elapsedMs)} old`,
+    `${formatElapsed(elapsedMs)} old`,
     `now at: ${phase}`,
   ];
   return `The lock is ${certain ? "" : "probably "}held by run ${shortId(id)} (${facts.filter(Boolean).join(", ")})`;

@@ -1,9 +1,8 @@
 // The list of runs for a terminal.
-import { shortId } from "@tfwalk/model";
+import { formatDuration, shortId } from "@tfwalk/model";
 import { paragraphs, Terminal, type TerminalOptions } from "@tfwalk/report/terminal";
 import { printable } from "@tfwalk/service/terminal";
 import cliTruncate from "cli-truncate";
-import prettyMs from "pretty-ms";
 import stringWidth from "string-width";
 import type { ListedRun, RunList } from "./runs-types.ts";
 
@@ -21,7 +20,7 @@ function cellsOf(run: ListedRun): typeof HEADS {
     id: printable(shortId(run.id)),
     began: LOCAL_TIME.format(new Date(run.startedAt)),
     what: printable([project, command, workspace !== "default" && `(${workspace})`].filter(Boolean).join(" ")),
-    time: prettyMs(run.durationMs, { unitCount: 2, secondsDecimalDigits: run.durationMs < 60_000 ? 1 : 0 }),
+    time: formatDuration(run.durationMs),
     result: printable(run.result),
   };
 }

@@ -1,6 +1,7 @@
 import type { ProviderPhase, Span } from "@tfwalk/model";
+import { formatDuration } from "@tfwalk/model";
 import type { OpenWork } from "@tfwalk/walks";
-import { endingOf, fire, type Ledger, mark, resolve, spoken, textOf } from "../ledger.ts";
+import { endingOf, fire, type Ledger, mark, resolve, textOf } from "../ledger.ts";
 import type { AlertDetails, Finding } from "../notice.ts";
 import { slowInitMsOf } from "../thresholds.ts";
 
@@ -76,7 +77,7 @@ export function inspectInits(ledger: Ledger, state: SlowInits, work: OpenWork, n
       thresholdMs,
     };
     const waiting = call ? `, ${call.inferred ? "probably " : ""}waiting on ${call.name}` : "";
-    const summary = `Provider ${nameOf(details)} is not ready after ${spoken(thresholdMs * 1000)}: in ${phase}${waiting}`;
+    const summary = `Provider ${nameOf(details)} is not ready after ${formatDuration(thresholdMs)}: in ${phase}${waiting}`;
     const key = join(ledger, state, { kind: "slow_provider_init", spanId, firedUs, summary, details });
     state.keys.set(spanId, key);
     state.episodes.get(key)?.open.add(spanId);
@@ -91,7 +92,8 @@ function settle(ledger: Ledger, state: SlowInits, key: string, nowUs: number): v
   const episode = state.episodes.get(key);
   if (!episode) return;
   state.episodes.delete(key);
-  const repeats = episode.count > 1 ? ` (${episode.count} slow starts, the longest ${spoken(episode.longestUs)})` : "";
+  const repeats =
+    episode.count > 1 ? ` (${episode.count} slow starts, the longest ${formatDuration(episode.longestUs / 1000)})` : "";
   resolve(ledger, key, nowUs, episode.ending + repeats);
 }
 
@@ -126,7 +128,7 @@ function finishInit(ledger: Ledger, state: SlowInits, span: Span): void {
   const firedUs = span.startUs + thresholdMs * 1000;
   const tookUs = span.endUs - span.startUs;
   const alias = textOf(span.attributes["terraform.provider.alias"]);
-  const ending = `Provider ${nameOf({ provider, alias })} ${endingOf(span, "was ready")} after ${spoken(tookUs)}`;
+  const ending = `Provider ${nameOf({ provider, alias })} ${endingOf(span, "was ready")} after ${formatDuration(tookUs / 1000)}`;
 
   if (span.endUs >= firedUs) {
     const { phase, call } =

@@ -1,7 +1,7 @@
-import { FIRST_EDITION, type Span } from "@tfwalk/model";
+import { FIRST_EDITION, formatDuration, type Span } from "@tfwalk/model";
 import type { OpenWork, WorkingVertex } from "@tfwalk/walks";
 import type { Cause } from "../ledger.ts";
-import { endingOf, fire, type Ledger, mark, resolve, spoken } from "../ledger.ts";
+import { endingOf, fire, type Ledger, mark, resolve } from "../ledger.ts";
 import type { Finding } from "../notice.ts";
 
 export interface Stalls {
@@ -44,7 +44,7 @@ function describe(
   const call = work.lastCallOf(spanId);
   const others = rest.slice(0, MAX_OTHERS).map((other) => ({ ...other, vertex: nameOf(other.vertex) }));
   const facts = [
-    `no progress for ${spoken(thresholdMs * 1000)}`,
+    `no progress for ${formatDuration(thresholdMs)}`,
     call && `last call ${call.inferred ? "probably " : ""}${call.name}${call.open ? " (still open)" : ""}`,
     (vertex.address !== undefined || blocked > 0) &&
       `${blocked} ${blocked === 1 ? "resource waits" : "resources wait"} behind it`,
@@ -104,6 +104,6 @@ export function finishStall(ledger: Ledger, state: Stalls, span: Span): void {
   }
   if (state.told === span.spanId) state.told = undefined;
   if (!ledger.alerts.has(keyOf(span.spanId))) return;
-  const summary = `${span.name} ${endingOf(span, "finished")} after ${spoken(span.endUs - span.startUs)}`;
+  const summary = `${span.name} ${endingOf(span, "finished")} after ${formatDuration((span.endUs - span.startUs) / 1000)}`;
   resolve(ledger, keyOf(span.spanId), span.endUs, summary);
 }

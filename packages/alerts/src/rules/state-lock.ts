@@ -1,6 +1,7 @@
 import type { Span } from "@tfwalk/model";
+import { formatDuration } from "@tfwalk/model";
 import type { OpenWork } from "@tfwalk/walks";
-import { endingOf, fire, type Ledger, mark, resolve, spoken } from "../ledger.ts";
+import { endingOf, fire, type Ledger, mark, resolve } from "../ledger.ts";
 import type { Finding } from "../notice.ts";
 
 const keyOf = (spanId: string): string => `state_lock:${spanId}`;
@@ -9,7 +10,7 @@ function findingOf(ledger: Ledger, lock: { spanId: string; startUs: number }, no
   const thresholdMs = ledger.thresholds.stalledMs;
   const firedUs = lock.startUs + thresholdMs * 1000;
   if (nowUs < firedUs) return undefined;
-  const summary = `No state lock after waiting ${spoken(thresholdMs * 1000)}`;
+  const summary = `No state lock after waiting ${formatDuration(thresholdMs)}`;
   return { kind: "state_lock", spanId: lock.spanId, firedUs, summary, details: { thresholdMs } };
 }
 
@@ -25,6 +26,6 @@ export function finishLock(ledger: Ledger, span: Span): void {
     mark(span, finding);
     fire(ledger, keyOf(span.spanId), finding);
   }
-  const summary = `The wait for the state lock ${endingOf(span, "ended")} after ${spoken(span.endUs - span.startUs)}`;
+  const summary = `The wait for the state lock ${endingOf(span, "ended")} after ${formatDuration((span.endUs - span.startUs) / 1000)}`;
   resolve(ledger, keyOf(span.spanId), span.endUs, summary);
 }

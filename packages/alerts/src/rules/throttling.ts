@@ -1,5 +1,5 @@
-import { isThrottled, isWasted, pauseStartUs, type Span } from "@tfwalk/model";
-import { fire, type Ledger, mark, resolve, spoken, textOf } from "../ledger.ts";
+import { formatDuration, isThrottled, isWasted, pauseStartUs, promptUs, type Span } from "@tfwalk/model";
+import { fire, type Ledger, mark, resolve, textOf } from "../ledger.ts";
 import type { Finding } from "../notice.ts";
 import { type CoveredTime, cover, nothingCovered } from "./covered-time.ts";
 
@@ -22,17 +22,14 @@ function shareOf(state: Throttling): number {
 }
 
 const lossOf = (state: Throttling): string =>
-  `${spoken(state.lost.totalUs)}, ${Math.round(shareOf(state) * 100)}% of the run`;
+  `${formatDuration(state.lost.totalUs / 1000)}, ${Math.round(shareOf(state) * 100)}% of the run`;
 
 export function finishThrottling(ledger: Ledger, state: Throttling, span: Span): void {
   state.latestUs = Math.max(state.latestUs, span.endUs);
   if (span.type === "http") {
     countAttempt(ledger, state, span);
-  } else if (
-    span.attributes["terraform.step"] === "approval" ||
-    span.attributes["terraform.step"] === "variable_prompt"
-  ) {
-    state.approvalUs += span.endUs - span.startUs;
+  } else if (span.type === "step") {
+    state.approvalUs += promptUs(span);
   } else if (span.type === "run" && state.found) {
     mark(span, state.found);
     resolve(ledger, KEY, span.endUs, `The run ended; retries took ${lossOf(state)}`);

@@ -1,5 +1,12 @@
 // What is gathered of a run until its own span comes. It is done beside Terraform, so it builds no tree.
-import { changesResources, ownAttributes, type ResourceAttributes, type Span, type SpanBatch } from "@tfwalk/model";
+import {
+  changesResources,
+  ownAttributes,
+  promptUs,
+  type ResourceAttributes,
+  type Span,
+  type SpanBatch,
+} from "@tfwalk/model";
 import { encodeLines } from "@tfwalk/otlp";
 import { pack } from "../chunks.ts";
 import type { RunRow, StartupRow } from "../database/schema.ts";
@@ -144,8 +151,7 @@ export class OpenRun {
     if (type !== "continuation") this.#spans++;
     this.#foldedAway += span.folded ? -1 : (attributes["terraform.folded.count"] ?? 0);
     if (type === "step") {
-      const step = attributes["terraform.step"];
-      if (step === "approval" || step === "variable_prompt") this.#promptMs += lengthMs(span);
+      this.#promptMs += promptUs(span) / 1000;
     } else if (type === "walk") {
       if (changesResources(attributes["terraform.walk"])) this.#changesMs += lengthMs(span);
     } else if (type === "provider_phase") {

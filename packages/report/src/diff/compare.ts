@@ -1,3 +1,4 @@
+import { promptUs } from "@tfwalk/model";
 import { sort } from "d3-array";
 import { compareDigests } from "../digest/compare-digests.ts";
 import { digestOf } from "../digest/digest.ts";
@@ -8,7 +9,7 @@ import { jobOf } from "../job/job.ts";
 import { type Measures, measure } from "../measure/measures.ts";
 import { wordFinding } from "../present/findings.ts";
 import { coveredUs, subtract, toMs } from "../run/intervals.ts";
-import { isBadResult, promptsOf, type RunTree, resourceText, unitOf } from "../run/run-tree.ts";
+import { isBadResult, type RunTree, resourceText, unitOf } from "../run/run-tree.ts";
 import { textOf } from "../run/span-tree.ts";
 import { type Change, DIFF_VERSION, type Diff, type RunDiff, type Threshold } from "./diff-types.ts";
 import { compareFindings } from "./findings.ts";
@@ -17,7 +18,7 @@ import { pairUp } from "./pairing.ts";
 
 /** Runs that overlap, as Terragrunt's do, count once. How long a person took to answer is no regression. */
 function busyMs(runs: RunTree[]): number {
-  return toMs(coveredUs(runs.flatMap((run) => subtract([run.span], promptsOf(run)))));
+  return toMs(coveredUs(runs.flatMap((run) => subtract([run.span], run.spans.filter(promptUs)))));
 }
 
 function changeOf(before: RunTree[], after: RunTree[]): Change {

@@ -1,4 +1,4 @@
-import prettyMs from "pretty-ms";
+import { formatDuration } from "@tfwalk/model";
 
 /** Text from the log, or a flag: each format sets it apart, so that it is never read as markup. */
 export interface Literal {
@@ -54,10 +54,7 @@ export function some(names: string[], count = names.length, shown = 3): Phrase {
 export const counted = (count: number, one: string, many = `${one}s`): string =>
   `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
 
-export function duration(ms: number): string {
-  const stepMs = ms < 1000 ? 1 : ms < 60_000 ? 100 : 1000;
-  return prettyMs(Math.round(ms / stepMs) * stepMs);
-}
+export const duration = formatDuration;
 
 /** For a figure that is not known to the digit. */
 export function roughly(ms: number): string {

@@ -1,14 +1,13 @@
 import { greatest, groups, sum } from "d3-array";
 import type { Analysis } from "../analyse.ts";
 import { counted } from "../format/phrase.ts";
-import { promptMs } from "../measure/wall-time.ts";
 import { wordFinding } from "../present/findings.ts";
 import { type InJob, wordInJob } from "../present/job.ts";
 import type { JobFinding, JobReport, RunReport } from "../report-types.ts";
 import type { Rule } from "../rules/rule.ts";
 import { JOB_RULES } from "../rules/rules.ts";
 import { lengthOf, toMs } from "../run/intervals.ts";
-import { isBadResult, type RunTree, unitOf } from "../run/run-tree.ts";
+import { isBadResult, promptMs, type RunTree, unitOf } from "../run/run-tree.ts";
 import { textOf } from "../run/span-tree.ts";
 import type { JobEvidence } from "./evidence.ts";
 import { isErrand, isOperation, type Job, projectOf } from "./job.ts";
@@ -88,7 +87,7 @@ export function analyseJob(job: Job, analyses: Analysis[]): JobReport {
   const path = pathOf(job, order);
   const durationMs = toMs(lengthOf(job));
   // A long wait for a person must not hide what the machine did.
-  const busyMs = durationMs - sum(path.runs.keys(), (run) => promptMs(reportOf(run).wallTimePartsMs));
+  const busyMs = durationMs - sum(path.runs.keys(), promptMs);
   const idleMs = toMs(sum(path.pauses, lengthOf));
   const enoughMs = Math.max(MIN_STAKE_MS, Math.max(busyMs - idleMs, busyMs / 5) * MIN_SHARE);
   const label = labeller(job.runs, numberOf);

@@ -2,8 +2,8 @@
 
 import { greatest, sort, sum } from "d3-array";
 import type { JobCause, JobDiff, RunDiff } from "../diff/diff-types.ts";
-import { coveredUs, lengthOf, toMs } from "../run/intervals.ts";
-import { promptsOf, type RunTree } from "../run/run-tree.ts";
+import { lengthOf, toMs } from "../run/intervals.ts";
+import { promptMs, type RunTree } from "../run/run-tree.ts";
 import { orderNotes } from "./analyse-job.ts";
 import { isOperation, type Job, withinRuns } from "./job.ts";
 import { labeller, whereIs } from "./labels.ts";
@@ -22,10 +22,9 @@ type SideName = "before" | "after";
 function sideOf(job: Job, name: SideName, pairs: PairedRuns[]) {
   const order = orderOf(job);
   const path = pathOf(job, order);
-  const promptMs = toMs(sum(path.runs.keys(), (run) => coveredUs(promptsOf(run))));
   const pairOf = new Map(pairs.map((pair) => [pair[name], pair]));
   const numberOf = (run: RunTree) => job.runs.indexOf(run) + 1;
-  return { name, job, order, path, pairOf, numberOf, ms: toMs(lengthOf(job)) - promptMs };
+  return { name, job, order, path, pairOf, numberOf, ms: toMs(lengthOf(job)) - sum(path.runs.keys(), promptMs) };
 }
 
 type Side = ReturnType<typeof sideOf>;

@@ -1,11 +1,11 @@
 import type { Part } from "../report-types.ts";
 import { lengthOf, toMs } from "../run/intervals.ts";
-import type { RunTree, Walk } from "../run/run-tree.ts";
+import { promptMs, type RunTree, type Walk } from "../run/run-tree.ts";
 import type { TreeSpan } from "../run/span-tree.ts";
 import { tracePath } from "./critical-path.ts";
 import { findOpen } from "./open-work.ts";
 import { findLosses, type Loss, lostByOwner } from "./retries.ts";
-import { promptMs, splitWallTime } from "./wall-time.ts";
+import { splitWallTime } from "./wall-time.ts";
 
 /** What the findings, the tables, the page and the diff all draw on. */
 export interface Measures {
@@ -34,7 +34,7 @@ export function measure(run: RunTree): Measures {
   return {
     run,
     durationMs,
-    busyMs: durationMs - promptMs(partsMs),
+    busyMs: durationMs - promptMs(run),
     paths,
     awaited: new Map(traced.flatMap(({ awaited }) => awaited)),
     critical,

@@ -124,6 +124,3 @@ export function splitWallTime(run: RunTree, critical: ReadonlySet<TreeSpan>): Re
   }
   return shares;
 }
-
-/** The time in which Terraform waited for a person. */
-export const promptMs = (partsMs: Record<Part, number>): number => partsMs.approval + partsMs.variablePrompt;

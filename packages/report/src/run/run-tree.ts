@@ -1,4 +1,6 @@
 import type { ResourceAttributes, Step } from "@tfwalk/model";
+import { promptUs } from "@tfwalk/model";
+import { sum } from "d3-array";
 import type { SpanPlace } from "../report-types.ts";
 import { buildSchedule, type Schedule } from "../schedule/schedule.ts";
 import { toMs } from "./intervals.ts";
@@ -95,7 +97,7 @@ export const isWhole = ({ span }: RunTree): boolean => textOf(span, "terraform.c
 export const stepsOf = (run: RunTree, ...kinds: Step[]): TreeSpan[] =>
   run.spans.filter((span) => span.type === "step" && kinds.some((kind) => stepOf(span) === kind));
 
-export const promptsOf = (run: RunTree): TreeSpan[] => stepsOf(run, "approval", "variable_prompt");
+export const promptMs = (run: RunTree): number => toMs(sum(run.spans, promptUs));
 
 export const placeOf = (run: RunTree, span: TreeSpan): SpanPlace => ({
   name: addressOf(span),

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { SpanBatch } from "@tfwalk/model";
+import { formatDuration } from "@tfwalk/model";
 import type { Sender, SendOutcome } from "@tfwalk/otlp";
 import pRetry from "p-retry";
 import pTimeout from "p-timeout";
-import prettyMilliseconds from "pretty-ms";
 
 const BACK_OFF = { minTimeout: 250, maxTimeout: 5000, randomize: true, retries: Number.POSITIVE_INFINITY };
 /** A backend that asks for a longer pause is asked again after this one. */
@@ -56,7 +56,7 @@ export class Backend {
     if (afterMs <= 0) return { reason, sinceMs };
     const pauseMs = Math.min(afterMs, LONGEST_PAUSE_MS);
     this.#resumeAtMs = Math.max(this.#resumeAtMs, performance.now() + pauseMs);
-    const asked = `${prettyMilliseconds(Math.ceil(pauseMs))}${afterMs > pauseMs ? " or more" : ""}`;
+    const asked = `${formatDuration(pauseMs)}${afterMs > pauseMs ? " or more" : ""}`;
     return { reason: `${reason}; it asks for a pause of ${asked}`, sinceMs, resumeAtMs: this.#resumeAtMs };
   }
 }

@@ -1,5 +1,11 @@
-import { ownAttributes, type ResourceAttributes, type Span, type Step } from "@tfwalk/model";
-import prettyMilliseconds from "pretty-ms";
+import {
+  formatDuration,
+  isPromptStep,
+  ownAttributes,
+  type ResourceAttributes,
+  type Span,
+  type Step,
+} from "@tfwalk/model";
 import { cut, SHOWN, type Tally, type Total } from "./tally.ts";
 
 /** A label, and a line of the summary for each text that is not empty. */
@@ -26,7 +32,7 @@ const STEPS: Record<Step, [row: "state" | "prompt", one: string, many: string] |
   eval: undefined,
 };
 
-export const time = (us: number): string => prettyMilliseconds(Math.round(us / 1000));
+export const time = (us: number): string => formatDuration(us / 1000);
 
 const totalText = (name: string, { count, us, longestUs }: Total, many: string): string =>
   count === 1 ? `${name} ${time(us)}` : `${name} ${time(us)} in ${count} ${many} (longest ${time(longestUs)})`;
@@ -48,7 +54,10 @@ function stepsIn(row: "state" | "prompt", { steps }: Tally): { total: Total; tex
 }
 
 function stateText(run: Span, tally: Tally): string {
-  const workUs = stepsIn("prompt", tally).reduce((left, { total }) => left - total.us, run.endUs - run.startUs);
+  const workUs = [...tally.steps].reduce(
+    (left, [step, { us }]) => (isPromptStep(step) ? left - us : left),
+    run.endUs - run.startUs,
+  );
   const slowUs = Math.max(WORTH_TELLING_US, Math.min(SLOW_STATE.us, workUs * SLOW_STATE.share));
   return stepsIn("state", tally)
     .flatMap(({ total, text }) => (total.us >= slowUs ? [text] : []))

@@ -1,6 +1,7 @@
 // Work outside any walk: the lock, the state, installs, graphs and questions.
 
 import type { Attributes } from "@tfwalk/model";
+import { isPromptStep } from "@tfwalk/model";
 import type { EventOf, StepKind, Task } from "@tfwalk/tflog";
 import { moduleAddressOf } from "@tfwalk/tflog/names";
 import { endRequest } from "../backend/requests.ts";
@@ -33,8 +34,7 @@ const INVALID_GRAPH = "the dependency graph is not valid, as when it has a cycle
 const SHORTEST_RENDER_US = 100_000;
 const SHORTEST_PROMPT_US = 1e6;
 
-export const isPrompt = (step: RunStep | undefined): boolean =>
-  step?.kind === "approval" || step?.kind === "variable_prompt";
+export const isPrompt = (step: RunStep | undefined): boolean => isPromptStep(step?.kind);
 
 export function endStep(assembly: Assembly, timeUs: number, unfinished = false): void {
   endRequest(assembly, timeUs, unfinished);

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { renderTop } from "@tfwalk/live/text";
 import type { LiveView } from "@tfwalk/live/types";
-import { spoken } from "@tfwalk/live/words";
+import { formatElapsed } from "@tfwalk/model";
 import { printable, reasonOf } from "@tfwalk/service/terminal";
 import { createLogUpdate } from "log-update";
 import { terminalOptions } from "./report-output.ts";
@@ -25,7 +25,7 @@ export async function watch(look: () => Promise<LiveView>): Promise<never> {
     const sinceMs = Date.now() - seenAtMs;
     const runs = view.runs.map((run) => ({ ...run, ageMs: run.ageMs + sinceMs }));
     const width = Math.max(NARROWEST, stdout.columns);
-    const notice = problem && `Trying again. No answer for ${spoken(sinceMs)}: ${printable(problem)}\n`;
+    const notice = problem && `Trying again. No answer for ${formatElapsed(sinceMs)}: ${printable(problem)}\n`;
     const height = stdout.rows - 1 - Math.ceil(notice.length / width);
     update(notice + renderTop(runs, { ...terminalOptions(), width, height }).trimEnd());
   }

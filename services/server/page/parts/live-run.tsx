@@ -1,5 +1,6 @@
 import type { LiveRun, OpenItem } from "@tfwalk/live/types";
-import { caveatOf, lockText, resourcesText, spoken } from "@tfwalk/live/words";
+import { caveatOf, lockText, resourcesText } from "@tfwalk/live/words";
+import { formatElapsed } from "@tfwalk/model";
 import { counted, duration } from "@tfwalk/report/page";
 import { runHref } from "../places.ts";
 import { NO_PROJECT, seriesWords } from "../words.ts";
@@ -20,7 +21,7 @@ function OpenWork({ run, item, wholeMs }: { run: LiveRun; item: OpenItem; wholeM
       <a class="mono" href={runHref(run.id, { span: name })}>
         {name}
       </a>
-      <span class="figures">{spoken(durationMs)}</span>
+      <span class="figures">{formatElapsed(durationMs)}</span>
       <Meter part={durationMs} whole={wholeMs} mark={usualMs} look={isTrouble ? "critical" : "open"} />
       <span class="facts-line">
         {blockedCount > 0 && <b>{blockedCount.toLocaleString("en")} waiting behind it</b>}
@@ -82,7 +83,7 @@ export function LiveRunCard({ run, items }: { run: LiveRun; items: number }) {
       </div>
       <div class="progress">
         <p>
-          <b class="elapsed">{spoken(elapsedMs)}</b>{" "}
+          <b class="elapsed">{formatElapsed(elapsedMs)}</b>{" "}
           {usualMs !== undefined && (
             <span class={isOverdue(elapsedMs, usualMs) ? "slower" : "quiet"}>usually {duration(usualMs)}</span>
           )}
