@@ -39,7 +39,9 @@ const rule = (name, comment, from, to) => ({ name, comment, severity: "error", f
 function rulesOf({ name, directory, dependencies = {}, exports = {} }) {
   if (layerOf(name) < 0) throw new Error(`Give ${directory} a place among the LAYERS of scripts/lint/packages.mjs.`);
   const below = LAYERS.slice(0, layerOf(name)).flat();
-  const allowed = CORE.includes(name) ? below.filter((other) => CORE.includes(other)) : below;
+  // An alert is sent with the HTTP client that all share.
+  const core = name === "alerts" ? [...CORE, "service"] : CORE;
+  const allowed = CORE.includes(name) ? below.filter((other) => core.includes(other)) : below;
   const declared = Object.keys(dependencies).flatMap((other) => /^@tfwalk\/(.+)/.exec(other)?.[1] ?? []);
   const entryPoints = Object.values(exports).filter((file) => !file.includes("*"));
   const [own, anyPackage] = [{ path: `^${directory}/` }, "^(packages|services)/"];

@@ -1,7 +1,6 @@
-import { unescape as decode } from "node:querystring";
 import { setTimeout as sleep } from "node:timers/promises";
+import { httpClient } from "@tfwalk/service/http";
 import pRetry from "p-retry";
-import { EnvHttpProxyAgent, request } from "undici";
 
 export interface RetryPolicy {
   attempts: number;
@@ -11,20 +10,14 @@ export interface RetryPolicy {
 }
 
 const MAX_RETRY_AFTER_MS = 30_000;
+const MAX_ANSWER_BYTES = 2 ** 17;
 
-/** Why a post failed. Errors from the network layer quote the URL, which is a secret, so only their code is kept. */
 class PostError extends Error {
   retryAfterMs = 0;
   mayPass = true;
 }
 
 const mayPass = (error: unknown): error is PostError => error instanceof PostError && error.mayPass;
-
-function networkError(error: unknown): PostError {
-  const { name, code } = error as { name?: string; code?: unknown };
-  if (name === "TimeoutError") return new PostError("no answer");
-  return new PostError(typeof code === "string" ? code : "network error");
-}
 
 /** `reason` is safe to log. `mayPass` is false for a refusal that the same post would meet again. */
 export type PostResult = { taken: true } | { taken: false; reason: string; mayPass: boolean };
@@ -34,26 +27,17 @@ export interface Poster {
   post(body: () => unknown, withdrawn?: AbortSignal): Promise<PostResult>;
 }
 
-/** Posts JSON, through the proxy that the environment names if any, until the signal aborts. */
+/** Posts JSON until the signal aborts. */
 export function createPoster(address: string, policy: RetryPolicy, stop: AbortSignal): Poster {
-  const url = new URL(address);
-  const headers: Record<string, string> = { "content-type": "application/json", "user-agent": "tfwalk" };
-  if (url.username || url.password) {
-    headers.authorization = `Basic ${Buffer.from(decode(`${url.username}:${url.password}`)).toString("base64")}`;
-    url.username = url.password = "";
-  }
-  const dispatcher = new EnvHttpProxyAgent({ connect: { timeout: policy.attemptTimeoutMs } });
-  stop.addEventListener("abort", () => dispatcher.destroy().catch(() => {}));
+  const client = httpClient(address, policy.attemptTimeoutMs);
+  stop.addEventListener("abort", client.close);
 
   async function attempt(body: string): Promise<void> {
-    const timeout = AbortSignal.timeout(policy.attemptTimeoutMs);
-    const response = await request(url, { method: "POST", headers, body, dispatcher, signal: timeout }).catch(
-      (error) => {
-        throw networkError(error);
-      },
-    );
-    await response.body.dump().catch(() => {});
-    const status = response.statusCode;
+    const response = await client.request({ "content-type": "application/json" }, body).catch((error: Error) => {
+      throw new PostError(error.message);
+    });
+    await response.bytes(MAX_ANSWER_BYTES).catch(() => {});
+    const { status } = response;
     if (status >= 200 && status < 300) return;
     const error = new PostError(`HTTP ${status}`);
     error.mayPass = status >= 500 || status === 408 || status === 429;

@@ -59,7 +59,6 @@ export function createWebhook(options: WebhookOptions, { report, firing }: Webho
       // Most runs raise nothing, and need not load an HTTP client.
       poster ??= (await import("./post.ts")).createPoster(options.url, options.retry ?? DEFAULT_RETRY, stop.signal);
     } catch (error) {
-      // As with a proxy's address that is no URL.
       return { taken: false, reason: (error as Error).message, mayPass: false };
     }
     return poster.post(body, withdrawn);

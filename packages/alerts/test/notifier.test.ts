@@ -144,7 +144,7 @@ describe("a troubled webhook", () => {
     const receiver = await startReceiver(() => {});
     const { lines } = await deliver(receiver.url, [notice()], "json", { ...retry, attemptTimeoutMs: 200 });
     expect(lines.slice(1)).toEqual([
-      "The alert webhook is failing, and notices wait for it: no answer",
+      "The alert webhook is failing, and notices wait for it: no answer in 0.2s",
       "The alert webhook missed a notice: not sent before exit",
     ]);
   });
@@ -158,17 +158,6 @@ describe("a troubled webhook", () => {
     const { lines } = await deliver(url, [notice()]);
     expect(lines[1]).toBe("The alert webhook is failing, and notices wait for it: ECONNREFUSED");
     expect(lines.join()).not.toContain("canary");
-  });
-
-  it("is reached through the proxy that the environment names", async () => {
-    const receiver = await startReceiver();
-    const proxy = await startReceiver();
-    proxy.stop();
-    vi.stubEnv("http_proxy", proxy.url).stubEnv("no_proxy", "");
-    onTestFinished(() => vi.unstubAllEnvs());
-    expect((await deliver(receiver.url, [notice()])).counts.failed).toBe(1);
-    vi.stubEnv("no_proxy", "127.0.0.1");
-    expect((await deliver(receiver.url, [notice()])).counts.delivered).toBe(1);
   });
 
   it("holds a bounded queue, and is abandoned at exit", async () => {

@@ -1,6 +1,7 @@
 // Asking `tfwalk serve`.
 import { randomUUID } from "node:crypto";
-import { reasonOf } from "@tfwalk/service/terminal";
+import { json } from "node:stream/consumers";
+import { type HttpResponse, httpClient } from "@tfwalk/service/http";
 import { PROOF_ROUTE, type Proof, proofOf, readToken, sessionKey, writtenAddress } from "./local-token.ts";
 import { type Given, QueryError } from "./question.ts";
 
@@ -22,59 +23,59 @@ function addressOf(server: string, route: string, given: Given): URL {
   return url;
 }
 
-async function refusal(response: Response, server: string): Promise<Error> {
+const jsonOf = async ({ body }: HttpResponse): Promise<object> => (await json(body).catch(() => undefined)) ?? {};
+
+async function refusal(response: HttpResponse, server: string): Promise<Error> {
   const { status, headers } = response;
+  const { error } = (await jsonOf(response)) as { error?: unknown };
   if (status === 401) {
     const problem = process.env.TFWALK_TOKEN
       ? "refused the token in TFWALK_TOKEN"
       : "needs a token: set TFWALK_TOKEN, or use the state directory of that serve";
     return new QueryError(status, `${server} ${problem}`);
   }
-  if (headers.has("location")) return new Error(`${server} answered ${status}, a redirect. Name the server itself`);
-  const { error } = ((await response.json().catch(() => undefined)) ?? {}) as { error?: unknown };
+  if (headers.location) return new Error(`${server} answered ${status}, a redirect. Name the server itself`);
   if (typeof error !== "string") return new Error(`${server} answered ${status}, and not as tfwalk serve does`);
   const reason = error.slice(0, MAX_REASON_LENGTH);
   return new QueryError(status, status < 500 ? reason : `${server} answered ${status}: ${reason}`);
 }
 
-function request(server: string, route: string, given: Given, token?: string): Promise<Response> {
-  return fetch(addressOf(server, route, given), {
-    headers: token ? { authorization: `Bearer ${token}` } : {},
-    redirect: "manual",
-    signal: AbortSignal.timeout(WAIT_MS),
-  }).catch((error: Error) => {
-    const reason = error.name === "TimeoutError" ? `no answer in ${WAIT_MS / 1000} s` : reasonOf(error.cause ?? error);
-    throw new Error(`cannot reach ${server}: ${reason || "connection refused"}`, { cause: error });
-  });
+function request(server: string, route: string, given: Given, token?: string): Promise<HttpResponse> {
+  const headers = { "accept-encoding": "gzip", ...(token && { authorization: `Bearer ${token}` }) };
+  return httpClient(addressOf(server, route, given), WAIT_MS)
+    .request(headers)
+    .catch((error: Error) => {
+      const reason = error.message === "ECONNREFUSED" ? "connection refused" : error.message;
+      throw new Error(`cannot reach ${server}: ${reason}`, { cause: error });
+    });
 }
 
 /** Where to ask, and with what: `TFWALK_TOKEN`, or else the token of the state directory if this is its serve. */
 async function accessTo(server: string, state?: string): Promise<[server: string, token?: string]> {
   const given = process.env.TFWALK_TOKEN?.trim();
-  // The error that fetch has for it would quote the token.
   if (given && /[^ -~]/.test(given)) throw new Error("TFWALK_TOKEN may hold only printable ASCII");
   if (given) return [server, given];
   const [origin, token, nonce] = [writtenAddress(server, state), readToken(state), randomUUID()];
   if (!origin || !token) return [server];
   const answer = await request(origin, PROOF_ROUTE, { nonce });
-  const { session = "", proof } = ((await answer.json().catch(() => undefined)) ?? {}) as Partial<Proof>;
+  const { session = "", proof } = (await jsonOf(answer)) as Partial<Proof>;
   return proof === proofOf(token, session, origin, nonce) ? [origin, sessionKey(token, session)] : [server];
 }
 
 /** Rejects unless the answer is a success. */
-export async function get(server: string, route: string, given: Given = {}, state?: string): Promise<Response> {
+export async function get(server: string, route: string, given: Given = {}, state?: string): Promise<HttpResponse> {
   const [address, token] = await accessTo(server, state);
   const response = await request(address, route, given, token);
-  if (!response.ok) throw await refusal(response, server);
+  if (response.status >= 300) throw await refusal(response, server);
   return response;
 }
 
 export async function getJson<Answer>(server: string, route: string, given: Given, state?: string): Promise<Answer> {
   const response = await get(server, route, given, state);
-  const answer = (await response.json().catch(() => undefined)) as { version?: unknown } | undefined;
-  if (answer?.version === ANSWER_VERSION) return answer as Answer;
+  const answer = (await jsonOf(response)) as { version?: unknown };
+  if (answer.version === ANSWER_VERSION) return answer as Answer;
   throw new Error(
-    typeof answer?.version === "number"
+    typeof answer.version === "number"
       ? `${server} answers in format ${answer.version}, and this tfwalk reads ${ANSWER_VERSION}`
       : `${server} did not answer as tfwalk serve does`,
   );

@@ -43,7 +43,6 @@ export const REPORT: Question<z.output<typeof parameters>, Report> = {
 async function* servedSpans(server: string, wanted: Wanted, state?: string): AsyncGenerator<SpanBatch> {
   const { body } = await get(server, SPANS.route, { ...wanted }, state);
   try {
-    if (!body) throw new Error("it is empty");
     yield* readTrace(body, (problem) => {
       throw new Error(problem);
     });

@@ -1,7 +1,7 @@
 // The client-credentials grant. No message here quotes the answer, or more of the URL than its host.
 import { OutageError, RefusedError } from "@tfwalk/service";
+import { httpClient } from "@tfwalk/service/http";
 import * as oauth from "oauth4webapi";
-import { EnvHttpProxyAgent, fetch } from "undici";
 import { codeOf, MAX_TOKEN_BYTES, reuseMsOf, TIMEOUT_MS, type Token, type TokenSource } from "./token.ts";
 
 export async function fromEndpoint(source: Extract<TokenSource, { url: string }>): Promise<Token> {
@@ -10,7 +10,7 @@ export async function fromEndpoint(source: Extract<TokenSource, { url: string }>
   const endpoint = `token endpoint at ${new URL(url).host}`;
   // The library's own form escapes `-`, `_` and `.` too, which servers that do not unescape take for another client.
   const basic = `Basic ${btoa([clientId, clientSecret].map(encodeURIComponent).join(":"))}`;
-  const dispatcher = new EnvHttpProxyAgent({ maxResponseSize: 4 * MAX_TOKEN_BYTES });
+  const http = httpClient(url, TIMEOUT_MS);
   try {
     const response = await oauth.clientCredentialsGrantRequest(
       server,
@@ -18,9 +18,12 @@ export async function fromEndpoint(source: Extract<TokenSource, { url: string }>
       (_server, _client, _body, headers) => headers.set("authorization", basic),
       scope ? { scope } : {},
       {
-        signal: AbortSignal.timeout(TIMEOUT_MS),
         [oauth.allowInsecureRequests]: url.startsWith("http:"),
-        [oauth.customFetch]: (to, init) => fetch(to, { ...init, body: String(init.body), dispatcher }) as never,
+        async [oauth.customFetch](_url, init) {
+          const { status, bytes } = await http.request(init.headers, String(init.body));
+          const body = await bytes(4 * MAX_TOKEN_BYTES);
+          return new Response(status === 200 ? body : undefined, { status });
+        },
       },
     );
     const { status } = response;
@@ -37,6 +40,6 @@ export async function fromEndpoint(source: Extract<TokenSource, { url: string }>
       `Got no token from the ${endpoint} (${codeOf(error)}). If it is up, check --kafka-token-url.`,
     );
   } finally {
-    await dispatcher.destroy();
+    http.close();
   }
 }

@@ -1,4 +1,3 @@
-import { BlockList, isIPv6 } from "node:net";
 import type { NoticeOptions } from "@tfwalk/alerts/options";
 import type { Retention } from "@tfwalk/history/types";
 import type { ServiceOptions } from "@tfwalk/service/host";
@@ -22,14 +21,4 @@ export interface ServeOptions extends KafkaOptions, ServiceOptions, NoticeOption
   redisCa?: string;
   traceUrl?: string;
   sessionTimeout: number;
-}
-
-const LOOPBACK = new BlockList();
-LOOPBACK.addSubnet("127.0.0.0", 8);
-LOOPBACK.addAddress("::1", "ipv6");
-
-/** No name is looked up: whoever owns one can point it at this machine. */
-export function isLoopback(host: string): boolean {
-  const address = host.replace(/^\[(.*)\]$/, "$1");
-  return host === "localhost" || LOOPBACK.check(address, isIPv6(address) ? "ipv6" : "ipv4");
 }

@@ -1,6 +1,7 @@
 import type { ServiceError } from "@grpc/grpc-js";
 import { convertLegacyOtlpGrpcOptions, createOtlpGrpcExportDelegate } from "@opentelemetry/otlp-grpc-exporter-base";
 import { ProtobufTraceSerializer, TraceExporterMetricsHelper } from "@opentelemetry/otlp-transformer";
+import { applyProxyToGrpc } from "@tfwalk/service/proxy";
 import { readableSpans } from "../readable-span.ts";
 import type { OtlpTarget } from "../target.ts";
 import { acceptance, type ExportResponse, type SendOutcome } from "./outcome.ts";
@@ -23,6 +24,7 @@ function failure({ code, message, metadata }: Partial<ServiceError>): SendOutcom
 }
 
 export function grpcSender({ url }: OtlpTarget): Sender {
+  applyProxyToGrpc();
   // The delegate's callback is not given the response, but comes straight after the response is read.
   let response: ExportResponse | undefined;
   const serializer: typeof ProtobufTraceSerializer = {

@@ -1,12 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import type { IncomingHttpHeaders } from "node:http";
+import type { HttpAnswer } from "@tfwalk/service/otlp";
 import { acceptance, type ExportResponse, type SendOutcome } from "./outcome.ts";
-
-export interface HttpAnswer {
-  status: number;
-  headers: IncomingHttpHeaders;
-  body: Buffer;
-}
 
 const isWebPage = (body: Buffer): boolean => /^\s*</.test(body.toString("utf8", 0, 100));
 

@@ -1,8 +1,10 @@
 import { ExportResultCode, getNumberFromEnv, getStringFromEnv } from "@opentelemetry/core";
 import { OTLPMetricExporter as GrpcExporter } from "@opentelemetry/exporter-metrics-otlp-grpc";
-import { OTLPMetricExporter as JsonExporter } from "@opentelemetry/exporter-metrics-otlp-http";
-import { OTLPMetricExporter as ProtobufExporter } from "@opentelemetry/exporter-metrics-otlp-proto";
+import { OTLPMetricExporterBase } from "@opentelemetry/exporter-metrics-otlp-http";
+import { JsonMetricsSerializer, ProtobufMetricsSerializer } from "@opentelemetry/otlp-transformer";
 import { PeriodicExportingMetricReader, type PushMetricExporter } from "@opentelemetry/sdk-metrics";
+import { otlpPoster } from "../http/otlp.ts";
+import { applyProxyToGrpc } from "../http/proxy.ts";
 
 export interface PushOptions {
   /** Over HTTP, the whole address, such as `http://collector:4318/v1/metrics`. By default `OTEL_*` decides. */
@@ -17,8 +19,31 @@ function createExporter(url: string | undefined): PushMetricExporter {
   const protocol =
     getStringFromEnv("OTEL_EXPORTER_OTLP_METRICS_PROTOCOL") ?? getStringFromEnv("OTEL_EXPORTER_OTLP_PROTOCOL");
   const options = { url, timeoutMillis: TIMEOUT_MS };
-  if (protocol === "grpc") return new GrpcExporter(options);
-  return protocol === "http/json" ? new JsonExporter(options) : new ProtobufExporter(options);
+  if (protocol === "grpc") {
+    applyProxyToGrpc();
+    return new GrpcExporter(options);
+  }
+  const json = protocol === "http/json";
+  const poster = otlpPoster("metrics", json, options);
+  poster.catch(() => {});
+  const nothing = async (): Promise<void> => {};
+  return new OTLPMetricExporterBase({
+    async export(data, done) {
+      try {
+        const post = await poster;
+        const { status } = await post(
+          (json ? JsonMetricsSerializer : ProtobufMetricsSerializer).serializeRequest(data),
+        );
+        if (status >= 300) throw Object.assign(new Error(`HTTP ${status}`), { code: status });
+        done({ code: ExportResultCode.SUCCESS });
+      } catch (error) {
+        done({ code: ExportResultCode.FAILED, error: error as Error });
+      }
+    },
+    forceFlush: nothing,
+    shutdown: nothing,
+    setMetrics: nothing,
+  });
 }
 
 export function createPush({ url, onFailure }: PushOptions) {

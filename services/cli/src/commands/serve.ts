@@ -1,4 +1,5 @@
-import { isLoopback, type ServeOptions } from "@tfwalk/server/options";
+import type { ServeOptions } from "@tfwalk/server/options";
+import { isLoopback } from "@tfwalk/service/proxy";
 import type { Command } from "commander";
 import { addNoticeFlags } from "../flags/alerts.ts";
 import { durationFlag, flag } from "../flags/flag.ts";

@@ -1,6 +1,6 @@
+import { isLoopback } from "@tfwalk/service/proxy";
 import type { MiddlewareHandler } from "hono";
 import { timingSafeEqual } from "hono/utils/buffer";
-import { isLoopback } from "../options.ts";
 import { refusal } from "./routes.ts";
 
 /** A page elsewhere can point its own name at 127.0.0.1, and a browser would then let it read the answers. */
