@@ -1,5 +1,7 @@
 // Every attribute that tfwalk sets. docs/spans.md says what each means. They are a promise: add, and change none.
 
+import type { Step } from "./steps.ts";
+
 export type Tool = "terraform" | "opentofu";
 export type Action = "create" | "update" | "delete" | "read" | "import" | "invoke" | "list";
 export type LogLevel = "trace" | "debug" | "info";
@@ -10,21 +12,6 @@ export type VertexKind = "resource" | "provider" | "expand" | "other";
 export type ProviderPhase = "launch" | "schema" | "validate" | "configure";
 export type AlertKind = "slow_provider_init" | "stalled" | "state_lock" | "throttled" | "provider_crash";
 export type ExceptionType = "provider panic" | "provider exit" | "core panic";
-
-export type Step =
-  | "graph_build"
-  | "state_lock"
-  | "state_read"
-  | "state_save"
-  | "state_unlock"
-  | "approval"
-  | "variable_prompt"
-  | "plan_render"
-  | "test_run"
-  | "module_install"
-  | "provider_install"
-  | "provisioner"
-  | "eval";
 
 export type AttributeValue = string | number | boolean | string[];
 

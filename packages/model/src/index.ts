@@ -13,7 +13,6 @@ export type {
   ProviderPhase,
   ResourceAttributes,
   RunResult,
-  Step,
   Tool,
   VertexKind,
 } from "./attributes.ts";
@@ -37,5 +36,6 @@ export { describeHolder, type LockHolder, shortId } from "./lock-holder.ts";
 export { isPromptStep, promptUs } from "./prompt.ts";
 export type { Sink } from "./sink.ts";
 export type { Span, SpanBatch, SpanEvent, SpanReference, SpanType } from "./span.ts";
+export { STEP_PARTS, type Step, type StepPart, stepFacts } from "./steps.ts";
 export { ciUrlOf, TRACE_ID_MARK, traceLink, webLink } from "./trace-link.ts";
 export { changesResources } from "./walk.ts";

@@ -1,7 +1,8 @@
 import type { Span } from "./span.ts";
+import { stepFacts } from "./steps.ts";
 
 /** A step in which Terraform waits for a person. */
-export const isPromptStep = (step: string | undefined): boolean => step === "approval" || step === "variable_prompt";
+export const isPromptStep = (step: string | undefined): boolean => stepFacts(step).prompt === true;
 
 /** What a span takes off its run's length, wherever a run is judged by its time without prompts. */
 export const promptUs = ({ attributes, startUs, endUs }: Pick<Span, "attributes" | "startUs" | "endUs">): number =>

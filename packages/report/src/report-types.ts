@@ -1,4 +1,5 @@
 // The JSON that `tfwalk report --json` prints. docs/report-json.md describes it: add fields, and change none.
+import type { StepPart } from "@tfwalk/model";
 import type { Phrase } from "./format/phrase.ts";
 
 export const REPORT_VERSION = 1;
@@ -19,23 +20,15 @@ export interface SpanPlace {
 
 /** A part of the wall time. Each millisecond of a run is in one. */
 export type Part =
+  | StepPart
   | "startup"
-  | "variablePrompt"
-  | "install"
-  | "stateLock"
-  | "stateRead"
-  | "graphBuild"
   | "providerInit"
   | "validate"
   | "evaluation"
   | "refresh"
-  | "planRender"
-  | "approval"
   | "changes"
   | "providerCalls"
   | "otherWalks"
-  | "stateSave"
-  | "stateUnlock"
   | "other";
 
 /** A line of the configuration. The file is relative to the root module. */

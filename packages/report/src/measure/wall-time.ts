@@ -1,4 +1,4 @@
-import { changesResources, type Step } from "@tfwalk/model";
+import { changesResources, STEP_PARTS, stepFacts } from "@tfwalk/model";
 import { min } from "d3-array";
 import type { Part } from "../report-types.ts";
 import { coveredUs, type Interval, subtract, toMs } from "../run/intervals.ts";
@@ -28,23 +28,6 @@ export const PART_LABELS: Record<Part, string> = {
 };
 
 export const PARTS = Object.keys(PART_LABELS) as Part[];
-
-/** A step with no part is inside a resource's work, or holds walks. */
-const PART_OF_STEP: Record<Step, Part | undefined> = {
-  graph_build: "graphBuild",
-  state_lock: "stateLock",
-  state_read: "stateRead",
-  state_save: "stateSave",
-  state_unlock: "stateUnlock",
-  approval: "approval",
-  variable_prompt: "variablePrompt",
-  plan_render: "planRender",
-  module_install: "install",
-  provider_install: "install",
-  test_run: undefined,
-  provisioner: undefined,
-  eval: undefined,
-};
 
 /** The part of provider init that held the run up: on a critical path, or while no resource was being worked on. */
 function blockingInit(run: RunTree, critical: ReadonlySet<TreeSpan | undefined>): Interval[] {
@@ -83,7 +66,7 @@ function claimsOf(run: RunTree, critical: ReadonlySet<TreeSpan>): [Part, Interva
   const allSteps = run.spans.filter((span) => span.type === "step");
   const steps = (part: Part): [Part, TreeSpan[]] => [
     part,
-    allSteps.filter((span) => PART_OF_STEP[stepOf(span) ?? "eval"] === part),
+    allSteps.filter((span) => stepFacts(stepOf(span)).part === part),
   ];
   const walks = (wanted: (walk: Walk) => boolean) => run.walks.filter(wanted).map((walk) => walk.span);
   const validating = walks((walk) => walk.name === "validate");
@@ -99,8 +82,8 @@ function claimsOf(run: RunTree, critical: ReadonlySet<TreeSpan>): [Part, Interva
     steps("stateRead"),
     // A save holds nothing up while the critical path is at work.
     ["stateSave", subtract(steps("stateSave")[1], [...critical].filter(isResource))],
-    steps("stateUnlock"),
-    steps("planRender"),
+    // A part that has had its time above gains none here.
+    ...STEP_PARTS.filter((part) => part !== "stateSave").map(steps),
     ["evaluation", [...[...critical].filter((span) => kindOf(span) === "other"), ...argumentsAlone(run)]],
     ["changes", changing],
     ["refresh", reading],

@@ -1,6 +1,6 @@
 // Sentences about one span, which several findings share.
 
-import type { Step } from "@tfwalk/model";
+import { stepFacts } from "@tfwalk/model";
 import { code, counted, duration, type Phrase, phrase } from "../format/phrase.ts";
 import type { Activity, installOf, resourceOf, Verb } from "../rules/shared/activity.ts";
 import type { answersOf, busiestIn, loadOf, Work } from "../rules/shared/work.ts";
@@ -27,26 +27,10 @@ export const nameResource = ({ address, oneOf }: ReturnType<typeof resourceOf>):
 export const nameInstall = ({ name, isProvider }: ReturnType<typeof installOf>): Phrase =>
   isProvider ? phrase`the ${code(name)} provider` : code(name);
 
-const STEP_ACTIVITIES: Record<Step, string | undefined> = {
-  graph_build: "building a graph",
-  state_lock: "waiting for the state lock",
-  state_read: "reading the state",
-  state_save: "saving the state",
-  state_unlock: "releasing the state lock",
-  approval: "waiting for approval",
-  variable_prompt: "waiting at the prompt for",
-  plan_render: "printing the plan, it seems,",
-  module_install: "downloading",
-  provider_install: "downloading",
-  test_run: undefined,
-  provisioner: undefined,
-  eval: undefined,
-};
-
 /** To follow "The run was still". */
 export function describeActivity({ name, step, verb, resource, install, variable, within, resourceType }: Activity) {
   if (verb) return phrase`${VERBS[verb].being} ${resource ? nameResource(resource) : code(name)}`;
-  const doing = step && STEP_ACTIVITIES[step];
+  const { doing } = stepFacts(step);
   if (doing)
     return sentences(
       phrase`${doing}`,

@@ -4,7 +4,7 @@ import {
   ownAttributes,
   type ResourceAttributes,
   type Span,
-  type Step,
+  stepFacts,
 } from "@tfwalk/model";
 import { cut, SHOWN, type Tally, type Total } from "./tally.ts";
 
@@ -14,23 +14,6 @@ export type Row = [label: string, texts: string[]];
 const WORTH_TELLING_US = 1e6;
 /** Work on the state is told when it takes this share of the run, or this long. */
 const SLOW_STATE = { share: 0.05, us: 10e6 };
-
-/** The row that tells each step, and its words there. The rest are left to `report`. */
-const STEPS: Record<Step, [row: "state" | "prompt", one: string, many: string] | undefined> = {
-  state_lock: ["state", "lock", "locks"],
-  state_read: ["state", "read", "reads"],
-  state_save: ["state", "save", "saves"],
-  state_unlock: ["state", "unlock", "unlocks"],
-  approval: ["prompt", "approval", "prompts"],
-  variable_prompt: ["prompt", "variable", "prompts"],
-  graph_build: undefined,
-  plan_render: undefined,
-  test_run: undefined,
-  module_install: undefined,
-  provider_install: undefined,
-  provisioner: undefined,
-  eval: undefined,
-};
 
 export const time = (us: number): string => formatDuration(us / 1000);
 
@@ -48,8 +31,8 @@ function initText({ inits }: Tally): string {
 
 function stepsIn(row: "state" | "prompt", { steps }: Tally): { total: Total; text: string }[] {
   return [...steps].flatMap(([step, total]) => {
-    const words = Object.hasOwn(STEPS, step) ? STEPS[step] : undefined;
-    return words?.[0] === row ? [{ total, text: totalText(words[1], total, words[2]) }] : [];
+    const { told, prompt } = stepFacts(step);
+    return told && row === (prompt ? "prompt" : "state") ? [{ total, text: totalText(told[0], total, told[1]) }] : [];
   });
 }
 

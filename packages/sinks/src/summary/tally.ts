@@ -1,5 +1,5 @@
 // What the summary keeps of an open run. Its size does not depend on the number of spans.
-import { ignoreLaterKind, type Span, type Step } from "@tfwalk/model";
+import { ignoreLaterKind, type Span, type Step, stepFacts } from "@tfwalk/model";
 
 export const SHOWN = 3;
 const MAX_TEXT_LENGTH = 200;
@@ -90,7 +90,7 @@ export class Tally {
   #addStep(span: Span): void {
     const step = span.attributes["terraform.step"];
     // The others are part of a vertex, which speaks for them.
-    if (step === undefined || step === "eval" || step === "provisioner" || step === "test_run") return;
+    if (step === undefined || !stepFacts(step).part) return;
     addUp(this.steps, step, span);
     if (span.attributes["terraform.outcome"] === "unfinished") this.unfinished.add(cut(span.name));
     else if (step === "state_save" && span.error !== undefined)

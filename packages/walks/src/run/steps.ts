@@ -1,7 +1,6 @@
 // Work outside any walk: the lock, the state, installs, graphs and questions.
 
-import type { Attributes } from "@tfwalk/model";
-import { isPromptStep } from "@tfwalk/model";
+import { type Attributes, isPromptStep, stepFacts } from "@tfwalk/model";
 import type { EventOf, StepKind, Task } from "@tfwalk/tflog";
 import { moduleAddressOf } from "@tfwalk/tflog/names";
 import { endRequest } from "../backend/requests.ts";
@@ -15,18 +14,6 @@ import { drop, extendTo, markInferred, markUnfinished, openSpan, outerSpan, send
 import type { RunStep } from "./state.ts";
 
 type RunStepKind = StepKind | Task | "variable_prompt";
-
-const STEP_NAMES: Record<RunStepKind, string> = {
-  graph_build: "build graph",
-  state_lock: "state lock",
-  state_read: "read state",
-  state_unlock: "unlock state",
-  approval: "wait for approval",
-  variable_prompt: "wait for input",
-  plan_render: "print plan",
-  module_install: "install module",
-  provider_install: "install provider",
-};
 
 const INVALID_GRAPH = "the dependency graph is not valid, as when it has a cycle";
 
@@ -72,10 +59,11 @@ function beginStep(
   // Up to 0.11 a provider can ask its questions in the middle of a walk.
   if (walk && kind !== undefined && (walk.vertices.open.size === 0 || !walk.vertices.hasEndLines))
     endWalk(assembly, false);
-  if (kind === undefined || !Object.hasOwn(STEP_NAMES, kind)) return undefined;
+  const plainName = stepFacts(kind).name;
+  if (kind === undefined || plainName === undefined) return undefined;
   if (kind === "approval" && run.walkNames.some((name) => name.startsWith("plan"))) run.askedApproval = true;
   noteProgress(assembly.clock, timeUs);
-  const name = subject ? `${STEP_NAMES[kind]} ${subject}` : STEP_NAMES[kind];
+  const name = subject ? `${plainName} ${subject}` : plainName;
   const span = openSpan(assembly, "step", name, outerSpan(assembly), timeUs, {
     "terraform.step": kind,
     ...(assembly.edition >= 2 && attributesOf(kind, subject)),

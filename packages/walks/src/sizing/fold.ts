@@ -1,6 +1,6 @@
 // `--detail auto`: in a large run, short and successful spans become counts on their parent.
 
-import type { Span, Step } from "@tfwalk/model";
+import { type Span, stepFacts } from "@tfwalk/model";
 import type { Finished } from "../run/state.ts";
 
 /** A run is large once it has sent this many spans, or has a graph that is sure to give it more. */
@@ -10,7 +10,6 @@ const SHORT_US = 1e6;
 /** What counts as short doubles each time that this many spans have been kept only for their length. */
 const KEPT_PER_DOUBLING = 400;
 const LINKS_IN_LARGE_RUN = 4;
-const ONE_FOR_EACH_RESOURCE = new Set<Step | undefined>(["eval", "provisioner", "state_save"]);
 
 export const FOLDED_COUNT = "terraform.folded.count";
 export const FOLDED_MS = "terraform.folded.ms";
@@ -37,7 +36,7 @@ function isEssential({ span, changed }: Finished): boolean {
   const { type, attributes } = span;
   if (changed || span.error !== undefined || span.events.length > 0) return true;
   if (type === "run" || type === "walk" || type === "provider_init" || type === "provider_phase") return true;
-  if (type === "step" && !ONE_FOR_EACH_RESOURCE.has(attributes["terraform.step"])) return true;
+  if (type === "step" && !stepFacts(attributes["terraform.step"]).perResource) return true;
   const outcome = attributes["terraform.outcome"];
   if (outcome === "skipped") return attributes["terraform.address"] !== undefined;
   return (outcome !== undefined && outcome !== "ok") || attributes["http.request.resend_count"] !== undefined;
