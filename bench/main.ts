@@ -15,7 +15,6 @@ import { measure as fleet } from "./pipeline-fleet.ts";
 import { measure as follow } from "./pipeline-follow.ts";
 import { measure as memory } from "./pipeline-memory.ts";
 import { measure as ship } from "./pipeline-ship.ts";
-import { measure as refuse } from "./refuse.ts";
 import { measure as trace } from "./trace.ts";
 import { measure as trends } from "./trends.ts";
 import { measure as flags } from "./v8-flags.ts";
@@ -27,7 +26,6 @@ const groups = {
   follow: async () => follow({ log: await logOf(300) }),
   wrap: measureTerraform,
   "wrap-tofu": measureTofu,
-  refuse: async (options) => refuse({ ...options, large: await logOf(3000) }),
   flags: async (options) => flags({ ...options, large: await logOf(3000) }),
   advice,
   scale,

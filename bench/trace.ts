@@ -6,7 +6,6 @@ import path from "node:path";
 import { buffer } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { execa } from "execa";
-import { program } from "../test/support/find-program.ts";
 import { megabytes, type Row, seconds } from "./pipeline-support.ts";
 import { ratio } from "./timing.ts";
 import { usagesOf } from "./usage.ts";
@@ -28,15 +27,10 @@ export async function measure({ tfwalk, large, small, directory, env }): Promise
   const node = process.execPath;
   const options = { env, extendEnv: false };
   const trace = (log: string) => [tfwalk, "trace", log, "--out", path.join(directory, "trace.jsonl")];
-  const commands = [
-    [fileURLToPath(new URL("count-lines.mjs", import.meta.url)), large],
-    trace(large),
-    trace(small),
-    trace(large).with(0, program("first-release")),
-  ];
+  const commands = [[fileURLToPath(new URL("count-lines.mjs", import.meta.url)), large], trace(large), trace(small)];
   const usages = await usagesOf(commands, 7, { directory, env });
-  const [readMs, largeMs, smallMs, releaseMs] = usages.map(({ wallMs }) => wallMs);
-  const [read, { cpuMs, peakBytes }, , release] = usages;
+  const [readMs, largeMs, smallMs] = usages.map(({ wallMs }) => wallMs);
+  const [read, { cpuMs, peakBytes }] = usages;
   const sent = await protobufBytes([node, tfwalk, "trace", large], options);
   const [largeSize, smallSize] = [large, small].map((file) => megabytes(statSync(file).size));
   return [
@@ -49,17 +43,10 @@ export async function measure({ tfwalk, large, small, directory, env }): Promise
     },
     {
       work: "Peak memory of that",
-      baseline: `the first release: ${megabytes(release.peakBytes)}`,
+      baseline: "",
       measured: megabytes(peakBytes),
       target: "250 MB",
       holds: peakBytes <= 250e6,
-    },
-    {
-      work: "The same against the first release",
-      baseline: `${seconds(releaseMs)}, and ${seconds(release.cpuMs)} of processor time`,
-      measured: `${ratio(largeMs, releaseMs)}, and ${ratio(cpuMs, release.cpuMs)} the processor time`,
-      target: "none",
-      holds: true,
     },
     {
       work: "The same against a log a tenth of the size",

@@ -1,5 +1,6 @@
 // Bundles the workspaces into dist/, which needs only libsql beside it.
-import { rmSync, writeFileSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { buildReportPage } from "../packages/report/build-page.mjs";
@@ -19,6 +20,16 @@ const processAsGlobal = {
     onLoad({ filter: /^/, namespace: "global" }, () => ({ contents: "module.exports = globalThis.process;" }));
   },
 };
+
+/** See `BUILD` in @tfwalk/model. */
+const sourceHash = readdirSync(`${root}packages`)
+  .map((name) => `${root}packages/${name}/src/`)
+  .filter(existsSync)
+  .flatMap((directory) => readdirSync(directory, { recursive: true }).map((file) => directory + file))
+  .filter((file) => file.endsWith(".ts"))
+  .sort()
+  .reduce((hash, file) => hash.update(readFileSync(file)), createHash("sha256"))
+  .digest("hex");
 
 rmSync(`${root}dist`, { recursive: true, force: true });
 
@@ -43,6 +54,7 @@ const program = await build({
   // libsql is native, and so the one package that is installed beside dist. pg does without its optional ones.
   external: ["libsql", "pg-native"],
   target: "node20",
+  define: { SOURCE_HASH: JSON.stringify(sourceHash.slice(0, 8)) },
   // CommonJS dependencies call require() for Node's own modules.
   banner: {
     js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',

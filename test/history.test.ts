@@ -11,6 +11,7 @@ import {
 } from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { gunzipSync } from "node:zlib";
 import { historyFile } from "@tfwalk/history/record";
 import { range } from "d3-array";
 import { execa } from "execa";
@@ -201,12 +202,12 @@ describe("history", () => {
     await expect.poll(async () => (await json("runs")).runs, { timeout: 30_000 }).toMatchObject([{ project: "right" }]);
   });
 
-  itWith(["first-release"], "takes in the traces that the first release saved", async () => {
+  it("takes in the traces that the first release saved", async () => {
     const { cwd, state, json } = machine();
-    const args = ["trace", "--state", state, ownLog("failure.terraform-1.15")];
-    await startProcess(args, { home: cwd, script: program("first-release") }).child;
-    const [file] = readdirSync(path.join(state, "traces"));
-    const [{ traceId }] = runsOf(spansOf(readFileSync(path.join(state, "traces", file), "utf8")));
+    const sample = new URL("fixtures/formats/v1-saved-trace/failure.jsonl.gz", import.meta.url);
+    const saved = gunzipSync(readFileSync(sample)).toString();
+    writeFiles(state, { "traces/20270102T064130Z-c55394.jsonl": saved });
+    const [{ traceId }] = runsOf(spansOf(saved));
     writeFileSync(path.join(state, "traces/20200101T000000Z-damaged.jsonl"), "not a trace\n");
     const { runs } = await json("runs");
     expect(runs).toMatchObject([{ traceId, result: "failure" }]);

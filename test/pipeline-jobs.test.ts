@@ -4,14 +4,13 @@ import { execa } from "execa";
 import { expect, it } from "vitest";
 import { startAlertmanager } from "./support/monitoring.ts";
 import { inIdOrder } from "./support/pipeline.ts";
-import { describeWith, findProgram, itWith, program } from "./support/programs.ts";
+import { describeWith, itWith, program } from "./support/programs.ts";
 import { startReceiver } from "./support/receiver.ts";
 import { SERVER_PROGRAMS, sharedServers, soon } from "./support/shared-servers.ts";
 import { runsOf } from "./support/spans.ts";
 import { isolatedEnv, writeFiles } from "./support/workspace.ts";
 import { HELD_APPLY, pathWith, QUICK_APPLY, tracedIn } from "./support/wrapping.ts";
 
-const firstRelease = findProgram("first-release");
 const jobsOf = (spans) => spans.filter(({ type }) => type === "job");
 
 describeWith([...SERVER_PROGRAMS, "terraform"], "a job through Kafka", () => {
@@ -103,19 +102,5 @@ describeWith([...SERVER_PROGRAMS, "terraform"], "a job through Kafka", () => {
     expect(labels).toMatchObject({ project: "shop/db", unit: "db", team: "<!edge>", vcs_change_id: "12" });
     expect(labels).toMatchObject({ severity: "warning", key_severity: "none", key_9_lives: "yes" });
     expect(slack.bodies()[0].attachments[0].text).toContain("| project shop/db | unit db | team &lt;!edge&gt;");
-  });
-
-  it.runIf(firstRelease).each(["parser", "exporter"])("does no harm to the first release's %s", async (old) => {
-    const { pipeline, script } = estate();
-    const build = (name) => (name === old ? { script: firstRelease } : {});
-    const services = [
-      await pipeline.parser([], build("parser")),
-      await pipeline.exporter(undefined, build("exporter")),
-    ];
-    await script("terraform -chdir=dns plan; sleep 2; terraform -chdir=dns plan");
-    const roots = () => pipeline.exported().flatMap(({ type }) => (type === "run" || type === "job" ? type : []));
-    await soon(() => roots().sort()).toEqual(old === "parser" ? ["run", "run"] : ["job", "run", "run"]);
-    expect(runsOf(pipeline.exported())[0].resource["terraform.project"]).toBe("shop/dns");
-    for (const service of services) expect(await service.metric("tfwalk_dropped_total")).toBe(0);
   });
 });

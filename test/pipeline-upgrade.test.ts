@@ -3,8 +3,9 @@ import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import kafkajs from "kafkajs";
 import { expect, it } from "vitest";
-import { midWalkSample, skeletonOf } from "./support/mid-walk.ts";
+import { keptOf, midWalkSample } from "./support/mid-walk.ts";
 import { describeWith } from "./support/programs.ts";
+import { serveFleet } from "./support/serve.ts";
 import { SERVER_PROGRAMS, sharedServers, soon } from "./support/shared-servers.ts";
 import { runsOf } from "./support/spans.ts";
 
@@ -45,31 +46,41 @@ describeWith(SERVER_PROGRAMS, "a pipeline of the first release, upgraded in the 
     writeFileSync(file, read);
   }
 
-  it.each(["its checkpoint", "Kafka alone"])("ends the run as one whole tree, from %s", async (from) => {
-    const pipeline = servers.pipeline({ TFWALK_PARTITIONS: "1" });
-    const { prefix } = pipeline;
-    const { checkpoint, reader } = sample.stops[stop];
-    const file = path.join(pipeline.directory, "tf.log");
-    await plantTopic(`${prefix}.logs`, sample.records(stop));
-    await plantTopic(`${prefix}.spans`, sample.spanRecords(stop));
-    await servers.kafka.commit(
-      { groupId: `${prefix}.parser`, topic: `${prefix}.logs` },
-      { partition: 0, offset: "0", metadata: `handled=${checkpoint.next}` },
-    );
-    if (from === "its checkpoint")
-      await servers.redis.withClient((redis) => redis.hset(`${prefix}:checkpoint:0`, checkpoint));
-    plantPosition(pipeline, file, reader);
+  it.each(["its checkpoint", "Kafka alone"])(
+    "ends the run as one whole tree, and stores it once, from %s",
+    async (from) => {
+      const pipeline = servers.pipeline({ TFWALK_PARTITIONS: "1" });
+      const { prefix } = pipeline;
+      const { checkpoint, reader } = sample.stops[stop];
+      const file = path.join(pipeline.directory, "tf.log");
+      await plantTopic(`${prefix}.logs`, sample.records(stop));
+      await plantTopic(`${prefix}.spans`, sample.spanRecords(stop));
+      await servers.kafka.commit(
+        { groupId: `${prefix}.parser`, topic: `${prefix}.logs` },
+        { partition: 0, offset: "0", metadata: `handled=${checkpoint.next}` },
+      );
+      if (from === "its checkpoint")
+        await servers.redis.withClient((redis) => redis.hset(`${prefix}:checkpoint:0`, checkpoint));
+      plantPosition(pipeline, file, reader);
 
-    const [parser] = await Promise.all([
-      pipeline.parser(),
-      pipeline.exporter(),
-      pipeline.tailer([file, "--end-after", "1s"]),
-    ]);
-    await parser.ready();
-    appendFileSync(file, sample.log.subarray(reader.offset));
-    await soon(() => runsOf(pipeline.exported())).toHaveLength(1);
-    expect(skeletonOf(pipeline.exported())).toEqual(skeletonOf(sample.spans()));
-    expect(await parser.metric("tfwalk_rebuilds")).toBe(from === "Kafka alone" ? 1 : 0);
-    expect(await parser.metric("tfwalk_dropped")).toBe(0);
-  });
+      const [parser, server] = await Promise.all([
+        pipeline.parser(),
+        serveFleet(pipeline),
+        pipeline.exporter(),
+        pipeline.tailer([file, "--end-after", "1s"]),
+      ]);
+      await parser.ready();
+      appendFileSync(file, sample.log.subarray(reader.offset));
+      await soon(() => runsOf(pipeline.exported())).toHaveLength(1);
+      const { runId } = JSON.parse(sample.records()[0]);
+      const tree = keptOf([{ runId, spans: pipeline.exported() }]);
+      const ids = new Set(tree.map(({ spanId }) => spanId));
+      expect(tree.filter(({ parentSpanId }) => !ids.has(parentSpanId))).toEqual(runsOf(tree));
+      const resourcesOf = (spans) => spans.flatMap(({ attributes }) => attributes["terraform.address"] ?? []).sort();
+      expect(new Set(resourcesOf(tree))).toEqual(new Set(resourcesOf(sample.spans())));
+      await soon(async () => (await server.json("/api/runs")).runs).toMatchObject([{ id: runId, comparable: true }]);
+      expect(await parser.metric("tfwalk_rebuilds")).toBe(1);
+      expect(await parser.metric("tfwalk_dropped")).toBe(0);
+    },
+  );
 });

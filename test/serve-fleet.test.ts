@@ -5,7 +5,7 @@ import pg from "pg";
 import { expect, it, onTestFinished } from "vitest";
 import { estateLog } from "./support/estate-log.ts";
 import { inIdOrder } from "./support/pipeline.ts";
-import { describeWith, itWith, program } from "./support/programs.ts";
+import { describeWith, itWith } from "./support/programs.ts";
 import { serveFleet } from "./support/serve.ts";
 import { SERVER_PROGRAMS, sharedPostgres, sharedServers, soon } from "./support/shared-servers.ts";
 import { runsOf } from "./support/spans.ts";
@@ -33,13 +33,13 @@ describeWith([...SERVER_PROGRAMS, "postgres"], "a fleet's history", () => {
   }
   const idsIn = async (server) => (await server.json("/api/runs")).runs.map(({ id }) => id);
   const largeLog = async () => gunzipSync(readFileSync(await estateLog(300)));
-  const LARGE = ["terraform", "providers", "first-release"];
+  const LARGE = ["terraform", "providers"];
 
-  itWith(LARGE, "gives a folded run the local report, while the first release exports what it did", async () => {
+  itWith(LARGE, "gives a folded run the local report, and exports only what is not folded", async () => {
     const { pipeline, ship, json } = await fleet();
     const [server, exporter] = await Promise.all([
       serveFleet(pipeline),
-      pipeline.exporter(undefined, { script: program("first-release") }),
+      pipeline.exporter(),
       pipeline.parser(),
       ship("large.log", await largeLog()),
     ]);
@@ -56,21 +56,6 @@ describeWith([...SERVER_PROGRAMS, "postgres"], "a fleet's history", () => {
     const namesOf = (spans) => inIdOrder(spans).map(({ spanId, name }) => `${spanId} ${name}`);
     expect(namesOf(pipeline.exported())).toEqual(namesOf(traced));
     expect(await exporter.metric("tfwalk_dropped_total")).toBe(0);
-  });
-
-  itWith(LARGE, "stores a run of the first release's parser, and says what it lacks", async () => {
-    const { pipeline, ship } = await fleet();
-    const [server] = await Promise.all([
-      serveFleet(pipeline),
-      pipeline.parser([], { script: program("first-release") }),
-      ship("large.log", await largeLog()),
-      ship("small.log", tinyLog(Date.now() + 60_000).whole("a")),
-    ]);
-    await soon(() => idsIn(server)).toHaveLength(2);
-    const reports = await Promise.all((await idsIn(server)).map((id) => server.json(`/api/runs/${id}`)));
-    const [small, large] = reports.map(({ runs }) => runs[0].notes.join());
-    expect(large).toMatch(/\d+ short spans of this run were folded into counts and not kept/);
-    expect(small).not.toContain("folded");
   });
 
   itWith(["terraform"], "explains a job as the machine that ran it does", async () => {

@@ -4,6 +4,8 @@ metadata:
   name: tfwalk-parser
 spec:
   replicas: 2
+  # Parsers of two builds must not share the group.
+  strategy: { type: Recreate }
   selector:
     matchLabels: { app.kubernetes.io/name: tfwalk, app.kubernetes.io/component: parser }
   template:

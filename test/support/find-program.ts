@@ -31,7 +31,6 @@ const candidates = {
   jaeger: [...installed("jaeger"), ...onPath("jaeger")],
   "jaeger-page": installed("jaeger-page/bin/jaeger-query"),
   kafka: installed("kafka/libs"),
-  "first-release": installed("first-release/dist/tfwalk.js"),
   java: onPath("java"),
   redis: onPath("redis-server"),
   postgres: [...debianPostgres, ...onPath("postgres")],

@@ -1,6 +1,7 @@
 // The samples of test/fixtures/formats/record-mid-walk.mjs.
 import { readdirSync, readFileSync } from "node:fs";
 import { brotliDecompressSync } from "node:zlib";
+import { isSuperseded } from "@tfwalk/model";
 
 const formats = new URL("../fixtures/formats/", import.meta.url);
 
@@ -14,7 +15,6 @@ export function midWalkSample(file) {
   return {
     ...sample,
     log: Buffer.from(sample.log),
-    edition: Number(sample.stops[0].checkpoint.edition ?? 1),
     /** What that build had written to the topics, or told the webhook, by a stop. By default, the last. */
     records: (stop = sample.stops.length) => until(stop, "records"),
     spanRecords: (stop = sample.stops.length) => until(stop, "spans"),
@@ -23,6 +23,21 @@ export function midWalkSample(file) {
   };
 }
 
-/** What makes spans one tree, and the same tree. */
-export const skeletonOf = (spans) =>
-  spans.map(({ spanId, parentSpanId = "", name }) => `${spanId} under ${parentSpanId}: ${name}`).sort();
+/** A tree apart from its ids: each span, under its parent. */
+export function skeletonOf(spans) {
+  const names = new Map(spans.map(({ spanId, name }) => [spanId, name]));
+  return spans.map(({ parentSpanId, name }) => `${name} under ${names.get(parentSpanId)}`).sort();
+}
+
+/** Of all that was sent of some runs, what history keeps. */
+export function keptOf(batches) {
+  const kept = new Map();
+  for (const { runId, spans } of batches) {
+    const root = batches
+      .flatMap((batch) => (batch.runId === runId ? batch.spans : []))
+      .find(({ type }) => type === "run");
+    for (const span of spans)
+      if (!isSuperseded(span, root, runId) && !kept.has(span.spanId)) kept.set(span.spanId, span);
+  }
+  return [...kept.values()];
+}

@@ -5,5 +5,5 @@ export { type KeptNotice, type NoticeCounts, type Notifier, type NotifierOptions
 export { placeOf } from "./place.ts";
 export { withoutOthers } from "./rules/stall.ts";
 export { DEFAULT_THRESHOLDS, type Thresholds } from "./thresholds.ts";
-export { fireAgain, firingIn, type Watch } from "./watch.ts";
+export { fireAgain, firingIn, inheritAlerts, type Watch } from "./watch.ts";
 export type { WebhookFormat } from "./webhook.ts";

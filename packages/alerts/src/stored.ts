@@ -101,7 +101,6 @@ const initsShape = fieldsOf<SlowInits>({
 });
 
 const stallsShape = fieldsOf<Stalls>({
-  told: z.string().optional(),
   marked: findingShape.optional(),
   markedLater: z.array(findingShape).optional(),
   toldUs: z.number().optional(),

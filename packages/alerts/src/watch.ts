@@ -101,3 +101,16 @@ export function fireAgain({ ledger }: Watch, told: Notice[], occasion: string): 
     return again;
   });
 }
+
+/** For a run that was rebuilt by other rules: what people have been told of is resolved under the id that they know. */
+export function inheritAlerts(watch: Watch, before: Watch): void {
+  const { alerts } = watch.ledger;
+  const subjectOf = ({ kind, details }: Notice) => [kind, details.vertex, details.provider, details.alias].join();
+  const untold = new Map([...alerts].filter(([, notice]) => notice.status === "firing"));
+  for (const [key, told] of before.ledger.alerts) {
+    if (told.status !== "firing") continue;
+    const [ownKey = key] = [...untold].find(([, notice]) => subjectOf(notice) === subjectOf(told)) ?? [];
+    untold.delete(ownKey);
+    alerts.set(ownKey, told);
+  }
+}

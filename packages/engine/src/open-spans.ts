@@ -11,7 +11,7 @@ export function unsentSpans(run: TracedRun, silentMs: number): Span[] {
   const outer = new Set(outerSpanIds(run.assembly));
   const copy = structuredClone({ ...run, sizing: undefined });
   const end = { kind: "end", reason: "abandoned", t, line, silentMs } as const;
-  const { spans } = advance(copy, { runId: run.id, first: run.nextEvent, events: [end] }).batch;
+  const { spans } = advance(copy, { runId: run.id, first: run.nextEvent, events: [end], build: run.readBy }).batch;
   for (const span of spans) {
     const { attributes } = span;
     if (outer.has(span.spanId) || attributes["terraform.outcome"] === "unfinished") attributes["terraform.open"] = true;

@@ -3,7 +3,7 @@
 import { finish, inspect, type Notice, relocate, startWatch, type Thresholds, type Watch } from "@tfwalk/alerts/watch";
 import { placeInTrace } from "@tfwalk/context/traceparent";
 import type { JobProgress, RunContext, SpanBatch } from "@tfwalk/model";
-import { EDITION, projectBelow } from "@tfwalk/model";
+import { projectBelow } from "@tfwalk/model";
 import type { LogEvent, RunEvents } from "@tfwalk/tflog";
 import {
   type Assembly,
@@ -25,15 +25,20 @@ import { jobSpan } from "./job.ts";
 export interface RunSettings {
   detail: "auto" | "full";
   thresholds: Thresholds;
-  /** Whose rules to follow, if an earlier release may have sent some of the run's spans. */
-  edition?: number;
 }
 
 /** Plain data, with Maps and Sets. */
 export interface TracedRun {
   id: string;
   context: RunContext;
+  /** As the build that reads its log numbers them. */
   nextEvent: number;
+  /** That build, where it is another process. */
+  readBy?: string;
+  /** The furthest line of any event. */
+  lastLine: number;
+  /** Another build is reading again what has been applied. */
+  rereading?: true;
   /** How many spans have become final. Absent if an earlier release began the run. */
   spanCount?: number;
   ended: boolean;
@@ -60,12 +65,13 @@ export class EventGapError extends Error {
 
 export function startRun(id: string, context: RunContext, settings: RunSettings): TracedRun {
   const { traceId, parentSpanId } = placeInTrace(id, context);
-  const assembly = startAssembly({ runId: id, traceId, parentSpanId, unit: context.unit }, settings.edition ?? EDITION);
+  const assembly = startAssembly({ runId: id, traceId, parentSpanId, unit: context.unit });
   const sizing = { folding: startFolding(), overflow: startOverflow(id, traceId, assembly.spans.root.id) };
   return {
     id,
     context,
     nextEvent: 0,
+    lastLine: 0,
     spanCount: 0,
     ended: false,
     silentMs: 0,
@@ -122,6 +128,7 @@ function apply(run: TracedRun, event: LogEvent, into: Advance): void {
   run.inspectedSecond = second;
   run.silentMs = 0;
   run.nextEvent++;
+  run.lastLine = Math.max(run.lastLine, event.line);
   applyEvent(assembly, event);
   run.ended = assembly.run.ended;
   if (assembly.run.unit !== run.context.unit) {
@@ -144,17 +151,32 @@ function endJob(run: TracedRun, job: JobProgress): Advance {
   return result;
 }
 
+/** A build that takes a log over begins before where the last one stopped, and may number its events otherwise. */
+function changeReader(run: TracedRun, { first, events: [event] }: RunEvents, build: string | undefined): void {
+  if (first < run.nextEvent || (first > run.nextEvent && event && event.line <= run.lastLine)) {
+    run.rereading = true;
+    run.nextEvent = first;
+  }
+  run.readBy = build;
+}
+
 /** Events that the run has already seen are skipped, so a batch may be repeated. */
-export function advance(run: TracedRun, { first, events, silentMs, job }: RunEvents & { job?: JobProgress }): Advance {
+export function advance(run: TracedRun, batch: RunEvents & { job?: JobProgress; build?: string }): Advance {
+  const { first, events, silentMs, job, build } = batch;
   const result = nothingYet(run);
   if (run.ended) return result;
   if (job?.end) return endJob(run, job);
   if (job && job.untilUs >= (run.job?.untilUs ?? 0)) run.job = job;
+  if (build !== run.readBy) changeReader(run, batch, build);
   if (first > run.nextEvent) {
     throw new EventGapError(`Run ${run.id} lacks events ${run.nextEvent} to ${first - 1}.`);
   }
-  for (let at = run.nextEvent - first; at < events.length && !run.ended; at++)
-    apply(run, events[at] as LogEvent, result);
+  for (let at = run.nextEvent - first; at < events.length && !run.ended; at++) {
+    const event = events[at] as LogEvent;
+    if (run.rereading && (event.line > run.lastLine || event.kind === "end")) run.rereading = undefined;
+    if (run.rereading) run.nextEvent++;
+    else apply(run, event, result);
+  }
 
   const current = first + events.length === run.nextEvent && run.nextEvent > 0 && !run.ended;
   if (current && silentMs !== undefined && silentMs > run.silentMs) {

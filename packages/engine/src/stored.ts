@@ -3,18 +3,27 @@
 import { watchShape } from "@tfwalk/alerts/stored";
 import type { Format } from "@tfwalk/shape";
 import { contextShape, fieldsOf, jobShape, openStored } from "@tfwalk/shape";
-import { assemblyFromFormat1, assemblyShape, foldingShape, overflowShape } from "@tfwalk/walks/stored";
+import {
+  assemblyFromFormat1,
+  assemblyFromFormat2,
+  assemblyShape,
+  foldingShape,
+  overflowShape,
+} from "@tfwalk/walks/stored";
 import { parse, stringify } from "devalue";
 import * as z from "zod";
 import type { TracedRun } from "./run.ts";
 
 const SAVED_RUN: Format<TracedRun> = {
   name: "saved run",
-  version: 2,
+  version: 3,
   shape: fieldsOf<TracedRun>({
     id: z.string(),
     context: contextShape,
     nextEvent: z.number(),
+    readBy: z.string().optional(),
+    lastLine: z.number(),
+    rereading: z.literal(true).optional(),
     spanCount: z.number().optional(),
     ended: z.boolean(),
     silentMs: z.number(),
@@ -26,6 +35,10 @@ const SAVED_RUN: Format<TracedRun> = {
   }),
   migrations: {
     1: (run: { assembly: never }) => ({ ...run, assembly: assemblyFromFormat1(run.assembly) }),
+    2: (run: TracedRun) => {
+      Reflect.deleteProperty(run.watch.stalls, "told");
+      return { ...run, lastLine: run.assembly.clock.line, assembly: assemblyFromFormat2(run.assembly as never) };
+    },
   },
 };
 

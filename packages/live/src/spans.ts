@@ -1,5 +1,5 @@
 import { unsentSpans } from "@tfwalk/engine";
-import type { Span, SpanBatch } from "@tfwalk/model";
+import { isSuperseded, type Span, type SpanBatch } from "@tfwalk/model";
 import { unfold } from "@tfwalk/walks";
 import type { HeardRun } from "./describe.ts";
 
@@ -26,5 +26,9 @@ export function unsentOf({ run }: HeardRun): Unsent {
 export function joinSpans(sent: Span[], unsent: SpanBatch): SpanBatch | undefined {
   const all = [...new Map([...unsent.spans, ...unfold(sent)].map((span) => [span.spanId, span])).values()];
   const root = all.find(({ type }) => type === "run");
-  return root && { ...unsent, spans: [...all.filter((span) => span !== root), root] };
+  if (!root) return undefined;
+  return {
+    ...unsent,
+    spans: [...all.filter((span) => span !== root && !isSuperseded(span, root, unsent.runId)), root],
+  };
 }

@@ -46,6 +46,7 @@ interface OfRun {
   "terraform.log.partial": boolean;
   /** With itself and the folded spans, and without continuations. Earlier releases did not give it. */
   "terraform.span.count": number;
+  "terraform.span.counted_ids": number;
   "terraform.notes": string[];
   "process.exit.code": number;
 }

@@ -16,6 +16,7 @@ export type {
   Tool,
   VertexKind,
 } from "./attributes.ts";
+export { BUILD } from "./build.ts";
 export type { RunContext, RunOrigin } from "./context.ts";
 export {
   criticalPath,
@@ -28,7 +29,6 @@ export {
   releasedUs,
 } from "./critical-path.ts";
 export { formatDuration, formatElapsed } from "./duration.ts";
-export { type EarlierEditions, EDITION, editionAt, FIRST_EDITION } from "./edition.ts";
 export { ignoreLaterKind } from "./exhaustive.ts";
 export { isResourceName, labelName, ownAttributes, projectBelow } from "./identity.ts";
 export { type JobEnd, type JobProgress, PAUSE_EVENT } from "./job.ts";
@@ -36,6 +36,7 @@ export { describeHolder, type LockHolder, shortId } from "./lock-holder.ts";
 export { isPromptStep, promptUs } from "./prompt.ts";
 export type { Sink } from "./sink.ts";
 export type { Span, SpanBatch, SpanEvent, SpanReference, SpanType } from "./span.ts";
+export { isSuperseded, spanIdOf } from "./span-id.ts";
 export { STEP_PARTS, type Step, type StepPart, stepFacts } from "./steps.ts";
 export { ciUrlOf, TRACE_ID_MARK, traceLink, webLink } from "./trace-link.ts";
 export { changesResources } from "./walk.ts";

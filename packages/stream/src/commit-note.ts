@@ -2,7 +2,7 @@
 export interface CommitNote {
   /** How far the group had got. Absent if another tool set the offset. */
   handled?: bigint;
-  /** What else the service has to remember even without Redis. The first release reads only a commit with none. */
+  /** What else the service has to remember even without Redis. */
   remark?: string;
 }
 

@@ -20,11 +20,8 @@ export async function createMissingTopics(admin: Admin, topics: string[], numPar
   const missing = topics.filter((topic) => !existing.includes(topic));
   if (missing.length === 0) return;
   const replicationFactor = await replicationFactorOf(admin);
-  const configEntries = [
-    // Release 0.1.0 reads only gzip. With this the broker converts what any other producer sends.
-    { name: "compression.type", value: "gzip" },
-    ...(replicationFactor === COPIES ? [{ name: "min.insync.replicas", value: String(COPIES - 1) }] : []),
-  ];
+  const configEntries =
+    replicationFactor === COPIES ? [{ name: "min.insync.replicas", value: String(COPIES - 1) }] : [];
   await admin.createTopics({
     // kafkajs's own wait gives up on the answer that a KRaft broker gives for a brand new topic.
     waitForLeaders: false,

@@ -23,6 +23,7 @@ const logRecord = z.discriminatedUnion("type", [
       type: z.literal("events"),
       runId: hexId(32),
       first: count,
+      build: z.string().max(64).optional(),
       writtenAtMs: z.number(),
       silentMs: z.number().nonnegative().optional(),
       context: z

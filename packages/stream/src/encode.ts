@@ -1,5 +1,5 @@
 // Writes the records of docs/formats.md. They are stored, so add optional fields and change none.
-import type { JobProgress, RunContext, RunOrigin, Span, SpanBatch } from "@tfwalk/model";
+import { BUILD, type JobProgress, type RunContext, type RunOrigin, type Span, type SpanBatch } from "@tfwalk/model";
 import type { RunEvents } from "@tfwalk/tflog";
 
 export const RECORD_VERSION = 1;
@@ -8,10 +8,11 @@ const PACKED_LENGTH = 256 * 1024;
 
 export interface EventsRecord extends RunEvents {
   type: "events";
+  /** Of the tailer, which numbered the events. */
+  build?: string;
   writtenAtMs: number;
   /** On the record that holds event 0. */
   context?: RunContext;
-  /** A parser from before jobs takes this record for the heartbeat of a run that it does not know, and ignores it. */
   job?: JobProgress;
 }
 
@@ -49,6 +50,7 @@ export function encodeEvents({ runId, first, events, silentMs }: RunEvents, orig
       type: "events",
       runId,
       first: first + start,
+      build: BUILD,
       writtenAtMs: Math.round(origin.writtenAtMs),
       context: first + start === 0 ? origin.context : undefined,
       silentMs: end === events.length ? silentMs : undefined,

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { type Log, messageOf, OutageError, pause, RefusedError } from "@tfwalk/service";
-import kafkajs, { type Consumer, type EachBatchPayload, type PartitionAssigner } from "kafkajs";
+import type { Consumer, EachBatchPayload } from "kafkajs";
 import pRetry from "p-retry";
 import pTimeout from "p-timeout";
 import type { Cluster } from "./cluster.ts";
@@ -24,8 +24,6 @@ export interface Batch {
 
 export interface Assignment {
   partitions: number[];
-  /** The first of the settings' `protocols` that every member has, or else some other name. */
-  protocol: string;
 }
 
 interface BatchHandler {
@@ -39,8 +37,6 @@ export interface GroupSettings {
   topic: string;
   groupId: string;
   sessionTimeoutMs: number;
-  /** Names for what this member can do, best first. They all deal the partitions out alike. */
-  protocols?: string[];
 }
 
 interface Commit {
@@ -51,11 +47,6 @@ interface Commit {
 const RETRY_MS = 1000;
 const POLL_MS = 5000;
 const LEAVE_MS = 10_000;
-
-const { roundRobin } = kafkajs.PartitionAssigners;
-const roundRobinNamed =
-  (name: string): PartitionAssigner =>
-  (group) => ({ ...roundRobin(group), name });
 
 /** One member of a consumer group. It outlasts any outage, and stops only when told to or when Kafka refuses it. */
 export class GroupConsumer {
@@ -109,10 +100,9 @@ export class GroupConsumer {
   }
 
   async #beMember(signal: AbortSignal): Promise<void> {
-    const { topic, groupId, sessionTimeoutMs, protocols = [] } = this.#settings;
+    const { topic, groupId, sessionTimeoutMs } = this.#settings;
     const consumer = this.#cluster.consumer({
       groupId,
-      partitionAssigners: [...protocols.map(roundRobinNamed), roundRobin],
       sessionTimeout: sessionTimeoutMs,
       rebalanceTimeout: Math.max(sessionTimeoutMs, 20_000),
       heartbeatInterval: this.#heartbeatMs,
@@ -126,7 +116,7 @@ export class GroupConsumer {
     const crashed = new AbortController();
     consumer.on(consumer.events.CRASH, ({ payload }) => crashed.abort(payload.error));
     consumer.on(consumer.events.GROUP_JOIN, ({ payload }) =>
-      this.#assign({ partitions: payload.memberAssignment[topic] ?? [], protocol: payload.groupProtocol }),
+      this.#assign({ partitions: payload.memberAssignment[topic] ?? [] }),
     );
     try {
       await this.#consume(consumer, signal);

@@ -10,7 +10,7 @@ export type {
   Stage,
   StepKind,
 } from "./events/events.ts";
-export { asOfEdition, isLogEvent } from "./events/kinds.ts";
+export { isLogEvent } from "./events/kinds.ts";
 export { UnreadableLogError } from "./limits.ts";
 export { LogReader, type ReaderSnapshot } from "./reader.ts";
 export type { ReaderOptions, ReaderStats, RunEvents } from "./reader-types.ts";

@@ -1,4 +1,3 @@
-import type { EarlierEditions } from "@tfwalk/model";
 import type { LogEvent } from "./events/events.ts";
 import type { KnownSecret } from "./scrub/known-secrets.ts";
 
@@ -23,8 +22,6 @@ export interface ReaderOptions {
   ignoreChdir?: boolean;
   /** How many scrubbed names to remember. It changes only the cost: few are best where no event is kept. */
   cachedNames?: number;
-  /** By byte offset: the runs whose first spans an earlier release may have sent already. */
-  earlierEditions?: EarlierEditions;
 }
 
 /** Consecutive events of one run. Plain JSON, and scrubbed: this is all that leaves the reader. */

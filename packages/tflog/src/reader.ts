@@ -1,4 +1,3 @@
-import { editionAt } from "@tfwalk/model";
 import { readHeldLines } from "./core/graph-lines.ts";
 import type { RunEnd } from "./events/events.ts";
 import type { ReaderOptions, ReaderStats, RunEvents } from "./reader-types.ts";
@@ -12,7 +11,7 @@ import type { KnownFromLog } from "./scrub/log-knowledge.ts";
 import { Scrubber } from "./scrub/scrubber.ts";
 import { type LinePosition, LineSplitter } from "./text/lines.ts";
 
-export const SNAPSHOT_VERSION = 2;
+export const SNAPSHOT_VERSION = 3;
 /** A line that is half written may be about to end the silence. */
 const HALF_LINE_PATIENCE_MS = 5000;
 const ZONE_PATIENCE_MS = 1500;
@@ -43,8 +42,7 @@ export class LogReader {
       copy && { offset, lines, cutLines, sinceRecord, zeroBytes, encoding },
     );
     const scrub = new Scrubber(options, (view) => this.#splitter.decode(view), copy?.known);
-    if (copy?.lanes.some(({ run, outer }) => run ?? outer)) scrub.resumeRuns(copy.keyRules);
-    else scrub.beginRun(editionAt(options.earlierEditions ?? [], offset ?? 0));
+    if (copy?.lanes.some(({ run, outer }) => run ?? outer)) scrub.useKeyRules(copy.keyRules);
     this.#lanes = new Lanes(options, scrub, this.#splitter.position, copy);
     this.#splitter.shortCut = shortCutFor(this.#lanes);
     this.#cutLinesNoted = this.#splitter.position.cutLines;

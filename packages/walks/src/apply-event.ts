@@ -1,8 +1,7 @@
 // Applies a run's events, one at a time. Time comes only from them, so a replay gives the same spans.
 
-import { EDITION, ignoreLaterKind } from "@tfwalk/model";
+import { ignoreLaterKind } from "@tfwalk/model";
 import type { LogEvent } from "@tfwalk/tflog";
-import { asOfEdition } from "@tfwalk/tflog";
 import { parseName } from "@tfwalk/tflog/names";
 import { applyToBackend } from "./backend/events.ts";
 import { applyToWalk } from "./graph/events.ts";
@@ -22,16 +21,8 @@ import type { Assembly } from "./state.ts";
 import { noteSource } from "./vertex/details.ts";
 import { cutOffWork } from "./vertex/unfinished.ts";
 
-export function applyEvent(assembly: Assembly, given: LogEvent): void {
+export function applyEvent(assembly: Assembly, event: LogEvent): void {
   if (assembly.run.ended) return;
-  if (given.kind === "start") assembly.edition = Math.min(assembly.edition, given.edition ?? EDITION);
-  // What its edition did not know was to it only a sign that time had passed.
-  const event = asOfEdition(given, assembly.edition) ?? {
-    kind: "tick",
-    t: given.t,
-    line: given.line,
-    coarse: given.coarse,
-  };
   const { clock } = assembly;
   if (clock.nowUs === 0) {
     Object.assign(assembly.spans.root, { startUs: event.t, endUs: event.t, line: event.line });

@@ -60,7 +60,6 @@ export function viewOpenWork(assembly: Assembly): OpenWork {
   // Most views are never asked for a call.
   let calls: ReturnType<typeof lastCalls> | undefined;
   return {
-    edition: assembly.edition,
     runSpanId: assembly.spans.root.id,
     traceId: assembly.spans.traceId,
     startUs: assembly.spans.root.startUs,

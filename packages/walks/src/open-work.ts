@@ -46,7 +46,6 @@ export interface OwnWork extends WorkingVertex {
 
 /** A view of what a run is in the middle of. It holds only until the run's next event. */
 export interface OpenWork {
-  edition: number;
   runSpanId: string;
   traceId: string;
   startUs: number;

@@ -13,8 +13,6 @@ import type { Clock, RunFacts, RunStep, Spans, Test } from "./run/state.ts";
 import type { Source } from "./vertex/state.ts";
 
 export interface Assembly {
-  /** Whose rules it is assembled by. */
-  edition: number;
   clock: Clock;
   spans: Spans;
   run: RunFacts;
@@ -35,8 +33,7 @@ export interface RunIdentity {
   unit?: string;
 }
 
-export const startAssembly = ({ unit, ...ids }: RunIdentity, edition: number): Assembly => ({
-  edition,
+export const startAssembly = ({ unit, ...ids }: RunIdentity): Assembly => ({
   clock: startClock(),
   spans: startSpans(ids),
   run: startFacts(unit),

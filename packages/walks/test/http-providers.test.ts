@@ -74,12 +74,4 @@ describe.each(["trace", "debug", "json"])("at TF_LOG=%s", (level) => {
     expect(events).toEqual(read(log, { strict: true }).flatMap((batch) => batch.events));
     expect(JSON.stringify([events, snapshots])).not.toContain("canary");
   });
-
-  it("gives a run that the first edition began none of these", () => {
-    const earlierEditions = [{ edition: 1, before: Number.MAX_SAFE_INTEGER }];
-    const calls = (provider) => ofType(trace(recorded(`${provider}-${level}`), { earlierEditions }), "http");
-    expect(calls("azuread")).toEqual([]);
-    expect(calls("azurerm")).toHaveLength(11);
-    expect(calls("github")).toHaveLength(5);
-  });
 });

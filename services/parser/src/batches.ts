@@ -103,11 +103,6 @@ export class Batches {
   /** False if a save was refused. */
   async #apply(batch: Batch, owned: Owned): Promise<boolean> {
     const { partition } = owned;
-    if (owned.remark !== partition.remark) {
-      // Kafka must know a run's edition before its first span leaves. The save comes first, as a commit vouches for it.
-      if (!(await this.#save(batch.partition, owned, []))) return false;
-      await this.#commit(batch, owned);
-    }
     const outcome = partition.apply(batch.records);
     const produced = await this.#produce(batch.partition, outcome);
     if (!(await this.#save(batch.partition, owned, outcome.outputs))) return false;
@@ -133,13 +128,15 @@ export class Batches {
   async #commit(batch: Batch, owned: Owned): Promise<void> {
     const { handled, rebuildFrom, remark } = owned.partition;
     await batch.commit(handled, rebuildFrom, remark);
-    Object.assign(owned, { committed: rebuildFrom, remark });
+    owned.committed = remark === undefined ? undefined : rebuildFrom;
   }
 
-  async #produce(partition: number, { outputs, deadLetters }: Outcome): Promise<OutgoingRecord[]> {
+  async #produce(partition: number, { outputs, resent, deadLetters }: Outcome): Promise<OutgoingRecord[]> {
     const { logs, spans, dead } = this.#topics;
     const records: OutgoingRecord[] = [
-      ...outputs.flatMap(({ batch }) => encodeSpans(batch).map((value) => ({ topic: spans, key: batch.runId, value }))),
+      ...[...resent, ...outputs.map(({ batch }) => batch)].flatMap((batch) =>
+        encodeSpans(batch).map((value) => ({ topic: spans, key: batch.runId, value })),
+      ),
       ...deadLetters.map((letter) => deadLetterRecord(dead, { topic: logs, partition }, letter)),
     ];
     await this.#send(records);

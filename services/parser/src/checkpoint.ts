@@ -3,7 +3,7 @@
 // the bytes written follow the bytes read, however large the run's state is.
 import { advance, type TracedRun } from "@tfwalk/engine";
 import { restoreRun, saveRun } from "@tfwalk/engine/stored";
-import { EDITION } from "@tfwalk/model";
+import type { Span } from "@tfwalk/model";
 import type { EventsRecord } from "@tfwalk/stream";
 import { isEventsRecord } from "@tfwalk/stream/decode";
 import { z } from "zod";
@@ -23,10 +23,12 @@ export interface OpenRun {
   ageMs: number;
   /** When it was closed as incomplete, if nothing has come since. It is kept in case its tailer comes back. */
   abandonedAtMs?: number;
-  /** Absent if an earlier release began the run. */
+  /** Absent unless one build has read all of its log. */
   checksums?: Checksums;
   /** Records that have been applied since the last save, as they were in Kafka. */
   unsaved: string[];
+  /** Spans that were sent in an earlier life, and have been made again. After an upgrade they are sent again too. */
+  remade?: Span[];
   stored?: { snapshotLength: number; journalLength: number; entries: number };
 }
 
@@ -73,10 +75,8 @@ const writeExtra = (fields: Fields, runId: string, { abandonedAtMs, checksums }:
     abandonedAtMs === undefined && !checksums ? "" : JSON.stringify({ abandonedAtMs, checksums }),
   );
 
-function readExtra(fields: Fields, runId: string, nextEvent: number): Extra {
-  const extra = parsed(extraShape, jsonOf(fields.get(extraField(runId)) ?? "{}"), "the extra field of a run");
-  // A parser that does not know the field may have taken the run further.
-  return extra.checksums && extra.checksums.count !== nextEvent ? {} : extra;
+function readExtra(fields: Fields, runId: string): Extra {
+  return parsed(extraShape, jsonOf(fields.get(extraField(runId)) ?? "{}"), "the extra field of a run");
 }
 
 function withHeader({ firstOffset, lastOffset, writtenAtMs, ageMs }: OpenRun, body: string): string {
@@ -91,10 +91,8 @@ function splitHeader(text: string): [Omit<OpenRun, "run" | "unsaved">, string] {
 }
 
 export function writePosition(fields: Fields, next: bigint): void {
-  fields.set("version", String(CHECKPOINT_VERSION)).set("edition", String(EDITION)).set("next", String(next));
+  fields.set("version", String(CHECKPOINT_VERSION)).set("next", String(next));
 }
-
-export const isOfFirstEdition = (fields: Fields): boolean => fields.has("next") && !fields.has("edition");
 
 export function writeRun(fields: Fields, runId: string, open: OpenRun): void {
   const entry = withHeader(open, `[${open.unsaved.join(",")}]`);
@@ -126,16 +124,17 @@ export function writeEnded(fields: Fields, runId: string, ended: EndedRun | unde
 function readRun(fields: Fields, runId: string, snapshot: string): OpenRun {
   const [header, saved] = splitHeader(snapshot);
   const stored = { snapshotLength: snapshot.length, journalLength: 0, entries: 0 };
-  const open: OpenRun = { ...header, run: restoreRun(saved), unsaved: [], stored };
+  const remade: Span[] = [];
+  const open: OpenRun = { ...header, run: restoreRun(saved), unsaved: [], remade, stored };
   for (let entry = fields.get(journalField(runId, 0)); entry; entry = fields.get(journalField(runId, stored.entries))) {
     const [progress, records] = splitHeader(entry);
-    // What these give was sent before they were saved.
-    for (const record of parsed(journalShape, jsonOf(records), "a journal")) advance(open.run, record);
+    for (const record of parsed(journalShape, jsonOf(records), "a journal"))
+      for (const span of advance(open.run, record).batch.spans) remade.push(span);
     Object.assign(open, progress);
     stored.journalLength += entry.length;
     stored.entries++;
   }
-  return Object.assign(open, readExtra(fields, runId, open.run.nextEvent));
+  return Object.assign(open, readExtra(fields, runId));
 }
 
 /** Gives nothing if there is no checkpoint, and throws if there is one that this release cannot read. */
@@ -154,7 +153,7 @@ export function readCheckpoint(fields: Fields): PartitionState | undefined {
     if (kind === "run") open.set(runId, readRun(fields, runId, value));
     if (kind === "ended") {
       const [offset, nextEvent] = parsed(endedShape, value.split(" "), "the entry of an ended run");
-      ended.push([runId, { offset, nextEvent, checksums: readExtra(fields, runId, nextEvent).checksums }]);
+      ended.push([runId, { offset, nextEvent, checksums: readExtra(fields, runId).checksums }]);
     }
   }
   // A journal with a hole in it would leave its run behind the offset, with nothing to say so.

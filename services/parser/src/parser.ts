@@ -15,7 +15,6 @@ import pTimeout from "p-timeout";
 import { Batches, type BatchOptions } from "./batches.ts";
 import type { OpenRun } from "./checkpoint.ts";
 import type { CheckpointStore } from "./checkpoint-store.ts";
-import { editionOfGroup, GROUP_PROTOCOLS } from "./editions.ts";
 import { NoticeOutbox } from "./notice-outbox.ts";
 import { Ownership } from "./ownership.ts";
 import type { Partition } from "./partition.ts";
@@ -65,7 +64,6 @@ export class Parser {
         topic: this.#topics.logs,
         groupId: this.#groupId,
         sessionTimeoutMs: options.sessionTimeoutMs,
-        protocols: GROUP_PROTOCOLS,
       },
       {
         handle: (batch) => this.batches.handle(batch, this.#ownership),
@@ -108,12 +106,13 @@ export class Parser {
     await Promise.all(loops);
   }
 
-  #ownershipOf({ partitions, protocol }: Assignment = { partitions: [], protocol: "" }): Ownership {
+  #ownershipOf({ partitions }: Assignment = { partitions: [] }): Ownership {
     return new Ownership(partitions, async (index) => {
       const { fields, save } = await this.#options.store.claim(index);
       this.#outbox.send(index, fields);
-      const remembered = { fields, offsets: await this.#offsets([]) };
-      return { ...resume(index, remembered, editionOfGroup(protocol), this.#options.settings), save };
+      const offsets = (await this.#offsets([])).get(index);
+      if (!offsets) throw new Error(`Kafka has no partition ${index} of the logs topic.`);
+      return { ...resume(fields, offsets, this.#options.settings), save };
     });
   }
 

@@ -1,6 +1,6 @@
-import { fireAgain, firingIn, type Notice } from "@tfwalk/alerts";
+import { fireAgain, firingIn, inheritAlerts, type Notice } from "@tfwalk/alerts";
 import { abandon, advance, EventGapError, type RunSettings, startRun } from "@tfwalk/engine";
-import { EDITION, type SpanBatch } from "@tfwalk/model";
+import type { SpanBatch } from "@tfwalk/model";
 import { messageOf } from "@tfwalk/service";
 import type { DeadLetter, EventsRecord, IncomingRecord } from "@tfwalk/stream";
 import { type DecodeFault, decodeLogRecord } from "@tfwalk/stream/decode";
@@ -14,8 +14,8 @@ import {
   writePosition,
   writeRun,
 } from "./checkpoint.ts";
-import { type Editions, editionOfRun, writeEditions } from "./editions.ts";
 import { extendChecksums, isOfAnotherRun, startChecksums } from "./repeats.ts";
+import { BUILD_REMARK, type ReplacedRuns } from "./upgrade.ts";
 
 export const MAX_OPEN_RUNS = 2000;
 /** Ended runs are remembered so that a repeat can be told from a loss. */
@@ -31,17 +31,20 @@ export interface RunOutput {
 
 export interface Outcome {
   outputs: RunOutput[];
+  /** Spans that another build had sent, as this one makes them. They are not counted again. */
+  resent: SpanBatch[];
   deadLetters: DeadLetter<ParserFault>[];
   abandoned: number;
 }
 
-const noOutcome = (): Outcome => ({ outputs: [], deadLetters: [], abandoned: 0 });
+const noOutcome = (): Outcome => ({ outputs: [], resent: [], deadLetters: [], abandoned: 0 });
 
 /** The runs of one partition. What it gives depends only on the records, and not on how they are batched. */
 export class Partition {
   readonly state: PartitionState;
   readonly #settings: RunSettings;
-  readonly #editions: Editions;
+  /** Until the open runs have been sent whole after an upgrade. */
+  #replaced: ReplacedRuns | undefined;
   readonly #handledUpTo: bigint;
   readonly #touched = new Set<string>();
   #changes: Changes;
@@ -49,18 +52,19 @@ export class Partition {
   /**
    * @param start a checkpoint, or the offset to start from without one
    * @param handledUpTo records before this were dealt with in an earlier life, and only rebuild the state
+   * @param replaced given if that life was another build's
    */
-  constructor(
-    start: PartitionState | bigint,
-    handledUpTo: bigint,
-    settings: RunSettings,
-    editions: Editions = { current: EDITION, earlier: [] },
-  ) {
+  constructor(start: PartitionState | bigint, handledUpTo: bigint, settings: RunSettings, replaced?: ReplacedRuns) {
     this.state = typeof start === "bigint" ? { next: start, open: new Map(), ended: new Map() } : start;
-    this.#changes = { afresh: typeof start === "bigint", fields: new Map() };
+    this.#changes = { afresh: typeof start === "bigint" || replaced !== undefined, fields: new Map() };
     this.#handledUpTo = handledUpTo;
     this.#settings = settings;
-    this.#editions = editions;
+    this.#replaced = replaced;
+    for (const [runId, open] of this.state.open) {
+      if (replaced) this.#touched.add(runId);
+      else open.remade = undefined;
+    }
+    if (replaced) for (const [runId, ended] of this.state.ended) writeEnded(this.#changes.fields, runId, ended);
   }
 
   get handled(): bigint {
@@ -78,18 +82,26 @@ export class Partition {
     return oldest;
   }
 
-  /** What a rebuild has to know, beside where to start. */
-  get remark(): string {
-    return writeEditions(this.#editions, this.rebuildFrom);
+  /** For the commit. An upgrade that is cut short has to begin again. */
+  get remark(): string | undefined {
+    return this.#replaced ? undefined : BUILD_REMARK;
   }
 
   apply(records: IncomingRecord[]): Outcome {
     const outcome = noOutcome();
+    // The next save folds the journals that gave these.
+    if (this.#changes.afresh) this.#resend(outcome);
     for (const record of records) {
       if (record.offset < this.state.next) continue;
-      this.#applyOne(record, record.offset < this.#handledUpTo ? noOutcome() : outcome);
+      if (record.offset < this.#handledUpTo) {
+        this.#rebuildWith(record);
+      } else {
+        this.#endUpgrade(outcome);
+        this.#applyOne(record, outcome);
+      }
       this.state.next = record.offset + 1n;
     }
+    if (!this.rebuilding) this.#endUpgrade(outcome);
     return outcome;
   }
 
@@ -106,6 +118,36 @@ export class Partition {
     return changes;
   }
 
+  #rebuildWith(record: IncomingRecord): void {
+    const earlier = noOutcome();
+    this.#applyOne(record, earlier);
+    for (const { batch } of this.#replaced ? earlier.outputs : []) {
+      const open = this.state.open.get(batch.runId);
+      if (!open) continue;
+      open.remade ??= [];
+      for (const span of batch.spans) open.remade.push(span);
+    }
+  }
+
+  #resend(outcome: Outcome): void {
+    for (const [runId, open] of this.state.open) {
+      if (open.remade?.length) outcome.resent.push({ runId, resource: open.run.context.resource, spans: open.remade });
+      open.remade = undefined;
+    }
+  }
+
+  #endUpgrade(outcome: Outcome): void {
+    if (!this.#replaced) return;
+    this.#resend(outcome);
+    for (const [runId, before] of this.#replaced) {
+      const open = this.state.open.get(runId);
+      if (!open) continue;
+      inheritAlerts(open.run.watch, before.watch);
+      this.#snapshotNext(runId, open);
+    }
+    this.#replaced = undefined;
+  }
+
   #applyOne(incoming: IncomingRecord, outcome: Outcome): void {
     const reject = (reason: ParserFault, detail: string): void => {
       outcome.deadLetters.push({ reason, detail, record: incoming });
@@ -117,6 +159,8 @@ export class Partition {
     }
     const { record, text } = decoded;
     const { runId } = record;
+    // It went on from its snapshot, while others are rebuilt.
+    if (incoming.offset <= (this.state.open.get(runId)?.lastOffset ?? -1n)) return;
 
     if (record.type === "abandon") {
       const open = this.state.open.get(runId);
@@ -148,6 +192,7 @@ export class Partition {
       this.#close(runId, open, incoming.offset);
       return;
     }
+    if (open.checksums?.build !== record.build) open.checksums = undefined;
     if (open.checksums) extendChecksums(open.checksums, record, open.run.nextEvent);
     open.abandonedAtMs = undefined;
     open.lastOffset = incoming.offset;
@@ -169,7 +214,7 @@ export class Partition {
     const { runId } = record;
     const [open, ended] = [this.state.open.get(runId), this.state.ended.get(runId)];
     const { checksums } = open ?? ended ?? {};
-    if (!checksums) return false;
+    if (!checksums || checksums.build !== record.build) return false;
     const answer = isOfAnotherRun(checksums, record, !open);
     if (open) this.#touched.add(runId);
     else writeEnded(this.#changes.fields, runId, ended);
@@ -177,7 +222,7 @@ export class Partition {
   }
 
   #admit(
-    { runId, first, events, context, job }: EventsRecord,
+    { runId, first, events, context, job, build }: EventsRecord,
     offset: bigint,
     reject: (reason: ParserFault, detail: string) => void,
   ): OpenRun | undefined {
@@ -185,7 +230,7 @@ export class Partition {
     const ended = this.state.ended.get(runId);
     if (ended) {
       const isLateJobEnd = job?.end && ended.checksums?.all === 0;
-      if (isLateJobEnd || first + events.length > ended.nextEvent)
+      if (isLateJobEnd || (ended.checksums?.build === build && first + events.length > ended.nextEvent))
         reject("after_end", `run ${runId} was already closed`);
     } else if (first > 0 || !context) {
       // A rebuild meets the tails of runs that began before it and have since ended.
@@ -194,10 +239,9 @@ export class Partition {
     } else if (this.state.open.size >= MAX_OPEN_RUNS) {
       reject("too_many_runs", `a partition holds at most ${MAX_OPEN_RUNS} open runs`);
     } else {
-      const settings = { ...this.#settings, edition: editionOfRun(this.#editions, offset) };
-      const run = startRun(runId, context, settings);
+      const run = startRun(runId, context, this.#settings);
       const open: OpenRun = { run, firstOffset: offset, lastOffset: offset, writtenAtMs: 0, ageMs: 0, unsaved: [] };
-      open.checksums = startChecksums(context);
+      open.checksums = startChecksums(context, build);
       this.state.open.set(runId, open);
       return open;
     }

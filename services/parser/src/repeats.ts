@@ -10,6 +10,8 @@ type LogEvent = EventsRecord["events"][number];
 export const checksumsShape = z.object({
   /** Of whose run it is. */
   origin: z.number(),
+  /** Another build may find other events in the same log. */
+  build: z.string().optional(),
   /** How many events `all` covers. */
   count: z.number(),
   /** For a job, which has no events, it is of its end. */
@@ -40,8 +42,9 @@ const endOf = ({ job }: EventsRecord): number | undefined => job?.end && crc32(J
 
 const isPowerOfTwo = (count: number): boolean => (count & (count - 1)) === 0;
 
-export const startChecksums = (context: RunContext): Checksums => ({
+export const startChecksums = (context: RunContext, build?: string): Checksums => ({
   origin: originOf(context),
+  build,
   count: 0,
   all: 0,
   powers: [],

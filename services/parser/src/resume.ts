@@ -1,55 +1,49 @@
 // Where a partition that has just been claimed goes on from, given what Redis and Kafka remember.
 import type { RunSettings } from "@tfwalk/engine";
-import { FIRST_EDITION } from "@tfwalk/model";
 import { messageOf } from "@tfwalk/service";
 import type { PartitionOffsets } from "@tfwalk/stream";
-import { isOfFirstEdition, type PartitionState, readCheckpoint } from "./checkpoint.ts";
-import { changeEdition, type Editions, readEditions } from "./editions.ts";
+import { type PartitionState, readCheckpoint } from "./checkpoint.ts";
 import { Partition } from "./partition.ts";
-
-export interface Remembered {
-  /** The partition's hash in Redis. */
-  fields: Map<string, string>;
-  /** Of every partition of the topic. */
-  offsets: Map<number, PartitionOffsets>;
-}
+import { BUILD_REMARK, upgradeOf } from "./upgrade.ts";
 
 export interface Resumed {
   partition: Partition;
-  /** What Kafka's commit says of editions, or nothing if there is no commit of ours. */
-  remark?: string;
-  /** Present if a checkpoint was due, and Kafka has to be read again in its place. */
+  /** Present if Kafka has to be read again in the place of a checkpoint. */
   rebuild?: { unreadable?: string };
 }
 
-/** With no commit, the first release may still have been here: it produced its first spans before it committed. */
-function editionsWithoutCommit({ fields, offsets }: Remembered, edition: number): Editions {
-  const seenNearby = [...offsets.values()].some(({ handled, remark }) => handled !== undefined && !remark);
-  return { current: seenNearby || isOfFirstEdition(fields) ? FIRST_EDITION : edition, earlier: [] };
-}
-
-/** @param edition that which the consumer group has agreed on */
-export function resume(index: number, remembered: Remembered, edition: number, settings: RunSettings): Resumed {
-  const { fields } = remembered;
-  const offsets = remembered.offsets.get(index);
-  if (!offsets) throw new Error(`Kafka has no partition ${index} of the logs topic.`);
-  const { low, high, committed = low, handled } = offsets;
+/** @param fields the partition's hash in Redis */
+export function resume(fields: Map<string, string>, offsets: PartitionOffsets, settings: RunSettings): Resumed {
+  const { low, high, committed = low, handled, remark } = offsets;
   const inRange = (offset: bigint | undefined): offset is bigint =>
     offset !== undefined && low <= offset && offset <= high;
+  const handledUpTo = inRange(handled) ? handled : 0n;
+  const isUpgrade = handled !== undefined && remark !== BUILD_REMARK;
 
-  const remark = handled === undefined ? undefined : (offsets.remark ?? "");
-  const before = remark === undefined ? editionsWithoutCommit(remembered, edition) : readEditions(remark);
-  const startingAt = (start: PartitionState | bigint): Partition =>
-    new Partition(start, inRange(handled) ? handled : 0n, settings, changeEdition(before, edition, high));
-
+  let checkpoint: PartitionState | undefined;
   let unreadable: string | undefined;
   try {
     // With no commit of ours, the topic is new or someone has reset the group, and the checkpoint is from before.
-    const checkpoint = handled === undefined ? undefined : readCheckpoint(fields);
-    if (checkpoint && inRange(checkpoint.next)) return { partition: startingAt(checkpoint), remark };
+    checkpoint = handled === undefined ? undefined : readCheckpoint(fields);
   } catch (error) {
     unreadable = messageOf(error);
   }
-  const rebuild = handled !== undefined || fields.has("next") ? { unreadable } : undefined;
-  return { partition: startingAt(inRange(committed) ? committed : low), remark, rebuild };
+  if (!checkpoint || !inRange(checkpoint.next)) {
+    const partition = new Partition(
+      inRange(committed) ? committed : low,
+      handledUpTo,
+      settings,
+      isUpgrade ? new Map() : undefined,
+    );
+    return { partition, rebuild: handled !== undefined || fields.has("next") ? { unreadable } : undefined };
+  }
+  if (!isUpgrade) return { partition: new Partition(checkpoint, handledUpTo, settings) };
+  const { state, replaced } = upgradeOf(checkpoint, low);
+  const partition = new Partition(
+    state,
+    checkpoint.next > handledUpTo ? checkpoint.next : handledUpTo,
+    settings,
+    replaced,
+  );
+  return { partition, rebuild: replaced.size > 0 ? {} : undefined };
 }

@@ -2,7 +2,6 @@
 import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { DEFAULT_THRESHOLDS } from "@tfwalk/alerts";
-import { EDITION } from "@tfwalk/model";
 import { decodeSpansRecord } from "@tfwalk/stream/decode";
 import { describe, expect, it } from "vitest";
 import { repositoryRoot, scratchDirectory } from "../../../test/support/workspace.ts";
@@ -13,12 +12,10 @@ import { readCheckpoint } from "../src/checkpoint.ts";
 import { Partition } from "../src/partition.ts";
 
 const settings = { detail: "auto", thresholds: DEFAULT_THRESHOLDS };
+const contentOf = ({ name, startUs, endUs, error }) => ({ name, startUs, endUs, error });
 const resourcesOf = (spans) => spans.flatMap(({ attributes }) => attributes["terraform.address"]?.split(".")[1] ?? []);
 
-describe.each([
-  ["v1", 1],
-  ["2641ad5", 2],
-])("stored formats of %s", (version, edition) => {
+describe.each(["v1", "2641ad5"])("stored formats of %s", (version) => {
   const fixtures = path.join(repositoryRoot, "test/fixtures/formats", version);
   const linesOf = (name) => readFileSync(path.join(fixtures, name), "utf8").trimEnd().split("\n");
   const topic = linesOf("logs.jsonl").map((value, offset) => ({
@@ -28,10 +25,7 @@ describe.each([
   }));
   const stored = () => new Map(Object.entries(JSON.parse(linesOf("checkpoint.json").join(""))));
   function spansFrom(start) {
-    const { outputs, deadLetters } = new Partition(start, 0n, settings, {
-      current: EDITION,
-      earlier: [{ edition, before: topic.length }],
-    }).apply(topic);
+    const { outputs, deadLetters } = new Partition(start, 0n, settings).apply(topic);
     expect(deadLetters).toEqual([]);
     return outputs.flatMap(({ batch }) => batch.spans);
   }
@@ -57,10 +51,7 @@ describe.each([
     expect(kinds).toEqual(expect.arrayContaining(["run", "journal", "ended"]));
     const resumed = spansFrom(readCheckpoint(stored()));
     expect(resourcesOf(resumed)).toEqual(["a", "b", "c"]);
-    const rebuilt = spansFrom(0n).slice(-resumed.length);
-    // The checkpoint does not say how many spans were sent before it.
-    delete rebuilt.at(-1).attributes["terraform.span.count"];
-    expect(resumed).toEqual(rebuilt);
+    expect(resumed.map(contentOf)).toEqual(spansFrom(0n).slice(-resumed.length).map(contentOf));
     expect(() => readCheckpoint(stored().set("version", "99"))).toThrow("format 99");
   });
 

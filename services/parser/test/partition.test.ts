@@ -79,7 +79,6 @@ describe("Partition", () => {
         for (const value of changes.fields.values()) written += value.length;
       }
       expect([...hash.keys()].map((field) => field.split(":")[0]).sort()).toEqual([
-        "edition",
         "ended",
         "extra",
         "next",

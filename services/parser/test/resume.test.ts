@@ -1,47 +1,16 @@
 import { DEFAULT_THRESHOLDS } from "@tfwalk/alerts";
-import { EDITION } from "@tfwalk/model";
 import { encodeEvents } from "@tfwalk/stream";
 import { LogReader } from "@tfwalk/tflog";
 import { describe, expect, it } from "vitest";
 import { tinyLog } from "../../../test/support/tiny-log.ts";
-import { editionOfGroup, editionOfRun, GROUP_PROTOCOLS, readEditions } from "../src/editions.ts";
 import { Partition } from "../src/partition.ts";
 import { resume } from "../src/resume.ts";
+import { BUILD_REMARK } from "../src/upgrade.ts";
 
 const settings = { detail: "full", thresholds: DEFAULT_THRESHOLDS };
 
-function resumed(offsets, { edition = 2, fields = new Map(), neighbour = {} } = {}) {
-  const all = [offsets, neighbour].map((one, index) => [index, { low: 0n, high: 20n, ...one }]);
-  return resume(0, { fields, offsets: new Map(all) }, edition, settings);
-}
-const remarkOf = (...args) => resumed(...args).partition.remark;
-
-describe("a partition's editions", () => {
-  it("give the first release every run up to the end, past what it had committed", () => {
-    const remark = remarkOf({ committed: 5n, handled: 9n });
-    expect(remark).toBe("editions=1<20,2");
-    expect([5n, 19n, 20n].map((offset) => editionOfRun(readEditions(remark), offset))).toEqual([1, 1, 2]);
-  });
-
-  it("stay as they are at later claims, until no open run needs them", () => {
-    const later = { high: 90n, handled: 60n, remark: "editions=1<20,2" };
-    expect(remarkOf({ ...later, committed: 19n })).toBe("editions=1<20,2");
-    expect(remarkOf({ ...later, committed: 20n })).toBe("editions=2");
-  });
-
-  it("are written as the first release reads them while it is in the group", () => {
-    expect([editionOfGroup("RoundRobinAssigner"), editionOfGroup(GROUP_PROTOCOLS[0])]).toEqual([1, EDITION]);
-    expect(remarkOf({ committed: 5n, handled: 9n }, { edition: 1 })).toBe("");
-    expect(remarkOf({ committed: 5n, handled: 9n, remark: "editions=2" }, { edition: 1 })).toBe("editions=2<20,1");
-  });
-
-  it("with no commit are the group's, unless the first release has left a trace", () => {
-    expect(remarkOf({})).toBe("editions=2");
-    expect(remarkOf({}, { neighbour: { handled: 1n, remark: "editions=2" } })).toBe("editions=2");
-    expect(remarkOf({}, { neighbour: { handled: 1n } })).toBe("editions=1<20,2");
-    expect(remarkOf({}, { fields: new Map([["next", "3"]]) })).toBe("editions=1<20,2");
-  });
-});
+const resumed = (offsets, { fields }) =>
+  resume(fields, { low: 0n, high: 20n, remark: BUILD_REMARK, ...offsets }, settings);
 
 describe("a checkpoint that cannot be read", () => {
   /** A snapshot of one run, and two entries of its journal. */

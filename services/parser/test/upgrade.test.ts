@@ -1,61 +1,73 @@
-// A run that an earlier release began ends as the tree that it would have made, wherever the upgrade finds it.
-import { EDITION } from "@tfwalk/model";
+// A run that an earlier release began ends as one whole tree, wherever the upgrade finds it.
+import { encodeEvents } from "@tfwalk/stream";
 import { LogReader } from "@tfwalk/tflog";
 import { restoreSnapshot } from "@tfwalk/tflog/stored";
 import { describe, expect, it } from "vitest";
-import { MID_WALK_SAMPLES, midWalkSample, skeletonOf } from "../../../test/support/mid-walk.ts";
+import { keptOf, MID_WALK_SAMPLES, midWalkSample, skeletonOf } from "../../../test/support/mid-walk.ts";
 import { faultsOf } from "../../../test/support/traces.ts";
 import { readCheckpoint } from "../src/checkpoint.ts";
 import { Partition } from "../src/partition.ts";
+import { resume } from "../src/resume.ts";
+import { BUILD_REMARK } from "../src/upgrade.ts";
 
-const pathsOf = (spans) => spans.flatMap(({ attributes }) => attributes["terraform.critical_path"]?.join(" > ") ?? []);
+const topicOf = (values) =>
+  values.map((value, at) => ({ offset: BigInt(at), timestampMs: 0, value: Buffer.from(value) }));
+const batchesOf = ({ resent, outputs }) => [...resent, ...outputs.map(({ batch }) => batch)];
+const resourcesOf = (spans) =>
+  spans.flatMap(({ type, attributes }) => (type === "vertex" && attributes["terraform.address"]) || []).sort();
 
 describe.each(MID_WALK_SAMPLES)("%s", (file) => {
   const sample = midWalkSample(file);
-  const { stops, edition } = sample;
-  const topic = sample
-    .records()
-    .map((value, at) => ({ offset: BigInt(at), timestampMs: 0, value: Buffer.from(value) }));
-  const whole = skeletonOf(sample.spans());
+  const { stops, settings } = sample;
+  const topic = topicOf(sample.records());
+  const whole = batchesOf(new Partition(0n, 0n, settings).apply(topic)).flatMap(({ spans }) => spans);
 
-  function goOn(start, stop) {
-    const editions = { current: EDITION, earlier: [{ edition, before: topic.length }] };
+  function upgradeAt(stop, { redis = true, kafka = true } = {}) {
     const handled = BigInt(sample.records(stop).length);
-    const { outputs, deadLetters } = new Partition(start, handled, sample.settings, editions).apply(topic);
-    expect(deadLetters).toEqual([]);
-    const spans = outputs.flatMap(({ batch }) => batch.spans);
-    const tree = [...sample.spans(stop), ...spans];
-    expect(faultsOf(tree)).toEqual([]);
-    expect(skeletonOf(tree)).toEqual(whole);
-    const notices = outputs.flatMap((output) => output.notices.map(({ alertId, status }) => `${alertId} ${status}`));
+    const fields = new Map(redis ? Object.entries(stops[stop].checkpoint) : []);
+    const offsets = { low: kafka ? 0n : handled, high: BigInt(topic.length), committed: 0n, handled };
+    const { partition } = resume(fields, offsets, settings);
+    const outcome = partition.apply(topic);
+    expect([outcome.deadLetters, partition.remark]).toEqual([[], BUILD_REMARK]);
+    const spans = keptOf([...sample.spanRecords(stop).map((value) => JSON.parse(value)), ...batchesOf(outcome)]);
+    const notices = outcome.outputs.flatMap((output) =>
+      output.notices.map(({ alertId, status }) => `${alertId} ${status}`),
+    );
     return { spans, notices: [...sample.notices(stop), ...notices] };
   }
+  const open = [...stops.keys()].filter((stop) =>
+    Object.keys(stops[stop].checkpoint).some((field) => /^run:/.test(field)),
+  );
 
-  it("goes on from each checkpoint, and from Kafka alone, alike", () => {
-    for (const [stop, { checkpoint }] of stops.entries()) {
-      const resumed = goOn(readCheckpoint(new Map(Object.entries(checkpoint))), stop);
-      const rebuilt = goOn(0n, stop);
-      expect(pathsOf(resumed.spans)).toEqual(pathsOf(rebuilt.spans));
-      // Each alert that had fired is resolved, and none fires twice.
-      expect(resumed.notices).toEqual(expect.arrayContaining(sample.notices()));
-      expect(new Set(resumed.notices).size).toBe(resumed.notices.length);
+  it.each([true, false])("is rebuilt from Kafka as this release would have made it (checkpoint: %s)", (redis) => {
+    expect(open).not.toEqual([]);
+    for (const stop of open) {
+      const { spans, notices } = upgradeAt(stop, { redis });
+      expect(faultsOf(spans)).toEqual([]);
+      expect(skeletonOf(spans)).toEqual(skeletonOf(whole));
+      expect(new Set(notices).size).toBe(notices.length);
     }
   });
 
-  it("reads on from each snapshot of the reader, with the events numbered as they were", () => {
-    const numbered = (batches) =>
-      batches.flatMap(({ runId, first, events }) =>
-        events.map(({ kind, line }, at) => `${runId} ${first + at} ${kind} ${line}`),
-      );
-    const all = numbered(sample.records().map((value) => JSON.parse(value)));
-    const earlierEditions = [{ edition, before: sample.log.length }];
-    // The lines between two stops are read from the snapshot before them, and so all of the log once.
-    const batches = [undefined, ...stops.slice(0, -1)].flatMap((stop, at) => {
-      const reader = new LogReader({ source: sample.source, earlierEditions }, stop && restoreSnapshot(stop.reader));
-      const read = reader.push(sample.log.subarray(stop?.reader.offset ?? 0, stops[at].reader.offset));
-      return at === stops.length - 1 ? [...read, ...reader.finish()] : read;
-    });
-    expect(numbered(batches)).toEqual(all);
+  it("goes on from its snapshot where Kafka has deleted its records", () => {
+    for (const stop of open) {
+      const { spans } = upgradeAt(stop, { kafka: false });
+      expect(faultsOf(spans)).toEqual([]);
+      expect(resourcesOf(spans)).toEqual(resourcesOf(whole));
+    }
+  });
+
+  it("has the same resources when a new tailer reads again what the old one had shipped", () => {
+    for (const [stop, { reader: saved }] of stops.slice(0, -2).entries()) {
+      const reader = new LogReader({ source: sample.source }, restoreSnapshot(saved));
+      const again = [...reader.push(sample.log.subarray(saved.offset)), ...reader.finish()];
+      const origin = { context: JSON.parse(sample.records()[0]).context, writtenAtMs: 0 };
+      const values = [...sample.records(stop + 1), ...again.flatMap((batch) => encodeEvents(batch, origin))];
+      const outcome = new Partition(0n, 0n, settings).apply(topicOf(values));
+      const spans = batchesOf(outcome).flatMap((batch) => batch.spans);
+      expect([outcome.deadLetters, faultsOf(spans)]).toEqual([[], []]);
+      expect(resourcesOf(spans)).toEqual(resourcesOf(whole));
+    }
   });
 });
 
@@ -74,6 +86,31 @@ it("has samples of the first release with each kind of work open", () => {
   expect(kinds).toEqual(
     expect.arrayContaining(["init", "call", "request", "graph", "step", "slow_provider_init", "stalled", "throttled"]),
   );
+});
+
+it("resolves an alert that had fired under the id that it fired with", () => {
+  const sample = midWalkSample("v1-mid-walk/aws.json.br");
+  const topic = topicOf(sample.records());
+  let checked = 0;
+  for (const [stop, { checkpoint }] of sample.stops.entries()) {
+    const told = sample.notices(stop);
+    const owed = told.map((notice) => notice.replace(/firing$/, "resolved")).filter((notice) => !told.includes(notice));
+    // Ids that were only in the journal cannot be known.
+    const snapshots = Object.entries(checkpoint).flatMap(([field, text]) => (field.startsWith("run:") ? text : []));
+    const known = owed.filter((notice) => snapshots.join().includes(/([\w]+) resolved$/.exec(notice)[1]));
+    if (known.length === 0) continue;
+    const offsets = {
+      low: 0n,
+      high: BigInt(topic.length),
+      committed: 0n,
+      handled: BigInt(sample.records(stop).length),
+    };
+    const { outputs } = resume(new Map(Object.entries(checkpoint)), offsets, sample.settings).partition.apply(topic);
+    const notices = outputs.flatMap((output) => output.notices.map(({ alertId, status }) => `${alertId} ${status}`));
+    expect(notices).toEqual(expect.arrayContaining(known));
+    checked += known.filter((notice) => notice.includes("stalled")).length;
+  }
+  expect(checked).toBeGreaterThan(0);
 });
 
 describe("a saved run that does not fit", () => {

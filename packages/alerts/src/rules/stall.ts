@@ -1,12 +1,10 @@
-import { FIRST_EDITION, formatDuration, type Span } from "@tfwalk/model";
+import { formatDuration, type Span } from "@tfwalk/model";
 import type { OpenWork, WorkingVertex } from "@tfwalk/walks";
 import type { Cause } from "../ledger.ts";
 import { endingOf, fire, type Ledger, mark, resolve } from "../ledger.ts";
 import type { Finding } from "../notice.ts";
 
 export interface Stalls {
-  /** The work that people were last told of, until it ends. */
-  told?: string;
   /** The stall that goes on a span, and those of later culprits. Heartbeats have no say in them. */
   marked?: Finding;
   markedLater?: Finding[];
@@ -28,17 +26,11 @@ const keyOf = (spanId: string): string => `stalled:${spanId}`;
 const nameOf = (vertex: WorkingVertex): string => vertex.address ?? vertex.name;
 
 /** Names what blocks most. Of equals, that is the oldest. */
-function describe(
-  work: OpenWork,
-  working: WorkingVertex[],
-  firedUs: number,
-  thresholdMs: number,
-  oldestOnly: boolean,
-): Finding {
+function describe(work: OpenWork, working: WorkingVertex[], firedUs: number, thresholdMs: number): Finding {
   const [culprit, ...rest] = working
     .slice(0, MAX_WEIGHED)
     .map((vertex) => ({ vertex, blocked: vertex.countBlocked() }))
-    .sort((a, b) => (oldestOnly ? 0 : b.blocked - a.blocked));
+    .sort((a, b) => b.blocked - a.blocked);
   const { vertex, blocked } = culprit as NonNullable<typeof culprit>;
   const { spanId } = vertex;
   const call = work.lastCallOf(spanId);
@@ -72,20 +64,17 @@ export function inspectStall(ledger: Ledger, state: Stalls, work: OpenWork, nowU
   if (!oldest || work.awaitingInput) return;
   const { stalledMs } = ledger.thresholds;
   const firedUs = Math.max(work.lastProgressUs, oldest.startUs) + stalledMs * 1000;
-  // The first edition names the oldest, and nothing else until that ends. A replay must give the alerts that it gave.
-  const oldestOnly = work.edition === FIRST_EDITION;
-  const toTell = oldestOnly ? !state.told : state.toldUs !== firedUs;
-  const toMark = cause === "event" && (oldestOnly ? !state.marked : state.markedUs !== firedUs);
+  const toTell = state.toldUs !== firedUs;
+  const toMark = cause === "event" && state.markedUs !== firedUs;
   if (nowUs < firedUs || !(toTell || toMark)) return;
 
-  const finding = describe(work, working, firedUs, stalledMs, oldestOnly);
+  const finding = describe(work, working, firedUs, stalledMs);
   if (toMark) {
     state.markedUs = firedUs;
     const marks = marksOf(state);
     if (!marks.some(({ spanId }) => spanId === finding.spanId)) setMarks(state, [...marks, finding]);
   }
   if (!toTell) return;
-  state.told = finding.spanId;
   state.toldUs = firedUs;
   // An earlier culprit that is still at work keeps its alert: a resolution would read as good news.
   fire(ledger, keyOf(finding.spanId), finding);
@@ -102,7 +91,6 @@ export function finishStall(ledger: Ledger, state: Stalls, span: Span): void {
       marks.filter((other) => other !== own),
     );
   }
-  if (state.told === span.spanId) state.told = undefined;
   if (!ledger.alerts.has(keyOf(span.spanId))) return;
   const summary = `${span.name} ${endingOf(span, "finished")} after ${formatDuration((span.endUs - span.startUs) / 1000)}`;
   resolve(ledger, keyOf(span.spanId), span.endUs, summary);

@@ -1,6 +1,6 @@
 // Spans from Kafka. They come at least once, to any replica, so an open run waits in the database and not in memory.
 // A run that is stored with spans missing goes on waiting there, and is stored again when more of it has come.
-import type { Span, SpanBatch } from "@tfwalk/model";
+import { isSuperseded, type Span, type SpanBatch } from "@tfwalk/model";
 import { encodeLines } from "@tfwalk/otlp";
 import { batchesIn, pack } from "../chunks.ts";
 import { inSlices, ROWS_AT_ONCE } from "../database/slices.ts";
@@ -39,8 +39,13 @@ async function* arrivedBefore(db: Db, runId: string): AsyncGenerator<SpanBatch> 
 function belongingTo(root?: Span): (batch: SpanBatch) => SpanBatch {
   const seen = new Set<string>();
   const fits = (span: Span) => abandonedAt(span) === undefined || (root && abandonedAt(span) === abandonedAt(root));
-  const isWanted = (span: Span) => !isRoot(span) && fits(span) && !seen.has(span.spanId) && seen.add(span.spanId);
-  return (batch) => ({ ...batch, spans: batch.spans.filter(isWanted) });
+  const isNew = ({ spanId }: Span) => !seen.has(spanId) && seen.add(spanId);
+  return (batch) => ({
+    ...batch,
+    spans: batch.spans.filter(
+      (span) => !isRoot(span) && fits(span) && !(root && isSuperseded(span, root, batch.runId)) && isNew(span),
+    ),
+  });
 }
 
 /** What has come of a run that has not ended, each span once, and still folded. None once the run is stored whole. */

@@ -1,4 +1,4 @@
-import type { SpanBatch } from "@tfwalk/model";
+import { isSuperseded, type SpanBatch } from "@tfwalk/model";
 import { type RunIdentity, type RunTree, treeOf } from "./run-tree.ts";
 import { linkSpans, printable } from "./span-tree.ts";
 
@@ -38,7 +38,8 @@ export async function collectRuns(
     }
   }
   const runs = [...byRun.values()].flatMap(({ runId, resource, spans }) => {
-    const [own, root] = [spans.find(({ type }) => type === "run"), linkSpans(spans)];
+    const own = spans.find(({ type }) => type === "run");
+    const root = own && linkSpans(spans.filter((span) => !isSuperseded(span, own, runId)));
     if (!own || !root) return [];
     return treeOf(root, {
       id: printable(runId),

@@ -112,7 +112,7 @@ export const graphLines: Record<string, MessageReader> = {
   },
   'ReferenceTransformer: "': (rest, context) => {
     if (context.run?.level !== "trace") holdReferences(rest, context);
-    else if (context.run.openVertices === 0 && context.edition >= 2) holdArgument(rest, context);
+    else if (context.run.openVertices === 0) holdArgument(rest, context);
   },
   'ProviderTransformer: "': readProviderUse,
 };

@@ -5,9 +5,7 @@ import type { LineContext } from "../runs/lane.ts";
 import type { OwnWork } from "../runs/own-work.ts";
 import { ownWorkOf } from "../runs/own-work.ts";
 
-/** Nothing in a run of the first edition, which knew none of this. */
-export const ownWorkIn = ({ run, edition }: LineContext): OwnWork | undefined =>
-  run && edition >= 2 ? ownWorkOf(run) : undefined;
+export const ownWorkIn = ({ run }: LineContext): OwnWork | undefined => run && ownWorkOf(run);
 
 export const sureIf = (sure: unknown): { sure?: true } => (sure ? { sure: true } : {});
 

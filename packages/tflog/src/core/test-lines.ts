@@ -24,7 +24,7 @@ function nameOf(quoted: string, goType: string, context: LineContext): string {
 
 /** Since 1.12 a test file is a graph too, whose vertices are open around whole walks. */
 export function beginTestVisit(quoted: string, goType: string, context: LineContext): boolean {
-  if (!goType.startsWith("*graph.") || context.edition < 2) return false;
+  if (!goType.startsWith("*graph.")) return false;
   const { reading } = context;
   const name = nameOf(quoted, goType, context);
   reading.testVisits = [...(reading.testVisits ?? []), `${digest(quoted)} ${name}`].slice(-MAX_OPEN_VISITS);

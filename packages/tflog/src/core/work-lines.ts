@@ -59,7 +59,7 @@ const writeState: MessageReader = (rest, context) => {
   const { reading } = context;
   const { line } = context;
   if (rest.startsWith(" to ")) reading.writtenEchoLine = line + 1;
-  else if (context.edition < 2 || line === reading.writtenEchoLine) return;
+  else if (line === reading.writtenEchoLine) return;
   written(rest, context);
 };
 

@@ -7,7 +7,7 @@ export type Task = "state_read" | "state_lock" | "state_unlock" | "graph_build" 
 
 export type BackendEventBody =
   | { kind: "backend"; name: string }
-  /** Like `step`, for those that the first edition did not see. With no `task` it only ends the one before. */
+  /** Work of Terraform's own that is told like a `step`. With no `task` it only ends the one before. */
   | { kind: "task"; task?: Task; subject?: string; sure?: true }
   | { kind: "graph_invalid" }
   | { kind: "save"; sure?: true }
@@ -34,12 +34,12 @@ export const BACKEND_FIELDS: FieldChecks<BackendEventBody> = {
 };
 
 export const BACKEND_KINDS: KindRules<BackendEventBody> = {
-  backend: { since: 2, required: ["name"] },
-  task: { since: 2 },
-  graph_invalid: { since: 2 },
-  save: { since: 2 },
-  save_end: { since: 2 },
-  refused: { since: 2 },
-  request: { since: 2, required: ["method"] },
-  request_end: { since: 2 },
+  backend: { required: ["name"] },
+  task: {},
+  graph_invalid: {},
+  save: {},
+  save_end: {},
+  refused: {},
+  request: { required: ["method"] },
+  request_end: {},
 };

@@ -34,14 +34,14 @@ export const DETAIL_FIELDS: FieldChecks<DetailEventBody> = {
 };
 
 export const DETAIL_KINDS: KindRules<DetailEventBody> = {
-  transform: { since: 2, required: ["name", "durationMs"] },
-  source: { since: 2, required: ["name", "file", "fileLine"] },
-  deferred: { since: 2, required: ["address", "until"] },
-  imported: { since: 2, required: ["address"] },
-  resource_failed: { since: 2, required: ["address", "part"] },
-  waiting: { since: 2, required: ["name", "on"] },
-  expanding: { since: 2, required: ["name"] },
-  test_run: { since: 2 },
-  test_visit: { since: 2, required: ["name"] },
-  assertion_failed: { since: 2 },
+  transform: { required: ["name", "durationMs"] },
+  source: { required: ["name", "file", "fileLine"] },
+  deferred: { required: ["address", "until"] },
+  imported: { required: ["address"] },
+  resource_failed: { required: ["address", "part"] },
+  waiting: { required: ["name", "on"] },
+  expanding: { required: ["name"] },
+  test_run: {},
+  test_visit: { required: ["name"] },
+  assertion_failed: {},
 };

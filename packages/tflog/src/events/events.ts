@@ -39,8 +39,7 @@ export interface RunEnd {
 }
 
 export type EventBody =
-  /** `edition` is there only if the run must be assembled by the rules of an earlier one. */
-  | { kind: "start"; tool?: Tool; version?: string; edition?: number }
+  | { kind: "start"; tool?: Tool; version?: string }
   | { kind: "command"; command: string; parallelism?: number; detailedExitCode?: true; asksApproval?: true }
   | { kind: "level"; level: LogLevel }
   | { kind: "caveat"; caveat: Caveat }

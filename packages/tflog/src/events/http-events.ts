@@ -84,7 +84,7 @@ export const HTTP_FIELDS: FieldChecks<HttpEventBody> = {
 };
 
 export const HTTP_KINDS: KindRules<HttpEventBody> = {
-  http: { required: ["pair"], fieldsSince: { backend: 2, exchange: 2, untimed: 2 } },
-  http_end: { required: ["pair"], fieldsSince: { exchange: 2, invocation: 2, retryInMs: 2 } },
-  http_note: { required: ["pair"], fieldsSince: { provider: 2, retryInMs: 2 } },
+  http: { required: ["pair"] },
+  http_end: { required: ["pair"] },
+  http_note: { required: ["pair"] },
 };

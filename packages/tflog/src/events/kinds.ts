@@ -1,6 +1,5 @@
-// Checks an event that comes from outside the process, and reads one as an earlier edition did.
+// Checks an event that comes from outside the process.
 
-import { EDITION, FIRST_EDITION } from "@tfwalk/model";
 import { BACKEND_FIELDS, BACKEND_KINDS } from "./backend-events.ts";
 import { DETAIL_FIELDS, DETAIL_KINDS } from "./detail-events.ts";
 import type { EventBody, LogEvent } from "./events.ts";
@@ -40,7 +39,6 @@ const FIELDS = new Map(
     t: count,
     line: count,
     parallelism: count,
-    edition: count,
     silentMs: amount,
     exitCode: Number.isSafeInteger,
     rows,
@@ -58,16 +56,16 @@ const KINDS = new Map<unknown, KindRule>(
     ...BACKEND_KINDS,
     ...DETAIL_KINDS,
     start: {},
-    command: { required: ["command"], fieldsSince: { asksApproval: 2 } },
+    command: { required: ["command"] },
     level: { required: ["level"] },
     caveat: { required: ["caveat"] },
     workspace: { required: ["name"] },
-    unit: { since: 2, required: ["name"] },
+    unit: { required: ["name"] },
     cut_line: {},
-    tick: { fieldsSince: { quietMs: 2 } },
-    hidden_key: { since: 2 },
+    tick: {},
+    hidden_key: {},
     end: { required: ["reason"] },
-    step: { fieldsSince: { variable: 2, sure: 2 } },
+    step: {},
     phase: { required: ["walk"] },
     walk: { required: ["walk"] },
     edges: { required: ["rows"] },
@@ -81,9 +79,9 @@ const KINDS = new Map<unknown, KindRule>(
     eval: { required: ["node"] },
     work: { required: ["address", "stage"] },
     state_saved: {},
-    error: { required: ["name", "summary"], fieldsSince: { condition: 2 } },
+    error: { required: ["name", "summary"] },
     eval_error: { required: ["summary"] },
-    interrupt: { fieldsSince: { forced: 2 } },
+    interrupt: {},
     panic: {},
     frame: { required: ["name"] },
     launch_prepare: {},
@@ -108,14 +106,4 @@ export function isLogEvent(value: unknown): value is LogEvent {
   }
   const required = ["t", "line", ...(KINDS.get(event.kind)?.required ?? [])];
   return typeof event.kind === "string" && required.every((field) => event[field] !== undefined);
-}
-
-/** The event without what that edition did not know, which may be all of it. */
-export function asOfEdition<Event extends EventBody>(event: Event, edition: number): Event | undefined {
-  if (edition >= EDITION) return event;
-  const { since = FIRST_EDITION, fieldsSince } = KINDS.get(event.kind) ?? {};
-  if (since > edition) return undefined;
-  if (!fieldsSince) return event;
-  const known = Object.entries(event).filter(([field]) => (fieldsSince[field] ?? FIRST_EDITION) <= edition);
-  return Object.fromEntries(known) as Event;
 }

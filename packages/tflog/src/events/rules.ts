@@ -8,10 +8,6 @@ export type FieldChecks<Body> = Record<FieldOf<Body> & string, Check>;
 
 export interface KindRule<Field = string> {
   required?: Field[];
-  /** The edition that brought it, if not the first. */
-  since?: number;
-  /** Likewise for fields that came after the kind did. */
-  fieldsSince?: { [Name in Field & string]?: number };
 }
 
 export type KindRules<Body extends { kind: string }> = {

@@ -23,9 +23,17 @@ export interface MessageFamily extends RecordKind {
 /** Those that log a fixed message with `key=value` fields. */
 export const structuredHttp: Record<string, RecordKind>[] = [awsV2, sdkTransport, retryableHttp];
 
-/** Those that log an exchange as a message of several lines, with fields after it. The first edition read none. */
+/** Those that log an exchange as a message of several lines, with fields after it. */
 export const messageFamilies: MessageFamily[] = [databricks, cloudflare];
 
-/** Those that log an exchange as it went over the wire: first as the first edition knew them, and then all. */
-export const firstDumpFamilies: DumpFamily[] = [awsV1, awsV2Dump, google, azurerm];
-export const dumpFamilies: DumpFamily[] = [azuread, ...firstDumpFamilies, azureRetries, azapi, githubSleep];
+/** Those that log an exchange as it went over the wire. */
+export const dumpFamilies: DumpFamily[] = [
+  azuread,
+  awsV1,
+  awsV2Dump,
+  google,
+  azurerm,
+  azureRetries,
+  azapi,
+  githubSleep,
+];

@@ -15,7 +15,7 @@ import {
   readRateLimitHeader,
   STATUS,
 } from "./facts.ts";
-import { dumpFamilies, firstDumpFamilies } from "./families.ts";
+import { dumpFamilies } from "./families.ts";
 
 const LINES_TO_START = 4;
 const HEADER_LINES = 200;
@@ -30,7 +30,7 @@ const familyOf = ({ family }: Pick<WireDump, "family">): DumpFamily | undefined 
 
 /** Says whether the message belonged to a family. */
 export function beginDump(provider: string, message: string, context: LineContext): boolean {
-  for (const family of context.edition >= 2 ? dumpFamilies : firstDumpFamilies) {
+  for (const family of dumpFamilies) {
     const opened = family.open(message, context, provider);
     if (!opened) continue;
     endDump(provider, context);
@@ -106,7 +106,7 @@ function readHeader(dump: WireDump, line: string, context: LineContext): void {
     dump.facts.requestId = context.scrub.word(value.trim(), REQUEST_ID);
   } else if (header === "date" && value.endsWith(" GMT")) {
     context.revealUtc(Date.parse(value));
-  } else if (context.edition >= 2) {
+  } else {
     readRateLimitHeader(header, value, dump.facts);
   }
 }

@@ -83,7 +83,7 @@ export function readLongLinePiece(
 ): boolean {
   const { reading } = context;
   const isFirst = piece.length >= FULL_PIECE && FIRST_PIECE.test(piece);
-  if ((!isFirst && !reading.longLines) || context.level !== "debug" || context.edition < 2) return false;
+  if ((!isFirst && !reading.longLines) || context.level !== "debug") return false;
 
   let long = reading.longLines?.find((open) => open.provider === provider);
   // Another process of the same provider can write between two pieces.

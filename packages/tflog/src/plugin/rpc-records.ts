@@ -43,17 +43,14 @@ export const callId = (fact: string): FieldReader =>
     facts[fact] = /^[\da-f]{8}-[\da-f]{4}/.test(value) ? value.slice(0, 8) + value.slice(9, 13) : undefined;
   });
 
-/** The first edition passed over these, so they are kept apart until the record's edition is known. */
-const laterType = identifier("laterResourceType");
-
 export const rpcFields: Record<string, FieldReader> = {
   tf_req_id: callId("rpc"),
   tf_rpc: identifier("rpcMethod"),
   tf_resource_type: identifier("resourceType"),
   tf_data_source_type: identifier("resourceType"),
   tf_ephemeral_resource_type: identifier("resourceType"),
-  tf_action_type: laterType,
-  tf_list_resource_type: laterType,
+  tf_action_type: identifier("resourceType"),
+  tf_list_resource_type: identifier("resourceType"),
   // A provider may call itself anything, so the name of its binary is preferred. JSON logs have only this.
   tf_provider_addr: (value, facts, scrub) => {
     facts.provider ??= providerOfAddress(value, scrub);

@@ -54,8 +54,6 @@ const utcOf = (stamp: Origin["stamp"]): number => stamp.wallUs - (stamp.offsetMi
 
 export function endRecord(record: PendingRecord, context: LineContext): void {
   context.reading.continuation = undefined;
-  if (context.edition >= 2) record.facts.resourceType ??= record.facts.laterResourceType;
-  else record.facts.rateLimited = undefined;
   const events: EventBody[] = kinds[record.opening]?.events(record.facts) ?? [];
   for (const event of events) context.emit(event, record.origin);
 }
@@ -92,7 +90,7 @@ export function readFieldLine(record: PendingRecord, line: string, context: Line
 
 /** A record whose message tells of an exchange, if this is the first line of one. That line has yet to be read. */
 export function beginMessage(line: string, provider: string, context: LineContext): PendingRecord | undefined {
-  const family = context.edition >= 2 ? messageFamilies.find((each) => each.opens(line, provider)) : undefined;
+  const family = messageFamilies.find((each) => each.opens(line, provider));
   return family && { ...beginRecord(family.name, provider, context), inMessage: true };
 }
 

@@ -57,7 +57,7 @@ function routeEnvelope(line: string, lanes: Lanes): boolean | undefined {
     for (const inner of opened?.lines ?? [line])
       envelopes.stack = readStackLine(inner, lanes.scrub, envelopes.stack) ?? envelopes.stack;
   }
-  if (envelopes.inUse && lanes.edition >= 2) leaveOutQuote(line, opened, envelopes);
+  if (envelopes.inUse) leaveOutQuote(line, opened, envelopes);
   if (!opened || !(envelopes.inUse || opened.lines.some((inner) => findRecord(inner, 0, candidate) >= 0)))
     return undefined;
   envelopes.inUse = true;
@@ -162,19 +162,16 @@ function beginRecord(lanes: Lanes, writer: "core" | "aside" | "background" | "an
   if (stamp.offsetMinutes !== undefined && stamp.offsetMinutes !== run.offsetMinutes && !run.zoneAssumed) {
     revealZone(lanes.zones, run, stamp.offsetMinutes);
   }
-  if (lanes.edition >= 2) {
-    const walking =
-      run.openVertices > 0 &&
-      (lanes.reading.hasWaitLines === true || (run.level === "trace" && stamp.offsetMinutes === undefined));
-    const caveat = followClock(run, stamp, walking, lanes.timezone);
-    if (caveat && (caveat !== "clock_jumped" || lanes.reading.hasWaitLines))
-      addCaveat(run, caveat, lanes.origin().line);
-  }
+  const walking =
+    run.openVertices > 0 &&
+    (lanes.reading.hasWaitLines === true || (run.level === "trace" && stamp.offsetMinutes === undefined));
+  const caveat = followClock(run, stamp, walking, lanes.timezone);
+  if (caveat && (caveat !== "clock_jumped" || lanes.reading.hasWaitLines)) addCaveat(run, caveat, lanes.origin().line);
   const timeUs = timeOf(run, stamp);
   const quietMs = Math.round((timeUs - run.latestUs) / 1000);
   if (timeUs > run.latestUs) run.latestUs = timeUs;
   if (timeUs - run.latestEventUs >= SECOND_US) lanes.emit({ kind: "tick", ...(quietMs >= 1000 && { quietMs }) });
-  if (writer === "background" || (writer === "aside" && lanes.edition < 2)) return;
+  if (writer === "background") return;
   if (writer === "core" && endsAtNextLine(run)) endOwnWork(lanes);
   if (writer === "core" && run.waitingFor === "approval") lanes.emit({ kind: "step" });
   if (run.level !== level && run.level !== "trace" && (level === "trace" || level === "debug")) {

@@ -1,5 +1,4 @@
 // Just enough of a run's progress to tell whether it is at work. The assembler knows far more, but runs elsewhere.
-import { EDITION } from "@tfwalk/model";
 import type { EventBody, LogEvent } from "../events/events.ts";
 import type { Reading } from "./lane.ts";
 import type { RunLog } from "./run-log.ts";
@@ -36,8 +35,6 @@ function repeatsWalk(run: RunLog, walk: string): boolean {
   return repeated;
 }
 
-const isModern = (run: RunLog): boolean => (run.edition ?? EDITION) >= 2;
-
 /** A walk's root begins, and the lock is released, when all else is over. What still seems open has lost its end line. */
 function noteNothingOpen(run: RunLog, line?: number): void {
   if (run.caveats.includes("overlapping_runs") || run.caveats.includes("interleaved")) return;
@@ -53,7 +50,7 @@ export function trackActivity(run: RunLog, event: LogEvent, reading: Reading): b
       run.command = event.command;
       break;
     case "visit":
-      if (event.name === "root" && isModern(run)) noteNothingOpen(run, event.line);
+      if (event.name === "root") noteNothingOpen(run, event.line);
       run.openVertices++;
       break;
     case "task":

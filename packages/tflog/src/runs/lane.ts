@@ -122,8 +122,6 @@ export interface LineContext {
   readonly line: number;
   readonly reading: Reading;
   readonly run: RunLog | undefined;
-  /** A line that an earlier edition passed over must give no event in a run that it began. */
-  readonly edition: number;
   /** Where the current record began. */
   origin(): Origin;
   emit(body: EventBody, origin?: Origin): void;

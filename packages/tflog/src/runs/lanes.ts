@@ -1,9 +1,8 @@
 // Where runs begin and end. A log has no end line and no process id, so this is all by banners and prefixes.
 
-import { EDITION, editionAt, type Tool } from "@tfwalk/model";
+import type { Tool } from "@tfwalk/model";
 import { afterBackendCall, beforeBackendCall } from "../core/backend-calls.ts";
 import type { EventBody, LogEvent, RunEnd } from "../events/events.ts";
-import { asOfEdition } from "../events/kinds.ts";
 import { LIMITS, UnreadableLogError } from "../limits.ts";
 import { endRecord } from "../plugin/structured.ts";
 import type { ReaderOptions, RunEvents } from "../reader-types.ts";
@@ -80,12 +79,6 @@ export class Lanes implements LineContext {
     return this.lane.run;
   }
 
-  get edition(): number {
-    return this.run
-      ? (this.run.edition ?? EDITION)
-      : editionAt(this.#options.earlierEditions ?? [], this.#position.offset);
-  }
-
   get line(): number {
     return this.#position.lines;
   }
@@ -137,9 +130,7 @@ export class Lanes implements LineContext {
     this.lane = current;
   }
 
-  emit(given: EventBody, origin: Origin | undefined = this.#derivingAt): void {
-    const body = asOfEdition(given, this.edition);
-    if (!body) return;
+  emit(body: EventBody, origin: Origin | undefined = this.#derivingAt): void {
     if (this.lane.outer) resumeOuterAt(this, body);
     if (!this.lane.run && beginsRun(body)) this.#beginMidRun(origin ?? this.origin());
     const run = this.lane.run;
@@ -256,13 +247,11 @@ export class Lanes implements LineContext {
 
   #open(id: string, start: Extract<EventBody, { kind: "start" }>, { stamp, line }: Origin): RunLog {
     const run = openRunLog(id);
-    const edition = editionAt(this.#options.earlierEditions ?? [], this.#position.offset);
-    if (edition < EDITION) run.edition = start.edition = edition;
     if (stamp.offsetMinutes !== undefined) revealZone(this.zones, run, stamp.offsetMinutes);
-    else if (edition === EDITION) run.fineStamps = [];
+    else run.fineStamps = [];
     this.lane.run = run;
     if (this.openRuns.length === 1) {
-      this.scrub.beginRun(edition);
+      this.scrub.useKeyRules();
       this.scrub.known.forgetGraph();
     }
     this.runs++;

@@ -12,8 +12,6 @@ export interface RunLog {
   id: string;
   /** Present until `id` is settled, and no event is handed out before. */
   fineStamps?: number[];
-  /** Only if it is read by the rules of an earlier one. */
-  edition?: number;
   /** Events that have been handed out. */
   sent: number;
   unsent: LogEvent[];
@@ -63,7 +61,6 @@ export const openRunLog = (id: string): RunLog => ({
   liveProcesses: 0,
   provisioning: [],
   fineStamps: undefined,
-  edition: undefined,
   offsetMinutes: undefined,
   zoneAssumed: undefined,
   awaitsArguments: undefined,

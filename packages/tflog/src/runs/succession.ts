@@ -20,7 +20,6 @@ interface Place {
   readonly lane: Lane;
   readonly head: Head;
   readonly line: number;
-  readonly edition: number;
   endRun(run: RunLog, end: RunEnd): void;
 }
 
@@ -32,10 +31,10 @@ function suspectOverlap({ lane, line }: Place): void {
 export function proveOverlap(place: Place): void {
   const { lane, line } = place;
   suspectOverlap(place);
-  if (!lane.run || place.edition < 2) return;
+  if (!lane.run) return;
   lane.shared = true;
   for (const run of [lane.run, lane.outer?.run, ...(lane.displaced ?? [])]) {
-    if (run && run.edition === undefined) addCaveat(run, "interleaved", line);
+    if (run) addCaveat(run, "interleaved", line);
   }
   endDisplaced(place, (run) => !run.working);
 }
@@ -53,7 +52,7 @@ function displace(place: Place, run: RunLog, reading: Reading): void {
   const nowUs = timeOf(run, place.head.stamp);
   endDisplaced(place, (each) => nowUs - each.latestUs > LONGEST_HELD_US);
   const hasRoom = (lane.displaced?.length ?? 0) < LIMITS.openRuns;
-  if (hasRoom && run.edition === undefined && (run.working || !isInterleaved(run)) && mayGoOn(run, reading, nowUs))
+  if (hasRoom && (run.working || !isInterleaved(run)) && mayGoOn(run, reading, nowUs))
     lane.displaced = [...(lane.displaced ?? []), run];
   else place.endRun(run, { reason: "next_run" });
 }
@@ -95,13 +94,13 @@ export function resumeOuterAt(place: Place, body: EventBody): void {
 /** After a pause, a line cannot be from a run that has released its state. */
 export function leaveFinishedRun(place: Place): void {
   const { outer, run } = place.lane;
-  if (outer && run && place.edition >= 2 && isOver(run) && !isInterleaved(run)) resume(place, outer);
+  if (outer && run && isOver(run) && !isInterleaved(run)) resume(place, outer);
 }
 
 /** Deals with an event that another process wrote, and says whether the lane's run is not to have it. */
 export function isAnothers(place: Place, run: RunLog, body: EventBody): boolean {
   const { displaced, shared, outer } = place.lane;
-  if ((!displaced && !shared && !outer) || place.edition < 2) return false;
+  if (!displaced && !shared && !outer) return false;
   const owner = ownerAmong([...(displaced ?? []), ...(outer ? [outer.run] : [])], run, body);
   if (owner) {
     const { stamp } = place.head;

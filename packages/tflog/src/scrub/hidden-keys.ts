@@ -5,7 +5,7 @@ const MAX_REASONS = 20;
 
 /** Tells a run, once for each cause, why it has a hash where the user wrote a key. */
 export function noteHiddenKeys(body: EventBody, context: LineContext): void {
-  if (!context.scrub.hasHiddenKeys || context.edition < 2) return;
+  if (!context.scrub.hasHiddenKeys) return;
   const vertex = body.kind === "work" ? body.address : body.kind === "visit" || body.kind === "error" ? body.name : "";
   for (const name of context.scrub.whyHidden(vertex)) {
     const told = context.reading.hiddenBy ?? [];

@@ -13,10 +13,6 @@ const SHOWN_NAME = /^[A-Za-z_][\w.-]{0,80}$/;
 export interface KeyRules {
   machineSalt?: string;
   notSecret: readonly string[];
-  /** It had neither of those, and did not know the names of actions. */
-  firstEdition?: true;
-  /** Absent in the snapshot of a run that 0.1.0 began. Its hashes must not change while it is open. */
-  allKeyed?: true;
 }
 
 const PROCESS_SALT = randomBytes(32).toString("hex");
@@ -26,8 +22,6 @@ export type Salts = Pick<ReaderOptions, "salt" | "machineSalt">;
 /** With no salt, a key such as an e-mail address could be found from its hash by trying candidates. */
 export const hashOfKey = (key: string, { salt, machineSalt = PROCESS_SALT }: Salts): string =>
   salt ? digest(salt + key, HASH_DIGITS) : keyedDigest(machineSalt, key, HASH_DIGITS);
-
-export const FIRST_KEY_RULES: KeyRules = { notSecret: [], firstEdition: true };
 
 export interface HiddenKey {
   hash: string;
@@ -54,16 +48,12 @@ export class Keys {
   }
 
   hashOf(text: string): string {
-    const { salt } = this.#options;
-    const { machineSalt, allKeyed } = this.rules;
-    const isKeyed = allKeyed || salt || (machineSalt !== undefined && this.maskKnown(text) !== text);
-    return isKeyed ? hashOfKey(text, { salt, machineSalt }) : digest(text, HASH_DIGITS);
+    return hashOfKey(text, { salt: this.#options.salt, machineSalt: this.rules.machineSalt });
   }
 
   /** Stands for text that is compared within a run, and never shown. */
   standIn(text: string): string {
-    const { machineSalt = PROCESS_SALT, allKeyed } = this.rules;
-    return allKeyed ? keyedDigest(this.#options.salt || machineSalt, text) : digest(text);
+    return keyedDigest(this.#options.salt || (this.rules.machineSalt ?? PROCESS_SALT), text);
   }
 
   /** Nothing, if the key may leave as it is. */

@@ -3,7 +3,7 @@ import { LIMITS } from "../limits.ts";
 import type { ReaderOptions } from "../reader-types.ts";
 import { unescapeGo } from "../text/go-string.ts";
 import { allowedText } from "./free-text.ts";
-import { FIRST_KEY_RULES, type HiddenKey, type KeyRules, Keys } from "./keys.ts";
+import { type HiddenKey, type KeyRules, Keys } from "./keys.ts";
 import { secretsOf, withoutNamed } from "./known-secrets.ts";
 import { type KnownFromLog, LogKnowledge } from "./log-knowledge.ts";
 import { UNPRINTABLE } from "./mask.ts";
@@ -44,7 +44,7 @@ export class Scrubber {
   constructor(options: ReaderOptions, decode: (view: string) => string, known?: KnownFromLog) {
     this.#decode = (view) => (isText(view) ? Buffer.from(view).toString() : decode(view));
     this.#options = options;
-    this.#ownRules = { machineSalt: options.machineSalt, notSecret: options.notSecret ?? [], allKeyed: true };
+    this.#ownRules = { machineSalt: options.machineSalt, notSecret: options.notSecret ?? [] };
     this.known = new LogKnowledge((text) => this.#keys.standIn(text), known);
     this.#keys = new Keys(options, this.#ownRules);
   }
@@ -53,13 +53,8 @@ export class Scrubber {
     return this.#keys.rules;
   }
 
-  /** A run begins while no other is open, so the rules may change. */
-  beginRun(edition: number): void {
-    this.resumeRuns(edition >= 2 ? this.#ownRules : FIRST_KEY_RULES);
-  }
-
-  /** Goes on by the rules of a snapshot. The first edition's have none. */
-  resumeRuns(rules = FIRST_KEY_RULES): void {
+  /** Those of a snapshot, for its open runs. Without them, as when a run begins alone, the present ones. */
+  useKeyRules(rules = this.#ownRules): void {
     if (rules === this.#keys.rules) return;
     this.#keys = new Keys(this.#options, rules);
     this.#forgetNames();
@@ -146,7 +141,7 @@ export class Scrubber {
 
   #cleanName(whole: string): string | null {
     if (whole.length === 0 || whole.length > LIMITS.nameLength) return null;
-    const [, action, trigger] = (!this.keyRules.firstEdition && ACTION.exec(whole)) || [];
+    const [, action, trigger] = ACTION.exec(whole) ?? [];
     if (action && trigger) {
       const sides = [action, trigger].map((side) => this.#cleanAddress(side));
       return sides.includes(null) ? null : sides.join(" triggered by ");

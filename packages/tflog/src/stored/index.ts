@@ -1,6 +1,5 @@
 // The reader's snapshot, which a tailer keeps in its position. docs/formats.md says what a change to its shape takes.
 
-import { FIRST_EDITION } from "@tfwalk/model";
 import type { Format, Shape } from "@tfwalk/shape";
 import { fieldsOf, openStored, word } from "@tfwalk/shape";
 import * as z from "zod";
@@ -95,7 +94,6 @@ const clockShape = fieldsOf<ClockSteps>({
 const runLogShape = fieldsOf<RunLog>({
   id: z.string(),
   fineStamps: z.array(z.number()).optional(),
-  edition: z.number().optional(),
   sent: z.number(),
   unsent: z.array(z.custom<LogEvent>(isLogEvent)),
   latestUs: z.number(),
@@ -159,6 +157,8 @@ const envelopesShape = fieldsOf<Envelopes>({
   }).optional(),
 });
 
+const DROPPED_IN_3 = new Set(["edition", "firstEdition", "allKeyed"]);
+
 const SNAPSHOT: Format<ReaderSnapshot> = {
   name: "reading position",
   version: SNAPSHOT_VERSION,
@@ -179,12 +179,11 @@ const SNAPSHOT: Format<ReaderSnapshot> = {
     known: knownShape.optional(),
   }),
   migrations: {
-    // A release that was killed had sent events past its position, and they must be numbered alike when read again.
-    1: (snapshot: ReaderSnapshot) => {
-      const open = snapshot.lanes.flatMap(({ run, outer }) => [run ?? [], outer?.run ?? []].flat());
-      for (const run of [...open, ...snapshot.zones.waiting]) run.edition = FIRST_EDITION;
-      return { ...snapshot, version: 2 };
-    },
+    1: (snapshot: object) => snapshot,
+    2: (snapshot: object) => ({
+      ...JSON.parse(JSON.stringify(snapshot, (field, value) => (DROPPED_IN_3.has(field) ? undefined : value))),
+      version: 3,
+    }),
   },
 };
 

@@ -32,8 +32,6 @@ const longLineShape = fieldsOf<LongLine>({ provider: z.string(), record: pending
 export const keyRulesShape = fieldsOf<KeyRules>({
   machineSalt: z.string().optional(),
   notSecret: z.array(z.string()),
-  firstEdition: z.literal(true).optional(),
-  allKeyed: z.literal(true).optional(),
 });
 
 export const knownShape = fieldsOf<KnownFromLog>({

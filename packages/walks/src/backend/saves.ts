@@ -100,7 +100,7 @@ export function endOwnWork(assembly: Assembly, mayBeCut: boolean): boolean {
   // At info level most backends log nothing of a save.
   const applied = changesResources(assembly.walk?.name) || run.walkNames.some(changesResources);
   const unseenSave = run.level === "info" && applied && !save && !backend.lastSaveEndUs;
-  if (unseenSave && assembly.edition >= 2 && run.failure === undefined) noteDoubt(run, "save_result");
+  if (unseenSave && run.failure === undefined) noteDoubt(run, "save_result");
   // A refusal that is the last line of all, with no lock to release, is final.
   if (!cut && save?.span.error) concludeSave(assembly);
   if (save && !cut && save.span.error === undefined) {
@@ -108,7 +108,7 @@ export function endOwnWork(assembly: Assembly, mayBeCut: boolean): boolean {
     noteDoubt(run, "save_end");
   }
   const downloading = step ? step.unsure && (request || step.kind === "module_install") : request;
-  if (downloading && !save && !cut && assembly.edition >= 2) noteDoubt(run, "download_end");
+  if (downloading && !save && !cut) noteDoubt(run, "download_end");
   endSave(assembly, clock.nowUs, placeOf(assembly), cut);
   if (!step) endRequest(assembly, clock.nowUs, cut);
   return cut;

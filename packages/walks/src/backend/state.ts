@@ -33,8 +33,8 @@ export function backendParent(assembly: Assembly): OpenSpan {
 }
 
 /** Core's own, or the S3 backend's, which is logged like a provider's and always with its answer. */
-export function openRequest({ backend, edition, providers }: Assembly): Backend["request"] {
-  if (backend.request || edition < 2 || !backend.name) return backend.request;
+export function openRequest({ backend, providers }: Assembly): Backend["request"] {
+  if (backend.request || !backend.name) return backend.request;
   for (const attempts of providers.attempts.open.values()) {
     const span = attempts.find((attempt) => attempt.span.attributes["terraform.backend"])?.span;
     if (span) return { span, sure: true };

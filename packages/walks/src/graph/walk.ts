@@ -84,7 +84,7 @@ export function endWalk(assembly: Assembly, cutOff: boolean): void {
   if (cutOff || !walk.vertices.hasEndLines) extendTo(walk.span, endUs);
   const path = criticalAddresses(walk.graph);
   if (path.length > 0) walk.span.attributes["terraform.critical_path"] = path;
-  if (assembly.edition >= 2) Object.assign(walk.span.attributes, sizeOf(walk.graph));
+  Object.assign(walk.span.attributes, sizeOf(walk.graph));
   assembly.walk = undefined;
   // At trace level these always have some vertex, if only a provider's.
   const bare = !walk.vertices.hasEndLines && (walk.name === "validate" || walk.name === "apply");

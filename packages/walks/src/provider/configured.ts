@@ -22,7 +22,7 @@ const isSoleProcess = ({ walk }: Assembly, provider: string | undefined): boolea
 export function noteProviderInUse(assembly: Assembly, provider: string | undefined, timeUs: number): void {
   const { providers, walk } = assembly;
   const processes = walk?.processes.get(provider ?? "");
-  if (assembly.edition < 2 || !processes || processes.inUse || !isSoleProcess(assembly, provider)) return;
+  if (!processes || processes.inUse || !isSoleProcess(assembly, provider)) return;
   processes.inUse = true;
   for (const rpc of providers.setupRpcs) {
     if (rpc.provider !== provider || !rpc.inferred) continue;
@@ -32,7 +32,7 @@ export function noteProviderInUse(assembly: Assembly, provider: string | undefin
 }
 
 export function isStale(assembly: Assembly, { rpc = "", rpcMethod = "", provider }: EventOf<"http">): boolean {
-  if (assembly.edition < 2 || !SETUP_PHASES.has(rpcMethod) || assembly.providers.rpcs.has(rpc)) return false;
+  if (!SETUP_PHASES.has(rpcMethod) || assembly.providers.rpcs.has(rpc)) return false;
   const inUse = assembly.walk?.processes.get(provider ?? "")?.inUse && isSoleProcess(assembly, provider);
   return inUse || assembly.providers.staleRpcs.has(rpc);
 }

@@ -60,8 +60,7 @@ export function applyToProviders(assembly: Assembly, event: ProviderEvent): void
   switch (event.kind) {
     case "rpc":
       openRpc(assembly, event, event.t);
-      if (assembly.walk && assembly.edition >= 2 && CALL_STAGES.get(event.method) === "import")
-        noteImportCall(assembly, assembly.walk, event);
+      if (assembly.walk && CALL_STAGES.get(event.method) === "import") noteImportCall(assembly, assembly.walk, event);
       break;
     case "rpc_end": {
       const rpc = assembly.providers.rpcs.get(event.id);

@@ -31,24 +31,20 @@ export function noteActivity(assembly: Assembly, { rpc, vertex, summary }: Attem
 /** What a new attempt shows of those before it that are still open. */
 function noteRepeat(assembly: Assembly, event: EventOf<"http">, rpc: Rpc | undefined, startUs: number): void {
   const isSameCall = (http: Attempt): boolean => http.invocation === event.invocation;
-  const saysRetry = (event.resend ?? 0) > 0 && (rpc !== undefined || assembly.edition >= 2);
+  const saysRetry = (event.resend ?? 0) > 0;
   const unanswered = saysRetry ? assembly.providers.attempts.open.get(event.pair)?.find(isSameCall) : undefined;
   if (unanswered) {
     closeUnanswered(assembly, unanswered, startUs, NO_RESPONSE);
     sendHttp(assembly, unanswered);
-  } else if (rpc?.lastCall?.open && assembly.edition >= 2) {
+  } else if (rpc?.lastCall?.open) {
     // The two may run side by side. Only if the first is never answered was this its retry.
     for (const http of openAttempts(assembly)) if (http.rpc === rpc && isSameCall(http)) http.repeatedUs ??= startUs;
   }
 }
 
-function countRetry(
-  { providers: { attempts }, edition }: Assembly,
-  { span, invocation }: Attempt,
-  said?: number,
-): void {
+function countRetry({ providers: { attempts } }: Assembly, { span, invocation }: Attempt, said?: number): void {
   const before = invocation === undefined ? undefined : attempts.retryable.get(invocation);
-  const longestUs = before?.throttled && edition >= 2 ? LONGEST_QUOTA_WAIT_US : LONGEST_BACKOFF_US;
+  const longestUs = before?.throttled ? LONGEST_QUOTA_WAIT_US : LONGEST_BACKOFF_US;
   const retrying = before !== undefined && span.startUs - before.endUs < longestUs && said !== 0;
   if (before) attempts.retryable.delete(invocation ?? "");
   const resend = said ?? (retrying ? before.resend + 1 : 0);
@@ -74,7 +70,7 @@ export function openHttp(
   const vertex = rpc ? undefined : (owner ?? onlyUserOf(assembly, provider));
   const name = event.operation ?? [method ?? "HTTP", host].filter(Boolean).join(" ");
   // The walk with which a command finds its modules has no last line.
-  if (event.backend && assembly.edition >= 2 && assembly.walk?.name === "init") endWalk(assembly, false);
+  if (event.backend && assembly.walk?.name === "init") endWalk(assembly, false);
   const parent = event.backend ? backendParent(assembly) : (rpc?.span ?? parentOf(assembly, vertex, startUs));
   const span = openSpan(assembly, "http", name, parent, startUs);
   if (event.backend) {
@@ -91,7 +87,7 @@ export function openHttp(
   const retries = (rpc ?? vertex)?.lastCall?.retries ?? 0;
   const summary = { name, startUs, line: span.line, open: true, inferred: rpc?.guessed, retries };
   const http: Attempt = { span, pair, invocation, exchange, rpc, vertex, silentEnd: event.silentEnd ?? false, summary };
-  if (event.delayMs && assembly.edition >= 2) http.announced = true;
+  if (event.delayMs) http.announced = true;
   countRetry(assembly, http, event.resend);
   if (attributes["http.request.resend_count"]) summary.retries++;
   const waiting = attempts.open.get(pair);

@@ -17,7 +17,7 @@ export function onlyUserOf(assembly: Assembly, provider: string | undefined): Ve
   const users = usersOf(assembly, provider);
   const atWork = users.filter(isAtWork);
   // Where no line has proved that any is at work, the request itself proves that one is.
-  const candidates = atWork.length === 0 && assembly.edition >= 2 && provider !== undefined ? users : atWork;
+  const candidates = atWork.length === 0 && provider !== undefined ? users : atWork;
   return candidates.length === 1 ? candidates[0] : undefined;
 }
 

@@ -33,7 +33,6 @@ function mayBeInFlight(assembly: Assembly, http: Attempt): boolean {
 }
 
 function fateOf(assembly: Assembly, http: Attempt): Fate {
-  if (assembly.edition < 2) return http.silentEnd && !assembly.run.ended ? "unlogged" : "unfinished";
   if (mayBeInFlight(assembly, http)) return "unfinished";
   const failed = http.rpc?.span.error !== undefined || (http.vertex ?? http.rpc?.vertex)?.outcome === "error";
   return failed && !http.silentEnd ? NO_RESPONSE : "unlogged";
@@ -54,7 +53,7 @@ export function endRequestsOf(assembly: Assembly, rpc: Rpc | undefined, timeUs: 
 export function endRequestsOfVertex(assembly: Assembly, vertex: Vertex): void {
   const { endedUs, uses } = vertex;
   const calls = vertex.kind === "resource" || vertex.kind === "provider";
-  if (assembly.edition < 2 || assembly.providers.attempts.openCount === 0 || endedUs === undefined || !calls) return;
+  if (assembly.providers.attempts.openCount === 0 || endedUs === undefined || !calls) return;
   const { items = [], head = 0 } = assembly.walk?.vertices.settling ?? {};
   const mayHaveMade = (madeUs: number) => (other: Vertex) =>
     other !== vertex && other.uses?.type === uses?.type && (other.admittedUs ?? Number.POSITIVE_INFINITY) <= madeUs;

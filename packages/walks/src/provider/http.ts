@@ -28,7 +28,7 @@ function askersOf(assembly: Assembly, { pair, exchange, invocation, t }: EventOf
   const waiting = assembly.providers.attempts.open.get(pair) ?? [];
   if (exchange !== undefined) return waiting.filter((http) => http.exchange === exchange);
   const fitting = invocation === undefined ? waiting : waiting.filter((http) => http.invocation === invocation);
-  if (assembly.edition < 2 || !fitting[0]?.announced) return fitting;
+  if (!fitting[0]?.announced) return fitting;
   const begun = fitting.filter((http) => http.span.startUs <= t);
   return begun.length > 0 ? begun : fitting;
 }

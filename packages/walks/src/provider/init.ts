@@ -150,8 +150,8 @@ export function claimUnboundInits(assembly: Assembly, vertex: Vertex): void {
 }
 
 /** As with TF_LOG_PROVIDER alone. Then nothing says which launches are outside any walk. */
-export const hasOnlyProviderLines = ({ edition, run, walk, step, providers }: Assembly): boolean =>
-  edition >= 2 && providers.sawLaunch && run.version === undefined && !walk && !step && run.walkNames.length === 0;
+export const hasOnlyProviderLines = ({ run, walk, step, providers }: Assembly): boolean =>
+  providers.sawLaunch && run.version === undefined && !walk && !step && run.walkNames.length === 0;
 
 /** For an init with no vertex: whether it has yet to launch or, outside any walk, to hand over its schema. */
 export const isStarting = (assembly: Assembly, init: Init): boolean =>

@@ -30,7 +30,7 @@ function gapOf(
   // Versions that announce a stage always do, so without its line the vertex made no such call.
   const announced =
     stage === "apply" ? vertex.hasVisitLine : !assembly.clock.coarse && (stage === "refresh" || stage === "read");
-  if (!window && stage === "import" && vertex.windows.length > 0 && assembly.edition >= 2) return undefined;
+  if (!window && stage === "import" && vertex.windows.length > 0) return undefined;
   if (!window && announced && !vertex.startInferred) return undefined;
   const untilUs = window ? window.endUs : vertex.endedUs;
   const endGap = untilUs === undefined ? callSettleUs : Math.min(untilUs - endUs, callSettleUs);

@@ -141,10 +141,7 @@ export function endCallsOf(assembly: Assembly, walk: Walk, vertex: Vertex): void
     if (assembly.providers.rpcs.get(rpc.key) === rpc) abandonRpc(assembly, rpc, endUs);
   endRequestsOfVertex(assembly, vertex);
   if (vertex.outcome !== "error" || vertex.startInferred) return;
-  const mayBeAnothers = (rpc: Rpc): boolean =>
-    assembly.edition >= 2
-      ? workingThroughout(assembly, walk, rpc, assembly.clock.nowUs).length > 0
-      : matchVertex(assembly, rpc, assembly.clock.nowUs) !== undefined;
+  const mayBeAnothers = (rpc: Rpc): boolean => workingThroughout(assembly, walk, rpc, assembly.clock.nowUs).length > 0;
   for (const rpc of [...assembly.providers.rpcs.values()]) {
     if (rpc.span.startUs > endUs || rpc.vertex) continue;
     const own = rpc.held

@@ -1,28 +1,13 @@
-import type { Attributes, Span, SpanType } from "@tfwalk/model";
+import { type Attributes, type Span, type SpanType, spanIdOf } from "@tfwalk/model";
 import type { Assembly } from "../state.ts";
+import { nextSpanId } from "./span-ids.ts";
 import type { Finished, OpenSpan, Spans } from "./state.ts";
-
-const HEX = Array.from("0123456789abcdef", (digit) => digit.charCodeAt(0));
-const COUNTER_AT = 8;
-/** An id is made from its characters at once. One joined from pieces is joined again when it is first a key of a Map. */
-let last = { runId: "", characters: [] as number[], base: 0 };
-
-/** Ids are counted up from the run's, so a replay gives the same ones. */
-export function spanIdOf(runId: string, ordinal: number): string {
-  if (runId !== last.runId) {
-    const characters = Array.from(runId.slice(16, 24), (character) => character.charCodeAt(0));
-    last = { runId, characters, base: Number.parseInt(runId.slice(24), 16) | 0 };
-  }
-  const counter = (last.base + ordinal) | 0;
-  for (let digit = 0; digit < 8; digit++)
-    last.characters[COUNTER_AT + digit] = HEX[(counter >>> (28 - 4 * digit)) & 15] as number;
-  return String.fromCharCode.apply(null, last.characters);
-}
 
 export const startSpans = (ids: Pick<Spans, "runId" | "traceId" | "parentSpanId">): Spans => ({
   ...ids,
-  root: { id: spanIdOf(ids.runId, 0), type: "run", name: "", startUs: 0, endUs: 0, line: 1, attributes: {} },
-  count: 1,
+  root: { id: spanIdOf(ids.runId, "run", 0, 0), type: "run", name: "", startUs: 0, endUs: 0, line: 1, attributes: {} },
+  opened: new Map(),
+  firstCountedLine: 0,
   finished: [],
 });
 
@@ -34,7 +19,7 @@ export function openSpan(
   startUs: number,
   attributes: Attributes = {},
 ): OpenSpan {
-  const id = spanIdOf(assembly.spans.runId, assembly.spans.count++);
+  const id = nextSpanId(assembly.spans, type, assembly.clock.line);
   return {
     id,
     parent,

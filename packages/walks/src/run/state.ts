@@ -29,7 +29,9 @@ export interface Spans {
   traceId: string;
   parentSpanId?: string;
   root: OpenSpan;
-  count: number;
+  /** By line, from `firstCountedLine` on: how many spans of each type it has opened. */
+  opened: Map<number, Partial<Record<SpanType, number>>>;
+  firstCountedLine: number;
   finished: Finished[];
 }
 

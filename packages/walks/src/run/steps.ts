@@ -66,7 +66,7 @@ function beginStep(
   const name = subject ? `${plainName} ${subject}` : plainName;
   const span = openSpan(assembly, "step", name, outerSpan(assembly), timeUs, {
     "terraform.step": kind,
-    ...(assembly.edition >= 2 && attributesOf(kind, subject)),
+    ...attributesOf(kind, subject),
   });
   assembly.step = { kind, span };
   return assembly.step;
@@ -74,7 +74,6 @@ function beginStep(
 
 export function noteStep(assembly: Assembly, { step, subject, variable, sure, t }: EventOf<"step">): void {
   const begun = variable ? beginStep(assembly, "variable_prompt", variable, t) : beginStep(assembly, step, subject, t);
-  // A reader of the first edition does not tell when an install is over.
   if (begun && !sure && step !== "state_lock" && step !== "approval") begun.unsure = true;
 }
 

@@ -1,14 +1,11 @@
 // Tempo silently drops what passes 5 MB in a trace. What may not be folded, and does not fit, goes on in linked traces.
 
-import type { AnyAttributes, Span } from "@tfwalk/model";
-import { spanIdOf } from "../run/open-span.ts";
+import { type AnyAttributes, type Span, spanIdOf } from "@tfwalk/model";
 import type { Finished } from "../run/state.ts";
 
 /** The rest of 5 MB is for what must stay in the first trace: walks, the run, and parents of spans already sent. */
 const TRACE_BYTES = 3_900_000;
 const MAX_HELD_SPANS = 20_000;
-/** Far above the ordinal of any ordinary span. */
-const FIRST_ROOT_ORDINAL = 2 ** 31;
 
 export interface Overflow {
   runId: string;
@@ -67,9 +64,10 @@ function bytesOf(span: Span): number {
 
 function continuation(overflow: Overflow, first: Span): Span {
   const part = overflow.roots.length + 2;
+  const spanId = spanIdOf(overflow.runId, "continuation", 0, part);
   const root: Span = {
-    traceId: overflow.runId.slice(0, 16) + spanIdOf(overflow.runId, part),
-    spanId: spanIdOf(overflow.runId, FIRST_ROOT_ORDINAL + part),
+    traceId: overflow.runId.slice(0, 16) + spanId,
+    spanId,
     name: `terraform, part ${part}`,
     type: "continuation",
     startUs: first.startUs,

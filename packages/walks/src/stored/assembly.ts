@@ -21,7 +21,6 @@ const providersShape = fieldsOf<Providers>({
 });
 
 export const assemblyShape = fieldsOf<Assembly>({
-  edition: z.number(),
   clock: clockShape,
   spans: spansShape,
   run: runFactsShape,

@@ -1,7 +1,6 @@
 // Format 1 had the whole state in two flat objects, and worked out the critical path as it went.
 // This names only the fields that have changed. The result is checked as a whole.
 
-import { FIRST_EDITION } from "@tfwalk/model";
 import { startBackend } from "../backend/state.ts";
 import type { SentVertex } from "../graph/state.ts";
 import { startGraph } from "../graph/state.ts";
@@ -90,7 +89,6 @@ export function assemblyFromFormat1(old: AssemblyOfFormat1): unknown {
   }
   const { https: open, openHttps: openCount, failedHttps: failed, retryable } = old;
   return {
-    edition: FIRST_EDITION,
     clock: { ...startClock(), ...pick(old, "nowUs line coarse lastProgressUs") },
     spans: { ...pick(old, "runId traceId parentSpanId finished"), root: old.span, count: old.spanCount },
     run: {

@@ -26,7 +26,8 @@ export const spansShape = fieldsOf<Spans>({
   traceId: z.string(),
   parentSpanId: z.string().optional(),
   root: openSpanShape,
-  count: z.number(),
+  opened: z.map(z.number(), z.record(z.string(), z.number())),
+  firstCountedLine: z.number(),
   finished: z.array(finishedShape),
 });
 

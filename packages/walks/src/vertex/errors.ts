@@ -58,13 +58,7 @@ export function failVertex(
   // Below trace level an expander has no other line, and this one only repeats its instance's.
   const { forBlock, block } = parseName(name);
   const repeats = (ended: Vertex): boolean => ended.block === block && ended.outcome === "error";
-  if (
-    forBlock &&
-    assembly.edition >= 2 &&
-    !walk.vertices.hasEndLines &&
-    findNewest(walk.vertices.settling, repeats, 100)
-  )
-    return;
+  if (forBlock && !walk.vertices.hasEndLines && findNewest(walk.vertices.settling, repeats, 100)) return;
   const justEnded = (): Vertex | undefined => findNewest(walk.vertices.settling, (vertex) => vertex.name === name, 100);
   const vertex =
     vertexEnding(walk, name) ??

@@ -56,7 +56,7 @@ export function surplusChange(assembly: Assembly, walk: Walk): Vertex | undefine
   if (walk.vertices.working.size <= assembly.run.parallelism) return undefined;
   const open = [...walk.vertices.working].filter((vertex) => vertex.startInferred);
   const silent = open.filter((vertex) => lastCallUs(walk, vertex) === undefined);
-  const gone = assembly.edition >= 2 ? silent.find((vertex) => providerGoneUs(walk, vertex, false)) : undefined;
+  const gone = silent.find((vertex) => providerGoneUs(walk, vertex, false));
   if (silent.length > assembly.run.parallelism) return gone ?? silent[0];
   if (open.length <= assembly.run.parallelism + SPARE_OPEN) return undefined;
   return open.find((vertex) => !seemsActive(assembly, walk, vertex)) ?? open[0];

@@ -27,11 +27,11 @@ export function likelyQueued(
   return Math.max(0, fullUntilUs - readyUs);
 }
 
-export function queuedUs({ edition, run, clock }: Assembly, vertex: Vertex): number {
+export function queuedUs({ run, clock }: Assembly, vertex: Vertex): number {
   if (vertex.outcome === "skipped") return 0;
   const workUs = vertex.admittedUs ?? vertex.endedUs ?? clock.nowUs;
   // Up to 0.11 an instance follows its expander under the same name, and all waits are simulated.
-  if (edition < 2 || (!vertex.hasVisitLine && !vertex.startInferred))
+  if (!vertex.hasVisitLine && !vertex.startInferred)
     return Math.max(0, workUs - (vertex.upstream?.links[0]?.endUs ?? (vertex.expander ?? vertex).enteredUs));
   if (vertex.startInferred) return vertex.queuedBeforeUs ?? 0;
   // Without the run's arguments the number of slots is a guess, and the simulation is no better.

@@ -1,4 +1,3 @@
-import { EDITION } from "@tfwalk/model";
 import { fileIdentityOf, type ReaderSnapshot, type RunEnd, type RunEvents } from "@tfwalk/tflog";
 import { Cursor } from "./cursor.ts";
 import type { Sighting } from "./discover.ts";
@@ -33,7 +32,7 @@ export class FollowedFile {
   readonly #stats: TailStats;
   readonly #cursor: Cursor;
   #reader: LiveReader;
-  #place: Pick<Position, "path" | "source" | "generation" | "shift" | "refused" | "earlierEditions">;
+  #place: Pick<Position, "path" | "source" | "generation" | "shift" | "refused">;
   #writtenAtMs = 0;
   #grewAtMs: number | undefined;
   #checkedAtMs: number;
@@ -42,11 +41,11 @@ export class FollowedFile {
 
   /** @param checkedAtMs when the file was last known to hold nothing new */
   constructor(file: string, position: Position, checkedAtMs: number, options: FollowOptions, stats: TailStats) {
-    const { path, source, generation, shift, refused, earlierEditions, reader, fingerprint } = position;
+    const { path, source, generation, shift, refused, reader, fingerprint } = position;
     this.position = position;
     this.#options = options;
     this.#stats = stats;
-    this.#place = { path, source, generation, shift, refused, earlierEditions };
+    this.#place = { path, source, generation, shift, refused };
     this.#checkedAtMs = checkedAtMs;
     this.#cursor = new Cursor(file, reader ? reader.offset - shift : 0, fingerprint);
     this.#reader = this.#openReader(reader);
@@ -119,9 +118,9 @@ export class FollowedFile {
   }
 
   #openReader(saved?: ReaderSnapshot): LiveReader {
-    const { source, earlierEditions } = this.#place;
+    const { source } = this.#place;
     return new LiveReader({
-      reader: { ...this.#options.reader, source, fileIdentity: fileIdentityOf(this.#cursor.stat()), earlierEditions },
+      reader: { ...this.#options.reader, source, fileIdentity: fileIdentityOf(this.#cursor.stat()) },
       saved,
       heartbeatMs: HEARTBEAT_MS,
       // Whatever stops the reader would stop it again, and must not stop other files.
@@ -209,7 +208,7 @@ export class FollowedFile {
   async #store(pending?: RunEvents[]): Promise<void> {
     const { fingerprint, identity } = this.#cursor;
     const reader = this.#place.refused ? undefined : this.#reader.snapshot();
-    const position = { id: this.position.id, ...this.#place, identity, fingerprint, reader, pending, edition: EDITION };
+    const position = { id: this.position.id, ...this.#place, identity, fingerprint, reader, pending };
     await this.#options.positions.save(position);
     this.position = position;
     this.#savedAtMs = Date.now();

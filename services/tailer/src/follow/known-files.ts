@@ -1,5 +1,4 @@
 import { randomUUID } from "node:crypto";
-import { EDITION } from "@tfwalk/model";
 import { Cursor, NOTHING_READ } from "./cursor.ts";
 import { renameFinder, type Sighting, sight } from "./discover.ts";
 import type { FollowedFile } from "./followed-file.ts";
@@ -112,7 +111,7 @@ export class KnownFiles {
     const source = this.#sourceOf(path) + (generation > 0 ? `#${generation}` : "");
     const position = { id: randomUUID(), path, identity, source, generation, fingerprint: NOTHING_READ, shift: 0 };
     this.all.add({
-      position: { ...position, edition: EDITION },
+      position,
       stored: false,
       sighting,
       checkedAtMs: this.#scannedAtMs,

@@ -1,5 +1,3 @@
-import type { EarlierEditions } from "@tfwalk/model";
-import { EDITION, FIRST_EDITION } from "@tfwalk/model";
 import type { ReaderSnapshot, RunEvents } from "@tfwalk/tflog";
 import type { Fingerprint } from "./cursor.ts";
 
@@ -22,9 +20,6 @@ export interface Position {
   refused?: true;
   /** Events that reading the file again would not give, such as an end by silence. They are stored, then sent. */
   pending?: RunEvents[];
-  /** Of the build that last opened the file. The first did not note it. */
-  edition?: number;
-  earlierEditions?: EarlierEditions;
 }
 
 export interface Positions {
@@ -41,17 +36,3 @@ export const noPositions: Positions = {
   remove: async () => {},
   close: async () => {},
 };
-
-/**
- * An earlier build may have sent spans from anywhere in the file as it is now, well past its position. So every run
- * that begins in it is read by that build's rules, or the same ids would be given to other spans.
- */
-export function inThisEdition(position: Position, fileBytes: number): Position {
-  const { edition = FIRST_EDITION, earlierEditions = [], shift } = position;
-  if (edition >= EDITION) return position;
-  return {
-    ...position,
-    edition: EDITION,
-    earlierEditions: [...earlierEditions, { edition, before: fileBytes + shift }],
-  };
-}

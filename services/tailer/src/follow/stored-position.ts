@@ -1,5 +1,4 @@
 // A position as it is stored. docs/formats.md says what a change to its shape takes.
-import type { EarlierEditions } from "@tfwalk/model";
 import { type Format, fieldsOf, openStored } from "@tfwalk/shape";
 import { isLogEvent, type LogEvent, type RunEvents } from "@tfwalk/tflog";
 import { restoreSnapshot } from "@tfwalk/tflog/stored";
@@ -15,7 +14,7 @@ const count = z.int().nonnegative();
 /** The reader's snapshot has a format of its own. */
 const POSITION: Format<Omit<Position, "reader">> = {
   name: "position",
-  version: 1,
+  version: 2,
   shape: fieldsOf<Omit<Position, "reader">>({
     // It becomes part of a file's name.
     id: z.string().regex(/^[\w-]+$/),
@@ -36,10 +35,8 @@ const POSITION: Format<Omit<Position, "reader">> = {
         }),
       )
       .optional(),
-    edition: count.optional(),
-    earlierEditions: z.array(fieldsOf<EarlierEditions[number]>({ edition: count, before: count })).optional(),
   }),
-  migrations: {},
+  migrations: { 1: ({ edition: _, earlierEditions: __, ...position }: Record<string, unknown>) => position },
 };
 
 export const storedPosition = (position: Position): string =>

@@ -6,7 +6,6 @@ import { discover, type Sighting } from "./discover.ts";
 import { type EndRule, FollowedFile } from "./followed-file.ts";
 import { type Known, KnownFiles } from "./known-files.ts";
 import type { FollowOptions, TailStats } from "./options.ts";
-import { inThisEdition } from "./position.ts";
 
 /** Further files wait their turn. A finished log is one of these until `--end-after` has passed. */
 const MAX_OPEN_FILES = 4000;
@@ -141,10 +140,8 @@ export class Tailer {
     if (!known.open) {
       const { sighting } = known;
       if (!sighting || sighting.stamp === known.openedStamp) return this.#forget(known);
-      // Source and edition are stored before any event leaves, or a restart could give a run or a span a second id.
-      const position = inThisEdition(known.position, sighting.size);
-      if (!known.stored || position !== known.position) await positions.save(position);
-      known.position = position;
+      // The source is stored before any event leaves, or a restart could give a run a second id.
+      if (!known.stored) await positions.save(known.position);
       known.stored = true;
       known.openedStamp = sighting.stamp;
       const open = new FollowedFile(sighting.path, known.position, known.checkedAtMs, this.#options, this.stats);
@@ -166,9 +163,9 @@ export class Tailer {
 
   /** Ends whatever was open in a file that can no longer be read. */
   async #forget(known: Known): Promise<false> {
-    const { id, source, reader, earlierEditions, pending = [] } = known.position;
+    const { id, source, reader, pending = [] } = known.position;
     const { positions, send } = this.#options;
-    const ends = [...pending, ...new LogReader({ ...this.#options.reader, source, earlierEditions }, reader).finish()];
+    const ends = [...pending, ...new LogReader({ ...this.#options.reader, source }, reader).finish()];
     if (ends.length > 0) await send(ends, 0, known.position.path);
     await positions.remove(id);
     this.#files.all.delete(known);

@@ -1,0 +1,12 @@
+// Format 2 counted its span ids up, and had a number for the rules that it went by.
+import type { OpenSpan } from "../run/state.ts";
+
+export interface AssemblyOfFormat2 {
+  edition?: number;
+  spans: { root: OpenSpan; count: number };
+}
+
+export function assemblyFromFormat2({ edition: _, spans: { count, ...spans }, ...rest }: AssemblyOfFormat2): unknown {
+  spans.root.attributes["terraform.span.counted_ids"] = count;
+  return { ...rest, spans: { ...spans, opened: new Map(), firstCountedLine: 0 } };
+}
