@@ -203,7 +203,7 @@ describe("history", () => {
   });
 
   it("takes in the traces that the first release saved", async () => {
-    const { cwd, state, json } = machine();
+    const { state, json } = machine();
     const sample = new URL("fixtures/formats/v1-saved-trace/failure.jsonl.gz", import.meta.url);
     const saved = gunzipSync(readFileSync(sample)).toString();
     writeFiles(state, { "traces/20270102T064130Z-c55394.jsonl": saved });

@@ -396,7 +396,7 @@ describe("a restart", () => {
     await once();
     expect(story()).toEqual(["a b end_of_log"]);
     expect(log.warn).toHaveBeenCalledOnce();
-    writeFileSync(path.join(state, "x.json"), '{"version":2}');
+    writeFileSync(path.join(state, "x.json"), '{"version":99}');
     await expect(once()).rejects.toThrow("from a later tfwalk");
   });
 
