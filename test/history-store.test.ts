@@ -1,5 +1,5 @@
 // One suite for both stores.
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, renameSync } from "node:fs";
 import path from "node:path";
 import { brotliDecompressSync } from "node:zlib";
 import { openHistory } from "@tfwalk/history";
@@ -10,7 +10,7 @@ import { idOf, madeRun, tracedLog } from "../packages/history/test/runs.ts";
 import { answersOf, postgresStore, sqliteStore } from "./support/history-stores.ts";
 import { describeWith } from "./support/programs.ts";
 import { sharedPostgres } from "./support/shared-servers.ts";
-import { scratchDirectory } from "./support/workspace.ts";
+import { scratchDirectory, writeFiles } from "./support/workspace.ts";
 
 const DAY_MS = 86_400_000;
 const MIB = 2 ** 20;
@@ -168,10 +168,12 @@ function storeSuite(createStore) {
   });
 
   it("takes in a saved trace that was renamed just as it was to be read", async () => {
-    const history = await open();
-    const stem = path.join(scratchDirectory(), "20260101T000000Z-abcdef");
-    writeFileSync(`${stem}.unsent.jsonl`, [...encodeLines(madeRun(1))].join(""));
-    for (const file of [`${stem}.jsonl`, `${stem}.unsent.jsonl`]) await history.takeIn([file], expect.unreachable);
+    const [history, state] = [await open(), scratchDirectory()];
+    const name = "traces/20260101T000000Z-abcdef";
+    writeFiles(state, { [`${name}.unsent.jsonl`]: [...encodeLines(madeRun(1))].join("") });
+    const taking = history.takeIn(state, expect.unreachable);
+    renameSync(path.join(state, `${name}.unsent.jsonl`), path.join(state, `${name}.jsonl`));
+    await taking.then(() => history.takeIn(state, expect.unreachable));
     expect(await idsIn(history)).toEqual([idOf(1)]);
   });
 

@@ -5,6 +5,7 @@ import {
   mkdirSync,
   readdirSync,
   readFileSync,
+  renameSync,
   rmSync,
   statSync,
   writeFileSync,
@@ -236,17 +237,25 @@ describe("history", () => {
   it("has every run in runs.db alone after serve or upkeep took them in, and starts again once it is removed", async () => {
     const { cwd, state, run } = machine();
     const removeHistory = () => rmSync(path.join(state, "history"), { recursive: true });
-    await run(["trace", ownLog("estate.terraform-1.15"), ownLog("estate.tofu-1.11")]);
+    const logs = [ownLog("estate.terraform-1.15"), ownLog("estate.tofu-1.11")];
+    const { stdout } = await run(["trace", ...logs, "--out", "-"]);
+    const spoolAgain = () => {
+      writeFiles(state, { "traces/next": stdout });
+      renameSync(path.join(state, "traces/next"), path.join(state, "traces/20260101T000000Z-abcdef.jsonl"));
+    };
     const serve = await startServe(["--state", state], { home: cwd });
     onTestFinished(() => serve.kill().then(() => {}));
     const digested = async () => (await serve.json("/api/runs")).runs.filter(({ finding }) => finding).length === 2;
     await until("serve to list them", digested);
     removeHistory();
+    await until("serve to start again", async () => (await serve.json("/api/runs")).runs.length === 0);
+    spoolAgain();
     await until("serve to take them in again", digested);
     await serve.stop();
     expect(copyOfStore(state)).toEqual({ integrity: "ok", runs: 2 });
 
     writeFileSync(historyFile(state), "");
+    spoolAgain();
     await startProcess([state], { home: cwd, script: path.join(path.dirname(tfwalkScript), "history-upkeep.js") })
       .child;
     expect(copyOfStore(state)).toEqual({ integrity: "ok", runs: 2 });
@@ -267,7 +276,7 @@ describe("history", () => {
     expect(copyOfStore(left)).toEqual({ integrity: "ok", runs: 1 });
   });
 
-  it("keeps a saved trace that it has not taken in, past the hundred that are kept of others", async () => {
+  it("keeps a saved trace that it has not taken in, behind a hundred newer ones", async () => {
     const { cwd, state, run, json } = machine();
     writeFiles(cwd, { "a.log": tinyLog(Date.now()).whole("a"), "b.log": tinyLog(Date.now()).whole("b") });
     writeFiles(state, { history: "This is no directory." });

@@ -1,4 +1,3 @@
-import { readdirSync } from "node:fs";
 import path from "node:path";
 import { execa } from "execa";
 import { expect, it } from "vitest";
@@ -6,6 +5,7 @@ import { startAlertmanager } from "./support/monitoring.ts";
 import { inIdOrder } from "./support/pipeline.ts";
 import { describeWith, itWith, program } from "./support/programs.ts";
 import { startReceiver } from "./support/receiver.ts";
+import { savedRuns } from "./support/saved-runs.ts";
 import { SERVER_PROGRAMS, sharedServers, soon } from "./support/shared-servers.ts";
 import { runsOf } from "./support/spans.ts";
 import { isolatedEnv, writeFiles } from "./support/workspace.ts";
@@ -53,7 +53,7 @@ describeWith([...SERVER_PROGRAMS, "terraform"], "a job through Kafka", () => {
     expect(runsOf(local).map((run) => run.parentSpanId)).toEqual(Array(2).fill(jobsOf(local)[0].spanId));
     expect(stderr.match(/ALERT stalled.*project shop\/db, unit db, .*team=edge/g)).toHaveLength(1);
     expect(stderr).toMatch(/tfwalk: sh: success, .*2 runs/);
-    expect(readdirSync(path.join(pipeline.directory, "state/traces"))).toHaveLength(1);
+    expect(savedRuns(path.join(pipeline.directory, "state"))).toHaveLength(2);
     await soon(() => webhook.bodies().map(({ status }) => status)).toEqual(["firing", "resolved"]);
     expect(webhook.bodies()[0]).toMatchObject({ project: "shop/db", unit: "db", attributes: { team: "edge" } });
     expect(await second.metric("tfwalk_rebuilds")).toBe(0);

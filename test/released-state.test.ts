@@ -35,6 +35,13 @@ it("finds the same runs in its saved traces alone", async () => {
   expect((await ask("runs", "--json")).runs.map(({ id }) => id)).toEqual(stored.map(({ id }) => id));
 });
 
+it("removes the saved traces that its history has, so that they bring no run back", async () => {
+  const { at, ask } = await unpacked();
+  await ask("runs");
+  rmSync(at("state/history"), { recursive: true });
+  expect((await ask("runs", "--json")).runs).toEqual([]);
+});
+
 it("shows the run of a wrapper that was killed", async () => {
   const { ask } = await unpacked();
   expect((await ask("top", "--json")).runs).toMatchObject([

@@ -61,7 +61,7 @@ it("reports on the latest run by default, and on standard input", async () => {
   const cwd = scratchDirectory();
   const none = await tfwalk(["report"], { cwd });
   expect([none.exitCode, none.stdout]).toEqual([1, ""]);
-  expect(none.stderr).toContain("no run is saved");
+  expect(none.stderr).toContain("no run is stored");
   await output(["trace", EXAMPLE], { cwd });
   expect(await output(["report"], { cwd })).toBe(await output(["report", "-"], { input: readFileSync(EXAMPLE) }));
 });

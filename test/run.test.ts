@@ -216,8 +216,8 @@ describeWith(["terraform"], "a wrapped Terraform", () => {
     mkdirSync(path.join(cwd, "tmp"));
     const env = { XDG_STATE_HOME: path.join(cwd, "state"), TMPDIR: path.join(cwd, "tmp") };
     const { stderr } = await tfwalk(["run", "--", ...plan()], { cwd, env });
-    const [saved] = readdirSync(path.join(cwd, "state/tfwalk/traces"));
-    expect(stderr).toContain(saved);
+    expect(readdirSync(path.join(cwd, "state/tfwalk/traces"))).toEqual([]);
+    expect(stderr).toContain("saved in the history");
     expect(readdirSync(env.TMPDIR)).toEqual([]);
     expect((await tfwalk(["report"], { cwd, env })).stdout).toContain("terraform plan");
   });

@@ -16,7 +16,7 @@ workflows:
         - &url { env: { name: PULL_URL, command: printf %s "$PULL_URL" } }
         - &branch { env: { name: HEAD_BRANCH_NAME, command: printf %s "$HEAD_BRANCH_NAME" } }
         - &commit { env: { name: HEAD_COMMIT, command: printf %s "$HEAD_COMMIT" } }
-        # Projects run side by side, so the latest saved trace may be another's. A failed step leaves this file behind.
+        # Projects run side by side, so the latest run may be another's. A failed step leaves this file behind.
         - &trace
           env:
             name: TFWALK_OUT

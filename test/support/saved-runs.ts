@@ -1,10 +1,19 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
-import path from "node:path";
+import { existsSync, readFileSync } from "node:fs";
+import { brotliDecompressSync } from "node:zlib";
+import { historyFile } from "@tfwalk/history/record";
+import { untakenTraces } from "@tfwalk/history/spool";
+import Database from "libsql";
 import { runsOf, spansOf } from "./spans.ts";
 
-/** The run spans of every trace in a state directory, in the order in which they began. */
+/** The run spans in a state directory, stored or waiting to be, in the order in which they began. */
 export function savedRuns(state) {
-  const directory = path.join(state, "traces");
-  const files = existsSync(directory) ? readdirSync(directory).filter((name) => name.endsWith(".jsonl")) : [];
-  return runsOf(files.flatMap((name) => spansOf(readFileSync(path.join(directory, name), "utf8"))));
+  const texts = untakenTraces(state).map(({ file }) => readFileSync(file, "utf8"));
+  if (existsSync(historyFile(state))) {
+    const database = new Database(historyFile(state));
+    database.exec("pragma busy_timeout = 10000");
+    for (const { chunk } of database.prepare("select chunk from spans").all())
+      texts.push(String(brotliDecompressSync(chunk)));
+    database.close();
+  }
+  return runsOf([...new Map(texts.flatMap(spansOf).map((span) => [span.spanId, span])).values()]);
 }

@@ -5,17 +5,18 @@ import { openSqlite, type SqliteOptions } from "./database/sqlite.ts";
 import type { Store } from "./database/store.ts";
 import { digestsOf, findingsOf } from "./digests.ts";
 import { historyFile } from "./location.ts";
-import { findRuns, latestRun, listRuns, type Page, runsOfJob, storedAmong } from "./read/runs.ts";
+import { findRuns, latestRun, listRuns, type Page, recordedWith, runsOfJob, storedAmong } from "./read/runs.ts";
 import { type Latest, latestOfSeries, seriesActiveSince, seriesRuns } from "./read/series.ts";
 import { spansOf } from "./read/spans.ts";
 import { projectTotals, providerStartups } from "./read/totals.ts";
 import { isAnyDue, type RetentionOptions, setRetention } from "./retention.ts";
-import type { RunFilter, SeriesKey } from "./types.ts";
+import { untakenTraces } from "./spool/files.ts";
+import { pruneFiles, takeIn } from "./spool/take-in.ts";
+import type { RunFilter, SeriesKey, StoredRun } from "./types.ts";
 import { digestAll, prune } from "./upkeep.ts";
 import { addSpans, arrivedSpans } from "./write/arriving.ts";
 import { type Claim, claim, claimsOf, endClaim } from "./write/claims.ts";
 import { forget, forgottenBeginning } from "./write/forgotten.ts";
-import { takeIn } from "./write/take-in.ts";
 
 export interface HistoryOptions extends RetentionOptions, SqliteOptions {
   /** The state directory, if not the user's. */
@@ -30,13 +31,16 @@ export type History = ReturnType<typeof historyOn>;
 
 /** Each method is described where it is written. */
 export function historyOn(store: Store) {
+  /** When the newest trace was saved that could not be taken in. */
+  let waitingMs: number | undefined;
   return {
     name: store.name,
     listRuns: (filter: RunFilter, page: Page) => listRuns(store, filter, page),
     findRuns: (id: string) => findRuns(store, id),
-    latestRun: () => latestRun(store),
+    latestRun: () => latestRun(store, waitingMs),
+    recordedWith: (run: StoredRun) => recordedWith(store, run),
     runsOfJob: (jobId: string) => runsOfJob(store, jobId),
-    spansOf: (ids: string[], { withJobs = false } = {}) => spansOf(store, ids, withJobs),
+    spansOf: (ids: string[], { withJobs = false, folded = false } = {}) => spansOf(store, ids, withJobs, folded),
     findingsOf: (ids: string[]) => findingsOf(store, ids),
     digestsOf: (ids: string[]) => digestsOf(store, ids),
     seriesRuns: (filter: RunFilter) => seriesRuns(store, filter),
@@ -47,7 +51,15 @@ export function historyOn(store: Store) {
     addSpans: (batches: readonly SpanBatch[]) => addSpans(store, batches),
     arrivedSpans: (runId: string) => arrivedSpans(store, runId),
     storedAmong: (ids: string[]) => storedAmong(store, ids),
-    takeIn: (files: string[], warn: (line: string) => void) => takeIn(store, files, warn),
+    /** For the history of this state directory. A store that cannot be written still answers with what it has. */
+    async takeIn(state: string | undefined, warn: (line: string) => void): Promise<void> {
+      waitingMs = undefined;
+      await takeIn(store, state, warn).catch((error) => {
+        warn(`some saved traces are not in the history: ${reasonOf(error)}`);
+        waitingMs = untakenTraces(state)[0]?.modifiedMs;
+      });
+      await pruneFiles(store, state);
+    },
     forget: (ids: string[]) => forget(store, ids),
     forgottenBeginning: (id: string) => forgottenBeginning(store, id),
     rewrite: () => store.rewrite(),

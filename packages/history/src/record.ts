@@ -1,6 +1,6 @@
 // What a process that traces needs, which is none of the code that makes a report.
 export { isLocked } from "./database/sqlite/locked.ts";
-export { historyFile, stemOf } from "./location.ts";
+export { historyFile } from "./location.ts";
 export type { Recording } from "./recording.ts";
 export { Recorder } from "./write/recorder.ts";
 

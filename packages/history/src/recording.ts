@@ -3,10 +3,11 @@ import { historyFile } from "./location.ts";
 import { findRuns } from "./read/runs.ts";
 import { type Latest, latestOfSeries } from "./read/series.ts";
 import { isAnyDue, type RetentionOptions, setRetention } from "./retention.ts";
+import { untakenTraces } from "./spool/files.ts";
+import { pruneFiles } from "./spool/take-in.ts";
 import type { SeriesKey } from "./types.ts";
 import { claim } from "./write/claims.ts";
 import type { Write } from "./write/recorder.ts";
-import { markTaken, notTaken } from "./write/take-in.ts";
 
 const UPKEEP = { topic: "upkeep", name: "upkeep" };
 const BETWEEN_UPKEEPS_MS = 10 * 60_000;
@@ -19,11 +20,10 @@ export async function openRecording(options: RetentionOptions & { state?: string
   await setRetention(store, options);
   return {
     write: (write: Write) => write(store),
-    /** Every run of this saved trace is stored, so it need not be read. */
-    markTaken: (file: string) => markTaken(store, file),
-    notTaken: (savedTraces: string[]) => notTaken(store, savedTraces),
+    pruneFiles: () => pruneFiles(store, options.state),
     /** True, for one process in a while, if runs are due to go or there are saved traces to take in. */
-    async claimUpkeep(toTakeIn: boolean): Promise<boolean> {
+    async claimUpkeep(): Promise<boolean> {
+      const toTakeIn = untakenTraces(options.state).length > 0;
       return (toTakeIn || (await isAnyDue(store))) && claim(store, UPKEEP, BETWEEN_UPKEEPS_MS);
     },
     findRuns: (id: string) => findRuns(store, id),

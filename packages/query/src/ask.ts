@@ -3,7 +3,6 @@ import { openLocalLive } from "@tfwalk/live/local";
 import { DiskMarginError } from "@tfwalk/service/disk";
 import { reasonOf, tellUser } from "@tfwalk/service/terminal";
 import { getJson } from "./client.ts";
-import { takeInSavedTraces } from "./local-history.ts";
 import { checked, type Given, type Question, refusalOf } from "./question.ts";
 
 export interface SourceOptions {
@@ -28,7 +27,7 @@ export async function withLocalHistory<Result>(state: string | undefined, use: (
     throw new UnusableHistoryError(cause.message, { cause });
   });
   try {
-    await takeInSavedTraces(history, state, warn);
+    await history.takeIn(state, warn);
     if (await history.isAnyDue()) await history.prune(AbortSignal.timeout(PRUNING_MS)).catch(() => {});
     return await use(history);
   } catch (cause) {

@@ -8,7 +8,6 @@ import type { SourceOptions } from "./ask.ts";
 import { getJson } from "./client.ts";
 import { pastIn } from "./live-past.ts";
 import { type LiveViewOptions, liveViewer } from "./live-view.ts";
-import { takeInSavedTraces } from "./local-history.ts";
 import { askSpans } from "./report.ts";
 
 const LIVE_ROUTE = "/api/live";
@@ -29,7 +28,7 @@ export function openLiveView({ state, server }: SourceOptions, options: LiveView
       opening = undefined;
       throw error;
     });
-    await takeInSavedTraces(history, state, () => {});
+    await history.takeIn(state, () => {});
     return history;
   }
   const past = pastIn(() => (opening ??= open()));

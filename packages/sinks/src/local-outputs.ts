@@ -1,4 +1,4 @@
-import type { Sink } from "@tfwalk/model";
+import type { Sink, SpanBatch } from "@tfwalk/model";
 import type { OtlpTarget } from "@tfwalk/otlp";
 import type { TellUser } from "@tfwalk/service/terminal";
 import { type LocalBackendOptions, LocalBackendSink } from "./backend/local-sink.ts";
@@ -15,7 +15,7 @@ export interface LocalOutputsOptions extends OutputOptions, Pick<LocalBackendOpt
   /** The state directory, if not the user's. */
   state?: string;
   target?: OtlpTarget;
-  /** The spans come from these saved traces, so they need not be saved again. */
+  /** The spans come from these saved traces or stored runs, so they need not be saved again. */
   savedAs?: string[];
   oneJob?: boolean;
   beforeWrite?: BeforeWrite;
@@ -40,21 +40,22 @@ export interface LocalOutputs extends Sink {
 export function openLocalOutputs(options: LocalOutputsOptions): LocalOutputs {
   const { out, target, quiet, savedAs, beforeWrite, retryWrite, tellUser } = options;
   const endless = options.source === "service";
-  const given = savedAs?.map((file) => ({ file, markUnsent() {} }));
-  const isOnlyCopy = (file: string): boolean => history?.lacks(file) ?? true;
-  const saved = given ? undefined : new SavedTraceSink({ ...options, fileForEachRun: endless, isOnlyCopy });
+  const given = savedAs?.map((file) => ({ file }));
+  const saved = given
+    ? undefined
+    : new SavedTraceSink({ ...options, fileForEachRun: endless, hasBackend: Boolean(target) });
   const standings = saved && !quiet ? new Standings() : undefined;
   const history =
     saved &&
     new HistorySink({
       ...options,
-      endless,
       unhurried: options.source === "files",
-      savedTrace: () => saved.latest?.file,
+      saved,
       onStored: standings?.judge,
     });
-  const keptIn = () => given ?? (saved?.latest ? [saved.latest] : []);
-  const backend = target && new LocalBackendSink({ ...options, target, keptIn });
+  const keptIn = (batch: SpanBatch) => given ?? [saved?.traceOf(batch) ?? []].flat();
+  const onSent = (batch: SpanBatch) => saved?.taken(batch, "backend");
+  const backend = target && new LocalBackendSink({ ...options, target, keptIn, onSent });
   const sinks = [
     saved,
     out ? fileSink(out, { append: endless, beforeWrite, retryWrite }) : undefined,
@@ -77,7 +78,8 @@ export function openLocalOutputs(options: LocalOutputsOptions): LocalOutputs {
       await all.close(giveUp);
       history?.handOver();
       const file = saved?.latest?.file;
-      if (file && !(quiet || out || target || endless)) tellUser(`saved as ${file}; "tfwalk report" explains it`);
+      const where = file ? `as ${file}` : history?.hasStored && "in the history";
+      if (where && !(quiet || out || target || endless)) tellUser(`saved ${where}; "tfwalk report" explains it`);
     },
     get delivered() {
       return backend?.complete ?? true;

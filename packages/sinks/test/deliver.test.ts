@@ -94,15 +94,15 @@ describe("the queued sink", () => {
     expect([fake.accepted, sink.lost]).toEqual([namesOf(batches), undefined]);
   });
 
-  it("counts what is refused, tells only its keeper, and goes on", async () => {
+  it("counts what is refused, says which batch was lost and which was sent, and goes on", async () => {
     const fake = backendThat((_, tries) => (tries === 1 ? { status: "refused", reason: "HTTP 400" } : ACCEPTED));
-    const keepers = [];
-    const sink = new QueuedSink(fake.backend, { ifLost: () => keepers[keepers.push(vi.fn()) - 1] });
-    await sink.add([batchOf("a", 600)]);
-    await sink.add([batchOf("b", 10)]);
+    const [onLost, onSent, a, b] = [vi.fn(), vi.fn(), batchOf("a", 600), batchOf("b", 10)];
+    const sink = new QueuedSink(fake.backend, { onLost, onSent });
+    await sink.add([a]);
+    await sink.add([b]);
     await sink.close();
     expect([sink.lost, fake.accepted.length]).toEqual([{ count: 512, reason: "HTTP 400" }, 98]);
-    expect(keepers.map((keeper) => keeper.mock.calls.length)).toEqual([1, 0]);
+    expect([onLost.mock.calls, onSent.mock.calls]).toEqual([[[a]], [[b]]]);
   });
 
   it("holds a bounded number of spans for a backend that never answers", async () => {

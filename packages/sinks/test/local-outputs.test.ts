@@ -31,13 +31,14 @@ function open(options = {}) {
 const lineCount = (file) => readFileSync(file, "utf8").split("\n").length - 1;
 
 it("writes nothing while the disk is Terraform's, and everything once it is not", async () => {
-  const { outputs, out, saved, told, disk } = open();
+  const backend = await startFakeBackend(() => 400);
+  const { outputs, out, saved, told, disk } = open({ target: otlpTarget(backend.url, backend.env) });
   disk.full = true;
   await outputs.add([batchOf([span(7)]), sample]);
   expect([existsSync(out), saved()]).toEqual([false, []]);
   disk.full = false;
   await outputs.close();
-  expect([[out, ...saved()].map(lineCount), told]).toEqual([[2, 2], []]);
+  expect([[out, ...saved()].map(lineCount), told]).toEqual([[2, 2], [expect.stringContaining("did not reach")]]);
 });
 
 it("gives up both files when too much has waited, and leaves neither half a saved trace nor an old --out", async () => {
@@ -77,14 +78,14 @@ it("goes on with the other sinks when one fails", async () => {
   expect([told, lineCount(out), backend.accepted.length, outputs.delivered]).toEqual([["it broke"], 2, 4, true]);
 });
 
-it("saves each run of a service by itself, and marks only the one that the backend lacks", async () => {
+it("saves each run of a service by itself, and keeps only the one that the backend lacks", async () => {
   const backend = await startFakeBackend((spans) => (spans.length === 3 ? [400, '{"message":"no tenant"}'] : 200));
   const { outputs, saved, told } = open({ source: "service", target: otlpTarget(backend.url, backend.env) });
   await outputs.add([sample]);
   await outputs.add([batchOf([span(1, { type: "run" })])]);
   await outputs.close();
   const unsent = saved().filter((file) => file.includes(".unsent"));
-  expect([saved().length, unsent.length, outputs.delivered]).toEqual([2, 1, false]);
+  expect([saved().length, unsent.length, outputs.delivered]).toEqual([1, 1, false]);
   expect(told).toEqual([
     expect.stringContaining(`(HTTP 400: no tenant). The trace is kept; to send it later: tfwalk trace ${unsent[0]} `),
   ]);

@@ -1,45 +1,58 @@
 import { readdirSync, statSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import { latestSavedTrace, pruneTraces, tracesDirectory } from "@tfwalk/history/spool";
+import { pruneTraces, savedTraces, tracesDirectory, untakenTraces } from "@tfwalk/history/spool";
 import { describe, expect, it } from "vitest";
 import { scratchDirectory } from "../../../test/support/workspace.ts";
 import { SavedTrace } from "../src/files/saved-trace.ts";
 
-function begun(state) {
+const DAY_MS = 86_400_000;
+
+function begun(state, takers = ["history", "backend"]) {
   const trace = new SavedTrace(state);
-  trace.write("{}\n");
+  trace.write(["{}\n"], takers);
   return trace;
 }
 
-describe("the state directory", () => {
-  it("is private, and its latest trace is the latest finished one", () => {
+describe("a saved trace", () => {
+  it("is private", () => {
     const state = path.join(scratchDirectory(), "state");
-    expect(latestSavedTrace(state)).toBeUndefined();
-    const finished = begun(state);
-    finished.close();
-    const open = begun(state);
-    expect(latestSavedTrace(state)).toBe(finished.file);
-    const modes = [state, tracesDirectory(state), finished.file].map((file) => statSync(file).mode & 0o777);
+    const trace = begun(state);
+    const modes = [state, tracesDirectory(state), trace.file].map((file) => statSync(file).mode & 0o777);
     expect(modes).toEqual([0o700, 0o700, 0o600]);
-    open.discard();
+    trace.discard();
   });
 
-  it("keeps 100 traces for 30 days, unsent ones longer, and files that are not its own for ever", () => {
+  it.each([
+    ["close history backend", ".unsent untaken", ".unsent"],
+    ["close backend history", ".unsent untaken", "untaken"],
+    ["history close backend", ".partial", ".unsent"],
+    ["backend close history", ".partial", "untaken"],
+    ["history backend close", ".partial", ".partial"],
+  ])("stays until the last step of: %s", (steps, ...expected) => {
     const state = scratchDirectory();
-    const directory = tracesDirectory(state);
-    const unsent = begun(state);
-    unsent.markUnsent();
-    unsent.close();
-    writeFileSync(path.join(directory, "mine.jsonl"), "");
-    for (let count = 0; count < 105; count++) begun(state).close();
-    pruneTraces(state, () => false);
-    expect(readdirSync(directory)).toHaveLength(102);
+    const trace = begun(state);
+    const seen = steps.split(" ").map((step) => {
+      if (step === "close") trace.close();
+      else trace.taken(step);
+      return [...savedTraces(state).map(({ kind }) => kind), ...untakenTraces(state).map(() => "untaken")].join(" ");
+    });
+    expect([seen.map((text) => text.trim()), trace.file]).toEqual([[...expected, ""], undefined]);
+  });
 
-    const afterDays = (days) => {
-      pruneTraces(state, () => false, Date.now() + days * 86_400_000);
-      return readdirSync(directory).sort();
-    };
-    expect(afterDays(31)).toEqual([path.basename(unsent.file), "mine.jsonl"]);
-    expect(afterDays(91)).toEqual(["mine.jsonl"]);
+  it("is kept no longer than spans are, unless history lacks it or it may still be written", () => {
+    const state = scratchDirectory();
+    const [unsent, untaken, open] = [begun(state, ["backend"]), begun(state, ["history"]), begun(state)];
+    for (const trace of [unsent, untaken]) trace.close();
+    const mine = path.join(tracesDirectory(state), "mine.jsonl");
+    writeFileSync(mine, "");
+    function afterDays(days) {
+      pruneTraces(state, DAY_MS / 4, Date.now() + days * DAY_MS);
+      return new Set(readdirSync(tracesDirectory(state)).map((name) => path.join(tracesDirectory(state), name)));
+    }
+    expect(afterDays(0.1)).toEqual(new Set([unsent.file, untaken.file, open.file, mine]));
+    expect(afterDays(0.5)).toEqual(new Set([untaken.file, open.file, mine]));
+    expect(afterDays(2)).toEqual(new Set([untaken.file, mine]));
+    expect([afterDays(91), readdirSync(path.join(state, "taken"))]).toEqual([new Set([mine]), []]);
+    open.discard();
   });
 });

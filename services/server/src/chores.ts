@@ -1,4 +1,3 @@
-import { takeInSavedTraces } from "@tfwalk/query";
 import { tellSlowdowns } from "./slowdowns.ts";
 import type { Sources } from "./sources.ts";
 
@@ -23,8 +22,7 @@ export const CHORES: Chore[] = [
     what: "take in saved traces",
     everyMs: 5000,
     wanted: ({ database }) => !database,
-    run: async ({ history, options, log }) =>
-      takeInSavedTraces(await history(), options.state, (line) => log.warn(line)),
+    run: async ({ history, options, log }) => (await history()).takeIn(options.state, (line) => log.warn(line)),
   },
   {
     what: "make the digests of new runs",

@@ -52,7 +52,7 @@ export const LAST_SAVED = "lastSaved";
 export interface Tables {
   settings: { name: string; value: string };
   runs: RunRow;
-  /** `pair` is a hash of an attribute's name and value. */
+  /** `pair` is a hash of an attribute's name and value, or names the run's saved trace. */
   run_attributes: { pair: string; started_ms: number; run_id: string };
   provider_startups: StartupRow;
   /** Both are JSON; the digest is compressed. */
@@ -61,7 +61,7 @@ export interface Tables {
   /** Of runs whose own span has not yet come from Kafka. */
   arriving_spans: { position: Generated<number>; run_id: string; recorded_ms: number; chunk: Bytes };
   jobs: { span_id: string; trace_id: string; recorded_ms: number; chunk: Bytes };
-  /** Saved traces whose runs are all stored. */
+  /** Saved traces that release 0.1.0 stored and did not remove. Nothing adds to it. */
   taken_traces: { name: string };
   /** Work that one process alone may do. `done` is 0 or 1. */
   claims: { topic: string; name: string; until_ms: number; done: number };

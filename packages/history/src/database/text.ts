@@ -11,6 +11,9 @@ export const storable = (value: unknown): string =>
 /** Above every text that begins with this one. */
 export const pastPrefix = (prefix: string): string => `${prefix}\u{10FFFF}`;
 
+/** Begins the one pair of a run that is no hash. The runs that one command recorded share it. */
+export const SAVED_IN = "saved:";
+
 export const pairOf = (name: string, value: unknown): string =>
   createHash("sha256")
     .update(`${storable(name)}\n${storable(value)}`)

@@ -1,7 +1,7 @@
 import { LAST_SAVED, type RunRow } from "../database/schema.ts";
 import { inSlices } from "../database/slices.ts";
 import type { Store } from "../database/store.ts";
-import { pastPrefix, storable } from "../database/text.ts";
+import { pastPrefix, SAVED_IN, storable } from "../database/text.ts";
 import type { RunFilter, StoredRun } from "../types.ts";
 import { filtered, rarestFirst } from "./filter.ts";
 import { seriesKeyOf, seriesRunOf } from "./series.ts";
@@ -50,10 +50,11 @@ export async function listRuns({ db }: Store, filter: RunFilter, { limit, before
 }
 
 /** The run that was recorded last. A log's own clock may be in any zone, so its time cannot tell. */
-export async function latestRun({ db }: Store): Promise<StoredRun> {
+export async function latestRun({ db }: Store, waitingMs = 0): Promise<StoredRun> {
   const lastMs = db.selectFrom("runs").select(({ fn }) => fn.max("recorded_ms").as("ms"));
   const runs = db.selectFrom("runs").selectAll().where("recorded_ms", "=", lastMs);
   const row = await runs.orderBy("started_ms", "desc").limit(1).executeTakeFirst();
+  if (waitingMs > (row?.recorded_ms ?? 0)) throw new LookupError("none", "the latest run is not in the history yet");
   if (!row) throw new LookupError("none", "no run is stored yet. Make one: tfwalk run -- terraform plan");
   const lastSaved = await db.selectFrom("settings").select("value").where("name", "=", LAST_SAVED).executeTakeFirst();
   if (lastSaved?.value !== row.id) return storedRunOf(row);
@@ -93,6 +94,16 @@ export async function findRuns(store: Store, given: string): Promise<[StoredRun,
   const [first, ...others] = meant.length > 0 ? oldestFirst(meant) : await runsOfJob(store, given);
   if (!first) throw new LookupError("unknown", `no stored run has an id that begins with ${storable(given)}`);
   return [first, ...others];
+}
+
+/** This run, and the others that the same `run` or `trace` recorded. Oldest first. */
+export async function recordedWith({ db }: Store, run: StoredRun): Promise<StoredRun[]> {
+  const pairs = db.selectFrom("run_attributes");
+  const saved = pairs.select("pair").where("run_id", "=", run.id).where("pair", "like", `${SAVED_IN}%`);
+  const ids = pairs.select("run_id").where("pair", "in", saved);
+  const runs = db.selectFrom("runs").selectAll().where("id", "in", ids);
+  const rows = await runs.orderBy("recorded_ms", "desc").limit(MAX_JOB_RUNS).execute();
+  return rows.length > 0 ? oldestFirst(rows.reverse()) : [run];
 }
 
 /** Oldest first. */

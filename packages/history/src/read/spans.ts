@@ -5,8 +5,8 @@ import { batchesIn } from "../chunks.ts";
 import type { Store } from "../database/store.ts";
 import { LookupError } from "./runs.ts";
 
-/** The run as one batch, unfolded. */
-export async function spansOfRun({ db }: Store, id: string): Promise<SpanBatch> {
+/** The run as one batch, unfolded unless it is to be sent as it was. */
+export async function spansOfRun({ db }: Store, id: string, folded = false): Promise<SpanBatch> {
   const rows = await db.selectFrom("spans").select("chunk").where("run_id", "=", id).orderBy("position").execute();
   const batches: SpanBatch[] = [];
   try {
@@ -16,12 +16,18 @@ export async function spansOfRun({ db }: Store, id: string): Promise<SpanBatch> 
   }
   const last = batches.at(-1);
   if (!last) throw new LookupError("expired", `the spans of run ${id} are no longer kept, only its summary`);
-  return { ...last, spans: unfold(batches.flatMap(({ spans }) => spans)) };
+  const spans = batches.flatMap((batch) => batch.spans);
+  return { ...last, spans: folded ? spans : unfold(spans) };
 }
 
 /** One batch for each run. With `withJobs`, also one for each wrapped command that started any of them. */
-export async function* spansOf(store: Store, ids: string[], withJobs: boolean): AsyncGenerator<SpanBatch> {
-  for (const id of ids) yield await spansOfRun(store, id);
+export async function* spansOf(
+  store: Store,
+  ids: string[],
+  withJobs: boolean,
+  folded: boolean,
+): AsyncGenerator<SpanBatch> {
+  for (const id of ids) yield await spansOfRun(store, id, folded);
   if (!withJobs || ids.length === 0) return;
   const jobs = await store.db
     .selectFrom("jobs")

@@ -1,10 +1,10 @@
-import { createReadStream, rmSync } from "node:fs";
+import { createReadStream } from "node:fs";
 import { open } from "node:fs/promises";
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import type { SpanBatch } from "@tfwalk/model";
 import { readTrace } from "@tfwalk/otlp";
-import type { SavedFile } from "./files.ts";
+import { removeTrace, type TraceFile } from "./files.ts";
 
 const NO_SPANS = '{"resourceSpans":[]}';
 
@@ -19,7 +19,8 @@ async function batchesOf(line: Buffer): Promise<SpanBatch[]> {
  * Overwrites these runs' lines where they are, since a process may still be adding to the file. A finished trace with no
  * other run is removed.
  */
-export async function removeRuns({ file, kind }: SavedFile, ids: string[]): Promise<void> {
+export async function removeRuns(trace: TraceFile, ids: string[]): Promise<void> {
+  const { file, kind } = trace;
   const target = await open(file, "r+");
   try {
     const { atime, mtime } = await target.stat();
@@ -38,7 +39,7 @@ export async function removeRuns({ file, kind }: SavedFile, ids: string[]): Prom
     }
     if (!removed) return;
     await target.utimes(atime, mtime);
-    if (!hasOthers && kind !== ".partial") rmSync(file, { force: true });
+    if (!hasOthers && kind !== ".partial") removeTrace(trace);
   } finally {
     await target.close();
   }

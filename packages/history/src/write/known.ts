@@ -3,7 +3,7 @@ import type { ResourceAttributes } from "@tfwalk/model";
 import { batchesIn } from "../chunks.ts";
 import type { RunRow } from "../database/schema.ts";
 import type { Db } from "../database/store.ts";
-import { pairOf, storable } from "../database/text.ts";
+import { pairOf, SAVED_IN, storable } from "../database/text.ts";
 import { PARTIAL_PAIRS } from "./open-run.ts";
 
 function resourceOfRow(row: RunRow): ResourceAttributes {
@@ -48,7 +48,7 @@ export async function withKnown(db: Db, runId: string, given: ResourceAttributes
   const stored = await db.selectFrom("run_attributes").select("pair").where("run_id", "=", id).execute();
   const without = (pairs: string[], others: string[]) => pairs.filter((pair) => !others.includes(pair));
   const notGiven = without(
-    stored.map(({ pair }) => pair),
+    stored.flatMap(({ pair }) => (pair.startsWith(SAVED_IN) ? [] : pair)),
     [...pairsOf(given), ...Object.values(PARTIAL_PAIRS)],
   );
   // Most often the hashes tell, which is far quicker than to read the spans.

@@ -25,10 +25,10 @@ export async function insertRun(db: Db, { row, pairs, startups, chunks }: Finish
   return true;
 }
 
-/** With `replace`, a run that is traced again takes its own place, since it may now have a project, or its end. */
-export function putRun(store: Store, run: FinishedRun, replace: boolean): Promise<boolean> {
+/** A run that is traced again takes its own place, since it may now have a project, or its end. */
+export function putRun(store: Store, run: FinishedRun): Promise<boolean> {
   return store.write(async (db) => {
-    if (replace) await db.deleteFrom("runs").where("id", "=", run.row.id).execute();
+    await db.deleteFrom("runs").where("id", "=", run.row.id).execute();
     return insertRun(db, run);
   }, run.row.span_bytes);
 }

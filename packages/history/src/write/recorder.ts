@@ -1,29 +1,28 @@
 import type { SpanBatch } from "@tfwalk/model";
 import type { Store } from "../database/store.ts";
-import { storable } from "../database/text.ts";
+import { SAVED_IN, storable } from "../database/text.ts";
 import { withKnown } from "./known.ts";
 import { isRoot, OpenRun } from "./open-run.ts";
 import { putJob, putRun } from "./put.ts";
 
-/** To be called once. */
+/** To be called once. False for a run that has been forgotten. */
 export type Write = (store: Store) => Promise<unknown>;
+
+interface Origin {
+  /** Of the saved trace, whose runs were recorded by one command. */
+  stem?: string;
+  /** For a run that is taken in late: it counts as recorded then, and gives way to a later tracing. */
+  savedMs?: number;
+  /** The batch, if it is encoded already. */
+  lines?: Iterable<string>;
+}
 
 /** Gathers the runs that one process traces, in memory. Each is stored whole or not at all. */
 export class Recorder {
   readonly #open = new Map<string, OpenRun>();
-  readonly #tracedAtMs: number;
-
-  /** @param tracedAtMs its runs replace those that were recorded before this */
-  constructor(tracedAtMs = Number.POSITIVE_INFINITY) {
-    this.#tracedAtMs = tracedAtMs;
-  }
-
-  get isIdle(): boolean {
-    return this.#open.size === 0;
-  }
 
   /** Gives the write that stores the run or the job that this batch ends, if it ends one. */
-  add(batch: SpanBatch, lines?: Iterable<string>): Write | undefined {
+  add(batch: SpanBatch, { stem, savedMs, lines }: Origin = {}): Write | undefined {
     const { runId, resource, spans } = batch;
     if (spans.length === 0) return undefined;
     const root = spans.find(isRoot);
@@ -33,15 +32,17 @@ export class Recorder {
     if (!root) return void run.add(batch, lines);
     this.#open.delete(runId);
     return async (store) => {
-      const stored = store.db.selectFrom("runs").select("recorded_ms").where("id", "=", storable(runId));
-      const replace =
-        this.#tracedAtMs === Number.POSITIVE_INFINITY ||
-        ((await stored.executeTakeFirst())?.recorded_ms ?? this.#tracedAtMs) < this.#tracedAtMs;
-      const known = replace ? await withKnown(store.db, runId, resource) : { resource, pairs: [] };
+      const stored = store.db.selectFrom("runs").select("id").where("id", "=", storable(runId));
+      if (savedMs && (await stored.where("recorded_ms", ">=", savedMs).executeTakeFirst())) return true;
+      const known = await withKnown(store.db, runId, resource);
       // A stored run's resource is that of its last batch.
       run.add({ ...batch, resource: known.resource }, known.resource === resource ? lines : undefined);
-      const finished = await run.finish(runId, root, known.resource);
-      return putRun(store, { ...finished, pairs: [...new Set([...finished.pairs, ...known.pairs])] }, replace);
+      const { row, pairs, ...rest } = await run.finish(runId, root, known.resource);
+      return putRun(store, {
+        ...rest,
+        row: { ...row, recorded_ms: savedMs ?? row.recorded_ms },
+        pairs: [...new Set([...pairs, ...known.pairs, ...(stem ? [SAVED_IN + stem] : [])])],
+      });
     };
   }
 }

@@ -136,6 +136,8 @@ export class LivePublisher {
     if (question && !published) return "";
     const caughtUp = this.#options.catchUp?.();
     if (caughtUp) await pTimeout(caughtUp, { milliseconds: CATCH_UP_MS, message: false });
+    // History has taken it.
+    if (published?.run.ended && published.trace && sizeOf(published.trace.file) === 0) return "";
     return published ? JSON.stringify(this.#spansOf(published)) : this.#told(false);
   }
 

@@ -78,7 +78,7 @@ export function openLocalLive(state?: string): LiveSource {
 
   return {
     runs: async () => viewOf((await Promise.all((await stemsIn(directory)).map(runsOf))).flat()),
-    // The saved trace is renamed as its last run ends.
+    // The saved trace is renamed or removed as its last run ends.
     spansOf: (id) => (id ? spansOf(id).catch(() => spansOf(id)) : Promise.resolve(undefined)),
     close: () => read.clear(),
   };

@@ -9,19 +9,18 @@ import { QueuedSink } from "./queued-sink.ts";
 /** Reading a file pauses while the backend is this far behind. */
 const PACE_AT_SPANS = 4096;
 
-/** A file from which spans can be sent later. */
-export interface KeptTrace {
-  /** Absent once it has been given up. */
+/** What `tfwalk trace` can send the spans from later. */
+interface KeptTrace {
+  /** Or a stored run's id. Absent once it has been given up. */
   readonly file: string | undefined;
-  markUnsent(): void;
 }
 
 export interface LocalBackendOptions {
   target: OtlpTarget;
   /** `files` can wait for a slow backend, as a `run` cannot. A `service` goes on from run to run. */
   source: "files" | "run" | "service";
-  /** Where the spans that are being added are kept. */
-  keptIn(): KeptTrace[];
+  keptIn(batch: SpanBatch): KeptTrace[];
+  onSent(batch: SpanBatch): void;
   quiet?: boolean;
   tellUser: TellUser;
 }
@@ -43,11 +42,9 @@ export class LocalBackendSink implements Sink {
     this.#backend = new Backend(createSender(options.target), (outage) => this.#onTry(outage));
     this.#queue = new QueuedSink(this.#backend, {
       paceAt: options.source === "files" ? PACE_AT_SPANS : undefined,
-      ifLost: () => {
-        const traces = options.keptIn();
-        return () => {
-          for (const trace of traces) this.#unsent.add(trace);
-        };
+      onSent: options.onSent,
+      onLost: (batch) => {
+        for (const trace of options.keptIn(batch)) this.#unsent.add(trace);
       },
     });
   }
@@ -93,7 +90,6 @@ export class LocalBackendSink implements Sink {
     const { target, tellUser } = this.#options;
     const { lost } = this.#queue;
     if (!lost || lost.count === this.#lostAndTold) return;
-    for (const trace of this.#unsent) trace.markUnsent();
     const files = [...this.#unsent].flatMap(({ file }) => file ?? []);
     const grpcPort = target.protocol !== "grpc" && /:4317(\/|$)/.test(target.label);
     const hint = grpcPort ? " Port 4317 is usually gRPC: set OTEL_EXPORTER_OTLP_PROTOCOL=grpc, or use 4318." : "";

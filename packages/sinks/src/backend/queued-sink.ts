@@ -8,8 +8,10 @@ export const MAX_WAITING_SPANS = 50_000;
 export interface QueueOptions {
   /** `add` waits while more spans than this are waiting. Without it, `add` never waits. */
   paceAt?: number;
-  /** Asked as spans are added. What it gives is called, perhaps many times, if any of them is given up. */
-  ifLost?(): () => void;
+  /** Some of this batch has been given up. It may be told many times. */
+  onLost?(batch: SpanBatch): void;
+  /** The backend has all of this batch. */
+  onSent?(batch: SpanBatch): void;
 }
 
 /** For spans that have nowhere else to wait: they are sent in the background, from a bounded queue. */
@@ -20,8 +22,9 @@ export class QueuedSink implements Sink {
 
   readonly #backend: Backend;
   readonly #options: QueueOptions;
-  /** In order, each with what to call if it is lost. The first may be on their way. */
-  readonly #waiting = new Map<SpanBatch, (() => void) | undefined>();
+  /** In order, each with the batch as it was added. The first may be on their way. */
+  readonly #waiting = new Map<SpanBatch, SpanBatch>();
+  readonly #partlyLost = new WeakSet<SpanBatch>();
   readonly #progress = new EventEmitter();
   readonly #stopped = new AbortController();
   #sending = false;
@@ -32,15 +35,15 @@ export class QueuedSink implements Sink {
   }
 
   async add(batches: readonly SpanBatch[]): Promise<void> {
-    const { paceAt, ifLost } = this.#options;
-    const onLost = ifLost?.();
+    const { paceAt, onSent } = this.#options;
     for (const batch of batches) {
       const exported = batch.spans.filter((span) => !span.folded);
       const spans = exported.slice(0, this.#stopped.signal.aborted ? 0 : MAX_WAITING_SPANS - this.backlog);
-      if (spans.length > 0) this.#waiting.set({ ...batch, spans }, onLost);
+      if (spans.length > 0) this.#waiting.set({ ...batch, spans }, batch);
+      if (exported.length === 0) onSent?.(batch);
       this.backlog += spans.length;
       const reason = this.#backend.outage?.reason ?? this.lost?.reason ?? "it cannot keep up";
-      this.#lose(exported.length - spans.length, reason, [onLost]);
+      this.#lose(exported.length - spans.length, reason, [batch]);
     }
     if (!this.#sending) void this.#sendAll();
     if (paceAt !== undefined) await this.#drainTo(paceAt);
@@ -64,10 +67,13 @@ export class QueuedSink implements Sink {
     while (this.backlog > size && !signal?.aborted) await once(this.#progress, "progress", { signal }).catch(() => {});
   }
 
-  #lose(count: number, reason: string, toTell: ((() => void) | undefined)[]): void {
+  #lose(count: number, reason: string, batches: SpanBatch[]): void {
     if (count === 0) return;
     this.lost = { count: (this.lost?.count ?? 0) + count, reason };
-    for (const onLost of toTell) onLost?.();
+    for (const batch of batches) {
+      this.#partlyLost.add(batch);
+      this.#options.onLost?.(batch);
+    }
   }
 
   async #sendAll(): Promise<void> {
@@ -85,13 +91,14 @@ export class QueuedSink implements Sink {
     let answered = 0;
     for await (const { spanCount, refusal } of deliver(this.#backend, batches, { signal })) {
       signal.throwIfAborted();
-      const toTell = [...(refusal?.spans.keys() ?? [])].map((batch) => this.#waiting.get(batch));
-      if (refusal) this.#lose(refusal.count, refusal.detail, toTell);
+      const refused = [...(refusal?.spans.keys() ?? [])].flatMap((batch) => this.#waiting.get(batch) ?? []);
+      if (refusal) this.#lose(refusal.count, refusal.detail, refused);
       answered += spanCount;
-      for (const batch of this.#waiting.keys()) {
+      for (const [batch, added] of this.#waiting) {
         if (batch.spans.length > answered) break;
         answered -= batch.spans.length;
         this.#waiting.delete(batch);
+        if (!this.#partlyLost.has(added)) this.#options.onSent?.(added);
       }
       this.backlog -= spanCount;
       this.#progress.emit("progress");

@@ -1,28 +1,26 @@
 import { pruneTraces, tracesDirectory } from "@tfwalk/history/spool";
 import type { Sink, SpanBatch } from "@tfwalk/model";
 import { reasonOf, type TellUser } from "@tfwalk/service/terminal";
-import type { KeptTrace } from "../backend/local-sink.ts";
 import { type BeforeWrite, linesOf } from "./line-file.ts";
-import { SavedTrace } from "./saved-trace.ts";
+import { SavedTrace, type Taker } from "./saved-trace.ts";
 
 export interface SavedTraceOptions {
   /** The state directory, if not the user's. */
   state?: string;
   /** Begin another file whenever no run is open. */
   fileForEachRun?: boolean;
+  hasBackend: boolean;
   beforeWrite?: BeforeWrite;
-  /** Whether history may lack a run of this trace. */
-  isOnlyCopy(file: string): boolean;
   tellUser: TellUser;
 }
 
-/** Saves spans where `tfwalk report` finds them. A trace that cannot be saved costs a warning; nothing is thrown. */
+/** Keeps spans until history and the backend have them. A trace that cannot be saved costs a warning; nothing is thrown. */
 export class SavedTraceSink implements Sink {
   /** The trace that the latest spans went to. */
-  latest: KeptTrace | undefined;
+  latest: SavedTrace | undefined;
   readonly #options: SavedTraceOptions;
   readonly #openRuns = new Set<string>();
-  readonly #discarded = new WeakSet<SavedTrace>();
+  readonly #traces = new WeakMap<SpanBatch, SavedTrace>();
   #current: SavedTrace | undefined;
 
   constructor(options: SavedTraceOptions) {
@@ -30,15 +28,26 @@ export class SavedTraceSink implements Sink {
   }
 
   async add(batches: readonly SpanBatch[]): Promise<void> {
+    const { state, beforeWrite, hasBackend, fileForEachRun } = this.#options;
     for (const batch of batches) {
-      if (batch.spans.some((span) => span.type === "run" || span.type === "job")) this.#openRuns.delete(batch.runId);
+      const ends = batch.spans.some((span) => span.type === "run" || span.type === "job");
+      if (ends) this.#openRuns.delete(batch.runId);
       else this.#openRuns.add(batch.runId);
-      for (const lines of linesOf(batch)) {
-        this.#current ??= this.#begin();
-        this.#orDiscard(this.#current, (trace) => trace.write(lines));
-      }
+      if (batch.spans.length === 0) continue;
+      this.latest = this.#current ??= new SavedTrace(state, beforeWrite);
+      this.#traces.set(batch, this.#current);
+      const takers = (["history", "backend"] as const).filter((taker) => (taker === "history" ? ends : hasBackend));
+      this.#orDiscard(this.#current, (trace) => trace.write(linesOf(batch), takers));
     }
-    if (this.#options.fileForEachRun && this.#openRuns.size === 0) await this.close();
+    if (fileForEachRun && this.#openRuns.size === 0) await this.close();
+  }
+
+  readonly traceOf = (batch: SpanBatch): SavedTrace | undefined => this.#traces.get(batch);
+
+  /** History takes a run with the batch that ends it, and the backend each batch. */
+  taken(batch: SpanBatch, taker: Taker): void {
+    const trace = this.traceOf(batch);
+    if (trace?.file) this.#attempt(() => trace.taken(taker));
   }
 
   async close(): Promise<void> {
@@ -46,27 +55,12 @@ export class SavedTraceSink implements Sink {
     if (!trace) return;
     this.#current = undefined;
     this.#orDiscard(trace, () => trace.close());
-    if (this.#discarded.has(trace)) return;
-    this.#attempt(() => pruneTraces(this.#options.state, this.#options.isOnlyCopy));
-  }
-
-  #begin(): SavedTrace {
-    const trace = new SavedTrace(this.#options.state, this.#options.beforeWrite);
-    const discarded = this.#discarded;
-    this.latest = {
-      get file() {
-        return discarded.has(trace) ? undefined : trace.file;
-      },
-      markUnsent: () => void (discarded.has(trace) || this.#attempt(() => trace.markUnsent())),
-    };
-    return trace;
+    if (trace.file) this.#attempt(() => pruneTraces(this.#options.state));
   }
 
   /** Half a trace is of no use, and the disk that it filled may be the one that Terraform needs. */
   #orDiscard(trace: SavedTrace, work: (trace: SavedTrace) => void): void {
-    if (this.#discarded.has(trace) || this.#attempt(() => work(trace))) return;
-    this.#discarded.add(trace);
-    this.#attempt(() => trace.discard());
+    if (trace.file && !this.#attempt(() => work(trace))) this.#attempt(() => trace.discard());
   }
 
   #attempt(work: () => void): boolean {

@@ -1,22 +1,20 @@
 import { addAbortListener } from "node:events";
 import { existsSync } from "node:fs";
-import { historyFile, isLocked, openRecording, Recorder, type Recording, stemOf } from "@tfwalk/history/record";
-import { finishedTraces } from "@tfwalk/history/spool";
+import { historyFile, isLocked, openRecording, Recorder, type Recording } from "@tfwalk/history/record";
 import type { Retention } from "@tfwalk/history/types";
 import { type Sink, type SpanBatch, shortId } from "@tfwalk/model";
 import { reasonOf, type TellUser } from "@tfwalk/service/terminal";
 import { linesOf } from "../files/line-file.ts";
+import type { SavedTraceSink } from "../files/saved-trace-sink.ts";
 import { startUpkeep } from "./start-upkeep.ts";
 
 export interface HistorySinkOptions extends Partial<Retention> {
   /** The state directory, if not the user's. */
   state?: string;
-  /** The process goes on from run to run, and begins another saved trace whenever no run is open. */
-  endless?: boolean;
   /** No Terraform waits for this process to end, so it waits its turn on a shared directory. */
   unhurried?: boolean;
-  /** The saved trace that the latest spans went to. */
-  savedTrace(): string | undefined;
+  /** It has had each batch before this sink does. */
+  saved: SavedTraceSink;
   /** Called after a run is stored, and waited for by `close`. */
   onStored?(history: Recording, runId: string): Promise<void>;
   tellUser: TellUser;
@@ -32,6 +30,7 @@ const MAX_WAITING_RUNS = 100;
 
 /** Records each run in the state directory. A store that fails costs a warning; nothing is thrown. */
 export class HistorySink implements Sink {
+  hasStored = false;
   readonly #options: HistorySinkOptions;
   readonly #recorder = new Recorder();
   readonly #giveUp = new AbortController();
@@ -41,12 +40,8 @@ export class HistorySink implements Sink {
   #waiting = 0;
   #lookedAtMs = Number.NEGATIVE_INFINITY;
   #failedAtMs: number | undefined;
-  /** A run of the current saved trace is not stored. */
-  #missed = false;
   /** A run was given up only because others were using the store. */
   #crowdedOut = false;
-  /** The saved traces that are known to be in the store. */
-  #taken = new Set<string>();
 
   /** Opens the store at once, so that this is done by the time a run ends. */
   constructor(options: HistorySinkOptions) {
@@ -55,23 +50,22 @@ export class HistorySink implements Sink {
   }
 
   async add(batches: readonly SpanBatch[]): Promise<void> {
-    let ended = false;
+    const { saved, onStored, tellUser } = this.#options;
     for (const batch of batches) {
-      const write = this.#recorder.add(batch, linesOf(batch));
+      const trace = saved.traceOf(batch);
+      const write = this.#recorder.add(batch, { lines: linesOf(batch), stem: trace?.stem });
       if (!write) continue;
-      ended = true;
       const isRun = batch.spans.some(({ type }) => type === "run");
       this.#inTurn(() =>
-        this.#attempt(async (history) => {
-          if ((await history.write(write)) === false)
-            return this.#options.tellUser(
-              `warning: run ${shortId(batch.runId)} was forgotten, so it is not stored again`,
-            );
-          if (isRun) await this.#options.onStored?.(history, batch.runId).catch(() => {});
+        this.#attempt(trace, async (history) => {
+          const isForgotten = (await history.write(write)) === false;
+          saved.taken(batch, "history");
+          this.hasStored ||= isRun && !isForgotten;
+          if (isForgotten) tellUser(`warning: run ${shortId(batch.runId)} was forgotten, so it is not stored again`);
+          else if (isRun) await onStored?.(history, batch.runId).catch(() => {});
         }),
       );
     }
-    if (ended && this.#options.endless && this.#recorder.isIdle) this.#endTrace();
     if (this.#waiting > MAX_WAITING_RUNS) await this.#queue;
   }
 
@@ -80,16 +74,12 @@ export class HistorySink implements Sink {
     return this.#closing;
   }
 
-  /** Whether this saved trace may be the only copy of a run. */
-  readonly lacks = (file: string): boolean => !this.#taken.has(stemOf(file));
-
   /** Once the saved trace is closed: leaves a run that could not wait for the store to a process that can. */
   handOver(): void {
     if (this.#crowdedOut) startUpkeep(this.#options.state);
   }
 
   async #finish(giveUp?: AbortSignal): Promise<void> {
-    if (!this.#options.endless) this.#endTrace();
     const stop = (): void => this.#giveUp.abort();
     const timer = setTimeout(stop, LAST_WAIT_MS);
     if (giveUp) addAbortListener(giveUp, stop);
@@ -101,21 +91,6 @@ export class HistorySink implements Sink {
   #inTurn(work: () => Promise<unknown>): void {
     this.#waiting++;
     this.#queue = this.#queue.then(work).then(() => void this.#waiting--);
-  }
-
-  #endTrace(): void {
-    const file = this.#options.savedTrace();
-    this.#inTurn(async () => {
-      // Without the mark the trace is only read once more.
-      if (file && !this.#missed) {
-        await this.#history?.markTaken(file).then(
-          () => this.#taken.add(stemOf(file)),
-          () => {},
-        );
-      }
-      this.#missed = false;
-      if (this.#options.endless) await this.#seeToUpkeep();
-    });
   }
 
   async #open(): Promise<Recording> {
@@ -131,32 +106,27 @@ export class HistorySink implements Sink {
   async #seeToUpkeep(): Promise<void> {
     if (!this.#history || performance.now() - this.#lookedAtMs < BETWEEN_LOOKS_MS) return;
     this.#lookedAtMs = performance.now();
-    const { state } = this.#options;
     try {
-      const traces = finishedTraces(state);
-      const lacking = new Set(await this.#history.notTaken(traces));
-      this.#taken = new Set(traces.filter((file) => !lacking.has(file)).map(stemOf));
-      if (await this.#history.claimUpkeep(lacking.size > 0)) startUpkeep(state);
+      await this.#history.pruneFiles();
+      if (await this.#history.claimUpkeep()) startUpkeep(this.#options.state);
     } catch {
       // The write of a run says what is wrong.
     }
   }
 
-  async #attempt(work: (history: Recording) => Promise<void>): Promise<void> {
+  async #attempt(trace: { file?: string } | undefined, work: (history: Recording) => Promise<void>): Promise<void> {
     const wasFailing = this.#failedAtMs !== undefined;
-    if (performance.now() - (this.#failedAtMs ?? Number.NEGATIVE_INFINITY) < REST_MS) {
-      this.#missed = true;
-      return;
-    }
+    if (performance.now() - (this.#failedAtMs ?? Number.NEGATIVE_INFINITY) < REST_MS) return;
     try {
       await work(await this.#open());
       this.#failedAtMs = undefined;
+      await this.#seeToUpkeep();
     } catch (error) {
-      [this.#missed, this.#failedAtMs] = [true, performance.now()];
+      this.#failedAtMs = performance.now();
       this.#crowdedOut ||= isLocked(error);
       if (wasFailing) return;
-      const { state, savedTrace, tellUser } = this.#options;
-      const later = savedTrace() ? "; it is taken in later, from its saved trace" : "";
+      const { state, tellUser } = this.#options;
+      const later = trace?.file ? "; it is taken in later, from its saved trace" : "";
       tellUser(`warning: cannot record the run in ${historyFile(state)}: ${reasonOf(error)}${later}`);
     }
   }

@@ -2,7 +2,6 @@
 import { existsSync } from "node:fs";
 import { openHistory } from "@tfwalk/history";
 import { historyFile } from "@tfwalk/history/record";
-import { finishedTraces } from "@tfwalk/history/spool";
 
 const LONGEST_MS = 5 * 60_000;
 
@@ -11,7 +10,7 @@ setTimeout(() => process.exit(), LONGEST_MS).unref();
 // A state directory that has been removed meanwhile stays so.
 if (existsSync(historyFile(state))) {
   const history = await openHistory({ state });
-  await history.takeIn(finishedTraces(state), () => {});
+  await history.takeIn(state, () => {});
   await history.prune();
   await history.close();
 }

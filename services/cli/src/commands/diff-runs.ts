@@ -2,7 +2,8 @@ import { existsSync } from "node:fs";
 import { compare, type Diff, type RunTree, renderDiffMarkdown, renderDiffText } from "@tfwalk/report";
 import type { DiffFlags } from "./diff.ts";
 import { asJson, print, readRuns, terminalOptions } from "./report-output.ts";
-import { isId, readStored } from "./report-stored.ts";
+import { readStored } from "./report-stored.ts";
+import { isId } from "./stored-runs.ts";
 
 /** A gate exits with 1 for a slowdown. */
 const NO_VERDICT = 3;

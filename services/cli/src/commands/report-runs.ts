@@ -3,7 +3,6 @@ import { mkdir, readFile, stat, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Configuration } from "@tfwalk/config";
-import { latestSavedTrace, tracesDirectory } from "@tfwalk/history/spool";
 import {
   type Analysis,
   type Annotated,
@@ -27,12 +26,12 @@ import {
 } from "@tfwalk/report";
 import { reasonOf, tellUser } from "@tfwalk/service/terminal";
 import type { ReportFlags } from "./report.ts";
-import { readJob } from "./report-job.ts";
 import { printLines } from "./report-lines.ts";
 import { readLive, tellOfLive } from "./report-live.ts";
 import { asJson, print, readRuns, terminalOptions } from "./report-output.ts";
 import { directoryOf, findConfiguration, fromHere, fromTopOfRepository, withUnitsPaths } from "./report-source.ts";
-import { isId, readStored, readStoredJob } from "./report-stored.ts";
+import { readLatest, readStored } from "./report-stored.ts";
+import { isId } from "./stored-runs.ts";
 
 async function isSameFile(...files: [string, string]): Promise<boolean> {
   const [a, b] = await Promise.all(files.map((file) => stat(file).catch(() => undefined)));
@@ -74,26 +73,21 @@ function checkAnswered(question: Question, reports: RunReport[]): void {
 type Misuse = (message: string) => never;
 
 async function runsToReport(files: string[], flags: ReportFlags, misuse: Misuse): Promise<RunTree[]> {
-  const { html, job, state } = flags;
+  const { html, job } = flags;
   if (job && files.length > 0) misuse("--job reads saved runs. Files that are named together need no flag");
   if (flags.live && files.length > 0) misuse("--live explains every live run. An id needs no flag");
   if (flags.live) return readLive(flags);
-  if (typeof job === "string") return readStoredJob(job, flags);
-  if (files.length > 0 && files.every(isId)) return readStored(files, flags);
+  if (typeof job === "string" && !/^[0-9a-f]+$/.test(job) && existsSync(job))
+    throw new Error(`--job ${job}: no run has that id. To report on files, name them without --job`);
+  const named = typeof job === "string" ? [job] : files;
+  if (named.length === 0) await tellOfLive(flags);
+  if (named.every((name) => name === "latest" && isId(name))) return readLatest(flags, Boolean(job));
+  if (job || files.every(isId)) return readStored(named, flags, Boolean(job));
   if (files.some(isId)) misuse(`there is no file ${files.find(isId)}, and a stored run cannot be named beside a file`);
-  if (files.length === 0) await tellOfLive(flags);
-  if (files.length === 0 && flags.server) return readStored(["latest"], flags, job);
-  const latest = files[0] ?? latestSavedTrace(state);
-  if (latest === undefined) {
-    throw new Error(
-      `no run is saved in ${tracesDirectory(state)}. Name a log, or make one: tfwalk run -- terraform plan`,
-    );
-  }
-  for (const file of [latest, ...files]) {
+  for (const file of files) {
     if (html && (await isSameFile(file, html))) misuse("--html would overwrite the file to be read");
   }
-  if (job) return readJob({ latest }, flags);
-  return readRuns(files.length > 0 ? files : [latest], flags);
+  return readRuns(files, flags);
 }
 
 /** Each run is read beside the configuration of its own unit. */

@@ -1,27 +1,34 @@
 // `report ID`: runs from the history, of this machine or of a server.
-import { existsSync } from "node:fs";
-import { collectRuns, type RunTree } from "@tfwalk/report";
+import { untakenTraces } from "@tfwalk/history/spool";
+import type { ReaderSettings } from "@tfwalk/input/reader-settings";
+import { collectRuns, jobIdOf, type RunTree } from "@tfwalk/report";
 import type { SourceFlags } from "../flags/history.ts";
-import type { ReportFlags } from "./report.ts";
-import { readJob } from "./report-job.ts";
+import { readRuns } from "./report-output.ts";
+import { underStrict } from "./stored-runs.ts";
 
-/** A file wins over a run whose id begins with its name. */
-export const isId = (name: string): boolean => /^([0-9a-f]+|latest)$/i.test(name) && !existsSync(name);
+type Flags = SourceFlags & ReaderSettings;
 
 /** With `job`, all the runs of their jobs. */
-export async function readStored(ids: string[], flags: SourceFlags, job = false): Promise<RunTree[]> {
+export async function readStored(ids: string[], flags: Flags, job = false): Promise<RunTree[]> {
   const { askSpans } = await import("@tfwalk/query");
   const wanted = ids.map((id) => ({ id, job: job || undefined }));
-  return collectRuns(await askSpans(wanted, flags));
+  return collectRuns(underStrict(await askSpans(wanted, flags), flags));
 }
 
-export async function readStoredJob(id: string, flags: ReportFlags): Promise<RunTree[]> {
-  if (!/^[0-9a-f]+$/.test(id) && existsSync(id))
-    throw new Error(`--job ${id}: no run has that id. To report on files, name them without --job`);
-  const { QueryError } = await import("@tfwalk/query");
-  return readStored([id], flags, true).catch((error) => {
-    if (flags.server || error instanceof QueryError) throw error;
-    // A history that cannot be opened, as in a read-only state directory, leaves the saved traces.
-    return readJob({ id }, flags);
-  });
+export async function readLatest(flags: Flags, job = false): Promise<RunTree[]> {
+  if (flags.server) return readStored(["latest"], flags, job);
+  const { askLatestSpans, isHistoryLacking } = await import("@tfwalk/query");
+  try {
+    return await collectRuns(underStrict(await askLatestSpans(flags.state, job), flags));
+  } catch (error) {
+    // A history that cannot be opened or written has left the latest runs in their saved traces.
+    const files = untakenTraces(flags.state).map(({ file }) => file);
+    if (!isHistoryLacking(error as Error) || files.length === 0) throw error;
+    const runs = await readRuns(files.slice(0, 1), flags);
+    const jobId = job && runs.map(jobIdOf).findLast(Boolean);
+    if (!jobId) return runs;
+    const ofJob: RunTree[] = [];
+    for (const file of files) ofJob.push(...(await readRuns([file], flags)).filter((run) => jobIdOf(run) === jobId));
+    return ofJob.sort((a, b) => a.span.startUs - b.span.startUs);
+  }
 }

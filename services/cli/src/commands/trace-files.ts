@@ -1,11 +1,13 @@
 import { fstatSync, type Stats, statSync } from "node:fs";
 import path from "node:path";
 import { thresholdsOf } from "@tfwalk/alerts/options";
-import { tracesDirectory } from "@tfwalk/history/spool";
+import { isTaken, savedTraces, takenByBackend, tracesDirectory } from "@tfwalk/history/spool";
 import { readSpans } from "@tfwalk/input";
+import type { SpanBatch } from "@tfwalk/model";
 import { otlpTarget } from "@tfwalk/otlp";
 import { reasonOf, tellUser } from "@tfwalk/service/terminal";
 import { openLocalOutputs } from "@tfwalk/sinks";
+import { isId, underStrict } from "./stored-runs.ts";
 import type { TraceFlags } from "./trace.ts";
 
 /** The backend can hold reading back only between steps. */
@@ -26,27 +28,50 @@ function refuseToOverwriteInput(files: string[], out: string | undefined): void 
   }
 }
 
+async function storedSpans(ids: string[], flags: TraceFlags): Promise<SpanBatch[]> {
+  const { askSpansToSend } = await import("@tfwalk/query");
+  if (flags.project || flags.pathAttributes) tellUser("a stored run keeps its own project and attributes");
+  return underStrict(await askSpansToSend(ids, flags.state, flags.detail === "auto"), flags);
+}
+
+/** The backend has got these files, or these stored runs, so nothing of them need wait for it any longer. */
+async function dropUnsent(files: string[], stored: SpanBatch[] | undefined, state: string | undefined): Promise<void> {
+  for (const trace of savedTraces(state).filter(({ kind }) => kind === ".unsent")) {
+    if (!stored && files.some((file) => path.resolve(file) === trace.file)) takenByBackend(trace);
+    if (stored && isTaken(trace)) {
+      const { removeRuns } = await import("@tfwalk/history");
+      await removeRuns(
+        trace,
+        stored.map(({ runId }) => runId),
+      );
+    }
+  }
+}
+
 /** The exit code. A file that cannot be read does not keep the others from being traced. */
 export async function traceFiles(files: string[], flags: TraceFlags): Promise<number> {
   refuseToOverwriteInput(files, flags.out);
   const inputs = { ...flags, thresholds: thresholdsOf(flags) };
   const allSaved = files.every((file) => path.dirname(path.resolve(file)) === tracesDirectory(flags.state));
+  const target = otlpTarget(flags.otlp);
+  const stored = files.every(isId) ? await storedSpans(files, flags) : undefined;
+  const storedIds = stored?.filter(({ spans }) => spans.some(({ type }) => type === "run")).map(({ runId }) => runId);
   let outFault: Error | undefined;
   const outputs = openLocalOutputs({
     ...flags,
     source: "files",
     tellUser,
-    target: otlpTarget(flags.otlp),
-    savedAs: allSaved ? files : undefined,
+    target,
+    savedAs: storedIds ?? (allSaved ? files : undefined),
     onFault: (error) => {
       outFault = error;
     },
   });
 
   let failed = false;
-  for (const file of files) {
+  for (const batches of stored ? [stored] : files.map((file) => readSpans(file, inputs))) {
     try {
-      for await (const batch of readSpans(file, inputs)) {
+      for await (const batch of batches) {
         for (let from = 0; from < batch.spans.length && !outFault; from += SPANS_PER_STEP) {
           await outputs.add([{ ...batch, spans: batch.spans.slice(from, from + SPANS_PER_STEP) }]);
         }
@@ -59,6 +84,8 @@ export async function traceFiles(files: string[], flags: TraceFlags): Promise<nu
     if (outFault) break;
   }
   await outputs.close();
+  if (target && outputs.delivered && !failed && !outFault && (stored || allSaved))
+    await dropUnsent(files, stored, flags.state).catch(() => {});
 
   // `tfwalk trace … --out - | head` is no fault.
   const readerLeft = (outFault?.cause as NodeJS.ErrnoException | undefined)?.code === "EPIPE";

@@ -17,6 +17,7 @@ const EXAMPLES: Readonly<Record<string, readonly string[]>> = {
   trace: [
     "tfwalk trace terraform.log --otlp http://localhost:4318",
     "tfwalk trace terraform.log.gz --project estate/dns --out trace.jsonl",
+    "tfwalk trace 8cb79dfb --otlp http://localhost:4318",
   ],
   top: ["tfwalk top", "tfwalk top --server http://tfwalk.internal:4680 --json"],
   runs: ["tfwalk runs --project estate/dns --since 7d", "tfwalk runs --result failure --where team=edge --json"],

@@ -1,0 +1,15 @@
+// What the commands that take a run's id in place of a file have in common.
+import { existsSync } from "node:fs";
+import { type ReaderSettings, readerOptionsOf } from "@tfwalk/input/reader-settings";
+import type { SpanBatch } from "@tfwalk/model";
+import { strictSpan } from "@tfwalk/tflog";
+
+/** A file wins over a run whose id begins with its name. */
+export const isId = (name: string): boolean => /^([0-9a-f]+|latest)$/i.test(name) && !existsSync(name);
+
+export function underStrict(batches: SpanBatch[], flags: ReaderSettings): SpanBatch[] {
+  const salts = flags.strict && readerOptionsOf(flags);
+  return salts
+    ? batches.map((batch) => ({ ...batch, spans: batch.spans.map((span) => strictSpan(span, salts)) }))
+    : batches;
+}
