@@ -2,8 +2,8 @@
 
 import { firingIn, placeOf, withoutOthers } from "@tfwalk/alerts";
 import { clockOf, openWorkOf, type TracedRun } from "@tfwalk/engine";
-import { type CallSummary, type OpenWork, type Progress, viewProgress, type WorkingVertex } from "@tfwalk/walks";
-import type { LiveRun, OpenItem } from "./types.ts";
+import { type CallSummary, type OpenWork, type RunProgress, viewProgress, type WorkingVertex } from "@tfwalk/walks";
+import type { LiveRun, LiveWork } from "./types.ts";
 
 /** As its tracer tells it to a viewer, which passes on no digest. */
 export interface ToldRun extends LiveRun {
@@ -27,7 +27,7 @@ const isoTime = (us: number): string => new Date(us / 1000).toISOString();
 
 type Work = Pick<WorkingVertex, "spanId" | "name" | "startUs"> & Partial<WorkingVertex>;
 
-function openWork({ working, inits, own }: OpenWork, wait: Progress["wait"]): Work[] {
+function openWork({ working, inits, own }: OpenWork, wait: RunProgress["wait"]): Work[] {
   // A provider's vertex is the same work as its start. Only the first knows what waits.
   const vertices = new Map<string | undefined, Work>(working.map((vertex) => [vertex.spanId, vertex]));
   const starts = inits.map(({ spanId, vertexSpanId, provider, alias, startUs }): Work => {
@@ -40,7 +40,7 @@ function openWork({ working, inits, own }: OpenWork, wait: Progress["wait"]): Wo
   return [...(outer ? [outer] : []), ...starts, ...vertices.values()].sort((a, b) => a.startUs - b.startUs);
 }
 
-function itemOf(work: Work, lastCall: CallSummary | undefined, nowUs: number): OpenItem {
+function itemOf(work: Work, lastCall: CallSummary | undefined, nowUs: number): LiveWork {
   return {
     name: work.address ?? work.name,
     spanId: work.spanId,

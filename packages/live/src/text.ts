@@ -3,7 +3,7 @@
 import { formatElapsed, shortId } from "@tfwalk/model";
 import { paragraphs, Terminal, type TerminalOptions } from "@tfwalk/report/terminal";
 import { printable } from "@tfwalk/service/terminal";
-import type { LiveRun, OpenItem } from "./types.ts";
+import type { LiveRun, LiveWork } from "./types.ts";
 import { callText, caveatOf, lockText, resourcesText } from "./words.ts";
 
 export interface TopOptions extends TerminalOptions {
@@ -39,8 +39,8 @@ function headline(runs: LiveRun[]): string {
 }
 
 /** Whatever is cut, the work that blocks most stays. */
-function itemsShown(open: OpenItem[], most: number): OpenItem[] {
-  const blocker = open.reduce<OpenItem | undefined>(
+function itemsShown(open: LiveWork[], most: number): LiveWork[] {
+  const blocker = open.reduce<LiveWork | undefined>(
     (a, b) => (b.blockedCount > (a?.blockedCount ?? 0) ? b : a),
     undefined,
   );

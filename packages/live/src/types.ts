@@ -7,7 +7,7 @@ export type { LockHolder };
 export const LIVE_VERSION = 1;
 
 /** A resource at work, a provider that is starting, or what Terraform does itself, such as waiting for the lock. */
-export interface OpenItem {
+export interface LiveWork {
   /** A resource's address, or else the name of its span. */
   name: string;
   spanId: string;
@@ -70,7 +70,7 @@ export interface LiveRun {
   resources: { done: number; working: number; queued: number };
   alerts: LiveAlert[];
   /** Longest first. */
-  open: OpenItem[];
+  open: LiveWork[];
   /** Open work that `open` has no room for. */
   moreOpen?: number;
   lock?: LiveLock;

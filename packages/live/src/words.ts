@@ -1,7 +1,7 @@
 // The words of `top`, which the page shares. It needs nothing of Node.
 
 import { describeHolder, formatElapsed } from "@tfwalk/model";
-import type { LiveRun, OpenItem } from "./types.ts";
+import type { LiveRun, LiveWork } from "./types.ts";
 
 /** What is older than this says so. */
 const FRESH_MS = 2000;
@@ -9,7 +9,7 @@ const FRESH_MS = 2000;
 export const resourcesText = ({ resources: { done, working, queued } }: LiveRun): string =>
   `${done} done, ${working} at work, ${queued} queued`;
 
-export const callText = ({ lastCall, callOpen, callInferred }: OpenItem): string | undefined =>
+export const callText = ({ lastCall, callOpen, callInferred }: LiveWork): string | undefined =>
   lastCall && `${callInferred ? "probably " : ""}${lastCall}${callOpen ? " (open)" : ""}`;
 
 /** Why the rest is not to be taken as it stands, if that is so. */

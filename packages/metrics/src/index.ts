@@ -6,4 +6,4 @@ export {
   openLocalMetrics,
   pushesMetrics,
 } from "./local-metrics.ts";
-export { type OpenRun, RunMetrics, type RunMetricsSources } from "./run-metrics.ts";
+export { type MeasuredRun, RunMetrics, type RunMetricsSources } from "./run-metrics.ts";

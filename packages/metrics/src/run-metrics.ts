@@ -7,7 +7,7 @@ import { createLabels, createOwnLabels, type OwnLabels } from "./capped-label.ts
 import { createSpanMetrics } from "./span-metrics.ts";
 
 /** A run that has not ended, as the engine has it now. */
-export interface OpenRun {
+export interface MeasuredRun {
   work: OpenWork;
   clockUs: number;
   watch: Watch;
@@ -18,7 +18,7 @@ export interface OpenRun {
 
 export interface RunMetricsSources {
   /** Asked at each scrape, so a run that moved to another replica leaves the gauges by itself. */
-  openRuns(): Iterable<OpenRun>;
+  openRuns(): Iterable<MeasuredRun>;
   noticeCounts?: Readonly<NoticeCounts>;
 }
 
@@ -92,7 +92,7 @@ export class RunMetrics implements Sink {
     return details.provider ? { ...labels, provider: this.#labels.provider(details.provider) } : labels;
   }
 
-  #survey(runs: Iterable<OpenRun>): void {
+  #survey(runs: Iterable<MeasuredRun>): void {
     const nowMs = Date.now();
     for (const series of [...this.#firing.values(), ...this.#initAges.values()]) series.value = 0;
     for (const { work, clockUs, watch, resource, writtenAtMs } of runs) {

@@ -13,7 +13,7 @@ export interface SideField {
 }
 
 /** Spans that differ only in their values share a shape: trace id, type, then the attribute keys. */
-export type Shape = [traceId: string, type: string, ...keys: string[]];
+export type SpanLayout = [traceId: string, type: string, ...keys: string[]];
 
 export type FoldedRow = [
   /** Its place among all the spans of the request, exported or not. */
@@ -30,7 +30,7 @@ export type FoldedRow = [
 ];
 
 export interface Detail {
-  shapes: Shape[];
+  shapes: SpanLayout[];
   folded: FoldedRow[];
   /** For exported spans, by span id. */
   extras: Record<string, Pick<Span, "after" | "movedFrom">>;

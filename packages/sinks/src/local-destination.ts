@@ -3,7 +3,7 @@ import { createNotifier } from "@tfwalk/alerts";
 import { type NoticeOptions, type ThresholdOptions, thresholdsOf } from "@tfwalk/alerts/options";
 import { advance, clockOf, openWorkOf, type RunSettings, startRun, type TracedRun } from "@tfwalk/engine";
 import { LivePublisher } from "@tfwalk/live/local-publisher";
-import { type Meter, type MetricsPushOptions, type OpenRun, openLocalMetrics } from "@tfwalk/metrics";
+import { type MeasuredRun, type Meter, type MetricsPushOptions, openLocalMetrics } from "@tfwalk/metrics";
 import { type OtlpTarget, otlpTarget } from "@tfwalk/otlp";
 import { reasonOf, type TellUser, tellUser as tellOnStderr } from "@tfwalk/service/terminal";
 import type { RunDestination } from "@tfwalk/tflog";
@@ -71,7 +71,7 @@ export async function openLocalDestination(options: LocalDestinationOptions): Pr
   const notifier = createNotifier(noticeOptions, tellUser, { holderOf });
   const runs = new Map<string, { run: TracedRun; writtenAtMs: number }>();
 
-  function* openRuns(): Generator<OpenRun> {
+  function* openRuns(): Generator<MeasuredRun> {
     for (const { run, writtenAtMs } of runs.values()) {
       yield {
         work: openWorkOf(run),

@@ -1,7 +1,7 @@
 export { applyEvent } from "./apply-event.ts";
 export type { CallSummary, OpenInit, OpenWork, WorkingVertex } from "./open-work.ts";
 export { viewOpenWork } from "./open-work-view.ts";
-export { notesSoFar, outerSpanIds, type Progress, viewProgress } from "./progress-view.ts";
+export { notesSoFar, outerSpanIds, type RunProgress, viewProgress } from "./progress-view.ts";
 export { takeFinished } from "./run/open-span.ts";
 export { settle } from "./settle.ts";
 export { type Folding, fold, startFolding } from "./sizing/fold.ts";

@@ -6,7 +6,7 @@ import { isPrompt } from "./run/steps.ts";
 import type { Assembly } from "./state.ts";
 import { isAtWork } from "./vertex/slots.ts";
 
-export interface Progress {
+export interface RunProgress {
   command?: string;
   backend?: string;
   /** The name of the walk or the step. */
@@ -27,7 +27,7 @@ function phaseOf({ step, walk, backend, run }: Assembly): string {
   return backend.save?.span.name ?? (run.walkNames.length > 0 ? "finishing" : "starting");
 }
 
-export function viewProgress(assembly: Assembly): Progress {
+export function viewProgress(assembly: Assembly): RunProgress {
   const { run, step, walk, backend } = assembly;
   let [working, queued] = [0, 0];
   for (const vertex of walk?.vertices.open ?? []) {

@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import type { Start } from "./describe-start.ts";
 import { FollowedLog, type Tracing } from "./followed-log.ts";
-import type { Job } from "./job.ts";
+import type { WrappedJob } from "./job.ts";
 import { isAlive } from "./process-table.ts";
 import { SHARED, type Spool } from "./spool/spool.ts";
 import type { Exit } from "./supervise.ts";
@@ -15,7 +15,7 @@ export interface WrappedCommand {
   /** Only then is its exit status that of a run. */
   isTerraform: boolean;
   exit: Promise<Exit>;
-  job?: Job;
+  job?: WrappedJob;
 }
 
 /** Traces every log in the spool until the command has ended. Returns the number of runs. */

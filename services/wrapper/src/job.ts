@@ -17,7 +17,7 @@ function endOf({ code, signal, interrupted }: Exit, pauses: JobEnd["pauses"]): J
  * A wrapped command that is not Terraform itself. Its runs pass through on their way to the destination, and from the
  * first of them on, its own progress goes there too: so a parser can end the job should this process be killed.
  */
-export class Job {
+export class WrappedJob {
   readonly #id = randomBytes(16).toString("hex");
   readonly #destination: RunDestination;
   readonly #context: RunContext;

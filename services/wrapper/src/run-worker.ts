@@ -10,7 +10,7 @@ import { reasonOf } from "@tfwalk/service/terminal";
 import { MACHINE_ZONE } from "@tfwalk/tflog";
 import { describeStart, type Start } from "./describe-start.ts";
 import { followSpool } from "./follow-spool.ts";
-import { Job } from "./job.ts";
+import { WrappedJob } from "./job.ts";
 import { logKeeper } from "./kept-log.ts";
 import { openDestination } from "./open-destination.ts";
 import { optimiseCheaply } from "./optimiser.ts";
@@ -46,7 +46,7 @@ const direct = isTerraform(command);
 const start = describeStart(args, process.env, process.cwd());
 const outputs = { ...flags, tellUser, warn, beforeWrite, hurry: hurry.signal, ended: exit, oneJob: !direct };
 const destination = await openDestination(outputs);
-const job = direct ? undefined : new Job(command, startedAtMs, await jobContext(flags.project), destination);
+const job = direct ? undefined : new WrappedJob(command, startedAtMs, await jobContext(flags.project), destination);
 const contextOf = async (started: Start): Promise<RunContext> =>
   job ? job.adopt(await contextInJob(started, args, flags.project)) : directContext(started, flags.project);
 const readerOptions = {

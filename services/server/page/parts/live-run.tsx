@@ -1,4 +1,4 @@
-import type { LiveRun, OpenItem } from "@tfwalk/live/types";
+import type { LiveRun, LiveWork } from "@tfwalk/live/types";
 import { caveatOf, lockText, resourcesText } from "@tfwalk/live/words";
 import { formatElapsed } from "@tfwalk/model";
 import { counted, duration } from "@tfwalk/report/page";
@@ -13,7 +13,7 @@ const CALL_WORDS = {
 
 const isOverdue = (ms: number, usualMs?: number): boolean => usualMs !== undefined && ms > 1.5 * usualMs + 2000;
 
-function OpenWork({ run, item, wholeMs }: { run: LiveRun; item: OpenItem; wholeMs: number }) {
+function OpenWork({ run, item, wholeMs }: { run: LiveRun; item: LiveWork; wholeMs: number }) {
   const { name, spanId, durationMs, usualMs, lastCall, callOpen, callInferred, retries, blockedCount } = item;
   const isTrouble = run.alerts.some((alert) => alert.spanId === spanId) || isOverdue(durationMs, usualMs);
   return (
@@ -59,8 +59,8 @@ function Notices({ run }: { run: LiveRun }) {
 }
 
 /** The longest, and always the one that most wait for. */
-function worthShowing(open: OpenItem[], count: number): OpenItem[] {
-  const most = open.reduce((a, b) => (b.blockedCount > a.blockedCount ? b : a), open[0] as OpenItem);
+function worthShowing(open: LiveWork[], count: number): LiveWork[] {
+  const most = open.reduce((a, b) => (b.blockedCount > a.blockedCount ? b : a), open[0] as LiveWork);
   return open.indexOf(most) < count ? open.slice(0, count) : [...open.slice(0, count - 1), most];
 }
 

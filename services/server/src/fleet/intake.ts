@@ -12,7 +12,7 @@ import {
 import { Cluster, GroupConsumer } from "@tfwalk/stream/kafka";
 import type { ServeOptions } from "../options.ts";
 import { Pool } from "../threads/pool.ts";
-import type { Fate, IntakeFault } from "./store-records.ts";
+import type { IntakeFault, StoreOutcome } from "./store-records.ts";
 
 interface Systems {
   kafka: Dependency;
@@ -36,7 +36,7 @@ export class Intake {
   /** Of its own, so that no number of requests holds it up. */
   readonly #thread: Pool;
   /** The partitions of one fetch share their statements. */
-  readonly #store = gathering<IncomingRecord, Map<IncomingRecord, Fate | undefined>>(async (records) => {
+  readonly #store = gathering<IncomingRecord, Map<IncomingRecord, StoreOutcome | undefined>>(async (records) => {
     const { writing, stop } = this.#systems;
     const result = await this.#thread.run("store", [records.map(({ value }) => value)], stop);
     if ("outage" in result) {

@@ -6,7 +6,7 @@ import { type DecodeFault, decodeAllSpans } from "@tfwalk/stream/decode";
 export type IntakeFault = DecodeFault | "failed";
 
 /** What became of each record: its number of spans if they are safe, or else why they never will be. */
-export type Fate = number | { fault: IntakeFault; detail: string };
+export type StoreOutcome = number | { fault: IntakeFault; detail: string };
 
 /** Gives the error, unless it is an outage: that is thrown, so that the records come again. */
 const faultOfAdding = (history: Pick<History, "addSpans">, batches: SpanBatch[]): Promise<string | undefined> =>
@@ -19,7 +19,10 @@ const faultOfAdding = (history: Pick<History, "addSpans">, batches: SpanBatch[])
   );
 
 /** Records of the spans topic, each run's in order. A run that cannot be stored costs no other its place. */
-export async function storeRecords(history: Pick<History, "addSpans">, values: (Uint8Array | null)[]): Promise<Fate[]> {
+export async function storeRecords(
+  history: Pick<History, "addSpans">,
+  values: (Uint8Array | null)[],
+): Promise<StoreOutcome[]> {
   const decoded = values.map((value) => decodeAllSpans(value && Buffer.from(value)));
   const batches = decoded.flatMap((one) => ("record" in one ? one.record : []));
   const faults = new Map<string, string | undefined>();

@@ -5,7 +5,7 @@ import { messageOf } from "@tfwalk/service";
 import { createLogger } from "@tfwalk/service/logger";
 import workerpool from "workerpool";
 import { CHORES } from "../chores.ts";
-import { type Fate, storeRecords } from "../fleet/store-records.ts";
+import { type StoreOutcome, storeRecords } from "../fleet/store-records.ts";
 import { createApp } from "../http/routes.ts";
 import type { ServeOptions } from "../options.ts";
 import { POOLED_ROUTES } from "../routes/index.ts";
@@ -24,7 +24,7 @@ const tasks = {
   },
   ...pastIn(sources.history),
   /** An error loses its class on the way to another thread. */
-  async store(values: (Uint8Array | null)[]): Promise<{ fates: Fate[] } | { outage: string }> {
+  async store(values: (Uint8Array | null)[]): Promise<{ fates: StoreOutcome[] } | { outage: string }> {
     try {
       return { fates: await storeRecords(await sources.history(), values) };
     } catch (error) {

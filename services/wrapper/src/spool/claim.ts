@@ -9,7 +9,7 @@ import { isAlive, startOf } from "../process-table.ts";
 const SOCKET = ".alive";
 
 /** Who made a spool. All but the first two are known on Linux only. */
-export interface Claim {
+export interface SpoolClaim {
   pid: number;
   host: string;
   boot?: string;
@@ -27,7 +27,7 @@ function ifReadable<Value>(read: () => Value): Value | undefined {
   }
 }
 
-const here = (): Pick<Claim, "host" | "boot" | "pidNamespace"> => ({
+const here = (): Pick<SpoolClaim, "host" | "boot" | "pidNamespace"> => ({
   host: hostname(),
   boot: ifReadable(() => readFileSync("/proc/sys/kernel/random/boot_id", "utf8")),
   pidNamespace: ifReadable(() => readlinkSync("/proc/self/ns/pid")),
@@ -49,20 +49,21 @@ function atSocket<Result>(directory: string, use: (socket: string) => Result): R
 }
 
 /** The claim holds for as long as this process lives. */
-export function claimSpool(directory: string): Claim {
+export function claimSpool(directory: string): SpoolClaim {
   const server = createServer((socket) => socket.destroy()).on("error", () => {});
   if (process.platform === "linux") atSocket(directory, (path) => server.listen({ path, exclusive: true }).unref());
   const socket = server.listening ? socketIn(directory) : undefined;
   return { ...here(), pid: process.pid, startTick: startOf("self"), socket };
 }
 
-const isSameMachine = ({ boot, host }: Claim): boolean => boot === here().boot && (!!boot || host === here().host);
+const isSameMachine = ({ boot, host }: SpoolClaim): boolean => boot === here().boot && (!!boot || host === here().host);
 
 /** Whether the processes that its tfwalk started can be seen from this one. */
-export const isInSight = (claim: Claim): boolean => isSameMachine(claim) && claim.pidNamespace === here().pidNamespace;
+export const isInSight = (claim: SpoolClaim): boolean =>
+  isSameMachine(claim) && claim.pidNamespace === here().pidNamespace;
 
 /** Undefined where that cannot be told from here. */
-export async function hasEnded(claim: Claim, directory: string): Promise<boolean | undefined> {
+export async function hasEnded(claim: SpoolClaim, directory: string): Promise<boolean | undefined> {
   if (claim.socket && isSameMachine(claim) && claim.socket === socketIn(directory)) {
     const socket = atSocket(directory, (path) => connect(path));
     return new Promise((resolve) => {

@@ -14,7 +14,7 @@ import { devNull } from "node:os";
 import path from "node:path";
 import { isInherited } from "../process-table.ts";
 import { toBytes } from "../raw-bytes.ts";
-import { type Claim, isInSight } from "./claim.ts";
+import { isInSight, type SpoolClaim } from "./claim.ts";
 
 export const SHIMS_SUFFIX = "-shims";
 
@@ -43,13 +43,13 @@ export class ShimDirectory {
     this.directory = `${spool}${SHIMS_SUFFIX}`;
   }
 
-  create(claim: Claim): void {
+  create(claim: SpoolClaim): void {
     makePassable(this.directory);
     writeFileSync(this.pathOf(".claim"), JSON.stringify(claim), { mode: 0o600 });
     makePassable(this.pathOf(LINKS));
   }
 
-  get claim(): Claim | undefined {
+  get claim(): SpoolClaim | undefined {
     try {
       return JSON.parse(readFileSync(this.pathOf(".claim"), "utf8"));
     } catch {
