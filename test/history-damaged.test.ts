@@ -7,7 +7,7 @@ import { range } from "d3-array";
 import Database from "libsql";
 import { expect, it, onTestFinished } from "vitest";
 import { idOf, madeRun } from "../packages/history/test/runs.ts";
-import { copyOfStore } from "./support/history-stores.ts";
+import { copyOfStore, sqliteStore } from "./support/history-stores.ts";
 import { itWith, program } from "./support/programs.ts";
 import { tinyLog } from "./support/tiny-log.ts";
 import { scratchDirectory, tfwalk, writeFiles } from "./support/workspace.ts";
@@ -69,6 +69,13 @@ it.each([
   expect((await history.latestRun()).id).toBe(idOf("next"));
   await history.close();
   expect(copyOfStore(state)).toEqual({ integrity: "ok", runs: runs.length + 1 });
+});
+
+it("lists a run whose text is damaged in a way that SQLite does not notice", async () => {
+  const { state, run } = await damaged((bytes) => bytes);
+  await run(["runs"]);
+  sqliteStore(state).execute("update runs set attributes = '{'; update digests set finding = '{'");
+  expect(JSON.parse((await run(["runs", "--json"])).stdout).runs).toHaveLength(20);
 });
 
 it("is repaired once by commands that meet the damage together, and the gate then judges the latest run", async () => {

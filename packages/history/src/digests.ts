@@ -3,6 +3,7 @@ import { type Digest, openDigest } from "@tfwalk/report/digest";
 import { pack, unpack } from "./chunks.ts";
 import { inSlices } from "./database/slices.ts";
 import type { Store } from "./database/store.ts";
+import { fromJson } from "./database/text.ts";
 import { LookupError } from "./read/runs.ts";
 import { spansOfRun } from "./read/spans.ts";
 import type { StoredFinding } from "./types.ts";
@@ -83,6 +84,6 @@ export async function digestsOf(store: Store, ids: string[]): Promise<Map<string
 
 export async function findingsOf(store: Store, ids: string[]): Promise<Map<string, StoredFinding | undefined>> {
   const findings = new Map<string, StoredFinding | undefined>();
-  for await (const { run_id, finding } of explained(store, ids)) findings.set(run_id, JSON.parse(finding) ?? undefined);
+  for await (const { run_id, finding } of explained(store, ids)) findings.set(run_id, fromJson(finding));
   return findings;
 }

@@ -19,3 +19,12 @@ export const pairOf = (name: string, value: unknown): string =>
     .update(`${storable(name)}\n${storable(value)}`)
     .digest("base64url")
     .slice(0, 16);
+
+/** Nothing for JSON that is damaged. SQLite does not notice damage within a value. */
+export function fromJson<Value>(json: string): Value | undefined {
+  try {
+    return JSON.parse(json) ?? undefined;
+  } catch {
+    return undefined;
+  }
+}

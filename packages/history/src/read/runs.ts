@@ -1,7 +1,7 @@
 import { LAST_SAVED, type RunRow } from "../database/schema.ts";
 import { inSlices } from "../database/slices.ts";
 import type { Store } from "../database/store.ts";
-import { pastPrefix, SAVED_IN, storable } from "../database/text.ts";
+import { fromJson, pastPrefix, SAVED_IN, storable } from "../database/text.ts";
 import type { RunFilter, StoredRun } from "../types.ts";
 import { filtered, rarestFirst } from "./filter.ts";
 import { seriesKeyOf, seriesRunOf } from "./series.ts";
@@ -28,7 +28,7 @@ const storedRunOf = (row: RunRow): StoredRun => ({
   unit: row.unit || undefined,
   durationMs: row.duration_ms,
   ciUrl: row.ci_url || undefined,
-  attributes: JSON.parse(row.attributes),
+  attributes: fromJson(row.attributes) ?? {},
   spansKept: row.span_bytes > 0,
   comparable: row.comparable === 1,
 });

@@ -3,7 +3,7 @@ import type { ResourceAttributes } from "@tfwalk/model";
 import { batchesIn } from "../chunks.ts";
 import type { RunRow } from "../database/schema.ts";
 import type { Db } from "../database/store.ts";
-import { pairOf, SAVED_IN, storable } from "../database/text.ts";
+import { fromJson, pairOf, SAVED_IN, storable } from "../database/text.ts";
 import { PARTIAL_PAIRS } from "./open-run.ts";
 
 function resourceOfRow(row: RunRow): ResourceAttributes {
@@ -16,7 +16,10 @@ function resourceOfRow(row: RunRow): ResourceAttributes {
     "vcs.change.id": row.pull_request,
     "cicd.pipeline.run.url.full": row.ci_url,
   };
-  return { ...JSON.parse(row.attributes), ...Object.fromEntries(Object.entries(columns).filter(([, value]) => value)) };
+  return {
+    ...fromJson<ResourceAttributes>(row.attributes),
+    ...Object.fromEntries(Object.entries(columns).filter(([, value]) => value)),
+  };
 }
 
 /** Nothing where its spans are gone or damaged. */

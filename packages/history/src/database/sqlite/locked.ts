@@ -14,4 +14,4 @@ export const isBusy = (error: unknown): boolean => codeOf(error).startsWith("SQL
 export const isLocked = (error: unknown): boolean => isBusy(error) || codeOf(error) === "SQLITE_LOCKED";
 
 export const isDamaged = (error: unknown): boolean =>
-  /^SQLITE_(CORRUPT|NOTADB)/.test(codeOf(error)) || String(error).includes("unsupported file format");
+  /^SQLITE_(CORRUPT|NOTADB|IOERR_SHORT_READ)/.test(codeOf(error)) || String(error).includes("unsupported file format");
