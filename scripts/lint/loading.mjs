@@ -24,6 +24,13 @@ const packages = (names) => `node_modules/(${names.join("|")})/`;
 export default {
   options: { ...options, exclude: { ...options.exclude, dynamic: true } },
   forbidden: [
+    {
+      name: "no-circle",
+      comment: "Move what both need to a file of its own.",
+      severity: "error",
+      from: { path: "^(packages|services)/" },
+      to: { circular: true },
+    },
     mustNotLoad(
       "terraform-starts-first",
       "The wrapper's main thread and the shim load nothing heavy.",

@@ -1,4 +1,4 @@
-import { readHeldLines } from "./core/graph-lines.ts";
+import { readHeldLines } from "./core/held-graph.ts";
 import type { RunEnd } from "./events/events.ts";
 import type { ReaderOptions, ReaderStats, RunEvents } from "./reader-types.ts";
 import { routeLine } from "./routing/line-router.ts";

@@ -2,7 +2,7 @@
 
 import type { EventBody } from "../events/events.ts";
 import type { LineContext } from "../runs/lane.ts";
-import type { LastCall, OwnWork } from "../runs/own-work.ts";
+import type { LastCall, OwnWork } from "../runs/own-work-state.ts";
 import { noteUploadAnswer } from "./saves.ts";
 import { beginRead, beginTask, inOperation, noteBackend, noteRefusal, ownWorkIn, withdrawRefusal } from "./tasks.ts";
 

@@ -1,13 +1,11 @@
 // Dependency edges, in each form that Terraform has logged them.
 
 import { LIMITS } from "../limits.ts";
-import type { HeldGraph, LineContext, MessageReader } from "../runs/lane.ts";
-import type { Scrubber } from "../scrub/scrubber.ts";
+import type { LineContext, MessageReader } from "../runs/lane.ts";
 import { goStrings } from "../text/go-string.ts";
 import { endTransform } from "./build-lines.ts";
+import { blankGraph, readHeldLines } from "./held-graph.ts";
 import { addArguments, holdArgument, holdReferences } from "./reference-lines.ts";
-
-export const blankGraph = (indent: number): HeldGraph => ({ rows: [], lines: [], indent, length: 0 });
 
 function beginDump(rest: string, context: LineContext): void {
   endTransform(context);
@@ -23,19 +21,6 @@ export function holdDumpLine(line: string, context: LineContext): void {
   if (!graph) return;
   graph.length += line.length;
   if (graph.length <= LIMITS.recordLength) graph.lines.push(line);
-}
-
-/** A vertex line is `NAME - TYPE`, and its dependencies follow two spaces deeper. A key can hold ` - ` too. */
-export function readHeldLines(graph: HeldGraph, scrub: Scrubber): void {
-  for (const line of graph.lines) {
-    const isDependency = line[graph.indent] === " ";
-    const typeAt = line.lastIndexOf(" - ");
-    if (typeAt < 0 || !/^\*?\w+\.\w/.test(line.slice(typeAt + 3, typeAt + 40))) continue;
-    const name = scrub.certainName(line.slice(graph.indent + (isDependency ? 2 : 0), typeAt));
-    if (isDependency) graph.rows.at(-1)?.push(name);
-    else graph.rows.push([name]);
-  }
-  graph.lines = [];
 }
 
 /** Emits the graph of the walk that has just begun, in events of bounded size. */

@@ -3,7 +3,7 @@
 import { LIMITS } from "../limits.ts";
 import type { HeldGraph, LineContext } from "../runs/lane.ts";
 import { parseName } from "../vocabulary/names.ts";
-import { blankGraph, readHeldLines } from "./graph-lines.ts";
+import { blankGraph, readHeldLines } from "./held-graph.ts";
 
 function noteExpanding(vertex: string, context: LineContext): void {
   const { reading } = context;

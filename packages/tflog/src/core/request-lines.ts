@@ -2,7 +2,7 @@
 
 import { hostOf } from "../http/facts.ts";
 import type { LineContext, MessageReader } from "../runs/lane.ts";
-import type { OwnWork } from "../runs/own-work.ts";
+import type { OwnWork } from "../runs/own-work-state.ts";
 import { beginUpload, noteUploadAnswer } from "./saves.ts";
 import {
   beginLock,

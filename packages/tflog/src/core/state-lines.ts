@@ -2,7 +2,7 @@
 
 import { changesResources } from "@tfwalk/model";
 import type { LineContext, MessageReader } from "../runs/lane.ts";
-import type { OwnWork } from "../runs/own-work.ts";
+import type { OwnWork } from "../runs/own-work-state.ts";
 import { readRetryMessage } from "./backend-calls.ts";
 import { beginSave, beginUpload } from "./saves.ts";
 import {

@@ -2,8 +2,8 @@
 
 import type { Task } from "../events/backend-events.ts";
 import type { LineContext } from "../runs/lane.ts";
-import type { OwnWork } from "../runs/own-work.ts";
 import { ownWorkOf } from "../runs/own-work.ts";
+import type { OwnWork } from "../runs/own-work-state.ts";
 
 export const ownWorkIn = ({ run }: LineContext): OwnWork | undefined => run && ownWorkOf(run);
 

@@ -1,5 +1,6 @@
 // aws-sdk-go-base v2: the AWS provider since 2023, and the S3 backend.
-import { callId, type Facts, type RecordKind, recordKind, rpcFields, word } from "../plugin/rpc-records.ts";
+import { callId, type RecordKind, recordKind, rpcFields, word } from "../plugin/rpc-records.ts";
+import type { Facts } from "../plugin/state.ts";
 import { bodyField, hostField, httpRequest, httpResult, METHOD, OPERATION_WORD, REQUEST_ID, STATUS } from "./facts.ts";
 
 const shared = {

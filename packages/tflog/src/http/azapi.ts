@@ -2,10 +2,11 @@
 // the provider logs the same exchange as `Live traffic`, which alone can have the body.
 
 import type { HttpEventBody } from "../events/http-events.ts";
+import type { WireDump } from "../plugin/state.ts";
 import type { LineContext } from "../runs/lane.ts";
 import type { Scrubber } from "../scrub/scrubber.ts";
 import { kindOfResource } from "./azurerm.ts";
-import type { DumpFamily, WireDump } from "./dump-family.ts";
+import type { DumpFamily } from "./dump-family.ts";
 import {
   errorCodeInBody,
   hostOf,

@@ -1,9 +1,10 @@
 // Cloudflare's provider 5, and others that Stainless generates. A message opens with a blank line. Then comes
 // `GET /path HTTP/1.1` with headers behind `>`, or `< HTTP/2.0 200 OK` with headers behind `<`. No line has the host.
-import { type Facts, rpcFields } from "../plugin/rpc-records.ts";
+import { rpcFields } from "../plugin/rpc-records.ts";
+import type { Facts } from "../plugin/state.ts";
 import type { Scrubber } from "../scrub/scrubber.ts";
 import { httpRequest, httpResult, METHOD, pathKey, REQUEST_ID, STATUS } from "./facts.ts";
-import type { MessageFamily } from "./families.ts";
+import type { MessageFamily } from "./message-family.ts";
 
 /** Only the first word after a zone or an account is sure to be no name of the user's. */
 const KIND_IN_PATH = /^\/client\/v4\/(?:(?:zones|accounts)\/[^/]*\/)?([a-z][a-z_-]{1,40})(?:\/|$)/;

@@ -2,7 +2,7 @@
 // `>`, and the response's behind `<`.
 import { rpcFields } from "../plugin/rpc-records.ts";
 import { errorCode, hostOf, METHOD, pathKey, STATUS, wholeExchange } from "./facts.ts";
-import type { MessageFamily } from "./families.ts";
+import type { MessageFamily } from "./message-family.ts";
 
 const REQUEST = /^([A-Z]{3,10}) (\/\S*)/;
 /** Only the service is sure to be no name of the user's. */

@@ -1,9 +1,7 @@
 import type { HttpEventBody } from "../events/http-events.ts";
-import type { Facts } from "../plugin/rpc-records.ts";
-import type { LineContext, Origin } from "../runs/lane.ts";
+import type { Direction, Facts, WireDump } from "../plugin/state.ts";
+import type { LineContext } from "../runs/lane.ts";
 import type { Scrubber } from "../scrub/scrubber.ts";
-
-type Direction = "request" | "response";
 
 type Opened = { direction: Direction; pair?: string; operation?: string } | { events: HttpEventBody[] };
 
@@ -22,14 +20,4 @@ export interface DumpFamily {
   /** Only for these providers, on these hosts, is it known which parts of a path are names. */
   providers?: string[];
   knowsHost?(host: string): boolean;
-}
-
-export interface WireDump {
-  provider: string;
-  family: string;
-  direction: Direction;
-  part: "start" | "headers" | "body";
-  linesLeft: number;
-  origin: Origin;
-  facts: Facts;
 }

@@ -2,7 +2,8 @@
 
 import type { EventBody } from "../events/events.ts";
 import type { HttpEventBody, HttpResult } from "../events/http-events.ts";
-import type { Facts, FieldReader } from "../plugin/rpc-records.ts";
+import type { FieldReader } from "../plugin/rpc-records.ts";
+import type { Facts } from "../plugin/state.ts";
 import type { Scrubber } from "../scrub/scrubber.ts";
 
 export const METHOD = /^[A-Z]{3,10}$/;

@@ -12,13 +12,9 @@ import { databricks } from "./databricks.ts";
 import type { DumpFamily } from "./dump-family.ts";
 import { githubSleep } from "./github.ts";
 import { google } from "./google.ts";
+import type { MessageFamily } from "./message-family.ts";
 import { retryableHttp } from "./retryable-http.ts";
 import { sdkTransport } from "./sdk-transport.ts";
-
-export interface MessageFamily extends RecordKind {
-  name: string;
-  opens(firstLine: string, provider: string): boolean;
-}
 
 /** Those that log a fixed message with `key=value` fields. */
 export const structuredHttp: Record<string, RecordKind>[] = [awsV2, sdkTransport, retryableHttp];

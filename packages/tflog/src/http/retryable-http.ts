@@ -1,6 +1,7 @@
 // go-retryablehttp, as the `http` provider uses it. Only a response that is retried is logged, so the last attempt
 // ends with its provider call, and has no status.
-import { type Facts, type RecordKind, recordKind, rpcFields, word } from "../plugin/rpc-records.ts";
+import { type RecordKind, recordKind, rpcFields, word } from "../plugin/rpc-records.ts";
+import type { Facts } from "../plugin/state.ts";
 import { hostField, httpRequest, httpResult, LONGEST_PAUSE_MS, METHOD, STATUS } from "./facts.ts";
 
 const attempt = (facts: Facts) => ({

@@ -2,14 +2,8 @@
 // piece. Each piece is read as it comes and then dropped, so a line of any length takes no memory.
 import type { LineContext } from "../runs/lane.ts";
 import { endOfGoString, unescapeGo } from "../text/go-string.ts";
-import { beginRecord, endRecord, kindOf, type PendingRecord, structuredOpenings, takeField } from "./structured.ts";
-
-export interface LongLine {
-  provider: string;
-  record: PendingRecord;
-  /** The end of the last piece, if it cut a field's name, or a value that may leave the log. */
-  cutField: string;
-}
+import type { LongLine, PendingRecord } from "./state.ts";
+import { beginRecord, endRecord, kindOf, structuredOpenings, takeField } from "./structured.ts";
 
 type ReadMessage = (provider: string, message: string, context: LineContext) => PendingRecord | undefined;
 

@@ -8,14 +8,8 @@ import { blankHead, readHead } from "../text/head.ts";
 import { startsAt } from "../text/openings.ts";
 import { readLongLinePiece } from "./long-line.ts";
 import { providerOfBinary } from "./provider-name.ts";
-import {
-  beginMessage,
-  beginRecord,
-  kindOf,
-  type PendingRecord,
-  readFieldLine,
-  structuredOpenings,
-} from "./structured.ts";
+import type { PendingRecord } from "./state.ts";
+import { beginMessage, beginRecord, kindOf, readFieldLine, structuredOpenings } from "./structured.ts";
 
 /** Up to 0.14 provisioners are plugins too. Of their lines, only a crash is read. */
 const PROVISIONER = "provisioner";

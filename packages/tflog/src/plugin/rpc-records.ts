@@ -3,9 +3,8 @@ import { ERROR_LIST } from "../core/eval-lines.ts";
 import type { EventBody } from "../events/events.ts";
 import type { Scrubber } from "../scrub/scrubber.ts";
 import { providerOfAddress } from "./provider-name.ts";
+import type { Facts } from "./state.ts";
 
-/** Scrubbed values, by the name that the record's kind gave them. */
-export type Facts = Record<string, string | undefined>;
 export interface FieldReader {
   (value: string, facts: Facts, scrub: Scrubber): void;
   /** The whole value may leave the log, so half of it may wait in a snapshot. */

@@ -1,5 +1,4 @@
-import type { WireDump } from "../http/dump-family.ts";
-import type { LongLine } from "./long-line.ts";
+import type { Origin } from "../text/stamp.ts";
 
 /** What a provider's lines have left half-said. It is stored in snapshots, so it holds scrubbed text only. */
 export interface PluginReading {
@@ -11,4 +10,36 @@ export interface PluginReading {
   azureSdkLogs?: true;
   /** The causes of hidden keys that the run has been told of. */
   hiddenBy?: string[];
+}
+
+/** Scrubbed values, by the name that the record's kind gave them. */
+export type Facts = Record<string, string | undefined>;
+
+export interface PendingRecord {
+  opening: string;
+  facts: Facts;
+  origin: Origin;
+  /** The field whose value is on the `| ` lines that follow. */
+  openField?: string;
+  /** Its message goes on, and the fields will follow the last line of it. */
+  inMessage?: true;
+}
+
+export interface LongLine {
+  provider: string;
+  record: PendingRecord;
+  /** The end of the last piece, if it cut a field's name, or a value that may leave the log. */
+  cutField: string;
+}
+
+export type Direction = "request" | "response";
+
+export interface WireDump {
+  provider: string;
+  family: string;
+  direction: Direction;
+  part: "start" | "headers" | "body";
+  linesLeft: number;
+  origin: Origin;
+  facts: Facts;
 }

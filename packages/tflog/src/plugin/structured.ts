@@ -1,21 +1,12 @@
 // Records with `key=value` fields. A field is read only if its record's kind names it, and is scrubbed as it is read.
 import type { EventBody } from "../events/events.ts";
 import { messageFamilies, structuredHttp } from "../http/families.ts";
-import type { LineContext, Origin } from "../runs/lane.ts";
+import type { LineContext } from "../runs/lane.ts";
 import { readFields } from "../text/fields.ts";
 import { Openings } from "../text/openings.ts";
-import { blankStamp, readStamp } from "../text/stamp.ts";
-import { type Facts, type RecordKind, rpcRecords } from "./rpc-records.ts";
-
-export interface PendingRecord {
-  opening: string;
-  facts: Facts;
-  origin: Origin;
-  /** The field whose value is on the `| ` lines that follow. */
-  openField?: string;
-  /** Its message goes on, and the fields will follow the last line of it. */
-  inMessage?: true;
-}
+import { blankStamp, type Origin, readStamp } from "../text/stamp.ts";
+import { type RecordKind, rpcRecords } from "./rpc-records.ts";
+import type { PendingRecord } from "./state.ts";
 
 const byMessage: Record<string, RecordKind> = Object.assign({}, rpcRecords, ...structuredHttp);
 export const RECORD_OPENINGS = Object.keys(byMessage);

@@ -6,15 +6,6 @@ import type { RunLog } from "./run-log.ts";
 import { MINUTE_US, timeOf } from "./run-log.ts";
 import { offsetIn } from "./zone.ts";
 
-export interface ClockSteps {
-  /** Added to every stamp, so that time goes on from where it was. */
-  shiftUs: number;
-  /** Until time has moved on: how to take back a step that turns out to be one stray stamp. */
-  undo?: { shiftUs: number; atUs: number };
-  /** Where time was before its last long leap forward. */
-  jumpedFromUs?: number;
-}
-
 const HOUR_US = 3600e6;
 /** Lines are stamped before they are written, so their order is a little off on any busy machine. */
 export const LONGEST_DISORDER_US = 5e6;

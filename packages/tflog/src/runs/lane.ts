@@ -1,18 +1,11 @@
 import type { Tool } from "@tfwalk/model";
 import type { EventBody } from "../events/events.ts";
-import type { PluginReading } from "../plugin/state.ts";
-import type { PendingRecord } from "../plugin/structured.ts";
+import type { PendingRecord, PluginReading } from "../plugin/state.ts";
 import type { Scrubber } from "../scrub/scrubber.ts";
 import type { Level } from "../text/head.ts";
-import type { Stamp } from "../text/stamp.ts";
+import type { Origin } from "../text/stamp.ts";
 import type { RunLog } from "./run-log.ts";
 import type { Unit } from "./units.ts";
-
-/** When and where a record began, kept for an event that is only complete some lines later. */
-export interface Origin {
-  stamp: Stamp;
-  line: number;
-}
 
 export interface Banner extends Origin {
   runId: string;

@@ -14,9 +14,9 @@ import type { Scrubber } from "../scrub/scrubber.ts";
 import type { Envelopes } from "../text/envelopes.ts";
 import { blankHead, type Level } from "../text/head.ts";
 import type { LinePosition } from "../text/lines.ts";
-import type { Stamp } from "../text/stamp.ts";
+import type { Origin, Stamp } from "../text/stamp.ts";
 import { beginsRun, trackActivity } from "./activity.ts";
-import { type Banner, blankReading, type Lane, type LineContext, type Origin, type Reading } from "./lane.ts";
+import { type Banner, blankReading, type Lane, type LineContext, type Reading } from "./lane.ts";
 import { trackWorking } from "./overlap.ts";
 import { trackOwnWork } from "./own-work.ts";
 import { settleId } from "./run-id.ts";
@@ -144,7 +144,7 @@ export class Lanes implements LineContext {
     trackOwnWork(run, body as LogEvent);
     if (body.kind === "http_end") this.#deriveAt(origin, () => afterBackendCall(body, this));
     noteHiddenKeys(body, this);
-    noteGraphName(body, this);
+    noteGraphName(body, this.scrub.known, this.reading.hasVisits === true);
     if (run.fineStamps && run.unsent.length >= LIMITS.eventsAwaitingId) settleId(run, this.#options.fileIdentity);
     if (run.offsetMinutes === undefined && ++this.zones.eventsHeld >= LIMITS.eventsAwaitingZone) this.assumeZones();
   }

@@ -3,8 +3,7 @@
 import type { LogLevel } from "@tfwalk/model";
 import type { Caveat, EventBody, LogEvent } from "../events/events.ts";
 import type { Stamp } from "../text/stamp.ts";
-import type { ClockSteps } from "./clock.ts";
-import type { OwnWork } from "./own-work.ts";
+import type { OwnWork } from "./own-work-state.ts";
 
 export const MINUTE_US = 60e6;
 
@@ -103,4 +102,13 @@ export function addCaveat(run: RunLog, caveat: Caveat, line: number): void {
   if (run.caveats.includes(caveat)) return;
   run.caveats.push(caveat);
   addEvent(run, { kind: "caveat", caveat }, run.latestUs, line, false);
+}
+
+export interface ClockSteps {
+  /** Added to every stamp, so that time goes on from where it was. */
+  shiftUs: number;
+  /** Until time has moved on: how to take back a step that turns out to be one stray stamp. */
+  undo?: { shiftUs: number; atUs: number };
+  /** Where time was before its last long leap forward. */
+  jumpedFromUs?: number;
 }

@@ -1,7 +1,6 @@
 // What a log's own lines say about its errors: which names are the graph's, and which values it was given.
 import type { EventBody } from "../events/events.ts";
 import { LIMITS } from "../limits.ts";
-import type { LineContext } from "../runs/lane.ts";
 import { parseName } from "../vocabulary/names.ts";
 import { MASK } from "./mask.ts";
 
@@ -76,8 +75,7 @@ export class LogKnowledge {
 }
 
 /** At trace level each block is visited before its instances, which are most of a large log and add nothing. */
-export function noteGraphName(body: EventBody, { scrub, reading }: LineContext): void {
-  if (body.kind === "work" && !reading.hasVisits) scrub.known.addVertex(body.address);
-  else if (body.kind === "tree" || (body.kind === "visit" && !body.name.endsWith("]")))
-    scrub.known.addVertex(body.name);
+export function noteGraphName(body: EventBody, known: LogKnowledge, hasVisits: boolean): void {
+  if (body.kind === "work" && !hasVisits) known.addVertex(body.address);
+  else if (body.kind === "tree" || (body.kind === "visit" && !body.name.endsWith("]"))) known.addVertex(body.name);
 }

@@ -1,8 +1,7 @@
 import type { Shape } from "@tfwalk/shape";
 import { fieldsOf } from "@tfwalk/shape";
 import * as z from "zod";
-import type { Origin } from "../runs/lane.ts";
-import type { Stamp } from "../text/stamp.ts";
+import type { Origin, Stamp } from "../text/stamp.ts";
 
 export const stampShape = z.strictObject({
   wallUs: z.number(),

@@ -1,8 +1,6 @@
 import { fieldsOf, word } from "@tfwalk/shape";
 import * as z from "zod";
-import type { WireDump } from "../http/dump-family.ts";
-import type { LongLine } from "../plugin/long-line.ts";
-import type { PendingRecord } from "../plugin/structured.ts";
+import type { LongLine, PendingRecord, WireDump } from "../plugin/state.ts";
 import type { KeyRules } from "../scrub/keys.ts";
 import type { KnownFromLog } from "../scrub/log-knowledge.ts";
 import { originShape } from "./origin.ts";

@@ -73,3 +73,9 @@ export function readStamp(text: string, at: number, into: Stamp): boolean {
   into.end = end;
   return true;
 }
+
+/** When and where a record began, kept for an event that is only complete some lines later. */
+export interface Origin {
+  stamp: Stamp;
+  line: number;
+}

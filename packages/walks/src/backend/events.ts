@@ -2,10 +2,11 @@
 
 import { ignoreLaterKind } from "@tfwalk/model";
 import type { EventOf } from "@tfwalk/tflog";
+import { endWalk } from "../graph/end-walk.ts";
 import type { Assembly } from "../state.ts";
 import { endSavedChange } from "../vertex/no-end-line.ts";
 import { noteRefusal } from "./refusals.ts";
-import { answerRequest, beginRequest } from "./requests.ts";
+import { answerRequest, beginRequest, endRequest } from "./requests.ts";
 import { beginSave, noteSaveEnd } from "./saves.ts";
 
 export function applyToBackend(
@@ -30,6 +31,9 @@ export function applyToBackend(
       noteRefusal(assembly, event);
       break;
     case "request":
+      endRequest(assembly, event.t);
+      // Installs follow the walk that finds the modules, with no line between.
+      if (walk?.vertices.open.size === 0 && !assembly.backend.save) endWalk(assembly, false);
       beginRequest(assembly, event);
       break;
     case "request_end":

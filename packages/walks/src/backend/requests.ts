@@ -1,7 +1,6 @@
 // Core's own requests. Only OpenTofu, and a retry, log an answer; any other lasts until Terraform does something else.
 
 import type { EventOf } from "@tfwalk/tflog";
-import { endWalk } from "../graph/walk.ts";
 import { noteProgress } from "../run/clock.ts";
 import { extendTo, markInferred, markUnfinished, openSpan, send } from "../run/open-span.ts";
 import type { Assembly } from "../state.ts";
@@ -12,9 +11,6 @@ export function beginRequest(
   { method, host, backend: toBackend, sure, t }: EventOf<"request">,
 ): void {
   const { backend } = assembly;
-  endRequest(assembly, t);
-  // Installs follow the walk that finds the modules, with no line between.
-  if (assembly.walk?.vertices.open.size === 0 && !backend.save) endWalk(assembly, false);
   const span = openSpan(assembly, "http", [method, host].filter(Boolean).join(" "), backendParent(assembly), t, {
     "http.request.method": method,
   });

@@ -5,19 +5,13 @@ import type { EventOf, LogEvent } from "@tfwalk/tflog";
 import { parseName } from "@tfwalk/tflog/names";
 import { appliesChange } from "@tfwalk/tflog/vocabulary";
 import { endSave } from "../backend/saves.ts";
-import { endProviderWork } from "../provider/end.ts";
 import { endLooseInits } from "../provider/init.ts";
 import { noteProgress } from "../run/clock.ts";
-import { noteWalked, tally } from "../run/facts.ts";
-import { extendTo, markInferred, markUnfinished, openSpan, outerSpan, send } from "../run/open-span.ts";
+import { markInferred, openSpan, outerSpan } from "../run/open-span.ts";
 import { beginGraphBuild, endStep, inferApproval } from "../run/steps.ts";
-import { settle } from "../settle.ts";
 import type { Assembly } from "../state.ts";
-import { endTogether } from "../vertex/likely-ends.ts";
 import { startVertices } from "../vertex/state.ts";
-import { leaveUnfinished } from "../vertex/unfinished.ts";
-import { criticalAddresses } from "./critical-path.ts";
-import { sizeOf } from "./dependencies.ts";
+import { endWalk } from "./end-walk.ts";
 import type { Walk } from "./state.ts";
 import { startGraph } from "./state.ts";
 
@@ -65,32 +59,6 @@ export function isMidWalk(assembly: Assembly, walk: Walk): boolean {
   if (walk.exitSinceLastVertex && walk.vertices.visits > 0) return false;
   // Before 0.13 variables and the root may have no lines at all, but a provider's close always does.
   return [...walk.graph.nodes.values()].some((node) => !node.started && parseName(node.name).role === "provider_close");
-}
-
-export function endWalk(assembly: Assembly, cutOff: boolean): void {
-  const { walk } = assembly;
-  if (!walk) return;
-  const endUs = cutOff ? assembly.clock.nowUs : walk.lastEventUs;
-  if (cutOff) {
-    markUnfinished(walk.span);
-    // A call is matched to a vertex that is at work, so this comes before they all end at one moment.
-    endProviderWork(assembly, endUs);
-    leaveUnfinished(assembly, walk);
-  } else {
-    endTogether(assembly, walk, [...walk.vertices.open], endUs, "walk_over");
-    endProviderWork(assembly, endUs);
-  }
-  settle(assembly, Number.POSITIVE_INFINITY);
-  if (cutOff || !walk.vertices.hasEndLines) extendTo(walk.span, endUs);
-  const path = criticalAddresses(walk.graph);
-  if (path.length > 0) walk.span.attributes["terraform.critical_path"] = path;
-  Object.assign(walk.span.attributes, sizeOf(walk.graph));
-  assembly.walk = undefined;
-  // At trace level these always have some vertex, if only a provider's.
-  const bare = !walk.vertices.hasEndLines && (walk.name === "validate" || walk.name === "apply");
-  if (bare && !cutOff) tally(assembly.run, "bareWalks");
-  noteWalked(assembly.run, walk.name);
-  send(assembly, walk.span);
 }
 
 /** A log that starts mid-walk, or has lost a walk's first line, does not say which walk it is. */

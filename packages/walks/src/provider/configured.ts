@@ -5,7 +5,6 @@ import type { EventOf } from "@tfwalk/tflog";
 import { SETUP_PHASES } from "@tfwalk/tflog/vocabulary";
 import { LIMITS } from "../limits.ts";
 import type { Assembly } from "../state.ts";
-import { abandonRpc } from "./rpc.ts";
 import type { Providers } from "./state.ts";
 
 export function noteStale({ staleRpcs }: Providers, id: string): void {
@@ -15,21 +14,8 @@ export function noteStale({ staleRpcs }: Providers, id: string): void {
 }
 
 /** With several aliases, one can be at work while another is still being configured. */
-const isSoleProcess = ({ walk }: Assembly, provider: string | undefined): boolean =>
+export const isSoleProcess = ({ walk }: Assembly, provider: string | undefined): boolean =>
   walk?.processes.get(provider ?? "")?.launched === 1;
-
-/** Below trace level: a resource of this provider is being worked on. */
-export function noteProviderInUse(assembly: Assembly, provider: string | undefined, timeUs: number): void {
-  const { providers, walk } = assembly;
-  const processes = walk?.processes.get(provider ?? "");
-  if (!processes || processes.inUse || !isSoleProcess(assembly, provider)) return;
-  processes.inUse = true;
-  for (const rpc of providers.setupRpcs) {
-    if (rpc.provider !== provider || !rpc.inferred) continue;
-    noteStale(providers, rpc.key);
-    abandonRpc(assembly, rpc, timeUs);
-  }
-}
 
 export function isStale(assembly: Assembly, { rpc = "", rpcMethod = "", provider }: EventOf<"http">): boolean {
   if (!SETUP_PHASES.has(rpcMethod) || assembly.providers.rpcs.has(rpc)) return false;

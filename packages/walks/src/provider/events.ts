@@ -4,8 +4,8 @@ import { ignoreLaterKind } from "@tfwalk/model";
 import type { EventOf } from "@tfwalk/tflog";
 import { CALL_STAGES } from "@tfwalk/tflog/vocabulary";
 import { noteWalkWentOn } from "../backend/saves.ts";
+import { endWalk } from "../graph/end-walk.ts";
 import { noteLaunchPrepared, noteProcessLeft } from "../graph/processes.ts";
-import { endWalk } from "../graph/walk.ts";
 import { LIMITS } from "../limits.ts";
 import { noteProviderExit } from "../run/crashes.ts";
 import { deferRendering } from "../run/steps.ts";
@@ -71,6 +71,8 @@ export function applyToProviders(assembly: Assembly, event: ProviderEvent): void
       failRpc(assembly, event);
       break;
     case "http":
+      // The walk with which a command finds its modules has no last line.
+      if (event.backend && assembly.walk?.name === "init") endWalk(assembly, false);
       beginAttempt(assembly, event);
       break;
     case "http_end":

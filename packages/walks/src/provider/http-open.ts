@@ -2,7 +2,6 @@
 
 import type { EventOf } from "@tfwalk/tflog";
 import { backendParent, nameBackend } from "../backend/state.ts";
-import { endWalk } from "../graph/walk.ts";
 import { LIMITS } from "../limits.ts";
 import { tally } from "../run/facts.ts";
 import { markInferred, openSpan } from "../run/open-span.ts";
@@ -69,8 +68,6 @@ export function openHttp(
 
   const vertex = rpc ? undefined : (owner ?? onlyUserOf(assembly, provider));
   const name = event.operation ?? [method ?? "HTTP", host].filter(Boolean).join(" ");
-  // The walk with which a command finds its modules has no last line.
-  if (event.backend && assembly.walk?.name === "init") endWalk(assembly, false);
   const parent = event.backend ? backendParent(assembly) : (rpc?.span ?? parentOf(assembly, vertex, startUs));
   const span = openSpan(assembly, "http", name, parent, startUs);
   if (event.backend) {

@@ -7,7 +7,7 @@ import { noteFailure } from "../run/facts.ts";
 import { extendTo, looseParent, markInferred, markUnfinished, openSpan, send } from "../run/open-span.ts";
 import type { Assembly } from "../state.ts";
 import type { Vertex } from "../vertex/state.ts";
-import { noteProviderInUse, noteStale } from "./configured.ts";
+import { isSoleProcess, noteStale } from "./configured.ts";
 import { endRequestsOf, endRequestsOfVertex } from "./http.ts";
 import { endLooseInits, phaseOf } from "./init.ts";
 import { matchInit, matchVertex, workingThroughout } from "./rpc-match.ts";
@@ -151,5 +151,18 @@ export function endCallsOf(assembly: Assembly, walk: Walk, vertex: Vertex): void
     if (!rpc.held) rpc.vertex = vertex;
     markInferred(rpc.span);
     abandonRpc(assembly, rpc, endUs);
+  }
+}
+
+/** Below trace level: a resource of this provider is being worked on. */
+export function noteProviderInUse(assembly: Assembly, provider: string | undefined, timeUs: number): void {
+  const { providers, walk } = assembly;
+  const processes = walk?.processes.get(provider ?? "");
+  if (!processes || processes.inUse || !isSoleProcess(assembly, provider)) return;
+  processes.inUse = true;
+  for (const rpc of providers.setupRpcs) {
+    if (rpc.provider !== provider || !rpc.inferred) continue;
+    noteStale(providers, rpc.key);
+    abandonRpc(assembly, rpc, timeUs);
   }
 }

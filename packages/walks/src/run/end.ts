@@ -3,8 +3,9 @@
 import type { Attributes } from "@tfwalk/model";
 import type { EventOf } from "@tfwalk/tflog";
 import { endOwnWork } from "../backend/saves.ts";
+import { endWalk } from "../graph/end-walk.ts";
 import { openAwaited } from "../graph/waiting.ts";
-import { endWalk, isMidWalk } from "../graph/walk.ts";
+import { isMidWalk } from "../graph/walk.ts";
 import { lastCalls, recordLastCalls } from "../last-call.ts";
 import { endProviderWork } from "../provider/end.ts";
 import { settle } from "../settle.ts";

@@ -6,7 +6,7 @@ import { moduleAddressOf } from "@tfwalk/tflog/names";
 import { endRequest } from "../backend/requests.ts";
 import { concludeSave, endSave } from "../backend/saves.ts";
 import { nameBackend } from "../backend/state.ts";
-import { endWalk } from "../graph/walk.ts";
+import { endWalk } from "../graph/end-walk.ts";
 import type { Assembly } from "../state.ts";
 import { noteProgress } from "./clock.ts";
 import { noteDoubt, noteFailure } from "./facts.ts";

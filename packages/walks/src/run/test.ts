@@ -2,7 +2,7 @@
 
 import type { Attributes } from "@tfwalk/model";
 import type { EventOf } from "@tfwalk/tflog";
-import { endWalk } from "../graph/walk.ts";
+import { endWalk } from "../graph/end-walk.ts";
 import { LIMITS } from "../limits.ts";
 import { endProviderWork } from "../provider/end.ts";
 import type { Assembly } from "../state.ts";
