@@ -18,7 +18,7 @@ const markSeen = () => history.replaceState(true, "");
 
 markSeen();
 onAddress(() => {
-  takeTokenFromLink(hrefOf(address.get().path, address.get().parameters));
+  takeTokenFromLink(hrefOf(address.get().path || "/", address.get().parameters));
   const isOtherView = readAddress().path !== address.get().path;
   if (isOtherView) document.getElementById("view")?.focus({ preventScroll: true });
   if (!history.state) scrollTo(0, 0);
