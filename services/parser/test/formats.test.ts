@@ -15,7 +15,7 @@ const settings = { detail: "auto", thresholds: DEFAULT_THRESHOLDS };
 const contentOf = ({ name, startUs, endUs, error }) => ({ name, startUs, endUs, error });
 const resourcesOf = (spans) => spans.flatMap(({ attributes }) => attributes["terraform.address"]?.split(".")[1] ?? []);
 
-describe.each(["v1", "2641ad5"])("stored formats of %s", (version) => {
+describe.each(["v1", "2641ad5", "positions-2"])("stored formats of %s", (version) => {
   const fixtures = path.join(repositoryRoot, "test/fixtures/formats", version);
   const linesOf = (name) => readFileSync(path.join(fixtures, name), "utf8").trimEnd().split("\n");
   const topic = linesOf("logs.jsonl").map((value, offset) => ({
