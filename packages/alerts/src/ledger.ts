@@ -1,5 +1,5 @@
 import type { AttributeName, Span } from "@tfwalk/model";
-import type { AlertDetails, Finding, Notice, RunPlace } from "./notice.ts";
+import type { AlertDetails, AlertFinding, Notice, RunPlace } from "./notice.ts";
 import type { Thresholds } from "./thresholds.ts";
 
 /** What all the rules of one run share. Plain data. */
@@ -22,7 +22,7 @@ export interface Ledger {
 const MAX_ALERTS_PER_RUN = 100;
 
 /** Fires the alert of this key, unless it has fired before. */
-export function fire(ledger: Ledger, key: string, finding: Finding): void {
+export function fire(ledger: Ledger, key: string, finding: AlertFinding): void {
   if (ledger.alerts.has(key) || ledger.alerts.size >= MAX_ALERTS_PER_RUN) return;
   const { runId, traceId } = ledger;
   const notice: Notice = {
@@ -59,7 +59,7 @@ const DETAIL_ATTRIBUTES: Record<Exclude<keyof AlertDetails, "others">, Attribute
 };
 
 /** Puts an alert on its span. The finding must not depend on heartbeats: a span is the same on every replay. */
-export function mark(span: Span, { kind, firedUs, summary, details }: Finding): void {
+export function mark(span: Span, { kind, firedUs, summary, details }: AlertFinding): void {
   const attributes: Span["attributes"] = { "terraform.alert": kind, "terraform.alert.summary": summary };
   for (const [detail, name] of Object.entries(DETAIL_ATTRIBUTES)) {
     const value = details[detail as keyof AlertDetails];
@@ -79,4 +79,4 @@ export function endingOf(span: Span, success: string): string {
 }
 
 /** Why a run is looked at. A `live_heartbeat` also shows that its process is still there. */
-export type Cause = "event" | "heartbeat" | "live_heartbeat";
+export type InspectionTrigger = "event" | "heartbeat" | "live_heartbeat";

@@ -27,7 +27,7 @@ export interface RunPlace {
 }
 
 /** What was found, and when in the log's time it became an alert. */
-export interface Finding {
+export interface AlertFinding {
   kind: AlertKind;
   spanId: string;
   firedUs: number;
@@ -36,7 +36,7 @@ export interface Finding {
 }
 
 /** That an alert fired, or resolved. Plain JSON. */
-export interface Notice extends Finding {
+export interface Notice extends AlertFinding {
   /** The same in both notices of an alert, and each time that the run's events are replayed. */
   alertId: string;
   status: "firing" | "resolved";

@@ -4,7 +4,7 @@ import type { AlertKind, ProviderPhase } from "@tfwalk/model";
 import { fieldsOf, word } from "@tfwalk/shape";
 import * as z from "zod";
 import type { Ledger } from "./ledger.ts";
-import type { AlertDetails, Finding, Notice, RunPlace } from "./notice.ts";
+import type { AlertDetails, AlertFinding, Notice, RunPlace } from "./notice.ts";
 import type { CoveredTime } from "./rules/covered-time.ts";
 import type { EndedPhase, Episode, LongestCall, SlowInits } from "./rules/slow-init.ts";
 import type { Stalls } from "./rules/stall.ts";
@@ -40,7 +40,7 @@ const findingFields = {
   summary: z.string(),
   details: detailsShape,
 };
-const findingShape = fieldsOf<Finding>(findingFields);
+const findingShape = fieldsOf<AlertFinding>(findingFields);
 
 export const noticeShape = fieldsOf<Notice>({
   ...findingFields,

@@ -2,7 +2,7 @@
 
 import type { RunContext, Span } from "@tfwalk/model";
 import type { OpenWork } from "@tfwalk/walks";
-import type { Cause } from "./ledger.ts";
+import type { InspectionTrigger } from "./ledger.ts";
 import { type Ledger, resolve } from "./ledger.ts";
 import type { Notice } from "./notice.ts";
 import { placeOf } from "./place.ts";
@@ -52,7 +52,7 @@ export function relocate({ ledger }: Watch, context: RunContext): void {
  * Looks at what is open. Call it with `"event"` before the first event of each second of the log and before the run's
  * end, and with a heartbeat while the log is silent.
  */
-export function inspect(watch: Watch, work: OpenWork, nowUs: number, cause: Cause): Notice[] {
+export function inspect(watch: Watch, work: OpenWork, nowUs: number, cause: InspectionTrigger): Notice[] {
   const { ledger } = watch;
   ledger.traceId = work.traceId;
   ledger.runSpanId = work.runSpanId;

@@ -6,12 +6,12 @@ import { type CallSummary, type OpenWork, type RunProgress, viewProgress, type W
 import type { LiveRun, LiveWork } from "./types.ts";
 
 /** As its tracer tells it to a viewer, which passes on no digest. */
-export interface ToldRun extends LiveRun {
+export interface PublishedRun extends LiveRun {
   stateDigest?: string;
 }
 
 /** A run, and when its log was last known to have nothing more. */
-export interface HeardRun {
+export interface TrackedRun {
   run: TracedRun;
   heardAtMs: number;
 }
@@ -59,7 +59,7 @@ function itemOf(work: Work, lastCall: CallSummary | undefined, nowUs: number): L
 const places = new WeakMap<TracedRun["context"], ReturnType<typeof placeOf>>();
 
 /** `brief` leaves out the open work. */
-export function describeRun({ run, heardAtMs }: HeardRun, nowMs: number, brief = false): ToldRun {
+export function describeRun({ run, heardAtMs }: TrackedRun, nowMs: number, brief = false): PublishedRun {
   const { assembly, context } = run;
   const { command, backend, phase, done, working, queued, wait, lock } = viewProgress(assembly);
   const place = places.get(context) ?? placeOf(context);

@@ -1,7 +1,7 @@
 import { unsentSpans } from "@tfwalk/engine";
 import { isSuperseded, type Span, type SpanBatch } from "@tfwalk/model";
 import { unfold } from "@tfwalk/walks";
-import type { HeardRun } from "./describe.ts";
+import type { TrackedRun } from "./describe.ts";
 
 /** However often it is asked, a tracer spends at most this share of its time on copies of one run. */
 const COPYING_SHARE = 0.05;
@@ -13,7 +13,7 @@ export interface Unsent {
   keptMs: number;
 }
 
-export function unsentOf({ run }: HeardRun): Unsent {
+export function unsentOf({ run }: TrackedRun): Unsent {
   // Not by the clock: on a busy machine, a wait for the processor would keep the answer for seconds.
   const before = process.cpuUsage();
   const spans = run.ended ? [] : unsentSpans(run, run.silentMs);

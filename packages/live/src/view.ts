@@ -2,7 +2,7 @@
 
 import { describeHolder, type LockHolder } from "@tfwalk/model";
 import * as z from "zod";
-import type { ToldRun } from "./describe.ts";
+import type { PublishedRun } from "./describe.ts";
 import { LIVE_VERSION, type LiveRun, type LiveSource } from "./types.ts";
 
 const toldRun = z.looseObject({
@@ -21,7 +21,7 @@ const toldRun = z.looseObject({
 const told = z.looseObject({ version: z.literal(LIVE_VERSION), runs: z.array(toldRun) });
 
 /** What a tracer has told. What is damaged, or has a later version, gives nothing: it is soon replaced or dropped. */
-export function readTold<More>(text: string): (More & { runs: ToldRun[] }) | undefined {
+export function readTold<More>(text: string): (More & { runs: PublishedRun[] }) | undefined {
   try {
     const value = JSON.parse(text);
     return told.safeParse(value).success ? value : undefined;
@@ -31,14 +31,14 @@ export function readTold<More>(text: string): (More & { runs: ToldRun[] }) | und
 }
 
 /** Where a digest is missing, as under `tail`, only their names can suggest that two runs have one state. */
-function seemToShareState(a: ToldRun, b: ToldRun): boolean {
+function seemToShareState(a: PublishedRun, b: PublishedRun): boolean {
   if ((a.stateDigest && b.stateDigest) || a.project === undefined || a.project !== b.project) return false;
   const agree = (x?: string, y?: string): boolean => x === undefined || y === undefined || x === y;
   const isRemote = [a, b].some(({ lock }) => (lock?.backend ?? "local") !== "local");
   return agree(a.workspace, b.workspace) && agree(a.lock?.backend, b.lock?.backend) && (isRemote || a.host === b.host);
 }
 
-function holderFor(waiter: ToldRun, holding: ToldRun[]): LockHolder | undefined {
+function holderFor(waiter: PublishedRun, holding: PublishedRun[]): LockHolder | undefined {
   const proven = holding.filter(({ stateDigest }) => stateDigest && stateDigest === waiter.stateDigest);
   const candidates = proven.length > 0 ? proven : holding.filter((other) => seemToShareState(waiter, other));
   const running = candidates.filter(({ status }) => status === "running");
@@ -50,7 +50,7 @@ function holderFor(waiter: ToldRun, holding: ToldRun[]): LockHolder | undefined 
   return { id, certain, project, command, host, ciJob, ciUrl, elapsedMs, phase };
 }
 
-function withHolder(run: ToldRun, holding: ToldRun[]): LiveRun {
+function withHolder(run: PublishedRun, holding: PublishedRun[]): LiveRun {
   const { stateDigest: _, ...shown } = run;
   const holder = run.lock?.status === "waiting" && run.status === "running" && holderFor(run, holding);
   if (!holder || !run.lock) return shown;
@@ -61,7 +61,7 @@ function withHolder(run: ToldRun, holding: ToldRun[]): LiveRun {
 }
 
 /** A run may be told twice, as by a `tail` that was killed and by the one after it. The fresher counts. */
-export function viewOf(runs: ToldRun[]): LiveRun[] {
+export function viewOf(runs: PublishedRun[]): LiveRun[] {
   const freshest = new Map(runs.toSorted((a, b) => b.ageMs - a.ageMs).map((run) => [run.id, run]));
   const byStart = [...freshest.values()].sort(
     (a, b) => a.startedAt.localeCompare(b.startedAt) || a.id.localeCompare(b.id),

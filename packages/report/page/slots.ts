@@ -3,14 +3,14 @@ import { brushX, type D3BrushEvent } from "d3-brush";
 import { scaleLinear } from "d3-scale";
 import { select } from "d3-selection";
 import { area, curveStepAfter } from "d3-shape";
-import type { PageRun, Series } from "../src/format/page-types.ts";
+import type { CountsOverTime, PageRun } from "../src/format/page-types.ts";
 import type { Scale, TimeAxis } from "./time-axis.ts";
 
 const STRIP = 42;
-const after = bisector((point: Series[number]) => point[0]).right;
+const after = bisector((point: CountsOverTime[number]) => point[0]).right;
 
 /** The mean of a series under each pixel, so that drawing costs no more for a long run than for a short one. */
-function byPixel(series: Series, scale: Scale, width: number): number[] {
+function byPixel(series: CountsOverTime, scale: Scale, width: number): number[] {
   return range(width).map((x) => {
     const [from, to] = [scale.invert(x), scale.invert(x + 1)];
     let index = after(series, from);
@@ -55,7 +55,7 @@ export class SlotsChart {
 
   draw({ working, queued, parallelism }: PageRun): void {
     const { scale, width } = this.#axis;
-    const strip = (series: Series, top: number, limit: number) => {
+    const strip = (series: CountsOverTime, top: number, limit: number) => {
       const y = scaleLinear([0, Math.max(1, limit)], [top + STRIP, top + 8]).clamp(true);
       const shape = area<number>(
         (_, x) => x,

@@ -12,7 +12,7 @@ import { adviseParallelism } from "./measure/slots.ts";
 import { isWhatRan } from "./measure/source.ts";
 import { findSlowest, SLOWEST_KEPT, totalProviders } from "./measure/totals.ts";
 import { wordFinding } from "./present/findings.ts";
-import type { Question, RunReport } from "./report-types.ts";
+import type { RunReport, WhatIfQuestion } from "./report-types.ts";
 import { findAll } from "./rules/find.ts";
 import { lengthOf, toMs } from "./run/intervals.ts";
 import { jobIdOf, type RunTree, resourceText } from "./run/run-tree.ts";
@@ -27,7 +27,7 @@ export interface Analysis {
 export interface AnalysisOptions {
   /** The values of `-parallelism` to predict. By default: half, the same, double and the one advised. */
   parallelism?: number[];
-  questions?: Question[];
+  questions?: WhatIfQuestion[];
   /** Used only if the log bears out that it is what ran. */
   configuration?: Configuration;
   /** The user named the configuration, so it is taken unless the log contradicts it. */

@@ -15,11 +15,11 @@ export { jobOf } from "./job/job.ts";
 export { renderJobText } from "./job/text.ts";
 export {
   type JobReport,
-  type Question,
   REPORT_VERSION,
   type Report,
   type RunReport,
   type Source,
+  type WhatIfQuestion,
 } from "./report-types.ts";
 export { collectRuns, MAX_SPANS, tooManySpans } from "./run/collect.ts";
 export { callLinesOf, isRunning, jobIdOf, type RunTree, unitOf } from "./run/run-tree.ts";

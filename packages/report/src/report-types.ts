@@ -181,9 +181,9 @@ export interface WhatIf {
 }
 
 /** Something to replay the run without: the time of a block or an instance, or one block's wait for another. */
-export type Question = { instant: string } | { waiter: string; awaited: string };
+export type WhatIfQuestion = { instant: string } | { waiter: string; awaited: string };
 
-export type WhatIfChanged = Question & { runMs: number };
+export type WhatIfChanged = WhatIfQuestion & { runMs: number };
 
 export interface RunReport {
   /** Its place in the file, from 1. */

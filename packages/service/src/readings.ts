@@ -22,8 +22,8 @@ const GAUGES = {
 
 type Name = keyof typeof COUNTERS | keyof typeof GAUGES;
 /** One value, or a label's name and a value for each of its values. */
-export type Reading = number | [label: string, values: Record<string, number>];
-export type Readings = Partial<Record<Name, () => Reading>>;
+export type MetricReading = number | [label: string, values: Record<string, number>];
+export type Readings = Partial<Record<Name, () => MetricReading>>;
 
 export function exposeMetrics(meter: Meter | undefined, readings: Readings): void {
   if (!meter) return;

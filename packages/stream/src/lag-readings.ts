@@ -1,8 +1,8 @@
-import type { Reading, Readings } from "@tfwalk/service/readings";
+import type { MetricReading, Readings } from "@tfwalk/service/readings";
 import type { GroupConsumer } from "./group-consumer.ts";
 
 export function lagReadings(consumer: GroupConsumer): Readings {
-  const reading = (unit: "records" | "seconds"): (() => Reading) => {
+  const reading = (unit: "records" | "seconds"): (() => MetricReading) => {
     // The SDK repeats a series' last value for ever, so a partition that has moved away is given a zero.
     const values: Record<string, number> = {};
     return () => {

@@ -13,7 +13,7 @@ const NEAR_RUNS = 12;
 /** A machine that has been slow for less time is only busy. */
 const MACHINE_LASTS_MS = 24 * 3_600_000;
 
-export interface Step {
+export interface LevelShift {
   before: Timed[];
   after: Timed[];
   /** What the series has been since its last step. */
@@ -21,7 +21,7 @@ export interface Step {
   likeForLike: boolean;
 }
 
-export const runsNear = ({ before, after }: Step): [PastRun[], PastRun[]] => [
+export const runsNear = ({ before, after }: LevelShift): [PastRun[], PastRun[]] => [
   before.slice(-NEAR_RUNS).map(({ run }) => run),
   after.slice(0, NEAR_RUNS).map(({ run }) => run),
 ];
@@ -40,7 +40,7 @@ function sharedBy(runs: PastRun[], key: "commit" | "pullRequest"): string | unde
 }
 
 /** Many changes at once slow each other, so a step that came with more of them must also show outside them. */
-function isLargerChange({ before, after, likeForLike }: Step, changeMs: number): boolean {
+function isLargerChange({ before, after, likeForLike }: LevelShift, changeMs: number): boolean {
   const changedIn = (side: Timed[]) => medianOf(side, ({ run }) => run.digest?.changed);
   const restIn = (side: Timed[]) => middle(side.map(({ run }) => restMs(run)));
   const ratio = (changedIn(after) + 1) / (changedIn(before) + 1);
@@ -52,7 +52,7 @@ function isLargerChange({ before, after, likeForLike }: Step, changeMs: number):
 }
 
 /** A note in place of a change, where the step says nothing of the project. */
-export function explain(step: Step): TrendChange | { note?: string } {
+export function explain(step: LevelShift): TrendChange | { note?: string } {
   const { before, after, latestMs, likeForLike } = step;
   const [beforeMs, afterMs] = [levelOf(before), levelOf(after)];
   const changeMs = afterMs - beforeMs;

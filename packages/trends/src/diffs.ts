@@ -12,10 +12,10 @@ import {
 } from "@tfwalk/report/explain";
 import { sort, sum } from "d3-array";
 import { holdAgainst } from "./baseline.ts";
-import { NO_PROJECT, type PastRun, type Series } from "./past-run.ts";
+import { NO_PROJECT, type PastRun, type SeriesLabels } from "./past-run.ts";
 import { seriesName } from "./render.ts";
 
-export interface NamedRun extends PastRun, Series {
+export interface NamedRun extends PastRun, SeriesLabels {
   result: string;
   comparable?: boolean;
 }

@@ -16,7 +16,7 @@ export interface PastRun {
   digest?: Digest;
 }
 
-export interface Series {
+export interface SeriesLabels {
   project?: string;
   workspace?: string;
   command?: string;

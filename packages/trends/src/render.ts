@@ -1,13 +1,13 @@
 import { counted, duration, paragraphs, printable, Terminal, type TerminalOptions } from "@tfwalk/report/explain";
 import { quantile } from "d3-array";
 import { scaleQuantize } from "d3-scale";
-import type { Series } from "./past-run.ts";
+import type { SeriesLabels } from "./past-run.ts";
 import type { Trend, Trends } from "./trend-types.ts";
 
 const CHART_RUNS = 60;
 const CHANGES_TOLD = 3;
 
-export function seriesName({ project, workspace, command }: Series): string {
+export function seriesName({ project, workspace, command }: SeriesLabels): string {
   const where = workspace && workspace !== "default" ? ` (workspace ${workspace})` : "";
   return printable(`${project ?? "(no project)"} ${command ?? "(unknown command)"}${where}`);
 }

@@ -2,9 +2,9 @@
 import type { Digest } from "@tfwalk/report/digest";
 import { counted, duration, medianOf, noiseOf } from "@tfwalk/report/explain";
 import { pairs, quantile, sum } from "d3-array";
-import { dayOf, explain, runsNear, type Step } from "./changes.ts";
+import { dayOf, explain, type LevelShift, runsNear } from "./changes.ts";
 import { changesAnything, levelOf, likeForLike, paceMatters, type Timed } from "./like-for-like.ts";
-import type { PastRun, Series } from "./past-run.ts";
+import type { PastRun, SeriesLabels } from "./past-run.ts";
 import { findSteps, LEAST_RUNS } from "./steps.ts";
 import type { Trend, TrendChange } from "./trend-types.ts";
 
@@ -14,7 +14,7 @@ export type DigestsOf = (ids: string[]) => Promise<Map<string, Digest>>;
 const MOST_RUNS = 10_000;
 const MOST_APPLIES = 1000;
 
-function stepsOf(timed: Timed[], likeForLike: boolean): Step[] {
+function stepsOf(timed: Timed[], likeForLike: boolean): LevelShift[] {
   const edges = findSteps(
     timed.map(({ ms }) => ms),
     (ms) => noiseOf(ms, false),
@@ -28,13 +28,13 @@ function stepsOf(timed: Timed[], likeForLike: boolean): Step[] {
 const asTheyRan = (runs: PastRun[]): Timed[] => runs.map((run) => ({ run, ms: run.busyMs }));
 
 /** The latest step in the plain times of applies, if it is none once like is compared with like. */
-function otherWork(runs: PastRun[], changes: TrendChange[]): Step | undefined {
+function otherWork(runs: PastRun[], changes: TrendChange[]): LevelShift | undefined {
   const step = stepsOf(asTheyRan(runs), false).at(-1);
   const ids = new Set(step && [...step.before.slice(-3), ...step.after.slice(0, 4)].map(({ run }) => run.id));
   return changes.some(({ firstRun }) => ids.has(firstRun.id)) ? undefined : step;
 }
 
-function otherWorkNote({ before, after }: Step): string[] {
+function otherWorkNote({ before, after }: LevelShift): string[] {
   const changed = (side: Timed[]) => medianOf(side, ({ run }) => run.digest?.changed);
   const changesMs = (side: Timed[]) => medianOf(side, ({ run }) => run.changesMs);
   const changeMs = levelOf(after) - levelOf(before);
@@ -52,7 +52,7 @@ export async function trendOf(
   runs: PastRun[],
   digestsOf: DigestsOf,
   points: number,
-): Promise<Omit<Trend, keyof Series>> {
+): Promise<Omit<Trend, keyof SeriesLabels>> {
   const applies = changesAnything(runs);
   const judged = runs.slice(applies ? -MOST_APPLIES : -MOST_RUNS).map((run) => ({ ...run }));
   async function addDigests(wanted: PastRun[]): Promise<void> {

@@ -1,7 +1,7 @@
 import { openRequest } from "./backend/state.ts";
 import type { Walk } from "./graph/state.ts";
 import { lastCallOfInit, lastCalls } from "./last-call.ts";
-import type { OpenInit, OpenWork, OwnWork, WorkingVertex } from "./open-work.ts";
+import type { OpenInit, OpenWork, WorkingCore, WorkingVertex } from "./open-work.ts";
 import { isStarting, PHASES } from "./provider/init.ts";
 import type { Init } from "./provider/state.ts";
 import { isPrompt } from "./run/steps.ts";
@@ -36,7 +36,7 @@ function viewOfVertex(walk: Walk, vertex: Vertex): WorkingVertex {
   };
 }
 
-function viewOfOwnWork(assembly: Assembly): OwnWork | undefined {
+function viewOfOwnWork(assembly: Assembly): WorkingCore | undefined {
   const { backend, step, walk } = assembly;
   const [save, request] = [backend.save, openRequest(assembly)];
   const working =

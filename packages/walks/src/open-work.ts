@@ -39,7 +39,7 @@ export interface WorkingVertex {
 }
 
 /** What Terraform itself is doing: saving or reading the state, a download, or building a graph. */
-export interface OwnWork extends WorkingVertex {
+export interface WorkingCore extends WorkingVertex {
   /** If the log is silent from here on, the run may just as well be over. */
   unsure: boolean;
 }
@@ -55,7 +55,7 @@ export interface OpenWork {
   inits: OpenInit[];
   /** Oldest first. */
   working: WorkingVertex[];
-  own?: OwnWork;
+  own?: WorkingCore;
   /** Of any open work, by the id of its span. */
   lastCallOf(spanId: string): CallSummary | undefined;
   /** Lines are being lost, so a silence says nothing. */

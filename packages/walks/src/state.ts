@@ -1,7 +1,7 @@
 // All that the assembler remembers. Each folder declares its own part, and `stored` has the shape that it is saved in.
 // It is plain data, and no chain of references in it is deeper than the span tree.
 
-import type { Backend } from "./backend/state.ts";
+import type { BackendWork } from "./backend/state.ts";
 import { startBackend } from "./backend/state.ts";
 import type { Walk } from "./graph/state.ts";
 import type { Providers } from "./provider/state.ts";
@@ -10,7 +10,7 @@ import { startClock } from "./run/clock.ts";
 import { startFacts } from "./run/facts.ts";
 import { startSpans } from "./run/open-span.ts";
 import type { Clock, RunFacts, RunStep, Spans, Test } from "./run/state.ts";
-import type { Source } from "./vertex/state.ts";
+import type { SourceLine } from "./vertex/state.ts";
 
 export interface Assembly {
   clock: Clock;
@@ -18,14 +18,14 @@ export interface Assembly {
   run: RunFacts;
   step?: RunStep;
   test?: Test;
-  backend: Backend;
+  backend: BackendWork;
   /** By block: where it is declared. */
-  sources: Map<string, Source>;
+  sources: Map<string, SourceLine>;
   walk?: Walk;
   providers: Providers;
 }
 
-export interface RunIdentity {
+export interface AssemblyIds {
   /** 32 hex digits. */
   runId: string;
   traceId: string;
@@ -33,7 +33,7 @@ export interface RunIdentity {
   unit?: string;
 }
 
-export const startAssembly = ({ unit, ...ids }: RunIdentity): Assembly => ({
+export const startAssembly = ({ unit, ...ids }: AssemblyIds): Assembly => ({
   clock: startClock(),
   spans: startSpans(ids),
   run: startFacts(unit),

@@ -12,7 +12,7 @@ import {
 import pLimit from "p-limit";
 import { type NoticeOutbox, noticeFields } from "./notice-outbox.ts";
 import type { Owned, Ownership } from "./ownership.ts";
-import type { Outcome, ParserFault, RunOutput } from "./partition.ts";
+import type { BatchResult, ParserFault, RunOutput } from "./partition.ts";
 
 /** The events, spans and snapshot of a batch take many times its size, so only two as large as this are at work. */
 const LARGE_BATCH_BYTES = 512 * 1024;
@@ -131,7 +131,7 @@ export class Batches {
     owned.committed = remark === undefined ? undefined : rebuildFrom;
   }
 
-  async #produce(partition: number, { outputs, resent, deadLetters }: Outcome): Promise<OutgoingRecord[]> {
+  async #produce(partition: number, { outputs, resent, deadLetters }: BatchResult): Promise<OutgoingRecord[]> {
     const { logs, spans, dead } = this.#topics;
     const records: OutgoingRecord[] = [
       ...[...resent, ...outputs.map(({ batch }) => batch)].flatMap((batch) =>
@@ -143,7 +143,7 @@ export class Batches {
     return records;
   }
 
-  #report(batch: Batch, { outputs, deadLetters, abandoned }: Outcome, produced: OutgoingRecord[]): void {
+  #report(batch: Batch, { outputs, deadLetters, abandoned }: BatchResult, produced: OutgoingRecord[]): void {
     this.stats.bytesIn += bytesOf(batch);
     for (const { value } of produced) this.stats.bytesOut += Buffer.byteLength(value ?? "");
     for (const { reason } of deadLetters) this.dropped[reason]++;

@@ -27,7 +27,7 @@ interface Scripts {
 }
 
 /** The right to save a partition's checkpoint, until another parser claims it. */
-export interface Claim {
+export interface PartitionClaim {
   fields: Map<string, string>;
   /** False if the partition has a new owner, or Redis has lost what was saved before. */
   save(changes: Changes): Promise<boolean>;
@@ -48,7 +48,7 @@ export class CheckpointStore {
     this.#redis.defineCommand("saveChanges", { numberOfKeys: 1, lua: SAVE });
   }
 
-  async claim(partition: number): Promise<Claim> {
+  async claim(partition: number): Promise<PartitionClaim> {
     const key = this.#keyOf(partition);
     const owner = randomUUID();
     const flat = await this.connection.attempt(() => this.#redis.claim(key, owner));
@@ -70,7 +70,7 @@ export class CheckpointStore {
     return `${this.#prefix}:checkpoint:${partition}`;
   }
 
-  #saver(key: string, owner: string, storedNext: string): Claim["save"] {
+  #saver(key: string, owner: string, storedNext: string): PartitionClaim["save"] {
     let expected = storedNext;
     return async ({ afresh, fields }) => {
       const args = [owner, expected, afresh ? "1" : "0", ...[...fields].flat()];

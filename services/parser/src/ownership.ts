@@ -1,8 +1,8 @@
-import type { Claim } from "./checkpoint-store.ts";
+import type { PartitionClaim } from "./checkpoint-store.ts";
 import type { Resumed } from "./resume.ts";
 
 export interface Owned extends Resumed {
-  save: Claim["save"];
+  save: PartitionClaim["save"];
   /** Whether a batch has come since the claim. */
   reading?: boolean;
   /** What Kafka has as the place to rebuild from, if its commit is up to date. */

@@ -29,7 +29,7 @@ export interface RunOutput {
   writtenAtMs: number;
 }
 
-export interface Outcome {
+export interface BatchResult {
   outputs: RunOutput[];
   /** Spans that another build had sent, as this one makes them. They are not counted again. */
   resent: SpanBatch[];
@@ -37,7 +37,7 @@ export interface Outcome {
   abandoned: number;
 }
 
-const noOutcome = (): Outcome => ({ outputs: [], resent: [], deadLetters: [], abandoned: 0 });
+const noOutcome = (): BatchResult => ({ outputs: [], resent: [], deadLetters: [], abandoned: 0 });
 
 /** The runs of one partition. What it gives depends only on the records, and not on how they are batched. */
 export class Partition {
@@ -87,7 +87,7 @@ export class Partition {
     return this.#replaced ? undefined : BUILD_REMARK;
   }
 
-  apply(records: IncomingRecord[]): Outcome {
+  apply(records: IncomingRecord[]): BatchResult {
     const outcome = noOutcome();
     // The next save folds the journals that gave these.
     if (this.#changes.afresh) this.#resend(outcome);
@@ -129,14 +129,14 @@ export class Partition {
     }
   }
 
-  #resend(outcome: Outcome): void {
+  #resend(outcome: BatchResult): void {
     for (const [runId, open] of this.state.open) {
       if (open.remade?.length) outcome.resent.push({ runId, resource: open.run.context.resource, spans: open.remade });
       open.remade = undefined;
     }
   }
 
-  #endUpgrade(outcome: Outcome): void {
+  #endUpgrade(outcome: BatchResult): void {
     if (!this.#replaced) return;
     this.#resend(outcome);
     for (const [runId, before] of this.#replaced) {
@@ -148,7 +148,7 @@ export class Partition {
     this.#replaced = undefined;
   }
 
-  #applyOne(incoming: IncomingRecord, outcome: Outcome): void {
+  #applyOne(incoming: IncomingRecord, outcome: BatchResult): void {
     const reject = (reason: ParserFault, detail: string): void => {
       outcome.deadLetters.push({ reason, detail, record: incoming });
     };
@@ -248,7 +248,7 @@ export class Partition {
     return undefined;
   }
 
-  #abandon(runId: string, open: OpenRun, incoming: IncomingRecord, outcome: Outcome): void {
+  #abandon(runId: string, open: OpenRun, incoming: IncomingRecord, outcome: BatchResult): void {
     open.abandonedAtMs = incoming.timestampMs;
     open.lastOffset = incoming.offset;
     this.#touched.add(runId);

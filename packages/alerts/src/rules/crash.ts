@@ -1,12 +1,12 @@
 import type { Span, SpanEvent } from "@tfwalk/model";
 import { fire, type Ledger, mark, textOf } from "../ledger.ts";
-import type { Finding } from "../notice.ts";
+import type { AlertFinding } from "../notice.ts";
 
 const PROVIDER_EXCEPTIONS = new Set<unknown>(["provider panic", "provider exit"]);
 
 /** The first crash of each provider, by its alert's key: a panic is followed by the exit of the same process. */
-function crashesIn(ledger: Ledger, events: readonly SpanEvent[]): Map<string, Finding> {
-  const crashes = new Map<string, Finding>();
+function crashesIn(ledger: Ledger, events: readonly SpanEvent[]): Map<string, AlertFinding> {
+  const crashes = new Map<string, AlertFinding>();
   for (const { timeUs, attributes } of events) {
     if (!PROVIDER_EXCEPTIONS.has(attributes["exception.type"])) continue;
     const provider = textOf(attributes["terraform.provider"]);

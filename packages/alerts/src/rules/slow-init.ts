@@ -2,7 +2,7 @@ import type { ProviderPhase, Span } from "@tfwalk/model";
 import { formatDuration } from "@tfwalk/model";
 import type { OpenWork } from "@tfwalk/walks";
 import { endingOf, fire, type Ledger, mark, resolve, textOf } from "../ledger.ts";
-import type { AlertDetails, Finding } from "../notice.ts";
+import type { AlertDetails, AlertFinding } from "../notice.ts";
 import { slowInitMsOf } from "../thresholds.ts";
 
 export interface LongestCall {
@@ -52,7 +52,7 @@ function keyOf(details: AlertDetails): string {
   return `slow_provider_init:${nameOf(shared ? { provider: details.provider } : details)}`;
 }
 
-function join(ledger: Ledger, state: SlowInits, finding: Finding): string {
+function join(ledger: Ledger, state: SlowInits, finding: AlertFinding): string {
   const key = keyOf(finding.details);
   fire(ledger, key, finding);
   if (ledger.alerts.get(key)?.status === "firing" && !state.episodes.has(key)) {
@@ -135,7 +135,7 @@ function finishInit(ledger: Ledger, state: SlowInits, span: Span): void {
       phases.sort((a, b) => a.startUs - b.startUs).findLast((each) => each.startUs <= firedUs) ?? {};
     const summary = `${ending}${phase ? `: slow in ${phase}` : ""}${call ? `, waiting on ${call}` : ""}`;
     const details = { provider, alias, phase, call, thresholdMs };
-    const finding: Finding = { kind: "slow_provider_init", spanId: span.spanId, firedUs, summary, details };
+    const finding: AlertFinding = { kind: "slow_provider_init", spanId: span.spanId, firedUs, summary, details };
     mark(span, finding);
     key ??= join(ledger, state, finding);
   }

@@ -1,13 +1,13 @@
 import { formatDuration, type Span } from "@tfwalk/model";
 import type { OpenWork, WorkingVertex } from "@tfwalk/walks";
-import type { Cause } from "../ledger.ts";
+import type { InspectionTrigger } from "../ledger.ts";
 import { endingOf, fire, type Ledger, mark, resolve } from "../ledger.ts";
-import type { Finding } from "../notice.ts";
+import type { AlertFinding } from "../notice.ts";
 
 export interface Stalls {
   /** The stall that goes on a span, and those of later culprits. Heartbeats have no say in them. */
-  marked?: Finding;
-  markedLater?: Finding[];
+  marked?: AlertFinding;
+  markedLater?: AlertFinding[];
   /** When the latest stall began to be one. Until there is progress, what blocks most stays the same. */
   toldUs?: number;
   markedUs?: number;
@@ -19,14 +19,14 @@ const MAX_OTHERS = 5;
 const ALSO = ". Also at work: ";
 
 /** A summary without the other work, which may have ended since the alert fired. */
-export const withoutOthers = ({ summary, details }: Pick<Finding, "summary" | "details">): string =>
+export const withoutOthers = ({ summary, details }: Pick<AlertFinding, "summary" | "details">): string =>
   details.others ? summary.slice(0, summary.indexOf(ALSO)) : summary;
 
 const keyOf = (spanId: string): string => `stalled:${spanId}`;
 const nameOf = (vertex: WorkingVertex): string => vertex.address ?? vertex.name;
 
 /** Names what blocks most. Of equals, that is the oldest. */
-function describe(work: OpenWork, working: WorkingVertex[], firedUs: number, thresholdMs: number): Finding {
+function describe(work: OpenWork, working: WorkingVertex[], firedUs: number, thresholdMs: number): AlertFinding {
   const [culprit, ...rest] = working
     .slice(0, MAX_WEIGHED)
     .map((vertex) => ({ vertex, blocked: vertex.countBlocked() }))
@@ -49,14 +49,20 @@ function describe(work: OpenWork, working: WorkingVertex[], firedUs: number, thr
   return { kind: "stalled", spanId, firedUs, summary, details: named ? { ...details, others } : details };
 }
 
-const marksOf = ({ marked, markedLater = [] }: Stalls): Finding[] => (marked ? [marked, ...markedLater] : []);
+const marksOf = ({ marked, markedLater = [] }: Stalls): AlertFinding[] => (marked ? [marked, ...markedLater] : []);
 
-function setMarks(state: Stalls, [first, ...later]: Finding[]): void {
+function setMarks(state: Stalls, [first, ...later]: AlertFinding[]): void {
   state.marked = first;
   state.markedLater = later.length > 0 ? later : undefined;
 }
 
-export function inspectStall(ledger: Ledger, state: Stalls, work: OpenWork, nowUs: number, cause: Cause): void {
+export function inspectStall(
+  ledger: Ledger,
+  state: Stalls,
+  work: OpenWork,
+  nowUs: number,
+  cause: InspectionTrigger,
+): void {
   // With nothing at work the run may simply be over: a log has no end line.
   const own = work.own?.unsure && cause === "heartbeat" ? undefined : work.own;
   const working = own ? [own] : work.working;

@@ -2,11 +2,11 @@ import type { Span } from "@tfwalk/model";
 import { formatDuration } from "@tfwalk/model";
 import type { OpenWork } from "@tfwalk/walks";
 import { endingOf, fire, type Ledger, mark, resolve } from "../ledger.ts";
-import type { Finding } from "../notice.ts";
+import type { AlertFinding } from "../notice.ts";
 
 const keyOf = (spanId: string): string => `state_lock:${spanId}`;
 
-function findingOf(ledger: Ledger, lock: { spanId: string; startUs: number }, nowUs: number): Finding | undefined {
+function findingOf(ledger: Ledger, lock: { spanId: string; startUs: number }, nowUs: number): AlertFinding | undefined {
   const thresholdMs = ledger.thresholds.stalledMs;
   const firedUs = lock.startUs + thresholdMs * 1000;
   if (nowUs < firedUs) return undefined;

@@ -1,6 +1,6 @@
 import { formatDuration, isThrottled, isWasted, pauseStartUs, promptUs, type Span } from "@tfwalk/model";
 import { fire, type Ledger, mark, resolve, textOf } from "../ledger.ts";
-import type { Finding } from "../notice.ts";
+import type { AlertFinding } from "../notice.ts";
 import { type CoveredTime, cover, nothingCovered } from "./covered-time.ts";
 
 export interface Throttling {
@@ -9,7 +9,7 @@ export interface Throttling {
   approvalUs: number;
   lost: CoveredTime;
   throttled: number;
-  found?: Finding;
+  found?: AlertFinding;
 }
 
 const KEY = "throttled";

@@ -8,7 +8,7 @@ import type { Db, Store } from "../database/store.ts";
 import { storable } from "../database/text.ts";
 import { storedAmong } from "../read/runs.ts";
 import { forgottenAmong } from "./forgotten.ts";
-import { abandonedAt, type FinishedRun, isRoot, OpenRun, PARTIAL_PAIRS } from "./open-run.ts";
+import { abandonedAt, type FinishedRun, isRoot, PARTIAL_PAIRS, RunBeingRecorded } from "./open-run.ts";
 import { insertRun, putJob } from "./put.ts";
 
 /** No longer than upkeep.ts keeps what has arrived. */
@@ -77,7 +77,7 @@ async function assemble(db: Db, id: string, latest: SpanBatch[]): Promise<Finish
   const ofLatest = await bestEnd(latest);
   const end = ofLatest?.at === Number.POSITIVE_INFINITY ? ofLatest : await bestEnd(all());
   if (!end) return undefined;
-  const [run, wanted] = [new OpenRun(), belongingTo(end.root)];
+  const [run, wanted] = [new RunBeingRecorded(), belongingTo(end.root)];
   for await (const batch of all()) {
     run.add(wanted(batch));
     // What the run sent after it was given up does not fit under this root.

@@ -38,7 +38,7 @@ async function resourceOfSpans(db: Db, id: string): Promise<ResourceAttributes |
 const pairsOf = (resource: ResourceAttributes): string[] =>
   Object.entries(resource).map(([name, value]) => pairOf(name, value));
 
-export interface Known {
+export interface StoredContext {
   /** The same object as was given, if there is nothing to add. */
   resource: ResourceAttributes;
   /** For filters: the hashes of facts that went with the run's spans, and are known in no other way. */
@@ -46,7 +46,7 @@ export interface Known {
 }
 
 /** What a tracing was given, with what only the stored run knows. */
-export async function withKnown(db: Db, runId: string, given: ResourceAttributes): Promise<Known> {
+export async function withKnown(db: Db, runId: string, given: ResourceAttributes): Promise<StoredContext> {
   const id = storable(runId);
   const stored = await db.selectFrom("run_attributes").select("pair").where("run_id", "=", id).execute();
   const without = (pairs: string[], others: string[]) => pairs.filter((pair) => !others.includes(pair));

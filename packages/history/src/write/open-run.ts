@@ -41,7 +41,7 @@ export const isRoot = ({ type }: Span): boolean => type === "run" || type === "j
 export const abandonedAt = ({ attributes }: Span): number | undefined => attributes["terraform.abandoned.events"];
 const lengthMs = ({ startUs, endUs }: Span): number => Math.max(0, endUs - startUs) / 1000;
 
-export class OpenRun {
+export class RunBeingRecorded {
   readonly #chunks: Buffer[] = [];
   #packing: Promise<void> = Promise.resolve();
   #bytes = 0;

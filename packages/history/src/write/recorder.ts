@@ -2,7 +2,7 @@ import type { SpanBatch } from "@tfwalk/model";
 import type { Store } from "../database/store.ts";
 import { SAVED_IN, storable } from "../database/text.ts";
 import { withKnown } from "./known.ts";
-import { isRoot, OpenRun } from "./open-run.ts";
+import { isRoot, RunBeingRecorded } from "./open-run.ts";
 import { putJob, putRun } from "./put.ts";
 
 /** To be called once. False for a run that has been forgotten. */
@@ -19,7 +19,7 @@ interface Origin {
 
 /** Gathers the runs that one process traces, in memory. Each is stored whole or not at all. */
 export class Recorder {
-  readonly #open = new Map<string, OpenRun>();
+  readonly #open = new Map<string, RunBeingRecorded>();
 
   /** Gives the write that stores the run or the job that this batch ends, if it ends one. */
   add(batch: SpanBatch, { stem, savedMs, lines }: Origin = {}): Write | undefined {
@@ -27,7 +27,7 @@ export class Recorder {
     if (spans.length === 0) return undefined;
     const root = spans.find(isRoot);
     if (root?.type === "job") return (store) => putJob(store, batch, root);
-    const run = this.#open.get(runId) ?? new OpenRun();
+    const run = this.#open.get(runId) ?? new RunBeingRecorded();
     this.#open.set(runId, run);
     if (!root) return void run.add(batch, lines);
     this.#open.delete(runId);

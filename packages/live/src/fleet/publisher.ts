@@ -8,10 +8,10 @@ import {
   DROPPED_AFTER_MS,
   describeRun,
   ENDED_SHOWN_MS,
-  type HeardRun,
   isShown,
   LOST_AFTER_MS,
-  type ToldRun,
+  type PublishedRun,
+  type TrackedRun,
 } from "../describe.ts";
 import { unsentOf } from "../spans.ts";
 import { LIVE_VERSION } from "../types.ts";
@@ -25,7 +25,7 @@ export interface HeldPartition {
   lagMs?: number;
 }
 
-interface Published extends HeardRun {
+interface Published extends TrackedRun {
   partition: number;
   /** The last tick at which it was among the open runs. */
   tick: number;
@@ -90,7 +90,7 @@ export class FleetPublisher {
     this.#heardAtMs.clear();
   }
 
-  #describe(published: Published, nowMs: number): ToldRun[] {
+  #describe(published: Published, nowMs: number): PublishedRun[] {
     const silentMs = nowMs - Math.max(published.heardAtMs, this.#attentiveSinceMs.get(published.partition) ?? nowMs);
     const isLost = silentMs > LOST_AFTER_MS && !published.run.ended;
     if (this.#attentiveSinceMs.has(published.partition) && nowMs - published.heardAtMs > DROPPED_AFTER_MS) return [];
@@ -109,7 +109,7 @@ export class FleetPublisher {
     const writes = redis.pipeline();
     if (wishes.includes(ALL_RUNS) || nowMs - this.#toldAtMs >= UNWATCHED_EVERY_MS) {
       this.#toldAtMs = nowMs;
-      const byPartition = new Map(held().map(({ index }) => [index, [] as ToldRun[]]));
+      const byPartition = new Map(held().map(({ index }) => [index, [] as PublishedRun[]]));
       for (const published of this.#runs.values())
         byPartition.get(published.partition)?.push(...this.#describe(published, nowMs));
       for (const [index, runs] of byPartition)

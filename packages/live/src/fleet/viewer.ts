@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Span, SpanBatch } from "@tfwalk/model";
 import type { RedisConnection } from "@tfwalk/service/redis";
-import type { ToldRun } from "../describe.ts";
+import type { PublishedRun } from "../describe.ts";
 import { joinSpans } from "../spans.ts";
 import type { LiveRun, LiveSource } from "../types.ts";
 import { readTold, viewOf } from "../view.ts";
@@ -41,7 +41,7 @@ export function openFleetLive(
     return nowMs;
   }
 
-  async function toldRuns(): Promise<{ runs: ToldRun[]; oldestMs: number }> {
+  async function toldRuns(): Promise<{ runs: PublishedRun[]; oldestMs: number }> {
     const nowMs = await wish(ALL_RUNS);
     const parts = (await redis.hvals(keys.runs))
       .flatMap((text) => readTold<{ atMs: number }>(text) ?? [])

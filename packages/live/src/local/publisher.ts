@@ -8,7 +8,7 @@ import { hostname } from "node:os";
 import path from "node:path";
 import type { TracedRun } from "@tfwalk/engine";
 import pTimeout from "p-timeout";
-import { describeRun, ENDED_SHOWN_MS, type HeardRun, isShown } from "../describe.ts";
+import { describeRun, ENDED_SHOWN_MS, isShown, type TrackedRun } from "../describe.ts";
 import { unsentOf } from "../spans.ts";
 import { LIVE_VERSION } from "../types.ts";
 import { answerOn } from "./answering.ts";
@@ -24,7 +24,7 @@ export interface PublisherOptions {
   savedTrace(): { readonly file?: string } | undefined;
 }
 
-interface Published extends HeardRun {
+interface Published extends TrackedRun {
   trace?: { readonly file?: string };
   /** Where in that file its spans begin. */
   from: number;

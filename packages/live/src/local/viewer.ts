@@ -4,7 +4,7 @@ import { hostname } from "node:os";
 import type { Span, SpanBatch } from "@tfwalk/model";
 import { readTrace } from "@tfwalk/otlp";
 import QuickLRU from "quick-lru";
-import { DROPPED_AFTER_MS, LOST_AFTER_MS, type ToldRun } from "../describe.ts";
+import { DROPPED_AFTER_MS, LOST_AFTER_MS, type PublishedRun } from "../describe.ts";
 import { joinSpans } from "../spans.ts";
 import type { LiveSource } from "../types.ts";
 import { readTold, viewOf } from "../view.ts";
@@ -18,7 +18,7 @@ const SPANS_WAIT_MS = 10_000;
 const WATCHED_RUNS = 32;
 
 /** The runs of a process that did not answer. `refused`: nothing listens on its socket. */
-async function runsInNote(stem: string, refused: boolean): Promise<ToldRun[]> {
+async function runsInNote(stem: string, refused: boolean): Promise<PublishedRun[]> {
   const file = `${stem}.json`;
   const found = await Promise.all([readFile(file, "utf8"), stat(file)]).catch(() => undefined);
   const note = found && readTold<{ host: string; device?: number }>(found[0]);
@@ -38,7 +38,7 @@ async function runsInNote(stem: string, refused: boolean): Promise<ToldRun[]> {
   }));
 }
 
-async function runsOf(stem: string): Promise<ToldRun[]> {
+async function runsOf(stem: string): Promise<PublishedRun[]> {
   try {
     return readTold(await ask(stem, "", RUNS_WAIT_MS))?.runs ?? (await runsInNote(stem, false));
   } catch (error) {

@@ -8,7 +8,7 @@ import { type Interval, lengthOf, levels, merge } from "../run/intervals.ts";
 import { placeOf } from "../run/run-tree.ts";
 import { isUnfinished, isWorker, kindOf, numberOf, outcomeOf, type TreeSpan } from "../run/span-tree.ts";
 import { headline, isTrouble, NO_FINDINGS, OVERLAP_WARNING, sourceText, verdict } from "./headline.ts";
-import type { PageFinding, PageRun, PageSpan, PageTable, Series, Words } from "./page-types.ts";
+import type { CountsOverTime, PageFinding, PageRun, PageSpan, PageTable, PageText } from "./page-types.ts";
 import { duration, joined, Phrase } from "./phrase.ts";
 import {
   isFigures,
@@ -24,7 +24,7 @@ import {
 const PATH_ROWS = 15;
 const TABLE_ROWS = 8;
 
-const words = (text: Phrase | string): Words => (text instanceof Phrase ? text.parts : [text]);
+const words = (text: Phrase | string): PageText => (text instanceof Phrase ? text.parts : [text]);
 const queuedUs = (span: TreeSpan): number => (isWorker(span) ? (numberOf(span, "terraform.queued_ms") ?? 0) * 1000 : 0);
 
 function lookOf(span: TreeSpan): PageSpan["look"] {
@@ -158,7 +158,7 @@ export function pageRun({ measures, report }: Analysis): PageRun {
   const keyOf = ({ name, line, startMs }: SpanPlace) => `${line} ${startMs} ${name}`;
   const places = new Map(all.map((span, index) => [keyOf(placeOf(run, span)), index]));
   const find = (place?: SpanPlace) => place && places.get(keyOf(place));
-  const series = (intervals: Interval[]): Series =>
+  const series = (intervals: Interval[]): CountsOverTime =>
     levels(intervals).map(({ atUs, count }) => [(atUs - run.span.startUs) / 1000, count]);
   const slowest = slowestTables(report).map((table) => ({ ...table, rows: table.rows.slice(0, TABLE_ROWS) }));
   const holders = run.walks.flatMap((walk) => walk.schedule.tasks.filter((task) => task.takesSlot));

@@ -1,7 +1,7 @@
 // What the page's script is given. It is private to one release: the script is in the same file.
 
 /** The parts of a `Phrase`. */
-export type Words = (string | { literal: string })[];
+export type PageText = (string | { literal: string })[];
 
 /** An index into a run's spans. */
 export type SpanIndex = number;
@@ -35,11 +35,11 @@ export interface PageSpan {
   minor?: true;
 }
 
-export type Series = [at: number, count: number][];
+export type CountsOverTime = [at: number, count: number][];
 
 export interface PageTable {
   head: { title: string; figures: boolean }[];
-  rows: { cells: Words[]; span?: SpanIndex }[];
+  rows: { cells: PageText[]; span?: SpanIndex }[];
   notes: string[];
 }
 
@@ -47,11 +47,11 @@ export interface PageFinding {
   stake: string;
   share: number;
   trouble: boolean;
-  title: Words;
+  title: PageText;
   /** `file:line` */
   source?: string;
-  details: Words;
-  advice?: Words;
+  details: PageText;
+  advice?: PageText;
   span?: SpanIndex;
   /** In a job's finding: an index into the page's runs. */
   run?: number;
@@ -79,8 +79,8 @@ export interface PageRun {
   facts: [key: string, value: string][];
   /** The walk that is open at first. */
   mainWalk?: SpanIndex;
-  working: Series;
-  queued: Series;
+  working: CountsOverTime;
+  queued: CountsOverTime;
 }
 
 export interface PageDiff {

@@ -5,13 +5,13 @@ export interface Literal {
   literal: string;
 }
 
-export type Part = string | Literal;
+export type PhrasePart = string | Literal;
 
 /** A sentence that knows which of its words came from the log. In JSON it is a plain string. */
 export class Phrase {
-  readonly parts: Part[];
+  readonly parts: PhrasePart[];
 
-  constructor(parts: Part[]) {
+  constructor(parts: PhrasePart[]) {
     this.parts = parts.filter((part) => part !== "");
   }
 

@@ -1,14 +1,14 @@
 import { criticalPath, findAwaited, type PathVertex, pathVertexOf, releasedUs } from "@tfwalk/model";
 import { bisector, cumsum } from "d3-array";
 import type { PathStep } from "../report-types.ts";
-import { type Level, levels, toMs } from "../run/intervals.ts";
-import { placeOf, type RunTree, type Walk } from "../run/run-tree.ts";
+import { type CountAt, levels, toMs } from "../run/intervals.ts";
+import { placeOf, type RunTree, type WalkTree } from "../run/run-tree.ts";
 import { kindOf, numberOf, type TreeSpan } from "../run/span-tree.ts";
 
 type Vertex = PathVertex & { span: TreeSpan };
 
 /** A walk's critical path, and for each step of any path the last of those that it waited on. */
-export function tracePath({ coarse }: RunTree, { spans, schedule }: Walk) {
+export function tracePath({ coarse }: RunTree, { spans, schedule }: WalkTree) {
   const vertices = new Map<TreeSpan | undefined, Vertex>();
   for (const span of spans) if (span.type === "vertex") vertices.set(span, { ...pathVertexOf(span, coarse), span });
   // With no edges in the log, the schedule's guesses stand in for them.
@@ -26,12 +26,12 @@ export function tracePath({ coarse }: RunTree, { spans, schedule }: Walk) {
 }
 
 /** For how long every slot had been taken, by a given moment. */
-function fullClock({ schedule: { tasks, parallelism } }: Walk): (atUs: number) => number {
+function fullClock({ schedule: { tasks, parallelism } }: WalkTree): (atUs: number) => number {
   const held = levels(tasks.filter((task) => task.takesSlot));
-  const fullUntil = (level: Level | undefined, atUs: number) =>
+  const fullUntil = (level: CountAt | undefined, atUs: number) =>
     level && level.count >= parallelism ? atUs - level.atUs : 0;
   const totalsUs = cumsum(held, ({ atUs }, index) => fullUntil(held[index - 1], atUs));
-  const { right } = bisector((level: Level) => level.atUs);
+  const { right } = bisector((level: CountAt) => level.atUs);
   return (atUs) => {
     const index = right(held, atUs) - 1;
     return (totalsUs[index] ?? 0) + fullUntil(held[index], atUs);
@@ -39,7 +39,12 @@ function fullClock({ schedule: { tasks, parallelism } }: Walk): (atUs: number) =
 }
 
 /** The steps add up to the time from the walk's start to the end of the path. */
-export function splitPath(run: RunTree, walk: Walk, path: TreeSpan[], throttledUs: Map<TreeSpan, number>): PathStep[] {
+export function splitPath(
+  run: RunTree,
+  walk: WalkTree,
+  path: TreeSpan[],
+  throttledUs: Map<TreeSpan, number>,
+): PathStep[] {
   const fullBy = fullClock(walk);
   const sinceStart = (us: number) => toMs(us - walk.span.startUs);
   let reachedMs = 0;

@@ -1,7 +1,7 @@
 // The time that Terraform spent on each expression.
 import { greatest, groups, least, min, sort } from "d3-array";
 import { coveredUs, type Interval, lengthOf, subtract } from "../run/intervals.ts";
-import { type RunTree, stepsOf, type Walk } from "../run/run-tree.ts";
+import { type RunTree, stepsOf, type WalkTree } from "../run/run-tree.ts";
 import { isPathStep, isWorker, kindOf, nameOf, type TreeSpan } from "../run/span-tree.ts";
 
 /** A graph of fewer vertices is not slow for its size. */
@@ -14,11 +14,11 @@ const MIN_IN_LARGE_GRAPH_US = 1e6;
 
 export interface Evaluation extends Interval {
   span: TreeSpan;
-  walk: Walk;
+  walk: WalkTree;
 }
 
 /** In a validate walk a resource's span begins once its arguments are worked out, so that time is the lull before it. */
-function argumentsValidatedIn(walk: Walk): Evaluation[] {
+function argumentsValidatedIn(walk: WalkTree): Evaluation[] {
   const atWork = walk.spans.filter((span) => !span.children.some(({ type }) => type === "vertex"));
   return subtract([walk.span], atWork)
     .filter((lull) => lengthOf(lull) >= MIN_EXPANSION_US)
@@ -29,7 +29,7 @@ function argumentsValidatedIn(walk: Walk): Evaluation[] {
     });
 }
 
-function evaluationsIn(run: RunTree, walk: Walk): Evaluation[] {
+function evaluationsIn(run: RunTree, walk: WalkTree): Evaluation[] {
   const delaysUs = new Map(walk.schedule.tasks.map((task) => [task.span, task.delayUs]));
   const lulls = walk.name === "validate" && !run.coarse ? argumentsValidatedIn(walk) : [];
   const own = walk.spans.flatMap((span): Evaluation[] => {

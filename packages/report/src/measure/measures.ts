@@ -1,6 +1,6 @@
 import type { Part } from "../report-types.ts";
 import { lengthOf, toMs } from "../run/intervals.ts";
-import { promptMs, type RunTree, type Walk } from "../run/run-tree.ts";
+import { promptMs, type RunTree, type WalkTree } from "../run/run-tree.ts";
 import type { TreeSpan } from "../run/span-tree.ts";
 import { tracePath } from "./critical-path.ts";
 import { findOpen } from "./open-work.ts";
@@ -13,7 +13,7 @@ export interface Measures {
   durationMs: number;
   /** Without the wait at any prompt. */
   busyMs: number;
-  paths: Map<Walk, TreeSpan[]>;
+  paths: Map<WalkTree, TreeSpan[]>;
   /** For each step of any path, the last of those that it waited on. */
   awaited: Map<TreeSpan, TreeSpan | undefined>;
   critical: Set<TreeSpan>;

@@ -1,7 +1,7 @@
 // A user's own "what if this took no time" and "what if this dependency went".
 import type { Configuration } from "@tfwalk/config";
 import { parseName } from "@tfwalk/tflog/names";
-import type { Question, WhatIfChanged } from "../report-types.ts";
+import type { WhatIfChanged, WhatIfQuestion } from "../report-types.ts";
 import { lengthOf, toMs } from "../run/intervals.ts";
 import type { RunTree } from "../run/run-tree.ts";
 import { nameOf, type TreeSpan } from "../run/span-tree.ts";
@@ -16,7 +16,7 @@ function isNamed(span: TreeSpan, wanted: string): boolean {
   );
 }
 
-function savedUs(run: RunTree, question: Question, configuration?: Configuration): number | undefined {
+function savedUs(run: RunTree, question: WhatIfQuestion, configuration?: Configuration): number | undefined {
   if ("instant" in question) {
     const spans = run.spans.filter((span) => isNamed(span, question.instant));
     return spans.length > 0 ? savedIfInstantUs(run, spans) : undefined;
@@ -31,7 +31,11 @@ function savedUs(run: RunTree, question: Question, configuration?: Configuration
 }
 
 /** Nothing, if the run has no such vertex or no such edge. */
-export function answer(run: RunTree, question: Question, configuration?: Configuration): WhatIfChanged | undefined {
+export function answer(
+  run: RunTree,
+  question: WhatIfQuestion,
+  configuration?: Configuration,
+): WhatIfChanged | undefined {
   const saved = savedUs(run, question, configuration);
   return saved === undefined ? undefined : { ...question, runMs: toMs(lengthOf(run.span) - saved) };
 }

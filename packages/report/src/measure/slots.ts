@@ -1,7 +1,7 @@
 // The `-parallelism` to advise.
 
 import { greatest, sum } from "d3-array";
-import type { RunTree, Walk } from "../run/run-tree.ts";
+import type { RunTree, WalkTree } from "../run/run-tree.ts";
 import { kindOf } from "../run/span-tree.ts";
 import { floorUs, meanReplayUs } from "../schedule/what-if.ts";
 import type { Measures } from "./measures.ts";
@@ -17,7 +17,7 @@ export const mostQueued = (run: RunTree) =>
   greatest(run.walks, ({ schedule }) => schedule.measuredUs - floorUs(schedule));
 
 /** Expressions take cores and not slots, and a log does not say how many cores were free. */
-export function isEvaluating({ schedule: { tasks } }: Walk): boolean {
+export function isEvaluating({ schedule: { tasks } }: WalkTree): boolean {
   const evaluations = tasks.filter(({ span }) => kindOf(span) === "other");
   return sum(evaluations, (task) => task.parallelUs) > sum(tasks, (task) => task.parallelUs) / 2;
 }

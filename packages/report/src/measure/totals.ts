@@ -1,7 +1,7 @@
 import { max, rollup, rollups, sort, sum } from "d3-array";
 import type { ProviderTotal, RunReport, Total } from "../report-types.ts";
 import { lengthOf, toMs } from "../run/intervals.ts";
-import { placeOf, type RunTree, type Walk } from "../run/run-tree.ts";
+import { placeOf, type RunTree, type WalkTree } from "../run/run-tree.ts";
 import { addressOf, oneOf, ownerOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 
 export const SLOWEST_KEPT = 20;
@@ -77,7 +77,7 @@ export function totalProviders(run: RunTree): ProviderTotal[] {
 }
 
 /** The provider and API calls of some resources of one type, with those of that type that the log ties to none. */
-export function callsFor({ spans }: Walk, members: TreeSpan[]): TreeSpan[] {
+export function callsFor({ spans }: WalkTree, members: TreeSpan[]): TreeSpan[] {
   const own = new Set(members);
   const type = members[0] && typeOf(members[0]);
   return spans.filter((span) => {

@@ -2,7 +2,7 @@ import { changesResources, STEP_PARTS, stepFacts } from "@tfwalk/model";
 import { min } from "d3-array";
 import type { Part } from "../report-types.ts";
 import { coveredUs, type Interval, subtract, toMs } from "../run/intervals.ts";
-import type { RunTree, Walk } from "../run/run-tree.ts";
+import type { RunTree, WalkTree } from "../run/run-tree.ts";
 import { isResource, isWorker, kindOf, nameOf, stepOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 import { expensiveEvaluations } from "./evaluations.ts";
 
@@ -59,7 +59,7 @@ export const isLooseCall = (span: TreeSpan): boolean =>
   (span.type === "rpc" || (span.type === "http" && textOf(span, "terraform.provider") !== undefined)) &&
   (span.parent?.type === "walk" || span.parent?.type === "run");
 
-export const readsOnly = (walk: Walk): boolean => /^(refresh|plan|plandestroy|import)$/.test(walk.name);
+export const readsOnly = (walk: WalkTree): boolean => /^(refresh|plan|plandestroy|import)$/.test(walk.name);
 
 /** Where two overlap, the first has the time. */
 function claimsOf(run: RunTree, critical: ReadonlySet<TreeSpan>): [Part, Interval[]][] {
@@ -68,7 +68,7 @@ function claimsOf(run: RunTree, critical: ReadonlySet<TreeSpan>): [Part, Interva
     part,
     allSteps.filter((span) => stepFacts(stepOf(span)).part === part),
   ];
-  const walks = (wanted: (walk: Walk) => boolean) => run.walks.filter(wanted).map((walk) => walk.span);
+  const walks = (wanted: (walk: WalkTree) => boolean) => run.walks.filter(wanted).map((walk) => walk.span);
   const validating = walks((walk) => walk.name === "validate");
   const [reading, changing] = [walks(readsOnly), walks((walk) => changesResources(walk.name))];
   const firstWorkUs = min([...validating, ...reading, ...changing], (walk) => walk.startUs) ?? run.span.endUs;

@@ -5,7 +5,7 @@ import { greatest, groups, sort, sum } from "d3-array";
 import { findOrderings, isWithin } from "../measure/orderings.ts";
 import { asSource } from "../measure/source.ts";
 import { coveredUs, lengthOf, toMs } from "../run/intervals.ts";
-import type { Walk } from "../run/run-tree.ts";
+import type { WalkTree } from "../run/run-tree.ts";
 import { addressOf, isResource, nameOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 import { savedIfInstantUs } from "../schedule/changes.ts";
 import { advise, defineRule, type Evidence, onlyOne } from "./rule.ts";
@@ -16,7 +16,7 @@ const TRIED = 20;
 const actionOf = (span: TreeSpan) => textOf(span, "terraform.action");
 
 /** The resources after a read that existed already, and that were updated or replaced. */
-function changedAfter(apply: Walk, block: string): { members: TreeSpan[]; replaced: boolean } {
+function changedAfter(apply: WalkTree, block: string): { members: TreeSpan[]; replaced: boolean } {
   const reached = new Set(apply.schedule.tasks.filter(({ span }) => nameOf(span).block === block));
   // No value passes through the close of a module.
   for (const { next } of reached)

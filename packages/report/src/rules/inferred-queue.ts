@@ -4,14 +4,14 @@ import { isBuiltInProvider } from "@tfwalk/tflog/names";
 import { greatest, max, sum } from "d3-array";
 import { providerOf } from "../measure/totals.ts";
 import { coveredUs, lengthOf, toMs } from "../run/intervals.ts";
-import type { Walk } from "../run/run-tree.ts";
+import type { WalkTree } from "../run/run-tree.ts";
 import { nameOf, type TreeSpan } from "../run/span-tree.ts";
 import { queueing } from "./queueing.ts";
 import { advise, defineRule, type Evidence } from "./rule.ts";
 import { isQueue, resourcePaths } from "./shared/paths.ts";
 import { loadOf } from "./shared/work.ts";
 
-function match({ run, losses }: Evidence, walk: Walk, steps: TreeSpan[]) {
+function match({ run, losses }: Evidence, walk: WalkTree, steps: TreeSpan[]) {
   const stakeMs = toMs(coveredUs(steps));
   const builtIn = walk.resources.filter((span) => isBuiltInProvider(providerOf(span)) && !nameOf(span).isData);
   const callsNoApi = sum(builtIn, lengthOf) > sum(walk.resources, lengthOf) / 2;

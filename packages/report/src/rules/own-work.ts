@@ -5,19 +5,19 @@ import { greatest, groups, mean, sort, sum } from "d3-array";
 import { LARGE_GRAPH } from "../measure/evaluations.ts";
 import { declaredAt } from "../measure/source.ts";
 import { coveredUs, subtract, toMs } from "../run/intervals.ts";
-import type { RunTree, Walk } from "../run/run-tree.ts";
+import type { RunTree, WalkTree } from "../run/run-tree.ts";
 import { isPathStep, isResource, nameOf, stepOf, type TreeSpan } from "../run/span-tree.ts";
 import { advise, defineRule, onlyOne } from "./rule.ts";
 import { sizeOf } from "./shared/graph-size.ts";
 import { percentOf } from "./shared/names.ts";
 
-const verticesOf = (walk: Walk): TreeSpan[] => walk.spans.filter((span) => span.type === "vertex");
-const savesOf = (walk: Walk): TreeSpan[] => walk.spans.filter((span) => stepOf(span) === "state_save");
+const verticesOf = (walk: WalkTree): TreeSpan[] => walk.spans.filter((span) => span.type === "vertex");
+const savesOf = (walk: WalkTree): TreeSpan[] => walk.spans.filter((span) => stepOf(span) === "state_save");
 
 /** Without spans of their own, saves are part of the resources' time. */
-const holdsSaves = (walk: Walk): boolean => changesResources(walk.name) && savesOf(walk).length === 0;
+const holdsSaves = (walk: WalkTree): boolean => changesResources(walk.name) && savesOf(walk).length === 0;
 
-function ownWorkUs(run: RunTree, walk: Walk): number {
+function ownWorkUs(run: RunTree, walk: WalkTree): number {
   const { tasks } = walk.schedule;
   // Resources that work while the state is saved mostly wait for it.
   const inVerticesUs = sum(tasks, (task) => task.serialUs) - coveredUs(savesOf(walk));
@@ -33,7 +33,7 @@ function ownWorkUs(run: RunTree, walk: Walk): number {
 
 const MIN_TENTH = 10;
 
-function growthOf(walk: Walk) {
+function growthOf(walk: WalkTree) {
   const costs = sort(
     walk.schedule.tasks.filter((task) => task.serialUs > 0 && isResource(task.span)),
     (task) => task.endUs,
@@ -45,7 +45,7 @@ function growthOf(walk: Walk) {
 }
 
 /** The block that has most of the work, if one does. */
-function heaviestIn({ schedule }: Walk) {
+function heaviestIn({ schedule }: WalkTree) {
   const blocks = groups(schedule.tasks, ({ span }) => nameOf(span).block);
   const [block = "", tasks = []] = greatest(blocks, ([, each]) => sum(each, (task) => task.serialUs)) ?? [];
   if (sum(tasks, (task) => task.serialUs) < sum(schedule.tasks, (task) => task.serialUs) * 0.7) return undefined;

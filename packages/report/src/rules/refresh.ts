@@ -5,7 +5,7 @@ import type { SlotAdvice } from "../measure/slots.ts";
 import { callsFor, callsOf, typeOf } from "../measure/totals.ts";
 import { readsOnly } from "../measure/wall-time.ts";
 import { coveredUs, lengthOf, toMs } from "../run/intervals.ts";
-import { DEFAULT_PARALLELISM, type Walk } from "../run/run-tree.ts";
+import { DEFAULT_PARALLELISM, type WalkTree } from "../run/run-tree.ts";
 import { nameOf, type TreeSpan } from "../run/span-tree.ts";
 import { effectUs } from "../schedule/what-if.ts";
 import { advise, type Candidate, defineRule, type Evidence } from "./rule.ts";
@@ -16,7 +16,7 @@ const TYPES_TRIED = 3;
 
 export const isRefresh = (call: TreeSpan): boolean => call.type === "rpc" && call.name === "ReadResource";
 
-function match({ run, estimated }: Evidence, walk: Walk, members: TreeSpan[], slots: SlotAdvice) {
+function match({ run, estimated }: Evidence, walk: WalkTree, members: TreeSpan[], slots: SlotAdvice) {
   const longest = greatest(members, lengthOf) as TreeSpan;
   const [type, { isData }] = [typeOf(longest) ?? "", nameOf(longest)];
   const inside = callsFor(walk, members);

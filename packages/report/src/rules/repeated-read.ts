@@ -3,7 +3,7 @@ import { moduleOf } from "@tfwalk/tflog/names";
 import { greatest, groups, least, sort, sum } from "d3-array";
 import { callsFor, callsOf } from "../measure/totals.ts";
 import { coveredUs, lengthOf, toMs } from "../run/intervals.ts";
-import type { Walk } from "../run/run-tree.ts";
+import type { WalkTree } from "../run/run-tree.ts";
 import { addressOf, nameOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 import { savedIfInstantUs } from "../schedule/changes.ts";
 import { advise, defineRule, type Evidence } from "./rule.ts";
@@ -15,7 +15,7 @@ const TRIED = 3;
 /** Its address within its module. */
 const localOf = (address: string): string => address.slice((moduleOf(address)?.length ?? -1) + 1);
 
-function match({ run, estimated }: Evidence, walk: Walk, reads: TreeSpan[]) {
+function match({ run, estimated }: Evidence, walk: WalkTree, reads: TreeSpan[]) {
   const first = least(reads, (span) => span.startUs) as TreeSpan;
   const span = greatest(reads, lengthOf) as TreeSpan;
   const stakeMs = toMs(

@@ -4,7 +4,7 @@ import { median, sort } from "d3-array";
 import { stoppedEarly } from "../measure/predictions.ts";
 import { typeOf } from "../measure/totals.ts";
 import { lengthOf, toMs } from "../run/intervals.ts";
-import type { RunTree, Walk } from "../run/run-tree.ts";
+import type { RunTree, WalkTree } from "../run/run-tree.ts";
 import { addressOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 import { effectUs, floorUs } from "../schedule/what-if.ts";
 import { defineRule, type Evidence } from "./rule.ts";
@@ -17,7 +17,7 @@ const RESOURCES_SHOWN = 3;
 /** Below this share of the run, one resource is not worth a finding of its own. */
 const MIN_SHARE = 0.1;
 
-function otherHalfOf({ resources }: Walk, span: TreeSpan) {
+function otherHalfOf({ resources }: WalkTree, span: TreeSpan) {
   const halves = resources.filter((each) => addressOf(each) === addressOf(span));
   const [destroy, create] = (["delete", "create"] as const).map((action) =>
     halves.find((each) => textOf(each, "terraform.action") === action),
@@ -28,7 +28,7 @@ function otherHalfOf({ resources }: Walk, span: TreeSpan) {
 }
 
 /** The work beside it, if that would keep the run from gaining most of its time. */
-function rivalsOf(run: RunTree, walk: Walk, span: TreeSpan, workUs: number) {
+function rivalsOf(run: RunTree, walk: WalkTree, span: TreeSpan, workUs: number) {
   if (walk.schedule.orderInferred || stoppedEarly(run)) return undefined;
   const savingUs = -effectUs(run, new Map([[span, -workUs]]));
   if (savingUs >= workUs * 0.7) return undefined;
@@ -41,7 +41,7 @@ function rivalsOf(run: RunTree, walk: Walk, span: TreeSpan, workUs: number) {
   return { peers: namesOf(peers.map(addressOf)), savingMs: savingUs < workUs * 0.05 ? 0 : toMs(savingUs) };
 }
 
-function match({ run, estimated, throttledUs }: Evidence, walk: Walk, span: TreeSpan, workUs: number) {
+function match({ run, estimated, throttledUs }: Evidence, walk: WalkTree, span: TreeSpan, workUs: number) {
   const ms = toMs(lengthOf(span));
   const lostMs = ms - toMs(workUs);
   const lost =

@@ -38,13 +38,13 @@ export function subtract(from: Iterable<Interval>, holes: Iterable<Interval>): I
   return rest;
 }
 
-export interface Level {
+export interface CountAt {
   atUs: number;
   count: number;
 }
 
 /** How many are open, at each moment when that changes. */
-export function levels(intervals: Iterable<Interval>): Level[] {
+export function levels(intervals: Iterable<Interval>): CountAt[] {
   const changes = new Map<number, number>();
   for (const { startUs, endUs } of intervals) {
     changes.set(startUs, (changes.get(startUs) ?? 0) + 1);

@@ -18,7 +18,7 @@ import {
 
 export const DEFAULT_PARALLELISM = 10;
 
-export interface Walk {
+export interface WalkTree {
   span: TreeSpan;
   /** `plan`, `apply` and so on. */
   name: string;
@@ -41,7 +41,7 @@ export interface RunIdentity {
 export interface RunTree extends RunIdentity {
   span: TreeSpan;
   spans: TreeSpan[];
-  walks: Walk[];
+  walks: WalkTree[];
   /** By resource, its time without its waits for Terraform's work on others, which grow with the number of slots. */
   costsUs: Map<TreeSpan, number>;
   parallelism: number;

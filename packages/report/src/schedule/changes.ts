@@ -5,7 +5,7 @@ import type { RunTree } from "../run/run-tree.ts";
 import { isResource, kindOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 import { replay } from "./replay.ts";
 import type { Schedule } from "./schedule.ts";
-import { inDependencyOrder, link, type Task } from "./tasks.ts";
+import { type GraphTask, inDependencyOrder, link } from "./tasks.ts";
 import { effectUs } from "./what-if.ts";
 
 /** How much sooner the run would have ended had these vertices taken no time. */
@@ -21,8 +21,8 @@ function savedUs(run: RunTree, change: (schedule: Schedule) => Schedule | undefi
   return Math.max(0, sum(savings));
 }
 
-function copyOf(tasks: Task[], keeps: (earlier: Task, later: Task) => boolean): Task[] {
-  const copies = tasks.map((task): Task => ({ ...task, after: [], next: [] }));
+function copyOf(tasks: GraphTask[], keeps: (earlier: GraphTask, later: GraphTask) => boolean): GraphTask[] {
+  const copies = tasks.map((task): GraphTask => ({ ...task, after: [], next: [] }));
   for (const later of tasks) {
     for (const earlier of later.after) if (keeps(earlier, later)) link(copies[earlier.index], copies[later.index]);
   }
@@ -49,10 +49,10 @@ const providerKey = (span: TreeSpan): string =>
   `${textOf(span, "terraform.provider")}.${textOf(span, "terraform.provider.alias") ?? ""}`;
 
 function rewired(schedule: Schedule, { goes, implied = [] }: Rewiring): Schedule | undefined {
-  const keeps = (earlier: Task, later: Task) => !goes(earlier.span, later.span);
+  const keeps = (earlier: GraphTask, later: GraphTask) => !goes(earlier.span, later.span);
   if (schedule.tasks.every((later) => later.after.every((earlier) => keeps(earlier, later)))) return undefined;
   const tasks = copyOf(schedule.tasks, keeps);
-  const linkForward = (earlier?: Task, later?: Task) => {
+  const linkForward = (earlier?: GraphTask, later?: GraphTask) => {
     if (earlier && later && earlier.index < later.index && earlier.endUs <= later.startUs) link(earlier, later);
   };
   const taskOf = new Map(tasks.map((task) => [task.span, task]));

@@ -5,7 +5,7 @@ import { isBuiltInProvider } from "@tfwalk/tflog/names";
 import { sort } from "d3-array";
 import { type Interval, lengthOf, levels, subtract } from "../run/intervals.ts";
 import { isPathStep, isResource, nameOf, stepOf, type TreeSpan, textOf } from "../run/span-tree.ts";
-import type { Task } from "./tasks.ts";
+import type { GraphTask } from "./tasks.ts";
 
 const providerOf = (span: TreeSpan) => textOf(span, "terraform.provider");
 const isOutsideTerraform = (span: TreeSpan): boolean =>
@@ -17,12 +17,12 @@ const runsInProcess = (span: TreeSpan): boolean => isBuiltInProvider(providerOf(
 const QUICK_US = 250_000;
 
 /** Moves each vertex's share of Terraform's own work from `parallelUs` to `serialUs`. */
-export function separateOwnWork(tasks: Task[], spans: TreeSpan[]): void {
+export function separateOwnWork(tasks: GraphTask[], spans: TreeSpan[]): void {
   const calls = spans.filter((span) => span.type === "rpc");
   const looseCalls = calls.filter((call) => call.parent?.type === "walk");
   // Of a provider that logs no calls, nothing can be told.
   const logsCalls = new Set(calls.map(providerOf));
-  const gaps = new Map<Task, Interval[]>();
+  const gaps = new Map<GraphTask, Interval[]>();
   for (const task of tasks) {
     const { span } = task;
     const isTold = isResource(span) && (logsCalls.has(providerOf(span)) || runsInProcess(span));

@@ -2,7 +2,7 @@ import { mean } from "d3-array";
 import TinyQueue from "tinyqueue";
 import type { TreeSpan } from "../run/span-tree.ts";
 import type { Schedule } from "./schedule.ts";
-import type { Task } from "./tasks.ts";
+import type { GraphTask } from "./tasks.ts";
 
 export interface ReplayOptions {
   parallelism: number;
@@ -13,7 +13,7 @@ export interface ReplayOptions {
 }
 
 interface Entry {
-  task: Task;
+  task: GraphTask;
   atUs: number;
 }
 
@@ -34,16 +34,16 @@ export function replay({ tasks, tailUs }: Schedule, { parallelism, random, chang
   let [nowUs, serialFreeUs, savingFreeUs, freeSlots] = [0, 0, 0, parallelism];
 
   const raceUs = Math.min(MAX_RACE_US, (mean(tasks, (task) => task.parallelUs) ?? 0) * RACE_SHARE);
-  const becomeReady = (task: Task) => {
+  const becomeReady = (task: GraphTask) => {
     const lateUs = random && task.takesSlot ? random() * (raceUs + 1) : 0;
     events.push({ task, atUs: nowUs + task.delayUs + lateUs, stage: "ready" });
   };
-  const workOf = (task: Task) => {
+  const workOf = (task: GraphTask) => {
     const workUs = task.parallelUs + (changesUs?.get(task.span) ?? 0);
     // A cut that is larger than the parallel work takes the rest from the serial work.
     return { parallelUs: Math.max(0, workUs), serialUs: Math.max(0, task.serialUs + Math.min(0, workUs)) };
   };
-  const begin = (task: Task) => events.push({ task, atUs: nowUs + workOf(task).parallelUs, stage: "worked" });
+  const begin = (task: GraphTask) => events.push({ task, atUs: nowUs + workOf(task).parallelUs, stage: "worked" });
 
   for (const task of tasks) if (task.after.length === 0) becomeReady(task);
   for (let event = events.pop(); event; event = events.pop()) {

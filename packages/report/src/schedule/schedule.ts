@@ -3,11 +3,11 @@ import TinyQueue from "tinyqueue";
 import { lengthOf } from "../run/intervals.ts";
 import { isWorker, type TreeSpan } from "../run/span-tree.ts";
 import { separateOwnWork } from "./own-work.ts";
-import { buildTasks, inDependencyOrder, link, type Task } from "./tasks.ts";
+import { buildTasks, type GraphTask, inDependencyOrder, link } from "./tasks.ts";
 
 /** A walk's graph with what each task cost, apart from its wait for a slot. */
 export interface Schedule {
-  tasks: Task[];
+  tasks: GraphTask[];
   /** The log gave no edges, so each task is taken to have waited on the last one to end before it began. */
   orderInferred: boolean;
   parallelism: number;
@@ -35,7 +35,7 @@ export function buildSchedule(
   const unexplained = tasks.filter((task) => (orderInferred ? lengthOf(task) > 0 : task.delayUs > IDLE_US));
   if (unexplained.length > 0) {
     const byEnd = sort(tasks.filter(lengthOf), (task) => task.endUs);
-    const endedBy = bisector((task: Task) => task.endUs).right;
+    const endedBy = bisector((task: GraphTask) => task.endUs).right;
     for (const task of unexplained) {
       const earlier = byEnd[endedBy(byEnd, task.startUs) - 1];
       if (earlier && (orderInferred || task.startUs - earlier.endUs < PROMPTLY_US)) link(earlier, task);
@@ -51,7 +51,7 @@ export function buildSchedule(
 }
 
 /** Of the time for which a resource kept its slot after its work, only its own turn at saving is its cost. */
-function separateSaving(tasks: Task[]): void {
+function separateSaving(tasks: GraphTask[]): void {
   let freeUs = 0;
   for (const task of sort(tasks, (each) => each.endUs)) {
     if (task.endUs <= task.span.endUs) continue;
@@ -62,14 +62,14 @@ function separateSaving(tasks: Task[]): void {
 }
 
 /** A variable or an expansion that lagged by chance would otherwise lose the race for a slot in every replay. */
-function evenOutLags(tasks: Task[]): void {
+function evenOutLags(tasks: GraphTask[]): void {
   const quick = tasks.filter((task) => task.takesSlot && !isWorker(task.span) && task.parallelUs < LAG_US * 4);
   const usualUs = mean(quick, (task) => task.parallelUs) ?? 0;
   for (const task of quick) task.parallelUs = usualUs;
 }
 
 /** Hands the slots out again as the run did, to tell a wait for a slot from any other wait. */
-function chargeWaits(walk: TreeSpan, tasks: Task[], parallelism: number): void {
+function chargeWaits(walk: TreeSpan, tasks: GraphTask[], parallelism: number): void {
   const freedAt = new TinyQueue<number>();
   const sharedDelaysUs = new Map<number, number>();
   for (const task of sort(tasks, (each) => each.startUs)) {

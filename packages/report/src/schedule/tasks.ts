@@ -4,12 +4,12 @@ import type { Interval } from "../run/intervals.ts";
 import { nameOf, outcomeOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 
 /** A node of a walk's graph. A vertex with a subgraph is two: one before its children, and one after. */
-export interface Task extends Interval {
+export interface GraphTask extends Interval {
   span: TreeSpan;
   /** Its place in the walk's tasks, which is after every task that it waited on. */
   index: number;
-  after: Task[];
-  next: Task[];
+  after: GraphTask[];
+  next: GraphTask[];
   takesSlot: boolean;
   /** A wait that no setting shortens: it was ready, and a slot was free. */
   delayUs: number;
@@ -21,7 +21,7 @@ export interface Task extends Interval {
   savingUs: number;
 }
 
-const newTask = (span: TreeSpan, startUs: number, endUs: number, takesSlot: boolean): Task => ({
+const newTask = (span: TreeSpan, startUs: number, endUs: number, takesSlot: boolean): GraphTask => ({
   span,
   startUs,
   endUs,
@@ -35,15 +35,15 @@ const newTask = (span: TreeSpan, startUs: number, endUs: number, takesSlot: bool
   savingUs: 0,
 });
 
-export function link(earlier: Task | undefined, later: Task | undefined): void {
+export function link(earlier: GraphTask | undefined, later: GraphTask | undefined): void {
   if (!earlier || !later || earlier === later) return;
   earlier.next.push(later);
   later.after.push(earlier);
 }
 
-export function buildTasks(walk: TreeSpan, vertices: TreeSpan[]): Task[] {
-  const first = new Map<TreeSpan | undefined, Task>();
-  const last = new Map<TreeSpan | undefined, Task>();
+export function buildTasks(walk: TreeSpan, vertices: TreeSpan[]): GraphTask[] {
+  const first = new Map<TreeSpan | undefined, GraphTask>();
+  const last = new Map<TreeSpan | undefined, GraphTask>();
   // In a plan, a block expands without a slot. In an apply it queues like any other vertex.
   const expansionTakesSlot = changesResources(textOf(walk, "terraform.walk"));
   for (const span of vertices) {
@@ -66,11 +66,11 @@ export function buildTasks(walk: TreeSpan, vertices: TreeSpan[]): Task[] {
 }
 
 /** Names repeat within a walk, so a damaged log can give a cycle. It is broken at the task that began first. */
-export function inDependencyOrder(tasks: Task[]): Task[] {
+export function inDependencyOrder(tasks: GraphTask[]): GraphTask[] {
   const waiting = new Map(tasks.map((task) => [task, task.after.length]));
-  const ordered: Task[] = [];
+  const ordered: GraphTask[] = [];
   for (const task of tasks) task.index = -1;
-  const place = (task: Task) => {
+  const place = (task: GraphTask) => {
     if (task.index < 0) task.index = ordered.push(task) - 1;
   };
   let done = 0;
@@ -78,7 +78,7 @@ export function inDependencyOrder(tasks: Task[]): Task[] {
   for (const seed of [...byStart.filter((task) => task.after.length === 0), ...byStart]) {
     place(seed);
     for (; done < ordered.length; done++) {
-      for (const later of (ordered[done] as Task).next) {
+      for (const later of (ordered[done] as GraphTask).next) {
         const left = (waiting.get(later) as number) - 1;
         waiting.set(later, left);
         if (left === 0) place(later);

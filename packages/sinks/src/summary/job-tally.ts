@@ -1,6 +1,6 @@
 // What the one summary of a job keeps of its runs.
 import { PAUSE_EVENT, type Span } from "@tfwalk/model";
-import { failures, type Row, rowsOf, time } from "./rows.ts";
+import { failures, rowsOf, type SummaryRow, time } from "./rows.ts";
 import { cut, Listed, SHOWN, type Tally } from "./tally.ts";
 
 /** Past this, further runs are counted and their failures told, but they are not ranked. */
@@ -43,7 +43,7 @@ export class JobTally {
     return counted(this.count, "run") + (this.#units.size > 1 ? ` in ${this.#units.size} units` : "");
   }
 
-  rows(job: Span | undefined): Row[] {
+  rows(job: Span | undefined): SummaryRow[] {
     const { run, tally } = this.#longest ?? {};
     const toldForAll = ["failed", "unfinished", "alert"];
     const within = run && tally ? rowsOf(run, tally).filter(([label]) => !toldForAll.includes(label)) : [];
@@ -53,7 +53,7 @@ export class JobTally {
       ["slowest units", this.#units.size > 1 ? [longestOf([...this.#units])] : []],
       ["between runs", job ? [this.#pausesText(job)] : []],
       ["longest run", run ? [`${cut(run.name)} ${time(lengthUs(run))}`] : []],
-      ...within.map(([label, texts]): Row => [`  ${label.replace("provider init", "providers")}`, texts]),
+      ...within.map(([label, texts]): SummaryRow => [`  ${label.replace("provider init", "providers")}`, texts]),
     ];
   }
 

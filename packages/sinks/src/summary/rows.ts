@@ -6,10 +6,10 @@ import {
   type Span,
   stepFacts,
 } from "@tfwalk/model";
-import { cut, SHOWN, type Tally, type Total } from "./tally.ts";
+import { cut, SHOWN, type TalliedTime, type Tally } from "./tally.ts";
 
 /** A label, and a line of the summary for each text that is not empty. */
-export type Row = [label: string, texts: string[]];
+export type SummaryRow = [label: string, texts: string[]];
 
 const WORTH_TELLING_US = 1e6;
 /** Work on the state is told when it takes this share of the run, or this long. */
@@ -17,7 +17,7 @@ const SLOW_STATE = { share: 0.05, us: 10e6 };
 
 export const time = (us: number): string => formatDuration(us / 1000);
 
-const totalText = (name: string, { count, us, longestUs }: Total, many: string): string =>
+const totalText = (name: string, { count, us, longestUs }: TalliedTime, many: string): string =>
   count === 1 ? `${name} ${time(us)}` : `${name} ${time(us)} in ${count} ${many} (longest ${time(longestUs)})`;
 
 function initText({ inits }: Tally): string {
@@ -29,7 +29,7 @@ function initText({ inits }: Tally): string {
     .join(", ");
 }
 
-function stepsIn(row: "state" | "prompt", { steps }: Tally): { total: Total; text: string }[] {
+function stepsIn(row: "state" | "prompt", { steps }: Tally): { total: TalliedTime; text: string }[] {
   return [...steps].flatMap(([step, total]) => {
     const { told, prompt } = stepFacts(step);
     return told && row === (prompt ? "prompt" : "state") ? [{ total, text: totalText(told[0], total, told[1]) }] : [];
@@ -65,7 +65,7 @@ export function failures(run: Span, { errors, failedSave = "" }: Tally): string[
   return errors.count === 0 && explains(run) ? [cut(run.error ?? "")] : [...errors.lines, failedSave];
 }
 
-export function rowsOf(run: Span, tally: Tally): Row[] {
+export function rowsOf(run: Span, tally: Tally): SummaryRow[] {
   const { throttled } = tally;
   return [
     ["failed", failures(run, tally)],
@@ -79,7 +79,7 @@ export function rowsOf(run: Span, tally: Tally): Row[] {
   ];
 }
 
-export function identityRows(resource: ResourceAttributes): Row[] {
+export function identityRows(resource: ResourceAttributes): SummaryRow[] {
   const own = Object.entries(ownAttributes(resource)).map((pair) => pair.join("="));
   return [
     ["project", [cut(String(resource["terraform.project"] ?? ""))]],

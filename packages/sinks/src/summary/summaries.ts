@@ -2,7 +2,7 @@ import { type ResourceAttributes, type Sink, type Span, type SpanBatch, traceLin
 import type { TellUser } from "@tfwalk/service/terminal";
 import type { Judged, Standings } from "../history/standings.ts";
 import { JobTally } from "./job-tally.ts";
-import { identityRows, type Row, rowsOf, time } from "./rows.ts";
+import { identityRows, rowsOf, type SummaryRow, time } from "./rows.ts";
 import { cut, Listed, Tally } from "./tally.ts";
 import { usualTexts } from "./usual-row.ts";
 
@@ -12,7 +12,7 @@ function headline({ name, attributes, startUs, endUs }: Span): string {
   return `${cut(name)}: ${result === "unknown" ? "result unknown" : result}${exitCode ? ` (exit ${exitCode})` : ""}, ${time(endUs - startUs)}`;
 }
 
-const linesOf = (rows: Row[]): string[] =>
+const linesOf = (rows: SummaryRow[]): string[] =>
   rows.flatMap(([label, lines]) => lines.filter(Boolean).map((line) => `  ${label.padEnd(14)} ${line}`));
 
 /** The few lines with which each run ends, or with `oneJob` those with which all of them do. */
@@ -61,7 +61,7 @@ export class Summaries {
     ];
   }
 
-  #lines({ traceId }: Span, resource: ResourceAttributes, rows: Row[]): string[] {
+  #lines({ traceId }: Span, resource: ResourceAttributes, rows: SummaryRow[]): string[] {
     return linesOf([...rows, ...identityRows(resource), ["trace", [traceLink(this.#traceUrl, traceId) ?? traceId]]]);
   }
 

@@ -22,14 +22,14 @@ export class Listed {
   }
 }
 
-export interface Total {
+export interface TalliedTime {
   count: number;
   us: number;
   longestUs: number;
   inferred: boolean;
 }
 
-function addUp<Key>(totals: Map<Key, Total>, key: Key, { startUs, endUs, attributes }: Span): void {
+function addUp<Key>(totals: Map<Key, TalliedTime>, key: Key, { startUs, endUs, attributes }: Span): void {
   const total = totals.get(key) ?? { count: 0, us: 0, longestUs: 0, inferred: false };
   total.count++;
   total.us += endUs - startUs;
@@ -48,8 +48,8 @@ function nameOfVisit(address: string, oneOf: unknown): string {
 
 export class Tally {
   readonly slowest: { name: string; us: number }[] = [];
-  readonly inits = new Map<string, Total>();
-  readonly steps = new Map<Step, Total>();
+  readonly inits = new Map<string, TalliedTime>();
+  readonly steps = new Map<Step, TalliedTime>();
   readonly errors = new Listed();
   readonly unfinished = new Listed();
   readonly alerts = new Listed();

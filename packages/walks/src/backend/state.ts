@@ -3,7 +3,7 @@ import type { OpenSpan } from "../run/state.ts";
 import type { Assembly } from "../state.ts";
 
 /** What Terraform itself has under way with its backend, or with a registry. It does one such thing at a time. */
-export interface Backend {
+export interface BackendWork {
   name?: string;
   /** `sure`: a line must follow it, so that a log which stops here is hung or cut. */
   save?: { span: OpenSpan; sure: boolean };
@@ -20,7 +20,7 @@ export interface Backend {
   retried?: { name: string; count: number };
 }
 
-export const startBackend = (): Backend => ({ lastSaveStartUs: 0, lastSaveEndUs: 0, endsOwed: 0 });
+export const startBackend = (): BackendWork => ({ lastSaveStartUs: 0, lastSaveEndUs: 0, endsOwed: 0 });
 
 export function nameBackend({ backend }: Assembly, span: OpenSpan): void {
   if (backend.name) span.attributes["terraform.backend"] = backend.name;
@@ -33,7 +33,7 @@ export function backendParent(assembly: Assembly): OpenSpan {
 }
 
 /** Core's own, or the S3 backend's, which is logged like a provider's and always with its answer. */
-export function openRequest({ backend, providers }: Assembly): Backend["request"] {
+export function openRequest({ backend, providers }: Assembly): BackendWork["request"] {
   if (backend.request || !backend.name) return backend.request;
   for (const attempts of providers.attempts.open.values()) {
     const span = attempts.find((attempt) => attempt.span.attributes["terraform.backend"])?.span;

@@ -9,7 +9,7 @@ import { isAtWork } from "../vertex/slots.ts";
 import type { Vertex, Window } from "../vertex/state.ts";
 import type { Init, Rpc } from "./state.ts";
 
-export interface Match {
+export interface RpcMatch {
   vertex: Vertex;
   certain: boolean;
 }
@@ -59,7 +59,7 @@ export function workingThroughout(assembly: Assembly, walk: Walk, rpc: Rpc, endU
 }
 
 /** `endUs` is when the call ended, or the present if it is open. */
-export function matchVertex(assembly: Assembly, rpc: Rpc, endUs: number): Match | undefined {
+export function matchVertex(assembly: Assembly, rpc: Rpc, endUs: number): RpcMatch | undefined {
   const { walk } = assembly;
   if (!walk || rpc.resourceType === undefined) return undefined;
   const { name: method, startUs, error } = rpc.span;

@@ -2,7 +2,7 @@ import { fieldsOf } from "@tfwalk/shape";
 import * as z from "zod";
 import type { Providers } from "../provider/state.ts";
 import type { Assembly } from "../state.ts";
-import type { Source } from "../vertex/state.ts";
+import type { SourceLine } from "../vertex/state.ts";
 import { attemptsShape } from "./attempts.ts";
 import { providerNameShape, queueShape } from "./parts.ts";
 import { backendShape, clockShape, runFactsShape, runStepShape, spansShape, testShape } from "./run.ts";
@@ -27,7 +27,7 @@ export const assemblyShape = fieldsOf<Assembly>({
   step: runStepShape.optional(),
   test: testShape.optional(),
   backend: backendShape,
-  sources: z.map(z.string(), fieldsOf<Source>({ file: z.string(), line: z.number() })),
+  sources: z.map(z.string(), fieldsOf<SourceLine>({ file: z.string(), line: z.number() })),
   walk: walkShape.optional(),
   providers: providersShape,
 });

@@ -3,7 +3,7 @@ import type { Shape } from "@tfwalk/shape";
 import { attributesShape, fieldsOf, shared, spanEventShape, spanShape, word } from "@tfwalk/shape";
 import type { Caveat } from "@tfwalk/tflog";
 import * as z from "zod";
-import type { Backend } from "../backend/state.ts";
+import type { BackendWork } from "../backend/state.ts";
 import type { Clock, Doubt, Finished, OpenSpan, RunFacts, RunStep, Silence, Spans, Test } from "../run/state.ts";
 
 export const openSpanShape: Shape<OpenSpan> = shared<OpenSpan>("openSpan", () => ({
@@ -54,7 +54,7 @@ export const testShape = fieldsOf<Test>({
 
 const underWay = z.strictObject({ span: openSpanShape, sure: z.boolean() }).optional();
 
-export const backendShape = fieldsOf<Backend>({
+export const backendShape = fieldsOf<BackendWork>({
   name: z.string().optional(),
   save: underWay,
   request: underWay,

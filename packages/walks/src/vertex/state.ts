@@ -61,7 +61,7 @@ export interface Vertex extends Pick<ParsedName, "address" | "block" | "resource
   lastActivityUs?: number;
 }
 
-export interface Source {
+export interface SourceLine {
   file: string;
   line: number;
 }

@@ -12,7 +12,6 @@ import {
   gitlabAnnotations,
   type JobReport,
   jobOf,
-  type Question,
   REPORT_VERSION,
   type Report,
   type RunReport,
@@ -23,6 +22,7 @@ import {
   renderMarkdown,
   renderText,
   unitOf,
+  type WhatIfQuestion,
 } from "@tfwalk/report";
 import { reasonOf, tellUser } from "@tfwalk/service/terminal";
 import type { ReportFlags } from "./report.ts";
@@ -60,7 +60,7 @@ async function printAnnotations(forge: "github" | "gitlab", reports: Annotated[]
   await print(asJson(annotations));
 }
 
-function checkAnswered(question: Question, reports: RunReport[]): void {
+function checkAnswered(question: WhatIfQuestion, reports: RunReport[]): void {
   const answers = reports.flatMap(({ whatIfChanged }) => whatIfChanged);
   if (answers.some(({ runMs, ...asked }) => isDeepStrictEqual(asked, question))) return;
   throw new Error(
@@ -91,7 +91,7 @@ async function runsToReport(files: string[], flags: ReportFlags, misuse: Misuse)
 }
 
 /** Each run is read beside the configuration of its own unit. */
-async function analyseRuns(runs: RunTree[], flags: ReportFlags, questions: Question[]): Promise<Analysis[]> {
+async function analyseRuns(runs: RunTree[], flags: ReportFlags, questions: WhatIfQuestion[]): Promise<Analysis[]> {
   const { chdir, parallelism } = flags;
   if (chdir !== undefined && !existsSync(chdir)) throw new Error(`--chdir ${chdir}: no .tf or .tofu file is there`);
   const configurationNamed = chdir !== undefined && runs.every((run) => directoryOf(unitOf(run), chdir) === "");
@@ -121,7 +121,7 @@ export async function report(files: string[], flags: ReportFlags, misuse: Misuse
 
   const runs = await runsToReport(files, flags, misuse);
   if (flags.run !== undefined && flags.run > runs.length) misuse(`--run ${flags.run}: the last run is ${runs.length}`);
-  const questions: Question[] = [
+  const questions: WhatIfQuestion[] = [
     ...(flags.instant ?? []).map((instant) => ({ instant })),
     ...(flags.independent ?? []),
   ];

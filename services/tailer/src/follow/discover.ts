@@ -3,7 +3,7 @@ import path from "node:path";
 import { glob, isDynamicPattern } from "tinyglobby";
 import { identityOf } from "./cursor.ts";
 
-export interface Sighting {
+export interface FileStat {
   path: string;
   identity: string;
   size: number;
@@ -21,7 +21,7 @@ function statOf(file: string): BigIntStats | undefined {
 }
 
 /** Only a regular file counts. To read a pipe would let a slow tailer block Terraform. */
-export function sight(file: string): Sighting | undefined {
+export function sight(file: string): FileStat | undefined {
   const stats = statOf(file);
   if (!stats?.isFile()) return undefined;
   return {
@@ -32,15 +32,15 @@ export function sight(file: string): Sighting | undefined {
   };
 }
 
-function filesIn(directory: string): Map<string, Sighting> {
+function filesIn(directory: string): Map<string, FileStat> {
   const names = statOf(directory)?.isDirectory() ? readdirSync(directory) : [];
   const sightings = names.flatMap((name) => sight(path.join(directory, name)) ?? []);
   return new Map(sightings.map((sighting) => [sighting.identity, sighting]));
 }
 
 /** Finds files that were renamed within their directory, as log rotation does. It reads each directory once. */
-export function renameFinder(): (file: string, identity: string) => Sighting | undefined {
-  const directories = new Map<string, Map<string, Sighting>>();
+export function renameFinder(): (file: string, identity: string) => FileStat | undefined {
+  const directories = new Map<string, Map<string, FileStat>>();
   return (file, identity) => {
     const directory = path.dirname(file);
     const files = directories.get(directory) ?? filesIn(directory);
@@ -61,12 +61,12 @@ async function expand(pattern: string): Promise<string[]> {
 }
 
 /** The files that these files, directories and globs name now, by identity. */
-export async function discover(patterns: string[], excluded: string[]): Promise<Map<string, Sighting>> {
+export async function discover(patterns: string[], excluded: string[]): Promise<Map<string, FileStat>> {
   const files = (await Promise.all(patterns.map(expand)))
     .flat()
     .map((file) => path.normalize(file))
     .sort();
-  const found = new Map<string, Sighting>();
+  const found = new Map<string, FileStat>();
   for (const file of files) {
     if (excluded.some((own) => file === own || file.startsWith(own + path.sep))) continue;
     const sighting = sight(file);

@@ -1,6 +1,6 @@
 import { fileIdentityOf, type ReaderSnapshot, type RunEnd, type RunEvents } from "@tfwalk/tflog";
 import { Cursor } from "./cursor.ts";
-import type { Sighting } from "./discover.ts";
+import type { FileStat } from "./discover.ts";
 import { LiveReader } from "./live-reader.ts";
 import type { FollowOptions, TailStats } from "./options.ts";
 import type { Position } from "./position.ts";
@@ -67,7 +67,7 @@ export class FollowedFile {
     return Math.max(0, Date.now() - (this.#grewAtMs ?? Date.now()));
   }
 
-  sighted({ path, size }: Sighting): void {
+  sighted({ path, size }: FileStat): void {
     if (size !== this.#cursor.offset) this.restsUntilMs = 0;
     this.#unsaved ||= path !== this.#place.path;
     this.#place.path = path;

@@ -1,17 +1,17 @@
 import { randomUUID } from "node:crypto";
 import { Cursor, NOTHING_READ } from "./cursor.ts";
-import { renameFinder, type Sighting, sight } from "./discover.ts";
+import { type FileStat, renameFinder, sight } from "./discover.ts";
 import type { FollowedFile } from "./followed-file.ts";
 import type { Position } from "./position.ts";
 
 /** A file that has been seen. While it is closed, it costs one `stat` for each scan. */
-export interface Known {
+export interface KnownFile {
   position: Position;
   /** Whether `position` is in the state directory. */
   stored: boolean;
   open?: FollowedFile;
   /** Where it is now, if it is to be followed. */
-  sighting?: Sighting;
+  sighting?: FileStat;
   /** How it looked when it was last opened. */
   openedStamp?: string;
   /** When it was last known to hold nothing new. */
@@ -25,7 +25,7 @@ export interface Known {
 }
 
 /** A volume that is mounted again, or a file that is replaced by a longer copy, has a new identity. */
-function continuesIn({ path }: Sighting, { fingerprint }: Position): boolean {
+function continuesIn({ path }: FileStat, { fingerprint }: Position): boolean {
   let cursor: Cursor | undefined;
   try {
     cursor = new Cursor(path, 0, fingerprint);
@@ -40,7 +40,7 @@ function continuesIn({ path }: Sighting, { fingerprint }: Position): boolean {
 
 /** Tells, from one scan to the next, which file is which. */
 export class KnownFiles {
-  readonly all: Set<Known>;
+  readonly all: Set<KnownFile>;
   readonly #sourceOf: (file: string) => string;
   #scannedAtMs = 0;
 
@@ -50,7 +50,7 @@ export class KnownFiles {
   }
 
   /** What has been written and not yet read: in the files that are known, and in any others of those found. */
-  unreadBytes(found: Iterable<Sighting>): number {
+  unreadBytes(found: Iterable<FileStat>): number {
     const known = new Map([...this.all].map((file) => [file.open?.identity ?? file.position.identity, file]));
     let bytes = 0;
     for (const { open } of this.all) bytes += open?.unreadBytes ?? 0;
@@ -62,8 +62,8 @@ export class KnownFiles {
   }
 
   /** @param found by identity. It is used up. */
-  update(found: Map<string, Sighting>, atMs: number): void {
-    const missing: Known[] = [];
+  update(found: Map<string, FileStat>, atMs: number): void {
+    const missing: KnownFile[] = [];
     for (const known of this.all) {
       const sighting = found.get(known.open?.identity ?? known.position.identity);
       known.sighting = sighting;
@@ -82,7 +82,7 @@ export class KnownFiles {
   }
 
   /** Works out what became of files that the patterns no longer name. Gives the next generation of each one's path. */
-  #trace(missing: Known[], unclaimed: Map<string, Sighting>): Map<string, number> {
+  #trace(missing: KnownFile[], unclaimed: Map<string, FileStat>): Map<string, number> {
     const byPath = new Map([...unclaimed.values()].map((sighting) => [sighting.path, sighting]));
     const findRenamed = renameFinder();
     const generations = new Map<string, number>();
@@ -106,7 +106,7 @@ export class KnownFiles {
     return generations;
   }
 
-  #add(sighting: Sighting, generation: number): void {
+  #add(sighting: FileStat, generation: number): void {
     const { path, identity } = sighting;
     const source = this.#sourceOf(path) + (generation > 0 ? `#${generation}` : "");
     const position = { id: randomUUID(), path, identity, source, generation, fingerprint: NOTHING_READ, shift: 0 };

@@ -2,9 +2,9 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { messageOf, pause } from "@tfwalk/service";
 import { LogReader } from "@tfwalk/tflog";
 import pTimeout from "p-timeout";
-import { discover, type Sighting } from "./discover.ts";
+import { discover, type FileStat } from "./discover.ts";
 import { type EndRule, FollowedFile } from "./followed-file.ts";
-import { type Known, KnownFiles } from "./known-files.ts";
+import { type KnownFile, KnownFiles } from "./known-files.ts";
 import type { FollowOptions, TailStats } from "./options.ts";
 
 /** Further files wait their turn. A finished log is one of these until `--end-after` has passed. */
@@ -35,7 +35,7 @@ export class Tailer {
   readonly #options: TailerOptions;
   readonly #files: KnownFiles;
   #nextScanMs = 0;
-  #found: Sighting[] = [];
+  #found: FileStat[] = [];
 
   constructor(options: TailerOptions) {
     this.#options = options;
@@ -135,7 +135,7 @@ export class Tailer {
     return more || (waiting && this.openFiles.length < MAX_OPEN_FILES);
   }
 
-  async #step(known: Known, shouldEnd: EndRule): Promise<boolean> {
+  async #step(known: KnownFile, shouldEnd: EndRule): Promise<boolean> {
     const { positions } = this.#options;
     if (!known.open) {
       const { sighting } = known;
@@ -162,7 +162,7 @@ export class Tailer {
   }
 
   /** Ends whatever was open in a file that can no longer be read. */
-  async #forget(known: Known): Promise<false> {
+  async #forget(known: KnownFile): Promise<false> {
     const { id, source, reader, pending = [] } = known.position;
     const { positions, send } = this.#options;
     const ends = [...pending, ...new LogReader({ ...this.#options.reader, source }, reader).finish()];
@@ -172,7 +172,7 @@ export class Tailer {
     return false;
   }
 
-  #failed(known: Known, error: unknown, retry: boolean): false {
+  #failed(known: KnownFile, error: unknown, retry: boolean): false {
     this.#close(known);
     const { code, path: file } = error as NodeJS.ErrnoException;
     const itsOwnFault = file !== undefined && file === known.sighting?.path;
@@ -194,7 +194,7 @@ export class Tailer {
     return false;
   }
 
-  #close(known: Known): void {
+  #close(known: KnownFile): void {
     if (!known.open) return;
     known.position = known.open.position;
     known.open.close();

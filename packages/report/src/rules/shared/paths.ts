@@ -3,7 +3,7 @@
 import { greatest, pairs, sum } from "d3-array";
 import { lostByOwner } from "../../measure/retries.ts";
 import { lengthOf } from "../../run/intervals.ts";
-import type { Walk } from "../../run/run-tree.ts";
+import type { WalkTree } from "../../run/run-tree.ts";
 import { addressOf, isResource, isUnfinished, nameOf, outcomeOf, type TreeSpan } from "../../run/span-tree.ts";
 import type { Evidence } from "../rule.ts";
 
@@ -12,7 +12,7 @@ const MIN_CHAIN = 3;
 const LINKS_CHECKED = 24;
 
 /** Whether most links of a guessed chain cannot be dependencies. No instance depends on another of its block. */
-export function isQueue({ run, configuration }: Evidence, walk: Walk, chain: TreeSpan[]): boolean {
+export function isQueue({ run, configuration }: Evidence, walk: WalkTree, chain: TreeSpan[]): boolean {
   if (!walk.schedule.orderInferred || walk.resources.length <= run.parallelism) return false;
   const links = pairs(chain).slice(0, LINKS_CHECKED);
   const unrelated = links.filter(([earlier, later]) =>

@@ -4,7 +4,7 @@ import { greatest, group, groups, sum } from "d3-array";
 import { type Loss, statusOf } from "../../measure/retries.ts";
 import { callsOf, totalBy, typeOf } from "../../measure/totals.ts";
 import { coveredUs, lengthOf, toMs } from "../../run/intervals.ts";
-import type { Walk } from "../../run/run-tree.ts";
+import type { WalkTree } from "../../run/run-tree.ts";
 import { descendants, isProvisioning, kindOf, numberOf, stepOf, type TreeSpan, textOf } from "../../run/span-tree.ts";
 import { type Names, namesOf, percentOf } from "./names.ts";
 
@@ -82,7 +82,7 @@ export const lockAttemptsOf = (step: TreeSpan): number =>
   callsOf(step.children).filter(({ name }, _, [first]) => name === first?.name).length;
 
 /** What used a walk's slots. */
-export function loadOf({ name, resources, spans }: Walk) {
+export function loadOf({ name, resources, spans }: WalkTree) {
   const providers = spans.filter((span) => kindOf(span) === "provider");
   const [inProvidersUs, inResourcesUs] = [sum(providers, lengthOf), sum(resources, lengthOf)];
   const share = (us: number) => percentOf(us, inProvidersUs + inResourcesUs);
