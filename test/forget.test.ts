@@ -95,3 +95,19 @@ describeWith(["postgres"], "forget in PostgreSQL", () => {
     return { options: { database }, flags: ["--database", database], filesWith };
   });
 });
+
+it("blanks a run that only a killed tfwalk's trace has, which is also no finished run of its CI job", async () => {
+  const [cwd, secret] = [scratchDirectory(), secretRun()];
+  writeFiles(cwd, { "earlier.log": tinyLog(Date.now()).whole("a") });
+  const inJob = (CI_JOB_ID, ...args) =>
+    tfwalk([...args, "--state", "state"], { cwd, env: { GITLAB_CI: "true", CI_JOB_ID } });
+  await inJob("1", "trace", "earlier.log");
+  const begun = [...encodeLines({ ...secret, spans: secret.spans.slice(0, 1) })].join("");
+  writeFiles(cwd, { "state/traces/20270101T000000Z-abcdef.partial.jsonl": begun });
+  expect((await inJob("1", "report", "--job")).exitCode).toBe(0);
+  expect(await inJob("2", "report", "--job")).toMatchObject({ exitCode: 1, stdout: "" });
+
+  expect(holding(cwd, SECRET)).toHaveLength(1);
+  const { exitCode, stderr } = await inJob("2", "forget", secret.spans[0].traceId.slice(0, 8));
+  expect([exitCode, holding(cwd, SECRET)], stderr).toEqual([0, []]);
+});

@@ -1,9 +1,11 @@
 // A store that is damaged is set aside, and what can be read of it is saved.
 import { mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import path from "node:path";
+import { fileURLToPath } from "node:url";
 import { openHistory } from "@tfwalk/history";
 import { historyFile } from "@tfwalk/history/record";
 import { range } from "d3-array";
+import { execa } from "execa";
 import Database from "libsql";
 import { expect, it, onTestFinished } from "vitest";
 import { idOf, madeRun } from "../packages/history/test/runs.ts";
@@ -46,6 +48,7 @@ const most = (count) => count > RUNS / 2 && count < RUNS;
 it.each([
   ["its header is overwritten", (bytes) => bytes.fill(0, 0, 100), all, all],
   ["its first page is overwritten", (bytes) => wipe(bytes, 1), all, all],
+  ["a page of its schema is", (bytes, leavesOf) => wipe(bytes, leavesOf("sqlite_schema")[0]), all, all],
   ["an index is", (bytes, leavesOf) => wipe(bytes, leavesOf("runs_by_time")[0]), all, all],
   ["a page of runs is", (bytes, leavesOf) => wipe(bytes, leavesOf("runs")[1]), most, most],
   ["a page of spans is", (bytes, leavesOf) => wipe(bytes, leavesOf("spans")[1]), all, most],
@@ -110,4 +113,19 @@ itWith(["terraform"], "leaves a wrapped run its exit code, and loses no run of i
   expect((await run(["run", "--", program("terraform"), "plan", "-detailed-exitcode"])).exitCode).toBe(2);
   expect((await run(GATE)).exitCode).toBe(0);
   expect(JSON.parse((await run(["runs", "--json"])).stdout).runs).toMatchObject([{ command: "plan" }]);
+});
+
+it("takes the runs of a damaged store of the last release from the traces beside it", async () => {
+  const cwd = scratchDirectory();
+  const sample = new URL("fixtures/formats/2641ad5-state/state.tar.gz", import.meta.url);
+  await execa("tar", ["--touch", "-xzf", fileURLToPath(sample)], { cwd });
+  const file = historyFile(path.join(cwd, "state"));
+  const database = new Database(file);
+  const { rootpage } = database.prepare("select rootpage from sqlite_master where name = 'runs'").get();
+  database.exec("pragma wal_checkpoint(truncate)");
+  const bytes = wipe(readFileSync(file), rootpage);
+  rmSync(path.dirname(file), { recursive: true });
+  writeFiles(cwd, { "state/history/runs.db": bytes });
+  const { stdout, stderr } = await tfwalk(["runs", "--json", "--state", "state"], { cwd });
+  expect([stderr, JSON.parse(stdout).runs.length]).toEqual([expect.stringContaining("set aside"), 4]);
 });

@@ -1,7 +1,8 @@
-import { existsSync, readdirSync } from "node:fs";
+import { createReadStream, existsSync, readdirSync } from "node:fs";
 import path from "node:path";
 import { type History, LookupError, openHistory, removeRuns, setAsideFiles } from "@tfwalk/history";
 import { savedTraces } from "@tfwalk/history/spool";
+import { readTrace } from "@tfwalk/otlp";
 import { stateDirectory } from "@tfwalk/service/state-directory";
 import { reasonOf } from "@tfwalk/service/terminal";
 import { withLocalHistory } from "./ask.ts";
@@ -16,12 +17,36 @@ export interface Forgotten {
   left: string[];
 }
 
+/** For a run that history never got, as when tfwalk was killed. */
+async function idsInFiles(files: string[], given: string): Promise<string[]> {
+  const traces = new Map<string, string>();
+  for (const file of files) {
+    try {
+      for await (const { runId, spans } of readTrace(createReadStream(file), () => {}))
+        if (spans[0] && [runId, spans[0].traceId].some((id) => id.startsWith(given)))
+          traces.set(runId, spans[0].traceId);
+    } catch {
+      // It has been removed since, or the rest of it is damaged.
+    }
+  }
+  if (new Set(traces.values()).size > 1)
+    throw new LookupError("ambiguous", `several ids begin with ${given}. Give more of it`);
+  return [...traces.keys()];
+}
+
 /** A run that is forgotten already may be named again. */
-async function idsOf(history: History, id: string): Promise<string[]> {
+async function idsOf(history: History, id: string, files?: string[]): Promise<string[]> {
   const earlier = await history.forgottenBeginning(id);
-  const stored = await namedRuns(history, { id }).catch((error) => {
-    if (earlier.length > 0 && error instanceof LookupError && error.problem === "unknown") return [];
-    throw error;
+  const stored = await namedRuns(history, { id }).catch(async (error) => {
+    if (!(error instanceof LookupError) || error.problem !== "unknown") throw error;
+    if (earlier.length > 0) return [];
+    if (!files) throw error;
+    const unstored = id ? await idsInFiles(files, id.toLowerCase()) : [];
+    if (unstored.length > 0) return unstored.map((id) => ({ id }));
+    const setAside = setAsideFiles(history.name);
+    throw setAside.length > 0
+      ? new LookupError("unknown", `${error.message}. It may be in ${setAside.join(" or ")}`)
+      : error;
   });
   // The same command, given again, must not take another run whose id begins alike.
   if (earlier.length > 0 && stored.some((run) => run.id.startsWith(id.toLowerCase())))
@@ -30,9 +55,9 @@ async function idsOf(history: History, id: string): Promise<string[]> {
 }
 
 /** Nothing is removed unless every id names a run. */
-async function forgetIn(history: History, given: string[]): Promise<Forgotten> {
+async function forgetIn(history: History, given: string[], files?: string[]): Promise<Forgotten> {
   const ids = new Set<string>();
-  for (const id of given) for (const whole of await idsOf(history, id)) ids.add(whole);
+  for (const id of given) for (const whole of await idsOf(history, id, files)) ids.add(whole);
   await history.forget([...ids]);
   const faults: string[] = [];
   await history.rewrite().catch((error) => faults.push(`cannot rewrite ${history.name}: ${reasonOf(error)}`));
@@ -45,7 +70,13 @@ export async function forgetRuns(given: string[], { state, database }: { state?:
     const history = await openHistory({ database });
     return forgetIn(history, given).finally(() => history.close());
   }
-  const forgotten = await withLocalHistory(state, (history) => forgetIn(history, given));
+  const forgotten = await withLocalHistory(state, (history) =>
+    forgetIn(
+      history,
+      given,
+      savedTraces(state).map(({ file }) => file),
+    ),
+  );
   for (const trace of savedTraces(state)) {
     await removeRuns(trace, forgotten.ids).catch((error) => {
       // If it was renamed as it was closed, it is not gone.

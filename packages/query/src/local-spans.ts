@@ -1,5 +1,7 @@
 // Stored runs of the state directory, as `report` and `trace` name them.
-import type { History, StoredRun } from "@tfwalk/history";
+import { runContext } from "@tfwalk/context";
+import { type History, LookupError, type StoredRun } from "@tfwalk/history";
+import { savedTraces } from "@tfwalk/history/spool";
 import type { SpanBatch } from "@tfwalk/model";
 import { withLocalHistory } from "./ask.ts";
 import { LATEST } from "./spans.ts";
@@ -18,12 +20,22 @@ function idsWithSpans(runs: StoredRun[]): string[] {
 
 const latestRuns = async (history: History): Promise<StoredRun[]> => history.recordedWith(await history.latestRun());
 
+/** A history that CI caches has the runs of earlier jobs, which must not pass for those of one that was killed. */
+async function latestJob(history: History, state: string | undefined): Promise<StoredRun[]> {
+  const thisJob = (await runContext()).resource["terraform.job.id"];
+  const own = thisJob ? await history.runsOfJob(String(thisJob)) : [];
+  if (own.length > 0) return own;
+  if (thisJob && savedTraces(state).some(({ kind }) => kind === ".partial"))
+    throw new LookupError("unknown", "no run of this CI job has finished");
+  const runs = await latestRuns(history);
+  const jobId = runs.findLast((run) => run.jobId)?.jobId;
+  return jobId ? history.runsOfJob(jobId) : runs;
+}
+
 /** Unfolded: the latest run, and the others that its command recorded or, with `job`, that its job ran. */
 export const askLatestSpans = (state: string | undefined, job: boolean): Promise<SpanBatch[]> =>
   withLocalHistory(state, async (history) => {
-    const runs = await latestRuns(history);
-    const jobId = job && runs.findLast((run) => run.jobId)?.jobId;
-    const ids = idsWithSpans(jobId ? await history.runsOfJob(jobId) : runs);
+    const ids = idsWithSpans(await (job ? latestJob(history, state) : latestRuns(history)));
     return gathered(history.spansOf(ids, { withJobs: true }));
   });
 

@@ -38,9 +38,8 @@ async function* writesOf(trace: SavedFile, onFault: (error: Error) => void): Asy
 export async function takeIn(store: Store, state: string | undefined, warn: (line: string) => void): Promise<void> {
   for (const trace of untakenTraces(state)) {
     let fault: NodeJS.ErrnoException | undefined;
-    const listed = store.db.selectFrom("taken_traces").select("name").where("name", "=", trace.stem);
-    if (!(await listed.executeTakeFirst()))
-      for await (const write of writesOf(trace, (error) => (fault = error))) await write(store);
+    // Also one that release 0.1.0 listed as taken: the store may have lost it since, and it is about to be removed.
+    for await (const write of writesOf(trace, (error) => (fault = error))) await write(store);
     if (MAY_PASS.test(fault?.code ?? "")) continue;
     if (fault) warn(`${trace.file} is left out of history: ${reasonOf(fault)}`);
     ifWritable(() => (fault ? markTaken(trace) : takenByHistory(trace)));

@@ -7,8 +7,7 @@ import { isDamaged } from "./locked.ts";
 const ROWS_AT_ONCE = 50;
 /** The steps over a damaged part grow, so that this many pass five million rows. */
 const MAX_FAILED_STEPS = 10_000;
-/** The header, and the first page, which also holds the schema. Any store's will do in place of a damaged one. */
-const HEAD_BYTES = [100, 4096];
+const [HEADER_BYTES, PAGE_BYTES] = [100, 4096];
 /** Where the header says how many pages the file has. With 0 there, SQLite goes by the file's size. */
 const PAGE_COUNT_AT = 28;
 
@@ -26,12 +25,15 @@ export interface Salvaged {
   whole: boolean;
 }
 
-function replaceHead(damaged: string, empty: string, bytes: number): void {
-  const [source, target, head] = [openSync(empty, "r"), openSync(damaged, "r+"), Buffer.alloc(bytes)];
+/** Every store has the same header, and its schema on the same pages. */
+function restore(damaged: string, empty: string, pages: number[], bytes: number): void {
+  const [source, target, part] = [openSync(empty, "r"), openSync(damaged, "r+"), Buffer.alloc(bytes)];
   try {
-    readSync(source, head);
-    head.writeUInt32BE(0, PAGE_COUNT_AT);
-    writeSync(target, head);
+    for (const at of pages.map((page) => (page - 1) * PAGE_BYTES)) {
+      readSync(source, part, 0, bytes, at);
+      if (at === 0) part.writeUInt32BE(0, PAGE_COUNT_AT);
+      writeSync(target, part, 0, bytes, at);
+    }
     rmSync(`${damaged}-wal`, { force: true });
   } finally {
     for (const descriptor of [source, target]) closeSync(descriptor);
@@ -84,11 +86,14 @@ export async function salvage(
   // With a writable schema, SQLite reads a file that was cut off. No log's index is mapped: the mount may not allow it.
   database.exec("pragma locking_mode = exclusive; pragma foreign_keys = off; pragma writable_schema = on");
   try {
+    attach(empty, "new");
+    const schemaPages = column("select pageno from dbstat('new') where name = 'sqlite_schema'") as number[];
+    detach("new");
     let isOpen = attachDamaged();
-    for (const bytes of HEAD_BYTES) {
+    for (const bytes of [HEADER_BYTES, PAGE_BYTES]) {
       if (isOpen) break;
       detach("old");
-      replaceHead(damaged, empty, bytes);
+      restore(damaged, empty, bytes === HEADER_BYTES ? [1] : schemaPages, bytes);
       isOpen = attachDamaged();
     }
     attach(empty, "new");
