@@ -92,6 +92,8 @@ describe.each(Object.entries(CALLERS))("a request for the %s", (_name, call) => 
   it.each([
     ["goes through HTTP_PROXY", named, "", 1],
     ["goes round it for a domain in NO_PROXY", named, "other.test, example.test", 0],
+    ["goes round it for a * among the names in NO_PROXY", named, "localhost,*", 0],
+    ["goes through it where NO_PROXY names another port", named, "example.test:1", 1],
     ["goes round it for 127.0.0.1", String, "", 0],
     ["goes round it for localhost", (url) => url.replace("127.0.0.1", "localhost"), "", 0],
   ])("%s", async (_how, addressOf, exceptions, proxied) => {
@@ -163,6 +165,14 @@ describe("a proxy", () => {
     vi.stubEnv("NO_PROXY", "10.0.0.0/8,fd00::/8,11.0.0.0/99");
     expect(proxyFor(new URL(url))).toBe(proxy);
   });
+});
+
+it("pushes metrics again after a 503", async () => {
+  const { url, requests } = await startReceiver((response, { index }) =>
+    response.writeHead(index === 0 ? 503 : 200).end(),
+  );
+  await CALLERS.metrics(url);
+  expect(requests).toHaveLength(2);
 });
 
 it("unpacks an answer, and reads no more of it than was asked for", async () => {

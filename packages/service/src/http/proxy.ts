@@ -26,14 +26,36 @@ function proxyOf(protocol: string): string {
   return proxy && !proxy.includes("://") ? `http://${proxy}` : proxy;
 }
 
+/** An entry of `NO_PROXY` stands for a host and the names below it, at its port if it has one. */
+function isNamed({ hostname, port, protocol }: URL, entry: string): boolean {
+  const spelt = isIP(entry) === 6 ? `[${entry}]` : entry.toLowerCase();
+  const [, name = "", onlyPort] = /^\*?\.?(.*?)(?::(\d+))?$/.exec(spelt) ?? [];
+  if (onlyPort && onlyPort !== (port || (protocol === "https:" ? "443" : "80"))) return false;
+  return entry === "*" || hostname === name || hostname.endsWith(`.${name}`);
+}
+
 /**
- * The proxy for this URL, unless a name in `NO_PROXY` excepts it, or else "". A proxy would take this machine's
+ * The proxy for this URL, or else "". A proxy would take this machine's
  * addresses for its own, and read a token that was never meant to leave.
  */
-export function proxyFor({ hostname, protocol }: URL): string {
+export function proxyFor(url: URL): string {
+  const { hostname, protocol } = url;
   const isHere = isLoopback(hostname) || /(^|\.)localhost\.?$|^0\.0\.0\.0$|^\[::\]$/.test(hostname);
-  return isHere || isWithin(hostname, exceptions()) ? "" : proxyOf(protocol);
+  return isHere || isWithin(hostname, exceptions()) || exceptions().some((entry) => isNamed(url, entry))
+    ? ""
+    : proxyOf(protocol);
 }
+
+const LOOPBACK_FOR_GRPC = [
+  "localhost",
+  "localhost.",
+  "127.0.0.0/8",
+  "0.0.0.0",
+  "::1",
+  "::",
+  "::ffff:7f00:1",
+  "::ffff:127.0.0.1",
+];
 
 /**
  * gRPC reads only the variables in lower case, excepts no loopback, and takes no option through OpenTelemetry. It does
@@ -45,6 +67,6 @@ export function applyProxyToGrpc(): void {
   const named = exceptions(variable("no_grpc_proxy") ? "no_grpc_proxy" : "no_proxy");
   // It compares the ends of names and knows no wildcard, so an empty entry stands for all.
   const endings = named.flatMap((name) => (name === "*" ? [name, ""] : name.replace(/^\*/, "")));
-  process.env.no_grpc_proxy = [...new Set([...endings, "localhost", "127.0.0.0/8", "0.0.0.0", "::1"])].join(",");
+  process.env.no_grpc_proxy = [...new Set([...endings, ...LOOPBACK_FOR_GRPC])].join(",");
   process.env.grpc_proxy = proxy;
 }

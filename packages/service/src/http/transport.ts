@@ -33,7 +33,6 @@ export function direct(url: URL, tls?: SecureContextOptions): Transport {
   };
 }
 
-/** undici itself goes round the proxy for the names in `NO_PROXY`. */
 export async function proxied(
   url: URL,
   proxy: string,
@@ -44,6 +43,7 @@ export async function proxied(
   const agent = new EnvHttpProxyAgent({
     httpProxy: proxy,
     httpsProxy: proxy,
+    noProxy: "",
     // Most proxies open a tunnel only to port 443.
     proxyTunnel: false,
     // A connection that is still being made does not heed a request's signal, and would keep the process alive.

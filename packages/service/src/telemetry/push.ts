@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { ExportResultCode, getNumberFromEnv, getStringFromEnv } from "@opentelemetry/core";
 import { OTLPMetricExporter as GrpcExporter } from "@opentelemetry/exporter-metrics-otlp-grpc";
 import { OTLPMetricExporterBase } from "@opentelemetry/exporter-metrics-otlp-http";
@@ -14,6 +15,9 @@ export interface PushOptions {
 }
 
 const TIMEOUT_MS = 2000;
+/** A short run pushes only once, as it exits. */
+const RETRY_WAITS_MS = [100, 400];
+const WORTH_RETRYING = [429, 502, 503, 504];
 
 function createExporter(url: string | undefined): PushMetricExporter {
   const protocol =
@@ -31,9 +35,13 @@ function createExporter(url: string | undefined): PushMetricExporter {
     async export(data, done) {
       try {
         const post = await poster;
-        const { status } = await post(
-          (json ? JsonMetricsSerializer : ProtobufMetricsSerializer).serializeRequest(data),
-        );
+        const body = (json ? JsonMetricsSerializer : ProtobufMetricsSerializer).serializeRequest(data);
+        let { status } = await post(body);
+        for (const waitMs of RETRY_WAITS_MS) {
+          if (!WORTH_RETRYING.includes(status)) break;
+          await sleep(waitMs);
+          ({ status } = await post(body));
+        }
         if (status >= 300) throw Object.assign(new Error(`HTTP ${status}`), { code: status });
         done({ code: ExportResultCode.SUCCESS });
       } catch (error) {
