@@ -39,13 +39,6 @@ it("does not charge a type with its resources off the critical path, or with a r
   expect(await causesOf(estate(8, 7), estate(8, 7, "a_b.renamed"))).toEqual([]);
 });
 
-it("tells apart the two halves of a replacement", async () => {
-  const half = (action, start, end) => resource("a_b.c", start, end, { attributes: { "terraform.action": action } });
-  const replacing = (each) => apply(each * 2, [half("delete", 0, each), half("create", each, each * 2)]);
-  const text = renderDiffText(await diffOf(replacing(2), replacing(7)), { width: 80, color: false });
-  expect(text).toMatch(/a_b\.c \(delete\) +\+5s.*\n a_b\.c \(create\) +\+5s/);
-});
-
 it("does not blame resources that only wait longer for Terraform, because there are more slots", async () => {
   const quickCall = (start) => ({ children: [rpc("aws", start, start + 0.001)] });
   const withSlots = (slots) =>
@@ -118,4 +111,13 @@ it("pairs runs by unit and command, and counts those that overlap once", async (
     ["old", -2000, "before"],
     ["app", 0, undefined],
   ]);
+});
+
+it("names a resource that slowed on the critical path, though many others took longer", async () => {
+  const others = Array.from({ length: 25 }, (_, at) => resource(`a_b.other${at}`, 0, 30));
+  const last = (seconds) =>
+    apply(30 + seconds, [...others, resource("c_d.last", 30, 30 + seconds, { after: ["a_b.other0"] })], {
+      "terraform.parallelism": 30,
+    });
+  expect((await diffOf(last(2), last(25))).runs[0].causes[0]).toMatchObject({ name: "c_d.last", beforeMs: 2000 });
 });

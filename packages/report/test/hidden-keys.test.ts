@@ -13,6 +13,7 @@ const ofDigests = (change) => (before, after) =>
 
 describe.each([
   ["spans", (before, after) => compare(before, after).runs[0].causes],
+  ["digests", ofDigests((digest) => digest)],
   ["digests that 0.1.0 stored", ofDigests(({ hiddenBlocks: _, ...digest }) => digest)],
 ])("a diff of %s", (_, causesOf) => {
   it("compares hidden keys by their block where the salts differ", async () => {

@@ -70,6 +70,9 @@ export function diffOfDigests(before: NamedRun, after: NamedRun, threshold?: Thr
     before.digest && after.digest && compareDigests({ before: [before.digest], after: [after.digest], noiseMs });
   const factsOf = (run: NamedRun) => ({ ...run, estimated: run.digest?.estimated });
   const projectsOf = ({ project }: NamedRun) => (project ? [printable(project)] : []);
+  const gone = explained
+    ? "The spans of a run are no longer kept, so the causes are from the two summaries, without a replay."
+    : "Too little is kept of a run to say why.";
   return {
     version: DIFF_VERSION,
     ...change,
@@ -83,10 +86,7 @@ export function diffOfDigests(before: NamedRun, after: NamedRun, threshold?: Thr
         versions: [],
         ...explained,
         findings: [],
-        notes: [
-          ...notesOf(factsOf(before), factsOf(after)),
-          ...(explained ? [] : ["Too little is kept of a run to say why."]),
-        ],
+        notes: [...notesOf(factsOf(before), factsOf(after)), gone],
       },
     ],
   };

@@ -1,7 +1,5 @@
 import { promptUs } from "@tfwalk/model";
 import { sort } from "d3-array";
-import { compareDigests } from "../digest/compare-digests.ts";
-import { digestOf } from "../digest/digest.ts";
 import { type Phrase, phrase, some } from "../format/phrase.ts";
 import { overlapWarnings } from "../job/analyse-job.ts";
 import { compareJobs } from "../job/compare-jobs.ts";
@@ -11,10 +9,12 @@ import { wordFinding } from "../present/findings.ts";
 import { coveredUs, subtract, toMs } from "../run/intervals.ts";
 import { isBadResult, type RunTree, resourceText, unitOf } from "../run/run-tree.ts";
 import { textOf } from "../run/span-tree.ts";
+import { findCauses } from "./causes.ts";
 import { type Change, DIFF_VERSION, type Diff, type RunDiff, type Threshold } from "./diff-types.ts";
-import { compareFindings } from "./findings.ts";
+import { causesAmong, compareFindings } from "./findings.ts";
 import { judge, noiseOf } from "./noise.ts";
 import { pairUp } from "./pairing.ts";
+import { findVersionChanges } from "./versions.ts";
 
 /** Runs that overlap, as Terragrunt's do, count once. How long a person took to answer is no regression. */
 function busyMs(runs: RunTree[]): number {
@@ -65,19 +65,19 @@ function compareRuns(earlier: RunTree | undefined, later: RunTree | undefined): 
       versions: [],
       notes: [],
     };
-  const pair = { before: measure(earlier), after: measure(later) };
+  const pair = { before: measure(earlier), after: measure(later), noiseMs: change.noiseMs };
   const findings = compareFindings(pair, change);
-  const [before, after] = [[digestOf(earlier, pair.before)], [digestOf(later, pair.after)]];
   return {
     name,
     unit,
     ...change,
-    ...compareDigests({ before, after, noiseMs: change.noiseMs }),
+    causes: findCauses(pair, causesAmong(findings)),
     findings: findings.map((each) => ({
       ...wordFinding(each, pair[each.in].durationMs),
       in: each.in,
       changeMs: each.changeMs,
     })),
+    versions: findVersionChanges(pair),
     notes: notesOf(factsOf(pair.before), factsOf(pair.after)),
   };
 }

@@ -29,13 +29,13 @@ export interface Cause {
   beforeCount?: number;
   afterCount?: number;
   source?: Source;
-  /** Of a cause that is a part of the wall time. */
+  /** From history, of a cause that is a part of the wall time. */
   part?: Part;
-  /** Of a resource. */
+  /** From history, of a resource. */
   type?: string;
-  /** Of a resource or a type: `refresh`, or the action. */
+  /** From history, of a resource or a type: `refresh`, or the action. */
   activity?: string;
-  /** On this side it took too little to be listed, so its time is only an upper bound. */
+  /** From history: on this side it took too little to be listed, so its time is only an upper bound. */
   atMost?: "before" | "after";
 }
 

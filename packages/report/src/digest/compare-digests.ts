@@ -94,11 +94,12 @@ function compareShape(sides: Sides, walksMs: number, types: Cause[]): Cause[] {
   const sign = Math.sign(walksMs);
   const restMs = sign * walksMs - Math.max(0, sign * sum(types, (cause) => cause.effectMs));
   const slots = countsOf(sides, (digest) => digest.parallelism);
-  if (slots.beforeCount !== slots.afterCount) {
+  const size = countsOf(sides, (digest) => digest.refreshed + digest.changed);
+  const mayQueue = size.beforeCount > slots.beforeCount || size.afterCount > slots.afterCount;
+  if (slots.beforeCount !== slots.afterCount && mayQueue) {
     const fits = Math.sign(slots.beforeCount - slots.afterCount) === sign && restMs > 0;
     return fits ? [{ kind: "parallelism", name: "-parallelism", effectMs: sign * restMs, ...slots }] : [];
   }
-  const size = countsOf(sides, (digest) => digest.refreshed + digest.changed);
   const depth = countsOf(sides, (digest) => digest.depth);
   const isAlike = Math.abs(size.afterCount - size.beforeCount) <= size.beforeCount * NOISE_SHARE;
   const fits = depth.beforeCount * depth.afterCount > 0 && Math.sign(depth.afterCount - depth.beforeCount) === sign;
