@@ -22,11 +22,10 @@ export interface Pair {
 /** Each candidate costs a few replays. */
 const CANDIDATES = 10;
 
-export const depthOf = ({ paths }: Measures): number =>
-  max(paths.values(), (path) => path.filter(isResource).length) ?? 0;
+const depthOf = ({ paths }: Measures): number => max(paths.values(), (path) => path.filter(isResource).length) ?? 0;
 
 /** A backend's requests count as reading and saving the state. */
-export const providerCallsOf = (run: RunTree): TreeSpan[] =>
+const providerCallsOf = (run: RunTree): TreeSpan[] =>
   callsOf(run.spans).filter((call) => !textOf(call, "terraform.backend"));
 
 function compareGroups(
@@ -120,7 +119,7 @@ export const PLAIN_PARTS = [
 ] as const;
 
 /** A cause leads a symptom that measures a little more. */
-const CAUSE_WEIGHT = 1.25;
+export const CAUSE_WEIGHT = 1.25;
 
 /** `named` are the causes that the findings give. */
 export function findCauses(pair: Pair, named: Cause[]): Cause[] {
@@ -146,7 +145,7 @@ export function findCauses(pair: Pair, named: Cause[]): Cause[] {
 }
 
 /** Leaves out noise, and a type that only repeats one of its resources. */
-export function rankCauses(
+function rankCauses(
   found: Cause[],
   named: Cause[],
   typeByAddress: Map<string, string | undefined>,

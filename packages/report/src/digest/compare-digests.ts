@@ -1,7 +1,10 @@
 // Why some runs are slower than others: the one answer of a diff, a baseline and a trend. It needs no spans.
+
 import { greatest, group, median, sort, sum } from "d3-array";
+import { CAUSE_WEIGHT, PLAIN_PARTS } from "../diff/causes.ts";
 import type { Cause, CauseKind, RunDiff, VersionChange } from "../diff/diff-types.ts";
 import { NOISE_SHARE } from "../diff/noise.ts";
+import { CORE_PARTS } from "../diff/versions.ts";
 import { PART_LABELS } from "../measure/wall-time.ts";
 import type { Part } from "../report-types.ts";
 import { withMatchedKeys } from "./by-block.ts";
@@ -13,27 +16,6 @@ type Read = (digest: Digest) => number | undefined;
 
 /** A version is tied to a change by the runs next to it. One that came in ten runs later is not. */
 const NEAREST = 3;
-
-/** The parts of the wall time that are compared as they are. Prompts are no regression, and the rest have finer causes. */
-const PLAIN_PARTS = [
-  "startup",
-  "install",
-  "stateLock",
-  "stateRead",
-  "stateSave",
-  "stateUnlock",
-  "validate",
-  "planRender",
-  "providerCalls",
-  "otherWalks",
-  "other",
-] as const;
-
-/** A cause leads a symptom that measures a little more. */
-const CAUSE_WEIGHT = 1.25;
-
-/** The parts of the wall time that are Terraform's own work. */
-const CORE_PARTS = ["startup", "graphBuild", "other", "planRender", "evaluation"] as const;
 
 const changeIn = ({ before, after }: Sides, read: Read): number => medianOf(after, read) - medianOf(before, read);
 const inParts = (parts: readonly Part[]) => (digest: Digest) => sum(parts, (part) => digest.partsMs[part]);
