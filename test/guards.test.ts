@@ -54,6 +54,8 @@ it("refuses each kind of import that a package must not make", () =>
     ["entry-points-only", "packages/walks/src/planted.ts", 'import "../../model/src/span.ts";'],
     ["no-path-out-of-package", "packages/alerts/src/planted.ts", 'import "../../model/src/index.ts";'],
     ["undeclared-package", "packages/config/src/planted.ts", 'import "execa";'],
+    ["facts-before-words", "packages/report/src/planted.ts", 'import "./present/findings.ts";'],
+    ["no-words-in-rules", "packages/report/src/rules/planted.ts", 'import "../format/phrase.ts";'],
     ["unresolved", "packages/tflog/src/planted.ts", 'import "@tfwalk/model/span";'],
     ["model-imports-nothing", "packages/model/src/planted.ts", 'import "node:fs";'],
     ["flags-stay-in-cli", "services/parser/src/planted.ts", 'import type { Command } from "commander";'],
@@ -67,6 +69,7 @@ it("refuses each import that would be loaded too soon", () =>
     ["terraform-starts-first", "services/wrapper/src/shim.ts", 'import "zod";'],
     ["no-kafka-without-brokers", "services/tailer/src/service.ts", 'import "@tfwalk/stream/kafka";'],
     ["no-kafka-without-brokers", "services/wrapper/src/run-worker.ts", 'import "ioredis";'],
+    ["no-circle", "packages/walks/src/planted.ts", 'import "./planted.ts";'],
     ["no-parser-without-configuration", "packages/config/src/index.ts", 'import "./hcl/blocks.ts";'],
   ]));
 
