@@ -22,10 +22,11 @@ export interface Pair {
 /** Each candidate costs a few replays. */
 const CANDIDATES = 10;
 
-const depthOf = ({ paths }: Measures): number => max(paths.values(), (path) => path.filter(isResource).length) ?? 0;
+export const depthOf = ({ paths }: Measures): number =>
+  max(paths.values(), (path) => path.filter(isResource).length) ?? 0;
 
 /** A backend's requests count as reading and saving the state. */
-const providerCallsOf = (run: RunTree): TreeSpan[] =>
+export const providerCallsOf = (run: RunTree): TreeSpan[] =>
   callsOf(run.spans).filter((call) => !textOf(call, "terraform.backend"));
 
 function compareGroups(

@@ -10,7 +10,7 @@ import { effectMs } from "./effects.ts";
 /** The parts of the wall time that are Terraform's own work. */
 export const CORE_PARTS = ["startup", "graphBuild", "other", "planRender", "evaluation"] as const;
 
-function toolOf({ run }: Measures): string | undefined {
+export function toolOf({ run }: Measures): string | undefined {
   const version = textOf(run.span, "terraform.version");
   return version && `${textOf(run.span, "terraform.tool") ?? "terraform"} ${version}`;
 }
@@ -37,7 +37,7 @@ export function findVersionChanges({ before, after, noiseMs }: Pair): VersionCha
   return rankVersions(changes, noiseMs);
 }
 
-function rankVersions(changes: VersionChange[], noiseMs: number): VersionChange[] {
+export function rankVersions(changes: VersionChange[], noiseMs: number): VersionChange[] {
   const quiet = changes.map((each) => (Math.abs(each.effectMs) < noiseMs ? { ...each, effectMs: 0 } : each));
   return sort(quiet, (each) => -Math.abs(each.effectMs));
 }

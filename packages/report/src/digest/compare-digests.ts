@@ -4,7 +4,7 @@ import { greatest, group, median, sort, sum } from "d3-array";
 import { CAUSE_WEIGHT, PLAIN_PARTS } from "../diff/causes.ts";
 import type { Cause, CauseKind, RunDiff, VersionChange } from "../diff/diff-types.ts";
 import { NOISE_SHARE } from "../diff/noise.ts";
-import { CORE_PARTS } from "../diff/versions.ts";
+import { CORE_PARTS, rankVersions } from "../diff/versions.ts";
 import { PART_LABELS } from "../measure/wall-time.ts";
 import type { Part } from "../report-types.ts";
 import { withMatchedKeys } from "./by-block.ts";
@@ -117,8 +117,7 @@ function compareVersions(sides: Sides): VersionChange[] {
       changeOf(name, (digest) => providerIn(digest, name)?.version, workOf(name)),
     ),
   ];
-  const quiet = changes.map((each) => (Math.abs(each.effectMs) < sides.noiseMs ? { ...each, effectMs: 0 } : each));
-  return sort(quiet, (each) => -Math.abs(each.effectMs));
+  return rankVersions(changes, sides.noiseMs);
 }
 
 export function compareDigests(given: Sides): Pick<RunDiff, "causes" | "versions"> {

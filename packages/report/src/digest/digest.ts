@@ -1,18 +1,20 @@
 import { groups, max, median, sort, sum } from "d3-array";
+import { depthOf, providerCallsOf } from "../diff/causes.ts";
 import { keyOf } from "../diff/findings.ts";
 import { blocksWithHiddenKeys } from "../diff/hidden-keys.ts";
 import { noiseOf } from "../diff/noise.ts";
+import { toolOf } from "../diff/versions.ts";
 import { clip } from "../format/phrase.ts";
 import { type Measures, measure } from "../measure/measures.ts";
 import { lacksEdges } from "../measure/predictions.ts";
 import { adviseParallelism } from "../measure/slots.ts";
 import { sourceOf } from "../measure/source.ts";
-import { callsOf, resourcesOf, totalProviders, typeOf } from "../measure/totals.ts";
+import { resourcesOf, totalProviders, typeOf } from "../measure/totals.ts";
 import { findAll } from "../rules/find.ts";
 import { ruleOf } from "../rules/rules.ts";
 import { coveredUs, lengthOf, toMs } from "../run/intervals.ts";
 import type { RunTree } from "../run/run-tree.ts";
-import { addressOf, isResource, nameOf, ownerOf, type TreeSpan, textOf } from "../run/span-tree.ts";
+import { addressOf, nameOf, ownerOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 import { activityOf, REFRESH, UNTOLD } from "./activity.ts";
 import { byBlock } from "./by-block.ts";
 import type { DigestFinding } from "./digest-types.ts";
@@ -56,15 +58,13 @@ function itemsOf(measures: Measures) {
     sum(groups(calls, ownerOf), ([owner, own]) =>
       owner ? (shareUs(owner) * coveredUs(own)) / (lengthOf(owner) || 1) : coveredUs(own),
     );
-  // A backend's requests count as reading and saving the state.
-  const providerCalls = callsOf(run.spans).filter((call) => !textOf(call, "terraform.backend"));
   return {
     resources: grouped(addressOf, (_, first) => ({ type: typeOf(first), source: sourceOf(undefined, first) })),
     types: grouped(
       (span) => typeOf(span) ?? "",
       (spans) => ({ medianMs: toMs(median(spans, lengthOf) ?? 0) }),
     ),
-    operations: groups(providerCalls, (call) => call.name).map(([name, calls]) => ({
+    operations: groups(providerCallsOf(run), (call) => call.name).map(([name, calls]) => ({
       ...common(name, calls),
       count: calls.length,
       wallMs: toMs(callsWallUs(calls)),
@@ -94,17 +94,16 @@ export function digestOf(run: RunTree, measures: Measures = measure(run)): Diges
   const blocks = byBlock(resources, blocksWithHiddenKeys(resources.map(({ name }) => name)));
   const countOf = (wanted: (activity: string) => boolean) =>
     new Set(resources.flatMap((item) => (wanted(item.activity) ? item.name : []))).size;
-  const version = textOf(run.span, "terraform.version");
   return {
     version: DIGEST_VERSION,
-    core: version && `${textOf(run.span, "terraform.tool") ?? "terraform"} ${version}`,
+    core: toolOf(measures),
     parallelism: run.parallelism,
     coarse: run.coarse,
     estimated: measures.estimated,
     partsMs: Object.fromEntries(Object.entries(measures.partsMs).filter(([, ms]) => ms > 0)),
     refreshed: countOf((activity) => activity === REFRESH),
     changed: countOf((activity) => ![REFRESH, UNTOLD, "read"].includes(activity)),
-    depth: lacksEdges(run) ? undefined : (max(measures.paths.values(), (path) => path.filter(isResource).length) ?? 0),
+    depth: lacksEdges(run) ? undefined : depthOf(measures),
     providers: totalProviders(run)
       .slice(0, KEPT.providers)
       .map(({ name, version, count, totalMs, maxMs }) => ({ name, version, launches: count, totalMs, maxMs })),

@@ -1,25 +1,17 @@
-import { chmodSync, lstatSync, mkdirSync, readdirSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
+import { chmodSync, lstatSync, mkdirSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { isTerraform } from "@tfwalk/context/program-output";
 import { isShim, realProgram } from "../find-program.ts";
 import { chooseInterpreter } from "../interpreter.ts";
+import { namesIn } from "../spool/shim-directory.ts";
 import { BEHIND_WRAPPER, type Shim, shimScript, WRAPPER_VARIABLES } from "./script.ts";
 
 export const isShimName = (name: string): boolean =>
   name === path.basename(name) && isTerraform(name) && !/[-_]bin$/.test(name);
 
-function namesIn(directory: string): string[] {
-  try {
-    return readdirSync(directory).filter(isShimName);
-  } catch {
-    // PATH often names a directory that is missing or closed.
-    return [];
-  }
-}
-
 /** A shim for a program that is not there would make a tool choose it, or not download it. */
 export function namesOnPath(env: NodeJS.ProcessEnv = process.env): string[] {
-  const names = (env.PATH ?? "").split(path.delimiter).flatMap(namesIn);
+  const names = (env.PATH ?? "").split(path.delimiter).flatMap(namesIn).filter(isShimName);
   return [...new Set(names)].filter((name) => realProgram(name, env)).sort();
 }
 
