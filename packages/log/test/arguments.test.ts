@@ -1,5 +1,6 @@
 import { expect, it } from "vitest";
 import { modeOf, parseArguments } from "../src/core/arguments.ts";
+import { LogReader } from "../src/reader.ts";
 
 function mode(line: string): string {
   const [command = "", ...words] = line.split(" ");
@@ -21,4 +22,18 @@ it("tells targets apart by their blocks, in any order, and not by their keys", (
   expect(both).toMatch(/^-target:[0-9a-f]{7}$/);
   expect(mode('plan -target=module.c -target=a.b["t\\"]wo"]')).toBe(both);
   expect(mode("plan -target=module.c")).not.toBe(both);
+});
+
+it.each([
+  [String.raw`"-target=module.app[\"s3cr3t\"]", "-target", "aws_vpc.main[0]"`, ["module.app", "aws_vpc.main"]],
+  // Part of the list would make the rest look unneeded.
+  ['"-target=module.app", "-target=hunter2"', undefined],
+  ['"-target=module.app", "-target-file=more"', undefined],
+])("gives the targets of %s", (words, targets) => {
+  const stamp = "2026-01-01T00:00:00.000Z [INFO]  ";
+  const log = `${stamp}Terraform version: 1.15.5\n${stamp}CLI command args: []string{"plan", ${words}}\n`;
+  const reader = new LogReader({ source: "test" });
+  const events = [...reader.push(Buffer.from(log)), ...reader.finish()].flatMap((batch) => batch.events);
+  expect(events.find(({ kind }) => kind === "command")).toMatchObject({ command: "plan" });
+  expect(events.find(({ kind }) => kind === "command").targets).toEqual(targets);
 });

@@ -35,6 +35,7 @@ interface OfRun {
   "terraform.version": string;
   "terraform.command": string;
   "terraform.mode": string;
+  "terraform.targets": string[];
   "terraform.state.hash": string;
   "terraform.result": RunResult;
   "terraform.parallelism": number;

@@ -1,5 +1,8 @@
-// What a command's flags say of the work that it does. No value leaves, but as a hash.
+// What a command's flags say of the work that it does. No value leaves, but for a target's block.
+import { LIMITS } from "../limits.ts";
 import { hash } from "../scrub/hash.ts";
+import type { Scrubber } from "../scrub/scrubber.ts";
+import { parseName } from "../vocabulary/names.ts";
 
 const TAKES_VALUE =
   /^(?:var|var-file|(?:target|exclude)(?:-file)?|invoke|replace|parallelism|lock-timeout|state|state-out|backup|out|generate-config-out|json-into)$/;
@@ -42,15 +45,23 @@ export const asksApproval = (command: string, args: Arguments): boolean =>
   isOn(args, "input") !== false &&
   !["auto-approve", "force", "json"].some((name) => isOn(args, name));
 
-/** Other targets are other work. An instance's key may be secret, and could be found from a hash by trying candidates. */
-const selection = (addresses: string[]): string =>
-  hash(
-    addresses
-      .map((address) => address.replace(/\["(?:[^"\\]|\\.){0,1000}"\]|\[\d+\]/g, "[]").replace(/\[".*/s, ""))
-      .sort()
-      .join("\n"),
-    7,
-  );
+/** An instance's key may be secret, and could be found from a hash by trying candidates. */
+const withEmptyKeys = (address: string): string =>
+  address.replace(/\["(?:[^"\\]|\\.){0,1000}"\]|\[\d+\]/g, "[]").replace(/\[".*/s, "");
+
+/** Other targets are other work. */
+const selection = (addresses: string[]): string => hash(addresses.map(withEmptyKeys).sort().join("\n"), 7);
+
+/** The blocks and module calls that `-target` names, unless there are more than it shows. */
+export function targetsOf({ flags }: Arguments, scrub: Scrubber): string[] | undefined {
+  const blocks = [...new Set(flags.get("target")?.map((address) => withEmptyKeys(address).replaceAll("[]", "")))];
+  const names = blocks.flatMap((block) => {
+    const { resourceType, role } = parseName(block);
+    return ((resourceType || role === "module_open") && scrub.name(block)) || [];
+  });
+  const isWhole = names.length === blocks.length && names.length <= LIMITS.namesPerEvent && !flags.has("target-file");
+  return isWhole && names.length > 0 ? names : undefined;
+}
 
 /** The value of `terraform.mode`. */
 export function modeOf(command: string, args: Arguments): string {

@@ -6,7 +6,7 @@ import { UnreadableLogError } from "../limits.ts";
 import type { LineContext, MessageReader } from "../runs/log-stream.ts";
 import { localStateHash } from "../scrub/state-hash.ts";
 import { goStrings } from "../text/go-string.ts";
-import { asksApproval, isOn, modeOf, parseArguments } from "./arguments.ts";
+import { asksApproval, isOn, modeOf, parseArguments, targetsOf } from "./arguments.ts";
 import { endTransform } from "./build-lines.ts";
 import { releaseGraph } from "./graph-lines.ts";
 import { beginTask, endTask, endTaskAtNextLine, inOperation, sureIf, withdrawRefusal } from "./tasks.ts";
@@ -45,12 +45,14 @@ function readArguments(words: string[], context: LineContext): void {
   const parallelism = Math.min(Number(/^\d+$/.exec(args.flags.get("parallelism")?.at(-1) ?? "")?.[0]), MAX_PARALLELISM);
   const file = args.flags.get("state")?.at(-1);
   const stateHash = file && localStateHash(file);
+  const targets = targetsOf(args, context.scrub);
   const lockOnce = /^0[a-z]*$/.test(args.flags.get("lock-timeout")?.at(-1) ?? "0");
   if (context.run && args.flags.has("no-color")) context.run.plainErrors = true;
   context.emit({
     kind: "command",
     command: context.scrub.name(command) ?? "",
     mode: modeOf(command, args),
+    ...(targets && { targets }),
     ...(stateHash && { stateHash }),
     ...(parallelism && { parallelism }),
     ...(isOn(args, "detailed-exitcode") && { detailedExitCode: true }),

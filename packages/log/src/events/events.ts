@@ -47,6 +47,7 @@ export type EventBody =
       kind: "command";
       command: string;
       mode?: string;
+      targets?: string[];
       stateHash?: string;
       parallelism?: number;
       detailedExitCode?: true;

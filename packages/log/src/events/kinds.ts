@@ -46,6 +46,7 @@ const FIELDS = new Map(
     exitCode: Number.isSafeInteger,
     rows,
     after: texts,
+    targets: texts,
     coarse: flag,
     detailedExitCode: flag,
     interrupted: flag,

@@ -93,6 +93,7 @@ export function endRun(assembly: Assembly, end: EventOf<"end">): void {
     "terraform.version": run.version,
     "terraform.command": run.command,
     "terraform.mode": run.mode,
+    "terraform.targets": run.targets,
     "terraform.result": result,
     "terraform.parallelism": run.parallelism,
     "terraform.workspace": run.workspace,

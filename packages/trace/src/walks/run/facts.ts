@@ -57,6 +57,7 @@ export function noteFact(
     case "command":
       run.command = event.command;
       run.mode = event.mode;
+      run.targets = event.targets;
       run.stateHash = event.stateHash;
       run.parallelism = event.parallelism || run.parallelism;
       run.asksApproval = event.asksApproval;

@@ -102,6 +102,7 @@ export interface RunFacts {
   dropped: number;
   interrupted: boolean;
   mode?: string;
+  targets?: string[];
   /** As its log tells it. */
   stateHash?: string;
   askedApproval?: true;

@@ -83,6 +83,7 @@ export const runFactsShape = fieldsOf<RunFacts>({
   dropped: z.number(),
   interrupted: z.boolean(),
   mode: z.string().optional(),
+  targets: z.array(z.string()).optional(),
   stateHash: z.string().optional(),
   askedApproval: z.literal(true).optional(),
   asksApproval: z.literal(true).optional(),
