@@ -14,4 +14,4 @@ export function splitAddress(address: string): [prefix: string, local: string] {
 }
 
 export const isWithin = (address: string, outer: string): boolean =>
-  address === outer || (splitAddress(outer)[1].startsWith("module.") && address.startsWith(`${outer}.`));
+  address === outer || (address.startsWith(`${outer}.`) && splitAddress(outer)[1].startsWith("module."));

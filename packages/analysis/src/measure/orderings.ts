@@ -2,6 +2,7 @@
 
 import { moduleOf, parseName, withoutLastKey } from "@tfwalk/log/names";
 import { greatest, groups, sort } from "d3-array";
+import { isWithin } from "../config/address.ts";
 import type { Configuration } from "../config/index.ts";
 import type { Source } from "../report-types.ts";
 import { lengthOf } from "../run/intervals.ts";
@@ -22,7 +23,6 @@ export interface Ordering {
 }
 
 const blockOf = (span: TreeSpan): string => nameOf(span).block;
-export const isWithin = (block: string, outer: string): boolean => block === outer || block.startsWith(`${outer}.`);
 
 /** The keys of each module call that has instances. */
 function keysOfCalls({ spans }: RunTree): Map<string, Set<string>> {

@@ -1,13 +1,14 @@
 // A user's own "what if this took no time" and "what if this dependency went".
 
 import { parseName } from "@tfwalk/log/names";
+import { isWithin } from "../config/address.ts";
 import type { Configuration } from "../config/index.ts";
 import type { WhatIfChanged, WhatIfQuestion } from "../report-types.ts";
 import { lengthOf, toMs } from "../run/intervals.ts";
 import type { RunTree } from "../run/run-tree.ts";
 import { nameOf, type TreeSpan } from "../run/span-tree.ts";
 import { savedIfInstantUs, savedIfRewiredUs } from "../schedule/changes.ts";
-import { impliedEdges, isWithin, without } from "./orderings.ts";
+import { impliedEdges, without } from "./orderings.ts";
 
 /** An address names an instance, all the instances of a block, or all that is in a module. */
 function isNamed(span: TreeSpan, wanted: string): boolean {

@@ -2,7 +2,8 @@
 
 import { changesResources } from "@tfwalk/model";
 import { greatest, groups, sort, sum } from "d3-array";
-import { findOrderings, isWithin } from "../measure/orderings.ts";
+import { isWithin } from "../config/address.ts";
+import { findOrderings } from "../measure/orderings.ts";
 import { asSource } from "../measure/source.ts";
 import { coveredUs, lengthOf, toMs } from "../run/intervals.ts";
 import type { WalkTree } from "../run/run-tree.ts";

@@ -1,11 +1,12 @@
 // A `depends_on` that makes work run in turn. Whether it can go is not for a log to say.
 
 import { moduleOf } from "@tfwalk/log/names";
-import { findOrderings, impliedEdges, isWithin, type Ordering, without } from "../measure/orderings.ts";
+import { isWithin } from "../config/address.ts";
+import { findOrderings, impliedEdges, type Ordering, without } from "../measure/orderings.ts";
 import { stoppedEarly } from "../measure/predictions.ts";
 import { toMs } from "../run/intervals.ts";
-import { nameOf, numberOf } from "../run/span-tree.ts";
-import { savedIfRewiredUs } from "../schedule/changes.ts";
+import { addressOf, nameOf, numberOf } from "../run/span-tree.ts";
+import { savedIfRewiredUs, untargetedIfRewired } from "../schedule/changes.ts";
 import { advise, defineRule, type Evidence, type Match, onlyOne } from "./rule.ts";
 import { findWithoutGraph } from "./shared/depends-on-untraced.ts";
 import { type Names, namesOf } from "./shared/names.ts";
@@ -18,6 +19,8 @@ export interface DependsOnFacts {
     waiterIsModule: boolean;
     blocks: number;
     allModules: boolean;
+    /** The resources that `-target` would leave out without it. */
+    untargeted?: Names;
     /** Without the configuration: what else could cause the wait. */
     doubts?: { keys: boolean; variables: boolean };
   };
@@ -40,12 +43,14 @@ function thoseThatMatter({ run, configuration, enoughMs }: Evidence, all: Orderi
     const fewer = kept.filter((each) => each !== ordering);
     if (savedMs(fewer) >= bestMs * 0.97) kept = fewer;
   }
-  return kept.length > 0 ? { orderings: kept.toReversed(), savingMs: savedMs(kept) } : undefined;
+  if (kept.length === 0) return undefined;
+  const untargeted = untargetedIfRewired(run, without(kept, implied));
+  return { orderings: kept.toReversed(), savingMs: savedMs(kept), untargeted };
 }
 
 function match(evidence: Evidence, all: Ordering[]): Match<DependsOnFacts>[] {
   const { run, configuration, estimated } = evidence;
-  const { orderings = [], savingMs = 0 } = thoseThatMatter(evidence, all) ?? {};
+  const { orderings = [], savingMs = 0, untargeted = [] } = thoseThatMatter(evidence, all) ?? {};
   const [first] = orderings;
   if (!first) return [];
   const involved = [...new Set(orderings.flatMap(({ waiter, awaited }) => [waiter, ...awaited]))];
@@ -62,6 +67,7 @@ function match(evidence: Evidence, all: Ordering[]): Match<DependsOnFacts>[] {
     waiterIsModule: isModule(first),
     blocks: involved.length,
     allModules: involved.every((block) => moduleOf(`${block}.`) === block),
+    untargeted: untargeted.length > 0 ? namesOf(new Set(untargeted.map(addressOf))) : undefined,
     doubts: configuration ? undefined : { keys: orderings.some(({ keyed }) => keyed), variables: takesValues },
   };
   return [
@@ -72,6 +78,7 @@ function match(evidence: Evidence, all: Ordering[]): Match<DependsOnFacts>[] {
       estimated: estimated || !configuration,
       span: first.span,
       source: first.source,
+      affected: new Set(untargeted),
       explains: ({ span }) =>
         isModule(first) && span !== undefined && involved.some((outer) => isWithin(nameOf(span).block, outer)),
     },

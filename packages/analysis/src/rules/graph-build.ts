@@ -6,10 +6,12 @@ import { declaredAt } from "../measure/source.ts";
 import { lengthOf } from "../run/intervals.ts";
 import { stepsOf } from "../run/run-tree.ts";
 import { numberOf, type TreeSpan, textOf } from "../run/span-tree.ts";
-import { advise, defineRule, type Evidence, onlyOne } from "./rule.ts";
+import { defineRule, type Evidence, onlyOne } from "./rule.ts";
+import { adviseOnSize } from "./shared/cut.ts";
 import { sizeOf } from "./shared/graph-size.ts";
 
-function find({ run, partsMs, configuration, enoughMs }: Evidence) {
+function find(evidence: Evidence) {
+  const { run, partsMs, configuration, enoughMs } = evidence;
   const builds = stepsOf(run, "graph_build");
   const stakeMs = partsMs.graphBuild;
   if (stakeMs < enoughMs) return [];
@@ -24,6 +26,7 @@ function find({ run, partsMs, configuration, enoughMs }: Evidence) {
   const walk = greatest(run.walks, ({ span }) => verticesOf(span).length)?.span;
   const vertices = walk ? verticesOf(walk) : [];
   const size = vertices.length >= LARGE_GRAPH ? sizeOf(vertices) : undefined;
+  const { cuts, advice } = size ? adviseOnSize(evidence, stakeMs) : {};
   return [
     {
       facts: {
@@ -32,13 +35,14 @@ function find({ run, partsMs, configuration, enoughMs }: Evidence) {
         vertices: (walk && numberOf(walk, "terraform.graph.vertices")) ?? (run.traced ? vertices.length : undefined),
         edges: walk && numberOf(walk, "terraform.graph.edges"),
         size,
+        cuts,
       },
       part: "graphBuild" as const,
       stakeMs,
-      advice: size && advise("shrink_graph", stakeMs),
+      advice,
       estimated: run.coarse,
       span: greatest(builds, lengthOf),
-      source: declaredAt(configuration, size?.heavy[0]?.call),
+      source: declaredAt(configuration, cuts?.best.call ?? size?.heavy[0]?.call),
     },
   ];
 }

@@ -3,10 +3,10 @@
 import { changesResources } from "@tfwalk/model";
 import { greatest, least } from "d3-array";
 import { expensiveEvaluations } from "../measure/evaluations.ts";
+import { walksSlowForSize } from "../measure/filled-walks.ts";
 import { coveredUs, type Interval, lengthOf, subtract, toMs } from "../run/intervals.ts";
 import type { RunTree } from "../run/run-tree.ts";
 import { numberOf, stepOf, type TreeSpan } from "../run/span-tree.ts";
-import { walksSlowForSize } from "./own-work.ts";
 import { defineRule, type Evidence, onlyOne } from "./rule.ts";
 
 /** Every process has shorter gaps than this. */

@@ -1,8 +1,9 @@
-// What if some work took no time, or a dependency went.
+// What if some work took no time or was not there, or a dependency went.
 import { sum } from "d3-array";
+import { isWithin } from "../config/address.ts";
 import { lengthOf } from "../run/intervals.ts";
-import type { RunTree } from "../run/run-tree.ts";
-import { isResource, kindOf, providerKey, type TreeSpan } from "../run/span-tree.ts";
+import type { RunTree, WalkTree } from "../run/run-tree.ts";
+import { isResource, kindOf, listOf, nameOf, providerKey, type TreeSpan } from "../run/span-tree.ts";
 import { replay } from "./replay.ts";
 import type { Schedule } from "./schedule.ts";
 import { type GraphTask, inDependencyOrder, link } from "./tasks.ts";
@@ -12,11 +13,11 @@ import { changeUs, effectUs } from "./what-if.ts";
 export const savedIfInstantUs = (run: RunTree, spans: TreeSpan[]): number =>
   Math.max(0, -effectUs(run, new Map(spans.map((span) => [span, -lengthOf(span)]))));
 
-function savedUs(run: RunTree, change: (schedule: Schedule) => Schedule | undefined): number {
+function savedUs(run: RunTree, change: (walk: WalkTree) => Schedule | undefined): number {
   const { parallelism } = run;
-  const savings = run.walks.map(({ schedule }) => {
-    const changed = change(schedule);
-    return changed ? -changeUs(schedule, replay(changed, { parallelism }), parallelism) : 0;
+  const savings = run.walks.map((walk) => {
+    const [{ schedule }, changed] = [walk, change(walk)];
+    return changed ? -changeUs(schedule, replay(changed, { parallelism })) : 0;
   });
   return Math.max(0, sum(savings));
 }
@@ -31,12 +32,26 @@ function copyOf(tasks: GraphTask[], keeps: (earlier: GraphTask, later: GraphTask
 
 /** The same, had no walk stopped to save the state. */
 export const savedWithoutSavesUs = (run: RunTree): number =>
-  savedUs(run, (schedule) => {
+  savedUs(run, ({ schedule }) => {
     if (!schedule.tasks.some((task) => task.savingUs > 0)) return undefined;
     return {
       ...schedule,
       tasks: copyOf(schedule.tasks, () => true).map((task) => Object.assign(task, { savingUs: 0 })),
     };
+  });
+
+/** A task that is left out still passes the order of the others on. */
+function leaveOut(tasks: Iterable<GraphTask>): void {
+  const nothing = { takesSlot: false, delayUs: 0, parallelUs: 0, serialUs: 0, savingUs: 0, turn: undefined };
+  for (const task of tasks) Object.assign(task, nothing);
+}
+
+/** The same, had these vertices not been in its graphs. */
+export const savedIfAbsentUs = (run: RunTree, isAbsent: (span: TreeSpan) => boolean): number =>
+  savedUs(run, ({ schedule }) => {
+    const tasks = copyOf(schedule.tasks, () => true);
+    leaveOut(tasks.filter(({ span }) => isAbsent(span)));
+    return { ...schedule, tasks };
   });
 
 export interface Rewiring {
@@ -62,6 +77,32 @@ function rewired(schedule: Schedule, { goes, implied = [] }: Rewiring): Schedule
   return { ...schedule, tasks: inDependencyOrder(tasks) };
 }
 
+/** Under `-target`, a walk has only its targets and what they wait for. */
+function neededBy(targets: string[], tasks: GraphTask[]): Set<TreeSpan> {
+  const needed = new Set(tasks.filter(({ span }) => targets.some((target) => isWithin(nameOf(span).block, target))));
+  for (const task of needed) for (const earlier of task.after) needed.add(earlier);
+  return new Set([...needed].map(({ span }) => span));
+}
+
+/** The tasks of a changed walk that its targets no longer need. Validation takes no notice of targets. */
+function untargeted(run: RunTree, walk: WalkTree, changed: Schedule): GraphTask[] {
+  const targets = listOf(run.span, "terraform.targets");
+  if (targets.length === 0 || walk.name === "validate") return [];
+  const [before, after] = [neededBy(targets, walk.schedule.tasks), neededBy(targets, changed.tasks)];
+  return changed.tasks.filter(({ span }) => before.has(span) && !after.has(span));
+}
+
 /** How much sooner the run would have ended without some of its dependencies. */
 export const savedIfRewiredUs = (run: RunTree, rewiring: Rewiring): number =>
-  savedUs(run, (schedule) => rewired(schedule, rewiring));
+  savedUs(run, (walk) => {
+    const changed = rewired(walk.schedule, rewiring);
+    if (changed) leaveOut(untargeted(run, walk, changed));
+    return changed;
+  });
+
+/** The resources that are in a targeted run only through those dependencies. */
+export const untargetedIfRewired = (run: RunTree, rewiring: Rewiring): TreeSpan[] =>
+  run.walks.flatMap((walk) => {
+    const changed = rewired(walk.schedule, rewiring);
+    return changed ? untargeted(run, walk, changed).flatMap(({ span }) => (isResource(span) ? span : [])) : [];
+  });

@@ -45,13 +45,16 @@ export function effectUs(run: RunTree, changesUs: ReadonlyMap<TreeSpan, number>)
   const { parallelism } = run;
   return sum(run.walks, ({ schedule }) =>
     schedule.tasks.some((task) => changesUs.has(task.span))
-      ? changeUs(schedule, replay(schedule, { parallelism, changesUs }), parallelism)
+      ? changeUs(schedule, replay(schedule, { parallelism, changesUs }))
       : 0,
   );
 }
 
+const asRun = new WeakMap<Schedule, number>();
+
 /** A replay of the walk as it was can come out longer than the walk, and no change gains what was never spent. */
-export function changeUs(schedule: Schedule, changedUs: number, parallelism: number): number {
-  const asRunUs = replay(schedule, { parallelism });
+export function changeUs(schedule: Schedule, changedUs: number): number {
+  const asRunUs = asRun.get(schedule) ?? replay(schedule, { parallelism: schedule.parallelism });
+  asRun.set(schedule, asRunUs);
   return changedUs < asRunUs ? Math.min(0, changedUs - Math.min(asRunUs, schedule.measuredUs)) : changedUs - asRunUs;
 }

@@ -1,6 +1,6 @@
 // What the way in which a configuration is written costs.
 
-import type { FactsOf, Names, RuleId, sizeOf } from "@tfwalk/analysis/rules";
+import type { Cuts, FactsOf, Names, RuleId, sizeOf } from "@tfwalk/analysis/rules";
 import { code, counted, duration, joined, type Phrase, percent, phrase, roughly } from "@tfwalk/model/phrase";
 import { describeBusiest } from "./spans.ts";
 import { listed, type Maybe, sentences, TRACE, type Wordings } from "./wording.ts";
@@ -24,11 +24,28 @@ function describeSize(size: Size | undefined): Maybe[] {
   ];
 }
 
-function adviseOnSize({ heavy: [largest], commonest }: Size, saving: string): Phrase {
-  const split = phrase`${largest ? phrase`${code(largest.call)}, or some of its instances,` : "part of the configuration"} to a state of its own`;
+function describeCrossing({ usedBy, uses }: Cuts["best"]): Phrase {
+  const remote = code("terraform_remote_state");
+  if (usedBy.count > 0)
+    return phrase`${listed(usedBy)} ${usedBy.count > 1 ? "refer" : "refers"} to it, and would need those values from ${remote} or a data source.`;
+  return uses.count > 0
+    ? phrase`Nothing else refers to it. It refers to ${listed(uses)}, and would need those values from ${remote} or a data source.`
+    : phrase`No reference crosses between it and the rest.`;
+}
+
+function adviseOnSize({ heavy: [largest], commonest }: Size, cuts: Cuts | undefined, saving: string): Phrase {
   const kind = commonest?.kind;
-  if (kind !== "variable" && kind !== "output") return phrase`Move ${split} to save ${saving}.`;
-  return phrase`Each ${kind} is a vertex, so pass one object between modules in place of many ${kind}s, or move ${split}. That saves ${saving}.`;
+  const { best, rival } = cuts ?? {};
+  const half = largest?.instances ? phrase`the instances of ${code(largest.call)}` : "the configuration";
+  return sentences(
+    best
+      ? phrase`Move ${code(best.call)} to a state of its own to save ${saving}. ${describeCrossing(best)}`
+      : phrase`Split ${half} evenly between two states to save each ${saving}.`,
+    rival &&
+      phrase`Moving ${code(rival.call)} would save ${roughly(rival.savingMs)}, ${rival.usedBy.count > 0 ? phrase`but it is used by ${listed(rival.usedBy)}` : "and nothing refers to it"}.`,
+    (kind === "variable" || kind === "output") &&
+      phrase`Each ${kind} is a vertex, so it also helps to pass one object between modules in place of many ${kind}s.`,
+  );
 }
 
 function describeDoubts({ keys, variables }: { keys: boolean; variables: boolean }): Phrase {
@@ -65,7 +82,7 @@ export const CONFIGURATION = {
         advice: adviseOnRemoval(waiters, upTo),
       };
     }
-    const { waits, waiterIsModule, blocks, allModules, doubts } = graph;
+    const { waits, waiterIsModule, blocks, allModules, untargeted, doubts } = graph;
     const [first, isBound] = [graph.waits[0], doubts?.keys || doubts?.variables];
     const each = waits.map(
       ({ waiter, awaited }, at) => phrase`${code(waiter)} ${at === 0 ? "waits " : ""}for ${listed(awaited)}`,
@@ -77,7 +94,12 @@ export const CONFIGURATION = {
         : phrase`${waiterIsModule ? "all of " : ""}${code(first.waiter)} wait for ${listed(first.awaited)}`;
     return {
       title: phrase`${DEPENDS_ON} ${doubts?.keys ? "probably " : ""}makes ${what}, which costs ${isBound ? atMost : roughly(stakeMs)}`,
-      details: [waiters.count > 1 && phrase`${joined(each)}${more}.`, doubts && describeDoubts(doubts)],
+      details: [
+        waiters.count > 1 && phrase`${joined(each)}${more}.`,
+        untargeted &&
+          phrase`It also brings ${listed(untargeted)} into the run, which ${code("-target")} would otherwise leave out.`,
+        doubts && describeDoubts(doubts),
+      ],
       advice: adviseOnRemoval(waiters, isBound ? upTo : about),
     };
   },
@@ -125,8 +147,8 @@ export const CONFIGURATION = {
   },
 
   own_work(
-    { walk, percent: share, vertices, resources, holdsSaves, size, heaviest, growth },
-    { stakeMs, wholeMs, upTo },
+    { walk, percent: share, vertices, resources, holdsSaves, size, cuts, heaviest, growth },
+    { stakeMs, wholeMs, about },
   ) {
     const filled = phrase`filled ${share}% of the ${code(walk)} walk`;
     const rose =
@@ -140,7 +162,7 @@ export const CONFIGURATION = {
           phrase`Terraform's own work on them, outside any provider call${holdsSaves ? " but with any saving of state" : ""}, ${filled}; more slots do not speed it up.`,
           rose,
         ],
-        advice: adviseOnSize(size, upTo),
+        advice: adviseOnSize(size, cuts, about),
       };
     }
     const instances = heaviest && heaviest.instances > 1 ? `${counted(heaviest.instances, "instance")} of ` : "";
@@ -154,7 +176,7 @@ export const CONFIGURATION = {
     };
   },
 
-  graph_build: ({ graphs, transform, vertices, edges, size }, { took, upTo }) => ({
+  graph_build: ({ graphs, transform, vertices, edges, size, cuts }, { took, about }) => ({
     title: phrase`Building ${graphs > 1 ? counted(graphs, "graph") : "the graph"} ${took}`,
     details: [
       transform && phrase`The slowest transform was ${code(transform.name)}, with ${duration(transform.ms)} of that.`,
@@ -162,6 +184,6 @@ export const CONFIGURATION = {
         phrase`The largest graph has ${counted(vertices, "vertex", "vertices")}${edges ? ` and ${counted(edges, "edge")}` : ""}.`,
       ...describeSize(size),
     ],
-    advice: size && adviseOnSize(size, upTo),
+    advice: size && adviseOnSize(size, cuts, about),
   }),
 } satisfies Partial<Wordings<RuleId>>;

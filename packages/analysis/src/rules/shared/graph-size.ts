@@ -8,7 +8,7 @@ const MODULES_SHOWN = 3;
 const NOUNS: Partial<Record<Role, string>> = { variable: "variable", local: "local", output: "output" };
 
 /** The call in a module, or else in the root module, that a vertex is under. */
-function callIn(outer: string | undefined, span: TreeSpan): string | undefined {
+export function callIn(outer: string | undefined, span: TreeSpan): string | undefined {
   let call = moduleOf(`${nameOf(span).block}.`);
   while (call && moduleOf(call) !== outer) call = moduleOf(call);
   return call;
@@ -19,7 +19,7 @@ interface Call {
   members: TreeSpan[];
 }
 
-const callsIn = (outer: string | undefined, vertices: TreeSpan[]): Call[] =>
+export const callsIn = (outer: string | undefined, vertices: TreeSpan[]): Call[] =>
   sort(
     groups(vertices, (span) => callIn(outer, span)).flatMap(([call, members]) => (call ? { call, members } : [])),
     ({ members }) => -members.length,
