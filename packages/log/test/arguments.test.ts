@@ -24,16 +24,24 @@ it("tells targets apart by their blocks, in any order, and not by their keys", (
   expect(mode("plan -target=module.c")).not.toBe(both);
 });
 
+function commandOf(words) {
+  const stamp = "2026-01-01T00:00:00.000Z [INFO]  ";
+  const log = `${stamp}Terraform version: 1.15.5\n${stamp}CLI command args: []string{"plan", ${words}}\n`;
+  const reader = new LogReader({ source: "test" });
+  const events = [...reader.push(Buffer.from(log)), ...reader.finish()].flatMap((batch) => batch.events);
+  return events.find(({ kind }) => kind === "command");
+}
+
 it.each([
   [String.raw`"-target=module.app[\"s3cr3t\"]", "-target", "aws_vpc.main[0]"`, ["module.app", "aws_vpc.main"]],
   // Part of the list would make the rest look unneeded.
   ['"-target=module.app", "-target=hunter2"', undefined],
   ['"-target=module.app", "-target-file=more"', undefined],
 ])("gives the targets of %s", (words, targets) => {
-  const stamp = "2026-01-01T00:00:00.000Z [INFO]  ";
-  const log = `${stamp}Terraform version: 1.15.5\n${stamp}CLI command args: []string{"plan", ${words}}\n`;
-  const reader = new LogReader({ source: "test" });
-  const events = [...reader.push(Buffer.from(log)), ...reader.finish()].flatMap((batch) => batch.events);
-  expect(events.find(({ kind }) => kind === "command")).toMatchObject({ command: "plan" });
-  expect(events.find(({ kind }) => kind === "command").targets).toEqual(targets);
+  expect(commandOf(words).targets).toEqual(targets);
+});
+
+it("keeps a target's key out of the mode that a log gives", () => {
+  const modeWith = (key) => commandOf(String.raw`"-target=module.app[\"${key}\"]"`).mode;
+  expect(modeWith("blue")).toBe(modeWith("green"));
 });

@@ -5,7 +5,7 @@ import type { StepKind } from "../events/events.ts";
 import { UnreadableLogError } from "../limits.ts";
 import type { LineContext, MessageReader } from "../runs/log-stream.ts";
 import { localStateHash } from "../scrub/state-hash.ts";
-import { goStrings } from "../text/go-string.ts";
+import { goStrings, unescapeGo } from "../text/go-string.ts";
 import { asksApproval, isOn, modeOf, parseArguments, targetsOf } from "./arguments.ts";
 import { endTransform } from "./build-lines.ts";
 import { releaseGraph } from "./graph-lines.ts";
@@ -41,7 +41,7 @@ function readArguments(words: string[], context: LineContext): void {
   const directory = /^--?chdir=(.+)/.exec(words[0] ?? "")?.[1];
   if (directory) context.chdir(directory);
   if (command === undefined || !COMMANDS.has(command)) return;
-  const args = parseArguments(words.slice(words.indexOf(command) + 1));
+  const args = parseArguments(words.slice(words.indexOf(command) + 1).map(unescapeGo));
   const parallelism = Math.min(Number(/^\d+$/.exec(args.flags.get("parallelism")?.at(-1) ?? "")?.[0]), MAX_PARALLELISM);
   const file = args.flags.get("state")?.at(-1);
   const stateHash = file && localStateHash(file);
