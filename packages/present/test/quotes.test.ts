@@ -55,6 +55,26 @@ describe("a finding quotes", () => {
     expect(await quoteOf(text)).toMatchObject({ text: "the connection timed out", place: "after_silence" });
   });
 
+  it("a line that says what the silence was", async () => {
+    const text = slow([says(100, "Volume is new"), says(19_900, "The upload took 19s")]);
+    expect(await quoteOf(text)).toMatchObject({ text: "The upload took 19s", place: "after_silence" });
+  });
+
+  it("a line behind the name of a function", async () => {
+    expect(await quoteOf(slow([says(100, "[OvenCreate] copying the disk")]))).toMatchObject({
+      text: "copying the disk",
+    });
+  });
+
+  it.each([
+    "SDK debug logging enabled",
+    "Volume name is set",
+    "Instance Diff is nil in SimpleDiff",
+    "setting computed for disk",
+  ])("nothing that only happens to come last: %s", async (message) =>
+    expect(await quoteOf(slow([says(100, message)]))).toBeUndefined(),
+  );
+
   it.each([500, 3000])("a line that comes every %i ms, also at debug level and where the log ends", async (stepMs) => {
     const lines = every(stepMs, (atMs, at) => says(atMs, `500 agent is not running, attempt ${at}`));
     for (const text of [slow(lines), slow(lines, []), atDebug(slow(lines, []))])
@@ -174,6 +194,19 @@ describe("errors", () => {
     );
     expect(findings.map(({ facts }) => facts)).toMatchObject([{ failed: { count: 2 }, error: expired }]);
   });
+
+  it("that differ only in an address and a time are one finding", async () => {
+    const findings = await failing(...[1, 2].map((at) => `after ${at}m3s: dial tcp 10.0.0.${at}:22: no route`));
+    expect(findings.map(({ facts }) => facts.failed.count)).toEqual([2]);
+  });
+
+  it.each(["client-request-id = ID client-trace-id = ID", "(Request ID: ID)", 'CorrelationId="ID"', "[req_id=ID]"])(
+    "lose %s",
+    async (form) => {
+      const [{ facts }] = await failing(`creating the disk ${form.replace(/ID(?!:)/g, uuid(1))} was denied`);
+      expect(facts.error).toBe("creating the disk was denied");
+    },
+  );
 
   it("that only end alike stay apart", async () => {
     expect(await failing("reading disk: exit status 1", "creating image: exit status 1")).toHaveLength(2);

@@ -137,3 +137,88 @@ it.each([
   expect(longestMs).toBeGreaterThan(startMs - 250);
   expect(longestMs).toBeLessThan(mostMs);
 });
+
+const other = (atMs) => [
+  atMs,
+  "INFO",
+  `provider: plugin process exited: plugin=${binary.replace("loom", "kiln")} id=8`,
+];
+const fails = (atMs, name) => [atMs, "ERROR", `vertex "loom_mat.${name}" error: local-exec provisioner error`];
+
+it("does not give a change with no end the time of one that failed", () => {
+  const spans = trace(log(applying, [start(100, "a"), start(101, "b"), fails(40_100, "a"), exit(40_110)]));
+  expect(ends(spans, "a", "b")).toEqual([
+    [40, undefined],
+    [0, undefined],
+  ]);
+});
+
+it("gives a change the time until its provider's exit, if another failed long before", () => {
+  const spans = trace(log(applying, [start(100, "a"), start(101, "b"), fails(10_100, "a"), exit(40_110)]));
+  expect(ends(spans, "b")).toEqual([[40, undefined]]);
+});
+
+it("does not give a change the time for which its provider was kept for a later one", () => {
+  const slow = [102, "INFO", "Starting apply for kiln_pot.slow"];
+  const spans = trace(log(applying, [start(100, "a"), slow, other(40_100), start(40_105, "after"), exit(40_110)]));
+  expect(ends(spans, "a")).toEqual([[0, undefined]]);
+  expect(Math.round(ms(resource(spans, "kiln_pot.slow")) / 1000)).toBe(40);
+});
+
+it("does not say that a replacement's second half waited for its first, while another change was open", () => {
+  const spans = trace(log(applying, [start(100, "a"), start(110, "b"), start(30_100, "a"), exit(35_100)]));
+  const [first] = ofType(spans, "vertex").filter((span) => attribute(span, "address") === "loom_mat.a");
+  expect(attribute(first, "one_of")).toEqual(["loom_mat.a", "loom_mat.b"]);
+});
+
+const OLD_APPLY = [
+  "2026/03/09 08:15:00 [INFO] Terraform version: 0.13.7",
+  '2026/03/09 08:15:00 [INFO] CLI args: []string{"terraform", "apply", "-auto-approve"}',
+  "2026/03/09 08:15:00 [INFO] backend/local: starting Apply operation",
+  '{"@level":"debug","@message":"plugin address","@timestamp":"2026-03-09T08:15:00.100000Z","network":"unix"}',
+  "2026/03/09 08:15:01 [INFO] terraform: building graph: GraphTypeApply",
+  "2026-03-09T08:15:01.100Z [INFO]  plugin: configuring client automatic mTLS",
+  "remote-exec-provisioner (internal) 2026/03/09 08:15:02 [DEBUG] Connecting to 127.0.0.1:22 for SSH",
+  "remote-exec-provisioner (internal) 2026/03/09 08:15:41 [INFO] sleeping for 8s",
+];
+
+it("takes no line of a provisioner of 0.13 for a sign of debug level, and gives its time to the apply", () => {
+  const spans = trace(`${OLD_APPLY.join("\n")}\n`);
+  expect(ofType(spans, "run")[0].attributes).toMatchObject({
+    "terraform.log.level": "info",
+    "terraform.result": "unknown",
+  });
+  expect(ofType(spans, "walk").map((span) => Math.round(ms(span) / 1000))).toEqual([40]);
+});
+
+it("times a provisioner that fails from the line that seemed to end its resource", () => {
+  const spans = trace(
+    log(applying, [
+      start(100, "a"),
+      [2100, "WARN", TOLERATED.slice(7)],
+      [30_000, "WARN", "retryable error: dial tcp 127.0.0.1:22: connect: connection refused"],
+      fails(62_100, "a"),
+    ]),
+  );
+  expect(ends(spans, "a")).toEqual([[60, undefined]]);
+});
+
+it("counts the unpacking of a provider, after its signature is checked, as its install", () => {
+  const get = (atMs, path) => [atMs, "DEBUG", `GET https://registry.example.test/${path}`];
+  const spans = trace(
+    log(opening('"init"').slice(0, 2), [
+      get(100, "terraform-provider-loom_1.0.0_SHA256SUMS.sig"),
+      [3100, "DEBUG", "Provider signed by 0123456789ABCDEF Loom"],
+      get(8100, "v1/providers/example/kiln/versions"),
+    ]),
+  );
+  const install = spans.find((span) => attribute(span, "step") === "provider_install");
+  expect([install, ofType(spans, "http")[0]].map(ms)).toEqual([8000, 3000]);
+});
+
+it("reads a provider's panic whose opening was relayed in capitals", () => {
+  const spans = trace(
+    log(applying, [start(100, "a"), plugin(200, "loom", "PANIC: runtime error: index out of range")]),
+  );
+  expect(ofType(spans, "run")[0].error).toContain("index out of range");
+});

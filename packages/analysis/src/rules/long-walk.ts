@@ -10,6 +10,7 @@ import { linesOf } from "./unexplained.ts";
 export const longWalk = defineRule({
   id: "long_walk",
   kind: "phase",
+  quotes: true,
   find({ run, durationMs, busyMs, partsMs, estimated, enoughMs }, earlier) {
     const walk = greatest(run.walks, (each) => lengthOf(each.span));
     if (!walk) return [];

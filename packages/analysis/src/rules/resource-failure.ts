@@ -4,7 +4,7 @@ import { groups } from "d3-array";
 import { lengthOf, toMs } from "../run/intervals.ts";
 import { addressOf, type TreeSpan } from "../run/span-tree.ts";
 import { defineRule } from "./rule.ts";
-import { causeOf } from "./shared/cause.ts";
+import { causeOf, formOf } from "./shared/cause.ts";
 import { failureMatch, stopOf, triage } from "./shared/failure.ts";
 import { namesOf } from "./shared/names.ts";
 import { answersOf } from "./shared/work.ts";
@@ -18,17 +18,23 @@ export const resourceFailure = defineRule({
   kind: "failure",
   quotes: true,
   find: (evidence) =>
-    groups(triage(evidence).failed, (span) => causeOf(errorOf(span)))
+    groups(triage(evidence).failed, (span) => causeOf(formOf(errorOf(span))))
       .slice(0, ERRORS_SHOWN)
-      .map(([cause, spans]) => {
+      .map(([, spans]) => {
         const span = spans[0] as TreeSpan;
         const lost = evidence.losses.filter(({ owner }) => owner === span);
-        return failureMatch(evidence, span, {
+        const isAlike = spans.every((each) => formOf(errorOf(each)) === formOf(errorOf(span)));
+        const { lastCall, ...stop } = stopOf(evidence.run, span);
+        // That the error came from a call to the provider goes without saying.
+        const isNews =
+          lastCall && !evidence.run.spans.some(({ type, name }) => type === "rpc" && name === lastCall.name);
+        const match = failureMatch(evidence, span, {
           failed: namesOf(spans.map(addressOf)),
           ms: toMs(lengthOf(span)),
-          error: spans.every((each) => errorOf(each) === errorOf(span)) ? span.error : cause,
+          error: isAlike ? span.error : causeOf(errorOf(span)),
           answers: lost.length > 1 ? answersOf(lost) : undefined,
-          stop: stopOf(evidence.run, span),
+          stop: { ...stop, lastCall: isNews ? lastCall : undefined },
         });
+        return { ...match, members: spans };
       }),
 });

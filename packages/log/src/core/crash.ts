@@ -3,7 +3,8 @@
 import { LIMITS } from "../limits.ts";
 import type { LineContext } from "../runs/log-stream.ts";
 
-const OPENING = /^(?:panic: |fatal error: |(?=SIG[A-Z]{3,4}: ))/;
+/** 0.15 and 1.0 relay the opening in capitals, so as not to take the crash for their own. */
+const OPENING = /^(?:panic: |fatal error: |PANIC: |FATAL ERROR: |(?=SIG[A-Z]{3,4}: ))/;
 const BANNER = /^!{5,} (?:TERRAFORM|OPENTOFU) CRASH !/;
 const GOROUTINE = /^goroutine \d+ /;
 /** A frame's function. Its arguments are values, so they are left out, as is the directory of its file. */
@@ -14,7 +15,7 @@ const LINES_TO_STACK = 8;
 /** Says whether the line was part of a crash. `provider` is absent for a line that no plugin wrote. */
 export function readCrashLine(provider: string | undefined, line: string, context: LineContext): boolean {
   const { reading, scrub } = context;
-  if (!reading.crash && !"pfS!".includes(line.charAt(0))) return false;
+  if (!reading.crash && !"pfPFS!".includes(line.charAt(0))) return false;
   const opening = OPENING.exec(line);
   if (opening) {
     const message = scrub.freeText(line.slice(opening[0].length));

@@ -115,6 +115,7 @@ export const requestLines: Record<string, MessageReader> = {
     if (request?.announced) request.announced = undefined;
     else if (!inOperation(context)) askRegistry(rest, context, false);
   },
+  "Provider signed by ": (_, context) => context.emit({ kind: "request_end" }),
   // Only OpenTofu logs these two.
   "Executing HTTP remote state request": (_, context) => {
     const own = ownWorkIn(context);

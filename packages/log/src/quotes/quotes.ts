@@ -6,7 +6,7 @@ import { LIMITS } from "../limits.ts";
 import type { LineContext } from "../runs/log-stream.ts";
 import type { RunLog } from "../runs/run-log.ts";
 import type { Scrubber } from "../scrub/scrubber.ts";
-import { isReadable, sentenceOf } from "./sentence.ts";
+import { isReadable, mayAnnounceWait, sentenceOf, tellsOfWait } from "./sentence.ts";
 import { type LastLine, type Quotes, RAW } from "./state.ts";
 
 const PAUSE_US = 200_000;
@@ -72,7 +72,7 @@ function countRepeat(quotes: Quotes, quote: Quote): void {
 
 /** The line is its speaker's latest no longer. */
 function weigh(quotes: Quotes, last: LastLine, nowUs: number, scrub: Scrubber): void {
-  const endsSilence = last.severe && last.quietBeforeUs >= SILENCE_US;
+  const endsSilence = last.quietBeforeUs >= SILENCE_US;
   if (nowUs - last.saidUs < PAUSE_US && !endsSilence && last.speaker !== "terraform") return;
   scrubLine(last, scrub);
   const { speaker, provider, resourceType, message, severe, saidUs, saidLine } = last;
@@ -84,8 +84,10 @@ function weigh(quotes: Quotes, last: LastLine, nowUs: number, scrub: Scrubber): 
     return;
   }
   const quietUs = (last.stirredUs ?? nowUs) - saidUs;
-  if (quietUs >= SILENCE_US) keep(quotes.silences, quote("before_silence", quietUs));
-  if (endsSilence) keep(quotes.silences, quote("after_silence", last.quietBeforeUs));
+  if (quietUs >= SILENCE_US && (severe || mayAnnounceWait(message)))
+    keep(quotes.silences, quote("before_silence", quietUs));
+  if (endsSilence && (severe || tellsOfWait(message)))
+    keep(quotes.silences, quote("after_silence", last.quietBeforeUs));
   if (!last.leadsCall) countRepeat(quotes, quote("repeated", 0));
 }
 

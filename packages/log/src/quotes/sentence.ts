@@ -26,3 +26,13 @@ export function isReadable(scrubbed: string): boolean {
   const words = scrubbed.match(WORD)?.length ?? 0;
   return words >= 2 && words >= scrubbed.split("***").length;
 }
+
+const UNDER_WAY =
+  /(?:^|: )(?:\S+ )?(?!(?:some|no|any|every)thing|string|during|using)[a-z]{2,}ing\b|\b(?:wait|retr[yi]|sleep|lock|poll|pend|still|until|not|no|fail|error|unable|cannot|timeout|refus|limit|throttl|back(?:ing )?off|begin|start|attempt|[45]\d\d)(?:ing|ed|e?s|e|ure)?\b/i;
+
+/** Some line comes last before any silence. It tells of that only if it announces work, or a difficulty. */
+export const mayAnnounceWait = (sentence: string): boolean => UNDER_WAY.test(sentence);
+
+/** How a line that ends a silence says what that was. */
+export const tellsOfWait = (sentence: string): boolean =>
+  /\b(?:took|waited|slept|timed out)\b|\b(?:finished|completed?|done|ready) (?:after|in) \d/i.test(sentence);

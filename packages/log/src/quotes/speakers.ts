@@ -6,14 +6,18 @@ import { hear, stir } from "./quotes.ts";
 
 const isSevere = (level: Level): boolean => level === "warn" || level === "error";
 /** Every provider says these. */
-const isOfSdk = (message: string): boolean =>
-  message.startsWith("configuring server automatic mTLS") || message.includes(" @module=sdk.");
+const OF_SDK =
+  /^(?:configuring server automatic mTLS|setting computed for |Instance Diff is nil|No meta timeoutkey|Truncating attribute path)/;
+const isOfSdk = (message: string): boolean => OF_SDK.test(message) || message.includes(" @module=sdk.");
+/** A second level, or the name of a function or a client. */
+const TAGS = /^(?:\[[\w .:/-]{1,80}\]:? {0,2}){1,3}(?=[A-Za-z]{2})/;
 const SENTENCE_START = /^(?:[A-Za-z]|[45]\d\d [A-Za-z])/;
 
 /** `level` is that of a message, and is missing for a line that may be a row of a dump or a program's output. */
-export function hearProvider(provider: string, message: string, level: Level | undefined, context: LineContext): void {
+export function hearProvider(provider: string, tagged: string, level: Level | undefined, context: LineContext): void {
   if (level === "trace" || context.level === "trace") return;
   const who = { speaker: "provider", provider } as const;
+  const message = tagged[0] === "[" ? tagged.replace(TAGS, "") : tagged;
   const headsDump = level && message.trimEnd().endsWith(":");
   if (!level || headsDump || !SENTENCE_START.test(message)) stir(who, context.run);
   else if (!isOfSdk(message)) hear(who, message, isSevere(level), context);

@@ -87,7 +87,7 @@ function routeOtherLine(line: string, streams: LogStreams): boolean {
       streams.stream.shape = at === 0 ? "" : shapeOf(prefix);
     }
     if (line[at] !== "{") {
-      readTextRecord(line, end, streams);
+      readTextRecord(line, end, streams, prefix.endsWith("-provisioner (internal) "));
       return true;
     }
     if (object && readJsonHead(object, candidate)) {
@@ -137,16 +137,34 @@ export const BANNER_OPENINGS = [
 ];
 const isBanner = (text: string, at: number): boolean => BANNER_OPENINGS.some((opening) => startsAt(text, opening, at));
 
-/** Core's lines that do not show that it has moved on: blocked vertices log while it waits, and a request is told twice. */
-const isAside = (text: string, at: number): boolean =>
-  ["dag/walk", "HTTP client ", "HTTP response "].some((opening) => startsAt(text, opening, at));
+/** Lines that do not show that core has moved on. */
+const ASIDES = [
+  // Blocked vertices log while it waits.
+  "dag/walk",
+  // A request is told twice.
+  "HTTP client ",
+  "HTTP response ",
+  // A provider's package has yet to be unpacked and hashed.
+  "expired openpgp key",
+  "Provider signed by ",
+  // Up to 0.14 a provisioner writes this to the same file, as a debug record at any level.
+  "plugin address",
+];
+const isAside = (text: string, at: number): boolean => ASIDES.some((opening) => startsAt(text, opening, at));
 
-function readTextRecord(text: string, end: number, streams: LogStreams): void {
+/** Up to 0.14 a provisioner writes to the same file, at every level. */
+function readTextRecord(text: string, end: number, streams: LogStreams, isOfProvisioner = false): void {
   const at = candidate.messageAt;
   const relayed = hasNamedLogger(text, at);
   beginRecord(
     streams,
-    isBanner(text, at) ? "another_run" : relayed ? "background" : isAside(text, at) ? "aside" : "core",
+    isBanner(text, at)
+      ? "another_run"
+      : relayed || isOfProvisioner
+        ? "background"
+        : isAside(text, at)
+          ? "aside"
+          : "core",
   );
   if (startsAt(text, "backend-", at)) readBackendMessage(text.slice(text.indexOf(": ", at) + 2, end), streams);
   if (relayed) readNamedLogger(text, at, end, streams);

@@ -1,7 +1,9 @@
 // What an error can do without. Go puts what was being done first, and the cause last.
 import { LIMITS } from "../limits.ts";
 
-const REQUEST_ID = /,? \b(?:request[ _-]?id|HostID)[:=] ?[\w+/=-]{8,200}(?=[,.;:]?(?: |$))/gi;
+const ID = String.raw`(?:(?:[a-z]{1,12}-){0,3}(?:req(?:uest)?|trace|correlation|activity)[ _-]?id|HostID) ?[:=] ?("?)(?=[\w+/=-]{0,200}\d)[\w+/=-]{8,200}`;
+/** Alone in its brackets, or as a clause. */
+const REQUEST_ID = new RegExp(String.raw` [([]${ID}\1[)\]](?=[,.;:]?(?: |$))|,? ${ID}\2(?=[,.;:]?(?: |$))`, "gi");
 const HEAD_LENGTH = 100;
 const GAP = " … ";
 

@@ -13,3 +13,9 @@ export function causeOf(error: string): string {
   if (words < (code ? 2 : MIN_WORDS)) return error;
   return code ? `${code}: ${last}` : last;
 }
+
+const HOST = /\b\d{1,3}(?:\.\d{1,3}){3}(?::\d{1,5}(?=->))?/g;
+const DURATION = /\b(?:\d+(?:\.\d+)?(?:[nµm]s|[hms]))+\b/g;
+
+/** The same for the errors of several resources that differ only in an IP address, their own port or a time. */
+export const formOf = (error: string): string => error.replace(HOST, "IP").replace(DURATION, "0s");

@@ -37,6 +37,7 @@ const factsOf = (event: SpanEvent, us: number, ambiguous: boolean): Quote => ({
 });
 
 function mayBeAbout(run: RunTree, event: SpanEvent, span: TreeSpan): boolean {
+  if (span.type === "walk") return placeOf(event) !== "alone";
   if (textOf(event, "terraform.quote.speaker") === "provisioner")
     return run.traced ? span.children.some(isProvisioning) : isResource(span);
   const type = textOf(event, "terraform.resource.type");
@@ -75,7 +76,8 @@ export function quoteAbout(run: RunTree, work: TreeSpan[]): Quote | undefined {
   const when = placeOf(event) === "repeated" ? intervalOf(event) : { startUs: event.timeUs, endUs: event.timeUs };
   const couldHaveSaid = (span: TreeSpan) =>
     !own.has(span) && span.startUs <= when.endUs && span.endUs >= when.startUs && mayBeAbout(run, event, span);
-  const others = run.walks.flatMap(({ resources }) => resources.filter(couldHaveSaid));
+  const isOfWalk = work.some(({ type }) => type === "walk");
+  const others = isOfWalk ? [] : run.walks.flatMap(({ resources }) => resources.filter(couldHaveSaid));
   // The last words of work that then ended are followed by silence too.
   const mayBeParting =
     placeOf(event) === "before_silence" && others.some((span) => span.endUs < event.timeUs + us * MIN_SHARE);

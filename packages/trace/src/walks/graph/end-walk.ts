@@ -11,7 +11,8 @@ import { sizeOf } from "./dependencies.ts";
 export function endWalk(assembly: Assembly, cutOff: boolean): void {
   const { walk } = assembly;
   if (!walk) return;
-  const endUs = cutOff ? assembly.clock.nowUs : walk.lastEventUs;
+  const lastUs = assembly.run.level === "info" ? Math.max(walk.lastEventUs, walk.span.endUs) : walk.lastEventUs;
+  const endUs = cutOff ? assembly.clock.nowUs : lastUs;
   if (cutOff) {
     markUnfinished(walk.span);
     // A call is matched to a vertex that is at work, so this comes before they all end at one moment.

@@ -6,7 +6,7 @@ import * as z from "zod";
 import type { Graph, GraphNode, Link, Processes, Reach, SentVertex, Walk } from "../graph/state.ts";
 import { PHASES } from "../provider/init.ts";
 import type { Init, Rpc } from "../provider/state.ts";
-import type { Vertex, Vertices, Window } from "../vertex/state.ts";
+import type { SureEnd, Vertex, Vertices, Window } from "../vertex/state.ts";
 import { callSummaryShape, providerNameShape, queueShape } from "./parts.ts";
 import { openSpanShape } from "./run.ts";
 
@@ -125,6 +125,9 @@ const verticesShape = fieldsOf<Vertices>({
   lastCallByType: z.map(z.string(), z.number()),
   saves: z.array(z.number()),
   savesExplained: z.number(),
+  sureEnds: z
+    .array(fieldsOf<SureEnd>({ address: z.string(), us: z.number(), provider: z.string().optional() }))
+    .optional(),
   lastFullUs: z.number(),
   rootBegun: z.boolean(),
 });

@@ -11,6 +11,7 @@ import { markInferred } from "../run/open-span.ts";
 import type { Assembly } from "../state.ts";
 import { endVertex } from "./end.ts";
 import { findByOldAddress, vertexEnding } from "./lookup.ts";
+import { endAtOwnLine } from "./no-end-line.ts";
 import { openVertex } from "./open.ts";
 import { isAtWork } from "./slots.ts";
 import type { Vertex } from "./state.ts";
@@ -50,6 +51,14 @@ export function skipVertex(assembly: Assembly, walk: Walk, name: string, timeUs:
   endVertex(assembly, walk, vertex, timeUs);
 }
 
+/** A provisioner begins after the line that seemed to end its resource. */
+function openFailed(assembly: Assembly, walk: Walk, name: string, failedUs: number): Vertex | undefined {
+  const earlier = walk.vertices.sureEnds?.findLast(({ address }) => address === name);
+  const vertex = openVertex(assembly, walk, { name, timeUs: failedUs, without: "start_line" });
+  if (vertex && earlier?.provider) vertex.span.startUs = earlier.us;
+  return vertex;
+}
+
 export function failVertex(
   assembly: Assembly,
   walk: Walk,
@@ -64,9 +73,9 @@ export function failVertex(
     vertexEnding(walk, name) ??
     walk.vertices.byAddress.get(parseName(name).address)?.find((open) => open.startInferred) ??
     justEnded() ??
-    openVertex(assembly, walk, { name, timeUs: t, without: "start_line" });
+    openFailed(assembly, walk, name, t);
   fail(assembly, vertex, summary);
-  if (vertex?.startInferred) endVertex(assembly, walk, vertex, t);
+  if (vertex?.startInferred) endAtOwnLine(assembly, walk, vertex, t);
 }
 
 export function failEval(assembly: Assembly, walk: Walk, { name, summary, repeat, t }: EventOf<"eval_error">): void {
@@ -94,13 +103,12 @@ export function failResource(assembly: Assembly, walk: Walk, { address, part, t 
   const isIt = (vertex: Vertex): boolean => vertex.kind === "resource" && vertex.address === address;
   // Below trace level it may have had no line, or have seemed to end before its provisioner began.
   const unseen = (): Vertex | undefined =>
-    findNewest(walk.vertices.settling, isIt, 100) ??
-    openVertex(assembly, walk, { name: address, timeUs: t, without: "start_line" });
+    findNewest(walk.vertices.settling, isIt, 100) ?? openFailed(assembly, walk, address, t);
   const vertex =
     walk.vertices.byAddress.get(address)?.find((open) => isIt(open) && isAtWork(open)) ??
     (walk.vertices.hasEndLines ? undefined : unseen());
   if (!vertex) return;
   fail(assembly, vertex, "");
   vertex.failedAs ??= FAILED_PARTS[part];
-  if (vertex.startInferred) endVertex(assembly, walk, vertex, t);
+  if (vertex.startInferred) endAtOwnLine(assembly, walk, vertex, t);
 }

@@ -17,7 +17,7 @@ import { closeWindow, endVertex, endVertexStep } from "./end.ts";
 import { fail } from "./errors.ts";
 import { endTogether } from "./likely-ends.ts";
 import { vertexAtWork, vertexEnding } from "./lookup.ts";
-import { noteLateStart, surplusChange } from "./no-end-line.ts";
+import { endAtOwnLine, noteLateStart, surplusChange } from "./no-end-line.ts";
 import { openVertex } from "./open.ts";
 import { proveWorking, requestSlot } from "./slots.ts";
 
@@ -52,7 +52,7 @@ export function noteWork(assembly: Assembly, walk: Walk, event: EventOf<"work">)
   const again = event.action ? vertex?.action !== undefined : vertex?.applied && !event.coarse;
   if (vertex?.startInferred && stage === "apply" && again) {
     // The second half of a replacement, so the first is over.
-    endTogether(assembly, walk, [vertex], t, "dependant_started");
+    endTogether(assembly, walk, [vertex], t, "second_half");
     vertex = vertexAtWork(assembly, walk, event);
   }
   if (!vertex) return;
@@ -67,7 +67,7 @@ export function noteWork(assembly: Assembly, walk: Walk, event: EventOf<"work">)
   if (stage === "applied") {
     if (!vertex.startInferred) return;
     walk.vertices.savesExplained++;
-    endVertex(assembly, walk, vertex, t);
+    endAtOwnLine(assembly, walk, vertex, t);
     return;
   }
 

@@ -6,14 +6,15 @@ import type { Walk } from "../graph/state.ts";
 import { LIMITS } from "../limits.ts";
 import type { Assembly } from "../state.ts";
 import { endWithoutLine } from "./end.ts";
-import { lastCallUs } from "./no-end-line.ts";
+import { lastCallUs, noteSureEnd } from "./no-end-line.ts";
 import type { Vertex, Vertices } from "./state.ts";
 
 /** Why they are known to be over. */
-type Occasion = "walk_over" | "dependant_started" | "other";
+type Occasion = "walk_over" | "dependant_started" | "second_half" | "other";
 
 /** Swapping two ends that are this close would mislead nobody. */
 const SAME_END_US = 250_000;
+const SAME_COARSE_END_US = 1_250_000;
 
 interface Guess {
   vertex: Vertex;
@@ -25,11 +26,11 @@ interface Guess {
 }
 
 /** Gives the change the first or last save that could be its, which is surely its own if no other could. */
-function claimSave({ saves }: Vertices, guess: Guess, which: "first" | "last"): { only: boolean } {
+function claimSave({ saves }: Vertices, guess: Guess, which: "first" | "last"): { any: boolean; only: boolean } {
   const fits = (us: number): boolean => us >= guess.vertex.enteredUs && us <= guess.latestUs;
   const [first, last] = [saves.findIndex(fits), saves.findLastIndex(fits)];
   if (first >= 0) guess.endUs = saves.splice(which === "first" ? first : last, 1)[0] ?? guess.endUs;
-  return { only: first >= 0 && first === last };
+  return { any: first >= 0, only: first >= 0 && first === last };
 }
 
 /** A late start ends the one change that was open before it, which is then no rival for a later end. */
@@ -41,13 +42,43 @@ function keepSureEnds(guesses: Guess[]): void {
   }
 }
 
-function guessEnds({ run }: Assembly, walk: Walk, vertices: Vertex[], overUs: number, occasion: Occasion): Guess[] {
+/** What a known end accounts for: the exit of a provider, or the start of its last change. */
+type Explained = "exit" | "last_start" | undefined;
+
+/**
+ * A provider's exit ends the last of its changes, unless another change is known to have ended then. So does one that
+ * the last had waited for, if that took no time itself. The exit then tells nothing of the others.
+ */
+function explainedBy({ clock }: Assembly, walk: Walk, last: Guess): Explained {
+  const { vertex, latestUs } = last;
+  const isNear = (a: number, b: number) => Math.abs(a - b) < (clock.coarse ? SAME_COARSE_END_US : SAME_END_US);
+  const ends = walk.vertices.sureEnds ?? [];
+  if (isNear(vertex.enteredUs, latestUs))
+    return ends.some(({ us }) => isNear(us, vertex.enteredUs)) ? "last_start" : undefined;
+  const hasExit = providerGoneUs(walk, vertex, true) !== undefined;
+  const holdsExit = (provider?: string) => !provider || provider === vertex.uses?.type || !hasExit;
+  return ends.some(({ us, provider }) => isNear(us, latestUs) && holdsExit(provider)) ? "exit" : undefined;
+}
+
+/** A provider exits, and a dependant starts, as soon as the last of its changes is saved. */
+function endLast({ run }: Assembly, walk: Walk, last: Guess, isAlone: boolean): void {
+  const { saves } = walk.vertices;
+  // At info level the saves are late starts, and the last change is followed by none, or by what waited for it.
+  last.own = (run.level !== "info" && claimSave(walk.vertices, last, "last").only) || isAlone;
+  if (!last.own) return;
+  noteSureEnd(walk, last.vertex, last.endUs);
+  const followed = saves.findIndex((us) => us > last.vertex.enteredUs && Math.abs(us - last.endUs) < SAME_END_US);
+  if (run.level === "info" && followed >= 0) saves.splice(followed, 1);
+}
+
+function guessEnds(assembly: Assembly, walk: Walk, vertices: Vertex[], overUs: number, occasion: Occasion): Guess[] {
   const guesses = vertices.map((vertex): Guess => {
     const goneUs = providerGoneUs(walk, vertex, occasion === "walk_over") ?? overUs;
     const latestUs = Math.min(overUs, goneUs);
     const callUs = lastCallUs(walk, vertex);
     const ownSave = callUs === undefined ? -1 : walk.vertices.saves.findIndex((us) => us >= callUs);
     if (ownSave >= 0) walk.vertices.saves.splice(ownSave, 1);
+    if (callUs !== undefined) noteSureEnd(walk, vertex, callUs);
     return {
       vertex,
       latestUs,
@@ -56,35 +87,46 @@ function guessEnds({ run }: Assembly, walk: Walk, vertices: Vertex[], overUs: nu
     };
   });
   const silent = guesses.filter(({ vertex }) => lastCallUs(walk, vertex) === undefined);
-  // A provider exits, and a dependant starts, as soon as the last of its changes is saved. The soonest choose first.
+  // The soonest choose first.
   const byLatest = new Map<number, Guess[]>();
   for (const guess of silent.toSorted((a, b) => a.latestUs - b.latestUs))
     byLatest.set(guess.latestUs, [...(byLatest.get(guess.latestUs) ?? []), guess]);
-  const others: Guess[] = [];
+  const others: { guess: Guess; explained: Explained }[] = [];
   for (const [latestUs, group] of byLatest) {
-    const last = latestUs < overUs || occasion !== "other" ? group.pop() : undefined;
-    // At info level the saves are late starts, and the last change is followed by none.
-    if (last) last.own = (run.level !== "info" && claimSave(walk.vertices, last, "last").only) || group.length === 0;
-    others.push(...group);
+    const last = latestUs < overUs || occasion !== "other" ? group.at(-1) : undefined;
+    const explained = last && occasion === "walk_over" ? explainedBy(assembly, walk, last) : undefined;
+    if (last && explained !== "exit") {
+      group.pop();
+      // The start of a replacement's second half may as well have waited for any other change.
+      endLast(assembly, walk, last, group.length === 0 && occasion !== "second_half");
+    }
+    for (const guess of group) others.push({ guess, explained });
   }
-  for (const guess of others) claimSave(walk.vertices, guess, "first");
-  if (run.level === "info") keepSureEnds(silent);
+  const lastStartUs = vertices.reduce((us, { enteredUs }) => Math.max(us, enteredUs), 0);
+  const queuedUntilUs = Math.min(lastStartUs, walk.vertices.lastFullUs);
+  for (const { guess, explained } of others) {
+    if (claimSave(walk.vertices, guess, "first").any || !explained) continue;
+    // All that is known of it is that it held its slot while others waited for one.
+    guess.endUs = Math.min(guess.latestUs, Math.max(guess.vertex.enteredUs, queuedUntilUs));
+  }
+  if (assembly.run.level === "info") keepSureEnds(silent);
   return guesses;
 }
 
 /** The changes that this one's end may really belong to. `open` are those that have not been given an end yet. */
-function rivalsOf(guess: Guess, guesses: Guess[], open: Vertex[]): string[] {
+function rivalsOf(guess: Guess, guesses: Guess[], open: Vertex[], occasion: Occasion): string[] {
   const { vertex, endUs } = guess;
   if (guess.own || endUs - vertex.enteredUs < SAME_END_US) return [];
   const isLatest = guess.latestUs - endUs < SAME_END_US;
+  const wasAtWork = ({ enteredUs }: Vertex) => endUs - enteredUs >= SAME_END_US;
   const rivals: string[] = [];
   for (const other of guesses) {
     if (rivals.length >= LIMITS.oneOf) break;
-    const couldEndThen = other.vertex.enteredUs <= endUs && endUs <= other.latestUs;
+    const couldEndThen = wasAtWork(other.vertex) && endUs <= other.latestUs;
     if (other !== guess && !other.own && couldEndThen && (!isLatest || other.latestUs === guess.latestUs))
       rivals.push(other.vertex.address);
   }
-  if (!isLatest) rivals.push(...open.filter(({ enteredUs }) => enteredUs <= endUs).map(({ address }) => address));
+  if (!isLatest || occasion === "second_half") rivals.push(...open.filter(wasAtWork).map(({ address }) => address));
   return rivals;
 }
 
@@ -107,7 +149,10 @@ export function endTogether(
         );
   for (const guess of guesses) {
     const { vertex } = guess;
-    const addresses = [...new Set([vertex.address, ...rivalsOf(guess, guesses, open)])].slice(0, LIMITS.oneOf);
+    const addresses = [...new Set([vertex.address, ...rivalsOf(guess, guesses, open, occasion)])].slice(
+      0,
+      LIMITS.oneOf,
+    );
     if (addresses.length > 1 && vertex.kind === "resource")
       vertex.span.attributes["terraform.one_of"] = addresses.sort();
   }

@@ -34,6 +34,18 @@ export function isKnownToWork(assembly: Assembly, walk: Walk, vertex: Vertex): b
   return lastCallUs(walk, vertex) !== undefined && seemsActive(assembly, walk, vertex);
 }
 
+export function noteSureEnd({ vertices }: Walk, { address, outcome, uses }: Vertex, us: number): void {
+  vertices.sureEnds ??= [];
+  const provider = outcome === "error" ? undefined : uses?.type;
+  if (vertices.sureEnds.push({ address, us, provider }) > MAX_SAVES) vertices.sureEnds.shift();
+}
+
+/** A line has named the change as over. */
+export function endAtOwnLine(assembly: Assembly, walk: Walk, vertex: Vertex, timeUs: number): void {
+  noteSureEnd(walk, vertex, timeUs);
+  endVertex(assembly, walk, vertex, timeUs);
+}
+
 /** State is saved after each change, with no name. The change ends, if only one can be meant. */
 export function endSavedChange(assembly: Assembly, walk: Walk, loggedUs: number): void {
   noteProgress(assembly.clock, loggedUs);

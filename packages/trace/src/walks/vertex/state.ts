@@ -65,6 +65,14 @@ export interface SourceLine {
   line: number;
 }
 
+/** Below trace level: an end that is surely this change's. */
+export interface SureEnd {
+  address: string;
+  us: number;
+  /** Absent if it failed, which can hold up the exit of any provider. */
+  provider?: string;
+}
+
 /** Those of one walk. */
 export interface Vertices {
   open: Set<Vertex>;
@@ -86,6 +94,7 @@ export interface Vertices {
   /** Times of state saves that no change has claimed, and how many are still due from changes that have ended. */
   saves: number[];
   savesExplained: number;
+  sureEnds?: SureEnd[];
   /** When all slots were last known to be taken. */
   lastFullUs: number;
   rootBegun: boolean;
@@ -107,6 +116,7 @@ export const startVertices = (): Vertices => ({
   lastCallByType: new Map(),
   saves: [],
   savesExplained: 0,
+  sureEnds: undefined,
   lastFullUs: 0,
   rootBegun: false,
 });
