@@ -18,7 +18,8 @@ async function output(args, options = {}) {
 it("explains the example on one screen", async () => {
   const text = await output(["report", EXAMPLE]);
   expect(text.split("\n").length).toBeLessThanOrEqual(33);
-  expect(text).toMatch(/^terraform apply succeeded in .*\n\n1\. +[\d.]+s {2}Starting providers held the run up/);
+  expect(text).toMatch(/^terraform apply succeeded in .*\n\nWhat to do\n→ +[\d.]+s {2}Set skip_credentials_validation/);
+  expect(text).toMatch(/\nFindings\n1\. +[\d.]+s {2}Starting providers held the run up/);
   expect(text).toMatch(/-parallelism=\d+ would save about \d+s\. The run was throttled/);
   expect(text).not.toContain("API operations");
   const all = await output(["report", EXAMPLE, "--all"]);

@@ -62,7 +62,7 @@ export type FindingKind =
   | "unexplained"
   | "outside_runs";
 
-/** One change that is advised, whichever rule advises it. */
+/** One kind of change, whichever rule advises it. */
 export type AdviceId =
   | "raise_parallelism"
   | "raise_unit_parallelism"
@@ -83,7 +83,36 @@ export type AdviceId =
   | "cache_modules"
   | "mirror_providers"
   | "pass_variable"
-  | "hide_long_value";
+  | "hide_long_value"
+  | "keep_provider_cache"
+  | "speed_up_credentials"
+  | "raise_concurrency_limit"
+  | "lower_write_delay"
+  | "skip_readiness_wait"
+  | "narrow_listing"
+  | "narrow_replace_trigger"
+  | "speed_up_hook"
+  | "fix_connection"
+  | "break_cycle"
+  | "change_module_call";
+
+export interface Advice {
+  id: AdviceId;
+  /** The block, provider or hook to change. A change to the command or its runner has none. */
+  subject?: string;
+  /** Nothing, where it mends a failure. */
+  savingMs: number;
+}
+
+/** Advice that comes from evidence which any rule's finding may have, with what its wording needs. */
+export type Remedy =
+  | { id: "speed_up_credentials"; provider: string; helper: "named" | "likely" | "possible" }
+  | { id: "raise_rate_limit"; provider: string }
+  | { id: "raise_concurrency_limit"; provider: string; waitedIn: "api" | "provider" | "provisioners" }
+  | { id: "lower_write_delay"; provider: string; argument: string; defaultMs: number }
+  | { id: "skip_readiness_wait"; block: string; argument: string }
+  | { id: "fix_connection"; block: string; failure: "refused" | "unreachable" | "login" | "other" }
+  | { id: "change_module_call"; call: string; block: string; insteadOf: AdviceId };
 
 /** A line of the log, as far as the allow-list lets it leave. */
 export interface Quote {
@@ -104,6 +133,7 @@ interface CommonFacts {
   /** That of its span, if the span is a vertex. */
   block?: string;
   quote?: Quote;
+  remedy?: Remedy;
   /** In a job: the run beside this one, which leaves the job no more than `gainMs` to gain. */
   rival?: { run: number; sharedMs: number; gainMs: number };
   /** In a job: `stakeMs` adds up this many runs, and the other facts are of the one that had most. */
@@ -117,7 +147,7 @@ export interface UnwordedFinding {
   part?: Part;
   /** The wall time at stake. For a run that did not succeed, that is all of it. */
   stakeMs: number;
-  advice?: { id: AdviceId; savingMs: number };
+  advice?: Advice;
   estimated: boolean;
   span?: SpanRef;
   /** The place to change. */
@@ -128,7 +158,20 @@ export interface UnwordedFinding {
 export interface Finding extends UnwordedFinding {
   title: Phrase;
   details: Phrase[];
-  advice?: { id: AdviceId; text: Phrase; savingMs: number };
+  advice?: Advice & { text: Phrase };
+}
+
+/** One change to make, however many findings advise it. */
+export interface Fix {
+  /** The advice's `id`, and its `subject` after a colon. It is the same in every run that advises this change. */
+  id: string;
+  text: Phrase;
+  savingMs: number;
+  source?: Source;
+  /** In a job: the unit whose configuration it changes. */
+  unit?: string;
+  /** Indexes of the findings that advise it. */
+  findings: number[];
 }
 
 export interface PathStep extends SpanRef {
@@ -228,6 +271,7 @@ export interface RunReport {
   estimated: boolean;
   /** Another process wrote to its log at the same time. */
   overlaps: boolean;
+  fixes: Fix[];
   findings: Finding[];
   wallTimePartsMs: Record<Part, number>;
   walks: WalkReport[];
@@ -279,6 +323,7 @@ export interface JobReport {
   orderInferred: boolean;
   criticalPath: JobStep[];
   timeline: TimelineRun[];
+  fixes: Fix[];
   findings: JobFinding[];
   /** What a reader must know before the findings. */
   warnings: string[];

@@ -93,7 +93,7 @@ it("names a depends_on at debug level, unless a reference would keep the wait", 
 
 it("does not say that a walk had ended when a debug log falls silent", async () => {
   const [first] = await findingsOf(run(9, [span("walk", "walk plan", 0, 0.1, { "terraform.walk": "plan" })], DEBUG));
-  expect(first.title).toContain("in or after the plan walk");
+  expect(first.title).toContain("in or after the plan phase");
 });
 
 it("gives no time to one of many requests whose ends are not logged", async () => {
@@ -115,7 +115,7 @@ it("does not take a queue for a chain where the log has no edges", async () => {
   const firstOf = async (resources) =>
     (await findingsOf(run(8, [span("walk", "walk apply", 0, 8, { "terraform.walk": "apply" }, resources)], DEBUG)))[0];
   expect(await firstOf(batches(40, 2, 10))).toMatchObject({
-    title: "Getting 40 resources through 10 slots took about 8s, 100% of the run",
+    title: "Working through 40 resources, 10 at a time, took about 8s, 100% of the run",
     advice: { savingMs: 6000 },
   });
   const builtIn = await firstOf(batches(40, 2, 10, () => ({ attributes: { "terraform.provider": "terraform" } })));

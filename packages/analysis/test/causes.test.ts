@@ -156,7 +156,7 @@ it("calls time that it cannot explain that, with its place in the log", async ()
   const attributes = { "terraform.silence_ms": 9000, "terraform.log.line": 1234 };
   const events = [{ name: "silence", timeUs: at(1), attributes }];
   expect(await firstOf(run(10, [walk("apply", 0, 1, [resource("a_b.c", 0, 1)])], {}, { events }))).toMatchObject({
-    title: "The log does not explain 9s after the apply walk, 90% of the run",
+    title: "The log does not explain 9s after the apply phase, 90% of the run",
     details: ["The log is silent for 9s before line 1234."],
   });
 });

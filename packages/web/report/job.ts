@@ -2,7 +2,7 @@ import { duration } from "@tfwalk/model/phrase";
 import type { PageJob, SpanIndex } from "@tfwalk/present/page/page-types";
 import { scaleLinear } from "d3-scale";
 import { select } from "d3-selection";
-import { drawFindings } from "./summary.ts";
+import { drawFixesAndFindings } from "./summary.ts";
 import { element } from "./words.ts";
 
 type Open = (run: number, span?: SpanIndex) => void;
@@ -17,7 +17,7 @@ export function drawJob(job: PageJob | undefined, open: Open): void {
   select("#job-headline").text(job.headline);
   select("#job-warnings").text(job.warnings.join(" "));
   select("#job-notes").text(job.notes.join(" "));
-  drawFindings(element("job-findings"), job.findings, ({ run, span }) =>
+  drawFixesAndFindings(element("job-findings"), job, "Findings, by what they cost the job", ({ run, span }) =>
     run === undefined ? undefined : () => open(run, span),
   );
 

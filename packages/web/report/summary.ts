@@ -5,6 +5,7 @@ import { select } from "d3-selection";
 import { element, redraw, write } from "./words.ts";
 
 type Reveal = (span: SpanIndex) => void;
+type Showing = (finding: PageFinding) => (() => void) | undefined;
 
 export function drawSummary(run: PageRun, reveal: Reveal): void {
   select("#verdict").text(run.verdict).attr("data-result", run.result);
@@ -14,16 +15,42 @@ export function drawSummary(run: PageRun, reveal: Reveal): void {
   select("#warnings").text(run.warnings.join(" "));
   const [findings, tables] = [element("findings"), element("tables")];
   const showing = ({ span }: PageFinding) => (span === undefined ? undefined : () => reveal(span));
-  redraw(findings, () => drawFindings(findings, run.findings, showing));
+  redraw(findings, () => drawFixesAndFindings(findings, run, "Findings, by the wall time at stake", showing));
   drawPhases(run);
   redraw(tables, () => drawTables(tables, run.tables, reveal));
 }
 
-export function drawFindings(
+/** Why it failed, what to do, and then the other findings under their `title`. */
+export function drawFixesAndFindings(
   parent: HTMLElement,
-  findings: PageFinding[],
-  showing?: (finding: PageFinding) => (() => void) | undefined,
+  { findings, failures, fixes }: Pick<PageRun, "findings" | "failures" | "fixes">,
+  title: string,
+  showing: Showing,
 ): void {
+  const card = select(parent).text("");
+  const section = (heading: string, name: string) => {
+    card.append("h2").text(heading);
+    return card.append("ol").attr("class", name);
+  };
+  const draw = (heading: string, some: PageFinding[]) =>
+    drawFindings(section(heading, "findings").node() as HTMLElement, some, showing);
+  if (fixes.length === 0) {
+    draw(title, findings);
+    return;
+  }
+  if (failures > 0) draw("Why it did not finish", findings.slice(0, failures));
+  const list = section("What to do, by the time that it saves", "fixes");
+  for (const { saving, text, source } of fixes) {
+    const item = list.append("li");
+    item.append("div").attr("class", "stake").text(saving);
+    const body = item.append("div");
+    write(body.append("span").attr("class", "advice").node(), text);
+    if (source) body.append("code").attr("class", "source").text(source);
+  }
+  draw(title, findings.slice(failures));
+}
+
+export function drawFindings(parent: HTMLElement, findings: PageFinding[], showing?: Showing): void {
   const list = select(parent).text("");
   for (const finding of findings) {
     const { stake, share, failure, title, source, details, advice } = finding;

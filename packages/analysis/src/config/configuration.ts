@@ -3,8 +3,9 @@ import { blockAddress, splitAddress } from "./address.ts";
 import { argumentOf, BACKEND } from "./declarations.ts";
 import { DependencyGraph, type DependsOn } from "./dependencies.ts";
 import { type FileLine, fileLineIn } from "./file-line.ts";
+import type { Cost } from "./hcl/costs.ts";
 import { takesModuleKey } from "./instances.ts";
-import { type Gap, type Module, type ReadOptions, readModules } from "./modules.ts";
+import { type Gap, LOCAL_SOURCE, type Module, type ReadOptions, readModules } from "./modules.ts";
 import { explainWait, type Wait } from "./wait.ts";
 
 /** Where a log says that a resource is declared. */
@@ -23,14 +24,16 @@ export interface Configuration {
   fileLineOf(address: string): FileLine | undefined;
   /** Of an argument or a nested block, if it is written. */
   fileLineOfArgument(address: string, name: string): FileLine | undefined;
+  /** The block's arguments that do something known to be slow. */
+  costlyArguments(address: string): { name: string; source: FileLine; costs: Cost[] }[];
+  /** Whether this module call's source is one that `init` downloads. */
+  isDownloaded(call: string): boolean;
   /** Whether its arguments are made from the `count.index` or `each.key` of a module around it. */
   takesModuleKey(address: string): boolean;
   /** The block's or the call's own argument, and not that of a module around it. */
   dependsOn(address: string): DependsOn | undefined;
   /** Either can be a module call, which stands for all that is in it. */
   whyWaits(waiter: string, awaited: string): Wait;
-  /** The `skip_*` arguments that a provider block has, whatever their values. Nothing if there is no such block. */
-  skipArguments(provider: string): string[] | undefined;
   /** Whether this is what the log ran: some resource is where the log says, and none is elsewhere or gone. */
   matches(logged: Iterable<LoggedLine>): boolean;
 }
@@ -67,16 +70,23 @@ function configurationOf(modules: Map<string, Module>, gaps: Gap[]): Configurati
       const argument = argumentOf(declaration, name);
       return module && argument && fileLineIn(module, argument);
     },
+    costlyArguments(address) {
+      const { module, declaration } = find(address);
+      if (!module || !declaration) return [];
+      return declaration.arguments.flatMap(({ name, costs = [], ...place }) =>
+        costs.length > 0 ? { name, source: fileLineIn(module, place), costs } : [],
+      );
+    },
+    isDownloaded(call) {
+      const source = argumentOf(find(call).declaration, "source")?.strings[0];
+      return source !== undefined && !LOCAL_SOURCE.test(source);
+    },
     takesModuleKey(address) {
       const { module, local } = find(address);
       return module !== undefined && takesModuleKey(module, local);
     },
     dependsOn: (address) => graph.dependsOn(blockAddress(address)),
     whyWaits: (waiter, awaited) => explainWait(graph, blockAddress(waiter), blockAddress(awaited)),
-    skipArguments: (provider) =>
-      find(provider)
-        .declaration?.arguments.map(({ name }) => name)
-        .filter((name) => name.startsWith("skip_")),
     matches(logged) {
       const verdicts = new Set(Array.from(logged, agrees));
       return verdicts.has(true) && !verdicts.has(false);

@@ -34,7 +34,7 @@ export interface ReadOptions {
   dataDirectory?: string;
 }
 
-const LOCAL_SOURCE = /^\.\.?[/\\]/;
+export const LOCAL_SOURCE = /^\.\.?[/\\]/;
 
 /** Where `init` put each module, by its key: `a.b` for `module.a.module.b`. */
 async function installedModules(dataDirectory: string): Promise<Map<string, string>> {

@@ -33,10 +33,11 @@ export const stoppedEarly = (run: RunTree): boolean =>
   run.spans.some((span) => isUnfinished(span) || outcomeOf(span) === "skipped" || outcomeOf(span) === "error");
 
 export function whatIfNotes({ run, losses }: Measures): string[] {
-  if (!canReplay(run)) return ["The log has no vertices to replay."];
+  if (!canReplay(run)) return ["The log has no resources to replay."];
   const notes: string[] = [];
   if (losses.some((loss) => loss.throttled)) notes.push(THROTTLING_NOTE);
-  if (lacksEdges(run)) notes.push("The log has no dependency edges, so a gain from more slots cannot be shown.");
+  if (lacksEdges(run))
+    notes.push("The log has no dependency edges, so a gain from a higher -parallelism cannot be shown.");
   if (stoppedEarly(run)) notes.push("The run stopped early; only the work that it reached is replayed.");
   return notes;
 }

@@ -20,6 +20,20 @@ export function declaredAt(configuration: Configuration | undefined, address: st
   return place.downloaded ? declaredAt(configuration, moduleOf(address)) : asSource(place);
 }
 
+const DOWNLOADED = /(?:^|[/\\])\.terraform[/\\]modules[/\\]([^/\\]+)/;
+
+export const isDownloadedFile = ({ file }: Source): boolean => DOWNLOADED.test(file);
+
+/** The user's own call of the downloaded module that a block is in, if it is in one. */
+export function downloadedCallOf(run: RunTree, configuration: Configuration | undefined, block: string) {
+  const calls: string[] = [];
+  for (let call = moduleOf(block); call; call = moduleOf(call)) calls.unshift(call);
+  if (calls.length === 0) return undefined;
+  // `init` names the directory for the call: `a.b` for `module.a.module.b`.
+  const keys = new Set(run.spans.map((span) => DOWNLOADED.exec(textOf(span, "code.file.path") ?? "")?.[1]));
+  return calls.find((call) => configuration?.isDownloaded(call) || keys.has(call.replace(/module\.([^.]+)/g, "$1")));
+}
+
 export const sourceOf = (configuration: Configuration | undefined, span: TreeSpan): Source | undefined =>
   span.type === "vertex" ? (declaredAt(configuration, nameOf(span).block) ?? loggedSource(span)) : undefined;
 

@@ -22,10 +22,10 @@ export const PART_LABELS: Record<Part, string> = {
   changes: "changes",
   remoteRun: "remote run",
   providerCalls: "provider calls",
-  otherWalks: "in a walk",
+  otherWalks: "other graph work",
   stateSave: "saving state",
   stateUnlock: "unlocking state",
-  other: "between walks",
+  other: "other",
 };
 
 export const PARTS = Object.keys(PART_LABELS) as Part[];

@@ -33,7 +33,11 @@ const items = fieldsOf<Items>({ top: z.array(item), cutMs: number.optional() });
 const finding = fieldsOf<ProfileFinding>({
   rule: text,
   stakeMs: number,
-  advice: fieldsOf<NonNullable<ProfileFinding["advice"]>>({ id: word(), savingMs: number }).optional(),
+  advice: fieldsOf<NonNullable<ProfileFinding["advice"]>>({
+    id: word(),
+    subject: text.optional(),
+    savingMs: number,
+  }).optional(),
   source,
   facts: z.record(text, z.unknown()).optional(),
   cause: fieldsOf<NonNullable<ProfileFinding["cause"]>>({ key: text, name: text }).optional(),

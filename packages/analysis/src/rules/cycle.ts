@@ -1,7 +1,7 @@
 // Blocks that depend on each other, so that no graph could be built.
 
 import { displayName, parseName } from "@tfwalk/log/names";
-import { declaredAt } from "../measure/source.ts";
+import { declaredAt, downloadedCallOf } from "../measure/source.ts";
 import { listOf, numberOf } from "../run/span-tree.ts";
 import { defineRule } from "./rule.ts";
 import { failedStepsOf, failureMatch } from "./shared/failure.ts";
@@ -33,7 +33,13 @@ export const cycle = defineRule({
       size: size - names.length + labels.length,
       destroys: names.some((name) => parseName(name).destroys),
     };
-    const source = declaredAt(configuration, parseName(members[0] ?? "").block);
-    return [{ ...failureMatch(evidence, failedStepsOf(run)[0], facts), source }];
+    const blocks = members.map((name) => parseName(name).block);
+    // What is in a downloaded module cannot be changed, and what a destroy waits for is not only a matter of references.
+    const own = blocks.filter((block) => !downloadedCallOf(run, configuration, block));
+    const advice = facts.destroys
+      ? undefined
+      : ({ id: "break_cycle", subject: own[0] ?? blocks[0], savingMs: 0 } as const);
+    const source = declaredAt(configuration, own[0] ?? blocks[0]);
+    return [{ ...failureMatch(evidence, failedStepsOf(run)[0], facts), advice, source }];
   },
 });

@@ -48,7 +48,7 @@ function match(evidence: Evidence, read: TreeSpan, { members, replaced }: Return
       refersDirectly: configuration && !ordering && !argument ? true : undefined,
     },
     stakeMs,
-    advice: advise("read_in_plan", stakeMs),
+    advice: advise("read_in_plan", stakeMs, ordering?.waiter ?? block),
     estimated: estimated || !configuration,
     span: read,
     source: ordering?.source ?? (argument && asSource(argument.source)),

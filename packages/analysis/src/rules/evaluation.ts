@@ -5,7 +5,6 @@ import { greatest, groups, sum } from "d3-array";
 import type { Configuration } from "../config/index.ts";
 import { type Evaluation, expensiveEvaluations } from "../measure/evaluations.ts";
 import { asSource } from "../measure/source.ts";
-import type { Source } from "../report-types.ts";
 import { coveredUs, lengthOf, subtract, toMs } from "../run/intervals.ts";
 import { isWorker, nameOf, type TreeSpan } from "../run/span-tree.ts";
 import { savedIfInstantUs } from "../schedule/changes.ts";
@@ -16,26 +15,31 @@ const WALKS_SHOWN = 3;
 
 type Expression = "value" | "validation" | "arguments" | "block_arguments" | "for_each" | "count";
 
-/** Which expression a vertex works out. Without a `source`, the block's own line is the best there is. */
-function expressionOf(span: TreeSpan, configuration?: Configuration): { expression: Expression; source?: Source } {
+/** Which expression a vertex works out: the block that it is written in, and its argument there if that is known. */
+function expressionOf(
+  span: TreeSpan,
+  configuration?: Configuration,
+): { expression: Expression; writtenIn: string; argument?: string } {
   const { block, role, suffix, forBlock } = nameOf(span);
-  const written = (address: string, name: string) => {
-    const place = configuration?.fileLineOfArgument(address, name);
-    return place && !place.downloaded ? asSource(place) : undefined;
-  };
   if (role === "variable") {
-    if (validatesVariable(suffix)) return { expression: "validation", source: written(block, "validation") };
+    if (validatesVariable(suffix)) return { expression: "validation", writtenIn: block, argument: "validation" };
     // A module's variable is the argument in its call.
     const call = moduleOf(block);
-    return { expression: "value", source: call ? written(call, block.slice(`${call}.var.`.length)) : undefined };
+    return { expression: "value", writtenIn: call ?? block, argument: call && block.slice(`${call}.var.`.length) };
   }
-  if (role !== undefined && role !== "module_open") return { expression: "value" };
-  if (!forBlock) return { expression: "arguments" };
-  for (const expression of ["for_each", "count"] as const) {
-    const source = written(block, expression);
-    if (source) return { expression, source };
-  }
-  return { expression: "block_arguments" };
+  if (role !== undefined && role !== "module_open") return { expression: "value", writtenIn: block };
+  if (!forBlock) return { expression: "arguments", writtenIn: block };
+  const argument = (["for_each", "count"] as const).find((name) => configuration?.fileLineOfArgument(block, name));
+  return { expression: argument ?? "block_arguments", writtenIn: block, argument };
+}
+
+/** What the configuration says of it. Without a `source`, the block's own line is the best there is. */
+function readExpression({ writtenIn, argument }: ReturnType<typeof expressionOf>, configuration?: Configuration) {
+  const costly = configuration?.costlyArguments(writtenIn).filter(({ name }) => !argument || name === argument);
+  const only = costly?.length === 1 ? costly[0]?.source : undefined;
+  const place = argument ? configuration?.fileLineOfArgument(writtenIn, argument) : only;
+  const costs = costly && new Map(costly.flatMap((each) => each.costs).map((cost) => [JSON.stringify(cost), cost]));
+  return { costs: costs && [...costs.values()], source: place && !place.downloaded ? asSource(place) : undefined };
 }
 
 function match(evidence: Evidence, evaluations: Evaluation[]) {
@@ -60,11 +64,13 @@ function match(evidence: Evidence, evaluations: Evaluation[]) {
   }));
   const functions = spans.flatMap((each) => each.children.filter((child) => child.type === "rpc"));
   const inFunctions = sum(functions, lengthOf) >= sum(evaluations, lengthOf) / 2;
-  const { expression, source } = expressionOf(span, configuration);
+  const written = expressionOf(span, configuration);
+  const { expression, writtenIn } = written;
+  const { costs, source } = readExpression(written, configuration);
   return {
-    facts: { block: nameOf(span).block, expression, walks, inFunctions, replayed },
+    facts: { block: nameOf(span).block, expression, walks, inFunctions, replayed, costs },
     stakeMs,
-    advice: inFunctions ? undefined : advise("simplify_expression", replayed ? savingMs : stakeMs),
+    advice: inFunctions ? undefined : advise("simplify_expression", replayed ? savingMs : stakeMs, writtenIn),
     estimated,
     span,
     source,

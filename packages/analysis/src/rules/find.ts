@@ -1,4 +1,7 @@
 import { sort } from "d3-array";
+import { withFittingAdvice } from "../advice/fit.ts";
+import { possibleIn } from "../advice/possible.ts";
+import { withRemedy } from "../advice/remedies.ts";
 import type { Measures } from "../measure/measures.ts";
 import { sourceOf } from "../measure/source.ts";
 import type { UnwordedFinding } from "../report-types.ts";
@@ -14,6 +17,14 @@ const MIN_STAKE_MS = 200;
 const MIN_COARSE_STAKE_MS = 1500;
 /** Of two things in turn, running them together saves half. A cause that is worth less does not lead its symptom. */
 const MIN_SHARE_OF_SYMPTOM = 0.45;
+/** A fix leads work whose speeding up would gain less, unless it is a trifle beside that work. */
+const MIN_SHARE_OF_RIVALLED = 0.2;
+
+function savesMore(other: Candidate, { advice }: Candidate): boolean {
+  if (other.gainMs === undefined || !advice) return false;
+  const ownMs = other.advice?.id === advice.id ? 0 : (other.advice?.savingMs ?? 0);
+  return advice.savingMs > Math.max(other.gainMs, ownMs, other.stakeMs * MIN_SHARE_OF_RIVALLED);
+}
 
 function isSymptom(other: Candidate, cause: Candidate): boolean {
   if (cause.stakeMs < other.stakeMs * MIN_SHARE_OF_SYMPTOM) return false;
@@ -25,7 +36,7 @@ function isSymptom(other: Candidate, cause: Candidate): boolean {
 function rank(candidates: Candidate[]): Candidate[] {
   const ranked: Candidate[] = [];
   for (const cause of sort(candidates, (each) => -each.stakeMs)) {
-    const symptom = ranked.findIndex((other) => isSymptom(other, cause));
+    const symptom = ranked.findIndex((other) => isSymptom(other, cause) || savesMore(other, cause));
     ranked.splice(symptom < 0 ? ranked.length : symptom, 0, cause);
   }
   return ranked;
@@ -36,6 +47,16 @@ function apply(rules: Rule[], evidence: Evidence, leastMs = 0, earlier: Candidat
   for (const rule of rules)
     found.push(...rule.find(evidence, found).flatMap((match) => (match.stakeMs >= leastMs ? { ...match, rule } : [])));
   return found;
+}
+
+/** With the line that it quotes, and with advice that fits. */
+function complete(evidence: Evidence, found: Candidate): Candidate {
+  const { run, durationMs } = evidence;
+  const { rule, span, members, facts } = found;
+  const quote = rule.quotes && span && !run.overlaps ? quoteAbout(run, members ?? [span]) : undefined;
+  const block = span?.type === "vertex" ? nameOf(span).block : undefined;
+  const fitting = withFittingAdvice(evidence, { ...possibleIn(durationMs, found), facts: { block, quote, ...facts } });
+  return fitting.advice ? fitting : withFittingAdvice(evidence, withRemedy(evidence, fitting, quote));
 }
 
 /** What is too small to matter, or to measure, is left out. */
@@ -56,8 +77,9 @@ export function findAll(
     return id === "retries" || !failures.some((each) => each.rule.kind === "unfinished" && span && each.span === span);
   });
   const all = apply(failures.length === 0 && !run.overlaps ? LAST_RULES.filter(wanted) : [], evidence, 0, news);
-  return [...failures, ...rank(all)].map(
-    ({ rule, kind, part, stakeMs, advice, estimated, span, members, source, facts }) => ({
+  const completed = (candidates: Candidate[]) => candidates.map((each) => complete(evidence, each));
+  return [...completed(failures), ...rank(completed(all))].map(
+    ({ rule, kind, part, stakeMs, advice, estimated, span, source, facts }) => ({
       rule: rule.id,
       kind: kind ?? rule.kind,
       part,
@@ -66,11 +88,7 @@ export function findAll(
       estimated,
       span: span && spanRefOf(run, span),
       source: source ?? (span && sourceOf(options.configuration, span)),
-      facts: {
-        block: span?.type === "vertex" ? nameOf(span).block : undefined,
-        quote: rule.quotes && span && !run.overlaps ? quoteAbout(run, members ?? [span]) : undefined,
-        ...facts,
-      },
+      facts,
     }),
   );
 }

@@ -2,11 +2,12 @@
 
 import { parseName } from "@tfwalk/log/names";
 import { changesResources } from "@tfwalk/model";
-import { greatest, groups, sort, sum } from "d3-array";
+import { greatest, groups, min, sort, sum } from "d3-array";
+import { asSource } from "../measure/source.ts";
 import { coveredUs, lengthOf, toMs } from "../run/intervals.ts";
 import { addressOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 import { savedIfInstantUs } from "../schedule/changes.ts";
-import { defineRule, type Evidence } from "./rule.ts";
+import { advise, defineRule, type Evidence } from "./rule.ts";
 import { namesOf } from "./shared/names.ts";
 
 /** Each costs a replay. */
@@ -29,7 +30,7 @@ function originsOf(forced: TreeSpan[]): Map<string, string> {
   return origins;
 }
 
-function find({ run, estimated }: Evidence) {
+function find({ run, estimated, configuration }: Evidence) {
   const apply = run.walks.findLast((walk) => changesResources(walk.name));
   const forced = apply?.resources.filter(triggerOf) ?? [];
   const origins = originsOf(forced);
@@ -38,16 +39,23 @@ function find({ run, estimated }: Evidence) {
     .slice(0, TRIED)
     .map(([trigger, members]) => {
       const indirect = members.find((span) => parseName(triggerOf(span) ?? "").block !== parseName(trigger).block);
+      const direct = members.filter((span) => parseName(triggerOf(span) ?? "").block === parseName(trigger).block);
+      const block = min(direct, (span) => parseName(addressOf(span)).block);
+      const lifecycle = block === undefined ? undefined : configuration?.fileLineOfArgument(block, "lifecycle");
+      const stakeMs = toMs(Math.min(savedIfInstantUs(run, members), coveredUs(members)));
       return {
         facts: {
           trigger,
+          direct: namesOf(new Set(direct.map((span) => parseName(addressOf(span)).block))),
           replaced: namesOf(new Set(sort(members, (span) => span.startUs).map(addressOf))),
           replacedMs: toMs(coveredUs(members)),
           indirect: indirect && { address: addressOf(indirect), trigger: triggerOf(indirect) ?? "" },
         },
-        stakeMs: toMs(Math.min(savedIfInstantUs(run, members), coveredUs(members))),
+        stakeMs,
+        advice: block === undefined ? undefined : advise("narrow_replace_trigger", stakeMs, block),
+        source: lifecycle && !lifecycle.downloaded ? asSource(lifecycle) : undefined,
         estimated,
-        span: greatest(members, lengthOf),
+        span: direct.find((span) => parseName(addressOf(span)).block === block) ?? greatest(members, lengthOf),
         affected: new Set(members),
       };
     });

@@ -6,13 +6,13 @@ import { callsOf } from "../measure/totals.ts";
 import { isRegistryCall } from "../measure/wall-time.ts";
 import { coveredUs, lengthOf, toMs } from "../run/intervals.ts";
 import { type RunTree, stepsOf } from "../run/run-tree.ts";
-import { type TreeSpan, textOf } from "../run/span-tree.ts";
+import { isUnfinished, type TreeSpan, textOf } from "../run/span-tree.ts";
 import { advise, defineRule, type Match, onlyOne } from "./rule.ts";
 import { installOf } from "./shared/activity.ts";
 import { type Names, namesOf, timed } from "./shared/names.ts";
 
 type Facts =
-  | ({ of: "provider" | "module" } & ReturnType<typeof downloadsOf>)
+  | ({ of: "provider" | "module"; cache?: "set" | "unset" } & ReturnType<typeof downloadsOf>)
   | { of: "registry"; count: number; hosts: Names; slowest: ReturnType<typeof timed>; tool?: string };
 
 const REMEDIES = { provider: "cache_providers", module: "cache_modules", registry: "mirror_providers" } as const;
@@ -32,8 +32,15 @@ function downloadsOf(steps: TreeSpan[], longest: TreeSpan) {
   };
 }
 
+/** Only a trace-level log tells, and only once a download has ended. */
+function cacheOf(run: RunTree) {
+  const isTrace = textOf(run.span, "terraform.log.level") === "trace";
+  return isTrace && !stepsOf(run, "provider_install").every(isUnfinished) ? "unset" : undefined;
+}
+
 function factsOf(run: RunTree, of: Facts["of"], spans: TreeSpan[], longest: TreeSpan): Facts {
-  if (of !== "registry") return { of, ...downloadsOf(spans, longest) };
+  if (of !== "registry")
+    return { of, ...downloadsOf(spans, longest), cache: of === "provider" ? cacheOf(run) : undefined };
   const hosts = sort(groups(spans, hostOf), ([, each]) => -coveredUs(each))
     .filter(([, each]) => coveredUs(each) >= coveredUs(spans) / 10)
     .flatMap(([host]) => host ?? []);
@@ -51,7 +58,11 @@ export const install = defineRule({
       const span = greatest(spans, lengthOf);
       if (!span) return [];
       const stakeMs = toMs(coveredUs(spans));
-      const [facts, advice] = [factsOf(run, of, spans, span), advise(REMEDIES[of], stakeMs)];
+      const facts = factsOf(run, of, spans, span);
+      const advice = advise(
+        facts.of === "provider" && facts.cache === "set" ? "keep_provider_cache" : REMEDIES[of],
+        stakeMs,
+      );
       const source = declaredAt(configuration, textOf(span, "terraform.module"));
       return [{ facts, part: "install", stakeMs, advice, estimated: run.coarse, span, source }];
     }),

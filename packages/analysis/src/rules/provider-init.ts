@@ -38,8 +38,8 @@ function remedyFor(evidence: Evidence, slowest: TreeSpan, inits: TreeSpan[], cal
     provider === "aws" && Number.parseInt(textOf(slowest, "terraform.provider.version") ?? "", 10) >= 6;
   const aliases = count >= MANY_ALIASES ? { count, takesRegion } : undefined;
   const skippable = SKIPPABLE.find((each) => each.provider === provider && call && each.call.test(call.name));
-  const present = configuration?.skipArguments(slowest.parent?.name ?? "") ?? [];
-  if (skippable && !skippable.settings.every((setting) => present.includes(setting))) {
+  const isSet = (setting: string) => configuration?.fileLineOfArgument(slowest.parent?.name ?? "", setting);
+  if (skippable && !skippable.settings.every(isSet)) {
     const skipped = (init: TreeSpan) => callsOf(descendants(init)).filter(({ name }) => skippable.call.test(name));
     const changesUs = new Map(inits.map((init) => [init.parent as TreeSpan, -coveredUs(skipped(init))]));
     const replayed = advise(skippable.id, toMs(-effectUs(run, changesUs)));
@@ -48,12 +48,13 @@ function remedyFor(evidence: Evidence, slowest: TreeSpan, inits: TreeSpan[], cal
   }
   if (
     provider === "azurerm" &&
+    !["resource_provider_registrations", "skip_provider_registration"].some(isSet) &&
     slowest.children.some((each) => isConfigure(each) && lengthOf(each) >= lengthOf(slowest) / 2)
   ) {
     const configuringMs = toMs(coveredUs(inits.flatMap((init) => init.children.filter(isConfigure))));
     return { advice: advise("skip_provider_registration", Math.min(configuringMs, partsMs.providerInit)), aliases };
   }
-  return { advice: aliases && advise("fewer_aliases", partsMs.providerInit), aliases };
+  return { advice: aliases && advise("fewer_aliases", partsMs.providerInit, provider), aliases };
 }
 
 function find(evidence: Evidence) {

@@ -1,6 +1,7 @@
 // A plan that spends its time on many resources of one type.
 
 import { greatest, groups, sort, sum } from "d3-array";
+import { canSkipRefresh } from "../advice/fit.ts";
 import type { SlotAdvice } from "../measure/slots.ts";
 import { callsFor, callsOf, typeOf } from "../measure/totals.ts";
 import { readsOnly } from "../measure/wall-time.ts";
@@ -46,7 +47,8 @@ function match({ run, estimated }: Evidence, walk: WalkTree, members: TreeSpan[]
         : refreshShare >= 0.5
           ? "refresh"
           : "plan";
-  const skipping = mostlyIn === "refresh" ? advise("skip_refresh", toMs(savedUs(refreshShare))) : undefined;
+  const skipping =
+    mostlyIn === "refresh" && canSkipRefresh(run) ? advise("skip_refresh", toMs(savedUs(refreshShare))) : undefined;
   return {
     facts: {
       type,

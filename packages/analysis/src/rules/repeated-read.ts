@@ -1,6 +1,6 @@
 // One data source, read again by each instance or call of a module.
 import { moduleOf } from "@tfwalk/log/names";
-import { greatest, groups, least, sort, sum } from "d3-array";
+import { greatest, groups, least, min, sort, sum } from "d3-array";
 import { callsFor, callsOf } from "../measure/totals.ts";
 import { coveredUs, lengthOf, toMs } from "../run/intervals.ts";
 import type { WalkTree } from "../run/run-tree.ts";
@@ -33,7 +33,9 @@ function match({ run, estimated }: Evidence, walk: WalkTree, reads: TreeSpan[]) 
     meanMs: toMs(sum(reads, lengthOf) / reads.length),
     busiest: busiestIn(callsOf(callsFor(walk, reads)), reads),
   };
-  return { facts, stakeMs, advice: advise("read_once", stakeMs), estimated, span, members: reads };
+  // Of several calls of one module, the same one in every run.
+  const subject = min(reads, (read) => nameOf(read).block);
+  return { facts, stakeMs, advice: advise("read_once", stakeMs, subject), estimated, span, members: reads };
 }
 
 function find(evidence: Evidence) {

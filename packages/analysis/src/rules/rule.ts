@@ -1,7 +1,7 @@
 import type { Configuration } from "../config/index.ts";
 import type { Measures } from "../measure/measures.ts";
 import type { SlotAdvice } from "../measure/slots.ts";
-import type { AdviceId, FindingKind, UnwordedFinding } from "../report-types.ts";
+import type { Advice, AdviceId, FindingKind, UnwordedFinding } from "../report-types.ts";
 import type { TreeSpan } from "../run/span-tree.ts";
 
 /** What findings are drawn from. */
@@ -20,6 +20,8 @@ export interface Match<Facts> extends Pick<UnwordedFinding, "part" | "stakeMs" |
   /** In place of the rule's. */
   kind?: FindingKind;
   span?: TreeSpan;
+  /** What the run would gain without it, where other work beside it makes that less than its stake. */
+  gainMs?: number;
   /** Resources that it speaks for, so that none of them needs a finding of its own. */
   members?: TreeSpan[];
   /** A finding about one of these is its symptom, whatever the rule. */
@@ -59,5 +61,5 @@ export const onlyOne = (): string => "";
 /** A change to a configuration is not worth less. */
 const MIN_SAVING_MS = 1000;
 
-export const advise = (id: AdviceId, savingMs: number): UnwordedFinding["advice"] =>
-  savingMs >= MIN_SAVING_MS ? { id, savingMs } : undefined;
+export const advise = (id: AdviceId, savingMs: number, subject?: string): Advice | undefined =>
+  savingMs >= MIN_SAVING_MS ? { id, subject, savingMs } : undefined;

@@ -57,7 +57,7 @@ function match({ run, estimated, throttledUs }: Evidence, walk: WalkTree, span: 
     otherHalf: otherHalfOf(walk, span),
     rivals: rivalsOf(run, walk, span, workUs),
   };
-  return { facts, stakeMs: toMs(workUs), estimated, span };
+  return { facts, stakeMs: toMs(workUs), gainMs: facts.rivals?.savingMs, estimated, span };
 }
 
 export const slowResource = defineRule({

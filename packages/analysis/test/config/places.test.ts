@@ -57,9 +57,8 @@ describe("places", () => {
     const configuration = await configurationOf(ESTATE);
     expect(configuration.gaps).toEqual([]);
     expect(configuration.backend).toEqual({ file: "main.tf", line: 2 });
-    expect(configuration.skipArguments("provider.aws.far")).toEqual(["skip_credentials_validation"]);
-    expect(configuration.skipArguments("provider.aws")).toEqual([]);
-    expect(configuration.skipArguments("provider.google")).toBeUndefined();
+    const skips = (provider) => configuration.fileLineOfArgument(provider, "skip_credentials_validation") !== undefined;
+    expect(["provider.aws.far", "provider.aws", "provider.google"].map(skips)).toEqual([true, false, false]);
     expect(
       configuration.fileLineOf("null_resource.comment") ?? configuration.fileLineOf("module.text"),
     ).toBeUndefined();
@@ -87,7 +86,8 @@ describe("places", () => {
     expect(configuration.fileLineOf("local.x")).toEqual({ file: "a_override.tf", line: 1 });
     expect(configuration.fileLineOf("module.m")).toEqual({ file: "main.tf", line: 4 });
     expect(configuration.fileLineOf("module.m.null_resource.r").file).toBe("new/main.tf");
-    expect(configuration.skipArguments("provider.aws")).toHaveLength(2);
+    expect(configuration.fileLineOfArgument("provider.aws", "skip_region_validation").file).toBe("a_override.tf");
+    expect(configuration.fileLineOfArgument("provider.aws", "skip_metadata_api_check").file).toBe("main.tf");
   });
 
   it("prefers a .tofu file for OpenTofu only", async () => {

@@ -71,7 +71,7 @@ describe("JSON", () => {
     const addresses = ["provider.null.far", "local.id", "null_resource.b", "module.m", "data.http.scoped"];
     expect(addresses.map((address) => configuration.fileLineOf(address).line)).toEqual([4, 5, 8, 14, 15]);
     expect(configuration.backend).toEqual({ file: "main.tf.json", line: 3 });
-    expect(configuration.skipArguments("provider.null.far")).toEqual(["skip_it"]);
+    expect(configuration.fileLineOfArgument("provider.null.far", "skip_it").line).toBe(4);
     expect(configuration.dependsOn("null_resource.c").targets).toEqual(["null_resource.a", "module.m"]);
   });
 

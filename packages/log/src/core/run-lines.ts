@@ -122,6 +122,7 @@ export const runLines: Record<string, MessageReader> = {
     beginStep(context, "provider_install", context.scrub.name(/^\S{0,200}\/([\w-]{1,80}) /.exec(rest)?.[1] ?? ""));
     endTaskAtNextLine(context);
   },
+  "providercache.Dir.LinkFromOtherCache: linking ": (_, context) => context.emit({ kind: "plugin_cache" }),
 
   "backend/local: apply calling ": (rest, context) => announceWalk(firstWord(rest), context),
   "backend/local: plan calling ": (rest, context) => announceWalk(firstWord(rest), context),

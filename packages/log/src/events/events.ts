@@ -58,6 +58,8 @@ export type EventBody =
   /** Terraform's own output, where that was captured with the log. */
   | { kind: "printed_error"; summary: string }
   | { kind: "printed_success" }
+  /** A provider was linked from the plugin cache, so one is set. */
+  | { kind: "plugin_cache" }
   | { kind: "lock_holder"; name: string }
   | { kind: "level"; level: LogLevel }
   | { kind: "caveat"; caveat: Caveat }

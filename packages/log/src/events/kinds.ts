@@ -64,6 +64,7 @@ const KINDS = new Map<unknown, KindRule>(
     command: { required: ["command"] },
     printed_error: { required: ["summary"] },
     printed_success: {},
+    plugin_cache: {},
     lock_holder: { required: ["name"] },
     level: { required: ["level"] },
     caveat: { required: ["caveat"] },

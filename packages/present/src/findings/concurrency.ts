@@ -13,20 +13,20 @@ export const CONCURRENCY = {
     const how = atOnce === undefined ? "in turn" : atOnce === 1 ? "one at a time" : `about ${atOnce} at a time`;
     const pace = beatMs < 500 ? `${Math.round(1000 / beatMs)} a second` : `one every ${duration(beatMs)}`;
     const seen = {
-      ends: `they ended at a steady beat, ${pace}`,
-      calls: `their API calls kept a steady beat, and they got through ${pace}`,
+      ends: `they ended at a steady rate, ${pace}`,
+      calls: `their API calls kept a steady rate, and they got through ${pace}`,
       load: `each took longer the more ran beside it, and they got through ${pace}`,
     };
     const where = {
       provisioners: phrase`They waited in their provisioners, so the commands likely share a lock or a service.`,
       api: phrase`They waited for answers, so the API likely serves only so many at once.`,
       provider: phrase`Their API calls were quick, so they likely waited for a lock or a rate limiter in the ${code(provider)} provider.`,
-      unknown: phrase`The log has no API calls of the ${code(provider)} provider to tell a lock of its own from a limit of what it calls.`,
+      unknown: phrase`The limit may be in the ${code(provider)} provider or in what it calls; the log has no API calls to tell which.`,
     };
     return {
       title: phrase`${counted(resources, isData ? "data source" : "resource")} of type ${listed(types)} ${took}, likely going ${how}`,
       details: [
-        phrase`Up to ${open} were open at once, but ${seen[evidence]}.`,
+        phrase`Up to ${open} were in progress at once, but ${seen[evidence]}.`,
         where[waitedIn],
         phrase`If so, a higher ${code("-parallelism")} would not speed them up.`,
       ],
@@ -36,7 +36,7 @@ export const CONCURRENCY = {
 
   shared_stall({ provider, held, silentMs, evidence, usualMs, inCalls, beforeFirstCall, line }, { estimated }) {
     const sign = {
-      usually_quick: `Others of their block took ${duration(usualMs ?? 0)}`,
+      usually_quick: `Other instances of them took ${duration(usualMs ?? 0)}`,
       no_calls: "Their API calls were quick",
       began_apart: "They began at different times",
     };

@@ -2,8 +2,9 @@
 
 import type { Cuts, FactsOf, Names, RuleId, sizeOf } from "@tfwalk/analysis/rules";
 import { code, counted, duration, joined, type Phrase, percent, phrase, roughly } from "@tfwalk/model/phrase";
+import { groups } from "d3-array";
 import { describeBusiest } from "./spans.ts";
-import { listed, type Maybe, sentences, TRACE, type Wordings } from "./wording.ts";
+import { listed, type Maybe, PARALLELISM, sentences, TRACE, type Wordings } from "./wording.ts";
 
 type Size = ReturnType<typeof sizeOf>;
 
@@ -49,19 +50,58 @@ function adviseOnSize({ heavy: [largest], commonest }: Size, cuts: Cuts | undefi
 }
 
 function describeDoubts({ keys, variables }: { keys: boolean; variables: boolean }): Phrase {
-  const settle = phrase`${code("--chdir")} with the configuration settles it.`;
+  const settle = phrase`give ${code("--chdir")} the configuration to be sure.`;
   if (keys)
-    return phrase`The log shows the wait but not the argument, and a ${code("for_each")} or ${code("count")} could cause it too; ${settle}`;
+    return phrase`The log shows the wait but not its cause, and a ${code("for_each")} or ${code("count")} could cause it too; ${settle}`;
   return sentences(
-    phrase`The argument is inferred: the log shows the wait, and no ${code("count")} or ${code("for_each")} that could cause it.`,
-    variables && phrase`A variable that refers to the other side would keep the wait; ${settle}`,
+    phrase`The ${DEPENDS_ON} is inferred: the log shows the wait, and no ${code("count")} or ${code("for_each")} that could cause it.`,
+    variables && phrase`An input that refers to the other module would keep the wait; ${settle}`,
   );
 }
 
-function adviseOnRemoval({ count }: Names, saving: string): Phrase {
-  const [one, them] = count > 1 ? ["Each", "them"] : ["It", "it"];
-  return phrase`Removing ${them} would save ${saving}. ${one} can go only if what waits needs nothing of the other side but the values that it refers to. If it needs more, give the ${DEPENDS_ON} to only the resources that do.`;
+function adviseOnRemoval(waiters: Names, saving: string, awaited?: Names): Phrase {
+  const unless =
+    waiters.count === 1 && awaited
+      ? phrase`${listed(waiters)} relies on something in ${listed(awaited)}`
+      : phrase`${waiters.count > 1 ? "one of them" : "it"} relies on something`;
+  return phrase`Remove the ${DEPENDS_ON} of ${listed(waiters)} to save ${saving}. That is safe unless ${unless} that it does not reference; if so, keep it only on the resources that do.`;
 }
+
+type Costs = FactsOf<"evaluation">["costs"];
+
+/** For each thing that an expression can be seen to do: what that is, and what to do instead. */
+const COSTS: Record<NonNullable<Costs>[number]["is"], (names: Phrase) => [does: Phrase, instead: Phrase]> = {
+  files: (names) => [
+    phrase`reads files with ${names}`,
+    phrase`match fewer files, or hash one file that stands for them, such as a lock file`,
+  ],
+  bcrypt: (names) => [
+    phrase`calls ${names}, which is slow by design`,
+    phrase`hash the value once and store the result`,
+  ],
+  pairs: (names) => [
+    phrase`calls ${names}, which works through every pair of elements`,
+    phrase`give ${names} fewer elements`,
+  ],
+  search_in_loop: (names) => [
+    phrase`searches a list with ${names} inside a loop`,
+    phrase`look values up in a map that is built once`,
+  ],
+  nested_loops: () => [
+    phrase`has nested loops`,
+    phrase`replace the inner loop with a lookup in a map that is built once`,
+  ],
+};
+
+const wordCosts = (costs: Costs) =>
+  groups(costs ?? [], ({ is }) => is).map(([is, same]) =>
+    COSTS[is](
+      joined(
+        same.flatMap((cost) => ("name" in cost ? code(cost.name) : [])),
+        " and ",
+      ),
+    ),
+  );
 
 const EXPRESSIONS: Record<FactsOf<"evaluation">["expression"], (block: Phrase) => Phrase> = {
   value: (block) => block,
@@ -100,7 +140,7 @@ export const CONFIGURATION = {
           phrase`It also brings ${listed(untargeted)} into the run, which ${code("-target")} would otherwise leave out.`,
         doubts && describeDoubts(doubts),
       ],
-      advice: adviseOnRemoval(waiters, isBound ? upTo : about),
+      advice: adviseOnRemoval(waiters, isBound ? upTo : about, first.awaited),
     };
   },
 
@@ -109,8 +149,8 @@ export const CONFIGURATION = {
       ? phrase`It refers directly to a resource with changes pending.`
       : phrase`It has a ${DEPENDS_ON}, or refers directly to a resource, with changes pending.`;
     const remedy = dependsOn
-      ? phrase`take it out from under the ${DEPENDS_ON}`
-      : phrase`drop any ${DEPENDS_ON}, and refer to the resource through a local`;
+      ? phrase`remove the ${DEPENDS_ON} of ${code(dependsOn.waiter)}`
+      : phrase`remove any ${DEPENDS_ON} from it, and refer to the resource through a local`;
     return {
       title: phrase`${code(block)} was deferred until apply, which may be why ${listed(changed, 1)} ${changed.count > 1 ? "were" : "was"} ${replaced ? "replaced" : "updated"}, taking ${duration(changedMs)}`,
       details: [
@@ -119,30 +159,44 @@ export const CONFIGURATION = {
           : direct,
         phrase`So its values were unknown in the plan. If the plan shows ${code("(known after apply)")} for what changes there, this is the cause; the log does not say.`,
       ],
-      advice: phrase`If the read does not need those changes, ${remedy}, so that it is read in the plan. That saves ${upTo}.`,
+      advice: phrase`If ${code(block)} does not need the pending changes, ${remedy}, so that it is read in the plan. That saves ${upTo}.`,
     };
   },
 
   repeated_read: ({ dataSource, module, reads, meanMs, busiest }, { time, about }) => ({
     title: phrase`${code(dataSource)} was read ${reads} times, once for ${module ? phrase`each instance of ${code(module)}` : "each module that declares it"}, which cost ${time}`,
     details: [phrase`Each read took ${duration(meanMs)} on average.`, describeBusiest(busiest)],
-    advice: phrase`If they all have the same arguments, read it once outside the module and pass the value in. That would save ${about}.`,
+    advice: phrase`Read ${code(dataSource)} once outside ${module ? code(module) : "the modules"} and pass the value in, if every read has the same arguments. That would save ${about}.`,
   }),
 
-  evaluation({ block, expression, walks, inFunctions, replayed }, { took, about, upTo }) {
+  evaluation({ block, expression, walks, inFunctions, replayed, costs }, { took, about, upTo }) {
+    const [subject, seen] = [EXPRESSIONS[expression](code(block)), wordCosts(costs)];
+    const saves = phrase`If it took no time, that would save ${replayed ? about : upTo}.`;
     const times = walks.map(
       ({ walk, ms, instances }) =>
-        phrase`${duration(ms)} in the ${code(walk)} walk${instances > 1 ? `, over ${counted(instances, "instance")} of its module` : ""}`,
+        phrase`${duration(ms)} in ${code(walk)}${instances > 1 ? `, over ${counted(instances, "instance")} of its module` : ""}`,
     );
     return {
-      title: phrase`Evaluating ${EXPRESSIONS[expression](code(block))} ${took}`,
+      title: phrase`Evaluating ${subject} ${took}`,
       details: [
         (walks.length > 1 || (walks[0]?.evaluations ?? 0) > 3) && phrase`It took ${joined(times, "; ")}.`,
         inFunctions
           ? phrase`Most of that was in a provider's functions.`
           : phrase`This is Terraform working out an expression, with no provider involved.`,
+        seen.length > 0 &&
+          phrase`It ${joined(
+            seen.map(([does]) => does),
+            ", and ",
+          )}.`,
+        !costs && !inFunctions && phrase`The log does not say what it does; give ${code("--chdir")} the configuration.`,
       ],
-      advice: phrase`If it took no time, that would save ${replayed ? about : upTo}. Look for nested loops over a large collection: a lookup in a map that is built once can replace the inner one.`,
+      advice:
+        seen.length > 0
+          ? phrase`In ${subject}${expression === "block_arguments" ? "" : ","} ${joined(
+              seen.map(([, instead]) => instead),
+              "; and ",
+            )}. ${saves}`
+          : phrase`Simplify ${subject} or compute the value outside Terraform and pass it in. ${saves}`,
     };
   },
 
@@ -150,7 +204,7 @@ export const CONFIGURATION = {
     { walk, percent: share, vertices, resources, holdsSaves, size, cuts, heaviest, growth },
     { stakeMs, wholeMs, about },
   ) {
-    const filled = phrase`filled ${share}% of the ${code(walk)} walk`;
+    const filled = phrase`was ${share}% of the ${code(walk)} phase`;
     const rose =
       growth &&
       phrase`Its cost for each resource rose from ${duration(growth.earlyMs)} to ${duration(growth.lateMs)} as the state grew.`;
@@ -159,7 +213,7 @@ export const CONFIGURATION = {
         title: phrase`Walking a graph of ${counted(vertices, "vertex", "vertices")} took ${duration(stakeMs)}, ${percent(stakeMs, wholeMs)} of the run`,
         details: [
           ...describeSize(size),
-          phrase`Terraform's own work on them, outside any provider call${holdsSaves ? " but with any saving of state" : ""}, ${filled}; more slots do not speed it up.`,
+          phrase`Terraform's own work on them, outside any provider call${holdsSaves ? " but with any saving of state" : ""}, ${filled}; a higher ${PARALLELISM} does not speed it up.`,
           rose,
         ],
         advice: adviseOnSize(size, cuts, about),
@@ -170,7 +224,7 @@ export const CONFIGURATION = {
     return {
       title: phrase`Terraform's own work on ${what}, outside any provider call, took ${duration(stakeMs)}`,
       details: [
-        phrase`It ${filled}. This is evaluating arguments and comparing values${holdsSaves ? ", or saving state" : ""}, which more slots do not speed up.`,
+        phrase`It ${filled}. This is evaluating arguments and comparing values${holdsSaves ? ", or saving state" : ""}, which a higher ${PARALLELISM} does not speed up.`,
         rose,
       ],
     };

@@ -9,6 +9,7 @@ import { FAILURES } from "./failures.ts";
 import { type InJob, JOB } from "./job.ts";
 import { PROVIDERS } from "./providers.ts";
 import { describeQuote } from "./quote.ts";
+import { wordRemedy } from "./remedies.ts";
 import { RESOURCES } from "./resources.ts";
 import { STATED } from "./stated.ts";
 import { STEPS } from "./steps.ts";
@@ -33,6 +34,7 @@ export function wordFinding(
 ): Finding {
   const { rule, kind, part, stakeMs, advice, estimated, span, source, facts } = finding;
   const [time, savingMs] = [timeOf(stakeMs, estimated), advice?.savingMs ?? 0];
+  const upTo = `up to ${duration(savingMs)}`;
   const words = WORDINGS[rule as RuleId](facts as never, {
     stakeMs,
     estimated,
@@ -41,9 +43,10 @@ export function wordFinding(
     took: `took ${time}, ${percent(stakeMs, wholeMs)} of the run`,
     adviceId: advice?.id,
     about: roughly(savingMs),
-    upTo: `up to ${duration(savingMs)}`,
+    upTo,
     labelOf,
   });
+  const text = facts.remedy ? wordRemedy(facts.remedy, savingMs > 0 ? upTo : undefined) : sentences(words.advice);
   return {
     rule,
     kind,
@@ -51,7 +54,7 @@ export function wordFinding(
     stakeMs,
     title: words.title,
     details: present([facts.quote && describeQuote(facts.quote), ...(words.details ?? [])]),
-    advice: advice && { id: advice.id, text: sentences(words.advice), savingMs },
+    advice: advice && { id: advice.id, subject: advice.subject, text, savingMs },
     estimated,
     span,
     source,

@@ -26,6 +26,9 @@ export const JOB = {
           ? phrase`Terraform's log cannot say what for: a script's own work, or a person between two commands.`
           : phrase`Terraform's log cannot say what for. Look at what ${ownerOfPause(command)} does there${mayBeInRun ? ", or at what the earlier run did after its last line" : ""}.`,
     ],
+    advice:
+      hooks &&
+      phrase`Terragrunt waits for the ${hooks.count > 1 ? "hooks" : "hook"} ${listed(hooks)}. If the run does not depend on that work, do it in a CI step beside Terragrunt, or list fewer ${code("commands")} for it. That saves ${figures.upTo}.`,
   }),
 
   short_pauses: ({ pauses, command, longest }, figures) => ({
@@ -38,7 +41,7 @@ export const JOB = {
   queued_units: ({ unit, awaited }, figures) => ({
     title: phrase`Units waited their turn for ${duration(figures.stakeMs)}, ${share(figures)}`,
     details: [phrase`${code(unit)}, for one, began only after ${code(awaited)}, which it does not depend on.`],
-    advice: phrase`If Terragrunt's ${code("--parallelism")} held them back, lifting it would save ${figures.about}, given a machine that keeps up.`,
+    advice: phrase`If Terragrunt's ${code("--parallelism")} held the units back, raise it to save ${figures.about}, on a machine that keeps up.`,
   }),
 
   unit_chain: ({ units, longest, orderInferred }, figures) => ({

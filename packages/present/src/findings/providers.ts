@@ -12,12 +12,22 @@ const COSTS_OF_SKIPPING: Partial<Record<AdviceId, string>> = {
   skip_metadata_api_check: "The instance's own role can then not be used.",
 };
 
-function adviseOnInit({ aliases, skip, call }: FactsOf<"provider_init">, { adviceId, about, upTo }: Figures): Maybe {
+const PHASES = new Map([
+  ["launch", "launching its process"],
+  ["schema", "loading its schema"],
+  ["validate", "validating its settings"],
+  ["configure", "configuring it"],
+]);
+
+function adviseOnInit(
+  { provider, aliases, skip, call }: FactsOf<"provider_init">,
+  { adviceId, about, upTo }: Figures,
+): Maybe {
   if (adviceId === "skip_provider_registration")
-    return phrase`If the subscription's resource providers are already registered, ${code('resource_provider_registrations = "none"')} (before 4.0, ${code("skip_provider_registration")}) saves ${upTo}.`;
+    return phrase`If the subscription's resource providers are already registered, set ${code('resource_provider_registrations = "none"')} (before 4.0, ${code("skip_provider_registration")}) on the ${code(provider)} provider to save ${upTo}.`;
   const fewer = [
     aliases &&
-      phrase`Each of the ${aliases.count} aliases is a process of its own in every walk, so fewer aliases start sooner.`,
+      phrase`Use fewer aliases of the ${code(provider)} provider: each of the ${aliases.count} is a process of its own, started again for the plan and for the apply.`,
     aliases?.takesRegion &&
       phrase`A resource's ${code("region")} argument can replace one that differs only in region.`,
   ];
@@ -27,7 +37,7 @@ function adviseOnInit({ aliases, skip, call }: FactsOf<"provider_init">, { advic
     " and ",
   );
   return sentences(
-    phrase`${settings} would leave out ${code(call?.name ?? "")} and save ${skip.replayed ? about : upTo}. ${COSTS_OF_SKIPPING[adviceId] ?? ""}`,
+    phrase`Set ${settings} in each ${code(provider)} provider block to leave out ${code(call?.name ?? "")} and save ${skip.replayed ? about : upTo}. ${COSTS_OF_SKIPPING[adviceId] ?? ""}`,
     ...fewer,
   );
 }
@@ -35,16 +45,19 @@ function adviseOnInit({ aliases, skip, call }: FactsOf<"provider_init">, { advic
 export const PROVIDERS = {
   provider_init(facts, figures) {
     const { launches, starts, slowest, phase, call, alike } = facts;
-    const parts = [phase, call].flatMap((span) => (span ? phrase`${duration(span.ms)} in ${code(span.name)}` : []));
+    const parts = [phase, call].flatMap((span) =>
+      span ? phrase`${duration(span.ms)} ${PHASES.get(span.name) ?? phrase`in ${code(span.name)}`}` : [],
+    );
     const inside = parts.length > 0 ? phrase`: ${joined(parts, ", with ")}` : "";
     // Where one process serves every walk, the time is that of more starts than there were launches.
+    const which = phrase`the ${code(slowest.name.replace(/^init /, ""))} provider`;
     const again = starts > launches ? ` and ${counted(starts - launches, "later configuration")}` : "";
     return {
       title: phrase`Starting providers held the run up for ${figures.time}, over ${counted(launches, "launch", "launches")}${again}`,
       details: [
         starts === 1
-          ? phrase`It was ${code(slowest.name)}${inside}.`
-          : phrase`The slowest was ${code(slowest.name)}, at ${timeOf(slowest.ms, figures.estimated)}${inside}.`,
+          ? phrase`It was ${which}${inside}.`
+          : phrase`The slowest was ${which}, at ${timeOf(slowest.ms, figures.estimated)}${inside}.`,
         alike > 0 && phrase`${counted(alike, "other configuration")} of it took over half as long.`,
       ],
       advice: adviseOnInit(facts, figures),

@@ -4,15 +4,15 @@ import { type SlotAdvice, THROTTLING_NOTE } from "@tfwalk/analysis/measure";
 import type { RuleId } from "@tfwalk/analysis/rules";
 import { code, counted, duration, type Phrase, percent, phrase, roughly } from "@tfwalk/model/phrase";
 import { describeBusiest, describeLoad, describeWork, nameResource, VERBS } from "./spans.ts";
-import { listed, type Maybe, sentences, TRACE, timeOf, type Wordings } from "./wording.ts";
+import { listed, type Maybe, parallelismOf, sentences, TRACE, timeOf, type Wordings } from "./wording.ts";
 
 export const adviseOnRefresh = (saving: string): Phrase =>
-  phrase`${code("-refresh=false")} would save ${saving} on these, but misses drift. In a state of their own, other plans would not refresh them.`;
+  phrase`${code("-refresh=false")} would save ${saving}, but misses drift. Or move the resources that are slow to refresh to a state of their own.`;
 
-const adviseOnSlots = (slots: SlotAdvice): Maybe =>
+const adviseOnSlots = (slots: SlotAdvice, saving: string): Maybe =>
   slots &&
   sentences(
-    phrase`${code(`-parallelism=${slots.parallelism}`)} would save ${roughly(slots.savingMs)}${slots.throttled ? "" : ", if the API takes that many at once"}.`,
+    phrase`${parallelismOf(slots.parallelism)} would save ${saving}${slots.throttled ? "" : ", if the API takes that many at once"}.`,
     slots.throttled && phrase`${THROTTLING_NOTE}`,
   );
 
@@ -54,14 +54,14 @@ export const RESOURCES = {
     ],
   }),
 
-  queueing: ({ slots, load, advised }, { stakeMs }) => ({
-    title: phrase`Queueing for ${counted(slots, "slot")} cost ${roughly(stakeMs)}`,
+  queueing: ({ slots, load, advised }, { stakeMs, about }) => ({
+    title: phrase`Waiting for ${parallelismOf(slots)} cost ${roughly(stakeMs)}`,
     details: [describeLoad(load)],
-    advice: adviseOnSlots(advised),
+    advice: adviseOnSlots(advised, about),
   }),
 
   inferred_queue: ({ slots, load, callsNoApi }, { took, upTo }) => ({
-    title: phrase`Getting ${counted(load.resources, "resource")} through ${counted(slots, "slot")} ${took}`,
+    title: phrase`Working through ${counted(load.resources, "resource")}, ${slots} at a time, ${took}`,
     details: [
       describeLoad(load),
       callsNoApi &&
@@ -70,12 +70,15 @@ export const RESOURCES = {
     advice: phrase`If the API allows it, a higher ${code("-parallelism")} saves ${upTo}. A log at ${TRACE} would tell how high.`,
   }),
 
-  refresh: ({ type, resources, mostlyIn, meanMs, slots, busiest, advised, refreshMs }, { took }) => ({
+  refresh: ({ type, resources, mostlyIn, meanMs, slots, busiest, advised, refreshMs }, { took, about }) => ({
     title: phrase`${DOING[mostlyIn]} ${counted(resources, mostlyIn === "read" ? "data source" : "resource")} of type ${code(type)} ${took}`,
     details: [
-      phrase`Each took ${duration(meanMs)} on average, in ${counted(slots, "slot")}.`,
+      phrase`Each took ${duration(meanMs)} on average, ${slots} at a time.`,
       describeBusiest(busiest),
+      advised &&
+        refreshMs &&
+        phrase`${code("-refresh=false")} would skip ${roughly(refreshMs)} of that, but misses drift.`,
     ],
-    advice: sentences(adviseOnSlots(advised), refreshMs && adviseOnRefresh(roughly(refreshMs))),
+    advice: adviseOnSlots(advised, about) || adviseOnRefresh(about),
   }),
 } satisfies Partial<Wordings<RuleId>>;

@@ -1,7 +1,7 @@
 // Causes that Terraform itself states, or that follow from what it states.
 
 import type { RuleId } from "@tfwalk/analysis/rules";
-import { code, counted, joined, phrase } from "@tfwalk/model/phrase";
+import { code, counted, duration, joined, phrase } from "@tfwalk/model/phrase";
 import { listed, timeOf, type Wordings } from "./wording.ts";
 
 const MEMBERS_IN_TITLE = 3;
@@ -14,10 +14,10 @@ export const STATED = {
       title: phrase`The run failed on a dependency cycle of ${listed({ names: members, count: size }, MEMBERS_IN_TITLE)}`,
       details: [
         phrase`Each depends on the next: ${joined(ring.map(code), " → ")}${more}.`,
-        destroys
-          ? phrase`It passes through a destroy, whose order comes from the state and from ${code("create_before_destroy")} as well as from references.`
-          : phrase`Removing one of these references or ${code("depends_on")} entries breaks this cycle. The graph may have others.`,
+        destroys &&
+          phrase`It passes through a destroy, whose order comes from the state and from ${code("create_before_destroy")} as well as from references.`,
       ],
+      advice: phrase`Remove one of these references or ${code("depends_on")} entries, or move it into a resource of its own, to break this cycle. The graph may have others.`,
     };
   },
 
@@ -32,14 +32,15 @@ export const STATED = {
     ],
   }),
 
-  forced_replacement: ({ trigger, replaced, replacedMs, indirect }, { estimated, time }) => ({
-    title: phrase`A change to ${code(trigger)} forced the replacement of ${replaced.count > 1 ? counted(replaced.count, "resource") : listed(replaced)}, which added up to ${time} to the run`,
+  forced_replacement: ({ trigger, direct, replaced, replacedMs, indirect }, { estimated, stakeMs, upTo }) => ({
+    title: phrase`A change to ${code(trigger)} forced the replacement of ${replaced.count > 1 ? counted(replaced.count, "resource") : listed(replaced)}, which cost up to ${duration(stakeMs)}`,
     details: [
       phrase`Replacing ${listed(replaced)} took ${timeOf(replacedMs, estimated)}, because of ${code("replace_triggered_by")}.`,
       phrase`The log does not say whether anything else would have replaced ${replaced.count > 1 ? "them" : "it"} too.`,
       indirect &&
         phrase`One replacement forced the next: ${code(indirect.address)} is triggered by ${code(indirect.trigger)}.`,
     ],
+    advice: phrase`If ${listed(direct)} need not be replaced on every change to ${code(trigger)}, name only the attribute that matters in ${code("replace_triggered_by")}, or remove the entry. That saves ${upTo}.`,
   }),
 
   provider_checksums: ({ provider }, { took }) => ({

@@ -3,7 +3,7 @@
 import type { FactsOf, linesOf, RuleId } from "@tfwalk/analysis/rules";
 import { code, counted, duration, type Phrase, percent, phrase } from "@tfwalk/model/phrase";
 import { adviseOnPrompt, describeHolder, describeLoad, describeLock, nameInstall } from "./spans.ts";
-import { command, listed, type Maybe, sentences, TRACE, type Wordings } from "./wording.ts";
+import { command, listed, type Maybe, PARALLELISM, sentences, TRACE, type Wordings } from "./wording.ts";
 
 function describeTotal(total: FactsOf<"state_traffic">["reads"], noun: string, preposition: string): Maybe {
   if (!total) return undefined;
@@ -21,8 +21,15 @@ const describeLines = ({ silentMs, fromLine, toLine }: ReturnType<typeof linesOf
 
 function describeWhen(when: FactsOf<"unexplained">["when"]) {
   if (!when) return "";
-  if (when.is === "before") return " before the first walk";
-  return phrase` ${when.is === "in_or_after" ? "in or after" : when.is} the ${code(when.walk)} walk`;
+  if (when.is === "before") return " before Terraform began to plan or apply";
+  return phrase` ${when.is === "in_or_after" ? "in or after" : when.is} the ${code(when.walk)} phase`;
+}
+
+function adviseOnCache(cache: "set" | "unset" | undefined, saving: string): Phrase {
+  const [variable, lockFile] = [code("TF_PLUGIN_CACHE_DIR"), code(".terraform.lock.hcl")];
+  if (cache === "set")
+    return phrase`A plugin cache is set, but was not used. Keep its directory between runs, and commit a ${lockFile} with this platform's checksums, to save ${saving}.`;
+  return phrase`Keep a plugin cache between runs, with ${variable}${cache ? "" : " if that is not set yet,"} and a committed ${lockFile}, to save ${saving}.`;
 }
 
 export const STEPS = {
@@ -35,21 +42,22 @@ export const STEPS = {
       describeTotal(reads, "read", "from"),
       describeTotal(saves, "save", "to"),
       saves && savedAfterEach
-        ? phrase`The whole state is written after each resource, one write at a time, so more slots would not help.`
+        ? phrase`The whole state is written after each resource, one write at a time, so a higher ${PARALLELISM} would not help.`
         : heldUp &&
-          phrase`One came in mid-walk, and kept all that follows ${code(heldUp.address)} waiting for ${duration(heldUp.savingMs)} after its own ${duration(heldUp.ms)}.`,
+          phrase`One save came during the apply: after ${code(heldUp.address)} had taken ${duration(heldUp.ms)}, what depends on it waited another ${duration(heldUp.savingMs)}.`,
       serverErrors > 0 && phrase`The backend answered ${counted(serverErrors, "request")} with a server error.`,
     ],
     advice:
       adviceId === "shrink_state"
         ? sentences(
             phrase`Make the state smaller, by splitting it or keeping large values out of it, to save ${upTo}.`,
-            savedAfterEach && phrase`A remote backend is written only every 20s or so.`,
+            savedAfterEach &&
+              phrase`Or use a remote backend, which is written about every 20s and not after each resource.`,
           )
         : sentences(
-            phrase`If ${command(tool, "state pull")} shows a large state, split it; if a small one, look at the backend and the route to it. Either saves ${upTo}.`,
+            phrase`Check the size of the state with ${command(tool, "state pull")}. If it is large, split it; if it is small, look at the backend and the network to it. Either saves ${upTo}.`,
             muchInMidWalk &&
-              phrase`A ${code("TF_STATE_PERSIST_INTERVAL")} above 20 makes fewer saves in mid-walk, but a killed run then loses more.`,
+              phrase`A ${code("TF_STATE_PERSIST_INTERVAL")} above 20 makes fewer saves during the apply, but a killed run then loses more.`,
           ),
   }),
 
@@ -77,10 +85,10 @@ export const STEPS = {
         details: [
           phrase`The slowest of ${counted(count, "request")} (line ${String(slowest.line)}) took ${duration(slowest.ms)}, until the next line of the log.`,
         ],
-        advice: phrase`Providers in a local mirror (${command(tool, "providers mirror DIR")}, then ${code("init -plugin-dir=DIR")}) need no registry, which saves ${upTo}.`,
+        advice: phrase`Install providers from a local mirror (${command(tool, "providers mirror DIR")}, then ${code("init -plugin-dir=DIR")}), which needs no registry, to save ${upTo}.`,
       };
     }
-    const { of, count, longest, host, request, othersMs } = facts;
+    const { of, count, longest, host, request, othersMs, cache } = facts;
     return {
       title: phrase`Downloading and installing ${longest.standsOut ? nameInstall(longest) : counted(count, of)} ${took}`,
       details: [
@@ -93,7 +101,7 @@ export const STEPS = {
       ],
       advice:
         of === "provider"
-          ? phrase`Keep a plugin cache between runs, with ${code("TF_PLUGIN_CACHE_DIR")} and a committed lock file, to save ${upTo}.`
+          ? adviseOnCache(cache, upTo)
           : phrase`Keep ${code(".terraform/modules")} between runs to save ${upTo}: a module that is already there is not fetched again.`,
     };
   },
@@ -123,7 +131,7 @@ export const STEPS = {
     details: [
       phrase`This is inferred from the silence after the plan, from line ${String(line)}. The log names no resource there; the usual cause is the diff of a long string or JSON document.`,
     ],
-    advice: phrase`Find the longest changed value in the printed plan. Wrapped in ${code("sensitive()")} it is not diffed, which saves ${upTo}.`,
+    advice: phrase`Find the longest changed value in the printed plan. Wrap it in ${code("sensitive()")}, so that it is not diffed, to save ${upTo}.`,
   }),
 
   remote_run: (_, { took }) => ({
@@ -148,7 +156,7 @@ export const STEPS = {
   }),
 
   long_walk: ({ load, calls, callsMs, lines, traced }, { took }) => ({
-    title: phrase`The ${code(load.walk)} walk ${took}`,
+    title: phrase`The ${code(load.walk)} phase ${took}`,
     details:
       load.resources > 0
         ? [phrase`No one thing in it stands out.`, describeLoad(load)]

@@ -48,3 +48,6 @@ export const command = (tool: string | undefined, words: string): Phrase =>
   code(`${tool === "opentofu" ? "tofu" : "terraform"} ${words}`);
 
 export const TRACE = code("TF_LOG=trace");
+export const PARALLELISM = code("-parallelism");
+
+export const parallelismOf = (slots: number): Phrase => code(`-parallelism=${slots}`);

@@ -1,3 +1,4 @@
+import { possibleIn } from "@tfwalk/analysis/advice";
 import {
   isAuxiliary,
   isOrderInferred,
@@ -19,6 +20,7 @@ import { greatest, groups, sum } from "d3-array";
 import { wordFinding } from "../findings/findings.ts";
 import { type InJob, wordInJob } from "../findings/job.ts";
 import type { Analysis } from "../report/analyse.ts";
+import { fixesOf } from "../report/fixes.ts";
 import { labeller } from "./labels.ts";
 import { costsOfRuns, failuresOfRuns } from "./run-findings.ts";
 
@@ -39,7 +41,11 @@ function findingsOf(evidence: JobEvidence, result: string, labelOf: InJob["label
   const { outsideRuns, shortPauses, queuedUnits, unitChain, commandFailure } = JOB_RULES;
   const found = ({ id, kind, find }: Rule<string, object, JobEvidence>): JobFinding[] =>
     find(evidence, []).map(({ span, facts, ...match }) => ({
-      ...wordFinding({ ...match, rule: id, kind: match.kind ?? kind, facts }, evidence.durationMs, labelOf),
+      ...wordFinding(
+        { ...possibleIn(evidence.durationMs, match), rule: id, kind: match.kind ?? kind, facts },
+        evidence.durationMs,
+        labelOf,
+      ),
       unit: (facts as { unit?: string }).unit,
     }));
   const alone = (findings: JobFinding[]) => findings.map((finding) => [finding]);
@@ -100,6 +106,12 @@ export function analyseJob(job: Job, analyses: Analysis[]): JobReport {
   const shownWithFindings = job.runs.filter(
     (run) => !run.overlaps && (path.runs.has(run) || isBadResult(reportOf(run).result)),
   );
+  const findings = findingsOf({ job, order, path, durationMs, enoughMs, reportOf }, result, labelOf)
+    .map((finding) => possibleIn(durationMs, finding))
+    .map((finding) =>
+      // What advice saves the job is not what it saves a run.
+      wordInJob({ ...finding, advice: wordFinding(finding, durationMs, labelOf).advice }, durationMs, labelOf),
+    );
   return {
     id: job.id,
     name: job.span?.name,
@@ -118,10 +130,8 @@ export function analyseJob(job: Job, analyses: Analysis[]): JobReport {
       overlaps: run.overlaps,
       critical: path.runs.has(run),
     })),
-    findings: findingsOf({ job, order, path, durationMs, enoughMs, reportOf }, result, labelOf).map((finding) =>
-      // What advice saves the job is not what it saves a run.
-      wordInJob({ ...finding, advice: wordFinding(finding, durationMs, labelOf).advice }, durationMs, labelOf),
-    ),
+    fixes: fixesOf(findings, durationMs),
+    findings,
     warnings: [...endWarnings(job), ...overlapWarnings(job.runs)],
     notes: [...orderNotes(job), ...notesOfRuns(shownWithFindings.filter((run) => !isAuxiliary(run)).map(reportOf))],
   };

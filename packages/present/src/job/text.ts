@@ -2,7 +2,7 @@ import type { JobReport, RunReport } from "@tfwalk/analysis/report-types";
 import { clip, counted } from "@tfwalk/model/phrase";
 import { mostTelling } from "../report/headline.ts";
 import { paragraphs, Terminal } from "../report/terminal.ts";
-import { heightOf, rankedLines, runBlocks, SCREEN_LINES, type TextOptions } from "../report/text.ts";
+import { heightOf, rankedBlocks, runBlocks, SCREEN_LINES, type TextOptions } from "../report/text.ts";
 import { jobHeadline, jobVerdict, timelineTable } from "./wording.ts";
 
 const FINDINGS_SHOWN = 4;
@@ -18,7 +18,7 @@ function jobBlocks(terminal: Terminal, job: JobReport, reports: RunReport[], opt
     return [
       terminal.wrap(`${bold(clip(String(jobVerdict(job))))}  ${dim(`(${clip(String(jobHeadline(job, reports)))})`)}`),
       job.warnings.flatMap((warning) => terminal.wrap(yellow(warning))),
-      rankedLines(terminal, job.findings.slice(0, findings), options),
+      ...rankedBlocks(terminal, job.findings.slice(0, findings), job.fixes, options),
       terminal.table(timelineTable(job, rows, Math.floor(terminal.width / 2) - 14, " ")),
       notes.length > 0 ? terminal.wrap(dim(notes.join(" "))) : [],
     ];

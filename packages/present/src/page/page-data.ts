@@ -1,5 +1,5 @@
 import type { Measures } from "@tfwalk/analysis/measure";
-import type { Finding, SpanRef } from "@tfwalk/analysis/report-types";
+import type { Finding, Fix, SpanRef } from "@tfwalk/analysis/report-types";
 import { victimsOf } from "@tfwalk/analysis/rules";
 import { type Interval, lengthOf, levels, merge, spanRefOf } from "@tfwalk/analysis/run";
 import { isUnfinished, isWorker, kindOf, numberOf, outcomeOf, type TreeSpan } from "@tfwalk/analysis/run/span-tree";
@@ -7,6 +7,7 @@ import { type AnyAttributes, ignoreLaterKind, isThrottled } from "@tfwalk/model"
 import { duration, joined, Phrase } from "@tfwalk/model/phrase";
 import { group } from "d3-array";
 import type { Analysis } from "../report/analyse.ts";
+import { inReadingOrder } from "../report/fixes.ts";
 import { headline, isFailure, NO_FINDINGS, OVERLAP_WARNING, sourceText, verdict } from "../report/headline.ts";
 import {
   isFigures,
@@ -144,6 +145,23 @@ export const pageFinding = (finding: Finding, wholeMs: number): PageFinding => (
   advice: finding.advice?.text.parts,
 });
 
+/** The findings, each with what `linkOf` adds to it, and the fixes. */
+export function pageFindings<Each extends Finding>(
+  report: { findings: Each[]; fixes: Fix[]; durationMs: number },
+  linkOf: (finding: Each) => Pick<PageFinding, "span" | "run">,
+): Pick<PageRun, "findings" | "failures" | "fixes"> {
+  const { failures, fixes, others } = inReadingOrder(report.findings, report.fixes);
+  return {
+    findings: [...failures, ...others].map((each) => ({ ...pageFinding(each, report.durationMs), ...linkOf(each) })),
+    failures: failures.length,
+    fixes: fixes.map(({ savingMs, text, source }) => ({
+      saving: savingMs > 0 ? duration(savingMs) : "",
+      text: text.parts,
+      source: source && sourceText(source),
+    })),
+  };
+}
+
 export const pageTable = (table: Table, find?: (place?: SpanRef) => number | undefined): PageTable => ({
   head: [table.title, ...table.columns].map((title, column) => ({ title, figures: isFigures(table, column) })),
   rows: table.rows.map(({ cells, span }) => ({ cells: cells.map(words), span: find?.(span) })),
@@ -170,10 +188,7 @@ export function pageRun({ measures, report }: Analysis): PageRun {
     result: report.result,
     parallelism: report.parallelism,
     warnings: report.overlaps ? [OVERLAP_WARNING] : [],
-    findings: report.findings.map((finding) => ({
-      ...pageFinding(finding, report.durationMs),
-      span: find(finding.span),
-    })),
+    ...pageFindings(report, ({ span }) => ({ span: find(span) })),
     notes: report.findings.length > 0 ? report.notes : [NO_FINDINGS, ...report.notes],
     phases: phasesOf(report),
     tables: [openTable(report), pathTable(report, PATH_ROWS), whatIfTable(report), ...slowest]

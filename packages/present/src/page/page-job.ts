@@ -3,7 +3,7 @@ import { isBadResult } from "@tfwalk/analysis/run";
 import { duration } from "@tfwalk/model/phrase";
 import { jobHeadline, jobVerdict, resultWord, timelineRows } from "../job/wording.ts";
 import { NO_FINDINGS } from "../report/headline.ts";
-import { pageFinding } from "./page-data.ts";
+import { pageFindings } from "./page-data.ts";
 import type { PageJob, PageRun } from "./page-types.ts";
 
 /** `pages` are those of `reports`, in the same order. */
@@ -16,11 +16,10 @@ export function pageJob(job: JobReport, reports: RunReport[], pages: PageRun[]):
     durationMs: job.durationMs,
     warnings: job.warnings,
     notes: job.findings.length > 0 ? job.notes : [NO_FINDINGS, ...job.notes],
-    findings: job.findings.map((finding) => {
+    ...pageFindings(job, (finding) => {
       const run = indexes.get(finding.run) ?? -1;
       const own = reports[run]?.findings.findIndex(({ span }) => span !== undefined && span === finding.span) ?? -1;
       return {
-        ...pageFinding(finding, job.durationMs),
         run: run < 0 ? undefined : run,
         span: pages[run]?.findings[own]?.span,
       };

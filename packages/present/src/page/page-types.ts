@@ -57,8 +57,16 @@ export interface PageFinding {
   run?: number;
 }
 
+export interface PageFix {
+  saving: string;
+  text: PageText;
+  /** `file:line` */
+  source?: string;
+}
+
 /** Times are milliseconds from the start of the job. */
-export interface PageJob extends Pick<PageRun, "verdict" | "headline" | "result" | "warnings" | "findings" | "notes"> {
+export interface PageJob
+  extends Pick<PageRun, "verdict" | "headline" | "result" | "warnings" | "findings" | "failures" | "fixes" | "notes"> {
   durationMs: number;
   rows: { name: string; run?: number; start: number; end: number; look: string; text: string }[];
 }
@@ -71,6 +79,9 @@ export interface PageRun {
   parallelism: number;
   warnings: string[];
   findings: PageFinding[];
+  /** How many of the findings say why it failed, and so come before the fixes. */
+  failures: number;
+  fixes: PageFix[];
   notes: string[];
   phases: { phase: string; label: string; ms: number }[];
   tables: PageTable[];

@@ -25,6 +25,7 @@ import { floorUs } from "@tfwalk/analysis/schedule";
 import { type NameOf, ownAttributes } from "@tfwalk/model";
 import { sort } from "d3-array";
 import { wordFinding } from "../findings/findings.ts";
+import { fixesOf } from "./fixes.ts";
 
 export interface Analysis {
   measures: Measures;
@@ -55,6 +56,9 @@ export function analyse(run: RunTree, number: number, options: AnalysisOptions =
   const { parallelism } = run;
   const usual = [Math.ceil(parallelism / 2), parallelism, parallelism * 2, advice?.parallelism ?? parallelism];
   const attribute = (name: NameOf<string>) => textOf(run.span, name);
+  const findings = findAll(measures, { slots: advice, configuration }).map((each) =>
+    wordFinding(each, measures.durationMs),
+  );
   const report: RunReport = {
     number,
     id: run.id,
@@ -76,7 +80,8 @@ export function analyse(run: RunTree, number: number, options: AnalysisOptions =
     parallelism,
     estimated: measures.estimated,
     overlaps: run.overlaps,
-    findings: findAll(measures, { slots: advice, configuration }).map((each) => wordFinding(each, measures.durationMs)),
+    fixes: fixesOf(findings, measures.durationMs),
+    findings,
     wallTimePartsMs: measures.partsMs,
     walks: [...measures.paths].map(([walk, path]) => ({
       walk: walk.name,

@@ -1,7 +1,8 @@
-import type { Finding, JobReport, RunReport } from "@tfwalk/analysis/report-types";
+import type { Finding, Fix, JobReport, RunReport } from "@tfwalk/analysis/report-types";
 import { code, counted, duration, joined, phrase } from "@tfwalk/model/phrase";
 import type { BlockContent, ListItem } from "mdast";
 import { jobHeadline, jobVerdict, timelineTable } from "../job/wording.ts";
+import { citationOf, FINDINGS, inReadingOrder, WHAT_TO_DO } from "./fixes.ts";
 import { headline, mostTelling, NO_FINDINGS, OVERLAP_WARNING, sourceText, verdict } from "./headline.ts";
 import {
   CLOSING,
@@ -20,6 +21,7 @@ import { firstRows, openTable, pathTable, runsTable, slowestTables, wallTimeTabl
 const MAX_CHARACTERS = 60_000;
 const RUNS_LISTED = 30;
 const JOB_FINDINGS = 10;
+const FIXES_LISTED = 10;
 const BAR_COLUMNS = 30;
 const TABLE_ROWS = 5;
 const PATH_ROWS = 10;
@@ -34,15 +36,34 @@ function findingItem({ stakeMs, title, details, advice, source }: Finding): List
   return { type: "listItem", children: [paragraph(children)] };
 }
 
-export const findingList = (findings: Finding[]): BlockContent => ({
+export const findingList = (findings: Finding[], start = 1): BlockContent => ({
   type: "list",
   ordered: true,
+  start,
   spread: false,
   children: findings.map(findingItem),
 });
 
-const findingsNode = (findings: Finding[]) =>
-  findings.length > 0 ? findingList(findings) : paragraph(inline(NO_FINDINGS));
+function fixItem(fix: Fix): ListItem {
+  const place = fix.source ? phrase`${code(sourceText(fix.source))}, ` : "";
+  const saving = fix.savingMs > 0 ? [strong(`${duration(fix.savingMs)}:`), ...inline(" ")] : [];
+  return {
+    type: "listItem",
+    children: [paragraph([...saving, ...inline(phrase`${fix.text} (${place}${citationOf(fix)})`)])],
+  };
+}
+
+function findingNodes(findings: Finding[], all: Fix[]): BlockContent[] {
+  if (findings.length === 0) return [paragraph(inline(NO_FINDINGS))];
+  const { failures, fixes, others } = inReadingOrder(findings, all);
+  if (fixes.length === 0) return [findingList([...failures, ...others])];
+  return [
+    ...(failures.length > 0 ? [findingList(failures)] : []),
+    paragraph([strong(WHAT_TO_DO)]),
+    { type: "list", spread: false, children: fixes.slice(0, FIXES_LISTED).map(fixItem) },
+    ...(others.length > 0 ? [paragraph([strong(FINDINGS)]), findingList(others, failures.length + 1)] : []),
+  ];
+}
 
 /** A note in a saved trace can hold anything, so one that is not plain words is shown as code. */
 const notePhrase = (note: string) =>
@@ -51,7 +72,7 @@ const notePhrase = (note: string) =>
 const jobNodes = (job: JobReport, reports: RunReport[]): BlockContent[] => [
   heading(jobVerdict(job)),
   ...job.warnings.map((warning) => paragraph([strong(warning)])),
-  findingsNode(job.findings.slice(0, JOB_FINDINGS)),
+  ...findingNodes(job.findings.slice(0, JOB_FINDINGS), job.fixes),
   ...tableNodes(timelineTable(job, RUNS_LISTED, BAR_COLUMNS, "·")),
   paragraph(inline(joined([phrase`${jobHeadline(job, reports)}.`, ...job.notes.map(notePhrase)], " "))),
 ];
@@ -66,7 +87,7 @@ function runNodes(report: RunReport, isInJob: boolean): BlockContent[] {
   ];
   const summary = [
     ...(report.overlaps ? [paragraph([strong(OVERLAP_WARNING)])] : []),
-    findingsNode(report.findings),
+    ...findingNodes(report.findings, report.fixes),
     paragraph(inline(joined([phrase`${headline(report)}.`, ...report.notes.map(notePhrase)], " "))),
   ];
   const details = tables.flatMap(tableNodes);

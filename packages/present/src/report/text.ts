@@ -1,6 +1,7 @@
-import type { Finding, FindingKind, RunReport } from "@tfwalk/analysis/report-types";
+import type { Finding, FindingKind, Fix, RunReport } from "@tfwalk/analysis/report-types";
 import { clip, counted, duration, percent } from "@tfwalk/model/phrase";
 import { max } from "d3-array";
+import { citationOf, FINDINGS, inReadingOrder, WHAT_TO_DO } from "./fixes.ts";
 import { headline, mostTelling, NO_FINDINGS, OVERLAP_WARNING, sourceText, verdict } from "./headline.ts";
 import {
   firstRows,
@@ -24,6 +25,7 @@ export interface TextOptions extends TerminalOptions {
 }
 
 export const SCREEN_LINES = 32;
+const FIXES_SHOWN = 4;
 const ONE_SCREEN = { findings: 4, runs: 10, pathRows: 5, tableRows: 3 };
 const ALL = { findings: Infinity, runs: Infinity, pathRows: 50, tableRows: 10 };
 
@@ -75,11 +77,32 @@ export function findingLines(
   });
 }
 
-export function rankedLines(terminal: Terminal, findings: Finding[], { rootModule }: TextOptions): string[] {
-  if (findings.length === 0) return terminal.wrap(NO_FINDINGS);
-  const width = max(findings, (finding) => duration(finding.stakeMs).length) ?? 0;
-  const leadOf = ({ stakeMs }: Finding, index: number) => `${index + 1}. ${duration(stakeMs).padStart(width)}  `;
-  return findingLines(terminal, findings, leadOf, rootModule);
+/** The failures, the fixes and the other findings. */
+export function rankedBlocks(terminal: Terminal, findings: Finding[], all: Fix[], options: TextOptions): string[][] {
+  if (findings.length === 0) return [terminal.wrap(NO_FINDINGS)];
+  const { bold, dim, green } = terminal.style;
+  const { failures, fixes, others } = inReadingOrder(findings, all);
+  const shown = options.all ? fixes : fixes.slice(0, FIXES_SHOWN);
+  const figures = [...findings.map(({ stakeMs }) => stakeMs), ...shown.map(({ savingMs }) => savingMs)];
+  const width = max(figures, (ms) => duration(ms).length) ?? 0;
+  const numbered = (list: Finding[], first: number) =>
+    findingLines(
+      terminal,
+      list,
+      ({ stakeMs }, index) => `${first + index}. ${duration(stakeMs).padStart(width)}  `,
+      options.rootModule,
+    );
+  const fixLines = shown.flatMap((fix) => {
+    const place = fix.source ? `${sourceText(fix.source, options.rootModule)}, ` : "";
+    const lead = `${green("→")}  ${(fix.savingMs > 0 ? duration(fix.savingMs) : "").padStart(width)}  `;
+    return terminal.wrap(`${terminal.paint(fix.text)}  ${dim(`(${place}${citationOf(fix)})`)}`, lead);
+  });
+  if (fixLines.length === 0) return [numbered([...failures, ...others], 1)];
+  return [
+    numbered(failures, 1),
+    [bold(WHAT_TO_DO), ...fixLines],
+    others.length > 0 ? [bold(FINDINGS), ...numbered(others, failures.length + 1)] : [],
+  ];
 }
 
 function wallTimeLines(terminal: Terminal, report: RunReport, all = false): string[] {
@@ -117,7 +140,7 @@ export function runBlocks(
   const limits = options.all ? ALL : ONE_SCREEN;
   const tables = tablesOf(report, limits);
   const blocksOf = (findings: Finding[], names: TableName[]): string[][] => {
-    const advice = findings.map((finding) => finding.advice?.text).join();
+    const advice = report.fixes.map(({ text }) => text).join();
     const predicts = names.includes("whatIf") && tables.whatIf.rows.length > 0;
     const notes = [...(predicts ? report.whatIfNotes.filter((note) => !advice.includes(note)) : []), ...report.notes];
     const hidden = report.findings.length - findings.length;
@@ -126,7 +149,7 @@ export function runBlocks(
     return [
       terminal.wrap(`${bold(lead + clip(String(verdict(report))))}  ${dim(`(${clip(String(headline(report)))})`)}`),
       report.overlaps ? terminal.wrap(yellow(OVERLAP_WARNING)) : [],
-      rankedLines(terminal, findings, options),
+      ...rankedBlocks(terminal, findings, report.fixes, options),
       wallTimeLines(terminal, report, options.all),
       ...terminal.sideBySide(names.map((name) => tables[name])),
       notes.length > 0 ? terminal.wrap(dim(notes.join(" "))) : [],

@@ -97,6 +97,7 @@ function dispatch(assembly: Assembly, event: Exclude<LogEvent, { kind: "quote" }
     case "unit":
     case "printed_error":
     case "printed_success":
+    case "plugin_cache":
     case "lock_holder":
       noteFact(assembly.run, event);
       break;

@@ -30,6 +30,7 @@ export function withUnitsPaths(report: RunReport, base = "."): RunReport {
   if (report.unit === undefined) return report;
   return {
     ...report,
+    fixes: report.fixes.map((each) => ({ ...each, source: each.source && moved(each.source) })),
     findings: report.findings.map((each) => ({ ...each, source: each.source && moved(each.source) })),
   };
 }

@@ -1,5 +1,6 @@
 // A file's syntax tree, reduced to names, lines and references.
 import type { Node } from "web-tree-sitter";
+import { type Cost, costsIn } from "./costs.ts";
 import { parserOfFile } from "./parser.ts";
 import { type Reference, referencesIn } from "./references.ts";
 
@@ -10,6 +11,8 @@ export interface Argument {
   references: Reference[];
   /** Its strings, kept only for the arguments that name something. */
   strings: string[];
+  /** Not read from JSON. */
+  costs?: Cost[];
 }
 
 export interface Block {
@@ -40,7 +43,7 @@ function readArgument(node: Node, text: string): Argument {
   const [first, second] = node.namedChildren;
   const name = first?.text === "dynamic" && node.type === "block" ? labelOf(second) : (first?.text ?? "");
   const strings = NAMING_ARGUMENTS.has(name) ? node.descendantsOfType("string_lit").map(labelOf) : [];
-  return { name, line: lineOf(node), references: referencesIn(node, text), strings };
+  return { name, line: lineOf(node), references: referencesIn(node, text), strings, costs: costsIn(node, text) };
 }
 
 const labelOf = (node: Node | undefined): string => node?.text.replace(/^"|"$/g, "") ?? "";

@@ -4,7 +4,7 @@ import type { Pause } from "../../job/path.ts";
 import { lengthOf, toMs } from "../../run/intervals.ts";
 import { type RunTree, unitOf } from "../../run/run-tree.ts";
 import { listOf, numberOf } from "../../run/span-tree.ts";
-import { defineRule } from "../rule.ts";
+import { advise, defineRule } from "../rule.ts";
 import { namesOf } from "../shared/names.ts";
 
 export const SHORTEST_PAUSE_MS = 1000;
@@ -53,7 +53,9 @@ export const outsideRuns = defineRule({
           mayBeInRun,
           hooks: hooksIn(evidence, pause),
         };
-        return { facts, stakeMs: toMs(lengthOf(pause)), estimated: isCoarse(evidence) };
+        const stakeMs = toMs(lengthOf(pause));
+        const advice = facts.hooks && advise("speed_up_hook", stakeMs, facts.hooks.names.join(","));
+        return { facts, stakeMs, advice, estimated: isCoarse(evidence) };
       });
   },
 });

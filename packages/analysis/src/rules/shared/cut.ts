@@ -101,5 +101,5 @@ const found = new WeakMap<RunTree, Cuts | undefined>();
 export function adviseOnSize(evidence: Evidence, stakeMs: number) {
   if (!found.has(evidence.run)) found.set(evidence.run, findCuts(evidence));
   const cuts = found.get(evidence.run);
-  return { cuts, advice: advise("shrink_graph", cuts?.best.savingMs ?? Math.round(stakeMs / 2)) };
+  return { cuts, advice: advise("shrink_graph", cuts?.best.savingMs ?? Math.round(stakeMs / 2), cuts?.best.call) };
 }

@@ -46,6 +46,7 @@ export function noteFact(
     | "interrupt"
     | "printed_error"
     | "printed_success"
+    | "plugin_cache"
     | "lock_holder"
   >,
 ): void {
@@ -96,6 +97,9 @@ export function noteFact(
       break;
     case "printed_success":
       run.printed = {};
+      break;
+    case "plugin_cache":
+      run.pluginCache = true;
       break;
     case "lock_holder":
       run.lockHolder ??= event.name;

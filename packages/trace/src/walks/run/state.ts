@@ -110,6 +110,7 @@ export interface RunFacts {
   asksApproval?: true;
   /** It has no -lock-timeout. */
   lockOnce?: true;
+  pluginCache?: true;
   /** The second interrupt came, after which no work is waited for. */
   forced?: true;
   /** Nothing has been read since lines began to be lost. */

@@ -88,6 +88,7 @@ export const runFactsShape = fieldsOf<RunFacts>({
   askedApproval: z.literal(true).optional(),
   asksApproval: z.literal(true).optional(),
   lockOnce: z.literal(true).optional(),
+  pluginCache: z.literal(true).optional(),
   forced: z.literal(true).optional(),
   blind: z.literal(true).optional(),
   doubts: z.array(word<Doubt>()),

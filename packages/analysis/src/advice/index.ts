@@ -1,0 +1,2 @@
+export { isDownloadedFile } from "../measure/source.ts";
+export { possibleIn, within } from "./possible.ts";
