@@ -1,5 +1,5 @@
 // The JSON that `tfwalk report --json` prints. docs/report-json.md describes it: add fields, and change none.
-import type { StepPart } from "@tfwalk/model";
+import type { Attributes, StepPart } from "@tfwalk/model";
 import type { Phrase } from "@tfwalk/model/phrase";
 
 export const REPORT_VERSION = 1;
@@ -118,9 +118,9 @@ export type Remedy =
 export interface Quote {
   text: string;
   line: number;
-  speaker: "provider" | "provisioner" | "terraform";
+  speaker: NonNullable<Attributes["terraform.quote.speaker"]>;
   provider?: string;
-  place: "before_silence" | "after_silence" | "repeated" | "alone";
+  place: NonNullable<Attributes["terraform.quote.place"]>;
   /** How much of the work the silence, or the repeating, covered. */
   ms: number;
   times: number;
@@ -133,6 +133,8 @@ interface CommonFacts {
   /** That of its span, if the span is a vertex. */
   block?: string;
   quote?: Quote;
+  /** In a test: the `run` block that its span lies in, or the cleaning up. */
+  testStep?: string;
   remedy?: Remedy;
   /** In a job: the run beside this one, which leaves the job no more than `gainMs` to gain. */
   rival?: { run: number; sharedMs: number; gainMs: number };

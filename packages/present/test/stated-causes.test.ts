@@ -2,7 +2,18 @@
 import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { expect, it } from "vitest";
-import { attribute, log, ofType, opening, runOf, scene, trace } from "../../../test/support/traces.ts";
+import {
+  attribute,
+  begin,
+  done,
+  log,
+  ofType,
+  opening,
+  runOf,
+  scene,
+  trace,
+  walk,
+} from "../../../test/support/traces.ts";
 import { jobOf } from "../../analysis/src/job/job.ts";
 import { runsIn } from "../../analysis/test/recorded.ts";
 import { analyseJob } from "../src/job/analyse-job.ts";
@@ -119,4 +130,44 @@ it.each(["pretty", "json", "key-value"])("names the hooks in a pause of Terragru
     runs.map((run, at) => analyse(run, at + 1)),
   );
   expect(findings[0]).toMatchObject({ rule: "outside_runs", facts: { hooks: { names: ["notify", "lint"] } } });
+});
+
+it("puts a replacement down to -replace, and advises nothing", async () => {
+  const address = 'oven_vm.a["north"]';
+  const text = log(
+    opening(`"apply", ${JSON.stringify(`-replace=${address}`)}`),
+    walk(5, {}, "Plan"),
+    walk(10, { [address]: [] }),
+    begin(20, address),
+    done(9020, address),
+  );
+  expect(await firstOf(text)).toMatchObject({
+    rule: "forced_replacement",
+    advice: undefined,
+    facts: { requested: true, replaced: { names: [address] } },
+  });
+});
+
+it.each(["terraform", "tofu"])("names the run block that a slow resource of a %s test was in", async (tool) => {
+  const { facts } = (await findingsOf(scene(`test-passes.${tool}`))).find(({ rule }) => rule === "slow_resource");
+  expect(facts.testStep).toBe("run rises");
+});
+
+it.each([
+  ["0.15.5", "reading the oven: connection refused"],
+  ["1.15.5", undefined],
+])("takes the error of a subgraph from %s as %s", (version, error) => {
+  const line = (atMs, text) => [atMs, "TRACE", `vertex "oven_vm.a": ${text}`];
+  const lines = [
+    line(10, "starting visit (*terraform.NodePlannableResource)"),
+    line(11, "expanding dynamic subgraph"),
+    line(900, "dynamic subgraph encountered errors: reading the oven: connection refused"),
+    line(901, "visit complete"),
+  ];
+  const spans = trace(log(opening('"plan"'), walk(5, {}, "Plan"), lines).replace("1.15.5", version));
+  expect(ofType(spans, "vertex").map((span) => span.error)).toEqual([error]);
+});
+
+it("says that an apply's log ends before it began to plan", () => {
+  expect(attribute(runOf(trace(log(atDebug("apply")))), "notes")).toEqual([expect.stringContaining("ends before")]);
 });

@@ -97,46 +97,50 @@ it.each([
 });
 
 it.each([
-  ["at work", 300, 1000],
-  ["still being configured", 30_000, 31_000],
-])("times the configuring of a provider that keeps its logger, with a second alias %s", (_, startMs, mostMs) => {
-  const needs = (name, alias) =>
-    `ProviderTransformer: "loom_mat.${name}" (*terraform.NodeApplyableResourceInstance) needs provider["example.test/a/loom"]${alias}`;
-  const launch = (atMs) => [
-    [atMs, "INFO", "provider: configuring client automatic mTLS"],
-    [atMs, "DEBUG", `provider: starting plugin: path=${binary} args=["${binary}"]`],
-    [atMs + 10, "DEBUG", "provider: using plugin: version=5"],
-  ];
-  const call = (atMs, id) =>
-    ["Sending HTTP Request: tf_http_req_method=GET", "Received HTTP Response: tf_http_res_status_code=200"].map(
-      (text, at) =>
-        plugin(
-          atMs + at,
-          "loom",
-          fields(atMs + at, `${text} tf_http_trans_id=${uuid(atMs)} tf_req_id=${uuid(id)} tf_rpc=Configure`),
-        ),
+  ["alias at work", 300, 1000, "", ".east"],
+  ["alias still being configured", 30_000, 31_000, "", ".east"],
+  ["block in a module", 300, 1000, "module.shop.", ""],
+])(
+  "times the configuring of a provider that keeps its logger, with a second %s",
+  (_, startMs, mostMs, module, second) => {
+    const needs = (name, alias, within = "") =>
+      `ProviderTransformer: "loom_mat.${name}" (*terraform.NodeApplyableResourceInstance) needs ${within}provider["example.test/a/loom"]${alias}`;
+    const launch = (atMs) => [
+      [atMs, "INFO", "provider: configuring client automatic mTLS"],
+      [atMs, "DEBUG", `provider: starting plugin: path=${binary} args=["${binary}"]`],
+      [atMs + 10, "DEBUG", "provider: using plugin: version=5"],
+    ];
+    const call = (atMs, id) =>
+      ["Sending HTTP Request: tf_http_req_method=GET", "Received HTTP Response: tf_http_res_status_code=200"].map(
+        (text, at) =>
+          plugin(
+            atMs + at,
+            "loom",
+            fields(atMs + at, `${text} tf_http_trans_id=${uuid(atMs)} tf_req_id=${uuid(id)} tf_rpc=Configure`),
+          ),
+      );
+    const spans = trace(
+      log(
+        applying,
+        [
+          [11, "DEBUG", needs("a", "")],
+          [11, "DEBUG", needs("b", second, module)],
+          [20, "DEBUG", "Starting graph walk: walkApply"],
+        ],
+        launch(50),
+        launch(100),
+        call(150, 1),
+        call(startMs - 100, 2),
+        [start(250, "a"), start(startMs, "b")],
+        call(40_000, 2),
+        [exit(40_100), exit(40_101)],
+      ),
     );
-  const spans = trace(
-    log(
-      applying,
-      [
-        [11, "DEBUG", needs("a", "")],
-        [11, "DEBUG", needs("b", ".east")],
-        [20, "DEBUG", "Starting graph walk: walkApply"],
-      ],
-      launch(50),
-      launch(100),
-      call(150, 1),
-      call(startMs - 100, 2),
-      [start(250, "a"), start(startMs, "b")],
-      call(40_000, 2),
-      [exit(40_100), exit(40_101)],
-    ),
-  );
-  const longestMs = Math.max(...ofType(spans, "provider_init").map(ms));
-  expect(longestMs).toBeGreaterThan(startMs - 250);
-  expect(longestMs).toBeLessThan(mostMs);
-});
+    const longestMs = Math.max(...ofType(spans, "provider_init").map(ms));
+    expect(longestMs).toBeGreaterThan(startMs - 250);
+    expect(longestMs).toBeLessThan(mostMs);
+  },
+);
 
 const other = (atMs) => [
   atMs,

@@ -115,7 +115,7 @@ describe("from 0.14 to 1.0, where a vertex logs no error", () => {
   ];
 
   it.each([
-    ["its dependant is skipped", skip, "failed: what depends on it was skipped"],
+    ["its dependant is skipped", skip, "what depends on it was skipped"],
     ["its provider reports one", [...call(110, 190, 1, "x_a"), ...diagnostic], "denied"],
     ["its apply errored", errored, "denied"],
   ])("it failed if %s", (_, evidence, summary) => {

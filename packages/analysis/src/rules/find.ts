@@ -6,7 +6,7 @@ import type { Measures } from "../measure/measures.ts";
 import { sourceOf } from "../measure/source.ts";
 import type { UnwordedFinding } from "../report-types.ts";
 import { spanRefOf } from "../run/run-tree.ts";
-import { nameOf } from "../run/span-tree.ts";
+import { nameOf, stepOf, type TreeSpan } from "../run/span-tree.ts";
 import type { Candidate, Evidence, Rule } from "./rule.ts";
 import { COST_RULES, FAILURE_RULES, LAST_RULES } from "./rules.ts";
 import { quoteAbout } from "./shared/quote.ts";
@@ -49,13 +49,23 @@ function apply(rules: Rule[], evidence: Evidence, leastMs = 0, earlier: Candidat
   return found;
 }
 
+const testStepOf = (span: TreeSpan | undefined): string | undefined =>
+  span && (stepOf(span) === "test_run" ? span.name : testStepOf(span.parent));
+
 /** With the line that it quotes, and with advice that fits. */
 function complete(evidence: Evidence, found: Candidate): Candidate {
   const { run, durationMs } = evidence;
   const { rule, span, members, facts } = found;
   const quote = rule.quotes && span && !run.overlaps ? quoteAbout(run, members ?? [span]) : undefined;
   const block = span?.type === "vertex" ? nameOf(span).block : undefined;
-  const fitting = withFittingAdvice(evidence, { ...possibleIn(durationMs, found), facts: { block, quote, ...facts } });
+  // Any other finding adds up the work of several blocks.
+  const isOfOne =
+    span?.type === "walk" || rule.kind === "slow_resource" || rule.kind === "failure" || rule.kind === "unfinished";
+  const testStep = isOfOne ? testStepOf(span?.parent) : undefined;
+  const fitting = withFittingAdvice(evidence, {
+    ...possibleIn(durationMs, found),
+    facts: { block, quote, testStep, ...facts },
+  });
   return fitting.advice ? fitting : withFittingAdvice(evidence, withRemedy(evidence, fitting, quote));
 }
 

@@ -1,6 +1,6 @@
-// Resources that `replace_triggered_by` replaced, put down to the change that began it.
+// Resources that `replace_triggered_by` or `-replace` replaced, put down to the change that began it.
 
-import { parseName } from "@tfwalk/log/names";
+import { parseName, REPLACE_FLAG } from "@tfwalk/log/names";
 import { changesResources } from "@tfwalk/model";
 import { greatest, groups, min, sort, sum } from "d3-array";
 import { asSource } from "../measure/source.ts";
@@ -40,12 +40,14 @@ function find({ run, estimated, configuration }: Evidence) {
     .map(([trigger, members]) => {
       const indirect = members.find((span) => parseName(triggerOf(span) ?? "").block !== parseName(trigger).block);
       const direct = members.filter((span) => parseName(triggerOf(span) ?? "").block === parseName(trigger).block);
-      const block = min(direct, (span) => parseName(addressOf(span)).block);
+      const requested = trigger === REPLACE_FLAG;
+      const block = requested ? undefined : min(direct, (span) => parseName(addressOf(span)).block);
       const lifecycle = block === undefined ? undefined : configuration?.fileLineOfArgument(block, "lifecycle");
       const stakeMs = toMs(Math.min(savedIfInstantUs(run, members), coveredUs(members)));
       return {
         facts: {
           trigger,
+          requested: requested || undefined,
           direct: namesOf(new Set(direct.map((span) => parseName(addressOf(span)).block))),
           replaced: namesOf(new Set(sort(members, (span) => span.startUs).map(addressOf))),
           replacedMs: toMs(coveredUs(members)),

@@ -5,7 +5,7 @@ import { stoppedEarly } from "../measure/predictions.ts";
 import { typeOf } from "../measure/totals.ts";
 import { lengthOf, toMs } from "../run/intervals.ts";
 import type { RunTree, WalkTree } from "../run/run-tree.ts";
-import { addressOf, type TreeSpan, textOf } from "../run/span-tree.ts";
+import { addressOf, oneOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 import { effectUs, floorUs } from "../schedule/what-if.ts";
 import { defineRule, type Evidence } from "./rule.ts";
 import { resourceOf, verbOf } from "./shared/activity.ts";
@@ -24,6 +24,7 @@ function otherHalfOf({ resources }: WalkTree, span: TreeSpan) {
   );
   if (!destroy || !create) return undefined;
   const other = span === destroy ? create : destroy;
+  if (oneOf(other)) return undefined;
   return { creates: other === create, ms: toMs(lengthOf(other)), after: other.startUs >= span.endUs };
 }
 

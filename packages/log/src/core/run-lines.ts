@@ -2,10 +2,11 @@
 
 import type { Tool } from "@tfwalk/model";
 import type { StepKind } from "../events/events.ts";
-import { UnreadableLogError } from "../limits.ts";
+import { LIMITS, UnreadableLogError } from "../limits.ts";
 import type { LineContext, MessageReader } from "../runs/log-stream.ts";
 import { localStateHash } from "../scrub/state-hash.ts";
 import { goStrings, unescapeGo } from "../text/go-string.ts";
+import { parseName, REPLACE_FLAG } from "../vocabulary/names.ts";
 import { asksApproval, isOn, modeOf, parseArguments, targetsOf } from "./arguments.ts";
 import { endTransform } from "./build-lines.ts";
 import { releaseGraph } from "./graph-lines.ts";
@@ -59,6 +60,10 @@ function readArguments(words: string[], context: LineContext): void {
     ...(asksApproval(command, args) && { asksApproval: true }),
     ...(lockOnce && { lockOnce }),
   });
+  for (const given of args.flags.get("replace")?.slice(0, LIMITS.namesPerEvent) ?? []) {
+    const address = context.scrub.name(given);
+    if (address && parseName(address).resourceType) context.emit({ kind: "replaced", address, trigger: REPLACE_FLAG });
+  }
 }
 
 function beginStep(context: LineContext, step?: StepKind, subject?: string): void {

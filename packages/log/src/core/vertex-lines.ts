@@ -49,6 +49,10 @@ const afterName = new Openings<VertexReader>({
   },
   ": expanding dynamic subgraph": (name, _, context) => context.emit({ kind: "expand", name }),
   " error: ": readError,
+  ": dynamic subgraph encountered errors: ": (name, summary, context) => {
+    if (!ERROR_LIST.test(summary))
+      context.emit({ kind: "error", name, summary: context.scrub.freeText(summary), ofSubgraph: true });
+  },
   " panicked": (name, _, context) => {
     context.emit({ kind: "error", name, summary: "panicked" });
     context.emit({ kind: "panic" });

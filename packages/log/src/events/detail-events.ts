@@ -8,7 +8,7 @@ export type DetailEventBody =
   | { kind: "transforming"; name?: string }
   /** Each member depends on the next. Of a long cycle, only the first are named. */
   | { kind: "cycle"; members: string[]; size: number }
-  /** A change to `trigger` replaces the resource, through `replace_triggered_by`. */
+  /** A change to `trigger` replaces the resource, through `replace_triggered_by`. Or `trigger` is `-replace`. */
   | { kind: "replaced"; address: string; trigger: string }
   /** Terragrunt began a hook in the run's directory, after the run or before it. */
   | { kind: "hook"; name: string; before?: true }

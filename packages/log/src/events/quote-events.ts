@@ -1,9 +1,10 @@
 // A few lines in the words of whoever wrote them. They come just before their run's end.
+import type { Attributes } from "@tfwalk/model";
 import { amount, count, type FieldChecks, flag, type KindRules, text } from "./rules.ts";
 
 export interface Quote {
   /** `terraform` is core, on a call to a provider that broke. */
-  speaker: "provider" | "provisioner" | "terraform";
+  speaker: NonNullable<Attributes["terraform.quote.speaker"]>;
   provider?: string;
   resourceType?: string;
   /** It has passed the allow-list for free text. */
@@ -12,7 +13,7 @@ export interface Quote {
   severe?: true;
   saidUs: number;
   saidLine: number;
-  place: "before_silence" | "after_silence" | "repeated" | "alone";
+  place: NonNullable<Attributes["terraform.quote.place"]>;
   /** Of the silence, or from the first time that it was said to the last. */
   durationMs: number;
   times: number;

@@ -32,6 +32,8 @@ export type Role =
 export interface ProviderName {
   type: string;
   alias?: string;
+  /** Where a resource's provider is configured, if not in the root module. */
+  module?: string;
 }
 
 export interface ParsedName {
@@ -123,6 +125,9 @@ export function moduleOf(address: string): string | undefined {
 /** A trace viewer shows some 25 characters of a name, and a provider's registry would fill them. */
 export const displayName = (name: string): string =>
   name.includes('provider["') ? name.replace(/(^|\.)provider\["(?:[^"]*\/)?([^"/]+)"\]/, "$1provider.$2") : name;
+
+/** Stands for the trigger of a replacement that the command line asked for. */
+export const REPLACE_FLAG = "-replace";
 
 export const expanderName = (block: string): string => `${block} (expand)`;
 export const destroyerName = (address: string): string => `${address} (destroy)`;

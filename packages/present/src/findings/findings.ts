@@ -11,7 +11,7 @@ import { PROVIDERS } from "./providers.ts";
 import { describeQuote } from "./quote.ts";
 import { wordRemedy } from "./remedies.ts";
 import { RESOURCES } from "./resources.ts";
-import { STATED } from "./stated.ts";
+import { describeTestStep, STATED } from "./stated.ts";
 import { STEPS } from "./steps.ts";
 import { present, sentences, timeOf, type Wordings } from "./wording.ts";
 
@@ -53,7 +53,11 @@ export function wordFinding(
     part,
     stakeMs,
     title: words.title,
-    details: present([facts.quote && describeQuote(facts.quote), ...(words.details ?? [])]),
+    details: present([
+      facts.testStep && describeTestStep(facts.testStep),
+      facts.quote && describeQuote(facts.quote),
+      ...(words.details ?? []),
+    ]),
     advice: advice && { id: advice.id, subject: advice.subject, text, savingMs },
     estimated,
     span,

@@ -6,6 +6,11 @@ import { listed, timeOf, type Wordings } from "./wording.ts";
 
 const MEMBERS_IN_TITLE = 3;
 
+export const describeTestStep = (step: string) =>
+  step.startsWith("run ")
+    ? phrase`This was in the test's block ${code(`run "${step.slice(4)}"`)}.`
+    : phrase`This was while the test cleaned up.`;
+
 export const STATED = {
   cycle({ members, size, destroys }) {
     const ring = size > members.length ? members : [...members, ...members.slice(0, 1)];
@@ -32,10 +37,13 @@ export const STATED = {
     ],
   }),
 
-  forced_replacement: ({ trigger, direct, replaced, replacedMs, indirect }, { estimated, stakeMs, upTo }) => ({
-    title: phrase`A change to ${code(trigger)} forced the replacement of ${replaced.count > 1 ? counted(replaced.count, "resource") : listed(replaced)}, which cost up to ${duration(stakeMs)}`,
+  forced_replacement: (
+    { trigger, requested, direct, replaced, replacedMs, indirect },
+    { estimated, stakeMs, upTo },
+  ) => ({
+    title: phrase`${requested ? "The flag" : "A change to"} ${code(trigger)} forced the replacement of ${replaced.count > 1 ? counted(replaced.count, "resource") : listed(replaced)}, which cost up to ${duration(stakeMs)}`,
     details: [
-      phrase`Replacing ${listed(replaced)} took ${timeOf(replacedMs, estimated)}, because of ${code("replace_triggered_by")}.`,
+      phrase`Replacing ${listed(replaced)} took ${timeOf(replacedMs, estimated)}${requested ? "" : phrase`, because of ${code("replace_triggered_by")}`}.`,
       phrase`The log does not say whether anything else would have replaced ${replaced.count > 1 ? "them" : "it"} too.`,
       indirect &&
         phrase`One replacement forced the next: ${code(indirect.address)} is triggered by ${code(indirect.trigger)}.`,

@@ -8,7 +8,7 @@ import { applyToWalk } from "./graph/events.ts";
 import { announceWalk, beginWalk, keepWalkGoing } from "./graph/walk.ts";
 import { applyToProviders } from "./provider/events.ts";
 import { noteProviderInUse } from "./provider/rpc.ts";
-import { noteProviderUse, noteTrigger, providerOf } from "./provider/uses.ts";
+import { configurationOf, noteProviderUse, noteTrigger, providerOf } from "./provider/uses.ts";
 import { noteProgress } from "./run/clock.ts";
 import { noteFrame, notePanic } from "./run/crashes.ts";
 import { endRun } from "./run/end.ts";
@@ -148,7 +148,7 @@ function dispatch(assembly: Assembly, event: Exclude<LogEvent, { kind: "quote" }
       break;
     case "expanding": {
       const provider = providerOf(assembly.providers, parseName(event.name));
-      noteProviderInUse(assembly, provider?.type, event.t, provider?.alias ?? "");
+      noteProviderInUse(assembly, provider?.type, event.t, configurationOf(provider));
       break;
     }
     case "test_run":
@@ -165,7 +165,7 @@ function dispatch(assembly: Assembly, event: Exclude<LogEvent, { kind: "quote" }
       break;
     case "walk":
       // A test makes several plans.
-      if (event.walk.startsWith("plan")) assembly.triggers = undefined;
+      if (assembly.test && event.walk.startsWith("plan")) assembly.triggers = undefined;
       beginWalk(assembly, event.walk, event.t, false);
       break;
     case "panic":

@@ -63,6 +63,8 @@ export function applyToWalk(assembly: Assembly, event: WalkEvent): void {
       skipVertex(assembly, currentWalk(assembly, event), event.name, event.t);
       break;
     case "error":
+      // From 0.14 to 1.0 this is the only line with a plan's error. Later it repeats one.
+      if (event.ofSubgraph && (logsVertexErrors(assembly.run.version) || !assembly.run.version)) break;
       if (assembly.test && !event.condition) failTest(assembly, event.summary);
       endRequestNamedIn(assembly, event);
       failVertex(assembly, currentWalk(assembly, event), event);

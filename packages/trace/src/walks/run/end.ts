@@ -81,6 +81,8 @@ export function endRun(assembly: Assembly, end: EventOf<"end">): void {
   const result = resultOf(assembly, end, cutOff);
   if (result === "unknown" && assembly.test) noteDoubt(run, "test_result");
   if (result === "unknown" && run.command === "init") noteDoubt(run, "init_result");
+  const isBare = run.walkNames.length === 0 && run.doubts.length === 0 && !isInterleaved(run);
+  if (result === "unknown" && isBare && isOperationCommand(run.command)) noteDoubt(run, "no_walk");
   if (run.command === undefined) inferCommand(assembly, result);
   const span = assembly.spans.root;
   if (clock.coarse && run.level === "trace" && (run.bareWalks > 0 || run.lostEnds * 5 > run.visits))

@@ -80,6 +80,7 @@ export type Doubt =
   | "plan_or_prompt"
   | "test_result"
   | "init_result"
+  | "no_walk"
   | "work_end"
   | "remote_run";
 

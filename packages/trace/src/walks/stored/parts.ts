@@ -10,6 +10,7 @@ export const queueShape = <Item>(item: Shape<Item>): Shape<Queue<Item>> =>
 export const providerNameShape = fieldsOf<ProviderName>({
   type: z.string(),
   alias: z.string().optional(),
+  module: z.string().optional(),
 });
 
 export const callSummaryShape = fieldsOf<CallSummary>({

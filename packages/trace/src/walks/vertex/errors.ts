@@ -27,7 +27,7 @@ function blameSoleSuspect(assembly: Assembly, walk: Walk, skipped: GraphNode): v
   const vertex = findNewest(walk.vertices.settling, (ended) => ended.node === suspect, 100);
   if (!vertex?.hasVisitLine) return;
   markInferred(vertex.span);
-  fail(assembly, vertex, "failed: what depends on it was skipped");
+  fail(assembly, vertex, "what depends on it was skipped");
 }
 
 export function fail(assembly: Assembly, vertex: Vertex | undefined, summary: string): void {

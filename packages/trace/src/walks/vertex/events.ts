@@ -8,7 +8,7 @@ import type { Walk } from "../graph/state.ts";
 import { noteNoLongerAwaited } from "../graph/waiting.ts";
 import { markInitCall } from "../provider/init.ts";
 import { noteProviderInUse } from "../provider/rpc.ts";
-import { triggersActions } from "../provider/uses.ts";
+import { configurationOf, triggersActions } from "../provider/uses.ts";
 import { tally } from "../run/facts.ts";
 import { openSpan } from "../run/open-span.ts";
 import type { Assembly } from "../state.ts";
@@ -62,7 +62,7 @@ export function noteWork(assembly: Assembly, walk: Walk, event: EventOf<"work">)
   if (surplus) endTogether(assembly, walk, [surplus], t, "other");
   if (event.action && (stage === "apply" || !vertex.action)) vertex.action = event.action;
   if (stage === "apply") vertex.applied = true;
-  if (vertex.startInferred) noteProviderInUse(assembly, vertex.uses?.type, t, vertex.uses?.alias ?? "");
+  if (vertex.startInferred) noteProviderInUse(assembly, vertex.uses?.type, t, configurationOf(vertex.uses));
   else if (changesResources(walk.name)) noteStateUse(assembly, vertex, event);
   if (stage === "applied") {
     if (!vertex.startInferred) return;
