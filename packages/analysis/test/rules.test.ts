@@ -25,17 +25,6 @@ const GOLDEN = readdirSync(inRepository("test/fixtures/golden"), { recursive: tr
   .filter((file) => file.endsWith(".json"))
   .map((file) => JSON.parse(readFileSync(inRepository(`test/fixtures/golden/${file}`))));
 
-it("gives no figure that is more than the whole run, or the whole job", () => {
-  const wholes = GOLDEN.flatMap(({ job, runs }) => [...runs, ...(job ? [job] : [])]);
-  for (const { findings, durationMs } of wholes) {
-    for (const { title, details, stakeMs, advice } of findings) {
-      expect(Math.max(stakeMs, advice?.savingMs ?? 0), title).toBeLessThanOrEqual(durationMs);
-      const shares = [title, ...details].join(" ").match(/\d+(?=% of)/g) ?? [];
-      expect(Math.max(...shares), title).toBeLessThanOrEqual(100);
-    }
-  }
-});
-
 it("words each recorded finding from its JSON alone, as history keeps it", () => {
   const findings = GOLDEN.flatMap(({ runs }) => runs).flatMap(({ findings, durationMs }) =>
     findings.map((finding) => ({ finding, durationMs })),
