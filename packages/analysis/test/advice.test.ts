@@ -6,7 +6,7 @@ import { renderMarkdown } from "../../present/src/report/markdown.ts";
 import { renderText } from "../../present/src/report/text.ts";
 import { jobOf } from "../src/job/job.ts";
 import { block, call, configurationOf, resource as declared } from "./config/support.ts";
-import { apply, at, batches, init, resource, run, runsOf, span, step, vertex, walk } from "./runs.ts";
+import { apply, at, batches, init, resource, rpc, run, runsOf, span, step, vertex, walk } from "./runs.ts";
 
 async function analysed(root, files?) {
   const options = files ? { configuration: await configurationOf(files), configurationNamed: true } : {};
@@ -68,6 +68,16 @@ describe("a slow expression", () => {
 
   it("is given no cause without the configuration", async () => {
     expect(JSON.stringify(await reportOf(slow("local.x")))).not.toMatch(/loop|files/);
+  });
+
+  it("adds up what a resource's arguments cost to validate and to plan", async () => {
+    const validated = [vertex("other", "a_b.quick", 0, 0), vertex("other", "a_b.slow", 5, 5)];
+    const planned = resource("a_b.slow", 5, 10, { children: [rpc("a", 9.99, 10)] });
+    const { fixes, findings } = await reportOf(
+      run(10, [walk("validate", 0, 5, validated), walk("plan", 5, 10, [planned])]),
+    );
+    expect(fixes).toMatchObject([{ id: "simplify_expression:a_b.slow", savingMs: 9990 }]);
+    expect(findings.map(({ rule }) => rule)).toEqual(["evaluation"]);
   });
 
   const DOWNLOADED = {

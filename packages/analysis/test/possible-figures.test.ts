@@ -91,16 +91,20 @@ function walkOf(name, from, { blocks, ...before }, level) {
 
 function rootsOf(shapes) {
   let now = 5;
+  const nextStep = (kind, length) => {
+    now += length;
+    return step(kind, now - length, now);
+  };
   return shapes.map(({ walks, steps, save, level, result, pause }) => {
     now = Math.max(0, now + pause);
     const start = now;
-    const children = steps.map(([kind, length]) => step(kind, now, (now += length)));
+    const children = steps.map(([kind, length]) => nextStep(kind, length));
     for (const [at, each] of walks.entries()) {
       const { whole, end } = walkOf(["plan", "apply"][at], now, each, level);
       children.push(whole);
       now = end;
     }
-    children.push(step("state_save", now, (now += save)));
+    children.push(nextStep("state_save", save));
     const root = run(now, children, { "terraform.log.level": level, "terraform.result": result });
     return { ...root, startUs: root.startUs + Math.round(start * 1e6) };
   });

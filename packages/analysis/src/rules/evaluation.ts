@@ -6,7 +6,7 @@ import type { Configuration } from "../config/index.ts";
 import { type Evaluation, expensiveEvaluations } from "../measure/evaluations.ts";
 import { asSource } from "../measure/source.ts";
 import { coveredUs, lengthOf, subtract, toMs } from "../run/intervals.ts";
-import { isWorker, nameOf, type TreeSpan } from "../run/span-tree.ts";
+import { isResource, isWorker, nameOf, type TreeSpan } from "../run/span-tree.ts";
 import { savedIfInstantUs } from "../schedule/changes.ts";
 import { advise, defineRule, type Evidence } from "./rule.ts";
 
@@ -42,10 +42,25 @@ function readExpression({ writtenIn, argument }: ReturnType<typeof expressionOf>
   return { costs: costs && [...costs.values()], source: place && !place.downloaded ? asSource(place) : undefined };
 }
 
-function match(evidence: Evidence, evaluations: Evaluation[]) {
+/** Arguments that were slow to validate are worked out again for each instance, where they pass for Terraform's own work. */
+function repeatsOf({ run }: Evidence, { span, walk }: Evaluation): Evaluation[] {
+  const { block, role } = nameOf(span);
+  if (walk.name !== "validate" || role !== undefined) return [];
+  return run.walks.flatMap((later) =>
+    later.schedule.tasks.flatMap(({ span: each, serialUs }) =>
+      isResource(each) && nameOf(each).block === block && serialUs > lengthOf(each) / 2
+        ? { span: each, walk: later, startUs: each.startUs, endUs: each.startUs + serialUs }
+        : [],
+    ),
+  );
+}
+
+function match(evidence: Evidence, first: Evaluation[]) {
   const { run, critical, configuration, estimated } = evidence;
-  const spans = evaluations.map(({ span }) => span);
-  const { span } = greatest(evaluations, lengthOf) as Evaluation;
+  const longest = greatest(first, lengthOf) as Evaluation;
+  const [{ span }, repeats] = [longest, repeatsOf(evidence, longest)];
+  const evaluations = [...first, ...repeats];
+  const spans = evaluations.map((each) => each.span);
   const alone = subtract(
     evaluations,
     run.spans.filter((each) => each.type === "vertex" && isWorker(each)),
@@ -74,6 +89,7 @@ function match(evidence: Evidence, evaluations: Evaluation[]) {
     estimated,
     span,
     source,
+    members: repeats.map((each) => each.span),
   };
 }
 

@@ -8,7 +8,7 @@ import { declaredAt } from "../measure/source.ts";
 import { toMs } from "../run/intervals.ts";
 import type { WalkTree } from "../run/run-tree.ts";
 import { isResource, nameOf } from "../run/span-tree.ts";
-import { defineRule, onlyOne } from "./rule.ts";
+import { type Candidate, defineRule, onlyOne } from "./rule.ts";
 import { adviseOnSize } from "./shared/cut.ts";
 import { sizeOf } from "./shared/graph-size.ts";
 import { percentOf } from "./shared/names.ts";
@@ -39,7 +39,7 @@ export const ownWork = defineRule({
   id: "own_work",
   kind: "own_work",
   symptomOf: ["evaluation", "state_traffic"],
-  find(evidence) {
+  find(evidence, earlier) {
     const { run, configuration } = evidence;
     const bound = filledWalks(run);
     const { walk, ownUs = 0 } = greatest(bound, (each) => each.ownUs) ?? {};
@@ -48,6 +48,9 @@ export const ownWork = defineRule({
     const vertices = verticesOf(walk);
     const size = vertices.length >= LARGE_GRAPH ? sizeOf(vertices) : undefined;
     const heaviest = size ? undefined : heaviestIn(walk);
+    const isEvaluated = ({ rule, members = [] }: Candidate) =>
+      rule.id === "evaluation" && members.some((span) => span === heaviest?.span);
+    if (earlier.some(isEvaluated)) return [];
     const { cuts, advice } = size ? adviseOnSize(evidence, stakeMs) : {};
     return [
       {
