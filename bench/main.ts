@@ -8,9 +8,8 @@ import { createGunzip } from "node:zlib";
 import { Argument, program } from "commander";
 import { markdownTable } from "markdown-table";
 import { estateLog } from "../test/support/estate-log.ts";
-import { measure as advice } from "./advice.ts";
 import { measure as scale } from "./history-scale.ts";
-import { measure as lab } from "./lab.ts";
+import { measure as lab } from "./lab/lab.ts";
 import { measure as page } from "./page.ts";
 import { measure as fleet } from "./pipeline-fleet.ts";
 import { measure as follow } from "./pipeline-follow.ts";
@@ -28,8 +27,10 @@ const groups = {
   wrap: measureTerraform,
   "wrap-tofu": measureTofu,
   flags: async (options) => flags({ ...options, large: await logOf(3000) }),
-  advice,
-  lab: (options) => lab({ ...options, seeds: program.opts().labSeeds }),
+  lab() {
+    const { labSeeds, labAtOnce, labKeep } = program.opts();
+    return lab({ directory: path.resolve(labKeep ?? directory), seeds: labSeeds, atOnce: labAtOnce });
+  },
   scale,
   trends,
   page,
@@ -44,7 +45,9 @@ program
   .option("--inputs <directory>", "take apply-3000.log.gz and apply-300.log.gz from here, and record neither")
   .option("--fleet-logs <directory>", "play these logs as the fleet, in place of the recorded fixtures")
   .option("--fleet-runs <count>", "keep this many runs of the fleet at work at once", Number, 500)
-  .option("--lab-seeds <from-to>", "draw the runs of the lab from these seeds", "1-40")
+  .option("--lab-seeds <list>", "draw the runs of the lab from these seeds, such as 3,20-25", "1-72")
+  .option("--lab-at-once <count>", "work on this many seeds at once", Number, 2)
+  .option("--lab-keep <directory>", "keep the configuration, log and report of each run of the lab here")
   .parse();
 const { inputs } = program.opts();
 if (inputs && !existsSync(inputs)) program.error(`${inputs} does not exist.`);

@@ -20,6 +20,7 @@ const candidates = {
   terraform: installed("terraform/bin/terraform"),
   tofu: installed("tofu/bin/tofu"),
   providers: installed("providers/plugins"),
+  "lab-providers": installed("lab-providers/plugins"),
   "terraform-0.11": installed("terraform-0.11/bin/terraform"),
   "terraform-0.12": installed("terraform-0.12/bin/terraform"),
   "terraform-0.13": installed("terraform-0.13/bin/terraform"),
@@ -50,7 +51,8 @@ export type Program = keyof typeof candidates;
 
 export const findProgram = (name: Program) => candidates[name].find(existsSync);
 
-export const howToGet = (names) => `${names.join(", ")} not found: run .ci/install-tools`;
+export const howToGet = (names) =>
+  `${names.join(", ")} not found: run .ci/install-tools${names.includes("lab-providers") ? " --lab" : ""}`;
 
 export function program(name: Program) {
   const found = findProgram(name);
