@@ -72,6 +72,85 @@ describe("resources that take turns", () => {
     expect((await reportOf(applyOf(resources))).findings[0].facts.evidence).toBe("load");
   });
 
+  it("are found where most of the slots are served", async () => {
+    const [first] = (
+      await reportOf(
+        applyOf(
+          throughSlots(
+            36,
+            servedBy(6, () => 2),
+          ),
+        ),
+      )
+    ).findings;
+    expect(first.facts).toMatchObject({ atOnce: 6 });
+  });
+
+  it("are found after a burst that is larger than the slots", async () => {
+    const turn = servedBy(1, () => 0.3);
+    const resources = throughSlots(45, (start, at) => (at < 15 && at !== 8 ? start + 0.01 : turn(start)));
+    expect((await reportOf(applyOf(resources))).findings.map(({ rule }) => rule)).toEqual(["limited_concurrency"]);
+  });
+
+  it.each([
+    [4, "ends"],
+    [18, "bursts"],
+  ])("are found under a quota of %i every 3 s", async (quota, evidence) => {
+    const resources = throughSlots(64, (start, at) => Math.max(start, Math.floor(at / quota) * 3) + 0.03);
+    const report = await reportOf(applyOf(resources), [40]);
+    expect(report.findings.map(({ facts }) => facts.evidence)).toEqual([evidence]);
+    expect(report.whatIf[0].runMs).toBeGreaterThan(report.durationMs * 0.95);
+  });
+
+  it("are found by their calls, where each makes two and three are served at once", async () => {
+    const turn = servedBy(3, () => 1);
+    const waves = range(6).map((wave) => range(10).map((slot) => wave * 10 + slot));
+    const freeAt = range(10).map(() => 0);
+    const calls = waves.flat().map((at) => {
+      const start = freeAt[at % 10];
+      freeAt[at % 10] = turn(start);
+      return { start, end: freeAt[at % 10] };
+    });
+    const resources = waves
+      .filter((_, wave) => wave % 2 === 0)
+      .flat()
+      .map((at) => resource(`a_b.c[${at}]`, calls[at].start, calls[at + 10].end));
+    const [first] = (
+      await reportOf(
+        applyOf(
+          resources,
+          calls.map(({ start, end }) => call("PUT", start, end)),
+        ),
+      )
+    ).findings;
+    expect(first.facts).toMatchObject({ evidence: "calls", atOnce: 3, waitedIn: "api" });
+  });
+
+  it("do not include a bystander of their type", async () => {
+    const resources = [
+      ...throughSlots(
+        30,
+        servedBy(1, () => 1),
+      ),
+      resource("a_b.other", 0, 0.7),
+    ];
+    expect((await reportOf(applyOf(resources))).findings[0].facts.resources).toBe(30);
+  });
+
+  it("are only suspected where the sign is weak, and then nothing is promised", async () => {
+    const lengths = [4, 2, 3.9, 2.4, 4.1, 2.2, 3.8, 2.6, 4.2, 4.3];
+    const resources = throughSlots(28, (start, at) => start + (lengths[at] ?? 3.6 + (at % 5) / 5));
+    const [first, ...rest] = (await reportOf(applyOf(resources))).findings;
+    expect(first.facts.doubtful).toBe(true);
+    expect(textOf(first)).toMatch(/perhaps going in turn .* no saving can be promised/);
+    expect([first, ...rest].flatMap(({ advice }) => advice ?? [])).toEqual([]);
+  });
+
+  it("are not seen in an API that becomes slow", async () => {
+    const resources = throughSlots(40, (start, at) => start + (at < 10 ? 1 : 4) * (0.9 + (at % 4) / 10));
+    expect((await reportOf(applyOf(resources))).findings[0].advice.id).toBe("raise_parallelism");
+  });
+
   it("are not seen in waves, or in lengths that grow with the index", async () => {
     const [waves] = (await reportOf(apply(16, batches(40, 4, 10)))).findings;
     expect(waves.advice.text).toBe("-parallelism=40 would save about 12s, if the API takes that many at once.");
@@ -87,11 +166,11 @@ describe("resources that take turns", () => {
     },
   );
 
-  /** Of 200 drawn runs, in how many a limit is found. */
+  /** Of 200 drawn runs, in how many a limit is said to be likely. */
   async function limitsFound(drawRun) {
     const random = randomLcg(7);
     const runs = await runsOf(...range(200).map(() => applyOf(drawRun(random, 15 + Math.floor(random() * 60)))));
-    return runs.filter(({ walks }) => walks[0].schedule.limits.length > 0).length;
+    return runs.filter(({ walks }) => walks[0].schedule.limits.some((limit) => !limit.doubtful)).length;
   }
   const spread = (random) => randomLogNormal.source(random)(0, random() * 0.3);
 
@@ -125,6 +204,15 @@ describe("one stall that holds many", () => {
       stakeMs: expect.closeTo(11_800, -2.5),
       facts: { held: { count: 10 }, usualMs: 200 },
     });
+  });
+
+  it("is found while the provider's other work goes on", async () => {
+    const frozen = throughSlots(40, (start) => (start > 0.3 ? Math.max(start, 12) : start) + 0.2);
+    const others = range(8).map((at) => resource(`a_d.e${at}`, at * 1.5, at * 1.5 + 1.5));
+    const [first] = (await reportOf(applyOf([...frozen, ...others]))).findings.filter(
+      ({ rule }) => rule === "shared_stall",
+    );
+    expect(first.facts).toMatchObject({ held: { count: 10 }, silentMs: expect.closeTo(11_800, -2.5) });
   });
 
   it("is found where it comes before the first call", async () => {

@@ -67,7 +67,7 @@ const WRITE_DELAYS = new Map([["github", { argument: "write_delay_ms", defaultMs
 
 const concurrencyLimit: Finder = ({ run, configuration }, found, span) => {
   const facts = factsOf("limited_concurrency", found);
-  if (!facts) return undefined;
+  if (!facts || facts.doubtful) return undefined;
   const { provider, resources, beatMs, waitedIn, open, atOnce = 1 } = facts;
   const address = `provider.${provider}`;
   const delay = WRITE_DELAYS.get(provider);

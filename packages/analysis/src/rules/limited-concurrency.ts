@@ -20,7 +20,11 @@ function waitedIn(walk: WalkTree, members: TreeSpan[], longest: TreeSpan) {
   return sum(calls, lengthOf) >= halfUs ? "api" : "provider";
 }
 
-function match({ run, estimated }: Evidence, walk: WalkTree, { members, evidence, beatUs, atOnce }: ConcurrencyLimit) {
+function match(
+  { run, estimated }: Evidence,
+  walk: WalkTree,
+  { members, evidence, beatUs, atOnce, doubtful }: ConcurrencyLimit,
+) {
   const longest = greatest(members, lengthOf) as TreeSpan;
   const stakeMs = toMs(walk.schedule.orderInferred ? coveredUs(members) : savedIfInstantUs(run, members));
   return {
@@ -30,6 +34,7 @@ function match({ run, estimated }: Evidence, walk: WalkTree, { members, evidence
       resources: members.length,
       isData: members.every((span) => nameOf(span).isData),
       evidence,
+      doubtful,
       open: mostOpen(members),
       atOnce,
       beatMs: toMs(beatUs),

@@ -1,7 +1,7 @@
 // Resources that one thing held up together: a credential helper, a provider's sleep, or an API that froze.
 
-import { greatest, group, least, max, median, min, pairs, sort } from "d3-array";
-import { providerOf, typeOf } from "../measure/totals.ts";
+import { greatest, group, least, max, median, min, pairs, sort, sum } from "d3-array";
+import { callsFor, providerOf, typeOf } from "../measure/totals.ts";
 import { readsOnly } from "../measure/wall-time.ts";
 import { coveredUs, type Interval, lengthOf, toMs } from "../run/intervals.ts";
 import type { WalkTree } from "../run/run-tree.ts";
@@ -18,6 +18,7 @@ const MIN_COARSE_SILENCE_US = 10_000_000;
 const QUICK = 0.2;
 /** Of each provider's in a walk. */
 const SILENCES_TRIED = 3;
+const BLOCKS_TRIED = 3;
 
 const inside = (spans: Interval[], { startUs, endUs }: Interval): Interval[] =>
   spans.map((span) => ({ startUs: Math.max(span.startUs, startUs), endUs: Math.min(span.endUs, endUs) }));
@@ -31,11 +32,12 @@ function evidenceOf(walk: WalkTree, silence: Interval, held: TreeSpan[], others:
     const keys = new Set(held.map(keyOf));
     return others.filter((span) => keys.has(keyOf(span)));
   };
-  // One that ran past them in another slot shows that nothing held all up.
+  // Those that ran past them in other slots show that nothing held all up. Some that were under way may still end.
   const siblings = like((span) => nameOf(span).block);
-  const apart = siblings.filter((span) => span.endUs <= lastUs || span.startUs >= silence.endUs);
-  if (areQuick(apart) && apart.length >= siblings.length - held.length / 2)
-    return { evidence: "usually_quick", usual: apart } as const;
+  const beside = siblings.filter((span) => span.endUs > lastUs && span.startUs < silence.endUs);
+  const past = beside.filter((span) => span.startUs > firstUs || lengthOf(span) > quickUs);
+  if (areQuick(siblings) && past.length <= held.length / 2)
+    return { evidence: "usually_quick", usual: siblings } as const;
 
   if (siblings.filter((span) => lengthOf(span) > lengthOf(silence) / 2).length > held.length / 2) return undefined;
 
@@ -55,8 +57,7 @@ function evidenceOf(walk: WalkTree, silence: Interval, held: TreeSpan[], others:
   return isStaggered ? ({ evidence: "began_apart" } as const) : undefined;
 }
 
-function stallsOf({ run, estimated }: Evidence, walk: WalkTree, resources: TreeSpan[]) {
-  const calls = callsOfProvider(walk.spans, resources[0] as TreeSpan);
+function stallsOf({ run, estimated }: Evidence, walk: WalkTree, resources: TreeSpan[], calls: TreeSpan[]) {
   const progress = [min(resources, (span) => span.startUs) ?? 0, ...[...resources, ...calls].map((span) => span.endUs)];
   const silences = pairs(sort(progress), (startUs, endUs) => ({ startUs, endUs })).filter(
     (silence) => lengthOf(silence) >= (run.coarse ? MIN_COARSE_SILENCE_US : MIN_SILENCE_US),
@@ -100,6 +101,33 @@ function stallsOf({ run, estimated }: Evidence, walk: WalkTree, resources: TreeS
     });
 }
 
+/** One of a provider's APIs may freeze while the rest go on. Only quick instances of the same block can show that. */
+function stallsOfProvider(evidence: Evidence, walk: WalkTree, resources: TreeSpan[]) {
+  const calls = callsOfProvider(walk.spans, resources[0] as TreeSpan);
+  const ofAll = stallsOf(evidence, walk, resources, calls);
+  const blocks = [...group(resources, (span) => nameOf(span).block).values()].filter(
+    (some) => some.length >= MIN_HELD * 2 && some.length < resources.length,
+  );
+  const ofBlocks = sort(blocks, (some) => -sum(some, lengthOf))
+    .slice(0, BLOCKS_TRIED)
+    .flatMap((some) =>
+      stallsOf(
+        evidence,
+        walk,
+        some,
+        callsFor(walk, some).filter((call) => call.type === "http"),
+      ),
+    )
+    .filter(({ facts }) => facts.evidence === "usually_quick");
+  // Others that end meanwhile cut the provider's silence short, so of two accounts of a stall the larger is kept.
+  const told = new Set<TreeSpan>();
+  return sort([...ofAll, ...ofBlocks], ({ facts }) => -facts.silentMs * facts.held.count).filter(({ members }) => {
+    const isNew = !members.some((span) => told.has(span));
+    for (const span of members) told.add(span);
+    return isNew;
+  });
+}
+
 export const sharedStall = defineRule({
   id: "shared_stall",
   kind: "shared_stall",
@@ -113,7 +141,7 @@ export const sharedStall = defineRule({
         providerOf,
       );
       return [...byProvider.values()].flatMap((resources) =>
-        resources.length < MIN_HELD ? [] : stallsOf(evidence, walk, resources),
+        resources.length < MIN_HELD ? [] : stallsOfProvider(evidence, walk, resources),
       );
     }),
   identity: ({ provider }) => provider,

@@ -1,4 +1,4 @@
-import { max, mean, range, sum } from "d3-array";
+import { max, mean, min, range, sum } from "d3-array";
 import { randomLcg } from "d3-random";
 import type { RunTree } from "../run/run-tree.ts";
 import type { TreeSpan } from "../run/span-tree.ts";
@@ -20,7 +20,10 @@ export function floorUs({ tasks, tailUs, measuredUs, limits }: Schedule): number
   const serialUs = Math.max(
     sum(tasks, (task) => task.serialUs),
     sum(tasks, (task) => task.savingUs),
-    ...limits.map((limit) => sum(tasks, ({ turn }) => (turn?.limit === limit ? turn.us : 0))),
+    ...limits.map((limit) => {
+      const inTurn = tasks.filter(({ turn }) => turn?.limit === limit && turn.us > 0);
+      return (min(inTurn, (task) => task.parallelUs) ?? 0) + sum(inTurn, (task) => task.turn?.us);
+    }),
   );
   return Math.min(measuredUs, Math.max(max(endsUs) ?? 0, serialUs) + tailUs);
 }

@@ -7,13 +7,14 @@ import { listed, timeOf, type Wordings } from "./wording.ts";
 
 export const CONCURRENCY = {
   limited_concurrency(
-    { provider, types, resources, isData, evidence, open, atOnce, beatMs, waitedIn },
+    { provider, types, resources, isData, evidence, doubtful, open, atOnce, beatMs, waitedIn },
     { took, about },
   ) {
     const how = atOnce === undefined ? "in turn" : atOnce === 1 ? "one at a time" : `about ${atOnce} at a time`;
     const pace = beatMs < 500 ? `${Math.round(1000 / beatMs)} a second` : `one every ${duration(beatMs)}`;
     const seen = {
       ends: `they ended at a steady rate, ${pace}`,
+      bursts: `they ended in bursts with a silence after each, as under a quota, and got through ${pace}`,
       calls: `their API calls kept a steady rate, and they got through ${pace}`,
       load: `each took longer the more ran beside it, and they got through ${pace}`,
     };
@@ -24,11 +25,13 @@ export const CONCURRENCY = {
       unknown: phrase`The limit may be in the ${code(provider)} provider or in what it calls; the log has no API calls to tell which.`,
     };
     return {
-      title: phrase`${counted(resources, isData ? "data source" : "resource")} of type ${listed(types)} ${took}, likely going ${how}`,
+      title: phrase`${counted(resources, isData ? "data source" : "resource")} of type ${listed(types)} ${took}, ${doubtful ? "perhaps" : "likely"} going ${how}`,
       details: [
         phrase`Up to ${open} were in progress at once, but ${seen[evidence]}.`,
-        where[waitedIn],
-        phrase`If so, a higher ${code("-parallelism")} would not speed them up.`,
+        !doubtful && where[waitedIn],
+        doubtful
+          ? phrase`That may be chance, so no saving can be promised for a higher ${code("-parallelism")}. One run with it would tell.`
+          : phrase`If so, a higher ${code("-parallelism")} would not speed them up.`,
       ],
       advice: adviseOnRefresh(about),
     };

@@ -1,0 +1,171 @@
+// What shows in the times of some resources that they took turns. Work that really overlaps takes as long whatever runs
+// beside it, and whenever it begins.
+import { deviation, group, max, mean, median, min, minIndex, pairs, quantile, range, sort, sum } from "d3-array";
+import { coveredUs, type Interval, lengthOf, levels, mostOpen } from "../run/intervals.ts";
+import { nameOf, type TreeSpan, textOf } from "../run/span-tree.ts";
+
+export interface Sign {
+  /** They ended at a steady beat or in bursts, their API calls kept a beat, or each took longer the more ran beside it. */
+  evidence: "ends" | "bursts" | "calls" | "load";
+  /** About how long one takes when it need not wait. Unknown where none was seen to run without waiting. */
+  aloneUs?: number;
+  /** Known only where every turn took about as long. */
+  atOnce?: number;
+  /** Chance could have given the sign. It is still enough to promise nothing from more slots. */
+  doubtful?: boolean;
+}
+
+export const MIN_MEMBERS = 5;
+/** Deviation over mean. The gaps between unrelated moments have about 1, and those between waves more. */
+const STEADY = 0.33;
+/** Of those that are open. Where more are served at once, too few wait for it to show. */
+const MOST_SERVED = 0.65;
+/** That work which overlaps freely should happen to give the sign. */
+const [SURE_CHANCE, DOUBTFUL_CHANCE] = [0.005, 0.05];
+/** A head start is looked for among so many of the first. */
+const MAX_RANKED = 500;
+
+export const blockOf = (span: TreeSpan): string => nameOf(span).block;
+const areOneBlock = (spans: TreeSpan[]): boolean => new Set(spans.map(blockOf)).size === 1;
+const unevenness = (values: number[]): number => (deviation(values) ?? Infinity) / (mean(values) || 1);
+const middle = (values: Iterable<number>): number => median(values) ?? 0;
+const byChance = (chance: number, sign: Sign): Sign | undefined =>
+  chance < DOUBTFUL_CHANCE ? { ...sign, doubtful: chance >= SURE_CHANCE } : undefined;
+
+/** How long each was served, if `servers` were served at once and each began as soon as one was free. */
+const turnsOf = (byEnd: Interval[], servers: number): number[] =>
+  byEnd.map(({ startUs, endUs }, at) => endUs - Math.max(startUs, byEnd[at - servers]?.endUs ?? startUs));
+
+/** Lengths that grow with an instance's index are those that its block gave it. Terraform starts them in any order. */
+const endInOrderOfName = (byEnd: TreeSpan[]): boolean =>
+  pairs(byEnd).some(([a, b]) => a.line > b.line) &&
+  [1, -1].some((way) =>
+    pairs(byEnd).every(([a, b]) => way * a.name.localeCompare(b.name, "en", { numeric: true }) < 0),
+  );
+
+/** Some number of servers makes every turn about as long as the first ones, which had no wait. */
+function steadyEnds(spans: TreeSpan[]): Sign | undefined {
+  const byEnd = sort(spans, (span) => span.endUs);
+  const open = mostOpen(spans);
+  const fullUs = quantile(spans, 0.8, lengthOf) ?? 0;
+  // Lengths that are merely spread out end at a rough beat too, unless later ones show that the queue stays full.
+  const isOneWave = spans.length < open + 3;
+  const isFew = isOneWave && spans.length < 8;
+  if ((isFew && !areOneBlock(spans)) || endInOrderOfName(byEnd)) return undefined;
+  for (let servers = 1; servers <= open * MOST_SERVED && servers + MIN_MEMBERS - 1 <= spans.length; servers++) {
+    const turns = turnsOf(byEnd, servers);
+    const aloneUs = middle(turns);
+    const steady = isFew || (isOneWave && servers > 1) ? STEADY / 3 : STEADY;
+    const firstUs = middle(turns.slice(0, servers));
+    // A quota lets its first few through at once.
+    const isBurst = !isOneWave && firstUs < aloneUs / 2;
+    const waited = Math.max(aloneUs, firstUs) <= fullUs * MOST_SERVED;
+    if (waited && unevenness(turns.slice(isBurst ? servers : 0)) < steady / Math.sqrt(servers))
+      return { evidence: "ends", aloneUs, atOnce: isBurst ? undefined : servers };
+  }
+  return undefined;
+}
+
+/** Where turns vary in length, or a limiter lets a burst through, the quick ones are still those that came first. */
+function headStart(spans: TreeSpan[]): Sign | undefined {
+  const byStart = sort(spans, (span) => span.startUs).slice(0, MAX_RANKED);
+  const open = mostOpen(spans);
+  const late = byStart.slice(Math.max(open, byStart.length / 2));
+  const fullUs = middle(late.map(lengthOf));
+  const quickUs = Math.min(fullUs * 0.85, quantile(late, 0.2, lengthOf) ?? 0);
+  const quick = byStart.filter((span) => lengthOf(span) < quickUs);
+  // Of so many of the quick ones being among so many of the first. The first wave has no order.
+  const chances = quick.map((span, last) => {
+    const first = Math.max(open, byStart.indexOf(span) + 1);
+    return range(last + 1).reduce(
+      (chance, at) => (chance * ((quick.length - at) / (at + 1)) * (first - at)) / (byStart.length - at),
+      1,
+    );
+  });
+  const early = quick.slice(0, minIndex(chances) + 1);
+  const firstUs = min(early, lengthOf) ?? fullUs;
+  const blocks = new Set(early.map(blockOf));
+  const areAlike = late.some((span) => blocks.has(blockOf(span))) || new Set(spans.map(blockOf)).size === spans.length;
+  // A queue builds up by degrees, and ends keep coming meanwhile. An API that becomes slow goes silent.
+  const byEnd = sort(spans, (span) => span.endUs);
+  const gapsUs = turnsOf(byEnd, 1).slice(1, early.length + open / 2);
+  const byDegrees = (max(gapsUs) ?? 0) <= Math.max(firstUs * 1.3, fullUs * 0.5);
+  if (!areAlike || !byDegrees || firstUs > fullUs * 0.7 || unevenness(late.map(lengthOf)) >= STEADY) return undefined;
+  const aloneUs = middle(turnsOf(byEnd, Math.max(1, Math.round((firstUs / fullUs) * open))));
+  return byChance(min(chances) ?? 1, { evidence: "ends", aloneUs });
+}
+
+/** A quota that is larger than the slots lets many through at once, and then holds all until it is renewed. */
+function inBursts(spans: TreeSpan[]): Sign | undefined {
+  const heldUs = quantile(spans, 0.9, lengthOf) ?? 0;
+  const silencesUs = turnsOf(
+    sort(spans, (span) => span.endUs),
+    1,
+  ).filter((us) => us >= heldUs * 0.5);
+  if (silencesUs.length < 2 || sum(silencesUs) < coveredUs(spans) * 0.55 || !areOneBlock(spans)) return undefined;
+  // Work that is merely of two kinds has its quick and its slow ones mixed. This is the runs test of Wald and Wolfowitz.
+  const isQuick = (span: TreeSpan) => lengthOf(span) < heldUs * 0.5;
+  const quick = spans.filter(isQuick);
+  const changes = pairs(sort(spans, (span) => span.startUs)).filter(([a, b]) => isQuick(a) !== isQuick(b)).length;
+  const expected = (2 * quick.length * (spans.length - quick.length)) / spans.length;
+  if (changes < 3 || changes > expected * 0.6) return undefined;
+  const variance = (expected * (expected - 1)) / (spans.length - 1);
+  const chance = Math.exp(-((expected - changes) ** 2) / variance / 2);
+  return byChance(chance, { evidence: "bursts", aloneUs: middle(quick.map(lengthOf)) });
+}
+
+/** Resources that make several calls each, and take turns at each, end together. Their calls still keep the beat. */
+function steadyCalls(spans: TreeSpan[], calls: TreeSpan[]): Sign | undefined {
+  const wholeUs = coveredUs(spans);
+  const isPaced = (series: TreeSpan[]): boolean => {
+    const gaps = pairs(sort(series.map((call) => call.endUs)), (a, b) => b - a);
+    const isRead = series.every((call) => /^(GET|HEAD)$/.test(textOf(call, "http.request.method") ?? "GET"));
+    // One resource that polls keeps a beat too, while the others wait for something else.
+    if (series.length < spans.length * 0.8 || (isRead && spans.length < mostOpen(spans) * 1.5)) return false;
+    return sum(gaps) >= wholeUs * 0.7 && [gaps, gaps.slice(0, MIN_MEMBERS)].every((some) => unevenness(some) < STEADY);
+  };
+  const areAllTheirWork = calls.length > spans.length && sum(calls, lengthOf) >= sum(spans, lengthOf) * 0.7;
+  const served = areAllTheirWork ? steadyEnds(calls) : undefined;
+  if (served) return { ...served, evidence: "calls", aloneUs: ((served.aloneUs ?? 0) * calls.length) / spans.length };
+  return [calls, ...group(calls, (call) => call.name).values()].some(isPaced) ? { evidence: "calls" } : undefined;
+}
+
+/** By span: the time for which it was open, shared among all that were. These add up to the time that they cover. */
+export function sharesOf<Span extends Interval>(spans: Span[]): Map<Span, number> {
+  const moments = sort(new Set(spans.flatMap(({ startUs, endUs }) => [startUs, endUs])));
+  const countAt = new Map(levels(spans).map(({ atUs, count }) => [atUs, count]));
+  const totals = new Map<number, number>();
+  let [totalUs, open, previousUs] = [0, 0, 0];
+  for (const atUs of moments) {
+    if (open > 0) totalUs += (atUs - previousUs) / open;
+    totals.set(atUs, totalUs);
+    [open, previousUs] = [countAt.get(atUs) ?? open, atUs];
+  }
+  return new Map(spans.map((span) => [span, (totals.get(span.endUs) ?? 0) - (totals.get(span.startUs) ?? 0)]));
+}
+
+/** Instances of one block that share something evenly are quicker by as much where fewer are open, as at the end. */
+function slowerUnderLoad(spans: TreeSpan[]): Sign | undefined {
+  if (!areOneBlock(spans)) return undefined;
+  const byStart = sort(spans, (span) => span.startUs);
+  const shares = [...sharesOf(byStart).values()];
+  // An API that has warmed up is quicker later whatever is open.
+  const open = mostOpen(spans);
+  const drift = middle(shares.slice(0, open)) / middle(shares.slice(open));
+  if (unevenness(shares) >= STEADY || !(Math.abs(drift - 1) < STEADY)) return undefined;
+  // How much better it fits that each had the same share than that each took the same time.
+  const spreadOf = (values: number[]) => Math.max(0.03, deviation(values, Math.log) ?? 0);
+  const ratio = spreadOf(shares) / spreadOf(spans.map(lengthOf));
+  return byChance(ratio ** spans.length, { evidence: "load" });
+}
+
+export function signOfLimit(spans: TreeSpan[], calls: TreeSpan[], isChained: boolean): Sign | undefined {
+  const signs = [
+    steadyEnds(spans),
+    steadyCalls(spans, calls),
+    // Those that wait for others begin later for that reason, and are no fair sample.
+    ...(isChained ? [] : [headStart(spans), inBursts(spans)]),
+    slowerUnderLoad(spans),
+  ];
+  return signs.find((sign) => sign && !sign.doubtful) ?? signs.find(Boolean);
+}
