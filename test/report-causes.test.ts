@@ -1,13 +1,40 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import { afterAll, beforeAll, expect, it } from "vitest";
-import { record } from "../bench/advice.ts";
-import { ADVICE_CASES, startSlowApis } from "../bench/advice-cases.ts";
-import { describeWith } from "./support/programs.ts";
-import { repositoryRoot, scratchDirectory, tfwalk } from "./support/workspace.ts";
+import { execa } from "execa";
+import { expect, it } from "vitest";
+import { describeWith, program } from "./support/programs.ts";
+import { startReceiver } from "./support/receiver.ts";
+import {
+  isolatedEnv,
+  repositoryRoot,
+  requiredProviders,
+  scratchDirectory,
+  tfwalk,
+  writeFiles,
+} from "./support/workspace.ts";
 
 const EXAMPLE = path.join(repositoryRoot, "examples/estate/apply.log.gz");
-const caseOf = (kind) => ADVICE_CASES.find((each) => each.kind === kind);
+const SLEEP = `${requiredProviders("time")}resource "time_sleep" "s" { create_duration = "3s" }\n`;
+
+const threeModules = (inTurn) => ({
+  "part/main.tf": SLEEP,
+  "main.tf": ["a", "b", "c"]
+    .map((name, at, all) => {
+      const wait = inTurn && at > 0 ? `  depends_on = [module.${all[at - 1]}]\n` : "";
+      return `module "${name}" {\n  source = "./part"\n${wait}}\n`;
+    })
+    .join(""),
+});
+
+/** Gives the path of the log. */
+async function record(files, { cwd, tool = "terraform", command = ["apply", "-auto-approve"] }) {
+  writeFiles(cwd, files);
+  const run = (args, env = {}) => execa(program(tool), args, { cwd, extendEnv: false, env: isolatedEnv(cwd, env) });
+  await run(["init", `-plugin-dir=${program("providers")}`]);
+  const log = path.join(cwd, "run.log");
+  await run(command, { TF_LOG: "trace", TF_LOG_PATH: log });
+  return log;
+}
 
 async function output(args, options = {}) {
   const { stdout, stderr, exitCode } = await tfwalk(args, options);
@@ -16,18 +43,12 @@ async function output(args, options = {}) {
 }
 const reportOf = async (args, options = {}) => JSON.parse(await output(["report", "--json", ...args], options)).runs[0];
 
-let apis: Awaited<ReturnType<typeof startSlowApis>>;
-beforeAll(async () => {
-  apis = await startSlowApis();
-});
-afterAll(() => apis.close());
-
 describeWith(["terraform", "tofu", "providers"], "causes in real runs", () => {
   it("finds depends_on in the log alone, its line in the configuration, and nothing once it is gone", async () => {
     const top = scratchDirectory();
     mkdirSync(path.join(top, ".git"));
     const cwd = path.join(top, "live/a,b");
-    const log = await record(caseOf("depends_on"), { cwd, apis, tool: "tofu" });
+    const log = await record(threeModules(true), { cwd, tool: "tofu" });
     const [inferred] = (await reportOf([log], { cwd: top })).findings;
     expect(inferred).toMatchObject({ kind: "depends_on", estimated: true });
     expect(inferred.source).toBeUndefined();
@@ -52,15 +73,15 @@ describeWith(["terraform", "tofu", "providers"], "causes in real runs", () => {
     const gitlab = JSON.parse(await output(["report", log, "--annotations", "gitlab"], { cwd }));
     expect(gitlab[0].location).toEqual({ path: "live/a,b/main.tf", lines: { begin: line } });
 
-    const fixed = await record(caseOf("depends_on"), { cwd: path.join(top, "fixed"), apis, tool: "tofu" }, "");
+    const fixed = await record(threeModules(false), { cwd: path.join(top, "fixed"), tool: "tofu" });
     expect((await reportOf([fixed])).findings.map(({ kind }) => kind)).not.toContain("depends_on");
     const [{ causes, findings }] = JSON.parse(await output(["diff", fixed, log, "--json"])).runs;
     expect([causes[0].kind, findings[0].kind, findings[0].in]).toEqual(["depends_on", "depends_on", "after"]);
   });
 
   it("does not blame a depends_on whose wait a reference would keep", async () => {
-    const files = () => ({
-      "part/main.tf": `${caseOf("depends_on").files("", true)["part/main.tf"]}variable "in" { default = "" }
+    const files = {
+      "part/main.tf": `${SLEEP}variable "in" { default = "" }
 resource "terraform_data" "use" { input = var.in }
 resource "time_sleep" "after" {
   create_duration = "3s"
@@ -75,14 +96,19 @@ module "b" {
   depends_on = [module.a]
 }
 `,
-    });
+    };
     const cwd = scratchDirectory();
-    const log = await record({ ...caseOf("depends_on"), files }, { cwd, apis });
+    const log = await record(files, { cwd });
     expect((await reportOf([log], { cwd })).findings.map(({ kind }) => kind)).not.toContain("depends_on");
   });
 
   it("names a data source that a module repeats, and prints one instance's own lines", async () => {
-    const log = await record(caseOf("repeated_read"), { cwd: scratchDirectory(), apis });
+    const { url } = await startReceiver((response) => setTimeout(() => response.end("who"), 2000));
+    const files = {
+      "part/main.tf": `${requiredProviders("http")}data "http" "who" { url = "${url}/who" }\n`,
+      "main.tf": 'module "part" {\n  source = "./part"\n  count = 40\n}\n',
+    };
+    const log = await record(files, { cwd: scratchDirectory(), command: ["plan"] });
     const [first] = (await reportOf([log])).findings;
     expect(first).toMatchObject({ kind: "repeated_read", source: { file: "part/main.tf" } });
     expect(first.title).toContain("data.http.who was read 40 times");

@@ -22,7 +22,7 @@ export const CONCURRENCY = {
       provisioners: phrase`They waited in their provisioners, so the commands likely share a lock or a service.`,
       api: phrase`They waited for answers, so the API likely serves only so many at once.`,
       provider: phrase`Their API calls were quick, so they likely waited for a lock or a rate limiter in the ${code(provider)} provider.`,
-      unknown: phrase`The limit may be in the ${code(provider)} provider or in what it calls; the log has no API calls to tell which.`,
+      unknown: phrase`The limit may be a lock in the ${code(provider)} provider, or in what it calls; the log has no API calls to tell which.`,
     };
     return {
       title: phrase`${counted(resources, isData ? "data source" : "resource")} of type ${listed(types)} ${took}, ${doubtful ? "perhaps" : "likely"} going ${how}`,
