@@ -136,6 +136,8 @@ interface CommonFacts {
   /** In a test: the `run` block that its span lies in, or the cleaning up. */
   testStep?: string;
   remedy?: Remedy;
+  /** `stakeMs` adds up these walks, and the other facts are of the one that had most. */
+  summedWalks?: { largestMs: number; count: number; walks: { walk: string; ms: number }[] };
   /** In a job: the run beside this one, which leaves the job no more than `gainMs` to gain. */
   rival?: { run: number; sharedMs: number; gainMs: number };
   /** In a job: `stakeMs` adds up this many runs, and the other facts are of the one that had most. */

@@ -149,6 +149,24 @@ describe("a job's report", () => {
     expect(renderJobText(job, reports, { ...options, all: true }).match(/^Run \d+: /gm)).toHaveLength(16);
   });
 
+  it("adds up what a plan and its apply each do, above one longer thing", async () => {
+    const slow = (start, ...more) => [
+      walk("apply", start, start + 10 + more.length * 14, [resource("a_b.image", start, start + 10), ...more]),
+    ];
+    const job = await jobFrom(
+      [
+        unit(undefined, 0, 10, { command: "plan", children: slow(0) }),
+        unit(undefined, 10, 34, { children: slow(10, resource("a_b.db", 20, 34, { after: ["a_b.image"] })) }),
+      ],
+      true,
+    );
+    expect(job.findings.map(({ span, stakeMs }) => [span.name, stakeMs])).toEqual([
+      ["a_b.image", 20_000],
+      ["a_b.db", 14_000],
+    ]);
+    expect(String(job.findings[0].title)).toMatch(/20s in all over 2 runs, 59% of the job$/);
+  });
+
   it("follows the longer of two overlapping runs that seem to end together", async () => {
     const attributes = { "terraform.log.overlap": true, "terraform.result": "unknown" };
     const job = await jobFrom([

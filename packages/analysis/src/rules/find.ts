@@ -9,6 +9,7 @@ import { spanRefOf } from "../run/run-tree.ts";
 import { nameOf, stepOf, type TreeSpan } from "../run/span-tree.ts";
 import type { Candidate, Evidence, Rule } from "./rule.ts";
 import { COST_RULES, FAILURE_RULES, LAST_RULES } from "./rules.ts";
+import { addUpWalks } from "./shared/add-up.ts";
 import { quoteAbout } from "./shared/quote.ts";
 
 const MIN_SHARE = 0.05;
@@ -88,7 +89,7 @@ export function findAll(
   });
   const all = apply(failures.length === 0 && !run.overlaps ? LAST_RULES.filter(wanted) : [], evidence, 0, news);
   const completed = (candidates: Candidate[]) => candidates.map((each) => complete(evidence, each));
-  return [...completed(failures), ...rank(completed(all))].map(
+  return [...completed(failures), ...rank(addUpWalks(completed(all)))].map(
     ({ rule, kind, part, stakeMs, advice, estimated, span, source, facts }) => ({
       rule: rule.id,
       kind: kind ?? rule.kind,

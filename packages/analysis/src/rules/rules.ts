@@ -92,6 +92,9 @@ export const COST_RULES = [
   unexplained,
 ];
 
+/** Those that judge each walk by itself. The others add a run's walks up on their own. */
+export const EACH_WALK_RULES = [limitedConcurrency, sharedStall, slowResource, chain, repeatedRead, refresh];
+
 /** For a run that the others leave mostly unaccounted for. */
 export const LAST_RULES = [longWalk];
 

@@ -2,7 +2,7 @@
 
 import type { Finding, UnwordedFinding } from "@tfwalk/analysis/report-types";
 import type { RuleId } from "@tfwalk/analysis/rules";
-import { duration, percent, phrase, roughly } from "@tfwalk/model/phrase";
+import { code, duration, joined, percent, phrase, roughly } from "@tfwalk/model/phrase";
 import { CONCURRENCY } from "./concurrency.ts";
 import { CONFIGURATION } from "./configuration.ts";
 import { FAILURES } from "./failures.ts";
@@ -33,14 +33,16 @@ export function wordFinding(
   labelOf: InJob["labelOf"] = (run) => phrase`run ${run}`,
 ): Finding {
   const { rule, kind, part, stakeMs, advice, estimated, span, source, facts } = finding;
-  const [time, savingMs] = [timeOf(stakeMs, estimated), advice?.savingMs ?? 0];
+  const { summedWalks } = facts;
+  const ownMs = summedWalks?.largestMs ?? stakeMs;
+  const [time, savingMs] = [timeOf(ownMs, estimated), advice?.savingMs ?? 0];
   const upTo = `up to ${duration(savingMs)}`;
   const words = WORDINGS[rule as RuleId](facts as never, {
-    stakeMs,
+    stakeMs: ownMs,
     estimated,
     wholeMs,
     time,
-    took: `took ${time}, ${percent(stakeMs, wholeMs)} of the run`,
+    took: `took ${time}, ${percent(ownMs, wholeMs)} of the run`,
     adviceId: advice?.id,
     about: roughly(savingMs),
     upTo,
@@ -52,11 +54,15 @@ export function wordFinding(
     kind,
     part,
     stakeMs,
-    title: words.title,
+    title: summedWalks
+      ? phrase`${words.title}; ${timeOf(stakeMs, estimated)} in all over ${summedWalks.count} walks`
+      : words.title,
     details: present([
       facts.testStep && describeTestStep(facts.testStep),
       facts.quote && describeQuote(facts.quote),
       ...(words.details ?? []),
+      summedWalks &&
+        phrase`It cost ${joined(summedWalks.walks.map(({ walk, ms }) => phrase`${timeOf(ms, estimated)} in the ${code(walk)} walk`))}.`,
     ]),
     advice: advice && { id: advice.id, subject: advice.subject, text, savingMs },
     estimated,

@@ -76,7 +76,11 @@ export function wordInJob(finding: JobFinding, wholeMs: number, labelOf: InJob["
     rival &&
       phrase`Shortening this alone would save the job ${rival.gainMs < NOTICEABLE_MS ? "next to nothing" : `no more than ${roughly(rival.gainMs)}`}: ${labelOf(rival.run)} ran beside it for ${duration(rival.sharedMs)}.`,
   ]);
-  if (!summedRuns || !part) return { ...finding, title, details };
+  if (!summedRuns) return { ...finding, title, details };
+  if (!part) {
+    const total = `${duration(stakeMs)} in all over ${summedRuns} runs, ${share({ stakeMs, wholeMs })}`;
+    return { ...finding, title: phrase`${title}; ${total}`, details };
+  }
   return {
     ...finding,
     title: phrase`${counted(summedRuns, "run")} on the critical path spent ${duration(stakeMs)} on ${PART_LABELS[part]}, ${share({ stakeMs, wholeMs })}`,

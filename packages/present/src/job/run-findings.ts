@@ -2,6 +2,7 @@
 
 import { type JobEvidence, replayJob } from "@tfwalk/analysis/job";
 import type { Finding, JobFinding } from "@tfwalk/analysis/report-types";
+import { causeOf, isSameChange } from "@tfwalk/analysis/rules/add-up";
 import { lengthOf, type RunTree, toMs, unitOf } from "@tfwalk/analysis/run";
 import { greatest, groups, sum } from "d3-array";
 import { isFailure } from "../report/headline.ts";
@@ -9,7 +10,8 @@ import { isFailure } from "../report/headline.ts";
 /** A job that would gain less than this share of what a run gains is held up by something else as well. */
 const MOST_OF_IT = 0.6;
 export const NOTICEABLE_MS = 1000;
-const MANY_RUNS = 3;
+/** A finding with this share of its cause's time needs no sum. */
+const NEARLY_ALL = 0.8;
 
 const named = ({ reportOf }: JobEvidence, run: RunTree, finding: Finding): JobFinding => ({
   ...finding,
@@ -46,36 +48,55 @@ function withRival(evidence: JobEvidence, run: RunTree, finding: JobFinding): Jo
   return { ...finding, advice, facts: { ...finding.facts, rival: beside } };
 }
 
-/** What every run pays again, such as starting providers, can lead a job though it leads none of its runs. */
-function together(findings: JobFinding[]): JobFinding[] {
-  const largest = greatest(findings, ({ stakeMs }) => stakeMs);
-  const runs = new Set(findings.map(({ run }) => run)).size;
-  const stakeMs = sum(findings, (finding) => finding.stakeMs);
-  if (!largest?.part || runs < MANY_RUNS || largest.stakeMs > stakeMs * MOST_OF_IT) return findings;
-  const savingMs = sum(findings, ({ advice }) => (advice?.id === largest.advice?.id ? advice?.savingMs : 0));
-  const advice = largest.advice && { ...largest.advice, savingMs };
-  return [{ ...largest, stakeMs, advice, facts: { ...largest.facts, summedRuns: runs } }];
+function causeInJob({ rule, kind, part, facts }: Finding): string | undefined {
+  const isOverhead = kind === "provider_init" || (kind === "phase" && part !== undefined);
+  return isOverhead ? part : causeOf(rule, facts);
+}
+
+interface Cost {
+  run: RunTree;
+  /** Its stake is what it cost the job: nothing, off the critical path. */
+  finding: JobFinding;
+}
+
+/** What several runs pay again, such as starting providers, can lead a job though it leads none of its runs. */
+function added({ job, order, durationMs }: JobEvidence, costs: Cost[]): Cost | undefined {
+  const onPath = costs.filter(({ finding }) => finding.stakeMs > 0);
+  const largest = greatest(onPath, ({ finding }) => finding.stakeMs);
+  const stakeMs = sum(onPath, ({ finding }) => finding.stakeMs);
+  if (!largest || largest.finding.stakeMs > stakeMs * NEARLY_ALL) return undefined;
+  const { advice, facts } = largest.finding;
+  const alike = costs.filter(({ finding }) => finding.advice && isSameChange(finding.advice, advice));
+  const longerMs = new Map(alike.map(({ run, finding }) => [run, -(finding.advice?.savingMs ?? 0)]));
+  const savingMs = durationMs - replayJob(job, order, { longerMs });
+  const sums = { stakeMs, advice: advice && { ...advice, savingMs }, facts: { ...facts, summedRuns: onPath.length } };
+  return { run: largest.run, finding: { ...largest.finding, ...sums } };
 }
 
 /** Only a run on the critical path costs the job anything. Each list is in the order of its run's own report. */
 export function costsOfRuns(evidence: JobEvidence): JobFinding[][] {
-  const { path, reportOf, enoughMs } = evidence;
-  const all = [...path.runs].flatMap(([run, times]) =>
-    reportOf(run)
-      .findings.filter((finding) => !isFailure(finding))
-      .map((finding) => {
-        const stakeMs = Math.min(finding.stakeMs, toMs(lengthOf(times)));
-        const costed = named(evidence, run, { ...finding, stakeMs });
-        return stakeMs < enoughMs ? costed : withRival(evidence, run, costed);
-      }),
+  const { job, path, reportOf, enoughMs } = evidence;
+  const costs = job.runs.flatMap((run) => {
+    const times = path.runs.get(run);
+    const findings = reportOf(run).findings.filter((finding) => !isFailure(finding));
+    return findings.map((finding): Cost => {
+      const stakeMs = times ? Math.min(finding.stakeMs, toMs(lengthOf(times))) : 0;
+      return { run, finding: named(evidence, run, { ...finding, stakeMs }) };
+    });
+  });
+  const sums = new Map<Cost, Cost | undefined>();
+  for (const [cause, same] of groups(costs, ({ finding }) => causeInJob(finding))) {
+    // Two findings of one run may be of the same time.
+    const parts = groups(same, ({ run }) => run).map(
+      ([, inRun]) => greatest(inRun, (each) => each.finding.stakeMs) as Cost,
+    );
+    const total = cause === undefined ? undefined : added(evidence, parts);
+    for (const part of total ? parts : []) sums.set(part, part.run === total?.run ? total : undefined);
+  }
+  const told = costs
+    .flatMap((cost) => (sums.has(cost) ? (sums.get(cost) ?? []) : cost))
+    .filter(({ finding }) => finding.stakeMs >= enoughMs);
+  return groups(told, ({ run }) => run).map(([run, inRun]) =>
+    inRun.map(({ finding }) => (finding.facts.summedRuns ? finding : withRival(evidence, run, finding))),
   );
-  const isOverhead = ({ kind, part }: JobFinding) =>
-    kind === "provider_init" || (kind === "phase" && part !== undefined);
-  const overheads = groups(all.filter(isOverhead), ({ part }) => part).map(([, same]) => together(same));
-  const summed = overheads.flat().filter((finding) => !all.includes(finding));
-  const single = all.filter((finding) => !isOverhead(finding) || !summed.some(({ part }) => part === finding.part));
-  return [
-    ...groups(single, ({ run }) => run).map(([, findings]) => findings),
-    ...summed.map((finding) => [finding]),
-  ].map((findings) => findings.filter(({ stakeMs }) => stakeMs >= enoughMs));
 }

@@ -16,8 +16,9 @@ const idOf = ({ id, subject }: Advice): string => (subject === undefined ? id : 
 export function fixesOf(findings: JobFinding[], wholeMs: number): Fix[] {
   const advised = findings.flatMap((finding, index) => {
     const { advice, unit } = finding;
-    // Each unit has a configuration of its own.
-    return advice ? { finding, advice, index, unit: advice.subject === undefined ? undefined : unit } : [];
+    // Each unit has a configuration of its own, but a finding that adds up runs may speak for several.
+    const isOfUnit = advice?.subject !== undefined && !finding.facts.summedRuns;
+    return advice ? { finding, advice, index, unit: isOfUnit ? unit : undefined } : [];
   });
   const fixes = groups(advised, ({ advice, unit }) => `${idOf(advice)} ${unit}`).map(([, same]) => {
     const { finding, advice, unit } = greatest(same, (each) => each.advice.savingMs) as (typeof same)[number];
