@@ -114,6 +114,8 @@ interface OfCall {
   "terraform.throttled": boolean;
   "terraform.backoff_ms": number;
   "terraform.request.id": string;
+  "terraform.request.repeats": "url" | "page";
+  "terraform.response.reason": string;
 }
 
 interface OfEvent {

@@ -30,7 +30,7 @@ const relays = {
     return [plugin(atMs, provider, fields(atMs, [`${message}:`, ...tail].join(" ")))];
   },
   JSON(atMs, provider, message, members) {
-    const own = members ? { "@module": "own", tf_provider_addr: `example.com/a/${provider}`, ...members } : {};
+    const own = members ? { "@module": "own", timestamp: stamp(atMs), tf_provider_addr: `example.com/a/${provider}`, ...members } : {};
     const record = (text) => ({ "@message": text, "@module": `provider.terraform-provider-${provider}_v1`, ...own });
     return (members ? [message] : message.split("\n")).map((text) => [atMs, "DEBUG", record(text)]);
   },
@@ -100,10 +100,10 @@ describe.each(Object.keys(relays))("in %s", (form) => {
       ...says(3200, '< HTTP/2.0 200 OK\n< {\n<   "error_code": "canary"\n< }'),
     ];
     expect(attempts("databricks_job", rows, { form })).toEqual([
-      "POST jobs, 0 ms, 429, REQUEST_LIMIT_EXCEEDED, throttled",
-      "POST jobs, 0 ms, 200",
-      "POST jobs, 0 ms, no response, after 1000 ms",
-      "POST jobs, 0 ms, 200, after 2000 ms",
+      "POST /jobs/create, 0 ms, 429, REQUEST_LIMIT_EXCEEDED, throttled",
+      "POST /jobs/create, 0 ms, 200",
+      "POST /jobs/create, 0 ms, no response, after 1000 ms",
+      "POST /jobs/create, 0 ms, 200, after 2000 ms",
     ]);
   });
 
@@ -119,10 +119,10 @@ describe.each(Object.keys(relays))("in %s", (form) => {
       ...says(2100, cloudflareResponse("200 OK", "< HTTP/2.0 500 canary")),
     ];
     expect(attempts("cloudflare_dns_record", rows, { form })).toEqual([
-      "POST dns_records, 100 ms, 429, throttled",
-      "GET workers, 40 ms, 404",
-      "POST dns_records, 1200 ms, no response, after 500 ms",
-      "POST dns_records, 100 ms, 200",
+      "POST /zones/*/dns_records, 100 ms, 429, throttled",
+      "GET /accounts/*/workers/*, 40 ms, 404",
+      "POST /zones/*/dns_records, 1200 ms, no response, after 500 ms",
+      "POST /zones/*/dns_records, 100 ms, 200",
     ]);
   });
 
@@ -173,6 +173,79 @@ describe.each(Object.keys(relays))("in %s", (form) => {
   });
 });
 
+describe.each(Object.keys(relays))("a provider that is known by its form alone, in %s", (form) => {
+  const says = (atMs, message, members) => relays[form](atMs, "x", message, members);
+  const calls = (...rows) => attempts("x_a", rows.flat(), { form });
+  const [slow, quick] = ["https://a.test/v1/volumes/canary", "https://a.test/v1/servers?name=canary"];
+  const BOTH = ["GET /volumes/*, 700 ms, 200", "GET /servers, 50 ms, 404"];
+
+  describe.each([
+    ["its standard error", undefined],
+    ["hclog", {}],
+  ])("through %s", (_, members) => {
+    const dumped = (atMs, heading, start) =>
+      says(atMs, `[DEBUG] ${heading}${start}\nAuthorization: canary\n\ncanary`, members);
+
+    it.each([
+      ["an id", (what, n) => `[${uuid(n)}] X ${what}:\n`],
+      ["a number", (what, n) => `X ${what} #${n}\n---\n`],
+      ["a URL", (what, n) => `X: ${what} "GET ${[slow, quick][n - 1]}" details:\n`],
+      ["an id on the same line", (what, n) => `${what} id=a${n}: `],
+    ])("pairs dumps by %s", (_, heading) => {
+      const sent = (atMs, n, url) => dumped(atMs, heading("Request", n), `GET ${url} HTTP/1.1`);
+      const answered = (atMs, n, status) => dumped(atMs, heading("Response", n), `HTTP/1.1 ${status} X`);
+      expect(calls(sent(200, 1, slow), sent(250, 2, quick), answered(300, 2, 404), answered(900, 1, 200))).toEqual(
+        BOTH,
+      );
+    });
+
+    it("reads dumps that nothing heads, and no status line that answers nothing", () => {
+      const bare = (atMs, start) => dumped(atMs, "x\n", start);
+      expect(
+        calls(bare(200, `GET ${slow} HTTP/1.1`), bare(900, "HTTP/2.0 200 OK"), bare(950, "HTTP/1.1 500 X")),
+      ).toEqual([BOTH[0]]);
+    });
+
+    it("reads sentences", () => {
+      const rows = [
+        says(200, `[DEBUG] X Request URL: GET ${slow}`, members),
+        says(900, "[DEBUG] X Response Code: 200", members),
+        says(1000, `[DEBUG] GET ${quick} 404 Not Found (50ms)`, members),
+        says(1100, `[WARN] error reading: GET ${quick}: 404 Not Found`, members),
+      ];
+      expect(calls(...rows)).toEqual(BOTH);
+    });
+  });
+
+  it("reads fields under any message, and pairs them by URL", () => {
+    const own = (atMs, message, members) => says(atMs, message, { ...inCall(1, "x_a"), ...members });
+    const rows = [
+      own(200, "Making API request", { method: "GET", url: slow }),
+      own(201, "Request body", { method: "GET", url: slow, body: "canary" }),
+      own(250, "Making API request", { method: "GET", url: quick }),
+      own(300, "Got response", { status_code: 404, url: quick, request_id: "canary" }),
+      own(900, "Got response", { status_code: 200, url: slow }),
+      own(1000, "HTTP request done", { http_method: "PUT", path: "/v1/servers/7", status: 201, duration: "80ms" }),
+      own(1100, "API object is ready", { status: 200 }),
+    ];
+    expect(calls(...rows)).toEqual([...BOTH, "PUT /servers/*, 80 ms, 201"]);
+  });
+
+  it("makes no span of a request whose provider logs no answers", () => {
+    expect(calls(says(200, `[DEBUG] GET ${slow}`), says(300, `[DEBUG] GET ${quick}`))).toEqual([]);
+  });
+
+  it("counts once what is both told and dumped", () => {
+    const exchange = (atMs) => [
+      ...says(atMs, `[DEBUG] GET ${slow}`),
+      ...says(atMs, `[DEBUG] X Request:\nGET ${slow} HTTP/1.1\n`),
+      ...says(atMs + 700, "[DEBUG] X Response:\nHTTP/1.1 200 OK\n"),
+      ...says(atMs + 700, "[DEBUG] Response status: 200"),
+    ];
+    expect(calls(exchange(200), exchange(1000))).toEqual([BOTH[0], BOTH[0]]);
+  });
+});
+
 const transport = (provider) => ({
   sent: (atMs, id) =>
     relays.text(atMs, provider, "Sending HTTP Request", {
@@ -199,7 +272,7 @@ describe("a rate limit", () => {
     [{ "X-Ratelimit-Remaining": 10 }, false],
   ])("is told from another 403 by %j", (more, throttled) => {
     expect(attempts("github_a", [...sent(200, 7), ...answered(300, 7, 403, more)])).toEqual([
-      `GET, 100 ms, 403${throttled ? ", throttled" : ""}`,
+      `GET /*, 100 ms, 403${throttled ? ", throttled" : ""}`,
     ]);
   });
 
@@ -211,8 +284,8 @@ describe("a rate limit", () => {
     );
     const rows = [...sent(200, 7), sleep, ...answered(3_000_900, 7, 200)];
     expect(attempts("github_a", rows, { ending: done(3_001_000, "github_a.one") })).toEqual([
-      "GET, 100 ms, throttled, throttled",
-      "GET, 100 ms, 200, after 3000500 ms",
+      "GET /*, 100 ms, throttled, throttled",
+      "GET /*, 100 ms, 200, after 3000500 ms",
     ]);
   });
 });
@@ -225,37 +298,40 @@ describe("a request with no response", () => {
 
   it("is unfinished if the log stops while it may be in flight", () => {
     expect(attempts("x_a", dumped(200), { ending: [[700, "DEBUG", "no news"], ...begin(700, "y_a.two")] })).toEqual([
-      "GET, 500 ms, unfinished",
+      "GET /*, 500 ms, unfinished",
     ]);
   });
 
   it("ends with its resource, though the log stops later", () => {
     const ending = [...done(700, "x_a.one"), ...begin(5000, "y_a.two")];
-    expect(attempts("x_a", dumped(200), { ending })).toEqual(["GET, 500 ms"]);
+    expect(attempts("x_a", dumped(200), { ending })).toEqual(["GET /*, 500 ms"]);
   });
 
   it("ends with its provider call", () => {
-    expect(attempts("x_a", [...call(150, 900, 1, "x_a"), ...sent(200, 7)])).toEqual(["GET, 700 ms"]);
+    expect(attempts("x_a", [...call(150, 900, 1, "x_a"), ...sent(200, 7)])).toEqual(["GET /*, 700 ms"]);
   });
 
   it("ends when it was sent again, unless it is answered after all", () => {
     const rows = [...sent(200, 7), ...sent(1200, 8), ...answered(1300, 8, 200)];
-    expect(attempts("x_a", rows, { ending: [] })).toEqual(["GET, 1000 ms, no response", "GET, 100 ms, 200"]);
-    expect(attempts("x_a", [...rows, ...answered(1400, 7, 200)])).toEqual(["GET, 1200 ms, 200", "GET, 100 ms, 200"]);
+    expect(attempts("x_a", rows, { ending: [] })).toEqual(["GET /*, 1000 ms, no response", "GET /*, 100 ms, 200"]);
+    expect(attempts("x_a", [...rows, ...answered(1400, 7, 200)])).toEqual([
+      "GET /*, 1200 ms, 200",
+      "GET /*, 100 ms, 200",
+    ]);
   });
 
   it("is retried by azurerm after a line that it failed", () => {
     const failure = plugin(300, "azurerm", "[ERR] GET https://a/canary request failed: EOF");
     const answer = relays.text(2400, "azurerm", "AzureRM Response for https://a/canary: \nHTTP/1.1 200 OK\n");
     expect(attempts("azurerm_a", [...azure, failure, retry(300, ""), ...answer])).toEqual([
-      "GET, 100 ms, no response",
-      "GET, 100 ms, 200, after 2000 ms",
+      "GET /*, 100 ms, no response",
+      "GET /*, 100 ms, 200, after 2000 ms",
     ]);
   });
 
   it("is not made up when the log stops in the pause before it", () => {
     expect(attempts("azurerm_a", [...azure, retry(300, " (status: 429)")], { ending: [] })).toEqual([
-      "GET, 100 ms, 429, throttled",
+      "GET /*, 100 ms, 429, throttled",
     ]);
   });
 });
@@ -273,7 +349,7 @@ describe("a line over 64 KiB", () => {
         z: "canary".repeat(40),
       };
       const rows = [...sent(200, 7), ...inPieces(300, "x", "Received HTTP Response", members)];
-      expect(attempts("x_a", rows), `${shorter} shorter`).toEqual(["GET, 100 ms, 400, Throttling, throttled"]);
+      expect(attempts("x_a", rows), `${shorter} shorter`).toEqual(["GET /*, 100 ms, 400, Throttling, throttled"]);
     }
   });
 
@@ -284,13 +360,13 @@ describe("a line over 64 KiB", () => {
       ...inPieces(200, "cloudflare", cloudflareRequest(0, long), inCall(1, "cloudflare_a")),
       ...[first, plugin(320, "cloudflare", "[DEBUG] another process"), plugin(320, "other", "}"), ...rest],
     ];
-    expect(attempts("cloudflare_a", rows)).toEqual(["POST dns_records, 100 ms, 200"]);
+    expect(attempts("cloudflare_a", rows)).toEqual(["POST /zones/*/dns_records, 100 ms, 200"]);
   });
 
   it("is read where it holds a dump", () => {
     const dump = (atMs, what, start) =>
       inPieces(atMs, "x", `[DEBUG] X API ${what} Details:\n${start}\r\n\r\n${"canary".repeat(12_000)}`, {});
     const rows = [...dump(200, "Request", "GET /canary HTTP/1.1"), ...dump(300, "Response", "HTTP/2.0 200 OK")];
-    expect(attempts("x_a", rows)).toEqual(["GET, 100 ms, 200"]);
+    expect(attempts("x_a", rows)).toEqual(["GET /*, 100 ms, 200"]);
   });
 });

@@ -64,14 +64,35 @@ describe.each(["trace", "debug", "json"])("at TF_LOG=%s", (level) => {
     expect(attribute(runOf(spans), "result")).toBe("success");
   });
 
-  it.each(["azurerm", "azuread", "github", "aws"])("leaves nothing of %s open, and keeps its secrets", (provider) => {
-    const log = recorded(`${provider}-${level}`);
-    const spans = trace(log);
-    expect(faultsOf(spans)).toEqual([]);
-    expect(spans.filter((span) => attribute(span, "outcome") === "unfinished")).toEqual([]);
-    // An error's summary quotes what it likes, so it is withheld.
-    const { events, snapshots } = readRestarting(log, { strict: true }, 7);
-    expect(events).toEqual(read(log, { strict: true }).flatMap((batch) => batch.events));
-    expect(JSON.stringify([events, snapshots])).not.toContain("canary");
+  it("pairs Vault's answers by the id that heads them, and names no secret", () => {
+    const calls = callsOf("vault").filter(({ name }) => name === "GET /secret/*");
+    expect(calls.map(outcomeOf).sort()).toEqual(["GET 200", "GET 200", "GET 200 retry 1", "GET 503"]);
+    expect(calls.filter((call) => ms(call) > 600).map(outcomeOf)).toEqual(["GET 200"]);
+    expect(callsOf("vault").filter((call) => attribute(call, "inferred"))).toEqual([]);
   });
+
+  it("names Datadog's calls for their paths", () => {
+    const names = new Set(callsOf("datadog").map(({ name }) => name));
+    expect([...names]).toEqual(["GET /validate", "POST /monitor", "GET /monitor/*"]);
+  });
+
+  it("gives each of eight resources that ask Kubernetes for one URL its own retry, after the 2 s that it was told", () => {
+    const retries = callsOf("kubernetes").filter((call) => call.attributes["http.request.resend_count"]);
+    expect(retries.map(outcomeOf)).toEqual(Array(8).fill("GET 200 retry 1"));
+    expect(retries.map((call) => Math.round(attribute(call, "backoff_ms") / 1000))).toEqual(Array(8).fill(2));
+  });
+
+  it.each(["azurerm", "azuread", "github", "aws", "vault", "datadog", "kubernetes"])(
+    "leaves nothing of %s open, and keeps its secrets",
+    (provider) => {
+      const log = recorded(`${provider}-${level}`);
+      const spans = trace(log);
+      expect(faultsOf(spans)).toEqual([]);
+      expect(spans.filter((span) => attribute(span, "outcome") === "unfinished")).toEqual([]);
+      // An error's summary quotes what it likes, so it is withheld.
+      const { events, snapshots } = readRestarting(log, { strict: true }, 7);
+      expect(events).toEqual(read(log, { strict: true }).flatMap((batch) => batch.events));
+      expect(JSON.stringify([events, snapshots])).not.toContain("canary");
+    },
+  );
 });

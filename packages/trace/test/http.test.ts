@@ -151,18 +151,18 @@ it("reads Google's dumps, where throttling can be a 403", () => {
     response(1000, 200, "canary"),
   ];
   expect(attempts("google_compute_network", lines)).toEqual([
-    "google_compute_network.one: POST networks, compute.googleapis.com, 100 ms, 403, rateLimitExceeded, throttled",
-    "google_compute_network.one: POST networks, compute.googleapis.com, 200 ms, 200, retry 1 after 500 ms",
+    "google_compute_network.one: POST /projects/*/global/networks, compute.googleapis.com, 100 ms, 403, rateLimitExceeded, throttled",
+    "google_compute_network.one: POST /projects/*/global/networks, compute.googleapis.com, 200 ms, 200, retry 1 after 500 ms",
   ]);
 });
 
 it.each([
-  ["/v1/projects/canary/locations/global/keyRings/canary", "GET keyRings"],
-  ["/storage/v1/b/canary/o/canary/canary/canary", "GET objects"],
-  ["/v1/projects/p/databases/d/documents/canary/canary/canary", "GET documents"],
+  ["/v1/projects/canary/locations/global/keyRings/canary", "GET /projects/*/locations/*/keyRings/*"],
+  ["/storage/v1/b/canary/o/canary/canary/canary", "GET /buckets/*/objects/*"],
+  ["/v1/projects/p/databases/d/documents/canary/canary/canary", "GET /projects/*/databases/*/documents/*"],
   ["/canary/v1/canary", "GET x.googleapis.com"],
   ["/canary/canary", "GET x.googleapis.com"],
-])("names Google's %s for its collection alone", (path, name) => {
+])("names Google's %s for its collections alone", (path, name) => {
   const request = plugin(200, "google", `Google API Request Details:\nGET ${path} HTTP/1.1\nHost: x.googleapis.com\n`);
   expect(attempts("google_x", [request])[0]).toContain(`: ${name}, `);
 });

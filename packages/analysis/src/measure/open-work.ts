@@ -16,7 +16,8 @@ import {
   type TreeSpan,
   textOf,
 } from "../run/span-tree.ts";
-import { typeOf } from "./totals.ts";
+import { failed } from "./retries.ts";
+import { callsOf, typeOf } from "./totals.ts";
 
 const isCall = (span: TreeSpan): boolean => span.type === "http" || span.type === "rpc";
 
@@ -24,6 +25,23 @@ const isCall = (span: TreeSpan): boolean => span.type === "http" || span.type ==
 function isGivenUp(call: TreeSpan, lastOfName: Map<string, TreeSpan>): boolean {
   const last = lastOfName.get(call.name);
   return call.type === "http" && last !== undefined && last !== call && last.startUs >= call.endUs;
+}
+
+/** Longer than clients pause before they try again. */
+const LONGEST_PAUSE_US = 60e6;
+
+/** Below trace level a provider's start or call seems to end with its last line, even if that was a request. */
+function stillCalling(run: RunTree): TreeSpan[] {
+  const isAsking = (span: TreeSpan): boolean => {
+    const last = greatest(callsOf([span, ...descendants(span)]), (call) => call.startUs);
+    if (!last || !textOf(last, "terraform.provider")) return false;
+    return isUnfinished(last) || (failed(last) && run.span.endUs - last.endUs <= LONGEST_PAUSE_US);
+  };
+  const lastWalk = run.walks.at(-1)?.span ?? run.span;
+  const holders = lastWalk.children.filter((span) => span.type === "provider_init" || span.type === "rpc");
+  // A call that has no holder counts only if nothing came after it.
+  const last = greatest(lastWalk.children, (span) => span.startUs);
+  return [...holders, ...(last?.type === "http" ? [last] : [])].filter(isAsking);
 }
 
 /** What was being worked on when the log ended, longest first. What only waited for others is left out. */
@@ -40,6 +58,7 @@ export function findOpen(run: RunTree): TreeSpan[] {
     const inWalk = span.parent?.type === "walk" && (!isCall(span) || !run.traced);
     return span.parent?.type === "run" || inWalk;
   });
+  if (open.length === 0 && textOf(run.span, "terraform.result") === "incomplete") open.push(...stillCalling(run));
   const named = open.some(isResource);
   // One that had only just begun, or never had a slot, is news only if nothing else was open.
   const lasted = open.some((span) => lengthOf(span) > 0);

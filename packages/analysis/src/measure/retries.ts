@@ -1,5 +1,5 @@
 import { isRetry, isThrottled, isWasted, pauseStartUs } from "@tfwalk/model";
-import { bisector, descending, flatGroup, least, rollups, sort, sum } from "d3-array";
+import { bisector, descending, group, least, rollups, sort, sum } from "d3-array";
 import type { RetryTotal, RunReport } from "../report-types.ts";
 import { coveredUs, type Interval, lengthOf, toMs } from "../run/intervals.ts";
 import { isUnfinished, numberOf, ownerOf, type TreeSpan } from "../run/span-tree.ts";
@@ -18,7 +18,8 @@ export interface Loss extends Interval {
 export const statusOf = (call: TreeSpan): number | undefined => numberOf(call, "http.response.status_code");
 
 /** Some providers log no response at all, so the lack of one is no failure by itself. */
-const failed = (call: TreeSpan): boolean => isThrottled(call) || (statusOf(call) ?? (call.error ? 500 : 0)) >= 500;
+export const failed = (call: TreeSpan): boolean =>
+  isThrottled(call) || (statusOf(call) ?? (call.error ? 500 : 0)) >= 500;
 
 /** As many attempts as can end together, on either side of the moment looked for. */
 const NEARBY = 16;
@@ -38,9 +39,14 @@ function attemptBefore(retry: TreeSpan, byEnd: TreeSpan[], claimed: ReadonlySet<
   return least(wentWrong, distanceUs) ?? nearby.find((call) => distanceUs(call) <= STAMP_US);
 }
 
-/** `attempts` are those of one operation under one parent, in order. */
-function lossesAmong(attempts: TreeSpan[]): Loss[] {
-  const byEnd = sort(attempts, (call) => call.endUs);
+const isLoose = ({ parent }: TreeSpan): boolean => parent?.type === "walk" || parent?.type === "run";
+const sortedByEnd = (calls: TreeSpan[]): TreeSpan[] => sort(calls, (call) => call.endUs);
+
+/** `calls` are those of one operation, in order. */
+function lossesAmong(calls: TreeSpan[]): Loss[] {
+  const byParent = [...group(calls, (call) => call.parent).values()];
+  // The log can tie a retry to its resource, and not the attempt before it.
+  const loose = sortedByEnd(calls.filter(isLoose));
   const claimed = new Set<TreeSpan>();
   const losses: Loss[] = [];
   const lose = (attempt: TreeSpan | undefined, retry: TreeSpan | undefined, startUs: number, endUs: number) => {
@@ -49,27 +55,30 @@ function lossesAmong(attempts: TreeSpan[]): Loss[] {
     const throttled = attempt !== undefined && isThrottled(attempt);
     losses.push({ startUs, endUs, call, attempt, owner: ownerOf(call), throttled, retried: retry !== undefined });
   };
-  for (const retry of attempts.filter(isRetry)) {
-    const attempt = attemptBefore(retry, byEnd, claimed);
-    lose(attempt, retry, Math.min(attempt?.startUs ?? pauseStartUs(retry), retry.startUs), retry.startUs);
+  for (const attempts of byParent) {
+    const byEnd = sortedByEnd(attempts);
+    for (const retry of attempts.filter(isRetry)) {
+      const endsAtPause = (call?: TreeSpan) =>
+        call && Math.abs(call.endUs - pauseStartUs(retry)) <= STAMP_US ? call : undefined;
+      const attempt = attemptBefore(retry, byEnd, claimed) ?? endsAtPause(attemptBefore(retry, loose, claimed));
+      lose(attempt, retry, Math.min(attempt?.startUs ?? pauseStartUs(retry), retry.startUs), retry.startUs);
+    }
   }
-  for (const [index, call] of attempts.entries()) {
-    if (claimed.has(call) || !failed(call) || (isUnfinished(call) && !isThrottled(call))) continue;
-    // A provider's own loop marks no retry. Within one resource, the next call of the operation is that.
-    const next = call.parent?.type === "walk" || call.parent?.type === "run" ? undefined : attempts[index + 1];
-    if (next && !isRetry(next) && next.startUs >= call.endUs) lose(call, next, call.startUs, next.startUs);
-    else if (isWasted(call)) lose(call, undefined, call.startUs, call.endUs);
+  for (const attempts of byParent) {
+    for (const [index, call] of attempts.entries()) {
+      if (claimed.has(call) || !failed(call) || (isUnfinished(call) && !isThrottled(call))) continue;
+      // A provider's own loop marks no retry. Within one resource, the next call of the operation is that.
+      const next = isLoose(call) ? undefined : attempts[index + 1];
+      if (next && !isRetry(next) && next.startUs >= call.endUs) lose(call, next, call.startUs, next.startUs);
+      else if (isWasted(call)) lose(call, undefined, call.startUs, call.endUs);
+    }
   }
   return losses;
 }
 
 export function findLosses(spans: TreeSpan[]): Loss[] {
   const calls = spans.filter((span) => span.type === "http");
-  return flatGroup(
-    calls,
-    (call) => call.parent,
-    (call) => call.name,
-  ).flatMap(([, , attempts]) => lossesAmong(attempts));
+  return [...group(calls, (call) => call.name).values()].flatMap(lossesAmong);
 }
 
 export function lostByOwner(losses: Loss[]): Map<TreeSpan, number> {

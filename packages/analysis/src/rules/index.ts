@@ -6,5 +6,5 @@ export type { Cuts } from "./shared/cut.ts";
 export { type openOf, victimsOf } from "./shared/failure.ts";
 export type { sizeOf } from "./shared/graph-size.ts";
 export type { Names } from "./shared/names.ts";
-export type { answersOf, busiestIn, loadOf, Work } from "./shared/work.ts";
+export type { Answer, answersOf, busiestIn, loadOf, Work } from "./shared/work.ts";
 export type { linesOf } from "./unexplained.ts";

@@ -32,8 +32,8 @@ function match({ run, critical, estimated }: Evidence, losses: Loss[], throttled
       resources: lostUs.size,
       worst: addressOf(hit ?? worst.call),
       resourceType: textOf(worst.call, "terraform.resource.type"),
-      // An operation with no name of its own goes by its method and host.
-      host: host && operations[0]?.name.endsWith(` ${host}`) ? host : undefined,
+      // Only an API that names its operations is known to limit each apart.
+      host: operations[0]?.name.includes(" ") ? host : undefined,
       atMost: looseUs > 0,
     },
     stakeMs,

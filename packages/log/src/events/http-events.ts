@@ -24,6 +24,12 @@ export interface HttpCall {
   backend?: true;
   /** Among requests of one pair, the response names this. */
   exchange?: string;
+  /** Keyed hashes of its path and of any query, with `?` between them. */
+  target?: string;
+  /** Its query asks for a page other than the first. */
+  paged?: true;
+  /** Its provider has yet to log any answer in this form, and may never. It counts only once one has. */
+  tentative?: true;
   /** It was logged only once it had been answered, so its start is not known. */
   untimed?: true;
 }
@@ -34,17 +40,24 @@ export interface HttpResult {
   durationMs?: number;
   /** The API's error code, such as `ThrottlingException`. */
   code?: string;
+  /** The words after a failure's status, unless they are the standard's. */
+  reason?: string;
   requestId?: string;
   throttled?: true;
+  /** The server asked for this pause. */
+  retryAfterMs?: number;
 }
 
-export interface HttpEnd extends HttpResult {
-  /** These are for a response whose request was lost. */
-  provider?: string;
-  operation?: string;
+/** What it has of the request is for a response whose request was lost. */
+export interface HttpEnd
+  extends HttpResult,
+    Pick<HttpCall, "provider" | "rpc" | "rpcMethod" | "resourceType" | "method" | "host" | "operation" | "paged"> {
   /** These pick the request out of several of one pair. */
   exchange?: string;
+  target?: string;
   invocation?: string;
+  /** Only its form says that it is an answer, so it is none unless a request is open. */
+  tentative?: true;
   /** The client will try again this much later, and log no request when it does. */
   retryInMs?: number;
 }
@@ -78,6 +91,11 @@ export const HTTP_FIELDS: FieldChecks<HttpEventBody> = {
   backend: flag,
   untimed: flag,
   exchange: text,
+  target: text,
+  paged: flag,
+  tentative: flag,
+  reason: text,
+  retryAfterMs: amount,
   retryInMs: amount,
   throttled: flag,
 };

@@ -1,7 +1,10 @@
 // aws-sdk-go-base v2: the AWS provider since 2023, and the S3 backend.
 import { callId, type RecordKind, recordKind, rpcFields, word } from "../plugin/rpc-records.ts";
 import type { Facts } from "../plugin/state.ts";
-import { bodyField, hostField, httpRequest, httpResult, METHOD, OPERATION_WORD, REQUEST_ID, STATUS } from "./facts.ts";
+import { bodyField, httpRequest, httpResult, METHOD, OPERATION_WORD, REQUEST_ID, STATUS } from "./facts.ts";
+import { hostField } from "./url.ts";
+
+const PAGE_TOKEN = /(?:[Nn]extToken|Marker)(?:=|\\?": ?\\?")([^"&]+)/;
 
 const shared = {
   ...rpcFields,
@@ -30,6 +33,10 @@ export const awsV2: Record<string, RecordKind> = {
       "http.request.method": word("method", METHOD),
       "http.url": hostField,
       "url.full": hostField,
+      "http.request.body": (value, facts, scrub) => {
+        const token = PAGE_TOKEN.exec(value.slice(0, 4096))?.[1];
+        if (token) Object.assign(facts, { target: `?${scrub.standIn(token)}`, paged: "yes" });
+      },
       "http.request.header.amz_sdk_invocation_id": callId("invocation"),
       // `http.resend_count` is 2 on the first retry, so the SDK's own attempt number is used.
       "http.request.header.amz_sdk_request": (value, facts, scrub) => {

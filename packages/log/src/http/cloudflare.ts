@@ -3,21 +3,12 @@
 import { rpcFields } from "../plugin/rpc-records.ts";
 import type { Facts } from "../plugin/state.ts";
 import type { Scrubber } from "../scrub/scrubber.ts";
-import { httpRequest, httpResult, METHOD, pathKey, REQUEST_ID, STATUS } from "./facts.ts";
+import { httpRequest, httpResult, invocationOf, REQUEST_ID } from "./facts.ts";
+import { readFirstLine } from "./first-line.ts";
 import type { MessageFamily } from "./message-family.ts";
 
-/** Only the first word after a zone or an account is sure to be no name of the user's. */
-const KIND_IN_PATH = /^\/client\/v4\/(?:(?:zones|accounts)\/[^/]*\/)?([a-z][a-z_-]{1,40})(?:\/|$)/;
-
 function readStartLine(line: string, facts: Facts, scrub: Scrubber): void {
-  const [, method, path = ""] = /^([A-Z]{3,10}) (\/.*) HTTP\/[\d.]{1,3}\s*$/.exec(line) ?? [];
-  facts.status = scrub.word(/^< HTTP\/[\d.]{1,3} (\d{3})/.exec(line)?.[1], STATUS);
-  facts.part = method || facts.status ? "headers" : "body";
-  if (!method) return;
-  const kind = scrub.word(KIND_IN_PATH.exec(path)?.[1], /./);
-  facts.method = scrub.word(method, METHOD);
-  facts.path = pathKey(path, scrub);
-  facts.operation = kind && `${facts.method} ${kind}`;
+  facts.part = readFirstLine(line, facts, scrub) ? "headers" : "body";
 }
 
 function readHeader(line: string, facts: Facts, scrub: Scrubber): void {
@@ -41,7 +32,6 @@ export const cloudflare: MessageFamily = {
     if (facts.status) return [{ kind: "http_end", ...httpResult(pair, facts), provider: facts.provider }];
     if (!facts.method) return [];
     const resend = facts.resend === undefined ? undefined : Number(facts.resend);
-    const invocation = `${pair} ${facts.method} ${facts.path}`;
-    return [{ ...httpRequest(pair, facts), operation: facts.operation, invocation, resend }];
+    return [{ ...httpRequest(pair, facts), invocation: invocationOf(pair, facts), resend }];
   },
 };

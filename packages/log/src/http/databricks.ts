@@ -1,24 +1,21 @@
 // databricks-sdk-go logs each attempt once, after its answer: `POST /api/2.1/jobs/create`, the request's lines behind
 // `>`, and the response's behind `<`.
 import { rpcFields } from "../plugin/rpc-records.ts";
-import { errorCode, hostOf, METHOD, pathKey, STATUS, wholeExchange } from "./facts.ts";
+import { errorCode, hostOf, invocationOf, METHOD, STATUS, wholeExchange } from "./facts.ts";
 import type { MessageFamily } from "./message-family.ts";
+import { urlField } from "./url.ts";
 
 const REQUEST = /^([A-Z]{3,10}) (\/\S*)/;
-/** Only the service is sure to be no name of the user's. */
-const SERVICE = /^\/api\/\d\.\d\/(?:accounts\/[^/]+\/)?(?:preview\/)?([a-z][a-z-]{1,40})(?:[/?]|$)/;
 
 export const databricks: MessageFamily = {
   name: "databricks",
   opens: (line, provider) => provider === "databricks" && REQUEST.test(line),
   fields: new Map(Object.entries(rpcFields)),
   readMessageLine(line, facts, scrub) {
-    if (facts.path === undefined) {
+    if (facts.target === undefined) {
       const [, method, target = ""] = REQUEST.exec(line) ?? [];
-      const service = scrub.word(SERVICE.exec(target)?.[1], /./);
       facts.method = scrub.word(method, METHOD);
-      facts.path = pathKey(target, scrub);
-      facts.operation = service && `${facts.method} ${service}`;
+      urlField(target, facts, scrub);
     } else if (line.startsWith("> * Host: ")) {
       facts.host ??= hostOf(line.slice("> * Host: ".length).trim(), scrub);
     } else if (Number(facts.status) >= 400) {
@@ -29,7 +26,7 @@ export const databricks: MessageFamily = {
     }
   },
   events(facts) {
-    const call = `databricks ${facts.rpc} ${facts.method} ${facts.path}`;
+    const call = invocationOf(`databricks ${facts.rpc}`, facts);
     return facts.answered ? wholeExchange(call, facts, call) : [];
   },
 };

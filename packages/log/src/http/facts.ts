@@ -4,13 +4,14 @@ import type { EventBody } from "../events/events.ts";
 import type { HttpEventBody, HttpResult } from "../events/http-events.ts";
 import type { FieldReader } from "../plugin/rpc-records.ts";
 import type { Facts } from "../plugin/state.ts";
+import { isReadable, sentenceOf } from "../quotes/sentence.ts";
 import type { Scrubber } from "../scrub/scrubber.ts";
 
+export const METHODS = "GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS|LIST";
 export const METHOD = /^[A-Z]{3,10}$/;
 export const STATUS = /^[1-5]\d\d$/;
 export const REQUEST_ID = /^[\w:-]{8,64}$/;
 export const OPERATION_WORD = /^[A-Za-z][\w ./-]{0,100}$/;
-export const KIND = /^[A-Za-z][A-Za-z./]{0,120}$/;
 const ERROR_CODE = /^[A-Za-z][A-Za-z._]{2,70}\d{0,3}$/;
 
 const THROTTLING =
@@ -37,6 +38,19 @@ export const bodyField: FieldReader = (value, facts, scrub) => {
   facts.code = errorCodeInBody(value, facts.code, scrub);
 };
 
+const STANDARD_REASON =
+  /^(?:Bad (?:Request|Gateway)|Not \w+|Method Not Allowed|(?:Request|Gateway) Time-?out|Precondition \w+|Unprocessable \w+|Too Many Requests|Internal Server Error|Service (?:Temporarily )?Unavailable|[\w-]*)$/i;
+
+/** Takes `503`, or `500 guest agent is not running`. */
+export const statusField: FieldReader = (value, facts, scrub) => {
+  const [, status, reason = ""] = /^([1-5]\d\d)(?: +(.*)|$)/.exec(value.slice(0, 200).trim()) ?? [];
+  if (status === undefined) return;
+  facts.status = scrub.word(status, STATUS);
+  if (Number(status) < 400 || STANDARD_REASON.test(reason)) return;
+  const allowed = scrub.strict ? "" : scrub.quote(reason, sentenceOf);
+  if (isReadable(allowed)) facts.reason = allowed;
+};
+
 /** The host of a URL or of a `Host` header, without user or port. */
 export function hostOf(text: string, scrub: Scrubber): string | undefined {
   const url = text.includes("://") ? text : `http://${text}`;
@@ -46,14 +60,11 @@ export function hostOf(text: string, scrub: Scrubber): string | undefined {
   return scrub.word(new URL(url).hostname, /^[\w.:[\]-]{1,253}$/);
 }
 
-export const hostField: FieldReader = (value, facts, scrub) => {
-  facts.host = hostOf(value, scrub) ?? facts.host;
-};
-
 /** GitHub, and APIs modelled on it, throttle with a 403. Only these headers tell it from a refusal. */
 export function readRateLimitHeader(header: string, value: string, facts: Facts): void {
   if (header === "retry-after" || (header === "x-ratelimit-remaining" && value.trim() === "0"))
     facts.rateLimited = "yes";
+  if (header === "retry-after" && /^\d{1,4}$/.test(value.trim())) facts.retryAfter = String(Number(value));
 }
 
 const DURATION_PART = /([\d.]{1,20})(h|ms|m|s|[^\d.]{1,2}s)/g;
@@ -67,12 +78,9 @@ export function goDurationMs(text: string): number {
   return Math.min(Math.round(ms) || 0, LONGEST_PAUSE_MS);
 }
 
-/** The path and query of a URL. */
-export const targetOf = (url: string): string => /^\w{1,8}:\/\/[^/?]*(.*)$/.exec(url)?.[1] || "/";
-
 /** An exchange that was logged whole, after its answer. */
 export const wholeExchange = (pair: string, facts: Facts, invocation: string): HttpEventBody[] => [
-  { ...httpRequest(pair, facts), operation: facts.operation, invocation, untimed: true },
+  { ...httpRequest(pair, facts), invocation, untimed: true },
   { kind: "http_end", ...httpResult(pair, facts) },
 ];
 
@@ -82,18 +90,28 @@ export function httpResult(pair: string, facts: Facts): HttpResult {
   const code = status !== undefined && status < 400 ? undefined : facts.code;
   const limited = status === 403 && facts.rateLimited !== undefined;
   const throttled = status === 429 || limited || isThrottlingCode(code) ? true : undefined;
-  return { pair, status, code, requestId: facts.requestId, throttled };
+  const retryAfterMs = facts.retryAfter === undefined ? undefined : Number(facts.retryAfter) * 1000;
+  return { pair, status, code, reason: facts.reason, requestId: facts.requestId, throttled, retryAfterMs };
 }
 
-/** A request made inside a provider call. Below trace level, this is all that is known of that call. */
+/** There a path is a bucket and a key. */
+const OBJECT_STORE = /(?:^|\.)(?:s3|r2|blob|dfs|file)[.-]/;
+const NAMELESS_HOST = /^(?:localhost|[\d.]+|\[.*)$/;
+
+/** With no name, a call goes by its method and host. That says more than a path with no kind in it. */
+function nameOfCall({ method, host = "localhost", kinds, azureType }: Facts): string | undefined {
+  if (!method || !kinds) return undefined;
+  if (azureType && host.startsWith("management.")) return `${method} ${azureType}`;
+  const saysNothing = kinds === "/" || kinds === "/*" || OBJECT_STORE.test(host);
+  return saysNothing && !NAMELESS_HOST.test(host) ? undefined : `${method} ${kinds}`;
+}
+
+/** Below trace level, a request's fields are all that is known of the provider call that made it. */
 export function httpRequest(pair: string, facts: Facts): Extract<EventBody, { kind: "http" }> {
-  const { provider, rpc, rpcMethod, resourceType, method, host } = facts;
-  return { kind: "http", pair, provider, rpc, rpcMethod, resourceType, method, host };
+  const { provider, rpc, rpcMethod, resourceType, method, host, target } = facts;
+  const [operation, paged] = [facts.operation ?? nameOfCall(facts), facts.paged ? (true as const) : undefined];
+  return { kind: "http", pair, provider, rpc, rpcMethod, resourceType, method, host, operation, target, paged };
 }
 
-/** Tells paths apart without revealing them. One can hold a key that is hidden, such as an e-mail address. */
-export const pathKey = (path: string, scrub: Scrubber): string => scrub.standIn(path.split("?")[0] ?? "");
-
-/** Tries of one dumped call have the same pair, method and path. */
-export const invocationOf = (pair: string, method: string | undefined, path: string | undefined): string =>
-  `${pair} ${method} ${path}`;
+/** Tries of one call have the same pair, method and URL. */
+export const invocationOf = (pair: string, { method, target }: Facts): string => `${pair} ${method} ${target}`;

@@ -2,7 +2,8 @@
 // ends with its provider call, and has no status.
 import { type RecordKind, recordKind, rpcFields, word } from "../plugin/rpc-records.ts";
 import type { Facts } from "../plugin/state.ts";
-import { hostField, httpRequest, httpResult, LONGEST_PAUSE_MS, METHOD, STATUS } from "./facts.ts";
+import { httpRequest, httpResult, LONGEST_PAUSE_MS, METHOD, STATUS } from "./facts.ts";
+import { urlField } from "./url.ts";
 
 const attempt = (facts: Facts) => ({
   ...httpRequest(facts.rpc ?? "", facts),
@@ -11,7 +12,7 @@ const attempt = (facts: Facts) => ({
 });
 
 export const retryableHttp: Record<string, RecordKind> = {
-  "performing request": recordKind({ ...rpcFields, method: word("method", METHOD), url: hostField }, (facts) =>
+  "performing request": recordKind({ ...rpcFields, method: word("method", METHOD), url: urlField }, (facts) =>
     facts.rpc ? [attempt(facts)] : [],
   ),
   "retrying request": recordKind(
@@ -20,7 +21,7 @@ export const retryableHttp: Record<string, RecordKind> = {
       request: (value, facts, scrub) => {
         const [method, url] = value.split(" ", 2);
         facts.method = scrub.word(method, METHOD);
-        hostField(url ?? "", facts, scrub);
+        urlField(url ?? "", facts, scrub);
         facts.status = scrub.word(/\(status: (\d{3})\)$/.exec(value)?.[1], STATUS);
       },
       timeout: word("pause", /^\d[\d.]{0,14}(?:e\+\d\d)?$/),

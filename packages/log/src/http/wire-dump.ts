@@ -1,22 +1,21 @@
 // An HTTP message logged as it went over the wire, a line at a time. Other lines can fall between its lines.
 
-import type { WireDump } from "../plugin/state.ts";
+import type { Facts, WireDump } from "../plugin/state.ts";
 import type { LineContext } from "../runs/log-stream.ts";
 import type { Scrubber } from "../scrub/scrubber.ts";
-import type { DumpFamily } from "./dump-family.ts";
 import {
   errorCodeInBody,
-  hostOf,
+  httpRequest,
   httpResult,
   invocationOf,
-  KIND,
-  METHOD,
-  pathKey,
+  METHODS,
   REQUEST_ID,
   readRateLimitHeader,
-  STATUS,
 } from "./facts.ts";
 import { dumpFamilies } from "./families.ts";
+import { readFirstLine } from "./first-line.ts";
+import { logsExactly, noteExactForm, readSentence } from "./loose.ts";
+import { hostField, urlField } from "./url.ts";
 
 const LINES_TO_START = 4;
 const HEADER_LINES = 200;
@@ -26,39 +25,97 @@ const REQUEST_ID_HEADERS = new Set(["x-amzn-requestid", "x-amz-request-id", "x-m
 
 const pairOf = (provider: string, pair = ""): string => `${provider} ${pair}`;
 
-const familyOf = ({ family }: Pick<WireDump, "family">): DumpFamily | undefined =>
-  dumpFamilies.find(({ name }) => name === family);
+/** The family of a dump that is known by its form alone. */
+const [HEADED, BARE] = ["headed", "bare"];
+const HEADING = /request|response/i;
+const HEADING_LENGTH = 120;
+const MAY_TELL = new RegExp(String.raw`\b(?:${METHODS}):? |[Rr]equest|[Rr]esponse|REQUEST|RESPONSE`);
+const FIRST_LINE_IN_HEADING = new RegExp(
+  String.raw`^[^"{]{1,120}?[:\]>] ?(?=(?:${METHODS}) \S+ HTTP\/|HTTP\/[\d.]{1,3} \d)`,
+);
+const URL_IN_HEADING = /https?:\/\/[^\s"]*?(?=:?(?:[\s"]|$))/;
+const ID_IN_HEADING = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|#\d{1,9}\b|(?<=\b(?:ID|id)[:=] ?)[\w-]{1,64}/;
 
-/** Says whether the message belonged to a family. */
-export function beginDump(provider: string, message: string, context: LineContext): boolean {
+const dumpOf = (provider: string, { reading }: LineContext): WireDump | undefined =>
+  reading.dumps.find((open) => open.provider === provider);
+
+function openDump(provider: string, family: string, facts: Facts, context: LineContext): WireDump {
+  endDump(provider, context);
+  const origin = context.origin();
+  facts.provider = provider;
+  const dump: WireDump = {
+    provider,
+    family,
+    direction: "request",
+    part: "start",
+    linesLeft: LINES_TO_START,
+    origin,
+    facts,
+  };
+  context.reading.dumps.push(dump);
+  return dump;
+}
+
+function readFamilyLine(provider: string, message: string, context: LineContext): boolean {
   for (const family of dumpFamilies) {
     const opened = family.open(message, context, provider);
     if (!opened) continue;
-    endDump(provider, context);
     if ("events" in opened) {
+      endDump(provider, context);
       for (const event of opened.events) context.emit({ ...event, pair: pairOf(provider, event.pair) });
     } else {
       const { direction, ...facts } = opened;
-      const origin = context.origin();
-      context.reading.dumps.push({
-        provider,
-        family: family.name,
-        direction,
-        part: "start",
-        linesLeft: LINES_TO_START,
-        origin,
-        facts,
-      });
+      openDump(provider, family.name, facts, context).direction = direction;
     }
     return true;
   }
   return false;
 }
 
+/** The lines before a dump may have an id or a URL, which pairs a response with its request. */
+function readHeading(line: string, facts: Facts, scrub: Scrubber): void {
+  const url = URL_IN_HEADING.exec(line)?.[0];
+  if (url) urlField(url, facts, scrub);
+  // Those in fields are of the provider call, and not of the exchange.
+  const words = (url ? line.replace(url, "") : line).slice(0, HEADING_LENGTH).replace(/\btf_\w+=.*/, "");
+  const id = ID_IN_HEADING.exec(words)?.[0];
+  if (id) facts.exchange ??= scrub.standIn(id);
+}
+
+/** The first line of one of a provider's messages. One that has no level may as well be a row of a dump. */
+export function readHttpMessage(provider: string, message: string, hasLevel: boolean, context: LineContext): void {
+  if (readFamilyLine(provider, message, context)) return;
+  const open = dumpOf(provider, context);
+  const isRow = open ? !hasLevel && (open.part !== "body" || message[0] === " ") : message[0] === " ";
+  const opening = isRow ? "" : message.slice(0, HEADING_LENGTH);
+  if (!MAY_TELL.test(opening) || /^[{[]\s*"|^</.test(opening)) {
+    readDumpLine(provider, message, context);
+    return;
+  }
+  const heading = FIRST_LINE_IN_HEADING.exec(message)?.[0];
+  const isFirstLine = heading !== undefined || / HTTP\/[\d.]{1,3}\s*$|^HTTP\//.test(message);
+  if (!isFirstLine && !logsExactly(provider, context)) readSentence(provider, message, context);
+  if (HEADING.test(heading ?? (isFirstLine ? "" : opening)))
+    readHeading(heading ?? message, openDump(provider, HEADED, {}, context).facts, context.scrub);
+  if (isFirstLine) readDumpLine(provider, message.slice(heading?.length), context);
+}
+
 export function readDumpLine(provider: string, line: string, context: LineContext): void {
-  const dump = context.reading.dumps.find((open) => open.provider === provider);
+  let dump = dumpOf(provider, context);
+  if (dump?.part !== "start" && mayBeFirstLine(line)) {
+    const facts: Facts = { provider };
+    const direction = readFirstLine(line, facts, context.scrub);
+    if (direction) {
+      dump = openDump(provider, BARE, facts, context);
+      Object.assign(dump, { direction, part: "headers", linesLeft: HEADER_LINES });
+      return;
+    }
+  }
   if (!dump) return;
-  for (const each of familyOf(dump)?.asOnWire?.(line, dump, context.scrub) ?? [line]) {
+  const { family } = dump;
+  for (const each of dumpFamilies.find(({ name }) => name === family)?.asOnWire?.(line, dump, context.scrub) ?? [
+    line,
+  ]) {
     dump.linesLeft--;
     if (dump.part === "start") readStartLine(dump, each, context.scrub);
     else if (dump.part === "headers") readHeader(dump, each, context);
@@ -66,6 +123,9 @@ export function readDumpLine(provider: string, line: string, context: LineContex
   }
   if (dump.linesLeft <= 0) endDump(provider, context);
 }
+
+/** Most rows of a dump begin with a space, and are passed over at that. */
+const mayBeFirstLine = (line: string): boolean => line.charCodeAt(0) > 32 && line.includes("HTTP/");
 
 export function endDump(provider: string, context: LineContext): void {
   const { dumps } = context.reading;
@@ -76,33 +136,24 @@ export function endDump(provider: string, context: LineContext): void {
 
 function readStartLine(dump: WireDump, line: string, scrub: Scrubber): void {
   const { facts } = dump;
-  const family = familyOf(dump);
-  family?.readPreamble?.(line, facts, scrub);
-  if (dump.direction === "response") {
-    facts.status = scrub.word(/^HTTP\/[\d.]{1,3} (\d{3})/.exec(line)?.[1], STATUS);
-    if (!facts.status && !facts.unanswered) return;
-  } else {
-    const [, method, target] = /^([A-Z]{3,10}) (\S+) HTTP\//.exec(line) ?? [];
-    if (!target) return;
-    facts.method = scrub.word(method, METHOD);
-    facts.path = pathKey(target, scrub);
-    if (family?.pairOfTarget) facts.pair = family.pairOfTarget(target, scrub);
-    if (family?.providers?.includes(dump.provider))
-      facts.kind = scrub.word(family?.kindOfResource?.(target.slice(0, 4096).split("?")[0] ?? ""), KIND);
-  }
-  dump.part = "headers";
-  dump.linesLeft = HEADER_LINES;
+  // resty prints a status under a label.
+  const direction = facts.unanswered
+    ? "response"
+    : readFirstLine(line.replace(/^STATUS +: /, "HTTP/1.1 "), facts, scrub);
+  if (direction) Object.assign(dump, { direction, part: "headers", linesLeft: HEADER_LINES });
+  else if (dump.family === HEADED && /^(?:[\w -]{0,20}ID: |[A-Z]{3,10} http)/.test(line))
+    readHeading(line, facts, scrub);
 }
 
 function readHeader(dump: WireDump, line: string, context: LineContext): void {
-  const [, name, value = ""] = /^([\w-]{1,80}): ?(.*)$/s.exec(line) ?? [];
+  const [, name, value = ""] = /^(?:[<>] )?([\w-]{1,80}) *: ?(.*)$/s.exec(line) ?? [];
   const header = name?.toLowerCase();
   if (header === undefined) {
     emitMessage(dump, context);
     dump.part = "body";
     dump.linesLeft = Number(dump.facts.status) >= 400 ? BODY_LINES : 0;
   } else if (header === "host") {
-    dump.facts.host = hostOf(value.trim(), context.scrub);
+    hostField(value.trim(), dump.facts, context.scrub);
   } else if (REQUEST_ID_HEADERS.has(header)) {
     dump.facts.requestId = context.scrub.word(value.trim(), REQUEST_ID);
   } else if (header === "date" && value.endsWith(" GMT")) {
@@ -121,16 +172,15 @@ function readBodyLine(dump: WireDump, line: string, context: LineContext): void 
 
 function emitMessage({ provider, family, direction, facts, origin }: WireDump, context: LineContext): void {
   const pair = pairOf(provider, facts.pair);
+  const { operation, exchange, target } = facts;
   if (direction === "response") {
-    const { operation, exchange } = facts;
-    context.emit({ kind: "http_end", ...httpResult(pair, facts), provider, operation, exchange }, origin);
+    const tentative = family === BARE || undefined;
+    context.emit(
+      { kind: "http_end", ...httpResult(pair, facts), provider, operation, exchange, target, tentative },
+      origin,
+    );
     return;
   }
-  const { method, host, kind, path, exchange } = facts;
-  const known = host !== undefined && familyOf({ family })?.knowsHost?.(host);
-  const operation = facts.operation ?? (known && kind ? `${method} ${kind}` : undefined);
-  context.emit(
-    { kind: "http", pair, provider, method, host, operation, exchange, invocation: invocationOf(pair, method, path) },
-    origin,
-  );
+  noteExactForm(provider, context);
+  context.emit({ ...httpRequest(pair, facts), provider, exchange, invocation: invocationOf(pair, facts) }, origin);
 }

@@ -2,7 +2,7 @@
 
 import { readCrashLine } from "../core/crash.ts";
 import { readExit } from "../core/provider-lines.ts";
-import { beginDump, readDumpLine } from "../http/wire-dump.ts";
+import { readDumpLine, readHttpMessage } from "../http/wire-dump.ts";
 import { hearBrokenCall, hearOldProvisioner, hearProvider } from "../quotes/speakers.ts";
 import type { LineContext } from "../runs/log-stream.ts";
 import { blankHead, type Level, readHead } from "../text/head.ts";
@@ -10,7 +10,15 @@ import { startsAt } from "../text/openings.ts";
 import { readLongLinePiece } from "./long-line.ts";
 import { providerOfBinary } from "./provider-name.ts";
 import type { PendingRecord } from "./state.ts";
-import { beginMessage, beginRecord, kindOf, LAST_FIELD, readFieldLine, structuredOpenings } from "./structured.ts";
+import {
+  beginMessage,
+  beginOwnRecord,
+  beginRecord,
+  kindOf,
+  LAST_FIELD,
+  readFieldLine,
+  structuredOpenings,
+} from "./structured.ts";
 
 /** Up to 0.14 provisioners are plugins too. Of their lines, only a crash is read. */
 const PROVISIONER = "provisioner";
@@ -37,7 +45,7 @@ function readPluginText(provider: string, text: string, context: LineContext, ha
   else {
     const isInDump = level && context.reading.dumps.some((dump) => dump.provider === provider && dump.part !== "body");
     hearProvider(provider, message, isInDump ? undefined : level, context);
-    if (!beginDump(provider, message, context)) readPluginContinuation(provider, message, context);
+    if (!readCrashLine(provider, message, context)) readHttpMessage(provider, message, level !== undefined, context);
   }
 }
 
@@ -48,6 +56,19 @@ function readPluginMessage(provider: string, message: string, context: LineConte
   // A blank line may as well be part of a dump or of a panic.
   if (!record || message === "") readPluginText(provider, message, context);
   if (record) readFieldLine(record, message, context);
+  else readOwnFields(provider, message, context);
+}
+
+const OWN_WORDS = /^[A-Za-z][^:="]{2,80}$/;
+const WORDS_BEFORE_FIELDS = /^([A-Za-z][^:="]{2,80}):(?: (?=[\w.@-]{1,80}=)|$)/;
+
+function readOwnFields(provider: string, message: string, context: LineContext): void {
+  const [all, words] = WORDS_BEFORE_FIELDS.exec(message) ?? [];
+  const record = words && beginOwnRecord(words, provider, context);
+  if (!record) return;
+  // With nothing after the colon, either a field of several lines follows or a dump does.
+  if (all === message) context.reading.continuation = { of: "plugin", source: provider, record };
+  else readFieldLine(record, message.slice(all?.length), context);
 }
 
 /** A whole message, where it came as JSON. If it tells of an exchange, its record is returned to take its fields. */
@@ -67,10 +88,10 @@ export function readWholeMessage(
   readPluginText(provider, first, context, hasFields);
   for (const line of rest) {
     if (context.reading.dumps.length > 0) readPluginContinuation(provider, line, context);
-    else if (context.run) readCrashLine(undefined, line, context);
+    else if (!context.run || !readCrashLine(undefined, line, context)) readDumpLine(provider, line, context);
   }
   context.reading.continuation = undefined;
-  return undefined;
+  return hasFields && rest.length === 0 && OWN_WORDS.test(first) ? beginOwnRecord(first, provider, context) : undefined;
 }
 
 export function readPluginContinuation(provider: string, line: string, context: LineContext): void {

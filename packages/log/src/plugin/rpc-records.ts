@@ -1,6 +1,7 @@
 // The lines that a provider's SDK writes around each call from core.
 import { ERROR_LIST } from "../core/eval-lines.ts";
 import type { EventBody } from "../events/events.ts";
+import type { LineContext } from "../runs/log-stream.ts";
 import type { Scrubber } from "../scrub/scrubber.ts";
 import { providerOfAddress } from "./provider-name.ts";
 import type { Facts } from "./state.ts";
@@ -15,7 +16,7 @@ const exported = (read: FieldReader): FieldReader => Object.assign(read, { expor
 
 export interface RecordKind {
   fields: Map<string, FieldReader>;
-  events(facts: Facts): EventBody[];
+  events(facts: Facts, context: LineContext): EventBody[];
   /** For a kind whose message has several lines, and holds facts. */
   readMessageLine?(line: string, facts: Facts, scrub: Scrubber): void;
 }

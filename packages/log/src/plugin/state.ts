@@ -8,8 +8,18 @@ export interface PluginReading {
   longLines?: LongLine[];
   /** azapi's SDK logs its requests, so the provider's own account of each only adds an error code. */
   azureSdkLogs?: true;
+  httpHabits?: HttpHabit[];
   /** The causes of hidden keys that the run has been told of. */
   hiddenBy?: string[];
+}
+
+/** How a provider has logged its requests so far. */
+export interface HttpHabit {
+  provider: string;
+  /** `exactly`: in dumps, or in the fields of a known library. `answers`: in its own way, and their answers too. */
+  logs?: "exactly" | "answers";
+  /** Those in its own way, before any answer. */
+  requests: number;
 }
 
 /** Scrubbed values, by the name that the record's kind gave them. */

@@ -1,6 +1,8 @@
 // Records with `key=value` fields. A field is read only if its record's kind names it, and is scrubbed as it is read.
 import type { EventBody } from "../events/events.ts";
 import { messageFamilies, structuredHttp } from "../http/families.ts";
+import { ANY_MESSAGE, anyRecord, factsOfMessage } from "../http/fields.ts";
+import { logsExactly, noteExactForm } from "../http/loose.ts";
 import type { LineContext } from "../runs/log-stream.ts";
 import { readFields } from "../text/fields.ts";
 import { Openings } from "../text/openings.ts";
@@ -14,6 +16,7 @@ export const structuredOpenings = new Openings(byMessage);
 
 const kinds: Record<string, RecordKind> = {
   ...byMessage,
+  [ANY_MESSAGE]: anyRecord,
   ...Object.fromEntries(messageFamilies.map((family) => [family.name, family])),
 };
 /** By kind: its fields, as `KEY=`. */
@@ -45,7 +48,8 @@ const utcOf = (stamp: Origin["stamp"]): number => stamp.wallUs - (stamp.offsetMi
 
 export function endRecord(record: PendingRecord, context: LineContext): void {
   context.reading.continuation = undefined;
-  const events: EventBody[] = kinds[record.opening]?.events(record.facts) ?? [];
+  const events: EventBody[] = kinds[record.opening]?.events(record.facts, context) ?? [];
+  if (events[0]?.kind === "http" && record.opening !== ANY_MESSAGE) noteExactForm(record.facts.provider, context);
   for (const event of events) context.emit(event, record.origin);
 }
 
@@ -83,6 +87,12 @@ export function readFieldLine(record: PendingRecord, line: string, context: Line
 export function beginMessage(line: string, provider: string, context: LineContext): PendingRecord | undefined {
   const family = messageFamilies.find((each) => each.opens(line, provider));
   return family && { ...beginRecord(family.name, provider, context), inMessage: true };
+}
+
+/** A record for the fields of a message of the provider's own, if its words may tell of an exchange. */
+export function beginOwnRecord(words: string, provider: string, context: LineContext): PendingRecord | undefined {
+  const facts = logsExactly(provider, context) ? undefined : factsOfMessage(words);
+  return facts && { opening: ANY_MESSAGE, facts: { ...facts, provider }, origin: context.origin() };
 }
 
 export const LAST_FIELD = / timestamp="?20[\d:.T+Z-]{17,33}"?\s{0,4}$/;

@@ -13,7 +13,7 @@ import { stateLines } from "../core/state-lines.ts";
 import { testLines } from "../core/test-lines.ts";
 import { vertexLines } from "../core/vertex-lines.ts";
 import { readAddressFirst, workLines } from "../core/work-lines.ts";
-import { endDump } from "../http/wire-dump.ts";
+import { endDump, readDumpLine } from "../http/wire-dump.ts";
 import { readOldPluginLine, readPluginContinuation } from "../plugin/plugin-lines.ts";
 import { endRecord, readFieldLine } from "../plugin/structured.ts";
 import { provisionerLines } from "../quotes/speakers.ts";
@@ -69,7 +69,9 @@ export function readContinuation(line: string, context: LineContext): void {
   else if (continuation?.of === "graph" || continuation?.of === "invalid_graph") holdDumpLine(line, context);
   else if (continuation?.of === "errors") readErrorItem(line, continuation, context);
   else if (continuation?.of === "fields") readFieldLine(continuation.record, line, context);
-  else if (relayed) readPluginContinuation(continuation.source, line, context);
+  else if (continuation?.of !== "plugin") return;
+  else if (continuation.record && /^ {2}[\w.@-]{1,80}=$/.test(line)) readFieldLine(continuation.record, line, context);
+  else (relayed ? readPluginContinuation : readDumpLine)(continuation.source, line, context);
 }
 
 /** The last record can have no more lines. */

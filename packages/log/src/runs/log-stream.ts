@@ -19,7 +19,7 @@ export type Continuation =
   | { of: "graph" }
   | ({ of: "invalid_graph" } & Origin)
   | { of: "errors"; node?: string; vertex?: string }
-  | { of: "plugin"; source: string }
+  | { of: "plugin"; source: string; record?: PendingRecord }
   | { of: "fields"; record: PendingRecord };
 
 /** A graph whose walk has not begun. Most are superseded, so their lines are only read when that is certain. */

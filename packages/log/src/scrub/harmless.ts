@@ -26,7 +26,7 @@ function inVocabulary(lower: string): boolean {
   });
 }
 
-const isCommonWord = (word: string): boolean =>
+export const isCommonWord = (word: string): boolean =>
   ONE_CASE.test(word) &&
   inVocabulary(
     word

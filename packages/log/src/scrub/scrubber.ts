@@ -108,6 +108,11 @@ export class Scrubber {
     return shortened(allowedText(text, (word) => isGraphName(word) || this.#keys.shownValues.has(word)).trim());
   }
 
+  /** Whether the run was given this very word as a secret or a variable's value. */
+  isKnownValue(word: string): boolean {
+    return this.known.maskValues(this.#keys.maskKnown(word)) !== word;
+  }
+
   /** A short value that must have the given shape: a host, an error code, a request id. */
   word(view: string | undefined, shape: RegExp): string | undefined {
     if (view === undefined || view.length > 256 || !shape.test(view)) return undefined;

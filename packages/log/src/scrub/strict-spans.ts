@@ -8,7 +8,7 @@ import { STRING_KEY, WITHHELD } from "./scrubber.ts";
 const isOwnWording = ({ type, error = "" }: Span): boolean =>
   type === "http" || error.endsWith(WITHHELD) || /^(?:failure|exit status \d{1,3})$/.test(error);
 
-const WITHHELD_NAMES = /^terraform\.(?:lock\.holder|hooks\.)/;
+const WITHHELD_NAMES = /^terraform\.(?:lock\.holder|response\.reason|hooks\.)/;
 
 export function strictSpan(span: Span, salts: Salts): Span {
   const hideKeys = (text: string): string =>

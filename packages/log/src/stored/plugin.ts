@@ -1,6 +1,6 @@
 import { fieldsOf, word } from "@tfwalk/model/shape";
 import * as z from "zod";
-import type { LongLine, PendingRecord, WireDump } from "../plugin/state.ts";
+import type { HttpHabit, LongLine, PendingRecord, WireDump } from "../plugin/state.ts";
 import type { KeyRules } from "../scrub/keys.ts";
 import type { KnownFromLog } from "../scrub/log-knowledge.ts";
 import { originShape } from "./origin.ts";
@@ -41,6 +41,15 @@ export const pluginReadingFields = {
   dumps: z.array(dumpShape),
   lastBuiltIn: z.string().optional(),
   longLines: z.array(longLineShape).optional(),
+  httpHabits: z
+    .array(
+      fieldsOf<HttpHabit>({
+        provider: z.string(),
+        logs: z.enum(["exactly", "answers"]).optional(),
+        requests: z.number(),
+      }),
+    )
+    .optional(),
   hiddenBy: z.array(z.string()).optional(),
   azureSdkLogs: z.literal(true).optional(),
 };

@@ -1,7 +1,7 @@
 // Why a run did not succeed.
 
 import type { FactsOf, openOf, RuleId } from "@tfwalk/analysis/rules";
-import { code, duration, joined, type Phrase, phrase } from "@tfwalk/model/phrase";
+import { code, counted, duration, joined, type Phrase, phrase } from "@tfwalk/model/phrase";
 import {
   adviseOnPrompt,
   describeActivity,
@@ -31,9 +31,24 @@ function describeStop(stop: Open["stop"] | undefined): Maybe[] {
   ];
 }
 
-function describeOpen({ lockAttempts, answers, work, stop }: Open): Maybe[] {
+function describeShared(shared: Open["shared"], running: boolean): Maybe[] {
+  if (!shared) return [];
+  const { provider, answers, work, unanswered: open } = shared;
+  return [
+    answers ? describeAnswers(answers) : describeWork(work),
+    open &&
+      phrase`${counted(open.calls, "call")} of ${code(open.operation)} ${running ? "still had no answer" : "never returned"}, ${open.calls > 1 ? "the first " : ""}from line ${String(open.line)}.`,
+    phrase`The log does not say which of the ${code(provider)} provider's resources each call was for.`,
+  ];
+}
+
+function describeOpen({ lockAttempts, answers, work, shared, stop }: Open): Maybe[] {
   if (lockAttempts === undefined)
-    return [answers ? describeAnswers(answers) : describeWork(work), ...describeStop(stop)];
+    return [
+      answers ? describeAnswers(answers) : describeWork(work),
+      ...describeStop(stop),
+      ...describeShared(shared, stop.running),
+    ];
   return [
     stop.running
       ? phrase`${code("tfwalk top")} names the run that holds it, if that one is traced.`

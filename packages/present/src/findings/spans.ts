@@ -2,6 +2,7 @@
 
 import type {
   Activity,
+  Answer,
   answersOf,
   busiestIn,
   FactsOf,
@@ -58,6 +59,20 @@ export const describeBusiest = (busiest: ReturnType<typeof busiestIn>): Maybe =>
   busiest &&
   phrase`${busiest.percent}% of their time was in ${counted(busiest.calls, "call")} of ${code(busiest.operation)}, at ${duration(busiest.meanMs)} each.`;
 
+function nameAnswer({ status, reason, error }: Answer): Phrase {
+  const named = error && error !== String(status) ? phrase` (${code(error)})` : "";
+  return phrase`${reason ? code(`${status} ${reason}`) : String(status ?? "")}${named}`;
+}
+
+function describePolling({ operation, calls, ms, sameUrl, notFound }: Extract<Work, { in: "polling" }>): Phrase {
+  if (!sameUrl)
+    return phrase`The provider called ${code(operation)} ${calls} times while it waited; API calls took only ${duration(ms)}.`;
+  const missing = notFound
+    ? `, and ${notFound === calls ? "each time" : counted(notFound, "time")} it was not found (404)`
+    : "";
+  return phrase`The provider asked for one URL ${calls} times, with ${code(operation)}${missing}. Those calls took ${duration(ms)}.`;
+}
+
 export function describeWork(work: Work | undefined): Maybe {
   switch (work?.in) {
     case "provisioners":
@@ -69,9 +84,11 @@ export function describeWork(work: Work | undefined): Maybe {
     case "calls":
       return phrase`${counted(work.calls, "call")} of ${code(work.operation)} took ${duration(work.ms)} of that.`;
     case "refusals":
-      return phrase`The provider tried ${code(work.operation)} ${work.calls} times, and ${work.refused} were answered ${work.status ?? ""}${work.error ? phrase` (${code(work.error)})` : ""}.`;
+      return phrase`The provider tried ${code(work.operation)} ${work.calls} times, and ${work.refused} were answered ${nameAnswer(work)}.`;
+    case "pages":
+      return phrase`The provider fetched ${work.calls} pages of ${code(work.operation)}, which took ${duration(work.ms)} of that.`;
     case "polling":
-      return phrase`The provider called ${code(work.operation)} ${work.calls} times while it waited; API calls took only ${duration(work.ms)}.`;
+      return describePolling(work);
     case "waiter":
       return phrase`The provider polled ${work.polls} times, waiting for it to reach a state.`;
     case "unknown":
@@ -81,9 +98,10 @@ export function describeWork(work: Work | undefined): Maybe {
   }
 }
 
-export function describeAnswers({ operation, attempts, line, logged, status, error }: ReturnType<typeof answersOf>) {
-  const named = error && error !== String(status) ? phrase` (${code(error)})` : "";
-  const answer = status ? phrase`was answered ${status}${named}` : phrase`got no answer that the log shows${named}`;
+export function describeAnswers({ operation, attempts, line, logged, ...got }: ReturnType<typeof answersOf>) {
+  const answer = got.status
+    ? phrase`was answered ${nameAnswer(got)}`
+    : phrase`got no answer that the log shows${nameAnswer(got)}`;
   const times = attempts > 1 ? `on ${counted(attempts, "attempt")}, the first` : "once,";
   return phrase`${code(operation)} ${logged ? answer : "was retried"} ${times} at line ${String(line)}.`;
 }

@@ -2,16 +2,19 @@
 import type { SpanEvent } from "@tfwalk/model";
 import type { Measures } from "../../measure/measures.ts";
 import { describeOpen } from "../../measure/open-work.ts";
+import { callsOf, providerOf, typeOf } from "../../measure/totals.ts";
 import { coveredUs, lengthOf, toMs } from "../../run/intervals.ts";
 import { isRunning, type RunTree, stepsOf } from "../../run/run-tree.ts";
 import {
   descendants,
   isProvisioning,
   isResource,
+  isUnfinished,
   isWorker,
   nameOf,
   numberOf,
   outcomeOf,
+  ownerOf,
   stepOf,
   type TreeSpan,
   textOf,
@@ -19,7 +22,7 @@ import {
 import { advise, type Candidate, type Match } from "../rule.ts";
 import { activityIn } from "./activity.ts";
 import { namesOf, timed } from "./names.ts";
-import { answersOf, lockAttemptsOf, workOf } from "./work.ts";
+import { answersOf, busiestOf, lockAttemptsOf, repetitionOf, workOf } from "./work.ts";
 
 export const STOP_SLACK_US = 3_000_000;
 /** A provider's death and the errors that it causes are logged by two processes, in either order. */
@@ -92,16 +95,49 @@ export function stopOf(run: RunTree, span: TreeSpan) {
   };
 }
 
+/** The API calls of a resource's provider and type, made while it was open, that the log ties to no resource. */
+function sharedCallsOf(run: RunTree, span: TreeSpan): TreeSpan[] {
+  const isLoose = span.type === "http" && span.parent?.type === "walk";
+  if (!isResource(span) && !isLoose) return [];
+  return callsOf(run.spans).filter(
+    (call) =>
+      !ownerOf(call) &&
+      (isLoose ? call.name === span.name : call.endUs >= span.startUs) &&
+      textOf(call, "terraform.provider") === providerOf(span) &&
+      (typeOf(call) ?? typeOf(span)) === typeOf(span),
+  );
+}
+
+/** Those of a span's shared calls that were still waiting for an answer. */
+function unansweredOf(calls: TreeSpan[]) {
+  const open = busiestOf(calls.filter(isUnfinished));
+  return open[0] && { operation: open[0].name, calls: open.length, line: open[0].line };
+}
+
 /** Why the span that a run stopped in had not ended. */
 export function openOf({ run, losses }: Measures, span: TreeSpan) {
   const doing = { activity: activityIn(run, span), ms: toMs(lengthOf(span)), stop: stopOf(run, span) };
-  const lost = losses.filter(({ owner, call }) => owner === span || call.parent === span);
-  const isFailing = lost.length > 0 && coveredUs(lost) >= lengthOf(span) / 3;
+  const [inside, shared] = [new Set(descendants(span)), sharedCallsOf(run, span)];
+  const ifMuch = (calls: Set<TreeSpan>) => {
+    const lost = losses.filter(({ call }) => calls.has(call));
+    return lost.length > 0 && coveredUs(lost) >= lengthOf(span) / 3 ? answersOf(lost) : undefined;
+  };
+  const answers = ifMuch(inside);
+  const sharedAnswers = answers ? undefined : ifMuch(new Set(shared));
+  const unanswered = doing.stop.lastCall?.open || span.type === "http" ? undefined : unansweredOf(shared);
+  const work = answers ? undefined : workOf(span);
+  const repeated = answers || sharedAnswers || work ? undefined : repetitionOf(busiestOf(shared));
   return {
     ...doing,
     lockAttempts: stepOf(span) === "state_lock" ? lockAttemptsOf(span) : undefined,
-    answers: isFailing ? answersOf(lost) : undefined,
-    work: isFailing ? undefined : workOf(span),
+    answers,
+    work,
+    shared: (sharedAnswers || repeated || unanswered) && {
+      provider: providerOf(span),
+      answers: sharedAnswers,
+      work: repeated,
+      unanswered,
+    },
   };
 }
 

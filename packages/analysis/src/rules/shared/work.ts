@@ -1,5 +1,6 @@
 // What a resource spent its time on, as far as the log shows.
 
+import { isRetry } from "@tfwalk/model";
 import { greatest, group, groups, sum } from "d3-array";
 import { type Loss, statusOf } from "../../measure/retries.ts";
 import { callsOf, totalBy, typeOf } from "../../measure/totals.ts";
@@ -17,12 +18,20 @@ import {
 } from "../../run/span-tree.ts";
 import { type Names, namesOf, percentOf } from "./names.ts";
 
+export interface Answer {
+  status?: number;
+  reason?: string;
+  error?: string;
+}
+
 export type Work =
   | { in: "provisioners"; provisioners: Names; ms: number }
   /** With no `ms`, the log does not tell them from the change itself. */
   | { in: "actions"; types: Names; ms?: number }
-  | { in: "calls" | "polling"; operation: string; calls: number; ms: number }
-  | { in: "refusals"; operation: string; calls: number; refused: number; status?: number; error?: string }
+  | { in: "calls" | "pages"; operation: string; calls: number; ms: number }
+  /** `sameUrl` if the log shows that they were for one URL. `notFound` of them were answered 404. */
+  | { in: "polling"; operation: string; calls: number; ms: number; sameUrl?: true; notFound?: number }
+  | ({ in: "refusals"; operation: string; calls: number; refused: number } & Answer)
   | { in: "waiter"; polls: number }
   | { in: "unknown"; calls: number; ms: number };
 
@@ -39,6 +48,32 @@ export function busiestIn(calls: TreeSpan[], within: TreeSpan[]) {
   if (!each[0] || partUs < wholeUs / 4 || partUs > wholeUs * 1.1) return undefined;
   const percent = percentOf(Math.min(partUs, wholeUs), wholeUs);
   return { operation: each[0].name, calls: each.length, meanMs: toMs(partUs / each.length), percent };
+}
+
+const answerOf = (call: TreeSpan): Answer => ({
+  status: statusOf(call),
+  reason: textOf(call, "terraform.response.reason"),
+  error: textOf(call, "error.type"),
+});
+
+const repeatOf = (call: TreeSpan | undefined) => call?.attributes["terraform.request.repeats"];
+
+/** Why one operation was called again and again, if its answers or its URLs say. */
+export function repetitionOf(calls: TreeSpan[]): Work | undefined {
+  const [first] = calls;
+  if (!first || calls.length < MIN_POLLS) return undefined;
+  const operation = first.name;
+  const isMost = (some: TreeSpan[]) => some.length >= calls.length / 2;
+  // A resource that is not there yet, or is gone, is polled for with 404s.
+  const refusals = calls.filter((call) => (statusOf(call) ?? 0) >= 400 && statusOf(call) !== 404);
+  const refused = greatest(group(refusals, statusOf).values(), (alike) => alike.length) ?? [];
+  if (refused[0] && isMost(refusals))
+    return { in: "refusals", operation, calls: calls.length, refused: refused.length, ...answerOf(refused[0]) };
+  const pages = calls.filter((call, at) => repeatOf(call) === "page" || repeatOf(calls[at + 1]) === "page");
+  if (isMost(pages)) return { in: "pages", operation, calls: pages.length, ms: toMs(coveredUs(pages)) };
+  if (!calls.slice(1).every((call) => repeatOf(call) === "url" || isRetry(call))) return undefined;
+  const notFound = calls.filter((call) => statusOf(call) === 404).length || undefined;
+  return { in: "polling", operation, calls: calls.length, ms: toMs(coveredUs(calls)), sameUrl: true, notFound };
 }
 
 export function workOf(span: TreeSpan): Work | undefined {
@@ -60,7 +95,14 @@ export function workOf(span: TreeSpan): Work | undefined {
   const calls = callsOf(inside);
   const busiest = busiestOf(calls);
   if (busiest[0] && coveredUs(calls) >= wholeUs / 2)
-    return { in: "calls", operation: busiest[0].name, calls: busiest.length, ms: toMs(coveredUs(busiest)) };
+    return (
+      repetitionOf(busiest) ?? {
+        in: "calls",
+        operation: busiest[0].name,
+        calls: busiest.length,
+        ms: toMs(coveredUs(busiest)),
+      }
+    );
 
   const spreadUs = (each: TreeSpan[]) => (each.at(-1) as TreeSpan).endUs - (each[0] as TreeSpan).startUs;
   const polled = greatest(
@@ -70,12 +112,7 @@ export function workOf(span: TreeSpan): Work | undefined {
   const ms = toMs(coveredUs(calls));
   if (polled) {
     const [operation, each] = polled;
-    // A resource that is not there yet, or is gone, is polled for with 404s.
-    const refused = each.filter((call) => (statusOf(call) ?? 0) >= 400 && statusOf(call) !== 404);
-    const [first] = refused;
-    if (!first || refused.length < each.length / 2) return { in: "polling", operation, calls: each.length, ms };
-    const answer = { status: statusOf(first), error: textOf(first, "error.type") };
-    return { in: "refusals", operation, calls: each.length, refused: refused.length, ...answer };
+    return repetitionOf(each) ?? { in: "polling", operation, calls: each.length, ms };
   }
   const polls = numberOf(span, "terraform.polls") ?? 0;
   if (polls >= MIN_POLLS) return { in: "waiter", polls };
@@ -92,8 +129,7 @@ export function answersOf(losses: Loss[]) {
     attempts: alike.length,
     line: (attempt ?? call).line,
     logged: attempt !== undefined,
-    status: attempt && statusOf(attempt),
-    error: attempt && textOf(attempt, "error.type"),
+    ...(attempt && answerOf(attempt)),
   };
 }
 

@@ -16,6 +16,7 @@ import { isStale } from "./configured.ts";
 import { endHttp, noteHttp, notePoll, openHttp } from "./http.ts";
 import { endLooseInits, launch, launched, markInitCall, prepareLaunch, providerNamed, providerReady } from "./init.ts";
 import { endRpc, failRpc, inferRpc, openRpc } from "./rpc.ts";
+import type { Rpc } from "./state.ts";
 
 export type ProviderEvent = EventOf<
   | "rpc"
@@ -34,15 +35,11 @@ export type ProviderEvent = EventOf<
   | "provider_exit"
 >;
 
-function beginAttempt(assembly: Assembly, event: EventOf<"http">): void {
+function rpcOf(assembly: Assembly, event: EventOf<"http">): Rpc | undefined {
   const { rpcMethod: method, provider, resourceType } = event;
   const id = isStale(assembly, event) ? undefined : event.rpc;
   const known = id === undefined ? undefined : assembly.providers.rpcs.get(id);
-  openHttp(
-    assembly,
-    event,
-    known ?? (id && method ? inferRpc(assembly, { id, method, provider, resourceType }, event.t) : undefined),
-  );
+  return known ?? (id && method ? inferRpc(assembly, { id, method, provider, resourceType }, event.t) : undefined);
 }
 
 function leave(assembly: Assembly, event: EventOf<"provider_exit">): void {
@@ -75,10 +72,10 @@ export function applyToProviders(assembly: Assembly, event: ProviderEvent): void
     case "http":
       // The walk with which a command finds its modules has no last line.
       if (event.backend && assembly.walk?.name === "init") endWalk(assembly, false);
-      beginAttempt(assembly, event);
+      openHttp(assembly, event, rpcOf(assembly, event));
       break;
     case "http_end":
-      endHttp(assembly, event);
+      endHttp(assembly, event, (lost) => rpcOf(assembly, lost));
       break;
     case "http_note":
       noteHttp(assembly, event);

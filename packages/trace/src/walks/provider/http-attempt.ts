@@ -3,10 +3,10 @@ import type { EventOf } from "@tfwalk/log";
 import { tally } from "../run/facts.ts";
 import { extendTo, markInferred, markUnfinished, send } from "../run/open-span.ts";
 import type { Assembly } from "../state.ts";
+import { rememberForRetry } from "./http-repeats.ts";
 import type { Attempt } from "./http-state.ts";
 
 const MAX_HELD = 1000;
-const MAX_REMEMBERED = 1000;
 
 export const NO_RESPONSE = "no response";
 /** `unlogged`: it is over, and the log does not say how it went. `unfinished`: it may still have been in flight. */
@@ -21,22 +21,12 @@ export function closeAttempt({ providers: { attempts } }: Assembly, http: Attemp
   extendTo(http.span, endUs);
 }
 
-export function rememberForRetry({ providers: { attempts } }: Assembly, { invocation, span }: Attempt): void {
-  if (invocation === undefined) return;
-  const [oldest] = attempts.retryable.size >= MAX_REMEMBERED ? attempts.retryable.keys() : [];
-  if (oldest !== undefined) attempts.retryable.delete(oldest);
-  attempts.retryable.set(invocation, {
-    endUs: span.endUs,
-    resend: Number(span.attributes["http.request.resend_count"] ?? 0),
-    throttled: span.attributes["terraform.throttled"] === true || undefined,
-  });
-}
-
 export function recordResult(assembly: Assembly, http: Attempt, result: EventOf<"http_end" | "http_note">): void {
-  const { status, code, requestId, throttled } = result;
+  const { status, code, reason, requestId, throttled, retryAfterMs } = result;
   const { attributes } = http.span;
   if (status !== undefined) attributes["http.response.status_code"] = status;
   if (code) attributes["error.type"] = code;
+  if (reason) attributes["terraform.response.reason"] = reason;
   if (requestId) attributes["terraform.request.id"] = requestId;
   if (throttled) attributes["terraform.throttled"] = true;
   const known = Number(attributes["http.response.status_code"]);
@@ -44,7 +34,7 @@ export function recordResult(assembly: Assembly, http: Attempt, result: EventOf<
   // Providers learn what exists from 400s and 404s, so those are no errors.
   if (failed || known === 401 || known === 403)
     http.span.error = [known, attributes["error.type"]].filter(Boolean).join(" ") || "throttled";
-  if (failed || known === 409 || known === 408) rememberForRetry(assembly, http);
+  if (failed || known === 409 || known === 408) rememberForRetry(assembly, http, retryAfterMs);
 }
 
 export function closeUnanswered(assembly: Assembly, http: Attempt, endUs: number, fate: Fate): void {

@@ -9,13 +9,10 @@ import type { Assembly } from "../state.ts";
 import type { Vertex } from "../vertex/state.ts";
 import { closeUnanswered, NO_RESPONSE, sendHttp } from "./http-attempt.ts";
 import { onlyUserOf, parentOf } from "./http-owner.ts";
+import { countRetry, markRepeat } from "./http-repeats.ts";
 import type { Attempt } from "./http-state.ts";
 import { openAttempts } from "./http-unanswered.ts";
 import type { Rpc } from "./state.ts";
-
-/** No client pauses longer than this before it tries again, unless it waits for an hourly quota. */
-const LONGEST_BACKOFF_US = 300e6;
-const LONGEST_QUOTA_WAIT_US = 3900e6;
 
 export function noteActivity(assembly: Assembly, { rpc, vertex, summary }: Attempt, timeUs: number): void {
   if (rpc) rpc.lastCall = summary;
@@ -39,16 +36,6 @@ function noteRepeat(assembly: Assembly, event: EventOf<"http">, rpc: Rpc | undef
     // The two may run side by side. Only if the first is never answered was this its retry.
     for (const http of openAttempts(assembly)) if (http.rpc === rpc && isSameCall(http)) http.repeatedUs ??= startUs;
   }
-}
-
-function countRetry({ providers: { attempts } }: Assembly, { span, invocation }: Attempt, said?: number): void {
-  const before = invocation === undefined ? undefined : attempts.retryable.get(invocation);
-  const longestUs = before?.throttled ? LONGEST_QUOTA_WAIT_US : LONGEST_BACKOFF_US;
-  const retrying = before !== undefined && span.startUs - before.endUs < longestUs && said !== 0;
-  if (before) attempts.retryable.delete(invocation ?? "");
-  const resend = said ?? (retrying ? before.resend + 1 : 0);
-  if (resend > 0) span.attributes["http.request.resend_count"] = resend;
-  if (retrying) span.attributes["terraform.backoff_ms"] = Math.max(0, Math.round((span.startUs - before.endUs) / 1000));
 }
 
 export function openHttp(
@@ -84,13 +71,16 @@ export function openHttp(
   const retries = (rpc ?? vertex)?.lastCall?.retries ?? 0;
   const summary = { name, startUs, line: span.line, open: true, inferred: rpc?.guessed, retries };
   const http: Attempt = { span, pair, invocation, exchange, rpc, vertex, silentEnd: event.silentEnd ?? false, summary };
-  if (event.delayMs) http.announced = true;
+  if (event.delayMs !== undefined) http.announced = true;
+  if (event.target) http.target = event.target;
+  if (event.tentative) http.tentative = true;
   countRetry(assembly, http, event.resend);
+  markRepeat(assembly, http, event);
   if (attributes["http.request.resend_count"]) summary.retries++;
   const waiting = attempts.open.get(pair);
   if (waiting) waiting.push(http);
   else attempts.open.set(pair, [http]);
   attempts.openCount++;
-  noteActivity(assembly, http, startUs);
+  if (!http.tentative) noteActivity(assembly, http, startUs);
   return http;
 }

@@ -14,6 +14,9 @@ export interface Attempt {
   silentEnd: boolean;
   summary: CallSummary;
   exchange?: string;
+  target?: string;
+  /** It is dropped, unless its provider turns out to log answers. */
+  tentative?: true;
   /** Its line said that it would begin after a pause. */
   announced?: true;
   /** For such a retry, when the call was first tried. */
@@ -24,14 +27,27 @@ export interface Attempt {
   repeatedUs?: number;
 }
 
+/** An attempt of a kind that clients try again. */
+export interface Failure {
+  spanId?: string;
+  endUs: number;
+  resend: number;
+  throttled?: true;
+  retryAfterMs?: number;
+  /** The same request came too soon to be its retry. */
+  passedOver?: true;
+}
+
 export interface Attempts {
   /** By the key that pairs them with their responses, oldest first. */
   open: Map<string, Attempt[]>;
   openCount: number;
   /** Failed responses whose error code may still follow. */
   failed: Queue<Attempt>;
-  /** By invocation: the last attempt, if it was one that clients try again. */
-  retryable: Map<string, { endUs: number; resend: number; throttled?: true }>;
+  /** By invocation: those that no retry has followed yet, oldest first. Several callers can ask for one URL. */
+  retryable: Map<string, Failure[]>;
+  /** By caller and path: what the last request asked for. */
+  lastTargets?: Map<string, string>;
 }
 
 export const startAttempts = (): Attempts => ({

@@ -15,7 +15,7 @@ const providerOf = ({ span }: Attempt): string | undefined => span.attributes["t
 
 function endUnanswered(assembly: Assembly, http: Attempt, endUs: number, fate: Fate): void {
   // A retry that was announced, and given up during the pause before it, never took place.
-  if (http.announced && endUs < http.span.startUs) {
+  if (http.tentative || (http.announced && endUs < http.span.startUs)) {
     closeAttempt(assembly, http, endUs);
     return;
   }

@@ -4,18 +4,13 @@ import type { EventOf } from "@tfwalk/log";
 import { findNewest } from "../queue.ts";
 import { looseParent, markInferred } from "../run/open-span.ts";
 import type { Assembly } from "../state.ts";
-import {
-  closeAttempt,
-  closeUnanswered,
-  NO_RESPONSE,
-  recordResult,
-  rememberForRetry,
-  sendHttp,
-} from "./http-attempt.ts";
+import { closeAttempt, closeUnanswered, NO_RESPONSE, recordResult, sendHttp } from "./http-attempt.ts";
 import { noteActivity, openHttp } from "./http-open.ts";
 import { onlyUserOf } from "./http-owner.ts";
+import { pathOf, rememberForRetry } from "./http-repeats.ts";
 import type { Attempt } from "./http-state.ts";
 import { openAttempts } from "./http-unanswered.ts";
+import type { Rpc } from "./state.ts";
 
 export { sendHttp } from "./http-attempt.ts";
 export { endRequestsOf, endRequestsOfVertex } from "./http-unanswered.ts";
@@ -23,14 +18,36 @@ export { openHttp };
 
 const RECENT_FAILURES = 100;
 
+/** Those with the response's id, or else with its URL, or else all. */
+function fittingAmong(waiting: Attempt[], { exchange, target, invocation }: EventOf<"http_end">): Attempt[] {
+  // An id that only the response has is the server's own.
+  const byId = exchange === undefined ? [] : waiting.filter((http) => http.exchange === exchange);
+  const left = byId.length > 0 ? byId : waiting.filter((http) => exchange === undefined || http.exchange === undefined);
+  if (byId.length === 1) return byId;
+  if (target === undefined) return left.filter((http) => invocation === undefined || http.invocation === invocation);
+  const byUrl = left.filter((http) => http.target === target);
+  const fitting = byUrl.length > 0 ? byUrl : left.filter((http) => pathOf(http.target) === pathOf(target));
+  const byMethod = fitting.filter((http) => http.invocation === invocation);
+  return byMethod.length > 0 ? byMethod : fitting;
+}
+
 /** The open requests that a response may answer, likeliest first. */
-function askersOf(assembly: Assembly, { pair, exchange, invocation, t }: EventOf<"http_end">): Attempt[] {
-  const waiting = assembly.providers.attempts.open.get(pair) ?? [];
-  if (exchange !== undefined) return waiting.filter((http) => http.exchange === exchange);
-  const fitting = invocation === undefined ? waiting : waiting.filter((http) => http.invocation === invocation);
+function askersOf(assembly: Assembly, event: EventOf<"http_end">): Attempt[] {
+  const { pair, t } = event;
+  const fitting = fittingAmong(assembly.providers.attempts.open.get(pair) ?? [], event);
   if (!fitting[0]?.announced) return fitting;
   const begun = fitting.filter((http) => http.span.startUs <= t);
   return begun.length > 0 ? begun : fitting;
+}
+
+/** The provider logs its answers, so those of its requests that have none are still open. */
+function confirmRequests(assembly: Assembly, { span }: Attempt): void {
+  for (const http of openAttempts(assembly)) {
+    const isAlike = http.span.attributes["terraform.provider"] === span.attributes["terraform.provider"];
+    if (!http.tentative || !isAlike || http.rpc?.ended) continue;
+    http.tentative = undefined;
+    noteActivity(assembly, http, http.span.startUs);
+  }
 }
 
 /** Opens the attempt that a client has said it will make after this one. */
@@ -39,11 +56,21 @@ function openRetry(
   before: Attempt,
   { t, line, retryInMs }: EventOf<"http_end" | "http_note">,
 ): void {
-  const { pair, invocation, exchange, span } = before;
+  const { pair, invocation, exchange, target, span } = before;
   const { "http.request.method": method, "server.address": host, "terraform.provider": provider } = span.attributes;
   before.retried = true;
   rememberForRetry(assembly, before);
-  const request = { pair, invocation, exchange, provider, method, host, operation: span.name, delayMs: retryInMs };
+  const request = {
+    pair,
+    invocation,
+    exchange,
+    target,
+    provider,
+    method,
+    host,
+    operation: span.name,
+    delayMs: retryInMs,
+  };
   const retry = openHttp(assembly, { kind: "http", t, line, ...request }, before.rpc, before.vertex);
   if (retry) retry.firstTryUs = before.firstTryUs ?? span.startUs;
 }
@@ -58,14 +85,21 @@ function retryUnanswered(assembly: Assembly, event: EventOf<"http_end">): boolea
   return before !== undefined;
 }
 
-export function endHttp(assembly: Assembly, event: EventOf<"http_end">): void {
+/** `rpcOf` finds the provider call of a request that was not logged. */
+export function endHttp(
+  assembly: Assembly,
+  event: EventOf<"http_end">,
+  rpcOf: (lost: EventOf<"http">) => Rpc | undefined,
+): void {
   if (retryUnanswered(assembly, event)) return;
-  const { pair, provider, operation, invocation, status, durationMs, line, t } = event;
+  const { invocation, status, durationMs, tentative, t } = event;
   const [asker, another] = askersOf(assembly, event);
+  if (!asker && (status === undefined || tentative)) return;
   const lostUs = t - Math.min(durationMs ?? 0, 3_600_000) * 1000;
-  const lost = { kind: "http" as const, pair, provider, operation, invocation, line, t: lostUs };
-  const http = asker ?? (status === undefined ? undefined : openHttp(assembly, lost, undefined));
+  const lost = { ...event, kind: "http" as const, t: lostUs };
+  const http = asker ?? openHttp(assembly, lost, rpcOf(lost));
   if (!http) return;
+  if (http.tentative) confirmRequests(assembly, http);
   if (!asker || another) markInferred(http.span);
   if (another) markInferred(another.span);
   // A pause is announced when it has all but begun, so its answer can seem to come a moment early.

@@ -1,6 +1,6 @@
 import { fieldsOf, type Shape, shared } from "@tfwalk/model/shape";
 import * as z from "zod";
-import type { Attempt, Attempts } from "../provider/http-state.ts";
+import type { Attempt, Attempts, Failure } from "../provider/http-state.ts";
 import { callSummaryShape, queueShape } from "./parts.ts";
 import { openSpanShape } from "./run.ts";
 import { rpcShape, vertexShape } from "./walk.ts";
@@ -14,18 +14,27 @@ const attemptShape: Shape<Attempt> = shared<Attempt>("attempt", () => ({
   silentEnd: z.boolean(),
   summary: callSummaryShape,
   exchange: z.string().optional(),
+  target: z.string().optional(),
+  tentative: z.literal(true).optional(),
   announced: z.literal(true).optional(),
   firstTryUs: z.number().optional(),
   retried: z.literal(true).optional(),
   repeatedUs: z.number().optional(),
 }));
 
+const failureShape = fieldsOf<Failure>({
+  spanId: z.string().optional(),
+  endUs: z.number(),
+  resend: z.number(),
+  throttled: z.literal(true).optional(),
+  retryAfterMs: z.number().optional(),
+  passedOver: z.literal(true).optional(),
+});
+
 export const attemptsShape = fieldsOf<Attempts>({
   open: z.map(z.string(), z.array(attemptShape)),
   openCount: z.number(),
   failed: queueShape(attemptShape),
-  retryable: z.map(
-    z.string(),
-    z.strictObject({ endUs: z.number(), resend: z.number(), throttled: z.literal(true).optional() }),
-  ),
+  retryable: z.map(z.string(), z.array(failureShape)),
+  lastTargets: z.map(z.string(), z.string()).optional(),
 });

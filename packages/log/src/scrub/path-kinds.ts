@@ -1,0 +1,109 @@
+// The allow-list for the path of a request. A name of the user's can be a common word too, so a segment leaves only if
+// it is a common word and also stands where an API has a kind of thing: kinds alternate with names.
+import { isCommonWord } from "./harmless.ts";
+import type { Scrubber } from "./scrubber.ts";
+
+const words = (list: string): Set<string> => new Set(list.trim().split(/\s+/));
+
+const LONGEST_PATH = 2048;
+const MOST_SEGMENTS = 16;
+const MOST_WORDS = 3;
+
+/** What follows one of these is a name that can have slashes in it. */
+const OPEN_ENDED = words(`
+  secret secrets kv data metadata keys objects blobs files folders managedFolders contents documents variables parameters
+  metrics metricDescriptors packages artifacts images refs branches tags paths raw hooks webhook webhooks proxy`);
+/** These take two names, an owner's and their own. */
+const TWO_NAMES = words("repos repositories");
+/** These take exactly one, so a kind follows it whatever it looks like. */
+const ONE_NAME = words(`
+  namespaces projects zones regions locations orgs organizations accounts subscriptions resourceGroups buckets nodes
+  clusters instances keyRings users teams`);
+/** These take none: they only group kinds. */
+const GROUPS = words("sys auth agent global actions git preview admin identity");
+/** The few kinds that are no plurals, and yet leave after a name. */
+const SINGULAR = words("status health healthz ready version config protection scale token graphql qemu lxc");
+const VERBS = words("create get list update delete");
+const LISTED = [OPEN_ENDED, TWO_NAMES, ONE_NAME, GROUPS, SINGULAR];
+/** Google's storage API abbreviates. */
+const SPELLED_OUT = new Map([
+  ["b", "buckets"],
+  ["o", "objects"],
+]);
+/** Where Vault mounts its engines unless the user chooses a name. */
+const VAULT_MOUNTS = words("secret kv pki transit database ssh aws azure gcp cubbyhole");
+
+const VERSION = /^(?:v\d{1,2}(?:\.\d)?(?:(?:alpha|beta)\d?)?|\d\.\d|beta|alpha|20\d\d-\d\d-\d\d)$/;
+const API = /^(?:api\d?|rest|json)$/;
+const ID = /^\d+$|^[\da-f]{8}-[\da-f-]{27}$/i;
+
+const isListed = (segment: string): boolean => LISTED.some((list) => list.has(segment));
+const isPlural = (segment: string): boolean => /[^su]s$/.test(segment);
+
+/** Kubernetes writes `configmaps`. */
+const isRunTogether = (word: string): boolean =>
+  [...word].some(
+    (_, at) => at >= 3 && at <= word.length - 3 && [word.slice(0, at), word.slice(at)].every(isCommonWord),
+  );
+
+function isMadeOfWords(segment: string): boolean {
+  if (!/^[a-z][A-Za-z_-]{1,48}$/.test(segment)) return false;
+  const parts = segment.split(/[_-]|(?=[A-Z])/);
+  return parts.length <= MOST_WORDS && (parts.every(isCommonWord) || (isPlural(segment) && isRunTogether(segment)));
+}
+
+/** How many segments only say which API this is, as `/api/v3` and `/apis/apps/v1` do. */
+function lengthOfRoot(segments: string[]): number {
+  const versionAt = segments.slice(0, 3).findIndex((segment) => VERSION.test(segment));
+  const mayBeName = segments.slice(0, versionAt).some((segment) => isPlural(segment) || OPEN_ENDED.has(segment));
+  if (versionAt >= 0 && (!mayBeName || segments[0] === "apis")) return versionAt + 1;
+  return API.test(segments[0] ?? "") ? (API.test(segments[1] ?? "") ? 2 : 1) : 0;
+}
+
+function kindsAmong(segments: string[], hasRoot: boolean, isType: (segment: string) => boolean): string[] {
+  const kept: string[] = [];
+  let [kind, namesLeft] = ["", 0];
+  for (const [at, segment] of segments.entries()) {
+    const isLast = at === segments.length - 1;
+    if (namesLeft > 0) {
+      const isCounted = ONE_NAME.has(kind) || TWO_NAMES.has(kind);
+      if (isLast && !isCounted && !OPEN_ENDED.has(kind) && VERBS.has(segment)) return [...kept, segment];
+      kept.push("*");
+      namesLeft--;
+      // A common word here may as well be a kind, and then the names are not where they are thought to be.
+      if (OPEN_ENDED.has(kind) || (!isCounted && isMadeOfWords(segment))) return kept;
+    } else if (ID.test(segment)) {
+      kept.push("*");
+    } else {
+      const followsName = at === 0 ? !hasRoot : kept.at(-1) === "*";
+      const spelled = (hasRoot && SPELLED_OUT.get(segment)) || segment;
+      const mayBeKind = isPlural(spelled) || !followsName;
+      kind = isListed(spelled) || (mayBeKind && (isMadeOfWords(spelled) || isType(spelled))) ? spelled : "*";
+      kept.push(kind);
+      namesLeft = GROUPS.has(kind) ? 0 : TWO_NAMES.has(kind) ? 2 : 1;
+    }
+  }
+  return kept;
+}
+
+/** In Vault all of a path is the user's, but for the start of those that belong to Vault itself. */
+function kindsInVault([mount = "", next, ...rest]: string[]): string[] {
+  if (next === undefined) return ["*"];
+  const isOwn = mount === "auth" ? next === "token" : (mount === "sys" || mount === "identity") && isMadeOfWords(next);
+  if (isOwn) return [mount, next, ...(rest.length > 0 ? ["*"] : [])];
+  return VAULT_MOUNTS.has(mount) || mount === "auth" ? [mount, "*"] : ["*"];
+}
+
+/** The path without its root, with a star for each name. */
+export function kindsInPath(path: string, provider: string | undefined, scrub: Scrubber): string {
+  // An API's own nouns are no common words, but its provider names its resource types for them.
+  const isType = (segment: string): boolean =>
+    /^[a-z_-]{2,48}$/.test(segment) &&
+    scrub.known.isGraphName(`${provider}_${segment.replaceAll("-", "_").replace(/s$/, "")}`);
+  const all = path.slice(0, LONGEST_PATH).split("/").filter(Boolean);
+  const rootLength = lengthOfRoot(all);
+  const segments = all.slice(rootLength, rootLength + MOST_SEGMENTS);
+  const kinds = provider === "vault" ? kindsInVault(segments) : kindsAmong(segments, rootLength > 0, isType);
+  const shown = kinds.map((kind) => (kind !== "*" && scrub.isKnownValue(kind) ? "*" : kind));
+  return shown.length > 0 && shown.every((kind) => kind === "*") ? "/*" : `/${shown.join("/")}`;
+}
