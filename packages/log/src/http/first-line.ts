@@ -9,7 +9,7 @@ const STATUS_LINE = /^(?:< )?HTTP\/[\d.]{1,3} (\d{3}(?: .*)?)\s*$/;
 
 /** Says which of the two the line is, if either. */
 export function readFirstLine(line: string, facts: Facts, scrub: Scrubber): Direction | undefined {
-  const status = STATUS_LINE.exec(line)?.[1];
+  const status = STATUS_LINE.exec(line.slice(0, 256))?.[1];
   if (status) {
     statusField(status, facts, scrub);
     return facts.status ? "response" : undefined;
