@@ -8,6 +8,7 @@ const words = (list: string): Set<string> => new Set(list.trim().split(/\s+/));
 const LONGEST_PATH = 2048;
 const MOST_SEGMENTS = 16;
 const MOST_WORDS = 3;
+const MOST_REMEMBERED = 1000;
 
 /** What follows one of these is a name that can have slashes in it. */
 const OPEN_ENDED = words(`
@@ -46,10 +47,17 @@ const isRunTogether = (word: string): boolean =>
     (_, at) => at >= 3 && at <= word.length - 3 && [word.slice(0, at), word.slice(at)].every(isCommonWord),
   );
 
+/** A run has few kinds, and asks for them thousands of times. */
+const knownWords = new Set<string>();
+
 function isMadeOfWords(segment: string): boolean {
+  if (knownWords.has(segment)) return true;
   if (!/^[a-z][A-Za-z_-]{1,48}$/.test(segment)) return false;
   const parts = segment.split(/[_-]|(?=[A-Z])/);
-  return parts.length <= MOST_WORDS && (parts.every(isCommonWord) || (isPlural(segment) && isRunTogether(segment)));
+  const isMade = parts.length <= MOST_WORDS && (parts.every(isCommonWord) || (isPlural(segment) && isRunTogether(segment)));
+  // A copy: a slice of a line would keep its whole chunk alive.
+  if (isMade && knownWords.size < MOST_REMEMBERED) knownWords.add(Buffer.from(segment).toString());
+  return isMade;
 }
 
 /** How many segments only say which API this is, as `/api/v3` and `/apis/apps/v1` do. */
