@@ -30,7 +30,9 @@ const relays = {
     return [plugin(atMs, provider, fields(atMs, [`${message}:`, ...tail].join(" ")))];
   },
   JSON(atMs, provider, message, members) {
-    const own = members ? { "@module": "own", timestamp: stamp(atMs), tf_provider_addr: `example.com/a/${provider}`, ...members } : {};
+    const own = members
+      ? { "@module": "own", timestamp: stamp(atMs), tf_provider_addr: `example.com/a/${provider}`, ...members }
+      : {};
     const record = (text) => ({ "@message": text, "@module": `provider.terraform-provider-${provider}_v1`, ...own });
     return (members ? [message] : message.split("\n")).map((text) => [atMs, "DEBUG", record(text)]);
   },

@@ -1,6 +1,7 @@
 // Starting providers, where nothing else could go on meanwhile.
 
 import { greatest } from "d3-array";
+import { statusOf } from "../measure/retries.ts";
 import { sourceOf } from "../measure/source.ts";
 import { callsOf, countLaunches, initsOf, providerOf } from "../measure/totals.ts";
 import { coveredUs, lengthOf, merge, subtract, toMs } from "../run/intervals.ts";
@@ -37,7 +38,10 @@ function remedyFor(evidence: Evidence, slowest: TreeSpan, inits: TreeSpan[], cal
   const takesRegion =
     provider === "aws" && Number.parseInt(textOf(slowest, "terraform.provider.version") ?? "", 10) >= 6;
   const aliases = count >= MANY_ALIASES ? { count, takesRegion } : undefined;
-  const skippable = SKIPPABLE.find((each) => each.provider === provider && call && each.call.test(call.name));
+  const found = SKIPPABLE.find((each) => each.provider === provider && call && each.call.test(call.name));
+  // An API that does not answer this call would not answer the next one either. The metadata service is apart.
+  const isAnswered = callsOf(descendants(slowest)).some((each) => (statusOf(each) ?? 500) < 400);
+  const skippable = isAnswered || found?.id === "skip_metadata_api_check" ? found : undefined;
   const isSet = (setting: string) => configuration?.fileLineOfArgument(slowest.parent?.name ?? "", setting);
   if (skippable && !skippable.settings.every(isSet)) {
     const skipped = (init: TreeSpan) => callsOf(descendants(init)).filter(({ name }) => skippable.call.test(name));

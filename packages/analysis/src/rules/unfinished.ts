@@ -30,7 +30,7 @@ export const unfinished = defineRule({
     if (!span) return [];
     const facts = {
       open: openOf(evidence, span),
-      others: namesOf(others.map(addressOf)),
+      others: namesOf(new Set(others.map(addressOf))),
       line: span.line,
       justBegun: lengthOf(span) < SILENT_US,
       mayPredateLog: isInferred(span) && span.startUs - run.span.startUs < SILENT_US && !isWhole(run),

@@ -51,8 +51,13 @@ export const statusField: FieldReader = (value, facts, scrub) => {
   if (isReadable(allowed)) facts.reason = allowed;
 };
 
+/** Most are so, and need no parser. */
+const PLAIN_HOST = /^(?:https?:\/\/)?([a-z\d][a-z\d.-]{0,252})(?::\d{1,5})?(?:\/[^@]*)?$/;
+
 /** The host of a URL or of a `Host` header, without user or port. */
 export function hostOf(text: string, scrub: Scrubber): string | undefined {
+  const plain = PLAIN_HOST.exec(text)?.[1];
+  if (plain) return scrub.word(plain, /./);
   const url = text.includes("://") ? text : `http://${text}`;
   // With an unescaped slash in a password, the user would be taken for the host.
   if (url.length > 16_384 || !URL.canParse(url) || /^[^/]*\/\/[^/@]*:[^/@]*\/[^?]*@/.test(url.slice(0, 512)))

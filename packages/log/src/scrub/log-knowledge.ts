@@ -58,9 +58,10 @@ export class LogKnowledge {
 
   /** A value inside a longer word is left to the allow-list. */
   maskValues(text: string): string {
+    if (this.#values.size === 0) return text;
     const lengths = [...new Set(this.#values.values())].sort((a, b) => b - a);
     let [masked, done] = ["", 0];
-    for (const { index: at } of lengths.length > 0 ? text.matchAll(WORD_START) : []) {
+    for (const { index: at } of text.matchAll(WORD_START)) {
       const isValue = (length: number): boolean =>
         at + length <= text.length &&
         !WORD_CHARACTER.test(text.charAt(at + length)) &&

@@ -54,7 +54,8 @@ function isMadeOfWords(segment: string): boolean {
   if (knownWords.has(segment)) return true;
   if (!/^[a-z][A-Za-z_-]{1,48}$/.test(segment)) return false;
   const parts = segment.split(/[_-]|(?=[A-Z])/);
-  const isMade = parts.length <= MOST_WORDS && (parts.every(isCommonWord) || (isPlural(segment) && isRunTogether(segment)));
+  const isMade =
+    parts.length <= MOST_WORDS && (parts.every(isCommonWord) || (isPlural(segment) && isRunTogether(segment)));
   // A copy: a slice of a line would keep its whole chunk alive.
   if (isMade && knownWords.size < MOST_REMEMBERED) knownWords.add(Buffer.from(segment).toString());
   return isMade;

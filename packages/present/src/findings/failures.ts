@@ -179,7 +179,9 @@ export const FAILURES = {
     return {
       title: phrase`The run was still ${doing}${after} when the log ended`,
       details: [
-        ...(justBegun ? [began, ...describeStop(open.stop)] : describeOpen(open)),
+        ...(justBegun
+          ? [began, ...describeStop(open.stop), ...describeShared(open.shared, false)]
+          : describeOpen(open)),
         others.count > 0 && phrase`Also open: ${listed(others)}.`,
       ],
       advice,

@@ -1,0 +1,67 @@
+// What findings make of API calls that repeat, or that were open when the log ended.
+import { expect, it } from "vitest";
+import { begin, done, fields, log, opening, plugin, uuid, walk } from "../../../test/support/traces.ts";
+import { runsIn } from "../../analysis/test/recorded.ts";
+import { analyse } from "../src/report/analyse.ts";
+
+async function textOf(...rows) {
+  const [run] = await runsIn(Buffer.from(log(...rows)));
+  const [{ title, details }] = analyse(run, 1).report.findings;
+  return [title, ...details].join(" ");
+}
+
+const asks = (atMs, path) => plugin(atMs, "x", `[DEBUG] Request:\nGET ${path} HTTP/1.1\n`);
+const gets = (atMs, status) => plugin(atMs, "x", `[DEBUG] Response:\nHTTP/1.1 ${status}\n`);
+const tenCalls = (pathOf, status) =>
+  Array.from({ length: 10 }, (_, at) => [asks(200 + at * 1000, pathOf(at)), gets(900 + at * 1000, status)]).flat();
+
+it.each([
+  [(at) => `/v1/users?page=${at + 1}`, "200 OK", "fetched 10 pages of GET /users"],
+  [(at) => `/v1/users?cursor=${at ? `c${at}` : ""}`, "200 OK", "fetched 10 pages of GET /users"],
+  [() => "/v1/users?offset=20", "200 OK", "asked for one URL 10 times"],
+  [() => "/v1/users/7", "404 Not Found", "each time it was not found (404)"],
+  [() => "/v1/users/7", "400 volume is still attached", "10 were answered 400 volume is still attached"],
+  [() => "/v1/users/7", "400 bad value hunter2 for user", "10 were answered 400 bad value *** for user"],
+  [(at) => `/v1/users/${at}?start=${at + 5}`, "200 OK", "10 calls of GET /users/* took"],
+  [(at) => `/v1/users?name=n${at}`, "200 OK", "10 calls of GET /users took"],
+])("tells why a call repeats: %#", async (pathOf, status, said) => {
+  const rows = [begin(100, "x_a.one"), tenCalls(pathOf, status), done(10_000, "x_a.one")];
+  expect(await textOf(opening(), walk(0), ...rows)).toContain(said);
+});
+
+const siblings = [opening(), walk(0), begin(100, "x_a.one"), begin(100, "x_a.two")];
+const later = [[60_000, "TRACE", 'dag/walk: vertex "root" is waiting for "x_a.one"']];
+
+it("uses the refusals of calls that may be either of two resources'", async () => {
+  expect(
+    await textOf(
+      ...siblings,
+      tenCalls(() => "/v1/users/7", "503 X"),
+    ),
+  ).toMatch(/still .*x_a\.one.*GET \/users\/\* was answered 503 on 10 attempts.*does not say which/);
+});
+
+it("uses their calls that never returned", async () => {
+  const rows = [asks(200, "/v1/users/7"), asks(300, "/v1/users/8")];
+  expect(await textOf(...siblings, rows, later)).toContain("2 calls of GET /users/* never returned");
+});
+
+it("names the provider whose configuring was being refused, in a debug log that ends during a pause", async () => {
+  const call = `tf_req_id=${uuid(1)} tf_rpc=ConfigureProvider`;
+  const attempt = (_, at) => [
+    plugin(
+      200 + at * 5000,
+      "x",
+      fields(200 + at * 5000, `API request: method=GET url=https://a.test/v1/token ${call}`),
+    ),
+    plugin(300 + at * 5000, "x", fields(300 + at * 5000, `API response: status=502 ${call}`)),
+  ];
+  const launch = [
+    [0, "DEBUG", "Starting graph walk: walkPlan"],
+    [20, "DEBUG", "provider: starting plugin: path=terraform-provider-x"],
+    [30, "DEBUG", "provider: using plugin: version=5"],
+  ];
+  expect(await textOf(opening('"plan"').slice(0, 2), launch, Array.from({ length: 5 }, attempt).flat())).toMatch(
+    /still in init x .*GET \/token was answered 502/,
+  );
+});
