@@ -110,6 +110,7 @@ export type Remedy =
   | { id: "raise_rate_limit"; provider: string }
   | { id: "raise_concurrency_limit"; provider: string; waitedIn: "api" | "provider" | "provisioners" }
   | { id: "lower_write_delay"; provider: string; argument: string; defaultMs: number }
+  | { id: "narrow_listing"; block: string }
   | { id: "skip_readiness_wait"; block: string; argument: string }
   | { id: "fix_connection"; block: string; failure: "refused" | "unreachable" | "login" | "other" }
   | { id: "change_module_call"; call: string; block: string; insteadOf: AdviceId };

@@ -6,7 +6,8 @@ import { renderMarkdown } from "../../present/src/report/markdown.ts";
 import { renderText } from "../../present/src/report/text.ts";
 import { jobOf } from "../src/job/job.ts";
 import { block, call, configurationOf, resource as declared } from "./config/support.ts";
-import { apply, at, batches, init, resource, rpc, run, runsOf, span, step, vertex, walk } from "./runs.ts";
+import { runsIn } from "./recorded.ts";
+import { apply, at, batches, http, init, resource, rpc, run, runsOf, span, step, vertex, walk } from "./runs.ts";
 
 async function analysed(root, files?) {
   const options = files ? { configuration: await configurationOf(files), configurationNamed: true } : {};
@@ -128,6 +129,34 @@ it.each([
 ])("for a slow release with %j gives %j", async (member, ids) => {
   const files = { "main.tf": block('resource "helm_release" "a"', member) + declared("b") };
   expect(await idsOf(apply(20, [resource("helm_release.a", 0, 20)]), files)).toEqual(ids);
+});
+
+it.each([[false, "cache_providers", "unset"]])(
+  "tells from the log whether a plugin cache is set (%s)",
+  async (linked, id, cache) => {
+    const lines = [
+      [0, "INFO", "Terraform version: 1.15.5"],
+      [0, "INFO", 'CLI command args: []string{"init"}'],
+      [0, "TRACE", "providercache.Dir.InstallPackage: installing r.test/a/b v1.0.0 from https://r.test/b.zip"],
+      [9, "TRACE", "providercache.fillMetaCache: scanning directory .terraform/providers"],
+      ...(linked
+        ? [[9, "TRACE", "providercache.Dir.LinkFromOtherCache: linking r.test/a/b v1.0.0 from existing cache"]]
+        : []),
+    ];
+    const log = lines.map(([second, level, text]) => `2026-01-01T00:00:0${second}.000Z [${level}] ${text}\n`).join("");
+    const { findings } = analyse((await runsIn(Buffer.from(log)))[0], 1).report;
+    expect(findings.find(({ rule }) => rule === "install")).toMatchObject({ advice: { id }, facts: { cache } });
+  },
+);
+
+it.each([
+  ["data.a_b.all", [{ id: "narrow_listing:data.a_b.all", savingMs: 9000 }]],
+  ["a_b.all", []],
+])("for the pages of %s gives %j", async (address, fixes) => {
+  const children = Array.from({ length: 10 }, (_, page) =>
+    http("GET /things", page, page + 1, page > 0 ? { "terraform.request.repeats": "page" } : {}),
+  );
+  expect((await reportOf(plan(10, [resource(address, 0, 10, { children })]))).fixes).toMatchObject(fixes);
 });
 
 describe("what to do", () => {

@@ -39,7 +39,7 @@ it("says what hung, its last call and what waited behind it", async () => {
   expect(report.findings[0].title).toBe("The run was still creating aws_vm.a after 1m 30s, when the log ended");
   expect(report.findings[0].details.slice(-2)).toEqual([
     "Its last call was EC2.Describe (line 77), which never returned.",
-    "Behind it waited a_b.c, a_b.d and 3 more.",
+    "This held up a_b.c, a_b.d and 3 more.",
   ]);
   expect(report.open).toMatchObject([
     { name: "aws_vm.a", lastCall: { name: "EC2.Describe", open: true }, blockedCount: 5 },
@@ -104,7 +104,7 @@ it("blames a panic, not the error that it causes", async () => {
     {
       kind: "crash",
       title: "The vcd provider panicked while creating vcd_vm.a: index out of range",
-      details: ["In sdk.(*VM).Add (vm.go:95).", "Behind it waited vcd_b.c."],
+      details: ["In sdk.(*VM).Add (vm.go:95).", "This held up vcd_b.c."],
     },
   ]);
 });

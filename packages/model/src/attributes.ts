@@ -36,6 +36,7 @@ interface OfRun {
   "terraform.command": string;
   "terraform.mode": string;
   "terraform.targets": string[];
+  "terraform.plugin_cache": boolean;
   "terraform.state.hash": string;
   "terraform.result": RunResult;
   "terraform.parallelism": number;

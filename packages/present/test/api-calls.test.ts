@@ -62,6 +62,6 @@ it("names the provider whose configuring was being refused, in a debug log that 
     [30, "DEBUG", "provider: using plugin: version=5"],
   ];
   expect(await textOf(opening('"plan"').slice(0, 2), launch, Array.from({ length: 5 }, attempt).flat())).toMatch(
-    /still in init x .*GET \/token was answered 502/,
+    /still starting the x provider .*GET \/token was answered 502/,
   );
 });

@@ -108,7 +108,16 @@ const readinessWait: Finder = ({ configuration }, found, span) => {
   return { remedy: { id: "skip_readiness_wait", block, argument }, subject: block, savingMs };
 };
 
-const FINDERS = [connection, credentials, rateLimit, concurrencyLimit, readinessWait];
+/** A resource's own pages, such as of its rules or members, are not the user's to choose. */
+const listing: Finder = (_, found, span) => {
+  const work = factsOf("slow_resource", found)?.work;
+  const { block, isData } = nameOf(span);
+  if (work?.in !== "pages" || !isData) return undefined;
+  const savingMs = Math.min(found.gainMs ?? Infinity, Math.round(work.ms * (1 - 1 / work.calls)));
+  return { remedy: { id: "narrow_listing", block }, subject: block, savingMs };
+};
+
+const FINDERS = [listing, connection, credentials, rateLimit, concurrencyLimit, readinessWait];
 
 export function withRemedy(evidence: Evidence, found: Candidate, quote?: Quote): Candidate {
   if (found.advice || !found.span) return found;

@@ -34,6 +34,7 @@ function downloadsOf(steps: TreeSpan[], longest: TreeSpan) {
 
 /** Only a trace-level log tells, and only once a download has ended. */
 function cacheOf(run: RunTree) {
+  if (run.span.attributes["terraform.plugin_cache"]) return "set";
   const isTrace = textOf(run.span, "terraform.log.level") === "trace";
   return isTrace && !stepsOf(run, "provider_install").every(isUnfinished) ? "unset" : undefined;
 }

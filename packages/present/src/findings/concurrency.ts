@@ -8,7 +8,7 @@ import { listed, timeOf, type Wordings } from "./wording.ts";
 export const CONCURRENCY = {
   limited_concurrency(
     { provider, types, resources, isData, evidence, doubtful, open, atOnce, beatMs, waitedIn },
-    { took, about },
+    { took, about, adviceId },
   ) {
     const how = atOnce === undefined ? "in turn" : atOnce === 1 ? "one at a time" : `about ${atOnce} at a time`;
     const pace = beatMs < 500 ? `${Math.round(1000 / beatMs)} a second` : `one every ${duration(beatMs)}`;
@@ -28,7 +28,8 @@ export const CONCURRENCY = {
       title: phrase`${counted(resources, isData ? "data source" : "resource")} of type ${listed(types)} ${took}, ${doubtful ? "perhaps" : "likely"} going ${how}`,
       details: [
         phrase`Up to ${open} were in progress at once, but ${seen[evidence]}.`,
-        !doubtful && where[waitedIn],
+        // A provider may log a request before it sleeps, so that its answer seems slow.
+        !doubtful && adviceId !== "lower_write_delay" && where[waitedIn],
         doubtful
           ? phrase`That may be chance, so no saving can be promised for a higher ${code("-parallelism")}. One run with it would tell.`
           : phrase`If so, a higher ${code("-parallelism")} would not speed them up.`,

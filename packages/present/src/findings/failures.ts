@@ -20,14 +20,12 @@ const withError = (error: string | undefined) => (error ? phrase`: ${code(error)
 function describeStop(stop: Open["stop"] | undefined): Maybe[] {
   if (!stop) return [];
   const { running, lastCall: call, blocked } = stop;
-  const [unanswered, wait] = running
-    ? ["has not returned yet", blocked.count > 1 ? "wait" : "waits"]
-    : ["never returned", "waited"];
+  const [unanswered, wait] = running ? ["has not returned yet", "is holding up"] : ["never returned", "held up"];
   const answer = call?.open ? `, which ${unanswered}` : call?.status ? `, answered ${call.status}` : "";
   return [
     call &&
       phrase`Its last call was ${call.inferred ? "probably " : ""}${code(call.name)} (line ${String(call.line)})${answer}.`,
-    blocked.count > 0 && phrase`Behind it ${wait} ${listed(blocked)}.`,
+    blocked.count > 0 && phrase`This ${wait} ${listed(blocked)}.`,
   ];
 }
 
@@ -75,9 +73,9 @@ function describePhase(phase: NonNullable<FactsOf<"run_failure">["phase"]>): [wh
         phrase`There Terraform loads the configuration, the variables and the providers' schemas.`,
       ];
     case "after_walk":
-      return [phrase`after its ${code(phase.walk)} walk`];
+      return [phrase`after its ${code(phase.walk)} phase`];
     case "approval":
-      return ["at the prompt for approval", phrase`Any answer but ${code("yes")} ends it so.`];
+      return ["at the prompt for approval", phrase`Any answer but ${code("yes")} cancels the run.`];
     case "remote_run":
       return ["while HCP Terraform, or a server like it, executed it"];
   }
@@ -139,7 +137,7 @@ export const FAILURES = {
       title: phrase`${who} ${type === "provider exit" ? "died" : "panicked"}${during}${withError(error)}`,
       details: [
         frames.length > 0 && phrase`In ${joined(frames.map(code), ", called from ")}.`,
-        victims.count > 1 && phrase`Open at the time: ${listed(victims)}.`,
+        victims.count > 1 && phrase`In progress at the time: ${listed(victims)}.`,
         ...describeStop(stop),
       ],
     };
@@ -162,7 +160,10 @@ export const FAILURES = {
       adviseIfAsked(open, upTo),
     ];
     if (open.stop.running) {
-      const details = [...describeOpen(open), others.count > 0 && phrase`Also at work or queued: ${listed(others)}.`];
+      const details = [
+        ...describeOpen(open),
+        others.count > 0 && phrase`Also in progress or queued: ${listed(others)}.`,
+      ];
       return { title: phrase`The run is ${doing}, for ${time} so far`, details, advice };
     }
     if (justBegun && open.lockAttempts !== undefined && open.lockAttempts <= 1) {
@@ -175,14 +176,14 @@ export const FAILURES = {
       };
     }
     const after = justBegun ? "" : ` after ${mayPredateLog ? `at least ${duration(open.ms)}` : time},`;
-    const began = phrase`It began at line ${String(line)}, in the last second of the log, which cannot tell how long it went on.`;
+    const began = phrase`The log ends just after it began, at line ${String(line)}, so its duration is unknown.`;
     return {
       title: phrase`The run was still ${doing}${after} when the log ended`,
       details: [
         ...(justBegun
           ? [began, ...describeStop(open.stop), ...describeShared(open.shared, false)]
           : describeOpen(open)),
-        others.count > 0 && phrase`Also open: ${listed(others)}.`,
+        others.count > 0 && phrase`Also in progress: ${listed(others)}.`,
       ],
       advice,
     };

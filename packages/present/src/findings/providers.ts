@@ -4,7 +4,7 @@ import type { AdviceId } from "@tfwalk/analysis/report-types";
 import type { FactsOf, RuleId } from "@tfwalk/analysis/rules";
 import { code, counted, duration, joined, phrase } from "@tfwalk/model/phrase";
 import { adviseOnRefresh } from "./resources.ts";
-import { describeAnswers, describeBusiest, describeWork } from "./spans.ts";
+import { describeAnswers, describeBusiest, describeWork, nameStarted } from "./spans.ts";
 import { type Figures, listed, type Maybe, sentences, TRACE, timeOf, type Wordings } from "./wording.ts";
 
 const COSTS_OF_SKIPPING: Partial<Record<AdviceId, string>> = {
@@ -50,7 +50,7 @@ export const PROVIDERS = {
     );
     const inside = parts.length > 0 ? phrase`: ${joined(parts, ", with ")}` : "";
     // Where one process serves every walk, the time is that of more starts than there were launches.
-    const which = phrase`the ${code(slowest.name.replace(/^init /, ""))} provider`;
+    const which = nameStarted(slowest.name);
     const again = starts > launches ? ` and ${counted(starts - launches, "later configuration")}` : "";
     return {
       title: phrase`Starting providers held the run up for ${figures.time}, over ${counted(launches, "launch", "launches")}${again}`,

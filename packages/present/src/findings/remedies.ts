@@ -59,6 +59,11 @@ export function wordRemedy(remedy: Remedy, upTo: string | undefined): Phrase {
       };
       return sentences(step[remedy.waitedIn], saves);
     }
+    case "narrow_listing":
+      return sentences(
+        phrase`Have ${code(remedy.block)} list less: give it a filter if it takes one, or look up by name only what you use.`,
+        upTo && phrase`With one page, that saves ${upTo}.`,
+      );
     case "skip_readiness_wait":
       return sentences(
         phrase`If nothing after ${code(remedy.block)} needs it to be ready, set ${code(`${remedy.argument} = false`)} on it. A rollout that fails then no longer fails the apply.`,

@@ -37,6 +37,9 @@ export const nameResource = ({ address, oneOf }: ReturnType<typeof resourceOf>):
 export const nameInstall = ({ name, isProvider }: ReturnType<typeof installOf>): Phrase =>
   isProvider ? phrase`the ${code(name)} provider` : code(name);
 
+/** From the name of the span of a provider's start. */
+export const nameStarted = (init: string): Phrase => phrase`the ${code(init.replace(/^init /, ""))} provider`;
+
 /** To follow "The run was still". */
 export function describeActivity({ name, step, verb, resource, install, variable, within, resourceType }: Activity) {
   if (verb) return phrase`${VERBS[verb].being} ${resource ? nameResource(resource) : code(name)}`;
@@ -49,7 +52,7 @@ export function describeActivity({ name, step, verb, resource, install, variable
       within && phrase`(in ${code(within)})`,
     );
   return sentences(
-    phrase`in ${code(name)}`,
+    name.startsWith("init ") ? phrase`starting ${nameStarted(name)}` : phrase`in ${code(name)}`,
     within && phrase`(${code(within)})`,
     resourceType && phrase`for a resource of type ${code(resourceType)}`,
   );
@@ -108,10 +111,10 @@ export function describeAnswers({ operation, attempts, line, logged, ...got }: R
 
 export function describeLoad({ walk, resources, providers, type }: ReturnType<typeof loadOf>): Phrase {
   if (providers)
-    return phrase`In the ${code(walk)} walk, starting ${counted(providers.count, "provider")} used ${providers.percent}% of the slot time.`;
-  const load = phrase`The ${code(walk)} walk had ${counted(resources, "resource")}`;
+    return phrase`In the ${code(walk)} phase, starting ${counted(providers.count, "provider")} was ${providers.percent}% of the work.`;
+  const load = phrase`The ${code(walk)} phase had ${counted(resources, "resource")}`;
   if (!type) return phrase`${load}.`;
-  return phrase`${load}; ${type.count} of type ${code(type.name)}, at ${duration(type.totalMs / type.count)} each, used ${type.percent}% of the slot time.`;
+  return phrase`${load}; ${type.count} of type ${code(type.name)}, at ${duration(type.totalMs / type.count)} each, ${type.count > 1 ? "were" : "was"} ${type.percent}% of the work.`;
 }
 
 export const describeHolder = (holder: FactsOf<"state_lock">["holder"]): Phrase | undefined =>
@@ -132,5 +135,5 @@ export function adviseOnPrompt(asked: string, saving: string): Phrase {
   // A backend's setting has no prefix.
   const ways =
     name === asked ? code(`-backend-config=${name}=…`) : phrase`${code(`-var ${name}=…`)} or ${code(`TF_VAR_${name}`)}`;
-  return phrase`Pass it with ${ways} to save ${saving}. ${noPrompt}`;
+  return phrase`Pass ${code(asked)} with ${ways} to save ${saving}. ${noPrompt}`;
 }
