@@ -136,6 +136,11 @@ describe("a quote", () => {
     expect(quotesIn(slow([plugin(100, "oven", "open the door")]))).toEqual([]);
   });
 
+  it.each(["[ERROR] open the door", "2020/01/01 00:00:00 [ERROR] open the door"])("is never a body's row %s", (row) => {
+    const dump = ["[DEBUG] Oven API Response Details:", "---[ RESPONSE ]-----", "HTTP/1.1 200 OK", "", "{", row];
+    expect(quotesIn(slow(dump.map((line) => plugin(100, "oven", line))))).toEqual([]);
+  });
+
   it("has no part of a known value", () => {
     const given = opening('"apply", "-var", "phrase=open door {now"');
     const text = log(
@@ -197,7 +202,9 @@ describe("errors", () => {
 
   it("that differ only in an address and a time are one finding", async () => {
     const findings = await failing(...[1, 2].map((at) => `after ${at}m3s: dial tcp 10.0.0.${at}:22: no route`));
-    expect(findings.map(({ facts }) => facts.failed.count)).toEqual([2]);
+    expect(findings.map(({ facts }) => [facts.failed.count, facts.error])).toEqual([
+      [2, "after …: dial tcp …: no route"],
+    ]);
   });
 
   it.each(["client-request-id = ID client-trace-id = ID", "(Request ID: ID)", 'CorrelationId="ID"', "[req_id=ID]"])(
@@ -207,6 +214,37 @@ describe("errors", () => {
       expect(facts.error).toBe("creating the disk was denied");
     },
   );
+
+  const withDetails = async (...details) => {
+    const lines = details.flatMap((detail, at) => [
+      ...begin(10, `oven_vm.a${at}`),
+      plugin(
+        19,
+        "oven",
+        fields(
+          19,
+          `Response contains error diagnostic: tf_req_id=${uuid(at)} diagnostic_summary="Client Error" diagnostic_detail=${JSON.stringify(detail)}`,
+        ),
+        "ERROR",
+      ),
+      ...failed(20, `oven_vm.a${at}`, "Client Error"),
+    ]);
+    return (await findingsOf(log(opening(), walk(0), lines))).map(({ facts }) => facts.error);
+  };
+
+  it.each([
+    ["Unable to open the door: unexpected status 403: AccessDenied: ask master", ": status 403, AccessDenied"],
+    ['Post "https://oven.example.test/a": dial tcp 10.0.0.1:443: connect: connection refused', ": connection refused"],
+    ["[401] Invalid Token", ": status 401, invalid token"],
+    ['The phrase "status 404: InvalidDoor: already exists" is too long', ""],
+    ["HunterInvalidZq: open the door", ""],
+  ])("gain only a status, a code or a fixed phrase from the detail %s", async (detail, cause) => {
+    expect(await withDetails(detail)).toEqual([`Client Error${cause}`]);
+  });
+
+  it("of one summary gain no cause that may be another's", async () => {
+    expect(await withDetails("status 403", "status 500")).toEqual(["Client Error"]);
+  });
 
   it("that only end alike stay apart", async () => {
     expect(await failing("reading disk: exit status 1", "creating image: exit status 1")).toHaveLength(2);

@@ -171,3 +171,24 @@ it.each([
 it("says that an apply's log ends before it began to plan", () => {
   expect(attribute(runOf(trace(log(atDebug("apply")))), "notes")).toEqual([expect.stringContaining("ends before")]);
 });
+
+it.each([
+  ["", "The log ends after Terragrunt began the hook lint"],
+  [
+    '08:15:09.000 ERROR  Hook "lint" (command: sh canary) exited with non-zero exit code 4\n',
+    "lint failed with exit code 4",
+  ],
+])("tells of a hook that no run follows: %s", (failure, note) => {
+  const lines = ["Terraform version: 1.15.5", 'CLI args: []string{"terraform", "init"}'];
+  const run = lines.map((line) => `08:15:00.000 INFO   terraform: TF_LOG: ${line}\n`).join("");
+  const spans = trace(`${run}08:15:01.000 INFO   Executing hook: lint\n${failure}`);
+  expect(attribute(runOf(spans), "notes")[0]).toContain(note);
+  expect(JSON.stringify(spans)).not.toContain("canary");
+});
+
+it("names the resource that a test was stuck in, and its run block", async () => {
+  const text = scene("test-passes.terraform");
+  const cut = text.slice(0, text.indexOf("\n", text.indexOf("time_sleep.kiln: applying the planned Create")) + 1);
+  const { facts } = await firstOf(cut);
+  expect([facts.open.activity.resource?.address, facts.testStep]).toEqual([expect.any(String), "run rises"]);
+});

@@ -44,6 +44,15 @@ function stillCalling(run: RunTree): TreeSpan[] {
   return [...holders, ...(last?.type === "http" ? [last] : [])].filter(isAsking);
 }
 
+/** A test's own vertex holds its walks through a `run` block. */
+const holdsWork = ({ children }: TreeSpan): boolean =>
+  children.some(
+    (child) =>
+      child.type === "vertex" ||
+      child.type === "walk" ||
+      (stepOf(child) === "test_run" && descendants(child).some((each) => isResource(each) && isUnfinished(each))),
+  );
+
 /** What was being worked on when the log ended, longest first. What only waited for others is left out. */
 export function findOpen(run: RunTree): TreeSpan[] {
   const lastOfName = new Map(run.spans.filter(isCall).map((call) => [call.name, call]));
@@ -51,7 +60,7 @@ export function findOpen(run: RunTree): TreeSpan[] {
   const succeeded = textOf(run.span, "terraform.result") === "success";
   const open = run.spans.filter((span) => {
     if (!isUnfinished(span) || span.type === "walk") return false;
-    if (span.children.some(({ type }) => type === "vertex" || type === "walk")) return false;
+    if (holdsWork(span)) return false;
     if (span.type === "vertex") return !installs && (lengthOf(span) > 0 || isResource(span));
     if (isCall(span) && (succeeded || isGivenUp(span, lastOfName))) return false;
     // A call in a walk is some open resource's, if the log names any.

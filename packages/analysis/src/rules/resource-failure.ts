@@ -4,7 +4,7 @@ import { groups } from "d3-array";
 import { lengthOf, toMs } from "../run/intervals.ts";
 import { addressOf, type TreeSpan } from "../run/span-tree.ts";
 import { defineRule } from "./rule.ts";
-import { causeOf, formOf } from "./shared/cause.ts";
+import { causeOf, formOf, sharedWordsOf } from "./shared/cause.ts";
 import { failureMatch, stopOf, triage } from "./shared/failure.ts";
 import { namesOf } from "./shared/names.ts";
 import { answersOf } from "./shared/work.ts";
@@ -12,6 +12,9 @@ import { answersOf } from "./shared/work.ts";
 const ERRORS_SHOWN = 3;
 
 const errorOf = (span: TreeSpan): string => span.error?.replaceAll(addressOf(span), "") ?? "";
+
+/** From 0.14 to 1.0 an error is its block's. */
+const withInstances = (span: TreeSpan) => [span, ...span.children.filter(({ type }) => type === "vertex")];
 
 export const resourceFailure = defineRule({
   id: "resource_failure",
@@ -31,10 +34,14 @@ export const resourceFailure = defineRule({
         const match = failureMatch(evidence, span, {
           failed: namesOf(spans.map(addressOf)),
           ms: toMs(lengthOf(span)),
-          error: isAlike ? span.error : causeOf(errorOf(span)),
+          error:
+            span.error &&
+            (isAlike
+              ? sharedWordsOf(spans.map((each) => each.error ?? ""))
+              : sharedWordsOf(spans.map((each) => causeOf(errorOf(each))))),
           answers: lost.length > 1 ? answersOf(lost) : undefined,
           stop: { ...stop, lastCall: isNews ? lastCall : undefined },
         });
-        return { ...match, members: spans };
+        return { ...match, members: spans.flatMap(withInstances) };
       }),
 });

@@ -10,8 +10,8 @@ export type DetailEventBody =
   | { kind: "cycle"; members: string[]; size: number }
   /** A change to `trigger` replaces the resource, through `replace_triggered_by`. Or `trigger` is `-replace`. */
   | { kind: "replaced"; address: string; trigger: string }
-  /** Terragrunt began a hook in the run's directory, after the run or before it. */
-  | { kind: "hook"; name: string; before?: true }
+  /** Terragrunt began a hook in the run's directory, after the run or before it. With `exitCode`, it has failed. */
+  | { kind: "hook"; name: string; before?: true; exitCode?: number }
   /** Where a block is declared. The file is relative to the root module. */
   | { kind: "source"; name: string; file: string; fileLine: number }
   | { kind: "deferred"; address: string; until: NonNullable<Attributes["terraform.deferred"]> }
@@ -42,6 +42,7 @@ export const DETAIL_FIELDS: FieldChecks<DetailEventBody> = {
   size: count,
   trigger: text,
   before: flag,
+  exitCode: Number.isSafeInteger,
 };
 
 export const DETAIL_KINDS: KindRules<DetailEventBody> = {

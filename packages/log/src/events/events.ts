@@ -111,7 +111,7 @@ export type EventBody =
   /** Core is about to make a provider call, and does not say for whom. */
   | { kind: "core_call"; call: ProviderCall }
   | { kind: "rpc"; id: string; method: string; provider?: string; resourceType?: string }
-  | { kind: "rpc_error"; id: string; summary: string }
+  | { kind: "rpc_error"; id: string; summary: string; cause?: string }
   | { kind: "rpc_end"; id: string }
   /** A provider pauses before it asks again whether something is ready. */
   | { kind: "poll"; provider: string }

@@ -18,6 +18,7 @@ const FIELDS = new Map(
     asksApproval: flag,
     lockOnce: flag,
     condition: flag,
+    cause: text,
     ofSubgraph: flag,
     forced: flag,
     tool: text,

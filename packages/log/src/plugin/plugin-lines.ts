@@ -3,6 +3,7 @@
 import { readCrashLine } from "../core/crash.ts";
 import { readExit } from "../core/provider-lines.ts";
 import { readDumpLine, readHttpMessage } from "../http/wire-dump.ts";
+import { followsRow } from "../quotes/quotes.ts";
 import { hearBrokenCall, hearOldProvisioner, hearProvider } from "../quotes/speakers.ts";
 import type { LineContext } from "../runs/log-stream.ts";
 import { blankHead, type Level, readHead } from "../text/head.ts";
@@ -34,6 +35,12 @@ function levelOf(text: string, hasFields: boolean, context: LineContext): Level 
     : undefined;
 }
 
+const FRESH_US = 5e6;
+/** It has a stamp of its own, from just now. */
+const isFresh = (text: string, stamped: boolean, context: LineContext): boolean =>
+  LAST_FIELD.test(text.slice(-64)) ||
+  (stamped && Math.abs(inner.stamp.wallUs - context.origin().stamp.wallUs) < FRESH_US);
+
 /** A line that a provider wrote to its standard error, or through Go's `log`, which adds a stamp of its own. */
 function readPluginText(provider: string, text: string, context: LineContext, hasFields = false): void {
   context.reading.continuation = { of: "plugin", source: provider };
@@ -43,8 +50,12 @@ function readPluginText(provider: string, text: string, context: LineContext, ha
   if (/^(?:plugin: )?[Pp]lugin address/.test(message)) context.emit({ kind: "launched", provider });
   else if (/^Waiting \S{1,20} before next try/.test(message)) context.emit({ kind: "poll", provider });
   else {
-    const isInDump = level && context.reading.dumps.some((dump) => dump.provider === provider && dump.part !== "body");
-    hearProvider(provider, message, isInDump ? undefined : level, context);
+    // Nothing marks the end of a body, whose rows may begin with a level too.
+    const isRow =
+      !level ||
+      context.reading.dumps.some((dump) => dump.provider === provider && dump.part !== "body") ||
+      (followsRow(context) && !hasFields && !isFresh(text, stamped, context));
+    hearProvider(provider, message, isRow ? undefined : level, context);
     if (!readCrashLine(provider, message, context)) readHttpMessage(provider, message, level !== undefined, context);
   }
 }

@@ -2,6 +2,7 @@
 import { ERROR_LIST } from "../core/eval-lines.ts";
 import type { EventBody } from "../events/events.ts";
 import type { LineContext } from "../runs/log-stream.ts";
+import { causeIn } from "../scrub/detail.ts";
 import type { Scrubber } from "../scrub/scrubber.ts";
 import { providerOfAddress } from "./provider-name.ts";
 import type { Facts } from "./state.ts";
@@ -61,14 +62,17 @@ const summary: FieldReader = (value, facts, scrub) => {
   if (!ERROR_LIST.test(value)) facts.summary ||= scrub.freeText(value.replace(/^\s{0,8}\* /, ""));
 };
 
+const cause: FieldReader = (value, facts, scrub) => {
+  facts.cause ??= causeIn(value, scrub);
+};
+
 export const rpcRecords: Record<string, RecordKind> = {
   "Received request": recordKind(rpcFields, ({ rpc, rpcMethod, provider, resourceType }) =>
     rpc && rpcMethod ? [{ kind: "rpc", id: rpc, method: rpcMethod, provider, resourceType }] : [],
   ),
   "Served request": recordKind({ tf_req_id: callId("rpc") }, ({ rpc }) => (rpc ? [{ kind: "rpc_end", id: rpc }] : [])),
-  // The diagnostic's detail is left out: it is where providers quote values.
   "Response contains error diagnostic": recordKind(
-    { tf_req_id: callId("rpc"), diagnostic_summary: summary },
-    (facts) => (facts.rpc ? [{ kind: "rpc_error", id: facts.rpc, summary: facts.summary ?? "" }] : []),
+    { tf_req_id: callId("rpc"), diagnostic_summary: summary, diagnostic_detail: cause },
+    ({ rpc, summary = "", cause }) => (rpc ? [{ kind: "rpc_error", id: rpc, summary, ...(cause && { cause }) }] : []),
   ),
 };

@@ -10,6 +10,7 @@ import { isReadable, mayAnnounceWait, sentenceOf, tellsOfWait } from "./sentence
 import { type LastLine, type Quotes, RAW } from "./state.ts";
 
 const PAUSE_US = 200_000;
+const SAME_WRITE_US = 20_000;
 const SILENCE_US = 2e6;
 /** No usual backoff is longer, so after this the same words are of other work. */
 const LONGEST_BEAT_US = 150e6;
@@ -123,6 +124,16 @@ export function stir(who: Speaker, run: RunLog | undefined, isDone = false): voi
   // The request that a line announces comes with it, and the silence after both.
   if (isDone || run.latestUs - last.saidUs >= PAUSE_US) last.stirredUs ??= run.latestUs;
 }
+
+/** The current line is a row of a dump. A row of dashes is its last. */
+export function noteRow(row: string, { run, scrub }: LineContext): void {
+  if (!run || scrub.strict) return;
+  run.quotes ??= { last: [], silences: [], repeats: [] };
+  run.quotes.rowUs = row.startsWith("-----") ? undefined : run.latestUs;
+}
+
+export const followsRow = ({ run }: LineContext): boolean =>
+  run?.quotes?.rowUs !== undefined && run.latestUs - run.quotes.rowUs < SAME_WRITE_US;
 
 export function stirAt(event: EventBody, run: RunLog): void {
   const { kind } = event;

@@ -2,7 +2,7 @@
 import type { LineContext, MessageReader } from "../runs/log-stream.ts";
 import { unescapeGo } from "../text/go-string.ts";
 import type { Level } from "../text/head.ts";
-import { hear, stir } from "./quotes.ts";
+import { hear, noteRow, stir } from "./quotes.ts";
 
 const isSevere = (level: Level): boolean => level === "warn" || level === "error";
 /** Every provider says these. */
@@ -18,6 +18,7 @@ export function hearProvider(provider: string, tagged: string, level: Level | un
   if (level === "trace" || context.level === "trace") return;
   const who = { speaker: "provider", provider } as const;
   const message = tagged[0] === "[" ? tagged.replace(TAGS, "") : tagged;
+  if (!level) noteRow(tagged, context);
   const headsDump = level && message.trimEnd().endsWith(":");
   if (!level || headsDump || !SENTENCE_START.test(message)) stir(who, context.run);
   else if (!isOfSdk(message)) hear(who, message, isSevere(level), context);

@@ -21,11 +21,14 @@ export interface Quotes {
   last: LastLine[];
   silences: Quote[];
   repeats: Quote[];
+  /** When a dump last had a row, if it may have more. */
+  rowUs?: number;
 }
 
 /** For a run whose time zone has just become known. */
 export function shiftQuotes(quotes: Quotes | undefined, us: number): void {
   if (!quotes) return;
+  if (quotes.rowUs !== undefined) quotes.rowUs += us;
   for (const each of [...quotes.last, ...quotes.silences, ...quotes.repeats]) each.saidUs += us;
   for (const last of quotes.last) {
     last.activeUs += us;

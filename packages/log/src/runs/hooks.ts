@@ -16,24 +16,32 @@ interface Streams {
 }
 
 const OPENING = "Executing hook: ";
+const FAILURE = " exited with non-zero exit code ";
 /** As its JSON is once opened, and as its pretty and key-value formats have it. */
 const HOOK =
-  /(?:^|\d INFO +|level=info (?:prefix=(\S{1,500}) )?(?:tf-path=\S{1,500} )?msg=)(?:\[([^\]]{1,500})\] )?Executing hook: (\S+) *$/;
+  /(?:^|\d (?:INFO|ERROR) +|level=(?:info|error) (?:prefix=(\S{1,500}) )?(?:tf-path=\S{1,500} )?msg=)(?:\[([^\]]{1,500})\] )?(?:Executing hook: (\S+)|Hook \\?"([^"\\]{1,200})\\?" .* exited with non-zero exit code (\d{1,3})) *$/;
 
 /** Short words in lower case, which no token is. */
 const PLAIN_NAME = /^[a-z]{1,20}(?:[_.-][a-z]{1,20}){0,5}[_-]?\d{0,2}$/;
 
-export const mayNameHook = (line: string): boolean => line.includes(OPENING);
+export const mayNameHook = (line: string): boolean => line.includes(OPENING) || line.includes(FAILURE);
 
 export function readHookLine(line: string, streams: Streams): void {
-  const [, prefix, bracketed, label] = HOOK.exec(line.slice(0, 2000)) ?? [];
-  const name = streams.scrub.word(label, PLAIN_NAME);
+  const [, prefix, bracketed, begun, failed, exitCode] = HOOK.exec(line.slice(0, 2000)) ?? [];
+  const name = streams.scrub.word(begun ?? failed, PLAIN_NAME);
   if (!name || streams.scrub.strict) return;
   const key = streamKeyOf(`[${prefix ?? bracketed ?? ""}] `);
   const run = streams.all.find((stream) => stream.key === key)?.run;
   // It has the time of the run's last line, since it is no part of the run.
-  if (run) addEvent(run, { kind: "hook", name }, run.latestUs, streams.line, false);
-  else streams.envelopes.hooks = [...(streams.envelopes.hooks ?? []), { key, name }].slice(-LIMITS.units);
+  if (run)
+    addEvent(
+      run,
+      { kind: "hook", name, ...(exitCode && { exitCode: Number(exitCode) }) },
+      run.latestUs,
+      streams.line,
+      false,
+    );
+  else if (begun) streams.envelopes.hooks = [...(streams.envelopes.hooks ?? []), { key, name }].slice(-LIMITS.units);
 }
 
 /** The hooks that came before the run that has just begun. */

@@ -33,4 +33,5 @@ export const quotesShape = fieldsOf<Quotes>({
   last: z.array(lastLineShape),
   silences: z.array(quoteShape),
   repeats: z.array(quoteShape),
+  rowUs: z.number().optional(),
 });

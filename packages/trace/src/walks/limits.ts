@@ -13,6 +13,7 @@ export const LIMITS = {
   staleCalls: 1000,
   hooks: 10,
   triggers: 200_000,
+  causes: 1000,
   oneOf: 10,
   blockedNames: 10,
   /** Unfinished vertices for which the graph is searched for what waits behind them. */

@@ -17,5 +17,17 @@ export function causeOf(error: string): string {
 const HOST = /\b\d{1,3}(?:\.\d{1,3}){3}(?::\d{1,5}(?=->))?/g;
 const DURATION = /\b(?:\d+(?:\.\d+)?(?:[nµm]s|[hms]))+\b/g;
 
-/** The same for the errors of several resources that differ only in an IP address, their own port or a time. */
-export const formOf = (error: string): string => error.replace(HOST, "IP").replace(DURATION, "0s");
+/** What a long error ends with, as the thing that it is about. */
+const LAST_NAME = /(?<=.{40}: )[a-z]+(?:_[a-z\d]+)+$/;
+
+/** The same for the errors of several resources that differ only in an IP address, their own port, a time or a name. */
+export const formOf = (error: string): string =>
+  error.replace(HOST, "IP").replace(DURATION, "0s").replace(LAST_NAME, "a_name");
+
+/** Errors of one form, with `…` for each word that they differ in. */
+export function sharedWordsOf(errors: string[]): string {
+  const [first = [], ...others] = [...new Set(errors)].map((error) => error.split(" "));
+  return first
+    .map((word, at) => (others.every((each) => each[at] === word) ? word : word.replace(/^.*?(?=[:,]?$)/, "…")))
+    .join(" ");
+}

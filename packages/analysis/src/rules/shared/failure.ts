@@ -42,9 +42,10 @@ export function victimsOf(panic: SpanEvent, candidates: TreeSpan[]): TreeSpan[] 
 function findFailed(run: RunTree): TreeSpan[] {
   // Where the log says which `run` block of a test failed, an error in another may be one that it expects.
   const blocks = stepsOf(run, "test_run");
-  const passed = blocks.some(({ error }) => error !== undefined)
-    ? blocks.filter(({ error }) => error === undefined)
-    : [];
+  // So it is before a block that was cut off, which would have been skipped.
+  const isBlamed = (block: TreeSpan) =>
+    block.error !== undefined || (isUnfinished(block) && block.name.startsWith("run "));
+  const passed = blocks.some(isBlamed) ? blocks.filter((block) => !isBlamed(block)) : [];
   const expected = new Set(passed.flatMap(descendants));
   const failed = run.spans.filter(
     (span) => span.type === "vertex" && outcomeOf(span) === "error" && !expected.has(span),

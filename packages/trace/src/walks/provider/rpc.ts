@@ -6,6 +6,7 @@ import { LIMITS } from "../limits.ts";
 import { noteFailure } from "../run/facts.ts";
 import { extendTo, looseParent, markInferred, markUnfinished, openSpan, send } from "../run/open-span.ts";
 import type { Assembly } from "../state.ts";
+import { noteCause } from "../vertex/causes.ts";
 import type { Vertex } from "../vertex/state.ts";
 import { areAllInUse, noteStale } from "./configured.ts";
 import { endRequestsOf, endRequestsOfVertex } from "./http.ts";
@@ -65,7 +66,9 @@ export function inferRpc(assembly: Assembly, facts: CallFacts, timeUs: number): 
   return rpc;
 }
 
-export function failRpc(assembly: Assembly, { id, summary }: EventOf<"rpc_error">): void {
+export function failRpc(assembly: Assembly, event: EventOf<"rpc_error">): void {
+  const { id, summary } = event;
+  if (assembly.walk) noteCause(assembly.walk, event);
   const rpc = assembly.providers.rpcs.get(id);
   if (rpc) rpc.span.error ||= summary;
   // Where vertices log their errors, a diagnostic alone may be one that core tolerates, as in a check block.

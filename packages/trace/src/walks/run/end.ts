@@ -13,6 +13,7 @@ import { settle } from "../settle.ts";
 import type { Assembly } from "../state.ts";
 import { addException } from "./crashes.ts";
 import { isInterleaved, isPartial, noteDoubt } from "./facts.ts";
+import { hookNotes } from "./hooks.ts";
 import { notesOf } from "./notes.ts";
 import { extendTo, send } from "./open-span.ts";
 import { inferCommand, resultOf, statusMessage } from "./result.ts";
@@ -87,7 +88,7 @@ export function endRun(assembly: Assembly, end: EventOf<"end">): void {
   const span = assembly.spans.root;
   if (clock.coarse && run.level === "trace" && (run.bareWalks > 0 || run.lostEnds * 5 > run.visits))
     run.level = "debug";
-  const notes = notesOf(assembly, end.exitCode !== undefined);
+  const notes = [...hookNotes(run, end.reason !== "next_run"), ...notesOf(assembly, end.exitCode !== undefined)];
   span.name = [run.tool === "opentofu" ? "tofu" : "terraform", run.command, run.unit].filter(Boolean).join(" ");
   span.error = statusMessage(assembly, end, result);
   const attributes: Attributes = {

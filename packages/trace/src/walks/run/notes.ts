@@ -41,7 +41,7 @@ const DOUBTS: Record<Doubt, string> = {
     "The run had no -auto-approve and no plan file, so the time before its apply most likely includes a wait for approval, which this log cannot tell from the plan. TF_LOG=debug would.",
   init_result: "An init does not log its errors, so whether it succeeded is not known. `tfwalk run` would tell.",
   no_walk:
-    "The log ends before Terraform began to plan or apply. It prints, and does not log, an error in its arguments, configuration, backend or providers' checksums, and a run that hung there would look the same. `tfwalk run` would tell.",
+    "The log ends before Terraform began to plan or apply. It prints, and does not log, an error in its arguments, configuration, backend, lock or providers' checksums, and a run that hung there would look the same. `tfwalk run` would tell.",
   work_end:
     "At this level the log does not show that its last work ended, so a run that hung or was cut off would look the same. TF_LOG=trace or `tfwalk run` would tell.",
   remote_run:

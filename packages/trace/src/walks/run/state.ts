@@ -125,6 +125,8 @@ export interface RunFacts {
   printed?: { error?: string };
   /** Who had the lock that it was refused. */
   lockHolder?: string;
+  /** Of the hooks after it: the first that failed, or else the last. */
+  lastHook?: { name: string; exitCode?: number };
   /** It has released the state, which is the last thing that an operation does. */
   unlocked?: true;
   crashed: boolean;

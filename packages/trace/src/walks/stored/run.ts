@@ -96,6 +96,7 @@ export const runFactsShape = fieldsOf<RunFacts>({
   failure: z.string().optional(),
   printed: z.strictObject({ error: z.string().optional() }).optional(),
   lockHolder: z.string().optional(),
+  lastHook: z.strictObject({ name: z.string(), exitCode: z.number().optional() }).optional(),
   unlocked: z.literal(true).optional(),
   crashed: z.boolean(),
   exceptions: z.array(spanEventShape),

@@ -125,6 +125,7 @@ const verticesShape = fieldsOf<Vertices>({
   lastCallByType: z.map(z.string(), z.number()),
   saves: z.array(z.number()),
   savesExplained: z.number(),
+  causes: z.map(z.string(), z.string()).optional(),
   sureEnds: z
     .array(fieldsOf<SureEnd>({ address: z.string(), us: z.number(), provider: z.string().optional() }))
     .optional(),

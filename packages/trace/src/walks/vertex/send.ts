@@ -8,6 +8,7 @@ import { triggersActions } from "../provider/uses.ts";
 import { noteFailure } from "../run/facts.ts";
 import { extendTo, markInferred, send } from "../run/open-span.ts";
 import type { Assembly } from "../state.ts";
+import { withCause } from "./causes.ts";
 import { queuedUs } from "./queueing.ts";
 import type { Vertex } from "./state.ts";
 
@@ -36,6 +37,7 @@ export function sendVertex(assembly: Assembly, walk: Walk, vertex: Vertex): void
   endCallsOf(assembly, walk, vertex);
   for (const init of vertex.inits) sendInit(assembly, init);
   fitToOwnWork(vertex, workUs, endUs);
+  if (span.error) span.error = withCause(walk, span.error);
   if (vertex.failedAs) {
     span.error ||= vertex.failedAs;
     noteFailure(assembly.run, span.error);

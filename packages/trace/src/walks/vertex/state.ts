@@ -95,6 +95,8 @@ export interface Vertices {
   saves: number[];
   savesExplained: number;
   sureEnds?: SureEnd[];
+  /** By an error's summary: the cause that its detail names. Empty if errors with that summary differ in it. */
+  causes?: Map<string, string>;
   /** When all slots were last known to be taken. */
   lastFullUs: number;
   rootBegun: boolean;
@@ -117,6 +119,7 @@ export const startVertices = (): Vertices => ({
   saves: [],
   savesExplained: 0,
   sureEnds: undefined,
+  causes: undefined,
   lastFullUs: 0,
   rootBegun: false,
 });
