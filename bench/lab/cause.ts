@@ -28,7 +28,6 @@ export interface Setting {
 export interface Case {
   /** What was drawn, in a few words. */
   about: string;
-  providers?: string[];
   files(setting: Setting): Record<string, string>;
   /** They share one log, and the last may fail if `fails`. */
   commands: string[][];

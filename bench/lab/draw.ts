@@ -62,16 +62,18 @@ export function draw(seed: number) {
   const dice = diceOf(seed);
   const [cause, make] = CAUSES[seed % CAUSES.length];
   const [drawn, bystanders] = [make(dice), drawBystanders(dice)];
-  const providers = new Set(["http", "random", "time", ...(drawn.providers ?? [])]);
   return {
     ...drawn,
     cause,
     slots: dice.slots,
     tool: dice.pick("terraform", "tofu"),
-    files: (setting: Setting) => ({
-      ...drawn.files(setting),
-      "others.tf": requiredProviders(...providers) + bystanders(setting.url),
-    }),
+    files(setting: Setting) {
+      const files = { ...drawn.files(setting), "others.tf": bystanders(setting.url) };
+      const types = Object.values(files)
+        .join("\n")
+        .matchAll(/^(?:resource|data) "(?!terraform_)([a-z]+)/gm);
+      return { ...files, "providers.tf": requiredProviders(...new Set([...types].map(([, provider]) => provider))) };
+    },
   };
 }
 

@@ -12,7 +12,6 @@ export const PROVIDER_BLOCKS = {
 
 interface Kind {
   type: string;
-  provider?: string;
   /** `item` is an expression for the instance's name. */
   write(name: string, url: string, count: string, item: string): string;
   /** Ways to run it, with the requests that each instance then makes. */
@@ -25,13 +24,11 @@ const REFRESH = { command: PLAN, applied: true, requests: 1 };
 const KINDS = {
   http: {
     type: "data.http",
-    provider: "http",
     write: (name, url, count, item) => block(`data "http" "${name}"`, count, `url = "${url}/items/\${${item}}"`),
     modes: READ,
   },
   external: {
     type: "data.external",
-    provider: "external",
     write: (name, url, count, item) =>
       block(`data "external" "${name}"`, count, `program = ["curl", "-s", "${url}/items/\${${item}}"]`),
     modes: READ,
@@ -43,14 +40,12 @@ const KINDS = {
   },
   vault: {
     type: "vault_policy",
-    provider: "vault",
     write: (name, _, count, item) =>
       block(`resource "vault_policy" "${name}"`, count, `name = ${item}`, 'policy = "# none"'),
     modes: [REFRESH, { command: APPLY, requests: 2 }],
   },
   github: {
     type: "github_issue_label",
-    provider: "github",
     write: (name, _, count, item) =>
       block(
         `resource "github_issue_label" "${name}"`,
@@ -63,7 +58,6 @@ const KINDS = {
   },
   kubernetes: {
     type: "kubernetes_config_map_v1",
-    provider: "kubernetes",
     write: (name, _, count, item) =>
       block(`resource "kubernetes_config_map_v1" "${name}"`, count, block("metadata", `name = ${item}`)),
     modes: [
@@ -73,7 +67,6 @@ const KINDS = {
   },
   manifest: {
     type: "data.kubernetes_resource",
-    provider: "kubernetes",
     write: (name, _, count, item) =>
       block(
         `data "kubernetes_resource" "${name}"`,
@@ -94,7 +87,7 @@ export function drawSubject(
   count: number,
   { of = dice.pick(...UNLIMITED), command }: { of?: keyof typeof KINDS; command?: string[] } = {},
 ) {
-  const { type, provider, write, modes }: Kind = KINDS[of];
+  const { type, write, modes }: Kind = KINDS[of];
   const mode = dice.pick(...modes.filter((each) => !command || each.command === command));
   const name = dice.name();
   const address = `${type}.${name}`;
@@ -104,7 +97,7 @@ export function drawSubject(
   ) as [string, string];
   /** `more` goes in the provider's block. */
   const text = (url: string, ...more: string[]) =>
-    (PROVIDER_BLOCKS[provider]?.(url, ...more) ?? "") + write(name, url, ...instances);
+    (PROVIDER_BLOCKS[type.match(/(\w+?)_/)?.[1]]?.(url, ...more) ?? "") + write(name, url, ...instances);
   return {
     name,
     address,
@@ -118,7 +111,6 @@ export function drawSubject(
         (request.url.pathname + request.body).includes(`${name}-`) ? fault(request) : undefined,
     base: {
       about: `${count} of ${address}`,
-      providers: provider ? [provider] : [],
       files: ({ url }) => ({ "main.tf": text(url) }),
       commands: [mode.command],
       applied: mode.applied,

@@ -11,7 +11,6 @@ export const CALLS: Causes = {
     const pageMs = dice.around(dice.sizeMs / pages);
     return {
       about: `${pages} pages`,
-      providers: ["github"],
       files: ({ url }) => ({
         "main.tf":
           PROVIDER_BLOCKS.github(url) + block(`data "github_repository_branches" "${name}"`, 'repository = "shop"'),
@@ -50,7 +49,11 @@ export const CALLS: Causes = {
         return Date.now() < recoversAt ? { status, headers: { "retry-after": "2" } } : undefined;
       }),
       lifted: { raise_rate_limit: NO_FAULT },
-      culprit: { retries: (facts) => facts.block?.endsWith(`.${name}`) && facts.answers?.status === status },
+      // A log need not tie a call to one of several resources.
+      culprit: {
+        retries: ({ block, throttled, answers }) =>
+          (block?.endsWith(`.${name}`) ?? count > 1) && (throttled ? status === 429 : answers?.status === status),
+      },
     };
   },
 
@@ -59,7 +62,6 @@ export const CALLS: Causes = {
     let readyAt = 0;
     return {
       about: `helm_release.${name}`,
-      providers: ["helm"],
       edits: ["skip_readiness_wait"],
       files: ({ url, followed }) => ({
         "main.tf":

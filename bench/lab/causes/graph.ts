@@ -103,7 +103,6 @@ export const GRAPH: Causes = {
     const [module, tags, read, server] = range(4).map(name);
     return {
       about: `module.${module}.data.http.${read}`,
-      providers: ["http"],
       files: ({ url, followed }) => ({
         "main.tf":
           TAG +

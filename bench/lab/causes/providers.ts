@@ -40,7 +40,6 @@ export const PROVIDERS: Causes = {
     const skips = ["skip_credentials_validation = true", "skip_requesting_account_id = true"];
     return {
       about: "STS",
-      providers: ["aws"],
       files: ({ url, followed }) => ({
         "main.tf": aws(url, read, ...keys, ...(followed === "skip_credentials_validation" ? skips : [])),
       }),
@@ -56,7 +55,6 @@ export const PROVIDERS: Causes = {
     const body = { Version: 1, AccessKeyId: "stand-in", SecretAccessKey: "stand-in" };
     return {
       about: "AWS",
-      providers: ["aws"],
       files: ({ url }) => ({
         "main.tf": aws(url, read, 'profile = "lab"', 'shared_config_files = ["aws.config"]'),
         "aws.config": `[profile lab]\ncredential_process = curl -s ${url}/login\n`,

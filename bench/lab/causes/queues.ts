@@ -58,7 +58,6 @@ export const QUEUES: Causes = {
     const answerMs = dice.around(eachMs);
     return {
       about: `${count} of vault_policy.${name}`,
-      providers: ["vault"],
       files: ({ url }) => ({
         "main.tf":
           PROVIDER_BLOCKS.vault(url) +
@@ -77,7 +76,6 @@ export const QUEUES: Causes = {
     const [value, answerMs] = [`data.http.${name}.response_body`, dice.around(eachMs)];
     return {
       about: `${count} of module.${module}`,
-      providers: ["http"],
       files({ url, followed }) {
         const read = block(`data "http" "${name}"`, `url = "${url}/${name}"`);
         const use = (input: string) => block('resource "terraform_data" "use"', `input = ${input}`);
