@@ -126,6 +126,16 @@ describe("resources that take turns", () => {
     expect(first.facts).toMatchObject({ evidence: "calls", atOnce: 3, waitedIn: "api" });
   });
 
+  it.each([
+    ["three at once, of 3 s each", () => servedBy(3, () => 3), 30_000],
+    ["a quota of 4 every 3 s", () => (start, at) => Math.max(start, Math.floor(at / 4) * 3) + 0.03, 27_000],
+  ])("would take only their own time without the limit: %s", async (_, limit, savingMs) => {
+    const resources = throughSlots(40, limit());
+    const calls = resources.map(({ startUs, endUs }) => ({ ...call("PUT", 0, 0), startUs, endUs }));
+    const [{ advice }] = (await reportOf(applyOf(resources, calls))).findings;
+    expect(advice).toMatchObject({ id: "raise_concurrency_limit", savingMs: expect.closeTo(savingMs, -3) });
+  });
+
   it("do not include a bystander of their type", async () => {
     const resources = [
       ...throughSlots(
@@ -231,6 +241,28 @@ describe("one stall that holds many", () => {
 
   it("is found where reads that began apart end together", async () => {
     expect((await reportOf(planOf(three((at) => at * 4)))).findings[0].facts.evidence).toBe("began_apart");
+  });
+
+  it("is the retries, where the log does not say whose each call is", async () => {
+    const attempts = range(33).map((at) => {
+      const [resends, status] = [Math.floor(at / 3), at < 30 ? 503 : 200];
+      return http("PUT /things/*", resends * 1.98, resends * 1.98 + 0.01, {
+        "terraform.provider": "a",
+        "http.response.status_code": status,
+        ...(resends > 0 && { "http.request.resend_count": resends, "terraform.backoff_ms": 1970 }),
+      });
+    });
+    expect((await reportOf(applyOf(three(), attempts))).findings[0].rule).toBe("retries");
+  });
+
+  it("is found where the slots' other work was still ending", async () => {
+    const resources = range(20).map((at) => resource(`a_b.c[${at}]`, at / 20, at < 14 ? at / 20 + 0.8 : 12));
+    expect((await reportOf(applyOf(resources))).findings[0].facts).toMatchObject({ held: { count: 6 } });
+  });
+
+  it("is not seen where quick ones ran past the slow ones", async () => {
+    const resources = range(10).map((at) => resource(`a_b.c[${at}]`, at / 100, at % 4 === 0 ? 12 : 0.8));
+    expect((await reportOf(applyOf(resources))).findings[0].rule).toBe("slow_resource");
   });
 
   it("is not seen where two branches happen to end together", async () => {

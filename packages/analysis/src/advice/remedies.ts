@@ -68,7 +68,7 @@ const WRITE_DELAYS = new Map([["github", { argument: "write_delay_ms", defaultMs
 const concurrencyLimit: Finder = ({ run, configuration }, found, span) => {
   const facts = factsOf("limited_concurrency", found);
   if (!facts || facts.doubtful) return undefined;
-  const { provider, resources, beatMs, waitedIn, open, atOnce = 1 } = facts;
+  const { provider, resources, beatMs, waitedIn, open, unhinderedMs } = facts;
   const address = `provider.${provider}`;
   const delay = WRITE_DELAYS.get(provider);
   const writes = ["create", "update", "delete", "apply"].includes(verbOf(run, span));
@@ -84,7 +84,7 @@ const concurrencyLimit: Finder = ({ run, configuration }, found, span) => {
   return {
     remedy: { id: "raise_concurrency_limit", provider, waitedIn },
     subject: waitedIn === "provisioners" ? nameOf(span).block : provider,
-    savingMs: Math.round(found.stakeMs * (1 - atOnce / open)),
+    savingMs: found.stakeMs - unhinderedMs * Math.ceil(resources / open),
     source: waitedIn === "provider" ? declaredAt(configuration, address) : undefined,
   };
 };

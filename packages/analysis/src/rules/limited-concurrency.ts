@@ -23,7 +23,7 @@ function waitedIn(walk: WalkTree, members: TreeSpan[], longest: TreeSpan) {
 function match(
   { run, estimated }: Evidence,
   walk: WalkTree,
-  { members, evidence, beatUs, atOnce, doubtful }: ConcurrencyLimit,
+  { members, evidence, beatUs, atOnce, doubtful, unhinderedUs = 0 }: ConcurrencyLimit,
 ) {
   const longest = greatest(members, lengthOf) as TreeSpan;
   const stakeMs = toMs(walk.schedule.orderInferred ? coveredUs(members) : savedIfInstantUs(run, members));
@@ -38,6 +38,7 @@ function match(
       open: mostOpen(members),
       atOnce,
       beatMs: toMs(beatUs),
+      unhinderedMs: toMs(unhinderedUs),
       waitedIn: waitedIn(walk, members, longest),
     } as const,
     stakeMs,

@@ -1,13 +1,31 @@
 // API calls that were throttled, or that failed. Polling is neither: each of its calls is answered.
 
-import { greatest, sum } from "d3-array";
+import { bisector, greatest, sum } from "d3-array";
 import { type Loss, lostByOwner, totalRetries } from "../measure/retries.ts";
-import { coveredUs, lengthOf, toMs } from "../run/intervals.ts";
-import { addressOf, textOf } from "../run/span-tree.ts";
+import { coveredUs, type Interval, lengthOf, merge, toMs } from "../run/intervals.ts";
+import type { RunTree } from "../run/run-tree.ts";
+import { addressOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 import { effectUs } from "../schedule/what-if.ts";
 import { advise, defineRule, type Evidence, onlyOne } from "./rule.ts";
 import { namesOf } from "./shared/names.ts";
 import { answersOf } from "./shared/work.ts";
+
+const beganBy = bisector((each: Interval) => each.startUs).right;
+
+/** The log may not say which of several resources made a call. Those whose time was mostly its retries were held by it. */
+function openThroughout(run: RunTree, losses: Loss[]): TreeSpan[] {
+  const providers = new Set(losses.map(({ call }) => textOf(call, "terraform.provider")));
+  const lost = merge(losses);
+  return run.walks
+    .flatMap((walk) => walk.resources)
+    .filter((span) => providers.has(textOf(span, "terraform.provider")))
+    .filter((span) => {
+      const around = lost[beganBy(lost, (span.startUs + span.endUs) / 2) - 1];
+      return (
+        around && Math.min(around.endUs, span.endUs) - Math.max(around.startUs, span.startUs) >= lengthOf(span) * 0.8
+      );
+    });
+}
 
 function match({ run, critical, estimated }: Evidence, losses: Loss[], throttled: boolean) {
   const worst = greatest(losses, lengthOf);
@@ -16,7 +34,8 @@ function match({ run, critical, estimated }: Evidence, losses: Loss[], throttled
   const onPathUs = sum(lostUs, ([owner, us]) => (critical.has(owner) ? us : 0));
   const savingUs = -effectUs(run, new Map([...lostUs].map(([owner, us]) => [owner, -us])));
   // A call that is tied to no resource is on no known path; at worst the whole walk waited for it.
-  const looseUs = coveredUs(losses.filter((loss) => !loss.owner));
+  const loose = losses.filter((loss) => !loss.owner);
+  const looseUs = coveredUs(loose);
   const stakeMs = toMs(Math.min(coveredUs(losses), Math.max(onPathUs, savingUs) + looseUs));
   const { retries, lostMs, operations } = totalRetries(losses);
   const hit = greatest(lostUs, ([, us]) => us)?.[0];
@@ -40,7 +59,7 @@ function match({ run, critical, estimated }: Evidence, losses: Loss[], throttled
     advice: throttled ? advise("raise_rate_limit", stakeMs) : undefined,
     estimated: estimated || looseUs > 0,
     span: hit ?? worst.call,
-    affected: new Set(lostUs.keys()),
+    affected: new Set([...lostUs.keys(), ...openThroughout(run, loose)]),
   };
 }
 

@@ -9,6 +9,8 @@ export interface Sign {
   evidence: "ends" | "bursts" | "calls" | "load";
   /** About how long one takes when it need not wait. Unknown where none was seen to run without waiting. */
   aloneUs?: number;
+  /** About how long one would take if the limit were lifted. The time between turns of a rate limit is no work. */
+  unhinderedUs?: number;
   /** Known only where every turn took about as long. */
   atOnce?: number;
   /** Chance could have given the sign. It is still enough to promise nothing from more slots. */
@@ -61,7 +63,12 @@ function steadyEnds(spans: TreeSpan[]): Sign | undefined {
     const isBurst = !isOneWave && firstUs < aloneUs / 2;
     const waited = Math.max(aloneUs, firstUs) <= fullUs * MOST_SERVED;
     if (waited && unevenness(turns.slice(isBurst ? servers : 0)) < steady / Math.sqrt(servers))
-      return { evidence: "ends", aloneUs, atOnce: isBurst ? undefined : servers };
+      return {
+        evidence: "ends",
+        aloneUs,
+        unhinderedUs: isBurst ? firstUs : aloneUs,
+        atOnce: isBurst ? undefined : servers,
+      };
   }
   return undefined;
 }
@@ -92,7 +99,7 @@ function headStart(spans: TreeSpan[]): Sign | undefined {
   const byDegrees = (max(gapsUs) ?? 0) <= Math.max(firstUs * 1.3, fullUs * 0.5);
   if (!areAlike || !byDegrees || firstUs > fullUs * 0.7 || unevenness(late.map(lengthOf)) >= STEADY) return undefined;
   const aloneUs = middle(turnsOf(byEnd, Math.max(1, Math.round((firstUs / fullUs) * open))));
-  return byChance(min(chances) ?? 1, { evidence: "ends", aloneUs });
+  return byChance(min(chances) ?? 1, { evidence: "ends", aloneUs, unhinderedUs: firstUs });
 }
 
 /** A quota that is larger than the slots lets many through at once, and then holds all until it is renewed. */
@@ -111,7 +118,8 @@ function inBursts(spans: TreeSpan[]): Sign | undefined {
   if (changes < 3 || changes > expected * 0.6) return undefined;
   const variance = (expected * (expected - 1)) / (spans.length - 1);
   const chance = Math.exp(-((expected - changes) ** 2) / variance / 2);
-  return byChance(chance, { evidence: "bursts", aloneUs: middle(quick.map(lengthOf)) });
+  const aloneUs = middle(quick.map(lengthOf));
+  return byChance(chance, { evidence: "bursts", aloneUs, unhinderedUs: aloneUs });
 }
 
 /** Resources that make several calls each, and take turns at each, end together. Their calls still keep the beat. */
@@ -124,10 +132,15 @@ function steadyCalls(spans: TreeSpan[], calls: TreeSpan[]): Sign | undefined {
     if (series.length < spans.length * 0.8 || (isRead && spans.length < mostOpen(spans) * 1.5)) return false;
     return sum(gaps) >= wholeUs * 0.7 && [gaps, gaps.slice(0, MIN_MEMBERS)].every((some) => unevenness(some) < STEADY);
   };
-  const areAllTheirWork = calls.length > spans.length && sum(calls, lengthOf) >= sum(spans, lengthOf) * 0.7;
-  const served = areAllTheirWork ? steadyEnds(calls) : undefined;
-  if (served) return { ...served, evidence: "calls", aloneUs: ((served.aloneUs ?? 0) * calls.length) / spans.length };
-  return [calls, ...group(calls, (call) => call.name).values()].some(isPaced) ? { evidence: "calls" } : undefined;
+  const operations = [...group(calls, (call) => call.name).values()];
+  // A provider's own few calls, as to log in, are no part of their work.
+  const theirs = operations.filter((series) => series.length >= spans.length / 2).flat();
+  const areAllTheirWork = theirs.length > spans.length && sum(theirs, lengthOf) >= sum(spans, lengthOf) * 0.7;
+  const served = areAllTheirWork ? steadyEnds(theirs) : undefined;
+  const ofAll = (eachUs = 0) => (eachUs * theirs.length) / spans.length;
+  if (served)
+    return { ...served, evidence: "calls", aloneUs: ofAll(served.aloneUs), unhinderedUs: ofAll(served.unhinderedUs) };
+  return [calls, ...operations].some(isPaced) ? { evidence: "calls" } : undefined;
 }
 
 /** By span: the time for which it was open, shared among all that were. These add up to the time that they cover. */
@@ -156,7 +169,7 @@ function slowerUnderLoad(spans: TreeSpan[]): Sign | undefined {
   // How much better it fits that each had the same share than that each took the same time.
   const spreadOf = (values: number[]) => Math.max(0.03, deviation(values, Math.log) ?? 0);
   const ratio = spreadOf(shares) / spreadOf(spans.map(lengthOf));
-  return byChance(ratio ** spans.length, { evidence: "load" });
+  return byChance(ratio ** spans.length, { evidence: "load", unhinderedUs: middle(shares) });
 }
 
 export function signOfLimit(spans: TreeSpan[], calls: TreeSpan[], isChained: boolean): Sign | undefined {
