@@ -131,23 +131,23 @@ it.each([
   expect(await idsOf(apply(20, [resource("helm_release.a", 0, 20)]), files)).toEqual(ids);
 });
 
-it.each([[false, "cache_providers", "unset"]])(
-  "tells from the log whether a plugin cache is set (%s)",
-  async (linked, id, cache) => {
-    const lines = [
-      [0, "INFO", "Terraform version: 1.15.5"],
-      [0, "INFO", 'CLI command args: []string{"init"}'],
-      [0, "TRACE", "providercache.Dir.InstallPackage: installing r.test/a/b v1.0.0 from https://r.test/b.zip"],
-      [9, "TRACE", "providercache.fillMetaCache: scanning directory .terraform/providers"],
-      ...(linked
-        ? [[9, "TRACE", "providercache.Dir.LinkFromOtherCache: linking r.test/a/b v1.0.0 from existing cache"]]
-        : []),
-    ];
-    const log = lines.map(([second, level, text]) => `2026-01-01T00:00:0${second}.000Z [${level}] ${text}\n`).join("");
-    const { findings } = analyse((await runsIn(Buffer.from(log)))[0], 1).report;
-    expect(findings.find(({ rule }) => rule === "install")).toMatchObject({ advice: { id }, facts: { cache } });
-  },
-);
+it.each([
+  [false, "cache_providers", "unset"],
+  [true, "keep_provider_cache", "set"],
+])("tells from the log whether a plugin cache is set (%s)", async (linked, id, cache) => {
+  const lines = [
+    [0, "INFO", "Terraform version: 1.15.5"],
+    [0, "INFO", 'CLI command args: []string{"init"}'],
+    [0, "TRACE", "providercache.Dir.InstallPackage: installing r.test/a/b v1.0.0 from https://r.test/b.zip"],
+    [9, "TRACE", "providercache.fillMetaCache: scanning directory .terraform/providers"],
+    ...(linked
+      ? [[9, "TRACE", "providercache.Dir.LinkFromOtherCache: linking r.test/a/b v1.0.0 from existing cache"]]
+      : []),
+  ];
+  const log = lines.map(([second, level, text]) => `2026-01-01T00:00:0${second}.000Z [${level}] ${text}\n`).join("");
+  const { findings } = analyse((await runsIn(Buffer.from(log)))[0], 1).report;
+  expect(findings.find(({ rule }) => rule === "install")).toMatchObject({ advice: { id }, facts: { cache } });
+});
 
 it.each([
   ["data.a_b.all", [{ id: "narrow_listing:data.a_b.all", savingMs: 9000 }]],

@@ -97,6 +97,7 @@ export function endRun(assembly: Assembly, end: EventOf<"end">): void {
     "terraform.command": run.command,
     "terraform.mode": run.mode,
     "terraform.targets": run.targets,
+    "terraform.plugin_cache": run.pluginCache,
     "terraform.result": result,
     "terraform.parallelism": run.parallelism,
     "terraform.workspace": run.workspace,
