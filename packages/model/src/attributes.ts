@@ -84,6 +84,7 @@ interface OfVertex {
   "terraform.saving_ms": number;
   "terraform.deferred": "dependency" | "unknown_config";
   "terraform.replace_triggered_by": string;
+  "terraform.changed_attributes": string[];
   "terraform.one_of": string[];
   "code.file.path": string;
   "code.line.number": number;

@@ -6,9 +6,11 @@ import {
   attribute,
   begin,
   done,
+  fields,
   log,
   ofType,
   opening,
+  plugin,
   runOf,
   scene,
   trace,
@@ -191,4 +193,27 @@ it("names the resource that a test was stuck in, and its run block", async () =>
   const cut = text.slice(0, text.indexOf("\n", text.indexOf("time_sleep.kiln: applying the planned Create")) + 1);
   const { facts } = await firstOf(cut);
   expect([facts.open.activity.resource?.address, facts.testStep]).toEqual([expect.any(String), "run rises"]);
+});
+
+it("names the attributes that the plan changed in the type of a replaced resource, and no key", async () => {
+  const changed = (type, path) =>
+    plugin(
+      6,
+      "oven",
+      fields(
+        6,
+        `Detected value change between proposed new state and prior state: tf_resource_type=${type} tf_attribute_path=${path}`,
+      ),
+    );
+  const text = log(
+    opening(),
+    walk(5, {}, "Plan"),
+    [changed("oven_vm", "image"), changed("oven_vm", "tags[canary]"), changed("oven_disk", "size")],
+    walk(10, { "oven_vm.a (destroy)": [], "oven_vm.a": ["oven_vm.a (destroy)"] }),
+    begin(20, "oven_vm.a (destroy)").slice(0, 1),
+    done(40, "oven_vm.a (destroy)"),
+    begin(50, "oven_vm.a"),
+    done(9050, "oven_vm.a"),
+  );
+  expect((await firstOf(text)).facts.otherHalf.changed.names).toEqual(["image"]);
 });

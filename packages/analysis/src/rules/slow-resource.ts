@@ -5,7 +5,7 @@ import { stoppedEarly } from "../measure/predictions.ts";
 import { typeOf } from "../measure/totals.ts";
 import { lengthOf, toMs } from "../run/intervals.ts";
 import type { RunTree, WalkTree } from "../run/run-tree.ts";
-import { addressOf, oneOf, type TreeSpan, textOf } from "../run/span-tree.ts";
+import { addressOf, listOf, oneOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 import { effectUs, floorUs } from "../schedule/what-if.ts";
 import { defineRule, type Evidence } from "./rule.ts";
 import { resourceOf, verbOf } from "./shared/activity.ts";
@@ -17,7 +17,16 @@ const RESOURCES_SHOWN = 3;
 /** Below this share of the run, one resource is not worth a finding of its own. */
 const MIN_SHARE = 0.1;
 
-function otherHalfOf({ resources }: WalkTree, span: TreeSpan) {
+/** What the plan before it changed in resources of its type, if nothing else is known to have replaced it. */
+function changedOf(run: RunTree, span: TreeSpan) {
+  const plan = run.walks.findLast((walk) => walk.name === "plan" && walk.span.startUs <= span.startUs);
+  if (!plan || textOf(span, "terraform.replace_triggered_by")) return undefined;
+  const type = `${textOf(span, "terraform.resource.type")}.`;
+  const names = listOf(plan.span, "terraform.changed_attributes").filter((name) => name.startsWith(type));
+  return names.length > 0 ? namesOf(names.map((name) => name.slice(type.length))) : undefined;
+}
+
+function otherHalfOf(run: RunTree, { resources }: WalkTree, span: TreeSpan) {
   const halves = resources.filter((each) => addressOf(each) === addressOf(span));
   const [destroy, create] = (["delete", "create"] as const).map((action) =>
     halves.find((each) => textOf(each, "terraform.action") === action),
@@ -25,7 +34,12 @@ function otherHalfOf({ resources }: WalkTree, span: TreeSpan) {
   if (!destroy || !create) return undefined;
   const other = span === destroy ? create : destroy;
   if (oneOf(other)) return undefined;
-  return { creates: other === create, ms: toMs(lengthOf(other)), after: other.startUs >= span.endUs };
+  return {
+    creates: other === create,
+    ms: toMs(lengthOf(other)),
+    after: other.startUs >= span.endUs,
+    changed: changedOf(run, span),
+  };
 }
 
 /** The work beside it, if that would keep the run from gaining most of its time. */
@@ -55,7 +69,7 @@ function match({ run, estimated, throttledUs }: Evidence, walk: WalkTree, span: 
     lost,
     work: lost ? undefined : workOf(span),
     ownWorkMs: ownUs < lengthOf(span) / 2 ? undefined : toMs(ownUs),
-    otherHalf: otherHalfOf(walk, span),
+    otherHalf: otherHalfOf(run, walk, span),
     rivals: rivalsOf(run, walk, span, workUs),
   };
   return { facts, stakeMs: toMs(workUs), gainMs: facts.rivals?.savingMs, estimated, span };

@@ -10,6 +10,8 @@ export type DetailEventBody =
   | { kind: "cycle"; members: string[]; size: number }
   /** A change to `trigger` replaces the resource, through `replace_triggered_by`. Or `trigger` is `-replace`. */
   | { kind: "replaced"; address: string; trigger: string }
+  /** A plan changes this attribute, as `TYPE.NAME`, of some resource. */
+  | { kind: "attribute_changed"; name: string }
   /** Terragrunt began a hook in the run's directory, after the run or before it. With `exitCode`, it has failed. */
   | { kind: "hook"; name: string; before?: true; exitCode?: number }
   /** Where a block is declared. The file is relative to the root module. */
@@ -50,6 +52,7 @@ export const DETAIL_KINDS: KindRules<DetailEventBody> = {
   transforming: {},
   cycle: { required: ["members", "size"] },
   replaced: { required: ["address", "trigger"] },
+  attribute_changed: { required: ["name"] },
   hook: { required: ["name"] },
   source: { required: ["name", "file", "fileLine"] },
   deferred: { required: ["address", "until"] },

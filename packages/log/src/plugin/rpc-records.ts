@@ -71,6 +71,12 @@ export const rpcRecords: Record<string, RecordKind> = {
     rpc && rpcMethod ? [{ kind: "rpc", id: rpc, method: rpcMethod, provider, resourceType }] : [],
   ),
   "Served request": recordKind({ tf_req_id: callId("rpc") }, ({ rpc }) => (rpc ? [{ kind: "rpc_end", id: rpc }] : [])),
+  // Only a name from the schema is read, and no key.
+  "Detected value change between proposed new state and prior state": recordKind(
+    { tf_resource_type: identifier("resourceType"), tf_attribute_path: word("attribute", /^[a-z][a-z\d_]{0,80}$/) },
+    ({ resourceType, attribute }) =>
+      resourceType && attribute ? [{ kind: "attribute_changed", name: `${resourceType}.${attribute}` }] : [],
+  ),
   "Response contains error diagnostic": recordKind(
     { tf_req_id: callId("rpc"), diagnostic_summary: summary, diagnostic_detail: cause },
     ({ rpc, summary = "", cause }) => (rpc ? [{ kind: "rpc_error", id: rpc, summary, ...(cause && { cause }) }] : []),

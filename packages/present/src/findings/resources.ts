@@ -40,6 +40,8 @@ export const RESOURCES = {
         ownWorkMs && phrase`${duration(ownWorkMs)} of that was Terraform's own work, such as evaluating its arguments.`,
         otherHalf &&
           phrase`It was being replaced: ${otherHalf.creates ? "creating the new one" : "destroying the old one"} took ${duration(otherHalf.ms)} ${otherHalf.after ? "after" : "before"} that.`,
+        otherHalf?.changed &&
+          phrase`The plan changed ${listed(otherHalf.changed)} in resources of this type; Terraform's own output marks what forced the replacement.`,
         rivals &&
           phrase`${beside}, so speeding up this alone would save ${rivals.savingMs ? `only ${roughly(rivals.savingMs)}` : "nothing"}.`,
       ],

@@ -20,7 +20,7 @@ import { failGraphBuild, noteCycle, noteStep, noteTask, noteTransform } from "./
 import { beginTestBlock, failTest, noteTestVisit } from "./run/test.ts";
 import { settle } from "./settle.ts";
 import type { Assembly } from "./state.ts";
-import { noteReplaced, noteSource } from "./vertex/details.ts";
+import { noteChangedAttribute, noteReplaced, noteSource } from "./vertex/details.ts";
 import { cutOffWork } from "./vertex/unfinished.ts";
 
 export function applyEvent(assembly: Assembly, event: LogEvent): void {
@@ -139,6 +139,9 @@ function dispatch(assembly: Assembly, event: Exclude<LogEvent, { kind: "quote" }
       break;
     case "replaced":
       noteReplaced(assembly, event);
+      break;
+    case "attribute_changed":
+      noteChangedAttribute(assembly, event);
       break;
     case "hook":
       noteHook(assembly, event);

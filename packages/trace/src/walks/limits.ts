@@ -14,6 +14,7 @@ export const LIMITS = {
   hooks: 10,
   triggers: 200_000,
   causes: 1000,
+  changedAttributes: 100,
   oneOf: 10,
   blockedNames: 10,
   /** Unfinished vertices for which the graph is searched for what waits behind them. */

@@ -17,6 +17,14 @@ export function noteReplaced(assembly: Assembly, { address, trigger }: EventOf<"
   if (assembly.triggers.size < LIMITS.triggers) assembly.triggers.set(address, trigger);
 }
 
+/** The line names only a type, so the attribute is the walk's. */
+export function noteChangedAttribute({ walk }: Assembly, { name }: EventOf<"attribute_changed">): void {
+  if (walk?.name !== "plan") return;
+  const known = walk.span.attributes["terraform.changed_attributes"] ?? [];
+  if (known.length < LIMITS.changedAttributes && !known.includes(name))
+    walk.span.attributes["terraform.changed_attributes"] = [...known, name].sort();
+}
+
 const instanceAt = (walk: Walk, address: string): Vertex | undefined =>
   walk.vertices.byAddress.get(address)?.find((vertex) => !vertex.expanded);
 
