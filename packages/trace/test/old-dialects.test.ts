@@ -38,7 +38,7 @@ it("takes no run to overlap one that was told no", () => {
   const declined = log(opening(), walk(1), begin(2, "x_a.one"), done(3, "x_a.one"), [
     [4, "DEBUG", "command: asking for input: x"],
   ]);
-  expect(ofType(trace(declined + log(opening())), "run").map((run) => attribute(run, "notes"))).toEqual([
+  expect(ofType(trace(declined + log(opening(), walk(5))), "run").map((run) => attribute(run, "notes"))).toEqual([
     undefined,
     undefined,
   ]);
