@@ -28,7 +28,8 @@ it.each(recordedLogs())("agrees with the trace of $name", async ({ bytes }) => {
 it.each([
   ["no-lock.terraform", /^Reading and saving the state took 3s/],
   ["refused-http.terraform", /^The run failed after 2s saving the state/],
-  ["slow-http.tofu", /^time_sleep\.kiln took 21s to create/],
+  // Its resource of 21 s has another beside it, so speeding that one up would gain only 4 s.
+  ["slow-http.tofu", /^Reading and saving the state took 8s/],
   ["blocks.terraform", /^Evaluating local\.pairs/],
   ["action.terraform", /^action\.local_command\.migrate took 2s to run/],
   ["prompts-info.terraform", /most likely the prompt for approval/],
