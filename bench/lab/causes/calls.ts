@@ -22,9 +22,15 @@ export const CALLS: Causes = {
         const headers = page < pages ? { link: `<${url.origin}${url.pathname}?page=${page + 1}>; rel="next"` } : {};
         return setTimeout(pageMs(), { headers, body: [{ name: `branch-${page}` }] });
       },
+      lifted: {
+        narrow_listing: ({ url }) =>
+          url.pathname.endsWith("/branches") ? setTimeout(pageMs(), { body: [] }) : undefined,
+      },
       culprit: {
         slow_resource: (facts) =>
-          isBlock(`data.github_repository_branches.${name}`)(facts) && facts.work?.calls === pages,
+          isBlock(`data.github_repository_branches.${name}`)(facts) &&
+          facts.work?.in === "pages" &&
+          facts.work.calls === pages,
       },
     };
   },

@@ -39,8 +39,6 @@ export const STALLS: Causes = {
       );
     return {
       ...drawn,
-      // With more slots the other work would not have had to wait.
-      tempting: undefined,
       files: (setting) => ({
         ...drawn.files(setting),
         "busy.tf": names.map((name, at) => read(setting.url, name, at)).join(""),

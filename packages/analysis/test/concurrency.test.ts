@@ -136,6 +136,11 @@ describe("resources that take turns", () => {
     expect(advice).toMatchObject({ id: "raise_concurrency_limit", savingMs: expect.closeTo(savingMs, -3) });
   });
 
+  it("are found in one small wave of uneven turns", async () => {
+    const wave = [0.83, 4.35, 6.44, 7.39, 1.94, 5.34, 3.22].map((end, at) => resource(`a_b.c[${at}]`, 0, end));
+    expect((await reportOf(applyOf(wave))).findings[0].facts).toMatchObject({ atOnce: 1 });
+  });
+
   it("do not include a bystander of their type", async () => {
     const resources = [
       ...throughSlots(
@@ -223,6 +228,13 @@ describe("one stall that holds many", () => {
       ({ rule }) => rule === "shared_stall",
     );
     expect(first.facts).toMatchObject({ held: { count: 10 }, silentMs: expect.closeTo(11_800, -2.5) });
+  });
+
+  it("would hold the work in more slots too, so that none are advised", async () => {
+    const frozen = throughSlots(60, (start) => (start > 0.3 ? Math.max(start, 12) : start) + 1);
+    const { findings } = await reportOf(applyOf(frozen));
+    expect(findings[0].rule).toBe("shared_stall");
+    expect(findings.map(({ advice }) => advice?.id)).not.toContain("raise_parallelism");
   });
 
   it("is found where it comes before the first call", async () => {

@@ -6,12 +6,15 @@ import { isEvaluating, mostQueued } from "../measure/slots.ts";
 import { DEFAULT_PARALLELISM } from "../run/run-tree.ts";
 import { advise, defineRule } from "./rule.ts";
 import { loadOf } from "./shared/work.ts";
+import { slotsDespiteStalls } from "./shared-stall.ts";
 
 export const queueing = defineRule({
   id: "queueing",
   kind: "queueing",
   symptomOf: ["deferred_read", "evaluation", "own_work", "refresh", "repeated_read", "retries", "state_traffic"],
-  find({ run, durationMs, estimated, slots }) {
+  find(evidence, earlier) {
+    const { run, durationMs, estimated } = evidence;
+    const slots = slotsDespiteStalls(evidence, earlier);
     const walk = mostQueued(run);
     const stakeMs = durationMs - floorOf(run).runMs;
     if (!walk || stakeMs <= 0 || lacksEdges(run) || walk.resources.length <= run.parallelism) return [];

@@ -11,6 +11,7 @@ import { nameOf, type TreeSpan } from "../run/span-tree.ts";
 import { effectUs } from "../schedule/what-if.ts";
 import { advise, type Candidate, defineRule, type Evidence } from "./rule.ts";
 import { busiestIn } from "./shared/work.ts";
+import { slotsDespiteStalls } from "./shared-stall.ts";
 
 const MANY = 10;
 const TYPES_TRIED = 3;
@@ -82,7 +83,9 @@ function find(evidence: Evidence, earlier: Candidate[]) {
     ({ members }) => -sum(members, lengthOf),
   )
     .slice(0, TYPES_TRIED)
-    .flatMap(({ walk, members }, index) => match(evidence, walk, members, index === 0 ? evidence.slots : undefined));
+    .flatMap(({ walk, members }, index) =>
+      match(evidence, walk, members, index === 0 ? slotsDespiteStalls(evidence, earlier) : undefined),
+    );
 }
 
 export const refresh = defineRule({

@@ -8,7 +8,7 @@ import type { WalkTree } from "../run/run-tree.ts";
 import { addressOf, isUnfinished, nameOf, type TreeSpan } from "../run/span-tree.ts";
 import { savedIfInstantUs } from "../schedule/changes.ts";
 import { callsOfProvider } from "../schedule/concurrency.ts";
-import { defineRule, type Evidence } from "./rule.ts";
+import { type Candidate, defineRule, type Evidence } from "./rule.ts";
 import { namesOf } from "./shared/names.ts";
 
 const MIN_HELD = 3;
@@ -146,3 +146,9 @@ export const sharedStall = defineRule({
     }),
   identity: ({ provider }) => provider,
 });
+
+/** A stall would have held what more slots let in too, and a replay knows only of those that it did hold. */
+export const slotsDespiteStalls = ({ slots }: Evidence, earlier: Candidate[]): Evidence["slots"] =>
+  earlier.some(({ rule, stakeMs }) => rule.id === sharedStall.id && stakeMs > (slots?.savingMs ?? 0) / 2)
+    ? undefined
+    : slots;

@@ -57,7 +57,7 @@ function steadyEnds(spans: TreeSpan[]): Sign | undefined {
   for (let servers = 1; servers <= open * MOST_SERVED && servers + MIN_MEMBERS - 1 <= spans.length; servers++) {
     const turns = turnsOf(byEnd, servers);
     const aloneUs = middle(turns);
-    const steady = isFew || (isOneWave && servers > 1) ? STEADY / 3 : STEADY;
+    const steady = isOneWave && servers > 1 ? STEADY / 3 : isFew ? STEADY / 2 : STEADY;
     const firstUs = middle(turns.slice(0, servers));
     // A quota lets its first few through at once.
     const isBurst = !isOneWave && firstUs < aloneUs / 2;
