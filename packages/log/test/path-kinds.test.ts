@@ -12,6 +12,10 @@ it.each([
   ["/services/T0AB12CD3/B0EF45GH6/aZ09aZ09aZ09aZ09aZ09aZ09", "/services/*/*/*"],
   ["/bot123456:AAhunter2/sendMessage", "/*"],
   ["/v1/users/ann@example.com/roles", "/users/*/roles"],
+  ["/v2.1/5404f2392cee45e7a684348c371cf6db/servers/7", "/*/servers/*"],
+  ["/v4/x/instances/7/disks", "/instances/*/disks"],
+  ["/x/api/users/ann", "/users/*"],
+  ["/api/v4/projects/7/repository/branches/main", "/projects/*/repository/branches/*"],
   // Each name here is a common word.
   ["/repos/network/services/labels/errors", "/repos/*/*/labels/*"],
   ["/repos/network/v2/labels", "/repos/*/*/labels"],
@@ -21,6 +25,9 @@ it.each([
   ["/v1/charts/x9/network", "/charts/*/*"],
   ["/api/v1/monitor/database", "/monitor/*"],
   ["/network/database", "/*"],
+  ["/payments/_doc/1", "/*"],
+  ["/v2/secret-project/tags/list", "/*"],
+  ["/v2/library/database/manifests/latest", "/*"],
 ])("names %s as %s", (path, kinds) => {
   expect(kindsInPath(path, "x", scrubber())).toBe(kinds);
 });

@@ -233,6 +233,63 @@ describe.each(Object.keys(relays))("a provider that is known by its form alone, 
     expect(calls(...rows)).toEqual([...BOTH, "PUT /servers/*, 80 ms, 201"]);
   });
 
+  it("reads a dump inside a field", () => {
+    const dumped = (atMs, what, start) =>
+      form === "JSON"
+        ? says(atMs, `HTTP ${what}`, { ...inCall(1, "x_a"), dump: `${start}\r\nCookie: canary\r\n\r\ncanary` })
+        : [
+            plugin(
+              atMs,
+              "x",
+              fields(atMs, `HTTP ${what}: tf_req_id=${uuid(1)}\n  dump=\n  | ${start}\r\n  | Cookie: canary\n  `),
+            ),
+          ];
+    expect(calls(dumped(200, "request", `GET ${slow} HTTP/1.1`), dumped(900, "response", "HTTP/1.1 200 OK"))).toEqual([
+      BOTH[0],
+    ]);
+  });
+
+  it("takes resty's own figure for the time of a call", () => {
+    const printed = (atMs, status, took) =>
+      says(
+        atMs,
+        `===\n~~~ REQUEST ~~~\nGET  /v1/volumes/canary  HTTP/1.1\nHOST   : a.test\nHEADERS:\n\tCookie: canary\nBODY   :\ncanary\n---\n~~~ RESPONSE ~~~\nSTATUS       : ${status}\nPROTO        : HTTP/2.0\nRECEIVED AT  : now\nTIME DURATION: ${took}\nHEADERS      :\n\tRetry-After: 1\nBODY         :\ncanary\n===`,
+      );
+    expect(calls(printed(900, "403 Forbidden", "700.2ms"), printed(3400, "200 OK", "1.5s"))).toEqual([
+      "GET /volumes/*, 700 ms, 403, throttled",
+      "GET /volumes/*, 1500 ms, 200, after 1000 ms",
+    ]);
+  });
+
+  it("keeps answers in step after a request that was lost, or logged twice", () => {
+    const rows = [
+      [200, `GET ${slow}`],
+      [201, `Sending GET request to ${slow}`],
+      [900, "Response code: 200"],
+      [1000, `PUT ${slow}`],
+      [1300, `GET ${quick}`],
+      [1350, "Response code: 404"],
+    ];
+    expect(calls(...rows.map(([atMs, text]) => says(atMs, `[DEBUG] ${text}`)))).toEqual([
+      BOTH[0],
+      "PUT /volumes/*, 300 ms",
+      BOTH[1],
+    ]);
+  });
+
+  it("waits for the answer that follows 100 Continue", () => {
+    const answered = (atMs, status) => says(atMs, `[DEBUG] Response:\nHTTP/1.1 ${status}\n`);
+    const sent = says(200, `[DEBUG] Request:\nGET ${slow} HTTP/1.1\n`);
+    expect(calls(sent, answered(210, "100 Continue"), answered(900, "200 OK"))).toEqual([BOTH[0]]);
+  });
+
+  it("makes no span of the settings of a health check", () => {
+    const settings = { method: "GET", url: slow, status_code: 200 };
+    expect(
+      calls(says(200, "Creating HTTP monitor", settings), says(300, `[DEBUG] Adding check GET ${slow} 200`)),
+    ).toEqual([]);
+  });
+
   it("makes no span of a request whose provider logs no answers", () => {
     expect(calls(says(200, `[DEBUG] GET ${slow}`), says(300, `[DEBUG] GET ${quick}`))).toEqual([]);
   });

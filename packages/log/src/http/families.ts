@@ -10,6 +10,7 @@ import type { DumpFamily } from "./dump-family.ts";
 import { sdkRecords } from "./fields.ts";
 import { githubSleep } from "./github.ts";
 import type { MessageFamily } from "./message-family.ts";
+import { resty } from "./resty.ts";
 import { retryableHttp } from "./retryable-http.ts";
 
 /** Those that log a fixed message with `key=value` fields. */
@@ -19,4 +20,4 @@ export const structuredHttp: Record<string, RecordKind>[] = [awsV2, sdkRecords, 
 export const messageFamilies: MessageFamily[] = [databricks, cloudflare];
 
 /** Those whose lines add to a dump, or stand for one. */
-export const dumpFamilies: DumpFamily[] = [awsV1, azureRetries, azapi, githubSleep];
+export const dumpFamilies: DumpFamily[] = [awsV1, azureRetries, azapi, githubSleep, resty];

@@ -14,12 +14,14 @@ import {
   STATUS,
   statusField,
 } from "./facts.ts";
+import { readFirstLine } from "./first-line.ts";
 import { speaksOfRateLimit } from "./github.ts";
-import { GO_DURATION, looseEvents } from "./loose.ts";
+import { GO_DURATION, looksAhead, looseEvents } from "./loose.ts";
 import { hostField, urlField } from "./url.ts";
 
 const PREFIXES = ["", "http_", "http.", "req_", "request_", "request.", "http.request.", "api_"];
 const ANSWER_PREFIXES = ["", "http_", "http.", "res_", "resp_", "response_", "response.", "http.response."];
+const LONGEST_FIRST_LINE = 4096;
 const IS_DURATION = new RegExp(`^${GO_DURATION}$`);
 
 const each = (prefixes: string[], names: string[], read: FieldReader): Record<string, FieldReader> =>
@@ -78,6 +80,12 @@ export const anyRecord = recordKind(
   looseEvents,
 );
 
+/** Any other field may hold a dump, of which the first line is enough. */
+export const otherField: FieldReader = (value, facts, scrub) => {
+  if (!facts.method && !facts.status)
+    readFirstLine(value.slice(0, LONGEST_FIRST_LINE).split(/\r?\n/, 1)[0] ?? "", facts, scrub);
+};
+
 const OF_EXCHANGE = /request|response|\bhttp\b|\bapi\b/i;
 /** Such a message has the fields of an exchange that another has told of. */
 const OF_PART = /\b(?:body|headers?|payload|retry\w*|pars\w+|decod\w+)\b/i;
@@ -85,5 +93,6 @@ const OF_PART = /\b(?:body|headers?|payload|retry\w*|pars\w+|decod\w+)\b/i;
 /** What a message's own words add to its fields, if it may tell of an exchange at all. */
 export function factsOfMessage(words: string): Facts | undefined {
   if (!OF_EXCHANGE.test(words) || OF_PART.test(words)) return undefined;
-  return /request (?:failed|error)/i.test(words) ? { failed: "yes" } : {};
+  if (/request (?:failed|error)/i.test(words)) return { failed: "yes" };
+  return looksAhead(words) ? { ahead: "yes" } : {};
 }

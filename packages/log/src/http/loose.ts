@@ -30,6 +30,7 @@ export const logsExactly = (provider: string, { reading }: LineContext): boolean
 export function looseEvents(facts: Facts, context: LineContext): HttpEventBody[] {
   const { provider, rpc, exchange, method, target, status, failed } = facts;
   const isWhole = method !== undefined && target !== undefined;
+  if (status && facts.ahead) return [];
   const habit = isWhole || status || failed ? habitOf(provider, context) : undefined;
   if (!habit || habit.logs === "exactly") return [];
   const pair = `${provider} ${rpc ?? "loose"}`;
@@ -59,9 +60,13 @@ const TOOK = new RegExp(String.raw`(?:\(|\bin |\btook |\bafter |^\d{3} )(${GO_DU
 /** An error or a retry names a request that has been logged already, or is long over. */
 const ABOUT_EARLIER = /err|fail|retry|retri|unable|could not|cannot|wait|sleep/i;
 
+/** A status under such words is a setting, as of a health check: what is still being done has had no answer. */
+export const looksAhead = (words: string): boolean =>
+  /^[A-Za-z]{2,20}ing\b/.test(words) && !/^\w+ (?:the |HTTP |API )?(?:request|response)\b/i.test(words);
+
 /** `Request URL: GET https://…`, `Response Code: 200` or `GET https://… 200 OK (35ms)`. */
 export function readSentence(provider: string, message: string, context: LineContext): void {
-  const facts: Facts = { provider };
+  const facts: Facts = { provider, ahead: looksAhead(message) ? "yes" : undefined };
   const [, before = "", method, url, after = ""] = CALL.exec(message) ?? [];
   if (url) {
     const status = STATUS_AFTER_URL.exec(after)?.[1] ?? STATUS_ALONE.exec(before.trimEnd())?.[1];

@@ -136,10 +136,7 @@ export function endDump(provider: string, context: LineContext): void {
 
 function readStartLine(dump: WireDump, line: string, scrub: Scrubber): void {
   const { facts } = dump;
-  // resty prints a status under a label.
-  const direction = facts.unanswered
-    ? "response"
-    : readFirstLine(line.replace(/^STATUS +: /, "HTTP/1.1 "), facts, scrub);
+  const direction = facts.unanswered ? "response" : readFirstLine(line, facts, scrub);
   if (direction) Object.assign(dump, { direction, part: "headers", linesLeft: HEADER_LINES });
   else if (dump.family === HEADED && /^(?:[\w -]{0,20}ID: |[A-Z]{3,10} http)/.test(line))
     readHeading(line, facts, scrub);
@@ -173,14 +170,16 @@ function readBodyLine(dump: WireDump, line: string, context: LineContext): void 
 function emitMessage({ provider, family, direction, facts, origin }: WireDump, context: LineContext): void {
   const pair = pairOf(provider, facts.pair);
   const { operation, exchange, target } = facts;
+  const request = () => ({ ...httpRequest(pair, facts), provider, exchange, invocation: invocationOf(pair, facts) });
   if (direction === "response") {
+    // An interim answer, such as 100 Continue, is followed by the true one.
+    if (facts.status === "100") return;
     const tentative = family === BARE || undefined;
-    context.emit(
-      { kind: "http_end", ...httpResult(pair, facts), provider, operation, exchange, target, tentative },
-      origin,
-    );
+    const asked =
+      facts.durationMs === undefined ? { operation, target } : { ...request(), durationMs: Number(facts.durationMs) };
+    context.emit({ ...asked, ...httpResult(pair, facts), kind: "http_end", provider, exchange, tentative }, origin);
     return;
   }
   noteExactForm(provider, context);
-  context.emit({ ...httpRequest(pair, facts), provider, exchange, invocation: invocationOf(pair, facts) }, origin);
+  context.emit(request(), origin);
 }

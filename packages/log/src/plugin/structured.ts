@@ -1,7 +1,7 @@
 // Records with `key=value` fields. A field is read only if its record's kind names it, and is scrubbed as it is read.
 import type { EventBody } from "../events/events.ts";
 import { messageFamilies, structuredHttp } from "../http/families.ts";
-import { ANY_MESSAGE, anyRecord, factsOfMessage } from "../http/fields.ts";
+import { ANY_MESSAGE, anyRecord, factsOfMessage, otherField } from "../http/fields.ts";
 import { logsExactly, noteExactForm } from "../http/loose.ts";
 import type { LineContext } from "../runs/log-stream.ts";
 import { readFields } from "../text/fields.ts";
@@ -40,7 +40,9 @@ export function takeField(record: PendingRecord, key: string, value: string, con
       record.origin.stamp = stamp;
     return;
   }
-  kinds[record.opening]?.fields.get(key)?.(value, record.facts, context.scrub);
+  const mayBeDump = record.opening === ANY_MESSAGE && key !== "@message";
+  const read = kinds[record.opening]?.fields.get(key) ?? (mayBeDump ? otherField : undefined);
+  read?.(value, record.facts, context.scrub);
 }
 
 const MAX_LAG_US = 60e6;

@@ -11,6 +11,7 @@ const OF_SDK =
 const isOfSdk = (message: string): boolean => OF_SDK.test(message) || message.includes(" @module=sdk.");
 /** A second level, or the name of a function or a client. */
 const TAGS = /^(?:\[[\w .:/-]{1,80}\]:? {0,2}){1,3}(?=[A-Za-z]{2})/;
+const PART_OF_EXCHANGE = /^(?:\w{1,40} )?(?:request|response) (?:body|headers|url|code):/i;
 const SENTENCE_START = /^(?:[A-Za-z]|[45]\d\d [A-Za-z])/;
 
 /** `level` is that of a message, and is missing for a line that may be a row of a dump or a program's output. */
@@ -19,7 +20,7 @@ export function hearProvider(provider: string, tagged: string, level: Level | un
   const who = { speaker: "provider", provider } as const;
   const message = tagged[0] === "[" ? tagged.replace(TAGS, "") : tagged;
   if (!level) noteRow(tagged, context);
-  const headsDump = level && message.trimEnd().endsWith(":");
+  const headsDump = level && (message.trimEnd().endsWith(":") || PART_OF_EXCHANGE.test(message));
   if (!level || headsDump || !SENTENCE_START.test(message)) stir(who, context.run);
   else if (!isOfSdk(message)) hear(who, message, isSevere(level), context);
 }

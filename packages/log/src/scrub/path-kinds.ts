@@ -21,7 +21,7 @@ const ONE_NAME = words(`
   namespaces projects zones regions locations orgs organizations accounts subscriptions resourceGroups buckets nodes
   clusters instances keyRings users teams`);
 /** These take none: they only group kinds. */
-const GROUPS = words("sys auth agent global actions git preview admin identity");
+const GROUPS = words("sys auth agent global actions git preview admin identity repository");
 /** The few kinds that are no plurals, and yet leave after a name. */
 const SINGULAR = words("status health healthz ready version config protection scale token graphql qemu lxc");
 const VERBS = words("create get list update delete");
@@ -36,7 +36,7 @@ const VAULT_MOUNTS = words("secret kv pki transit database ssh aws azure gcp cub
 
 const VERSION = /^(?:v\d{1,2}(?:\.\d)?(?:(?:alpha|beta)\d?)?|\d\.\d|beta|alpha|20\d\d-\d\d-\d\d)$/;
 const API = /^(?:api\d?|rest|json)$/;
-const ID = /^\d+$|^[\da-f]{8}-[\da-f-]{27}$/i;
+const ID = /^\d+$|^[\da-f]{8}-[\da-f-]{27}$|^[\da-f]{32}$/i;
 
 const isListed = (segment: string): boolean => LISTED.some((list) => list.has(segment));
 const isPlural = (segment: string): boolean => /[^su]s$/.test(segment);
@@ -62,14 +62,21 @@ function isMadeOfWords(segment: string): boolean {
 }
 
 /** How many segments only say which API this is, as `/api/v3` and `/apis/apps/v1` do. */
-function lengthOfRoot(segments: string[]): number {
+function lengthOfRoot(segments: string[], provider: string | undefined): number {
   const versionAt = segments.slice(0, 3).findIndex((segment) => VERSION.test(segment));
   const mayBeName = segments.slice(0, versionAt).some((segment) => isPlural(segment) || OPEN_ENDED.has(segment));
-  if (versionAt >= 0 && (!mayBeName || segments[0] === "apis")) return versionAt + 1;
-  return API.test(segments[0] ?? "") ? (API.test(segments[1] ?? "") ? 2 : 1) : 0;
+  let length = versionAt >= 0 && (!mayBeName || segments[0] === "apis") ? versionAt + 1 : 0;
+  while (length < segments.length && (API.test(segments[length] ?? "") || segments[length] === provider)) length++;
+  return length;
 }
 
+/** Elasticsearch and CouchDB mark their own words with an underscore. A container registry ends with its own. */
+const beginsWithName = (segments: string[]): boolean =>
+  segments[1]?.startsWith("_") === true ||
+  /\/(?:manifests\/[^/]+|blobs\/(?:sha256|uploads).*|tags\/list)$/.test(segments.join("/"));
+
 function kindsAmong(segments: string[], hasRoot: boolean, isType: (segment: string) => boolean): string[] {
+  if (beginsWithName(segments)) return ["*"];
   const kept: string[] = [];
   let [kind, namesLeft] = ["", 0];
   for (const [at, segment] of segments.entries()) {
@@ -110,7 +117,7 @@ export function kindsInPath(path: string, provider: string | undefined, scrub: S
     /^[a-z_-]{2,48}$/.test(segment) &&
     scrub.known.isGraphName(`${provider}_${segment.replaceAll("-", "_").replace(/s$/, "")}`);
   const all = path.slice(0, LONGEST_PATH).split("/").filter(Boolean);
-  const rootLength = lengthOfRoot(all);
+  const rootLength = lengthOfRoot(all, provider);
   const segments = all.slice(rootLength, rootLength + MOST_SEGMENTS);
   const kinds = provider === "vault" ? kindsInVault(segments) : kindsAmong(segments, rootLength > 0, isType);
   const shown = kinds.map((kind) => (kind !== "*" && scrub.isKnownValue(kind) ? "*" : kind));

@@ -75,8 +75,8 @@ export function markRepeat(
   { span, vertex }: Attempt,
   event: EventOf<"http">,
 ): void {
-  const { rpc, provider, target = "", paged } = event;
-  const key = `${vertex?.span.id ?? rpc ?? provider} ${span.name} ${pathOf(target)}`;
+  const { rpc, provider, host, target = "", paged } = event;
+  const key = `${vertex?.span.id ?? rpc ?? provider} ${span.name} ${host} ${pathOf(target)}`;
   attempts.lastTargets ??= new Map();
   const last = attempts.lastTargets.get(key);
   setBounded(attempts.lastTargets, key, target);

@@ -17,6 +17,8 @@ export { endRequestsOf, endRequestsOfVertex } from "./http-unanswered.ts";
 export { openHttp };
 
 const RECENT_FAILURES = 100;
+/** The same request again within this time is only a second line about it. */
+const ECHO_US = 10_000;
 
 /** Those with the response's id, or else with its URL, or else all. */
 function fittingAmong(waiting: Attempt[], { exchange, target, invocation }: EventOf<"http_end">): Attempt[] {
@@ -31,11 +33,35 @@ function fittingAmong(waiting: Attempt[], { exchange, target, invocation }: Even
   return byMethod.length > 0 ? byMethod : fitting;
 }
 
+/**
+ * One resource makes its calls in turn, so a bare status answers its latest. Left open, an earlier one that was lost or
+ * logged twice would put every later answer off by one.
+ */
+function latestOfOneCaller(assembly: Assembly, open: Attempt[]): Attempt[] {
+  const callerOf = ({ rpc, vertex }: Attempt) => rpc ?? (assembly.walk?.vertices.hasEndLines ? vertex : undefined);
+  const [first, ...later] = open;
+  if (!first || !callerOf(first) || later.some((http) => callerOf(http) !== callerOf(first))) return open;
+  let latest = first;
+  for (const http of later) {
+    const { startUs } = http.span;
+    if (http.invocation === latest.invocation && startUs - latest.span.startUs < ECHO_US) {
+      closeAttempt(assembly, http, startUs);
+      continue;
+    }
+    closeUnanswered(assembly, latest, startUs, "unlogged");
+    if (!latest.tentative) sendHttp(assembly, latest);
+    markInferred(http.span);
+    latest = http;
+  }
+  return [latest];
+}
+
 /** The open requests that a response may answer, likeliest first. */
 function askersOf(assembly: Assembly, event: EventOf<"http_end">): Attempt[] {
   const { pair, t } = event;
   const fitting = fittingAmong(assembly.providers.attempts.open.get(pair) ?? [], event);
-  if (!fitting[0]?.announced) return fitting;
+  const isBare = event.tentative && event.target === undefined && event.exchange === undefined;
+  if (!fitting[0]?.announced) return isBare ? latestOfOneCaller(assembly, fitting) : fitting;
   const begun = fitting.filter((http) => http.span.startUs <= t);
   return begun.length > 0 ? begun : fitting;
 }
