@@ -56,10 +56,10 @@ export const counted = (count: number, one: string, many = `${one}s`): string =>
 
 export const duration = formatDuration;
 
-/** For a figure that is not known to the digit. */
-export function roughly(ms: number): string {
+/** For a figure that is not known to the digit. It is never rounded up past `wholeMs`, of which it is a part. */
+export function roughly(ms: number, wholeMs = Number.POSITIVE_INFINITY): string {
   const stepMs = ms < 1000 ? 100 : ms < 5000 ? 500 : ms < 120_000 ? 1000 : ms < 600_000 ? 10_000 : 60_000;
-  return `about ${duration(Math.max(1, Math.round(ms / stepMs)) * stepMs)}`;
+  return `about ${duration(Math.min(Math.max(1, Math.round(ms / stepMs)) * stepMs, Math.max(ms, wholeMs)))}`;
 }
 
 export const signed = (ms: number): string => `${ms < 0 ? "-" : "+"}${duration(Math.abs(ms))}`;

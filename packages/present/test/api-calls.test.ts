@@ -24,9 +24,63 @@ it.each([
   [() => "/v1/users/7", "400 bad value hunter2 for user", "10 were answered 400 bad value *** for user"],
   [(at) => `/v1/users/${at}?start=${at + 5}`, "200 OK", "10 calls of GET /users/* took"],
   [(at) => `/v1/users?name=n${at}`, "200 OK", "10 calls of GET /users took"],
+  [(at) => `/v1/users?start=${1_700_000_000 + at}`, "200 OK", "10 calls of GET /users took"],
+  [(at) => `https://h${at}.test/v1/users`, "200 OK", "10 calls of GET /users took"],
 ])("tells why a call repeats: %#", async (pathOf, status, said) => {
   const rows = [begin(100, "x_a.one"), tenCalls(pathOf, status), done(10_000, "x_a.one")];
   expect(await textOf(opening(), walk(0), ...rows)).toContain(said);
+});
+
+it("counts the calls that were made while another resource used the provider", async () => {
+  const pages = tenCalls((at) => `/v1/users?page=${at + 1}`, "200 OK");
+  const beside = (other) =>
+    textOf(
+      opening(),
+      walk(0),
+      begin(100, "x_a.one"),
+      begin(100, other),
+      done(8000, other),
+      pages,
+      done(10_000, "x_a.one"),
+    );
+  expect(await beside("x_b.two")).toMatch(/fetched 10 pages of GET \/users.* 8 name no resource.*probably/);
+  expect(await beside("x_a.two")).not.toMatch(/API calls|pages/);
+});
+
+it("quotes no heading of a body as the provider's words", async () => {
+  const polls = [1, 2, 3, 4, 5].map((at) => plugin(at * 5000, "x", "[DEBUG] Cloud Response Body: {"));
+  expect(await textOf(opening(), walk(0), begin(100, "x_a.one"), polls, done(26_000, "x_a.one"))).not.toContain("said");
+});
+
+it("rounds no time up past the length of the run", async () => {
+  const rows = [
+    [0, "DEBUG", "Starting graph walk: walkApply"],
+    [10, "DEBUG", "x_a.one: applying the planned Create change"],
+    asks(200, "/v1/users/7"),
+    gets(257_000, "200 OK"),
+    [257_010, "DEBUG", "provider: plugin exited"],
+  ];
+  expect(await textOf(opening().slice(0, 2), rows)).toContain("about 4m 17s");
+});
+
+it.each([
+  [200, true],
+  [503, false],
+])("advises skipping STS only if it answered: %i", async (status, isAdvised) => {
+  const call = `tf_req_id=${uuid(1)} tf_rpc=ConfigureProvider rpc.service=STS rpc.method=GetCallerIdentity`;
+  const says = (atMs, text) => plugin(atMs, "aws", fields(atMs, `${text} ${call}`));
+  const rows = [
+    [0, "DEBUG", "Starting graph walk: walkPlan"],
+    [20, "DEBUG", "provider: starting plugin: path=terraform-provider-aws"],
+    [30, "DEBUG", "provider: using plugin: version=5"],
+    says(200, "HTTP Request Sent: http.method=POST http.url=https://sts.amazonaws.com/"),
+    says(9000, `HTTP Response Received: http.status_code=${status}`),
+    [9100, "DEBUG", "provider: plugin process exited: path=terraform-provider-aws"],
+    [9200, "INFO", "backend/local: plan operation completed"],
+  ];
+  const [run] = await runsIn(Buffer.from(log(opening('"plan"').slice(0, 2), rows)));
+  const found = analyse(run, 1).report.findings.find(({ rule }) => rule === "provider_init");
+  expect(found.advice?.id === "skip_credentials_validation").toBe(isAdvised);
 });
 
 const siblings = [opening(), walk(0), begin(100, "x_a.one"), begin(100, "x_a.two")];

@@ -3,7 +3,7 @@
 import type { RuleId } from "@tfwalk/analysis/rules";
 import { code, counted, duration, phrase } from "@tfwalk/model/phrase";
 import { adviseOnRefresh } from "./resources.ts";
-import { listed, timeOf, type Wordings } from "./wording.ts";
+import { listed, type Wordings } from "./wording.ts";
 
 export const CONCURRENCY = {
   limited_concurrency(
@@ -38,14 +38,14 @@ export const CONCURRENCY = {
     };
   },
 
-  shared_stall({ provider, held, silentMs, evidence, usualMs, inCalls, beforeFirstCall, line }, { estimated }) {
+  shared_stall({ provider, held, silentMs, evidence, usualMs, inCalls, beforeFirstCall, line }, { timeOf }) {
     const sign = {
       usually_quick: `Other instances of them took ${duration(usualMs ?? 0)}`,
       no_calls: "Their API calls were quick",
       began_apart: "They began at different times",
     };
     return {
-      title: phrase`One stall of ${timeOf(silentMs, estimated)} likely held up ${counted(held.count, "resource")} of the ${code(provider)} provider`,
+      title: phrase`One stall of ${timeOf(silentMs)} likely held up ${counted(held.count, "resource")} of the ${code(provider)} provider`,
       details: [
         phrase`${listed(held)} made no progress after line ${String(line)}, and then ended together.`,
         phrase`${sign[evidence]}, so it is unlikely that each is slow in itself.`,

@@ -113,7 +113,7 @@ const EXPRESSIONS: Record<FactsOf<"evaluation">["expression"], (block: Phrase) =
 };
 
 export const CONFIGURATION = {
-  depends_on({ waiters, graph }, { stakeMs, about, upTo }) {
+  depends_on({ waiters, graph }, { stakeMs, wholeMs, about, upTo }) {
     const atMost = `up to ${duration(stakeMs)}`;
     if (!graph?.waits[0]) {
       return {
@@ -133,7 +133,7 @@ export const CONFIGURATION = {
         ? `${counted(blocks, allModules ? "module" : "block")} run in turn`
         : phrase`${waiterIsModule ? "all of " : ""}${code(first.waiter)} wait for ${listed(first.awaited)}`;
     return {
-      title: phrase`${DEPENDS_ON} ${doubts?.keys ? "probably " : ""}makes ${what}, which costs ${isBound ? atMost : roughly(stakeMs)}`,
+      title: phrase`${DEPENDS_ON} ${doubts?.keys ? "probably " : ""}makes ${what}, which costs ${isBound ? atMost : roughly(stakeMs, wholeMs)}`,
       details: [
         waiters.count > 1 && phrase`${joined(each)}${more}.`,
         untargeted &&

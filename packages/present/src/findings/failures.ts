@@ -11,7 +11,7 @@ import {
   describeWork,
   VERBS,
 } from "./spans.ts";
-import { type Figures, listed, type Maybe, timeOf, type Wordings } from "./wording.ts";
+import { type Figures, listed, type Maybe, type Wordings } from "./wording.ts";
 
 type Open = ReturnType<typeof openOf>;
 
@@ -84,8 +84,8 @@ function describePhase(phase: NonNullable<FactsOf<"run_failure">["phase"]>): [wh
 const PRINTED = phrase`The reason is not in the log: Terraform printed it.`;
 const LOCK_TIMEOUT = phrase`Without ${code("-lock-timeout")}, a lock that is held fails the run at once.`;
 
-const stepTitle = ({ ms, activity, error }: FactsOf<"step_failure">, { estimated }: Figures) =>
-  phrase`The run failed after ${timeOf(ms, estimated)} ${describeActivity(activity)}${withError(error)}`;
+const stepTitle = ({ ms, activity, error }: FactsOf<"step_failure">, { timeOf }: Figures) =>
+  phrase`The run failed after ${timeOf(ms)} ${describeActivity(activity)}${withError(error)}`;
 
 export const FAILURES = {
   unsaved_state: (facts, figures) => ({
@@ -102,7 +102,7 @@ export const FAILURES = {
       return { title: stepTitle(facts, figures), details: [...describeStop(stop), !error && PRINTED] };
     const answer = error?.replace(/^the state could not be locked(?:: |$)/, "");
     return {
-      title: phrase`The run could not get the state lock${ms >= 1000 ? ` after ${timeOf(ms, figures.estimated)}` : ""}${withError(answer)}`,
+      title: phrase`The run could not get the state lock${ms >= 1000 ? ` after ${figures.timeOf(ms)}` : ""}${withError(answer)}`,
       details: [
         describeHolder(holder) ?? phrase`If another run held it, Terraform printed whose, under ${code("Lock Info")}.`,
         ...describeStop(stop),
@@ -111,8 +111,8 @@ export const FAILURES = {
     };
   },
 
-  resource_failure: ({ failed, ms, error, answers, stop }, { estimated }) => ({
-    title: phrase`${listed(failed, 1)} failed${ms >= 1000 ? ` after ${timeOf(ms, estimated)}` : ""}${withError(error)}`,
+  resource_failure: ({ failed, ms, error, answers, stop }, { timeOf }) => ({
+    title: phrase`${listed(failed, 1)} failed${ms >= 1000 ? ` after ${timeOf(ms)}` : ""}${withError(error)}`,
     details: [answers && describeAnswers(answers), ...describeStop(stop)],
   }),
 
@@ -143,22 +143,18 @@ export const FAILURES = {
     };
   },
 
-  interrupted({ open, others }, { stakeMs, estimated, upTo }) {
+  interrupted({ open, others }, { stakeMs, timeOf, upTo }) {
     const title = phrase`The run was interrupted after ${duration(stakeMs)}`;
     if (!open) return { title };
     return {
-      title: phrase`${title}, ${timeOf(open.ms, estimated)} of it ${describeActivity(open.activity)}`,
+      title: phrase`${title}, ${timeOf(open.ms)} of it ${describeActivity(open.activity)}`,
       details: [...describeOpen(open), others.count > 0 && phrase`Also cut short: ${listed(others)}.`],
       advice: adviseIfAsked(open, upTo),
     };
   },
 
-  unfinished({ open, others, line, justBegun, mayPredateLog }, { estimated, upTo }) {
-    const [doing, time, advice] = [
-      describeActivity(open.activity),
-      timeOf(open.ms, estimated),
-      adviseIfAsked(open, upTo),
-    ];
+  unfinished({ open, others, line, justBegun, mayPredateLog }, { timeOf, upTo }) {
+    const [doing, time, advice] = [describeActivity(open.activity), timeOf(open.ms), adviseIfAsked(open, upTo)];
     if (open.stop.running) {
       const details = [
         ...describeOpen(open),

@@ -13,7 +13,7 @@ import { wordRemedy } from "./remedies.ts";
 import { RESOURCES } from "./resources.ts";
 import { describeTestStep, STATED } from "./stated.ts";
 import { STEPS } from "./steps.ts";
-import { present, sentences, timeOf, type Wordings } from "./wording.ts";
+import { present, sentences, type Wordings } from "./wording.ts";
 
 const WORDINGS: Wordings<RuleId, InJob> = {
   ...FAILURES,
@@ -35,16 +35,17 @@ export function wordFinding(
   const { rule, kind, part, stakeMs, advice, estimated, span, source, facts } = finding;
   const { summedWalks } = facts;
   const ownMs = summedWalks?.largestMs ?? stakeMs;
-  const [time, savingMs] = [timeOf(ownMs, estimated), advice?.savingMs ?? 0];
+  const timeOf = (ms: number): string => (estimated ? roughly(ms, wholeMs) : duration(ms));
+  const [time, savingMs] = [timeOf(ownMs), advice?.savingMs ?? 0];
   const upTo = `up to ${duration(savingMs)}`;
   const words = WORDINGS[rule as RuleId](facts as never, {
     stakeMs: ownMs,
-    estimated,
+    timeOf,
     wholeMs,
     time,
     took: `took ${time}, ${percent(ownMs, wholeMs)} of the run`,
     adviceId: advice?.id,
-    about: roughly(savingMs),
+    about: roughly(savingMs, wholeMs),
     upTo,
     labelOf,
   });
@@ -55,14 +56,14 @@ export function wordFinding(
     part,
     stakeMs,
     title: summedWalks
-      ? phrase`${words.title}; ${timeOf(stakeMs, estimated)} in all over ${summedWalks.count} walks`
+      ? phrase`${words.title}; ${timeOf(stakeMs)} in all over ${summedWalks.count} walks`
       : words.title,
     details: present([
       facts.testStep && describeTestStep(facts.testStep),
       facts.quote && describeQuote(facts.quote),
       ...(words.details ?? []),
       summedWalks &&
-        phrase`It cost ${joined(summedWalks.walks.map(({ walk, ms }) => phrase`${timeOf(ms, estimated)} in the ${code(walk)} walk`))}.`,
+        phrase`It cost ${joined(summedWalks.walks.map(({ walk, ms }) => phrase`${timeOf(ms)} in the ${code(walk)} walk`))}.`,
     ]),
     advice: advice && { id: advice.id, subject: advice.subject, text, savingMs },
     estimated,

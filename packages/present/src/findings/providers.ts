@@ -5,7 +5,7 @@ import type { FactsOf, RuleId } from "@tfwalk/analysis/rules";
 import { code, counted, duration, joined, phrase } from "@tfwalk/model/phrase";
 import { adviseOnRefresh } from "./resources.ts";
 import { describeAnswers, describeBusiest, describeWork, nameStarted } from "./spans.ts";
-import { type Figures, listed, type Maybe, sentences, TRACE, timeOf, type Wordings } from "./wording.ts";
+import { type Figures, listed, type Maybe, sentences, TRACE, type Wordings } from "./wording.ts";
 
 const COSTS_OF_SKIPPING: Partial<Record<AdviceId, string>> = {
   skip_credentials_validation: "Some ARNs then lack the account's id.",
@@ -57,7 +57,7 @@ export const PROVIDERS = {
       details: [
         starts === 1
           ? phrase`It was ${which}${inside}.`
-          : phrase`The slowest was ${which}, at ${timeOf(slowest.ms, figures.estimated)}${inside}.`,
+          : phrase`The slowest was ${which}, at ${figures.timeOf(slowest.ms)}${inside}.`,
         alike > 0 && phrase`${counted(alike, "other configuration")} of it took over half as long.`,
       ],
       advice: adviseOnInit(facts, figures),

@@ -4,7 +4,7 @@ import { type SlotAdvice, THROTTLING_NOTE } from "@tfwalk/analysis/measure";
 import type { RuleId } from "@tfwalk/analysis/rules";
 import { code, counted, duration, type Phrase, percent, phrase, roughly } from "@tfwalk/model/phrase";
 import { describeBusiest, describeLoad, describeWork, nameResource, VERBS } from "./spans.ts";
-import { listed, type Maybe, parallelismOf, sentences, TRACE, timeOf, type Wordings } from "./wording.ts";
+import { listed, type Maybe, parallelismOf, sentences, TRACE, type Wordings } from "./wording.ts";
 
 export const adviseOnRefresh = (saving: string): Phrase =>
   phrase`${code("-refresh=false")} would save ${saving}, but misses drift. Or move the resources that are slow to refresh to a state of their own.`;
@@ -25,9 +25,9 @@ const DOING = {
 };
 
 export const RESOURCES = {
-  slow_resource({ address, oneOf, verb, ms, lost, work, ownWorkMs, otherHalf, rivals }, { estimated, wholeMs }) {
+  slow_resource({ address, oneOf, verb, ms, lost, work, ownWorkMs, otherHalf, rivals }, { timeOf, wholeMs }) {
     const doing = work?.in === "actions" ? "with its actions" : `to ${VERBS[verb].to}`;
-    const took = `took ${timeOf(ms, estimated)} ${doing}, ${percent(ms, wholeMs)} of the run`;
+    const took = `took ${timeOf(ms)} ${doing}, ${percent(ms, wholeMs)} of the run`;
     const beside = rivals?.peers.count
       ? phrase`${listed(rivals.peers, 1)} ran beside it for about as long`
       : "Other work runs beside it";
@@ -48,16 +48,16 @@ export const RESOURCES = {
     };
   },
 
-  chain: ({ resources, first, last, orderInferred, longest, work }, { time, estimated }) => ({
+  chain: ({ resources, first, last, orderInferred, longest, work }, { time, timeOf }) => ({
     title: phrase`A chain of ${resources} resources, each ${orderInferred ? "starting after" : "waiting on"} the one before, took ${time}`,
     details: [
-      phrase`It runs from ${code(first)} to ${code(last)}; ${nameResource(longest)} is the longest, at ${timeOf(longest.ms, estimated)}.`,
+      phrase`It runs from ${code(first)} to ${code(last)}; ${nameResource(longest)} is the longest, at ${timeOf(longest.ms)}.`,
       describeWork(work),
     ],
   }),
 
-  queueing: ({ slots, load, advised }, { stakeMs, about }) => ({
-    title: phrase`Waiting for ${parallelismOf(slots)} cost ${roughly(stakeMs)}`,
+  queueing: ({ slots, load, advised }, { stakeMs, wholeMs, about }) => ({
+    title: phrase`Waiting for ${parallelismOf(slots)} cost ${roughly(stakeMs, wholeMs)}`,
     details: [describeLoad(load)],
     advice: adviseOnSlots(advised, about),
   }),
@@ -72,14 +72,14 @@ export const RESOURCES = {
     advice: phrase`If the API allows it, a higher ${code("-parallelism")} saves ${upTo}. A log at ${TRACE} would tell how high.`,
   }),
 
-  refresh: ({ type, resources, mostlyIn, meanMs, slots, busiest, advised, refreshMs }, { took, about }) => ({
+  refresh: ({ type, resources, mostlyIn, meanMs, slots, busiest, advised, refreshMs }, { took, wholeMs, about }) => ({
     title: phrase`${DOING[mostlyIn]} ${counted(resources, mostlyIn === "read" ? "data source" : "resource")} of type ${code(type)} ${took}`,
     details: [
       phrase`Each took ${duration(meanMs)} on average, ${slots} at a time.`,
       describeBusiest(busiest),
       advised &&
         refreshMs &&
-        phrase`${code("-refresh=false")} would skip ${roughly(refreshMs)} of that, but misses drift.`,
+        phrase`${code("-refresh=false")} would skip ${roughly(refreshMs, wholeMs)} of that, but misses drift.`,
     ],
     advice: adviseOnSlots(advised, about) || adviseOnRefresh(about),
   }),

@@ -76,7 +76,15 @@ function describePolling({ operation, calls, ms, sameUrl, notFound }: Extract<Wo
   return phrase`The provider asked for one URL ${calls} times, with ${code(operation)}${missing}. Those calls took ${duration(ms)}.`;
 }
 
-export function describeWork(work: Work | undefined): Maybe {
+export const describeWork = (work: Work | undefined): Maybe =>
+  work?.unowned
+    ? sentences(
+        describeSpent(work),
+        phrase`Of those, ${work.unowned} name no resource in the log, and are probably its own.`,
+      )
+    : describeSpent(work);
+
+function describeSpent(work: Work | undefined): Maybe {
   switch (work?.in) {
     case "provisioners":
       return phrase`${duration(work.ms)} of that was in ${work.provisioners.count > 0 ? listed(work.provisioners) : "its provisioners"}.`;

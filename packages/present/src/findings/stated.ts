@@ -2,7 +2,7 @@
 
 import type { RuleId } from "@tfwalk/analysis/rules";
 import { code, counted, duration, joined, phrase } from "@tfwalk/model/phrase";
-import { listed, timeOf, type Wordings } from "./wording.ts";
+import { listed, type Wordings } from "./wording.ts";
 
 const MEMBERS_IN_TITLE = 3;
 
@@ -26,9 +26,9 @@ export const STATED = {
     };
   },
 
-  launch_failure: ({ provider, ms, timedOut }, { estimated }) => ({
+  launch_failure: ({ provider, ms, timedOut }, { timeOf }) => ({
     title: timedOut
-      ? phrase`The ${code(provider)} provider did not start within ${timeOf(ms, estimated)}, so Terraform killed it`
+      ? phrase`The ${code(provider)} provider did not start within ${timeOf(ms)}, so Terraform killed it`
       : phrase`The ${code(provider)} provider exited before it was ready`,
     details: [
       timedOut
@@ -37,13 +37,10 @@ export const STATED = {
     ],
   }),
 
-  forced_replacement: (
-    { trigger, requested, direct, replaced, replacedMs, indirect },
-    { estimated, stakeMs, upTo },
-  ) => ({
+  forced_replacement: ({ trigger, requested, direct, replaced, replacedMs, indirect }, { timeOf, stakeMs, upTo }) => ({
     title: phrase`${requested ? "The flag" : "A change to"} ${code(trigger)} forced the replacement of ${replaced.count > 1 ? counted(replaced.count, "resource") : listed(replaced)}, which cost up to ${duration(stakeMs)}`,
     details: [
-      phrase`Replacing ${listed(replaced)} took ${timeOf(replacedMs, estimated)}${requested ? "" : phrase`, because of ${code("replace_triggered_by")}`}.`,
+      phrase`Replacing ${listed(replaced)} took ${timeOf(replacedMs)}${requested ? "" : phrase`, because of ${code("replace_triggered_by")}`}.`,
       phrase`The log does not say whether anything else would have replaced ${replaced.count > 1 ? "them" : "it"} too.`,
       indirect &&
         phrase`One replacement forced the next: ${code(indirect.address)} is triggered by ${code(indirect.trigger)}.`,

@@ -2,15 +2,16 @@
 
 import type { AdviceId } from "@tfwalk/analysis/report-types";
 import type { FactsOf, Names, RuleId } from "@tfwalk/analysis/rules";
-import { code, duration, joined, type Phrase, roughly, some } from "@tfwalk/model/phrase";
+import { code, joined, type Phrase, some } from "@tfwalk/model/phrase";
 
 /** A finding's own figures, ready for a sentence. */
 export interface Figures {
   stakeMs: number;
-  estimated: boolean;
+  /** Words a time as "3s", or as "about 3s" if the finding is estimated. */
+  timeOf(ms: number): string;
   /** The length of its run, or of its job. */
   wholeMs: number;
-  /** As "3s", or as "about 3s" if it is estimated. */
+  /** Its own time, in those words. */
   time: string;
   /** As "took 3s, 20% of the run". */
   took: string;
@@ -34,8 +35,6 @@ export interface Words {
 export type Wordings<Ids extends RuleId, More = unknown> = {
   [Id in Ids]: (facts: FactsOf<Id>, figures: Figures & More) => Words;
 };
-
-export const timeOf = (ms: number, estimated: boolean): string => (estimated ? roughly(ms) : duration(ms));
 
 export const listed = ({ names, count }: Names, shown?: number): Phrase => some(names, count, shown);
 

@@ -1,15 +1,16 @@
 // What a resource spent its time on, as far as the log shows.
 
 import { isRetry } from "@tfwalk/model";
-import { greatest, group, groups, sum } from "d3-array";
+import { greatest, group, groups, sort, sum } from "d3-array";
 import { type Loss, statusOf } from "../../measure/retries.ts";
-import { callsOf, totalBy, typeOf } from "../../measure/totals.ts";
+import { callsOf, providerOf, totalBy, typeOf } from "../../measure/totals.ts";
 import { coveredUs, lengthOf, toMs } from "../../run/intervals.ts";
 import type { WalkTree } from "../../run/run-tree.ts";
 import {
   descendants,
   isInferred,
   isProvisioning,
+  isResource,
   kindOf,
   numberOf,
   stepOf,
@@ -24,7 +25,12 @@ export interface Answer {
   error?: string;
 }
 
-export type Work =
+export type Work = Spent & {
+  /** This many of the calls name no resource. They are like its own, and no other of its type was at work. */
+  unowned?: number;
+};
+
+type Spent =
   | { in: "provisioners"; provisioners: Names; ms: number }
   /** With no `ms`, the log does not tell them from the change itself. */
   | { in: "actions"; types: Names; ms?: number }
@@ -92,7 +98,31 @@ export function workOf(span: TreeSpan): Work | undefined {
     if (actions.length === 0 && isInferred(span)) return { in: "actions", types };
   }
 
-  const calls = callsOf(inside);
+  const own = callsOf(inside);
+  const walk = walkOf(span);
+  const beside = (walk ? descendants(walk) : []).filter((other) => other !== span && overlaps(other, span));
+  const providers = new Set(own.map(providerOf));
+  const loose = callsOf(beside).filter(
+    (call) => call.parent === walk && call.startUs >= span.startUs && providers.has(providerOf(call)),
+  );
+  const hasTwin = beside.some((other) => isResource(other) && typeOf(other) === typeOf(span));
+  const names = new Set(own.map(({ name }) => name));
+  const alike = new Set(hasTwin ? [] : loose.filter(({ name }) => names.has(name)));
+  const work = workAmong(
+    span,
+    sort([...own, ...alike], ({ startUs }) => startUs),
+  );
+  // Any call that has no owner may be its own.
+  if (work?.in === "unknown" && loose.length > 0) return undefined;
+  const unowned = [...alike].filter(({ name }) => work && "operation" in work && name === work.operation).length;
+  return work && unowned > 0 ? { ...work, unowned } : work;
+}
+
+const walkOf = ({ parent }: TreeSpan): TreeSpan | undefined => (parent?.type === "vertex" ? walkOf(parent) : parent);
+const overlaps = (a: TreeSpan, b: TreeSpan): boolean => a.startUs < b.endUs && b.startUs < a.endUs;
+
+function workAmong(span: TreeSpan, calls: TreeSpan[]): Work | undefined {
+  const wholeUs = lengthOf(span);
   const busiest = busiestOf(calls);
   if (busiest[0] && coveredUs(calls) >= wholeUs / 2)
     return (
