@@ -6,6 +6,7 @@ import {
   begin,
   call,
   done,
+  failed,
   faultsOf,
   fields,
   log,
@@ -364,6 +365,15 @@ describe("a request with no response", () => {
   it("ends with its resource, though the log stops later", () => {
     const ending = [...done(700, "x_a.one"), ...begin(5000, "y_a.two")];
     expect(attempts("x_a", dumped(200), { ending })).toEqual(["GET /*, 500 ms"]);
+  });
+
+  it("takes an answer that is relayed after its plan has failed", () => {
+    const ending = [
+      ...failed(700, "x_a.one", "denied"),
+      [701, "INFO", "backend/local: plan operation completed"],
+      ...relays.text(702, "x", "X API Response Details:\nHTTP/1.1 403 Forbidden\n"),
+    ];
+    expect(attempts("x_a", dumped(200), { ending })).toEqual(["GET /*, 502 ms, 403"]);
   });
 
   it("ends with its provider call", () => {

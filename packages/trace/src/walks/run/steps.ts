@@ -59,8 +59,10 @@ function beginStep(
   endSave(assembly, timeUs, "run");
   endStep(assembly, timeUs);
   if (kind !== undefined && kind !== "state_unlock") assembly.backend.refusal = undefined;
+  // A walk that fails does not wait for its providers to exit, so their last answers can be relayed after it.
+  const isAnswerDue = kind === "plan_render" && run.failure !== undefined && assembly.providers.attempts.openCount > 0;
   // Up to 0.11 a provider can ask its questions in the middle of a walk.
-  if (walk && kind !== undefined && (walk.vertices.open.size === 0 || !walk.vertices.hasEndLines))
+  if (walk && kind !== undefined && !isAnswerDue && (walk.vertices.open.size === 0 || !walk.vertices.hasEndLines))
     endWalk(assembly, false);
   const plainName = stepFacts(kind).name;
   if (kind === undefined || plainName === undefined) return undefined;
