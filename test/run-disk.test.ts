@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it } from "vitest";
 import which from "which";
-import { argumentsOf, isAlive, processTable } from "../services/wrapper/src/process-table.ts";
+import { argumentsOf, isAlive, processTable } from "../packages/host/src/processes/table.ts";
 import { namesIn } from "../services/wrapper/src/spool/shim-directory.ts";
 import { describeWith, itWith, program } from "./support/programs.ts";
 import { describeOnSmallDisks, smallDisks } from "./support/small-disks.ts";

@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, readdirSync, readlinkSync, statSync } from "node
 import path from "node:path";
 import { execa } from "execa";
 import { describe, expect, it } from "vitest";
-import { argumentsOf, isAlive, processTable } from "../services/wrapper/src/process-table.ts";
+import { argumentsOf, isAlive, processTable } from "../packages/host/src/processes/table.ts";
 import { describeWith } from "./support/programs.ts";
 import { runsOf } from "./support/spans.ts";
 import { isolatedEnv, tfwalk, tfwalkScript, writeFiles } from "./support/workspace.ts";

@@ -4,7 +4,7 @@ import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
 import { describe, expect, it } from "vitest";
-import { isAlive, processTable } from "../services/wrapper/src/process-table.ts";
+import { isAlive, processTable } from "../packages/host/src/processes/table.ts";
 import { startFakeBackend } from "./support/fake-backend.ts";
 import { describeWith } from "./support/programs.ts";
 import { isolatedEnv, scratchDirectory, tfwalk, tfwalkScript, writeFiles } from "./support/workspace.ts";

@@ -2,6 +2,7 @@ export type { RunDestination } from "./destination.ts";
 export type { Task } from "./events/backend-events.ts";
 export type { Caveat, EventOf, LogEvent, Moment, ProviderCall, RunEnd, Stage, StepKind } from "./events/events.ts";
 export { isLogEvent } from "./events/kinds.ts";
+export { isObservation } from "./events/observations.ts";
 export { UnreadableLogError } from "./limits.ts";
 export { LogReader, type ReaderSnapshot } from "./reader.ts";
 export type { ReaderOptions, ReaderStats, RunEvents } from "./reader-types.ts";

@@ -1,5 +1,7 @@
+import type { Observation } from "@tfwalk/model";
 import { readHeldLines } from "./core/held-graph.ts";
 import type { RunEnd } from "./events/events.ts";
+import { scrubObservation } from "./events/observations.ts";
 import { scrubLastLines } from "./quotes/quotes.ts";
 import type { ReaderOptions, ReaderStats, RunEvents } from "./reader-types.ts";
 import { routeLine } from "./routing/line-router.ts";
@@ -7,7 +9,7 @@ import { shortCutFor } from "./routing/short-cut.ts";
 import { LogStreams, type LogStreamsState } from "./runs/log-streams.ts";
 import { mayBeBusy } from "./runs/overlap.ts";
 import { ownActivity } from "./runs/own-work.ts";
-import { addCaveat, isBusy, type RunLog } from "./runs/run-log.ts";
+import { addCaveat, addEvent, isBusy, type RunLog } from "./runs/run-log.ts";
 import type { KeyRules } from "./scrub/keys.ts";
 import type { KnownFromLog } from "./scrub/log-knowledge.ts";
 import { Scrubber } from "./scrub/scrubber.ts";
@@ -72,6 +74,25 @@ export class LogReader {
   get stats(): ReaderStats {
     const { lines, cutLines } = this.#splitter.position;
     return { lines, cutLines, runs: this.#streams.runs };
+  }
+
+  /** The id of the run whose process is writing the log, unless several are. A provisioner's run is part of it. */
+  get soleRunId(): string | undefined {
+    const [stream, ...others] = this.#streams.all;
+    const run = stream?.outer?.run ?? stream?.run;
+    // Until its id is settled it may get another.
+    return others.length > 0 || stream?.displaced?.length || run?.fineStamps ? undefined : run?.id;
+  }
+
+  /** Adds what was seen of an open run's processes to its events. */
+  observe(runId: string, observations: Observation[]): RunEvents[] {
+    const run = this.#streams.openRuns.find(({ id }) => id === runId);
+    if (!run) return [];
+    for (const observation of observations) {
+      const body = scrubObservation(observation, this.#streams.scrub, run.clock?.shiftUs ?? 0);
+      addEvent(run, body, run.latestEventUs, this.#splitter.position.lines, false);
+    }
+    return this.#streams.takeEvents();
   }
 
   push(chunk: Uint8Array): RunEvents[] {

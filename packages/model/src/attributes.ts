@@ -1,5 +1,6 @@
 // Every attribute that tfwalk sets. docs/spans.md says what each means. They are a promise: add, and change none.
 
+import type { ConnectionState } from "./observation.ts";
 import type { Step } from "./steps.ts";
 
 export type Tool = "terraform" | "opentofu";
@@ -120,6 +121,24 @@ interface OfCall {
   "terraform.response.reason": string;
 }
 
+/** Of a run, a process, or one of a run's events. */
+interface OfUsage {
+  "terraform.usage.cpu_ms": number;
+  "terraform.usage.waited_ms": number;
+  "terraform.usage.bound_ms": number;
+  "terraform.usage.duration_ms": number;
+  "terraform.usage.memory_bytes": number;
+  "terraform.usage.memory_limit_bytes": number;
+  "terraform.usage.memory_kills": number;
+  "terraform.usage.cores": number;
+  "terraform.usage.quota": boolean;
+  "terraform.usage.tunes_gc": boolean;
+  "terraform.connection.state": ConnectionState;
+  "network.peer.address": string;
+  "network.peer.port": number;
+  "process.executable.name": string;
+}
+
 interface OfEvent {
   "exception.type": ExceptionType;
   "exception.message": string;
@@ -139,7 +158,7 @@ interface OfEvent {
   "terraform.alert.threshold_ms": number;
 }
 
-type Known = OfAnySpan & OfRun & OfWalkOrStep & OfVertex & OfProvider & OfCall & OfEvent;
+type Known = OfAnySpan & OfRun & OfWalkOrStep & OfVertex & OfProvider & OfCall & OfUsage & OfEvent;
 
 export type AttributeName = keyof Known;
 

@@ -33,6 +33,16 @@ export { ignoreLaterKind } from "./exhaustive.ts";
 export { commonProject, isResourceName, labelName, ownAttributes, projectBelow } from "./identity.ts";
 export { isErrand, isOperationCommand, type JobEnd, type JobProgress, jobResult, PAUSE_EVENT } from "./job.ts";
 export { describeHolder, type LockHolder, nameHolder, shortId } from "./lock-holder.ts";
+export {
+  type ConnectionState,
+  describeWait,
+  formatPeer,
+  isShell,
+  type Machine,
+  type Observation,
+  type ObservationOf,
+  type Wait,
+} from "./observation.ts";
 export { isPromptStep, promptUs, waitUs } from "./prompt.ts";
 export type { Sink } from "./sink.ts";
 export type { Span, SpanBatch, SpanEvent, SpanReference, SpanType } from "./span.ts";

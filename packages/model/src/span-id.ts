@@ -12,6 +12,7 @@ const TYPE_NUMBERS: Record<SpanType, number> = {
   rpc: 8,
   http: 9,
   continuation: 10,
+  process: 11,
 };
 
 const HEX = Array.from("0123456789abcdef", (digit) => digit.charCodeAt(0));

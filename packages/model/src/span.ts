@@ -1,7 +1,17 @@
 import type { Attributes, ResourceAttributes } from "./attributes.ts";
 
 export type SpanType =
-  "job" | "run" | "walk" | "vertex" | "step" | "provider_init" | "provider_phase" | "rpc" | "http" | "continuation";
+  | "job"
+  | "run"
+  | "walk"
+  | "vertex"
+  | "step"
+  | "provider_init"
+  | "provider_phase"
+  | "rpc"
+  | "http"
+  | "process"
+  | "continuation";
 
 export interface SpanEvent {
   name: string;

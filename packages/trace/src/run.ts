@@ -1,7 +1,7 @@
 // One run's way from events to spans and notices: assembly, then alerts, then folding. No I/O and no clock.
 
 import { traceParentOf } from "@tfwalk/host/context/traceparent";
-import type { LogEvent, RunEvents } from "@tfwalk/log";
+import { isObservation, type LogEvent, type RunEvents } from "@tfwalk/log";
 import { type JobProgress, projectBelow, type RunContext, type SpanBatch } from "@tfwalk/model";
 import { STATE_COMMANDS } from "@tfwalk/model/stored-run";
 import { finish, inspect, type Notice, relocate, startWatch, type Thresholds, type Watch } from "./alerts/watch.ts";
@@ -137,7 +137,7 @@ function apply(run: TracedRun, event: LogEvent, into: Advance): void {
     into.notices.push(...inspect(run.watch, openWorkOf(run), nowUs, "event"));
   }
   run.inspectedSecond = second;
-  run.silentMs = 0;
+  if (!isObservation(event)) run.silentMs = 0;
   run.nextEvent++;
   run.lastLine = Math.max(run.lastLine, event.line);
   applyEvent(assembly, event);

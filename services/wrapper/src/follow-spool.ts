@@ -1,8 +1,8 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
+import { isAlive } from "@tfwalk/host/processes/table";
 import type { Start } from "./describe-start.ts";
 import { FollowedLog, type Tracing } from "./followed-log.ts";
 import type { WrappedJob } from "./job.ts";
-import { isAlive } from "./process-table.ts";
 import { SHARED, type Spool } from "./spool/spool.ts";
 import type { Exit } from "./supervise.ts";
 
@@ -49,7 +49,9 @@ export async function followSpool(spool: Spool, command: WrappedCommand, tracing
     let caughtUp = true;
     const logs = [shared, ...shimmed.values()];
     for (const log of logs) {
-      if (await log.catchUp()) await log.beat();
+      const isAtEnd = await log.catchUp();
+      await log.sample();
+      if (isAtEnd) await log.beat();
       else caughtUp = false;
     }
     if (caughtUp && !logs.some((log) => log.prompting)) tracing.onPromptClear();

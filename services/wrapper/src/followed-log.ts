@@ -7,6 +7,7 @@ import type { KeptLog } from "./kept-log.ts";
 import { Marks } from "./spool/marks.ts";
 import type { Spool } from "./spool/spool.ts";
 import type { Exit } from "./supervise.ts";
+import { WatchedProcesses } from "./watched-processes.ts";
 
 const HEARTBEAT_MS = 500;
 /** Then the other logs get their turn. */
@@ -32,6 +33,7 @@ export class FollowedLog {
   readonly #cursor: Cursor;
   readonly #marks: Marks;
   readonly #reader: LiveReader;
+  readonly #processes: WatchedProcesses;
   readonly #kept: KeptLog | undefined;
   #context: Promise<RunContext> | undefined;
   #cut = false;
@@ -60,6 +62,7 @@ export class FollowedLog {
       heartbeatMs: HEARTBEAT_MS,
       onUnreadable: (reason) => tracing.warn(`the rest of a log was not traced: ${reason}`),
     });
+    this.#processes = new WatchedProcesses(file, this.#marks, this.#reader, tracing.warn);
   }
 
   get runs(): number {
@@ -82,12 +85,16 @@ export class FollowedLog {
         this.#writtenAtMs = mtimeMs;
         this.#readAtMs = performance.now();
         this.#kept?.write(bytes);
-        const batches = this.#reader.push(bytes);
+        const batches = [...(await this.#processes.beforeLines()), ...this.#reader.push(bytes)];
         this.#marks.set("traced", this.#cursor.offset);
         await this.#send(batches);
       }
     }
     return this.#cut;
+  }
+
+  async sample(): Promise<void> {
+    await this.#send(await this.#processes.sample());
   }
 
   /** Only at the end of the file: a backlog is not a silence. */
@@ -104,7 +111,7 @@ export class FollowedLog {
     if (exit?.code !== undefined) end.exitCode = exit.code;
     if (exit?.signal) end.signal = exit.signal;
     if (exit) end.silentMs = Math.max(0, Math.round(exit.atMs - this.#writtenAtMs));
-    const batches = this.#reader.finish(end);
+    const batches = [...(await this.#processes.finish(exit)), ...this.#reader.finish(end)];
     if (exit && this.#reader.givenUp) endAt(batches, exit.atMs);
     await this.#send(batches);
     this.#kept?.close(!this.#cut);

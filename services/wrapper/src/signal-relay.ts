@@ -1,6 +1,6 @@
 import type { ChildProcess } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
-import { argumentsOf, type ProcessRow, processTable } from "./process-table.ts";
+import { argumentsOf, type ProcessRow, processTable } from "@tfwalk/host/processes/table";
 import { Witness } from "./witness.ts";
 
 /** Unhandled, each would end this process and leave the child behind. SIGUSR1 would open Node's debugger. */

@@ -1,4 +1,5 @@
 import { constants } from "node:os";
+import { statOf } from "@tfwalk/host/processes/proc";
 import which from "which";
 import { looksLikeNohup } from "./inheritance.ts";
 import { SignalRelay } from "./signal-relay.ts";
@@ -9,6 +10,8 @@ export interface Exit {
   signal?: NodeJS.Signals;
   interrupted: boolean;
   atMs: number;
+  /** By it and all that it waited for, where the system tells. */
+  used?: { cpuMs: number; sinceMs: number };
   /** Why it never started. */
   failure?: string;
 }
@@ -35,17 +38,20 @@ export function supervise(launch: Launch): Supervised {
   const relay = new SignalRelay([command, ...args].join(" "));
   const nohup = looksLikeNohup() && which.sync("nohup", { nothrow: true });
   const exit = new Promise<Exit>((resolve, reject) => {
+    const [sinceMs, earlierCpuMs] = [Date.now(), statOf("self")?.reapedCpuMs ?? 0];
     const child = spawnExactly(
       nohup ? { ...launch, command: nohup, argv0: nohup, args: ["--", command, ...args] } : launch,
     );
     relay.child = child;
     child.on("error", reject);
     child.on("exit", (code, signal) => {
+      const cpuMs = statOf("self")?.reapedCpuMs;
       resolve({
         code: code ?? undefined,
         signal: signal ?? undefined,
         interrupted: relay.interrupted,
         atMs: Date.now(),
+        used: cpuMs === undefined ? undefined : { cpuMs: cpuMs - earlierCpuMs, sinceMs },
       });
     });
   });

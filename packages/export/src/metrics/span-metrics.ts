@@ -81,6 +81,7 @@ export function createSpanMetrics(meter: Meter, labels: Labels): (span: Span, ow
       }
       case "job":
       case "rpc":
+      case "process":
       case "continuation":
         return;
       default:

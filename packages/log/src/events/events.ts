@@ -1,7 +1,7 @@
 // The allow-list. A fact leaves the log only as a field of one of these events, so a field that could hold free text
 // must be masked where it is read. Events are stored in Kafka: add kinds and optional fields, and change none.
 
-import type { Action, LogLevel, Tool } from "@tfwalk/model";
+import type { Action, LogLevel, Observation, Tool } from "@tfwalk/model";
 import type { BackendEventBody } from "./backend-events.ts";
 import type { DetailEventBody } from "./detail-events.ts";
 import type { HttpEventBody } from "./http-events.ts";
@@ -118,7 +118,8 @@ export type EventBody =
   | HttpEventBody
   | QuoteEventBody
   | BackendEventBody
-  | DetailEventBody;
+  | DetailEventBody
+  | Observation;
 
 export interface Moment {
   /** Whole microseconds since the Unix epoch. */

@@ -4,6 +4,7 @@ import { BACKEND_FIELDS, BACKEND_KINDS } from "./backend-events.ts";
 import { DETAIL_FIELDS, DETAIL_KINDS } from "./detail-events.ts";
 import type { EventBody, LogEvent } from "./events.ts";
 import { HTTP_FIELDS, HTTP_KINDS } from "./http-events.ts";
+import { OBSERVATION_FIELDS, OBSERVATION_KINDS } from "./observations.ts";
 import { QUOTE_FIELDS, QUOTE_KINDS } from "./quote-events.ts";
 import { amount, count, type FieldChecks, flag, type KindRule, type KindRules, rows, text, texts } from "./rules.ts";
 
@@ -13,6 +14,7 @@ const FIELDS = new Map(
     ...QUOTE_FIELDS,
     ...BACKEND_FIELDS,
     ...DETAIL_FIELDS,
+    ...OBSERVATION_FIELDS,
     variable: text,
     quietMs: amount,
     asksApproval: flag,
@@ -62,6 +64,7 @@ const KINDS = new Map<unknown, KindRule>(
     ...QUOTE_KINDS,
     ...BACKEND_KINDS,
     ...DETAIL_KINDS,
+    ...OBSERVATION_KINDS,
     start: {},
     command: { required: ["command"] },
     printed_error: { required: ["summary"] },

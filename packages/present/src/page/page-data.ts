@@ -31,6 +31,7 @@ function lookOf(span: TreeSpan): PageSpan["look"] {
   switch (span.type) {
     case "rpc":
     case "http":
+    case "process":
       return "call";
     case "provider_init":
     case "provider_phase":

@@ -80,6 +80,7 @@ export class Tally {
       case "walk":
       case "provider_phase":
       case "rpc":
+      case "process":
       case "continuation":
         break;
       default:

@@ -18,6 +18,7 @@ const IS_CALL: Record<SpanType, boolean> = {
   provider_phase: false,
   rpc: true,
   http: true,
+  process: false,
   continuation: false,
 };
 

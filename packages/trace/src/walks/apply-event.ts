@@ -1,11 +1,12 @@
 // Applies a run's events, one at a time. Time comes only from them, so a replay gives the same spans.
 
-import type { LogEvent } from "@tfwalk/log";
+import { isObservation, type LogEvent } from "@tfwalk/log";
 import { parseName } from "@tfwalk/log/names";
-import { ignoreLaterKind } from "@tfwalk/model";
+import { ignoreLaterKind, type Observation } from "@tfwalk/model";
 import { applyToBackend } from "./backend/events.ts";
 import { applyToWalk } from "./graph/events.ts";
 import { announceWalk, beginWalk, keepWalkGoing } from "./graph/walk.ts";
+import { noteObservation } from "./machine/events.ts";
 import { applyToProviders } from "./provider/events.ts";
 import { noteProviderInUse } from "./provider/rpc.ts";
 import { configurationOf, noteProviderUse, noteTrigger, providerOf } from "./provider/uses.ts";
@@ -30,6 +31,10 @@ export function applyEvent(assembly: Assembly, event: LogEvent): void {
     noteQuote(assembly.run, event);
     return;
   }
+  if (isObservation(event)) {
+    noteObservation(assembly, event);
+    return;
+  }
   const { clock } = assembly;
   if (clock.nowUs === 0) {
     Object.assign(assembly.spans.root, { startUs: event.t, endUs: event.t, line: event.line });
@@ -48,7 +53,7 @@ export function applyEvent(assembly: Assembly, event: LogEvent): void {
   dispatch(assembly, event);
 }
 
-function dispatch(assembly: Assembly, event: Exclude<LogEvent, { kind: "quote" }>): void {
+function dispatch(assembly: Assembly, event: Exclude<LogEvent, { kind: "quote" } | Observation>): void {
   switch (event.kind) {
     case "visit":
     case "tree":

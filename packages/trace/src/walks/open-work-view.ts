@@ -1,6 +1,7 @@
 import { openRequest } from "./backend/state.ts";
 import type { Walk } from "./graph/state.ts";
 import { lastCallOfInit, lastCalls } from "./last-call.ts";
+import { waiterOf, waitOf } from "./machine/waits.ts";
 import type { OpenInit, OpenWork, WorkingCore, WorkingVertex } from "./open-work.ts";
 import { isStarting, PHASES } from "./provider/init.ts";
 import type { Init } from "./provider/state.ts";
@@ -83,6 +84,10 @@ export function viewOpenWork(assembly: Assembly): OpenWork {
     lastCallOf(spanId) {
       calls ??= lastCalls(assembly);
       return calls.get(spanId);
+    },
+    waitOf(spanId, atUs) {
+      const waiter = assembly.sampled && waiterOf(assembly, spanId);
+      return waiter && waitOf(assembly, waiter, atUs);
     },
     blind: assembly.run.blind === true,
     stateLock: viewOfLock(assembly),

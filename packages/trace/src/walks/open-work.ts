@@ -1,4 +1,4 @@
-import type { Action, ProviderPhase, SpanEvent } from "@tfwalk/model";
+import type { Action, ProviderPhase, SpanEvent, Wait } from "@tfwalk/model";
 
 /** A provider call, an API call or a provisioner, by the name that its span has. */
 export interface CallSummary {
@@ -60,6 +60,8 @@ export interface OpenWork {
   own?: WorkingCore;
   /** Of any open work, by the id of its span. */
   lastCallOf(spanId: string): CallSummary | undefined;
+  /** The same for what its processes show it to have been waiting for at some moment. */
+  waitOf(spanId: string, atUs: number): Wait | undefined;
   /** Lines are being lost, so a silence says nothing. */
   blind: boolean;
   /** `unsure`: if the log is silent from here on, the lock may just as well have been refused. */

@@ -3,6 +3,7 @@
 
 import { type BackendWork, startBackend } from "./backend/state.ts";
 import type { Walk } from "./graph/state.ts";
+import type { Sampled } from "./machine/state.ts";
 import { type Providers, startProviders } from "./provider/state.ts";
 import { startClock } from "./run/clock.ts";
 import { startFacts } from "./run/facts.ts";
@@ -23,6 +24,7 @@ export interface Assembly {
   triggers?: Map<string, string>;
   walk?: Walk;
   providers: Providers;
+  sampled?: Sampled;
 }
 
 export interface AssemblyIds {
@@ -44,4 +46,5 @@ export const startAssembly = ({ unit, ...ids }: AssemblyIds): Assembly => ({
   triggers: undefined,
   walk: undefined,
   providers: startProviders(),
+  sampled: undefined,
 });

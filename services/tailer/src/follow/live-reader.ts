@@ -1,5 +1,6 @@
 import { messageOf } from "@tfwalk/host";
 import { LogReader, type ReaderOptions, type ReaderSnapshot, type RunEnd, type RunEvents } from "@tfwalk/log";
+import type { Observation } from "@tfwalk/model";
 
 /**
  * A finished span is held until no later line can change it, which takes longer where stamps have whole seconds. In this
@@ -38,6 +39,10 @@ export class LiveReader {
     return this.#reader.openRuns;
   }
 
+  get soleRunId(): string | undefined {
+    return this.givenUp ? undefined : this.#reader.soleRunId;
+  }
+
   get busy(): boolean {
     return this.#reader.busy;
   }
@@ -61,6 +66,10 @@ export class LiveReader {
     const settling = nowMs - this.#eventsAtMs >= SETTLING_MS.from && nowMs - this.#eventsAtMs <= this.#settledAfterMs;
     if (!settling && nowMs - this.#gaveAtMs < this.#options.heartbeatMs) return [];
     return this.#read(() => this.#reader.heartbeat(Math.round(silentMs), writtenAtMs));
+  }
+
+  observe(runId: string, observations: Observation[]): RunEvents[] {
+    return this.#reader.observe(runId, observations);
   }
 
   noteLostLines(): RunEvents[] {

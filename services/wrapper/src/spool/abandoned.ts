@@ -3,7 +3,7 @@ import { existsSync, lstatSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { hostname, tmpdir, uptime } from "node:os";
 import path from "node:path";
-import { isAlive } from "../process-table.ts";
+import { isAlive } from "@tfwalk/host/processes/table";
 import { hasEnded } from "./claim.ts";
 import { LogSpace } from "./log-space.ts";
 import { FINISHED, Marks } from "./marks.ts";

@@ -3,7 +3,7 @@
 import { closeSync, lstatSync, openSync, readFileSync, readlinkSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { hostname } from "node:os";
-import { isAlive, startOf } from "../process-table.ts";
+import { isAlive, startOf } from "@tfwalk/host/processes/table";
 
 /** Hidden from Terragrunt, which copies a unit that may have TMPDIR inside it. */
 const SOCKET = ".alive";

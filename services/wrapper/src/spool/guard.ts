@@ -5,7 +5,7 @@ import { readlinkSync, rmSync, truncateSync } from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { DISK_MARGIN_BYTES, DiskMarginError, diskOf, inMebibytes } from "@tfwalk/host/disk";
-import { isAlive } from "../process-table.ts";
+import { isAlive } from "@tfwalk/host/processes/table";
 import { ROOMY_BYTES } from "./choose-directory.ts";
 import { GuardedLog } from "./guarded-log.ts";
 import { MEMORY_LIMIT_BYTES, SHARED, Spool } from "./spool.ts";

@@ -1,7 +1,7 @@
 import { lstatSync, renameSync, symlinkSync } from "node:fs";
 import { devNull } from "node:os";
 import { DISK_MARGIN_BYTES } from "@tfwalk/host/disk";
-import { isAlive } from "../process-table.ts";
+import { isAlive } from "@tfwalk/host/processes/table";
 import { LogSpace } from "./log-space.ts";
 import { FINISHED, Marks, type Owner } from "./marks.ts";
 import { SHARED, type Spool } from "./spool.ts";

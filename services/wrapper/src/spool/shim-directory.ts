@@ -12,7 +12,7 @@ import {
 } from "node:fs";
 import { devNull } from "node:os";
 import path from "node:path";
-import { isInherited } from "../process-table.ts";
+import { isInherited } from "@tfwalk/host/processes/table";
 import { toBytes } from "../raw-bytes.ts";
 import { isInSight, type SpoolClaim } from "./claim.ts";
 

@@ -1,4 +1,4 @@
-import { formatDuration, type Span } from "@tfwalk/model";
+import { describeWait, formatDuration, type Span } from "@tfwalk/model";
 import type { OpenWork, WorkingVertex } from "../../walks/index.ts";
 import { endingOf, fire, type InspectionTrigger, type Ledger, mark, resolve } from "../ledger.ts";
 import type { AlertFinding } from "../notice.ts";
@@ -33,9 +33,11 @@ function describe(work: OpenWork, working: WorkingVertex[], firedUs: number, thr
   const { vertex, blocked } = culprit as NonNullable<typeof culprit>;
   const { spanId } = vertex;
   const call = work.lastCallOf(spanId);
+  const wait = work.waitOf(spanId, firedUs);
   const others = rest.slice(0, MAX_OTHERS).map((other) => ({ ...other, vertex: nameOf(other.vertex) }));
   const facts = [
     `no progress for ${formatDuration(thresholdMs)}`,
+    wait && describeWait(wait),
     call && `last call ${call.inferred ? "probably " : ""}${call.name}${call.open ? " (still open)" : ""}`,
     (vertex.address !== undefined || blocked > 0) &&
       `${blocked} ${blocked === 1 ? "resource waits" : "resources wait"} behind it`,

@@ -8,6 +8,7 @@ import { endWalk } from "../graph/end-walk.ts";
 import { openAwaited } from "../graph/waiting.ts";
 import { isMidWalk, mayStillWork } from "../graph/walk.ts";
 import { lastCalls, recordLastCalls } from "../last-call.ts";
+import { usageAttributes, usageEvents } from "../machine/usage.ts";
 import { endProviderWork } from "../provider/end.ts";
 import { settle } from "../settle.ts";
 import type { Assembly } from "../state.ts";
@@ -113,9 +114,15 @@ export function endRun(assembly: Assembly, end: EventOf<"end">): void {
     "terraform.notes": notes.length > 0 ? notes : undefined,
     "terraform.lock.holder": run.lockHolder,
     "process.exit.code": end.exitCode,
+    ...usageAttributes(assembly.sampled),
   };
   for (const [key, value] of Object.entries(attributes))
     if (value !== undefined) Object.assign(span.attributes, { [key]: value });
   extendTo(span, clock.nowUs);
-  send(assembly, span).events = [...run.exceptions, ...silenceEvents(run), ...(run.quotes ?? [])];
+  send(assembly, span).events = [
+    ...run.exceptions,
+    ...silenceEvents(run),
+    ...(run.quotes ?? []),
+    ...usageEvents(assembly.sampled, span.endUs),
+  ];
 }

@@ -56,6 +56,9 @@ const SETTLED_BY_EXIT = new Set<Doubt>(["save_end", "save_result", "download_end
 const PROVIDERS_ONLY =
   "The log has only providers' lines, as with TF_LOG_PROVIDER alone, so it names no resource and has no result. TF_LOG=trace would add them.";
 
+const PARTLY_SAMPLED =
+  "Only Linux shows a run's connections, the names of its scripts, its container's limits and kills for memory, so those are missing.";
+
 export function notesOf(assembly: Assembly, exitKnown: boolean): string[] {
   const { run } = assembly;
   const caveats = run.caveats.filter((caveat) => !(isInterleaved(run) && EXPLAINED_BY_INTERLEAVING.has(caveat)));
@@ -70,6 +73,7 @@ export function notesOf(assembly: Assembly, exitKnown: boolean): string[] {
       `The log is at ${run.level} level, so some times are inferred. TF_LOG=trace would add every vertex with its end, queueing, provider calls and the exact critical path.`,
     );
   }
+  if (assembly.sampled?.machine?.partial) notes.push(PARTLY_SAMPLED);
   notes.push(...hiddenKeyNotes(run.hiddenBy));
   if (run.cutLines > 0) notes.push(`${run.cutLines} ${run.cutLines === 1 ? "line was" : "lines were"} cut to 16 MiB.`);
   if (run.dropped > 0)

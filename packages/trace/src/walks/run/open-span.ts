@@ -1,4 +1,5 @@
 import { type Attributes, type Span, type SpanType, spanIdOf } from "@tfwalk/model";
+import { takeChildren } from "../machine/children.ts";
 import type { Assembly } from "../state.ts";
 import { nextSpanId } from "./span-ids.ts";
 import type { Finished, OpenSpan, Spans } from "./state.ts";
@@ -59,6 +60,7 @@ export const looseParent = (assembly: Assembly): OpenSpan =>
 
 /** Makes the span final. It goes under its nearest ancestor that is still open, which grows to hold it. */
 export function send(assembly: Assembly, open: OpenSpan, changed = false): Span {
+  if (assembly.sampled) for (const child of takeChildren(assembly, open)) send(assembly, child);
   let parent = open.parent;
   while (parent?.sent) parent = parent.parent;
   if (open !== assembly.spans.root) parent ??= assembly.spans.root;

@@ -6,6 +6,7 @@ import type { SourceLine } from "../vertex/state.ts";
 import { attemptsShape } from "./attempts.ts";
 import { providerNameShape, queueShape } from "./parts.ts";
 import { backendShape, clockShape, runFactsShape, runStepShape, spansShape, testShape } from "./run.ts";
+import { sampledShape } from "./sampled.ts";
 import { initShape, rpcShape, walkShape } from "./walk.ts";
 
 const providersShape = fieldsOf<Providers>({
@@ -33,4 +34,5 @@ export const assemblyShape = fieldsOf<Assembly>({
   triggers: z.map(z.string(), z.string()).optional(),
   walk: walkShape.optional(),
   providers: providersShape,
+  sampled: sampledShape.optional(),
 });

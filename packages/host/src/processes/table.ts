@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
+import { readText, statOf } from "./proc.ts";
 
 export interface ProcessRow {
   pid: number;
@@ -9,18 +10,11 @@ export interface ProcessRow {
   name: string;
 }
 
-function fromProc(): ProcessRow[] {
-  return readdirSync("/proc").flatMap((entry) => {
-    if (!/^\d+$/.test(entry)) return [];
-    try {
-      const [, name = "", parent, group] =
-        /\((.*)\) \S (\d+) (\d+)/s.exec(readFileSync(`/proc/${entry}/stat`, "utf8")) ?? [];
-      return [{ pid: Number(entry), parent: Number(parent), group: Number(group), name }];
-    } catch {
-      return [];
-    }
+const fromProc = (): ProcessRow[] =>
+  readdirSync("/proc").flatMap((entry) => {
+    const stat = /^\d+$/.test(entry) ? statOf(Number(entry)) : undefined;
+    return stat ? { pid: Number(entry), parent: stat.parent, group: stat.group, name: stat.command } : [];
   });
-}
 
 function fromPs(): ProcessRow[] {
   const table = execFileSync("ps", ["-A", "-o", "pid=,ppid=,pgid=,comm="], { encoding: "utf8", timeout: 1000 });
@@ -51,38 +45,16 @@ export function argumentsOf(pid: number): string | undefined {
   }
 }
 
-/** Those after the name, which may hold spaces. */
-function statFields(pid: number | "self"): string[] {
-  const stat = readFileSync(`/proc/${pid}/stat`, "latin1");
-  return stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-}
-
 /** In ticks since the machine started. Only Linux tells. */
-export function startOf(pid: number | "self"): number | undefined {
-  try {
-    return Number(statFields(pid)[19]);
-  } catch {
-    return undefined;
-  }
-}
+export const startOf = (pid: number | "self"): number | undefined => statOf(pid)?.startTick;
 
 /** Not even PATH shows of another user's process, or of one that has written its title over them. */
-function variablesOf(pid: number): string {
-  try {
-    return readFileSync(`/proc/${pid}/environ`, "utf8");
-  } catch {
-    return "";
-  }
-}
+const variablesOf = (pid: number): string => readText(`/proc/${pid}/environ`) ?? "";
 
 /** As the first of any processes that a command left behind is. A user's own systemd adopts them too. */
 function isOrphan(pid: number): boolean {
-  try {
-    const [state, parent] = statFields(pid);
-    return state !== "Z" && (parent === "1" || readFileSync(`/proc/${parent}/comm`, "latin1") === "systemd\n");
-  } catch {
-    return false;
-  }
+  const stat = statOf(pid);
+  return stat !== undefined && !stat.ended && (stat.parent === 1 || statOf(stat.parent)?.command === "systemd");
 }
 
 /** Whether another process that started at that tick or later may have been given this text in a variable. For Linux. */
@@ -96,18 +68,10 @@ export function isInherited(text: string, sinceTick: number): boolean {
   });
 }
 
-/** In a container whose first process reaps nothing, an orphan that has ended stays listed for good. */
-function isZombie(pid: number): boolean {
-  try {
-    return statFields(pid)[0] === "Z";
-  } catch {
-    return false;
-  }
-}
-
 export function isAlive(pid: number): boolean {
   try {
-    return process.kill(pid, 0) && !isZombie(pid);
+    // In a container whose first process reaps nothing, an orphan that has ended stays listed for good.
+    return process.kill(pid, 0) && !statOf(pid)?.ended;
   } catch (error) {
     return (error as NodeJS.ErrnoException).code === "EPERM";
   }

@@ -1,0 +1,88 @@
+// What the wrapper sees of Terraform's processes. It travels among a run's events, so the same rule holds: add kinds
+// and optional fields, and change none. Times are microseconds since the Unix epoch.
+
+/** `connecting` is still in the handshake. `unanswered` was made, and nothing has ever come back on it. */
+export type ConnectionState = "connecting" | "unanswered" | "open";
+
+export interface Machine {
+  /** Those that Terraform may use: a fraction, under some quotas. */
+  cores: number;
+  /** A control group's quota sets them. */
+  quota?: true;
+  memoryLimitBytes?: number;
+  /** `GOGC` or `GOMEMLIMIT` is set. */
+  tunesGc?: true;
+  /** Kills for memory are counted, so that to hear of none means that there was none. */
+  countsKills?: true;
+  /** This system shows no connections, scripts, limits or kills for memory. */
+  partial?: true;
+}
+
+export type Observation =
+  | ({ kind: "machine" } & Machine)
+  /** All the processes, over the `durationMs` before `atUs`. `name` used the most processor time. */
+  | {
+      kind: "usage";
+      atUs: number;
+      durationMs: number;
+      cpuMs: number;
+      /** How long their threads were ready to run and had no core. */
+      waitedMs: number;
+      /** They wanted more of the processor than they got. */
+      bound?: true;
+      memoryBytes?: number;
+      name?: string;
+    }
+  /** All the processes of one name, over the whole run. */
+  | { kind: "process_usage"; name: string; provider?: string; cpuMs: number; peakMemoryBytes: number }
+  /** A child of Terraform, of a provider, or of the child `parent`. It comes again if it becomes another program. */
+  | {
+      kind: "process";
+      id: string;
+      /** Which sample first saw it. */
+      sample: number;
+      name: string;
+      script?: string;
+      parent?: string;
+      provider?: string;
+      sinceUs: number;
+    }
+  /** It was there at `seenUs`, and gone at `atUs`. Its `cpuMs` includes that of its own children. */
+  | { kind: "process_end"; id: string; seenUs: number; atUs: number; cpuMs: number }
+  /** The process `name` has had such a connection since `sinceUs`. With `atUs`, that is over. */
+  | {
+      kind: "connection";
+      state: ConnectionState;
+      address: string;
+      port: number;
+      name: string;
+      provider?: string;
+      sinceUs: number;
+      atUs?: number;
+    }
+  /** The kernel killed a process for want of memory. It does not say which. */
+  | { kind: "memory_kill"; atUs: number };
+
+export type ObservationOf<Kind extends Observation["kind"]> = Extract<Observation, { kind: Kind }>;
+
+/** What open work is waiting for. It is `inferred` where other work may be the one that waits. */
+export type Wait = { inferred?: true } & (
+  | { on: "process"; name: string }
+  | { on: "connecting" | "unanswered"; address: string; port: number }
+  /** The run has all the cores that it may, or others have them. `name` uses most. */
+  | { on: "processor"; name?: string }
+);
+
+export const isShell = (name: string): boolean => /^(?:a|ba|da|k|mk|z|fi)?sh$/.test(name);
+
+export const formatPeer = (address: string, port: number): string =>
+  `${address.includes(":") ? `[${address}]` : address}:${port}`;
+
+/** Such as "waiting for get-token.sh". */
+export function describeWait(wait: Wait): string {
+  const maybe = wait.inferred ? "probably " : "";
+  if (wait.on === "process") return `${maybe}waiting for ${wait.name}`;
+  if (wait.on === "processor") return `short of processor time${wait.name ? `, most of it used by ${wait.name}` : ""}`;
+  const peer = formatPeer(wait.address, wait.port);
+  return maybe + (wait.on === "connecting" ? `cannot connect to ${peer}` : `connected to ${peer} with no answer`);
+}
