@@ -1,5 +1,5 @@
 // The JSON that `tfwalk report --json` prints. docs/report-json.md describes it: add fields, and change none.
-import type { Attributes, StepPart } from "@tfwalk/model";
+import type { Attributes, ConnectionState, StepPart } from "@tfwalk/model";
 import type { Phrase } from "@tfwalk/model/phrase";
 
 export const REPORT_VERSION = 1;
@@ -59,6 +59,9 @@ export type FindingKind =
   | "repeated_read"
   | "refresh"
   | "provider_calls"
+  | "child_process"
+  | "connecting"
+  | "processor"
   | "unexplained"
   | "outside_runs";
 
@@ -92,6 +95,10 @@ export type AdviceId =
   | "narrow_listing"
   | "narrow_replace_trigger"
   | "speed_up_hook"
+  | "speed_up_command"
+  | "open_route"
+  | "add_cores"
+  | "add_memory"
   | "fix_connection"
   | "break_cycle"
   | "change_module_call";
@@ -129,11 +136,40 @@ export interface Quote {
   ambiguous: boolean;
 }
 
+/** What a wrapped run's processes show some work to have waited for. */
+export type WaitedFor = {
+  process: string;
+  ms: number;
+  /** Other work was open that may have been the one to wait. */
+  ambiguous: boolean;
+} & ({ on: "process" } | { on: ConnectionState; address: string; port: number; host?: string });
+
+/** Of Terraform and all its descendants. */
+export interface Usage {
+  /** User and system time. */
+  cpuMs: number;
+  /** Absent for a run that ended before it could be sampled. */
+  peakMemoryBytes?: number;
+  /** The same without the pages of files, such as programs, which the kernel can drop. It is what must fit the limit. */
+  peakPrivateBytes?: number;
+  cores: number;
+  /** A container's quota sets `cores`. */
+  quota: boolean;
+  /** For how long the processes wanted more of the processor than they got. */
+  boundMs: number;
+  memoryLimitBytes?: number;
+  /** The kernel's kills for memory during the run, where it counts them. */
+  memoryKills?: number;
+  /** Those of one name are one entry. The busiest comes first. */
+  processes: { name: string; provider?: string; cpuMs: number; peakMemoryBytes: number }[];
+}
+
 /** What any finding's facts may hold, beside those of its rule. */
 interface CommonFacts {
   /** That of its span, if the span is a vertex. */
   block?: string;
   quote?: Quote;
+  waitedFor?: WaitedFor;
   /** In a test: the `run` block that its span lies in, or the cleaning up. */
   testStep?: string;
   remedy?: Remedy;
@@ -279,6 +315,8 @@ export interface RunReport {
   fixes: Fix[];
   findings: Finding[];
   wallTimePartsMs: Record<Part, number>;
+  /** Only under `tfwalk run` or a shim. */
+  usage?: Usage;
   walks: WalkReport[];
   slowest: { resources: SlowResource[]; types: Total[]; modules: Total[]; operations: Total[] };
   providers: ProviderTotal[];

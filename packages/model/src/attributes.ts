@@ -128,6 +128,7 @@ interface OfUsage {
   "terraform.usage.bound_ms": number;
   "terraform.usage.duration_ms": number;
   "terraform.usage.memory_bytes": number;
+  "terraform.usage.private_bytes": number;
   "terraform.usage.memory_limit_bytes": number;
   "terraform.usage.memory_kills": number;
   "terraform.usage.cores": number;

@@ -31,6 +31,8 @@ export type Observation =
       /** They wanted more of the processor than they got. */
       bound?: true;
       memoryBytes?: number;
+      /** Without the pages of files, which the kernel can drop. This is what must fit a limit. */
+      privateBytes?: number;
       name?: string;
     }
   /** All the processes of one name, over the whole run. */

@@ -2,25 +2,33 @@ import { sum } from "d3-array";
 import type { RunReport, WhatIf } from "../report-types.ts";
 import { lengthOf, toMs } from "../run/intervals.ts";
 import type { RunTree } from "../run/run-tree.ts";
-import { isUnfinished, outcomeOf, textOf } from "../run/span-tree.ts";
+import { isUnfinished, outcomeOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 import type { Schedule } from "../schedule/schedule.ts";
 import { floorUs, predictUs } from "../schedule/what-if.ts";
 import type { Measures } from "./measures.ts";
+import { processorFloorUs } from "./usage.ts";
 
 export const THROTTLING_NOTE = "The run was throttled, so more throttling may undo the gain.";
 
-export function withWalkLengths(run: RunTree, lengthUs: (schedule: Schedule) => number): RunReport["floor"] {
-  const lengths = run.walks.map((walk) => lengthUs(walk.schedule));
+export function withWalkLengths(
+  run: RunTree,
+  lengthUs: (schedule: Schedule, walk: TreeSpan) => number,
+): RunReport["floor"] {
+  const lengths = run.walks.map((walk) => lengthUs(walk.schedule, walk.span));
   const changeUs = sum(lengths) - sum(run.walks, (walk) => walk.schedule.measuredUs);
   return { walkMs: toMs(lengths.at(-1) ?? 0), runMs: toMs(lengthOf(run.span) + changeUs) };
 }
 
+/** The same, with no walk quicker than its cores allow. */
+const withCores = (run: RunTree, lengthUs: (schedule: Schedule) => number): RunReport["floor"] =>
+  withWalkLengths(run, (schedule, walk) => Math.max(lengthUs(schedule), processorFloorUs(run, walk)));
+
 export const predict = (run: RunTree, parallelism: number): WhatIf => ({
   parallelism,
-  ...withWalkLengths(run, (schedule) => predictUs(schedule, parallelism)),
+  ...withCores(run, (schedule) => predictUs(schedule, parallelism)),
 });
 
-export const floorOf = (run: RunTree): RunReport["floor"] => withWalkLengths(run, floorUs);
+export const floorOf = (run: RunTree): RunReport["floor"] => withCores(run, floorUs);
 
 export const canReplay = (run: RunTree): boolean =>
   textOf(run.span, "terraform.command") !== "init" && run.walks.some((walk) => walk.schedule.tasks.length > 0);

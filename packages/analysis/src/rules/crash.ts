@@ -1,6 +1,7 @@
 // Terraform or a provider panicked, or a provider died.
 
-import { addressOf, textOf } from "../run/span-tree.ts";
+import { wasKilled } from "@tfwalk/log/vocabulary";
+import { addressOf, numberOf, textOf } from "../run/span-tree.ts";
 import { defineRule } from "./rule.ts";
 import { verbOf } from "./shared/activity.ts";
 import { failureMatch, stopOf, triage } from "./shared/failure.ts";
@@ -22,10 +23,10 @@ function topFrames(stack: string): string[] {
 export const crash = defineRule({
   id: "crash",
   kind: "crash",
-  find(evidence) {
+  find(evidence, earlier) {
     const { run } = evidence;
     const { panic, victims } = triage(evidence);
-    if (!panic) return [];
+    if (!panic || earlier.some(({ rule }) => rule.id === "memory")) return [];
     const only = victims.length === 1 ? victims[0] : undefined;
     return [
       failureMatch(evidence, victims[0] ?? run.span, {
@@ -35,6 +36,9 @@ export const crash = defineRule({
         frames: topFrames(textOf(panic, "exception.stacktrace") ?? ""),
         victims: namesOf(victims.map(addressOf)),
         quote: textOf(panic, "exception.type") === "provider exit" ? brokenCallBefore(run, panic.timeUs) : undefined,
+        notForMemory:
+          (wasKilled(textOf(panic, "exception.message")) && numberOf(run.span, "terraform.usage.memory_kills") === 0) ||
+          undefined,
         verb: only && verbOf(run, only),
         stop: only && stopOf(run, only),
       }),

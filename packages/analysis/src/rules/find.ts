@@ -11,6 +11,7 @@ import type { Candidate, Evidence, Rule } from "./rule.ts";
 import { COST_RULES, FAILURE_RULES, LAST_RULES } from "./rules.ts";
 import { addUpWalks } from "./shared/add-up.ts";
 import { quoteAbout } from "./shared/quote.ts";
+import { waitedFor } from "./shared/waited-for.ts";
 
 const MIN_SHARE = 0.05;
 const MIN_STAKE_MS = 200;
@@ -58,6 +59,8 @@ function complete(evidence: Evidence, found: Candidate): Candidate {
   const { run, durationMs } = evidence;
   const { rule, span, members, facts } = found;
   const quote = rule.quotes && span && !run.overlaps ? quoteAbout(run, members ?? [span]) : undefined;
+  const wait =
+    (rule.quotes || FAILURE_RULES.some(({ id }) => id === rule.id)) && span ? waitedFor(run, span) : undefined;
   const block = span?.type === "vertex" ? nameOf(span).block : undefined;
   // Any other finding adds up the work of several blocks.
   const isOfOne =
@@ -65,7 +68,7 @@ function complete(evidence: Evidence, found: Candidate): Candidate {
   const testStep = isOfOne ? testStepOf(span?.parent) : undefined;
   const fitting = withFittingAdvice(evidence, {
     ...possibleIn(durationMs, found),
-    facts: { block, quote, testStep, ...facts },
+    facts: { block, quote, waitedFor: wait, testStep, ...facts },
   });
   return fitting.advice ? fitting : withFittingAdvice(evidence, withRemedy(evidence, fitting, quote));
 }
@@ -85,7 +88,11 @@ export function findAll(
   const explained = new Set([...failures, ...costs].flatMap((each) => each.members ?? []));
   const news = costs.filter(({ rule: { id }, span }) => {
     if (id === "slow_resource" && span && explained.has(span)) return false;
-    return id === "retries" || !failures.some((each) => each.rule.kind === "unfinished" && span && each.span === span);
+    return (
+      id === "retries" ||
+      id === "connecting" ||
+      !failures.some((each) => each.rule.kind === "unfinished" && span && each.span === span)
+    );
   });
   const all = apply(failures.length === 0 && !run.overlaps ? LAST_RULES.filter(wanted) : [], evidence, 0, news);
   const completed = (candidates: Candidate[]) => candidates.map((each) => complete(evidence, each));

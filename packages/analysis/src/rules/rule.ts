@@ -25,7 +25,7 @@ export interface Match<Facts> extends Pick<UnwordedFinding, "part" | "stakeMs" |
   /** Resources that it speaks for, so that none of them needs a finding of its own. */
   members?: TreeSpan[];
   /** A finding about one of these is its symptom, whatever the rule. */
-  affected?: Set<TreeSpan>;
+  affected?: Pick<Set<TreeSpan>, "has">;
   /** Whether it explains this finding of a rule that is its symptom. By default it explains them all. */
   explains?: (symptom: Candidate) => boolean;
 }
@@ -42,7 +42,7 @@ export interface Rule<Id extends string = string, Facts extends object = object,
   symptomOf?: string[];
   /** The lines of one resource name it. All else in a log that several processes share may be of any of them. */
   sureDespiteOverlap?: boolean;
-  /** Its findings quote what a provider or a provisioner said during their span, or their members. */
+  /** Its findings quote what a provider or a provisioner said during their span, and say what its processes waited for. */
   quotes?: boolean;
   /** `earlier` is what the rules before it found. */
   find(evidence: From, earlier: Candidate[]): Match<Facts>[];

@@ -1,6 +1,8 @@
 import { approval } from "./approval.ts";
 import { backendCalls } from "./backend-calls.ts";
 import { chain } from "./chain.ts";
+import { childProcess } from "./child-process.ts";
+import { connecting } from "./connecting.ts";
 import { crash } from "./crash.ts";
 import { cycle } from "./cycle.ts";
 import { deferredRead } from "./deferred-read.ts";
@@ -20,9 +22,11 @@ import { launchFailure } from "./launch-failure.ts";
 import { limitedConcurrency } from "./limited-concurrency.ts";
 import { logStops } from "./log-stops.ts";
 import { longWalk } from "./long-walk.ts";
+import { memory } from "./memory.ts";
 import { otherStates } from "./other-states.ts";
 import { ownWork } from "./own-work.ts";
 import { planRender } from "./plan-render.ts";
+import { processor } from "./processor.ts";
 import { providerCalls } from "./provider-calls.ts";
 import { providerChecksums } from "./provider-checksums.ts";
 import { providerInit } from "./provider-init.ts";
@@ -49,6 +53,7 @@ import { variablePrompt } from "./variable-prompt.ts";
 export const FAILURE_RULES = [
   unsavedState,
   interrupted,
+  memory,
   crash,
   resourceFailure,
   cycle,
@@ -61,6 +66,9 @@ export const FAILURE_RULES = [
 
 /** Where a run's time went. Findings of equal stake stay in this order. */
 export const COST_RULES = [
+  connecting,
+  childProcess,
+  processor,
   limitedConcurrency,
   sharedStall,
   slowResource,

@@ -8,6 +8,9 @@ export interface Interval {
 export const lengthOf = ({ startUs, endUs }: Interval): number => endUs - startUs;
 export const toMs = (us: number): number => Math.round(us / 1000);
 
+export const overlapUs = (a: Interval, b: Interval): number =>
+  Math.max(0, Math.min(a.endUs, b.endUs) - Math.max(a.startUs, b.startUs));
+
 /** The same moments as disjoint intervals, in order. */
 export function merge(intervals: Iterable<Interval>): Interval[] {
   const merged: Interval[] = [];

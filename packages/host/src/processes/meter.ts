@@ -59,7 +59,11 @@ export class Meter {
       sum(processes, (each) => each.cpuMs + each.reapedCpuMs) - this.#countedMs,
     );
     const name = greatest(usedMs, ([, ms]) => ms)?.[0];
-    return this.#tell(nowUs, cpuMs, waitedMs, ownCpuMs, { memoryBytes: bytesOf(processes), name });
+    return this.#tell(nowUs, cpuMs, waitedMs, ownCpuMs, {
+      memoryBytes: bytesOf(processes),
+      privateBytes: sum(processes, (each) => each.privateBytes),
+      name,
+    });
   }
 
   /** `totalCpuMs` is known where this process waited for Terraform itself. */
@@ -100,7 +104,7 @@ export class Meter {
     cpuMs: number,
     waitedMs: number,
     ownCpuMs: number,
-    rest: { memoryBytes?: number; name?: string },
+    rest: Pick<ObservationOf<"usage">, "memoryBytes" | "privateBytes" | "name">,
   ): Observation[] {
     const durationMs = Math.max(0, atUs - (this.#sampledUs ?? atUs)) / 1000;
     [this.#sampledUs, this.#countedMs] = [atUs, this.#countedMs + cpuMs];

@@ -19,6 +19,7 @@ export const OBSERVATION_FIELDS: FieldChecks<Observation> = {
   waitedMs: amount,
   bound: flag,
   memoryBytes: count,
+  privateBytes: count,
   peakMemoryBytes: count,
   name: text,
   script: text,

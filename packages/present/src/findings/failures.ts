@@ -130,7 +130,7 @@ export const FAILURES = {
     details: [describeLast(last)],
   }),
 
-  crash({ provider, type, error, frames, victims, verb, stop }) {
+  crash({ provider, type, error, frames, victims, verb, stop, notForMemory }) {
     const who = provider ? phrase`The ${code(provider)} provider` : type === "core panic" ? "Terraform" : "A provider";
     const during = verb ? phrase` while ${VERBS[verb].being} ${listed(victims)}` : "";
     return {
@@ -138,6 +138,8 @@ export const FAILURES = {
       details: [
         frames.length > 0 && phrase`In ${joined(frames.map(code), ", called from ")}.`,
         victims.count > 1 && phrase`In progress at the time: ${listed(victims)}.`,
+        notForMemory &&
+          phrase`It was not for memory: the kernel counted no such kill, so something else sent the signal.`,
         ...describeStop(stop),
       ],
     };

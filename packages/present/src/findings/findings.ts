@@ -7,6 +7,7 @@ import { CONCURRENCY } from "./concurrency.ts";
 import { CONFIGURATION } from "./configuration.ts";
 import { FAILURES } from "./failures.ts";
 import { type InJob, JOB } from "./job.ts";
+import { describeWaitedFor, PROCESSES } from "./processes.ts";
 import { PROVIDERS } from "./providers.ts";
 import { describeQuote } from "./quote.ts";
 import { wordRemedy } from "./remedies.ts";
@@ -20,6 +21,7 @@ const WORDINGS: Wordings<RuleId, InJob> = {
   ...RESOURCES,
   ...CONCURRENCY,
   ...CONFIGURATION,
+  ...PROCESSES,
   ...PROVIDERS,
   ...STEPS,
   ...STATED,
@@ -62,6 +64,7 @@ export function wordFinding(
       facts.testStep && describeTestStep(facts.testStep),
       facts.quote && describeQuote(facts.quote),
       ...(words.details ?? []),
+      facts.waitedFor && describeWaitedFor(facts.waitedFor),
       summedWalks &&
         phrase`It cost ${joined(summedWalks.walks.map(({ walk, ms }) => phrase`${timeOf(ms)} in the ${code(walk)} walk`))}.`,
     ]),

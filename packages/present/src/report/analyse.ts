@@ -15,6 +15,7 @@ import {
   splitPath,
   totalProviders,
   totalRetries,
+  usageOf,
   whatIfNotes,
 } from "@tfwalk/analysis/measure";
 import type { RunReport, WhatIfQuestion } from "@tfwalk/analysis/report-types";
@@ -83,6 +84,7 @@ export function analyse(run: RunTree, number: number, options: AnalysisOptions =
     fixes: fixesOf(findings, measures.durationMs),
     findings,
     wallTimePartsMs: measures.partsMs,
+    usage: usageOf(run),
     walks: [...measures.paths].map(([walk, path]) => ({
       walk: walk.name,
       startMs: toMs(walk.span.startUs - run.span.startUs),

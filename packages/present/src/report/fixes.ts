@@ -8,7 +8,7 @@ import { wordFinding } from "../findings/findings.ts";
 import { isFailure } from "./headline.ts";
 
 /** A change to the command or to the service is on no line, though its finding is. */
-const ON_NO_LINE = new Set<Advice["id"]>(["raise_parallelism", "raise_rate_limit", "skip_refresh"]);
+const ON_NO_LINE = new Set<Advice["id"]>(["raise_parallelism", "raise_rate_limit", "skip_refresh", "open_route"]);
 
 const idOf = ({ id, subject }: Advice): string => (subject === undefined ? id : `${id}:${subject}`);
 

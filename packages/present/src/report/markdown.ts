@@ -16,6 +16,7 @@ import {
   tableNodes,
 } from "./markdown-nodes.ts";
 import { firstRows, openTable, pathTable, runsTable, slowestTables, wallTimeTable, whatIfTable } from "./tables.ts";
+import { processesTable, usagePhrase } from "./usage.ts";
 
 /** GitHub refuses a comment of more than 65,536 characters. */
 const MAX_CHARACTERS = 60_000;
@@ -84,11 +85,23 @@ function runNodes(report: RunReport, isInJob: boolean): BlockContent[] {
     pathTable(report, PATH_ROWS),
     whatIfTable(report),
     ...slowestTables(report).map((table) => firstRows(table, TABLE_ROWS)),
+    firstRows(processesTable(report), TABLE_ROWS),
   ];
   const summary = [
     ...(report.overlaps ? [paragraph([strong(OVERLAP_WARNING)])] : []),
     ...findingNodes(report.findings, report.fixes),
-    paragraph(inline(joined([phrase`${headline(report)}.`, ...report.notes.map(notePhrase)], " "))),
+    paragraph(
+      inline(
+        joined(
+          [
+            phrase`${headline(report)}.`,
+            ...(report.usage ? [phrase`It used ${usagePhrase(report.usage)}.`] : []),
+            ...report.notes.map(notePhrase),
+          ],
+          " ",
+        ),
+      ),
+    ),
   ];
   const details = tables.flatMap(tableNodes);
   if (isInJob) return [heading(phrase`Run ${report.number}: ${verdict(report)}`), ...summary, ...details];

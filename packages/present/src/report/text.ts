@@ -14,6 +14,7 @@ import {
   whatIfTable,
 } from "./tables.ts";
 import { paragraphs, Terminal, type TerminalOptions } from "./terminal.ts";
+import { processesTable, usagePhrase } from "./usage.ts";
 
 export interface TextOptions extends TerminalOptions {
   /** Every finding and table, and not only what fits a screen. */
@@ -29,7 +30,7 @@ const FIXES_SHOWN = 4;
 const ONE_SCREEN = { findings: 4, runs: 10, pathRows: 5, tableRows: 3 };
 const ALL = { findings: Infinity, runs: Infinity, pathRows: 50, tableRows: 10 };
 
-type TableName = "open" | "path" | "whatIf" | keyof ReturnType<typeof totalsTables>;
+type TableName = "open" | "path" | "whatIf" | "processes" | keyof ReturnType<typeof totalsTables>;
 
 const TABLES_OF: Record<FindingKind, TableName[]> = {
   crash: ["open"],
@@ -53,6 +54,9 @@ const TABLES_OF: Record<FindingKind, TableName[]> = {
   repeated_read: [],
   refresh: ["types", "operations"],
   provider_calls: ["operations"],
+  child_process: [],
+  connecting: [],
+  processor: ["processes"],
   unexplained: [],
   outside_runs: [],
 };
@@ -122,7 +126,13 @@ function tablesOf(report: RunReport, { pathRows, tableRows }: typeof ALL): Recor
   const totals = totalsTables(report);
   for (const table of Object.values(totals)) table.rows = table.rows.slice(0, tableRows);
   const [open, path] = [firstRows(openTable(report), pathRows), pathTable(report, pathRows)];
-  return { open, path, whatIf: whatIfTable(report), ...totals };
+  return {
+    open,
+    path,
+    whatIf: whatIfTable(report),
+    ...totals,
+    processes: firstRows(processesTable(report), tableRows),
+  };
 }
 
 export const heightOf = (blocks: string[][]): number =>
@@ -150,7 +160,10 @@ export function runBlocks(
       terminal.wrap(`${bold(lead + clip(String(verdict(report))))}  ${dim(`(${clip(String(headline(report)))})`)}`),
       report.overlaps ? terminal.wrap(yellow(OVERLAP_WARNING)) : [],
       ...rankedBlocks(terminal, findings, report.fixes, options),
-      wallTimeLines(terminal, report, options.all),
+      [
+        ...wallTimeLines(terminal, report, options.all),
+        ...(report.usage ? terminal.wrap(terminal.paint(usagePhrase(report.usage)), `${bold("Usage")}      `) : []),
+      ],
       ...terminal.sideBySide(names.map((name) => tables[name])),
       notes.length > 0 ? terminal.wrap(dim(notes.join(" "))) : [],
     ];

@@ -34,7 +34,7 @@ function added(largest: Candidate, parts: Candidate[]): Candidate {
     stakeMs: sum(parts, (part) => part.stakeMs),
     gainMs: isRivalled ? sum(parts, (part) => part.gainMs ?? part.stakeMs) : undefined,
     advice: largest.advice && { ...largest.advice, savingMs: sum(parts, (part) => part.advice?.savingMs) },
-    affected: new Set(parts.flatMap((part) => [...(part.affected ?? [])])),
+    affected: { has: (span) => parts.some(({ affected }) => affected?.has(span)) },
     facts: {
       ...largest.facts,
       summedWalks: { largestMs: largest.stakeMs, count: walks.length, walks: walks.slice(0, WALKS_SHOWN) },

@@ -70,6 +70,7 @@ export function noteObservation(assembly: Assembly, event: LogEvent & Observatio
     }
     case "usage":
       addPoint(sampled, event);
+      sampled.peakPrivateBytes = Math.max(sampled.peakPrivateBytes, event.privateBytes ?? 0);
       break;
     case "process_usage": {
       const { name, provider, cpuMs, peakMemoryBytes } = event;

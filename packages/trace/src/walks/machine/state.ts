@@ -20,7 +20,7 @@ export interface Child {
   end?: { seenUs: number; goneUs: number; cpuMs: number };
 }
 
-export interface UsagePoint extends Omit<Fields<"usage">, "bound"> {
+export interface UsagePoint extends Omit<Fields<"usage">, "bound" | "privateBytes"> {
   boundMs: number;
 }
 
@@ -30,6 +30,7 @@ export type ProcessUsage = Fields<"process_usage">;
 export interface Sampled {
   machine?: Machine;
   points: UsagePoint[];
+  peakPrivateBytes: number;
   totals: ProcessUsage[];
   /** Until a span takes them as its own, parents first. */
   children: Child[];
@@ -41,6 +42,7 @@ export interface Sampled {
 export const startSampled = (): Sampled => ({
   machine: undefined,
   points: [],
+  peakPrivateBytes: 0,
   totals: [],
   children: [],
   childrenSeen: 0,

@@ -16,6 +16,7 @@ export function usageAttributes(sampled: Sampled | undefined): Attributes {
       [...points.map((point) => point.memoryBytes), ...totals.map((total) => total.peakMemoryBytes)],
       (bytes) => bytes,
     ),
+    "terraform.usage.private_bytes": sampled.peakPrivateBytes || undefined,
     "terraform.usage.cores": machine.cores,
     "terraform.usage.quota": machine.quota,
     "terraform.usage.memory_limit_bytes": machine.memoryLimitBytes,

@@ -25,6 +25,7 @@ export const sampledShape = fieldsOf<Sampled>({
       name: text.optional(),
     }),
   ),
+  peakPrivateBytes: number,
   totals: z.array(
     fieldsOf<ProcessUsage>({ name: text, provider: text.optional(), cpuMs: number, peakMemoryBytes: number }),
   ),
