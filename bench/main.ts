@@ -15,6 +15,7 @@ import { measure as fleet } from "./pipeline-fleet.ts";
 import { measure as follow } from "./pipeline-follow.ts";
 import { measure as memory } from "./pipeline-memory.ts";
 import { measure as ship } from "./pipeline-ship.ts";
+import { measure as sampling } from "./sampling.ts";
 import { measure as trace } from "./trace.ts";
 import { measure as trends } from "./trends.ts";
 import { measure as flags } from "./v8-flags.ts";
@@ -31,6 +32,7 @@ const groups = {
     const { labSeeds, labAtOnce, labKeep } = program.opts();
     return lab({ directory: path.resolve(labKeep ?? directory), seeds: labSeeds, atOnce: labAtOnce });
   },
+  sampling,
   scale,
   trends,
   page,

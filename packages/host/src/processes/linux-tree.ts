@@ -64,7 +64,7 @@ export class LinuxTree implements ProcessTree {
 
   #update(pid: number, stat: Stat, parent: Descendant | undefined, earlier: Known | undefined, nowUs: number) {
     let process = earlier?.process;
-    if (earlier?.stat.command !== stat.command) {
+    if (earlier?.stat.stack !== stat.stack || earlier.stat.command !== stat.command) {
       const naming = nameProcess(pid, stat.command);
       if (!naming) return undefined;
       process ??= {

@@ -33,6 +33,8 @@ export interface Stat {
   /** Since the machine started. */
   startTick: number;
   residentPages: number;
+  /** Where its stack begins, which moves when it becomes another program. */
+  stack: number;
 }
 
 export function statOf(pid: number | "self"): Stat | undefined {
@@ -40,7 +42,7 @@ export function statOf(pid: number | "self"): Stat | undefined {
   if (!text) return undefined;
   // The name may hold spaces and brackets.
   const close = text.lastIndexOf(")");
-  const fields = text.slice(close + 2).split(" ", 22);
+  const fields = text.slice(close + 2).split(" ", 26);
   const at = (index: number) => Number(fields[index]);
   return {
     command: text.slice(text.indexOf("(") + 1, close),
@@ -51,6 +53,7 @@ export function statOf(pid: number | "self"): Stat | undefined {
     reapedCpuMs: (at(13) + at(14)) * TICK_MS,
     startTick: at(19),
     residentPages: at(21),
+    stack: at(25),
   };
 }
 

@@ -1,0 +1,134 @@
+import { describe, expect, it } from "vitest";
+import { apply, at, batches, reportOf, resource, rpc, span } from "./runs.ts";
+
+const GIB = 2 ** 30;
+const usage = (more = {}) => ({
+  "terraform.usage.cores": 2,
+  "terraform.usage.cpu_ms": 100,
+  "terraform.usage.private_bytes": GIB,
+  "terraform.usage.memory_limit_bytes": 8 * GIB,
+  ...more,
+});
+const event = (name, seconds, attributes = {}) => ({ name, timeUs: at(seconds), attributes });
+const child = (name, start, end, attributes = {}, children = []) =>
+  span("process", name, start, end, { "terraform.usage.cpu_ms": 0, ...attributes }, children);
+const connection = (state, start, end) =>
+  event("connection", start, {
+    "terraform.connection.state": state,
+    "network.peer.address": "192.0.2.7",
+    "network.peer.port": 443,
+    "process.executable.name": "terraform-provider-kiln",
+    "terraform.provider": "kiln",
+    "terraform.usage.duration_ms": (end - start) * 1000,
+  });
+const wordsOf = ({ title, details, advice }) => [title, ...details, advice?.text].join(" ");
+
+describe("a child", () => {
+  it("leads the resources that it held, as their provider's", async () => {
+    const helper = child("get-token.sh", 0.1, 15, { "terraform.provider": "kiln" });
+    const held = [0, 1, 2, 3].map((n) =>
+      resource(`kiln_oven.o[${n}]`, 0, 15.2, { children: [rpc("kiln", 0, 15.2, n ? [] : [helper])] }),
+    );
+    const [first] = (await reportOf(apply(15.2, held, usage()))).findings;
+    expect(first).toMatchObject({ rule: "child_process", facts: { name: "get-token.sh", held: { count: 4 } } });
+    expect(first.title).toMatch(/^The kiln provider waited 14\.9s for get-token\.sh/);
+    expect(wordsOf(first)).not.toContain("computing");
+  });
+
+  it("is known by the command that its shell ran, and said to compute if it did", async () => {
+    const shell = child("sh", 0, 10, { "terraform.usage.cpu_ms": 9500 }, [child("build.py", 0, 10)]);
+    const provisioner = span("step", "provisioner local-exec", 0, 10, { "terraform.step": "provisioner" }, [shell]);
+    const { findings } = await reportOf(
+      apply(10, [resource("null_resource.image", 0, 10, { children: [provisioner] })], usage()),
+    );
+    expect(findings.map(({ rule, kind }) => [rule, kind])).toEqual([["child_process", "slow_resource"]]);
+    expect(wordsOf(findings[0])).toMatch(/^null_resource\.image waited 10s for build\.py.*computing/);
+  });
+});
+
+describe("a connection", () => {
+  const firstWith = async (...events) =>
+    (await reportOf(apply(20, [resource("kiln_oven.o", 0, 20)], usage(), { events }))).findings[0];
+
+  it("that is never made is the cause, with its address", async () => {
+    const first = await firstWith(connection("connecting", 0.5, 19.8));
+    expect(first).toMatchObject({ rule: "connecting", advice: { id: "open_route", subject: "192.0.2.7:443" } });
+  });
+
+  it.each(["unanswered", "open"])("that is %s is no firewall", async (state) => {
+    const first = await firstWith(connection(state, 0.5, 19.8));
+    expect(first).toMatchObject({ rule: "slow_resource", facts: { waitedFor: { on: state, port: 443 } } });
+    expect(wordsOf(first)).not.toContain("firewall");
+  });
+});
+
+describe("forty resources in ten slots", () => {
+  function reportWith(coresUsed, more = {}) {
+    const boundMs = coresUsed > 1.7 ? 20_000 : 0;
+    const figures = { "terraform.usage.cpu_ms": coresUsed * 20_000, "terraform.usage.bound_ms": boundMs };
+    const events = [
+      event("usage", 20, { ...figures, "terraform.usage.duration_ms": 20_000 }),
+      event("process_usage", 20, {
+        ...figures,
+        "process.executable.name": "terraform-provider-aws",
+        "terraform.provider": "aws",
+      }),
+    ];
+    return reportOf(apply(20, batches(40, 5, 10), usage({ ...figures, ...more }), { events }));
+  }
+
+  it("are told to use more while the cores are idle", async () => {
+    expect((await reportWith(0.05)).fixes.map(({ id }) => id)).toEqual(["raise_parallelism"]);
+  });
+
+  it("are promised no more than the cores allow", async () => {
+    expect((await reportWith(1)).floor.runMs).toBe(10_000);
+  });
+
+  it("are told to get more cores, and never more slots, when those are full", async () => {
+    const { findings, fixes, whatIf } = await reportWith(1.9, { "terraform.usage.quota": true });
+    expect(findings[0]).toMatchObject({
+      rule: "processor",
+      facts: { by: "quota", users: [{ name: "terraform-provider-aws" }] },
+    });
+    expect(fixes.map(({ id }) => id)).toEqual(["add_cores"]);
+    expect(fixes[0].text).toContain("GOGC=400");
+    expect(whatIf.at(-1).runMs).toBe(20_000);
+  });
+
+  it.each([{ "terraform.usage.memory_limit_bytes": 3 * GIB }, { "terraform.usage.tunes_gc": true }])(
+    "get no GOGC with %o",
+    async (more) => {
+      expect((await reportWith(1.9, more)).fixes[0].text).not.toContain("GOGC");
+    },
+  );
+});
+
+describe("a provider that was killed", () => {
+  const death = event("exception", 9, {
+    "exception.type": "provider exit",
+    "exception.message": "signal: killed",
+    "terraform.provider": "kiln",
+  });
+  async function firstWith(kills, ...events) {
+    const failed = [resource("kiln_oven.o", 0, 9, { error: "Plugin did not respond" })];
+    const attributes = usage({ "terraform.result": "failure", "terraform.usage.memory_kills": kills });
+    return (await reportOf(apply(10, failed, attributes, { events: [death, ...events] }))).findings[0];
+  }
+
+  it("died for memory if the kernel counted a kill then", async () => {
+    expect(await firstWith(1, event("memory_kill", 9.2))).toMatchObject({
+      rule: "memory",
+      facts: { provider: "kiln" },
+    });
+  });
+
+  it("did not if it counted none", async () => {
+    expect(wordsOf(await firstWith(0))).toContain("not for memory");
+  });
+
+  it("is not judged by a kill at another time, nor where none are counted", async () => {
+    expect(wordsOf(await firstWith(1, event("memory_kill", 2)))).not.toContain("memory");
+    expect(wordsOf(await firstWith(undefined))).not.toContain("memory");
+  });
+});
