@@ -8,8 +8,8 @@ import { Meter } from "./meter.ts";
 import type { ProcessTree } from "./tree.ts";
 
 const PERIOD_MS = { linux: 250, elsewhere: 2000 };
-/** Sampling earns this share of the time that passes and of what the run uses, and waits while it has spent more. */
-const ALLOWANCE = 0.005;
+/** Sampling earns this share of the time that passes, and thrice that of what the run uses, and waits while it has spent more. */
+const ALLOWANCE = 0.003;
 /** What it may save up, for the samples in which it meets many new processes. */
 const MAX_SAVED_MS = 50;
 
@@ -80,7 +80,7 @@ export class Sampler {
     ];
     const usedMs = usage.reduce((total, each) => total + (each.kind === "usage" ? each.cpuMs : 0), 0);
     this.#ownCpuMs = beganMs;
-    this.#savedMs = savedMs + usedMs * ALLOWANCE * 2 - (ownCpuMs() - beganMs);
+    this.#savedMs = savedMs + usedMs * ALLOWANCE * 3 - (ownCpuMs() - beganMs);
     return found;
   }
 
