@@ -1,4 +1,3 @@
-import prettyBytes from "pretty-bytes";
 import { formatDuration } from "./index.ts";
 
 /** Text from the log, or a flag: each format sets it apart, so that it is never read as markup. */
@@ -54,9 +53,6 @@ export function some(names: string[], count = names.length, shown = 3): Phrase {
 
 export const counted = (count: number, one: string, many = `${one}s`): string =>
   `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
-
-export const bytes = (count: number): string =>
-  prettyBytes(count, { binary: true, maximumFractionDigits: count < 2 ** 30 ? 0 : 1 });
 
 export const duration = formatDuration;
 

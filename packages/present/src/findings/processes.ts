@@ -3,7 +3,8 @@
 import type { WaitedFor } from "@tfwalk/analysis/report-types";
 import type { Activity, Names, RuleId } from "@tfwalk/analysis/rules";
 import { formatPeer } from "@tfwalk/model";
-import { bytes, code, counted, duration, joined, type Phrase, percent, phrase, roughly } from "@tfwalk/model/phrase";
+import { code, counted, duration, joined, type Phrase, percent, phrase, roughly } from "@tfwalk/model/phrase";
+import { bytes } from "../bytes.ts";
 import { describeActivity, nameResource } from "./spans.ts";
 import { listed, sentences, type Wordings } from "./wording.ts";
 

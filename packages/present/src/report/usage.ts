@@ -1,6 +1,7 @@
 import type { RunReport, Usage } from "@tfwalk/analysis/report-types";
-import { bytes, code, duration, joined, type Phrase, percent, phrase } from "@tfwalk/model/phrase";
+import { code, duration, joined, type Phrase, percent, phrase } from "@tfwalk/model/phrase";
 import { sort } from "d3-array";
+import { bytes } from "../bytes.ts";
 import { coresOf } from "../findings/processes.ts";
 import type { Table } from "./tables.ts";
 
