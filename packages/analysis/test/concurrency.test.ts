@@ -56,6 +56,26 @@ describe("resources that take turns", () => {
     ]);
   });
 
+  it("cost no wait for slots when other work follows them", async () => {
+    const turns = throughSlots(
+      24,
+      servedBy(1, () => 0.5),
+    );
+    const last = resource("x_y.last", 12, 18, { after: turns.map(({ name }) => name) });
+    const report = await reportOf(applyOf([...turns, last]));
+    expect(report.floor.runMs).toBeCloseTo(18_000, -3);
+    expect(report.findings.map(({ rule }) => rule)).toEqual(["limited_concurrency", "slow_resource"]);
+  });
+
+  it("are never more at once than the slots", async () => {
+    const late = throughSlots(
+      30,
+      servedBy(1, () => 1),
+    ).map((span) => ({ ...span, endUs: span.endUs + 100 }));
+    const report = await reportOf(run(31, [walk("apply", 0, 31, late)], { "terraform.parallelism": 10 }));
+    expect(report.findings[0].facts.open).toBe(10);
+  });
+
   it("are found by their calls, where each makes several and all end together", async () => {
     const writes = range(30).map((at) => call("POST", at, at + 0.01));
     const resources = range(30).map((at) =>
@@ -288,4 +308,12 @@ describe("one stall that holds many", () => {
   ])("is not seen in three that take as long, where %s", async (_, calls) => {
     expect((await reportOf(applyOf(three(), calls))).findings.map(({ rule }) => rule)).toEqual(["slow_resource"]);
   });
+});
+
+it("places many reads at the block that has most of their time", async () => {
+  const many = range(20).map((at) =>
+    resource(`data.a_b.many[${at}]`, 3 + Math.floor(at / 10) * 2, 5 + Math.floor(at / 10) * 2),
+  );
+  const { findings } = await reportOf(planOf([resource("data.a_b.one", 0, 3), ...many]));
+  expect(findings.find(({ rule }) => rule === "refresh").facts.block).toBe("data.a_b.many");
 });

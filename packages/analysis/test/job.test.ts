@@ -7,7 +7,7 @@ import { analyse } from "../../present/src/report/analyse.ts";
 import { renderMarkdown } from "../../present/src/report/markdown.ts";
 import { jobOf } from "../src/job/job.ts";
 import { collectRuns } from "../src/run/collect.ts";
-import { batchOf, init, resource, run, span, walk } from "./runs.ts";
+import { batchOf, init, resource, run, span, vertex, walk } from "./runs.ts";
 
 /** A run of one resource. */
 function unit(name, start, end, { after = undefined, command = "apply", attributes = {}, whose = {}, ...rest } = {}) {
@@ -165,6 +165,43 @@ describe("a job's report", () => {
       ["a_b.db", 14_000],
     ]);
     expect(String(job.findings[0].title)).toMatch(/20s in all over 2 runs, 59% of the job$/);
+  });
+
+  /** A unit whose resources of 2 s go through ten slots. */
+  function queued(name, start, waves, after) {
+    const resources = Array.from({ length: waves * 10 }, (_, at) => {
+      const from = start + Math.floor(at / 10) * 2;
+      return resource(`a_b.c[${at}]`, from, from + 2);
+    });
+    const end = start + waves * 2;
+    return unit(name, start, end, { after, children: [walk("apply", start, end, resources)] });
+  }
+
+  it("advises one -parallelism that serves every unit, with what they save together", async () => {
+    const job = await jobFrom([queued("net", 0, 2, []), queued("db", 4, 4, ["net"]), queued("app", 4, 3, ["net"])]);
+    expect(job.fixes.map(({ savingMs }) => savingMs)).toEqual([expect.closeTo(8000, -2.5)]);
+    expect(String(job.fixes[0].text)).toMatch(/^-parallelism=40 would save about 8s/);
+    expect(job.findings.map(({ rule }) => rule)).toEqual(["queueing"]);
+  });
+
+  it("keeps the advice of each unit, where one rule finds different things in them", async () => {
+    const waiting = (name, start, after) => {
+      const [middle, end] = [start + 10, start + 20];
+      const children = [
+        walk("apply", start, end, [
+          resource("module.a.a_b.c", start, middle),
+          vertex("other", "module.a (close)", middle, middle, { after: ["module.a.a_b.c"] }),
+          vertex("other", `module.${name} (expand)`, middle, middle, { after: ["module.a (close)"] }),
+          resource(`module.${name}.a_b.c`, middle, end, { after: [`module.${name} (expand)`] }),
+        ]),
+      ];
+      return unit(name, start, end, { after, children });
+    };
+    const job = await jobFrom([waiting("db", 0, []), waiting("app", 20, ["db"])]);
+    expect(job.fixes.map(({ id, savingMs }) => [id, savingMs])).toEqual([
+      ["remove_depends_on:module.db", 10_000],
+      ["remove_depends_on:module.app", 10_000],
+    ]);
   });
 
   it("follows the longer of two overlapping runs that seem to end together", async () => {

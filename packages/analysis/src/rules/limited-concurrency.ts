@@ -35,7 +35,8 @@ function match(
       isData: members.every((span) => nameOf(span).isData),
       evidence,
       doubtful,
-      open: mostOpen(members),
+      // A slot may be handed on before the end of its resource is logged.
+      open: Math.min(mostOpen(members), run.parallelism),
       atOnce,
       beatMs: toMs(beatUs),
       unhinderedMs: toMs(unhinderedUs),

@@ -15,6 +15,9 @@ export const longWalk = defineRule({
     const walk = greatest(run.walks, (each) => lengthOf(each.span));
     if (!walk) return [];
     const stakeMs = Math.min(toMs(lengthOf(walk.span)), partsMs.refresh + partsMs.changes + partsMs.validate);
+    // Two waves queue for just under half of their walk, and the slots still explain it.
+    if (earlier.some((each) => each.kind === "parallelism" && each.span === walk.span && each.stakeMs > stakeMs / 3))
+      return [];
     const restMs = durationMs - sum(earlier, (each) => each.stakeMs);
     if (Math.min(stakeMs, restMs) < Math.max(enoughMs, 1000, busyMs / 2)) return [];
     const calls = callsOf(walk.spans);

@@ -37,6 +37,8 @@ function match({ run, estimated }: Evidence, walk: WalkTree, members: TreeSpan[]
   if (isOwnWork || (lengthOf(longest) > coveredUs(members) / 2 && lengthOf(longest) > (wholeUs / members.length) * 2))
     return [];
 
+  const blocks = groups(members, (span) => nameOf(span).block).map(([, instances]) => instances);
+  const heaviestBlock = greatest(blocks, (instances) => sum(instances, lengthOf)) ?? members;
   const refreshShare = refreshShareOf(rpcs, members);
   const isImport = importShareOf(rpcs, members) >= 0.5;
   const mostlyIn = isImport
@@ -64,7 +66,7 @@ function match({ run, estimated }: Evidence, walk: WalkTree, members: TreeSpan[]
     stakeMs: toMs(savedUs(1)),
     advice: slots ? advise("raise_parallelism", slots.savingMs) : skipping,
     estimated,
-    span: longest,
+    span: greatest(heaviestBlock, lengthOf),
     members,
     explains: () => run.parallelism >= DEFAULT_PARALLELISM,
   };

@@ -4,7 +4,7 @@ import { groups } from "d3-array";
 import { lengthOf, toMs } from "../run/intervals.ts";
 import { addressOf, type TreeSpan } from "../run/span-tree.ts";
 import { defineRule } from "./rule.ts";
-import { causeOf, formOf, sharedWordsOf } from "./shared/cause.ts";
+import { formOf, rootCauseOf, sharedWordsOf } from "./shared/cause.ts";
 import { failureMatch, stopOf, triage } from "./shared/failure.ts";
 import { namesOf } from "./shared/names.ts";
 import { answersOf } from "./shared/work.ts";
@@ -21,7 +21,7 @@ export const resourceFailure = defineRule({
   kind: "failure",
   quotes: true,
   find: (evidence) =>
-    groups(triage(evidence).failed, (span) => causeOf(formOf(errorOf(span))))
+    groups(triage(evidence).failed, (span) => rootCauseOf(formOf(errorOf(span))))
       .slice(0, ERRORS_SHOWN)
       .map(([, spans]) => {
         const span = spans[0] as TreeSpan;
@@ -38,7 +38,7 @@ export const resourceFailure = defineRule({
             span.error &&
             (isAlike
               ? sharedWordsOf(spans.map((each) => each.error ?? ""))
-              : sharedWordsOf(spans.map((each) => causeOf(errorOf(each))))),
+              : sharedWordsOf(spans.map((each) => rootCauseOf(errorOf(each))))),
           answers: lost.length > 1 ? answersOf(lost) : undefined,
           stop: { ...stop, lastCall: isNews ? lastCall : undefined },
         });

@@ -1,31 +1,21 @@
-import { max, mean, min, range, sum } from "d3-array";
+import { mean, range, sum } from "d3-array";
 import { randomLcg } from "d3-random";
 import type { RunTree } from "../run/run-tree.ts";
 import type { TreeSpan } from "../run/span-tree.ts";
 import { replay } from "./replay.ts";
 import type { Schedule } from "./schedule.ts";
-import { workUsOf } from "./tasks.ts";
 
 const MAX_REPLAYS = 40;
 /** The order of the queue matters less as a graph grows, so a large one is replayed fewer times. */
 const TASKS_PER_PREDICTION = 10_000;
 
-/** The length that no setting beats: the longest chain of work, or the work that cannot overlap. */
-export function floorUs({ tasks, tailUs, measuredUs, limits }: Schedule): number {
-  const endsUs: number[] = [];
-  for (const task of tasks) {
-    const readyUs = max(task.after, (earlier) => endsUs[earlier.index]) ?? 0;
-    endsUs.push(readyUs + task.delayUs + workUsOf(task) + task.savingUs);
-  }
-  const serialUs = Math.max(
-    sum(tasks, (task) => task.serialUs),
-    sum(tasks, (task) => task.savingUs),
-    ...limits.map((limit) => {
-      const inTurn = tasks.filter(({ turn }) => turn?.limit === limit && turn.us > 0);
-      return (min(inTurn, (task) => task.parallelUs) ?? 0) + sum(inTurn, (task) => task.turn?.us);
-    }),
-  );
-  return Math.min(measuredUs, Math.max(max(endsUs) ?? 0, serialUs) + tailUs);
+const floors = new WeakMap<Schedule, number>();
+
+/** The length that no setting beats, which is that with a slot for every task. */
+export function floorUs(schedule: Schedule): number {
+  const us = floors.get(schedule) ?? Math.min(schedule.measuredUs, replay(schedule, { parallelism: Infinity }));
+  floors.set(schedule, us);
+  return us;
 }
 
 /** Which ready vertex gets a slot first is chance, so this is the mean over orders, drawn from a fixed seed. */

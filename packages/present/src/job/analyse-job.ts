@@ -22,7 +22,7 @@ import { type InJob, wordInJob } from "../findings/job.ts";
 import type { Analysis } from "../report/analyse.ts";
 import { fixesOf } from "../report/fixes.ts";
 import { labeller } from "./labels.ts";
-import { costsOfRuns, failuresOfRuns } from "./run-findings.ts";
+import { costsOfRuns, failuresOfRuns, inEveryRun } from "./run-findings.ts";
 
 const MIN_SHARE = 0.05;
 const MIN_STAKE_MS = 200;
@@ -106,7 +106,8 @@ export function analyseJob(job: Job, analyses: Analysis[]): JobReport {
   const shownWithFindings = job.runs.filter(
     (run) => !run.overlaps && (path.runs.has(run) || isBadResult(reportOf(run).result)),
   );
-  const findings = findingsOf({ job, order, path, durationMs, enoughMs, reportOf }, result, labelOf)
+  const evidence = { job, order, path, durationMs, enoughMs, reportOf };
+  const findings = findingsOf(evidence, result, labelOf)
     .map((finding) => possibleIn(durationMs, finding))
     .map((finding) =>
       // What advice saves the job is not what it saves a run.
@@ -130,7 +131,7 @@ export function analyseJob(job: Job, analyses: Analysis[]): JobReport {
       overlaps: run.overlaps,
       critical: path.runs.has(run),
     })),
-    fixes: fixesOf(findings, durationMs),
+    fixes: fixesOf(findings, durationMs, (id) => inEveryRun(evidence, id)),
     findings,
     warnings: [...endWarnings(job), ...overlapWarnings(job.runs)],
     notes: [...orderNotes(job), ...notesOfRuns(shownWithFindings.filter((run) => !isAuxiliary(run)).map(reportOf))],

@@ -1,10 +1,11 @@
 // The findings of a job's runs, each with what it cost the job.
 
 import { type JobEvidence, replayJob } from "@tfwalk/analysis/job";
-import type { Finding, JobFinding } from "@tfwalk/analysis/report-types";
-import { causeOf, isSameChange } from "@tfwalk/analysis/rules/add-up";
+import type { Advice, Finding, JobFinding } from "@tfwalk/analysis/report-types";
+import type { FactsOf } from "@tfwalk/analysis/rules";
+import { addUp, causeOf } from "@tfwalk/analysis/rules/add-up";
 import { lengthOf, type RunTree, toMs, unitOf } from "@tfwalk/analysis/run";
-import { greatest, groups, sum } from "d3-array";
+import { greatest, groups, max, sum } from "d3-array";
 import { isFailure } from "../report/headline.ts";
 
 /** A job that would gain less than this share of what a run gains is held up by something else as well. */
@@ -50,7 +51,8 @@ function withRival(evidence: JobEvidence, run: RunTree, finding: JobFinding): Jo
 
 function causeInJob({ rule, kind, part, facts }: Finding): string | undefined {
   const isOverhead = kind === "provider_init" || (kind === "phase" && part !== undefined);
-  return isOverhead ? part : causeOf(rule, facts);
+  if (isOverhead) return part;
+  return kind === "parallelism" ? kind : causeOf(rule, facts);
 }
 
 interface Cost {
@@ -60,14 +62,12 @@ interface Cost {
 }
 
 /** What several runs pay again, such as starting providers, can lead a job though it leads none of its runs. */
-function added({ job, order, durationMs }: JobEvidence, costs: Cost[]): Cost | undefined {
+function added({ job, order, durationMs }: JobEvidence, largest: Cost, costs: Cost[]): Cost | undefined {
   const onPath = costs.filter(({ finding }) => finding.stakeMs > 0);
-  const largest = greatest(onPath, ({ finding }) => finding.stakeMs);
   const stakeMs = sum(onPath, ({ finding }) => finding.stakeMs);
-  if (!largest || largest.finding.stakeMs > stakeMs * NEARLY_ALL) return undefined;
+  if (largest.finding.stakeMs >= stakeMs * NEARLY_ALL) return undefined;
   const { advice, facts } = largest.finding;
-  const alike = costs.filter(({ finding }) => finding.advice && isSameChange(finding.advice, advice));
-  const longerMs = new Map(alike.map(({ run, finding }) => [run, -(finding.advice?.savingMs ?? 0)]));
+  const longerMs = new Map(costs.map(({ run, finding }) => [run, -(finding.advice?.savingMs ?? 0)]));
   const savingMs = durationMs - replayJob(job, order, { longerMs });
   const sums = { stakeMs, advice: advice && { ...advice, savingMs }, facts: { ...facts, summedRuns: onPath.length } };
   return { run: largest.run, finding: { ...largest.finding, ...sums } };
@@ -84,19 +84,24 @@ export function costsOfRuns(evidence: JobEvidence): JobFinding[][] {
       return { run, finding: named(evidence, run, { ...finding, stakeMs }) };
     });
   });
-  const sums = new Map<Cost, Cost | undefined>();
-  for (const [cause, same] of groups(costs, ({ finding }) => causeInJob(finding))) {
-    // Two findings of one run may be of the same time.
-    const parts = groups(same, ({ run }) => run).map(
-      ([, inRun]) => greatest(inRun, (each) => each.finding.stakeMs) as Cost,
-    );
-    const total = cause === undefined ? undefined : added(evidence, parts);
-    for (const part of total ? parts : []) sums.set(part, part.run === total?.run ? total : undefined);
-  }
-  const told = costs
-    .flatMap((cost) => (sums.has(cost) ? (sums.get(cost) ?? []) : cost))
-    .filter(({ finding }) => finding.stakeMs >= enoughMs);
+  const told = addUp(costs, {
+    findingOf: ({ finding }) => finding,
+    causeOf: ({ finding }) => causeInJob(finding),
+    scopeOf: ({ run }) => run,
+    added: (largest, parts) => added(evidence, largest, parts),
+  }).filter(({ finding }) => finding.stakeMs >= enoughMs);
   return groups(told, ({ run }) => run).map(([run, inRun]) =>
     inRun.map(({ finding }) => (finding.facts.summedRuns ? finding : withRival(evidence, run, finding))),
   );
+}
+
+/** A change to the command reaches every run, on the critical path or beside it. The highest setting serves them all. */
+export function inEveryRun({ job, order, durationMs, reportOf }: JobEvidence, id: Advice["id"]) {
+  const advised = (run: RunTree) => reportOf(run).findings.filter(({ advice }) => advice?.id === id);
+  const longerMs = new Map(job.runs.map((run) => [run, -(max(advised(run), ({ advice }) => advice?.savingMs) ?? 0)]));
+  const settingOf = ({ facts }: Finding) => (facts as Partial<FactsOf<"queueing">>).advised?.parallelism;
+  return {
+    savingMs: durationMs - replayJob(job, order, { longerMs }),
+    finding: greatest(job.runs.flatMap(advised).filter(settingOf), settingOf),
+  };
 }

@@ -13,7 +13,11 @@ const ON_NO_LINE = new Set<Advice["id"]>(["raise_parallelism", "raise_rate_limit
 const idOf = ({ id, subject }: Advice): string => (subject === undefined ? id : `${id}:${subject}`);
 
 /** Findings of one run overlap, so a change saves the most that any of them says. The runs of a job add up. */
-export function fixesOf(findings: JobFinding[], wholeMs: number): Fix[] {
+export function fixesOf(
+  findings: JobFinding[],
+  wholeMs: number,
+  inEveryRun?: (id: Advice["id"]) => { savingMs: number; finding?: Finding },
+): Fix[] {
   const advised = findings.flatMap((finding, index) => {
     const { advice, unit } = finding;
     // Each unit has a configuration of its own, but a finding that adds up runs may speak for several.
@@ -24,12 +28,14 @@ export function fixesOf(findings: JobFinding[], wholeMs: number): Fix[] {
     const { finding, advice, unit } = greatest(same, (each) => each.advice.savingMs) as (typeof same)[number];
     // What belongs to no run, such as a pause, is its own stretch of the job.
     const byRun = groups(same, (each) => each.finding.run ?? (each.finding.kind === "outside_runs" && -each.index));
+    const isEdit = !ON_NO_LINE.has(advice.id);
+    const ofJob = isEdit ? undefined : inEveryRun?.(advice.id);
     const savingMs = within(
-      sum(byRun, ([, inRun]) => max(inRun, (each) => each.advice.savingMs)),
+      ofJob?.savingMs ?? sum(byRun, ([, inRun]) => max(inRun, (each) => each.advice.savingMs)),
       wholeMs,
     );
-    const text = wordFinding({ ...finding, advice: { ...advice, savingMs } }, wholeMs).advice?.text ?? advice.text;
-    const isEdit = !ON_NO_LINE.has(advice.id);
+    const worded = wordFinding({ ...(ofJob?.finding ?? finding), advice: { ...advice, savingMs } }, wholeMs);
+    const text = worded.advice?.text ?? advice.text;
     return {
       id: idOf(advice),
       text: unit === undefined ? text : phrase`${code(unit)}: ${text}`,

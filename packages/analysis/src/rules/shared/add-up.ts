@@ -14,7 +14,7 @@ export function causeOf(ruleId: string, facts: { block?: string }): string | und
   return name === undefined ? undefined : `${ruleId} ${name}`;
 }
 
-export const isSameChange = (a: Advice | undefined, b: Advice | undefined): boolean =>
+const isSameChange = (a: Advice | undefined, b: Advice | undefined): boolean =>
   a?.id === b?.id && a?.subject === b?.subject;
 
 function walkOf({ span }: Candidate): TreeSpan | undefined {
@@ -42,18 +42,38 @@ function added(largest: Candidate, parts: Candidate[]): Candidate {
   };
 }
 
-export function addUpWalks(candidates: Candidate[]): Candidate[] {
-  const isOfOneWalk = (each: Candidate) =>
-    (EACH_WALK_RULES as Rule[]).includes(each.rule) && walkOf(each) !== undefined;
-  const sums = new Map<Candidate, Candidate | undefined>();
-  for (const [cause, same] of groups(candidates.filter(isOfOneWalk), ({ rule, facts }) => causeOf(rule.id, facts))) {
-    const largest = greatest(same, (each) => each.stakeMs) as Candidate;
-    // Two findings of one walk may be of the same time. One with other advice must keep its own words.
-    const parts = groups(same, walkOf)
-      .map(([, inWalk]) => greatest(inWalk, (each) => each.stakeMs) as Candidate)
-      .filter(({ advice }) => !advice || isSameChange(advice, largest.advice));
-    if (cause === undefined || parts.length < 2) continue;
-    for (const part of parts) sums.set(part, part === largest ? added(largest, parts) : undefined);
-  }
-  return candidates.flatMap((each) => (sums.has(each) ? (sums.get(each) ?? []) : each));
+interface Adding<Item> {
+  findingOf(item: Item): { stakeMs: number; advice?: Advice };
+  /** An item without a cause stays as it is. */
+  causeOf(item: Item): string | undefined;
+  /** Its walk or its run. */
+  scopeOf(item: Item): unknown;
+  /** Nothing leaves the parts as they are. */
+  added(largest: Item, parts: Item[]): Item | undefined;
 }
+
+/** Puts the sum of each cause's findings in the place of the largest. */
+export function addUp<Item>(items: Item[], { findingOf, causeOf, scopeOf, added }: Adding<Item>): Item[] {
+  const largestOf = (some: Item[]) => greatest(some, (each) => findingOf(each).stakeMs) as Item;
+  const sums = new Map<Item, Item | undefined>();
+  for (const [cause, same] of groups(items, causeOf)) {
+    if (cause === undefined) continue;
+    const largest = largestOf(same);
+    // Two findings of one scope may be of the same time. One with other advice must keep its own words.
+    const parts = groups(same, scopeOf)
+      .map(([, inScope]) => largestOf(inScope))
+      .filter((part) => !findingOf(part).advice || isSameChange(findingOf(part).advice, findingOf(largest).advice));
+    const total = parts.length > 1 && added(largest, parts);
+    if (total) for (const part of parts) sums.set(part, part === largest ? total : undefined);
+  }
+  return items.flatMap((each) => (sums.has(each) ? (sums.get(each) ?? []) : each));
+}
+
+export const addUpWalks = (candidates: Candidate[]): Candidate[] =>
+  addUp(candidates, {
+    findingOf: (each) => each,
+    causeOf: (each) =>
+      (EACH_WALK_RULES as Rule[]).includes(each.rule) && walkOf(each) ? causeOf(each.rule.id, each.facts) : undefined,
+    scopeOf: walkOf,
+    added,
+  });

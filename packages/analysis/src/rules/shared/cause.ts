@@ -5,7 +5,7 @@ const MIN_WORDS = 5;
 const ERROR_CODE = /(?:^| )([A-Z][a-z]+[A-Z.][\w.]+|Throttling|Forbidden|Unauthorized)$/;
 
 /** The last clause with the code before it, if that says enough. Otherwise the whole error. */
-export function causeOf(error: string): string {
+export function rootCauseOf(error: string): string {
   const clauses = error.split(": ");
   const last = clauses.at(-1) ?? "";
   const code = ERROR_CODE.exec(clauses.at(-2) ?? "")?.[1];
