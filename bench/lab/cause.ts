@@ -1,5 +1,6 @@
 // What a cause is, and what it is drawn and written with.
 import type { AdviceId } from "@tfwalk/analysis/report-types";
+import type { Confinement } from "./confine.ts";
 import type { Fault } from "./stand-in.ts";
 
 /** What a seed decides. */
@@ -22,6 +23,8 @@ export interface Setting {
   url: string;
   backendBlock: string;
   closedPort: number;
+  /** A connection to it stays in its handshake. */
+  droppingPort: number;
   followed?: AdviceId;
 }
 
@@ -36,6 +39,9 @@ export interface Case {
   applied?: boolean;
   /** It runs under `tfwalk run`, for a cause that a log alone does not show. */
   wrapped?: boolean;
+  /** It fills a core, so no other seed runs beside it. */
+  alone?: boolean;
+  confined?(followed?: AdviceId): Confinement;
   tls?: boolean;
   fault?: Fault;
   /** As `startStateBackend` takes it. */

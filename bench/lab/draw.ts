@@ -8,6 +8,7 @@ import { CALLS } from "./causes/calls.ts";
 import { EXPRESSIONS } from "./causes/expressions.ts";
 import { GRAPH } from "./causes/graph.ts";
 import { LIMITS } from "./causes/limits.ts";
+import { PROCESSES } from "./causes/processes.ts";
 import { PROVIDERS } from "./causes/providers.ts";
 import { QUEUES } from "./causes/queues.ts";
 import { STALLS } from "./causes/stalls.ts";
@@ -21,6 +22,7 @@ const CAUSES = Object.entries({
   ...PROVIDERS,
   ...EXPRESSIONS,
   ...BACKEND,
+  ...PROCESSES,
 });
 
 const NAMES = `audit billing cache catalog edge events gateway ingest ledger mail media metrics network orders

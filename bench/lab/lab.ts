@@ -2,6 +2,7 @@
 import path from "node:path";
 import { groups, range } from "d3-array";
 import { type Row, seconds } from "../pipeline-support.ts";
+import { CannotConfine } from "./confine.ts";
 import { type Drawn, draw } from "./draw.ts";
 import { type Followed, runAndReport } from "./run.ts";
 
@@ -49,19 +50,24 @@ const seedsOf = (list: string): number[] =>
   });
 
 export async function measure({ directory, seeds, atOnce }): Promise<Row[]> {
-  const waiting = seedsOf(seeds).values();
   const results = [];
-  const work = async () => {
+  const work = async (waiting: Iterable<number>) => {
     for (const seed of waiting) {
       // A run that the lab could not make or report on counts against it, and the other seeds go on.
       const failed = (error: Error) => {
-        console.error(`${seed} BROKEN: ${error.message.slice(0, 1000)}`);
-        return { isRight: false, advice: [] };
+        const isSkipped = error instanceof CannotConfine;
+        console.error(`${seed} ${isSkipped ? "skipped" : "BROKEN"}: ${error.message.slice(0, 1000)}`);
+        return isSkipped ? [] : { isRight: false, advice: [] };
       };
-      results.push(await tryOut(seed, directory).catch(failed));
+      results.push(...[await tryOut(seed, directory).catch(failed)].flat());
     }
   };
-  await Promise.all(range(atOnce).map(work));
+  const isAlone = (seed: number) => draw(seed).alone;
+  const together = seedsOf(seeds)
+    .filter((seed) => !isAlone(seed))
+    .values();
+  await Promise.all(range(atOnce).map(() => work(together)));
+  await work(seedsOf(seeds).filter(isAlone));
 
   const share = (work: string, all, isGood: (each) => boolean, target?: number): Row => ({
     work: `Lab: ${work}`,

@@ -5,11 +5,13 @@ import type { AdviceId } from "@tfwalk/analysis/report-types";
 import { sum } from "d3-array";
 import { execa } from "execa";
 import { program } from "../../test/support/find-program.ts";
+import { startMuteListener } from "../../test/support/mute-listener.ts";
 import { freePort } from "../../test/support/ports.ts";
 import { makeCertificate } from "../../test/support/server-process.ts";
 import { startStateBackend } from "../../test/support/state-backend.mjs";
 import { isolatedEnv, tfwalk, tfwalkScript, writeFiles } from "../../test/support/workspace.ts";
 import { APPLY } from "./cause.ts";
+import { confine } from "./confine.ts";
 import type { Drawn } from "./draw.ts";
 import { startStandIn } from "./stand-in.ts";
 
@@ -21,18 +23,20 @@ export interface Followed {
 
 async function record(drawn: Drawn, cwd: string, followed?: Followed): Promise<void> {
   const fault = drawn.lifted?.[followed?.id] ?? drawn.fault;
+  const { prefix, release } = confine(drawn.confined?.(followed?.id));
   let isFaulty = false;
   const standIn = await startStandIn(
     (request) => (isFaulty ? fault?.(request) : undefined),
     drawn.tls ? await makeCertificate(cwd) : undefined,
   );
   const backend = await startStateBackend("http", (...asked) => (isFaulty ? drawn.backendFault?.(...asked) : {}));
+  const dropping = await startMuteListener({ drops: true });
   const run = ([file, ...args]: string[], env = {}) =>
     execa(file, args, { cwd, env: isolatedEnv(cwd, env), extendEnv: false, stdin: "ignore", timeout: 180_000 });
   const tool = program(drawn.tool);
   try {
     const setting = { url: standIn.url, backendBlock: backend.block(), closedPort: await freePort() };
-    writeFiles(cwd, drawn.files({ ...setting, followed: followed?.id }));
+    writeFiles(cwd, drawn.files({ ...setting, droppingPort: dropping.port, followed: followed?.id }));
     await run([tool, "init", `-plugin-dir=${program("providers")}`, `-plugin-dir=${program("lab-providers")}`]);
     if (drawn.applied) await run([tool, ...APPLY]);
     isFaulty = true;
@@ -40,13 +44,15 @@ async function record(drawn: Drawn, cwd: string, followed?: Followed): Promise<v
     const env = drawn.wrapped ? {} : { TF_LOG: "trace", TF_LOG_PATH: "run.log" };
     for (const [command, ...args] of drawn.commands) {
       const flags = [`-parallelism=${drawn.slots}`, ...(followed?.flags ?? [])];
-      await run([...wrapper, tool, command, ...flags, ...args], env).catch((error) => {
+      await run([...prefix, ...wrapper, tool, command, ...flags, ...args], env).catch((error) => {
         if (!drawn.fails) throw error;
       });
     }
   } finally {
     standIn.close();
     backend.close();
+    await dropping.close();
+    await release();
   }
 }
 

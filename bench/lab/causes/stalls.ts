@@ -26,6 +26,23 @@ function frozen(dice: Dice, of?: "http"): Case {
   return { ...base, ...stalled(address), about: `${base.about}, from request ${freezesAt}`, fault };
 }
 
+export function execPlugin(dice: Dice): Case {
+  const { base, address, text } = drawSubject(dice, dice.between(3, 7), { of: "kubernetes" });
+  const exec = block("exec", `api_version = "${TOKEN.apiVersion}"`, 'command = "sh"', 'args = ["token.sh"]');
+  return {
+    ...base,
+    ...stalled(address),
+    // The client asks for credentials only over TLS.
+    tls: true,
+    lifted: { speed_up_credentials: NO_FAULT },
+    files: ({ url }) => ({
+      "main.tf": text(url, "insecure = true", exec),
+      "token.sh": `curl -sk ${url}/token >&2; echo '${JSON.stringify(TOKEN)}'`,
+    }),
+    fault: ({ url }) => (url.pathname === "/token" ? setTimeout(dice.sizeMs) : undefined),
+  };
+}
+
 export const STALLS: Causes = {
   "an API that freezes": (dice) => frozen(dice),
 
@@ -48,23 +65,7 @@ export const STALLS: Causes = {
     };
   },
 
-  "a slow exec plugin"(dice) {
-    const { base, address, text } = drawSubject(dice, dice.between(3, 7), { of: "kubernetes" });
-    const exec = block("exec", `api_version = "${TOKEN.apiVersion}"`, 'command = "sh"', 'args = ["token.sh"]');
-    return {
-      ...base,
-      ...stalled(address),
-      // The client asks for credentials only over TLS.
-      tls: true,
-      lifted: { speed_up_credentials: NO_FAULT },
-      wrapped: dice.pick(true, false),
-      files: ({ url }) => ({
-        "main.tf": text(url, "insecure = true", exec),
-        "token.sh": `curl -sk ${url}/token >&2; echo '${JSON.stringify(TOKEN)}'`,
-      }),
-      fault: ({ url }) => (url.pathname === "/token" ? setTimeout(dice.sizeMs) : undefined),
-    };
-  },
+  "a slow exec plugin": execPlugin,
 
   "a sleep until GitHub's rate limit resets"(dice) {
     const count = dice.between(4, 25);
