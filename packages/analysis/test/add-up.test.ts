@@ -14,8 +14,8 @@ it("adds up what the plan and the apply each spend on one thing", async () => {
     ["a_b.image", 20_000],
     ["a_b.db", 14_000],
   ]);
-  expect(report.findings[0].title).toMatch(/took 10s .*; 20s in all over 2 walks$/);
-  expect(report.findings[0].details).toContain("It cost 10s in the plan walk, 10s in the apply walk.");
+  expect(report.findings[0].title).toMatch(/took 10s .*; 20s in all over 2 phases$/);
+  expect(report.findings[0].details).toContain("It cost 10s in the plan phase, 10s in the apply phase.");
 });
 
 it("keeps different things apart", async () => {

@@ -67,12 +67,24 @@ describe("resources that take turns", () => {
     expect(report.findings.map(({ rule }) => rule)).toEqual(["limited_concurrency", "slow_resource"]);
   });
 
+  it("are not put down to a lock in the built-in provider", async () => {
+    const builtIn = throughSlots(
+      30,
+      servedBy(1, () => 1),
+    ).map((span) => ({
+      ...span,
+      attributes: { ...span.attributes, "terraform.provider": "terraform" },
+    }));
+    const { findings } = await reportOf(run(30, [walk("apply", 0, 30, builtIn)], { "terraform.log.level": "debug" }));
+    expect(textOf(findings[0])).toContain("They call no API");
+  });
+
   it("are never more at once than the slots", async () => {
     const late = throughSlots(
       30,
       servedBy(1, () => 1),
     ).map((span) => ({ ...span, endUs: span.endUs + 100 }));
-    const report = await reportOf(run(31, [walk("apply", 0, 31, late)], { "terraform.parallelism": 10 }));
+    const report = await reportOf(applyOf(late));
     expect(report.findings[0].facts.open).toBe(10);
   });
 

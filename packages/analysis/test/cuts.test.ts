@@ -47,6 +47,7 @@ describe("the module to move out of a large graph", () => {
     });
     expect(advice.text).toMatch(/^Move module\.top /);
     expect(advice.text).not.toContain("Moving module.middle");
+    expect(advice.text).toContain("module.middle costs more, but cannot move alone");
   });
 
   it("is none if one module is the whole graph, and then half is promised", async () => {

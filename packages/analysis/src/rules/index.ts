@@ -1,3 +1,4 @@
+export { isBuiltInProvider } from "@tfwalk/log/names";
 export { findAll } from "./find.ts";
 export type { Rule } from "./rule.ts";
 export { type FactsOf, JOB_RULES, type RuleId } from "./rules.ts";

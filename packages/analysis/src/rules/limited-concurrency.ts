@@ -35,8 +35,8 @@ function match(
       isData: members.every((span) => nameOf(span).isData),
       evidence,
       doubtful,
-      // A slot may be handed on before the end of its resource is logged.
-      open: Math.min(mostOpen(members), run.parallelism),
+      // A slot may be handed on just before the end of its resource is logged.
+      open: mostOpen(members.map(({ startUs, endUs }) => ({ startUs, endUs: Math.max(startUs, endUs - beatUs / 2) }))),
       atOnce,
       beatMs: toMs(beatUs),
       unhinderedMs: toMs(unhinderedUs),

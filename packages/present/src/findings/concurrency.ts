@@ -1,6 +1,6 @@
 // Resources that held each other up, or that one thing held up together. Both are inferred from their times.
 
-import type { RuleId } from "@tfwalk/analysis/rules";
+import { isBuiltInProvider, type RuleId } from "@tfwalk/analysis/rules";
 import { code, counted, duration, phrase } from "@tfwalk/model/phrase";
 import { adviseOnRefresh } from "./resources.ts";
 import { listed, type Wordings } from "./wording.ts";
@@ -22,7 +22,10 @@ export const CONCURRENCY = {
       provisioners: phrase`They waited in their provisioners, so the commands likely share a lock or a service.`,
       api: phrase`They waited for answers, so the API likely serves only so many at once.`,
       provider: phrase`Their API calls were quick, so they likely waited for a lock or a rate limiter in the ${code(provider)} provider.`,
-      unknown: phrase`The limit may be a lock in the ${code(provider)} provider, or in what it calls; the log has no API calls to tell which.`,
+      unknown:
+        isBuiltInProvider(provider) && !isData
+          ? phrase`They call no API, so the limit may be in their provisioners or in saving the state.`
+          : phrase`The limit may be a lock in the ${code(provider)} provider, or in what it calls; the log has no API calls to tell which.`,
     };
     return {
       title: phrase`${counted(resources, isData ? "data source" : "resource")} of type ${listed(types)} ${took}, ${doubtful ? "perhaps" : "likely"} going ${how}`,
@@ -45,7 +48,7 @@ export const CONCURRENCY = {
       began_apart: "They began at different times",
     };
     return {
-      title: phrase`One stall of ${timeOf(silentMs)} likely held up ${counted(held.count, "resource")} of the ${code(provider)} provider`,
+      title: phrase`One stall of ${timeOf(silentMs)} likely held up ${counted(held.count, "resource")}${isBuiltInProvider(provider) ? "" : phrase` of the ${code(provider)} provider`}`,
       details: [
         phrase`${listed(held)} made no progress after line ${String(line)}, and then ended together.`,
         phrase`${sign[evidence]}, so it is unlikely that each is slow in itself.`,

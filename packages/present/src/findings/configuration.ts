@@ -21,7 +21,7 @@ function describeSize(size: Size | undefined): Maybe[] {
     shares.length > 0 && phrase`${joined(shares, "; ")}.`,
     spread &&
       phrase`They are spread over ${counted(spread.modules, "module")}; the largest, ${code(spread.largest)}, has ${spread.vertices}.`,
-    commonest && phrase`${commonest.count} are ${commonest.kind}s.`,
+    commonest && phrase`In all, ${commonest.count} are ${commonest.kind}s.`,
   ];
 }
 
@@ -36,7 +36,7 @@ function describeCrossing({ usedBy, uses }: Cuts["best"]): Phrase {
 
 function adviseOnSize({ heavy: [largest], commonest }: Size, cuts: Cuts | undefined, saving: string): Phrase {
   const kind = commonest?.kind;
-  const { best, rival } = cuts ?? {};
+  const { best, rival, tangled } = cuts ?? {};
   const half = largest?.instances ? phrase`the instances of ${code(largest.call)}` : "the configuration";
   return sentences(
     best
@@ -44,8 +44,9 @@ function adviseOnSize({ heavy: [largest], commonest }: Size, cuts: Cuts | undefi
       : phrase`Split ${half} evenly between two states to save each ${saving}.`,
     rival &&
       phrase`Moving ${code(rival.call)} would save ${roughly(rival.savingMs)}, ${rival.usedBy.count > 0 ? phrase`but it is used by ${listed(rival.usedBy)}` : "and nothing refers to it"}.`,
+    tangled && phrase`${code(tangled)} costs more, but cannot move alone, since references run both to it and from it.`,
     (kind === "variable" || kind === "output") &&
-      phrase`Each ${kind} is a vertex, so it also helps to pass one object between modules in place of many ${kind}s.`,
+      phrase`Terraform handles each ${kind} by itself, so it also helps to pass one map between modules in place of many ${kind}s.`,
   );
 }
 
@@ -210,7 +211,7 @@ export const CONFIGURATION = {
       phrase`Its cost for each resource rose from ${duration(growth.earlyMs)} to ${duration(growth.lateMs)} as the state grew.`;
     if (size) {
       return {
-        title: phrase`Walking a graph of ${counted(vertices, "vertex", "vertices")} took ${duration(stakeMs)}, ${percent(stakeMs, wholeMs)} of the run`,
+        title: phrase`Walking a graph of ${counted(vertices, "object")} took ${duration(stakeMs)}, ${percent(stakeMs, wholeMs)} of the run`,
         details: [
           ...describeSize(size),
           phrase`Terraform's own work on them, outside any provider call${holdsSaves ? " but with any saving of state" : ""}, ${filled}; a higher ${PARALLELISM} does not speed it up.`,
@@ -235,7 +236,7 @@ export const CONFIGURATION = {
     details: [
       transform && phrase`The slowest transform was ${code(transform.name)}, with ${duration(transform.ms)} of that.`,
       vertices &&
-        phrase`The largest graph has ${counted(vertices, "vertex", "vertices")}${edges ? ` and ${counted(edges, "edge")}` : ""}.`,
+        phrase`The largest graph began with ${counted(vertices, "object")}${edges ? ` and ${counted(edges, "dependency", "dependencies")}` : ""}.`,
       ...describeSize(size),
     ],
     advice: size && adviseOnSize(size, cuts, about),

@@ -58,7 +58,7 @@ export function wordFinding(
     part,
     stakeMs,
     title: summedWalks
-      ? phrase`${words.title}; ${timeOf(stakeMs)} in all over ${summedWalks.count} walks`
+      ? phrase`${words.title}; ${timeOf(stakeMs)} in all over ${summedWalks.count} phases`
       : words.title,
     details: present([
       facts.testStep && describeTestStep(facts.testStep),
@@ -66,7 +66,7 @@ export function wordFinding(
       ...(words.details ?? []),
       facts.waitedFor && describeWaitedFor(facts.waitedFor),
       summedWalks &&
-        phrase`It cost ${joined(summedWalks.walks.map(({ walk, ms }) => phrase`${timeOf(ms)} in the ${code(walk)} walk`))}.`,
+        phrase`It cost ${joined(summedWalks.walks.map(({ walk, ms }) => phrase`${timeOf(ms)} in the ${code(walk)} phase`))}.`,
     ]),
     advice: advice && { id: advice.id, subject: advice.subject, text, savingMs },
     estimated,

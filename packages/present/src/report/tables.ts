@@ -110,7 +110,7 @@ export function whatIfTable(report: RunReport): Table {
         : phrase`${code(question.waiter)} did not wait for ${code(question.awaited)}`;
     rows.push(row(label, { runMs }));
   }
-  return { title: "What if (estimates)", columns: ["last walk", "run", "change"], rows, notes: report.whatIfNotes };
+  return { title: "What if (estimates)", columns: ["last phase", "run", "change"], rows, notes: report.whatIfNotes };
 }
 
 export const openTable = (report: RunReport): Table => ({

@@ -56,13 +56,15 @@ export interface Cuts {
   best: Cut;
   /** It saves more but is referred to, or saves less and is not. */
   rival?: Cut;
+  /** A module that would save more, were it not for references both ways. */
+  tangled?: string;
 }
 
 function findCuts({ run, partsMs }: Evidence): Cuts | undefined {
   const vertices = run.walks.flatMap(verticesOf);
   const ownUs = sum(filledWalks(run), (walk) => walk.ownUs);
   const references = referencesOf(vertices);
-  const cuts = callsIn(undefined, vertices)
+  const all = callsIn(undefined, vertices)
     // It is no cut if next to nothing stays.
     .filter(({ members }) => members.length < vertices.length * 0.9)
     .slice(0, TRIED)
@@ -80,18 +82,21 @@ function findCuts({ run, partsMs }: Evidence): Cuts | undefined {
         usedBy: namesOf(sort(users)),
         uses: namesOf(sort(references.get(call) ?? [])),
       };
-    })
-    // With references both ways, neither state could be planned first.
-    .filter(({ usedBy, uses }) => usedBy.count === 0 || uses.count === 0);
+    });
+  // With references both ways, neither state could be planned first.
+  const cuts = all.filter(({ usedBy, uses }) => usedBy.count === 0 || uses.count === 0);
+  const costliest = greatest(all, ({ savingMs }) => savingMs);
+  const tangled = costliest && !cuts.includes(costliest) ? costliest.call : undefined;
   const most = greatest(cuts, ({ savingMs }) => savingMs);
   const clean = greatest(
     cuts.filter(({ usedBy }) => usedBy.count === 0),
     ({ savingMs }) => savingMs,
   );
-  if (!most || !clean || clean === most || !advise("shrink_graph", clean.savingMs)) return most && { best: most };
+  if (!most || !clean || clean === most || !advise("shrink_graph", clean.savingMs))
+    return most && { best: most, tangled };
   return clean.savingMs * WORTH_OF_CLEAN_CUT >= most.savingMs
-    ? { best: clean, rival: most }
-    : { best: most, rival: clean };
+    ? { best: clean, rival: most, tangled }
+    : { best: most, rival: clean, tangled };
 }
 
 /** Building and walking are two findings, but one cut. */

@@ -70,7 +70,7 @@ export function notesOf(assembly: Assembly, exitKnown: boolean): string[] {
   ];
   if (run.walkNames.length > 0 && run.level !== "trace" && !run.doubts.includes("remote_run")) {
     notes.push(
-      `The log is at ${run.level} level, so some times are inferred. TF_LOG=trace would add every vertex with its end, queueing, provider calls and the exact critical path.`,
+      `The log is at ${run.level} level, so some times are inferred. TF_LOG=trace would add each resource's exact start and end, waits for -parallelism, provider calls and the exact critical path.`,
     );
   }
   if (assembly.sampled?.machine?.partial) notes.push(PARTLY_SAMPLED);
