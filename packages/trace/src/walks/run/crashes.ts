@@ -2,7 +2,11 @@ import type { EventOf } from "@tfwalk/log";
 import { isSourcePosition, wasInterrupted, wasKilled } from "@tfwalk/log/vocabulary";
 import type { ExceptionType } from "@tfwalk/model";
 import { LIMITS } from "../limits.ts";
+import { findNewest } from "../queue.ts";
 import type { Assembly } from "../state.ts";
+import type { Vertex } from "../vertex/state.ts";
+
+const LONG_CALL_US = 250_000;
 
 export function addException(
   assembly: Assembly,
@@ -42,14 +46,27 @@ export function noteFrame(assembly: Assembly, { name }: EventOf<"frame">): void 
   attributes["exception.stacktrace"] = stack === undefined ? row : `${stack}\n${row}`.slice(0, 2000);
 }
 
+/** Core itself kills a provider that is slow to leave, but only once it has no more calls for it. */
+function wasAtWork({ providers, walk }: Assembly, provider: string, t: number): boolean {
+  const calls = [...providers.rpcs.values()].filter((rpc) => rpc.provider === provider && !rpc.inferred);
+  if (calls.some((rpc) => t - rpc.span.startUs > LONG_CALL_US)) return true;
+  if (!walk?.vertices.hasEndLines) return false;
+  // A provider may log no calls. Its resource's error comes just before the exit, or just after.
+  const isOwn = (vertex: Vertex) => vertex.kind === "resource" && vertex.uses?.type === provider;
+  const lostIt = (vertex: Vertex) => isOwn(vertex) && vertex.span.error === "Plugin did not respond";
+  const isOnlyProcess = walk.processes.get(provider)?.live === 1;
+  const waits = (vertex: Vertex) => isOnlyProcess && isOwn(vertex) && t - vertex.enteredUs > LONG_CALL_US;
+  return (
+    [...walk.vertices.working].some((vertex) => lostIt(vertex) || waits(vertex)) ||
+    findNewest(walk.vertices.settling, lostIt, 100) !== undefined
+  );
+}
+
 export function noteProviderExit(assembly: Assembly, { provider, error, t }: EventOf<"provider_exit">): void {
   // Ctrl-C reaches a provider too, which ignores it only once it has started.
   if (wasInterrupted(error)) assembly.run.interrupted = true;
   if (!provider || !error || assembly.run.interrupted) return;
-  // Core itself kills a provider that is slow to leave, but only once it has no more calls for it.
-  const atWork = [...assembly.providers.rpcs.values()].some(
-    (rpc) => rpc.provider === provider && !rpc.inferred && t - rpc.span.startUs > 250_000,
-  );
   const told = assembly.run.exceptions.some(({ attributes }) => attributes["terraform.provider"] === provider);
-  if (!told && (!wasKilled(error) || atWork)) addException(assembly, "provider exit", error, provider, t);
+  if (!told && (!wasKilled(error) || wasAtWork(assembly, provider, t)))
+    addException(assembly, "provider exit", error, provider, t);
 }
