@@ -1,7 +1,8 @@
 import { existsSync, readdirSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { expect, it } from "vitest";
-import { describeWith } from "./support/programs.ts";
+import { describeWith, program } from "./support/programs.ts";
+import { tfwalk } from "./support/workspace.ts";
 import { configuration, pathWith, QUICK_APPLY, readIn, tracedIn, wrap } from "./support/wrapping.ts";
 
 describeWith(["terraform"], "run --keep-log", () => {
@@ -23,6 +24,16 @@ describeWith(["terraform"], "run --keep-log", () => {
     const lines = linesOf(tracedIn(cwd), readIn(cwd, "tf.log"));
     expect(lines.length).toBeGreaterThan(0);
     expect(lines).toEqual(lines.map(() => ITS_VISIT));
+  });
+
+  it("keeps the stored run, with its usage, when the kept log is traced again", async () => {
+    const cwd = configuration(QUICK_APPLY);
+    await tfwalk(["run", "--keep-log", "tf.log", "--", program("terraform"), "apply", "-auto-approve"], { cwd });
+    const latest = async () => JSON.parse((await tfwalk(["report", "--json"], { cwd })).stdout).runs[0];
+    const { id, usage } = await latest();
+    expect(usage.cpuMs).toBeGreaterThan(0);
+    expect((await tfwalk(["trace", "tf.log"], { cwd })).stderr).toContain("stays as it is");
+    expect(await latest()).toMatchObject({ id, usage });
   });
 
   it("gives each Terraform of a script a file of its own, and says which", async () => {

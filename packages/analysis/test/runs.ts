@@ -66,6 +66,18 @@ export function run(end, children, attributes = {}, rest = {}) {
   return span("run", "terraform apply", 0, end, { ...facts, ...attributes }, children, rest);
 }
 
+/** What a wrapper adds to a run's span. Each sample is its end, and its `terraform.usage.*` figures since the last. */
+export function sampled(totals, samples = [], events = []) {
+  const named = (figures) =>
+    Object.fromEntries(Object.entries(figures).map(([key, value]) => [`terraform.usage.${key}`, value]));
+  const usage = samples.map(([end, figures], index) => ({
+    name: "usage",
+    timeUs: at(end),
+    attributes: named({ duration_ms: (end - (samples[index - 1]?.[0] ?? 0)) * 1000, ...figures }),
+  }));
+  return { attributes: named(totals), events: [...usage, ...events] };
+}
+
 export const apply = (end, vertices, attributes = {}, rest = {}) =>
   run(end, [walk("apply", 0, end, vertices)], attributes, rest);
 

@@ -53,6 +53,8 @@ export interface VersionChange {
   after: string;
   /** The change in wall time in the work that this program does. Zero where that is noise. */
   effectMs: number;
+  /** A provider's peak, where it changed by half or more for the same work. */
+  memory?: { beforeBytes: number; afterBytes: number };
 }
 
 /** Times leave out the wait at any prompt. A run that one side lacks takes no time there. */

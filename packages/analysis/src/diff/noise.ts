@@ -3,6 +3,8 @@ import type { Change, Diff, Threshold } from "./diff-types.ts";
 /** The same work varies by about this much from run to run. */
 export const NOISE_SHARE = 0.1;
 
+export const areAlike = (a: number, b: number): boolean => Math.max(a, b) <= Math.min(a, b) * (1 + NOISE_SHARE);
+
 export const standsOut = (beforeMs: number, afterMs: number, noiseMs: number): boolean =>
   Math.abs(afterMs - beforeMs) >= Math.max(noiseMs, Math.min(beforeMs, afterMs) * NOISE_SHARE);
 

@@ -8,6 +8,7 @@ import type { Part } from "../report-types.ts";
 import { REFRESH } from "./activity.ts";
 import { withMatchedKeys } from "./by-block.ts";
 import { compareItems } from "./compare-items.ts";
+import { memoryChange, providerIn } from "./memory.ts";
 import type { ProfileFinding, RunProfile } from "./profile-types.ts";
 import { differ, medianOf, type Sides, usualValue } from "./sides.ts";
 
@@ -43,7 +44,6 @@ const MAX_CAUSES = 30;
 const changeIn = ({ before, after }: Sides, read: Read): number => medianOf(after, read) - medianOf(before, read);
 const inParts = (parts: readonly Part[]) => (profile: RunProfile) => sum(parts, (part) => profile.partsMs[part]);
 const walkingMs = inParts(["refresh", "changes", "providerCalls"]);
-const providerIn = (profile: RunProfile, name: string) => profile.providers.find((each) => each.name === name);
 const providersOf = ({ before, after }: Sides) =>
   new Set([...before, ...after].flatMap((profile) => profile.providers.map((each) => each.name)));
 
@@ -135,7 +135,7 @@ function compareFindings(sides: Sides): Cause[] {
   });
 }
 
-function compareVersions(sides: Sides): VersionChange[] {
+export function compareVersions(sides: Sides): VersionChange[] {
   const changeOf = (name: string, read: (profile: RunProfile) => string | undefined, workMs: Read): VersionChange[] => {
     const before = usualValue(sides.before.slice(-NEAREST), read);
     const after = usualValue(sides.after.slice(0, NEAREST), read);
@@ -149,7 +149,14 @@ function compareVersions(sides: Sides): VersionChange[] {
   const changes = [
     ...changeOf("core", (profile) => profile.core, inParts(CORE_PARTS)),
     ...[...providersOf(sides)].flatMap((name) =>
-      changeOf(name, (profile) => providerIn(profile, name)?.version, workOf(name)),
+      changeOf(name, (profile) => providerIn(profile, name)?.version, workOf(name)).map((change) => {
+        const of = (profiles: RunProfile[], version: string) =>
+          profiles.filter((each) => providerIn(each, name)?.version === version);
+        return {
+          ...change,
+          memory: memoryChange(name, of(sides.before, change.before), of(sides.after, change.after)),
+        };
+      }),
     ),
   ];
   const quiet = changes.map((each) => (Math.abs(each.effectMs) < sides.noiseMs ? { ...each, effectMs: 0 } : each));

@@ -1,5 +1,5 @@
 // What history keeps of a run after its spans are gone. docs/formats.md describes it: add fields, and change none.
-import type { Part, Source, UnwordedFinding } from "../report-types.ts";
+import type { Part, Source, UnwordedFinding, Usage } from "../report-types.ts";
 
 export const PROFILE_VERSION = 2;
 
@@ -42,6 +42,13 @@ export interface ProfileProvider {
   launches: number;
   totalMs: number;
   maxMs: number;
+  /** Of its processes together. Only a wrapped run has it. */
+  peakMemoryBytes?: number;
+}
+
+export interface ProfileUsage extends Pick<Usage, "cpuMs" | "cores" | "quota" | "boundMs" | "peakMemoryBytes"> {
+  /** The wall time that its threads lost in the queue for a core. Absent where the system does not tell. */
+  starvedMs?: number;
 }
 
 export interface ProfileFinding extends Pick<UnwordedFinding, "rule" | "stakeMs" | "advice" | "source"> {
@@ -69,6 +76,8 @@ export interface RunProfile {
   depth?: number;
   /** What the walks lost to queueing for slots. Absent in what 0.1.0 stored. */
   queuedMs?: number;
+  /** Only a wrapped run has it. */
+  usage?: ProfileUsage;
   providers: ProfileProvider[];
   resources: Items;
   /** Each block that has a hidden key, as one item. Absent where there is none, and in what 0.1.0 stored. */

@@ -8,6 +8,8 @@ import { lacksEdges } from "../measure/predictions.ts";
 import { adviseParallelism } from "../measure/slots.ts";
 import { sourceOf } from "../measure/source.ts";
 import { callsOf, resourcesOf, totalProviders, typeOf } from "../measure/totals.ts";
+import { samplesOf, usageOf } from "../measure/usage.ts";
+import type { Usage } from "../report-types.ts";
 import { findAll } from "../rules/find.ts";
 import { ruleOf } from "../rules/rules.ts";
 import { coveredUs, lengthOf, toMs } from "../run/intervals.ts";
@@ -17,7 +19,14 @@ import { savedIfInstantUs } from "../schedule/changes.ts";
 import { floorUs } from "../schedule/what-if.ts";
 import { activityOf, REFRESH, UNTOLD } from "./activity.ts";
 import { byBlock } from "./by-block.ts";
-import { type Item, type Items, PROFILE_VERSION, type ProfileFinding, type RunProfile } from "./profile-types.ts";
+import {
+  type Item,
+  type Items,
+  PROFILE_VERSION,
+  type ProfileFinding,
+  type ProfileUsage,
+  type RunProfile,
+} from "./profile-types.ts";
 import { slacksUs, wallSharesUs } from "./wall-shares.ts";
 
 /** With names clipped, these bound a profile. A usual one has 2 to 6 kB. */
@@ -114,12 +123,21 @@ function findingsOf(measures: Measures, whole: boolean): ProfileFinding[] {
   });
 }
 
+function profileUsage(run: RunTree, { cpuMs, cores, quota, boundMs, peakMemoryBytes }: Usage): ProfileUsage {
+  const queued = samplesOf(run).filter(({ waitedUs }) => waitedUs > 0);
+  // Of the time in which some thread could run, the share that its threads spent queued.
+  const starvedUs = sum(queued, (each) => each.waitedUs * Math.min(1, lengthOf(each) / (each.cpuUs + each.waitedUs)));
+  return { cpuMs, cores, quota, boundMs, peakMemoryBytes, starvedMs: queued.length > 0 ? toMs(starvedUs) : undefined };
+}
+
 /** One that is `whole` is for a diff at once: it leaves no resource, type or operation out, and has only the findings that name a cause. */
 export function profileOf(run: RunTree, measures: Measures = measure(run), { whole = false } = {}): RunProfile {
   const listed: typeof keep = whole ? (top) => ({ top }) : keep;
   const version = textOf(run.span, "terraform.version");
   const { resources, types, operations } = itemsOf(measures);
   const blocks = byBlock(resources, blocksWithHiddenKeys(resources.map(({ name }) => name)));
+  const usage = usageOf(run);
+  const peakOf = (name: string) => usage?.processes.find(({ provider }) => provider === name)?.peakMemoryBytes;
   const countOf = (wanted: (activity: string) => boolean) =>
     new Set(resources.flatMap((item) => (wanted(item.activity) ? item.name : []))).size;
   return {
@@ -133,9 +151,17 @@ export function profileOf(run: RunTree, measures: Measures = measure(run), { who
     changed: countOf((activity) => ![REFRESH, UNTOLD, "read"].includes(activity)),
     depth: lacksEdges(run) ? undefined : (max(measures.paths.values(), (path) => path.filter(isResource).length) ?? 0),
     queuedMs: toMs(sum(run.walks, ({ schedule }) => schedule.measuredUs - floorUs(schedule))),
+    usage: usage && profileUsage(run, usage),
     providers: totalProviders(run)
       .slice(0, KEPT.providers)
-      .map(({ name, version, count, totalMs, maxMs }) => ({ name, version, launches: count, totalMs, maxMs })),
+      .map(({ name, version, count, totalMs, maxMs }) => ({
+        name,
+        version,
+        launches: count,
+        totalMs,
+        maxMs,
+        peakMemoryBytes: peakOf(name),
+      })),
     resources: listed(resources, KEPT.resources, LEAST_MS),
     hiddenBlocks: blocks.length > 0 ? listed(blocks, KEPT.resources) : undefined,
     types: listed(types, KEPT.types),

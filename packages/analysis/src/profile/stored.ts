@@ -7,6 +7,7 @@ import {
   PROFILE_VERSION,
   type ProfileFinding,
   type ProfileProvider,
+  type ProfileUsage,
   type RunProfile,
 } from "./profile-types.ts";
 
@@ -65,6 +66,14 @@ const FORMAT: Format<RunProfile> = {
     changed: number,
     depth: number.optional(),
     queuedMs: number.optional(),
+    usage: fieldsOf<ProfileUsage>({
+      cpuMs: number,
+      cores: number,
+      quota: z.boolean(),
+      boundMs: number,
+      peakMemoryBytes: number.optional(),
+      starvedMs: number.optional(),
+    }).optional(),
     providers: z.array(
       fieldsOf<ProfileProvider>({
         name: text,
@@ -72,6 +81,7 @@ const FORMAT: Format<RunProfile> = {
         launches: number,
         totalMs: number,
         maxMs: number,
+        peakMemoryBytes: number.optional(),
       }),
     ),
     resources: items,

@@ -68,5 +68,4 @@ export const processor = defineRule({
   symptomOf: ["evaluation", "own_work", "graph_build", "repeated_read"],
   find,
   identity: onlyOne,
-  causeName: () => "processor",
 });

@@ -1,6 +1,6 @@
 // One step of a series, explained from the runs on each side of it.
 
-import { noiseOf } from "../diff/noise.ts";
+import { areAlike, noiseOf } from "../diff/noise.ts";
 import { compareProfiles } from "../profile/compare-profiles.ts";
 import { medianOf, type Sides } from "../profile/sides.ts";
 import { soleBranch } from "./branches.ts";
@@ -9,7 +9,7 @@ import { levelOf, restMs, type Timed } from "./like-for-like.ts";
 import { type Machine, machineOf } from "./machine.ts";
 import type { PastRun } from "./past-run.ts";
 import type { TrendChange } from "./trend-types.ts";
-import { areAlike, workOf } from "./work.ts";
+import { workOf } from "./work.ts";
 
 /** The runs on each side from which causes are drawn. */
 const NEAR_RUNS = 12;
@@ -71,8 +71,9 @@ export function explain(step: LevelShift): ChangeFacts | undefined {
   const sides: Sides = { before: profilesOf(earlier), after: profilesOf(later), noiseMs, likeForLike };
   const hasProfiles = sides.before.length > 0 && sides.after.length > 0;
   const { causes, versions } = hasProfiles ? compareProfiles(sides) : { causes: [], versions: [] };
-  const inferred = hasProfiles && versions.length === 0 ? machineOf(sides) : undefined;
-  const machine = inferred && inferred.effectMs / changeMs >= 0.5 ? inferred : undefined;
+  const found = hasProfiles ? machineOf(sides, changeMs) : undefined;
+  const machine =
+    found && (found.measured || versions.length === 0) && found.effectMs / changeMs >= 0.5 ? found : undefined;
   const since = after.map(({ run }) => run);
   return {
     change: {

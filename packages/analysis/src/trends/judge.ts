@@ -48,7 +48,7 @@ export function judge(run: NamedRun, earlier: PastRun[], limit?: Threshold): Jud
   const { causes, versions } = compareProfiles(sides);
   if (verdict === "same") return { ...plain, versions };
   const explained = { ...plain, causes, versions, work: workOf(sides, causes, beforeMs, afterMs) };
-  const machine = verdict === "slower" ? machineOf(sides) : undefined;
+  const machine = verdict === "slower" ? machineOf(sides, changeMs) : undefined;
   if (!machine || machine.effectMs <= 0) return explained;
   const rest = { beforeMs, afterMs, changeMs: changeMs - machine.effectMs, noiseMs };
   return { ...explained, machine, threshold: verdictOf(rest, limit).threshold };

@@ -7,6 +7,7 @@ import { medianOf } from "../profile/sides.ts";
 import { isOfOtherBranch, trendRuns } from "./branches.ts";
 import { type ChangeFacts, explain, type LevelShift, runsNear } from "./changes.ts";
 import { changesAnything, levelOf, likeForLike, paceMatters, type Timed } from "./like-for-like.ts";
+import { findMemorySteps, type MemoryStep } from "./memory.ts";
 import type { PastRun } from "./past-run.ts";
 import { findSteps, LEAST_RUNS } from "./steps.ts";
 
@@ -40,6 +41,7 @@ export interface TrendFacts {
   searched: number;
   changes: ChangeFacts[];
   otherWork?: OtherWork;
+  memorySteps?: MemoryStep[];
 }
 
 /** Steps are looked for in this many of a series' latest runs. Comparing applies takes the profile of each. */
@@ -91,7 +93,12 @@ async function changesSince(fromMs: number, runs: PastRun[], profilesOf: Profile
   const plain = applies ? stepsOf(asTheyRan(searched), false).findLast(isAsked) : undefined;
   const other = plain && !isAmong(plain, changes) ? plain : undefined;
   if (other) await addProfiles(runsNear(other).flat());
-  return { searched: searched.length, changes, otherWork: other && otherWorkOf(other) };
+  const first = searched.findIndex(({ startedAtMs }) => startedAtMs >= fromMs);
+  const memorySteps = await findMemorySteps(searched.slice(Math.max(0, first - 1)), async (wanted) => {
+    await addProfiles(wanted);
+    return wanted.flatMap(({ profile }) => profile ?? []);
+  });
+  return { searched: searched.length, changes, otherWork: other && otherWorkOf(other), memorySteps };
 }
 
 /** `all` are the series' successful runs, oldest first. */

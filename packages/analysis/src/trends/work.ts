@@ -2,14 +2,11 @@
 
 import { sum } from "d3-array";
 import type { Cause } from "../diff/diff-types.ts";
+import { areAlike, NOISE_SHARE } from "../diff/noise.ts";
 import { medianOf, type Sides } from "../profile/sides.ts";
 import type { TrendChange } from "./trend-types.ts";
 
 export type Work = NonNullable<TrendChange["work"]>;
-
-const ALIKE = 1.1;
-
-export const areAlike = (a: number, b: number): boolean => Math.max(a, b) <= Math.min(a, b) * ALIKE;
 
 /** The part of a cause's effect that would be there with the same number of resources. */
 function paceMs({ kind, effectMs, beforeMs = 0, afterMs = 0, beforeCount, afterCount }: Cause): number {
@@ -29,6 +26,6 @@ export function workOf(sides: Sides, causes: Cause[], beforeMs: number, afterMs:
   const changeMs = afterMs - beforeMs;
   const growth = Math.log((after || 1) / (before || 1));
   const inProportion =
-    growth * changeMs > 0 && Math.abs(Math.log(afterMs / beforeMs)) <= Math.abs(growth) + Math.log(ALIKE);
+    growth * changeMs > 0 && Math.abs(Math.log(afterMs / beforeMs)) <= Math.abs(growth) + Math.log1p(NOISE_SHARE);
   return { before, after, explains: inProportion && sum(causes, paceMs) / changeMs < 0.5 };
 }

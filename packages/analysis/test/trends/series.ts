@@ -3,7 +3,7 @@
 import { trendOf } from "../../../present/src/trends/trend.ts";
 import { profileOf } from "../../src/profile/profile.ts";
 import { findTrend } from "../../src/trends/trend.ts";
-import { init, resource, run, runsOf, step, walk } from "../runs.ts";
+import { at, init, resource, run, runsOf, sampled, step, walk } from "../runs.ts";
 
 export const HOUR_MS = 3_600_000;
 
@@ -14,8 +14,19 @@ const pool = (type, count, each, start, attributes = {}) =>
     return resource(`${type}.r[${index}]`, from, from + each, { attributes });
   });
 
+/** Times are seconds, and `awsMiB` is the provider's peak. */
+function usageOf(end, { cores = 4, quota = false, cpu = 8, bound = 0, waited = 0.1, awsMiB = 300 }) {
+  const [cpu_ms, bound_ms] = [cpu * 1000, bound * 1000];
+  const attributes = { "terraform.provider": "aws", "terraform.usage.memory_bytes": awsMiB * 2 ** 20 };
+  return sampled(
+    { cores, quota, cpu_ms, bound_ms },
+    [[end, { cpu_ms, bound_ms, waited_ms: waited * 1000 }]],
+    [{ name: "process_usage", timeUs: at(end), attributes }],
+  );
+}
+
 /** `local` stretches all that the machine computes. `aside` is a resource beside the records, and shorter than they. */
-function plan(settings = {}) {
+export function plan(settings = {}) {
   const {
     type = "aws_route53_record",
     records = 50,
@@ -41,8 +52,9 @@ function plan(settings = {}) {
       ? [walk("apply", walked, end, pool(changes.type ?? "aws_instance", changes.count, changes.each, walked))]
       : []),
   ];
+  const { attributes, events = [] } = settings.usage ? usageOf(end, settings.usage) : {};
   return {
-    root: run(end, children, { "terraform.parallelism": 11 }),
+    root: run(end, children, { "terraform.parallelism": 11, ...attributes }, { events }),
     busyMs: end * 1000,
     changesMs: (end - walked) * 1000,
   };

@@ -5,14 +5,17 @@ import { jobOf } from "@tfwalk/analysis/job";
 import { type Measures, measure } from "@tfwalk/analysis/measure";
 import { compareProfiles } from "@tfwalk/analysis/profile/compare-profiles";
 import { profileOf } from "@tfwalk/analysis/profile/profile";
+import type { Sides } from "@tfwalk/analysis/profile/sides";
 import { coveredUs, isBadResult, type RunTree, resourceText, subtract, toMs, unitOf } from "@tfwalk/analysis/run";
 import { textOf } from "@tfwalk/analysis/run/span-tree";
+import { measuredMachine } from "@tfwalk/analysis/trends";
 import { promptUs } from "@tfwalk/model";
-import { type Phrase, phrase, some } from "@tfwalk/model/phrase";
+import { type Phrase, phrase, roughly, some } from "@tfwalk/model/phrase";
 import { sort } from "d3-array";
 import { wordFinding } from "../findings/findings.ts";
 import { overlapWarnings } from "../job/analyse-job.ts";
 import { compareJobs } from "../job/compare-jobs.ts";
+import { machineSentence } from "../trends/words.ts";
 
 /** Runs that overlap, as Terragrunt's do, count once. How long a person took to answer is no regression. */
 function busyMs(runs: RunTree[]): number {
@@ -48,6 +51,12 @@ export function notesOf(before: RunFacts, after: RunFacts): string[] {
   return notes;
 }
 
+/** Two runs are too few to infer it from. */
+export function machineNotes(sides: Sides, changeMs: number): string[] {
+  const machine = measuredMachine(sides, changeMs);
+  return machine ? [`${machineSentence(machine)} That accounts for ${roughly(Math.abs(machine.effectMs))}.`] : [];
+}
+
 function compareRuns(earlier: RunTree | undefined, later: RunTree | undefined): RunDiff {
   const named = [later, earlier].find((run) => run && unitOf(run)) ?? later ?? earlier;
   const [name, unit] = [named?.span.name ?? "", named && unitOf(named)];
@@ -65,18 +74,19 @@ function compareRuns(earlier: RunTree | undefined, later: RunTree | undefined): 
     };
   const pair = { before: measure(earlier), after: measure(later) };
   const sideOf = (measures: Measures) => [profileOf(measures.run, measures, { whole: true })];
+  const sides = { before: sideOf(pair.before), after: sideOf(pair.after), noiseMs: change.noiseMs };
   const findings = compareFindings(pair, change);
   return {
     name,
     unit,
     ...change,
-    ...compareProfiles({ before: sideOf(pair.before), after: sideOf(pair.after), noiseMs: change.noiseMs }),
+    ...compareProfiles(sides),
     findings: findings.map((each) => ({
       ...wordFinding(each, pair[each.in].durationMs),
       in: each.in,
       changeMs: each.changeMs,
     })),
-    notes: notesOf(factsOf(pair.before), factsOf(pair.after)),
+    notes: [...machineNotes(sides, change.changeMs), ...notesOf(factsOf(pair.before), factsOf(pair.after))],
   };
 }
 

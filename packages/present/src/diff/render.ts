@@ -5,6 +5,7 @@ import { heading, inline, paragraph, serialise, strong, tableNodes } from "../re
 import { firstRows, type Table } from "../report/tables.ts";
 import { paragraphs, Terminal, type TerminalOptions } from "../report/terminal.ts";
 import { findingLines } from "../report/text.ts";
+import { memoryClause } from "../trends/words.ts";
 import { causeCells } from "./cause-cells.ts";
 import { baselineNotes, baselineTitle } from "./render-baseline.ts";
 import { jobCausesTable, jobNotes } from "./render-job.ts";
@@ -87,21 +88,24 @@ export function sections({ runs, job }: Diff) {
     Math.abs(run.changeMs) >= run.noiseMs;
   // An upgrade shows in every run. Where it changed nothing, once is enough.
   const told = new Set<string>();
-  const isNews = ({ name, before, after, effectMs }: VersionChange) => {
+  const isNews = ({ name, before, after, effectMs, memory }: VersionChange) => {
     const key = JSON.stringify([name, before, after]);
     const known = told.has(key);
     told.add(key);
-    return !known || effectMs !== 0;
+    return !known || effectMs !== 0 || memory !== undefined;
   };
   return runs
     .map((run) => (job && !run.jobEffectMs ? { ...run, ...UNEXPLAINED } : run))
+    .map((run) => ({ ...run, versions: run.versions.filter(isNews) }))
     .map((run) => ({
       title: runs.length > 1 ? code(run.name) : undefined,
-      tables: runTables({ ...run, causes: job ? [] : run.causes, versions: run.versions.filter(isNews) }).filter(
-        (table) => table.rows.length > 0,
-      ),
+      tables: runTables({ ...run, causes: job ? [] : run.causes }).filter((table) => table.rows.length > 0),
       findings: run.findings.slice(0, FINDINGS_SHOWN),
-      notes: [...(isUnexplained(run) ? ["No one thing changed by more than noise."] : []), ...run.notes],
+      notes: [
+        ...(isUnexplained(run) ? ["No one thing changed by more than noise."] : []),
+        ...run.versions.flatMap((each) => (each.memory ? `Provider ${memoryClause(each)}.` : [])),
+        ...run.notes,
+      ],
     }))
     .filter(({ tables, findings, notes }) => tables.length + findings.length + notes.length > 0)
     .slice(0, RUNS_EXPLAINED);

@@ -1,7 +1,7 @@
 // The words for one run's judgement.
 import { type Doubt, type Judgement, LEAST_BASELINE_RUNS, type NamedRun } from "@tfwalk/analysis/trends";
 import { counted, duration } from "@tfwalk/model/phrase";
-import { branchName, machineEvidence, NO_PROJECT, workSentence } from "./words.ts";
+import { branchName, machineSentence, NO_PROJECT, workSentence } from "./words.ts";
 
 const PACED = "The median is what the earlier runs would have taken with this run's changes.";
 const NOT_PACED = "Its changes are not compared with those of the earlier runs: the median includes them as they took.";
@@ -43,8 +43,7 @@ export function notesOn(run: NamedRun, judgement: Judgement): string[] {
       slowMembers > 1 &&
       `${slowMembers} of the ${members.length} earlier runs were slow too, so the cause may not be new.`,
     run.changesMs > 0 && (paced ? PACED : NOT_PACED),
-    machine &&
-      `The machine was likely slower or busier: ${machineEvidence(machine)}. A threshold allows ${duration(machine.effectMs)} for that.`,
+    machine && `${machineSentence(machine)} A threshold allows ${duration(machine.effectMs)} for that.`,
     work && workSentence(work),
     run.project === undefined && NO_PROJECT,
   ].filter((note) => typeof note === "string");

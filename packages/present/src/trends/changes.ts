@@ -18,7 +18,9 @@ const shortCommit = (commit: string): string => printable(commit).slice(0, /^[0-
 export function loadNote({ change, machine, isLoad, isCurrent }: ChangeFacts): string[] {
   if (!machine || !isLoad || !isCurrent) return [];
   const times = `The last ${change.runsAfter} runs took ${duration(change.afterMs)}, against ${duration(change.beforeMs)} before`;
-  return [`${times}. That is likely the load on the machine: ${machineEvidence(machine)}.`];
+  return [
+    `${times}. That is ${machine.measured ? "down to" : "likely the load on"} the machine: ${machineEvidence(machine)}.`,
+  ];
 }
 
 export function wordedChange(facts: ChangeFacts): TrendChange {
@@ -35,7 +37,9 @@ export function wordedChange(facts: ChangeFacts): TrendChange {
     : `went ${way} from ${before} to ${after} on ${since}`;
   const reasons = [
     ...(machine
-      ? [`Likely a ${isSlower ? "slower or busier" : "faster or idler"} machine: ${machineEvidence(machine)}.`]
+      ? [
+          `${machine.measured ? "A" : "Likely a"} ${isSlower ? "slower or busier" : "faster or idler"} machine: ${machineEvidence(machine)}.`,
+        ]
       : []),
     ...(hasProfiles ? reasonsOf(change) : ["Too little is kept of these runs to say why."]),
     ...(sameCommit ? [`The runs on both sides are of commit ${shortCommit(sameCommit)}.`] : []),

@@ -7,7 +7,7 @@ import { judge, type NamedRun, type PastRun } from "@tfwalk/analysis/trends";
 import { shortId } from "@tfwalk/model";
 import { seriesKeyOf } from "@tfwalk/model/stored-run";
 import { rollup, sort, sum } from "d3-array";
-import { notesOf, projectsWarning } from "../diff/compare.ts";
+import { machineNotes, notesOf, projectsWarning } from "../diff/compare.ts";
 import { doubtOf, notesOn } from "./baseline.ts";
 import { seriesName } from "./render.ts";
 
@@ -80,8 +80,8 @@ export function diffOfProfiles(before: NamedRun, after: NamedRun, threshold?: Th
     Boolean(before.profile?.coarse || after.profile?.coarse),
   );
   const change = { beforeMs: before.busyMs, afterMs: after.busyMs, changeMs: after.busyMs - before.busyMs, noiseMs };
-  const explained =
-    before.profile && after.profile && compareProfiles({ before: [before.profile], after: [after.profile], noiseMs });
+  const sides = before.profile && after.profile && { before: [before.profile], after: [after.profile], noiseMs };
+  const explained = sides && compareProfiles(sides);
   const factsOf = (run: NamedRun) => ({ ...run, estimated: run.profile?.estimated });
   const projectsOf = ({ project }: NamedRun) => (project ? [printable(project)] : []);
   const gone = explained
@@ -100,7 +100,11 @@ export function diffOfProfiles(before: NamedRun, after: NamedRun, threshold?: Th
         versions: [],
         ...explained,
         findings: [],
-        notes: [...notesOf(factsOf(before), factsOf(after)), gone],
+        notes: [
+          ...(sides ? machineNotes(sides, change.changeMs) : []),
+          ...notesOf(factsOf(before), factsOf(after)),
+          gone,
+        ],
       },
     ],
   };

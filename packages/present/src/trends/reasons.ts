@@ -1,6 +1,6 @@
 // Why a series changed, in sentences. What was measured is stated; that a version is to blame is left to the reader.
 import type { Cause, VersionChange } from "@tfwalk/analysis/diff/diff-types";
-import { areAlike } from "@tfwalk/analysis/trends";
+import { areAlike } from "@tfwalk/analysis/diff/noise";
 import type { TrendChange } from "@tfwalk/analysis/trends/trend-types";
 import { counted, duration } from "@tfwalk/model/phrase";
 import { sort } from "d3-array";

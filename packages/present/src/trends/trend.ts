@@ -6,7 +6,7 @@ import type { Trend } from "@tfwalk/analysis/trends/trend-types";
 import { counted, duration } from "@tfwalk/model/phrase";
 import { quantile, sum } from "d3-array";
 import { dayOf, loadNote, wordedChange } from "./changes.ts";
-import { NO_PROJECT } from "./words.ts";
+import { memoryClause, NO_PROJECT } from "./words.ts";
 
 function otherWorkNote({ sinceMs, beforeMs, afterMs, changedBefore, changedAfter }: OtherWork): string {
   const times = `Since ${dayOf(sinceMs)} runs take ${duration(afterMs)}, against ${duration(beforeMs)} before`;
@@ -17,7 +17,7 @@ function otherWorkNote({ sinceMs, beforeMs, afterMs, changedBefore, changedAfter
   return `${times}, but ${why}.`;
 }
 
-function notesOn({ runs, leftOut, defaultRuns, searched, changes, otherWork }: TrendFacts): string[] {
+function notesOn({ runs, leftOut, defaultRuns, searched, changes, otherWork, memorySteps = [] }: TrendFacts): string[] {
   if (defaultRuns === "none") return ["None of these runs is of the default branch, so no change was looked for."];
   return [
     ...(searched < LEAST_RUNS ? [`Too few runs to find a change: that takes ${LEAST_RUNS}.`] : []),
@@ -25,6 +25,7 @@ function notesOn({ runs, leftOut, defaultRuns, searched, changes, otherWork }: T
     ...(leftOut > 0 ? [`Only the default branch counts, which leaves out ${counted(leftOut, "run")}.`] : []),
     ...(defaultRuns ? ["Too few runs are known to be of the default branch, so those of all branches count."] : []),
     ...changes.flatMap(loadNote),
+    ...memorySteps.map((step) => `On ${dayOf(step.sinceMs)} ${memoryClause(step)}.`),
     ...(otherWork ? [otherWorkNote(otherWork)] : []),
   ];
 }
