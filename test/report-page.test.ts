@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, it } from "vitest";
-import { apply, batches, http, resource, runsOf } from "../packages/analysis/test/runs.ts";
+import { apply, batches, http, resource, runsOf, sampled, span } from "../packages/analysis/test/runs.ts";
 import { renderHtml } from "../packages/present/src/page/html.ts";
 import { analyse } from "../packages/present/src/report/analyse.ts";
 import { eventually, PHONE, seriousFaults, useBrowser } from "./support/browser.ts";
@@ -73,6 +73,71 @@ describeWith(["chromium"], "the report's page", () => {
     expect([await filled(waitFrom + 20, 15), await filled(workFrom + 20, 15), await filled(workFrom + 20, 35)]).toEqual(
       [true, false, true],
     );
+  });
+
+  /** A script waits for 10 s. Then both cores are full, and memory grows from 100 to 400 MiB. */
+  function wrappedRun(limitMiB) {
+    const memory = (mebibytes) => ({ memory_bytes: (mebibytes + 50) * 2 ** 20, private_bytes: mebibytes * 2 ** 20 });
+    const busy = { cpu_ms: 20_000, bound_ms: 10_000, ...memory(400) };
+    const { attributes, events } = sampled({ ...busy, cores: 2, memory_limit_bytes: limitMiB * 2 ** 20 }, [
+      [10, { cpu_ms: 0, ...memory(100) }],
+      [20, busy],
+    ]);
+    const script = span("process", "get-token.sh", 0, 10, { "terraform.usage.cpu_ms": 30 });
+    return ofRuns(apply(20, [resource("aws_db.main", 0, 20, { children: [script] })], attributes, { events }));
+  }
+  /** At a share of the chart's width, and so many pixels from its top. */
+  const isDrawn = (page, name, share, y) =>
+    page
+      .locator(`#usage-chart .${name}`)
+      .evaluate(
+        (shape, at) => shape.isPointInFill(new DOMPoint(shape.ownerSVGElement.clientWidth * at[0], at[1])),
+        [share, y],
+      );
+
+  it.each([{ colorScheme: "light" }, { colorScheme: "dark", ...PHONE }])(
+    "charts a wrapped run's processor and memory in step with the zoom, in the $colorScheme theme",
+    async (options) => {
+      const page = await open(wrappedRun(512), options);
+      expect(await page.locator("#usage").innerText()).toMatch(
+        /^It used 20s of processor time on 2 cores; peak memory 450 MiB/,
+      );
+      await eventually(() => page.locator("#machine p").allInnerTexts()).toEqual([
+        "Processor, of 2 cores",
+        "Memory needed, of 512 MiB",
+      ]);
+      expect(await page.locator("#usage-chart .limit").count()).toBe(2);
+      const shapesAt = (share) =>
+        Promise.all([
+          isDrawn(page, "bound", share, 12),
+          isDrawn(page, "memory", share, 50),
+          isDrawn(page, "memory", share, 66),
+        ]);
+      expect([await shapesAt(0.25), await shapesAt(0.75)]).toEqual([
+        [false, false, true],
+        [true, true, true],
+      ]);
+      expect(await isDrawn(page, "memory", 0.75, 44)).toBe(false);
+
+      await page.getByLabel("Search spans").fill("get-token");
+      await eventually(() => names(page, ".row.process")).toEqual(["get-token.sh"]);
+      expect(await page.locator("#details .times").textContent()).toBe("Took10sProcessor30msBegan at0ms");
+      await page.getByRole("tree").press("Enter");
+      await eventually(() => shapesAt(0.75)).toEqual([false, false, true]);
+      for (let pans = 0; pans < 6; pans++) await page.getByRole("tree").press("Shift+ArrowRight");
+      await eventually(() => shapesAt(0.75)).toEqual([true, true, true]);
+      expect(await seriousFaults(page)).toEqual([]);
+    },
+  );
+
+  it("leaves out a limit that is far off, and all usage where the run has none", async () => {
+    const roomy = await open(wrappedRun(8192));
+    await eventually(() => roomy.locator("#memory-label").innerText()).toBe("Memory, up to 450 MiB");
+    expect(await roomy.locator("#usage-chart .limit").count()).toBe(1);
+    const plain = await open(ofRuns(apply(20, [resource("aws_db.main", 0, 20)])));
+    expect(
+      await plain.locator("#usage, #machine, .legend .process, .legend .bound").filter({ visible: true }).count(),
+    ).toBe(0);
   });
 
   it("can be used by keyboard alone", async () => {

@@ -26,8 +26,10 @@ function describe(run: PageRun, span: PageSpan, reveal: Reveal): void {
   if (span.queued) entry("Queued").text(duration(span.queued));
   if (span.paused) entry("Back-off").text(`${duration(span.paused)} before it`);
   if (span.throttled) entry("Throttled").text(duration(sum(span.throttled, ([from, to]) => to - from)));
+  if (span.cpuMs !== undefined) entry("Processor").text(duration(span.cpuMs));
   entry("Began at").text(duration(span.start));
-  entry("Log line").text(span.line);
+  // No line of the log tells of a process.
+  if (span.look !== "process") entry("Log line").text(span.line);
   const awaited = run.spans[span.awaited ?? -1];
   if (awaited) {
     const link = entry("Waited on").append("button").attr("class", "link");

@@ -17,6 +17,7 @@ export function drawSummary(run: PageRun, reveal: Reveal): void {
   const showing = ({ span }: PageFinding) => (span === undefined ? undefined : () => reveal(span));
   redraw(findings, () => drawFixesAndFindings(findings, run, "Findings, by the wall time at stake", showing));
   drawPhases(run);
+  write(select("#usage").text("").property("hidden", !run.usage).node(), run.usage?.text ?? []);
   redraw(tables, () => drawTables(tables, run.tables, reveal));
 }
 

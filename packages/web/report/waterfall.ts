@@ -1,11 +1,11 @@
 import type { PageRun, PageSpan, SpanIndex } from "@tfwalk/present/page/page-types";
 import type { Move, Parameters } from "./address.ts";
+import { Charts } from "./charts.ts";
 import { drawDetails } from "./details.ts";
 import { actOnKey, ZOOM_STEP } from "./keys.ts";
 import { Outline } from "./outline.ts";
 import { drawRows, indexAt, indexesInView, scrollToRow } from "./rows.ts";
 import { bestMatch } from "./search.ts";
-import { SlotsChart } from "./slots.ts";
 import { findSpan, keyOf } from "./span-key.ts";
 import { TimeAxis } from "./time-axis.ts";
 import { Toolbar } from "./toolbar.ts";
@@ -18,7 +18,7 @@ export class Waterfall {
     () => this.#redrawSoon(true),
     () => this.#onMove("zooming"),
   );
-  readonly #slots = new SlotsChart(this.#axis);
+  readonly #charts = new Charts(this.#axis);
   readonly #onMove: (move: Move) => void;
   #run!: PageRun;
   #outline!: Outline;
@@ -40,7 +40,7 @@ export class Waterfall {
     new ResizeObserver(() => {
       if (this.#view.clientWidth === 0) return;
       this.#axis.fit();
-      this.#slots.fit();
+      this.#charts.fit();
     }).observe(this.#view);
   }
 
@@ -187,7 +187,7 @@ export class Waterfall {
     if (!this.#run) return;
     if (!this.#ticks) {
       this.#ticks = this.#axis.draw();
-      this.#slots.draw(this.#run);
+      this.#charts.draw(this.#run);
     }
     const { scale, width } = this.#axis;
     drawRows({ rows: this.#outline.rows, selected: this.#selected, scale, width, ticks: this.#ticks });

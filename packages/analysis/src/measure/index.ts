@@ -8,4 +8,4 @@ export { totalRetries } from "./retries.ts";
 export { adviseParallelism, type SlotAdvice } from "./slots.ts";
 export { isWhatRan } from "./source.ts";
 export { findSlowest, SLOWEST_KEPT, totalProviders } from "./totals.ts";
-export { usageOf } from "./usage.ts";
+export { samplesOf, type UsageSample, usageOf } from "./usage.ts";

@@ -38,6 +38,7 @@ export interface UsageSample extends Interval {
   /** How much of it the processes wanted more of the processor than they got. */
   boundUs: number;
   memoryBytes?: number;
+  privateBytes?: number;
 }
 
 export const samplesOf = (run: RunTree): UsageSample[] =>
@@ -48,6 +49,7 @@ export const samplesOf = (run: RunTree): UsageSample[] =>
     waitedUs: (numberOf(event, "terraform.usage.waited_ms") ?? 0) * 1000,
     boundUs: (numberOf(event, "terraform.usage.bound_ms") ?? 0) * 1000,
     memoryBytes: numberOf(event, "terraform.usage.memory_bytes"),
+    privateBytes: numberOf(event, "terraform.usage.private_bytes"),
   }));
 
 /** A sample counts by how much of it lies within. */

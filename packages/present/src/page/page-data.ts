@@ -19,10 +19,14 @@ import {
   type Table,
   whatIfTable,
 } from "../report/tables.ts";
+import { processesTable } from "../report/usage.ts";
 import type { CountsOverTime, PageFinding, PageRun, PageSpan, PageTable, PageText } from "./page-types.ts";
+import { pageUsage } from "./page-usage.ts";
 
 const PATH_ROWS = 15;
 const TABLE_ROWS = 8;
+/** A chart and a table show these events of the run. */
+const SHOWN_ELSEWHERE = ["usage", "process_usage"];
 
 const words = (text: Phrase | string): PageText => (text instanceof Phrase ? text.parts : [text]);
 const queuedUs = (span: TreeSpan): number => (isWorker(span) ? (numberOf(span, "terraform.queued_ms") ?? 0) * 1000 : 0);
@@ -31,8 +35,9 @@ function lookOf(span: TreeSpan): PageSpan["look"] {
   switch (span.type) {
     case "rpc":
     case "http":
-    case "process":
       return "call";
+    case "process":
+      return "process";
     case "provider_init":
     case "provider_phase":
       return "provider";
@@ -106,11 +111,13 @@ function pageSpans(measures: Measures, indexes: Map<TreeSpan | undefined, number
     const open = span.attributes["terraform.open"] === true;
     const ended = span.error !== undefined || isUnfinished(span);
     const suffered = ended ? panics.filter((panic) => victimsOf(panic, [span]).length > 0) : [];
-    const events = [...suffered, ...span.events].map(({ name, timeUs, attributes }) => ({
-      name,
-      at: since(timeUs),
-      facts: factsOf(attributes),
-    }));
+    const events = [...suffered, ...span.events.filter(({ name }) => !SHOWN_ELSEWHERE.includes(name))].map(
+      ({ name, timeUs, attributes }) => ({
+        name,
+        at: since(timeUs),
+        facts: factsOf(attributes),
+      }),
+    );
     return {
       name: span.name,
       parent: indexes.get(span.parent),
@@ -121,6 +128,7 @@ function pageSpans(measures: Measures, indexes: Map<TreeSpan | undefined, number
       twin: twin || undefined,
       facts: factsOf({ ...span.attributes, "terraform.span.type": span.type }),
       queued: queuedUs(span) / 1000 || undefined,
+      cpuMs: span.type === "process" ? numberOf(span, "terraform.usage.cpu_ms") : undefined,
       paused: Math.max(0, pausedUs.get(span) ?? 0) / 1000 || undefined,
       throttled: throttled && merge(throttled).map(({ startUs, endUs }) => [since(startUs), since(endUs)]),
       awaited: indexes.get(awaited.get(span)),
@@ -178,7 +186,10 @@ export function pageRun({ measures, report }: Analysis): PageRun {
   const find = (place?: SpanRef) => place && places.get(keyOf(place));
   const series = (intervals: Interval[]): CountsOverTime =>
     levels(intervals).map(({ atUs, count }) => [(atUs - run.span.startUs) / 1000, count]);
-  const slowest = slowestTables(report).map((table) => ({ ...table, rows: table.rows.slice(0, TABLE_ROWS) }));
+  const slowest = [...slowestTables(report), processesTable(report)].map((table) => ({
+    ...table,
+    rows: table.rows.slice(0, TABLE_ROWS),
+  }));
   const holders = run.walks.flatMap((walk) => walk.schedule.tasks.filter((task) => task.takesSlot));
   const main = mainWalk(report);
 
@@ -199,5 +210,6 @@ export function pageRun({ measures, report }: Analysis): PageRun {
     mainWalk: main && indexes.get(run.walks[report.walks.indexOf(main)]?.span),
     working: series(holders),
     queued: series(run.spans.map((span) => ({ startUs: span.startUs - queuedUs(span), endUs: span.startUs }))),
+    usage: report.usage && pageUsage(run, report.usage),
   };
 }

@@ -11,7 +11,7 @@ export interface PageSpan {
   name: string;
   /** Absent on the run. A parent comes before its children. */
   parent?: SpanIndex;
-  look: "structure" | "resource" | "provider" | "call";
+  look: "structure" | "resource" | "provider" | "call" | "process";
   start: number;
   end: number;
   line: number;
@@ -20,6 +20,8 @@ export interface PageSpan {
   /** Indexes into the run's `facts`. */
   facts: number[];
   queued?: number;
+  /** Of a process. */
+  cpuMs?: number;
   /** The back-off between the attempt that it repeats and itself. */
   paused?: number;
   throttled?: [start: number, end: number][];
@@ -36,6 +38,23 @@ export interface PageSpan {
 }
 
 export type CountsOverTime = [at: number, count: number][];
+
+/** What a wrapped run's processes used. */
+export interface PageUsage {
+  text: PageText;
+  /** Absent for a run that ended before it could be sampled. */
+  charts?: Record<"processor" | "memory", PageStrip>;
+}
+
+export interface PageStrip {
+  label: string;
+  series: CountsOverTime;
+  /** The value at its top. */
+  most: number;
+  limit?: number;
+  /** The series where it was bound by the processor, and zero elsewhere. */
+  marked?: CountsOverTime;
+}
 
 export interface PageTable {
   head: { title: string; figures: boolean }[];
@@ -92,6 +111,7 @@ export interface PageRun {
   mainWalk?: SpanIndex;
   working: CountsOverTime;
   queued: CountsOverTime;
+  usage?: PageUsage;
 }
 
 export interface PageDiff {

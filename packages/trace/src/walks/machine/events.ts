@@ -16,14 +16,15 @@ function merged(a: UsagePoint, b: UsagePoint): UsagePoint {
     waitedMs: a.waitedMs + b.waitedMs,
     boundMs: a.boundMs + b.boundMs,
     memoryBytes: Math.max(a.memoryBytes ?? 0, b.memoryBytes ?? 0) || undefined,
+    privateBytes: Math.max(a.privateBytes ?? 0, b.privateBytes ?? 0) || undefined,
     name: (a.cpuMs > b.cpuMs ? a : b).name,
   };
 }
 
 /** Past the limit the two shortest neighbours become one, but never the latest, which says how things stand. */
 function addPoint({ points }: Sampled, usage: ObservationOf<"usage">): void {
-  const { atUs, durationMs, cpuMs, waitedMs, bound, memoryBytes, name } = usage;
-  points.push({ atUs, durationMs, cpuMs, waitedMs, boundMs: bound ? durationMs : 0, memoryBytes, name });
+  const { atUs, durationMs, cpuMs, waitedMs, bound, memoryBytes, privateBytes, name } = usage;
+  points.push({ atUs, durationMs, cpuMs, waitedMs, boundMs: bound ? durationMs : 0, memoryBytes, privateBytes, name });
   if (points.length <= LIMITS.usagePoints) return;
   const at = leastIndex(pairs(points.slice(0, -1), (a, b) => a.durationMs + b.durationMs)) ?? 0;
   points.splice(at, 2, merged(points[at] as UsagePoint, points[at + 1] as UsagePoint));

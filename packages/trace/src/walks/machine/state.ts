@@ -20,7 +20,7 @@ export interface Child {
   end?: { seenUs: number; goneUs: number; cpuMs: number };
 }
 
-export interface UsagePoint extends Omit<Fields<"usage">, "bound" | "privateBytes"> {
+export interface UsagePoint extends Omit<Fields<"usage">, "bound"> {
   boundMs: number;
 }
 

@@ -52,13 +52,14 @@ export function usageEvents(sampled: Sampled | undefined, endUs: number): SpanEv
         "terraform.usage.memory_bytes": peakMemoryBytes,
       }),
     ),
-    ...sampled.points.map(({ atUs, durationMs, cpuMs, waitedMs, boundMs, memoryBytes }) =>
+    ...sampled.points.map(({ atUs, durationMs, cpuMs, waitedMs, boundMs, memoryBytes, privateBytes }) =>
       event("usage", atUs, {
         "terraform.usage.duration_ms": Math.round(durationMs),
         "terraform.usage.cpu_ms": cpuMs,
         "terraform.usage.waited_ms": waitedMs,
         "terraform.usage.bound_ms": Math.round(boundMs),
         "terraform.usage.memory_bytes": memoryBytes,
+        "terraform.usage.private_bytes": privateBytes,
       }),
     ),
   ];

@@ -22,6 +22,7 @@ export const sampledShape = fieldsOf<Sampled>({
       waitedMs: number,
       boundMs: number,
       memoryBytes: number.optional(),
+      privateBytes: number.optional(),
       name: text.optional(),
     }),
   ),
