@@ -75,3 +75,40 @@ it("names no culprit where the log cannot tell", () => {
 it("lets no name steer the terminal or begin a line", () => {
   expect(printable("a\x1b[2J\n::error::b\x9b\u202e")).toBe("a [2J ::error::b  ");
 });
+
+it("tells of a child, a connection and the processor only where they took much of the run", () => {
+  const child = (name, seconds, spanId, parentSpanId) =>
+    lasting(seconds, "process", name, {}, { spanId, parentSpanId });
+  const connection = (state, port) => ({
+    name: "connection",
+    timeUs: 0,
+    attributes: {
+      "terraform.connection.state": state,
+      "terraform.provider": "aws",
+      "network.peer.address": "::1",
+      "network.peer.port": port,
+      "terraform.usage.duration_ms": 8000,
+    },
+  });
+  const runOf = (seconds) =>
+    rows(
+      child("get-token.sh", 9, "inner", "shell"),
+      child("sh", 9, "shell", "call"),
+      child("agent", 19, "loose", "walk"),
+      lasting(19, "walk", "walk plan", {}, { spanId: "walk" }),
+      lasting(
+        seconds,
+        "run",
+        "terraform",
+        { "terraform.usage.bound_ms": 9000, "terraform.usage.cores": 0.5, "terraform.usage.quota": true },
+        { events: [connection("connecting", 443), connection("unanswered", 80), connection("open", 22)] },
+      ),
+    );
+  expect(runOf(20)).toEqual([
+    "child get-token.sh ran for 9s",
+    "connection aws could not connect to [::1]:443 for 8s",
+    "connection aws had no answer from [::1]:80 for 8s",
+    "processor short of processor time for 9s, on a quota of 0.5 cores",
+  ]);
+  expect(runOf(60)).toEqual([]);
+});

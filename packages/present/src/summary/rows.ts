@@ -6,6 +6,7 @@ import {
   type Span,
   stepFacts,
 } from "@tfwalk/model";
+import { processRows } from "./processes.ts";
 import { cut, SHOWN, type TalliedTime, type Tally } from "./tally.ts";
 
 /** A label, and a line of the summary for each text that is not empty. */
@@ -36,11 +37,7 @@ function stepsIn(row: "state" | "prompt", { steps }: Tally): { total: TalliedTim
   });
 }
 
-function stateText(run: Span, tally: Tally): string {
-  const workUs = [...tally.steps].reduce(
-    (left, [step, { us }]) => (isPromptStep(step) ? left - us : left),
-    run.endUs - run.startUs,
-  );
+function stateText(tally: Tally, workUs: number): string {
   const slowUs = Math.max(WORTH_TELLING_US, Math.min(SLOW_STATE.us, workUs * SLOW_STATE.share));
   return stepsIn("state", tally)
     .flatMap(({ total, text }) => (total.us >= slowUs ? [text] : []))
@@ -67,12 +64,17 @@ export function failures(run: Span, { errors, failedSave = "" }: Tally): string[
 
 export function rowsOf(run: Span, tally: Tally): SummaryRow[] {
   const { throttled } = tally;
+  const workUs = [...tally.steps].reduce(
+    (left, [step, { us }]) => (isPromptStep(step) ? left - us : left),
+    run.endUs - run.startUs,
+  );
   return [
     ["failed", failures(run, tally)],
     ["unfinished", [tally.unfinished.lines.join(", ")]],
     ["slowest", [tally.slowest.map(({ name, us }) => `${name} ${time(us)}`).join(", ")]],
     ["provider init", [initText(tally)]],
-    ["state", [stateText(run, tally)]],
+    ["state", [stateText(tally, workUs)]],
+    ...processRows(run, tally, workUs),
     ["at a prompt", [promptText(tally)]],
     ["throttled", throttled > 0 ? [`${throttled} API ${throttled === 1 ? "call" : "calls"}`] : []],
     ["alert", tally.alerts.lines],

@@ -1,4 +1,4 @@
-// What the summary keeps of an open run. Its size does not depend on the number of spans.
+// What the summary keeps of an open run. Only its processes, of which a run has a limited number, are kept one by one.
 import { ignoreLaterKind, type Span, type Step, stepFacts } from "@tfwalk/model";
 
 export const SHOWN = 3;
@@ -46,6 +46,8 @@ function nameOfVisit(address: string, oneOf: unknown): string {
   return `one of ${shown.map((name) => cut(String(name))).join(" or ")}`;
 }
 
+export type TalliedProcess = Pick<Span, "name" | "spanId" | "parentSpanId" | "startUs" | "endUs">;
+
 export class Tally {
   readonly slowest: { name: string; us: number }[] = [];
   readonly inits = new Map<string, TalliedTime>();
@@ -53,6 +55,8 @@ export class Tally {
   readonly errors = new Listed();
   readonly unfinished = new Listed();
   readonly alerts = new Listed();
+  readonly processes: TalliedProcess[] = [];
+  readonly walkIds: string[] = [];
   failedSave: string | undefined;
   throttled = 0;
 
@@ -75,12 +79,18 @@ export class Tally {
       case "vertex":
         this.#addVertex(span);
         break;
+      case "process": {
+        const { name, spanId, parentSpanId, startUs, endUs } = span;
+        this.processes.push({ name, spanId, parentSpanId, startUs, endUs });
+        break;
+      }
+      case "walk":
+        if (this.processes.length > 0) this.walkIds.push(span.spanId);
+        break;
       case "job":
       case "run":
-      case "walk":
       case "provider_phase":
       case "rpc":
-      case "process":
       case "continuation":
         break;
       default:
