@@ -231,7 +231,7 @@ describeWith(["chromium"], "the page of serve", () => {
       onTestFinished(() => ["one", "two"].forEach(release) ?? run);
       await fileAppears(cwd, "started");
       await eventually(() => texts(page, ".open-work li")).toEqual([
-        expect.stringMatching(/data.one.*1 waiting behind/),
+        expect.stringMatching(/data.one.*1 waiting behind it.*waiting for /),
       ]);
       expect(await seriousFaults(page)).toEqual([]);
       await link(page, "terraform_data.one").click();

@@ -5,8 +5,9 @@ import { describeWith, itWith, program } from "./support/programs.ts";
 import { startReceiver } from "./support/receiver.ts";
 import { serveFleet } from "./support/serve.ts";
 import { SERVER_PROGRAMS, sharedPostgres, sharedServers, soon } from "./support/shared-servers.ts";
+import { gate } from "./support/slow-providers.ts";
 import { tinyLog } from "./support/tiny-log.ts";
-import { tfwalk, writeFiles } from "./support/workspace.ts";
+import { initialisedConfiguration, requiredProviders, tfwalk, writeFiles } from "./support/workspace.ts";
 import { configuration, fileAppears, HELD_APPLY, onTerminal, shows } from "./support/wrapping.ts";
 
 /** The sleep begins first and blocks nothing. Four resources wait behind the hang. */
@@ -34,6 +35,7 @@ function finisher(cwd, ...runs) {
 }
 
 const openOf = (run) => Object.fromEntries(run?.open.map(({ name, blockedCount }) => [name, blockedCount]) ?? []);
+const WAITS_FOR_SHELL = { waitingFor: { on: "process" } };
 const STUCK_OPEN = { "terraform_data.sleep": 0, "terraform_data.held": 4 };
 
 describeWith(["terraform"], "the live runs of a machine", () => {
@@ -52,6 +54,7 @@ describeWith(["terraform"], "the live runs of a machine", () => {
     const [stuck, waiting] = await liveIn(cwd);
     expect(stuck).toMatchObject({ project: "shop", phase: "apply", resources: { done: 1, working: 2, queued: 0 } });
     expect(openOf(stuck)).toEqual(STUCK_OPEN);
+    await soon(async () => (await liveIn(cwd))[0].open).toMatchObject([WAITS_FOR_SHELL, WAITS_FOR_SHELL]);
     expect(waiting.lock).toMatchObject({ status: "waiting", holder: { id: stuck.id, certain: true } });
     expect((await run("top")).stdout).toContain("Stuck on terraform_data.held");
     await soon(() => webhook.bodies()).toHaveLength(2);
@@ -79,6 +82,36 @@ describeWith(["terraform"], "the live runs of a machine", () => {
     expect((await finish()).map(({ exitCode }) => exitCode)).toEqual([0, 0]);
     expect(await liveIn(cwd)).toEqual([]);
     expect((await reportOf(stuck.id))[0].result).toBe("success");
+  });
+
+  itWith(["providers"], "say which work waits for a child, and which for an answer", async () => {
+    const [helper, webhook, mute] = [gate(), await startReceiver(), await startReceiver(() => {})];
+    const cwd = await initialisedConfiguration({
+      "lookup.sh": `${helper.wait}; echo {}`,
+      "main.tf": `${requiredProviders("external", "http")}
+data "external" "lookup" { program = ["sh", "lookup.sh"] }
+data "http" "mute" { url = "${mute.url}" }
+resource "terraform_data" "behind" { input = data.external.lookup.result }`,
+    });
+    const plan = tfwalk(wrapped("plan"), { cwd, env: { TFWALK_ALERT_WEBHOOK: webhook.url } });
+    onTestFinished(async () => {
+      helper.open();
+      plan.kill("SIGTERM");
+      await plan;
+    });
+    const port = Number(new URL(mute.url).port);
+    const waits = async () =>
+      Object.fromEntries((await liveIn(cwd))[0]?.open.map(({ name, waitingFor }) => [name, waitingFor]) ?? []);
+    await soon(waits).toEqual({
+      "data.external.lookup": { on: "process", name: "lookup.sh" },
+      "data.http.mute": { on: "unanswered", address: "127.0.0.1", port },
+    });
+    const { stdout } = await tfwalk(["top"], { cwd });
+    expect(stdout).toContain("data.external.lookup: waiting for lookup.sh");
+    expect(stdout).toContain(`data.http.mute: connected to 127.0.0.1:${port} with no answer`);
+    await soon(() => webhook.bodies().find(({ vertex }) => vertex === "data.external.lookup")).toMatchObject({
+      waitingFor: { on: "process", name: "lookup.sh" },
+    });
   });
 
   it("show a run whose tfwalk was killed as lost", async () => {
@@ -128,6 +161,7 @@ describeWith([...SERVER_PROGRAMS, "postgres"], "the live runs of a fleet", () =>
       );
     const [stuck, waiting] = (await elsewhere("top")).runs;
     expect(openOf(stuck)).toEqual(STUCK_OPEN);
+    await soon(async () => (await liveAt(server))[0].open).toMatchObject([WAITS_FOR_SHELL, WAITS_FOR_SHELL]);
     expect(waiting.lock.holder).toMatchObject({ id: stuck.id, certain: true });
     const [going] = (await elsewhere("report", stuck.id)).runs;
     expect([going.result, going.findings[0].title]).toEqual([

@@ -37,6 +37,7 @@ export {
   type ConnectionState,
   describeWait,
   formatPeer,
+  isAtMemoryKill,
   isShell,
   type Machine,
   type Observation,

@@ -1,6 +1,6 @@
 // The JSON of `tfwalk top` and `/api/live`. A browser imports this file, so it needs nothing of Node.
 
-import type { Action, AlertKind, LockHolder, SpanBatch } from "./index.ts";
+import type { Action, AlertKind, LockHolder, SpanBatch, Wait } from "./index.ts";
 import type { SeriesKey } from "./stored-run.ts";
 
 export type { LockHolder };
@@ -28,6 +28,8 @@ export interface LiveWork {
   callInferred?: true;
   /** How often the API calls of its current operation have been sent again. */
   retries: number;
+  /** What a wrapped run's processes show. */
+  waitingFor?: Wait;
 }
 
 export interface LiveAlert {

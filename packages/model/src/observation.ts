@@ -75,6 +75,10 @@ export type Wait = { inferred?: true } & (
   | { on: "processor"; name?: string }
 );
 
+/** The kernel only counts its kills, and the count is read a while after. So a kill must come with a death. */
+export const isAtMemoryKill = (killsUs: readonly number[], timeUs: number): boolean =>
+  killsUs.some((killUs) => Math.abs(killUs - timeUs) <= 3e6);
+
 export const isShell = (name: string): boolean => /^(?:a|ba|da|k|mk|z|fi)?sh$/.test(name);
 
 export const formatPeer = (address: string, port: number): string =>
@@ -84,7 +88,8 @@ export const formatPeer = (address: string, port: number): string =>
 export function describeWait(wait: Wait): string {
   const maybe = wait.inferred ? "probably " : "";
   if (wait.on === "process") return `${maybe}waiting for ${wait.name}`;
-  if (wait.on === "processor") return `short of processor time${wait.name ? `, most of it used by ${wait.name}` : ""}`;
+  if (wait.on === "processor")
+    return `the run is short of processor time${wait.name ? `, most of it used by ${wait.name}` : ""}`;
   const peer = formatPeer(wait.address, wait.port);
   return maybe + (wait.on === "connecting" ? `cannot connect to ${peer}` : `connected to ${peer} with no answer`);
 }

@@ -1,15 +1,13 @@
 // The kernel killed a provider, a child or Terraform itself for want of memory.
 
 import { wasKilled } from "@tfwalk/log/vocabulary";
+import { isAtMemoryKill } from "@tfwalk/model";
 import { greatest } from "d3-array";
 import { memoryKillsOf, usageOf } from "../measure/usage.ts";
 import { addressOf, textOf } from "../run/span-tree.ts";
 import { defineRule } from "./rule.ts";
 import { failureMatch, triage } from "./shared/failure.ts";
 import { namesOf } from "./shared/names.ts";
-
-/** The kernel only counts its kills, and the count is read a while after. So a kill must come with a death. */
-const TOGETHER_US = 3e6;
 
 export const memory = defineRule({
   id: "memory",
@@ -18,7 +16,7 @@ export const memory = defineRule({
     const { run } = evidence;
     const [usage, killsUs] = [usageOf(run), memoryKillsOf(run)];
     if (!usage || killsUs.length === 0) return [];
-    const isAtKill = (timeUs: number) => killsUs.some((killUs) => Math.abs(killUs - timeUs) <= TOGETHER_US);
+    const isAtKill = (timeUs: number) => isAtMemoryKill(killsUs, timeUs);
     const { panic, victims, failed, stuck } = triage(evidence);
     const died = panic && wasKilled(textOf(panic, "exception.message")) && isAtKill(panic.timeUs) ? panic : undefined;
     const wasTerraform = !died && run.span.error === "killed by SIGKILL" && isAtKill(run.span.endUs);

@@ -1,8 +1,9 @@
 // The live view for a terminal.
 
 import { printable } from "@tfwalk/host/terminal";
-import { formatElapsed, shortId } from "@tfwalk/model";
+import { describeWait, formatElapsed, shortId } from "@tfwalk/model";
 import type { LiveRun, LiveWork } from "@tfwalk/model/live-view";
+import { groups } from "d3-array";
 import { paragraphs, Terminal, type TerminalOptions } from "../report/terminal.ts";
 import { callText, caveatOf, lockText, resourcesText } from "./words.ts";
 
@@ -48,6 +49,16 @@ function itemsShown(open: LiveWork[], most: number): LiveWork[] {
   return !blocker || longest.includes(blocker) ? longest : [...longest.slice(0, -1), blocker];
 }
 
+/** Under the table, where an address is never cut. Work that waits for the same thing has one line. */
+function waitLines(terminal: Terminal, items: LiveWork[]): string[] {
+  return groups(items, ({ waitingFor }) => waitingFor && describeWait(waitingFor)).flatMap(
+    ([wait, [first, ...rest]]) => {
+      const who = [first?.name, ...counted(rest.length, "more")].join(" and ");
+      return wait ? terminal.wrap(terminal.style.yellow(printable(`${who}: ${wait}`)), INDENT) : [];
+    },
+  );
+}
+
 function openTable(terminal: Terminal, { open, moreOpen = 0 }: LiveRun, most: number): string[] {
   const items = itemsShown(open, most);
   const hasUsual = items.some(({ usualMs }) => usualMs !== undefined);
@@ -64,7 +75,7 @@ function openTable(terminal: Terminal, { open, moreOpen = 0 }: LiveRun, most: nu
   const columns = ["for", ...(hasUsual ? ["usual"] : []), "blocks", "retries", "last call"];
   const table = terminal.table({ title: "Open", columns, textColumns: 1, rows }, terminal.width - INDENT.length);
   const more = counted(open.length + moreOpen - items.length, "more").map((text) => terminal.style.dim(` and ${text}`));
-  return [...table, ...more].map((line) => INDENT + line);
+  return [...[...table, ...more].map((line) => INDENT + line), ...waitLines(terminal, items)];
 }
 
 function block(terminal: Terminal, run: LiveRun, mostItems: number): string[] {
@@ -95,9 +106,10 @@ function runsTable(terminal: Terminal, runs: LiveRun[]): string[] {
     const { done, working, queued } = run.resources;
     const [longest] = itemsShown(run.open, 1);
     const holder = run.lock?.holder;
+    const wait = longest?.waitingFor ? `, ${describeWait(longest.waitingFor)}` : "";
     const now = holder
       ? `lock ${holder.certain ? "" : "probably "}held by ${shortId(holder.id)}`
-      : longest && `${longest.name} ${formatElapsed(longest.durationMs)}`;
+      : longest && `${longest.name} ${formatElapsed(longest.durationMs)}${wait}`;
     const phase = printable(run.phase);
     const state = run.status !== "running" ? run.status : caveatOf(run) && `${formatElapsed(run.ageMs)} old`;
     const cells = [

@@ -4,13 +4,7 @@ import type { LiveRun, LiveWork } from "@tfwalk/model/live-view";
 import { clockOf, openWorkOf, stateHashOf, type TracedRun } from "@tfwalk/trace";
 import { labelsOf, withoutOthers } from "@tfwalk/trace/alerts";
 import { firingIn } from "@tfwalk/trace/alerts/watch";
-import {
-  type CallSummary,
-  type OpenWork,
-  type RunProgress,
-  viewProgress,
-  type WorkingVertex,
-} from "@tfwalk/trace/walks";
+import { type OpenWork, type RunProgress, viewProgress, type WorkingVertex } from "@tfwalk/trace/walks";
 
 /** As its tracer tells it to a viewer, which passes on no profile. */
 export interface PublishedRun extends LiveRun {
@@ -47,7 +41,8 @@ function openWork({ working, inits, own }: OpenWork, wait: RunProgress["wait"]):
   return [...(outer ? [outer] : []), ...starts, ...vertices.values()].sort((a, b) => a.startUs - b.startUs);
 }
 
-function itemOf(work: Work, lastCall: CallSummary | undefined, nowUs: number): LiveWork {
+function itemOf(work: Work, view: OpenWork, nowUs: number): LiveWork {
+  const lastCall = view.lastCallOf(work.spanId);
   return {
     name: work.address ?? work.name,
     spanId: work.spanId,
@@ -59,6 +54,7 @@ function itemOf(work: Work, lastCall: CallSummary | undefined, nowUs: number): L
     callOpen: lastCall?.open || undefined,
     callInferred: lastCall?.inferred,
     retries: lastCall?.retries ?? 0,
+    waitingFor: view.waitOf(work.spanId, nowUs),
   };
 }
 
@@ -102,7 +98,7 @@ export function describeRun({ run, heardAtMs }: TrackedRun, nowMs: number, brief
       spanId: notice.spanId,
       firedAt: isoTime(notice.firedUs),
     })),
-    open: open.slice(0, MAX_OPEN_ITEMS).map((work) => itemOf(work, view?.lastCallOf(work.spanId), nowUs)),
+    open: view ? open.slice(0, MAX_OPEN_ITEMS).map((work) => itemOf(work, view, nowUs)) : [],
     moreOpen: open.length > MAX_OPEN_ITEMS ? open.length - MAX_OPEN_ITEMS : undefined,
     lock: lock && !run.ended && !context.lockless ? { status: lock, backend } : undefined,
     stateDigest: context.stateDigest,

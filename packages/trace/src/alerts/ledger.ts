@@ -48,7 +48,7 @@ export function resolve(ledger: Ledger, key: string, resolvedUs: number, summary
 
 const ALERT_EVENT_PREFIX = "terraform.alert.";
 
-const DETAIL_ATTRIBUTES: Record<Exclude<keyof AlertDetails, "others">, AttributeName> = {
+const DETAIL_ATTRIBUTES: Record<Exclude<keyof AlertDetails, "others" | "waitingFor" | "outOfMemory">, AttributeName> = {
   provider: "terraform.provider",
   alias: "terraform.provider.alias",
   phase: "terraform.provider.phase",

@@ -1,4 +1,4 @@
-import type { AlertKind, ProviderPhase } from "@tfwalk/model";
+import type { AlertKind, ProviderPhase, Wait } from "@tfwalk/model";
 
 export interface AlertDetails {
   provider?: string;
@@ -7,6 +7,10 @@ export interface AlertDetails {
   vertex?: string;
   /** A provider or API call. */
   call?: string;
+  /** What a wrapped run's processes show the vertex or the provider to wait for. */
+  waitingFor?: Wait;
+  /** Whether the kernel killed a provider for want of memory, if that is known. */
+  outOfMemory?: boolean;
   /** How many resources wait on the vertex. */
   blocked?: number;
   /** What else is at work in a stall, those that block most first. */

@@ -1,7 +1,7 @@
 // The shape in which a watch is saved with its run.
 
-import type { AlertKind, ProviderPhase } from "@tfwalk/model";
-import { fieldsOf, word } from "@tfwalk/model/shape";
+import type { AlertKind, ProviderPhase, Wait } from "@tfwalk/model";
+import { fieldsOf, type Shape, word } from "@tfwalk/model/shape";
 import * as z from "zod";
 import type { Ledger } from "./ledger.ts";
 import type { AlertDetails, AlertFinding, Notice, RunLabels } from "./notice.ts";
@@ -12,12 +12,21 @@ import type { Throttling } from "./rules/throttling.ts";
 import type { Thresholds } from "./thresholds.ts";
 import type { Watch } from "./watch.ts";
 
+const inferred = z.literal(true).optional();
+const waitShape: Shape<Wait> = z.union([
+  z.strictObject({ on: z.literal("process"), name: z.string(), inferred }),
+  z.strictObject({ on: z.enum(["connecting", "unanswered"]), address: z.string(), port: z.number(), inferred }),
+  z.strictObject({ on: z.literal("processor"), name: z.string().optional(), inferred }),
+]);
+
 const detailsShape = fieldsOf<AlertDetails>({
   provider: z.string().optional(),
   alias: z.string().optional(),
   phase: word<ProviderPhase>().optional(),
   vertex: z.string().optional(),
   call: z.string().optional(),
+  waitingFor: waitShape.optional(),
+  outOfMemory: z.boolean().optional(),
   blocked: z.number().optional(),
   others: z.array(z.strictObject({ vertex: z.string(), blocked: z.number() })).optional(),
   thresholdMs: z.number().optional(),
@@ -98,6 +107,7 @@ const initsShape = fieldsOf<SlowInits>({
   phases: z.map(z.string(), z.array(phaseShape)),
   episodes: z.map(z.string(), episodeShape),
   keys: z.map(z.string(), z.string()),
+  waits: z.map(z.string(), waitShape).optional(),
 });
 
 const stallsShape = fieldsOf<Stalls>({

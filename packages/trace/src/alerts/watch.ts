@@ -61,10 +61,10 @@ export function inspect(watch: Watch, work: OpenWork, nowUs: number, cause: Insp
   watch.throttling.runStartUs = work.startUs;
 
   if (work.blind) return [];
-  inspectInits(ledger, watch.inits, work, nowUs);
+  inspectInits(ledger, watch.inits, work, nowUs, cause);
   inspectLock(ledger, work, nowUs, cause);
   inspectStall(ledger, watch.stalls, work, nowUs, cause);
-  inspectCrashes(ledger, work.exceptions);
+  inspectCrashes(ledger, work);
   return ledger.pending.splice(0);
 }
 

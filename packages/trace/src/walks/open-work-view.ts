@@ -65,7 +65,7 @@ function viewOfLock(assembly: Assembly): OpenWork["stateLock"] {
 }
 
 export function viewOpenWork(assembly: Assembly): OpenWork {
-  const { walk, step } = assembly;
+  const { walk, step, sampled } = assembly;
   // Most views are never asked for a call.
   let calls: ReturnType<typeof lastCalls> | undefined;
   return {
@@ -86,12 +86,16 @@ export function viewOpenWork(assembly: Assembly): OpenWork {
       return calls.get(spanId);
     },
     waitOf(spanId, atUs) {
-      const waiter = assembly.sampled && waiterOf(assembly, spanId);
+      const waiter = sampled && waiterOf(assembly, spanId);
       return waiter && waitOf(assembly, waiter, atUs);
     },
     blind: assembly.run.blind === true,
     stateLock: viewOfLock(assembly),
     awaitingInput: isPrompt(step),
     exceptions: assembly.run.exceptions,
+    memoryKills: {
+      timesUs: sampled?.memoryKillsUs ?? [],
+      countedUs: (sampled?.machine?.countsKills && sampled.points.at(-1)?.atUs) || 0,
+    },
   };
 }

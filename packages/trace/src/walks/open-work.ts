@@ -69,4 +69,6 @@ export interface OpenWork {
   awaitingInput: boolean;
   /** The `exception` events that the run span will have. */
   exceptions: readonly SpanEvent[];
+  /** The kernel's kills for memory, and until when they are known to have been counted. */
+  memoryKills: { timesUs: readonly number[]; countedUs: number };
 }

@@ -8,7 +8,14 @@ export function scene(thresholds = {}, resource = {}) {
   let watch = startWatch("f".repeat(32), { resource }, { ...DEFAULT_THRESHOLDS, ...thresholds });
   const notices = [];
   const look = (cause) => (seconds, open) => {
-    const idle = { inits: [], working: [], awaitingInput: false, lastProgressUs: us(0) };
+    const idle = {
+      inits: [],
+      working: [],
+      awaitingInput: false,
+      lastProgressUs: us(0),
+      waitOf() {},
+      memoryKills: { timesUs: [], countedUs: 0 },
+    };
     const work = { runSpanId: "run", traceId: TRACE_ID, startUs: us(0), exceptions: [], ...idle, ...open };
     work.lastCallOf = (id) => work.working.find(({ spanId }) => spanId === id)?.lastCall;
     notices.push(...inspect(watch, work, us(seconds), cause));

@@ -129,3 +129,25 @@ it("tells of at most 100 alerts in a run, and resolves each of them", () => {
   run.finish("run", "run", 0, 20);
   expect(run.notices.map((n) => n.status)).toEqual([...Array(100).fill("firing"), ...Array(100).fill("resolved")]);
 });
+
+it("says what the provider's processes wait for, and marks its span the same without a heartbeat", () => {
+  const waitingFor = { on: "connecting", address: "10.0.0.7", port: 443 };
+  const open = {
+    ...starting("i", 1, { phase: "configure" }),
+    waitOf: (_, atUs) => (atUs === us(16) ? waitingFor : undefined),
+  };
+  const [live, replayed] = [scene(), scene()];
+  live.heartbeat(16.5, open);
+  expect(live.notices).toMatchObject([
+    {
+      summary: "Provider aws is not ready after 15s: in configure, cannot connect to 10.0.0.7:443",
+      details: { waitingFor },
+    },
+  ]);
+  const [first, second] = [live, replayed].map((run) => {
+    run.event(20, open);
+    return finishLaunch(run, "i", 1, 20).events;
+  });
+  expect(first).toEqual(second);
+  expect(first[0].attributes["terraform.alert.summary"]).toContain("cannot connect to 10.0.0.7:443");
+});

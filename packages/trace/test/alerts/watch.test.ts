@@ -187,3 +187,20 @@ it("tells of a provider's crash once, before the run ends, and not of Terraform'
   expect(run.told().slice(1)).toEqual(["resolved: The run ended (failure)"]);
   expect(span.events.slice(3)).toMatchObject([{ name: "terraform.alert.provider_crash" }]);
 });
+
+it.each([
+  [{ timesUs: [us(4.2)], countedUs: us(4.2) }, ", because memory ran out", true],
+  [{ timesUs: [], countedUs: us(4.2) }, ", and not for memory", false],
+  [{ timesUs: [], countedUs: us(3.9) }, "", undefined],
+  [{ timesUs: [us(0.5)], countedUs: us(4.2) }, "", undefined],
+])("says whether memory killed a provider, only where that is known: %j", (memoryKills, why, outOfMemory) => {
+  const attributes = {
+    "exception.type": "provider exit",
+    "exception.message": "signal: killed",
+    "terraform.provider": "aws",
+  };
+  const run = scene();
+  run.heartbeat(5, { exceptions: [{ name: "exception", timeUs: us(4), attributes }], memoryKills });
+  expect(run.told()).toEqual([`firing: Provider aws crashed: signal: killed${why}`]);
+  expect(run.notices[0].details.outOfMemory).toBe(outOfMemory);
+});

@@ -1,4 +1,4 @@
-import { formatElapsed } from "@tfwalk/model";
+import { describeWait, formatElapsed } from "@tfwalk/model";
 import type { LiveRun, LiveWork } from "@tfwalk/model/live-view";
 import { caveatOf, lockText, resourcesText } from "@tfwalk/present/live/words";
 import { counted, duration } from "../../report/index.ts";
@@ -25,6 +25,7 @@ function OpenWork({ run, item, wholeMs }: { run: LiveRun; item: LiveWork; wholeM
       <Meter part={durationMs} whole={wholeMs} mark={usualMs} look={isFailure ? "critical" : "open"} />
       <span class="facts-line">
         {blockedCount > 0 && <b>{blockedCount.toLocaleString("en")} waiting behind it</b>}
+        {item.waitingFor && <b>{describeWait(item.waitingFor)}</b>}
         {usualMs !== undefined && <span>usually {duration(usualMs)}</span>}
         {lastCall && (
           <span>

@@ -1,6 +1,6 @@
-import { formatDuration, type ProviderPhase, type Span } from "@tfwalk/model";
+import { describeWait, formatDuration, type ProviderPhase, type Span, type Wait } from "@tfwalk/model";
 import type { OpenWork } from "../../walks/index.ts";
-import { endingOf, fire, type Ledger, mark, resolve, textOf } from "../ledger.ts";
+import { endingOf, fire, type InspectionTrigger, type Ledger, mark, resolve, textOf } from "../ledger.ts";
 import type { AlertDetails, AlertFinding } from "../notice.ts";
 import { slowInitMsOf } from "../thresholds.ts";
 
@@ -34,6 +34,8 @@ export interface SlowInits {
   episodes: Map<string, Episode>;
   /** The alert that each open, slow init belongs to. */
   keys: Map<string, string>;
+  /** What each was waiting for as it became slow, for its span. Heartbeats have no say in it. */
+  waits?: Map<string, Wait>;
 }
 
 export const startSlowInits = (): SlowInits => ({
@@ -61,23 +63,35 @@ function join(ledger: Ledger, state: SlowInits, finding: AlertFinding): string {
   return key;
 }
 
-export function inspectInits(ledger: Ledger, state: SlowInits, work: OpenWork, nowUs: number): void {
+const waitClause = (wait: Wait | undefined): string => (wait ? `, ${describeWait(wait)}` : "");
+
+export function inspectInits(
+  ledger: Ledger,
+  state: SlowInits,
+  work: OpenWork,
+  nowUs: number,
+  cause: InspectionTrigger,
+): void {
   for (const { spanId, provider, alias, guessed, phase, startUs, call } of work.inits) {
     // A launch that is never named is a provisioner's, or in a log that does not show its end either.
     if (provider === undefined) continue;
     const thresholdMs = slowInitMsOf(ledger.thresholds, provider);
     const firedUs = startUs + thresholdMs * 1000;
-    if (nowUs < firedUs || state.keys.has(spanId)) continue;
+    if (nowUs < firedUs) continue;
+    const wait = state.waits?.get(spanId) ?? work.waitOf(spanId, firedUs);
+    if (wait && cause === "event") state.waits = (state.waits ?? new Map()).set(spanId, wait);
+    if (state.keys.has(spanId)) continue;
     const details = {
       provider,
       alias: textOf(alias),
       phase,
       call: call?.inferred ? undefined : call?.name,
+      ...(wait && { waitingFor: wait }),
       thresholdMs,
     };
     const waiting = call ? `, ${call.inferred ? "probably " : ""}waiting on ${call.name}` : "";
     const doubt = guessed ? ". The configuration is inferred from the order of the starts" : "";
-    const summary = `Provider ${nameOf(details)} is not ready after ${formatDuration(thresholdMs)}: in ${phase}${waiting}${doubt}`;
+    const summary = `Provider ${nameOf(details)} is not ready after ${formatDuration(thresholdMs)}: in ${phase}${waiting}${waitClause(wait)}${doubt}`;
     const key = join(ledger, state, { kind: "slow_provider_init", spanId, firedUs, summary, details });
     state.keys.set(spanId, key);
     state.episodes.get(key)?.open.add(spanId);
@@ -122,6 +136,8 @@ function finishInit(ledger: Ledger, state: SlowInits, span: Span): void {
   state.phases.delete(span.spanId);
   let key = state.keys.get(span.spanId);
   state.keys.delete(span.spanId);
+  const wait = state.waits?.get(span.spanId);
+  state.waits?.delete(span.spanId);
 
   const provider = textOf(span.attributes["terraform.provider"]);
   const thresholdMs = slowInitMsOf(ledger.thresholds, provider);
@@ -133,8 +149,8 @@ function finishInit(ledger: Ledger, state: SlowInits, span: Span): void {
   if (span.endUs >= firedUs) {
     const { phase, call } =
       phases.sort((a, b) => a.startUs - b.startUs).findLast((each) => each.startUs <= firedUs) ?? {};
-    const summary = `${ending}${phase ? `: slow in ${phase}` : ""}${call ? `, waiting on ${call}` : ""}`;
-    const details = { provider, alias, phase, call, thresholdMs };
+    const summary = `${ending}${phase ? `: slow in ${phase}` : ""}${call ? `, waiting on ${call}` : ""}${waitClause(wait)}`;
+    const details = { provider, alias, phase, call, ...(wait && { waitingFor: wait }), thresholdMs };
     const finding: AlertFinding = { kind: "slow_provider_init", spanId: span.spanId, firedUs, summary, details };
     mark(span, finding);
     key ??= join(ledger, state, finding);

@@ -46,7 +46,13 @@ function describe(work: OpenWork, working: WorkingVertex[], firedUs: number, thr
   const named = others.map((other) => `${other.vertex} (${other.blocked} behind it)`).join(", ");
   const also = named && `${ALSO}${named}${unnamed > 0 ? ` and ${unnamed} more` : ""}`;
   const summary = `Stuck on ${nameOf(vertex)}: ${facts.filter(Boolean).join(", ")}${also}`;
-  const details = { vertex: nameOf(vertex), call: call?.inferred ? undefined : call?.name, blocked, thresholdMs };
+  const details = {
+    vertex: nameOf(vertex),
+    call: call?.inferred ? undefined : call?.name,
+    ...(wait && { waitingFor: wait }),
+    blocked,
+    thresholdMs,
+  };
   return { kind: "stalled", spanId, firedUs, summary, details: named ? { ...details, others } : details };
 }
 

@@ -37,7 +37,13 @@ export function waiterOf({ walk, step, backend, providers }: Assembly, spanId: s
     };
   }
   const init = providers.inits.find(({ span }) => span.id === spanId);
-  if (init?.provider) return { provider: init.provider, startUs: init.span.startUs, shared: false };
+  if (init?.provider) {
+    const { provider } = init;
+    const shared =
+      providers.inits.some((other) => other !== init && other.provider === provider && other.endedUs === undefined) ||
+      working.some((other) => other.kind === "resource" && providerOf(other) === provider);
+    return { provider, startUs: init.span.startUs, shared };
+  }
   const own = [step?.span, backend.save?.span, backend.request?.span].find((span) => span?.id === spanId);
   return own && { startUs: own.startUs, shared: false };
 }
