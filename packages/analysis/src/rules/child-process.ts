@@ -2,6 +2,7 @@
 
 import { isShell } from "@tfwalk/model";
 import { greatest, groups, sum } from "d3-array";
+import { samplesOf, sumWithin } from "../measure/usage.ts";
 import { lengthOf, toMs } from "../run/intervals.ts";
 import { addressOf, isInferred, isResource, numberOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 import { advise, defineRule, type Evidence } from "./rule.ts";
@@ -35,6 +36,8 @@ function match(evidence: Evidence, processes: TreeSpan[], hasOwn: Set<TreeSpan |
   const isCause = others.length > 0 || new Set(own.map(({ work }) => addressOf(work))).size <= FEW;
   const { name } = commandOf(longest);
   const ended = processes.filter((process) => numberOf(process, "terraform.usage.cpu_ms") !== undefined);
+  // Then little processor time does not show that it was idle.
+  const wasStarved = sumWithin(samplesOf(run), longest, "waitedUs") >= lengthOf(longest) / 2;
   const isHelper = provider !== undefined && provider !== RUNS_PROGRAMS && (others.length > 0 || !isResource(span));
   return {
     facts: {
@@ -46,7 +49,7 @@ function match(evidence: Evidence, processes: TreeSpan[], hasOwn: Set<TreeSpan |
       times: processes.length,
       longestMs: toMs(lengthOf(longest)),
       cpuPercent:
-        ended.length > 0
+        ended.length > 0 && !wasStarved
           ? percentOf(
               sum(ended, (each) => numberOf(each, "terraform.usage.cpu_ms")),
               toMs(sum(ended, lengthOf)),
