@@ -331,7 +331,9 @@ describeWith(["chromium"], "the report's page", () => {
 
   itWith(["terraform", "providers"], "opens a real apply of 300 resources", async () => {
     const page = await open(ofLog(await estateLog(300)));
-    expect(await page.locator("#findings b").first().textContent()).toMatch(/^(Saving the state|Walking a graph)/);
+    expect(await page.locator("#findings b").first().textContent()).toMatch(
+      /^(Saving the state|Working through a graph)/,
+    );
     await reachesTheEnd(page, "null_resource create", /^module\.m\d+\.null_resource/);
     expect(await page.locator("#count").textContent()).toMatch(/^300 of /);
   });

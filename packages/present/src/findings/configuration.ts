@@ -211,7 +211,7 @@ export const CONFIGURATION = {
       phrase`Its cost for each resource rose from ${duration(growth.earlyMs)} to ${duration(growth.lateMs)} as the state grew.`;
     if (size) {
       return {
-        title: phrase`Walking a graph of ${counted(vertices, "object")} took ${duration(stakeMs)}, ${percent(stakeMs, wholeMs)} of the run`,
+        title: phrase`Working through a graph of ${counted(vertices, "object")} took ${duration(stakeMs)}, ${percent(stakeMs, wholeMs)} of the run`,
         details: [
           ...describeSize(size),
           phrase`Terraform's own work on them, outside any provider call${holdsSaves ? " but with any saving of state" : ""}, ${filled}; a higher ${PARALLELISM} does not speed it up.`,
