@@ -7,6 +7,7 @@ import type { Assembly } from "../state.ts";
 import type { Vertex } from "../vertex/state.ts";
 
 const LONG_CALL_US = 250_000;
+const NO_RESPONSE = "Plugin did not respond";
 
 export function addException(
   assembly: Assembly,
@@ -47,13 +48,15 @@ export function noteFrame(assembly: Assembly, { name }: EventOf<"frame">): void 
 }
 
 /** Core itself kills a provider that is slow to leave, but only once it has no more calls for it. */
-function wasAtWork({ providers, walk }: Assembly, provider: string, t: number): boolean {
+function wasAtWork({ providers, walk, run }: Assembly, provider: string, t: number): boolean {
   const calls = [...providers.rpcs.values()].filter((rpc) => rpc.provider === provider && !rpc.inferred);
   if (calls.some((rpc) => t - rpc.span.startUs > LONG_CALL_US)) return true;
-  if (!walk?.vertices.hasEndLines) return false;
+  // The walk that it failed may be over before its exit is logged.
+  if (!walk) return !run.crashed && run.failure === NO_RESPONSE;
+  if (!walk.vertices.hasEndLines) return false;
   // A provider may log no calls. Its resource's error comes just before the exit, or just after.
   const isOwn = (vertex: Vertex) => vertex.kind === "resource" && vertex.uses?.type === provider;
-  const lostIt = (vertex: Vertex) => isOwn(vertex) && vertex.span.error === "Plugin did not respond";
+  const lostIt = (vertex: Vertex) => isOwn(vertex) && vertex.span.error === NO_RESPONSE;
   const isOnlyProcess = walk.processes.get(provider)?.live === 1;
   const waits = (vertex: Vertex) => isOnlyProcess && isOwn(vertex) && t - vertex.enteredUs > LONG_CALL_US;
   return (
