@@ -12,7 +12,7 @@ const usage = (more = {}) => ({
 const event = (name, seconds, attributes = {}) => ({ name, timeUs: at(seconds), attributes });
 const child = (name, start, end, attributes = {}, children = []) =>
   span("process", name, start, end, { "terraform.usage.cpu_ms": 0, ...attributes }, children);
-const connection = (state, start, end) =>
+const connection = (state, start, end, more = {}) =>
   event("connection", start, {
     "terraform.connection.state": state,
     "network.peer.address": "192.0.2.7",
@@ -20,6 +20,11 @@ const connection = (state, start, end) =>
     "process.executable.name": "terraform-provider-kiln",
     "terraform.provider": "kiln",
     "terraform.usage.duration_ms": (end - start) * 1000,
+    ...more,
+  });
+const provisioned = (address, end, ...children) =>
+  resource(address, 0, end, {
+    children: [span("step", "provisioner local-exec", 0, end, { "terraform.step": "provisioner" }, children)],
   });
 const wordsOf = ({ title, details, advice }) => [title, ...details, advice?.text].join(" ");
 
@@ -33,6 +38,25 @@ describe("a child", () => {
     expect(first).toMatchObject({ rule: "child_process", facts: { name: "get-token.sh", held: { count: 4 } } });
     expect(first.title).toMatch(/^The kiln provider waited 14\.9s for get-token\.sh/);
     expect(wordsOf(first)).not.toContain("computing");
+  });
+
+  it("takes the place of the stall that times alone suggest", async () => {
+    const helper = child("get-token.sh", 0.1, 9.3, { "terraform.provider": "kiln" });
+    const findingsWith = async (children) => {
+      const held = [0, 1, 2].map((n) =>
+        resource(`kiln_oven.o[${n}]`, 0, 9.4, { children: [rpc("kiln", 0, 9.4, n ? [] : children)] }),
+      );
+      const quick = [3, 4, 5].map((n) => resource(`kiln_oven.o[${n}]`, 9.4, 9.5));
+      return (await reportOf(apply(9.5, [...held, ...quick], usage()))).findings.map(({ rule }) => rule);
+    };
+    expect(await findingsWith([])).toContain("shared_stall");
+    expect(await findingsWith([helper])).toEqual(["child_process"]);
+  });
+
+  it("is known by the busiest of a pipeline", async () => {
+    const pipeline = [child("cat", 0, 10), child("xz", 0.1, 10, { "terraform.usage.cpu_ms": 9000 })];
+    const work = provisioned("null_resource.pack", 10, child("sh", 0, 10, {}, pipeline));
+    expect((await reportOf(apply(10, [work], usage()))).findings[0].facts.name).toBe("xz");
   });
 
   it("is known by the command that its shell ran, and said to compute if it did", async () => {
@@ -53,6 +77,33 @@ describe("a connection", () => {
   it("that is never made is the cause, with its address", async () => {
     const first = await firstWith(connection("connecting", 0.5, 19.8));
     expect(first).toMatchObject({ rule: "connecting", advice: { id: "open_route", subject: "192.0.2.7:443" } });
+  });
+
+  const of = (process) => ({ "process.executable.name": process, "terraform.provider": undefined });
+
+  it.each([
+    [8, []],
+    [5.4, ["null_resource.fetch"]],
+  ])("of one provisioner's command holds no other, which ends at %d s", async (end, held) => {
+    const curl = child("curl", 0, 6, { "process.executable.name": "curl" });
+    const work = [
+      provisioned("null_resource.fetch", 6, curl),
+      provisioned("null_resource.nap", end, child("sleep", 0, end)),
+    ];
+    const { findings } = await reportOf(
+      apply(8, work, usage(), { events: [connection("connecting", 0.2, 6, of("curl"))] }),
+    );
+    const blamed = findings.filter((finding) => wordsOf(finding).includes("firewall"));
+    expect(blamed.flatMap(({ facts }) => facts.held?.names ?? facts.block)).toEqual(held);
+  });
+
+  it.each([
+    ["as it asks for its latest version", [span("step", "lock state", 0, 8, { "terraform.step": "state_lock" })], 3.2],
+    ["beside a local command", [provisioned("null_resource.nap", 8)], 7],
+  ])("of Terraform's own holds nothing %s", async (_, work, end) => {
+    const events = [connection("connecting", 0.2, end, of("terraform"))];
+    const { findings } = await reportOf(apply(8, work, usage(), { events }));
+    expect(findings.map(wordsOf).join()).not.toContain("firewall");
   });
 
   it.each(["unanswered", "open"])("that is %s is no firewall", async (state) => {
@@ -123,6 +174,12 @@ describe("a provider that was killed", () => {
     });
   });
 
+  it("died for memory even if Terraform ended before it logged that", async () => {
+    const failed = [resource("kiln_oven.o", 0, 9, { error: "Plugin did not respond" })];
+    const run = apply(10, failed, usage({ "terraform.result": "failure" }), { events: [event("memory_kill", 9.2)] });
+    expect((await reportOf(run)).findings[0].title).toBe("The kiln provider was killed because memory ran out");
+  });
+
   it("did not if it counted none", async () => {
     expect(wordsOf(await firstWith(0))).toContain("not for memory");
   });
@@ -131,4 +188,17 @@ describe("a provider that was killed", () => {
     expect(wordsOf(await firstWith(1, event("memory_kill", 2)))).not.toContain("memory");
     expect(wordsOf(await firstWith(undefined))).not.toContain("memory");
   });
+});
+
+it.each([
+  [undefined, true],
+  ["killed by SIGKILL", true],
+  ["killed by SIGTERM", false],
+])("blames memory for a log that stops at a kill, with the exit %s: %s", async (error, isBlamed) => {
+  const open = [resource("kiln_oven.o", 0, 10, { attributes: { "terraform.outcome": "unfinished" } })];
+  const run = apply(10, open, usage({ "terraform.result": "incomplete" }), {
+    error,
+    events: [event("memory_kill", 10)],
+  });
+  expect((await reportOf(run)).findings[0].facts.killed === "terraform").toBe(isBlamed);
 });

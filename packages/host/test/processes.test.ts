@@ -1,12 +1,12 @@
 import { spawn } from "node:child_process";
-import { chmodSync } from "node:fs";
+import { chmodSync, existsSync, realpathSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import path from "node:path";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { startMuteListener } from "../../../test/support/mute-listener.ts";
 import { scratchDirectory, writeFiles } from "../../../test/support/workspace.ts";
 import { machineOf, memoryKillCounter } from "../src/processes/limits.ts";
-import { LinuxTree } from "../src/processes/linux-tree.ts";
+import { findWriter, LinuxTree } from "../src/processes/linux-tree.ts";
 import { Meter } from "../src/processes/meter.ts";
 import { PortableTree } from "../src/processes/portable-tree.ts";
 import { Sampler } from "../src/processes/sampler.ts";
@@ -64,6 +64,13 @@ describe.runIf(process.platform === "linux")("sampling", () => {
       [`127.0.0.1:${dropped}`]: "connecting",
       [`127.0.0.1:${mute}`]: "unanswered",
     });
+  });
+
+  it("finds the writer of a log among many open files", async () => {
+    const log = path.join(realpathSync(scratchDirectory()), "log");
+    const pid = start(`exec 3>${log}; for n in $(seq 60); do exec {fd}</dev/null; done; read line`);
+    await until(() => existsSync(`/proc/${pid}/fd/69`));
+    expect(findWriter(pid, log)).toBe(pid);
   });
 
   it("keeps to 200 children of a thousand, and measures them all", async () => {

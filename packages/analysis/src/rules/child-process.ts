@@ -7,13 +7,11 @@ import { lengthOf, toMs } from "../run/intervals.ts";
 import { addressOf, isInferred, isResource, numberOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 import { advise, defineRule, type Evidence } from "./rule.ts";
 import { activityIn } from "./shared/activity.ts";
-import { commandOf, costOf, heldDuring, holdOf, workOfProcess, workOver } from "./shared/held-up.ts";
+import { commandOf, costOf, heldDuring, holdOf, RUNS_PROGRAMS, workOfProcess, workOver } from "./shared/held-up.ts";
 import { namesOf, percentOf } from "./shared/names.ts";
 
 /** Where more resources than this each run it for themselves, it is how they are scheduled that matters first. */
 const FEW = 3;
-/** Its data sources each run a program, and wait for no other's. */
-const RUNS_PROGRAMS = "external";
 
 function match(evidence: Evidence, processes: TreeSpan[], hasOwn: Set<TreeSpan | undefined>) {
   const { run } = evidence;

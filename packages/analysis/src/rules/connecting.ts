@@ -7,7 +7,7 @@ import { coveredUs, lengthOf, toMs } from "../run/intervals.ts";
 import { addressOf, isResource, ownerOf } from "../run/span-tree.ts";
 import { defineRule, type Evidence } from "./rule.ts";
 import { activityIn } from "./shared/activity.ts";
-import { costOf, heldDuring, holdOf, workOfProcess } from "./shared/held-up.ts";
+import { costOf, heldDuring, holdOf, workOfConnection } from "./shared/held-up.ts";
 import { namesOf } from "./shared/names.ts";
 import { hostOf } from "./shared/waited-for.ts";
 
@@ -18,9 +18,8 @@ function match(evidence: Evidence, stretches: Stretch[]) {
   const { run } = evidence;
   const longest = greatest(stretches, lengthOf) as Stretch;
   const { address, port, process, provider } = longest;
-  const work = workOfProcess(run, provider);
   const holds = stretches.flatMap((stretch) =>
-    heldDuring(work, stretch).map((span) => ({
+    heldDuring(workOfConnection(run, stretch), stretch).map((span) => ({
       ...holdOf(span, stretch),
       work: span.type === "step" ? (ownerOf(span) ?? span) : span,
     })),

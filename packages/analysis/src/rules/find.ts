@@ -34,6 +34,19 @@ function isSymptom(other: Candidate, cause: Candidate): boolean {
   return (other.rule.symptomOf ?? []).includes(cause.rule.id) && (cause.explains?.(other) ?? true);
 }
 
+/** What times only suggest is not said beside what the processes showed of the same work. */
+function measuresGuess({ rule, stakeMs, affected }: Candidate, guess: Candidate): boolean {
+  const measuredBy =
+    guess.rule.id === "shared_stall"
+      ? ["child_process", "connecting"]
+      : "evidence" in guess.facts && guess.facts.evidence === "load"
+        ? ["processor"]
+        : [];
+  if (!measuredBy.includes(rule.id) || stakeMs < guess.stakeMs * MIN_SHARE_OF_SYMPTOM) return false;
+  const members = guess.members ?? [];
+  return members.filter((span) => affected?.has(span)).length > members.length / 2;
+}
+
 /** By the time at stake, but with each cause above its symptoms. */
 function rank(candidates: Candidate[]): Candidate[] {
   const ranked: Candidate[] = [];
@@ -86,7 +99,12 @@ export function findAll(
   const sure = COST_RULES.filter((rule) => wanted(rule) && (!run.overlaps || rule.sureDespiteOverlap));
   const [failures, costs] = [apply(FAILURE_RULES, evidence), apply(sure, evidence, enoughMs)];
   const explained = new Set([...failures, ...costs].flatMap((each) => each.members ?? []));
-  const news = costs.filter(({ rule: { id }, span }) => {
+  const news = costs.filter((cost) => {
+    const {
+      rule: { id },
+      span,
+    } = cost;
+    if (costs.some((other) => measuresGuess(other, cost))) return false;
     if (id === "slow_resource" && span && explained.has(span)) return false;
     return (
       id === "retries" ||

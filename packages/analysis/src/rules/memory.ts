@@ -1,9 +1,10 @@
 // The kernel killed a provider, a child or Terraform itself for want of memory.
 
-import { wasKilled } from "@tfwalk/log/vocabulary";
+import { lostProvider, wasKilled } from "@tfwalk/log/vocabulary";
 import { isAtMemoryKill } from "@tfwalk/model";
 import { greatest } from "d3-array";
 import { memoryKillsOf, usageOf } from "../measure/usage.ts";
+import { isRunning } from "../run/run-tree.ts";
 import { addressOf, textOf } from "../run/span-tree.ts";
 import { defineRule } from "./rule.ts";
 import { failureMatch, triage } from "./shared/failure.ts";
@@ -19,13 +20,17 @@ export const memory = defineRule({
     const isAtKill = (timeUs: number) => isAtMemoryKill(killsUs, timeUs);
     const { panic, victims, failed, stuck } = triage(evidence);
     const died = panic && wasKilled(textOf(panic, "exception.message")) && isAtKill(panic.timeUs) ? panic : undefined;
-    const wasTerraform = !died && run.span.error === "killed by SIGKILL" && isAtKill(run.span.endUs);
+    // Under a script, Terraform's exit is not known, and its log just stops.
+    const justStops = textOf(run.span, "terraform.result") === "incomplete" && !isRunning(run);
+    const wasCutOff = run.span.error?.startsWith("killed by") ? run.span.error.endsWith("SIGKILL") : justStops;
+    const wasTerraform = !died && wasCutOff && isAtKill(run.span.endUs);
     const ended = died ? victims : wasTerraform ? stuck : failed.filter(({ endUs }) => isAtKill(endUs));
     if (!died && !wasTerraform && ended.length === 0) return [];
-    const provider = died && textOf(died, "terraform.provider");
+    const lost = died ?? ended.find(({ error }) => lostProvider(error));
+    const provider = lost && textOf(lost, "terraform.provider");
     const largest = greatest(usage.processes, (each) => each.peakMemoryBytes);
     const facts = {
-      killed: died ? "provider" : wasTerraform ? "terraform" : "unknown",
+      killed: wasTerraform ? "terraform" : provider ? "provider" : "unknown",
       provider,
       victims: namesOf(ended.map(addressOf)),
       largest: largest?.name,

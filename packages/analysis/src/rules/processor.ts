@@ -41,10 +41,11 @@ function find({ run, busyMs }: Evidence) {
   const got = gotUs / (boundMs * 1000);
   const wasBound = (span: TreeSpan) => sumWithin(samples, span, "boundUs") >= lengthOf(span) / 2;
   const isWork = (span: TreeSpan) => isWorker(span) || span.type === "provider_init" || span.type === "rpc";
+  const by = got < cores * OWN_SHARE ? "others" : quota ? "quota" : "cores";
   return [
     {
       facts: {
-        by: got < cores * OWN_SHARE ? "others" : quota ? "quota" : "cores",
+        by,
         cores,
         gotCores: Math.round(got * 10) / 10,
         cpuMs,
@@ -52,7 +53,7 @@ function find({ run, busyMs }: Evidence) {
           .slice(0, 2)
           .filter((each) => each.cpuMs >= cpuMs / 10)
           .map(({ name, cpuMs: ms }) => ({ name, percent: Math.min(100, percentOf(ms, cpuMs)) })),
-        roomForGc: !run.span.attributes["terraform.usage.tunes_gc"] && hasRoomForGc(usage),
+        roomForGc: by !== "others" && !run.span.attributes["terraform.usage.tunes_gc"] && hasRoomForGc(usage),
       } as const,
       stakeMs: boundMs,
       advice: advise("add_cores", toMs(sum(samples, (sample) => savedWithMoreCoresUs(sample, cores)))),

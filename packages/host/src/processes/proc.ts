@@ -82,9 +82,10 @@ export function memoryOf(pid: number): Memory {
   return { privateBytes: bytes("VmRSS") - fileBytes, fileBytes, peakBytes: bytes("VmHWM") };
 }
 
-/** What its descriptors lead to. */
+/** What its lowest descriptors lead to. They are listed as text, with 10 before 3. */
 export const openFilesOf = (pid: number, most: number): string[] =>
   entriesOf(`/proc/${pid}/fd`)
+    .sort((a, b) => Number(a) - Number(b))
     .slice(0, most)
     .flatMap((descriptor) => orNothing(() => readlinkSync(`/proc/${pid}/fd/${descriptor}`)) ?? []);
 

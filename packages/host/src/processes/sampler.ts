@@ -10,8 +10,8 @@ import type { ProcessTree } from "./tree.ts";
 const PERIOD_MS = { linux: 250, elsewhere: 2000 };
 /** Sampling earns this share of the time that passes, and thrice that of what the run uses, and waits while it has spent more. */
 const ALLOWANCE = 0.003;
-/** What it may save up, for the samples in which it meets many new processes. */
-const MAX_SAVED_MS = 50;
+/** What it may save up, for the samples in which it meets many new processes or sockets. */
+const MAX_SAVED_MS = 150;
 
 function ownCpuMs(): number {
   const { user, system } = process.cpuUsage();

@@ -7,6 +7,10 @@ export const logsVertexErrors = (version: string | undefined): boolean =>
 export const wasInterrupted = (exitError: string | undefined): boolean => exitError === "signal: interrupt";
 export const wasKilled = (exitError: string | undefined): boolean => exitError === "signal: killed";
 
+/** Terraform may end before it has logged how the provider did. */
+export const lostProvider = (summary: string | undefined): boolean =>
+  /^Plugin did not respond|transport is closing$/.test(summary ?? "");
+
 /** Go's HTTP client begins so an error that came in place of a response. */
 export function unansweredIn(summary: string): { method: string; host: string } | undefined {
   const [, verb, host] =

@@ -67,10 +67,10 @@ export const PROCESSES = {
         times > 1 && phrase`It ran ${times} times, the longest for ${duration(longestMs)}.`,
         cpuPercent !== undefined &&
           cpuPercent >= BUSY_PERCENT &&
-          phrase`It was computing, at ${cpuPercent}% of a core.`,
+          phrase`${code(name)} was computing, at ${cpuPercent}% of a core.`,
         cpuPercent !== undefined &&
           cpuPercent <= IDLE_PERCENT &&
-          phrase`It used next to no processor time, so it was waiting for something itself.`,
+          phrase`${code(name)} used next to no processor time, so it was waiting for something itself.`,
         gainMs !== undefined &&
           phrase`Other work runs beside it, so speeding up this alone would save ${gainMs >= 100 ? `only ${roughly(gainMs)}` : "nothing"}.`,
       ],
@@ -125,7 +125,7 @@ export const PROCESSES = {
       details: [
         phrase`The kernel counted a kill for memory just as ${killed === "unknown" ? phrase`${listed(victims)} failed` : "it died"}.`,
         peakPrivateBytes &&
-          phrase`When last measured, the run's processes held ${bytes(peakPrivateBytes)}${memoryLimitBytes ? ` of a limit of ${bytes(memoryLimitBytes)}` : ""}.`,
+          phrase`The run's processes were measured at up to ${bytes(peakPrivateBytes)}${memoryLimitBytes ? ` of a limit of ${bytes(memoryLimitBytes)}` : ""}.`,
         largest && phrase`The largest was ${code(largest)}.`,
         killed !== "unknown" && victims.count > 0 && phrase`It was working on ${listed(victims)}.`,
       ],

@@ -3,18 +3,25 @@ import { isShell } from "@tfwalk/model";
 import { greatest, group, min, sum } from "d3-array";
 import { statusOf } from "../../measure/retries.ts";
 import { callsOf } from "../../measure/totals.ts";
+import type { Stretch } from "../../measure/usage.ts";
 import { coveredUs, type Interval, lengthOf, overlapUs, toMs } from "../../run/intervals.ts";
 import type { RunTree } from "../../run/run-tree.ts";
-import { descendants, isWorker, ownerOf, stepOf, type TreeSpan, textOf } from "../../run/span-tree.ts";
+import { descendants, isWorker, numberOf, ownerOf, stepOf, type TreeSpan, textOf } from "../../run/span-tree.ts";
 import { effectUs } from "../../schedule/what-if.ts";
 import type { Evidence } from "../rule.ts";
 
 /** Work that waited ends no sooner than this before what it waited for is last seen. */
 const SAMPLE_US = 600_000;
+/** Terraform asks for its latest version as it starts, for up to 3 s, and nothing waits for that. */
+const VERSION_CHECK_US = 4_500_000;
+/** Its data sources each run a program, and wait for no other's. */
+export const RUNS_PROGRAMS = "external";
 
-/** A shell that spent its time on one command is best known by that command. */
+/** A shell that spent its time on one command is best known by that command, and a pipeline by its busiest. */
 export function commandOf(process: TreeSpan): TreeSpan {
-  const alike = greatest(group(process.children, ({ name }) => name).values(), coveredUs) ?? [];
+  const weightUs = (spans: TreeSpan[]) =>
+    coveredUs(spans) + sum(spans, (span) => numberOf(span, "terraform.usage.cpu_ms")) * 1000;
+  const alike = greatest(group(process.children, ({ name }) => name).values(), weightUs) ?? [];
   const inner = greatest(alike, lengthOf);
   return inner && isShell(process.name) && coveredUs(alike) >= lengthOf(process) / 2 ? commandOf(inner) : process;
 }
@@ -37,6 +44,20 @@ export function workOfProcess({ spans }: RunTree, provider: string | undefined):
     );
   const isWork = (span: TreeSpan) => (span.type === "provider_init" ? span.parent?.type !== "vertex" : isWorker(span));
   return spans.filter((span) => isWork(span) && textOf(span, "terraform.provider") === provider);
+}
+
+/** The work that a connection may have held up. A command's holds only the work that ran it, and Terraform's own holds no command. */
+export function workOfConnection(run: RunTree, stretch: Stretch): TreeSpan[] {
+  const { provider, process, port, endUs } = stretch;
+  const work = workOfProcess(run, provider).filter((span) => overlapUs(span, stretch) > 0);
+  if (provider !== undefined && provider !== RUNS_PROGRAMS) return work;
+  const childrenOf = (span: TreeSpan) => descendants(span).filter(({ type }) => type === "process");
+  const isHolder = (child: TreeSpan) =>
+    textOf(child, "process.executable.name") === process && overlapUs(child, stretch) >= lengthOf(stretch) / 2;
+  const holding = work.filter((span) => childrenOf(span).some(isHolder));
+  if (holding.length > 0) return holding;
+  if (port === 443 && endUs <= run.span.startUs + VERSION_CHECK_US) return [];
+  return work.filter((span) => span.name !== "provisioner local-exec");
 }
 
 function gotAnswer(span: TreeSpan, wait: Interval): boolean {

@@ -6,7 +6,7 @@ import type { WaitedFor } from "../../report-types.ts";
 import { type Interval, lengthOf, overlapUs, toMs } from "../../run/intervals.ts";
 import type { RunTree } from "../../run/run-tree.ts";
 import { descendants, isInferred, isProvisioning, type TreeSpan, textOf } from "../../run/span-tree.ts";
-import { commandOf, workOfProcess } from "./held-up.ts";
+import { commandOf, RUNS_PROGRAMS, workOfConnection } from "./held-up.ts";
 
 const MIN_WAIT_US = 1e6;
 const MIN_SHARE = 0.3;
@@ -37,14 +37,18 @@ function connectionOf(run: RunTree, span: TreeSpan, inside: TreeSpan[]): WaitedF
   const isLong = ({ state, ...stretch }: Stretch) =>
     overlapUs(work, stretch) >=
     Math.max(MIN_WAIT_US, lengthOf(work) * (state === "open" ? MIN_SHARE_IF_OPEN : MIN_SHARE));
-  const stretches = connectionsOf(run).filter(
-    (each) => each.provider === provider && isLong(each) && !(each.state === "open" && (logsCalls || !provider)),
-  );
+  const mayHold = (stretch: Stretch) =>
+    (provider !== undefined && provider !== RUNS_PROGRAMS) || workOfConnection(run, stretch).includes(work);
+  const stretches = connectionsOf(run)
+    .filter(
+      (each) => each.provider === provider && isLong(each) && !(each.state === "open" && (logsCalls || !provider)),
+    )
+    .filter(mayHold);
   const misfitUs = ({ startUs, endUs }: Interval) => Math.abs(startUs - work.startUs) + Math.abs(endUs - work.endUs);
   const telling = stretches.filter(({ state }) => state !== "open");
   const best = least(telling.length > 0 ? telling : stretches, misfitUs);
   if (!best) return undefined;
-  const isShared = workOfProcess(run, provider).some(
+  const isShared = workOfConnection(run, best).some(
     (other) => other !== work && overlapUs(other, best) >= lengthOf(best) / 2,
   );
   const { state: on, address, port, process } = best;

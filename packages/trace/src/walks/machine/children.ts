@@ -76,6 +76,16 @@ export function takeChildren(assembly: Assembly, span: OpenSpan): OpenSpan[] {
     Math.abs(startUs - span.startUs) + Math.abs(span.endUs - (end?.goneUs ?? span.endUs));
   const overlap = (a: Child, b: Child) =>
     a.startUs < (b.end?.seenUs ?? Infinity) && b.startUs < (a.end?.seenUs ?? Infinity);
+  // Every provisioner's command begins with the same shell.
+  const names = new Map<Child, string>();
+  const namesUnder = (child: Child): string => {
+    if (!names.has(child))
+      names.set(
+        child,
+        `${child.name}(${sampled.children.filter(({ parent }) => parent === child.id).map(namesUnder)})`,
+      );
+    return names.get(child) as string;
+  };
 
   const taken = new Map<string | undefined, OpenSpan>();
   for (let left = fitting, best = least(left, misfitUs); best; best = least(left, misfitUs)) {
@@ -83,8 +93,11 @@ export function takeChildren(assembly: Assembly, span: OpenSpan): OpenSpan[] {
     const own = spanOf(child, span);
     const hasRivalWorkBeside = !takesAll && hasRivalWork(assembly, span, child);
     const isUnlike = (other: Child) =>
-      other.name !== child.name && overlap(child, other) && misfitUs(other) < misfitUs(child) + NEAR_US / 2;
-    if (!takesAll && (left.some(isUnlike) || (hasRivalWorkBeside && misfitUs(child) > NEAR_US)))
+      overlap(child, other) &&
+      misfitUs(other) < misfitUs(child) + NEAR_US / 2 &&
+      namesUnder(other) !== namesUnder(child);
+    if (!takesAll) for (const rival of left.filter(isUnlike)) rival.contested = child.contested = true;
+    if (!takesAll && (child.contested || (hasRivalWorkBeside && misfitUs(child) > NEAR_US)))
       own.attributes["terraform.inferred"] = true;
     taken.set(child.id, own);
     // Those that ran beside it are for the work that ran beside this.

@@ -16,6 +16,8 @@ export interface Child {
   provider?: string;
   startUs: number;
   line: number;
+  /** Other work took an unlike child that fitted it no better than this one. */
+  contested?: true;
   /** It ended between `seenUs` and `goneUs`. */
   end?: { seenUs: number; goneUs: number; cpuMs: number };
 }

@@ -40,6 +40,7 @@ export const sampledShape = fieldsOf<Sampled>({
       provider: text.optional(),
       startUs: number,
       line: number,
+      contested: flag,
       end: z.strictObject({ seenUs: number, goneUs: number, cpuMs: number }).optional(),
     }),
   ),
