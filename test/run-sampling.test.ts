@@ -80,6 +80,17 @@ describeWith(["terraform", "tofu", "providers"], "the processes behind a wrapped
     expect(findings.some(({ rule }) => rule === "connecting")).toBe(drops);
   });
 
+  it("show how long a script's Terraform lived after its last line", async () => {
+    const cwd = await initialisedConfiguration({
+      "main.tf": `resource "terraform_data" "kills" {
+        provisioner "local-exec" { command = "sleep 5; kill -KILL $PPID" }
+      }`,
+    });
+    await wrap(cwd, ["sh", "-c", `${program("terraform")} apply -auto-approve; true`]);
+    const { startMs, endMs } = tracedIn(cwd).find(({ name }) => name === "provisioner local-exec");
+    expect(endMs - startMs).toBeGreaterThan(1000);
+  });
+
   it("show that a provider was killed, and not for memory", async () => {
     const cwd = await initialisedConfiguration({
       "main.tf": `${requiredProviders("external")}\ndata "external" "kills" { program = ["sh", "-c", "sleep 2; kill -KILL $PPID"] }`,

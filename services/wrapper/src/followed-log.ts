@@ -110,8 +110,10 @@ export class FollowedLog {
     if (interrupted) end.interrupted = true;
     if (exit?.code !== undefined) end.exitCode = exit.code;
     if (exit?.signal) end.signal = exit.signal;
-    if (exit) end.silentMs = Math.max(0, Math.round(exit.atMs - this.#writtenAtMs));
-    const batches = [...(await this.#processes.finish(exit)), ...this.#reader.finish(end)];
+    const observed = await this.#processes.finish(exit);
+    const lastedUntilMs = exit?.atMs ?? this.#processes.seenAtMs;
+    if (lastedUntilMs) end.silentMs = Math.max(0, Math.round(lastedUntilMs - this.#writtenAtMs));
+    const batches = [...observed, ...this.#reader.finish(end)];
     if (exit && this.#reader.givenUp) endAt(batches, exit.atMs);
     await this.#send(batches);
     this.#kept?.close(!this.#cut);

@@ -18,6 +18,8 @@ export class WatchedProcesses {
   readonly #warn: (line: string) => void;
   #run: { id: string; searches: number; sampler?: Sampler } | undefined;
   #failed = false;
+  /** When a Terraform of this log was last found running. */
+  seenAtMs: number | undefined;
 
   constructor(log: string, marks: Marks, reader: LiveReader, warn: (line: string) => void) {
     this.#log = log;
@@ -60,6 +62,7 @@ export class WatchedProcesses {
   }
 
   #end(atMs: number, totalCpuMs?: number): Observation[] {
+    this.seenAtMs = this.#run?.sampler?.seenAtMs ?? this.seenAtMs;
     const found = this.#run?.sampler?.finish(atMs * 1000, totalCpuMs) ?? [];
     if (this.#run) this.#run = { id: this.#run.id, searches: MAX_SEARCHES };
     return found;

@@ -20,6 +20,8 @@ function ownCpuMs(): number {
 
 export class Sampler {
   readonly pid: number;
+  /** When Terraform was last found running. */
+  seenAtMs: number | undefined;
   #over = false;
   readonly #tree: ProcessTree;
   readonly #meter: Meter;
@@ -71,6 +73,7 @@ export class Sampler {
     const processes = await this.#tree.read();
     const nowUs = Date.now() * 1000;
     this.#over = processes.length === 0;
+    if (!this.#over) this.seenAtMs = nowUs / 1000;
     const usage = this.#over ? [] : this.#meter.sample(processes, nowUs, beganMs - this.#ownCpuMs);
     const found = [
       ...this.#news(nowUs),

@@ -7,9 +7,8 @@ export const logsVertexErrors = (version: string | undefined): boolean =>
 export const wasInterrupted = (exitError: string | undefined): boolean => exitError === "signal: interrupt";
 export const wasKilled = (exitError: string | undefined): boolean => exitError === "signal: killed";
 
-/** Terraform may end before it has logged how the provider did. */
-export const lostProvider = (summary: string | undefined): boolean =>
-  /^Plugin did not respond|transport is closing$/.test(summary ?? "");
+/** The error of a call whose provider died. */
+export const lostProvider = (summary: string | undefined): boolean => summary === "Plugin did not respond";
 
 /** Go's HTTP client begins so an error that came in place of a response. */
 export function unansweredIn(summary: string): { method: string; host: string } | undefined {

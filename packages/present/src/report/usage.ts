@@ -14,6 +14,7 @@ export function usagePhrase({
   peakMemoryBytes,
   peakPrivateBytes = 0,
   memoryLimitBytes,
+  memoryKills,
   processes,
 }: Usage): Phrase {
   const processor = phrase`${duration(cpuMs)} of processor time on ${quota ? "a quota of " : ""}${coresOf(cores)}`;
@@ -21,9 +22,11 @@ export function usagePhrase({
   const providers = sort(processes, (each) => -each.peakMemoryBytes)
     .flatMap(({ provider, peakMemoryBytes: peak }) => (provider ? phrase`${code(provider)} ${bytes(peak)}` : []))
     .slice(0, PROVIDERS_SHOWN);
-  const limit = memoryLimitBytes
-    ? `; it needed ${percent(Math.min(peakPrivateBytes, memoryLimitBytes), memoryLimitBytes)} of its limit of ${bytes(memoryLimitBytes)}`
-    : "";
+  // What was killed needed more than any sample saw.
+  const limit =
+    memoryLimitBytes && !memoryKills
+      ? `; it needed ${percent(Math.min(peakPrivateBytes, memoryLimitBytes), memoryLimitBytes)} of its limit of ${bytes(memoryLimitBytes)}`
+      : "";
   return phrase`${processor}; peak memory ${bytes(peakMemoryBytes)}${providers.length > 0 ? phrase` (${joined(providers)})` : ""}${limit}`;
 }
 

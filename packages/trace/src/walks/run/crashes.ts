@@ -1,5 +1,5 @@
 import type { EventOf } from "@tfwalk/log";
-import { isSourcePosition, wasInterrupted, wasKilled } from "@tfwalk/log/vocabulary";
+import { isSourcePosition, lostProvider, wasInterrupted, wasKilled } from "@tfwalk/log/vocabulary";
 import type { ExceptionType } from "@tfwalk/model";
 import { LIMITS } from "../limits.ts";
 import { findNewest } from "../queue.ts";
@@ -7,7 +7,6 @@ import type { Assembly } from "../state.ts";
 import type { Vertex } from "../vertex/state.ts";
 
 const LONG_CALL_US = 250_000;
-const NO_RESPONSE = "Plugin did not respond";
 
 export function addException(
   assembly: Assembly,
@@ -52,11 +51,11 @@ function wasAtWork({ providers, walk, run }: Assembly, provider: string, t: numb
   const calls = [...providers.rpcs.values()].filter((rpc) => rpc.provider === provider && !rpc.inferred);
   if (calls.some((rpc) => t - rpc.span.startUs > LONG_CALL_US)) return true;
   // The walk that it failed may be over before its exit is logged.
-  if (!walk) return !run.crashed && run.failure === NO_RESPONSE;
+  if (!walk) return !run.crashed && lostProvider(run.failure);
   if (!walk.vertices.hasEndLines) return false;
   // A provider may log no calls. Its resource's error comes just before the exit, or just after.
   const isOwn = (vertex: Vertex) => vertex.kind === "resource" && vertex.uses?.type === provider;
-  const lostIt = (vertex: Vertex) => isOwn(vertex) && vertex.span.error === NO_RESPONSE;
+  const lostIt = (vertex: Vertex) => isOwn(vertex) && lostProvider(vertex.span.error);
   const isOnlyProcess = walk.processes.get(provider)?.live === 1;
   const waits = (vertex: Vertex) => isOnlyProcess && isOwn(vertex) && t - vertex.enteredUs > LONG_CALL_US;
   return (
