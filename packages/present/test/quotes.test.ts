@@ -81,6 +81,17 @@ describe("a finding quotes", () => {
       expect(await quoteOf(text)).toMatchObject({ text: "500 agent is not running, attempt 0", place: "repeated" });
   });
 
+  it("a line that repeats until the log ends, though no resource is known to be at work", async () => {
+    const lines = every(3000, (atMs) => says(atMs, "the endpoint timed out, retrying"));
+    const [{ rule, facts }] = await findingsOf(atDebug(log(opening('"plan"'), walk(0, {}, "Plan"), launch, lines)));
+    expect([rule, facts.quote?.text]).toEqual(["log_stops", "the endpoint timed out, retrying"]);
+  });
+
+  it.each(["seed phrase", "community"])("no common words after %s", async (label) => {
+    const text = slow([says(100, `Sending ${label} able about absent`)]);
+    expect(await quoteOf(text)).toMatchObject({ text: `Sending ${label}` });
+  });
+
   it("why a provisioner cannot connect", async () => {
     const error = "dial tcp 127.0.0.1:22: connect: connection refused";
     const lines = every(4000, (atMs) => [atMs, "WARN", `retryable error: ${error}`]);
@@ -238,6 +249,10 @@ describe("errors", () => {
     ["[401] Invalid Token", ": status 401, invalid token"],
     ['The phrase "status 404: InvalidDoor: already exists" is too long', ""],
     ["HunterInvalidZq: open the door", ""],
+    ["The value 'error: 499 already exists' isn't allowed", ""],
+    ['The body "a \\" status 477" is too long', ""],
+    ["Unable to set password: NoEntryHere: too short", ""],
+    ["Check that the rate limit is positive", ""],
   ])("gain only a status, a code or a fixed phrase from the detail %s", async (detail, cause) => {
     expect(await withDetails(detail)).toEqual([`Client Error${cause}`]);
   });

@@ -5,5 +5,6 @@ import { noCause } from "./shared/failure.ts";
 export const logStops = defineRule({
   id: "log_stops",
   kind: "unfinished",
+  quotes: true,
   find: (evidence, earlier) => noCause(evidence, earlier, "incomplete"),
 });

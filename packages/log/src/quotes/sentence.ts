@@ -5,7 +5,7 @@ const FIELDS = /:? {1,2}(?:@\w+|tf_[\w.]+|timestamp)=|: {1,2}(?!err(?:or)?=)[\w.
 const DUMP = /[{<]|(?:\bmap)?\[|\(\*|\\[nrt]| => /;
 /** What follows one of these is likely a value, and may be made of common words. */
 const BEFORE_VALUE =
-  /(?<=pass(?:word|wd|phrase|code)s?|pwd|secrets?|tokens?|keys?|credentials?|\b(?:psk|pin|otp|pass|pw|auth|authorization|bearer|basic|identified by)| -p)(?![a-z])|(?<=body|payload|values?|data|content|input|output|result|response|request|config(?:uration)?|param(?:eter)?s|opt(?:ion)?s|headers?|env(?:ironment)?|variables?|command|script|query|statement|sql|args|arguments|executing|running)(?= ?[:=]| is | to | was )/i;
+  /(?<=pass(?:word|wd|code)s?|phrases?|mnemonic|community|pwd|secrets?|tokens?|keys?|credentials?|\b(?:psk|pin|otp|pass|pw|auth|authorization|bearer|basic|identified by)| -p)(?![a-z])|(?<=body|payload|values?|data|content|input|output|result|response|request|config(?:uration)?|param(?:eter)?s|opt(?:ion)?s|headers?|env(?:ironment)?|variables?|command|script|query|statement|sql|args|arguments|executing|running)(?= ?[:=]| is | to | was )/i;
 const WORD = /\b[A-Za-z]{2,}\b/g;
 
 /** The allow-list judges a word whole. A piece of one could pass for a common word, or a URL's login for its host. */

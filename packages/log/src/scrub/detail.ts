@@ -1,8 +1,11 @@
 // A diagnostic's detail is where providers quote values, so none of its sentences leaves. But many keep the cause there,
 // under a summary such as "Client Error". These few things that it may name are known to be no value.
+import { unescapeGo } from "../text/go-string.ts";
 import type { Scrubber } from "./scrubber.ts";
 
 const SEARCHED_LENGTH = 2048;
+/** A quoted string, or the word that is labelled as a secret. */
+const VALUE = /"(?:[^"\\]|\\.)*"?|\B'[^']*'|`[^`]*`|(?<=(?:pass(?:word|phrase)?|secret|token|key|pin)[:=] ?)\S+/gi;
 const STATUS =
   /(?:\b(?:status(?: ?code)?|HTTP(?:\/[\d.]{1,3})?|error|response(?: code)?)[ :=]{1,3}|^\[)([45]\d\d)(?![\w.-])/i;
 const CODE = /(?<=^|: |api error )[A-Z][a-z]+(?:[._]?[A-Z][A-Za-z]{1,30}){1,3}(?=: )/g;
@@ -26,15 +29,15 @@ const PHRASES = [
   "invalid token",
   "already exists",
   "quota exceeded",
-  "rate limit",
+  "rate limit exceeded",
 ];
 
 /** A status, an error code and a fixed phrase, as far as this line has them. */
 export function causeIn(detail: string, scrub: Scrubber): string | undefined {
   if (scrub.strict) return undefined;
-  // A quoted string is a value, and the allow-list has the last word on a code.
-  const text = detail.slice(0, SEARCHED_LENGTH).replace(/"[^"]*"/g, '""');
+  const text = unescapeGo(detail.slice(0, SEARCHED_LENGTH)).replace(VALUE, '""');
   const status = STATUS.exec(text)?.[1];
+  // The allow-list has the last word on a code.
   const code = text.match(CODE)?.find((word) => OF_FAILURE.test(word) && scrub.freeText(word) === word);
   const lower = text.toLowerCase();
   const phrase = PHRASES.find((each) => lower.includes(each.toLowerCase()));

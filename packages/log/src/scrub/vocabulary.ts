@@ -43,9 +43,9 @@ config configmanagement configmap configuration configure confirm confirmation c
 congested conn connect connection connectivity connector consecutive consent consequence consider consideration
 consist consistency consistent console const constant constraint construct consul consume consumer consumption contact
 contain container content content-length content-type contention context continually continuation continue continuous
-contract contrary contributor control controller convention conversation conversion convert convertible cookie cool
-coordinator cope copy core corner correct correction correlation corresponding corrupt cors cosmosdb cost could
-couldn't count counter country course cover coverage cpu crash crawler crd create creating/updating creation
+contract contrary contributor control controller controlplane convention conversation conversion convert convertible
+cookie cool coordinator cope copy core corner correct correction correlation corresponding corrupt cors cosmosdb cost
+could couldn't count counter country course cover coverage cpu crash crawler crd create creating/updating creation
 credential credit creds criteria criterion critical crl cron cross cross-region crypto crypto/tls csi csp csr csv cty
 curated curation currency current cursor curve custom customer customization customize cut cycle daemon daemonset
 daily damage dangerous dashboard dashes data database databricks datadog datafeed dataflow dataplex dataproc dataset
@@ -69,7 +69,7 @@ embedded embedding emergency employee empty emr enable enablement encapsulation 
 encrypt encryption end endpoint enforce enforcement engagement engine enhanced eni enormous enough enrichment enrol
 enroll enrollment ensure enter enterprise entire entitled entitlement entity entra entropy entry enum env environment
 eof ephemeral equal equipment equivalent err error es escalation escape especially essential establish estimate esxi
-etag etc etimedout evaluate evaluation evaluator even event eventbridge eventhub ever every everything evicted
+etag etc etcd etimedout evaluate evaluation evaluator even event eventbridge eventhub ever every everything evicted
 eviction evidence exact exadata exadb examine example exascale exceed except exception excess excessive exchange
 exclude exclusion exclusive exec executable execute execution executors exemption exhaust exist existence existent
 exit exp expand expansion expect expectation expense expensive experience experiment experimental expiration expire
@@ -105,17 +105,17 @@ integrated integration integrity intelligence intelligent intend intent intentio
 interceptor interconnect interest interface intermediate internal internal-error internet interpolation interpret
 interpretation interpreter interrupt interval intervention intn into intrinsic introduce invalid invalidation
 inventory inverse investigate invisible invitation invite invocation invoice invoke involve io iops ios iot ip ipam
-ips ipsec ipv4 ipv6 irrelevant irreversible is isn't isolate isolation issuance issue issuer it item iter iteration
-iterator its itself jam jammed jitter job join journal json jump just justify jwks jwt k8s kafka kb keep keepalive
-kendra kept kerberos key key-signing key-value key/value keyboard keyring keyscan keyspace keystore keytab keyvault
-keyword kib kill kilobytes kind kinesis kms knew know knowledge known kube kubeconfig kubectl kubelet kubernetes label
-lack lag lain lambda land language lapse large larger largest last late latency later latest latter lattice launch lay
-layer layout lb ldap lead leader leaf learn lease least leave led ledger left legacy legal legged len length less
-lesser let letter level lex lexeme lexicon lf library libvirt license lie life lifecycle lifetime light lightsail like
-limit limitations limiter line lineage linear link linux list listen listener lite literal little live load loader
-local local-exec locale locality locate location lock lockout log logger logging logic logical login logout long
-longer longest look lookup loop loose lose loss lost lot low lower lower-case lowercase lowest machine macie made mail
-mailbox main maintain maintenance major majority make maker malformed malware manage management manager mandatory
+ips ipsec ipv4 ipv6 irrelevant irreversible is isn't isolate isolation issuance issue issuer it item iter iterate
+iteration iterator its itself jam jammed jitter job join journal json jump just justify jwks jwt k8s kafka kb keep
+keepalive kendra kept kerberos key key-signing key-value key/value keyboard keyring keyscan keyspace keystore keytab
+keyvault keyword kib kill kilobytes kind kinesis kms knew know knowledge known kube kubeconfig kubectl kubelet
+kubernetes label lack lag lain lambda land language lapse large larger largest last late latency later latest latter
+lattice launch lay layer layout lb ldap lead leader leaf learn lease least leave led ledger left legacy legal legged len
+length less lesser let letter level lex lexeme lexicon lf library libvirt license lie life lifecycle lifetime light
+lightsail like limit limitations limiter line lineage linear link linux list listen listener lite literal little live
+load loader local local-exec locale locality locate location lock lockout log logger logging logic logical login logout
+long longer longest look lookup loop loose lose loss lost lot low lower lower-case lowercase lowest machine macie made
+mail mailbox main maintain maintenance major majority make maker malformed malware manage management manager mandatory
 manifest manner manual many map mapped mapper mapping mariadb mark marker market marketplace marshal marshalling mask
 mass master match matcher material materialized math matter maven max maximum may maybe mb mcp md5 mean meant measure
 mechanism med media medium meet member membership memory mention mere merge mesh message met meta metadata metastore
@@ -124,14 +124,14 @@ minimum minor minute mirror misconfiguration misconfigured misdirected mismatch 
 mlflow mobile mock mod mode model modern modification modify module modulus moment mongo mongodb monitor month more
 most motion mount move movement mover mq ms msal msi msk mssql much multi multi-az multi-factor multicast multipart
 multiple multiplex multiplier must mute mutex mutually mwaa mysql name namespace nat native natural nature near
-necessary necessity need negative negotiate negotiation neither nest net net/http netapp network never new newer next
-nfs nginx nic nil nine nlb no no-op nobody node nomad non nonce none nonexistent nonzero nor norm normal not not-found
-note notebook nothing notice notification notify now nowhere ns nsg null num number numeric numerical oauth oauth2
-obey obj object objection objective obscure observability observation observe obsolete obtain obvious occasion occupy
-occur occurred occurrence oci odata odb odd of off offer offerings official offline offset often oid oidc ok okta old
-older omit omitted on on-premises once one ongoing online only ontap onto oom op opaque open openid opensearch
-openstack opentofu operates operating operation operational operator opportunity opposite ops opt optimization
-optimize optimizer option optional or orchestrated orchestration orchestrator order orderable ordinary org
+necessary necessity need negative negotiate negotiation neither nest net net/http netapp network never new newer newline
+next nfs nginx nic nil nine nlb no no-op nobody node nomad non nonce none nonexistent nonsensitive nonzero nor norm
+normal not not-found note notebook nothing notice notification notify now nowhere ns nsg null num number numeric
+numerical oauth oauth2 obey obj object objection objective obscure observability observation observe obsolete obtain
+obvious occasion occupy occur occurred occurrence oci odata odb odd of off offer offerings official offline offset often
+oid oidc ok okta old older omit omitted on on-premises once one ongoing online only ontap onto oom op opaque open openid
+opensearch openstack opentofu operates operating operation operational operator opportunity opposite ops opt
+optimization optimize optimizer option optional or orchestrated orchestration orchestrator order orderable ordinary org
 organisation organization organizational organize origin original origination orphan os other otherwise otr ought our
 out out-of-bounds out-of-range outage outbound outcome outdated outer outlier outpost output outside over overall
 overdue overflow overlap overload override overwrite owe own owner ownership pack package packet padding page
@@ -168,28 +168,28 @@ research resend reservation reserve reset resetting resilience resiliency resize
 resource resource-based resp respect respond response responsibility responsible rest restart restorable restore
 restrict restriction result resume retain retention retire retriable retrieval retrieve retry retry-after retryable
 return reusable reuse reveal reverse review revision revocation revoke rewrite rfc3339 rg rid right rise risk rls road
-role roll rollback rollout room root rotation rough round route route53 router routine row rpc rsa rule ruleset run
-runbook rune runner running runtime rush s3 sa safe safety said sale salt same saml sample san sandbox sap sas sat
+role roll rollback rollout room root rotation rough round routable route route53 router routine row rpc rsa rule ruleset
+run runbook rune runner running runtime rush s3 sa safe safety said sale salt same saml sample san sandbox sap sas sat
 satisfiable satisfy saturated save savings saw say scalable scalar scale scaler scan scanned scanning scc scenario
 schedule scheduler schema scheme scm scope score scorecard scp scram scrap scratch screen script scrubbing scsi sdk
 seal search seat sec second secondary secret secretsmanager section sector secure security see seed seek seem seen
-segment segmentation segv select selection selector self self-managed self-signed sell semantic semaphores send sender
-sense sensitive sensitivity sent sentence sentiment separate separator sequence serial serialization serialize series
-serious serve server server-generated server-side serverless service service-account service-linked ses session set
-setting settle setup seven several severe severity sftp sg sha sha1 sha256 sha512 shall shape shard share shareable
-sharp sheet shelf shell shielded shift ship shipment shipping short shortage shorter shortest should shouldn't show
-shown shrinking shuffle shut shutdown side sigabrt sigbus sigfpe sigill sigint sigkill sign sign-in signal signature
-signer significant sigquit sigsegv sigterm sigv4 similar simple simultaneous since single single-use sink sip sit site
-sitemap situation six size sk skew skill skip skipping sku slack slash sleep slice slight slip slo slot slow slug
-small smaller smallest smb smooth sms smtp snap snapshot sni snowflake sns so socket soft software sold sole solid
-solution solve some somebody somehow someone something sometimes somewhat somewhere soon sorry sort sought sound
-source space spanner spare sparse speak spec special specific specification specifier specify speech speed spell spend
-spent splice split splitting spoke spot spread spurious sql sqlite sqlstate sqs square src ssd sse ssh ssl ssm ssml
-sso stable stack staff stage stale staleness stall stamp stand standard standby start startup stat state stateful
-statefulset stateless statement static station statistic status stay stderr stdin stdout steal step stick stickiness
-sticky still stock stood stop stopped stopping storage store straight strange strategy stream strength strict strike
-string strong struct structure sts stuck style sub subdomain subject submission submit submitted submitting subnet
-subnetwork subordinate subresource subscribe subscriber subscription subsequent subset substantial substitute
+segment segmentation segv select selection selector self self-managed self-referential self-signed sell semantic
+semaphores send sender sense sensitive sensitivity sent sentence sentiment separate separator sequence serial
+serialization serialize series serious serve server server-generated server-side serverless service service-account
+service-linked ses session set setting settle setup seven several severe severity sftp sg sha sha1 sha256 sha512 shall
+shape shard share shareable sharp sheet shelf shell shielded shift ship shipment shipping short shortage shorter
+shortest should shouldn't show shown shrinking shuffle shut shutdown side sigabrt sigbus sigfpe sigill sigint sigkill
+sign sign-in signal signature signer significant sigquit sigsegv sigterm sigv4 similar simple simultaneous since single
+single-use sink sip sit site sitemap situation six size sk skew skill skip skipping sku slack slash sleep slice slight
+slip slo slot slow slug small smaller smallest smb smooth sms smtp snap snapshot sni snowflake sns so socket soft
+software sold sole solid solution solve some somebody somehow someone something sometimes somewhat somewhere soon sorry
+sort sought sound source space spanner spare sparse speak spec special specific specification specifier specify speech
+speed spell spend spent splat splice split splitting spoke spot spread spurious sql sqlite sqlstate sqs square src ssd
+sse ssh ssl ssm ssml sso stable stack staff stage stale staleness stall stamp stand standard standby start startup stat
+state stateful statefulset stateless statement static station statistic status stay stderr stdin stdout steal step stick
+stickiness sticky still stock stood stop stopped stopping storage store straight strange strategy stream strength strict
+strike string strong struct structure sts stuck style sub subdomain subject submission submit submitted submitting
+subnet subnetwork subordinate subresource subscribe subscriber subscription subsequent subset substantial substitute
 substitution succeed success successful such sudden suffer sufficient suffix suggest suggestion suitable suite sum
 summary supervisor supplemental supply support suppose suppress suppression sure surface surge survive suspect suspend
 suspicion swap sweeper switch switchover symbol symbolic symlink synapse sync synchronization synchronize synchronous
@@ -206,23 +206,23 @@ transformation transformer transient transit transition translate translation tr
 trend trial tried tries trigger trimmed triple trivial trouble troubleshooting true truly truncated trunk trust truth
 try ttl tuning tunnel tuple turn twice two type typical udp ui uid uint uint32 uint64 uintptr ultimate unable
 unacceptable unaddressable unauthenticated unauthorized unavailable unaware uncertain unchanged unclear unclosed
-unconstrained unconvertible undefined under underlying underneath underscore understand understood unencrypted
-unescaped unexpected unfortunately unhandled unhealthy uniform unimplemented uninitialized uninstall unique unit unix
-unknown unless unlike unlimited unlock unmarshal unmarshalling unmatched unmodifiable unnecessary unobtainable unpack
-unparsable unparseable unprocessable unreachable unreadable unreasonable unrecognised unrecognized unrecoverable
-unregistered unresolvable unresponsive unretryable unsafe unsatisfiable unsatisfied unschedulable unset unsigned
-unspecified unstructured unsubscribe unsuccessful unsuitable unsupported until untrusted unused unusual unverified
-unwanted unwrap unwritable up up-to-date upcoming update upgrade upload upon upper upper-case uppercase upstream
-uptime urgent uri url urn us usable usage use used useful useless user user-defined username username/password using
-usual utc utf utf8 utility utilization utterance uuid v1 v2 v3 v4 v5 v6 vague val valid validate validation validator
-validity valuable value vapp variable variant variation various vars vary vast vault vcenter vcore vcpu vdc vector
-vendor verb verification verify version vertex via video view viewer violated violation virtual visibility visible
-visit vlan vm vmss vmware vnet vnic vocabulary volume vote vpc vpn vs vsphere vulnerability waf wait walk want
-warehouse warm warn warnings was wasn't waste watch watcher watchlist way we weak web webhook website websocket week
-weekdays weight well well-known went were weren't what whatever wheel when whenever where whereas wherever whether
-which while whitelist whitespace who whole whose why wide widget width wildcard will window winrm wire wireless
-wiretype wish with withdraw within without wo won't word work workbench worker workflow workforce workgroup workload
-workspace workstation workteam worry worse worst worth would wouldn't wrap wrapped wrapper wrapping writable write
-write-only writer written wrong wrote x509 xml xss yaml year yes yesterday yet you your yourself zero zfs zip zonal
-zone
+unconfigurable unconstrained unconvertible undeclared undefined under underlying underneath underscore understand
+understood unencrypted unescaped unexpected unfortunately unhandled unhealthy uniform unimplemented uninitialized
+uninstall unique unit unix unknown unless unlike unlimited unlock unmarshal unmarshalling unmatched unmodifiable
+unnecessary unobtainable unpack unparsable unparseable unprocessable unreachable unreadable unreasonable unrecognised
+unrecognized unrecoverable unregistered unresolvable unresponsive unretryable unsafe unsatisfiable unsatisfied
+unschedulable unset unsigned unspecified unstructured unsubscribe unsuccessful unsuitable unsupported unterminated until
+untrusted unused unusual unverified unwanted unwrap unwritable up up-to-date upcoming update upgrade upload upon upper
+upper-case uppercase upstream uptime urgent uri url urn us usable usage use used useful useless user user-defined
+username username/password using usual utc utf utf8 utility utilization utterance uuid v1 v2 v3 v4 v5 v6 vague val valid
+validate validation validator validity valuable value vapp variable variant variation various vars vary vast vault
+vcenter vcore vcpu vdc vector vendor verb verification verify version vertex via video view viewer violated violation
+virtual visibility visible visit vlan vm vmss vmware vnet vnic vocabulary volume vote vpc vpn vs vsphere vulnerability
+waf wait walk want warehouse warm warn warnings was wasn't waste watch watcher watchlist way we weak web webhook website
+websocket week weekdays weight well well-known went were weren't what whatever wheel when whenever where whereas
+wherever whether which while whitelist whitespace who whole whose why wide widget width wildcard will window winrm wire
+wireless wiretype wish with withdraw within without wo won't word work workbench worker workflow workforce workgroup
+workload workspace workstation workteam worry worse worst worth would wouldn't wrap wrapped wrapper wrapping writable
+write write-only writer written wrong wrote x509 xml xss yaml year yes yesterday yet you your yourself zero zfs zip
+zonal zone
 `;
