@@ -42,6 +42,19 @@ function diamond(db, cache, known = true) {
 }
 
 describe("a job's report", () => {
+  it.each([
+    ["app", ["resource_failure", "run_failure"]],
+    ["net", ["run_failure", "resource_failure"]],
+  ])("puts a failure with no reason last only if its unit ran again: %s", async (name, rules) => {
+    const attributes = { "terraform.result": "failure" };
+    const failing = resource("a_b.c", 2, 9, { attributes: { "terraform.outcome": "error" }, error: "no" });
+    const job = await jobFrom([
+      unit(name, 0, 0.02, { command: "plan", attributes, children: [] }),
+      unit("app", 2, 9, { attributes, children: [walk("apply", 2, 9, [failing])] }),
+    ]);
+    expect(job.findings.slice(0, 2).map(({ rule }) => rule)).toEqual(rules);
+  });
+
   it.each([true, false])("follows the longer side of a diamond, with the order known: %s", async (known) => {
     const job = await jobFrom(diamond(20, 15, known));
     expect(pathOf(job)).toEqual([

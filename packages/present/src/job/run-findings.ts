@@ -1,11 +1,11 @@
 // The findings of a job's runs, each with what it cost the job.
 
-import { type JobEvidence, replayJob } from "@tfwalk/analysis/job";
+import { isOperation, type JobEvidence, replayJob } from "@tfwalk/analysis/job";
 import type { Advice, Finding, JobFinding } from "@tfwalk/analysis/report-types";
 import type { FactsOf } from "@tfwalk/analysis/rules";
 import { addUp, causeOf } from "@tfwalk/analysis/rules/add-up";
 import { lengthOf, type RunTree, toMs, unitOf } from "@tfwalk/analysis/run";
-import { greatest, groups, max, sum } from "d3-array";
+import { greatest, groups, max, rollup, sort, sum } from "d3-array";
 import { isFailure } from "../report/headline.ts";
 
 /** A job that would gain less than this share of what a run gains is held up by something else as well. */
@@ -20,16 +20,28 @@ const named = ({ reportOf }: JobEvidence, run: RunTree, finding: Finding): JobFi
   run: reportOf(run).number,
 });
 
-/** Why runs did not succeed, on the path or off it, in the order in which they ended. */
-export const failuresOfRuns = (evidence: JobEvidence): JobFinding[] =>
-  evidence.job.runs
-    .toSorted((a, b) => a.span.endUs - b.span.endUs)
-    .flatMap((run) =>
-      evidence
-        .reportOf(run)
-        .findings.filter(isFailure)
-        .map((finding) => named(evidence, run, finding)),
-    );
+/** The run was left at a prompt, or ended with nothing to show why. */
+function givesNoReason({ rule, facts }: Finding): boolean {
+  const { error, open } = facts as Partial<FactsOf<"run_failure"> & FactsOf<"unfinished">>;
+  if (rule === "run_failure" || rule === "log_stops") return error === undefined;
+  return open?.activity.step === "approval" || open?.activity.step === "variable_prompt";
+}
+
+/**
+ * Why runs did not succeed, on the path or off it, in the order in which they ended. But one that gives no reason comes
+ * last if its unit was run again, since it did not stop the job.
+ */
+export function failuresOfRuns(evidence: JobEvidence): JobFinding[] {
+  const { job, reportOf } = evidence;
+  const lastStartsUs = rollup(job.runs.filter(isOperation), (runs) => max(runs, ({ span }) => span.startUs), unitOf);
+  const failures = sort(job.runs, ({ span }) => span.endUs).flatMap((run) => {
+    const ranAgain = (lastStartsUs.get(unitOf(run)) ?? 0) > run.span.endUs;
+    return reportOf(run)
+      .findings.filter(isFailure)
+      .map((finding) => ({ finding: named(evidence, run, finding), passed: ranAgain && givesNoReason(finding) }));
+  });
+  return sort(failures, ({ passed }) => passed).map(({ finding }) => finding);
+}
 
 /** Once a run is shorter, one beside it may be what the job waits for. */
 function withRival(evidence: JobEvidence, run: RunTree, finding: JobFinding): JobFinding {
