@@ -1,7 +1,7 @@
 import { range } from "d3-array";
 import { randomLcg, randomLogNormal } from "d3-random";
 import { describe, expect, it } from "vitest";
-import { apply, batches, http, reportOf, resource, run, runsOf, at as timeAt, walk } from "./runs.ts";
+import { apply, batches, http, reportOf, resource, run, runsOf, step, at as timeAt, walk } from "./runs.ts";
 
 const textOf = ({ title, details, advice }) => [title, ...details, advice?.text].join(" ");
 const lastEnd = (spans) => (Math.max(...spans.map(({ endUs }) => endUs)) - timeAt(0)) / 1e6;
@@ -168,6 +168,17 @@ describe("resources that take turns", () => {
     expect(advice).toMatchObject({ id: "raise_concurrency_limit", savingMs: expect.closeTo(savingMs, -3) });
   });
 
+  it.each([
+    ["a", "raise_concurrency_limit"],
+    ["kubernetes", undefined],
+  ])("in the %s provider itself are advised %s", async (provider, id) => {
+    const own = (span) => ({ ...span, attributes: { ...span.attributes, "terraform.provider": provider } });
+    const resources = throughSlots(40, (start, at) => Math.max(start, Math.floor(at / 4) * 3) + 0.03);
+    const calls = resources.map(({ endUs }) => ({ ...call("PUT", 0, 0), startUs: endUs - 20_000, endUs }));
+    const [{ facts, advice }] = (await reportOf(applyOf(resources.map(own), calls.map(own)))).findings;
+    expect([facts.waitedIn, advice?.id]).toEqual(["provider", id]);
+  });
+
   it("are found in one small wave of uneven turns", async () => {
     const wave = [0.83, 4.35, 6.44, 7.39, 1.94, 5.34, 3.22].map((end, at) => resource(`a_b.c[${at}]`, 0, end));
     expect((await reportOf(applyOf(wave))).findings[0].facts).toMatchObject({ atOnce: 1 });
@@ -251,6 +262,15 @@ describe("one stall that holds many", () => {
       stakeMs: expect.closeTo(11_800, -2.5),
       facts: { held: { count: 10 }, usualMs: 200 },
     });
+  });
+
+  it("is not laid at the provider's door where the provisioners waited", async () => {
+    const frozen = throughSlots(40, (start) => (start > 0.3 ? Math.max(start, 12) : start) + 0.2).map((each) => ({
+      ...each,
+      children: [{ ...step("provisioner", 0, 0), startUs: each.startUs, endUs: each.endUs }],
+    }));
+    const [{ title }] = (await reportOf(applyOf(frozen))).findings;
+    expect(title).toMatch(/held up 10 resources in their provisioners$/);
   });
 
   it("is found while the provider's other work goes on", async () => {

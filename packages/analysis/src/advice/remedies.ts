@@ -65,6 +65,9 @@ const rateLimit: Finder = (_, { rule, stakeMs }, span, quote) =>
 /** Providers that by default make one request at a time and sleep after each write, and the argument that sets how long. */
 const WRITE_DELAYS = new Map([["github", { argument: "write_delay_ms", defaultMs: 1000 }]]);
 
+/** Providers whose client limits its own rate, with no known setting for that. */
+const FIXED_RATES = new Set(["kubernetes"]);
+
 const concurrencyLimit: Finder = ({ run, configuration }, found, span) => {
   const facts = factsOf("limited_concurrency", found);
   if (!facts || facts.doubtful) return undefined;
@@ -80,7 +83,7 @@ const concurrencyLimit: Finder = ({ run, configuration }, found, span) => {
         savingMs: (resources - 1) * delay.defaultMs,
         source: declaredAt(configuration, address),
       };
-  if (waitedIn === "unknown") return undefined;
+  if (waitedIn === "unknown" || (waitedIn === "provider" && FIXED_RATES.has(provider))) return undefined;
   return {
     remedy: { id: "raise_concurrency_limit", provider, waitedIn },
     subject: waitedIn === "provisioners" ? nameOf(span).block : provider,

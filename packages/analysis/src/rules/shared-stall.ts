@@ -5,7 +5,7 @@ import { callsFor, providerOf, typeOf } from "../measure/totals.ts";
 import { readsOnly } from "../measure/wall-time.ts";
 import { coveredUs, type Interval, lengthOf, toMs } from "../run/intervals.ts";
 import type { WalkTree } from "../run/run-tree.ts";
-import { addressOf, isUnfinished, nameOf, type TreeSpan } from "../run/span-tree.ts";
+import { addressOf, descendants, isProvisioning, isUnfinished, nameOf, type TreeSpan } from "../run/span-tree.ts";
 import { savedIfInstantUs } from "../schedule/changes.ts";
 import { callsOfProvider } from "../schedule/concurrency.ts";
 import { type Candidate, defineRule, type Evidence } from "./rule.ts";
@@ -85,14 +85,19 @@ function stallsOf({ run, estimated }: Evidence, walk: WalkTree, resources: TreeS
         calls.filter((call) => call.startUs <= silence.startUs),
         (call) => call.endUs,
       );
+      const inProvisioners =
+        sum(inside(held.flatMap(descendants).filter(isProvisioning), silence), (part) => Math.max(0, lengthOf(part))) >
+        (held.length * lengthOf(silence)) / 2;
+      const hasCalls = calls.length > 0 && !inProvisioners;
       const facts = {
         provider: providerOf(first),
         held: namesOf(held.map(addressOf)),
         silentMs: toMs(lengthOf(silence)),
         evidence: found.evidence,
         usualMs: found.usual && toMs(median(found.usual, lengthOf) ?? 0),
-        inCalls: calls.length > 0 ? coveredUs(inside(calls, silence)) > lengthOf(silence) / 2 : undefined,
-        beforeFirstCall: calls.length > 0 && !lastCall,
+        inProvisioners: inProvisioners || undefined,
+        inCalls: hasCalls ? coveredUs(inside(calls, silence)) > lengthOf(silence) / 2 : undefined,
+        beforeFirstCall: hasCalls && !lastCall,
         line: (lastCall && lastCall.line > first.line ? lastCall : first).line,
       };
       const savedUs = walk.schedule.orderInferred ? Infinity : savedIfInstantUs(run, held);

@@ -41,14 +41,18 @@ export const CONCURRENCY = {
     };
   },
 
-  shared_stall({ provider, held, silentMs, evidence, usualMs, inCalls, beforeFirstCall, line }, { timeOf }) {
+  shared_stall(
+    { provider, held, silentMs, evidence, usualMs, inProvisioners, inCalls, beforeFirstCall, line },
+    { timeOf },
+  ) {
+    const whose = isBuiltInProvider(provider) ? "" : phrase` of the ${code(provider)} provider`;
     const sign = {
       usually_quick: `Other instances of them took ${duration(usualMs ?? 0)}`,
       no_calls: "Their API calls were quick",
       began_apart: "They began at different times",
     };
     return {
-      title: phrase`One stall of ${timeOf(silentMs)} likely held up ${counted(held.count, "resource")}${isBuiltInProvider(provider) ? "" : phrase` of the ${code(provider)} provider`}`,
+      title: phrase`One stall of ${timeOf(silentMs)} likely held up ${counted(held.count, "resource")}${inProvisioners ? " in their provisioners" : whose}`,
       details: [
         phrase`${listed(held)} made no progress after line ${String(line)}, and then ended together.`,
         phrase`${sign[evidence]}, so it is unlikely that each is slow in itself.`,
