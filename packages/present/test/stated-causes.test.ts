@@ -170,6 +170,48 @@ it.each([
   expect(ofType(spans, "vertex").map((span) => span.error)).toEqual([error]);
 });
 
+it("names the block that failed on 0.14, which logs no error for it", async () => {
+  const lines = [
+    "starting visit (*terraform.NodeRefreshableDataResource)",
+    "dynamic subgraph encountered errors",
+    "visit complete",
+  ].map((text, at) => [10 + at, "TRACE", `vertex "data.oven_vm.a": ${text}`]);
+  const [{ facts }] = await findingsOf(log(opening('"plan"'), walk(5, {}, "Plan"), lines).replace("1.15.5", "0.14.7"));
+  expect(facts.failed).toMatchObject({ count: 1 });
+  expect(facts.block).toBe("data.oven_vm.a");
+});
+
+it("names a provider that is slow to start at info level", async () => {
+  const launch = (fromMs, listensMs, exitMs) => [
+    [fromMs, "INFO", "provider: configuring client automatic mTLS"],
+    plugin(listensMs, "oven", fields(listensMs, "configuring server automatic mTLS:"), "INFO"),
+    [exitMs, "INFO", "provider: plugin process exited: plugin=terraform-provider-oven_v1.0.0 id=1"],
+  ];
+  const planning = [
+    [30_000, "INFO", "backend/local: plan calling Plan"],
+    [50_001, "INFO", "backend/local: plan operation completed"],
+  ];
+  const text = log(
+    opening('"plan"').filter(([, level]) => level === "INFO"),
+    launch(10, 20_010, 29_010),
+    planning,
+    launch(30_001, 31_001, 50_000),
+  );
+  // The first process is for the schema. Of the second, which plans, only the launch counts.
+  expect((await findingsOf(text))[0]).toMatchObject({ rule: "provider_init", stakeMs: 30_000 });
+  // Older versions log no exit at this level, so a provider that has listened is not known to be still starting.
+  const findings = await findingsOf(text.replace(/^.*(?:exited|backend\/local).*\n/gm, ""));
+  expect(findings.map(({ rule }) => rule)).not.toContain("unfinished");
+  expect(findings.find(({ rule }) => rule === "provider_init").stakeMs).toBe(21_000);
+});
+
+it("parts a log of errors alone where they are far apart, and counts a block once", async () => {
+  const error = (atMs) => [atMs, "ERROR", 'vertex "oven_vm.a" error: Reference to undeclared resource'];
+  const text = log([error(0), error(60_000), error(86_400_000)]);
+  expect(ofType(trace(text), "run").map(({ startUs, endUs }) => Math.round((endUs - startUs) / 1e6))).toEqual([60, 0]);
+  expect(String((await findingsOf(text))[0].title)).toBe("oven_vm.a failed: Reference to undeclared resource");
+});
+
 it("says that an apply's log ends before it began to plan", () => {
   expect(attribute(runOf(trace(log(atDebug("apply")))), "notes")).toEqual([expect.stringContaining("ends before")]);
 });

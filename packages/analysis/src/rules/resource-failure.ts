@@ -32,7 +32,7 @@ export const resourceFailure = defineRule({
         const isNews =
           lastCall && !evidence.run.spans.some(({ type, name }) => type === "rpc" && name === lastCall.name);
         const match = failureMatch(evidence, span, {
-          failed: namesOf(spans.map(addressOf)),
+          failed: namesOf(new Set(spans.map(addressOf))),
           ms: toMs(lengthOf(span)),
           error:
             span.error &&

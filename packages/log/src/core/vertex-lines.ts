@@ -49,7 +49,9 @@ const afterName = new Openings<VertexReader>({
   },
   ": expanding dynamic subgraph": (name, _, context) => context.emit({ kind: "expand", name }),
   " error: ": readError,
-  ": dynamic subgraph encountered errors: ": (name, summary, context) => {
+  // Before 0.15 no error follows.
+  ": dynamic subgraph encountered errors": (name, rest, context) => {
+    const summary = rest.slice(": ".length);
     if (!ERROR_LIST.test(summary))
       context.emit({ kind: "error", name, summary: context.scrub.freeText(summary), ofSubgraph: true });
   },

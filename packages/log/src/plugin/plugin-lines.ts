@@ -48,6 +48,8 @@ function readPluginText(provider: string, text: string, context: LineContext, ha
   const message = stamped ? text.slice(inner.messageAt) : text.replace(LEVEL_TAG, "");
   const level = stamped ? inner.level : levelOf(text, hasFields, context);
   if (/^(?:plugin: )?[Pp]lugin address/.test(message)) context.emit({ kind: "launched", provider });
+  else if (context.run?.level === "info" && message.startsWith("configuring server automatic mTLS"))
+    context.emit({ kind: "launched", provider });
   else if (/^Waiting \S{1,20} before next try/.test(message)) context.emit({ kind: "poll", provider });
   else {
     // Nothing marks the end of a body, whose rows may begin with a level too.

@@ -8,7 +8,7 @@ import { followClock } from "../runs/clock.ts";
 import { mayNameHook, readHookLine } from "../runs/hooks.ts";
 import type { LogStreams } from "../runs/log-streams.ts";
 import { endsAtNextLine } from "../runs/own-work.ts";
-import { leaveFinishedRun } from "../runs/run-boundaries.ts";
+import { leaveBareErrors, leaveFinishedRun } from "../runs/run-boundaries.ts";
 import { noteStamp } from "../runs/run-id.ts";
 import { addCaveat, timeOf } from "../runs/run-log.ts";
 import { mayDescribeStack, readStackLine } from "../runs/units.ts";
@@ -176,6 +176,7 @@ function beginRecord(streams: LogStreams, writer: "core" | "aside" | "background
   endContinuation(streams);
   const { level, stamp } = candidate;
   if (writer !== "another_run" && stamp.wallUs - streams.head.stamp.wallUs > LONGEST_EXIT_US) leaveFinishedRun(streams);
+  leaveBareErrors(streams, candidate);
   const { head, run } = streams;
   head.level = level;
   head.stamp.wallUs = stamp.wallUs;

@@ -14,7 +14,7 @@ import {
   trackWorking,
   wouldEndOthersWork,
 } from "./overlap.ts";
-import { addCaveat, addEvent, isBusy, type RunLog, timeOf } from "./run-log.ts";
+import { addCaveat, addEvent, isBusy, MINUTE_US, type RunLog, timeOf } from "./run-log.ts";
 
 /** The line being read, and its stream. */
 interface Cursor {
@@ -106,6 +106,20 @@ export function resumeOuterAt(cursor: Cursor, body: EventBody): void {
 export function leaveFinishedRun(cursor: Cursor): void {
   const { outer, run } = cursor.stream;
   if (outer && run && isOver(run) && !isInterleaved(run)) resume(cursor, outer);
+}
+
+/** Errors that are further apart are more often of two runs than of one. */
+const LONGEST_BETWEEN_ERRORS_US = 15 * MINUTE_US;
+
+/** At TF_LOG=error a run has no banner, so only a pause tells its errors from those of the next. */
+export function leaveBareErrors(cursor: Cursor, next: Head): void {
+  const { stream, head } = cursor;
+  const { run } = stream;
+  if (head.level !== "error" || next.level !== "error" || !run?.failed) return;
+  const isBare = run.caveats.includes("starts_mid_run") && run.level === "info" && !run.operations && !run.lastWalk;
+  if (!isBare || isBusy(run) || timeOf(run, next.stamp) - run.latestUs <= LONGEST_BETWEEN_ERRORS_US) return;
+  stream.run = undefined;
+  cursor.endRun(run, { reason: "next_run" });
 }
 
 /** Deals with an event that another process wrote, and says whether the stream's run is not to have it. */

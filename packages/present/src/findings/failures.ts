@@ -113,14 +113,14 @@ export const FAILURES = {
 
   resource_failure: ({ failed, ms, error, answers, stop }, { timeOf }) => ({
     title: phrase`${listed(failed, 1)} failed${ms >= 1000 ? ` after ${timeOf(ms)}` : ""}${withError(error)}`,
-    details: [answers && describeAnswers(answers), ...describeStop(stop)],
+    details: [answers && describeAnswers(answers), ...describeStop(stop), !error && PRINTED],
   }),
 
   run_failure({ last, exitCode, error, phase, holder }) {
     const reason = /^(?:exit status \d+|failed)$/.test(error ?? "") ? undefined : error;
-    const [when, there] = phase ? describePhase(phase) : ["outside any resource", describeLast(last)];
+    const [when, there] = phase ? describePhase(phase) : [undefined, describeLast(last)];
     return {
-      title: phrase`The run failed ${when}${exitCode ? `, with exit code ${exitCode}` : ""}${withError(reason)}`,
+      title: phrase`The run failed${when ? phrase` ${when}` : ""}${exitCode ? `, with exit code ${exitCode}` : ""}${withError(reason)}`,
       details: [describeHolder(holder) ?? there, reason ? phrase`Terraform's own output has the full error.` : PRINTED],
     };
   },

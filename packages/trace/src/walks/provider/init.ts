@@ -107,8 +107,13 @@ export function launch(assembly: Assembly, { provider, version, t }: EventOf<"la
   if (only && (!other || !only.hasVisitLine)) bind(assembly, init, only);
 }
 
+/** At info level no line of core's says whose launch it was, or when the provider was ready. */
+const isLaunchOnly = ({ providers }: Assembly, init: Init): boolean => init.hasLaunch && !providers.sawLaunch;
+
 /** The plugin names itself when it listens. Core's line that it has connected names nobody, and may come first. */
 export function launched(assembly: Assembly, { provider, t }: EventOf<"launched">): void {
+  const unnamed = openInits(assembly).find((init) => init.provider === undefined && isLaunchOnly(assembly, init));
+  if (unnamed) unnamed.provider = provider;
   const starting = openInits(assembly).filter(
     (init) => init.provider !== undefined && init.hasLaunch && init.readyUs === undefined,
   );
@@ -207,14 +212,16 @@ export const hasOnlyProviderLines = ({ run, walk, step, providers }: Assembly): 
 
 /** For an init with no vertex: whether it has yet to launch or, outside any walk, to hand over its schema. */
 export const isStarting = (assembly: Assembly, init: Init): boolean =>
-  init.launchedUs === undefined || (!init.inWalk && !init.phases.configure && !hasOnlyProviderLines(assembly));
+  init.launchedUs === undefined ||
+  (!init.inWalk && !init.phases.configure && !hasOnlyProviderLines(assembly) && !isLaunchOnly(assembly, init));
 
 /** With no line of core's to say so: a provider is first launched to be asked for its schema, which is soon done. */
 const wasForSchema = (assembly: Assembly, init: Init, exitUs: number): boolean =>
-  hasOnlyProviderLines(assembly) &&
   !assembly.providers.exited.has(init.provider ?? "") &&
   !init.phases.configure &&
-  exitUs - (init.launchedUs ?? exitUs) < LONGEST_UNLOGGED_SCHEMA_US;
+  (isLaunchOnly(assembly, init)
+    ? !init.inWalk
+    : hasOnlyProviderLines(assembly) && exitUs - (init.launchedUs ?? exitUs) < LONGEST_UNLOGGED_SCHEMA_US);
 
 function failLaunch({ run }: Assembly, { span, provider }: Init, exitUs: number, exitError?: string): void {
   const timedOut = wasKilled(exitError) && Math.abs(exitUs - span.startUs - START_TIMEOUT_US) < START_TIMEOUT_US / 10;
