@@ -262,6 +262,11 @@ describe.each(Object.keys(relays))("a provider that is known by its form alone, 
     ]);
   });
 
+  it.each(["", "\n"])("reads resty through the plugin's logger, after %j", (start) => {
+    const text = `${start}===\n~~~ REQUEST ~~~\nGET  /v1/volumes/canary  HTTP/1.1\nHOST   : a.test\nBODY   :\nSTATUS : 500\n---\n~~~ RESPONSE ~~~\nSTATUS       : 403 Forbidden\nTIME DURATION: 700.2ms\nHEADERS      :\n\tRetry-After: 1\nBODY         :\nSTATUS : 200 canary\n===\n`;
+    expect(calls(says(900, text, inCall(1, "x_a")))).toEqual(["GET /volumes/*, 700 ms, 403, throttled"]);
+  });
+
   it("keeps answers in step after a request that was lost, or logged twice", () => {
     const rows = [
       [200, `GET ${slow}`],
@@ -295,6 +300,113 @@ describe.each(Object.keys(relays))("a provider that is known by its form alone, 
     expect(calls(says(200, `[DEBUG] GET ${slow}`), says(300, `[DEBUG] GET ${quick}`))).toEqual([]);
   });
 
+  const told = (...rows) => calls(...rows.map(([atMs, text]) => says(atMs, text)));
+  const CHECK = "GET /health HTTP/1.1\nCookie: canary\n";
+
+  it.each([
+    `Creating monitor:\n${CHECK}`,
+    `send: ${CHECK}`,
+    `Request body:\n${CHECK}`,
+    "it sends GET /health HTTP/1.1\\r",
+  ])("makes no call of the request line in %j, and goes on reading sentences", (text) => {
+    const exchange = (atMs) => [
+      [atMs, `[DEBUG] ${text}`],
+      [atMs + 50, `[DEBUG] Request URL: GET ${slow}`],
+      [atMs + 750, "[DEBUG] Response Code: 200"],
+    ];
+    expect(told(...exchange(200), ...exchange(1000))).toEqual([BOTH[0], BOTH[0]]);
+  });
+
+  it("makes no call of a request line in the body of a dump", () => {
+    const sent = [200, `[DEBUG] Request:\nGET ${slow} HTTP/1.1\n\n${CHECK}`];
+    expect(told(sent, [900, `[DEBUG] Response:\nHTTP/1.1 200 OK\n\n${CHECK}`])).toEqual([BOTH[0]]);
+  });
+
+  it("counts once an answer that is logged twice with its URL", () => {
+    const rows = [
+      [200, `[DEBUG] GET ${slow}`],
+      [900, `[DEBUG] GET ${slow} 200 OK`],
+      [930, `[DEBUG] GET ${slow} returned 200`],
+      [2000, `[DEBUG] GET ${quick} 404 (50ms)`],
+      [2001, `[DEBUG] GET ${quick} returned 404`],
+      [2002, `[DEBUG] GET ${quick} 404 (40ms)`],
+    ];
+    expect(told(...rows)).toEqual([...BOTH, "GET /servers, 40 ms, 404"]);
+  });
+
+  describe("go-retryablehttp", () => {
+    const sentences = [
+      `[DEBUG] GET ${slow}`,
+      `[DEBUG] GET ${slow} (status: 503): retrying in 2s (3 left)`,
+      `[ERR] GET ${slow} request failed: canary: EOF`,
+      `[DEBUG] GET ${slow}: retrying in 4s (2 left)`,
+    ];
+    const withFields = [
+      `[DEBUG] performing request: method=GET url=${slow}`,
+      `[DEBUG] retrying request: request="GET ${slow} (status: 503)" timeout=2s remaining=3`,
+      `[ERROR] request failed: error="canary: EOF" method=GET url=${slow}`,
+      `[DEBUG] retrying request: request="GET ${slow}" timeout=4s remaining=2`,
+    ];
+    const TIMES = [200, 300, 2350, 2350];
+    const FAILED = ["GET /volumes/*, 100 ms, 503", "GET /volumes/*, 50 ms, no response, after 2000 ms"];
+    const dump = (atMs) => [atMs, `[DEBUG] Request:\nGET ${slow} HTTP/1.1\n`];
+    const answer = (atMs, status) => [atMs, `[DEBUG] Response:\nHTTP/1.1 ${status}\n`];
+
+    describe.each([
+      ["sentences", sentences],
+      ["fields", withFields],
+    ])("in %s", (_, lines) => {
+      const [begun, refused, lost, retried] = lines.map((line, at) => [TIMES[at], line]);
+
+      it("gives the attempts of a call that was retried, and no length to the last", () => {
+        expect(told([150, lines[0]], begun, refused, lost, retried)).toEqual([
+          ...FAILED,
+          "GET /volumes/*, 0 ms, after 4000 ms",
+        ]);
+      });
+
+      it.each([
+        ["around its loop", [dump(200), begun, refused, lost, retried]],
+        ["inside its loop", [begun, dump(200), answer(300, 503), refused, dump(2300), lost, retried, dump(6350)]],
+      ])("counts each attempt once with dumps %s", (_, rows) => {
+        expect(told(...rows, answer(6400, 200))).toEqual([...FAILED, "GET /volumes/*, 50 ms, 200, after 4000 ms"]);
+      });
+    });
+
+    const own = (atMs, message, members) => says(atMs, message, { ...inCall(1, "x_a"), ...members });
+    const performing = (atMs, url) => own(atMs, "performing request", { method: "GET", url });
+
+    it("is read through the plugin's logger", () => {
+      const request = (text) => (form === "JSON" ? text : `"${text}"`);
+      const rows = [
+        performing(200, slow),
+        own(300, "retrying request", { request: request(`GET ${slow} (status: 503)`), timeout: "2e+09" }),
+        own(2350, "request failed", { error: "canary", method: "GET", url: slow }),
+        own(2350, "retrying request", { request: request(`GET ${slow}`), timeout: "4e+09" }),
+        performing(7000, quick),
+      ];
+      expect(calls(...rows).slice(0, 3)).toEqual([...FAILED, "GET /volumes/*, 0 ms, after 4000 ms"]);
+    });
+
+    it("counts once a call that the SDK's transport logs too", () => {
+      const id = { tf_http_trans_id: uuid(7) };
+      const exchange = (atMs) => [
+        ...performing(atMs, slow),
+        ...own(atMs, "Sending HTTP Request", { ...id, tf_http_req_method: "GET", tf_http_req_uri: slow }),
+        ...own(atMs + 700, "Received HTTP Response", { ...id, tf_http_res_status_code: 200 }),
+      ];
+      expect(calls(exchange(200), exchange(1000))).toEqual([BOTH[0], BOTH[0]]);
+    });
+
+    it.each([
+      ["http://127.0.0.1:80/api/dcim/devices/7", "GET /*/devices/*"],
+      ["https://a.test/users/canary", "GET /users/*"],
+      ["https://a.test/canary/7", "GET a.test"],
+    ])("names the call of %s as %s", (url, name) => {
+      expect(calls(performing(200, url)).map((call) => call.split(",")[0])).toEqual([name]);
+    });
+  });
+
   it("counts once what is both told and dumped", () => {
     const exchange = (atMs) => [
       ...says(atMs, `[DEBUG] GET ${slow}`),
@@ -304,6 +416,19 @@ describe.each(Object.keys(relays))("a provider that is known by its form alone, 
     ];
     expect(calls(exchange(200), exchange(1000))).toEqual([BOTH[0], BOTH[0]]);
   });
+});
+
+it.each([
+  ["page=2&_=#", []],
+  ["_=7&page=2#", ["page", "page"]],
+  ["page=2&cursor=a#", ["page", "page"]],
+])("takes %s for pages only if the page changes", (query, repeats) => {
+  const rows = [1, 2, 3].map((n) =>
+    plugin(n * 200, "x", `[DEBUG] GET https://a.test/servers?${query.replace("#", n)} 200 (5ms)`),
+  );
+  const spans = ofType(trace(log([...opening(), ...walk(0), ...begin(100, "x_a.one"), ...rows])), "http");
+  expect(spans).toHaveLength(3);
+  expect(spans.flatMap((span) => attribute(span, "request.repeats") ?? [])).toEqual(repeats);
 });
 
 const transport = (provider) => ({

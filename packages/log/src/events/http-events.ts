@@ -2,7 +2,7 @@
 import { amount, count, type FieldChecks, flag, type KindRules, text } from "./rules.ts";
 
 export interface HttpCall {
-  /** Requests and responses with equal keys pair up, oldest first. */
+  /** Requests and responses with equal keys pair up, oldest first. Keys of one provider and form have one first word. */
   pair: string;
   provider?: string;
   /** The provider call that made it. */
@@ -26,8 +26,8 @@ export interface HttpCall {
   exchange?: string;
   /** Keyed hashes of its path and of any query, with `?` between them. */
   target?: string;
-  /** Its query asks for a page other than the first. */
-  paged?: true;
+  /** A keyed hash of what asks for a page other than the first. */
+  page?: string;
   /** Its provider has yet to log any answer in this form, and may never. It counts only once one has. */
   tentative?: true;
   /** It was logged only once it had been answered, so its start is not known. */
@@ -51,13 +51,15 @@ export interface HttpResult {
 /** What it has of the request is for a response whose request was lost. */
 export interface HttpEnd
   extends HttpResult,
-    Pick<HttpCall, "provider" | "rpc" | "rpcMethod" | "resourceType" | "method" | "host" | "operation" | "paged"> {
+    Pick<HttpCall, "provider" | "rpc" | "rpcMethod" | "resourceType" | "method" | "host" | "operation" | "page"> {
   /** These pick the request out of several of one pair. */
   exchange?: string;
   target?: string;
   invocation?: string;
   /** Only its form says that it is an answer, so it is none unless a request is open. */
   tentative?: true;
+  /** Its family logs only the attempts that fail. */
+  silentEnd?: true;
   /** The client will try again this much later, and log no request when it does. */
   retryInMs?: number;
 }
@@ -92,7 +94,7 @@ export const HTTP_FIELDS: FieldChecks<HttpEventBody> = {
   untimed: flag,
   exchange: text,
   target: text,
-  paged: flag,
+  page: text,
   tentative: flag,
   reason: text,
   retryAfterMs: amount,

@@ -35,7 +35,7 @@ export const awsV2: Record<string, RecordKind> = {
       "url.full": hostField,
       "http.request.body": (value, facts, scrub) => {
         const token = PAGE_TOKEN.exec(value.slice(0, 4096))?.[1];
-        if (token) Object.assign(facts, { target: `?${scrub.standIn(token)}`, paged: "yes" });
+        if (token) Object.assign(facts, { target: `?${scrub.standIn(token)}`, page: scrub.standIn(token) });
       },
       "http.request.header.amz_sdk_invocation_id": callId("invocation"),
       // `http.resend_count` is 2 on the first retry, so the SDK's own attempt number is used.

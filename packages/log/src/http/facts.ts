@@ -113,9 +113,9 @@ function nameOfCall({ method, host = "localhost", kinds, azureType }: Facts): st
 
 /** Below trace level, a request's fields are all that is known of the provider call that made it. */
 export function httpRequest(pair: string, facts: Facts): Extract<EventBody, { kind: "http" }> {
-  const { provider, rpc, rpcMethod, resourceType, method, host, target } = facts;
-  const [operation, paged] = [facts.operation ?? nameOfCall(facts), facts.paged ? (true as const) : undefined];
-  return { kind: "http", pair, provider, rpc, rpcMethod, resourceType, method, host, operation, target, paged };
+  const { provider, rpc, rpcMethod, resourceType, method, host, target, page } = facts;
+  const operation = facts.operation ?? nameOfCall(facts);
+  return { kind: "http", pair, provider, rpc, rpcMethod, resourceType, method, host, operation, target, page };
 }
 
 /** Tries of one call have the same pair, method and URL. */

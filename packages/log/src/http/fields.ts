@@ -17,6 +17,7 @@ import {
 import { readFirstLine } from "./first-line.ts";
 import { speaksOfRateLimit } from "./github.ts";
 import { GO_DURATION, looksAhead, looseEvents } from "./loose.ts";
+import { failedAttempt } from "./retryable-http.ts";
 import { hostField, urlField } from "./url.ts";
 
 const PREFIXES = ["", "http_", "http.", "req_", "request_", "request.", "http.request.", "api_"];
@@ -77,12 +78,15 @@ export const anyRecord = recordKind(
     ...each(["duration", "elapsed", "latency"], ["_ms"], word("durationMs", /^\d{1,7}(?:\.\d{1,9})?$/)),
     "url.full": urlField,
   },
-  looseEvents,
+  (facts, context) =>
+    facts.failed && facts.method && facts.target && !facts.status
+      ? failedAttempt(facts, context)
+      : looseEvents(facts, context),
 );
 
 /** Any other field may hold a dump, of which the first line is enough. */
 export const otherField: FieldReader = (value, facts, scrub) => {
-  if (!facts.method && !facts.status)
+  if (!facts.method && !facts.status && !facts.ahead)
     readFirstLine(value.slice(0, LONGEST_FIRST_LINE).split(/\r?\n/, 1)[0] ?? "", facts, scrub);
 };
 

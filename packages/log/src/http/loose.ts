@@ -1,31 +1,11 @@
 // A request or an answer that a provider tells of in words or fields of its own. It may log the same exchange in an
 // exact form too, or never log an answer, so what it has logged so far decides whether these count.
 import type { HttpEventBody } from "../events/http-events.ts";
-import { LIMITS } from "../limits.ts";
-import type { Facts, HttpHabit } from "../plugin/state.ts";
+import type { Facts } from "../plugin/state.ts";
 import type { LineContext } from "../runs/log-stream.ts";
 import { goDurationMs, httpRequest, httpResult, invocationOf, METHODS, statusField } from "./facts.ts";
+import { habitOf, loosePair, MOST_UNANSWERED } from "./habits.ts";
 import { urlField } from "./url.ts";
-
-/** More than can be in flight before the first answer. */
-const MOST_UNANSWERED = 64;
-
-function habitOf(provider: string | undefined, { reading }: LineContext): HttpHabit | undefined {
-  if (provider === undefined) return undefined;
-  reading.httpHabits ??= [];
-  const known = reading.httpHabits.find((habit) => habit.provider === provider);
-  if (known || reading.httpHabits.length >= LIMITS.speakers) return known;
-  reading.httpHabits.push({ provider, requests: 0 });
-  return reading.httpHabits.at(-1);
-}
-
-export function noteExactForm(provider: string | undefined, context: LineContext): void {
-  const habit = habitOf(provider, context);
-  if (habit) habit.logs = "exactly";
-}
-
-export const logsExactly = (provider: string, { reading }: LineContext): boolean =>
-  reading.httpHabits?.some((habit) => habit.provider === provider && habit.logs === "exactly") === true;
 
 export function looseEvents(facts: Facts, context: LineContext): HttpEventBody[] {
   const { provider, rpc, exchange, method, target, status, failed } = facts;
@@ -33,7 +13,7 @@ export function looseEvents(facts: Facts, context: LineContext): HttpEventBody[]
   if (status && facts.ahead) return [];
   const habit = isWhole || status || failed ? habitOf(provider, context) : undefined;
   if (!habit || habit.logs === "exactly") return [];
-  const pair = `${provider} ${rpc ?? "loose"}`;
+  const pair = loosePair(provider, rpc);
   const request = {
     ...httpRequest(pair, facts),
     exchange,
@@ -71,6 +51,8 @@ export function readSentence(provider: string, message: string, context: LineCon
   if (url) {
     const status = STATUS_AFTER_URL.exec(after)?.[1] ?? STATUS_ALONE.exec(before.trimEnd())?.[1];
     if (ABOUT_EARLIER.test(before) || /retrying|failed/.test(after) || (!status && /respon/i.test(before))) return;
+    // A request line that a message quotes.
+    if (!status && after.startsWith("HTTP/")) return;
     const took = status && TOOK.exec(after)?.[1];
     Object.assign(facts, { method, durationMs: took ? String(goDurationMs(took)) : undefined });
     urlField(url, facts, context.scrub);

@@ -20,7 +20,7 @@ function azureTypeIn(path: string): string | undefined {
 
 const AZURE_TYPE = /^[A-Za-z][A-Za-z./]{0,120}$/;
 const LATER_PAGE =
-  /(?:^|&)(?:\$|%24)?(?:page(?:[_.-]|\[|%5B)?(?:number|no|num|token|offset|cursor)?(?:\]|%5D)?|offset|cursor|marker|continue|after|skip(?:token)?|start(?:At|Index|ing_after)?|(?:next|continuation)[_-]?(?:page)?[_-]?token)=(?![01]?(?:&|$))/i;
+  /(?:^|&)(?:\$|%24)?(?:page(?:[_.-]|\[|%5B)?(?:number|no|num|token|offset|cursor)?(?:\]|%5D)?|offset|cursor|marker|continue|after|skip(?:token)?|start(?:At|Index|ing_after)?|(?:next|continuation)[_-]?(?:page)?[_-]?token)=(?![01]?(?:&|$))[^&]*/gi;
 /** Seconds since 1970, or a date. A start that moves with the clock is a poll's. */
 const START_TIME = /(?:^|&)(?:start|after)=(?:1\d{9}(?:\d{3})?(?:&|$)|\d{4}-\d\d-\d\d)/gi;
 
@@ -30,7 +30,8 @@ export const urlField: FieldReader = (value, facts, scrub) => {
   if (!origin && !path.startsWith("/")) return;
   if (origin) hostField(value, facts, scrub);
   facts.target = scrub.standIn(path || "/") + (query ? `?${scrub.standIn(query)}` : "");
-  facts.paged = query && LATER_PAGE.test(query.replace(START_TIME, "&")) ? "yes" : undefined;
+  const page = query && `&${query}`.replace(START_TIME, "&").match(LATER_PAGE)?.join("");
+  facts.page = page ? scrub.standIn(page) : undefined;
   // Without its host, what looks like a path is the rest of a password.
   facts.kinds = origin && !facts.host ? "/*" : kindsInPath(path, facts.provider, scrub);
   if (facts.provider?.startsWith("az")) facts.azureType = scrub.word(azureTypeIn(path), AZURE_TYPE);

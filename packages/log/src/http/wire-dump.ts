@@ -14,7 +14,9 @@ import {
 } from "./facts.ts";
 import { dumpFamilies } from "./families.ts";
 import { readFirstLine } from "./first-line.ts";
-import { logsExactly, noteExactForm, readSentence } from "./loose.ts";
+import { dumpPair, habitOf, logsExactly, MOST_UNANSWERED } from "./habits.ts";
+import { readSentence } from "./loose.ts";
+import { readRetryableLine } from "./retryable-http.ts";
 import { hostField, urlField } from "./url.ts";
 
 const LINES_TO_START = 4;
@@ -23,11 +25,10 @@ const HEADER_LINES = 200;
 const BODY_LINES = 40;
 const REQUEST_ID_HEADERS = new Set(["x-amzn-requestid", "x-amz-request-id", "x-ms-request-id", "x-request-id"]);
 
-const pairOf = (provider: string, pair = ""): string => `${provider} ${pair}`;
-
 /** The family of a dump that is known by its form alone. */
 const [HEADED, BARE] = ["headed", "bare"];
 const HEADING = /request|response/i;
+const HEADS_BODY = /(?:request|response) (?:body|payload)/i;
 const HEADING_LENGTH = 120;
 const MAY_TELL = new RegExp(String.raw`\b(?:${METHODS}):? |[Rr]equest|[Rr]esponse|REQUEST|RESPONSE`);
 const FIRST_LINE_IN_HEADING = new RegExp(
@@ -62,7 +63,7 @@ function readFamilyLine(provider: string, message: string, context: LineContext)
     if (!opened) continue;
     if ("events" in opened) {
       endDump(provider, context);
-      for (const event of opened.events) context.emit({ ...event, pair: pairOf(provider, event.pair) });
+      for (const event of opened.events) context.emit({ ...event, pair: dumpPair(provider, event.pair) });
     } else {
       const { direction, ...facts } = opened;
       openDump(provider, family.name, facts, context).direction = direction;
@@ -85,6 +86,12 @@ function readHeading(line: string, facts: Facts, scrub: Scrubber): void {
 /** The first line of one of a provider's messages. One that has no level may as well be a row of a dump. */
 export function readHttpMessage(provider: string, message: string, hasLevel: boolean, context: LineContext): void {
   if (readFamilyLine(provider, message, context)) return;
+  const retried = readRetryableLine(provider, message, hasLevel, context);
+  if (retried) {
+    endDump(provider, context);
+    for (const event of retried) context.emit(event);
+    return;
+  }
   const open = dumpOf(provider, context);
   const isRow = open ? !hasLevel && (open.part !== "body" || message[0] === " ") : message[0] === " ";
   const opening = isRow ? "" : message.slice(0, HEADING_LENGTH);
@@ -95,7 +102,8 @@ export function readHttpMessage(provider: string, message: string, hasLevel: boo
   const heading = FIRST_LINE_IN_HEADING.exec(message)?.[0];
   const isFirstLine = heading !== undefined || / HTTP\/[\d.]{1,3}\s*$|^HTTP\//.test(message);
   if (!isFirstLine && !logsExactly(provider, context)) readSentence(provider, message, context);
-  if (HEADING.test(heading ?? (isFirstLine ? "" : opening)))
+  const words = heading ?? (isFirstLine ? "" : opening);
+  if (HEADING.test(words) && !HEADS_BODY.test(words))
     readHeading(heading ?? message, openDump(provider, HEADED, {}, context).facts, context.scrub);
   if (isFirstLine) readDumpLine(provider, message.slice(heading?.length), context);
 }
@@ -105,7 +113,7 @@ export function readDumpLine(provider: string, line: string, context: LineContex
   if (dump?.part !== "start" && mayBeFirstLine(line)) {
     const facts: Facts = { provider };
     const direction = readFirstLine(line, facts, context.scrub);
-    if (direction) {
+    if (direction === "response" || (direction && mayDumpBare(provider, context))) {
       dump = openDump(provider, BARE, facts, context);
       Object.assign(dump, { direction, part: "headers", linesLeft: HEADER_LINES });
       return;
@@ -123,6 +131,9 @@ export function readDumpLine(provider: string, line: string, context: LineContex
   }
   if (dump.linesLeft <= 0) endDump(provider, context);
 }
+
+/** A body or a message can hold a request line too. So it does, if its provider tells of requests in its own words. */
+const mayDumpBare = (provider: string, context: LineContext): boolean => habitOf(provider, context)?.logs !== "answers";
 
 /** Most rows of a dump begin with a space, and are passed over at that. */
 const mayBeFirstLine = (line: string): boolean => line.charCodeAt(0) > 32 && line.includes("HTTP/");
@@ -164,22 +175,31 @@ function readBodyLine(dump: WireDump, line: string, context: LineContext): void 
   const code = errorCodeInBody(line, dump.facts.code, context.scrub);
   if (code === dump.facts.code) return;
   dump.facts.code = code;
-  context.emit({ kind: "http_note", ...httpResult(pairOf(dump.provider, dump.facts.pair), dump.facts) });
+  context.emit({ kind: "http_note", ...httpResult(dumpPair(dump.provider, dump.facts.pair), dump.facts) });
 }
 
 function emitMessage({ provider, family, direction, facts, origin }: WireDump, context: LineContext): void {
-  const pair = pairOf(provider, facts.pair);
+  const pair = dumpPair(provider, facts.pair);
   const { operation, exchange, target } = facts;
   const request = () => ({ ...httpRequest(pair, facts), provider, exchange, invocation: invocationOf(pair, facts) });
+  const habit = habitOf(provider, context);
   if (direction === "response") {
     // An interim answer, such as 100 Continue, is followed by the true one.
     if (facts.status === "100") return;
+    if (habit?.bare === "asked" && (family === BARE || habit.logs !== "exactly"))
+      Object.assign(habit, { bare: "answered", logs: "exactly" });
     const tentative = family === BARE || undefined;
     const asked =
       facts.durationMs === undefined ? { operation, target } : { ...request(), durationMs: Number(facts.durationMs) };
     context.emit({ ...asked, ...httpResult(pair, facts), kind: "http_end", provider, exchange, tentative }, origin);
     return;
   }
-  noteExactForm(provider, context);
+  const isDoubtful = family === BARE ? habit?.bare !== "answered" : family === HEADED && habit?.logs === "answers";
+  if (habit && isDoubtful) {
+    habit.bare = "asked";
+    if (habit.requests++ < MOST_UNANSWERED) context.emit({ ...request(), tentative: true }, origin);
+    return;
+  }
+  if (habit) habit.logs = "exactly";
   context.emit(request(), origin);
 }

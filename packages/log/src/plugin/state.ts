@@ -20,6 +20,20 @@ export interface HttpHabit {
   logs?: "exactly" | "answers";
   /** Those in its own way, before any answer. */
   requests: number;
+  /** `asked`: it has logged a request line that may be only a text. `answered`: and then a status line, so it dumps so. */
+  bare?: "asked" | "answered";
+  /** The latest calls of a client that logs only those answers after which it tries again. */
+  calls?: RetriedCall[];
+}
+
+export interface RetriedCall {
+  invocation: string;
+  /** The line that first told of it. */
+  line: number;
+  /** When its latest attempt begins, by the log's stamps. */
+  dueUs: number;
+  /** Events have told of it. */
+  told?: true;
 }
 
 /** Scrubbed values, by the name that the record's kind gave them. */

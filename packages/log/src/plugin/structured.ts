@@ -2,7 +2,7 @@
 import type { EventBody } from "../events/events.ts";
 import { messageFamilies, structuredHttp } from "../http/families.ts";
 import { ANY_MESSAGE, anyRecord, factsOfMessage, otherField } from "../http/fields.ts";
-import { logsExactly, noteExactForm } from "../http/loose.ts";
+import { logsExactly, noteExactForm } from "../http/habits.ts";
 import type { LineContext } from "../runs/log-stream.ts";
 import { readFields } from "../text/fields.ts";
 import { Openings } from "../text/openings.ts";
@@ -51,7 +51,8 @@ const utcOf = (stamp: Origin["stamp"]): number => stamp.wallUs - (stamp.offsetMi
 export function endRecord(record: PendingRecord, context: LineContext): void {
   context.reading.continuation = undefined;
   const events: EventBody[] = kinds[record.opening]?.events(record.facts, context) ?? [];
-  if (events[0]?.kind === "http" && record.opening !== ANY_MESSAGE) noteExactForm(record.facts.provider, context);
+  const isExact = events[0]?.kind === "http" && !events[0].silentEnd && record.opening !== ANY_MESSAGE;
+  if (isExact) noteExactForm(record.facts.provider, context);
   for (const event of events) context.emit(event, record.origin);
 }
 

@@ -81,8 +81,13 @@ function kindsAmong(segments: string[], hasRoot: boolean, isType: (segment: stri
   let [kind, namesLeft] = ["", 0];
   for (const [at, segment] of segments.entries()) {
     const isLast = at === segments.length - 1;
+    const isCounted = ONE_NAME.has(kind) || TWO_NAMES.has(kind);
+    // Many APIs group their kinds, as `/api/dcim/devices/7` does. An id after the second word shows it, or a first that is no kind.
+    if (at === 1 && !isCounted && !OPEN_ENDED.has(kind) && isPlural(segment)) {
+      const followsNoKind = hasRoot && kind === "*" && !isPlural(segments[0] ?? "");
+      if (followsNoKind || ID.test(segments[2] ?? "")) namesLeft = 0;
+    }
     if (namesLeft > 0) {
-      const isCounted = ONE_NAME.has(kind) || TWO_NAMES.has(kind);
       if (isLast && !isCounted && !OPEN_ENDED.has(kind) && VERBS.has(segment)) return [...kept, segment];
       kept.push("*");
       namesLeft--;

@@ -1,6 +1,6 @@
 import { fieldsOf, word } from "@tfwalk/model/shape";
 import * as z from "zod";
-import type { HttpHabit, LongLine, PendingRecord, WireDump } from "../plugin/state.ts";
+import type { HttpHabit, LongLine, PendingRecord, RetriedCall, WireDump } from "../plugin/state.ts";
 import type { KeyRules } from "../scrub/keys.ts";
 import type { KnownFromLog } from "../scrub/log-knowledge.ts";
 import { originShape } from "./origin.ts";
@@ -27,6 +27,13 @@ const dumpShape = fieldsOf<WireDump>({
 
 const longLineShape = fieldsOf<LongLine>({ provider: z.string(), record: pendingRecordShape, cutField: z.string() });
 
+const retriedCallShape = fieldsOf<RetriedCall>({
+  invocation: z.string(),
+  line: z.number(),
+  dueUs: z.number(),
+  told: z.literal(true).optional(),
+});
+
 export const keyRulesShape = fieldsOf<KeyRules>({
   machineSalt: z.string().optional(),
   notSecret: z.array(z.string()),
@@ -47,6 +54,8 @@ export const pluginReadingFields = {
         provider: z.string(),
         logs: z.enum(["exactly", "answers"]).optional(),
         requests: z.number(),
+        bare: z.enum(["asked", "answered"]).optional(),
+        calls: z.array(retriedCallShape).optional(),
       }),
     )
     .optional(),

@@ -7,9 +7,9 @@ import { tally } from "../run/facts.ts";
 import { markInferred, openSpan } from "../run/open-span.ts";
 import type { Assembly } from "../state.ts";
 import type { Vertex } from "../vertex/state.ts";
-import { closeUnanswered, NO_RESPONSE, sendHttp } from "./http-attempt.ts";
+import { closeAttempt, closeUnanswered, NO_RESPONSE, sendHttp } from "./http-attempt.ts";
 import { onlyUserOf, parentOf } from "./http-owner.ts";
-import { countRetry, markRepeat } from "./http-repeats.ts";
+import { countRetry, giveBackFailure, markRepeat } from "./http-repeats.ts";
 import type { Attempt } from "./http-state.ts";
 import { openAttempts } from "./http-unanswered.ts";
 import type { Rpc } from "./state.ts";
@@ -22,6 +22,28 @@ export function noteActivity(assembly: Assembly, { rpc, vertex, summary }: Attem
   if (!owner) return;
   owner.lastCall = summary;
   owner.lastActivityUs = timeUs;
+}
+
+/** A request is dumped within this of the time at which its client said that it would make it. */
+const DUMP_LAG_US = 250_000;
+
+/** A client that retries logs no last answer, and may have each of its attempts dumped too. */
+function endSuperseded(assembly: Assembly, event: EventOf<"http">, rpc: Rpc | undefined): void {
+  if (event.delayMs !== undefined || event.tentative) return;
+  for (const waiting of assembly.providers.attempts.open.values()) {
+    for (const http of waiting.filter(({ silentEnd, announced }) => silentEnd || announced)) {
+      const { startUs, attributes } = http.span;
+      const isAlike = http.target === event.target && attributes["terraform.provider"] === event.provider;
+      const isSameCaller = !rpc || !http.rpc || http.rpc === rpc;
+      if (!event.silentEnd && isAlike && isSameCaller && Math.abs(event.t - startUs) < DUMP_LAG_US) {
+        closeAttempt(assembly, http, startUs);
+        giveBackFailure(assembly, http, event);
+      } else if (http.silentEnd && rpc && http.rpc === rpc && startUs <= event.t) {
+        closeUnanswered(assembly, http, startUs, "unlogged");
+        sendHttp(assembly, http);
+      }
+    }
+  }
 }
 
 /** What a new attempt shows of those before it that are still open. */
@@ -47,6 +69,7 @@ export function openHttp(
   const { pair, invocation, exchange, provider, method, host } = event;
   const { attempts } = assembly.providers;
   const startUs = event.t + (event.delayMs ?? 0) * 1000;
+  endSuperseded(assembly, event, rpc);
   noteRepeat(assembly, event, rpc, startUs);
   if (attempts.openCount >= LIMITS.openCalls) {
     tally(assembly.run, "dropped");
@@ -69,7 +92,8 @@ export function openHttp(
   if (event.untimed) markInferred(span);
 
   const retries = (rpc ?? vertex)?.lastCall?.retries ?? 0;
-  const summary = { name, startUs, line: span.line, open: true, inferred: rpc?.guessed, retries };
+  const open = !event.silentEnd || rpc !== undefined;
+  const summary = { name, startUs, line: span.line, open, inferred: rpc?.guessed, retries };
   const http: Attempt = { span, pair, invocation, exchange, rpc, vertex, silentEnd: event.silentEnd ?? false, summary };
   if (event.delayMs !== undefined) http.announced = true;
   if (event.target) http.target = event.target;

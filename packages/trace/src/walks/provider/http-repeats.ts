@@ -68,6 +68,40 @@ export function countRetry(assembly: Assembly, http: Attempt, said: number | und
   if (before) attributes["terraform.backoff_ms"] = Math.max(0, Math.round((startUs - before.endUs) / 1000));
 }
 
+/** An announced retry has turned out to be logged as well, and it is that request which follows the failure. */
+export function giveBackFailure({ providers }: Assembly, { span }: Attempt, { invocation }: EventOf<"http">): void {
+  const { "http.request.resend_count": resend, "terraform.backoff_ms": backoffMs = 0 } = span.attributes;
+  if (!resend || invocation === undefined) return;
+  const { retryable } = providers.attempts;
+  const failure = { endUs: span.startUs - Number(backoffMs) * 1000, resend: Number(resend) - 1 };
+  setBounded(retryable, invocation, [failure, ...(retryable.get(invocation) ?? [])].slice(0, MAX_CALLERS));
+}
+
+/** A second line about one request or answer follows within this. */
+export const ECHO_US = 10_000;
+/** Where requests are logged, an answer with none can be taken for a second line for longer. */
+const LATE_ECHO_US = 250_000;
+
+const answerKey = (provider: unknown, target: unknown, status: unknown): string => `${provider} ${target} ${status}`;
+
+export function rememberAnswer(assembly: Assembly, http: Attempt, event: EventOf<"http_end">, asked: boolean): void {
+  const { attempts } = assembly.providers;
+  const { t, status, durationMs, rpc } = event;
+  attempts.answers ??= new Map();
+  const key = answerKey(http.span.attributes["terraform.provider"], http.target, status);
+  setBounded(attempts.answers, key, { untilUs: t + (asked ? LATE_ECHO_US : ECHO_US), durationMs, rpc });
+}
+
+const agree = <Value>(a: Value | undefined, b: Value | undefined): boolean =>
+  a === undefined || b === undefined || a === b;
+
+/** This answer to this URL has just been told of. */
+export function isEcho({ providers }: Assembly, event: EventOf<"http_end">): boolean {
+  const { provider, target, status, durationMs, rpc, t } = event;
+  const last = target === undefined ? undefined : providers.attempts.answers?.get(answerKey(provider, target, status));
+  return last !== undefined && t <= last.untilUs && agree(durationMs, last.durationMs) && agree(rpc, last.rpc);
+}
+
 export const pathOf = (target: string | undefined): string | undefined => target?.split("?", 1)[0];
 
 export function markRepeat(
@@ -75,12 +109,12 @@ export function markRepeat(
   { span, vertex }: Attempt,
   event: EventOf<"http">,
 ): void {
-  const { rpc, provider, host, target = "", paged } = event;
+  const { rpc, provider, host, target = "", page = "" } = event;
   const key = `${vertex?.span.id ?? rpc ?? provider} ${span.name} ${host} ${pathOf(target)}`;
   attempts.lastTargets ??= new Map();
-  const last = attempts.lastTargets.get(key);
-  setBounded(attempts.lastTargets, key, target);
+  const [last, lastPage] = attempts.lastTargets.get(key)?.split(" ") ?? [];
+  setBounded(attempts.lastTargets, key, `${target} ${page}`);
   if (last === undefined || target === "" || span.attributes["http.request.resend_count"]) return;
   if (last === target) span.attributes["terraform.request.repeats"] = "url";
-  else if (paged) span.attributes["terraform.request.repeats"] = "page";
+  else if (page && page !== lastPage) span.attributes["terraform.request.repeats"] = "page";
 }

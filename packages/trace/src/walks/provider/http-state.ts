@@ -38,6 +38,12 @@ export interface Failure {
   passedOver?: true;
 }
 
+export interface Answer {
+  untilUs: number;
+  durationMs?: number;
+  rpc?: string;
+}
+
 export interface Attempts {
   /** By the key that pairs them with their responses, oldest first. */
   open: Map<string, Attempt[]>;
@@ -46,8 +52,10 @@ export interface Attempts {
   failed: Queue<Attempt>;
   /** By invocation: those that no retry has followed yet, oldest first. Several callers can ask for one URL. */
   retryable: Map<string, Failure[]>;
-  /** By caller and path: what the last request asked for. */
+  /** By caller and path: the target and page of the last request. */
   lastTargets?: Map<string, string>;
+  /** By provider, URL and status: the last such answer, which may be logged once more. */
+  answers?: Map<string, Answer>;
 }
 
 export const startAttempts = (): Attempts => ({

@@ -19,7 +19,9 @@ function endUnanswered(assembly: Assembly, http: Attempt, endUs: number, fate: F
     closeAttempt(assembly, http, endUs);
     return;
   }
-  if (http.repeatedUs === undefined) closeUnanswered(assembly, http, endUs, fate);
+  // With no provider call to end it, nothing says how long it took, or that it is still in flight.
+  if (http.silentEnd && !http.rpc) closeUnanswered(assembly, http, http.span.startUs, "unlogged");
+  else if (http.repeatedUs === undefined) closeUnanswered(assembly, http, endUs, fate);
   else closeUnanswered(assembly, http, http.repeatedUs, NO_RESPONSE);
   // The attempt that repeated it has been and gone.
   if (http.repeatedUs !== undefined) assembly.providers.attempts.retryable.delete(http.invocation ?? "");

@@ -7,7 +7,7 @@ import type { Assembly } from "../state.ts";
 import { closeAttempt, closeUnanswered, NO_RESPONSE, recordResult, sendHttp } from "./http-attempt.ts";
 import { noteActivity, openHttp } from "./http-open.ts";
 import { onlyUserOf } from "./http-owner.ts";
-import { pathOf, rememberForRetry } from "./http-repeats.ts";
+import { ECHO_US, isEcho, pathOf, rememberAnswer, rememberForRetry } from "./http-repeats.ts";
 import type { Attempt } from "./http-state.ts";
 import { openAttempts } from "./http-unanswered.ts";
 import type { Rpc } from "./state.ts";
@@ -17,8 +17,6 @@ export { endRequestsOf, endRequestsOfVertex } from "./http-unanswered.ts";
 export { openHttp };
 
 const RECENT_FAILURES = 100;
-/** The same request again within this time is only a second line about it. */
-const ECHO_US = 10_000;
 
 /** Those with the response's id, or else with its URL, or else all. */
 function fittingAmong(waiting: Attempt[], { exchange, target, invocation }: EventOf<"http_end">): Attempt[] {
@@ -59,18 +57,20 @@ function latestOfOneCaller(assembly: Assembly, open: Attempt[]): Attempt[] {
 /** The open requests that a response may answer, likeliest first. */
 function askersOf(assembly: Assembly, event: EventOf<"http_end">): Attempt[] {
   const { pair, t } = event;
-  const fitting = fittingAmong(assembly.providers.attempts.open.get(pair) ?? [], event);
+  const all = fittingAmong(assembly.providers.attempts.open.get(pair) ?? [], event);
+  const fitting = all.some((http) => !http.tentative) ? all.filter((http) => !http.tentative) : all;
   const isBare = event.tentative && event.target === undefined && event.exchange === undefined;
   if (!fitting[0]?.announced) return isBare ? latestOfOneCaller(assembly, fitting) : fitting;
   const begun = fitting.filter((http) => http.span.startUs <= t);
   return begun.length > 0 ? begun : fitting;
 }
 
-/** The provider logs its answers, so those of its requests that have none are still open. */
-function confirmRequests(assembly: Assembly, { span }: Attempt): void {
+const formOf = (pair: string): string | undefined => pair.split(" ", 1)[0];
+
+/** The provider logs its answers in this form, so those of its requests in it that have none are still open. */
+function confirmRequests(assembly: Assembly, { pair }: Attempt): void {
   for (const http of openAttempts(assembly)) {
-    const isAlike = http.span.attributes["terraform.provider"] === span.attributes["terraform.provider"];
-    if (!http.tentative || !isAlike || http.rpc?.ended) continue;
+    if (!http.tentative || formOf(http.pair) !== formOf(pair) || http.rpc?.ended) continue;
     http.tentative = undefined;
     noteActivity(assembly, http, http.span.startUs);
   }
@@ -120,7 +120,10 @@ export function endHttp(
   if (retryUnanswered(assembly, event)) return;
   const { invocation, status, durationMs, tentative, t } = event;
   const [asker, another] = askersOf(assembly, event);
-  if (!asker && (status === undefined || tentative)) return;
+  if (!asker && ((status ?? durationMs) === undefined || tentative)) return;
+  // Where each attempt is dumped, the line that announces a retry tells of its answer once more.
+  const announcesRetry = event.retryInMs !== undefined;
+  if ((!asker || announcesRetry) && isEcho(assembly, event)) return;
   const lostUs = t - Math.min(durationMs ?? 0, 3_600_000) * 1000;
   const lost = { ...event, kind: "http" as const, t: lostUs };
   const http = asker ?? openHttp(assembly, lost, rpcOf(lost));
@@ -138,9 +141,10 @@ export function endHttp(
     if (durationMs !== undefined) http.span.startUs = Math.max(http.span.startUs, http.span.endUs - durationMs * 1000);
     noteActivity(assembly, http, t);
     recordResult(assembly, http, event);
+    if (!announcesRetry && !event.silentEnd) rememberAnswer(assembly, http, event, asker !== undefined);
   }
   // Where the request was not logged, as for a token, neither will the last answer be.
-  if (asker && event.retryInMs !== undefined) openRetry(assembly, http, event);
+  if (asker && announcesRetry) openRetry(assembly, http, event);
   const mayHaveMore = status === undefined ? invocation !== undefined : status >= 400;
   // A backend's step ends at its next line, and would leave without it.
   if (mayHaveMore && !http.rpc && !http.span.attributes["terraform.backend"])

@@ -1,6 +1,6 @@
 import { fieldsOf, type Shape, shared } from "@tfwalk/model/shape";
 import * as z from "zod";
-import type { Attempt, Attempts, Failure } from "../provider/http-state.ts";
+import type { Answer, Attempt, Attempts, Failure } from "../provider/http-state.ts";
 import { callSummaryShape, queueShape } from "./parts.ts";
 import { openSpanShape } from "./run.ts";
 import { rpcShape, vertexShape } from "./walk.ts";
@@ -31,10 +31,17 @@ const failureShape = fieldsOf<Failure>({
   passedOver: z.literal(true).optional(),
 });
 
+const answerShape = fieldsOf<Answer>({
+  untilUs: z.number(),
+  durationMs: z.number().optional(),
+  rpc: z.string().optional(),
+});
+
 export const attemptsShape = fieldsOf<Attempts>({
   open: z.map(z.string(), z.array(attemptShape)),
   openCount: z.number(),
   failed: queueShape(attemptShape),
   retryable: z.map(z.string(), z.array(failureShape)),
   lastTargets: z.map(z.string(), z.string()).optional(),
+  answers: z.map(z.string(), answerShape).optional(),
 });
