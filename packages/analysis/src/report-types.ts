@@ -115,7 +115,7 @@ export interface Advice {
 export type Remedy =
   | { id: "speed_up_credentials"; provider: string; helper: "named" | "likely" | "possible" }
   | { id: "raise_rate_limit"; provider: string }
-  | { id: "raise_concurrency_limit"; provider: string; waitedIn: "api" | "provider" | "provisioners" }
+  | { id: "raise_concurrency_limit"; provider: string; waitedIn: "api" | "provider" | "provisioners" | "programs" }
   | { id: "lower_write_delay"; provider: string; argument: string; defaultMs: number }
   | { id: "narrow_listing"; block: string }
   | { id: "skip_readiness_wait"; block: string; argument: string }

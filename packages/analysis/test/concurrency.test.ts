@@ -179,6 +179,13 @@ describe("resources that take turns", () => {
     expect([facts.waitedIn, advice?.id]).toEqual(["provider", id]);
   });
 
+  it("of external data sources are put down to their programs", async () => {
+    const own = (span) => ({ ...span, attributes: { ...span.attributes, "terraform.provider": "external" } });
+    const resources = range(20).map((at) => resource(`data.external.c[${at}]`, Math.max(0, at - 9), at + 1));
+    const [{ facts, advice }] = (await reportOf(applyOf(resources.map(own)))).findings;
+    expect([facts.waitedIn, advice.id]).toEqual(["programs", "raise_concurrency_limit"]);
+  });
+
   it("are found in one small wave of uneven turns", async () => {
     const wave = [0.83, 4.35, 6.44, 7.39, 1.94, 5.34, 3.22].map((end, at) => resource(`a_b.c[${at}]`, 0, end));
     expect((await reportOf(applyOf(wave))).findings[0].facts).toMatchObject({ atOnce: 1 });

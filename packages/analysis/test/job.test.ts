@@ -177,7 +177,7 @@ describe("a job's report", () => {
       ["a_b.image", 20_000],
       ["a_b.db", 14_000],
     ]);
-    expect(String(job.findings[0].title)).toMatch(/20s in all over 2 runs, 59% of the job$/);
+    expect(String(job.findings[0].title)).toMatch(/^One cause cost 2 runs 20s, 59% of the job\. Most was in /);
   });
 
   /** A unit whose resources of 2 s go through ten slots. */

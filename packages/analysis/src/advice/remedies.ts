@@ -86,7 +86,7 @@ const concurrencyLimit: Finder = ({ run, configuration }, found, span) => {
   if (waitedIn === "unknown" || (waitedIn === "provider" && FIXED_RATES.has(provider))) return undefined;
   return {
     remedy: { id: "raise_concurrency_limit", provider, waitedIn },
-    subject: waitedIn === "provisioners" ? nameOf(span).block : provider,
+    subject: waitedIn === "provisioners" || waitedIn === "programs" ? nameOf(span).block : provider,
     savingMs: found.stakeMs - unhinderedMs * Math.ceil(resources / open),
     source: waitedIn === "provider" ? declaredAt(configuration, address) : undefined,
   };

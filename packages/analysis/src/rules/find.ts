@@ -72,8 +72,9 @@ function complete(evidence: Evidence, found: Candidate): Candidate {
   const { run, durationMs } = evidence;
   const { rule, span, members, facts } = found;
   const quote = rule.quotes && span && !run.overlaps ? quoteAbout(run, members ?? [span]) : undefined;
-  const wait =
-    (rule.quotes || FAILURE_RULES.some(({ id }) => id === rule.id)) && span ? waitedFor(run, span) : undefined;
+  // What a process waited for does not say why it died.
+  const mayHaveWaited = rule.quotes || (rule.kind !== "crash" && FAILURE_RULES.some(({ id }) => id === rule.id));
+  const wait = mayHaveWaited && span ? waitedFor(run, span) : undefined;
   const block = span?.type === "vertex" ? nameOf(span).block : undefined;
   // Any other finding adds up the work of several blocks.
   const isOfOne =

@@ -11,10 +11,11 @@ import { refreshShareOf } from "./refresh.ts";
 import { advise, defineRule, type Evidence } from "./rule.ts";
 import { namesOf } from "./shared/names.ts";
 
-/** Where the members waited: in their provisioners, for answers, or in the provider before it asked. */
+/** Where the members waited: in their provisioners or programs, for answers, or in the provider before it asked. */
 function waitedIn(walk: WalkTree, members: TreeSpan[], longest: TreeSpan) {
   const halfUs = sum(members, lengthOf) / 2;
   if (sum(members.flatMap(descendants).filter(isProvisioning), lengthOf) >= halfUs) return "provisioners";
+  if (providerOf(longest) === "external") return "programs";
   const calls = callsOfProvider(walk.spans, longest);
   if (calls.length < members.length / 2) return "unknown";
   return sum(calls, lengthOf) >= halfUs ? "api" : "provider";

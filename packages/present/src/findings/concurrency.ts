@@ -20,6 +20,7 @@ export const CONCURRENCY = {
     };
     const where = {
       provisioners: phrase`They waited in their provisioners, so the commands likely share a lock or a service.`,
+      programs: phrase`Each runs a program, so those likely share a lock or a service.`,
       api: phrase`They waited for answers, so the API likely serves only so many at once.`,
       provider: phrase`Their API calls were quick, so they likely waited for a lock or a rate limiter in the ${code(provider)} provider.`,
       unknown:

@@ -78,8 +78,8 @@ export function wordInJob(finding: JobFinding, wholeMs: number, labelOf: InJob["
   ]);
   if (!summedRuns) return { ...finding, title, details };
   if (!part) {
-    const total = `${duration(stakeMs)} in all over ${summedRuns} runs, ${share({ stakeMs, wholeMs })}`;
-    return { ...finding, title: phrase`${title}; ${total}`, details };
+    const total = `One cause cost ${summedRuns} runs ${duration(stakeMs)}, ${share({ stakeMs, wholeMs })}`;
+    return { ...finding, title: phrase`${total}. Most was in ${title}`, details };
   }
   return {
     ...finding,

@@ -55,6 +55,7 @@ export function wordRemedy(remedy: Remedy, upTo: string | undefined): Phrase {
       const step = {
         api: phrase`If you run the API that ${provider} calls, let it serve more requests at once.`,
         provider: phrase`If ${provider} has a setting for its rate of requests, or for how many it makes at once, raise it.`,
+        programs: phrase`If the data sources' programs take a lock, hold it only for the step that needs it.`,
         provisioners: phrase`If the provisioners' commands take a lock, hold it only for the step that needs it.`,
       };
       return sentences(step[remedy.waitedIn], saves);
