@@ -181,7 +181,7 @@ describe("a provider that was killed", () => {
   });
 
   it("did not if it counted none", async () => {
-    expect(wordsOf(await firstWith(0))).toContain("not for memory");
+    expect(wordsOf(await firstWith(0))).toContain("did not kill it for memory");
   });
 
   it("is not judged by a kill at another time, nor where none are counted", async () => {

@@ -53,6 +53,14 @@ function find({ run, busyMs }: Evidence) {
           .slice(0, 2)
           .filter((each) => each.cpuMs >= cpuMs / 10)
           .map(({ name, cpuMs: ms }) => ({ name, percent: Math.min(100, percentOf(ms, cpuMs)) })),
+        unsampledPercent: Math.max(
+          0,
+          100 -
+            percentOf(
+              sum(processes, (each) => each.cpuMs),
+              cpuMs,
+            ),
+        ),
         roomForGc: by !== "others" && !run.span.attributes["terraform.usage.tunes_gc"] && hasRoomForGc(usage),
       } as const,
       stakeMs: boundMs,

@@ -139,7 +139,7 @@ export const FAILURES = {
         frames.length > 0 && phrase`In ${joined(frames.map(code), ", called from ")}.`,
         victims.count > 1 && phrase`In progress at the time: ${listed(victims)}.`,
         notForMemory &&
-          phrase`It was not for memory: the kernel counted no such kill, so something else sent the signal.`,
+          phrase`The kernel did not kill it for memory, as it counted no such kill. Something else sent the signal.`,
         ...describeStop(stop),
       ],
     };

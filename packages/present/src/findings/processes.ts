@@ -88,7 +88,7 @@ export const PROCESSES = {
     advice: phrase`Check that ${code(formatPeer(peer.address, peer.port))} is the right address, and that firewalls, routes and proxy settings let this machine reach it. That saves ${upTo}.`,
   }),
 
-  processor({ by, cores, gotCores, cpuMs, users, roomForGc }, { stakeMs, wholeMs, time, upTo }) {
+  processor({ by, cores, gotCores, cpuMs, users, unsampledPercent, roomForGc }, { stakeMs, wholeMs, time, upTo }) {
     const limit = {
       cores: `was bound by its ${coresOf(cores)}`,
       quota: `was bound by its container's quota of ${coresOf(cores)}`,
@@ -105,6 +105,8 @@ export const PROCESSES = {
         by === "others" &&
           phrase`It got about ${gotCores} of its ${coresOf(cores)} while it wanted more, so other work had the rest.`,
         phrase`It used ${duration(cpuMs)} of processor time${users.length > 0 ? phrase`: ${joined(users.map(({ name, percent: share }) => phrase`${code(name)} ${share}%`))}` : ""}.`,
+        unsampledPercent >= 25 &&
+          phrase`${unsampledPercent}% of it went to processes that were too short to sample, such as quick scripts.`,
       ],
       advice: sentences(
         phrase`Give the run ${runner[by]} to save ${upTo}. Or give it less work, such as by splitting the state.`,

@@ -25,7 +25,7 @@ export function usagePhrase({
   // What was killed needed more than any sample saw.
   const limit =
     memoryLimitBytes && !memoryKills
-      ? `; it needed ${percent(Math.min(peakPrivateBytes, memoryLimitBytes), memoryLimitBytes)} of its limit of ${bytes(memoryLimitBytes)}`
+      ? `; it needed ${peakPrivateBytes < memoryLimitBytes / 100 ? "under 1%" : percent(Math.min(peakPrivateBytes, memoryLimitBytes), memoryLimitBytes)} of its limit of ${bytes(memoryLimitBytes)}`
       : "";
   return phrase`${processor}; peak memory ${bytes(peakMemoryBytes)}${providers.length > 0 ? phrase` (${joined(providers)})` : ""}${limit}`;
 }
