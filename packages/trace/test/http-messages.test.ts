@@ -234,6 +234,22 @@ describe.each(Object.keys(relays))("a provider that is known by its form alone, 
     expect(calls(...rows)).toEqual([...BOTH, "PUT /servers/*, 80 ms, 201"]);
   });
 
+  it("reads what a provider logs at trace level", () => {
+    const traced = (...message) => says(...message).map(([atMs, , text]) => [atMs, "TRACE", text]);
+    const own = (atMs, message, members) => traced(atMs, message, { ...inCall(1, "x_a"), ...members });
+    expect(
+      calls(
+        own(150, "Sending request downstream", {}),
+        own(200, "Sending request", { method: "GET", url: slow }),
+        own(900, "Received API response", { status: 200 }),
+        traced(1000, `[TRACE] X: GET ${quick} 404 (50ms)`),
+      ),
+    ).toEqual(BOTH);
+    expect(
+      calls(traced(200, `HTTP request:\nGET ${slow} HTTP/1.1\n`, {}), traced(900, "Response:\nHTTP/1.1 200 OK\n", {})),
+    ).toEqual([BOTH[0]]);
+  });
+
   it("reads a dump inside a field", () => {
     const dumped = (atMs, what, start) =>
       form === "JSON"

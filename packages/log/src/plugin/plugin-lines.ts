@@ -20,6 +20,7 @@ import {
   readFieldLine,
   structuredOpenings,
 } from "./structured.ts";
+import { isReadAtTrace } from "./trace-openings.ts";
 
 /** Up to 0.14 provisioners are plugins too. Of their lines, only a crash is read. */
 const PROVISIONER = "provisioner";
@@ -111,17 +112,13 @@ export function readPluginContinuation(provider: string, line: string, context: 
   if (!readCrashLine(provider, line, context)) readDumpLine(provider, line, context);
 }
 
-export const POLL_OPENINGS = ["Waiting ", "[TRACE] Waiting "];
-export const isPoll = (text: string, at: number): boolean =>
-  POLL_OPENINGS.some((opening) => startsAt(text, opening, at));
-
 /** `provider.NAME: `, `plugin.NAME: ` or `backend-s3: `, from 0.10.1 on. The logger's name starts at `at`. */
 export function readNamedLogger(text: string, at: number, end: number, context: LineContext): void {
   const found = text.slice(at, end).indexOf(":");
   const colon = found < 0 ? end : at + found;
   const messageAt = Math.min(colon + 2, end);
   const structured = structuredOpenings.find(text, messageAt);
-  if (!structured && context.level === "trace" && !isPoll(text, messageAt)) return;
+  if (!structured && context.level === "trace" && !isReadAtTrace(text, messageAt)) return;
 
   const provider = providerOfBinary(text.slice(at, colon), context.scrub);
   const fieldsAt = messageAt + (structured?.opening.length ?? 0);

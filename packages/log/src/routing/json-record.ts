@@ -3,10 +3,11 @@
 import { readPrintedLine } from "../core/printed-lines.ts";
 import { readBackendMessage } from "../core/state-lines.ts";
 import { readLongLinePiece } from "../plugin/long-line.ts";
-import { isPoll, readWholeMessage } from "../plugin/plugin-lines.ts";
+import { readWholeMessage } from "../plugin/plugin-lines.ts";
 import { providerOfAddress, providerOfBinary } from "../plugin/provider-name.ts";
 import type { PendingRecord } from "../plugin/state.ts";
 import { beginRecord, endRecord, structuredOpenings, takeField } from "../plugin/structured.ts";
+import { isReadAtTrace } from "../plugin/trace-openings.ts";
 import type { LineContext } from "../runs/log-stream.ts";
 import type { Head, Level } from "../text/head.ts";
 import { readStamp } from "../text/stamp.ts";
@@ -53,7 +54,7 @@ export function readJsonRecord(record: JsonRecord, context: LineContext): void {
     readCoreMessage(text, 0, text.length, true, context);
     return;
   }
-  if (logger && context.level === "trace" && !isPoll(message, 0)) return;
+  if (logger && context.level === "trace" && !isReadAtTrace(message, 0)) return;
 
   if (logger) {
     const source = provider ?? providerOfAddress(scalar(record.tf_provider_addr), context.scrub);

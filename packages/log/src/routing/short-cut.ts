@@ -2,8 +2,9 @@
 // tfwalk uses. This decides both on the bytes. Whatever it is not sure of takes the long way, which gives the same result.
 
 import { holdDumpLine } from "../core/graph-lines.ts";
-import { POLL_OPENINGS, readNamedLogger } from "../plugin/plugin-lines.ts";
+import { readNamedLogger } from "../plugin/plugin-lines.ts";
 import { RECORD_OPENINGS } from "../plugin/structured.ts";
+import { SDK_OPENING, TRACE_OPENINGS } from "../plugin/trace-openings.ts";
 import { LONGEST_DISORDER_US } from "../runs/clock.ts";
 import type { LogStreams } from "../runs/log-streams.ts";
 import { endsAtNextLine } from "../runs/own-work.ts";
@@ -22,12 +23,13 @@ const coreOpenings = new ByteOpenings([
   BACKEND_OPENING,
 ]);
 const FIRST_LONG_WAY = readers.length + PLUGIN_OPENINGS.length;
-const pluginOpenings = new ByteOpenings([...RECORD_OPENINGS, ...POLL_OPENINGS]);
+/** The one that is not read comes first. */
+const pluginOpenings = new ByteOpenings([SDK_OPENING, ...RECORD_OPENINGS, ...TRACE_OPENINGS]);
 const [SPACE, DIGIT_TWO, BRACE] = [..." 2{"].map((character) => character.charCodeAt(0));
 
 function isUsedPluginLine(text: string, view: DataView, at: number, end: number): boolean {
   const colon = text.indexOf(":", at);
-  return colon >= 0 && pluginOpenings.find(view, colon + 2, end) >= 0;
+  return colon >= 0 && pluginOpenings.find(view, colon + 2, end) > 0;
 }
 
 /** A row of a graph's dump, of which OpenTofu writes one after each transform. With no colon it can hold no record. */
