@@ -17,6 +17,7 @@ export const LIMITS = {
   /** In a run: lines beside a silence, and as many that repeat. */
   quotes: 20,
   speakers: 64,
+  lockQueues: 256,
   /** Blocks, types and providers that an error may name. */
   graphNames: 10_000,
   /** Of `-var` and `-backend-config`, in a log's own command lines. */

@@ -161,3 +161,19 @@ describe("a value that a saved log's own command line gives away", () => {
     expect(resource(assemble([...early, ...late]), "x_a.one").error).toBe("cannot use *** with a *** key");
   });
 });
+
+it.each([
+  ["Using code 731 942 for login", "Using code *** for login"],
+  ["Using code 731-942.", "Using code ***."],
+  ["Using 73 19 42 for login", "Using *** for login"],
+  ["Using 731000 for login", "Using *** for login"],
+  ["rate limit for code 65536", "rate limit for code ***"],
+  ["expected length to be in the range (1 - 65535)"],
+  ["must be in the range 100-599"],
+  ["the body has 65536 bytes"],
+  ["unexpected status 404 404 page not found"],
+  ["attempt 3 of 25 on port 38417 failed with status 503 after 120s"],
+  ["expired on 2026-03-09 08:15:00"],
+])("lets a long number leave only as a measure: %s", (text, left = text) => {
+  expect(summaryOf(text)).toBe(left);
+});

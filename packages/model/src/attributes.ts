@@ -68,6 +68,7 @@ interface OfRun {
 interface OfWalkOrStep {
   "terraform.walk": string;
   "terraform.critical_path": string[];
+  "terraform.suspects": string[];
   "terraform.step": Step;
   "terraform.backend": string;
   "terraform.variable": string;
@@ -147,7 +148,7 @@ interface OfEvent {
   "terraform.silence_ms": number;
   "terraform.quote.text": string;
   "terraform.quote.speaker": "provider" | "provisioner" | "terraform";
-  "terraform.quote.place": "before_silence" | "after_silence" | "repeated" | "alone";
+  "terraform.quote.place": "before_silence" | "after_silence" | "repeated" | "lock_wait" | "alone";
   "terraform.quote.duration_ms": number;
   "terraform.quote.count": number;
   "terraform.quote.severe": boolean;

@@ -83,7 +83,10 @@ describe("a finding quotes", () => {
 
   it("a line that repeats until the log ends, though no resource is known to be at work", async () => {
     const lines = every(3000, (atMs) => says(atMs, "the endpoint timed out, retrying"));
-    const [{ rule, facts }] = await findingsOf(atDebug(log(opening('"plan"'), walk(0, {}, "Plan"), launch, lines)));
+    const expanded = [[50, "DEBUG", `ReferenceTransformer: "${ADDRESS}" references: []`]];
+    const [{ rule, facts }] = await findingsOf(
+      atDebug(log(opening('"plan"'), walk(0, {}, "Plan"), launch, expanded, lines)),
+    );
     expect([rule, facts.quote?.text]).toEqual(["log_stops", "the endpoint timed out, retrying"]);
   });
 
@@ -273,4 +276,94 @@ describe("errors", () => {
       error: expect.stringMatching(`^reading the disk: .* … .*failed, api error ${expired}$`),
     });
   });
+});
+
+const wordsOf = ({ title, details }) => JSON.parse(JSON.stringify([title, ...details])).join(" ");
+
+describe("a colon between clauses", () => {
+  it.each([
+    ["ManagedIdentityCredential: request to metadata endpoint failed: i/o timeout"],
+    ["DefaultAzureCredential authentication failed"],
+    ["Error getting the token: connection refused"],
+    ["Retrying with the token: open door", "Retrying with the token"],
+    ["Retrying with the password: door not open", "Retrying with the password"],
+    ["Error getting the token: failed with password open door", "Error getting the token: failed with password"],
+  ])("hides nothing but a value in %s", (message, quoted = message) => {
+    expect(quotesIn(slow([says(100, message, "WARN")])).map((quote) => quote.message)).toEqual([quoted]);
+  });
+});
+
+it("names the provider in whose start a debug log ends, and quotes it", async () => {
+  const lines = every(3000, (atMs) => says(atMs, "ManagedIdentityCredential: the request timed out, retrying"));
+  const [first] = await findingsOf(atDebug(log(opening('"plan"'), walk(0, {}, "Plan"), launch, lines)));
+  expect(wordsOf(first)).toMatch(/still starting the oven provider after .*ManagedIdentityCredential: the request/);
+});
+
+describe("a provider that dies at launch", () => {
+  const exit = [
+    9,
+    "ERROR",
+    'provider: plugin process exited: path=terraform-provider-oven_v1.0.0 error="exit status 1"',
+  ];
+  const dies = (start, line) => log(opening('"plan"'), start, [plugin(5, "oven", line), exit]);
+
+  it.each([
+    ["./p/oven: /lib/libc.so.6: version `GLIBC_2.34' not found (required by ./p/oven)", "version GLIBC_2.34 not found"],
+    [
+      "./p/oven: error while loading shared libraries: libvirt.so.0: cannot open shared object file",
+      "error while loading shared libraries: libvirt.so.0: cannot open shared object file",
+    ],
+    ["cannot start as user hunter2", "cannot start as user ***"],
+  ])("is quoted: %s", async (line, text) => {
+    expect(await quoteOf(dies(launch.slice(0, 1), line))).toMatchObject({ text, provider: "oven" });
+  });
+
+  it("is not quoted once it has answered, or beside another process", () => {
+    for (const start of [launch, [launch[0], launch[0]]]) expect(quotesIn(dies(start, "open the door"))).toEqual([]);
+  });
+});
+
+describe("resources of separate blocks that log a provider's lock", () => {
+  const endsMs = [4000, 13_000, 16_000, 27_000, 33_000];
+  const taking = (keyOf, lockedMs) =>
+    log(
+      opening(),
+      walk(0),
+      launch,
+      ...endsMs.map((endMs, at) => [
+        ...begin(10, `oven_vm.n${at}`),
+        plugin(20, "oven", `[DEBUG] Locking "${keyOf(at)}"`),
+        plugin(lockedMs(at), "oven", `[DEBUG] Locked "${keyOf(at)}"`),
+        ...done(endMs, `oven_vm.n${at}`),
+      ]),
+    );
+
+  it("took turns, at a key that stays behind", async () => {
+    const text = taking(
+      () => "open door",
+      (at) => endsMs[at - 1] ?? 21,
+    );
+    const [first] = await findingsOf(text);
+    expect(first.facts).toMatchObject({ evidence: "lock", resources: 5, atOnce: 1 });
+    expect(wordsOf(first)).toContain("4 calls waited for one of its locks");
+    expect(JSON.stringify(read(text))).not.toContain("door");
+  });
+
+  it("did not, if each had its lock at once", async () => {
+    const findings = await findingsOf(taking(String, () => 21));
+    expect(findings.map(({ rule }) => rule)).not.toContain("limited_concurrency");
+  });
+});
+
+it("names the blocks of which one failed in validation, where no line says which", async () => {
+  const graph = { "a_b.good": [], "a_b.one": ["a_b.good"], "a_b.two": [], "output.o": [] };
+  const visits = Object.keys(graph).flatMap((name, at) => [
+    [10 + at, "TRACE", `vertex "${name}": starting visit (*terraform.NodeValidatableResource)`],
+    ...done(10 + at, name),
+  ]);
+  const last = { "a_b.after": ["a_b.good", "a_b.one", "a_b.two"], root: ["a_b.after", "output.o"] };
+  const skips = Object.keys(last).map((name) => [20, "TRACE", `dag/walk: upstream of "${name}" errored, so skipping`]);
+  const text = log(opening('"plan"'), walk(0, { ...graph, ...last }, "Validate"), visits, skips);
+  const [first] = await findingsOf(text.replace("1.15.5", "0.14.11"));
+  expect(wordsOf(first)).toContain("at least one of a_b.one, a_b.two, since");
 });

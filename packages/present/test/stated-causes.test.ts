@@ -200,9 +200,10 @@ it("names a provider that is slow to start at info level", async () => {
   // The first process is for the schema. Of the second, which plans, only the launch counts.
   expect((await findingsOf(text))[0]).toMatchObject({ rule: "provider_init", stakeMs: 30_000 });
   // Older versions log no exit at this level, so a provider that has listened is not known to be still starting.
+  // Its schema is then taken to last until the next launch.
   const findings = await findingsOf(text.replace(/^.*(?:exited|backend\/local).*\n/gm, ""));
   expect(findings.map(({ rule }) => rule)).not.toContain("unfinished");
-  expect(findings.find(({ rule }) => rule === "provider_init").stakeMs).toBe(21_000);
+  expect(findings.find(({ rule }) => rule === "provider_init").stakeMs).toBe(30_991);
 });
 
 it("parts a log of errors alone where they are far apart, and counts a block once", async () => {

@@ -226,3 +226,58 @@ it("reads a provider's panic whose opening was relayed in capitals", () => {
   );
   expect(ofType(spans, "run")[0].error).toContain("index out of range");
 });
+
+const launchOf = (atMs, provider) => [
+  [atMs, "INFO", "provider: configuring client automatic mTLS"],
+  [atMs, "DEBUG", `provider: starting plugin: path=${binary.replace("loom", provider)}`],
+  [atMs + 10, "DEBUG", "provider: using plugin: version=5"],
+];
+const planning = [...opening('"plan"').slice(0, 2), [20, "DEBUG", "Starting graph walk: walkPlan"]];
+const expands = (atMs, address) => [atMs, "DEBUG", `ReferenceTransformer: "${address}" references: []`];
+const startsOf = (...lines) =>
+  ofType(trace(log(...lines)), "provider_init").map((span) => [span.name, Math.round(ms(span) / 1000)]);
+
+it("gives a silence before a provider's first resource to its start", () => {
+  const quick = [...launchOf(60, "kiln"), expands(100, "kiln_pot.a"), other(200)];
+  expect(startsOf(planning, launchOf(30, "loom"), quick, [expands(30_000, "loom_mat.a"), exit(50_000)])).toEqual([
+    ["init loom", 30],
+    ["init kiln", 0],
+  ]);
+});
+
+it.each([
+  ["another provider's resource", [...launchOf(60, "kiln"), expands(100, "kiln_pot.a"), other(30_005)]],
+  ["another state", [expands(100, "data.terraform_remote_state.a")]],
+  ["its own resource", [expands(100, "loom_mat.first")]],
+])("does not give it a silence in which %s was being read", (_, work) => {
+  const [start] = startsOf(planning, launchOf(30, "loom"), work, [expands(30_000, "loom_mat.a"), exit(30_100)]);
+  expect(start).toEqual(["init loom", 0]);
+});
+
+it("does not say which of two providers a log ends in the start of", () => {
+  const later = [plugin(30_000, "loom", "[DEBUG] still here")];
+  expect(startsOf(planning, launchOf(30, "loom"), later)).toEqual([["init loom", 30]]);
+  expect(startsOf(planning, launchOf(30, "loom"), launchOf(60, "kiln"), later).map(([, s]) => s)).toEqual([0, 0]);
+});
+
+it("times the configuring of a provider with for_each that keeps its logger", () => {
+  const needs = 'ProviderTransformer: "loom_mat.a (expand)" (*tofu.T) needs provider["example.test/a/loom"].each';
+  const request = (atMs) =>
+    plugin(
+      atMs,
+      "loom",
+      fields(atMs, `performing request: method=GET url=https://a.test/ tf_req_id=${uuid(1)} tf_rpc=Configure`),
+    );
+  const work = [request(200), expands(300, "loom_mat.a[0]"), request(310), request(40_000), exit(40_100), exit(40_101)];
+  const starts = startsOf(planning, [[10, "DEBUG", needs]], launchOf(30, "loom"), launchOf(60, "loom"), work);
+  expect(starts.map(([, seconds]) => seconds)).toEqual([0, 0]);
+});
+
+it("ends the loading of a schema at the next launch, where info level logs no exit", () => {
+  const launch = (atMs) => [
+    [atMs, "INFO", "provider: configuring client automatic mTLS"],
+    plugin(atMs + 100, "loom", fields(atMs + 100, "configuring server automatic mTLS:"), "INFO"),
+  ];
+  const starts = startsOf(opening('"plan"').slice(0, 2), launch(10), launch(4000), launch(9000));
+  expect(starts.map(([, seconds]) => seconds)).toEqual([4, 0, 0]);
+});

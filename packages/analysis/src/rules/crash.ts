@@ -6,7 +6,7 @@ import { defineRule } from "./rule.ts";
 import { verbOf } from "./shared/activity.ts";
 import { failureMatch, stopOf, triage } from "./shared/failure.ts";
 import { namesOf } from "./shared/names.ts";
-import { brokenCallBefore } from "./shared/quote.ts";
+import { brokenCallBefore, complaintOf } from "./shared/quote.ts";
 
 /** The innermost functions of a Go stack that are not Go's own, each with its file and line. */
 function topFrames(stack: string): string[] {
@@ -35,7 +35,10 @@ export const crash = defineRule({
         error: textOf(panic, "exception.message"),
         frames: topFrames(textOf(panic, "exception.stacktrace") ?? ""),
         victims: namesOf(victims.map(addressOf)),
-        quote: textOf(panic, "exception.type") === "provider exit" ? brokenCallBefore(run, panic.timeUs) : undefined,
+        quote:
+          textOf(panic, "exception.type") === "provider exit"
+            ? (complaintOf(run, textOf(panic, "terraform.provider")) ?? brokenCallBefore(run, panic.timeUs))
+            : undefined,
         notForMemory:
           (wasKilled(textOf(panic, "exception.message")) && numberOf(run.span, "terraform.usage.memory_kills") === 0) ||
           undefined,

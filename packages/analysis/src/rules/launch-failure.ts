@@ -4,6 +4,7 @@ import { lengthOf, toMs } from "../run/intervals.ts";
 import { textOf } from "../run/span-tree.ts";
 import { defineRule } from "./rule.ts";
 import { failureMatch } from "./shared/failure.ts";
+import { complaintOf } from "./shared/quote.ts";
 
 export const launchFailure = defineRule({
   id: "launch_failure",
@@ -17,6 +18,7 @@ export const launchFailure = defineRule({
       provider: textOf(span, "terraform.provider") ?? "",
       ms: toMs(lengthOf(span)),
       timedOut: textOf(span, "error.type") === "timeout",
+      quote: complaintOf(run, textOf(span, "terraform.provider")),
     };
     return [failureMatch(evidence, span, facts)];
   },

@@ -5,7 +5,7 @@ import { statusOf } from "../measure/retries.ts";
 import { sourceOf } from "../measure/source.ts";
 import { callsOf, countLaunches, initsOf, providerOf } from "../measure/totals.ts";
 import { coveredUs, lengthOf, merge, subtract, toMs } from "../run/intervals.ts";
-import { descendants, type TreeSpan, textOf } from "../run/span-tree.ts";
+import { descendants, isInferred, type TreeSpan, textOf } from "../run/span-tree.ts";
 import { effectUs } from "../schedule/what-if.ts";
 import { advise, defineRule, type Evidence, onlyOne } from "./rule.ts";
 import { timed } from "./shared/names.ts";
@@ -71,6 +71,7 @@ function find(evidence: Evidence) {
   if (!slowest) return [];
   const ifMuch = (span?: TreeSpan) => (span && lengthOf(span) >= lengthOf(slowest) / 3 ? span : undefined);
   const phase = ifMuch(greatest(slowest.children, lengthOf));
+  const loggedUs = coveredUs(slowest.children.filter((each) => !isInferred(each)));
   const calls = busiestOf(callsOf(descendants(slowest)));
   // With its retries and the pauses between them.
   const call = ifMuch(calls[0] && { ...calls[0], endUs: (calls.at(-1) as TreeSpan).endUs });
@@ -87,6 +88,7 @@ function find(evidence: Evidence) {
         slowest: timed(slowest),
         phase: phase && timed(phase),
         call: call && timed(call),
+        unlogged: (!run.traced && loggedUs < lengthOf(slowest) / 2 && lengthOf(slowest) >= 1e6) || undefined,
         alike: alike.size,
         ...remedy,
       },

@@ -59,6 +59,7 @@ export function treeOf(span: TreeSpan, identity: RunIdentity): RunTree {
   const coarse = span.attributes["terraform.log.coarse"] === true;
   const traced = (textOf(span, "terraform.log.level") ?? "trace") === "trace";
   const all = descendants(span);
+  const lockWaits = span.events.filter((event) => textOf(event, "terraform.quote.place") === "lock_wait");
   // The walks of `terraform test` are inside its `run` blocks.
   const walks = all
     .filter(({ type }) => type === "walk")
@@ -69,7 +70,7 @@ export function treeOf(span: TreeSpan, identity: RunIdentity): RunTree {
         name: textOf(walk, "terraform.walk") ?? walk.name,
         spans,
         resources: spans.filter(isResource),
-        schedule: buildSchedule(walk, spans, { parallelism, coarse, traced }),
+        schedule: buildSchedule(walk, spans, { parallelism, coarse, traced, lockWaits }),
       };
     });
 

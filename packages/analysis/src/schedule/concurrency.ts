@@ -1,9 +1,10 @@
 // Ten resources that are open may be one at work and nine that wait for a lock, a rate limiter or the API. No log says
 // so for every provider, but their times do.
+import type { SpanEvent } from "@tfwalk/model";
 import { group, sum } from "d3-array";
 import { coveredUs, lengthOf, mostOpen } from "../run/intervals.ts";
 import { isResource, nameOf, outcomeOf, providerKey, type TreeSpan, textOf } from "../run/span-tree.ts";
-import { blockOf, MIN_MEMBERS, type Sign, sharesOf, signOfLimit } from "./limit-signs.ts";
+import { blockOf, loggedQueue, MIN_MEMBERS, type Sign, sharesOf, signOfLimit } from "./limit-signs.ts";
 import type { GraphTask } from "./tasks.ts";
 
 /** Resources that took turns at something which the slots do not govern. */
@@ -18,7 +19,12 @@ const MIN_BEAT_US = 30_000;
 const MIN_COARSE_BEAT_US = 3_000_000;
 const NEARLY_ALL = 0.93;
 
-function limitOn(tasks: GraphTask[], calls: TreeSpan[], coarse: boolean): ConcurrencyLimit | undefined {
+function limitOn(
+  tasks: GraphTask[],
+  calls: TreeSpan[],
+  lockWaits: SpanEvent[],
+  coarse: boolean,
+): ConcurrencyLimit | undefined {
   const members = tasks.map((task) => task.span);
   if (mostOpen(members) < 4) return undefined;
   const beatUs = coveredUs(members) / members.length;
@@ -27,7 +33,7 @@ function limitOn(tasks: GraphTask[], calls: TreeSpan[], coarse: boolean): Concur
   if (!isOutside || beatUs < (coarse ? MIN_COARSE_BEAT_US : MIN_BEAT_US)) return undefined;
   const own = new Set(tasks);
   const isChained = tasks.some((task) => task.after.some((earlier) => own.has(earlier)));
-  const sign = signOfLimit(members, calls, isChained);
+  const sign = loggedQueue(members, lockWaits) ?? signOfLimit(members, calls, isChained);
   return sign && { members, beatUs, ...sign };
 }
 
@@ -44,14 +50,19 @@ export const callsOfProvider = (spans: TreeSpan[], resource: TreeSpan): TreeSpan
   );
 
 /** Moves the time that resources spent taking turns from `parallelUs` to their `turn`, which no replay overlaps. */
-export function separateTurns(tasks: GraphTask[], spans: TreeSpan[], coarse: boolean): ConcurrencyLimit[] {
+export function separateTurns(
+  tasks: GraphTask[],
+  spans: TreeSpan[],
+  lockWaits: SpanEvent[],
+  coarse: boolean,
+): ConcurrencyLimit[] {
   const calls = spans.filter((span) => span.type === "http");
   const search = (among: GraphTask[], depth: number): [ConcurrencyLimit, GraphTask[]][] => {
     const scope = SCOPES[depth];
     if (!scope || among.length < MIN_MEMBERS) return [];
     return [...group(among, (task) => scope(task.span)).values()].flatMap((some) => {
       const isNew = some.length >= MIN_MEMBERS && (depth === 0 || some.length < among.length);
-      const limit = isNew && limitOn(some, callsOfProvider(calls, (some[0] as GraphTask).span), coarse);
+      const limit = isNew && limitOn(some, callsOfProvider(calls, (some[0] as GraphTask).span), lockWaits, coarse);
       const narrower = search(some, depth + 1);
       // A few bystanders do not spoil the sign, so they are left out where the rest gives it without them.
       const isEnough = ([inner, held]: [ConcurrencyLimit, GraphTask[]]) =>

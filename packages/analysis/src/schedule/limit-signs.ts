@@ -1,12 +1,16 @@
 // What shows in the times of some resources that they took turns. Work that really overlaps takes as long whatever runs
 // beside it, and whenever it begins.
+import type { SpanEvent } from "@tfwalk/model";
 import { deviation, group, max, mean, median, min, minIndex, pairs, quantile, range, sort, sum } from "d3-array";
-import { coveredUs, type Interval, lengthOf, levels, mostOpen } from "../run/intervals.ts";
-import { nameOf, type TreeSpan, textOf } from "../run/span-tree.ts";
+import { coveredUs, type Interval, lengthOf, levels, mostOpen, subtract } from "../run/intervals.ts";
+import { nameOf, numberOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 
 export interface Sign {
-  /** They ended at a steady beat or in bursts, their API calls kept a beat, or each took longer the more ran beside it. */
-  evidence: "ends" | "bursts" | "calls" | "load";
+  /**
+   * They ended at a steady beat or in bursts, their API calls kept a beat, each took longer the more ran beside it, or
+   * their provider logged a queue for a lock.
+   */
+  evidence: "ends" | "bursts" | "calls" | "load" | "lock";
   /** About how long one takes when it need not wait. Unknown where none was seen to run without waiting. */
   aloneUs?: number;
   /** About how long one would take if the limit were lifted. The time between turns of a rate limit is no work. */
@@ -170,6 +174,24 @@ function slowerUnderLoad(spans: TreeSpan[]): Sign | undefined {
   const spreadOf = (values: number[]) => Math.max(0.03, deviation(values, Math.log) ?? 0);
   const ratio = spreadOf(shares) / spreadOf(spans.map(lengthOf));
   return byChance(ratio ** spans.length, { evidence: "load", unhinderedUs: middle(shares) });
+}
+
+/** Their provider said that nearly as many calls waited for one lock, for most of their time. */
+export function loggedQueue(spans: TreeSpan[], lockWaits: SpanEvent[]): Sign | undefined {
+  const isTheirs = (wait: SpanEvent): boolean => {
+    const provider = textOf(wait, "terraform.provider");
+    const served = numberOf(wait, "terraform.quote.count") ?? 0;
+    if (served < (spans.length - 1) * 0.8 || spans.some((span) => textOf(span, "terraform.provider") !== provider))
+      return false;
+    const queue = {
+      startUs: wait.timeUs,
+      endUs: wait.timeUs + (numberOf(wait, "terraform.quote.duration_ms") ?? 0) * 1000,
+    };
+    return coveredUs(subtract(spans, [queue])) <= coveredUs(spans) / 2;
+  };
+  if (!lockWaits.some(isTheirs)) return undefined;
+  const aloneUs = coveredUs(spans) / spans.length;
+  return { evidence: "lock", aloneUs, unhinderedUs: aloneUs, atOnce: 1 };
 }
 
 export function signOfLimit(spans: TreeSpan[], calls: TreeSpan[], isChained: boolean): Sign | undefined {

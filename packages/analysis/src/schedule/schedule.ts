@@ -1,3 +1,4 @@
+import type { SpanEvent } from "@tfwalk/model";
 import { bisector, max, mean, sort } from "d3-array";
 import TinyQueue from "tinyqueue";
 import { lengthOf } from "../run/intervals.ts";
@@ -27,7 +28,12 @@ const PROMPTLY_US = 100_000;
 export function buildSchedule(
   walk: TreeSpan,
   spans: TreeSpan[],
-  { parallelism, coarse, traced }: { parallelism: number; coarse: boolean; traced: boolean },
+  {
+    parallelism,
+    coarse,
+    traced,
+    lockWaits,
+  }: { parallelism: number; coarse: boolean; traced: boolean; lockWaits: SpanEvent[] },
 ): Schedule {
   const vertices = spans.filter((span) => span.type === "vertex");
   const orderInferred = vertices.length > 1 && vertices.every((span) => span.after.length === 0);
@@ -47,7 +53,7 @@ export function buildSchedule(
   }
   separateSaving(tasks);
   if (traced && !coarse) separateOwnWork(tasks, spans);
-  const limits = separateTurns(tasks, spans, coarse);
+  const limits = separateTurns(tasks, spans, lockWaits, coarse);
   evenOutLags(tasks);
   const tailUs = walk.endUs - (max(tasks, (task) => task.endUs) ?? walk.startUs);
   return { tasks, orderInferred, parallelism, measuredUs: lengthOf(walk), tailUs, limits };

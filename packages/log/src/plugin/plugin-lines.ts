@@ -10,7 +10,7 @@ import { blankHead, type Level, readHead } from "../text/head.ts";
 import { startsAt } from "../text/openings.ts";
 import { readLongLinePiece } from "./long-line.ts";
 import { providerOfBinary } from "./provider-name.ts";
-import type { PendingRecord } from "./state.ts";
+import type { PendingRecord, WireDump } from "./state.ts";
 import {
   beginMessage,
   beginOwnRecord,
@@ -42,6 +42,11 @@ const isFresh = (text: string, stamped: boolean, context: LineContext): boolean 
   LAST_FIELD.test(text.slice(-64)) ||
   (stamped && Math.abs(inner.stamp.wallUs - context.origin().stamp.wallUs) < FRESH_US);
 
+const SAME_WRITE_US = 100_000;
+/** Any sentence about a request may head a dump, but then the dump follows at once. */
+const awaitsRow = ({ part, origin }: WireDump, context: LineContext): boolean =>
+  part === "headers" || (part === "start" && context.origin().stamp.wallUs - origin.stamp.wallUs < SAME_WRITE_US);
+
 /** A line that a provider wrote to its standard error, or through Go's `log`, which adds a stamp of its own. */
 function readPluginText(provider: string, text: string, context: LineContext, hasFields = false): void {
   context.reading.continuation = { of: "plugin", source: provider };
@@ -56,7 +61,7 @@ function readPluginText(provider: string, text: string, context: LineContext, ha
     // Nothing marks the end of a body, whose rows may begin with a level too.
     const isRow =
       !level ||
-      context.reading.dumps.some((dump) => dump.provider === provider && dump.part !== "body") ||
+      context.reading.dumps.some((dump) => dump.provider === provider && awaitsRow(dump, context)) ||
       (followsRow(context) && !hasFields && !isFresh(text, stamped, context));
     hearProvider(provider, message, isRow ? undefined : level, context);
     if (!readCrashLine(provider, message, context)) readHttpMessage(provider, message, level !== undefined, context);

@@ -6,8 +6,10 @@ import { LIMITS } from "../limits.ts";
 import type { LineContext } from "../runs/log-stream.ts";
 import type { RunLog } from "../runs/run-log.ts";
 import type { Scrubber } from "../scrub/scrubber.ts";
+import { followLaunch } from "./launch.ts";
+import { quoteOfQueue } from "./locks.ts";
 import { isReadable, mayAnnounceWait, sentenceOf, tellsOfWait } from "./sentence.ts";
-import { type LastLine, type Quotes, RAW } from "./state.ts";
+import { type LastLine, type Quotes, quotesOf, RAW } from "./state.ts";
 
 const PAUSE_US = 200_000;
 const SAME_WRITE_US = 20_000;
@@ -50,6 +52,10 @@ function keep(list: Quote[], quote: Quote): void {
     list.findIndex(({ durationMs }) => durationMs === shortestMs),
     1,
   );
+}
+
+export function keepQuote(run: RunLog | undefined, quote: Quote | undefined): void {
+  if (run && quote) keep(quotesOf(run).silences, quote);
 }
 
 function countRepeat(quotes: Quotes, quote: Quote): void {
@@ -96,8 +102,7 @@ function weigh(quotes: Quotes, last: LastLine, nowUs: number, scrub: Scrubber): 
 export function hear(who: Speaker, raw: string, isSevere: boolean, context: LineContext): void {
   const { run, scrub } = context;
   if (!run || scrub.strict) return;
-  run.quotes ??= { last: [], silences: [], repeats: [] };
-  const { quotes } = run;
+  const quotes = quotesOf(run);
   const nowUs = run.latestUs;
   const last = lastOf(quotes, who);
   if (!last && quotes.last.length >= LIMITS.speakers) return;
@@ -128,14 +133,14 @@ export function stir(who: Speaker, run: RunLog | undefined, isDone = false): voi
 /** The current line is a row of a dump. A row of dashes is its last. */
 export function noteRow(row: string, { run, scrub }: LineContext): void {
   if (!run || scrub.strict) return;
-  run.quotes ??= { last: [], silences: [], repeats: [] };
-  run.quotes.rowUs = row.startsWith("-----") ? undefined : run.latestUs;
+  quotesOf(run).rowUs = row.startsWith("-----") ? undefined : run.latestUs;
 }
 
 export const followsRow = ({ run }: LineContext): boolean =>
   run?.quotes?.rowUs !== undefined && run.latestUs - run.quotes.rowUs < SAME_WRITE_US;
 
 export function stirAt(event: EventBody, run: RunLog): void {
+  keepQuote(run, followLaunch(event, run));
   const { kind } = event;
   if (kind !== "http" && kind !== "http_end" && kind !== "poll" && kind !== "provider_exit") return;
   const who = { speaker: "provider", provider: event.provider } as const;
@@ -148,6 +153,7 @@ export function stirAt(event: EventBody, run: RunLog): void {
 /** At the end of a run, which is `silentMs` after its last line. */
 export function takeQuotes(run: RunLog, silentMs: number, scrub: Scrubber): Quote[] {
   const { quotes } = run;
+  for (const queue of quotes?.locks ?? []) keepQuote(run, quoteOfQueue(queue));
   run.quotes = undefined;
   if (!quotes || scrub.strict) return [];
   for (const last of quotes.last) weigh(quotes, last, run.latestUs + silentMs * 1000, scrub);

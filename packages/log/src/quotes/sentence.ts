@@ -5,12 +5,15 @@ const FIELDS = /:? {1,2}(?:@\w+|tf_[\w.]+|timestamp)=|: {1,2}(?!err(?:or)?=)[\w.
 const DUMP = /[{<]|(?:\bmap)?\[|\(\*|\\[nrt]| => /;
 /** What follows one of these is likely a value, and may be made of common words. */
 const BEFORE_VALUE =
-  /(?<=pass(?:word|wd|code)s?|phrases?|mnemonic|community|pwd|secrets?|tokens?|keys?|credentials?|\b(?:psk|pin|otp|pass|pw|auth|authorization|bearer|basic|identified by)| -p)(?![a-z])|(?<=body|payload|values?|data|content|input|output|result|response|request|config(?:uration)?|param(?:eter)?s|opt(?:ion)?s|headers?|env(?:ironment)?|variables?|command|script|query|statement|sql|args|arguments|executing|running)(?= ?[:=]| is | to | was )/i;
+  /(?<=pass(?:word|wd|code)s?|phrases?|mnemonic|community|pwd|secrets?|tokens?|keys?|credentials?|\b(?:psk|pin|otp|pass|pw|auth|authorization|bearer|basic|identified by)| -p)(?![a-z])|(?<=body|payload|values?|data|content|input|output|result|config(?:uration)?|param(?:eter)?s|opt(?:ion)?s|headers?|env(?:ironment)?|variables?|command|script|query|statement|sql|args|arguments|executing|running)(?= ?[:=]| is | to | was )|(?<=request|response)(?= ?[:=]| is | was )/gi;
+/** Go joins clauses with a colon, and these may end one. Their values are not made of words, as a password may be. */
+const ENDS_CLAUSE = /(?:[Cc]redentials?|[Tt]okens?|[Aa]uth|[Rr]equest|[Cc]onfig(?:uration)?): $|[a-z]Credential .$/;
+const TROUBLE = /\b(?:denied|expired|timed out|deadline exceeded|unavailable|unreachable)\b/;
+const CLAUSE_LENGTH = 200;
 const WORD = /\b[A-Za-z]{2,}\b/g;
 
 /** The allow-list judges a word whole. A piece of one could pass for a common word, or a URL's login for its host. */
-function before(text: string, end: RegExp): string {
-  const at = text.search(end);
+function before(text: string, at: number): string {
   if (at < 0) return text;
   const [kept, rest] = [text.slice(0, at), text.slice(at)];
   const wordAt = kept.lastIndexOf(" ") + 1;
@@ -18,8 +21,19 @@ function before(text: string, end: RegExp): string {
   return isLabel || /^:?(?: |$)/.test(rest) ? kept : kept.slice(0, wordAt);
 }
 
-export const sentenceOf = (message: string): string =>
-  [FIELDS, DUMP, BEFORE_VALUE].reduce(before, message).replace(/:?(?: [ :&,(=-]*)?$/, "");
+function valueAt(text: string): number {
+  for (const { index } of text.matchAll(BEFORE_VALUE)) {
+    const clause = text.slice(index + 1, index + CLAUSE_LENGTH).trim();
+    const goesOn = ENDS_CLAUSE.test(text.slice(Math.max(0, index - 20), index + 2)) && clause.includes(" ");
+    if (!goesOn || !(UNDER_WAY.test(clause) || TROUBLE.test(clause))) return index;
+  }
+  return -1;
+}
+
+export function sentenceOf(message: string): string {
+  const words = [FIELDS, DUMP].reduce((text, end) => before(text, text.search(end)), message);
+  return before(words, valueAt(words)).replace(/:?(?: [ :&,(=-]*)?$/, "");
+}
 
 /** Whether the allow-list has left enough to read. */
 export function isReadable(scrubbed: string): boolean {

@@ -2,7 +2,9 @@
 import type { LineContext, MessageReader } from "../runs/log-stream.ts";
 import { unescapeGo } from "../text/go-string.ts";
 import type { Level } from "../text/head.ts";
-import { hear, noteRow, stir } from "./quotes.ts";
+import { hearLaunching } from "./launch.ts";
+import { readLockLine } from "./locks.ts";
+import { hear, keepQuote, noteRow, stir } from "./quotes.ts";
 
 const isSevere = (level: Level): boolean => level === "warn" || level === "error";
 /** Every provider says these. */
@@ -20,6 +22,8 @@ export function hearProvider(provider: string, tagged: string, level: Level | un
   const who = { speaker: "provider", provider } as const;
   const message = tagged[0] === "[" ? tagged.replace(TAGS, "") : tagged;
   if (!level) noteRow(tagged, context);
+  else if (message.startsWith("Lock")) keepQuote(context.run, readLockLine(provider, message, context));
+  if (!level || level === "error") hearLaunching(provider, message, context);
   const headsDump = level && (message.trimEnd().endsWith(":") || PART_OF_EXCHANGE.test(message));
   if (!level || headsDump || !SENTENCE_START.test(message)) stir(who, context.run);
   else if (!isOfSdk(message)) hear(who, message, isSevere(level), context);

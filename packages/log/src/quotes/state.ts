@@ -17,19 +17,40 @@ export interface LastLine
   activeUs: number;
 }
 
+/** Some calls of a provider are waiting for one of its locks. */
+export interface LockQueue extends Pick<Quote, "provider" | "saidUs" | "saidLine"> {
+  /** A hash, since the key names something of the user's. */
+  key: string;
+  waiting: number;
+  /** How many have had the lock after a wait, and how long after `saidUs` the last of them got it. */
+  served: number;
+  lastedUs: number;
+}
+
 export interface Quotes {
   last: LastLine[];
   silences: Quote[];
   repeats: Quote[];
   /** When a dump last had a row, if it may have more. */
   rowUs?: number;
+  locks?: LockQueue[];
+  /** The provider whose only process has yet to answer, and the first thing that it has printed. */
+  launching?: string;
+  complaint?: Quote;
+}
+
+export function quotesOf(run: { quotes?: Quotes }): Quotes {
+  run.quotes ??= { last: [], silences: [], repeats: [] };
+  return run.quotes;
 }
 
 /** For a run whose time zone has just become known. */
 export function shiftQuotes(quotes: Quotes | undefined, us: number): void {
   if (!quotes) return;
   if (quotes.rowUs !== undefined) quotes.rowUs += us;
-  for (const each of [...quotes.last, ...quotes.silences, ...quotes.repeats]) each.saidUs += us;
+  for (const each of [...quotes.last, ...quotes.silences, ...quotes.repeats, ...(quotes.locks ?? [])])
+    each.saidUs += us;
+  if (quotes.complaint) quotes.complaint.saidUs += us;
   for (const last of quotes.last) {
     last.activeUs += us;
     if (last.stirredUs !== undefined) last.stirredUs += us;

@@ -1,5 +1,6 @@
 // The allow-list for the text of errors and panics. A secret need have no shape, so a word leaves only if it is known
 // to be harmless, and stands where no value does.
+import { withoutCodes } from "./codes.ts";
 import { isHarmless, isHarmlessAfter } from "./harmless.ts";
 import { MASK } from "./mask.ts";
 import { isBareUrl, withoutValues } from "./values.ts";
@@ -14,7 +15,7 @@ const BEFORE_LENGTH = 80;
 
 /** `isKnownName` tells the words that this run has shown to be harmless. */
 export function allowedText(original: string, isKnownName: (word: string) => boolean): string {
-  const text = withoutValues(original, isKnownName);
+  const text = withoutCodes(withoutValues(original, isKnownName));
 
   function mayLeave(word: string, before: string): boolean {
     if (word === MASK || isKnownName(word)) return true;

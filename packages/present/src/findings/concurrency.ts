@@ -17,6 +17,7 @@ export const CONCURRENCY = {
       bursts: `they ended in bursts with a silence after each, as under a quota, and got through ${pace}`,
       calls: `their API calls kept a steady rate, and they got through ${pace}`,
       load: `each took longer the more ran beside it, and they got through ${pace}`,
+      lock: `they took turns at a lock of their provider, and got through ${pace}`,
     };
     const where = {
       provisioners: phrase`They waited in their provisioners, so the commands likely share a lock or a service.`,
@@ -33,7 +34,7 @@ export const CONCURRENCY = {
       details: [
         phrase`Up to ${open} were in progress at once, but ${seen[evidence]}.`,
         // A provider may log a request before it sleeps, so that its answer seems slow.
-        !doubtful && adviceId !== "lower_write_delay" && where[waitedIn],
+        !doubtful && evidence !== "lock" && adviceId !== "lower_write_delay" && where[waitedIn],
         doubtful
           ? phrase`That may be chance, so no saving can be promised for a higher ${code("-parallelism")}. One run with it would tell.`
           : phrase`If so, a higher ${code("-parallelism")} would not speed them up.`,

@@ -116,12 +116,17 @@ export const FAILURES = {
     details: [answers && describeAnswers(answers), ...describeStop(stop), !error && PRINTED],
   }),
 
-  run_failure({ last, exitCode, error, phase, holder }) {
+  run_failure({ last, exitCode, error, phase, holder, suspects }) {
     const reason = /^(?:exit status \d+|failed)$/.test(error ?? "") ? undefined : error;
     const [when, there] = phase ? describePhase(phase) : [undefined, describeLast(last)];
     return {
       title: phrase`The run failed${when ? phrase` ${when}` : ""}${exitCode ? `, with exit code ${exitCode}` : ""}${withError(reason)}`,
-      details: [describeHolder(holder) ?? there, reason ? phrase`Terraform's own output has the full error.` : PRINTED],
+      details: [
+        describeHolder(holder) ?? there,
+        suspects &&
+          phrase`The error is in ${suspects.count > 1 ? "at least one of " : ""}${listed(suspects)}, since what depends on ${suspects.count > 1 ? "them" : "it"} was skipped.`,
+        reason ? phrase`Terraform's own output has the full error.` : PRINTED,
+      ],
     };
   },
 

@@ -44,7 +44,7 @@ function adviseOnInit(
 
 export const PROVIDERS = {
   provider_init(facts, figures) {
-    const { launches, starts, slowest, phase, call, alike } = facts;
+    const { launches, starts, slowest, phase, call, alike, unlogged } = facts;
     const parts = [phase, call].flatMap((span) =>
       span ? phrase`${duration(span.ms)} ${PHASES.get(span.name) ?? phrase`in ${code(span.name)}`}` : [],
     );
@@ -58,6 +58,8 @@ export const PROVIDERS = {
         starts === 1
           ? phrase`It was ${which}${inside}.`
           : phrase`The slowest was ${which}, at ${figures.timeOf(slowest.ms)}${inside}.`,
+        unlogged &&
+          phrase`At this level the log shows only that no other work began meanwhile, so some of that may be Terraform's own time.`,
         alike > 0 && phrase`${counted(alike, "other configuration")} of it took over half as long.`,
       ],
       advice: adviseOnInit(facts, figures),

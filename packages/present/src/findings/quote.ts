@@ -1,7 +1,7 @@
 // Someone else's words, given as theirs and never as the cause.
 
 import type { Quote } from "@tfwalk/analysis/report-types";
-import { code, duration, type Phrase, phrase } from "@tfwalk/model/phrase";
+import { code, counted, duration, type Phrase, phrase } from "@tfwalk/model/phrase";
 
 export function describeQuote({ text, line, provider, place, ms, times, ambiguous }: Quote): Phrase {
   const who = provider ? phrase`the ${code(provider)} provider` : "a provisioner that could not connect";
@@ -14,7 +14,11 @@ export function describeQuote({ text, line, provider, place, ms, times, ambiguou
       return phrase`After ${duration(ms)} of silence, ${who} said ${words} (line ${at}).${doubt}`;
     case "repeated":
       return phrase`Meanwhile ${who} said ${words} (line ${at}), or the like, at least ${String(times)} times.${doubt}`;
+    case "lock_wait":
+      return phrase`For ${duration(ms)} from line ${at}, ${who} logged that ${counted(times, "call")} waited for one of its locks.${doubt}`;
     default:
-      return phrase`Before that, a call to a provider had failed with ${words} (line ${at}).`;
+      return provider
+        ? phrase`As it started, ${who} said ${words} (line ${at}).`
+        : phrase`Before that, a call to a provider had failed with ${words} (line ${at}).`;
   }
 }

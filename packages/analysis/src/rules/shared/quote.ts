@@ -84,8 +84,18 @@ export function quoteAbout(run: RunTree, work: TreeSpan[]): Quote | undefined {
   return mayBeParting && !isSevere(event) ? undefined : factsOf(event, us, others.length > 0);
 }
 
+/** What a provider printed as it failed to start. */
+export function complaintOf(run: RunTree, provider: string | undefined): Quote | undefined {
+  const event = quotesOf(run).find(
+    (each) => placeOf(each) === "alone" && provider !== undefined && textOf(each, "terraform.provider") === provider,
+  );
+  return event && factsOf(event, 0, false);
+}
+
 /** Why a call to a provider broke, if one did in the seconds before this time. */
 export function brokenCallBefore(run: RunTree, timeUs: number): Quote | undefined {
-  const event = quotesOf(run).find((each) => placeOf(each) === "alone" && each.timeUs < timeUs - LATE_US);
+  const event = quotesOf(run).find(
+    (each) => textOf(each, "terraform.quote.speaker") === "terraform" && each.timeUs < timeUs - LATE_US,
+  );
   return event && timeUs - event.timeUs <= 5e6 ? factsOf(event, 0, false) : undefined;
 }

@@ -1,3 +1,4 @@
+import { logsVertexErrors } from "@tfwalk/log/vocabulary";
 import { endProviderWork } from "../provider/end.ts";
 import { noteWalked, tally } from "../run/facts.ts";
 import { extendTo, markUnfinished, send } from "../run/open-span.ts";
@@ -7,6 +8,7 @@ import { endTogether } from "../vertex/likely-ends.ts";
 import { leaveUnfinished } from "../vertex/unfinished.ts";
 import { criticalAddresses } from "./critical-path.ts";
 import { sizeOf } from "./dependencies.ts";
+import { suspectsOf } from "./suspects.ts";
 
 export function endWalk(assembly: Assembly, cutOff: boolean): void {
   const { walk } = assembly;
@@ -26,6 +28,10 @@ export function endWalk(assembly: Assembly, cutOff: boolean): void {
   if (cutOff || !walk.vertices.hasEndLines) extendTo(walk.span, endUs);
   const path = criticalAddresses(walk.graph);
   if (path.length > 0) walk.span.attributes["terraform.critical_path"] = path;
+  // Where a failure has words, its vertex is known or was not in this walk.
+  const isUnnamed = assembly.run.failure === "" && walk.vertices.hasEndLines && !logsVertexErrors(assembly.run.version);
+  const suspects = isUnnamed ? suspectsOf(walk.graph) : undefined;
+  if (suspects) walk.span.attributes["terraform.suspects"] = suspects;
   Object.assign(walk.span.attributes, sizeOf(walk.graph));
   assembly.walk = undefined;
   // At trace level these always have some vertex, if only a provider's.

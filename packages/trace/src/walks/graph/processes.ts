@@ -3,7 +3,7 @@
 import type { Vertex } from "../vertex/state.ts";
 import type { Processes, Walk } from "./state.ts";
 
-function processesOf(walk: Walk, provider: string): Processes {
+export function processesOf(walk: Walk, provider: string): Processes {
   const processes = walk.processes.get(provider) ?? { launched: 0, live: 0 };
   walk.processes.set(provider, processes);
   return processes;

@@ -6,7 +6,6 @@ import { ignoreLaterKind } from "@tfwalk/model";
 import { noteWalkWentOn } from "../backend/saves.ts";
 import { endWalk } from "../graph/end-walk.ts";
 import { noteLaunchPrepared, noteProcessLeft } from "../graph/processes.ts";
-import { LIMITS } from "../limits.ts";
 import { noteProviderExit } from "../run/crashes.ts";
 import { deferRendering } from "../run/steps.ts";
 import type { Assembly } from "../state.ts";
@@ -14,8 +13,18 @@ import { noteImportCall } from "../vertex/details.ts";
 import { cutOffProvider } from "../vertex/unfinished.ts";
 import { isStale } from "./configured.ts";
 import { endHttp, noteHttp, notePoll, openHttp } from "./http.ts";
-import { endLooseInits, launch, launched, markInitCall, prepareLaunch, providerNamed, providerReady } from "./init.ts";
+import {
+  endLooseInits,
+  launch,
+  launched,
+  markInitCall,
+  noteExited,
+  prepareLaunch,
+  providerNamed,
+  providerReady,
+} from "./init.ts";
 import { endRpc, failRpc, inferRpc, openRpc } from "./rpc.ts";
+import { endUnloggedSchema } from "./silent-start.ts";
 import type { Rpc } from "./state.ts";
 
 export type ProviderEvent = EventOf<
@@ -44,10 +53,10 @@ function rpcOf(assembly: Assembly, event: EventOf<"http">): Rpc | undefined {
 
 function leave(assembly: Assembly, event: EventOf<"provider_exit">): void {
   const { provider, error, t } = event;
-  const { walk, providers } = assembly;
+  const { walk } = assembly;
   noteProviderExit(assembly, event);
   if (provider) endLooseInits(assembly, provider, t, error);
-  if (provider && providers.exited.size < LIMITS.openInits) providers.exited.add(provider);
+  if (provider) noteExited(assembly, provider);
   noteWalkWentOn(assembly, t);
   deferRendering(assembly, t);
   if (walk) noteProcessLeft(walk, provider, t);
@@ -87,6 +96,7 @@ export function applyToProviders(assembly: Assembly, event: ProviderEvent): void
       // Schemas are loaded straight after this walk, with no line between.
       if (assembly.walk?.name === "init") endWalk(assembly, false);
       if (assembly.walk) noteLaunchPrepared(assembly.walk);
+      endUnloggedSchema(assembly, event.t);
       prepareLaunch(assembly, event.t);
       break;
     case "launch":

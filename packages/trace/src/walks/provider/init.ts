@@ -18,7 +18,7 @@ import { BUILT_IN_PROVIDER } from "./uses.ts";
 
 export const PHASES: ProviderPhase[] = ["launch", "schema", "validate", "configure"];
 
-const LONGEST_UNLOGGED_SCHEMA_US = 10e6;
+export const LONGEST_UNLOGGED_SCHEMA_US = 10e6;
 /** Terraform's plugin client kills a process that has not answered by then. */
 const START_TIMEOUT_US = 60e6;
 
@@ -108,7 +108,7 @@ export function launch(assembly: Assembly, { provider, version, t }: EventOf<"la
 }
 
 /** At info level no line of core's says whose launch it was, or when the provider was ready. */
-const isLaunchOnly = ({ providers }: Assembly, init: Init): boolean => init.hasLaunch && !providers.sawLaunch;
+export const isLaunchOnly = ({ providers }: Assembly, init: Init): boolean => init.hasLaunch && !providers.sawLaunch;
 
 /** The plugin names itself when it listens. Core's line that it has connected names nobody, and may come first. */
 export function launched(assembly: Assembly, { provider, t }: EventOf<"launched">): void {
@@ -223,6 +223,10 @@ const wasForSchema = (assembly: Assembly, init: Init, exitUs: number): boolean =
     ? !init.inWalk
     : hasOnlyProviderLines(assembly) && exitUs - (init.launchedUs ?? exitUs) < LONGEST_UNLOGGED_SCHEMA_US);
 
+export function noteExited({ providers }: Assembly, provider: string): void {
+  if (providers.exited.size < LIMITS.openInits) providers.exited.add(provider);
+}
+
 function failLaunch({ run }: Assembly, { span, provider }: Init, exitUs: number, exitError?: string): void {
   const timedOut = wasKilled(exitError) && Math.abs(exitUs - span.startUs - START_TIMEOUT_US) < START_TIMEOUT_US / 10;
   if (timedOut) span.attributes["error.type"] = "timeout";
@@ -258,7 +262,8 @@ export function sendInit(assembly: Assembly, init: Init): void {
     const nextUs = phases[at + 1]?.startUs ?? endUs;
     extendTo(phase, phase.name === "launch" ? Math.min(nextUs, init.readyUs ?? init.launchedUs ?? nextUs) : nextUs);
     Object.assign(phase.attributes, identity);
-    if (unfinished && at === phases.length - 1) markUnfinished(phase);
+    const isOver = phase.name === "launch" && init.handshakeSeen && init.inWalk && !vertex;
+    if (unfinished && at === phases.length - 1 && !isOver) markUnfinished(phase);
     send(assembly, phase);
   }
   span.name = `init ${providerLabel({ type: init.provider, alias })}`;

@@ -1,6 +1,7 @@
 import type { EventOf } from "@tfwalk/log";
 import { logsVertexErrors, SETUP_PHASES } from "@tfwalk/log/vocabulary";
 import type { ProviderPhase } from "@tfwalk/model";
+import { processesOf } from "../graph/processes.ts";
 import type { Walk } from "../graph/state.ts";
 import { LIMITS } from "../limits.ts";
 import { noteFailure } from "../run/facts.ts";
@@ -12,6 +13,7 @@ import { areAllInUse, noteStale } from "./configured.ts";
 import { endRequestsOf, endRequestsOfVertex } from "./http.ts";
 import { endLooseInits, phaseOf } from "./init.ts";
 import { matchInit, matchVertex, workingThroughout } from "./rpc-match.ts";
+import { endSilentStart } from "./silent-start.ts";
 import { callOf, later, type Rpc } from "./state.ts";
 
 interface CallFacts {
@@ -165,8 +167,11 @@ export function noteProviderInUse(
   alias?: string,
 ): void {
   const { providers, walk } = assembly;
-  const processes = walk?.processes.get(provider ?? "");
-  if (!processes || processes.inUse || !areAllInUse(processes, alias)) return;
+  if (!walk || !provider || walk.vertices.hasEndLines) return;
+  const processes = processesOf(walk, provider);
+  if (processes.inUse) return;
+  endSilentStart(assembly, provider, timeUs);
+  if (!areAllInUse(providers, provider, processes, alias)) return;
   processes.inUse = true;
   for (const rpc of providers.setupRpcs) {
     if (rpc.provider !== provider || !rpc.inferred) continue;
