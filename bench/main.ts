@@ -8,6 +8,7 @@ import { createGunzip } from "node:zlib";
 import { Argument, program } from "commander";
 import { markdownTable } from "markdown-table";
 import { estateLog } from "../test/support/estate-log.ts";
+import { measure as estimate } from "./estimate.ts";
 import { measure as scale } from "./history-scale.ts";
 import { measure as lab } from "./lab/lab.ts";
 import { measure as page } from "./page.ts";
@@ -33,6 +34,7 @@ const groups = {
     return lab({ directory: path.resolve(labKeep ?? directory), seeds: labSeeds, atOnce: labAtOnce });
   },
   sampling,
+  estimate: () => estimate({ directory, firstSeed: program.opts().estimateSeed, seeds: program.opts().estimateRuns }),
   scale,
   trends,
   page,
@@ -50,6 +52,8 @@ program
   .option("--lab-seeds <list>", "draw the runs of the lab from these seeds, such as 3,20-25", "1-72")
   .option("--lab-at-once <count>", "work on this many seeds at once", Number, 2)
   .option("--lab-keep <directory>", "keep the configuration, log and report of each run of the lab here")
+  .option("--estimate-seed <first>", "draw the graphs to estimate from this seed on", Number, 1000)
+  .option("--estimate-runs <count>", "draw this many", Number, 20)
   .parse();
 const { inputs } = program.opts();
 if (inputs && !existsSync(inputs)) program.error(`${inputs} does not exist.`);

@@ -46,7 +46,7 @@ export {
 } from "./observation.ts";
 export { isPromptStep, promptUs, waitUs } from "./prompt.ts";
 export type { Sink } from "./sink.ts";
-export type { Span, SpanBatch, SpanEvent, SpanReference, SpanType } from "./span.ts";
+export type { PlannedStep, Span, SpanBatch, SpanEvent, SpanReference, SpanType } from "./span.ts";
 export { isSuperseded, spanIdOf } from "./span-id.ts";
 export { STEP_PARTS, type Step, type StepPart, stepFacts } from "./steps.ts";
 export { ciUrlOf, TRACE_ID_MARK, traceLink, webLink } from "./trace-link.ts";

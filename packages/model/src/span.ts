@@ -1,4 +1,4 @@
-import type { Attributes, ResourceAttributes } from "./attributes.ts";
+import type { Action, Attributes, ResourceAttributes } from "./attributes.ts";
 
 export type SpanType =
   | "job"
@@ -24,6 +24,16 @@ export interface SpanReference {
   spanId: string;
 }
 
+/** A change, a provider's start or, with no name, a point that only passes the order of others on. */
+export interface PlannedStep {
+  name: string;
+  /** Only a change has one. A replacement is a `delete` and a `create`. */
+  action?: Action;
+  provider?: string;
+  /** The indexes of the earlier steps that it waits for. */
+  after: number[];
+}
+
 /** A finished span. Times are whole microseconds since the Unix epoch; docs/spans.md lists the attributes. */
 export interface Span extends SpanReference {
   parentSpanId?: string;
@@ -42,6 +52,8 @@ export interface Span extends SpanReference {
 
   /** On a vertex: the span ids of the vertices that it directly waited on, in the same graph. */
   after?: string[];
+  /** On a plan's run: what its apply would do. */
+  plan?: PlannedStep[];
   /** Counted on its parent instead of being exported. */
   folded?: true;
   /** Its real trace and parent, where it was moved to a continuation trace. */

@@ -58,6 +58,24 @@ export interface ProfileFinding extends Pick<UnwordedFinding, "rule" | "stakeMs"
   cause?: { key: string; name: string };
 }
 
+/** One change that succeeded. Its times add up to what it cost, without its waits for other changes. */
+export interface ChangeTime {
+  address: string;
+  action: string;
+  /** What overlaps freely with other changes. */
+  ms: number;
+  /** Terraform's own work, which changes do one at a time. */
+  ownMs?: number;
+  /** Its share of the time at a limit on concurrency. */
+  turnMs?: number;
+}
+
+export interface AppliedChanges {
+  times: ChangeTime[];
+  /** Of one save of the state. */
+  saveMs?: number;
+}
+
 export interface RunProfile {
   version: typeof PROFILE_VERSION;
   /** The tool and its version, as `terraform 1.9.8`. */
@@ -85,4 +103,6 @@ export interface RunProfile {
   types: Items;
   operations: Items;
   findings: ProfileFinding[];
+  /** Absent where it changed nothing, and in what 0.1.0 stored. */
+  applied?: AppliedChanges;
 }

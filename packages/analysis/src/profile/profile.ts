@@ -19,6 +19,7 @@ import { savedIfInstantUs } from "../schedule/changes.ts";
 import { floorUs } from "../schedule/what-if.ts";
 import { activityOf, REFRESH, UNTOLD } from "./activity.ts";
 import { byBlock } from "./by-block.ts";
+import { changesOf } from "./changes.ts";
 import {
   type Item,
   type Items,
@@ -167,5 +168,6 @@ export function profileOf(run: RunTree, measures: Measures = measure(run), { who
     types: listed(types, KEPT.types),
     operations: listed(operations, KEPT.operations, LEAST_MS),
     findings: findingsOf(measures, whole),
+    applied: whole ? undefined : changesOf(run),
   };
 }

@@ -2,6 +2,8 @@ import { type Format, fieldsOf, openStored, word } from "@tfwalk/model/shape";
 import * as z from "zod";
 import type { Source } from "../report-types.ts";
 import {
+  type AppliedChanges,
+  type ChangeTime,
   type Item,
   type Items,
   PROFILE_VERSION,
@@ -89,6 +91,18 @@ const FORMAT: Format<RunProfile> = {
     types: items,
     operations: items,
     findings: z.array(finding),
+    applied: fieldsOf<AppliedChanges>({
+      times: z.array(
+        fieldsOf<ChangeTime>({
+          address: text,
+          action: text,
+          ms: number,
+          ownMs: number.optional(),
+          turnMs: number.optional(),
+        }),
+      ),
+      saveMs: number.optional(),
+    }).optional(),
   }),
 };
 

@@ -1,11 +1,11 @@
 import { stripVTControlCharacters } from "node:util";
 import { type ParsedName, parseName } from "@tfwalk/log/names";
-import { type Attributes, type NameOf, pathVertexOf, type Span } from "@tfwalk/model";
+import { type Action, type Attributes, type NameOf, pathVertexOf, type Span } from "@tfwalk/model";
 import { ascending } from "d3-array";
 
 /** A span in its tree. It has nothing that depends on how the trace was exported. */
 export interface TreeSpan
-  extends Pick<Span, "name" | "type" | "startUs" | "endUs" | "error" | "attributes" | "events"> {
+  extends Pick<Span, "name" | "type" | "startUs" | "endUs" | "error" | "attributes" | "events" | "plan"> {
   line: number;
   parent?: TreeSpan;
   children: TreeSpan[];
@@ -32,7 +32,7 @@ const inLogOrder = (a: TreeSpan, b: TreeSpan): number =>
 export function linkSpans(spans: Span[]): TreeSpan | undefined {
   const unique = new Map(spans.map((span) => [span.spanId, span]));
   const nodes = new Map<string | undefined, TreeSpan>();
-  for (const { spanId, name, type, startUs, endUs, error, attributes, events } of unique.values()) {
+  for (const { spanId, name, type, startUs, endUs, error, attributes, events, plan } of unique.values()) {
     nodes.set(spanId, {
       name: printable(name),
       type,
@@ -44,6 +44,12 @@ export function linkSpans(spans: Span[]): TreeSpan | undefined {
         ...event,
         name: printable(event.name),
         attributes: printableAttributes(event.attributes),
+      })),
+      plan: plan?.map((step, index) => ({
+        ...step,
+        name: printable(step.name),
+        action: step.action && (printable(step.action) as Action),
+        after: step.after.filter((earlier) => earlier < index),
       })),
       line: Number(attributes["terraform.log.line"]) || 0,
       children: [],

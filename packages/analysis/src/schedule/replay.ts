@@ -28,7 +28,10 @@ const earliest = (a: Entry, b: Entry): number =>
   a.atUs - b.atUs || a.task.startUs - b.task.startUs || a.task.index - b.task.index;
 
 /** How long the walk takes when its tasks queue for slots, first come first served, as Terraform's do. */
-export function replay({ tasks, tailUs }: Schedule, { parallelism, random, changesUs }: ReplayOptions): number {
+export function replay(
+  { tasks, tailUs }: Pick<Schedule, "tasks" | "tailUs">,
+  { parallelism, random, changesUs }: ReplayOptions,
+): number {
   const events = new TinyQueue<Entry & { stage: Stage }>([], earliest);
   const queue = new TinyQueue<Entry>([], earliest);
   const waitingOn = tasks.map((task) => task.after.length);

@@ -26,7 +26,7 @@ export interface GraphTask extends Interval {
 /** What it costs, without its waits for other tasks. */
 export const workUsOf = ({ parallelUs, serialUs, turn }: GraphTask): number => parallelUs + serialUs + (turn?.us ?? 0);
 
-const newTask = (span: TreeSpan, startUs: number, endUs: number, takesSlot: boolean): GraphTask => ({
+export const newTask = (span: TreeSpan, startUs: number, endUs: number, takesSlot: boolean): GraphTask => ({
   span,
   startUs,
   endUs,

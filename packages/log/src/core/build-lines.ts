@@ -46,6 +46,12 @@ function readSource(rest: string, context: LineContext): void {
     });
 }
 
+function notePlanMade(context: LineContext): void {
+  if (context.run?.level !== "trace" || context.run.command !== "plan") return;
+  context.reading.planned = "nothing";
+  context.emit({ kind: "planned" });
+}
+
 export const buildLines: Record<string, MessageReader> = {
   "Executing graph transform ": (rest, context) => {
     if (isSubgraph(context)) return;
@@ -69,9 +75,9 @@ export const buildLines: Record<string, MessageReader> = {
     // Below trace level, only a plan logs when this is over.
     const ends = context.run?.level === "trace" || context.run?.command === "plan";
     if (ends) beginTask(context, "graph_build", inOperation(context), "apply");
+    notePlanMade(context);
   },
-  "backend/local: plan operation completed": (_, context) =>
-    beginTask(context, "plan_render", context.run?.own?.locked),
+  "no planned changes, skipping apply graph check": (_, context) => notePlanMade(context),
   // The schemas are loaded first, so the printing begins after the last of these.
   "LoadSchemas: ": (_, context) => {
     const own = context.run?.own;

@@ -1,11 +1,13 @@
 // Dependency edges, in each form that Terraform has logged them.
 
+import type { Action } from "@tfwalk/model";
 import { LIMITS } from "../limits.ts";
 import type { LineContext, MessageReader } from "../runs/log-stream.ts";
 import { goStrings } from "../text/go-string.ts";
 import { endTransform } from "./build-lines.ts";
 import { blankGraph, readHeldLines } from "./held-graph.ts";
 import { addArguments, holdArgument, holdReferences } from "./reference-lines.ts";
+import { beginTask } from "./tasks.ts";
 
 function beginDump(rest: string, context: LineContext): void {
   if (context.reading.transform) context.emit({ kind: "transforming" });
@@ -24,8 +26,8 @@ export function holdDumpLine(line: string, context: LineContext): void {
   if (graph.length <= LIMITS.recordLength) graph.lines.push(line);
 }
 
-/** Emits the graph of the walk that has just begun, in events of bounded size. */
-export function releaseGraph(context: LineContext): void {
+/** Emits the graph of the walk that has just begun, or of a plan's apply, in events of bounded size. */
+export function releaseGraph(context: LineContext, kind: "edges" | "planned_edges" = "edges"): void {
   const { graph, moduleArguments = [] } = context.reading;
   context.reading.graph = undefined;
   context.reading.moduleArguments = undefined;
@@ -46,12 +48,12 @@ export function releaseGraph(context: LineContext): void {
       rows.push(row);
       names += row.length;
       if (names < LIMITS.namesPerEvent) continue;
-      context.emit({ kind: "edges", rows });
+      context.emit({ kind, rows });
       [rows, names] = [[], 0];
     }
     if (dependencies.length > 0) context.reading.walkHasGraph = true;
   }
-  if (rows.length > 0) context.emit({ kind: "edges", rows });
+  if (rows.length > 0) context.emit({ kind, rows });
 }
 
 export function emitEdge(from: string | undefined, to: string | undefined, context: LineContext): void {
@@ -89,6 +91,27 @@ function readProviderUse(rest: string, context: LineContext): void {
   if (provider) context.emit({ kind: "uses", name: context.scrub.quotedName(quoted), provider });
 }
 
+const PLANNED_ACTIONS = new Map<string, Action>([
+  ["Create", "create"],
+  ["DeleteThenCreate", "create"],
+  ["CreateThenDelete", "create"],
+  ["CreateThenForget", "create"],
+  ["Update", "update"],
+  ["Delete", "delete"],
+  ["Read", "read"],
+]);
+
+function readPlannedChange(rest: string, context: LineContext): void {
+  if (!context.reading.planned) return;
+  const [, word = "", name = ""] = /^(\w+) change for (.+?)(?: [\da-f]{8})? ?$/.exec(rest) ?? [];
+  const action = PLANNED_ACTIONS.get(word);
+  const address = action && context.scrub.name(name);
+  if (!address) return;
+  context.reading.planned = "changes";
+  // A deposed object's vertex says that it destroys, and its resource may have a change of its own.
+  if (action !== "delete") context.emit({ kind: "planned", address, action });
+}
+
 export const graphLines: Record<string, MessageReader> = {
   "Completed graph transform": beginDump,
   "dag/walk: added edge: ": (rest, context) => {
@@ -106,4 +129,10 @@ export const graphLines: Record<string, MessageReader> = {
     else if (context.run.openVertices === 0) holdArgument(rest, context);
   },
   'ProviderTransformer: "': readProviderUse,
+  "DiffTransformer: found ": readPlannedChange,
+  "backend/local: plan operation completed": (_, context) => {
+    if (context.reading.planned === "changes") releaseGraph(context, "planned_edges");
+    context.reading.planned = undefined;
+    beginTask(context, "plan_render", context.run?.own?.locked);
+  },
 };

@@ -1,6 +1,6 @@
 // Events that say more of a graph, a resource or a test than its visits do.
-import type { Attributes } from "@tfwalk/model";
-import { amount, count, type FieldChecks, flag, type KindRules, text, texts } from "./rules.ts";
+import type { Action, Attributes } from "@tfwalk/model";
+import { amount, count, type FieldChecks, flag, type KindRules, rows, text, texts } from "./rules.ts";
 
 export type DetailEventBody =
   | { kind: "transform"; name: string; durationMs: number }
@@ -17,6 +17,10 @@ export type DetailEventBody =
   /** Where a block is declared. The file is relative to the root module. */
   | { kind: "source"; name: string; file: string; fileLine: number }
   | { kind: "deferred"; address: string; until: NonNullable<Attributes["terraform.deferred"]> }
+  /** A plan has come to the graph of its apply, or has this change in it. */
+  | { kind: "planned"; address?: string; action?: Action }
+  /** Part of that graph, in the form of `edges`. */
+  | { kind: "planned_edges"; rows: string[][] }
   | { kind: "imported"; address: string }
   /** Before 1.1, this is all that says which resource failed. */
   | { kind: "resource_failed"; address: string; part: "provisioner" | "create" }
@@ -34,6 +38,8 @@ export const DETAIL_FIELDS: FieldChecks<DetailEventBody> = {
   name: text,
   file: text,
   address: text,
+  action: text,
+  rows,
   until: text,
   part: text,
   on: text,
@@ -56,6 +62,8 @@ export const DETAIL_KINDS: KindRules<DetailEventBody> = {
   hook: { required: ["name"] },
   source: { required: ["name", "file", "fileLine"] },
   deferred: { required: ["address", "until"] },
+  planned: {},
+  planned_edges: { required: ["rows"] },
   imported: { required: ["address"] },
   resource_failed: { required: ["address", "part"] },
   waiting: { required: ["name", "on"] },

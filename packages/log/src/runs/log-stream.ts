@@ -39,6 +39,8 @@ export interface Reading extends PluginReading {
   graph?: HeldGraph;
   /** Each is a module's variable followed by what its argument refers to. */
   moduleArguments?: string[][];
+  /** A plan is building the graph of its apply, and has found this in it so far. */
+  planned?: "nothing" | "changes";
   walkHasGraph?: true;
   /** A walk has begun, and the next has not been announced. */
   walking?: true;
@@ -78,6 +80,7 @@ export const blankReading = (): Reading => ({
   continuation: undefined,
   graph: undefined,
   moduleArguments: undefined,
+  planned: undefined,
   walkHasGraph: undefined,
   walking: undefined,
   hasWaitLines: undefined,

@@ -1,4 +1,4 @@
 export { type Format, openStored } from "./format.ts";
 export { jobShape } from "./job.ts";
 export { fieldsOf, type Shape, shared, word } from "./shape.ts";
-export { attributesShape, contextShape, spanEventShape, spanShape } from "./spans.ts";
+export { attributesShape, contextShape, planShape, spanEventShape, spanShape } from "./spans.ts";

@@ -1,7 +1,7 @@
 // The parts of the model that are stored.
 
 import * as z from "zod";
-import type { Attributes, RunContext, Span, SpanEvent } from "../index.ts";
+import type { Action, Attributes, PlannedStep, RunContext, Span, SpanEvent } from "../index.ts";
 import { fieldsOf, type Shape, word } from "./shape.ts";
 
 const anyAttributes = z.record(
@@ -18,6 +18,15 @@ export const spanEventShape = fieldsOf<SpanEvent>({
   attributes: attributesShape,
 });
 
+export const planShape = z.array(
+  fieldsOf<PlannedStep>({
+    name: z.string(),
+    action: word<Action>().optional(),
+    provider: z.string().optional(),
+    after: z.array(z.number()),
+  }),
+);
+
 export const spanShape = fieldsOf<Span>({
   ...reference,
   parentSpanId: z.string().optional(),
@@ -30,6 +39,7 @@ export const spanShape = fieldsOf<Span>({
   events: z.array(spanEventShape),
   links: z.array(z.strictObject(reference)),
   after: z.array(z.string()).optional(),
+  plan: planShape.optional(),
   folded: z.literal(true).optional(),
   movedFrom: z.strictObject({ traceId: z.string(), parentSpanId: z.string() }).optional(),
 });

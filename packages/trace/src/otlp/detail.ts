@@ -33,7 +33,7 @@ export interface Detail {
   shapes: SpanLayout[];
   folded: FoldedRow[];
   /** For exported spans, by span id. */
-  extras: Record<string, Pick<Span, "after" | "movedFrom">>;
+  extras: Record<string, Pick<Span, "after" | "movedFrom" | "plan">>;
 }
 
 const nonEmpty = <Item>(items: Item[]): Item[] | undefined => (items.length > 0 ? items : undefined);
@@ -67,12 +67,12 @@ export function packDetail({ runId, spans }: SpanBatch): SideField {
   let needed = false;
 
   for (const [position, span] of spans.entries()) {
-    const { after, movedFrom } = span;
+    const { after, movedFrom, plan } = span;
     const attributes: AnyAttributes = span.attributes;
-    if (!span.folded && !after && !movedFrom) continue;
+    if (!span.folded && !after && !movedFrom && !plan) continue;
     needed = true;
     if (!span.folded) {
-      detail.extras[span.spanId] = { after, movedFrom };
+      detail.extras[span.spanId] = { after, movedFrom, plan };
       continue;
     }
     let shape = step(step(shapeTree, span.traceId), span.type);

@@ -1,4 +1,5 @@
 // A saved trace may have been edited, or written by the Collector, so nothing in it is taken on trust.
+import { planShape } from "@tfwalk/model/shape";
 import * as z from "zod";
 
 const hexId = (digits: number) =>
@@ -90,7 +91,7 @@ export const detailSchema = z.object({
       rest,
     ]),
   ),
-  extras: z.record(z.string(), extras),
+  extras: z.record(z.string(), extras.extend({ plan: planShape.optional() })),
 });
 
 export type KeyValues = z.infer<typeof keyValues>;

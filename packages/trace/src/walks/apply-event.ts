@@ -5,6 +5,7 @@ import { parseName } from "@tfwalk/log/names";
 import { ignoreLaterKind, type Observation } from "@tfwalk/model";
 import { applyToBackend } from "./backend/events.ts";
 import { applyToWalk } from "./graph/events.ts";
+import { notePlanned } from "./graph/planned.ts";
 import { announceWalk, beginWalk, keepWalkGoing } from "./graph/walk.ts";
 import { noteObservation } from "./machine/events.ts";
 import { applyToProviders } from "./provider/events.ts";
@@ -129,6 +130,10 @@ function dispatch(assembly: Assembly, event: Exclude<LogEvent, { kind: "quote" }
     case "request":
     case "request_end":
       applyToBackend(assembly, event);
+      break;
+    case "planned":
+    case "planned_edges":
+      notePlanned(assembly, event);
       break;
     case "graph_invalid":
       failGraphBuild(assembly);

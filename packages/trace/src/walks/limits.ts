@@ -12,6 +12,8 @@ export const LIMITS = {
   waitingVertices: 200_000,
   staleCalls: 1000,
   hooks: 10,
+  plannedNames: 500_000,
+  plannedSteps: 20_000,
   processes: 5000,
   processNames: 30,
   usagePoints: 100,

@@ -2,7 +2,7 @@
 // It is plain data, and no chain of references in it is deeper than the span tree.
 
 import { type BackendWork, startBackend } from "./backend/state.ts";
-import type { Walk } from "./graph/state.ts";
+import type { Planned, Walk } from "./graph/state.ts";
 import type { Sampled } from "./machine/state.ts";
 import { type Providers, startProviders } from "./provider/state.ts";
 import { startClock } from "./run/clock.ts";
@@ -24,6 +24,7 @@ export interface Assembly {
   triggers?: Map<string, string>;
   walk?: Walk;
   providers: Providers;
+  planned?: Planned;
   sampled?: Sampled;
 }
 
@@ -46,5 +47,6 @@ export const startAssembly = ({ unit, ...ids }: AssemblyIds): Assembly => ({
   triggers: undefined,
   walk: undefined,
   providers: startProviders(),
+  planned: undefined,
   sampled: undefined,
 });

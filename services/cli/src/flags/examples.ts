@@ -27,6 +27,10 @@ const EXAMPLES: Readonly<Record<string, readonly string[]>> = {
     "tfwalk report terraform.log --chdir live/dns",
   ],
   diff: ["tfwalk diff before.log after.log", "tfwalk diff 8cb79dfb 1361c585", "tfwalk diff --baseline --threshold 20%"],
+  estimate: [
+    "tfwalk estimate                 # this directory's latest plan",
+    "tfwalk estimate 8cb79dfb --parallelism 20 --markdown",
+  ],
   trends: ["tfwalk trends", "tfwalk trends --project estate/dns --command plan --since 30d"],
   forget: ["tfwalk forget 8cb79dfb", "tfwalk forget 8cb79dfb 1361c585 --database postgres://tfwalk@postgres/tfwalk"],
   serve: [

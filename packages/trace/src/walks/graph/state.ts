@@ -1,4 +1,4 @@
-import type { PathVertex } from "@tfwalk/model";
+import type { Action, PathVertex } from "@tfwalk/model";
 import type { OpenSpan } from "../run/state.ts";
 import type { Vertex, Vertices } from "../vertex/state.ts";
 
@@ -78,3 +78,11 @@ export const startGraph = (): Graph => ({
   waiters: new Map(),
   awaited: new Map(),
 });
+
+/** What a plan logs of its apply. */
+export interface Planned {
+  /** By address, but for deletions, which their vertices' names tell. */
+  actions: Map<string, Action>;
+  dependencies: Map<string, string[]>;
+  names: number;
+}

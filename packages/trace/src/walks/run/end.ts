@@ -5,6 +5,7 @@ import { type Attributes, isOperationCommand } from "@tfwalk/model";
 import { failStep } from "../backend/refusals.ts";
 import { endOwnWork } from "../backend/saves.ts";
 import { endWalk } from "../graph/end-walk.ts";
+import { plannedSteps } from "../graph/planned.ts";
 import { openAwaited } from "../graph/waiting.ts";
 import { isMidWalk, mayStillWork } from "../graph/walk.ts";
 import { lastCalls, recordLastCalls } from "../last-call.ts";
@@ -119,7 +120,10 @@ export function endRun(assembly: Assembly, end: EventOf<"end">): void {
   for (const [key, value] of Object.entries(attributes))
     if (value !== undefined) Object.assign(span.attributes, { [key]: value });
   extendTo(span, clock.nowUs);
-  send(assembly, span).events = [
+  const sent = send(assembly, span);
+  const plan = cutOff || run.blind ? undefined : plannedSteps(assembly);
+  if (plan) sent.plan = plan;
+  sent.events = [
     ...run.exceptions,
     ...silenceEvents(run),
     ...(run.quotes ?? []),

@@ -1,5 +1,7 @@
-import { fieldsOf } from "@tfwalk/model/shape";
+import type { Action } from "@tfwalk/model";
+import { fieldsOf, word } from "@tfwalk/model/shape";
 import * as z from "zod";
+import type { Planned } from "../graph/state.ts";
 import type { Providers } from "../provider/state.ts";
 import type { Assembly } from "../state.ts";
 import type { SourceLine } from "../vertex/state.ts";
@@ -34,5 +36,10 @@ export const assemblyShape = fieldsOf<Assembly>({
   triggers: z.map(z.string(), z.string()).optional(),
   walk: walkShape.optional(),
   providers: providersShape,
+  planned: fieldsOf<Planned>({
+    actions: z.map(z.string(), word<Action>()),
+    dependencies: z.map(z.string(), z.array(z.string())),
+    names: z.number(),
+  }).optional(),
   sampled: sampledShape.optional(),
 });

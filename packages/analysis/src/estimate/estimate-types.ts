@@ -1,0 +1,33 @@
+// The JSON of `tfwalk estimate`. docs/estimate.md describes it: add fields, and change none.
+
+export const ESTIMATE_VERSION = 1;
+
+/** Whose earlier times a change goes by: its own, its block's or its type's in the project, or its type's anywhere. */
+export type Basis = "resource" | "block" | "project" | "all";
+
+export interface EstimatedChange {
+  name: string;
+  action: string;
+  durationMs: number;
+  /** Absent where it has no history, and counts as nothing. */
+  basis?: Basis;
+  /** How many earlier changes that is. */
+  samples: number;
+}
+
+export interface Estimate {
+  version: typeof ESTIMATE_VERSION;
+  /** The id of the plan's run. */
+  plan: string;
+  project?: string;
+  parallelism: number;
+  estimateMs: number;
+  lowMs: number;
+  highMs: number;
+  /** A replacement is one change. */
+  changes: number;
+  /** Addresses with no history. With any, the times are the least to expect. */
+  unknown: string[];
+  /** The longest chain of changes that each wait for the one before. */
+  criticalPath: EstimatedChange[];
+}

@@ -1,0 +1,2 @@
+export { changesIn, estimateApply } from "./estimate.ts";
+export { PastTimes } from "./past-times.ts";

@@ -1,0 +1,80 @@
+import { describe, expect, it } from "vitest";
+import { estimateApply, PastTimes } from "../src/estimate/index.ts";
+import { changesOf } from "../src/profile/changes.ts";
+import { apply, resource, run, runsOf } from "./runs.ts";
+
+const create = (name, ...after) => ({ name, action: "create", provider: "aws", after });
+const took = (address, seconds, more = {}) => ({ address, action: "create", ms: seconds * 1000, ...more });
+
+async function estimateOf(steps, own, { others = [], parallelism = 10, saveMs = undefined } = {}) {
+  const past = new PastTimes();
+  for (const times of own) past.add({ times, saveMs }, true);
+  for (const times of others) past.add({ times }, false);
+  const [plan] = await runsOf(run(0, [], { "terraform.command": "plan" }));
+  return estimateApply(plan, steps, past, parallelism);
+}
+const thrice = (times) => [times, times, times];
+const seconds = ({ estimateMs }) => Math.round(estimateMs / 1000);
+
+describe("an estimate", () => {
+  it("goes by a resource's own past, then its block's, its type's here and its type's anywhere", async () => {
+    const steps = [create("aws_db.a[0]"), create("aws_db.a[7]", 0), create("aws_db.new", 1), create("aws_cdn.new", 2)];
+    const own = [[took("aws_db.a[0]", 10), took("aws_db.a[1]", 20), took("aws_db.b", 90)]];
+    const { criticalPath } = await estimateOf(steps, own, {
+      others: [[took("aws_cdn.x", 40), took("aws_db.a[0]", 999)]],
+    });
+    expect(criticalPath.map(({ basis, durationMs }) => [basis, durationMs / 1000])).toEqual([
+      ["resource", 10],
+      ["block", 15],
+      ["project", 20],
+      ["all", 40],
+    ]);
+  });
+
+  it("counts what has no history as nothing, and names it", async () => {
+    const steps = [{ ...create("aws_db.a"), action: "delete" }, create("aws_db.a", 0), create("aws_cdn.b", 1)];
+    const estimate = await estimateOf(steps, thrice([took("aws_db.a", 60)]));
+    expect([seconds(estimate), estimate.changes, estimate.unknown]).toEqual([60, 2, ["aws_cdn.b", "aws_db.a"]]);
+  });
+
+  const twenty = Array.from({ length: 20 }, (_, at) => `aws_q.q[${at}]`);
+
+  it("queues for slots", async () => {
+    const history = thrice(twenty.map((name) => took(name, 10)));
+    const [steps, secondsAt] = [
+      twenty.map((name) => create(name)),
+      async (parallelism) => seconds(await estimateOf(steps, history, { parallelism })),
+    ];
+    expect([await secondsAt(5), await secondsAt(20)]).toEqual([40, 10]);
+  });
+
+  it("keeps to a limit on concurrency that earlier applies met", async () => {
+    const turns = twenty.map((name, at) => resource(name, Math.max(0, at - 9) * 2, (at + 1) * 2));
+    const { times } = changesOf((await runsOf(apply(40, turns)))[0]);
+    expect(
+      seconds(
+        await estimateOf(
+          twenty.slice(0, 3).map((name) => create(name)),
+          thrice(times),
+        ),
+      ),
+    ).toBe(6);
+  });
+
+  it("adds the saves of the state", async () => {
+    const history = thrice([took("aws_a.a", 30), took("aws_a.b", 5)]);
+    expect(seconds(await estimateOf([create("aws_a.a"), create("aws_a.b", 0)], history, { saveMs: 4000 }))).toBe(43);
+  });
+
+  it("has a range as wide as the past was", async () => {
+    const widthWith = async (...times) => {
+      const { lowMs, highMs } = await estimateOf(
+        [create("aws_db.a")],
+        times.map((each) => [took("aws_db.a", each)]),
+      );
+      return highMs - lowMs;
+    };
+    expect(await widthWith(100, 101, 99)).toBeLessThan(5000);
+    expect(await widthWith(100, 140, 70)).toBeGreaterThan(60_000);
+  });
+});

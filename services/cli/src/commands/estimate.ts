@@ -1,0 +1,25 @@
+import type { Command } from "commander";
+import { flag } from "../flags/flag.ts";
+import { addSourceFlags, type SourceFlags } from "../flags/history.ts";
+
+export interface EstimateFlags extends SourceFlags {
+  project?: string;
+  parallelism?: string;
+  json?: boolean;
+  markdown?: boolean;
+}
+
+export function addEstimateCommand(program: Command): void {
+  const command = program
+    .command("estimate")
+    .description("say how long the apply of a plan will take")
+    .argument("[id]", "a traced plan (default: this directory's latest)")
+    .option("--project <name>", "take this project's latest plan")
+    .option("--parallelism <count>", "the apply's -parallelism (default: the plan's)")
+    .addOption(flag("--json", "print JSON").conflicts("markdown"))
+    .addOption(flag("--markdown", "print Markdown, for a pull request"));
+  addSourceFlags(command).action(async (id: string | undefined, flags: EstimateFlags) => {
+    const { estimate } = await import("./estimate-plan.ts");
+    await estimate(id, flags);
+  });
+}
