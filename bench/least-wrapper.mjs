@@ -3,7 +3,7 @@ import { spawn } from "node:child_process";
 import { openSync, readSync } from "node:fs";
 
 const [command, ...args] = process.argv.slice(2);
-const log = openSync(process.env.TF_LOG_PATH);
+const log = openSync(process.env.TF_TEMP_LOG_PATH);
 const piece = Buffer.alloc(1 << 20);
 let lines = 0;
 

@@ -17,7 +17,7 @@ const wrapperOf = ({ tfwalk }): string[] => [tfwalk, "run", "--"];
 
 /** With the log that the wrapper asks for, and nothing reading it. No wrapper can cost less. */
 function loggingTo(file: string): string[] {
-  const variables = Object.entries(logOverrides({}, file)).filter(([, value]) => value !== undefined);
+  const variables = Object.entries(logOverrides("temp-path", {}, file)).filter(([, value]) => value !== undefined);
   return ["sh", "-c", ': > "$0"; exec env "$@"', file, ...variables.map((pair) => pair.join("="))];
 }
 
