@@ -19,6 +19,8 @@ const RANGE = [0.1, 0.9];
 const SAVE_EVERY_MS = 20_000;
 /** Of the logarithm of what Terraform takes to start itself and its providers. */
 const START_SPREAD = 0.25;
+/** However steady the past was, the next apply has another moment's machine. */
+const LEAST_SPREAD = 0.015;
 
 export const changesIn = (steps: PlannedStep[]): Change[] =>
   steps.flatMap(({ name, action }) => (action ? { name, action } : []));
@@ -102,7 +104,7 @@ export function estimateApply(plan: RunTree, steps: PlannedStep[], history: Past
   const tasks = timed.map(({ task }) => task);
   const replays = Math.max(MIN_REPLAYS, Math.min(MAX_REPLAYS, Math.floor(STEPS_PER_ESTIMATE / (steps.length + 1))));
   const lengthsMs = range(replays).map(() => {
-    const shift = together * normal();
+    const shift = Math.max(together, LEAST_SPREAD) * normal();
     for (const [at, { task, usual }] of timed.entries()) {
       const scale = Math.exp(shift + (spreads[at] as number) * normal());
       Object.assign(task, { parallelUs: usual.parallelUs * scale, serialUs: usual.serialUs * scale });
