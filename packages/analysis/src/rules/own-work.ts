@@ -45,6 +45,7 @@ export const ownWork = defineRule({
     const { walk, ownUs = 0 } = greatest(bound, (each) => each.ownUs) ?? {};
     if (!walk) return [];
     const stakeMs = toMs(sum(bound, (each) => each.ownUs));
+    if (stakeMs < evidence.enoughMs) return [];
     const vertices = verticesOf(walk);
     const size = vertices.length >= LARGE_GRAPH ? sizeOf(vertices) : undefined;
     const heaviest = size ? undefined : heaviestIn(walk);
