@@ -3,6 +3,7 @@ export { findAll } from "./find.ts";
 export type { Rule } from "./rule.ts";
 export { type FactsOf, JOB_RULES, type RuleId } from "./rules.ts";
 export type { Activity, installOf, resourceOf, Verb } from "./shared/activity.ts";
+export { addUp, causeOf } from "./shared/add-up.ts";
 export type { Cuts } from "./shared/cut.ts";
 export { type openOf, victimsOf } from "./shared/failure.ts";
 export type { sizeOf } from "./shared/graph-size.ts";

@@ -3,7 +3,7 @@
 import { isOperation, type JobEvidence, replayJob } from "@tfwalk/analysis/job";
 import type { Advice, Finding, JobFinding } from "@tfwalk/analysis/report-types";
 import type { FactsOf } from "@tfwalk/analysis/rules";
-import { addUp, causeOf } from "@tfwalk/analysis/rules/add-up";
+import { addUp, causeOf } from "@tfwalk/analysis/rules";
 import { lengthOf, type RunTree, toMs, unitOf } from "@tfwalk/analysis/run";
 import { greatest, groups, max, rollup, sort, sum } from "d3-array";
 import { isFailure } from "../report/headline.ts";
