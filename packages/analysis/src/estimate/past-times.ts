@@ -12,7 +12,7 @@ const USUAL_SPREAD = 0.15;
 /** Shorter times differ by chance, which says nothing of longer ones. */
 const SLACK_MS = 200;
 
-export const totalMsOf = ({ ms, ownMs = 0, turnMs = 0 }: ChangeTime): number => ms + ownMs + turnMs;
+const totalMsOf = ({ ms, ownMs = 0, turnMs = 0 }: ChangeTime): number => ms + ownMs + turnMs;
 const logOf = (time: ChangeTime): number => Math.log(totalMsOf(time) + SLACK_MS);
 
 export interface Change {
