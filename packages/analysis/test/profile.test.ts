@@ -42,7 +42,10 @@ it("is bounded, whatever the run", async () => {
   );
   const profile = await profileOfRun(apply(2000, many));
   expect([profile.changed, profile.types.cutMs]).toEqual([2000, 1000]);
-  expect(JSON.stringify(profile).length).toBeLessThan(20_000);
+  const { applied, ...summary } = profile;
+  expect(JSON.stringify(summary).length).toBeLessThan(20_000);
+  expect(applied.times.length).toBeGreaterThan(0);
+  expect(JSON.stringify(applied).length).toBeLessThan(50_000);
 });
 
 it("gives the wall time to the critical path, and shares out the time that it queued", async () => {

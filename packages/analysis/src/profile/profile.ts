@@ -30,7 +30,7 @@ import {
 } from "./profile-types.ts";
 import { slacksUs, wallSharesUs } from "./wall-shares.ts";
 
-/** With names clipped, these bound a profile. A usual one has 2 to 6 kB. */
+/** With names clipped, these bound a profile. A usual one has 2 to 6 kB, and some 80 bytes for each change that it keeps. */
 const KEPT = { resources: 20, types: 30, operations: 10, providers: 20, findings: 12 };
 /** A resource or an operation that is quicker explains nothing, and its type tells what is usual for it. */
 const LEAST_MS = 100;
