@@ -67,7 +67,7 @@ it("fails a slow branch however often it is pushed, here and through a server, a
   onTestFinished(() => server.kill());
   expect(await run([...GATE, "--server", server.url], job)).toMatchObject({ exitCode: 1, stdout: local.stdout });
   expect((await server.json("/api/trends")).series).toMatchObject([{ runs: 8, changes: [] }]);
-  expect((await run(["diff", "--baseline", "abc", "--server", server.url])).exitCode).not.toBe(0);
+  expect((await run(["diff", "--baseline", "abcdef012345", "--server", server.url])).exitCode).not.toBe(0);
 
   const notJudged = (why) => ({
     exitCode: 0,
