@@ -59,7 +59,7 @@ export const PROCESSES = {
           ? counted(held.count, "resource")
           : "Terraform";
     return {
-      title: phrase`${who} waited ${time} for ${code(name)}, ${percent(stakeMs, wholeMs)} of the run`,
+      title: phrase`${who} ${alone && inferred ? "probably " : ""}waited ${time} for ${code(name)}, ${percent(stakeMs, wholeMs)} of the run`,
       details: [
         !alone && describeHeld(held, activity, inferred),
         alone &&

@@ -75,8 +75,7 @@ function connectionAwaited({ connections }: Sampled, { provider, shared }: Waite
   );
   for (const on of ["connecting", "unanswered"] as const) {
     const stretch = open.find(({ state }) => state === on);
-    if (stretch)
-      return { on, address: stretch.address, port: stretch.port, inferred: (shared && open.length > 1) || undefined };
+    if (stretch) return { on, address: stretch.address, port: stretch.port, inferred: shared || undefined };
   }
   return undefined;
 }
