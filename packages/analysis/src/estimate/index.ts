@@ -1,2 +1,2 @@
 export { changesIn, estimateApply } from "./estimate.ts";
-export { PastTimes } from "./past-times.ts";
+export { type Change, PastTimes } from "./past-times.ts";

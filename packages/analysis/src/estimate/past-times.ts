@@ -25,6 +25,13 @@ export interface Past {
   times: ChangeTime[];
 }
 
+/** How long a change is usually open, with its waits at a limit on concurrency. */
+export interface UsualTime {
+  ms: number;
+  basis: Basis;
+  samples: number;
+}
+
 function keysOf({ name, action }: Change): [Basis, string][] {
   const { block, resourceType, isData } = parseName(name);
   const type = `${isData ? "data." : ""}${resourceType}`;
@@ -60,9 +67,19 @@ export class PastTimes {
     return basis && { basis, times: this.#times.get(key as string) as ChangeTime[] };
   }
 
-  /** Whether older applies of the project could add little for these. */
-  isEnoughFor(changes: Change[]): boolean {
-    return changes.every((change) => (this.of(change)?.times.length ?? 0) >= ENOUGH);
+  usual(change: Change): UsualTime | undefined {
+    const past = this.of(change);
+    if (!past) return undefined;
+    const ms = median(past.times, (time) => totalMsOf(time) + (time.waitMs ?? 0)) as number;
+    return { ms: Math.round(ms), basis: past.basis, samples: past.times.length };
+  }
+
+  /** Whether older applies could add little for these. */
+  isEnoughFor(changes: Change[], basis: Basis): boolean {
+    return changes.every((change) => {
+      const past = this.of(change);
+      return past?.basis === basis && past.times.length >= ENOUGH;
+    });
   }
 
   get saveMs(): number {

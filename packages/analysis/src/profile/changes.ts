@@ -19,7 +19,7 @@ export function changesOf(run: RunTree): AppliedChanges | undefined {
   if (done.length === 0 || run.overlaps) return undefined;
   // One of each block comes first, and then a share of the rest that is spread evenly over each.
   const ranked = groups(done, ({ span }) => `${nameOf(span).block} ${textOf(span, "terraform.action")}`).flatMap(
-    ([, alike]) => alike.map((task, at) => ({ task, share: at === 0 ? 0 : (at * 0.618) % 1 })),
+    ([, alike]) => alike.map((task, at) => ({ task, share: (at * 0.618) % 1 })),
   );
   // Which of them came first to a limit is chance.
   const turnsUs = rollup(
@@ -35,12 +35,13 @@ export function changesOf(run: RunTree): AppliedChanges | undefined {
   )
     .slice(0, MAX_CHANGES)
     .map(
-      ({ task: { span, parallelUs, serialUs, turn } }): ChangeTime => ({
+      ({ task, task: { span, parallelUs, serialUs, turn } }): ChangeTime => ({
         address: clip(addressOf(span)),
         action: textOf(span, "terraform.action") ?? "",
         ms: toMs(Math.max(0, parallelUs)),
         ownMs: toMs(serialUs) || undefined,
         turnMs: turn && toMs(turnsUs.get(turn.limit) ?? 0),
+        waitMs: turn && toMs(Math.max(0, lengthOf(task) - workUsOf(task))),
       }),
     )
     .filter(({ address }) => {

@@ -68,6 +68,8 @@ export interface ChangeTime {
   ownMs?: number;
   /** Its share of the time at a limit on concurrency. */
   turnMs?: number;
+  /** What it waited for others at that limit, which is no part of its cost. */
+  waitMs?: number;
 }
 
 export interface AppliedChanges {

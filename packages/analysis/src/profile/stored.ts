@@ -99,6 +99,7 @@ const FORMAT: Format<RunProfile> = {
           ms: number,
           ownMs: number.optional(),
           turnMs: number.optional(),
+          waitMs: number.optional(),
         }),
       ),
       saveMs: number.optional(),

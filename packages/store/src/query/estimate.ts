@@ -1,14 +1,12 @@
-import { changesIn, estimateApply, PastTimes } from "@tfwalk/analysis/estimate";
+import { changesIn, estimateApply } from "@tfwalk/analysis/estimate";
 import type { Estimate } from "@tfwalk/analysis/estimate/estimate-types";
 import { collectRuns } from "@tfwalk/analysis/run";
 import * as z from "zod";
-import { type History, LookupError, type RunFilter, type StoredRun } from "../history/index.ts";
+import { type History, LookupError, type StoredRun } from "../history/index.ts";
 import { count, optional, runId, text } from "./parameters.ts";
+import { pastTimesFor } from "./past-times.ts";
 import { QueryError, type Question } from "./question.ts";
 
-/** Of each command, in the project and then everywhere. They are read from the latest back, until enough is known. */
-const LOOK_BACK_RUNS = 300;
-const RUNS_AT_ONCE = 10;
 const MAX_PARALLELISM = 100_000;
 
 const parameters = z.strictObject({
@@ -27,34 +25,6 @@ async function findPlan(history: History, { plan, project }: z.output<typeof par
   if (new Set(plans.map((each) => each.project)).size > 1)
     throw new LookupError("ambiguous", 'that job has plans of several projects. Name one of "tfwalk runs"');
   return found;
-}
-
-async function* appliesIn(history: History, filter: RunFilter): AsyncGenerator<StoredRun[]> {
-  const lists = await Promise.all(
-    ["apply", "destroy"].map((command) => history.listRuns({ ...filter, command }, { limit: LOOK_BACK_RUNS })),
-  );
-  const runs = lists.flat().sort((a, b) => b.startedAtMs - a.startedAtMs);
-  for (let at = 0; at < runs.length; at += RUNS_AT_ONCE) yield runs.slice(at, at + RUNS_AT_ONCE);
-}
-
-async function pastTimesFor(
-  history: History,
-  plan: StoredRun,
-  changes: ReturnType<typeof changesIn>,
-): Promise<PastTimes> {
-  const past = new PastTimes();
-  const isOwn = ({ project, owner }: StoredRun) => project === plan.project && owner === plan.owner;
-  for (const own of [true, false]) {
-    for await (const page of appliesIn(history, own ? { project: plan.project } : {})) {
-      // Other projects count only for what this one has never done.
-      const wanted = own ? changes : changes.filter((change) => (past.of(change)?.basis ?? "all") === "all");
-      if (past.isEnoughFor(wanted)) break;
-      const ids = page.flatMap((run) => (isOwn(run) === own ? run.id : []));
-      const profiles = await history.profilesOf(ids);
-      for (const applied of ids.flatMap((id) => profiles.get(id)?.applied ?? [])) past.add(applied, own);
-    }
-  }
-  return past;
 }
 
 export const ESTIMATE: Question<z.output<typeof parameters>, Estimate> = {
