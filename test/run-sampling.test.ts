@@ -3,6 +3,7 @@ import path from "node:path";
 import { expect, it, onTestFinished } from "vitest";
 import { startMuteListener } from "./support/mute-listener.ts";
 import { describeWith, program } from "./support/programs.ts";
+import { gate } from "./support/slow-providers.ts";
 import { initialisedConfiguration, requiredProviders, tfwalk } from "./support/workspace.ts";
 import { pathWith, readIn, tracedIn, wrap } from "./support/wrapping.ts";
 
@@ -78,6 +79,47 @@ describeWith(["terraform", "tofu", "providers"], "the processes behind a wrapped
     const { findings } = await reportIn(cwd);
     expect(findings[0].facts.waitedFor).toMatchObject({ on, address: "127.0.0.1", port });
     expect(findings.some(({ rule }) => rule === "connecting")).toBe(drops);
+  });
+
+  it("show live whose script has which connection, and name every script that may be a provisioner's", async () => {
+    const [dropping, mute, held] = [
+      await startMuteListener({ drops: true }),
+      await startMuteListener({ drops: false }),
+      gate(),
+    ];
+    const dial = ({ port }) =>
+      `node -e 'net.connect(${port}, "127.0.0.1"); setInterval(() => {}, 1e3)' & ${held.wait}; kill $!`;
+    const provisioner = (name, command, more = "") =>
+      `resource "terraform_data" "${name}" {\n${more}\nprovisioner "local-exec" { command = "${command}" }\n}`;
+    const cwd = await initialisedConfiguration({
+      "a.sh": dial(dropping),
+      "b.sh": held.wait,
+      "late.sh": dial(mute),
+      "main.tf": [
+        provisioner("a", "sh a.sh"),
+        provisioner("b", "sh b.sh"),
+        provisioner("pause", "sleep 1"),
+        provisioner("late", "sh late.sh", "depends_on = [terraform_data.pause]"),
+      ].join("\n"),
+    });
+    const apply = wrap(cwd, [program("terraform"), "apply", "-auto-approve"]);
+    onTestFinished(async () => {
+      held.open();
+      await apply;
+      await Promise.all([dropping.close(), mute.close()]);
+    });
+    const top = () =>
+      expect.poll(async () => (await tfwalk(["top"], { cwd })).stdout.replace(/\s+/g, " "), {
+        timeout: 30_000,
+        interval: 500,
+      });
+    await top().toContain(
+      `terraform_data.late: waiting for late.sh (connected to 127.0.0.1:${mute.port} with no answer)`,
+    );
+    // On a busy machine one of the two may begin so much later that each is known.
+    await top().toMatch(
+      /(and 1 more: waiting for a.sh \(cannot connect to [\d.:]+\) or b.sh|data.a: waiting for a.sh \(cannot)/,
+    );
   });
 
   it("show how long a script's Terraform lived after its last line", async () => {

@@ -34,6 +34,7 @@ export { commonProject, isResourceName, labelName, ownAttributes, projectBelow }
 export { isErrand, isOperationCommand, type JobEnd, type JobProgress, jobResult, PAUSE_EVENT } from "./job.ts";
 export { describeHolder, type LockHolder, nameHolder, shortId } from "./lock-holder.ts";
 export {
+  type Command,
   type ConnectionState,
   describeWait,
   formatPeer,
@@ -42,6 +43,8 @@ export {
   type Machine,
   type Observation,
   type ObservationOf,
+  RUNS_PROGRAMS,
+  type StuckConnection,
   type Wait,
 } from "./observation.ts";
 export { isPromptStep, promptUs, waitUs } from "./prompt.ts";

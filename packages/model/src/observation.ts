@@ -59,6 +59,8 @@ export type Observation =
       port: number;
       name: string;
       provider?: string;
+      /** The `id` of the outermost child that the process is, or is under. */
+      child?: string;
       sinceUs: number;
       atUs?: number;
     }
@@ -67,10 +69,25 @@ export type Observation =
 
 export type ObservationOf<Kind extends Observation["kind"]> = Extract<Observation, { kind: Kind }>;
 
+/** A connection that is never made, or is made and not answered. */
+export interface StuckConnection {
+  on: "connecting" | "unanswered";
+  address: string;
+  port: number;
+}
+
+/** A child that is running. The `connection` may be that of a process under it. */
+export interface Command {
+  name: string;
+  connection?: StuckConnection;
+}
+
 /** What open work is waiting for. It is `inferred` where other work may be the one that waits. */
 export type Wait = { inferred?: true } & (
-  | { on: "process"; name: string }
-  | { on: "connecting" | "unanswered"; address: string; port: number }
+  | ({ on: "process" } & Command)
+  /** One of these, and nothing tells which. */
+  | { on: "processes"; candidates: Command[] }
+  | StuckConnection
   /** The run has all the cores that it may, or others have them. `name` uses most. */
   | { on: "processor"; name?: string }
 );
@@ -79,17 +96,37 @@ export type Wait = { inferred?: true } & (
 export const isAtMemoryKill = (killsUs: readonly number[], timeUs: number): boolean =>
   killsUs.some((killUs) => Math.abs(killUs - timeUs) <= 3e6);
 
+/** The provider whose data sources each run a program, and wait for no other's. */
+export const RUNS_PROGRAMS = "external";
+
 export const isShell = (name: string): boolean => /^(?:a|ba|da|k|mk|z|fi)?sh$/.test(name);
 
 export const formatPeer = (address: string, port: number): string =>
   `${address.includes(":") ? `[${address}]` : address}:${port}`;
 
+const MAX_ALTERNATIVES = 4;
+
+/** Such as "a.sh, b.sh or c.sh". */
+export function oneOf(names: string[]): string {
+  const more = names.length - MAX_ALTERNATIVES + 1;
+  const shown = more > 1 ? [...names.slice(0, -more), `one of ${more} others`] : names;
+  return [shown.slice(0, -1).join(", "), shown.at(-1)].filter(Boolean).join(" or ");
+}
+
+const describeConnection = ({ on, address, port }: StuckConnection): string =>
+  on === "connecting"
+    ? `cannot connect to ${formatPeer(address, port)}`
+    : `connected to ${formatPeer(address, port)} with no answer`;
+
+const describeCommand = ({ name, connection }: Command): string =>
+  connection ? `${name} (${describeConnection(connection)})` : name;
+
 /** Such as "waiting for get-token.sh". */
 export function describeWait(wait: Wait): string {
   const maybe = wait.inferred ? "probably " : "";
-  if (wait.on === "process") return `${maybe}waiting for ${wait.name}`;
+  if (wait.on === "process") return `${maybe}waiting for ${describeCommand(wait)}`;
+  if (wait.on === "processes") return `${maybe}waiting for ${oneOf(wait.candidates.map(describeCommand))}`;
   if (wait.on === "processor")
     return `the run is short of processor time${wait.name ? `, most of it used by ${wait.name}` : ""}`;
-  const peer = formatPeer(wait.address, wait.port);
-  return maybe + (wait.on === "connecting" ? `cannot connect to ${peer}` : `connected to ${peer} with no answer`);
+  return maybe + describeConnection(wait);
 }

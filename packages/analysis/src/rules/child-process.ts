@@ -1,13 +1,13 @@
 // A program that Terraform or a provider started and waited for: a credential helper, a script, `git`.
 
-import { isShell } from "@tfwalk/model";
+import { isShell, RUNS_PROGRAMS } from "@tfwalk/model";
 import { greatest, groups, sum } from "d3-array";
 import { samplesOf, sumWithin } from "../measure/usage.ts";
 import { lengthOf, toMs } from "../run/intervals.ts";
 import { addressOf, isInferred, isResource, numberOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 import { advise, defineRule, type Evidence } from "./rule.ts";
 import { activityIn } from "./shared/activity.ts";
-import { commandOf, costOf, heldDuring, holdOf, RUNS_PROGRAMS, workOfProcess, workOver } from "./shared/held-up.ts";
+import { commandOf, costOf, heldDuring, holdOf, workOfProcess, workOver } from "./shared/held-up.ts";
 import { namesOf, percentOf } from "./shared/names.ts";
 
 /** Where more resources than this each run it for themselves, it is how they are scheduled that matters first. */

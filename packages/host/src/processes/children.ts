@@ -42,6 +42,11 @@ export class Children {
     return found;
   }
 
+  /** The id of the outermost child that a process is, or is under. */
+  idOver(process: Descendant | undefined): string | undefined {
+    return process && (this.idOver(process.parent) ?? this.#open.get(process)?.id);
+  }
+
   /** The ends of those that are no longer there. */
   ended(isThere: (process: Descendant) => boolean, nowUs: number): Observation[] {
     const found: Observation[] = [];

@@ -1,5 +1,6 @@
 // The stretches for which a process had a connection to one place in one state. A dial that is tried again is one stretch.
 import type { Observation, ObservationOf } from "@tfwalk/model";
+import type { Children } from "./children.ts";
 import { Sockets } from "./sockets.ts";
 import { type Descendant, isTerraformItself, nameOf, providerIn, providerOver } from "./tree.ts";
 
@@ -17,6 +18,11 @@ interface Stretch {
 export class Connections {
   readonly #sockets = new WeakMap<Descendant, Sockets>();
   readonly #stretches = new Map<string, Stretch>();
+  readonly #children: Children;
+
+  constructor(children: Children) {
+    this.#children = children;
+  }
 
   /** With no processes, all that is open ends. */
   sample(processes: Descendant[], nowUs: number): Observation[] {
@@ -27,12 +33,12 @@ export class Connections {
       const sockets = this.#sockets.get(process) ?? new Sockets(process.pid);
       this.#sockets.set(process, sockets);
       for (const connection of sockets.read(nowUs, tables)) {
-        const [name, provider] = [nameOf(process), providerOver(process)];
-        const key = [name, provider, connection.state, connection.address, connection.port].join(" ");
+        const [name, provider, child] = [nameOf(process), providerOver(process), this.#children.idOver(process)];
+        const key = [name, provider, child, connection.state, connection.address, connection.port].join(" ");
         const stretch = this.#stretches.get(key);
         if (stretch) stretch.seenUs = nowUs;
         else if (this.#stretches.size < MAX_STRETCHES) {
-          const began = { kind: "connection", ...connection, name, provider } as const;
+          const began = { kind: "connection", ...connection, name, provider, child } as const;
           this.#stretches.set(key, { began, seenUs: nowUs });
           found.push(began);
         }

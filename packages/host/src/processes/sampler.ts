@@ -41,7 +41,7 @@ export class Sampler {
     this.pid = pid;
     this.#tree = tree ?? { read: async () => [] };
     this.#meter = new Meter(machine.cores, startUs);
-    this.#connections = isWhole ? new Connections() : undefined;
+    this.#connections = isWhole ? new Connections(this.#children) : undefined;
     this.#countKills = tree && isWhole ? memoryKillCounter(pid) : undefined;
     this.#kills = this.#countKills?.() ?? 0;
     this.#periodMs = isWhole ? PERIOD_MS.linux : PERIOD_MS.elsewhere;

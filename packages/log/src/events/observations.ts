@@ -26,6 +26,7 @@ export const OBSERVATION_FIELDS: FieldChecks<Observation> = {
   provider: text,
   id: text,
   parent: text,
+  child: text,
   sample: count,
   state: text,
   address: text,

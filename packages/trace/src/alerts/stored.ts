@@ -13,9 +13,12 @@ import type { Thresholds } from "./thresholds.ts";
 import type { Watch } from "./watch.ts";
 
 const inferred = z.literal(true).optional();
+const stuck = z.strictObject({ on: z.enum(["connecting", "unanswered"]), address: z.string(), port: z.number() });
+const command = z.strictObject({ name: z.string(), connection: stuck.optional() });
 const waitShape: Shape<Wait> = z.union([
-  z.strictObject({ on: z.literal("process"), name: z.string(), inferred }),
-  z.strictObject({ on: z.enum(["connecting", "unanswered"]), address: z.string(), port: z.number(), inferred }),
+  command.extend({ on: z.literal("process"), inferred }),
+  z.strictObject({ on: z.literal("processes"), candidates: z.array(command), inferred }),
+  stuck.extend({ inferred }),
   z.strictObject({ on: z.literal("processor"), name: z.string().optional(), inferred }),
 ]);
 

@@ -1,5 +1,5 @@
 // The work that a child process or a connection held up.
-import { isShell } from "@tfwalk/model";
+import { isShell, RUNS_PROGRAMS } from "@tfwalk/model";
 import { greatest, group, min, sum } from "d3-array";
 import { statusOf } from "../../measure/retries.ts";
 import { callsOf } from "../../measure/totals.ts";
@@ -14,8 +14,6 @@ import type { Evidence } from "../rule.ts";
 const SAMPLE_US = 600_000;
 /** Terraform asks for its latest version as it starts, for up to 3 s, and nothing waits for that. */
 const VERSION_CHECK_US = 4_500_000;
-/** Its data sources each run a program, and wait for no other's. */
-export const RUNS_PROGRAMS = "external";
 
 /** A shell that spent its time on one command is best known by that command, and a pipeline by its busiest. */
 export function commandOf(process: TreeSpan): TreeSpan {

@@ -1,4 +1,5 @@
 // What the processes show a finding's span to have been waiting for.
+import { RUNS_PROGRAMS } from "@tfwalk/model";
 import { greatest, least } from "d3-array";
 import { callsOf } from "../../measure/totals.ts";
 import { connectionsOf, type Stretch } from "../../measure/usage.ts";
@@ -6,7 +7,7 @@ import type { WaitedFor } from "../../report-types.ts";
 import { type Interval, lengthOf, overlapUs, toMs } from "../../run/intervals.ts";
 import type { RunTree } from "../../run/run-tree.ts";
 import { descendants, isInferred, isProvisioning, type TreeSpan, textOf } from "../../run/span-tree.ts";
-import { commandOf, RUNS_PROGRAMS, workOfConnection } from "./held-up.ts";
+import { commandOf, workOfConnection } from "./held-up.ts";
 
 const MIN_WAIT_US = 1e6;
 const MIN_SHARE = 0.3;

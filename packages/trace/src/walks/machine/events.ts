@@ -35,10 +35,10 @@ const worthOf = ({ state, sinceUs, atUs = Number.POSITIVE_INFINITY }: Stretch): 
   (atUs - sinceUs) * (state === "open" ? 0.1 : 1);
 
 function noteConnection({ connections }: Sampled, event: ObservationOf<"connection">): void {
-  const { state, address, port, name, provider, sinceUs, atUs } = event;
-  const stretch = { state, address, port, name, provider, sinceUs, atUs };
+  const { state, address, port, name, provider, child, sinceUs, atUs } = event;
+  const stretch = { state, address, port, name, provider, child, sinceUs, atUs };
   const began = connections.findIndex((each) =>
-    (["state", "address", "port", "name", "provider", "sinceUs"] as const).every(
+    (["state", "address", "port", "name", "provider", "child", "sinceUs"] as const).every(
       (field) => each[field] === stretch[field],
     ),
   );

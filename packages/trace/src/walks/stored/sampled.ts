@@ -52,6 +52,7 @@ export const sampledShape = fieldsOf<Sampled>({
       port: number,
       name: text,
       provider: text.optional(),
+      child: text.optional(),
       sinceUs: number,
       atUs: number.optional(),
     }),
