@@ -194,3 +194,26 @@ describe("what to do", () => {
     }
   });
 });
+
+describe("a provider's delay between requests", () => {
+  const inTurn = (action) =>
+    Array.from({ length: 20 }, (_, at) =>
+      resource(`github_a.x[${at}]`, Math.max(0, at - 9), at + 1, { attributes: { "terraform.action": action } }),
+    );
+  const filesWith = (argument) => ({
+    "main.tf": `provider "github" {\n  ${argument}\n}\nresource "github_a" "x" {}\n`,
+  });
+
+  it.each([
+    ["writes, by default", () => apply(20, inTurn("create")), "", { argument: "write_delay_ms", defaultMs: 1000 }, 1],
+    ["reads, where it is set", () => plan(20, inTurn("read")), "read_delay_ms = 900", { argument: "read_delay_ms" }, 2],
+  ])("is advised for %s", async (_, root, argument, remedy, line) => {
+    const [{ facts, source, advice }] = (await reportOf(root(), filesWith(argument))).findings;
+    expect(facts.remedy).toEqual({ id: "lower_provider_delay", provider: "github", ...remedy });
+    expect([source.line, advice.savingMs]).toEqual([line, 19_000]);
+  });
+
+  it("is not advised for reads, which have none by default", async () => {
+    expect(await idsOf(plan(20, inTurn("read")), filesWith(""))).toEqual([]);
+  });
+});

@@ -244,6 +244,26 @@ describe("resources that take turns", () => {
     expect(await limitsFound(limited)).toBeGreaterThan(190);
   });
 
+  it("are found in most runs where half or more of the slots are served, in turns that vary much", async () => {
+    const limited = (random, count) =>
+      throughSlots(
+        count + 10,
+        servedBy(5 + Math.floor(random() * 3), () => 0.5 + random()),
+      );
+    expect(await limitsFound(limited)).toBeGreaterThan(110);
+  });
+
+  it("would free their slots for other work without the limit", async () => {
+    const turns = throughSlots(
+      30,
+      servedBy(3, () => 3),
+    );
+    const calls = turns.map(({ startUs, endUs }) => ({ ...call("PUT", 0, 0), startUs, endUs }));
+    const [{ advice }] = (await reportOf(applyOf([...turns, resource("x_y.queued", 21, 33)], calls))).findings;
+    // Three waves of 3 s, and then 12 s.
+    expect(advice).toMatchObject({ id: "raise_concurrency_limit", savingMs: expect.closeTo(12_000, -3.5) });
+  });
+
   it.each([
     ["alike", spread],
     ["far apart", (random) => randomLogNormal.source(random)(0, 1)],

@@ -62,33 +62,46 @@ const rateLimit: Finder = (_, { rule, stakeMs }, span, quote) =>
     ? { remedy: { id: "raise_rate_limit", provider: providerOf(span) }, savingMs: Math.min(stakeMs, quote.ms) }
     : undefined;
 
-/** Providers that by default make one request at a time and sleep after each write, and the argument that sets how long. */
-const WRITE_DELAYS = new Map([["github", { argument: "write_delay_ms", defaultMs: 1000 }]]);
+/** Providers that make one request at a time, with the arguments that set how long they sleep after each. */
+const DELAYS = new Map([
+  [
+    "github",
+    { write: { argument: "write_delay_ms", defaultMs: 1000 }, read: { argument: "read_delay_ms", defaultMs: 0 } },
+  ],
+]);
+
+const providerDelay: Finder = ({ run, configuration }, found, span) => {
+  const facts = factsOf("limited_concurrency", found);
+  if (!facts || facts.doubtful || facts.waitedIn === "provisioners") return undefined;
+  const { provider, resources, beatMs } = facts;
+  const writes = ["create", "update", "delete", "apply"].includes(verbOf(run, span));
+  const delay = DELAYS.get(provider)?.[writes ? "write" : "read"];
+  if (!delay) return undefined;
+  const set = configuration?.fileLineOfArgument(`provider.${provider}`, delay.argument);
+  // Its value is not read, so where it is set all of the beat may be the delay.
+  const delayMs = set ? beatMs : delay.defaultMs;
+  if (delayMs === 0 || beatMs < delayMs * 0.95) return undefined;
+  return {
+    remedy: { id: "lower_provider_delay", provider, argument: delay.argument, defaultMs: set ? undefined : delayMs },
+    subject: provider,
+    savingMs: (resources - 1) * delayMs,
+    source: set ? asSource(set) : declaredAt(configuration, `provider.${provider}`),
+  };
+};
 
 /** Providers whose client limits its own rate, with no known setting for that. */
 const FIXED_RATES = new Set(["kubernetes"]);
 
-const concurrencyLimit: Finder = ({ run, configuration }, found, span) => {
+const concurrencyLimit: Finder = ({ configuration }, found, span) => {
   const facts = factsOf("limited_concurrency", found);
   if (!facts || facts.doubtful) return undefined;
-  const { provider, resources, beatMs, waitedIn, open, unhinderedMs } = facts;
-  const address = `provider.${provider}`;
-  const delay = WRITE_DELAYS.get(provider);
-  const writes = ["create", "update", "delete", "apply"].includes(verbOf(run, span));
-  if (delay && writes && waitedIn !== "provisioners" && beatMs >= delay.defaultMs * 0.95)
-    if (!configuration?.fileLineOfArgument(address, delay.argument))
-      return {
-        remedy: { id: "lower_write_delay", provider, ...delay },
-        subject: provider,
-        savingMs: (resources - 1) * delay.defaultMs,
-        source: declaredAt(configuration, address),
-      };
+  const { provider, waitedIn, liftedSavingMs } = facts;
   if (waitedIn === "unknown" || (waitedIn === "provider" && FIXED_RATES.has(provider))) return undefined;
   return {
     remedy: { id: "raise_concurrency_limit", provider, waitedIn },
     subject: waitedIn === "provisioners" || waitedIn === "programs" ? nameOf(span).block : provider,
-    savingMs: found.stakeMs - unhinderedMs * Math.ceil(resources / open),
-    source: waitedIn === "provider" ? declaredAt(configuration, address) : undefined,
+    savingMs: liftedSavingMs,
+    source: waitedIn === "provider" ? declaredAt(configuration, `provider.${provider}`) : undefined,
   };
 };
 
@@ -120,7 +133,7 @@ const listing: Finder = (_, found, span) => {
   return { remedy: { id: "narrow_listing", block }, subject: block, savingMs };
 };
 
-const FINDERS = [listing, connection, credentials, rateLimit, concurrencyLimit, readinessWait];
+const FINDERS = [listing, connection, credentials, rateLimit, providerDelay, concurrencyLimit, readinessWait];
 
 export function withRemedy(evidence: Evidence, found: Candidate, quote?: Quote): Candidate {
   if (found.advice || !found.span) return found;

@@ -5,27 +5,25 @@ import { callsFor, providerOf, typeOf } from "../measure/totals.ts";
 import { coveredUs, lengthOf, mostOpen, toMs } from "../run/intervals.ts";
 import type { WalkTree } from "../run/run-tree.ts";
 import { descendants, isProvisioning, nameOf, type TreeSpan } from "../run/span-tree.ts";
-import { savedIfInstantUs } from "../schedule/changes.ts";
+import { savedIfInstantUs, savedIfLiftedUs } from "../schedule/changes.ts";
 import { type ConcurrencyLimit, callsOfProvider } from "../schedule/concurrency.ts";
 import { refreshShareOf } from "./refresh.ts";
 import { advise, defineRule, type Evidence } from "./rule.ts";
+import { RUNS_PROGRAMS } from "./shared/held-up.ts";
 import { namesOf } from "./shared/names.ts";
 
 /** Where the members waited: in their provisioners or programs, for answers, or in the provider before it asked. */
 function waitedIn(walk: WalkTree, members: TreeSpan[], longest: TreeSpan) {
   const halfUs = sum(members, lengthOf) / 2;
   if (sum(members.flatMap(descendants).filter(isProvisioning), lengthOf) >= halfUs) return "provisioners";
-  if (providerOf(longest) === "external") return "programs";
+  if (providerOf(longest) === RUNS_PROGRAMS) return "programs";
   const calls = callsOfProvider(walk.spans, longest);
   if (calls.length < members.length / 2) return "unknown";
   return sum(calls, lengthOf) >= halfUs ? "api" : "provider";
 }
 
-function match(
-  { run, estimated }: Evidence,
-  walk: WalkTree,
-  { members, evidence, beatUs, atOnce, doubtful, unhinderedUs = 0 }: ConcurrencyLimit,
-) {
+function match({ run, estimated }: Evidence, walk: WalkTree, limit: ConcurrencyLimit) {
+  const { members, evidence, beatUs, atOnce, doubtful } = limit;
   const longest = greatest(members, lengthOf) as TreeSpan;
   const stakeMs = toMs(walk.schedule.orderInferred ? coveredUs(members) : savedIfInstantUs(run, members));
   return {
@@ -40,7 +38,7 @@ function match(
       open: mostOpen(members.map(({ startUs, endUs }) => ({ startUs, endUs: Math.max(startUs, endUs - beatUs / 2) }))),
       atOnce,
       beatMs: toMs(beatUs),
-      unhinderedMs: toMs(unhinderedUs),
+      liftedSavingMs: toMs(savedIfLiftedUs(run, limit)),
       waitedIn: waitedIn(walk, members, longest),
     } as const,
     stakeMs,

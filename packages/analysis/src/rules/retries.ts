@@ -2,7 +2,7 @@
 
 import { bisector, greatest, sum } from "d3-array";
 import { type Loss, lostByOwner, totalRetries } from "../measure/retries.ts";
-import { coveredUs, type Interval, lengthOf, merge, toMs } from "../run/intervals.ts";
+import { coveredUs, type Interval, lengthOf, merge, overlapUs, toMs } from "../run/intervals.ts";
 import type { RunTree } from "../run/run-tree.ts";
 import { addressOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 import { effectUs } from "../schedule/what-if.ts";
@@ -21,9 +21,7 @@ function openThroughout(run: RunTree, losses: Loss[]): TreeSpan[] {
     .filter((span) => providers.has(textOf(span, "terraform.provider")))
     .filter((span) => {
       const around = lost[beganBy(lost, (span.startUs + span.endUs) / 2) - 1];
-      return (
-        around && Math.min(around.endUs, span.endUs) - Math.max(around.startUs, span.startUs) >= lengthOf(span) * 0.8
-      );
+      return around && overlapUs(around, span) >= lengthOf(span) * 0.8;
     });
 }
 

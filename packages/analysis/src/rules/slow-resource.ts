@@ -3,7 +3,7 @@
 import { median, sort } from "d3-array";
 import { stoppedEarly } from "../measure/predictions.ts";
 import { typeOf } from "../measure/totals.ts";
-import { lengthOf, toMs } from "../run/intervals.ts";
+import { lengthOf, overlapUs, toMs } from "../run/intervals.ts";
 import type { RunTree, WalkTree } from "../run/run-tree.ts";
 import { addressOf, listOf, oneOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 import { effectUs, floorUs } from "../schedule/what-if.ts";
@@ -48,10 +48,7 @@ function rivalsOf(run: RunTree, walk: WalkTree, span: TreeSpan, workUs: number) 
   const savingUs = -effectUs(run, new Map([[span, -workUs]]));
   if (savingUs >= workUs * 0.7) return undefined;
   const peers = walk.resources.filter(
-    (each) =>
-      each !== span &&
-      typeOf(each) === typeOf(span) &&
-      Math.min(each.endUs, span.endUs) - Math.max(each.startUs, span.startUs) >= lengthOf(span) * 0.8,
+    (each) => each !== span && typeOf(each) === typeOf(span) && overlapUs(each, span) >= lengthOf(span) * 0.8,
   );
   return { peers: namesOf(peers.map(addressOf)), savingMs: savingUs < workUs * 0.05 ? 0 : toMs(savingUs) };
 }

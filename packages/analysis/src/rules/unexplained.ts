@@ -4,7 +4,7 @@ import { changesResources } from "@tfwalk/model";
 import { greatest, least } from "d3-array";
 import { expensiveEvaluations } from "../measure/evaluations.ts";
 import { walksSlowForSize } from "../measure/filled-walks.ts";
-import { coveredUs, type Interval, lengthOf, subtract, toMs } from "../run/intervals.ts";
+import { coveredUs, type Interval, lengthOf, overlapUs, subtract, toMs } from "../run/intervals.ts";
 import type { RunTree } from "../run/run-tree.ts";
 import { numberOf, stepOf, type TreeSpan } from "../run/span-tree.ts";
 import { defineRule, type Evidence, onlyOne } from "./rule.ts";
@@ -17,7 +17,7 @@ export function linesOf(run: RunTree, gap: Interval): { silentMs?: number; fromL
   const silences = run.span.events.flatMap((event) => {
     const [ms, line] = [numberOf(event, "terraform.silence_ms"), numberOf(event, "terraform.log.line")];
     if (!ms || !line) return [];
-    return { ms, line, sharedUs: Math.min(gap.endUs, event.timeUs + ms * 1000) - Math.max(gap.startUs, event.timeUs) };
+    return { ms, line, sharedUs: overlapUs(gap, { startUs: event.timeUs, endUs: event.timeUs + ms * 1000 }) };
   });
   const silence = greatest(silences, ({ sharedUs }) => sharedUs);
   if (silence && silence.sharedUs >= lengthOf(gap) / 3) return { silentMs: silence.ms, toLine: silence.line };

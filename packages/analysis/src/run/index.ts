@@ -1,5 +1,5 @@
 export { collectRuns, MAX_SPANS, tooManySpans } from "./collect.ts";
-export { coveredUs, type Interval, lengthOf, levels, merge, subtract, toMs } from "./intervals.ts";
+export { coveredUs, type Interval, lengthOf, levels, merge, overlapUs, subtract, toMs } from "./intervals.ts";
 export {
   callLinesOf,
   commandOf,

@@ -132,3 +132,10 @@ export function ownerOf(call: TreeSpan): TreeSpan | undefined {
   for (let depth = 0; span && depth < 4; depth++, span = span.parent) if (span.type === "vertex") return span;
   return undefined;
 }
+
+/** The walk that a span is part of, or is. */
+export function walkOf(span: TreeSpan | undefined): TreeSpan | undefined {
+  let outer = span;
+  while (outer && outer.type !== "walk") outer = outer.parent;
+  return outer;
+}

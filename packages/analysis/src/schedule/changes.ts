@@ -4,6 +4,7 @@ import { isWithin } from "../config/address.ts";
 import { lengthOf } from "../run/intervals.ts";
 import type { RunTree, WalkTree } from "../run/run-tree.ts";
 import { isResource, kindOf, listOf, nameOf, providerKey, type TreeSpan } from "../run/span-tree.ts";
+import type { ConcurrencyLimit } from "./concurrency.ts";
 import { replay } from "./replay.ts";
 import type { Schedule } from "./schedule.ts";
 import { type GraphTask, inDependencyOrder, link } from "./tasks.ts";
@@ -38,6 +39,16 @@ export const savedWithoutSavesUs = (run: RunTree): number =>
       ...schedule,
       tasks: copyOf(schedule.tasks, () => true).map((task) => Object.assign(task, { savingUs: 0 })),
     };
+  });
+
+/** The same, had these resources not taken turns. Their slots would then have been free sooner for other work too. */
+export const savedIfLiftedUs = (run: RunTree, limit: ConcurrencyLimit): number =>
+  savedUs(run, ({ schedule }) => {
+    if (!schedule.limits.includes(limit)) return undefined;
+    const tasks = copyOf(schedule.tasks, () => true);
+    for (const task of tasks)
+      if (task.turn?.limit === limit) Object.assign(task, { turn: undefined, parallelUs: limit.unhinderedUs ?? 0 });
+    return { ...schedule, tasks };
   });
 
 /** A task that is left out still passes the order of the others on. */
@@ -84,10 +95,14 @@ function neededBy(targets: string[], tasks: GraphTask[]): Set<TreeSpan> {
   return new Set([...needed].map(({ span }) => span));
 }
 
-/** The tasks of a changed walk that its targets no longer need. Validation takes no notice of targets. */
+/** Validation takes no notice of targets. */
+const isTargeted = (run: RunTree, walk: WalkTree): boolean =>
+  listOf(run.span, "terraform.targets").length > 0 && walk.name !== "validate";
+
+/** The tasks of a changed walk that its targets no longer need. */
 function untargeted(run: RunTree, walk: WalkTree, changed: Schedule): GraphTask[] {
+  if (!isTargeted(run, walk)) return [];
   const targets = listOf(run.span, "terraform.targets");
-  if (targets.length === 0 || walk.name === "validate") return [];
   const [before, after] = [neededBy(targets, walk.schedule.tasks), neededBy(targets, changed.tasks)];
   return changed.tasks.filter(({ span }) => before.has(span) && !after.has(span));
 }
@@ -103,6 +118,6 @@ export const savedIfRewiredUs = (run: RunTree, rewiring: Rewiring): number =>
 /** The resources that are in a targeted run only through those dependencies. */
 export const untargetedIfRewired = (run: RunTree, rewiring: Rewiring): TreeSpan[] =>
   run.walks.flatMap((walk) => {
-    const changed = rewired(walk.schedule, rewiring);
+    const changed = isTargeted(run, walk) && rewired(walk.schedule, rewiring);
     return changed ? untargeted(run, walk, changed).flatMap(({ span }) => (isResource(span) ? span : [])) : [];
   });

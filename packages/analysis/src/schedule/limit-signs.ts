@@ -7,15 +7,15 @@ import { nameOf, numberOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 
 export interface Sign {
   /**
-   * They ended at a steady beat or in bursts, their API calls kept a beat, each took longer the more ran beside it, or
+   * They ended at a steady beat or in bursts, each waited for those before it, their API calls kept a beat, each took longer the more ran beside it, or
    * their provider logged a queue for a lock.
    */
-  evidence: "ends" | "bursts" | "calls" | "load" | "lock";
+  evidence: "ends" | "bursts" | "queue" | "calls" | "load" | "lock";
   /** About how long one takes when it need not wait. Unknown where none was seen to run without waiting. */
   aloneUs?: number;
   /** About how long one would take if the limit were lifted. The time between turns of a rate limit is no work. */
   unhinderedUs?: number;
-  /** Known only where every turn took about as long. */
+  /** Known only where one number fits far better than any other. */
   atOnce?: number;
   /** Chance could have given the sign. It is still enough to promise nothing from more slots. */
   doubtful?: boolean;
@@ -24,12 +24,15 @@ export interface Sign {
 export const MIN_MEMBERS = 5;
 /** Deviation over mean. The gaps between unrelated moments have about 1, and those between waves more. */
 const STEADY = 0.33;
+/** Turns that vary more than this are of two kinds, and no queue's. */
+const UNEVEN = 0.8;
 /** Of those that are open. Where more are served at once, too few wait for it to show. */
 const MOST_SERVED = 0.65;
 /** That work which overlaps freely should happen to give the sign. */
 const [SURE_CHANCE, DOUBTFUL_CHANCE] = [0.005, 0.05];
-/** A head start is looked for among so many of the first. */
+/** The order of arrival is looked at among so many of the first. */
 const MAX_RANKED = 500;
+const MAX_SERVERS = 32;
 
 export const blockOf = (span: TreeSpan): string => nameOf(span).block;
 const areOneBlock = (spans: TreeSpan[]): boolean => new Set(spans.map(blockOf)).size === 1;
@@ -49,6 +52,9 @@ const endInOrderOfName = (byEnd: TreeSpan[]): boolean =>
     pairs(byEnd).every(([a, b]) => way * a.name.localeCompare(b.name, "en", { numeric: true }) < 0),
   );
 
+/** A quota lets its first few through at once, and the time between its turns is no work. */
+const isBurst = (turns: number[], servers: number): boolean => middle(turns.slice(0, servers)) < middle(turns) / 2;
+
 /** Some number of servers makes every turn about as long as the first ones, which had no wait. */
 function steadyEnds(spans: TreeSpan[]): Sign | undefined {
   const byEnd = sort(spans, (span) => span.endUs);
@@ -63,21 +69,53 @@ function steadyEnds(spans: TreeSpan[]): Sign | undefined {
     const aloneUs = middle(turns);
     const steady = isOneWave && servers > 1 ? STEADY / 3 : isFew ? STEADY / 2 : STEADY;
     const firstUs = middle(turns.slice(0, servers));
-    // A quota lets its first few through at once.
-    const isBurst = !isOneWave && firstUs < aloneUs / 2;
+    const burst = !isOneWave && isBurst(turns, servers);
     const waited = Math.max(aloneUs, firstUs) <= fullUs * MOST_SERVED;
-    if (waited && unevenness(turns.slice(isBurst ? servers : 0)) < steady / Math.sqrt(servers))
+    if (waited && unevenness(turns.slice(burst ? servers : 0)) < steady / Math.sqrt(servers))
       return {
         evidence: "ends",
         aloneUs,
-        unhinderedUs: isBurst ? firstUs : aloneUs,
-        atOnce: isBurst ? undefined : servers,
+        unhinderedUs: burst ? firstUs : aloneUs,
+        atOnce: burst ? undefined : servers,
       };
   }
   return undefined;
 }
 
-/** Where turns vary in length, or a limiter lets a burst through, the quick ones are still those that came first. */
+/** The limits that leave enough of those that are open waiting for it to show. */
+const serverCounts = (open: number): number[] => range(1, Math.min(MAX_SERVERS, Math.floor(open * 0.8)) + 1);
+
+/**
+ * In a queue, each is served once enough of those that came before it have ended. With that wait taken away, their
+ * lengths are more alike than before, even where turns vary. Lengths that owe nothing to a queue only become less alike.
+ */
+function inArrivalOrder(spans: TreeSpan[]): Sign | undefined {
+  const open = mostOpen(spans);
+  if (spans.length < open + 3) return undefined;
+  const byStart = sort(spans, (span) => span.startUs).slice(0, MAX_RANKED);
+  const endsUs = sort(spans.map((span) => span.endUs));
+  const firstWave = byStart.filter((span) => span.startUs < (endsUs[0] as number));
+  const arrivals = [...sort(firstWave, (span) => span.endUs), ...byStart.slice(firstWave.length)];
+  const fits = serverCounts(open).map((servers) => {
+    const turns = arrivals.map((span, at) => span.endUs - Math.max(span.startUs, endsUs[at - servers] ?? 0));
+    return { servers, turns, spread: deviation(turns) ?? 0 };
+  });
+  const [best, next] = sort(fits, (fit) => fit.spread);
+  if (!best || !next || unevenness(best.turns) >= UNEVEN) return undefined;
+  const { servers, turns, spread } = best;
+  const odds = (otherSpread = 0) => (spread / otherSpread) ** arrivals.length;
+  // The first wave was put in the order that fits best, which must not count as evidence.
+  const orders = range(servers, firstWave.length).reduce((count, at) => count * Math.sqrt(at + 1), 1);
+  const [aloneUs, burst] = [mean(turns), isBurst(turns, servers)];
+  return byChance(odds(deviation(arrivals, lengthOf)) * orders, {
+    evidence: "queue",
+    aloneUs,
+    unhinderedUs: burst ? middle(turns.slice(0, servers)) : aloneUs,
+    atOnce: !burst && odds(next.spread) < SURE_CHANCE ? servers : undefined,
+  });
+}
+
+/** Where a limiter lets a burst through, or each takes several turns, the quick ones are still those that came first. */
 function headStart(spans: TreeSpan[]): Sign | undefined {
   const byStart = sort(spans, (span) => span.startUs).slice(0, MAX_RANKED);
   const open = mostOpen(spans);
@@ -140,21 +178,21 @@ function steadyCalls(spans: TreeSpan[], calls: TreeSpan[]): Sign | undefined {
   // A provider's own few calls, as to log in, are no part of their work.
   const theirs = operations.filter((series) => series.length >= spans.length / 2).flat();
   const areAllTheirWork = theirs.length > spans.length && sum(theirs, lengthOf) >= sum(spans, lengthOf) * 0.7;
-  const served = areAllTheirWork ? steadyEnds(theirs) : undefined;
+  const served = areAllTheirWork ? (steadyEnds(theirs) ?? inArrivalOrder(theirs)) : undefined;
   const ofAll = (eachUs = 0) => (eachUs * theirs.length) / spans.length;
   if (served)
     return { ...served, evidence: "calls", aloneUs: ofAll(served.aloneUs), unhinderedUs: ofAll(served.unhinderedUs) };
   return [calls, ...operations].some(isPaced) ? { evidence: "calls" } : undefined;
 }
 
-/** By span: the time for which it was open, shared among all that were. These add up to the time that they cover. */
-export function sharesOf<Span extends Interval>(spans: Span[]): Map<Span, number> {
+/** By span: the time for which it was open, less what the others that were took of so many servers. Of one server, these add up to the time that they cover. */
+export function sharesOf<Span extends Interval>(spans: Span[], servers = 1): Map<Span, number> {
   const moments = sort(new Set(spans.flatMap(({ startUs, endUs }) => [startUs, endUs])));
   const countAt = new Map(levels(spans).map(({ atUs, count }) => [atUs, count]));
   const totals = new Map<number, number>();
   let [totalUs, open, previousUs] = [0, 0, 0];
   for (const atUs of moments) {
-    if (open > 0) totalUs += (atUs - previousUs) / open;
+    if (open > 0) totalUs += (atUs - previousUs) * Math.min(1, servers / open);
     totals.set(atUs, totalUs);
     [open, previousUs] = [countAt.get(atUs) ?? open, atUs];
   }
@@ -165,15 +203,21 @@ export function sharesOf<Span extends Interval>(spans: Span[]): Map<Span, number
 function slowerUnderLoad(spans: TreeSpan[]): Sign | undefined {
   if (!areOneBlock(spans)) return undefined;
   const byStart = sort(spans, (span) => span.startUs);
-  const shares = [...sharesOf(byStart).values()];
-  // An API that has warmed up is quicker later whatever is open.
   const open = mostOpen(spans);
+  const spreadOf = (values: number[]) => Math.max(0.03, deviation(values, Math.log) ?? 0);
+  // An API that has warmed up is quicker later whatever is open. Some number of servers fits that too, unless a second
+  // full wave shows that it has not.
+  const counts = spans.length > open * 2 ? serverCounts(open) : [1];
+  const fits = counts.map((servers) => [...sharesOf(byStart, servers).values()]);
+  // Limits below the fewest that were ever open fit alike.
+  const bestSpread = min(fits, spreadOf) ?? 0;
+  const shares = fits.find((fit) => (bestSpread / spreadOf(fit)) ** spans.length >= SURE_CHANCE) ?? [];
   const drift = middle(shares.slice(0, open)) / middle(shares.slice(open));
   if (unevenness(shares) >= STEADY || !(Math.abs(drift - 1) < STEADY)) return undefined;
   // How much better it fits that each had the same share than that each took the same time.
-  const spreadOf = (values: number[]) => Math.max(0.03, deviation(values, Math.log) ?? 0);
   const ratio = spreadOf(shares) / spreadOf(spans.map(lengthOf));
-  return byChance(ratio ** spans.length, { evidence: "load", unhinderedUs: middle(shares) });
+  const aloneUs = middle(shares);
+  return byChance(ratio ** spans.length, { evidence: "load", aloneUs, unhinderedUs: aloneUs });
 }
 
 /** Their provider said that nearly as many calls waited for one lock, for most of their time. */
@@ -198,6 +242,7 @@ export function signOfLimit(spans: TreeSpan[], calls: TreeSpan[], isChained: boo
   const signs = [
     steadyEnds(spans),
     steadyCalls(spans, calls),
+    inArrivalOrder(spans),
     // Those that wait for others begin later for that reason, and are no fair sample.
     ...(isChained ? [] : [headStart(spans), inBursts(spans)]),
     slowerUnderLoad(spans),

@@ -14,6 +14,7 @@ export const CONCURRENCY = {
     const pace = beatMs < 500 ? `${Math.round(1000 / beatMs)} a second` : `one every ${duration(beatMs)}`;
     const seen = {
       ends: `they ended at a steady rate, ${pace}`,
+      queue: `each seems to have waited for those that began before it, and they got through ${pace}`,
       bursts: `they ended in bursts with a silence after each, as under a quota, and got through ${pace}`,
       calls: `their API calls kept a steady rate, and they got through ${pace}`,
       load: `each took longer the more ran beside it, and they got through ${pace}`,
@@ -34,7 +35,7 @@ export const CONCURRENCY = {
       details: [
         phrase`Up to ${open} were in progress at once, but ${seen[evidence]}.`,
         // A provider may log a request before it sleeps, so that its answer seems slow.
-        !doubtful && evidence !== "lock" && adviceId !== "lower_write_delay" && where[waitedIn],
+        !doubtful && evidence !== "lock" && adviceId !== "lower_provider_delay" && where[waitedIn],
         doubtful
           ? phrase`That may be chance, so no saving can be promised for a higher ${code("-parallelism")}. One run with it would tell.`
           : phrase`If so, a higher ${code("-parallelism")} would not speed them up.`,

@@ -4,7 +4,7 @@ import { isOperation, type JobEvidence, replayJob } from "@tfwalk/analysis/job";
 import type { Advice, Finding, JobFinding } from "@tfwalk/analysis/report-types";
 import type { FactsOf } from "@tfwalk/analysis/rules";
 import { addUp, causeOf } from "@tfwalk/analysis/rules";
-import { lengthOf, type RunTree, toMs, unitOf } from "@tfwalk/analysis/run";
+import { lengthOf, overlapUs, type RunTree, toMs, unitOf } from "@tfwalk/analysis/run";
 import { greatest, groups, max, rollup, sort, sum } from "d3-array";
 import { isFailure } from "../report/headline.ts";
 
@@ -49,8 +49,7 @@ function withRival(evidence: JobEvidence, run: RunTree, finding: JobFinding): Jo
   if (finding.stakeMs < NOTICEABLE_MS || run.overlaps) return finding;
   const gainMs = durationMs - replayJob(job, order, { longerMs: new Map([[run, -finding.stakeMs]]) });
   const advice = finding.advice && { ...finding.advice, savingMs: Math.min(finding.advice.savingMs, gainMs) };
-  const sharedUs = ({ span }: RunTree) =>
-    Math.min(span.endUs, run.span.endUs) - Math.max(span.startUs, run.span.startUs);
+  const sharedUs = ({ span }: RunTree) => overlapUs(span, run.span);
   const rival = greatest(
     job.runs.filter((other) => !path.runs.has(other) && sharedUs(other) > 0),
     sharedUs,

@@ -1,7 +1,7 @@
 // Work that the plan and the apply each do is one finding, with the time of both.
 import { greatest, groups, sort, sum } from "d3-array";
 import type { Advice } from "../../report-types.ts";
-import { type TreeSpan, textOf } from "../../run/span-tree.ts";
+import { type TreeSpan, textOf, walkOf } from "../../run/span-tree.ts";
 import type { Candidate, Rule } from "../rule.ts";
 import { EACH_WALK_RULES, ruleOf } from "../rules.ts";
 
@@ -17,15 +17,9 @@ export function causeOf(ruleId: string, facts: { block?: string }): string | und
 const isSameChange = (a: Advice | undefined, b: Advice | undefined): boolean =>
   a?.id === b?.id && a?.subject === b?.subject;
 
-function walkOf({ span }: Candidate): TreeSpan | undefined {
-  let outer = span;
-  while (outer && outer.type !== "walk") outer = outer.parent;
-  return outer;
-}
-
 function added(largest: Candidate, parts: Candidate[]): Candidate {
   const walks = sort(parts, (part) => part.span?.startUs).map((part) => ({
-    walk: textOf(walkOf(part) as TreeSpan, "terraform.walk") ?? "",
+    walk: textOf(walkOf(part.span) as TreeSpan, "terraform.walk") ?? "",
     ms: part.stakeMs,
   }));
   const isRivalled = parts.some(({ gainMs }) => gainMs !== undefined);
@@ -73,7 +67,9 @@ export const addUpWalks = (candidates: Candidate[]): Candidate[] =>
   addUp(candidates, {
     findingOf: (each) => each,
     causeOf: (each) =>
-      (EACH_WALK_RULES as Rule[]).includes(each.rule) && walkOf(each) ? causeOf(each.rule.id, each.facts) : undefined,
-    scopeOf: walkOf,
+      (EACH_WALK_RULES as Rule[]).includes(each.rule) && walkOf(each.span)
+        ? causeOf(each.rule.id, each.facts)
+        : undefined,
+    scopeOf: ({ span }) => walkOf(span),
     added,
   });

@@ -16,6 +16,7 @@ import {
   stepOf,
   type TreeSpan,
   textOf,
+  walkOf,
 } from "../../run/span-tree.ts";
 import { type Names, namesOf, percentOf } from "./names.ts";
 
@@ -118,7 +119,6 @@ export function workOf(span: TreeSpan): Work | undefined {
   return work && unowned > 0 ? { ...work, unowned } : work;
 }
 
-const walkOf = ({ parent }: TreeSpan): TreeSpan | undefined => (parent?.type === "vertex" ? walkOf(parent) : parent);
 const overlaps = (a: TreeSpan, b: TreeSpan): boolean => a.startUs < b.endUs && b.startUs < a.endUs;
 
 function workAmong(span: TreeSpan, calls: TreeSpan[]): Work | undefined {
