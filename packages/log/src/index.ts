@@ -1,3 +1,4 @@
+export { type Arguments, isOn, parseArguments } from "./core/arguments.ts";
 export type { RunDestination } from "./destination.ts";
 export type { Task } from "./events/backend-events.ts";
 export type { Caveat, EventOf, LogEvent, Moment, ProviderCall, RunEnd, Stage, StepKind } from "./events/events.ts";

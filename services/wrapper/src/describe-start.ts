@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import path from "node:path";
 import { sensitiveValues } from "@tfwalk/analysis/config/sensitive-values";
 import { locatesState, type StateUse } from "@tfwalk/host/context/recorded-backend";
-import { type KnownSecret, secretsOf } from "@tfwalk/log";
+import { type Arguments, isOn, type KnownSecret, parseArguments, secretsOf } from "@tfwalk/log";
 import { split } from "shlex";
 import { stateHashOf } from "./state-hash.ts";
 
@@ -43,26 +43,24 @@ function wordsOf(line = ""): string[] {
   }
 }
 
-/** Each value that a flag is given, by the arguments or by `TF_CLI_ARGS`, in order. */
-function valuesOf(flag: string, args: string[], env: NodeJS.ProcessEnv): string[] {
+/** With those of `TF_CLI_ARGS`. */
+function argumentsOf(args: string[], env: NodeJS.ProcessEnv): Arguments {
   const command = args.find((arg) => !arg.startsWith("-"));
-  const words = [...wordsOf(env.TF_CLI_ARGS), ...wordsOf(env[`TF_CLI_ARGS_${command}`]), ...args];
-  const pattern = new RegExp(`^--?${flag}(?:=(.*))?$`, "s");
-  return words.flatMap((word, at) => (pattern.test(word) ? (pattern.exec(word)?.[1] ?? words[at + 1] ?? []) : []));
+  return parseArguments([...wordsOf(env.TF_CLI_ARGS), ...wordsOf(env[`TF_CLI_ARGS_${command}`]), ...args]);
 }
 
 function secretsOfStart(args: string[], env: NodeJS.ProcessEnv, directory: string): KnownSecret[] {
-  const fromFiles = sensitiveValues(directory, valuesOf("var-file", args, env));
+  const fromFiles = sensitiveValues(directory, argumentsOf(args, env).flags.get("var-file") ?? []);
   return secretsOf([...args, ...fromFiles.map(([name, value]) => `-var=${name}=${value}`)], env);
 }
 
 function stateUse(args: string[], env: NodeJS.ProcessEnv, working: string): Start["state"] {
-  const given = (flag: string): string | undefined => valuesOf(flag, args, env).at(-1);
+  const given = argumentsOf(args, env);
   return {
     working,
     env: Object.fromEntries(Object.entries(env).filter(([name]) => locatesState(name))),
-    file: given("state"),
-    lockless: /^(false|f|0)$/i.test(given("lock") ?? ""),
+    file: given.flags.get("state")?.at(-1),
+    lockless: isOn(given, "lock") === false,
   };
 }
 

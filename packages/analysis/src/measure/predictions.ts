@@ -40,10 +40,12 @@ export const lacksEdges = (run: RunTree): boolean =>
 export const stoppedEarly = (run: RunTree): boolean =>
   run.spans.some((span) => isUnfinished(span) || outcomeOf(span) === "skipped" || outcomeOf(span) === "error");
 
-export function whatIfNotes({ run, losses }: Measures): string[] {
+export function whatIfNotes({ run, durationMs, losses }: Measures, findings: { rule: string }[]): string[] {
   if (!canReplay(run)) return ["The log has no resources to replay."];
   const notes: string[] = [];
   if (losses.some((loss) => loss.throttled)) notes.push(THROTTLING_NOTE);
+  if (findings.some(({ rule }) => rule === "shared_stall") && floorOf(run).runMs < durationMs * 0.95)
+    notes.push("The stall would have held the work in more slots too, so the gain may be less, or none.");
   if (lacksEdges(run))
     notes.push("The log has no dependency edges, so a gain from a higher -parallelism cannot be shown.");
   if (stoppedEarly(run)) notes.push("The run stopped early; only the work that it reached is replayed.");

@@ -34,15 +34,9 @@ function isSymptom(other: Candidate, cause: Candidate): boolean {
   return (other.rule.symptomOf ?? []).includes(cause.rule.id) && (cause.explains?.(other) ?? true);
 }
 
-/** What times only suggest is not said beside what the processes showed of the same work. */
+/** What times only suggest is not said beside what was measured of the same work. */
 function measuresGuess({ rule, stakeMs, affected }: Candidate, guess: Candidate): boolean {
-  const measuredBy =
-    guess.rule.id === "shared_stall"
-      ? ["child_process", "connecting"]
-      : "evidence" in guess.facts && guess.facts.evidence === "load"
-        ? ["processor"]
-        : [];
-  if (!measuredBy.includes(rule.id) || stakeMs < guess.stakeMs * MIN_SHARE_OF_SYMPTOM) return false;
+  if (!guess.measuredBy?.includes(rule.id) || stakeMs < guess.stakeMs * MIN_SHARE_OF_SYMPTOM) return false;
   const members = guess.members ?? [];
   return members.filter((span) => affected?.has(span)).length > members.length / 2;
 }

@@ -1,5 +1,6 @@
 // Resources that were open together but took turns, so that more slots would save nothing.
 
+import { RUNS_PROGRAMS } from "@tfwalk/model";
 import { greatest, sum } from "d3-array";
 import { callsFor, providerOf, typeOf } from "../measure/totals.ts";
 import { coveredUs, lengthOf, mostOpen, toMs } from "../run/intervals.ts";
@@ -9,7 +10,6 @@ import { savedIfInstantUs, savedIfLiftedUs } from "../schedule/changes.ts";
 import { type ConcurrencyLimit, callsOfProvider } from "../schedule/concurrency.ts";
 import { refreshShareOf } from "./refresh.ts";
 import { advise, defineRule, type Evidence } from "./rule.ts";
-import { RUNS_PROGRAMS } from "./shared/held-up.ts";
 import { namesOf } from "./shared/names.ts";
 
 /** Where the members waited: in their provisioners or programs, for answers, or in the provider before it asked. */
@@ -47,6 +47,7 @@ function match({ run, estimated }: Evidence, walk: WalkTree, limit: ConcurrencyL
     span: longest,
     members,
     affected: new Set([walk.span, ...members]),
+    measuredBy: evidence === "load" ? ["processor"] : [],
   };
 }
 

@@ -26,6 +26,8 @@ export interface Match<Facts> extends Pick<UnwordedFinding, "part" | "stakeMs" |
   members?: TreeSpan[];
   /** A finding about one of these is its symptom, whatever the rule. */
   affected?: Pick<Set<TreeSpan>, "has">;
+  /** It is inferred from times, and is left out where one of these rules found what held its members. */
+  measuredBy?: string[];
   /** Whether it explains this finding of a rule that is its symptom. By default it explains them all. */
   explains?: (symptom: Candidate) => boolean;
 }

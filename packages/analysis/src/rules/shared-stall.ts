@@ -102,7 +102,8 @@ function stallsOf({ run, estimated }: Evidence, walk: WalkTree, resources: TreeS
       };
       const savedUs = walk.schedule.orderInferred ? Infinity : savedIfInstantUs(run, held);
       const stakeMs = toMs(Math.min(lengthOf(silence), savedUs));
-      return { facts, stakeMs, estimated, span: first, members: held, affected: new Set([walk.span, ...held]) };
+      const [affected, measuredBy] = [new Set([walk.span, ...held]), ["child_process", "connecting", "retries"]];
+      return { facts, stakeMs, estimated, span: first, members: held, affected, measuredBy };
     });
 }
 

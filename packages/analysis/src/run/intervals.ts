@@ -61,3 +61,30 @@ export function levels(intervals: Iterable<Interval>): CountAt[] {
 }
 
 export const mostOpen = (spans: Interval[]): number => max(levels(spans), ({ count }) => count) ?? 0;
+
+/** What each open span gets of a moment, from how many of them and of the others are open. */
+type Share = (open: number, others: number) => number;
+
+/** Gives what each span got in all, in their order, for any way to share. Even shares add up to the time that they cover. */
+export function sharingOf(spans: Interval[], others: Interval[] = []): (share?: Share) => number[] {
+  const edges = sort(
+    [...spans, ...others].flatMap(({ startUs, endUs }, index) => [
+      { index, atUs: startUs, change: 1 },
+      { index, atUs: endUs, change: -1 },
+    ]),
+    (edge) => edge.atUs,
+  );
+  return (share = (open) => 1 / open) => {
+    const sharesUs = spans.map(() => 0);
+    let [totalUs, lastUs, open, beside] = [0, 0, 0, 0];
+    for (const { index, atUs, change } of edges) {
+      if (open > 0) totalUs += (atUs - lastUs) * share(open, beside);
+      lastUs = atUs;
+      if (index < spans.length) {
+        open += change;
+        sharesUs[index] = totalUs - (sharesUs[index] as number);
+      } else beside += change;
+    }
+    return sharesUs;
+  };
+}

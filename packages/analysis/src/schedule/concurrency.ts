@@ -2,9 +2,9 @@
 // so for every provider, but their times do.
 import type { SpanEvent } from "@tfwalk/model";
 import { group, sum } from "d3-array";
-import { coveredUs, lengthOf, mostOpen } from "../run/intervals.ts";
+import { coveredUs, lengthOf, mostOpen, sharingOf } from "../run/intervals.ts";
 import { isResource, nameOf, outcomeOf, providerKey, type TreeSpan, textOf } from "../run/span-tree.ts";
-import { blockOf, loggedQueue, MIN_MEMBERS, type Sign, sharesOf, signOfLimit } from "./limit-signs.ts";
+import { blockOf, loggedQueue, MIN_MEMBERS, type Sign, signOfLimit } from "./limit-signs.ts";
 import type { GraphTask } from "./tasks.ts";
 
 /** Resources that took turns at something which the slots do not govern. */
@@ -74,14 +74,14 @@ export function separateTurns(
   return search(done, 0).map(([limit, held]) => {
     // Where several are served at once, the rest of each one's time is still its own.
     const ownUs = Math.max(0, (limit.aloneUs ?? 0) - limit.beatUs);
-    const waits = held.map((task) => ({
-      task,
-      startUs: Math.min(task.span.startUs + ownUs, task.span.endUs),
-      endUs: task.span.endUs,
+    const waits = held.map(({ span }) => ({
+      startUs: Math.min(span.startUs + ownUs, span.endUs),
+      endUs: span.endUs,
     }));
-    for (const [wait, us] of sharesOf(waits)) {
-      wait.task.turn = { limit, us: Math.max(0, us - wait.task.serialUs) };
-      wait.task.parallelUs = Math.min(wait.task.parallelUs, ownUs);
+    const turnsUs = sharingOf(waits)();
+    for (const [at, task] of held.entries()) {
+      task.turn = { limit, us: Math.max(0, (turnsUs[at] as number) - task.serialUs) };
+      task.parallelUs = Math.min(task.parallelUs, ownUs);
     }
     return limit;
   });

@@ -2,13 +2,13 @@
 // beside it, and whenever it begins.
 import type { SpanEvent } from "@tfwalk/model";
 import { deviation, group, max, mean, median, min, minIndex, pairs, quantile, range, sort, sum } from "d3-array";
-import { coveredUs, type Interval, lengthOf, levels, mostOpen, subtract } from "../run/intervals.ts";
+import { coveredUs, type Interval, lengthOf, mostOpen, sharingOf, subtract } from "../run/intervals.ts";
 import { nameOf, numberOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 
 export interface Sign {
   /**
-   * They ended at a steady beat or in bursts, each waited for those before it, their API calls kept a beat, each took longer the more ran beside it, or
-   * their provider logged a queue for a lock.
+   * They ended at a steady beat or in bursts, each waited for those before it, their API calls kept a beat, each took
+   * longer the more ran beside it, or their provider logged a queue for a lock.
    */
   evidence: "ends" | "bursts" | "queue" | "calls" | "load" | "lock";
   /** About how long one takes when it need not wait. Unknown where none was seen to run without waiting. */
@@ -185,20 +185,6 @@ function steadyCalls(spans: TreeSpan[], calls: TreeSpan[]): Sign | undefined {
   return [calls, ...operations].some(isPaced) ? { evidence: "calls" } : undefined;
 }
 
-/** By span: the time for which it was open, less what the others that were took of so many servers. Of one server, these add up to the time that they cover. */
-export function sharesOf<Span extends Interval>(spans: Span[], servers = 1): Map<Span, number> {
-  const moments = sort(new Set(spans.flatMap(({ startUs, endUs }) => [startUs, endUs])));
-  const countAt = new Map(levels(spans).map(({ atUs, count }) => [atUs, count]));
-  const totals = new Map<number, number>();
-  let [totalUs, open, previousUs] = [0, 0, 0];
-  for (const atUs of moments) {
-    if (open > 0) totalUs += (atUs - previousUs) * Math.min(1, servers / open);
-    totals.set(atUs, totalUs);
-    [open, previousUs] = [countAt.get(atUs) ?? open, atUs];
-  }
-  return new Map(spans.map((span) => [span, (totals.get(span.endUs) ?? 0) - (totals.get(span.startUs) ?? 0)]));
-}
-
 /** Instances of one block that share something evenly are quicker by as much where fewer are open, as at the end. */
 function slowerUnderLoad(spans: TreeSpan[]): Sign | undefined {
   if (!areOneBlock(spans)) return undefined;
@@ -208,7 +194,8 @@ function slowerUnderLoad(spans: TreeSpan[]): Sign | undefined {
   // An API that has warmed up is quicker later whatever is open. Some number of servers fits that too, unless a second
   // full wave shows that it has not.
   const counts = spans.length > open * 2 ? serverCounts(open) : [1];
-  const fits = counts.map((servers) => [...sharesOf(byStart, servers).values()]);
+  const shared = sharingOf(byStart);
+  const fits = counts.map((servers) => shared((atOnce) => Math.min(1, servers / atOnce)));
   // Limits below the fewest that were ever open fit alike.
   const bestSpread = min(fits, spreadOf) ?? 0;
   const shares = fits.find((fit) => (bestSpread / spreadOf(fit)) ** spans.length >= SURE_CHANCE) ?? [];

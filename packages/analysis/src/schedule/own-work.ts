@@ -2,8 +2,7 @@
 // works and nine that wait for it, and a replay that took their spans at face value would promise that more slots help.
 // So the time outside provider calls is shared out among those that were in it.
 import { isBuiltInProvider } from "@tfwalk/log/names";
-import { sort } from "d3-array";
-import { type Interval, lengthOf, levels, subtract } from "../run/intervals.ts";
+import { lengthOf, sharingOf, subtract } from "../run/intervals.ts";
 import { isPathStep, isResource, nameOf, stepOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 import type { GraphTask } from "./tasks.ts";
 
@@ -22,43 +21,19 @@ export function separateOwnWork(tasks: GraphTask[], spans: TreeSpan[]): void {
   const looseCalls = calls.filter((call) => call.parent?.type === "walk");
   // Of a provider that logs no calls, nothing can be told.
   const logsCalls = new Set(calls.map(providerOf));
-  const gaps = new Map<GraphTask, Interval[]>();
-  for (const task of tasks) {
+  const gaps = tasks.flatMap((task) => {
     const { span } = task;
     const isTold = isResource(span) && (logsCalls.has(providerOf(span)) || runsInProcess(span));
     const isBookkeeping = task.takesSlot && lengthOf(task) > 0 && !isPathStep(span, false) && lengthOf(span) < QUICK_US;
-    if (isTold || isBookkeeping) gaps.set(task, subtract([span], span.children.filter(isOutsideTerraform)));
+    if (!isTold && !isBookkeeping) return [];
+    return subtract([span], span.children.filter(isOutsideTerraform)).map((gap) => ({ ...gap, task }));
+  });
+  // A call that is tied to no resource is shared among them too.
+  const shared = sharingOf(gaps, looseCalls);
+  const serialUs = shared((open, loose) => (open > loose ? 1 / open : 0));
+  const parallelUs = shared((open, loose) => Math.min(1, loose / open));
+  for (const [at, gap] of gaps.entries()) {
+    gap.task.serialUs += serialUs[at] as number;
+    gap.task.parallelUs += (parallelUs[at] as number) - lengthOf(gap);
   }
-
-  const totals = runningShares([...gaps.values()].flat(), looseCalls);
-  for (const [task, intervals] of gaps) {
-    for (const gap of intervals) {
-      const [from, to] = [totals.get(gap.startUs) as Shares, totals.get(gap.endUs) as Shares];
-      task.serialUs += to.serialUs - from.serialUs;
-      task.parallelUs += to.parallelUs - from.parallelUs - lengthOf(gap);
-    }
-  }
-}
-
-interface Shares {
-  serialUs: number;
-  parallelUs: number;
-}
-
-/** What a resource with no call of its own open has been given, by each moment. A call tied to none is shared too. */
-function runningShares(gaps: Interval[], looseCalls: Interval[]): Map<number, Shares> {
-  const countsOf = (intervals: Interval[]) => new Map(levels(intervals).map(({ atUs, count }) => [atUs, count]));
-  const [inGapAt, looseAt] = [countsOf(gaps), countsOf(looseCalls)];
-  const moments = sort(new Set([...gaps, ...looseCalls].flatMap(({ startUs, endUs }) => [startUs, endUs])));
-  const totals = new Map<number, Shares>();
-  let [serialUs, parallelUs, inGap, loose, previousUs] = [0, 0, 0, 0, 0];
-  for (const atUs of moments) {
-    if (inGap > loose) serialUs += (atUs - previousUs) / inGap;
-    if (inGap > 0) parallelUs += (atUs - previousUs) * Math.min(1, loose / inGap);
-    totals.set(atUs, { serialUs, parallelUs });
-    inGap = inGapAt.get(atUs) ?? inGap;
-    loose = looseAt.get(atUs) ?? loose;
-    previousUs = atUs;
-  }
-  return totals;
 }

@@ -102,7 +102,7 @@ export function analyse(run: RunTree, number: number, options: AnalysisOptions =
     whatIf: (settings ?? (canReplay(run) ? sort(new Set(usual)) : [])).map((setting) => predict(run, setting)),
     floor: floorOf(run),
     whatIfChanged: questions.flatMap((question) => answer(run, question, configuration) ?? []),
-    whatIfNotes: whatIfNotes(measures),
+    whatIfNotes: whatIfNotes(measures, findings),
     notes: [...notesOf(run), ...(options.configurationNamed && !configuration ? [OTHER_CONFIGURATION] : [])],
   };
   return { measures, report };
