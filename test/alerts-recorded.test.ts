@@ -15,11 +15,16 @@ async function alertsOf(file, ...flags) {
 describe("alerts on recorded logs", () => {
   it.each([
     ["hang.terraform-0.11", "10s", "null_resource.stuck"],
-    ["hang.terraform-1.15", "30s", "aws_kinesis_stream.events"],
+    ["hang.terraform-1.15", "aws_kinesis_stream=30s", "aws_kinesis_stream.events"],
+    ["hang.terraform-1.15", "9s", "aws_kinesis_stream.events"],
   ])("find what %s was stuck on", async (name, limit, address) => {
     expect(await alertsOf(`${name}.log.gz`, "--stalled", limit, "--slow-provider-init", "1m")).toEqual([
       `stalled ${address}`,
     ]);
+  });
+
+  it("wait for a stream whose polls are being answered", async () => {
+    expect(await alertsOf("hang.terraform-1.15.log.gz", "--stalled", "30s", "--slow-provider-init", "1m")).toEqual([]);
   });
 
   const healthy = logsIn(OWN_LOGS).filter(({ name }) => /^(estate|destroy|nested)/.test(name));

@@ -61,7 +61,7 @@ describeWith(["terraform"], "the live runs of a machine", () => {
     // Each tfwalk sends its own notice, so either may be first.
     const noticeOf = ({ id }) => webhook.bodies().find(({ pageUrl }) => pageUrl.includes(id));
     expect(noticeOf(stuck)).toMatchObject({
-      summary: expect.stringMatching(/^Stuck on terraform_data.held.*Also at work: terraform_data.sleep/),
+      summary: expect.stringMatching(/^Stuck on terraform_data.held.*Late for the same reason: terraform_data.sleep/),
       pageUrl: expect.stringContaining(`https://tfwalk.example/#/runs/${stuck.id}`),
     });
     expect(noticeOf(waiting).summary).toContain(`held by run ${stuck.id.slice(0, 8)}`);

@@ -18,6 +18,8 @@ export interface LiveWork {
   durationMs: number;
   /** From history. */
   usualMs?: number;
+  /** It is late, as the stall alert judges it. Its `usualMs` is then the one that the alert went by, or absent. */
+  stuck?: true;
   /** How many resources wait on it, directly or not. */
   blockedCount: number;
   /** Its latest provider or API call, by the name of that call's span. */

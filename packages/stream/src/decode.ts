@@ -1,6 +1,6 @@
 import { isLogEvent, type LogEvent } from "@tfwalk/log";
 import type { Span, SpanBatch, SpanType } from "@tfwalk/model";
-import { jobShape } from "@tfwalk/model/shape";
+import { expectedShape, jobShape } from "@tfwalk/model/shape";
 import { z } from "zod";
 import { type EventsRecord, type LogRecord, RECORD_VERSION, type SpansRecord } from "./encode.ts";
 
@@ -39,6 +39,7 @@ const logRecord = z.discriminatedUnion("type", [
         })
         .optional(),
       job: jobShape.optional(),
+      expected: expectedShape.optional(),
       events: z.custom<LogEvent[]>((events) => Array.isArray(events) && events.every(isLogEvent)),
     })
     .refine(({ first, context }) => first > 0 || context !== undefined, { path: ["context"] }),

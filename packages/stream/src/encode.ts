@@ -2,6 +2,7 @@
 
 import type { RunEvents } from "@tfwalk/log";
 import { BUILD, type JobProgress, type RunContext, type RunOrigin, type Span, type SpanBatch } from "@tfwalk/model";
+import type { Expected } from "@tfwalk/model/expected";
 
 export const RECORD_VERSION = 1;
 /** Events and spans are packed into records of up to this many characters. */
@@ -15,6 +16,8 @@ export interface EventsRecord extends RunEvents {
   /** On the record that holds event 0. */
   context?: RunContext;
   job?: JobProgress;
+  /** Added by a stage that reads history, on a record of its own, whose other fields mean nothing. */
+  expected?: Expected;
 }
 
 /** A parser's verdict that a run's tailer is gone. It is a record so that every replay ends the run at one point. */
@@ -61,6 +64,10 @@ export function encodeEvents({ runId, first, events, silentMs, behind }: RunEven
     }),
   );
 }
+
+/** An earlier parser reads it as an empty repeat of the run's start. A new `type` would be a dead letter there. */
+export const encodeExpected = (runId: string, expected: Expected, writtenAtMs: number): string =>
+  encode({ type: "events", runId, first: 0, writtenAtMs, context: { resource: {} }, events: [], expected });
 
 export const encodeAbandon = (runId: string, after: bigint): string =>
   encode({ type: "abandon", runId, after: String(after) });

@@ -1,7 +1,14 @@
 // Quick to load. The client is in ./kafka.ts and the decoders are in ./decode.ts, for those who need them.
 export type { Cluster, KafkaSettings, PartitionOffsets } from "./cluster.ts";
 export { type DeadLetter, deadLetterRecord, describeDeadLetters, moveToDeadLetters } from "./dead-letter.ts";
-export { type EventsRecord, encodeAbandon, encodeEvents, encodeSpans, type LogRecord } from "./encode.ts";
+export {
+  type EventsRecord,
+  encodeAbandon,
+  encodeEvents,
+  encodeExpected,
+  encodeSpans,
+  type LogRecord,
+} from "./encode.ts";
 export { gathering } from "./gather.ts";
 export type { Assignment, Batch, GroupConsumer } from "./group-consumer.ts";
 export { lagReadings } from "./lag-readings.ts";

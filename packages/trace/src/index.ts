@@ -5,6 +5,7 @@ export {
   advance,
   clockOf,
   EventGapError,
+  noteExpected,
   openWorkOf,
   type RunSettings,
   startRun,

@@ -3,6 +3,7 @@
 import { traceParentOf } from "@tfwalk/host/context/traceparent";
 import { isObservation, type LogEvent, type RunEvents } from "@tfwalk/log";
 import { type JobProgress, projectBelow, type RunContext, type SpanBatch } from "@tfwalk/model";
+import type { Expected } from "@tfwalk/model/expected";
 import { STATE_COMMANDS } from "@tfwalk/model/stored-run";
 import { finish, inspect, type Notice, relocate, startWatch, type Thresholds, type Watch } from "./alerts/watch.ts";
 import { jobSpan } from "./job.ts";
@@ -171,11 +172,26 @@ function changeReader(run: TracedRun, { first, events: [event] }: RunEvents, bui
   run.readBy = build;
 }
 
+/**
+ * From here on the run's work is judged by this. Only the first for the run's project counts, so it may be repeated.
+ * Gives whether it did.
+ */
+export function noteExpected({ watch: { ledger } }: TracedRun, expected: Expected): boolean {
+  const isNews =
+    expected.project === ledger.place.project && (!ledger.expected || ledger.expected.project !== expected.project);
+  if (isNews) ledger.expected = expected;
+  return isNews;
+}
+
 /** Events that the run has already seen are skipped, so a batch may be repeated. */
-export function advance(run: TracedRun, batch: RunEvents & { job?: JobProgress; build?: string }): Advance {
-  const { first, events, silentMs, behind, job, build } = batch;
+export function advance(
+  run: TracedRun,
+  batch: RunEvents & { job?: JobProgress; build?: string; expected?: Expected },
+): Advance {
+  const { first, events, silentMs, behind, job, build, expected } = batch;
   const result = nothingYet(run);
-  if (run.ended) return result;
+  if (expected) noteExpected(run, expected);
+  if (run.ended || expected) return result;
   if (job?.end) return endJob(run, job);
   if (job && job.untilUs >= (run.job?.untilUs ?? 0)) run.job = job;
   if (build !== run.readBy) changeReader(run, batch, build);

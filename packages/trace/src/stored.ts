@@ -3,6 +3,7 @@
 import { contextShape, type Format, fieldsOf, jobShape, openStored } from "@tfwalk/model/shape";
 import { parse, stringify } from "devalue";
 import * as z from "zod";
+import type { AlertFinding } from "./alerts/notice.ts";
 import { watchShape } from "./alerts/stored.ts";
 import type { TracedRun } from "./run.ts";
 import {
@@ -35,7 +36,8 @@ const SAVED_RUN: Format<TracedRun> = {
   migrations: {
     1: (run: { assembly: never }) => ({ ...run, assembly: assemblyFromFormat1(run.assembly) }),
     2: (run: TracedRun) => {
-      Reflect.deleteProperty(run.watch.stalls, "told");
+      const { marked, markedLater = [] } = run.watch.stalls as { marked?: AlertFinding; markedLater?: AlertFinding[] };
+      run.watch.stalls = { marks: marked && [marked, ...markedLater] };
       return { ...run, lastLine: run.assembly.clock.line, assembly: assemblyFromFormat2(run.assembly as never) };
     },
   },

@@ -27,6 +27,13 @@ it("takes thresholds by provider, in a list or by repeating the flag", () => {
   });
 });
 
+it("takes a stall's threshold by type, from the flag or its variable", () => {
+  const expected = { stalledMs: 120_000, stalledMsByType: { aws_db_instance: 2_400_000 } };
+  expect(thresholdsOf(parse("--stalled", "2m,aws_db_instance=40m"))).toMatchObject(expected);
+  vi.stubEnv("TFWALK_STALLED", "aws_db_instance=40m");
+  expect(thresholdsOf(parse())).toMatchObject({ ...expected, stalledMs: 300_000 });
+});
+
 it("reads variables, where an empty webhook is none", () => {
   vi.stubEnv("TFWALK_SLOW_PROVIDER_INIT", "aws=30s").stubEnv("TFWALK_THROTTLED", "10%");
   vi.stubEnv("TFWALK_ALERT_WEBHOOK", "");
@@ -44,6 +51,7 @@ it.each([
   ["--throttled", "0.25"],
   ["--throttled", "120%"],
   ["--stalled", "0s"],
+  ["--stalled", "aws_db_instance.main=40m"],
 ])("refuses %s %s", (...args) => {
   expect(() => parse(...args)).toThrow(/is invalid\. Expected/);
 });

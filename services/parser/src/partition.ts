@@ -2,7 +2,7 @@ import { messageOf } from "@tfwalk/host";
 import type { SpanBatch } from "@tfwalk/model";
 import type { DeadLetter, EventsRecord, IncomingRecord } from "@tfwalk/stream";
 import { type DecodeFault, decodeLogRecord } from "@tfwalk/stream/decode";
-import { abandon, advance, EventGapError, type RunSettings, startRun } from "@tfwalk/trace";
+import { abandon, advance, EventGapError, noteExpected, type RunSettings, startRun } from "@tfwalk/trace";
 import type { Notice } from "@tfwalk/trace/alerts";
 import { fireAgain, firingIn, inheritAlerts } from "@tfwalk/trace/alerts/watch";
 import {
@@ -169,6 +169,17 @@ export class Partition {
       // The first verdict closes the run for others, and a second ends the wait for its tailer.
       if (open.abandonedAtMs === undefined) this.#abandon(runId, open, incoming, outcome);
       else this.#close(runId, open, incoming.offset);
+      return;
+    }
+
+    if (record.expected) {
+      // It is not from the run's tailer, so it starts no run, and brings back none that was given up.
+      const open = this.state.open.get(runId);
+      if (!open) return;
+      if (noteExpected(open.run, record.expected)) open.unsaved.push(text);
+      // As in an earlier parser, whose `abandon` may name this offset.
+      open.lastOffset = incoming.offset;
+      this.#touched.add(runId);
       return;
     }
 

@@ -1,5 +1,5 @@
 import { LogReader } from "@tfwalk/log";
-import { encodeAbandon, encodeEvents } from "@tfwalk/stream";
+import { encodeAbandon, encodeEvents, encodeExpected } from "@tfwalk/stream";
 import { DEFAULT_THRESHOLDS } from "@tfwalk/trace/alerts/thresholds";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
@@ -170,6 +170,39 @@ describe("Partition", () => {
       "1 firing",
       "1 resolved",
     ]);
+  });
+
+  describe("with what is expected of a run", () => {
+    const [log, reader] = [tinyLog(), new LogReader({ source: "a" })];
+    const [begun] = reader.push(Buffer.from(log.start() + log.begin("a")));
+    const { runId } = begun;
+    const beat = (minutes) => ({ runId, first: begun.events.length, events: [], silentMs: minutes * 60_000 });
+    const rest = [...reader.push(Buffer.from(log.end("a"))), ...reader.finish()];
+    const [start, soon, late, ...end] = [begun, beat(10), beat(31), ...rest].flatMap((it) => encodeEvents(it, origin));
+    const expected = (minutes, project) =>
+      encodeExpected(runId, { project, usualMs: { "resource create null_resource.a": minutes * 60_000 } }, 2000);
+
+    it("judges by the first for its project, alike from a checkpoint and from Kafka, and changes nothing else", () => {
+      const values = [expected(1), start, expected(1, "other"), expected(15), start, expected(1), soon, late, ...end];
+      const topic = topicOf([...values, expected(1)]);
+      const whole = new Partition(0n, 0n, settings).apply(topic);
+      const noticesOf = ({ outputs }) => outputs.flatMap((output) => output.notices);
+      const [hash, notices] = [new Map(), []];
+      for (const record of topic) {
+        const partition = new Partition(readCheckpoint(hash) ?? 0n, 0n, settings);
+        notices.push(...noticesOf(partition.apply([record])));
+        store(hash, partition.takeChanges());
+      }
+      expect(notices).toEqual(noticesOf(whole));
+      expect(notices).toMatchObject([{ details: { thresholdMs: 1_800_000 } }, { status: "resolved" }]);
+      expect([reasonsOf(whole), spansOf(whole)]).toEqual([[], spansOf(outcomeOf([start, ...end]))]);
+    });
+
+    it("brings back no run that was given up", () => {
+      const partition = new Partition(0n, 0n, settings);
+      partition.apply(topicOf([start, encodeAbandon(runId, 0n), expected(15)]));
+      expect(partition.state.open.get(runId).abandonedAtMs).toBe(1000);
+    });
   });
 
   it("forgets an abandoned run at a second verdict, and then dead-letters what comes", () => {

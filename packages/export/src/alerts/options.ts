@@ -2,10 +2,11 @@ import type { WebhookFormat } from "@tfwalk/present/notices";
 import { DEFAULT_THRESHOLDS, type Thresholds } from "@tfwalk/trace/alerts/thresholds";
 
 export type SlowInit = Pick<Thresholds, "slowInitMs" | "slowInitMsByProvider">;
+export type Stalled = Pick<Thresholds, "stalledMs" | "stalledMsByType">;
 
 export interface ThresholdOptions {
   slowProviderInit?: SlowInit;
-  stalled?: number;
+  stalled?: Stalled;
   throttled?: number;
   throttledMin?: number;
 }
@@ -21,7 +22,7 @@ export function thresholdsOf(options: ThresholdOptions): Thresholds {
   return {
     ...DEFAULT_THRESHOLDS,
     ...options.slowProviderInit,
-    stalledMs: options.stalled ?? DEFAULT_THRESHOLDS.stalledMs,
+    ...options.stalled,
     throttledShare: options.throttled ?? DEFAULT_THRESHOLDS.throttledShare,
     throttledMinMs: options.throttledMin ?? DEFAULT_THRESHOLDS.throttledMinMs,
   };

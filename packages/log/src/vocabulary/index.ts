@@ -1,3 +1,4 @@
+export { keysOfAlike } from "./alike.ts";
 export { CALL_STAGES, SETUP_PHASES } from "./calls.ts";
 export { isLastWalk } from "./commands.ts";
 export {

@@ -1,3 +1,4 @@
+export { expectedShape } from "./expected.ts";
 export { type Format, openStored } from "./format.ts";
 export { jobShape } from "./job.ts";
 export { fieldsOf, type Shape, shared, word } from "./shape.ts";

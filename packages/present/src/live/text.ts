@@ -64,7 +64,7 @@ function openTable(terminal: Terminal, { open, moreOpen = 0 }: LiveRun, most: nu
   const hasUsual = items.some(({ usualMs }) => usualMs !== undefined);
   const rows = items.map((item) => ({
     cells: [
-      item.name,
+      item.stuck ? `! ${item.name}` : item.name,
       formatElapsed(item.durationMs),
       ...(hasUsual ? [orDash(item.usualMs, usually)] : []),
       orDash(item.blockedCount),

@@ -59,6 +59,7 @@ export function alertmanagerBody(
     labels: labelsOf(notice),
     annotations: present({
       summary: notice.summary,
+      outcome: notice.outcome,
       vertex: details.vertex,
       call: details.call,
       ci_job: place.ciJob,

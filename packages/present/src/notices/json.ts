@@ -8,6 +8,7 @@ export function jsonBody({ notice, traceUrl, pageUrl, holder }: Message): unknow
     alertId: notice.alertId,
     alert: notice.kind,
     status: notice.status,
+    outcome: notice.outcome,
     summary: notice.summary,
     firedAt: isoTime(notice.firedUs),
     resolvedAt: notice.resolvedUs === undefined ? undefined : isoTime(notice.resolvedUs),

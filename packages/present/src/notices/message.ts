@@ -26,8 +26,10 @@ export function plain(text: string): string {
     : characters.join("");
 }
 
-export function headlineOf({ status, kind, summary }: Notice): string {
-  return plain(`${status === "firing" ? "ALERT" : "RESOLVED"} ${kind.replaceAll("_", " ")}: ${summary}`);
+export function headlineOf({ status, outcome, kind, summary }: Notice): string {
+  return plain(
+    `${status === "firing" ? "ALERT" : (outcome ?? status).toUpperCase()} ${kind.replaceAll("_", " ")}: ${summary}`,
+  );
 }
 
 export function whereOf({ place }: Notice): string {

@@ -1,8 +1,8 @@
 // A run's state as the live view shows it. The cost follows the open work, and what waits behind it.
 
-import type { LiveRun, LiveWork } from "@tfwalk/model/live-view";
+import type { LiveAlert, LiveRun, LiveWork } from "@tfwalk/model/live-view";
 import { clockOf, openWorkOf, stateHashOf, type TracedRun } from "@tfwalk/trace";
-import { labelsOf, withoutOthers } from "@tfwalk/trace/alerts";
+import { type AlertFinding, labelsOf, lateNow, together, usualOf } from "@tfwalk/trace/alerts";
 import { firingIn } from "@tfwalk/trace/alerts/watch";
 import { type OpenWork, type RunProgress, viewProgress, type WorkingVertex } from "@tfwalk/trace/walks";
 
@@ -26,7 +26,7 @@ export const DROPPED_AFTER_MS = 60_000;
 
 const isoTime = (us: number): string => new Date(us / 1000).toISOString();
 
-type Work = Pick<WorkingVertex, "spanId" | "name" | "startUs"> & Partial<WorkingVertex>;
+type Work = Pick<WorkingVertex, "spanId" | "name" | "startUs"> & Partial<WorkingVertex> & { vertexSpanId?: string };
 
 function openWork({ working, inits, own }: OpenWork, wait: RunProgress["wait"]): Work[] {
   // A provider's vertex is the same work as its start. Only the first knows what waits.
@@ -35,13 +35,15 @@ function openWork({ working, inits, own }: OpenWork, wait: RunProgress["wait"]):
     const vertex = vertices.get(vertexSpanId);
     vertices.delete(vertexSpanId);
     const name = `start provider ${[provider, alias].filter(Boolean).join(".")}`.trim();
-    return { spanId, name, startUs, countBlocked: vertex?.countBlocked };
+    return { spanId, vertexSpanId, name, startUs, countBlocked: vertex?.countBlocked };
   });
   const outer: Work | undefined = wait ?? own;
   return [...(outer ? [outer] : []), ...starts, ...vertices.values()].sort((a, b) => a.startUs - b.startUs);
 }
 
-function itemOf(work: Work, view: OpenWork, nowUs: number): LiveWork {
+function itemOf(work: Work, run: TracedRun, view: OpenWork, stalls: AlertFinding[][]): LiveWork {
+  const nowUs = clockOf(run);
+  const late = stalls.flat().find(({ spanId }) => spanId === (work.vertexSpanId ?? work.spanId));
   const lastCall = view.lastCallOf(work.spanId);
   return {
     name: work.address ?? work.name,
@@ -49,6 +51,8 @@ function itemOf(work: Work, view: OpenWork, nowUs: number): LiveWork {
     resourceType: work.address && work.resourceType,
     action: work.action,
     durationMs: Math.max(0, Math.round((nowUs - work.startUs) / 1000)),
+    usualMs: late ? late.details.usualMs : usualOf(run.watch.ledger.expected, work)?.ms,
+    stuck: late && true,
     blockedCount: work.countBlocked?.() ?? 0,
     lastCall: lastCall?.name,
     callOpen: lastCall?.open || undefined,
@@ -56,6 +60,17 @@ function itemOf(work: Work, view: OpenWork, nowUs: number): LiveWork {
     retries: lastCall?.retries ?? 0,
     waitingFor: view.waitOf(work.spanId, nowUs),
   };
+}
+
+/** A stall is told as it stands now, since the work that its notice named may have ended. */
+function alertsOf({ watch }: TracedRun, stalls: AlertFinding[][] | undefined): LiveAlert[] {
+  const others = firingIn(watch).filter(({ kind }) => !stalls || kind !== "stalled");
+  return [...others, ...(stalls ?? []).map(together)].map(({ kind, summary, spanId, firedUs }) => ({
+    kind,
+    summary,
+    spanId,
+    firedAt: isoTime(firedUs),
+  }));
 }
 
 /** A parser describes thousands of runs at each tick, and a context never changes. */
@@ -71,6 +86,7 @@ export function describeRun({ run, heardAtMs }: TrackedRun, nowMs: number, brief
   const nowUs = clockOf(run);
   const view = brief || run.ended ? undefined : openWorkOf(run);
   const open = view ? openWork(view, wait) : [];
+  const stalls = view && lateNow(run.watch.ledger, run.watch.stalls, view, nowUs);
   return {
     id: run.id,
     traceId: assembly.spans.traceId,
@@ -92,13 +108,8 @@ export function describeRun({ run, heardAtMs }: TrackedRun, nowMs: number, brief
     elapsedMs: Math.round((nowUs - startUs) / 1000),
     phase: run.ended ? "ended" : phase,
     resources: { done, working, queued },
-    alerts: firingIn(run.watch).map((notice) => ({
-      kind: notice.kind,
-      summary: withoutOthers(notice),
-      spanId: notice.spanId,
-      firedAt: isoTime(notice.firedUs),
-    })),
-    open: view ? open.slice(0, MAX_OPEN_ITEMS).map((work) => itemOf(work, view, nowUs)) : [],
+    alerts: alertsOf(run, stalls),
+    open: view && stalls ? open.slice(0, MAX_OPEN_ITEMS).map((work) => itemOf(work, run, view, stalls)) : [],
     moreOpen: open.length > MAX_OPEN_ITEMS ? open.length - MAX_OPEN_ITEMS : undefined,
     lock: lock && !run.ended && !context.lockless ? { status: lock, backend } : undefined,
     stateDigest: context.stateDigest,

@@ -49,7 +49,7 @@ it.each(DIRECTORIES)("top, the report and the stall alert give the same last cal
         if (lastCall) compared.reported++;
       }
       if (item.spanId !== stall?.spanId) continue;
-      const [, said] = /, last call (.+?)(?:, \d+ resource|\. Also|$)/.exec(stall.summary) ?? [];
+      const [, said] = /, last call (.+?)(?:, \d+ resource|\. Late|$)/.exec(stall.summary) ?? [];
       expect(said?.replace("(still open)", "(open)"), `${item.name} in ${where}`).toBe(callText(item));
       expect(stall.details.call).toBe(item.callInferred ? undefined : item.lastCall);
       if (said) compared.alerted++;

@@ -1,4 +1,5 @@
 import type { AttributeName, Span } from "@tfwalk/model";
+import type { Expected } from "@tfwalk/model/expected";
 import type { AlertDetails, AlertFinding, Notice, RunLabels } from "./notice.ts";
 import type { Thresholds } from "./thresholds.ts";
 
@@ -9,6 +10,7 @@ export interface Ledger {
   runSpanId: string;
   place: RunLabels;
   thresholds: Thresholds;
+  expected?: Expected;
   /** The time of the latest event seen, and how long heartbeats say that the log has been silent since. */
   lastEventUs: number;
   silentMs: number;
@@ -38,17 +40,24 @@ export function fire(ledger: Ledger, key: string, finding: AlertFinding): void {
   ledger.pending.push(notice);
 }
 
-export function resolve(ledger: Ledger, key: string, resolvedUs: number, summary: string): void {
+export function resolve(
+  ledger: Ledger,
+  key: string,
+  resolvedUs: number,
+  summary: string,
+  outcome?: Notice["outcome"],
+): void {
   const fired = ledger.alerts.get(key);
   if (fired?.status !== "firing") return;
   const notice: Notice = { ...fired, status: "resolved", resolvedUs: Math.max(resolvedUs, fired.firedUs), summary };
+  if (outcome) notice.outcome = outcome;
   ledger.alerts.set(key, notice);
   ledger.pending.push(notice);
 }
 
 const ALERT_EVENT_PREFIX = "terraform.alert.";
 
-const DETAIL_ATTRIBUTES: Record<Exclude<keyof AlertDetails, "others" | "waitingFor" | "outOfMemory">, AttributeName> = {
+const DETAIL_ATTRIBUTES: Partial<Record<keyof AlertDetails, AttributeName>> = {
   provider: "terraform.provider",
   alias: "terraform.provider.alias",
   phase: "terraform.provider.phase",
@@ -72,11 +81,16 @@ export function mark(span: Span, { kind, firedUs, summary, details }: AlertFindi
 export const textOf = (value: unknown): string | undefined =>
   typeof value === "string" && value !== "" ? value : undefined;
 
-/** How a span that was waited for came to its end, as the verb of a sentence. */
-export function endingOf(span: Span, success: string): string {
-  if (span.attributes["terraform.outcome"] === "unfinished") return "was left unfinished";
-  return span.error === undefined ? success : "failed";
+/** Nothing if it went well, or if that is not known. */
+export function outcomeOf({ type, attributes, error }: Span): Notice["outcome"] {
+  const { "terraform.outcome": outcome, "terraform.result": result } = attributes;
+  if (outcome === "unfinished" || result === "incomplete" || result === "cancellation") return "unfinished";
+  return (type === "run" ? result === "failure" : error !== undefined) ? "failed" : undefined;
 }
+
+/** How a span that was waited for came to its end, as the verb of a sentence. */
+export const endingOf = (span: Span, success: string): string =>
+  ({ unfinished: "was left unfinished", failed: "failed", success })[outcomeOf(span) ?? "success"];
 
 /** Why a run is looked at. A `live_heartbeat` also shows that its process is still there. */
 export type InspectionTrigger = "event" | "heartbeat" | "live_heartbeat";

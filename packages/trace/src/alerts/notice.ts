@@ -1,5 +1,8 @@
 import type { AlertKind, ProviderPhase, Wait } from "@tfwalk/model";
 
+/** What late work's API calls show. It is `silent` if it makes none. */
+export type StallCause = "unanswered" | "refused" | "polling" | "silent";
+
 export interface AlertDetails {
   provider?: string;
   alias?: string;
@@ -13,8 +16,11 @@ export interface AlertDetails {
   outOfMemory?: boolean;
   /** How many resources wait on the vertex. */
   blocked?: number;
-  /** What else is at work in a stall, those that block most first. */
+  /** What else is late for the same reason, those that block most first, and how much is in all. */
   others?: { vertex: string; blocked: number }[];
+  late?: number;
+  cause?: StallCause;
+  usualMs?: number;
   thresholdMs?: number;
 }
 
@@ -45,6 +51,8 @@ export interface Notice extends AlertFinding {
   alertId: string;
   status: "firing" | "resolved";
   resolvedUs?: number;
+  /** Of a resolution that is no good news: what became of the work. */
+  outcome?: "failed" | "unfinished";
   runId: string;
   traceId: string;
   place: RunLabels;

@@ -1,13 +1,13 @@
 // The shape in which a watch is saved with its run.
 
 import type { AlertKind, ProviderPhase, Wait } from "@tfwalk/model";
-import { fieldsOf, type Shape, word } from "@tfwalk/model/shape";
+import { expectedShape, fieldsOf, type Shape, word } from "@tfwalk/model/shape";
 import * as z from "zod";
 import type { Ledger } from "./ledger.ts";
-import type { AlertDetails, AlertFinding, Notice, RunLabels } from "./notice.ts";
+import type { AlertDetails, AlertFinding, Notice, RunLabels, StallCause } from "./notice.ts";
 import type { CoveredTime } from "./rules/covered-time.ts";
 import type { EndedPhase, Episode, LongestCall, SlowInits } from "./rules/slow-init.ts";
-import type { Stalls } from "./rules/stall.ts";
+import type { LateWork, Stall, StallEnding, Stalls } from "./rules/stall.ts";
 import type { Throttling } from "./rules/throttling.ts";
 import type { Thresholds } from "./thresholds.ts";
 import type { Watch } from "./watch.ts";
@@ -32,6 +32,9 @@ const detailsShape = fieldsOf<AlertDetails>({
   outOfMemory: z.boolean().optional(),
   blocked: z.number().optional(),
   others: z.array(z.strictObject({ vertex: z.string(), blocked: z.number() })).optional(),
+  late: z.number().optional(),
+  cause: word<StallCause>().optional(),
+  usualMs: z.number().optional(),
   thresholdMs: z.number().optional(),
 });
 
@@ -54,11 +57,14 @@ const findingFields = {
 };
 const findingShape = fieldsOf<AlertFinding>(findingFields);
 
+const outcome = z.enum(["failed", "unfinished"]).optional();
+
 export const noticeShape = fieldsOf<Notice>({
   ...findingFields,
   alertId: z.string(),
   status: z.enum(["firing", "resolved"]),
   resolvedUs: z.number().optional(),
+  outcome,
   runId: z.string(),
   traceId: z.string(),
   place: labelsShape,
@@ -69,6 +75,7 @@ const thresholdsShape = fieldsOf<Thresholds>({
   slowInitMs: z.number(),
   slowInitMsByProvider: z.record(z.string(), z.number()),
   stalledMs: z.number(),
+  stalledMsByType: z.record(z.string(), z.number()).optional(),
   throttledShare: z.number(),
   throttledMinMs: z.number(),
 });
@@ -79,6 +86,7 @@ const ledgerShape = fieldsOf<Ledger>({
   runSpanId: z.string(),
   place: labelsShape,
   thresholds: thresholdsShape,
+  expected: expectedShape.optional(),
   lastEventUs: z.number(),
   silentMs: z.number(),
   alerts: z.map(z.string(), noticeShape),
@@ -103,6 +111,7 @@ const episodeShape = fieldsOf<Episode>({
   longestUs: z.number(),
   settledUs: z.number(),
   ending: z.string(),
+  outcome,
 });
 
 const initsShape = fieldsOf<SlowInits>({
@@ -113,11 +122,24 @@ const initsShape = fieldsOf<SlowInits>({
   waits: z.map(z.string(), waitShape).optional(),
 });
 
+const lateShape = fieldsOf<LateWork>({
+  finding: findingShape,
+  block: z.string().optional(),
+  recoveredUs: z.number().optional(),
+});
+
+const stallShape = fieldsOf<Stall>({
+  key: z.string(),
+  late: z.map(z.string(), lateShape),
+  ended: z.number(),
+  failed: z.number(),
+  ending: fieldsOf<StallEnding>({ summary: z.string(), atUs: z.number(), outcome }).optional(),
+  last: z.strictObject({ block: z.string().optional(), endUs: z.number() }).optional(),
+});
+
 const stallsShape = fieldsOf<Stalls>({
-  marked: findingShape.optional(),
-  markedLater: z.array(findingShape).optional(),
-  toldUs: z.number().optional(),
-  markedUs: z.number().optional(),
+  open: z.map(z.string(), stallShape).optional(),
+  marks: z.array(findingShape).optional(),
 });
 
 const coveredShape = fieldsOf<CoveredTime>({

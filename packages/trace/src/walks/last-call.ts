@@ -86,8 +86,11 @@ export function lastCalls(assembly: Assembly): Map<string, CallSummary | undefin
   const { walk, step, backend, providers } = assembly;
   const calls = new Map<string, CallSummary | undefined>();
   const unsent = walk && unsentCalls(assembly, walk);
-  for (const vertex of walk?.vertices.working ?? [])
-    calls.set(vertex.span.id, provisionerOf(vertex) ?? later(earlierCall(assembly, vertex), unsent?.get(vertex)));
+  for (const vertex of walk?.vertices.working ?? []) {
+    const [call, provisioner] = [later(earlierCall(assembly, vertex), unsent?.get(vertex)), provisionerOf(vertex)];
+    const replies = call?.replies && { ...call.replies, over: true as const };
+    calls.set(vertex.span.id, provisioner ? { ...provisioner, replies } : call);
+  }
   for (const init of providers.inits) {
     if (init.endedUs !== undefined) continue;
     for (const { span } of [init, init.vertex ?? init]) calls.set(span.id, lastCallOfInit(assembly, init));

@@ -1,9 +1,11 @@
+import { changesResources } from "@tfwalk/model";
 import { openRequest } from "./backend/state.ts";
 import type { Walk } from "./graph/state.ts";
 import { lastCallOfInit, lastCalls } from "./last-call.ts";
 import { waiterOf, waitOf } from "./machine/waits.ts";
 import type { OpenInit, OpenWork, WorkingCore, WorkingVertex } from "./open-work.ts";
 import { isStarting, PHASES } from "./provider/init.ts";
+import { repliesTo } from "./provider/replies.ts";
 import type { Init } from "./provider/state.ts";
 import { isPrompt } from "./run/steps.ts";
 import type { Assembly } from "./state.ts";
@@ -27,14 +29,32 @@ function viewOfInit(assembly: Assembly, init: Init): OpenInit[] {
   ];
 }
 
-function viewOfVertex(walk: Walk, vertex: Vertex): WorkingVertex {
+/** With these, a vertex's end line may have gone missing. */
+const LOSES_ENDS: unknown[] = ["lines_lost", "interleaved", "overlapping_runs"];
+
+function seenUsOf({ run }: Assembly, walk: Walk, vertex: Vertex): number | undefined {
+  const mayHaveEnded = run.caveats.some((caveat) => LOSES_ENDS.includes(caveat));
+  if (!vertex.proven || vertex.writtenUs !== undefined) return 0;
+  if (!mayHaveEnded && (!vertex.startInferred || walk.vertices.hasEndLines)) return undefined;
+  return vertex.lastCall?.open && !mayHaveEnded ? undefined : (vertex.lastActivityUs ?? 0);
+}
+
+function viewOfVertex(assembly: Assembly, walk: Walk, vertex: Vertex): WorkingVertex {
+  const startUs = vertex.admittedUs ?? vertex.enteredUs;
+  const isResource = vertex.kind === "resource";
+  const provisions = vertex.step?.attributes["terraform.step"] === "provisioner";
   return {
     spanId: vertex.span.id,
     name: vertex.span.name,
-    address: vertex.kind === "resource" ? vertex.address : undefined,
+    address: isResource ? vertex.address : undefined,
     resourceType: vertex.resourceType,
-    action: vertex.kind === "resource" ? actionOf(walk, vertex) : undefined,
-    startUs: vertex.admittedUs ?? vertex.enteredUs,
+    action: isResource ? actionOf(walk, vertex) : undefined,
+    refreshes: (isResource && !changesResources(walk.name) && walk.name !== "validate") || undefined,
+    block: isResource ? vertex.block : undefined,
+    provider: provisions ? undefined : (vertex.uses ?? vertex.provider)?.type,
+    startUs,
+    sinceUs: Math.max(startUs, vertex.unblockedUs ?? 0),
+    seenUs: seenUsOf(assembly, walk, vertex),
     countBlocked: () => blockedBy(walk, vertex).length,
   };
 }
@@ -55,7 +75,9 @@ function viewOfOwnWork(assembly: Assembly): WorkingCore | undefined {
         walk && vertex.writtenUs ? blockedBy(walk, vertex) : [],
       ),
     ).size;
-  return { spanId, name, startUs, countBlocked, unsure: !own.sure && !request?.sure };
+  // A step, such as an install, is made of many requests.
+  const sinceUs = save ? startUs : Math.max(startUs, assembly.clock.lastProgressUs);
+  return { spanId, name, startUs, sinceUs, countBlocked, unsure: !own.sure && !request?.sure };
 }
 
 function viewOfLock(assembly: Assembly): OpenWork["stateLock"] {
@@ -68,6 +90,10 @@ export function viewOpenWork(assembly: Assembly): OpenWork {
   const { walk, step, sampled } = assembly;
   // Most views are never asked for a call.
   let calls: ReturnType<typeof lastCalls> | undefined;
+  function lastCallOf(spanId: string) {
+    calls ??= lastCalls(assembly);
+    return calls.get(spanId);
+  }
   return {
     runSpanId: assembly.spans.root.id,
     traceId: assembly.spans.traceId,
@@ -78,13 +104,11 @@ export function viewOpenWork(assembly: Assembly): OpenWork {
     working: walk
       ? [...walk.vertices.working]
           .filter((vertex) => isAtWork(vertex) && isKnownToWork(assembly, walk, vertex))
-          .map((vertex) => viewOfVertex(walk, vertex))
+          .map((vertex) => viewOfVertex(assembly, walk, vertex))
       : [],
     own: viewOfOwnWork(assembly),
-    lastCallOf(spanId) {
-      calls ??= lastCalls(assembly);
-      return calls.get(spanId);
-    },
+    lastCallOf,
+    repliesTo: (work) => repliesTo(assembly, work, lastCallOf(work.spanId)?.replies),
     waitOf(spanId, atUs) {
       const waiter = sampled && waiterOf(assembly, spanId);
       return waiter && waitOf(assembly, waiter, atUs);

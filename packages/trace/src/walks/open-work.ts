@@ -1,5 +1,24 @@
 import type { Action, ProviderPhase, SpanEvent, Wait } from "@tfwalk/model";
 
+/** A provider that polls or retries pauses for no longer than this. */
+export const LONGEST_PAUSE_MS = 120_000;
+
+/** How the API has been replying to some work. */
+export interface Replies {
+  /** The latest answer that was no refusal. */
+  answeredUs?: number;
+  /** Since when there has been a call with no reply at all. */
+  askedUs?: number;
+  /** Refusals in a row: of which call last, and with what status and code. */
+  refused?: { call: string; as: string; count: number; sinceUs: number; lastUs: number };
+  /** The provider call that made them has ended. */
+  over?: true;
+  /** The provider logs no calls, only that it will ask again. */
+  unseen?: true;
+  /** They may be to other work of the same provider. */
+  inferred?: true;
+}
+
 /** A provider call, an API call or a provisioner, by the name that its span has. */
 export interface CallSummary {
   name: string;
@@ -11,6 +30,8 @@ export interface CallSummary {
   inferred?: true;
   /** How many of the API calls of the same work were retries, this one included. */
   retries?: number;
+  /** Shared by all the calls of that work. */
+  replies?: Replies;
 }
 
 export interface OpenInit {
@@ -35,7 +56,16 @@ export interface WorkingVertex {
   address?: string;
   resourceType?: string;
   action?: Action;
+  /** It is a resource in a walk that reads what exists. */
+  refreshes?: true;
+  block?: string;
+  /** The one that it is waiting for: none while a provisioner runs. */
+  provider?: string;
   startUs: number;
+  /** From when its time is its own, and not a wait for the state. */
+  sinceUs: number;
+  /** Only where it may be over, or not have begun: until when the log shows it at work. */
+  seenUs?: number;
   /** How many resources wait on it, directly or not. This searches the graph, so ask only when it matters. */
   countBlocked(): number;
 }
@@ -62,6 +92,7 @@ export interface OpenWork {
   lastCallOf(spanId: string): CallSummary | undefined;
   /** The same for what its processes show it to have been waiting for at some moment. */
   waitOf(spanId: string, atUs: number): Wait | undefined;
+  repliesTo(work: WorkingVertex): Replies | undefined;
   /** Lines are being lost, so a silence says nothing. */
   blind: boolean;
   /** `unsure`: if the log is silent from here on, the lock may just as well have been refused. */

@@ -14,6 +14,7 @@ export function scene(thresholds = {}, resource = {}) {
       awaitingInput: false,
       lastProgressUs: us(0),
       waitOf() {},
+      repliesTo() {},
       memoryKills: { timesUs: [], countedUs: 0 },
     };
     const work = { runSpanId: "run", traceId: TRACE_ID, startUs: us(0), exceptions: [], ...idle, ...open };

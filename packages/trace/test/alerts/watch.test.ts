@@ -3,26 +3,18 @@ import { describe, expect, it } from "vitest";
 import { cover, nothingCovered } from "../../src/alerts/rules/covered-time.ts";
 import { scene, us } from "./scene.ts";
 
-const vertex = (name, from, rest) => ({ spanId: name, name, startUs: us(from), countBlocked: () => 3, ...rest });
+const vertex = (name, from, rest) => ({
+  spanId: name,
+  name,
+  startUs: us(from),
+  sinceUs: us(from),
+  countBlocked: () => 3,
+  ...rest,
+});
 
 describe("a stall", () => {
   const lastCall = { name: "RDS.DescribeDBInstances", startUs: us(305), open: false };
-  const stuck = { lastProgressUs: us(10), working: [vertex("db", 5, { lastCall }), vertex("cache", 10)] };
-
-  it("names the vertex at work, and lasts until that one ends", () => {
-    const run = scene();
-    run.event(309, stuck);
-    expect(run.notices).toEqual([]);
-    run.event(311, stuck);
-    run.finish("vertex", "cache", 10, 400);
-    run.event(800, { lastProgressUs: us(400), working: [stuck.working[0]] });
-    const db = run.finish("vertex", "db", 5, 905);
-    expect(run.told()).toEqual([
-      "firing: Stuck on db: no progress for 5m, last call RDS.DescribeDBInstances, 3 resources wait behind it. Also at work: cache (3 behind it)",
-      "resolved: db finished after 15m",
-    ]);
-    expect(db.events).toMatchObject([{ timeUs: us(310), attributes: { "terraform.blocked.count": 3 } }]);
-  });
+  const stuck = { lastProgressUs: us(10), working: [vertex("db", 10, { lastCall })] };
 
   it("says which call is only probably its last, and gives that in no field", () => {
     const run = scene();
@@ -30,30 +22,6 @@ describe("a stall", () => {
     run.heartbeat(311, { lastProgressUs: us(10), working: [vertex("db", 5, { lastCall: likely })] });
     expect(run.told()).toEqual([expect.stringContaining("last call probably RDS.CreateDBInstance (still open),")]);
     expect(run.notices[0].details.call).toBeUndefined();
-  });
-
-  const blocking = (name, from, count) => vertex(name, from, { countBlocked: () => count });
-  const [sleep, hang] = [blocking("sleep", 1, 0), blocking("hang", 8, 4)];
-
-  it("names what blocks most, and lists the rest", () => {
-    const run = scene();
-    const rest = Array.from({ length: 6 }, (_, n) => blocking(`r${n}`, 9, n % 2));
-    run.heartbeat(311, { lastProgressUs: us(10), working: [sleep, hang, ...rest] });
-    expect(run.told()).toEqual([
-      "firing: Stuck on hang: no progress for 5m, 4 resources wait behind it. Also at work: r1 (1 behind it), r3 (1 behind it), r5 (1 behind it), sleep (0 behind it), r0 (0 behind it) and 2 more",
-    ]);
-    expect(run.notices[0].details.others[0]).toEqual({ vertex: "r1", blocked: 1 });
-  });
-
-  it("tells again when another blocks more, marks both, and resolves each when it ends", () => {
-    const run = scene();
-    run.event(302, { lastProgressUs: us(1), working: [sleep] });
-    const later = { lastProgressUs: us(400), working: [sleep, blocking("hang", 400, 4)] };
-    for (const at of [699, 701, 900]) run.event(at, later);
-    expect(run.notices.map(({ details }) => details.vertex)).toEqual(["sleep", "hang"]);
-    const spans = [run.finish("vertex", "hang", 400, 1000), run.finish("vertex", "sleep", 1, 1201)];
-    expect(spans.map(({ events }) => events.map(({ timeUs }) => timeUs))).toEqual([[us(700)], [us(301)]]);
-    expect(run.told().slice(2)).toEqual(["resolved: hang finished after 10m", "resolved: sleep finished after 20m"]);
   });
 
   it("searches the graph once for a stall, however long it lasts", () => {
@@ -64,12 +32,31 @@ describe("a stall", () => {
     expect(searches).toBe(1);
   });
 
-  it("is not a long resource while others move, a wait for approval, or a log that has simply ended", () => {
+  it("is not a wait for approval, or a log that has simply ended", () => {
     const run = scene();
-    run.event(900, { ...stuck, lastProgressUs: us(800) });
     run.heartbeat(2000, { ...stuck, awaitingInput: true });
     run.heartbeat(3000);
     expect(run.notices).toEqual([]);
+  });
+
+  it("is work that may be queued or over, but only when nothing else is at work, and nothing happens", () => {
+    const run = scene();
+    const unsure = vertex("local.name", 1, { seenUs: 0 });
+    run.event(900, { lastProgressUs: us(800), working: [unsure] });
+    run.event(1200, { lastProgressUs: us(800), working: [unsure, vertex("db", 1000)] });
+    expect(run.notices).toEqual([]);
+    run.event(1600, { lastProgressUs: us(1250), working: [unsure] });
+    expect(run.notices).toMatchObject([{ firedUs: us(1550), details: { vertex: "local.name" } }]);
+  });
+
+  it("is a save that hangs, and of the rest only what is in a call", () => {
+    const run = scene();
+    const calling = vertex("calling", 1, { lastCall: { ...lastCall, open: true } });
+    run.heartbeat(400, { own: vertex("save state", 2), working: [vertex("held up", 1), calling] });
+    expect(run.notices.map(({ details }) => [details.vertex, details.others])).toEqual([
+      ["save state", undefined],
+      ["calling", undefined],
+    ]);
   });
 
   it("leaves a span alone when only a heartbeat saw it", () => {

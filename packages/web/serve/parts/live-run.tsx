@@ -15,7 +15,7 @@ const isOverdue = (ms: number, usualMs?: number): boolean => usualMs !== undefin
 
 function OpenWork({ run, item, wholeMs }: { run: LiveRun; item: LiveWork; wholeMs: number }) {
   const { name, spanId, durationMs, usualMs, lastCall, callOpen, callInferred, retries, blockedCount } = item;
-  const isFailure = run.alerts.some((alert) => alert.spanId === spanId) || isOverdue(durationMs, usualMs);
+  const isFailure = item.stuck || run.alerts.some((alert) => alert.spanId === spanId);
   return (
     <li>
       <a class="mono" href={runHref(run.id, { span: name })}>
@@ -24,6 +24,7 @@ function OpenWork({ run, item, wholeMs }: { run: LiveRun; item: LiveWork; wholeM
       <span class="figures">{formatElapsed(durationMs)}</span>
       <Meter part={durationMs} whole={wholeMs} mark={usualMs} look={isFailure ? "critical" : "open"} />
       <span class="facts-line">
+        {item.stuck && <b>Stuck</b>}
         {blockedCount > 0 && <b>{blockedCount.toLocaleString("en")} waiting behind it</b>}
         {item.waitingFor && <b>{describeWait(item.waitingFor)}</b>}
         {usualMs !== undefined && <span>usually {duration(usualMs)}</span>}

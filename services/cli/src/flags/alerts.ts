@@ -1,20 +1,36 @@
-import type { SlowInit } from "@tfwalk/export/alerts/options";
+import type { SlowInit, Stalled } from "@tfwalk/export/alerts/options";
 import type { WebhookFormat } from "@tfwalk/present/notices";
 import { DEFAULT_THRESHOLDS } from "@tfwalk/trace/alerts/thresholds";
 import { type Command, InvalidArgumentError } from "commander";
 import { duration, flag } from "./flag.ts";
 
+type Times = [ms: number, byName: Record<string, number> | undefined];
+
 /** `20s`, `aws=30s` or `20s,aws=30s`. A repeated flag adds to the one before. */
-function slowInit(text: string, before: SlowInit): SlowInit {
-  let { slowInitMs, slowInitMsByProvider } = before;
+function times(text: string, [ms, byName]: Times, expected: string): Times {
   for (const part of text.split(",")) {
-    const [, provider, time = ""] = /^(?:([a-z0-9][\w-]*)=)?([^=]*)$/i.exec(part.trim()) ?? [];
-    if (!time)
-      throw new InvalidArgumentError("Expected 20s, aws=30s or 20s,aws=30s, with a provider's type and no alias.");
-    if (provider) slowInitMsByProvider = { ...slowInitMsByProvider, [provider.toLowerCase()]: duration(time) };
-    else slowInitMs = duration(time);
+    const [, name, time = ""] = /^(?:([a-z0-9][\w-]*)=)?([^=]*)$/i.exec(part.trim()) ?? [];
+    if (!time) throw new InvalidArgumentError(`Expected ${expected}.`);
+    if (name) byName = { ...byName, [name.toLowerCase()]: duration(time) };
+    else ms = duration(time);
   }
+  return [ms, byName];
+}
+
+function slowInit(text: string, before: SlowInit): SlowInit {
+  const expected = "20s, aws=30s or 20s,aws=30s, with a provider's type and no alias";
+  const [slowInitMs, slowInitMsByProvider = {}] = times(
+    text,
+    [before.slowInitMs, before.slowInitMsByProvider],
+    expected,
+  );
   return { slowInitMs, slowInitMsByProvider };
+}
+
+function stalled(text: string, before: Stalled): Stalled {
+  const expected = "5m, aws_db_instance=40m or 5m,aws_db_instance=40m, with a resource's type and no name";
+  const [stalledMs, stalledMsByType] = times(text, [before.stalledMs, before.stalledMsByType], expected);
+  return { stalledMs, stalledMsByType };
 }
 
 function share(text: string): number {
@@ -32,9 +48,12 @@ export function addThresholdFlags(command: Command): Command {
         .default({ slowInitMs, slowInitMsByProvider }, `${slowInitMs / 1000}s`),
     )
     .addOption(
-      flag("--stalled <duration>", "alert when a walk makes no progress, or waits for the state lock, for this long")
-        .argParser(duration)
-        .default(stalledMs, `${stalledMs / 60_000}m`),
+      flag(
+        "--stalled <durations>",
+        "alert when work, or the wait for the lock, is late after this, such as 5m,aws_db_instance=40m",
+      )
+        .argParser(stalled)
+        .default({ stalledMs }, `${stalledMs / 60_000}m`),
     )
     .addOption(
       flag("--throttled <share>", "alert when retries take this share of a run")

@@ -1,7 +1,7 @@
 import { describeWait, formatDuration, type ProviderPhase, type Span, type Wait } from "@tfwalk/model";
 import type { OpenWork } from "../../walks/index.ts";
-import { endingOf, fire, type InspectionTrigger, type Ledger, mark, resolve, textOf } from "../ledger.ts";
-import type { AlertDetails, AlertFinding } from "../notice.ts";
+import { endingOf, fire, type InspectionTrigger, type Ledger, mark, outcomeOf, resolve, textOf } from "../ledger.ts";
+import type { AlertDetails, AlertFinding, Notice } from "../notice.ts";
 import { slowInitMsOf } from "../thresholds.ts";
 
 export interface LongestCall {
@@ -24,6 +24,7 @@ export interface Episode {
   /** It resolves then, unless the provider is starting again: Terraform relaunches it for each walk. */
   settledUs: number;
   ending: string;
+  outcome?: Notice["outcome"];
 }
 
 export interface SlowInits {
@@ -108,7 +109,7 @@ function settle(ledger: Ledger, state: SlowInits, key: string, nowUs: number): v
   state.episodes.delete(key);
   const repeats =
     episode.count > 1 ? ` (${episode.count} slow starts, the longest ${formatDuration(episode.longestUs / 1000)})` : "";
-  resolve(ledger, key, nowUs, episode.ending + repeats);
+  resolve(ledger, key, nowUs, episode.ending + repeats, episode.outcome);
 }
 
 export function finishInits(ledger: Ledger, state: SlowInits, span: Span): void {
@@ -163,4 +164,5 @@ function finishInit(ledger: Ledger, state: SlowInits, span: Span): void {
   episode.longestUs = Math.max(episode.longestUs, tookUs);
   episode.settledUs = span.endUs + thresholdMs * 1000;
   episode.ending = ending;
+  episode.outcome = outcomeOf(span);
 }

@@ -1,110 +1,212 @@
-import { describeWait, formatDuration, type Span } from "@tfwalk/model";
-import type { OpenWork, WorkingVertex } from "../../walks/index.ts";
-import { endingOf, fire, type InspectionTrigger, type Ledger, mark, resolve } from "../ledger.ts";
-import type { AlertFinding } from "../notice.ts";
+// One alert for all the work that is late for one reason, until none is.
+
+import { formatDuration, type Span } from "@tfwalk/model";
+import type { OpenWork } from "../../walks/index.ts";
+import { endingOf, fire, type InspectionTrigger, type Ledger, mark, outcomeOf, resolve } from "../ledger.ts";
+import type { AlertFinding, Notice } from "../notice.ts";
+import { type Lateness, latenessOf } from "./lateness.ts";
+import { findingOf, together } from "./stall-finding.ts";
+
+export interface LateWork {
+  finding: AlertFinding;
+  block?: string;
+  /** Since when it has no longer been late, as its calls are answered again. */
+  recoveredUs?: number;
+}
+
+/** How late work came to be so no longer. */
+export interface StallEnding {
+  summary: string;
+  atUs: number;
+  outcome?: Notice["outcome"];
+}
+
+export interface Stall {
+  /** Of its alert. */
+  key: string;
+  /** By span id. */
+  late: Map<string, LateWork>;
+  /** Of the work that has left `late`: how much, how much of that failed, and the ending that matters most. */
+  ended: number;
+  failed: number;
+  ending?: StallEnding;
+  /** The latest to end. The next of its block, which had to wait for a slot, may be late in turn. */
+  last?: { block?: string; endUs: number };
+}
 
 export interface Stalls {
-  /** The stall that goes on a span, and those of later culprits. Heartbeats have no say in them. */
-  marked?: AlertFinding;
-  markedLater?: AlertFinding[];
-  /** When the latest stall began to be one. Until there is progress, what blocks most stays the same. */
-  toldUs?: number;
-  markedUs?: number;
+  /** By reason. */
+  open?: Map<string, Stall>;
+  /** What goes on the spans of late work. Heartbeats have no say in these. */
+  marks?: AlertFinding[];
 }
 
-/** Of the work that is open, the graph is searched for what waits behind this much, the oldest. */
+/** Work that began together is late together, though an inspection may fall between. */
+const TOGETHER_US = 1e6;
+/** Of the work that becomes late at once, the graph is searched for what waits behind this much, the oldest. */
 const MAX_WEIGHED = 100;
-const MAX_OTHERS = 5;
-const ALSO = ". Also at work: ";
+/** Work has recovered once it has not been late for this long, or for `--stalled`. */
+const RECOVERY_MS = 60_000;
 
-/** A summary without the other work, which may have ended since the alert fired. */
-export const withoutOthers = ({ summary, details }: Pick<AlertFinding, "summary" | "details">): string =>
-  details.others ? summary.slice(0, summary.indexOf(ALSO)) : summary;
-
-const keyOf = (spanId: string): string => `stalled:${spanId}`;
-const nameOf = (vertex: WorkingVertex): string => vertex.address ?? vertex.name;
-
-/** Names what blocks most. Of equals, that is the oldest. */
-function describe(work: OpenWork, working: WorkingVertex[], firedUs: number, thresholdMs: number): AlertFinding {
-  const [culprit, ...rest] = working
-    .slice(0, MAX_WEIGHED)
-    .map((vertex) => ({ vertex, blocked: vertex.countBlocked() }))
-    .sort((a, b) => b.blocked - a.blocked);
-  const { vertex, blocked } = culprit as NonNullable<typeof culprit>;
-  const { spanId } = vertex;
-  const call = work.lastCallOf(spanId);
-  const wait = work.waitOf(spanId, firedUs);
-  const others = rest.slice(0, MAX_OTHERS).map((other) => ({ ...other, vertex: nameOf(other.vertex) }));
-  const facts = [
-    `no progress for ${formatDuration(thresholdMs)}`,
-    wait && describeWait(wait),
-    call && `last call ${call.inferred ? "probably " : ""}${call.name}${call.open ? " (still open)" : ""}`,
-    (vertex.address !== undefined || blocked > 0) &&
-      `${blocked} ${blocked === 1 ? "resource waits" : "resources wait"} behind it`,
-  ];
-  const unnamed = working.length - 1 - others.length;
-  const named = others.map((other) => `${other.vertex} (${other.blocked} behind it)`).join(", ");
-  const also = named && `${ALSO}${named}${unnamed > 0 ? ` and ${unnamed} more` : ""}`;
-  const summary = `Stuck on ${nameOf(vertex)}: ${facts.filter(Boolean).join(", ")}${also}`;
-  const details = {
-    vertex: nameOf(vertex),
-    call: call?.inferred ? undefined : call?.name,
-    ...(wait && { waitingFor: wait }),
-    blocked,
-    thresholdMs,
-  };
-  return { kind: "stalled", spanId, firedUs, summary, details: named ? { ...details, others } : details };
+/** Polls go on for as long as a type takes. Any other trouble is likely to be the provider's, or its API's. */
+function reasonOf({ work, cause }: Lateness, view: OpenWork): string {
+  if (work === view.own) return work.spanId;
+  return `${cause} ${cause === "polling" ? work.resourceType : (work.provider ?? "")}`;
 }
 
-const marksOf = ({ marked, markedLater = [] }: Stalls): AlertFinding[] => (marked ? [marked, ...markedLater] : []);
+const stallsIn = ({ open }: Stalls): Stall[] => [...(open?.values() ?? [])];
+const stallOf = (state: Stalls, spanId: string): Stall | undefined =>
+  stallsIn(state).find(({ late }) => late.has(spanId));
 
-function setMarks(state: Stalls, [first, ...later]: AlertFinding[]): void {
-  state.marked = first;
-  state.markedLater = later.length > 0 ? later : undefined;
+/** The alerts that another build fired. Each lasts until the work that it names ends. */
+function inheritedFor(ledger: Ledger, state: Stalls, name: unknown): string[] {
+  const isKnown = (key: string): boolean => stallsIn(state).some((stall) => stall.key === key);
+  return [...ledger.alerts].flatMap(([key, { kind, status, details }]) =>
+    kind === "stalled" && status === "firing" && details.vertex === name && !isKnown(key) ? key : [],
+  );
+}
+
+function begin(ledger: Ledger, state: Stalls, late: Map<string, LateWork>): Stall {
+  const finding = together([...late.values()].map((each) => each.finding));
+  const first = `stalled:${finding.spanId}`;
+  const [key = ledger.alerts.has(first) ? `${first}:${finding.firedUs}` : first] = inheritedFor(
+    ledger,
+    state,
+    finding.details.vertex,
+  );
+  fire(ledger, key, finding);
+  return { key, late, ended: 0, failed: 0 };
+}
+
+function leave(stall: Stall, spanId: string, ending: StallEnding): void {
+  stall.late.delete(spanId);
+  stall.ended++;
+  if (ending.outcome === "failed") stall.failed++;
+  const weightOf = (each?: StallEnding): number => ["unfinished", "failed"].indexOf(each?.outcome ?? "");
+  const kept = weightOf(ending) >= weightOf(stall.ending) ? ending : (stall.ending as StallEnding);
+  stall.ending = { ...kept, atUs: ending.atUs };
+}
+
+function close(ledger: Ledger, state: Stalls, reason: string, { key, ending, ended, failed }: Stall): void {
+  state.open?.delete(reason);
+  const all = ended > 1 ? `. Of the ${ended} that were late, ${failed || "none"} failed` : "";
+  if (ending) resolve(ledger, key, ending.atUs, ending.summary + all, ending.outcome);
+}
+
+/** Takes out what history, or an answer at last, shows not to be late. */
+function reconsider(ledger: Ledger, stall: Stall, view: OpenWork, judged: Lateness, nowUs: number): void {
+  const { work, usual, lateUs, bySilence } = judged;
+  const known = stall.late.get(work.spanId) as LateWork;
+  const hasLearnt = usual?.ms !== known.finding.details.usualMs;
+  if (lateUs <= nowUs + TOGETHER_US || bySilence || work === view.own) {
+    known.recoveredUs = undefined;
+    if (hasLearnt) known.finding = findingOf(view, judged);
+    return;
+  }
+  known.recoveredUs ??= nowUs;
+  if (!usual && nowUs - known.recoveredUs < Math.min(RECOVERY_MS, ledger.thresholds.stalledMs) * 1000) return;
+  const news = usual ? `is not late after all, since ${formatDuration(usual.ms)} is usual` : "is going on again";
+  leave(stall, work.spanId, { summary: `${known.finding.details.vertex} ${news}`, atUs: nowUs });
+}
+
+type Find = (late: Lateness) => AlertFinding;
+
+/** For one inspection. A span's mark and a notice share their search of the graph. */
+function finderIn(view: OpenWork): Find {
+  const found = new Map<Lateness, AlertFinding>();
+  return (late) => {
+    const finding = found.get(late) ?? findingOf(view, late, found.size < MAX_WEIGHED);
+    found.set(late, finding);
+    return finding;
+  };
+}
+
+function markLate(state: Stalls, all: Lateness[], nowUs: number, find: Find): void {
+  const marks = new Map(state.marks?.map((finding) => [finding.spanId, finding]));
+  for (const late of all) {
+    const { spanId } = late.work;
+    if (late.lateUs <= nowUs && !marks.has(spanId)) marks.set(spanId, find(late));
+    else if (late.lateUs > nowUs && late.usual) marks.delete(spanId);
+  }
+  state.marks = marks.size > 0 ? [...marks.values()] : undefined;
+}
+
+function tellLate(ledger: Ledger, state: Stalls, view: OpenWork, fresh: Lateness[], nowUs: number, find: Find): void {
+  const lateWork = (late: Lateness): [string, LateWork] => [
+    late.work.spanId,
+    { finding: find(late), block: late.work.block },
+  ];
+  for (const reason of new Set(fresh.flatMap((late) => (late.lateUs <= nowUs ? reasonOf(late, view) : [])))) {
+    const alike = fresh.filter((late) => reasonOf(late, view) === reason);
+    const stall = state.open?.get(reason);
+    const untilUs = Math.max(nowUs, Math.min(...alike.map(({ lateUs }) => lateUs)) + TOGETHER_US);
+    const late = alike.filter(({ lateUs }) => lateUs <= untilUs).map(lateWork);
+    state.open ??= new Map();
+    if (stall) for (const [spanId, each] of late) stall.late.set(spanId, each);
+    else state.open.set(reason, begin(ledger, state, new Map(late)));
+  }
 }
 
 export function inspectStall(
   ledger: Ledger,
   state: Stalls,
-  work: OpenWork,
+  view: OpenWork,
   nowUs: number,
-  cause: InspectionTrigger,
+  trigger: InspectionTrigger,
 ): void {
-  // With nothing at work the run may simply be over: a log has no end line.
-  const own = work.own?.unsure && cause === "heartbeat" ? undefined : work.own;
-  const working = own ? [own] : work.working;
-  const [oldest] = working;
-  if (!oldest || work.awaitingInput) return;
-  const { stalledMs } = ledger.thresholds;
-  const firedUs = Math.max(work.lastProgressUs, oldest.startUs) + stalledMs * 1000;
-  const toTell = state.toldUs !== firedUs;
-  const toMark = cause === "event" && state.markedUs !== firedUs;
-  if (nowUs < firedUs || !(toTell || toMark)) return;
-
-  const finding = describe(work, working, firedUs, stalledMs);
-  if (toMark) {
-    state.markedUs = firedUs;
-    const marks = marksOf(state);
-    if (!marks.some(({ spanId }) => spanId === finding.spanId)) setMarks(state, [...marks, finding]);
+  const all = latenessOf(ledger, view, nowUs + TOGETHER_US, trigger);
+  if (all.length === 0 && !state.open?.size) return;
+  const find = finderIn(view);
+  if (trigger === "event") markLate(state, all, nowUs, find);
+  const fresh: Lateness[] = [];
+  for (const judged of all) {
+    const stall = stallOf(state, judged.work.spanId);
+    if (stall) reconsider(ledger, stall, view, judged, nowUs);
+    else fresh.push(judged);
   }
-  if (!toTell) return;
-  state.toldUs = firedUs;
-  // An earlier culprit that is still at work keeps its alert: a resolution would read as good news.
-  fire(ledger, keyOf(finding.spanId), finding);
+  tellLate(ledger, state, view, fresh, nowUs, find);
+  for (const [reason, stall] of state.open ?? []) {
+    const { block, endUs = 0 } = stall.last ?? {};
+    const mayGoOn = block && view.working.some((next) => next.block === block && next.startUs < endUs + TOGETHER_US);
+    if (stall.late.size === 0 && !mayGoOn) close(ledger, state, reason, stall);
+  }
 }
 
 export function finishStall(ledger: Ledger, state: Stalls, span: Span): void {
   if (ledger.alerts.size === 0) return;
-  const marks = marksOf(state);
-  const own = marks.find(({ spanId }) => spanId === span.spanId);
+  const { spanId, name, attributes, startUs, endUs } = span;
+  if (span.type === "run") for (const [reason, stall] of state.open ?? []) close(ledger, state, reason, stall);
+  if (span.type !== "vertex" && span.type !== "step" && !stallOf(state, spanId)) return;
+  const own = state.marks?.find((finding) => finding.spanId === spanId);
   if (own) {
     mark(span, own);
-    setMarks(
-      state,
-      marks.filter((other) => other !== own),
-    );
+    state.marks = state.marks?.filter((other) => other !== own);
   }
-  if (!ledger.alerts.has(keyOf(span.spanId))) return;
-  const summary = `${span.name} ${endingOf(span, "finished")} after ${formatDuration((span.endUs - span.startUs) / 1000)}`;
-  resolve(ledger, keyOf(span.spanId), span.endUs, summary);
+  const summary = `${name} ${endingOf(span, "finished")} after ${formatDuration((endUs - startUs) / 1000)}`;
+  const outcome = outcomeOf(span);
+  for (const key of inheritedFor(ledger, state, attributes["terraform.address"] ?? name))
+    resolve(ledger, key, endUs, summary, outcome);
+  for (const [reason, stall] of state.open ?? []) {
+    const { block } = stall.late.get(spanId) ?? {};
+    if (!stall.late.has(spanId)) continue;
+    leave(stall, spanId, { summary, outcome, atUs: endUs });
+    // Only an instance can have others of its block behind it.
+    stall.last = { block: block === attributes["terraform.address"] ? undefined : block, endUs };
+    if (stall.late.size === 0 && !stall.last.block) close(ledger, state, reason, stall);
+  }
+}
+
+/** For each stall, the findings of its work that is open and late at this moment. */
+export function lateNow(ledger: Ledger, state: Stalls, view: OpenWork, nowUs: number): AlertFinding[][] {
+  if (ledger.alerts.size === 0) return [];
+  const open = view.own ? [view.own, ...view.working] : view.working;
+  const ids = new Set(open.map(({ spanId }) => spanId));
+  const inherited = open.flatMap(({ spanId, address, name }) =>
+    inheritedFor(ledger, state, address ?? name).map((key) => [{ ...(ledger.alerts.get(key) as Notice), spanId }]),
+  );
+  return stallsIn(state)
+    .map(({ late }) => [...late.values()].flatMap(({ finding, recoveredUs }) => (recoveredUs ? [] : finding)))
+    .map((findings) => findings.filter(({ spanId, firedUs }) => firedUs <= nowUs && ids.has(spanId)))
+    .filter((findings) => findings.length > 0)
+    .concat(inherited);
 }

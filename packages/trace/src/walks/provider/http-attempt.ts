@@ -5,6 +5,7 @@ import { extendTo, markInferred, markUnfinished, send } from "../run/open-span.t
 import type { Assembly } from "../state.ts";
 import { rememberForRetry } from "./http-repeats.ts";
 import type { Attempt } from "./http-state.ts";
+import { noteReply } from "./replies.ts";
 
 const MAX_HELD = 1000;
 
@@ -35,6 +36,7 @@ export function recordResult(assembly: Assembly, http: Attempt, result: EventOf<
   if (failed || known === 401 || known === 403)
     http.span.error = [known, attributes["error.type"]].filter(Boolean).join(" ") || "throttled";
   if (failed || known === 409 || known === 408) rememberForRetry(assembly, http, retryAfterMs);
+  noteReply(http, status !== undefined);
 }
 
 export function closeUnanswered(assembly: Assembly, http: Attempt, endUs: number, fate: Fate): void {

@@ -12,6 +12,7 @@ import { onlyUserOf, parentOf } from "./http-owner.ts";
 import { countRetry, giveBackFailure, markRepeat } from "./http-repeats.ts";
 import type { Attempt } from "./http-state.ts";
 import { openAttempts } from "./http-unanswered.ts";
+import { noteAsked, sharedReplies } from "./replies.ts";
 import type { Rpc } from "./state.ts";
 
 export function noteActivity(assembly: Assembly, { rpc, vertex, summary }: Attempt, timeUs: number): void {
@@ -91,9 +92,12 @@ export function openHttp(
   if (rpc?.resourceType) attributes["terraform.resource.type"] = rpc.resourceType;
   if (event.untimed) markInferred(span);
 
-  const retries = (rpc ?? vertex)?.lastCall?.retries ?? 0;
+  const before = (rpc ?? vertex)?.lastCall;
+  const retries = before?.retries ?? 0;
+  const own = before?.replies?.over ? undefined : before?.replies;
+  const replies = rpc || vertex ? (own ?? {}) : sharedReplies(assembly, provider);
   const open = !event.silentEnd || rpc !== undefined;
-  const summary = { name, startUs, line: span.line, open, inferred: rpc?.guessed, retries };
+  const summary = { name, startUs, line: span.line, open, inferred: rpc?.guessed, retries, replies };
   const http: Attempt = { span, pair, invocation, exchange, rpc, vertex, silentEnd: event.silentEnd ?? false, summary };
   if (event.delayMs !== undefined) http.announced = true;
   if (event.target) http.target = event.target;
@@ -101,6 +105,7 @@ export function openHttp(
   countRetry(assembly, http, event.resend);
   markRepeat(assembly, http, event);
   if (attributes["http.request.resend_count"]) summary.retries++;
+  noteAsked(http, (rpc ?? vertex) !== undefined && !before);
   const waiting = attempts.open.get(pair);
   if (waiting) waiting.push(http);
   else attempts.open.set(pair, [http]);

@@ -1,4 +1,4 @@
-import type { CallSummary } from "../open-work.ts";
+import type { CallSummary, Replies } from "../open-work.ts";
 import { emptyQueue, type Queue } from "../queue.ts";
 import type { OpenSpan } from "../run/state.ts";
 import type { Vertex } from "../vertex/state.ts";
@@ -56,6 +56,8 @@ export interface Attempts {
   lastTargets?: Map<string, string>;
   /** By provider, URL and status: the last such answer, which may be logged once more. */
   answers?: Map<string, Answer>;
+  /** By provider: to the calls that the log gives to none of its users. */
+  replies?: Map<string, Replies>;
 }
 
 export const startAttempts = (): Attempts => ({

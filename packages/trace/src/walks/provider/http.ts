@@ -10,6 +10,7 @@ import { onlyUserOf } from "./http-owner.ts";
 import { ECHO_US, isEcho, pathOf, rememberAnswer, rememberForRetry } from "./http-repeats.ts";
 import type { Attempt } from "./http-state.ts";
 import { openAttempts } from "./http-unanswered.ts";
+import { notePause } from "./replies.ts";
 import type { Rpc } from "./state.ts";
 
 export { sendHttp } from "./http-attempt.ts";
@@ -183,6 +184,7 @@ export function noteHttp(assembly: Assembly, event: EventOf<"http_note">): void 
 
 export function notePoll(assembly: Assembly, { provider, t }: EventOf<"poll">): void {
   const vertex = onlyUserOf(assembly, provider);
+  notePause(assembly, provider, t);
   const { attributes } = vertex?.span ?? looseParent(assembly);
   attributes["terraform.polls"] = Number(attributes["terraform.polls"] ?? 0) + 1;
   if (vertex?.lastActivityUs !== undefined) vertex.lastActivityUs = t;

@@ -82,6 +82,7 @@ export function endRpc(assembly: Assembly, rpc: Rpc, timeUs: number): void {
   if (assembly.providers.setupRpcs.delete(rpc)) noteStale(assembly.providers, rpc.key);
   endRequestsOf(assembly, rpc, timeUs);
   rpc.ended = true;
+  if (rpc.lastCall?.replies) rpc.lastCall.replies.over = true;
   extendTo(rpc.span, timeUs);
   assembly.providers.endedRpcs.items.push(rpc);
 }

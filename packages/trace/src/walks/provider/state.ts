@@ -46,8 +46,11 @@ export function callOf({ lastCall, span, ended }: Rpc, certain: boolean): CallSu
   return certain ? call : { ...call, inferred: true };
 }
 
-export const later = (one: CallSummary | undefined, other: CallSummary | undefined): CallSummary | undefined =>
-  one && (!other || one.startUs > other.startUs) ? one : other;
+/** Of two calls of the same work. It keeps the earlier one's replies if it has had none. */
+export function later(one: CallSummary | undefined, other: CallSummary | undefined): CallSummary | undefined {
+  const [last, before] = one && (!other || one.startUs > other.startUs) ? [one, other] : [other, one];
+  return last && !last.replies && before?.replies ? { ...last, replies: { ...before.replies, over: true } } : last;
+}
 
 export interface Providers {
   /** By block, where a resource's provider is not the one that its type suggests. */

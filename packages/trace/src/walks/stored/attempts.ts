@@ -1,7 +1,7 @@
 import { fieldsOf, type Shape, shared } from "@tfwalk/model/shape";
 import * as z from "zod";
 import type { Answer, Attempt, Attempts, Failure } from "../provider/http-state.ts";
-import { callSummaryShape, queueShape } from "./parts.ts";
+import { callSummaryShape, queueShape, repliesShape } from "./parts.ts";
 import { openSpanShape } from "./run.ts";
 import { rpcShape, vertexShape } from "./walk.ts";
 
@@ -44,4 +44,5 @@ export const attemptsShape = fieldsOf<Attempts>({
   retryable: z.map(z.string(), z.array(failureShape)),
   lastTargets: z.map(z.string(), z.string()).optional(),
   answers: z.map(z.string(), answerShape).optional(),
+  replies: z.map(z.string(), repliesShape).optional(),
 });
