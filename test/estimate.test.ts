@@ -16,7 +16,7 @@ describeWith(["terraform", "tofu", "providers"], "tfwalk estimate", () => {
     const cwd = await initialisedConfiguration(files(1), { tool });
     const run = (...args) => tfwalk(["run", "--", program(tool), ...args], { cwd, reject: true });
     const estimate = (...flags) => tfwalk(["estimate", ...flags], { cwd });
-    expect((await estimate()).stderr).toContain("no plan of this project is stored yet");
+    expect((await estimate()).stderr).toMatch(/no plan of \S+ is stored yet/);
     await run("apply", "-auto-approve");
     await run("plan");
     expect(JSON.parse((await estimate("--json")).stdout)).toMatchObject({ changes: 0, unknown: [], criticalPath: [] });

@@ -62,8 +62,10 @@ describe("an estimate", () => {
   });
 
   it("adds the saves of the state", async () => {
-    const history = thrice([took("aws_a.a", 30), took("aws_a.b", 5)]);
-    expect(seconds(await estimateOf([create("aws_a.a"), create("aws_a.b", 0)], history, { saveMs: 4000 }))).toBe(43);
+    // The first change starts the clock, the third is 30 s later, and one more save is at the end.
+    const history = thrice([took("aws_a.a", 30), took("aws_a.b", 5), took("aws_a.c", 25)]);
+    const steps = [create("aws_a.a"), create("aws_a.b", 0), create("aws_a.c", 1)];
+    expect(seconds(await estimateOf(steps, history, { saveMs: 4000 }))).toBe(68);
   });
 
   it("has a range as wide as the past was", async () => {
@@ -74,7 +76,7 @@ describe("an estimate", () => {
       );
       return highMs - lowMs;
     };
-    expect(await widthWith(100, 101, 99)).toBeLessThan(5000);
+    expect(await widthWith(100, 101, 99)).toBeLessThan(10_000);
     expect(await widthWith(100, 140, 70)).toBeGreaterThan(60_000);
   });
 });

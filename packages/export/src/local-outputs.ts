@@ -4,12 +4,14 @@ import { type LocalBackendOptions, LocalBackendSink } from "./backend/local-sink
 import { type FileSinkOptions, fileSink } from "./files/file-sink.ts";
 import type { BeforeWrite } from "./files/line-file.ts";
 import { SavedTraceSink } from "./files/saved-trace-sink.ts";
-import { Baselines } from "./history/baselines.ts";
+import { AfterStoring } from "./history/after-storing.ts";
+import { preloadComparison } from "./history/baselines.ts";
+import { Estimates } from "./history/estimates.ts";
 import { HistorySink } from "./history/history-sink.ts";
 import { independent } from "./independent.ts";
 import type { OutputOptions } from "./options.ts";
 import type { OtlpTarget } from "./otlp/target.ts";
-import { summarySink } from "./summaries.ts";
+import { type Remarks, summarySink } from "./summaries.ts";
 
 export interface LocalOutputsOptions extends OutputOptions, Pick<LocalBackendOptions, "source"> {
   /** The state directory, if not the user's. */
@@ -45,22 +47,27 @@ export function openLocalOutputs(options: LocalOutputsOptions): LocalOutputs {
   const saved = given
     ? undefined
     : new SavedTraceSink({ ...options, fileForEachRun: endless, hasBackend: Boolean(target) });
-  const baselines = saved && !quiet ? new Baselines(options.expectsApply) : undefined;
+  const afterStoring = saved && !quiet ? new AfterStoring<Remarks>() : undefined;
+  if (afterStoring && options.expectsApply) preloadComparison();
   const history =
     saved &&
     new HistorySink({
       ...options,
       unhurried: options.source === "files",
       saved,
-      onStored: baselines?.compare,
+      onStored: afterStoring?.stored,
     });
+  const mayBeOnePlan = options.expectsApply === false && !options.oneJob;
+  const estimates = new Estimates(mayBeOnePlan ? () => history?.opened : undefined);
   const keptIn = (batch: SpanBatch) => given ?? [saved?.traceOf(batch) ?? []].flat();
   const onSent = (batch: SpanBatch) => saved?.taken(batch, "backend");
   const backend = target && new LocalBackendSink({ ...options, target, keptIn, onSent });
   const sinks = [
     saved,
     out ? fileSink(out, { append: endless, beforeWrite, retryWrite }) : undefined,
-    quiet ? undefined : summarySink(tellUser, options.traceUrl, options.oneJob, baselines),
+    quiet
+      ? undefined
+      : summarySink(tellUser, options.traceUrl, options.oneJob, afterStoring && { afterStoring, estimates }),
     history,
     ...(options.more ?? []),
     // Last, because it is the one that is waited for.

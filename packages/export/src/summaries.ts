@@ -12,7 +12,9 @@ import {
   time,
   usualTexts,
 } from "@tfwalk/present/summary";
-import type { Baselines } from "./history/baselines.ts";
+import type { AfterStoring } from "./history/after-storing.ts";
+import { compared } from "./history/baselines.ts";
+import type { Estimates } from "./history/estimates.ts";
 
 function headline({ name, attributes, startUs, endUs }: Span): string {
   const result = attributes["terraform.result"] ?? "unknown";
@@ -84,27 +86,65 @@ export class Summaries {
   }
 }
 
-/** With `baselines`, a summary waits for the history's word on its runs. The spans do not. */
-export function summarySink(tellUser: TellUser, traceUrl?: string, oneJob?: boolean, baselines?: Baselines): Sink {
+/** What history says of a run. */
+export interface Remarks {
+  usual?: ComparedRun;
+  project?: string;
+  estimate?: string[];
+}
+
+interface HistoryAsker {
+  afterStoring: AfterStoring<Remarks>;
+  estimates: Estimates;
+}
+
+function askAbout(batch: SpanBatch, { afterStoring, estimates }: HistoryAsker): Promise<Remarks | undefined>[] {
+  const [estimate, run] = [estimates.add(batch), batch.spans.find(({ type }) => type === "run")];
+  if (!run) return [];
+  const coarse = run.attributes["terraform.log.coarse"] === true;
+  return [
+    afterStoring.ask(batch.runId, async (history) => ({
+      usual: await compared(history, batch.runId, coarse).catch(() => undefined),
+      project: batch.resource["terraform.project"]?.toString(),
+      estimate: await estimate?.(history).catch(() => undefined),
+    })),
+  ];
+}
+
+/** A job has one line for each of its plans. */
+function estimateTexts(all: (Remarks | undefined)[]): string[] {
+  if (all.length === 1) return all[0]?.estimate ?? [];
+  const plans = new Listed();
+  for (const { project = "", estimate: [first] = [] } of all.filter((each) => each !== undefined))
+    if (first) plans.add(`${cut(project)}: ${first}`);
+  return plans.lines;
+}
+
+/** With `history`, a summary waits for its word on the runs. The spans do not. */
+export function summarySink(tellUser: TellUser, traceUrl?: string, oneJob?: boolean, history?: HistoryAsker): Sink {
   const summaries = new Summaries(traceUrl, oneJob);
-  let untold: Promise<ComparedRun | undefined>[] = [];
+  let untold: Promise<Remarks | undefined>[] = [];
   let telling = Promise.resolve();
   return {
     async add(batches) {
       for (const batch of batches) {
-        const run = batch.spans.find(({ type }) => type === "run");
-        if (baselines && run) untold.push(baselines.of(batch.runId, run.attributes["terraform.log.coarse"] === true));
+        if (history) untold.push(...askAbout(batch, history));
         const [first, ...rest] = summaries.add(batch);
         if (first === undefined) continue;
         const judged = Promise.all(untold);
         untold = [];
         telling = telling.then(async () => {
-          for (const line of [first, ...linesOf([["usual", usualTexts(await judged)]]), ...rest]) tellUser(line);
+          const remarks = await judged;
+          const rows = linesOf([
+            ["usual", usualTexts(remarks.map((each) => each?.usual))],
+            ["estimate", estimateTexts(remarks)],
+          ]);
+          for (const line of [first, ...rows, ...rest]) tellUser(line);
         });
       }
     },
     async close() {
-      baselines?.giveUp();
+      history?.afterStoring.giveUp();
       await telling;
       for (const line of summaries.close()) tellUser(line);
     },

@@ -1,3 +1,4 @@
+export type { ApplyGraph, ApplyProgress } from "./apply-progress.ts";
 export { isRetry, isThrottled, isWasted, pauseStartUs } from "./attempt.ts";
 export type {
   Action,

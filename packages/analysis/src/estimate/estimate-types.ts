@@ -20,6 +20,8 @@ export interface Estimate {
   /** The id of the plan's run. */
   plan: string;
   project?: string;
+  /** When the plan began. */
+  plannedAt: string;
   parallelism: number;
   estimateMs: number;
   lowMs: number;
@@ -28,6 +30,8 @@ export interface Estimate {
   changes: number;
   /** Addresses with no history. With any, the times are the least to expect. */
   unknown: string[];
+  /** How many actions go by each. A replacement has two. */
+  bases: Partial<Record<Basis, number>>;
   /** The longest chain of changes that each wait for the one before. */
   criticalPath: EstimatedChange[];
 }

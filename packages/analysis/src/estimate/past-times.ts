@@ -11,9 +11,12 @@ const ENOUGH = 3;
 const USUAL_SPREAD = 0.15;
 /** Shorter times differ by chance, which says nothing of longer ones. */
 const SLACK_MS = 200;
+/** A time that is further than this factor from the middle of its like had a cause of its own. */
+const OUTLYING = Math.log(2);
 
-const totalMsOf = ({ ms, ownMs = 0, turnMs = 0 }: ChangeTime): number => ms + ownMs + turnMs;
-const logOf = (time: ChangeTime): number => Math.log(totalMsOf(time) + SLACK_MS);
+export const costMsOf = ({ ms, ownMs = 0, turnMs = 0 }: Pick<ChangeTime, "ms" | "ownMs" | "turnMs">): number =>
+  ms + ownMs + turnMs;
+const logOf = (time: ChangeTime): number => Math.log(costMsOf(time) + SLACK_MS);
 
 export interface Change {
   name: string;
@@ -45,21 +48,36 @@ function keysOf({ name, action }: Change): [Basis, string][] {
   ).map(([basis, key]) => [basis, `${basis} ${action} ${key}`]);
 }
 
+function keep<Value>(lists: Map<string, Value[]>, key: string, value: Value, most: number): boolean {
+  const list = lists.get(key);
+  if (list && list.length >= most) return false;
+  if (list) list.push(value);
+  else lists.set(key, [value]);
+  return true;
+}
+
 /** Give it applies from the latest back, the project's own first. */
 export class PastTimes {
   readonly #times = new Map<string, ChangeTime[]>();
-  readonly #ownApplies: ChangeTime[][] = [];
+  readonly #startsMs = new Map<string, number[]>();
   readonly #savesMs: number[] = [];
+  /** What it has kept of each apply. As plain data, they give the same times again. */
+  readonly applies: (AppliedChanges & { isOwn: boolean })[] = [];
 
-  add({ times, saveMs }: AppliedChanges, isOwn: boolean): void {
-    if (isOwn) this.#ownApplies.push(times);
-    if (isOwn && saveMs !== undefined) this.#savesMs.push(saveMs);
-    for (const time of times) {
-      for (const [basis, key] of keysOf({ name: time.address, action: time.action })) {
-        const kept = this.#times.get(key) ?? [];
-        if ((isOwn || basis === "all") && kept.length < KEPT[basis]) this.#times.set(key, [...kept, time]);
-      }
-    }
+  constructor(applies: PastTimes["applies"] = []) {
+    for (const applied of applies) this.add(applied, applied.isOwn);
+  }
+
+  add({ times, saveMs, starts = [] }: AppliedChanges, isOwn: boolean): void {
+    const kept = times.filter((time) => {
+      const keys = keysOf({ name: time.address, action: time.action }).filter(([basis]) => isOwn || basis === "all");
+      return keys.map(([basis, key]) => keep(this.#times, key, time, KEPT[basis])).includes(true);
+    });
+    if (isOwn) {
+      if (saveMs !== undefined) this.#savesMs.push(saveMs);
+      const keptStarts = starts.filter(({ name, ms }) => keep(this.#startsMs, name, ms, KEPT.resource));
+      this.applies.push({ times: kept, saveMs, starts: keptStarts, isOwn });
+    } else if (kept.length > 0) this.applies.push({ times: kept, isOwn });
   }
 
   of(change: Change): Past | undefined {
@@ -70,16 +88,13 @@ export class PastTimes {
   usual(change: Change): UsualTime | undefined {
     const past = this.of(change);
     if (!past) return undefined;
-    const ms = median(past.times, (time) => totalMsOf(time) + (time.waitMs ?? 0)) as number;
+    const ms = median(past.times, (time) => costMsOf(time) + (time.waitMs ?? 0)) as number;
     return { ms: Math.round(ms), basis: past.basis, samples: past.times.length };
   }
 
-  /** Whether older applies could add little for these. */
-  isEnoughFor(changes: Change[], basis: Basis): boolean {
-    return changes.every((change) => {
-      const past = this.of(change);
-      return past?.basis === basis && past.times.length >= ENOUGH;
-    });
+  /** Of a provider, by the name of its vertex. */
+  startMs(name: string): number | undefined {
+    return median(this.#startsMs.get(name) ?? []);
   }
 
   get saveMs(): number {
@@ -88,13 +103,14 @@ export class PastTimes {
 
   /** How a resource's time varies from apply to apply, as standard deviations of its logarithm: alone, and with all others. */
   spread(): { alone: number; together: number } {
-    const applies = this.#ownApplies.slice(0, KEPT.resource).map((times) =>
+    const latest = this.applies.filter(({ isOwn }) => isOwn).slice(0, KEPT.resource);
+    const applies = latest.map(({ times }) =>
       times.flatMap((time) => {
         const own = this.of({ name: time.address, action: time.action })?.times ?? [];
         if (own.length < 2 || !own.includes(time)) return [];
         // A time lies nearer to a mean that it is part of.
         const off = (logOf(time) - (mean(own, logOf) as number)) * Math.sqrt(own.length / (own.length - 1));
-        return { off, weight: totalMsOf(time) + 1 };
+        return { off: Math.max(-OUTLYING, Math.min(OUTLYING, off)), weight: costMsOf(time) + 1 };
       }),
     );
     const weighted = (list: { off: number; weight: number }[], of: (off: number) => number) =>
@@ -110,8 +126,23 @@ export class PastTimes {
   }
 }
 
+/** A limit on concurrency is inferred, and changes what a time means. So only those count that agree with most on it. */
+export function agreeing({ times }: Past): ChangeTime[] {
+  const held = times.filter(({ turnMs }) => turnMs !== undefined);
+  return held.length * 2 >= times.length ? held : times.filter(({ turnMs }) => turnMs === undefined);
+}
+
+/** The mean of those near the median, which for a few times is steadier than the median itself. */
+export function typicalOf(times: ChangeTime[]): Required<Omit<ChangeTime, "address" | "action">> {
+  const middle = median(times, logOf) as number;
+  const near = times.filter((time) => Math.abs(logOf(time) - middle) <= OUTLYING / 1.5);
+  const meanOf = (field: "ms" | "ownMs" | "turnMs" | "waitMs") =>
+    mean(near.length > 0 ? near : times, (time) => time[field] ?? 0) as number;
+  return { ms: meanOf("ms"), ownMs: meanOf("ownMs"), turnMs: meanOf("turnMs"), waitMs: meanOf("waitMs") };
+}
+
 /** How far the next time may lie from the middle of these. Few times tell little, so `usual` weighs as much as three. */
-export function spreadOf({ times }: Past, usual: number): number {
+export function spreadOf(times: ChangeTime[], usual: number): number {
   const variance =
     ((deviation(times, logOf) ?? 0) ** 2 * (times.length - 1) + ENOUGH * usual ** 2) / (times.length - 1 + ENOUGH);
   return Math.sqrt(variance * (1 + 1 / times.length));

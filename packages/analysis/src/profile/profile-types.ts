@@ -68,7 +68,7 @@ export interface ChangeTime {
   ownMs?: number;
   /** Its share of the time at a limit on concurrency. */
   turnMs?: number;
-  /** What it waited for others at that limit, which is no part of its cost. */
+  /** What it waited for others at either, which is no part of its cost. */
   waitMs?: number;
 }
 
@@ -76,6 +76,8 @@ export interface AppliedChanges {
   times: ChangeTime[];
   /** Of one save of the state. */
   saveMs?: number;
+  /** Of providers, by the names of their vertices. */
+  starts?: { name: string; ms: number }[];
 }
 
 export interface RunProfile {

@@ -103,6 +103,7 @@ const FORMAT: Format<RunProfile> = {
         }),
       ),
       saveMs: number.optional(),
+      starts: z.array(z.object({ name: text, ms: number })).optional(),
     }).optional(),
   }),
 };

@@ -11,6 +11,8 @@ export interface ReplayOptions {
   random?: () => number;
   /** Time to add to the work of a vertex, or to take from it. */
   changesUs?: ReadonlyMap<TreeSpan, number>;
+  /** A save of the state follows the first of these to end after each such time, and nothing can end meanwhile. */
+  saves?: { after: ReadonlySet<GraphTask>; everyUs: number; us: number };
 }
 
 interface Entry {
@@ -30,13 +32,14 @@ const earliest = (a: Entry, b: Entry): number =>
 /** How long the walk takes when its tasks queue for slots, first come first served, as Terraform's do. */
 export function replay(
   { tasks, tailUs }: Pick<Schedule, "tasks" | "tailUs">,
-  { parallelism, random, changesUs }: ReplayOptions,
+  { parallelism, random, changesUs, saves }: ReplayOptions,
 ): number {
   const events = new TinyQueue<Entry & { stage: Stage }>([], earliest);
   const queue = new TinyQueue<Entry>([], earliest);
   const waitingOn = tasks.map((task) => task.after.length);
   const turnFreeUs = new Map<object | undefined, number>();
   let [nowUs, serialFreeUs, savingFreeUs, freeSlots] = [0, 0, 0, parallelism];
+  let saveDueUs: number | undefined;
 
   const raceUs = Math.min(MAX_RACE_US, (mean(tasks, (task) => task.parallelUs) ?? 0) * RACE_SHARE);
   const becomeReady = (task: GraphTask) => {
@@ -61,6 +64,10 @@ export function replay(
   for (let event = events.pop(); event; event = events.pop()) {
     const { task, stage } = event;
     nowUs = event.atUs;
+    if (stage === "worked" && saves?.after.has(task)) {
+      saveDueUs ??= nowUs + saves.everyUs;
+      if (nowUs >= saveDueUs) [savingFreeUs, saveDueUs] = [nowUs + saves.us, nowUs + saves.us + saves.everyUs];
+    }
     const { serialUs, turnUs } = workOf(task);
     if (stage === "ready") {
       if (task.takesSlot) queue.push({ task, atUs: nowUs });
@@ -72,7 +79,7 @@ export function replay(
     } else if (stage === "worked" && serialUs > 0) {
       serialFreeUs = Math.max(nowUs, serialFreeUs) + serialUs;
       events.push({ task, atUs: serialFreeUs, stage: "to save" });
-    } else if (stage !== "done" && task.savingUs > 0) {
+    } else if (stage !== "done" && (task.savingUs > 0 || (saves && nowUs < savingFreeUs))) {
       savingFreeUs = Math.max(nowUs, savingFreeUs) + task.savingUs;
       events.push({ task, atUs: savingFreeUs, stage: "done" });
     } else {

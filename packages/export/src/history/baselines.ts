@@ -5,14 +5,13 @@ import { LEAST_BASELINE_RUNS, LOOK_BACK_RUNS, membersFor } from "@tfwalk/analysi
 import type { ComparedRun } from "@tfwalk/present/summary";
 import { loadProfiler, type Recording } from "@tfwalk/store/history/record";
 
-/** A store that is locked or broken holds a summary back for no longer. It holds back no exit. */
-const WAIT_MS = 5000;
 /** By then Terraform has started, and mostly waits. */
 const PRELOAD_AFTER_MS = 1500;
 /** Profiles are made at the end of a run only from this many bytes of stored spans, so that its exit is not held up. */
 const MAX_PROFILED_BYTES = 128 * 1024;
 
-async function compared(history: Recording, runId: string, coarse: boolean): Promise<ComparedRun | undefined> {
+/** `coarse`: its log has whole-second stamps. Nothing for a run that is not comparable, has no project, or has too little history. */
+export async function compared(history: Recording, runId: string, coarse: boolean): Promise<ComparedRun | undefined> {
   const [run] = await history.findRuns(runId);
   if (run.project === undefined || !run.comparable) return undefined;
   const earlier = await history.latestOfSeries(run, { beforeMs: run.startedAtMs, own: run, limit: LOOK_BACK_RUNS });
@@ -26,44 +25,6 @@ async function compared(history: Recording, runId: string, coarse: boolean): Pro
   return baseline.verdict === "unknown" ? undefined : { run, baseline };
 }
 
-interface Pending {
-  coarse: boolean;
-  timer: NodeJS.Timeout;
-  resolve(judged?: ComparedRun): void;
-}
-
-export class Baselines {
-  readonly #awaited = new Map<string, Pending>();
-
-  /** The code that compares an apply's changes takes 0.1 s to load, which is better spent while Terraform works. */
-  constructor(expectsApply = false) {
-    if (expectsApply) setTimeout(() => loadProfiler().catch(() => {}), PRELOAD_AFTER_MS).unref();
-  }
-
-  /**
-   * Ask before the run is stored, and say whether its log has whole-second stamps. Nothing for a run that is not
-   * comparable, has no project, or has too little history.
-   */
-  of(runId: string, coarse: boolean): Promise<ComparedRun | undefined> {
-    this.#settle(runId);
-    return new Promise((resolve) => {
-      this.#awaited.set(runId, { coarse, resolve, timer: setTimeout(() => this.#settle(runId), WAIT_MS) });
-    });
-  }
-
-  readonly compare = async (history: Recording, runId: string): Promise<void> => {
-    const awaited = this.#awaited.get(runId);
-    if (awaited) this.#settle(runId, await compared(history, runId, awaited.coarse).catch(() => undefined));
-  };
-
-  giveUp(): void {
-    for (const runId of this.#awaited.keys()) this.#settle(runId);
-  }
-
-  #settle(runId: string, judged?: ComparedRun): void {
-    const awaited = this.#awaited.get(runId);
-    this.#awaited.delete(runId);
-    clearTimeout(awaited?.timer);
-    awaited?.resolve(judged);
-  }
-}
+/** The code that compares an apply's changes takes 0.1 s to load, which is better spent while Terraform works. */
+export const preloadComparison = (): void =>
+  void setTimeout(() => loadProfiler().catch(() => {}), PRELOAD_AFTER_MS).unref();

@@ -49,6 +49,11 @@ export class HistorySink implements Sink {
     this.#inTurn(() => this.#open().catch(() => {}));
   }
 
+  /** For reading, while runs are going on. */
+  get opened(): Recording | undefined {
+    return this.#closing ? undefined : this.#history;
+  }
+
   async add(batches: readonly SpanBatch[]): Promise<void> {
     const { saved, onStored, tellUser } = this.#options;
     for (const batch of batches) {

@@ -47,7 +47,8 @@ function readSource(rest: string, context: LineContext): void {
 }
 
 function notePlanMade(context: LineContext): void {
-  if (context.run?.level !== "trace" || context.run.command !== "plan") return;
+  const { level, command = "" } = context.run ?? {};
+  if (context.reading.planned || level !== "trace" || !["plan", "apply", "destroy"].includes(command)) return;
   context.reading.planned = "nothing";
   context.emit({ kind: "planned" });
 }
@@ -78,6 +79,7 @@ export const buildLines: Record<string, MessageReader> = {
     notePlanMade(context);
   },
   "no planned changes, skipping apply graph check": (_, context) => notePlanMade(context),
+  "DiffTransformer starting": (_, context) => notePlanMade(context),
   // The schemas are loaded first, so the printing begins after the last of these.
   "LoadSchemas: ": (_, context) => {
     const own = context.run?.own;

@@ -102,7 +102,7 @@ const PLANNED_ACTIONS = new Map<string, Action>([
 ]);
 
 function readPlannedChange(rest: string, context: LineContext): void {
-  if (!context.reading.planned) return;
+  if (!context.reading.planned || context.reading.planned === "all changes") return;
   const [, word = "", name = ""] = /^(\w+) change for (.+?)(?: [\da-f]{8})? ?$/.exec(rest) ?? [];
   const action = PLANNED_ACTIONS.get(word);
   const address = action && context.scrub.name(name);
@@ -110,6 +110,11 @@ function readPlannedChange(rest: string, context: LineContext): void {
   context.reading.planned = "changes";
   // A deposed object's vertex says that it destroys, and its resource may have a change of its own.
   if (action !== "delete") context.emit({ kind: "planned", address, action });
+}
+
+/** Once a plan is made, the last graph that was logged is that of its apply. */
+export function releasePlannedGraph(context: LineContext): void {
+  if (context.reading.planned === "all changes") releaseGraph(context, "planned_edges");
 }
 
 export const graphLines: Record<string, MessageReader> = {
@@ -130,8 +135,11 @@ export const graphLines: Record<string, MessageReader> = {
   },
   'ProviderTransformer: "': readProviderUse,
   "DiffTransformer: found ": readPlannedChange,
+  "DiffTransformer complete": (_, { reading }) => {
+    if (reading.planned === "changes") reading.planned = "all changes";
+  },
   "backend/local: plan operation completed": (_, context) => {
-    if (context.reading.planned === "changes") releaseGraph(context, "planned_edges");
+    releasePlannedGraph(context);
     context.reading.planned = undefined;
     beginTask(context, "plan_render", context.run?.own?.locked);
   },

@@ -9,7 +9,7 @@ import { goStrings, unescapeGo } from "../text/go-string.ts";
 import { parseName, REPLACE_FLAG } from "../vocabulary/names.ts";
 import { asksApproval, isOn, modeOf, parseArguments, targetsOf } from "./arguments.ts";
 import { endTransform } from "./build-lines.ts";
-import { releaseGraph } from "./graph-lines.ts";
+import { releaseGraph, releasePlannedGraph } from "./graph-lines.ts";
 import { beginTask, endTask, endTaskAtNextLine, inOperation, sureIf, withdrawRefusal } from "./tasks.ts";
 
 // An argument is exported only if it is one of these: a mistyped one could be anything.
@@ -32,6 +32,7 @@ const banner =
 /** A question is a sentence. A variable, or a setting of a provider or backend, is asked for by its name. */
 function readQuestion(rest: string, context: LineContext): void {
   const variable = context.scrub.word(goStrings(rest)[0], /^[\w.-]{1,200}$/);
+  releasePlannedGraph(context);
   context.emit({ kind: "step", step: "approval", ...(variable && { variable }) });
 }
 

@@ -39,8 +39,8 @@ export interface Reading extends PluginReading {
   graph?: HeldGraph;
   /** Each is a module's variable followed by what its argument refers to. */
   moduleArguments?: string[][];
-  /** A plan is building the graph of its apply, and has found this in it so far. */
-  planned?: "nothing" | "changes";
+  /** The graph of an apply is being built, and this is in it so far. An apply that plans builds it twice. */
+  planned?: "nothing" | "changes" | "all changes";
   walkHasGraph?: true;
   /** A walk has begun, and the next has not been announced. */
   walking?: true;

@@ -46,7 +46,7 @@ const readingShape = fieldsOf<Reading>({
   ...pluginReadingFields,
   continuation: continuationShape.optional(),
   graph: graphShape.optional(),
-  planned: z.enum(["nothing", "changes"]).optional(),
+  planned: z.enum(["nothing", "changes", "all changes"]).optional(),
   moduleArguments: z.array(z.array(z.string())).optional(),
   walkHasGraph: yes,
   walking: yes,

@@ -1,6 +1,8 @@
+import type { Estimate } from "@tfwalk/analysis/estimate/estimate-types";
 import type { Finding, Fix, JobReport, RunReport } from "@tfwalk/analysis/report-types";
 import { code, counted, duration, joined, phrase } from "@tfwalk/model/phrase";
 import type { BlockContent, ListItem } from "mdast";
+import { describeEstimate, isWorthTelling } from "../estimate/words.ts";
 import { jobHeadline, jobVerdict, timelineTable } from "../job/wording.ts";
 import { citationOf, FINDINGS, inReadingOrder, WHAT_TO_DO } from "./fixes.ts";
 import { headline, mostTelling, NO_FINDINGS, OVERLAP_WARNING, sourceText, verdict } from "./headline.ts";
@@ -70,15 +72,23 @@ function findingNodes(findings: Finding[], all: Fix[]): BlockContent[] {
 const notePhrase = (note: string) =>
   /^[\w ,;'()=-]+(\. [\w ,;'()=-]+)*\.?$/.test(note) ? phrase`${note}` : code(note);
 
-const jobNodes = (job: JobReport, reports: RunReport[]): BlockContent[] => [
+/** In a job, or among several runs, each says whose it is. */
+const estimateNodes = (estimates: Estimate[], named: boolean): BlockContent[] =>
+  estimates.slice(0, RUNS_LISTED).map((estimate) => {
+    const whose = named && estimate.project ? inline(phrase` for ${code(estimate.project)}`) : [];
+    return paragraph([strong("Estimate"), ...whose, ...inline(phrase`: ${describeEstimate(estimate)}`)]);
+  });
+
+const jobNodes = (job: JobReport, reports: RunReport[], estimates: Estimate[]): BlockContent[] => [
   heading(jobVerdict(job)),
+  ...estimateNodes(estimates, true),
   ...job.warnings.map((warning) => paragraph([strong(warning)])),
   ...findingNodes(job.findings.slice(0, JOB_FINDINGS), job.fixes),
   ...tableNodes(timelineTable(job, RUNS_LISTED, BAR_COLUMNS, "·")),
   paragraph(inline(joined([phrase`${jobHeadline(job, reports)}.`, ...job.notes.map(notePhrase)], " "))),
 ];
 
-function runNodes(report: RunReport, isInJob: boolean): BlockContent[] {
+function runNodes(report: RunReport, isInJob: boolean, estimates: Estimate[]): BlockContent[] {
   const tables = [
     wallTimeTable(report),
     firstRows(openTable(report), TABLE_ROWS),
@@ -105,20 +115,22 @@ function runNodes(report: RunReport, isInJob: boolean): BlockContent[] {
   ];
   const details = tables.flatMap(tableNodes);
   if (isInJob) return [heading(phrase`Run ${report.number}: ${verdict(report)}`), ...summary, ...details];
-  return [heading(verdict(report)), ...summary, ...folded(details)];
+  const own = estimates.filter(({ plan }) => plan === report.id);
+  return [heading(verdict(report)), ...estimateNodes(own, false), ...summary, ...folded(details)];
 }
 
 /** For a pull-request comment or a job summary: the findings, with the tables, or a job's runs, folded away. */
-export function renderMarkdown(reports: RunReport[], job?: JobReport): string {
+export function renderMarkdown(reports: RunReport[], job?: JobReport, ofPlans: Estimate[] = []): string {
+  const estimates = ofPlans.filter(isWorthTelling);
   const first = mostTelling(reports);
   if (!first) return "";
   const list = reports.length > 1 ? tableNodes(runsTable(reports, RUNS_LISTED)) : [];
-  const parts = [job ? [...jobNodes(job, reports), opening("Each run")] : list].flatMap((nodes) =>
+  const parts = [job ? [...jobNodes(job, reports, estimates), opening("Each run")] : list].flatMap((nodes) =>
     nodes.length > 0 ? serialise(nodes) : [],
   );
   const ordered = [first, ...reports.filter((report) => report !== first && (!job || report.findings.length > 0))];
   for (const [index, report] of ordered.entries()) {
-    const part = serialise(runNodes(report, job !== undefined));
+    const part = serialise(runNodes(report, job !== undefined, estimates));
     if (index > 0 && parts.join("").length + part.length > MAX_CHARACTERS) {
       parts.push(`${counted(ordered.length - index, "more run")} did not fit. Choose one with \`--run\`.\n`);
       break;

@@ -1,7 +1,7 @@
-import type { SeriesKey } from "@tfwalk/model/stored-run";
+import type { RunFilter, SeriesKey } from "@tfwalk/model/stored-run";
 import { openSqlite, type SqliteOptions } from "./database/sqlite.ts";
 import { historyFile } from "./location.ts";
-import { findRuns } from "./read/runs.ts";
+import { findRuns, listRuns, type Page } from "./read/runs.ts";
 import { type Latest, latestOfSeries } from "./read/series.ts";
 import { isAnyDue, type RetentionOptions, setRetention } from "./retention.ts";
 import { tracesToImport } from "./spool/files.ts";
@@ -27,6 +27,7 @@ export async function openRecording(options: RetentionOptions & { state?: string
       return (toImport || (await isAnyDue(store))) && claim(store, MAINTENANCE, MAINTENANCE_EVERY_MS);
     },
     findRuns: (id: string) => findRuns(store, id),
+    listRuns: (filter: RunFilter, page: Page) => listRuns(store, filter, page),
     latestOfSeries: (series: SeriesKey, latest: Latest) => latestOfSeries(store, series, latest),
     profilesWithin: async (ids: string[], bytes: number) =>
       (await import("./profiles.ts")).profilesWithin(store, ids, bytes),

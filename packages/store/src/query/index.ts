@@ -2,7 +2,7 @@ export { renderRuns } from "@tfwalk/present/runs";
 export { ask, isHistoryLacking, type SourceOptions } from "./ask.ts";
 export { BASELINE } from "./baseline.ts";
 export { askBaseline, DIFF } from "./diff.ts";
-export { ESTIMATE } from "./estimate.ts";
+export { askEstimate, ESTIMATE, estimateOf, PAST_TIMES } from "./estimate.ts";
 export { forgetRuns } from "./forget.ts";
 export { askLiveSpans, askRunning, openLiveView } from "./live-ask.ts";
 export { type Past, pastIn } from "./live-past.ts";

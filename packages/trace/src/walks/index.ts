@@ -1,4 +1,5 @@
 export { applyEvent } from "./apply-event.ts";
+export { viewApply } from "./apply-view.ts";
 export { awaitsLateLines } from "./late-lines.ts";
 export type { CallSummary, OpenInit, OpenWork, WorkingVertex } from "./open-work.ts";
 export { viewOpenWork } from "./open-work-view.ts";

@@ -1,4 +1,6 @@
+import type { Estimate } from "@tfwalk/analysis/estimate/estimate-types";
 import { shortId } from "@tfwalk/model";
+import { describeEstimate } from "@tfwalk/present/estimate/words";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import {
   duration,
@@ -82,6 +84,25 @@ function OpenNow({ id }: { id: string }) {
   return <ul class="card flush open-now">{run && <LiveRunCard run={run} items={4} />}</ul>;
 }
 
+/** A plan that failed, or whose changes are not known, has none. */
+function PlanEstimate({ runs }: RunAnswer) {
+  const { id, command, result } = runs[shownRun.use()] ?? (runs[0] as About);
+  return command === "plan" && (result === "success" || result === "unknown") ? (
+    <EstimateCard key={id} id={id} />
+  ) : null;
+}
+
+function EstimateCard({ id }: { id: string }) {
+  const { data } = useAnswer<Estimate>(`estimate${queryOf({ plan: id })}`);
+  if (!data?.changes) return null;
+  return (
+    <section class="card" aria-label="Estimate">
+      <b>How long the apply will take</b>
+      <p class="explanation">{String(describeEstimate(data))}</p>
+    </section>
+  );
+}
+
 function Summary({ runs: [run], finding }: RunAnswer) {
   if (!run) return null;
   return (
@@ -125,6 +146,7 @@ export function Run({ id, parameters }: { id: string; parameters: Parameters }) 
               .map((run) => (
                 <OpenNow key={run.id} id={run.id} />
               ))}
+            {found.page && <PlanEstimate {...found} />}
             {found.page ? <Report data={found.page} parameters={parameters} /> : <Summary {...found} />}
           </>
         )}

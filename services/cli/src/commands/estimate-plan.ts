@@ -1,17 +1,35 @@
+import type { Estimate } from "@tfwalk/analysis/estimate/estimate-types";
 import { runContext } from "@tfwalk/host/context/run-context";
 import { estimateMarkdown, renderEstimate } from "@tfwalk/present/estimate";
-import { ask, ESTIMATE } from "@tfwalk/store/query";
+import { askEstimate, estimateOf } from "@tfwalk/store/query";
 import type { EstimateFlags } from "./estimate.ts";
-import { asJson, print, terminalOptions } from "./report-output.ts";
+import { asJson, print, readRuns, terminalOptions } from "./report-output.ts";
+import { isId } from "./stored-runs.ts";
 
-async function projectHere(): Promise<string | undefined> {
+async function projectHere(): Promise<{ project?: string; owner?: string }> {
   const { resource } = await runContext(process.env, process.cwd());
-  return resource["terraform.project"]?.toString();
+  return { project: resource["terraform.project"]?.toString(), owner: resource["vcs.owner.name"]?.toString() };
 }
 
-export async function estimate(plan: string | undefined, flags: EstimateFlags): Promise<void> {
-  const { json, markdown, parallelism } = flags;
-  const project = plan ? undefined : (flags.project ?? (await projectHere()));
-  const answer = await ask(ESTIMATE, { plan, project, parallelism }, flags);
+async function ofFile(file: string, flags: EstimateFlags): Promise<Estimate> {
+  const plan = (await readRuns([file], flags)).findLast(({ span }) => span.attributes["terraform.command"] === "plan");
+  if (!plan) throw new Error(`${file} has no plan`);
+  const { project, parallelism } = flags;
+  // A log does not say whose it is.
+  const named = project ? { project } : plan.resource["terraform.project"] ? {} : await projectHere();
+  return estimateOf(plan, flags, { ...named, parallelism });
+}
+
+async function find(name: string | undefined, flags: EstimateFlags): Promise<Estimate> {
+  const { project, parallelism } = flags;
+  if (name && !isId(name)) return ofFile(name, flags);
+  if (name && name !== "latest") return askEstimate({ plan: name, parallelism }, flags);
+  if (project) return askEstimate({ project, parallelism }, flags, { mayBeLocal: false });
+  return askEstimate({ ...(await projectHere()), parallelism }, flags);
+}
+
+export async function estimate(name: string | undefined, flags: EstimateFlags): Promise<void> {
+  const answer = await find(name, flags);
+  const { json, markdown } = flags;
   await print(json ? asJson(answer) : markdown ? estimateMarkdown(answer) : renderEstimate(answer, terminalOptions()));
 }

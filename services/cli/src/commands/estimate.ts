@@ -1,8 +1,10 @@
+import type { ReaderSettings } from "@tfwalk/trace/input/reader-settings";
 import type { Command } from "commander";
 import { flag } from "../flags/flag.ts";
 import { addSourceFlags, type SourceFlags } from "../flags/history.ts";
+import { addReaderFlags } from "../flags/reader.ts";
 
-export interface EstimateFlags extends SourceFlags {
+export interface EstimateFlags extends SourceFlags, ReaderSettings {
   project?: string;
   parallelism?: string;
   json?: boolean;
@@ -13,11 +15,12 @@ export function addEstimateCommand(program: Command): void {
   const command = program
     .command("estimate")
     .description("say how long the apply of a plan will take")
-    .argument("[id]", "a traced plan (default: this directory's latest)")
-    .option("--project <name>", "take this project's latest plan")
+    .argument("[plan]", "a traced plan's id, or its log or saved trace (default: this directory's latest)")
+    .option("--project <name>", "take this project's latest plan, or for a file its history")
     .option("--parallelism <count>", "the apply's -parallelism (default: the plan's)")
     .addOption(flag("--json", "print JSON").conflicts("markdown"))
     .addOption(flag("--markdown", "print Markdown, for a pull request"));
+  addReaderFlags(command);
   addSourceFlags(command).action(async (id: string | undefined, flags: EstimateFlags) => {
     const { estimate } = await import("./estimate-plan.ts");
     await estimate(id, flags);

@@ -3,6 +3,7 @@ import { mkdir, readFile, stat, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Configuration } from "@tfwalk/analysis/config";
+import type { Estimate } from "@tfwalk/analysis/estimate/estimate-types";
 import { jobOf } from "@tfwalk/analysis/job";
 import {
   type JobReport,
@@ -25,6 +26,7 @@ import {
   renderMarkdown,
   renderText,
 } from "@tfwalk/present/report";
+import { historyFile } from "@tfwalk/store/history/record";
 import type { ReportFlags } from "./report.ts";
 import { printLines } from "./report-lines.ts";
 import { readLive, tellOfLive } from "./report-live.ts";
@@ -32,6 +34,8 @@ import { asJson, print, readRuns, terminalOptions } from "./report-output.ts";
 import { directoryOf, findConfiguration, fromHere, fromTopOfRepository, withUnitsPaths } from "./report-source.ts";
 import { readLatest, readStored } from "./report-stored.ts";
 import { isId } from "./stored-runs.ts";
+
+const MAX_ESTIMATES = 30;
 
 async function isSameFile(...files: [string, string]): Promise<boolean> {
   const [a, b] = await Promise.all(files.map((file) => stat(file).catch(() => undefined)));
@@ -111,6 +115,26 @@ async function analyseRuns(runs: RunTree[], flags: ReportFlags, questions: WhatI
   return analyses;
 }
 
+/** Of the plans with changes that nothing here has applied. A report does not need a history, so it makes none. */
+async function estimatesOf(runs: RunTree[], { state, server }: ReportFlags): Promise<Estimate[]> {
+  const latest = new Map<unknown, RunTree>();
+  for (const run of runs) {
+    const { "terraform.command": command = "", "terraform.workspace": workspace } = run.span.attributes;
+    const key = [run.resource["terraform.project"], unitOf(run), workspace].join("\n");
+    if (["plan", "apply", "destroy"].includes(command)) latest.set(key, run);
+  }
+  const plans = [...latest.values()].filter(({ span }) => span.plan?.some(({ action }) => action));
+  if (plans.length === 0 || !(server || existsSync(historyFile(state)))) return [];
+  const { estimateOf } = await import("@tfwalk/store/query");
+  const estimates: Estimate[] = [];
+  for (const plan of plans.slice(0, MAX_ESTIMATES))
+    await estimateOf(plan, { state, server }).then(
+      (estimate) => estimates.push(estimate),
+      (error) => tellUser(`warning: there is no estimate: ${reasonOf(error)}`),
+    );
+  return estimates;
+}
+
 export async function report(files: string[], flags: ReportFlags, misuse: Misuse): Promise<void> {
   const { html, json, markdown, annotations, lines, chdir, parallelism } = flags;
   if (lines !== undefined) {
@@ -144,7 +168,7 @@ export async function report(files: string[], flags: ReportFlags, misuse: Misuse
     await printAnnotations(annotations, job ? annotatedOfJob(job, reports) : reports, fromTopOfRepository(chdir));
   else if (json)
     await print(asJson({ version: REPORT_VERSION, job, runs: own.map((each) => each.report) } satisfies Report));
-  else if (markdown) await print(renderMarkdown(reports, job));
+  else if (markdown) await print(renderMarkdown(reports, job, await estimatesOf(runs, flags)));
   else if (html !== "-") await print(job ? renderJobText(job, reports, text) : renderText(reports, text));
   if (html) await writePage(html, analyses, job);
 }

@@ -1,4 +1,4 @@
-import { BASELINE, DIFF, ESTIMATE, TRENDS } from "@tfwalk/store/query";
+import { BASELINE, DIFF, ESTIMATE, PAST_TIMES, TRENDS } from "@tfwalk/store/query";
 import { answering, type Routes } from "../http/routes.ts";
 
 export const trendsRoutes: Routes = (app, sources) => {
@@ -6,4 +6,5 @@ export const trendsRoutes: Routes = (app, sources) => {
   answering(app, sources, DIFF);
   answering(app, sources, BASELINE);
   answering(app, sources, ESTIMATE);
+  answering(app, sources, PAST_TIMES);
 };

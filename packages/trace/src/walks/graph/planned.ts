@@ -24,21 +24,34 @@ function stepOf({ providers }: Assembly, { actions }: Planned, name: string): Om
   const parsed = parseName(name);
   if (parsed.provider) return parsed.role ? undefined : { name: displayName(name), provider: parsed.provider.type };
   if (!parsed.resourceType || parsed.forBlock) return undefined;
+  // Terraform only drops a data source from the state.
+  if (parsed.destroys && parsed.isData) return undefined;
   const action = parsed.destroys ? "delete" : parsed.suffix ? undefined : actions.get(parsed.address);
   return action && { name: parsed.address, action, provider: providerOf(providers, parsed)?.type };
 }
 
-/** Each step comes after those that it waits for. Nothing, if the log has no whole graph, or one past the limit. */
-export function plannedSteps(assembly: Assembly): PlannedStep[] | undefined {
+export interface PlannedGraph {
+  /** Each comes after those that it waits for. */
+  steps: PlannedStep[];
+  /** The name of each step's vertex. */
+  vertices: string[];
+}
+
+/** Nothing, if the log has no whole graph, or one past the limit. */
+export function plannedGraph(
+  assembly: Assembly,
+  graph: ReadonlyMap<string, string[]> | undefined = assembly.planned?.dependencies,
+): PlannedGraph | undefined {
   const { planned } = assembly;
-  if (!planned || planned.names > LIMITS.plannedNames) return undefined;
-  if (planned.actions.size > 0 && planned.dependencies.size === 0) return undefined;
+  if (!planned || !graph || planned.names > LIMITS.plannedNames) return undefined;
+  if (planned.actions.size > 0 && graph.size === 0) return undefined;
+  const vertices: string[] = [];
   const steps: PlannedStep[] = [];
   /** The step that a vertex is, or that stands for all that it waits for. `null` while it is being worked out. */
   const indexes = new Map<string, number | undefined | null>();
-  const stack = [...planned.dependencies.keys()];
+  const stack = [...graph.keys()];
   for (let name = stack.at(-1); name !== undefined; name = stack.at(-1)) {
-    const dependencies = planned.dependencies.get(name) ?? [];
+    const dependencies = graph.get(name) ?? [];
     if (!indexes.has(name)) {
       indexes.set(name, null);
       for (const dependency of dependencies) if (!indexes.has(dependency)) stack.push(dependency);
@@ -49,7 +62,8 @@ export function plannedSteps(assembly: Assembly): PlannedStep[] | undefined {
     const after = [...new Set(dependencies.flatMap((dependency) => indexes.get(dependency) ?? []))];
     // Where many wait for many, one step between them keeps the edges few.
     const step = stepOf(assembly, planned, name) ?? (after.length > 1 ? { name: "" } : undefined);
+    if (step) vertices.push(name);
     indexes.set(name, step ? steps.push({ ...step, after }) - 1 : after[0]);
   }
-  return steps.length <= LIMITS.plannedSteps ? steps : undefined;
+  return steps.length <= LIMITS.plannedSteps ? { steps, vertices } : undefined;
 }

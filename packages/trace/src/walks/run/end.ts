@@ -5,7 +5,7 @@ import { type Attributes, isOperationCommand } from "@tfwalk/model";
 import { failStep } from "../backend/refusals.ts";
 import { endOwnWork } from "../backend/saves.ts";
 import { endWalk } from "../graph/end-walk.ts";
-import { plannedSteps } from "../graph/planned.ts";
+import { plannedGraph } from "../graph/planned.ts";
 import { openAwaited } from "../graph/waiting.ts";
 import { isMidWalk, mayStillWork } from "../graph/walk.ts";
 import { lastCalls, recordLastCalls } from "../last-call.ts";
@@ -121,8 +121,8 @@ export function endRun(assembly: Assembly, end: EventOf<"end">): void {
     if (value !== undefined) Object.assign(span.attributes, { [key]: value });
   extendTo(span, clock.nowUs);
   const sent = send(assembly, span);
-  const plan = cutOff || run.blind ? undefined : plannedSteps(assembly);
-  if (plan) sent.plan = plan;
+  const plan = cutOff || run.blind || run.command !== "plan" ? undefined : plannedGraph(assembly);
+  if (plan) sent.plan = plan.steps;
   sent.events = [
     ...run.exceptions,
     ...silenceEvents(run),
