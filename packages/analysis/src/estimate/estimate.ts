@@ -36,10 +36,11 @@ function providerStartsMs({ walks }: RunTree): Map<string, number> {
 
 function longestChain(steps: TimedStep[]): TimedStep[] {
   const endsMs: number[] = [];
-  for (const step of steps) endsMs.push((max(step.after, (earlier) => endsMs[earlier]) ?? 0) + costMsOf(step));
+  // A change with no history must still show on its chain.
+  for (const step of steps)
+    endsMs.push((max(step.after, (earlier) => endsMs[earlier]) ?? 0) + (costMsOf(step) || 0.001));
   const chain: TimedStep[] = [];
-  // Of two that end together, the later may be the other's dependant with no history.
-  const latest = (indexes: number[]) => steps[greatest(indexes.toReversed(), (index) => endsMs[index]) ?? -1];
+  const latest = (indexes: number[]) => steps[greatest(indexes, (index) => endsMs[index]) ?? -1];
   for (let step = latest(range(steps.length)); step; step = latest(step.after)) chain.push(step);
   return chain.filter(({ action }) => action).reverse();
 }
