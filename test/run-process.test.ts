@@ -175,6 +175,11 @@ describe("tfwalk run", () => {
   it.each([
     ["throws", 'throw new Error("injected")', /tracing stopped: injected/],
     [
+      "is held in a system call",
+      'require("node:child_process").execSync("mkfifo hung"); require("node:fs").readFileSync("hung")',
+      /did not finish in time/,
+    ],
+    [
       "never returns",
       "for (;;) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 100)",
       /did not finish in time/,

@@ -5,6 +5,7 @@ import path from "node:path";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { startMuteListener } from "../../../test/support/mute-listener.ts";
 import { scratchDirectory, writeFiles } from "../../../test/support/workspace.ts";
+import { isFile } from "../src/processes/is-file.ts";
 import { machineOf, memoryKillCounter } from "../src/processes/limits.ts";
 import { findWriter, LinuxTree } from "../src/processes/linux-tree.ts";
 import { Meter } from "../src/processes/meter.ts";
@@ -29,6 +30,8 @@ describe.runIf(process.platform === "linux")("a process's name", () => {
   it.each([
     ["./a-long-name-for-a-helper.sh hunter2", "sh", "a-long-name-for-a-helper.sh"],
     ["bash -euo pipefail dir/deploy.sh hunter2", "bash", "deploy.sh"],
+    ["bash dir/moves.sh", "bash", "moves.sh"],
+    ["./by-env.sh", "bash", "by-env.sh"],
     [`sh -c '${WAIT}' dir/deploy.sh`, "sh", undefined],
     ["node main.js hunter2", "node", "main.js"],
     [`node -e '${NODE_WAIT}' main.js`, "node", undefined],
@@ -37,12 +40,21 @@ describe.runIf(process.platform === "linux")("a process's name", () => {
     ["(exec -a hunter2 cat)", "cat", undefined],
     [`node -e 'process.title = "hunter2"; ${NODE_WAIT}'`, "node", undefined],
   ])("of %s is %s, %s", async (command, program, script) => {
-    const files = { "a-long-name-for-a-helper.sh": `#!/bin/sh\n${WAIT}`, "dir/deploy.sh": WAIT, "main.js": NODE_WAIT };
+    const files = {
+      "a-long-name-for-a-helper.sh": `#!/bin/sh\n${WAIT}`,
+      "dir/deploy.sh": WAIT,
+      "dir/moves.sh": `cd /; ${WAIT}`,
+      "by-env.sh": `#!/usr/bin/env bash\n${WAIT}`,
+      "main.js": NODE_WAIT,
+    };
     const tree = new LinuxTree(start(command, files));
     const named = async () => (await tree.read()).slice(1).map((each) => [each.program, each.script]);
     await vi.waitFor(async () => expect(await named()).toEqual([[program, script]]), { timeout: 30_000 });
     // A title is set a moment after the start.
     await new Promise((resolve) => setTimeout(resolve, command.includes("title") ? 500 : 0));
+    await named();
+    // Looks are answered in order.
+    await isFile("/");
     expect(await named()).toEqual([[program, script]]);
   });
 });

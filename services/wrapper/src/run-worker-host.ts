@@ -18,6 +18,10 @@ const POLL_MS = 50;
 /** From the command's end. The worker gives up on a backend sooner, so this is for a worker that is stuck. */
 const DEADLINE_MS = 9500;
 const HURRIED_DEADLINE_MS = 1000;
+const STOP_MS = 300;
+
+/** The thread is held in a system call, as by a mount that hangs. `process.exit` would wait for it. */
+export class StuckThread extends Error {}
 
 /** Traces the spool, and gives the number of runs. No thread is started for a command that logs nothing. */
 export async function traceInWorker(job: WorkerJob, exit: Promise<Exit>, lines: HeldLines): Promise<number> {
@@ -46,7 +50,12 @@ export async function traceInWorker(job: WorkerJob, exit: Promise<Exit>, lines: 
     });
     worker.on("error", reject);
     worker.on("exit", () => reject(new Error("its thread ended early")));
-    const giveUpIn = (ms: number): void => void setTimeout(() => reject(new Error("it did not finish in time")), ms);
+    const giveUpIn = (ms: number): void =>
+      void setTimeout(async () => {
+        worker.removeAllListeners("exit");
+        const stopped = await Promise.race([worker.terminate().then(() => true), sleep(STOP_MS)]);
+        reject(new (stopped ? Error : StuckThread)("it did not finish in time"));
+      }, ms);
 
     void exit.then(async (ended) => {
       lines.stopHolding();

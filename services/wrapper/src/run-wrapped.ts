@@ -4,6 +4,7 @@
 import { truncateSync } from "node:fs";
 import { isReadByPrograms } from "@tfwalk/host/context/program-output";
 import { reasonOf, tellUser } from "@tfwalk/host/terminal";
+import { loadExitAtOnce } from "./exit-at-once.ts";
 import { HeldLines } from "./held-lines.ts";
 import { inheritedStdio } from "./inheritance.ts";
 import { installShims, moveTfPathToVariable, needsShims } from "./install-shims.ts";
@@ -13,7 +14,7 @@ import type { RunOptions } from "./options.ts";
 import { passOnKill } from "./pass-on-kill.ts";
 import { kindOf, type ProgramKind } from "./program-kind.ts";
 import { givenArguments, givenEnvironment } from "./raw-bytes.ts";
-import { traceInWorker } from "./run-worker-host.ts";
+import { StuckThread, traceInWorker } from "./run-worker-host.ts";
 import type { Launch } from "./spawn-exactly.ts";
 import { removeAbandonedSpools } from "./spool/abandoned.ts";
 import { openSpoolDirectory } from "./spool/choose-directory.ts";
@@ -110,6 +111,7 @@ export async function runWrapped(command: string, args: string[], flags: RunOpti
   // Not known if the tracing failed.
   let runs: number | undefined = 0;
   let logged = false;
+  let isStuck = false;
   if (opened) {
     const { spool, marks, userLog } = opened;
     marks.set("writer", child.pid ?? 0);
@@ -119,6 +121,7 @@ export async function runWrapped(command: string, args: string[], flags: RunOpti
       lines,
     ).catch((error) => {
       spool.stopTracing();
+      isStuck = error instanceof StuckThread;
       return warner("tracing stopped")(error);
     });
     const copy = userLog && { spool, id: SHARED, marks, userLog, ended: child.exit, warn: lines.warn };
@@ -132,5 +135,5 @@ export async function runWrapped(command: string, args: string[], flags: RunOpti
   const [exit] = await Promise.all([child.exit, tidying]);
   if (exit.failure) tellUser(exit.failure);
   else if (runs === 0) emptyOutputs([flags.out, logged ? undefined : keepLog]);
-  exitLike(exit);
+  exitLike(exit, isStuck ? await loadExitAtOnce() : undefined);
 }

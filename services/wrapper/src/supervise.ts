@@ -62,12 +62,12 @@ export function supervise(launch: Launch): Supervised {
 }
 
 /** Ends this process as the child ended. A shell stops a loop for a death by SIGINT, but not for exit code 130. */
-export function exitLike({ code, signal }: Exit): never {
+export function exitLike({ code, signal }: Exit, exit: (code?: number) => never = process.exit): never {
   // These leave a core file, which would be of this process and might replace the child's.
   const dumpsCore = /^SIG(QUIT|ABRT|SEGV|BUS|ILL|FPE|TRAP|SYS|XCPU)$/.test(signal ?? "");
   if (signal && !dumpsCore) {
     process.removeAllListeners(signal);
     process.kill(process.pid, signal);
   }
-  process.exit(signal ? 128 + constants.signals[signal] : code);
+  return exit(signal ? 128 + constants.signals[signal] : code);
 }

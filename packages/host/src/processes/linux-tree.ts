@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { nameProcess } from "./naming.ts";
+import { nameProcess, scriptOf } from "./naming.ts";
 import { ageMsOf, childrenOf, lastPid, memoryOf, openFilesOf, type Stat, statOf, waitedMsOf } from "./proc.ts";
 import { type Descendant, MAX_PROCESSES, type ProcessTree } from "./tree.ts";
 
@@ -14,6 +14,8 @@ interface Known {
 const FIRST_FILES = 32;
 /** A Go program's housekeeping uses a tick now and then. */
 const AT_WORK_MS = 20;
+/** A process has its number before its parent lists it, so a number that stays the same does not prove that a list is whole. */
+const LIST_AGAIN_US = 2e6;
 
 /** The Terraform that writes this log: the process itself, or the nearest under it, as behind a version manager. */
 export function findWriter(pid: number, log: string): number | undefined {
@@ -31,6 +33,7 @@ export class LinuxTree implements ProcessTree {
   #known = new Map<number, Known>();
   #lastPid: string | undefined;
   #readAtUs = 0;
+  #listedAtUs = 0;
 
   constructor(root: number) {
     this.#root = root;
@@ -42,7 +45,8 @@ export class LinuxTree implements ProcessTree {
 
   async read(): Promise<Descendant[]> {
     const [pidNow, nowUs] = [lastPid(), Date.now() * 1000];
-    const mayHaveForked = pidNow === undefined || pidNow !== this.#lastPid;
+    const mayHaveForked = pidNow === undefined || pidNow !== this.#lastPid || nowUs - this.#listedAtUs >= LIST_AGAIN_US;
+    if (mayHaveForked) this.#listedAtUs = nowUs;
     const known = new Map<number, Known>();
     const queue: { pid: number; parentPid?: number; parent?: Descendant }[] = [{ pid: this.#root }];
     for (const { pid, parentPid, parent } of queue) {
@@ -53,7 +57,9 @@ export class LinuxTree implements ProcessTree {
       if (!stat || stat.ended || (parentPid ? stat.parent !== parentPid : this.#readAtUs > 0 && !isSame)) continue;
       const earlier = isSame ? before : undefined;
       const process = this.#update(pid, stat, parent, earlier, nowUs);
-      const children = earlier && !mayHaveForked ? earlier.children : childrenOf(pid);
+      // The kernel's list may skip a child while another ends.
+      const kept = earlier?.children.filter((child) => this.#known.has(child)) ?? [];
+      const children = earlier && !mayHaveForked ? kept : [...new Set([...kept, ...childrenOf(pid)])];
       known.set(pid, { process, stat, children });
       for (const child of children.slice(0, MAX_PROCESSES - queue.length))
         queue.push({ pid: child, parentPid: pid, parent: process ?? parent });
@@ -77,7 +83,10 @@ export class LinuxTree implements ProcessTree {
         reapedCpuMs: 0,
         waitedMs: 0,
       };
-      Object.assign(process, naming);
+      const named = Object.assign(process, naming, { script: undefined as string | undefined });
+      void scriptOf(naming, stat, pid).then((script) => {
+        if (named.args === naming.args) named.script = script;
+      });
     }
     if (!process) return undefined;
     if (stat.cpuMs - process.cpuMs >= AT_WORK_MS) process.waitedMs = Math.max(process.waitedMs, waitedMsOf(pid));
@@ -86,8 +95,9 @@ export class LinuxTree implements ProcessTree {
     return Object.assign(process, { cpuMs: stat.cpuMs, reapedCpuMs: stat.reapedCpuMs });
   }
 
-  /** Some containers are shown an uptime of their own, but it began since the last sample in any case. */
+  /** Some containers are shown an uptime of their own, and some sandboxes no start. Then it began since the last sample. */
   #startUs(stat: Stat, nowUs: number): number {
-    return Math.round(Math.min(nowUs, Math.max(this.#readAtUs, nowUs - ageMsOf(stat) * 1000)));
+    const ageMs = ageMsOf(stat);
+    return stat.startTick > 0 ? Math.round(Math.min(nowUs, (Date.now() - ageMs) * 1000)) : this.#readAtUs || nowUs;
   }
 }

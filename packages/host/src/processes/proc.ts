@@ -92,5 +92,11 @@ export const openFilesOf = (pid: number, most: number): string[] =>
 /** It changes whenever any process or thread is made. */
 export const lastPid = (): string | undefined => readText("/proc/loadavg")?.split(" ")[4];
 
-export const ageMsOf = ({ startTick }: Stat): number =>
-  Number.parseFloat(readText("/proc/uptime") ?? "0") * 1000 - startTick * TICK_MS;
+/** When the machine started, by `performance.now()`. A pause between the two readings only makes it seem later. */
+let bootMs = Number.POSITIVE_INFINITY;
+
+export function ageMsOf({ startTick }: Stat): number {
+  const uptimeMs = Number.parseFloat(readText("/proc/uptime") ?? "0") * 1000;
+  bootMs = Math.min(bootMs, performance.now() - uptimeMs);
+  return performance.now() - bootMs - startTick * TICK_MS;
+}

@@ -90,7 +90,7 @@ export class Sampler {
   /** The children that have ended. Ask before passing on more of the log, which may tell of the end of their work. */
   endedChildren(): Observation[] {
     const tree = this.#tree;
-    return tree.has ? this.#children.ended((child) => tree.has?.(child) === true, Date.now() * 1000) : [];
+    return tree.has ? this.#children.changes((child) => tree.has?.(child) === true, Date.now() * 1000) : [];
   }
 
   finish(atUs: number, totalCpuMs?: number): Observation[] {

@@ -4,6 +4,8 @@ import type { Memory } from "./proc.ts";
 
 export interface Descendant extends Naming, Memory {
   pid: number;
+  /** It is known a moment after the sample that first finds the process. */
+  script?: string;
   /** Absent for Terraform itself. */
   parent?: Descendant;
   sinceUs: number;
