@@ -74,6 +74,8 @@ export interface RunDiff extends Change {
   causes: Cause[];
   findings: ChangedFinding[];
   versions: VersionChange[];
+  /** What a slower, busier, faster or idler machine was measured to account for. */
+  machine?: string;
   notes: string[];
   baseline?: Baseline;
 }

@@ -13,7 +13,8 @@ const diffOf = async (before, after) => compare(await runsOf(plan(before).root),
 async function gate(before, after) {
   const earlier = await seriesOf([10, before], [1, after]);
   const diff = diffWithBaseline([{ run: earlier.pop(), earlier }], { percent: 20 });
-  return { fails: diff.threshold.exceeded, note: diff.runs[0].notes.find((note) => note.includes("machine")) };
+  const [{ machine, notes }] = diff.runs;
+  return { fails: diff.threshold.exceeded, note: machine ?? notes.find((note) => note.includes("machine")) };
 }
 
 // A usual run takes 26 s, and one that is `local: 3` takes 36 s.
@@ -38,7 +39,7 @@ describe("a machine that is measured", () => {
   ])("explains a baseline, a diff and a trend: %j", async (slow, evidence) => {
     const sentence = `The machine was slower or busier: ${evidence}`;
     expect(await gate(USUAL, slow)).toEqual({ fails: false, note: expect.stringContaining(sentence) });
-    expect(textOf(await diffOf(USUAL, slow))).toContain(sentence);
+    expect(textOf(await diffOf(USUAL, slow)).split("\n")[1]).toContain(sentence);
     expect(textOf(await diffOf(slow, USUAL))).toContain("The machine was faster or idler");
     const runs = await seriesOf([10, USUAL], [26, slow]);
     expect(textOf(diffOfProfiles(runs[0], runs[10]))).toContain(sentence);
@@ -68,6 +69,7 @@ describe("a machine that is measured", () => {
 
 describe("a provider's memory", () => {
   const DOUBLED = { aws: "6.0.0", usage: { awsMiB: 640 } };
+  const NEW = { aws: "6.0.0" };
   const SEEN = "aws went from 5.80.0 to 6.0.0, and its peak memory from 300 MiB to 640 MiB.";
 
   it("is told in a diff when it doubled with a version, for the same work", async () => {
@@ -82,6 +84,52 @@ describe("a provider's memory", () => {
     expect(await trendIn(runs)).toMatchObject({ changes: [], notes: [expect.stringContaining(SEEN)] });
     expect((await trendIn(runs, { limit: 26 })).notes).toHaveLength(1);
     expect((await trendIn(runs, { limit: 25 })).notes).toEqual([]);
+  });
+
+  it.each([
+    [
+      "the latest",
+      [
+        [8, USUAL],
+        [8, DOUBLED],
+        [1, NEW],
+      ],
+    ],
+    [
+      "the latest ten",
+      [
+        [8, USUAL],
+        [8, DOUBLED],
+        [10, NEW],
+      ],
+    ],
+    [
+      "the first with the new version",
+      [
+        [8, USUAL],
+        [1, NEW],
+        [8, DOUBLED],
+      ],
+    ],
+    [
+      "the last four with the old one",
+      [
+        [8, USUAL],
+        [4, {}],
+        [8, DOUBLED],
+      ],
+    ],
+    [
+      "the middle one",
+      [
+        [3, USUAL],
+        [5, DOUBLED],
+        [1, NEW],
+        [8, DOUBLED],
+      ],
+    ],
+  ])("is told once in a trend where no sample was taken of %s", async (_, stretches) => {
+    expect((await trendIn(await seriesOf(...stretches))).notes).toEqual([expect.stringContaining(SEEN)]);
   });
 
   it("costs a steady series two profiles", async () => {

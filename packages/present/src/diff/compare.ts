@@ -52,9 +52,9 @@ export function notesOf(before: RunFacts, after: RunFacts): string[] {
 }
 
 /** Two runs are too few to infer it from. */
-export function machineNotes(sides: Sides, changeMs: number): string[] {
+export function machineNote(sides: Sides, changeMs: number): string | undefined {
   const machine = measuredMachine(sides, changeMs);
-  return machine ? [`${machineSentence(machine)} That accounts for ${roughly(Math.abs(machine.effectMs))}.`] : [];
+  return machine && `${machineSentence(machine)} That accounts for ${roughly(Math.abs(machine.effectMs))}.`;
 }
 
 function compareRuns(earlier: RunTree | undefined, later: RunTree | undefined): RunDiff {
@@ -86,7 +86,8 @@ function compareRuns(earlier: RunTree | undefined, later: RunTree | undefined): 
       in: each.in,
       changeMs: each.changeMs,
     })),
-    notes: [...machineNotes(sides, change.changeMs), ...notesOf(factsOf(pair.before), factsOf(pair.after))],
+    machine: machineNote(sides, change.changeMs),
+    notes: notesOf(factsOf(pair.before), factsOf(pair.after)),
   };
 }
 

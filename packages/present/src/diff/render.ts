@@ -28,7 +28,7 @@ export const title = (diff: Diff): string =>
   diff.job ? `The job: ${lowered(summary(diff.job))}` : (baselineTitle(diff) ?? summary(diff));
 
 /** The threshold is on the time in runs, so that is said wherever it differs from the job's. */
-export function totalNotes(diff: Diff): string[] {
+function thresholdNotes(diff: Diff): string[] {
   const { threshold, job, changeMs, noiseMs } = diff;
   if (diff.runs[0]?.baseline) return baselineNotes(diff);
   const differs = job && (threshold || Math.abs(job.changeMs - changeMs) >= noiseMs);
@@ -38,6 +38,15 @@ export function totalNotes(diff: Diff): string[] {
     ...inRuns,
     `That is ${threshold.exceeded ? "over" : "within"} the threshold of ${signed(threshold.limitMs)}.`,
   ];
+}
+
+/** A machine that was measured to be slower comes before all that it slowed. */
+export function totalNotes(diff: Diff): string[] {
+  const { runs, job } = diff;
+  const machines = runs.flatMap(({ name, machine, jobEffectMs }) =>
+    machine && (!job || jobEffectMs) ? `${runs.length > 1 ? `${name}: ` : ""}${machine}` : [],
+  );
+  return [...thresholdNotes(diff), ...machines.slice(0, RUNS_EXPLAINED)];
 }
 
 function runTables({ causes, versions }: RunDiff): Table[] {
@@ -83,6 +92,7 @@ const UNEXPLAINED = { causes: [], findings: [], changeMs: 0 };
 export function sections({ runs, job }: Diff) {
   const isUnexplained = (run: RunDiff) =>
     !run.onlyIn &&
+    !run.machine &&
     run.baseline?.verdict !== "unknown" &&
     run.causes.length + run.findings.length === 0 &&
     Math.abs(run.changeMs) >= run.noiseMs;

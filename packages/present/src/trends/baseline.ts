@@ -1,5 +1,5 @@
 // The words for one run's judgement.
-import { type Doubt, type Judgement, LEAST_BASELINE_RUNS, type NamedRun } from "@tfwalk/analysis/trends";
+import { type Doubt, type Judgement, LEAST_BASELINE_RUNS, type Machine, type NamedRun } from "@tfwalk/analysis/trends";
 import { counted, duration } from "@tfwalk/model/phrase";
 import { branchName, machineSentence, NO_PROJECT, workSentence } from "./words.ts";
 
@@ -30,6 +30,9 @@ function historyNotes(run: NamedRun, { members }: Judgement): string[] {
   ];
 }
 
+export const allowanceFor = (machine: Machine): string =>
+  `${machineSentence(machine)} A threshold allows ${duration(machine.effectMs)} for that.`;
+
 export function notesOn(run: NamedRun, judgement: Judgement): string[] {
   const { doubt, members, ofOtherBranches, stepped, paced, slowMembers, verdict, machine, work } = judgement;
   if (doubt) return doubt === "too_few_runs" ? historyNotes(run, judgement).filter(Boolean) : [];
@@ -43,7 +46,7 @@ export function notesOn(run: NamedRun, judgement: Judgement): string[] {
       slowMembers > 1 &&
       `${slowMembers} of the ${members.length} earlier runs were slow too, so the cause may not be new.`,
     run.changesMs > 0 && (paced ? PACED : NOT_PACED),
-    machine && `${machineSentence(machine)} A threshold allows ${duration(machine.effectMs)} for that.`,
+    machine && !machine.measured && allowanceFor(machine),
     work && workSentence(work),
     run.project === undefined && NO_PROJECT,
   ].filter((note) => typeof note === "string");

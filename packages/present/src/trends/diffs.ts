@@ -7,8 +7,8 @@ import { judge, type NamedRun, type PastRun } from "@tfwalk/analysis/trends";
 import { shortId } from "@tfwalk/model";
 import { seriesKeyOf } from "@tfwalk/model/stored-run";
 import { rollup, sort, sum } from "d3-array";
-import { machineNotes, notesOf, projectsWarning } from "../diff/compare.ts";
-import { doubtOf, notesOn } from "./baseline.ts";
+import { machineNote, notesOf, projectsWarning } from "../diff/compare.ts";
+import { allowanceFor, doubtOf, notesOn } from "./baseline.ts";
 import { seriesName } from "./render.ts";
 
 const GRAVEST_FIRST: Verdict[] = ["slower", "faster", "same", "unknown"];
@@ -37,6 +37,7 @@ export function diffWithBaseline(held: { run: NamedRun; earlier: PastRun[] }[], 
       name: namesakes.get(name) === 1 ? name : `${name}, run ${shortId(runId)}`,
       onlyIn: members.length === 0 ? "after" : undefined,
       ...{ beforeMs, afterMs, changeMs, noiseMs, causes, versions, findings: [] },
+      machine: !notJudged && judgement.machine?.measured ? allowanceFor(judgement.machine) : undefined,
       notes: [...(notJudged && held.length > 1 ? [`Not judged: ${notJudged}.`] : []), ...notesOn(run, judgement)],
       baseline: {
         runId,
@@ -100,11 +101,8 @@ export function diffOfProfiles(before: NamedRun, after: NamedRun, threshold?: Th
         versions: [],
         ...explained,
         findings: [],
-        notes: [
-          ...(sides ? machineNotes(sides, change.changeMs) : []),
-          ...notesOf(factsOf(before), factsOf(after)),
-          gone,
-        ],
+        machine: sides && machineNote(sides, change.changeMs),
+        notes: [...notesOf(factsOf(before), factsOf(after)), gone],
       },
     ],
   };
