@@ -59,7 +59,7 @@ describeWith(["terraform", "tofu", "providers"], "the processes behind a wrapped
     );
     expect(usage.peakMemoryBytes).toBeGreaterThan(300e6);
     expect(usage.cpuMs).toBeGreaterThan(100);
-    expect(usage.cpuMs).toBeLessThan((durationMs + 1000) * usage.cores);
+    expect(usage.cpuMs).toBeLessThanOrEqual((durationMs + 1) * usage.cores);
   });
 
   it.each([

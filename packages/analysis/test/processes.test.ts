@@ -85,16 +85,36 @@ describe("a connection", () => {
     [8, []],
     [5.4, ["null_resource.fetch"]],
   ])("of one provisioner's command holds no other, which ends at %d s", async (end, held) => {
-    const curl = child("curl", 0, 6, { "process.executable.name": "curl" });
+    const curl = child("curl", 0, 6, { "terraform.process.id": "1" });
     const work = [
       provisioned("null_resource.fetch", 6, curl),
-      provisioned("null_resource.nap", end, child("sleep", 0, end)),
+      provisioned("null_resource.nap", end, child("curl", 0, end, { "terraform.process.id": "2" })),
     ];
     const { findings } = await reportOf(
-      apply(8, work, usage(), { events: [connection("connecting", 0.2, 6, of("curl"))] }),
+      apply(8, work, usage(), {
+        events: [connection("connecting", 0.2, 6, { ...of("curl"), "terraform.process.id": "1" })],
+      }),
     );
     const blamed = findings.filter((finding) => wordsOf(finding).includes("firewall"));
     expect(blamed.flatMap(({ facts }) => facts.held?.names ?? facts.block)).toEqual(held);
+  });
+
+  it("that is not answered is told with the script that waits for it", async () => {
+    const work = [provisioned("null_resource.fetch", 8, child("fetch.sh", 0, 8, { "terraform.process.id": "1" }))];
+    const events = [connection("unanswered", 0.2, 8, { ...of("curl"), "terraform.process.id": "1" })];
+    const [first] = (await reportOf(apply(8, work, usage(), { events }))).findings;
+    expect(wordsOf(first)).toMatch(/waited 8s for fetch\.sh.* curl was connected to 192\.0\.2\.7:443 .* no answer/);
+  });
+
+  it("of one of two commands that cannot be told apart is given to neither alone", async () => {
+    const either = (id) =>
+      child("a.sh or b.sh", 0, 8, { "terraform.process.id": id, "terraform.process.candidates": ["a.sh", "b.sh"] });
+    const work = [provisioned("null_resource.a", 8, either("1")), provisioned("null_resource.b", 8, either("2"))];
+    const events = [connection("connecting", 0.2, 8, { ...of("curl"), "terraform.process.id": "1" })];
+    const { findings } = await reportOf(apply(8, work, usage(), { events }));
+    expect(wordsOf(findings.find(({ rule }) => rule === "connecting"))).toContain(
+      "likely held up null_resource.a, null_resource.b",
+    );
   });
 
   it.each([

@@ -139,6 +139,8 @@ interface OfUsage {
   "network.peer.address": string;
   "network.peer.port": number;
   "process.executable.name": string;
+  "terraform.process.id": string;
+  "terraform.process.candidates": string[];
 }
 
 interface OfEvent {

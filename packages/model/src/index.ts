@@ -44,6 +44,7 @@ export {
   type Machine,
   type Observation,
   type ObservationOf,
+  oneOf,
   RUNS_PROGRAMS,
   type StuckConnection,
   type Wait,

@@ -71,6 +71,8 @@ export interface Stretch extends Interval {
   process: string;
   /** The process is this provider, or its child. Without one, it is Terraform or Terraform's child. */
   provider?: string;
+  /** The `terraform.process.id` of the outermost child that the process is, or is under. */
+  child?: string;
 }
 
 export const connectionsOf = (run: RunTree): Stretch[] =>
@@ -82,6 +84,7 @@ export const connectionsOf = (run: RunTree): Stretch[] =>
     port: numberOf(event, "network.peer.port") ?? 0,
     process: textOf(event, "process.executable.name") ?? "",
     provider: textOf(event, "terraform.provider"),
+    child: textOf(event, "terraform.process.id"),
   }));
 
 export const memoryKillsOf = (run: RunTree): number[] => eventsOf(run, "memory_kill").map(({ timeUs }) => timeUs);

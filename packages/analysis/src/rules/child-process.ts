@@ -7,8 +7,9 @@ import { lengthOf, toMs } from "../run/intervals.ts";
 import { addressOf, isInferred, isResource, numberOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 import { advise, defineRule, type Evidence } from "./rule.ts";
 import { activityIn } from "./shared/activity.ts";
-import { commandOf, costOf, heldDuring, holdOf, workOfProcess, workOver } from "./shared/held-up.ts";
+import { candidatesOf, commandOf, costOf, heldDuring, holdOf, workOfProcess, workOver } from "./shared/held-up.ts";
 import { namesOf, percentOf } from "./shared/names.ts";
+import { connectionOfChild } from "./shared/waited-for.ts";
 
 /** Where more resources than this each run it for themselves, it is how they are scheduled that matters first. */
 const FEW = 3;
@@ -33,6 +34,7 @@ function match(evidence: Evidence, processes: TreeSpan[], hasOwn: Set<TreeSpan |
   const held = new Set([...own, ...others].map(({ work }) => work));
   const isCause = others.length > 0 || new Set(own.map(({ work }) => addressOf(work))).size <= FEW;
   const { name } = commandOf(longest);
+  const candidates = candidatesOf(longest);
   const ended = processes.filter((process) => numberOf(process, "terraform.usage.cpu_ms") !== undefined);
   // Then little processor time does not show that it was idle.
   const wasStarved = sumWithin(samplesOf(run), longest, "waitedUs") >= lengthOf(longest) / 2;
@@ -40,6 +42,8 @@ function match(evidence: Evidence, processes: TreeSpan[], hasOwn: Set<TreeSpan |
   return {
     facts: {
       name,
+      /** Each ran one of these, and nothing shows which. */
+      candidates: candidates && namesOf(candidates),
       provider,
       isHelper,
       activity: activityIn(run, span),
@@ -53,7 +57,8 @@ function match(evidence: Evidence, processes: TreeSpan[], hasOwn: Set<TreeSpan |
               toMs(sum(ended, lengthOf)),
             )
           : undefined,
-      inferred: others.length > 0 || processes.every(isInferred),
+      inferred: others.length > 0 || (processes.every(isInferred) && !candidates),
+      waitedFor: connectionOfChild(run, longest),
       gainMs: gainMs < stakeMs * 0.7 ? gainMs : undefined,
     },
     // Its kind is what the log alone would give.

@@ -38,7 +38,7 @@ function find({ run, busyMs }: Evidence) {
   const { cores, quota, cpuMs, boundMs, processes } = usage;
   const samples = samplesOf(run);
   const gotUs = sum(samples, (sample) => (sample.cpuUs * sample.boundUs) / (lengthOf(sample) || 1));
-  const got = gotUs / (boundMs * 1000);
+  const got = Math.min(cores, gotUs / (boundMs * 1000));
   const wasBound = (span: TreeSpan) => sumWithin(samples, span, "boundUs") >= lengthOf(span) / 2;
   const isWork = (span: TreeSpan) => isWorker(span) || span.type === "provider_init" || span.type === "rpc";
   const by = got < cores * OWN_SHARE ? "others" : quota ? "quota" : "cores";
@@ -63,7 +63,7 @@ function find({ run, busyMs }: Evidence) {
         ),
         roomForGc: by !== "others" && !run.span.attributes["terraform.usage.tunes_gc"] && hasRoomForGc(usage),
       } as const,
-      stakeMs: boundMs,
+      stakeMs: Math.min(boundMs, busyMs),
       advice: advise("add_cores", toMs(sum(samples, (sample) => savedWithMoreCoresUs(sample, cores)))),
       estimated: true,
       affected: { has: (span: TreeSpan) => isWork(span) && wasBound(span) },

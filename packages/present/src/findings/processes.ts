@@ -47,7 +47,7 @@ export const coresOf = (cores: number): string => counted(cores, "core");
 
 export const PROCESSES = {
   child_process(
-    { name, provider, isHelper, activity, held, times, longestMs, cpuPercent, inferred, gainMs },
+    { name, candidates, provider, isHelper, activity, held, times, longestMs, cpuPercent, inferred, gainMs },
     { stakeMs, wholeMs, time, upTo },
   ) {
     const alone = held.count === 1 && !isHelper && activity.resource;
@@ -64,7 +64,8 @@ export const PROCESSES = {
         !alone && describeHeld(held, activity, inferred),
         alone &&
           phrase`${inferred ? "It was probably this one's" : "It was its"} ${provider ? "provider's child process" : "provisioner's command"}.`,
-        times > 1 && phrase`It ran ${times} times, the longest for ${duration(longestMs)}.`,
+        candidates && phrase`These began and ended together, so nothing shows which resource ran which.`,
+        !candidates && times > 1 && phrase`It ran ${times} times, the longest for ${duration(longestMs)}.`,
         cpuPercent !== undefined &&
           cpuPercent >= BUSY_PERCENT &&
           phrase`${code(name)} was computing, at ${cpuPercent}% of a core.`,
@@ -74,7 +75,7 @@ export const PROCESSES = {
         gainMs !== undefined &&
           phrase`Other work runs beside it, so speeding up this alone would save ${gainMs >= 100 ? `only ${roughly(gainMs)}` : "nothing"}.`,
       ],
-      advice: phrase`Run ${code(name)} by itself to see where its time goes. ${isHelper ? "If it fetches credentials, have it cache them. " : ""}Making it quick saves ${upTo}.`,
+      advice: phrase`Run ${candidates ? phrase`each of ${listed(candidates)}` : code(name)} by itself to see where its time goes. ${isHelper ? "If it fetches credentials, have it cache them. " : ""}Making it quick saves ${upTo}.`,
     };
   },
 

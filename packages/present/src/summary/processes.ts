@@ -43,7 +43,8 @@ function connectionTexts({ events }: Span, leastUs: number): string[] {
   const stretches = events.flatMap(({ name, timeUs, attributes }) => {
     const state = attributes["terraform.connection.state"];
     if (name !== "connection" || state === "open") return [];
-    const who = attributes["terraform.provider"] ?? attributes["process.executable.name"];
+    const isChild = attributes["terraform.process.id"] !== undefined;
+    const who = (!isChild && attributes["terraform.provider"]) || attributes["process.executable.name"];
     const peer = formatPeer(attributes["network.peer.address"] ?? "", attributes["network.peer.port"] ?? 0);
     return {
       text: `${who} ${state === "connecting" ? "could not connect to" : "had no answer from"} ${peer}`,

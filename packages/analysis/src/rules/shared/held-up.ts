@@ -24,6 +24,12 @@ export function commandOf(process: TreeSpan): TreeSpan {
   return inner && isShell(process.name) && coveredUs(alike) >= lengthOf(process) / 2 ? commandOf(inner) : process;
 }
 
+/** It is one of several commands that began and ended together, and is named for them all. */
+export function candidatesOf({ attributes }: TreeSpan): string[] | undefined {
+  const names = attributes["terraform.process.candidates"];
+  return Array.isArray(names) ? names : undefined;
+}
+
 /** The resource, the provider's start or the step that a span is part of. */
 export function workOver(span: TreeSpan): TreeSpan | undefined {
   let outer = ownerOf(span) ?? span.parent;
@@ -46,14 +52,14 @@ export function workOfProcess({ spans }: RunTree, provider: string | undefined):
 
 /** The work that a connection may have held up. A command's holds only the work that ran it, and Terraform's own holds no command. */
 export function workOfConnection(run: RunTree, stretch: Stretch): TreeSpan[] {
-  const { provider, process, port, endUs } = stretch;
+  const { provider, child, port, endUs } = stretch;
   const work = workOfProcess(run, provider).filter((span) => overlapUs(span, stretch) > 0);
   if (provider !== undefined && provider !== RUNS_PROGRAMS) return work;
-  const childrenOf = (span: TreeSpan) => descendants(span).filter(({ type }) => type === "process");
-  const isHolder = (child: TreeSpan) =>
-    textOf(child, "process.executable.name") === process && overlapUs(child, stretch) >= lengthOf(stretch) / 2;
-  const holding = work.filter((span) => childrenOf(span).some(isHolder));
-  if (holding.length > 0) return holding;
+  if (child !== undefined) {
+    const holder = run.spans.find((span) => textOf(span, "terraform.process.id") === child);
+    const mayHold = (span: TreeSpan) => span === holder || (candidatesOf(span) && span.name === holder?.name);
+    return work.filter((span) => descendants(span).some(mayHold));
+  }
   if (port === 443 && endUs <= run.span.startUs + VERSION_CHECK_US) return [];
   return work.filter((span) => span.name !== "provisioner local-exec");
 }

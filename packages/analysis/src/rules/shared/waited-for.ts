@@ -57,6 +57,18 @@ function connectionOf(run: RunTree, span: TreeSpan, inside: TreeSpan[]): WaitedF
   return { on, address, port, host: hostOf(run, best), process, ms: toMs(overlapUs(work, best)), ambiguous };
 }
 
+/** A connection of a child, or of a process under it, that got no answer. One that was never made has a finding of its own. */
+export function connectionOfChild(run: RunTree, child: TreeSpan): WaitedFor | undefined {
+  const id = textOf(child, "terraform.process.id");
+  const stuck = connectionsOf(run).filter(
+    (each) => each.child !== undefined && each.child === id && each.state === "unanswered",
+  );
+  const longest = greatest(stuck, lengthOf);
+  if (!longest || lengthOf(longest) < Math.max(MIN_WAIT_US, lengthOf(child) * MIN_SHARE)) return undefined;
+  const { state: on, address, port, process } = longest;
+  return { on, address, port, process, ms: toMs(lengthOf(longest)), ambiguous: false };
+}
+
 export function waitedFor(run: RunTree, span: TreeSpan): WaitedFor | undefined {
   if (span.type === "run" || span.type === "walk" || run.span.attributes["terraform.usage.cores"] === undefined)
     return undefined;

@@ -16,8 +16,8 @@ export interface Child {
   provider?: string;
   startUs: number;
   line: number;
-  /** Other work took an unlike child that fitted it no better than this one. */
-  contested?: true;
+  /** The names of the unlike children, this one among them, that fitted some work equally well. */
+  candidates?: string[];
   /** It ended between `seenUs` and `goneUs`. */
   end?: { seenUs: number; goneUs: number; cpuMs: number };
 }

@@ -1,30 +1,20 @@
 // What a piece of open work is waiting for, as far as its processes show.
-import { type Command, isShell, RUNS_PROGRAMS, type StuckConnection, type Wait } from "@tfwalk/model";
+import { type Command, RUNS_PROGRAMS, type StuckConnection, type Wait } from "@tfwalk/model";
 import { sort } from "d3-array";
 import type { Assembly } from "../state.ts";
 import type { Vertex } from "../vertex/state.ts";
-import { runsCommands, START_SLACK_US, topsOf } from "./children.ts";
-import type { Child, Sampled, Stretch } from "./state.ts";
+import { commandsOf, helpersOf, type Launcher, MAX_CANDIDATES, nameUnder, runsCommands, topsOf } from "./candidates.ts";
+import type { Sampled, Stretch } from "./state.ts";
 
-interface Waiter {
-  /** With none, it is Terraform's own work. */
-  provider?: string;
+interface Waiter extends Launcher {
   /** It runs one command and waits for nothing else, as `local-exec` does. */
   runsCommand?: boolean;
   /** It starts no child, as `remote-exec` does not. */
   isRemote?: boolean;
-  startUs: number;
-  /** The starts of the other open work of its kind, which may be the one that waits. */
-  rivalsUs: number[];
 }
 
-/** Of two children that began this close together, either may be the work's. */
-const TOGETHER_US = 250_000;
-/** Work that has shown no command after this long has one that cannot be read, or none. */
-const LAUNCH_US = 2e6;
 /** The latest sample tells how things stand for this long. */
 const FRESH_US = 2e6;
-const MAX_CANDIDATES = 10;
 
 function vertexAsWaiter({ step, uses, provider, windows, enteredUs }: Vertex): Omit<Waiter, "rivalsUs"> | undefined {
   if (step && runsCommands(step)) return { runsCommand: true, startUs: step.startUs };
@@ -66,45 +56,6 @@ export function waiterOf({ walk, step, backend, providers }: Assembly, spanId: s
   return own && { startUs: own.startUs, rivalsUs: [] };
 }
 
-interface Candidates {
-  children: Child[];
-  /** It may be none of them. */
-  inferred: boolean;
-}
-
-/** Each piece of work starts one command. So once as many have begun as there is work, they are that work's, in some order. */
-function commandsOf({ startUs, rivalsUs }: Waiter, tops: Child[]): Candidates {
-  const fromUs = startUs - START_SLACK_US;
-  const starts: { atUs: number; child?: Child }[] = [
-    ...[startUs, ...rivalsUs].map((workUs) => ({ atUs: workUs - START_SLACK_US })),
-    ...tops.map((child) => ({ atUs: child.startUs, child })),
-  ];
-  const children: Child[] = [];
-  let [unmatched, lastUs] = [0, Number.NEGATIVE_INFINITY];
-  for (const { atUs, child } of sort(starts, (each) => each.atUs)) {
-    const gapUs = atUs - lastUs;
-    if (child ? unmatched <= 0 && gapUs > TOGETHER_US : unmatched <= 0 || gapUs > LAUNCH_US) {
-      if (atUs > fromUs) break;
-      unmatched = 0;
-    }
-    [unmatched, lastUs] = [unmatched + (child ? -1 : 1), atUs];
-    if (child && atUs >= fromUs) children.push(child);
-  }
-  return { children, inferred: unmatched > 0 };
-}
-
-/** Those that began nearest to the work. A provider's helper that began earlier may hold up all its work. */
-function helpersOf({ provider, startUs, rivalsUs }: Waiter, tops: Child[]): Candidates {
-  const isShared = rivalsUs.length > 0;
-  const gapUs = (child: Child) => Math.abs(child.startUs - startUs);
-  const possible = tops.filter((child) => child.startUs >= startUs - START_SLACK_US || (provider && isShared));
-  const nearestUs = Math.min(...possible.map(gapUs));
-  return {
-    children: possible.filter((child) => gapUs(child) < nearestUs + TOGETHER_US),
-    inferred: isShared && nearestUs > TOGETHER_US * 2,
-  };
-}
-
 function stuckAmong(stretches: Stretch[], atUs: number): StuckConnection | undefined {
   const open = stretches.filter((each) => each.sinceUs <= atUs && (each.atUs ?? atUs) >= atUs);
   for (const on of ["connecting", "unanswered"] as const) {
@@ -119,16 +70,12 @@ function childAwaited({ children, connections }: Sampled, waiter: Waiter, atUs: 
     (child) => child.provider === waiter.provider && child.startUs <= atUs && (child.end?.goneUs ?? atUs) >= atUs,
   );
   const found = (waiter.runsCommand ? commandsOf : helpersOf)(waiter, topsOf(running));
-  const named = (child: Child): string => {
-    const [only, ...others] = running.filter(({ parent }) => parent === child.id);
-    return only && others.length === 0 && isShell(child.name) ? named(only) : child.name;
-  };
   const commands = found.children.map((child): Command => {
     const connection = stuckAmong(
       connections.filter((each) => each.child === child.id),
       atUs,
     );
-    return { name: named(child), ...(connection && { connection }) };
+    return { name: nameUnder(child, running), ...(connection && { connection }) };
   });
   const unlike = new Map(commands.map((command) => [JSON.stringify(command), command]));
   const candidates = sort(

@@ -115,11 +115,10 @@ export function endRun(assembly: Assembly, end: EventOf<"end">): void {
     "terraform.notes": notes.length > 0 ? notes : undefined,
     "terraform.lock.holder": run.lockHolder,
     "process.exit.code": end.exitCode,
-    ...usageAttributes(assembly.sampled),
   };
-  for (const [key, value] of Object.entries(attributes))
-    if (value !== undefined) Object.assign(span.attributes, { [key]: value });
   extendTo(span, clock.nowUs);
+  for (const [key, value] of Object.entries({ ...attributes, ...usageAttributes(assembly.sampled, span) }))
+    if (value !== undefined) Object.assign(span.attributes, { [key]: value });
   const sent = send(assembly, span);
   const plan = cutOff || run.blind || run.command !== "plan" ? undefined : plannedGraph(assembly);
   if (plan) sent.plan = plan.steps;
@@ -127,6 +126,6 @@ export function endRun(assembly: Assembly, end: EventOf<"end">): void {
     ...run.exceptions,
     ...silenceEvents(run),
     ...(run.quotes ?? []),
-    ...usageEvents(assembly.sampled, span.endUs),
+    ...usageEvents(assembly.sampled, span),
   ];
 }

@@ -40,7 +40,7 @@ export const sampledShape = fieldsOf<Sampled>({
       provider: text.optional(),
       startUs: number,
       line: number,
-      contested: flag,
+      candidates: z.array(text).optional(),
       end: z.strictObject({ seenUs: number, goneUs: number, cpuMs: number }).optional(),
     }),
   ),
