@@ -55,7 +55,10 @@ describeWith(["alertmanager"], "notices posted straight to Alertmanager", () => 
   const quick = { group_wait: "2s", group_interval: "1s" };
   const patiently = { timeout: 60_000, interval: 200 };
 
-  it("reach Slack as text, and resolve", async () => {
+  it.each([
+    [undefined, "[RESOLVED]"],
+    ["failed", "[FAILED]"],
+  ])("reach Slack as text, and with the outcome %s end as %s", async (outcome, title) => {
     const slack = await startReceiver();
     const alertmanager = await startAlertmanager(slack.url, quick);
     const post = (body) =>
@@ -67,7 +70,7 @@ describeWith(["alertmanager"], "notices posted straight to Alertmanager", () => 
     const longAgo = Date.now() - 600_000;
     await post(alertmanagerBody({ notice: firing, traceUrl: "https://traces.example/1" }, longAgo));
     await vi.waitFor(() => expect(slack.requests).toHaveLength(1), patiently);
-    await post(alertmanagerBody({ notice: resolved }, Date.now(), longAgo));
+    await post(alertmanagerBody({ notice: { ...resolved, outcome } }, Date.now(), longAgo));
     await vi.waitFor(() => expect(slack.requests).toHaveLength(2), patiently);
 
     const [first, second] = slack.bodies().map((body) => body.attachments[0]);
@@ -76,7 +79,7 @@ describeWith(["alertmanager"], "notices posted straight to Alertmanager", () => 
       title_link: "https://traces.example/1",
       text: 'Stuck on a.b["&lt;!channel&gt;"] | workspace &lt;!here&gt;\n',
     });
-    expect(second.title).toBe("[RESOLVED] TerraformStalled");
+    expect(second.title).toBe(`${title} TerraformStalled`);
     expect(JSON.stringify(slack.bodies())).not.toContain("<");
   });
 

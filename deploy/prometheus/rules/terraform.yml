@@ -22,8 +22,8 @@ groups:
           or max by (team, terraform_project) (tfwalk_alerts_firing{alert="stalled"}) > 0
         labels: { severity: warning }
         annotations:
-          summary: A Terraform run is making no progress
-          description: The parser's log names the resource, the workspace and the host.
+          summary: Work in a Terraform run is late
+          description: The parser's log names the resource, why its time is unusual, the workspace and the host.
 
       - alert: TerraformStateLockWait
         expr: |

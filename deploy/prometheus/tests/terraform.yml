@@ -82,8 +82,8 @@ tests:
         exp_alerts: &stalled
           - exp_labels: { severity: warning }
             exp_annotations:
-              summary: A Terraform run is making no progress
-              description: The parser's log names the resource, the workspace and the host.
+              summary: Work in a Terraform run is late
+              description: The parser's log names the resource, why its time is unusual, the workspace and the host.
       - { eval_time: 9m, alertname: TerraformStalled, exp_alerts: *stalled }
       - { eval_time: 10m, alertname: TerraformStalled, exp_alerts: [] }
       - eval_time: 10m

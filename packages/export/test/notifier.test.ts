@@ -86,6 +86,16 @@ describe("formats", () => {
     });
   });
 
+  it.each([
+    ["json", { status: "resolved", outcome: "failed" }],
+    ["slack", { text: "FAILED stalled: It failed" }],
+    ["alertmanager", expect.arrayContaining([expect.objectContaining({ annotations: expect.objectContaining({ outcome: "failed" }) })])],
+  ])("says in %s that the work failed", async (format, body) => {
+    const receiver = await startReceiver();
+    await deliver(receiver.url, [notice(), { ...resolved, summary: "It failed", outcome: "failed" }], format);
+    expect(receiver.bodies()).toMatchObject([expect.anything(), body]);
+  });
+
   it("keeps names as text in Slack, and links only to the web", async () => {
     const receiver = await startReceiver();
     const place = { workspace: "<@U1>", ciUrl: "javascript:x|y><!here>" };
