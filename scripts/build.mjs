@@ -38,6 +38,7 @@ const program = await build({
   entryPoints: {
     tfwalk: "services/cli/src/main.ts",
     // Threads and processes that tfwalk starts. It finds them beside itself, by name.
+    "history-expected": "packages/export/src/history/expected.ts",
     "history-maintenance": "packages/export/src/history/maintenance.ts",
     "reader-worker": "packages/trace/src/input/reader-worker.ts",
     "run-worker": "services/wrapper/src/run-worker.ts",

@@ -7,6 +7,7 @@ import { advance, clockOf, openWorkOf, type RunSettings, startRun, type TracedRu
 import { createNotifier } from "./alerts/create-notifier.ts";
 import { type NoticeOptions, type ThresholdOptions, thresholdsOf } from "./alerts/options.ts";
 import type { BeforeWrite } from "./files/line-file.ts";
+import { expectLocally } from "./history/local-expectations.ts";
 import { openLocalOutputs } from "./local-outputs.ts";
 import { type MeasuredRun, type Meter, type MetricsPushOptions, openLocalMetrics } from "./metrics/index.ts";
 import type { OutputOptions } from "./options.ts";
@@ -74,6 +75,7 @@ export async function openLocalDestination(options: LocalDestinationOptions): Pr
   const noticeOptions = besideFleet ? { ...options, alertWebhook: undefined } : options;
   const notifier = createNotifier(noticeOptions, tellUser, { holderOf });
   const runs = new Map<string, { run: TracedRun; writtenAtMs: number }>();
+  const expect = expectLocally(options.state, (runId) => runs.get(runId)?.run);
 
   function* openRuns(): Generator<MeasuredRun> {
     for (const { run, writtenAtMs } of runs.values()) {
@@ -110,6 +112,7 @@ export async function openLocalDestination(options: LocalDestinationOptions): Pr
         const run = runs.get(events.runId)?.run ?? startRun(events.runId, context, settings);
         runs.set(events.runId, { run, writtenAtMs });
         const { batch, notices } = advance(run, { ...events, job });
+        expect(run);
         if (run.ended) {
           runs.delete(events.runId);
           const holder = await noteLockHolder(run, batch.spans, options.state);

@@ -51,7 +51,7 @@ export const runServer = (options: ServeOptions): Promise<void> =>
 
     host.unready = () => [];
     await Promise.all([
-      fleet?.joinFleet(sources, host),
+      fleet?.joinFleet(sources, readers, host),
       readers.maintain(log, stop),
       stop.aborted || once(stop, "abort"),
     ]);

@@ -1,9 +1,11 @@
 // The JSON of `tfwalk estimate`. docs/estimate.md describes it: add fields, and change none.
 
+import type { UsualBasis } from "@tfwalk/model/expected";
+
 export const ESTIMATE_VERSION = 1;
 
 /** Whose earlier times a change goes by: its own, its block's or its type's in the project, or its type's anywhere. */
-export type Basis = "resource" | "block" | "project" | "all";
+export type Basis = UsualBasis;
 
 export interface EstimatedChange {
   name: string;

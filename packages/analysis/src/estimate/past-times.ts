@@ -1,5 +1,5 @@
 // How long a change has taken before.
-import { parseName } from "@tfwalk/log/names";
+import { keysOfAlike } from "@tfwalk/log/vocabulary";
 import { deviation, mean, median, sum } from "d3-array";
 import type { AppliedChanges, ChangeTime } from "../profile/profile-types.ts";
 import type { Basis } from "./estimate-types.ts";
@@ -35,18 +35,8 @@ export interface UsualTime {
   samples: number;
 }
 
-function keysOf({ name, action }: Change): [Basis, string][] {
-  const { block, resourceType, isData } = parseName(name);
-  const type = `${isData ? "data." : ""}${resourceType}`;
-  return (
-    [
-      ["resource", name],
-      ["block", block],
-      ["project", type],
-      ["all", type],
-    ] as const
-  ).map(([basis, key]) => [basis, `${basis} ${action} ${key}`]);
-}
+const usualMsOf = (times: ChangeTime[]): number =>
+  Math.round(median(times, (time) => costMsOf(time) + (time.waitMs ?? 0)) as number);
 
 function keep<Value>(lists: Map<string, Value[]>, key: string, value: Value, most: number): boolean {
   const list = lists.get(key);
@@ -70,7 +60,9 @@ export class PastTimes {
 
   add({ times, saveMs, starts = [] }: AppliedChanges, isOwn: boolean): void {
     const kept = times.filter((time) => {
-      const keys = keysOf({ name: time.address, action: time.action }).filter(([basis]) => isOwn || basis === "all");
+      const keys = keysOfAlike({ name: time.address, action: time.action }).filter(
+        ([basis]) => isOwn || basis === "all",
+      );
       return keys.map(([basis, key]) => keep(this.#times, key, time, KEPT[basis])).includes(true);
     });
     if (isOwn) {
@@ -81,15 +73,22 @@ export class PastTimes {
   }
 
   of(change: Change): Past | undefined {
-    const [basis, key] = keysOf(change).find(([, each]) => this.#times.has(each)) ?? [];
+    const [basis, key] = keysOfAlike(change).find(([, each]) => this.#times.has(each)) ?? [];
     return basis && { basis, times: this.#times.get(key as string) as ChangeTime[] };
   }
 
   usual(change: Change): UsualTime | undefined {
     const past = this.of(change);
-    if (!past) return undefined;
-    const ms = median(past.times, (time) => costMsOf(time) + (time.waitMs ?? 0)) as number;
-    return { ms: Math.round(ms), basis: past.basis, samples: past.times.length };
+    return past && { ms: usualMsOf(past.times), basis: past.basis, samples: past.times.length };
+  }
+
+  /** All that `usual` could give, by the keys of `keysOfAlike`. */
+  allUsual(): { key: string; basis: Basis; ms: number }[] {
+    return [...this.#times].map(([key, times]) => ({
+      key,
+      basis: key.split(" ", 1)[0] as Basis,
+      ms: usualMsOf(times),
+    }));
   }
 
   /** Of a provider, by the name of its vertex. */

@@ -1,6 +1,7 @@
 import { changesResources } from "@tfwalk/model";
+import { REFRESH } from "@tfwalk/model/expected";
 
-export const REFRESH = "refresh";
+export { REFRESH };
 /** A walk that changes resources also visits those that it leaves alone, and an old log tells no action at all. */
 export const UNTOLD = "apply";
 

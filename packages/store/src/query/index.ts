@@ -3,6 +3,7 @@ export { ask, isHistoryLacking, type SourceOptions } from "./ask.ts";
 export { BASELINE } from "./baseline.ts";
 export { askBaseline, DIFF } from "./diff.ts";
 export { askEstimate, ESTIMATE, estimateOf, PAST_TIMES } from "./estimate.ts";
+export { expectedOf } from "./expected.ts";
 export { forgetRuns } from "./forget.ts";
 export { askLiveSpans, askRunning, openLiveView } from "./live-ask.ts";
 export { type Past, pastIn } from "./live-past.ts";

@@ -8,6 +8,8 @@ export interface AlertDetails {
   alias?: string;
   phase?: ProviderPhase;
   vertex?: string;
+  /** The calls by which it is late may be those of other work. */
+  vertexInferred?: true;
   /** A provider or API call. */
   call?: string;
   /** What a wrapped run's processes show the vertex or the provider to wait for. */

@@ -27,6 +27,7 @@ const detailsShape = fieldsOf<AlertDetails>({
   alias: z.string().optional(),
   phase: word<ProviderPhase>().optional(),
   vertex: z.string().optional(),
+  vertexInferred: inferred,
   call: z.string().optional(),
   waitingFor: waitShape.optional(),
   outOfMemory: z.boolean().optional(),

@@ -108,7 +108,10 @@ export function viewOpenWork(assembly: Assembly): OpenWork {
       : [],
     own: viewOfOwnWork(assembly),
     lastCallOf,
-    repliesTo: (work) => repliesTo(assembly, work, lastCallOf(work.spanId)?.replies),
+    repliesTo(work) {
+      const { replies, inferred } = lastCallOf(work.spanId) ?? {};
+      return repliesTo(assembly, work, replies && { ...replies, inferred });
+    },
     waitOf(spanId, atUs) {
       const waiter = sampled && waiterOf(assembly, spanId);
       return waiter && waitOf(assembly, waiter, atUs);

@@ -102,6 +102,13 @@ describe("with no history", () => {
     expect([times, said]).toEqual([[`firing at ${at}`], [expect.stringContaining(why)]]);
   });
 
+  it("says that it may be another's call that has no answer", () => {
+    const both = [...work(DB, 1), ...work("aws_db_instance.other", 1)];
+    const { notices } = follow(both, { to: 400, events: call(2) });
+    expect(notices).toMatchObject([{ details: { vertexInferred: true } }]);
+    expect(notices[0].summary).toContain(`Stuck on ${DB}, or on another at work beside it: no answer for 5m`);
+  });
+
   it("takes no passing refusal, and no pause between polls, for trouble", () => {
     const events = [...calls(2, 400, 200), ...calls(402, 460, 503), ...calls(462, 1000, 200)];
     expect(follow(work(DB, 1), { to: 1000, events }).times).toEqual([]);

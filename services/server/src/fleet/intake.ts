@@ -1,4 +1,5 @@
 import { type Dependency, type Log, OutageError } from "@tfwalk/host";
+import type { Expectations } from "@tfwalk/store/query/expectations";
 import {
   type Batch,
   type DeadLetter,
@@ -31,6 +32,7 @@ export class Intake {
   readonly stats = { bytesIn: 0, spans: 0 };
   readonly dropped: Record<IntakeFault, number> = { unreadable: 0, too_large: 0, newer_version: 0, failed: 0 };
   readonly #systems: Systems;
+  readonly #expectations: Expectations;
   readonly #topics: Topics;
   readonly #cluster: Cluster;
   /** Of its own, so that no number of requests holds it up. */
@@ -45,12 +47,17 @@ export class Intake {
       throw problem;
     }
     writing.answered();
+    for (const { runId, resource } of result.runs) {
+      if (resource) this.#expectations.open(runId, resource);
+      else this.#expectations.ended(runId);
+    }
     return new Map(records.map((record, index) => [record, result.fates[index]]));
   });
 
-  constructor(options: ServeOptions, systems: Systems) {
+  constructor(options: ServeOptions, systems: Systems, expectations: Expectations) {
     const { topicPrefix, sessionTimeout } = options;
     this.#systems = systems;
+    this.#expectations = expectations;
     this.#topics = topicsOf(topicPrefix);
     this.#thread = new Pool(options, 1);
     this.#cluster = new Cluster(kafkaSettingsOf(options), [this.#topics.spans, this.#topics.dead], systems.kafka);

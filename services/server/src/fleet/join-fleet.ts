@@ -3,6 +3,8 @@ import type { Host } from "@tfwalk/host/host";
 import { exposeMetrics, notConnected } from "@tfwalk/host/readings";
 import { lagReadings } from "@tfwalk/stream";
 import type { Sources } from "../sources.ts";
+import type { Readers } from "../threads/readers.ts";
+import { expectInKafka } from "./expect.ts";
 import { Intake } from "./intake.ts";
 
 const PING_MS = 1000;
@@ -20,12 +22,14 @@ async function watchDatabase({ history }: Sources, health: Dependency, stop: Abo
 }
 
 /** Fills the database from Kafka, if there is one, and tells the host how the fleet's systems are. Until the stop. */
-export async function joinFleet(sources: Sources, host: Host): Promise<void> {
+export async function joinFleet(sources: Sources, readers: Readers, host: Host): Promise<void> {
   const { options } = sources;
   const { log, meter, stop } = host;
   const [postgres, kafka] = [new Dependency("postgres", log), new Dependency("kafka", log)];
   const writing = new Dependency("postgres for writing", log);
-  const intake = options.brokers && new Intake(options, { kafka, writing, log, stop });
+  const intake =
+    options.brokers &&
+    new Intake(options, { kafka, writing, log, stop }, expectInKafka(options, readers.expected, host));
   const used = intake ? [postgres, kafka] : [postgres];
 
   host.unready = () => [

@@ -18,11 +18,24 @@ const faultOfAdding = (history: Pick<History, "addSpans">, batches: SpanBatch[])
     },
   );
 
+/** A run that a record tells of. One with no `resource` has ended. */
+export interface HeardRun {
+  runId: string;
+  resource?: SpanBatch["resource"];
+}
+
+function runsIn(batches: SpanBatch[]): HeardRun[] {
+  const runs = new Map<string, HeardRun>();
+  for (const { runId, resource, spans } of batches)
+    runs.set(runId, spans.some(({ type }) => type === "run" || type === "job") ? { runId } : { runId, resource });
+  return [...runs.values()];
+}
+
 /** Records of the spans topic, each run's in order. A run that cannot be stored costs no other its place. */
 export async function storeRecords(
   history: Pick<History, "addSpans">,
   values: (Uint8Array | null)[],
-): Promise<StoreOutcome[]> {
+): Promise<{ fates: StoreOutcome[]; runs: HeardRun[] }> {
   const decoded = values.map((value) => decodeAllSpans(value && Buffer.from(value)));
   const batches = decoded.flatMap((one) => ("record" in one ? one.record : []));
   const faults = new Map<string, string | undefined>();
@@ -32,10 +45,11 @@ export async function storeRecords(
       faults.set(id, await faultOfAdding(history, own));
     }
   }
-  return decoded.map((one) => {
+  const fates = decoded.map((one): StoreOutcome => {
     if ("fault" in one) return one;
     const { runId, spans } = one.record;
     const fault = faults.get(runId);
     return fault === undefined ? spans.length : { fault: "failed", detail: `run ${runId}: ${fault}` };
   });
+  return { fates, runs: runsIn(batches) };
 }

@@ -1,6 +1,7 @@
 import { addAbortListener } from "node:events";
 import { type Log, messageOf, pause } from "@tfwalk/host";
 import type { Past } from "@tfwalk/store/query";
+import type { Whose } from "@tfwalk/store/query/expectations";
 import { tooSlow } from "../http/limits.ts";
 import { refusal } from "../http/routes.ts";
 import { MAINTENANCE_TASKS } from "../maintenance.ts";
@@ -64,6 +65,9 @@ export class Readers {
       storedAmong: (ids) => this.#pool.run("storedAmong", [ids], late()),
     };
   }
+
+  readonly expected = (whose: Whose) =>
+    this.#pool.run("expected", [whose], AbortSignal.timeout(this.#options.requestTimeout));
 
   /** Until the signal. A failure is logged once, however often it comes in a row. */
   async maintain(log: Log, stop: AbortSignal): Promise<void> {

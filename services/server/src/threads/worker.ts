@@ -2,9 +2,10 @@
 import { workerData } from "node:worker_threads";
 import { messageOf } from "@tfwalk/host";
 import { createLogger } from "@tfwalk/host/logger";
-import { pastIn } from "@tfwalk/store/query";
+import { expectedOf, pastIn } from "@tfwalk/store/query";
+import type { Whose } from "@tfwalk/store/query/expectations";
 import workerpool from "workerpool";
-import { type StoreOutcome, storeRecords } from "../fleet/store-records.ts";
+import { storeRecords } from "../fleet/store-records.ts";
 import { createApp } from "../http/routes.ts";
 import { MAINTENANCE_TASKS } from "../maintenance.ts";
 import type { ServeOptions } from "../options.ts";
@@ -23,10 +24,11 @@ const tasks = {
     return { status: response.status, headers: [...response.headers], body };
   },
   ...pastIn(sources.history),
+  expected: async (whose: Whose) => expectedOf(await sources.history(), whose),
   /** An error loses its class on the way to another thread. */
-  async store(values: (Uint8Array | null)[]): Promise<{ fates: StoreOutcome[] } | { outage: string }> {
+  async store(values: (Uint8Array | null)[]): Promise<Awaited<ReturnType<typeof storeRecords>> | { outage: string }> {
     try {
-      return { fates: await storeRecords(await sources.history(), values) };
+      return await storeRecords(await sources.history(), values);
     } catch (error) {
       return { outage: messageOf(error) };
     }

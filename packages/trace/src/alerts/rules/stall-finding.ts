@@ -17,11 +17,13 @@ const WHO_USUALLY: Record<UsualBasis, string> = {
 };
 
 /** What the API has been doing, if the work calls one. */
-function repliesText({ cause, replies, lateUs }: Lateness): string | undefined {
-  const lead = replies?.inferred ? "probably " : "";
+function repliesText({ by, cause, replies, lateUs }: Lateness): string | undefined {
+  const probably = replies?.inferred ? "probably " : "";
+  // With no history, the doubt is about which work is stuck.
+  const lead = by === "default" ? "" : probably;
   const lasted = (sinceUs = lateUs): string => formatDuration((lateUs - sinceUs) / 1000);
   if (cause === "unanswered") return `${lead}no answer for ${lasted(replies?.askedUs)}`;
-  if (cause === "polling") return `its polls are ${lead}being answered`;
+  if (cause === "polling") return `its polls are ${probably}being answered`;
   if (cause !== "refused" || !replies?.refused) return undefined;
   const { count, as, sinceUs } = replies.refused;
   return `${lead}refused ${count > 1 ? `${count} times` : "once"} in ${lasted(sinceUs)} (${as})`;
@@ -52,8 +54,11 @@ export function findingOf(view: OpenWork, late: Lateness, weigh = true): AlertFi
       (address !== undefined || blocked > 0) &&
       `${blocked} ${blocked === 1 ? "resource waits" : "resources wait"} behind it`,
   ];
+  // Calls that run side by side are told apart only as they end, and it is by these that the work is late.
+  const isGuess = late.by === "default" && late.replies?.inferred && (cause === "unanswered" || cause === "refused");
   const details = {
     vertex: address ?? name,
+    ...(isGuess && { vertexInferred: true as const }),
     call: call?.inferred ? undefined : call?.name,
     ...(wait && { waitingFor: wait }),
     blocked,
@@ -61,7 +66,7 @@ export function findingOf(view: OpenWork, late: Lateness, weigh = true): AlertFi
     ...(usual && { usualMs: usual.ms }),
     cause,
   };
-  const summary = `Stuck on ${details.vertex}: ${facts.filter(Boolean).join(", ")}`;
+  const summary = `Stuck on ${details.vertex}${isGuess ? ", or on another at work beside it" : ""}: ${facts.filter(Boolean).join(", ")}`;
   return { kind: "stalled", spanId, firedUs: lateUs, summary, details };
 }
 
