@@ -23,6 +23,8 @@ export const LIMITS = {
   /** Of `-var` and `-backend-config`, in a log's own command lines. */
   givenValues: 2000,
   givenValueLength: 1024,
+  /** A known value with more words is masked only whole. */
+  passphraseWords: 24,
   eventsAwaitingZone: 20_000,
   eventsAwaitingId: 20_000,
   moduleArguments: 200_000,

@@ -177,3 +177,30 @@ it.each([
 ])("lets a long number leave only as a measure: %s", (text, left = text) => {
   expect(summaryOf(text)).toBe(left);
 });
+
+describe("a known value that the allow-list would pass", () => {
+  const values = { pin: "482", user: "Master", phrase: "correct table window network" };
+  const args = Object.entries(values).flatMap(([name, value]) => ["-var", `${name}=${value}`]);
+  const logged = ["apply", ...args].map((word) => JSON.stringify(word)).join(", ");
+
+  it.each([
+    ["login with 482 was refused: status 403", "login with *** was refused: status 403"],
+    ["user master was refused", "user *** was refused"],
+    ["name correct table window was too long", "name *** was too long"],
+    ["the table was not found", "the table was not found"],
+  ])("stays behind in: %s", (summary, left) => {
+    expect(summaryOf(summary, { secrets: secretsOf(args, {}) })).toBe(left);
+    expect(summaryOf(summary, {}, logged)).toBe(left);
+  });
+});
+
+it.each([
+  ["command failed: exit status 1, output: open door 123", "command failed: exit status 1, output: ***"],
+  ["script failed with output open door", "script failed with output ***"],
+  ["command failed: stderr = open door", "command failed: stderr = ***"],
+  ["command failed: standard error: open door", "command failed: standard error: ***"],
+  ["Error running command 'open door': signal: killed. Output: open", "Error running command ***: signal: killed"],
+  ["reading output: connection refused", "reading output: connection refused"],
+])("keeps a program's output out of: %s", (summary, left) => {
+  expect(summaryOf(summary)).toBe(left);
+});

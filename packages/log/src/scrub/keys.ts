@@ -3,6 +3,7 @@ import { randomBytes } from "node:crypto";
 import type { ReaderOptions } from "../reader-types.ts";
 import { hash, keyedHash } from "./hash.ts";
 import { type KnownSecret, knownSecretMasker, withoutNamed } from "./known-secrets.ts";
+import { LogKnowledge } from "./log-knowledge.ts";
 import { maskShapes, UNPRINTABLE } from "./mask.ts";
 
 const HASH_DIGITS = 12;
@@ -32,6 +33,8 @@ export interface HiddenKey {
 export class Keys {
   readonly rules: KeyRules;
   readonly maskKnown: (text: string) => string;
+  /** The same values as words of free text, in any case. It is never stored, so it needs no hash. */
+  readonly given = new LogKnowledge((text) => text);
   /** The values of the variables that the user has said are no secret. */
   readonly shownValues: Set<string>;
   readonly #secrets: KnownSecret[];
@@ -45,6 +48,7 @@ export class Keys {
     this.#secrets = withoutNamed(all, rules.notSecret.filter(Boolean));
     this.shownValues = new Set(all.filter((each) => !this.#secrets.includes(each)).map(({ value }) => value));
     this.maskKnown = knownSecretMasker(this.#secrets.map(({ value }) => value));
+    for (const { value } of this.#secrets) if (value.length > 2) this.given.addValue(value);
   }
 
   hashOf(text: string): string {

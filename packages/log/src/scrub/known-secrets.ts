@@ -3,6 +3,8 @@ import { MASK } from "./mask.ts";
 /** Anything shorter would be found by chance in ordinary words and numbers. */
 const SHORTEST_SECRET = 4;
 const SHORTEST_INSIDE_WORDS = 8;
+/** The allow-list takes it for a small number, so free text loses it where it is a whole word. */
+const SHORT_NUMBER = /^\d{3}$/;
 
 const CREDENTIAL_VARIABLE =
   /^TF_VAR_|^TF_TOKEN_|^OTEL_.*_HEADERS$|SECRET|TOKEN|PASSW|PASSPHRASE|CREDENTIAL|PRIVATE|WEBHOOK|CONN(?:ECTION)?_STR|(?:^|_)(?:KEY|APIKEY|PASS|PAT|AUTH|DSN|SAS)(?:_|$)/i;
@@ -45,7 +47,7 @@ export function secretsOf(argv: readonly string[], env: NodeJS.ProcessEnv): Know
     ...variables.filter(({ name }) => CREDENTIAL_VARIABLE.test(name)),
   ].flatMap(({ name, value }) =>
     [...new Set(partsOf(value))]
-      .filter((part) => part.length >= SHORTEST_SECRET)
+      .filter((part) => part.length >= SHORTEST_SECRET || SHORT_NUMBER.test(part))
       .map((part) => ({ name, value: part })),
   );
 }

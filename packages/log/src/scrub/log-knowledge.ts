@@ -13,6 +13,8 @@ export interface KnownFromLog {
 const INSTANCE_KEY = /\[(?:\d{1,6}|\*\*\*)\]/g;
 const WORD_START = /(?<![\p{L}\d])\S/gu;
 const WORD_CHARACTER = /[\p{L}\d]/u;
+/** A shorter one, such as "is not", is in any error. */
+const SHORTEST_PAIR = 8;
 
 export class LogKnowledge {
   readonly #names: Set<string>;
@@ -47,8 +49,15 @@ export class LogKnowledge {
     return this.#names.has(word.replace(INSTANCE_KEY, ""));
   }
 
+  /** An error may cut a passphrase short, or wrap it, so any two of its words in a row are known too. */
   addValue(value: string): void {
     if (value.length > LIMITS.givenValueLength) return;
+    const words = value.split(" ");
+    const pairs = words.length > LIMITS.passphraseWords ? [] : words.slice(1).map((word, at) => `${words[at]} ${word}`);
+    for (const each of [...pairs.filter(({ length }) => length >= SHORTEST_PAIR), value]) this.#remember(each);
+  }
+
+  #remember(value: string): void {
     const hash = this.#hashOf(value.toLowerCase());
     this.#values.delete(hash);
     this.#values.set(hash, value.length);

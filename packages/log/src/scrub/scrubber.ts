@@ -104,13 +104,17 @@ export class Scrubber {
     // Known values go first and over the whole text, so that no cut leaves half of one behind.
     let text = this.#keys.maskKnown(this.#decode(view));
     if (text.length > MASKED_LENGTH) text = text.slice(0, Math.max(0, text.lastIndexOf(" ", MASKED_LENGTH)));
-    text = partOf(this.known.maskValues(text.replace(UNPRINTABLE, " ")));
+    text = partOf(this.#maskWords(text.replace(UNPRINTABLE, " ")));
     return shortened(allowedText(text, (word) => isGraphName(word) || this.#keys.shownValues.has(word)).trim());
+  }
+
+  #maskWords(text: string): string {
+    return this.known.maskValues(this.#keys.given.maskValues(text));
   }
 
   /** Whether the run was given this very word as a secret or a variable's value. */
   isKnownValue(word: string): boolean {
-    return this.known.maskValues(this.#keys.maskKnown(word)) !== word;
+    return this.#maskWords(this.#keys.maskKnown(word)) !== word;
   }
 
   /** A short value that must have the given shape: a host, an error code, a request id. */

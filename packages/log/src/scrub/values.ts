@@ -59,12 +59,16 @@ function withoutQuoted(text: string, isKnownName: (word: string) => boolean): st
   });
 }
 
+/** But `reading output: EOF` is one of Go's clauses. */
+const OUTPUT =
+  /\b((?:(?<!(?:read|pars|decod|evaluat)ing )output|std(?:out|err)|standard error|cookie) ?[:=] ?|with (?:output|std(?:out|err)) ).+/i;
+
 /** A program's output, a key or a dump of values goes on to the end of the text. */
 const withoutDumps = (text: string): string =>
   text
     .replace(/-----BEGIN .*|\bcty\.\w{1,20}\(.*/, MASK)
-    .replace(/(running command )\\{0,15}["'].*?(?:["'](: exit status \d+).*|$)/, `$1${MASK}$2`)
-    .replace(/\b((?:Output|[Ss]td(?:out|err)|STD(?:OUT|ERR)|Cookie): ?).+/, `$1${MASK}`);
+    .replace(/(running command )\\{0,15}["'].*?(?:["'](: exit status \d+|: signal: [a-z]+).*|$)/, `$1${MASK}$2`)
+    .replace(OUTPUT, `$1${MASK}`);
 
 const BRACKETED = String.raw`\[[^\]]*\]?|\{[^}]*\}?|\([^)]*\)?`;
 const STATUS = String.raw`(?:HTTP response code|(?:HTTP )?status(?: code)?:?) [1-5]\d\d\b|[45]\d\d [A-Z][a-z]`;

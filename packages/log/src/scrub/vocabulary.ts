@@ -100,7 +100,7 @@ inconvenience incorrect increase increment incremental indeed indefinitely indep
 indication indicator individual infer inference infinite inflight influence info inform information infra
 infrastructure ingest ingestion ingress inheritance init initial initialization initialize initiate injection inline
 inner input inquire insecure insert inside insight insist inspect inspection inspector inspector2 install installation
-instance instant instead institution instruction instrument instrumentation insufficient int int32 int64 integer
+instance instant instead institution instruction instrument instrumentation insufficient insync int int32 int64 integer
 integrated integration integrity intelligence intelligent intend intent intention interact interactive intercept
 interceptor interconnect interest interface intermediate internal internal-error internet interpolation interpret
 interpretation interpreter interrupt interval intervention intn into intrinsic introduce invalid invalidation
