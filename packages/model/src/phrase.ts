@@ -59,7 +59,8 @@ export const duration = formatDuration;
 /** For a figure that is not known to the digit. It is never rounded up past `wholeMs`, of which it is a part. */
 export function roughly(ms: number, wholeMs = Number.POSITIVE_INFINITY): string {
   const stepMs = ms < 1000 ? 100 : ms < 5000 ? 500 : ms < 120_000 ? 1000 : ms < 600_000 ? 10_000 : 60_000;
-  return `about ${duration(Math.min(Math.max(1, Math.round(ms / stepMs)) * stepMs, Math.max(ms, wholeMs)))}`;
+  const roundMs = Math.max(1, Math.round(ms / stepMs)) * stepMs;
+  return `about ${duration(roundMs > Math.max(ms, wholeMs) ? ms : roundMs)}`;
 }
 
 export const signed = (ms: number): string => `${ms < 0 ? "-" : "+"}${duration(Math.abs(ms))}`;

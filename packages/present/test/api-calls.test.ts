@@ -119,3 +119,44 @@ it("names the provider whose configuring was being refused, in a debug log that 
     /still starting the x provider .*GET \/token was answered 502/,
   );
 });
+
+it.each([2, 4])("gives no time to %i calls whose ends are not logged", async (count) => {
+  const asked = (at) => `performing request: method=GET url=https://a.test/v1/users/${at}`;
+  const calls = Array.from({ length: count }, (_, at) => {
+    const atMs = 200 + at * 3000;
+    return plugin(atMs, "x", fields(atMs, `${asked(at)} tf_req_id=${uuid(1)} tf_rpc=Configure`));
+  });
+  const start = [
+    [10, "DEBUG", "Starting graph walk: walkApply"],
+    [11, "DEBUG", "provider: starting plugin: path=terraform-provider-x_v1.0.0"],
+    [12, "DEBUG", "provider: using plugin: version=5"],
+  ];
+  const change = [
+    [100, "DEBUG", "x_a.one: applying the planned Create change"],
+    ...calls,
+    [10_000, "DEBUG", "State storage *statemgr.Filesystem declined to persist a state snapshot"],
+    [10_001, "INFO", "provider: plugin process exited: plugin=terraform-provider-x_v1.0.0 id=7"],
+  ];
+  const text = await textOf(opening().slice(0, 2), start, change);
+  expect(text).toContain("x_a.one");
+  expect(text).not.toMatch(/\b0ms/);
+});
+
+const absent = (atMs) => [asks(atMs, "/v1/users/7"), gets(atMs + 5, "500 no such resource")];
+const rulesOf = async (...rows) =>
+  analyse((await runsIn(Buffer.from(log(opening(), ...rows))))[0], 1).report.findings.map(({ rule }) => rule);
+
+it("takes a call for a retry only if its caller was waiting to make it", async () => {
+  const during = (between, againMs) =>
+    rulesOf(walk(0), begin(50, "x_a.one"), absent(100), between, absent(againMs), done(againMs + 100, "x_a.one"));
+  const otherWork = tenCalls(() => "/v1/tasks/7", "200 OK");
+  expect(await during([], 11_000)).toContain("retries");
+  expect(await during(otherWork, 11_000)).not.toContain("retries");
+});
+
+it("takes no call for the first retry of one that failed minutes before", async () => {
+  const two = (make, atMs) => ["x_a.one", "x_a.two"].flatMap((address) => make(atMs, address));
+  const after = (ms) => rulesOf(walk(0), two(begin, 50), absent(100), absent(ms), two(done, ms + 100));
+  expect(await after(30_000)).toContain("retries");
+  expect(await after(240_000)).not.toContain("retries");
+});

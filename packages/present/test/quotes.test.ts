@@ -111,6 +111,16 @@ describe("a finding quotes", () => {
     expect(await quoteOf(text)).toMatchObject({ ambiguous: true });
   });
 
+  it("nothing that may be the first words of a change whose end is not logged", async () => {
+    const start = (atMs, name) => [atMs, "INFO", `Starting apply for oven_vm.${name}`];
+    const over = 'Provider "oven" produced an unexpected new value for oven_vm.a, but we are tolerating it';
+    const lines = [start(20, "b"), start(21, "a"), says(300, "Attaching the disk", "INFO"), [20_000, "WARN", over]];
+    const exit = [20_010, "INFO", "provider: plugin process exited: plugin=terraform-provider-oven_v1.0.0 id=7"];
+    const text = log(opening().slice(0, 2), [[10, "INFO", "backend/local: apply calling Apply"]], lines, [exit]);
+    const [{ facts }] = await findingsOf(text);
+    expect([facts.address, facts.quote]).toEqual([ADDRESS, undefined]);
+  });
+
   it("nothing that may be the last words of another resource", async () => {
     const text = slow([...begin(20, "oven_vm.b"), says(100, "Created the disk"), ...done(500, "oven_vm.b")]);
     expect(await quoteOf(text)).toBeUndefined();
@@ -141,6 +151,7 @@ describe("a quote", () => {
     ["Creating the user with Master<9Zq!", "Creating the user with"],
     ["Creating the user with Password123!", "Creating the user with"],
     ["Sending the call with Bearer master", "Sending the call with Bearer"],
+    ["Waiting for state to become: [available hunter2]", "Waiting for state to become 'available, ***'"],
     ["Creating the user identified by master", "Creating the user identified by"],
   ])("of %s is %s", (message, quoted) => {
     expect(quotesIn(slow([says(100, message)])).map((quote) => quote.message)).toEqual([quoted]);
@@ -318,8 +329,15 @@ describe("a provider that dies at launch", () => {
     expect(await quoteOf(dies(launch.slice(0, 1), line))).toMatchObject({ text, provider: "oven" });
   });
 
-  it("is not quoted once it has answered, or beside another process", () => {
-    for (const start of [launch, [launch[0], launch[0]]]) expect(quotesIn(dies(start, "open the door"))).toEqual([]);
+  it("or that hangs before it has given its schema, is quoted", async () => {
+    const line = plugin(5, "oven", "assertion failed [address]: open door");
+    expect(await quoteOf(atDebug(log(opening('"plan"'), launch, [line])))).toMatchObject({ text: "assertion failed" });
+  });
+
+  it("is not quoted once it may have been configured, or beside another process", () => {
+    const inWalks = [0, 3].map((atMs) => [...walk(atMs, {}, "Plan"), ...launch]);
+    for (const start of [...inWalks, [launch[0], launch[0]]])
+      expect(quotesIn(dies(start, "open the door"))).toEqual([]);
   });
 });
 
@@ -366,4 +384,43 @@ it("names the blocks of which one failed in validation, where no line says which
   const text = log(opening('"plan"'), walk(0, { ...graph, ...last }, "Validate"), visits, skips);
   const [first] = await findingsOf(text.replace("1.15.5", "0.14.11"));
   expect(wordsOf(first)).toContain("at least one of a_b.one, a_b.two, since");
+});
+
+it("gives a provider the panic whose first line has lost its prefix", async () => {
+  const stack = ["", "goroutine 7 [running]:", "main.create(0xc0)", "\t/src/oven/vm.go:80 +0x1a"];
+  const before = log(opening(), walk(0), launch, begin(10, ADDRESS), [says(20, "Creating the disk")]);
+  const after = log(stack.map((row) => plugin(30, "oven", `${row} `)));
+  const [{ facts }] = await findingsOf(`${before}panic: index out of range\n${after}`);
+  expect(facts).toMatchObject({ provider: "oven", error: "index out of range", frames: ["main.create (vm.go:80)"] });
+});
+
+it("says that a change of a destroy is one, though an info log does not", async () => {
+  const lines = [
+    [10, "INFO", "backend/local: apply calling Apply"],
+    [20, "INFO", `Starting apply for ${ADDRESS}`],
+    [9000, "INFO", "provider: plugin process exited: plugin=terraform-provider-oven_v1.0.0 id=7"],
+  ];
+  for (const args of ['"destroy"', '"apply", "-destroy"'])
+    expect((await findingsOf(log(opening(args).slice(0, 2), lines)))[0].facts.verb).toBe("delete");
+});
+
+it("gives a panic the failures that a log tells only of their blocks", async () => {
+  const vertex = (atMs, name, text) => [atMs, "TRACE", `vertex "${name}": ${text}`];
+  const lines = [
+    vertex(5, ADDRESS, "starting visit (*terraform.NodePlannableResource)"),
+    vertex(6, ADDRESS, "expanding dynamic subgraph"),
+    vertex(10, `${ADDRESS}[0]`, "starting visit (*terraform.NodePlannableResourceInstance)"),
+    [11, "TRACE", `EvalReadState: reading state for ${ADDRESS}[0]`],
+    vertex(12, `${ADDRESS}[1]`, "starting visit (*terraform.NodePlannableResourceInstance)"),
+    [13, "TRACE", `EvalReadState: reading state for ${ADDRESS}[1]`],
+    plugin(5000, "oven", "panic: index out of range"),
+    ...[0, 1].map((key) => vertex(5010, `${ADDRESS}[${key}]`, "visit complete")),
+    vertex(5011, ADDRESS, "dynamic subgraph encountered errors"),
+    vertex(5012, ADDRESS, "visit complete"),
+  ];
+  const findings = await findingsOf(
+    log(opening('"plan"'), walk(0, {}, "Plan"), lines).replace(/version: \S+/, "version: 0.14.9"),
+  );
+  expect(findings.map(({ rule }) => rule)).not.toContain("resource_failure");
+  expect(findings[0].facts.victims.names).toEqual([ADDRESS]);
 });

@@ -281,3 +281,28 @@ it("ends the loading of a schema at the next launch, where info level logs no ex
   const starts = startsOf(opening('"plan"').slice(0, 2), launch(10), launch(4000), launch(9000));
   expect(starts.map(([, seconds]) => seconds)).toEqual([4, 0, 0]);
 });
+
+it("does not offer a change that had only just begun as the one that took a minute", () => {
+  const starts = [start(100, "a"), start(101, "b"), start(60_000, "c")];
+  const spans = trace(log(applying, [...starts, exit(61_000)]));
+  expect(attribute(resource(spans, "loom_mat.b"), "one_of")).toEqual(["loom_mat.a", "loom_mat.b"]);
+});
+
+it("does not give a quick change the second save of a slow one, which waited for an upload", () => {
+  const saved = (atMs) => [atMs, "DEBUG", "State storage *remote.State declined to persist a state snapshot"];
+  const change = (atMs, address) => [atMs, "DEBUG", `${address}: applying the planned Delete change`];
+  const over = 'Provider "loom" produced an unexpected new value for loom_mat.a, but we are tolerating it';
+  const spans = trace(
+    log(applying, [
+      [20, "DEBUG", "Starting graph walk: walkApply"],
+      ...["a", "b"].map((name) => change(100, `terraform_data.${name}`)),
+      ...[101, 101, 101, 101].map(saved),
+      change(400, "loom_mat.a"),
+      [40_000, "WARN", over],
+      [40_001, "DEBUG", "states/remote: state read serial is: 8; serial is: 8"],
+      saved(40_900),
+      exit(40_910),
+    ]),
+  );
+  for (const name of ["a", "b"]) expect(ms(resource(spans, `terraform_data.${name}`))).toBeLessThan(1000);
+});

@@ -81,7 +81,7 @@ it.each(["slow-s3.terraform", "slow-s3.tofu"])(
 
 it("stalls on a save that nothing would follow, if the process is known to be there", () => {
   expect(silentAfter(scene("no-lock.terraform"), { supervised: true }).alerts).toEqual([
-    "Stuck on save state: no progress for 5m, last call POST 127.0.0.1 (still open)",
+    "Stuck on save state: no progress for 5m, last call POST state (still open)",
   ]);
 });
 

@@ -211,3 +211,12 @@ it.each(["cloud", "backend/remote"])("has one step for a run that %s hands to a 
   expect(ofType(spans, "step").map((span) => [span.name, ms(span)])).toEqual([["remote run", 60_000]]);
   expect([resultOf(text), silentAfter(text, { supervised: true })]).toEqual(["unknown", ["unsure"]]);
 });
+
+it.each([
+  [boxed("Error: Failed to list the states:", "  Error 403: hunter2"), "Failed to list the states: status 403"],
+  [boxed("Error: Failed to query", "", "dial tcp: connection refused"), "Failed to query: connection refused"],
+  [boxed("Error: Invalid value", "", "  12:   status = 404"), "Invalid value"],
+  [boxed("Error: Invalid value") + boxed("Error: Failed to query", "connection refused"), "Invalid value"],
+])("adds to a printed error the cause that its own detail names: %#", (printed, error) => {
+  expect(runOf(trace(log(opening('"init"')) + printed)).error).toBe(error);
+});

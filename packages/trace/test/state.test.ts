@@ -61,8 +61,8 @@ describe("an init", () => {
 });
 
 describe.each([
-  ["slow-http.terraform", "http", ["GET 127.0.0.1", "POST 127.0.0.1"]],
-  ["slow-http.tofu", "http", ["GET 127.0.0.1", "POST 127.0.0.1"]],
+  ["slow-http.terraform", "http", ["GET state", "POST state"]],
+  ["slow-http.tofu", "http", ["GET state", "POST state"]],
   ["slow-s3.terraform", "s3", ["S3.HeadObject", "S3.PutObject"]],
   ["slow-gcs.terraform", "gcs", []],
 ])("%s", (name, backend, requests) => {

@@ -24,6 +24,8 @@ export const failed = (call: TreeSpan): boolean =>
 /** As many attempts as can end together, on either side of the moment looked for. */
 const NEARBY = 16;
 const STAMP_US = 1000;
+/** The most calls that a loop makes from one attempt to the next. */
+const LONGEST_ROUND = 6;
 const endedBy = bisector((call: TreeSpan) => call.endUs).right;
 
 /** A retry does not name the attempt before it, which is the one that ended nearest to the start of its pause. */
@@ -43,7 +45,7 @@ const isLoose = ({ parent }: TreeSpan): boolean => parent?.type === "walk" || pa
 const sortedByEnd = (calls: TreeSpan[]): TreeSpan[] => sort(calls, (call) => call.endUs);
 
 /** `calls` are those of one operation, in order. */
-function lossesAmong(calls: TreeSpan[]): Loss[] {
+function lossesAmong(calls: TreeSpan[], wentOn: (attempt: TreeSpan, retry: TreeSpan) => boolean): Loss[] {
   const byParent = [...group(calls, (call) => call.parent).values()];
   // The log can tie a retry to its resource, and not the attempt before it.
   const loose = sortedByEnd(calls.filter(isLoose));
@@ -52,6 +54,7 @@ function lossesAmong(calls: TreeSpan[]): Loss[] {
   const lose = (attempt: TreeSpan | undefined, retry: TreeSpan | undefined, startUs: number, endUs: number) => {
     const call = (retry ?? attempt) as TreeSpan;
     if (attempt) claimed.add(attempt);
+    if (attempt && retry && wentOn(attempt, retry)) return;
     const throttled = attempt !== undefined && isThrottled(attempt);
     losses.push({ startUs, endUs, call, attempt, owner: ownerOf(call), throttled, retried: retry !== undefined });
   };
@@ -78,7 +81,19 @@ function lossesAmong(calls: TreeSpan[]): Loss[] {
 
 export function findLosses(spans: TreeSpan[]): Loss[] {
   const calls = spans.filter((span) => span.type === "http");
-  return [...group(calls, (call) => call.name).values()].flatMap(lossesAmong);
+  const ofOwners = group(
+    calls.filter((call) => !isLoose(call)),
+    (call) => call.parent,
+  ).values();
+  const turns = new Map(
+    [...ofOwners].flatMap((own) => sort(own, (call) => call.startUs).map((call, at) => [call, at] as const)),
+  );
+  // Some APIs say "there is none" with a 500. A caller that then does other work is not waiting to try again.
+  const wentOn = (attempt: TreeSpan, retry: TreeSpan): boolean =>
+    attempt.parent === retry.parent &&
+    !isThrottled(attempt) &&
+    (turns.get(retry) ?? 0) - (turns.get(attempt) ?? 0) > LONGEST_ROUND;
+  return [...group(calls, (call) => call.name).values()].flatMap((alike) => lossesAmong(alike, wentOn));
 }
 
 export function lostByOwner(losses: Loss[]): Map<TreeSpan, number> {

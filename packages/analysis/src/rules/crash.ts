@@ -27,14 +27,15 @@ export const crash = defineRule({
     const { run } = evidence;
     const { panic, victims } = triage(evidence);
     if (!panic || earlier.some(({ rule }) => rule.id === "memory")) return [];
-    const only = victims.length === 1 ? victims[0] : undefined;
+    const addresses = new Set(victims.map(addressOf));
+    const only = addresses.size === 1 ? victims.at(-1) : undefined;
     return [
       failureMatch(evidence, victims[0] ?? run.span, {
         provider: textOf(panic, "terraform.provider"),
         type: textOf(panic, "exception.type"),
         error: textOf(panic, "exception.message"),
         frames: topFrames(textOf(panic, "exception.stacktrace") ?? ""),
-        victims: namesOf(victims.map(addressOf)),
+        victims: namesOf(addresses),
         quote:
           textOf(panic, "exception.type") === "provider exit"
             ? (complaintOf(run, textOf(panic, "terraform.provider")) ?? brokenCallBefore(run, panic.timeUs))

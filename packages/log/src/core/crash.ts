@@ -31,10 +31,15 @@ export function readCrashLine(provider: string | undefined, line: string, contex
   }
 
   const crash = reading.crash;
+  // Up to 0.14 Terraform watches its own output for the opening, and may part it from its provider's prefix.
+  if (provider && crash?.message !== undefined && !crash.source && !crash.afterBanner && GOROUTINE.test(line))
+    crash.source = provider;
   if (!crash || crash.source !== provider) return false;
-  const frame = FRAME.exec(line)?.[1] ?? SOURCE.exec(line.slice(-128))?.[1];
+  const row = line.trimEnd();
+  const frame = FRAME.exec(row)?.[1] ?? SOURCE.exec(row.slice(-128))?.[1];
   if (GOROUTINE.test(line)) {
-    if (crash.message !== undefined) context.emit({ kind: "panic", message: crash.message });
+    if (crash.message !== undefined)
+      context.emit({ kind: "panic", ...(provider && { provider }), message: crash.message });
     crash.message = undefined;
     crash.afterBanner = undefined;
     crash.linesLeft = crash.frames > 0 ? 0 : LINES_TO_STACK;

@@ -3,6 +3,7 @@
 import type { EventBody } from "../events/events.ts";
 import type { LineContext } from "../runs/log-stream.ts";
 import { addEvent } from "../runs/run-log.ts";
+import { causeIn } from "../scrub/detail.ts";
 import { hasLastWalk, isLastWalk } from "../vocabulary/commands.ts";
 
 /** An error has a bar before each line, in whatever characters a console has made of it, unless colours are off. */
@@ -37,6 +38,19 @@ export function isInWarning(line: string, { run, line: number }: LineContext): b
   return isInside && line.includes("Error: ");
 }
 
+const SOURCE_ROW = /^ *\d+: /;
+
+/** Give it each line that is not the log's. The first error that is printed gains the cause that its detail names. */
+export function readPrintedDetail(line: string, { run, scrub, line: number }: LineContext): void {
+  if (!run?.lacksCause) return;
+  const { bar, summary } = run.lacksCause;
+  const detail = line.startsWith(bar) ? line.slice(bar.length) : undefined;
+  const cause = detail && !SOURCE_ROW.test(detail) && causeIn(detail, scrub);
+  if (detail === undefined || cause) run.lacksCause = undefined;
+  if (cause && !summary.includes(cause))
+    addEvent(run, { kind: "printed_error", summary: `${summary}: ${cause}` }, run.latestUs, number, false);
+}
+
 export const mayBePrinted = (line: string): boolean => PRINTED.test(line);
 
 /** With no bar it could be any program's, a provider's message, or a value that a command was asked to show. */
@@ -58,8 +72,10 @@ export function readPrintedLine(line: string, context: LineContext, marked = fal
     const isOver = run.printed === "success" || (run.unlocked && isLastWalk(run.command, run.lastWalk));
     const mayBeOwn = isOver ? error.startsWith(UNLOCK_FAILED) : !OF_RUNNER.test(error);
     if (!mayBeOwn || !(bar || marked || isOwnPlainError(context))) return;
-    Object.assign(run, { printed: "error", waitingFor: undefined });
-    tell({ kind: "printed_error", summary: scrub.freeText(error) });
+    const summary = scrub.freeText(error).replace(/:$/, "");
+    const lacksCause = bar && run.printed !== "error" ? { bar: bar.trim(), summary } : undefined;
+    Object.assign(run, { printed: "error", waitingFor: undefined, lacksCause });
+    tell({ kind: "printed_error", summary });
   } else if (who) {
     const name = run.printed === "error" && !scrub.strict && scrub.word(who, /^[\w.\\$-]{0,64}@[\w.-]{1,100}$/);
     if (name) tell({ kind: "lock_holder", name });

@@ -1,4 +1,5 @@
-// A provider that cannot start says why on its standard error, with no level, before it has answered Terraform.
+// A provider that cannot start says why on its standard error, with no level, before it has been given
+// any configuration.
 import type { EventBody } from "../events/events.ts";
 import type { Quote } from "../events/quote-events.ts";
 import type { LineContext } from "../runs/log-stream.ts";
@@ -23,13 +24,16 @@ export function hearLaunching(provider: string, text: string, { run, scrub, line
   run.quotes.complaint = { speaker: "provider", provider, message, place: "alone", ...timing };
 }
 
-/** Gives its complaint when a provider exits without having answered. */
+/** Gives its complaint when a provider fails without having been put to work. */
 export function followLaunch(event: EventBody, run: RunLog): Quote | undefined {
-  if (event.kind !== "launch" && event.kind !== "launched" && event.kind !== "provider_exit") return undefined;
+  const { kind } = event;
+  if (kind !== "launch" && kind !== "launched" && kind !== "provider_exit" && kind !== "walk") return undefined;
   const quotes = quotesOf(run);
   const { complaint } = quotes;
+  // Before the first walk it is asked only for its schema, so it has no value to print and runs no helper.
+  const goesOn = kind === "launched" && (run.lastWalk ?? "init") === "init";
   // Beside another process, a line with no level could be a row of that one's dump.
-  quotes.launching = event.kind === "launch" && run.liveProcesses === 1 ? event.provider : undefined;
+  if (!goesOn) quotes.launching = event.kind === "launch" && run.liveProcesses === 1 ? event.provider : undefined;
   quotes.complaint = undefined;
-  return event.kind === "provider_exit" ? complaint : undefined;
+  return event.kind === "provider_exit" && event.error ? complaint : undefined;
 }

@@ -154,6 +154,7 @@ export function stirAt(event: EventBody, run: RunLog): void {
 export function takeQuotes(run: RunLog, silentMs: number, scrub: Scrubber): Quote[] {
   const { quotes } = run;
   for (const queue of quotes?.locks ?? []) keepQuote(run, quoteOfQueue(queue));
+  keepQuote(run, quotes?.complaint);
   run.quotes = undefined;
   if (!quotes || scrub.strict) return [];
   for (const last of quotes.last) weigh(quotes, last, run.latestUs + silentMs * 1000, scrub);

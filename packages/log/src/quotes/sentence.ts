@@ -30,7 +30,11 @@ function valueAt(text: string): number {
   return -1;
 }
 
-export function sentenceOf(message: string): string {
+/** The SDK lists the states in brackets, which would be taken for a dump. Its errors quote them so. */
+const AWAITED_STATES = /^(Waiting for state to become): \[([\w -]{1,200})\]/;
+
+export function sentenceOf(original: string): string {
+  const message = original.replace(AWAITED_STATES, (_, words, states) => `${words} '${states.replaceAll(" ", ", ")}'`);
   const words = [FIELDS, DUMP].reduce((text, end) => before(text, text.search(end)), message);
   return before(words, valueAt(words)).replace(/:?(?: [ :&,(=-]*)?$/, "");
 }

@@ -34,7 +34,7 @@ export interface Quotes {
   /** When a dump last had a row, if it may have more. */
   rowUs?: number;
   locks?: LockQueue[];
-  /** The provider whose only process has yet to answer, and the first thing that it has printed. */
+  /** The provider whose only process has yet to be put to work, and the first thing that it has printed. */
   launching?: string;
   complaint?: Quote;
 }

@@ -1,6 +1,6 @@
 // Decides what each line is (a record, a prefixed record, JSON, or none of those) and whose.
 
-import { isInWarning, mayBePrinted, readPrintedLine } from "../core/printed-lines.ts";
+import { isInWarning, mayBePrinted, readPrintedDetail, readPrintedLine } from "../core/printed-lines.ts";
 import { readBackendMessage } from "../core/state-lines.ts";
 import { endOwnWork } from "../core/tasks.ts";
 import { readNamedLogger } from "../plugin/plugin-lines.ts";
@@ -105,6 +105,7 @@ function routeOtherLine(line: string, streams: LogStreams): boolean {
   }
   const inLog = streams.reading.continuation?.of === "graph" && continued.includes(" - ");
   readContinuation(continued, streams);
+  readPrintedDetail(continued, streams);
   if (!inLog && !isInWarning(continued, streams) && mayBePrinted(continued)) {
     if (continued === line && streams.all.length > 1) streams.select("");
     if (streams.all.length === 1 || streams.isSelected) readPrintedLine(continued, streams);

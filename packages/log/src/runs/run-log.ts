@@ -45,6 +45,8 @@ export interface RunLog {
   plainErrors?: true;
   /** What it has printed of its result, and has not gone on from. */
   printed?: "error" | "success";
+  /** The first error that it printed, while the lines behind this bar may yet name a cause. */
+  lacksCause?: { bar: string; summary: string };
   /** The warning that it last printed: the bar before its lines, and the last line with text since. */
   warning?: { bar: string; line: number };
   /** It has logged an error, so it will have no further walk. */
@@ -87,6 +89,7 @@ export const openRunLog = (id: string): RunLog => ({
   lockOnce: undefined,
   plainErrors: undefined,
   printed: undefined,
+  lacksCause: undefined,
   warning: undefined,
   failed: undefined,
   unended: undefined,

@@ -118,6 +118,7 @@ const runLogShape = fieldsOf<RunLog>({
   unlocked: yes,
   lockOnce: yes,
   plainErrors: yes,
+  lacksCause: z.strictObject({ bar: z.string(), summary: z.string() }).optional(),
   warning: z.strictObject({ bar: z.string(), line: z.number() }).optional(),
   printed: z.enum(["error", "success"]).optional(),
   failed: yes,

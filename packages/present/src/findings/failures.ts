@@ -73,7 +73,7 @@ function describePhase(phase: NonNullable<FactsOf<"run_failure">["phase"]>): [wh
         phrase`There Terraform loads the configuration, the variables and the providers' schemas.`,
       ];
     case "after_walk":
-      return [phrase`after its ${code(phase.walk)} phase`];
+      return [phrase`in or after its ${code(phase.walk)} phase`];
     case "approval":
       return ["at the prompt for approval", phrase`Any answer but ${code("yes")} cancels the run.`];
     case "remote_run":
@@ -153,8 +153,9 @@ export const FAILURES = {
   interrupted({ open, others }, { stakeMs, timeOf, upTo }) {
     const title = phrase`The run was interrupted after ${duration(stakeMs)}`;
     if (!open) return { title };
+    const share = open.ms < 1000 ? "while" : `${timeOf(open.ms)} of it`;
     return {
-      title: phrase`${title}, ${timeOf(open.ms)} of it ${describeActivity(open.activity)}`,
+      title: phrase`${title}, ${share} ${describeActivity(open.activity)}`,
       details: [...describeOpen(open), others.count > 0 && phrase`Also cut short: ${listed(others)}.`],
       advice: adviseIfAsked(open, upTo),
     };

@@ -69,11 +69,11 @@ function nameAnswer({ status, reason, error }: Answer): Phrase {
 
 function describePolling({ operation, calls, ms, sameUrl, notFound }: Extract<Work, { in: "polling" }>): Phrase {
   if (!sameUrl)
-    return phrase`The provider called ${code(operation)} ${calls} times while it waited; API calls took only ${duration(ms)}.`;
+    return phrase`The provider called ${code(operation)} ${calls} times while it waited${ms > 0 ? `; API calls took only ${duration(ms)}` : ""}.`;
   const missing = notFound
     ? `, and ${notFound === calls ? "each time" : counted(notFound, "time")} it was not found (404)`
     : "";
-  return phrase`The provider asked for one URL ${calls} times, with ${code(operation)}${missing}. Those calls took ${duration(ms)}.`;
+  return phrase`The provider asked for one URL ${calls} times, with ${code(operation)}${missing}.${ms > 0 ? ` Those calls took ${duration(ms)}.` : ""}`;
 }
 
 export const describeWork = (work: Work | undefined): Maybe =>

@@ -148,7 +148,7 @@ export const STEPS = {
       !mostlyOne && phrase`The longest of ${counted(gaps, "gap")} is ${duration(longestMs)}${describeWhen(when)}.`,
       describeLines(lines),
       when?.is === "in_or_after" &&
-        phrase`At this level Terraform logs nothing while it evaluates expressions, whether one costly or very many.`,
+        phrase`At this level Terraform logs nothing while it waits for a provider to read a resource, or while it evaluates expressions.`,
       when?.is === "before" &&
         phrase`There Terraform loads the configuration, checks its providers' checksums and sets up the backend.`,
       !traced && phrase`${TRACE} may show more.`,

@@ -34,8 +34,10 @@ export function verbOf(run: RunTree, span: TreeSpan): Verb {
   const action = textOf(span, "terraform.action");
   if (action && Object.hasOwn(ACTIONS, action) && (changesResources(walk) || !CHANGES.includes(action))) return action;
   if (walk === undefined || walk === "unknown") return "work";
+  const destroys =
+    textOf(run.span, "terraform.command") === "destroy" || textOf(run.span, "terraform.mode")?.includes("-destroy");
+  if (walk === "destroy" || (walk === "apply" && destroys)) return "delete";
   if (walk === "apply" || walk === "validate") return walk;
-  if (walk === "destroy") return "delete";
   return isResource(span) ? "plan" : "evaluate";
 }
 

@@ -30,12 +30,12 @@ const CRASH_SLACK_US = 1_500_000;
 
 export function victimsOf(panic: SpanEvent, candidates: TreeSpan[]): TreeSpan[] {
   const provider = textOf(panic, "terraform.provider");
-  return candidates.filter(
-    (span) =>
-      isWorker(span) &&
-      span.endUs >= panic.timeUs - CRASH_SLACK_US &&
-      (!provider || (textOf(span, "terraform.provider") ?? provider) === provider),
-  );
+  const wasHit = (span: TreeSpan) =>
+    isWorker(span) &&
+    span.endUs >= panic.timeUs - CRASH_SLACK_US &&
+    (!provider || (textOf(span, "terraform.provider") ?? provider) === provider);
+  // From 0.14 to 1.0 an error is its block's.
+  return candidates.filter((span) => wasHit(span) || (outcomeOf(span) === "error" && span.children.some(wasHit)));
 }
 
 /** A block's own vertex repeats the errors of its instances. */

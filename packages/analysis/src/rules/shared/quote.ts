@@ -6,13 +6,15 @@ import { providerOf, typeOf } from "../../measure/totals.ts";
 import type { Quote } from "../../report-types.ts";
 import { type Interval, lengthOf, toMs } from "../../run/intervals.ts";
 import type { RunTree } from "../../run/run-tree.ts";
-import { isProvisioning, isResource, numberOf, type TreeSpan, textOf } from "../../run/span-tree.ts";
+import { isInferred, isProvisioning, isResource, numberOf, type TreeSpan, textOf } from "../../run/span-tree.ts";
 
 /** Of the work's time, what a silence or a repeat must cover. */
 const MIN_SHARE = 1 / 3;
 const MIN_COVERED_US = 1_500_000;
 /** A provider's line is relayed, and can be stamped after the end of the work that it is about. */
 const LATE_US = 100_000;
+/** A change with no end line may seem to have taken no time, and yet have said something this soon after its start. */
+const FIRST_WORDS_US = 1e6;
 
 const quotesOf = (run: RunTree): SpanEvent[] => run.span.events.filter(({ name }) => name === "quote");
 const placeOf = (event: SpanEvent) => textOf(event, "terraform.quote.place");
@@ -74,8 +76,9 @@ export function quoteAbout(run: RunTree, work: TreeSpan[]): Quote | undefined {
   const { event, us } = best;
   const own = new Set(work);
   const when = placeOf(event) === "repeated" ? intervalOf(event) : { startUs: event.timeUs, endUs: event.timeUs };
+  const latestEndUs = (span: TreeSpan) => Math.max(span.endUs, isInferred(span) ? span.startUs + FIRST_WORDS_US : 0);
   const couldHaveSaid = (span: TreeSpan) =>
-    !own.has(span) && span.startUs <= when.endUs && span.endUs >= when.startUs && mayBeAbout(run, event, span);
+    !own.has(span) && span.startUs <= when.endUs && latestEndUs(span) >= when.startUs && mayBeAbout(run, event, span);
   const isOfWalk = work.some(({ type }) => type === "walk");
   const others = isOfWalk ? [] : run.walks.flatMap(({ resources }) => resources.filter(couldHaveSaid));
   // The last words of work that then ended are followed by silence too.

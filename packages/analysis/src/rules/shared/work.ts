@@ -146,7 +146,8 @@ function workAmong(span: TreeSpan, calls: TreeSpan[]): Work | undefined {
   }
   const polls = numberOf(span, "terraform.polls") ?? 0;
   if (polls >= MIN_POLLS) return { in: "waiter", polls };
-  return calls.length > 0 ? { in: "unknown", calls: calls.length, ms } : undefined;
+  // Some clients log that they make a call, and never that it is over.
+  return calls.length > 0 && !calls.some(isInferred) ? { in: "unknown", calls: calls.length, ms } : undefined;
 }
 
 /** How the attempt that cost most was answered, among those that were answered alike. */

@@ -11,9 +11,12 @@ export function beginRequest(
   { method, host, backend: toBackend, sure, t }: EventOf<"request">,
 ): void {
   const { backend } = assembly;
-  const span = openSpan(assembly, "http", [method, host].filter(Boolean).join(" "), backendParent(assembly), t, {
-    "http.request.method": method,
-  });
+  const parent = backendParent(assembly);
+  // The methods for locking can be configured, as GitLab needs.
+  const isOfLock = /^state_(?:un)?lock$/.test(parent.attributes["terraform.step"] ?? "") && !method.endsWith("LOCK");
+  const subject = toBackend ? `state${isOfLock ? " lock" : ""}` : host;
+  const name = [method, subject].filter(Boolean).join(" ");
+  const span = openSpan(assembly, "http", name, parent, t, { "http.request.method": method });
   if (host) span.attributes["server.address"] = host;
   if (toBackend) nameBackend(assembly, span);
   if (backend.retried?.name === span.name) span.attributes["http.request.resend_count"] = backend.retried.count;

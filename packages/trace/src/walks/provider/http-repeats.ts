@@ -7,6 +7,8 @@ const MAX_REMEMBERED = 1000;
 const MAX_CALLERS = 256;
 /** No client pauses longer than this before it tries again, unless it waits for an hourly quota. */
 const LONGEST_BACKOFF_US = 300e6;
+/** Pauses grow, from a first that is shorter than this. */
+const LONGEST_FIRST_BACKOFF_US = 65e6;
 const LONGEST_QUOTA_WAIT_US = 3900e6;
 const SHORTEST_BACKOFF_US = 50_000;
 /** Of the pause that the server asked for. The answer is logged a little after the client has begun to count. */
@@ -35,10 +37,11 @@ export function rememberForRetry(assembly: Assembly, { invocation, span }: Attem
 
 const askedUs = ({ retryAfterMs = 0 }: Failure): number => retryAfterMs * 1000;
 
-function longestPauseUs(failure: Failure): number {
+function longestPauseUs(failure: Failure, isSaid: boolean): number {
   // The request that came too soon may have been its retry after all.
   if (failure.passedOver) return askedUs(failure) + PASSED_OVER_US;
-  return failure.throttled ? LONGEST_QUOTA_WAIT_US : LONGEST_BACKOFF_US;
+  if (failure.throttled) return LONGEST_QUOTA_WAIT_US;
+  return isSaid || failure.resend > 0 || askedUs(failure) > 0 ? LONGEST_BACKOFF_US : LONGEST_FIRST_BACKOFF_US;
 }
 
 /** Where the log does not say who asks, a request that follows a failure too soon is another caller's first. */
@@ -48,7 +51,12 @@ function takeFailure(assembly: Assembly, http: Attempt, saysRetry: boolean): Fai
   const pauseUs = ({ endUs }: Failure): number => span.startUs - endUs;
   const isDue = (failure: Failure): boolean =>
     pauseUs(failure) >= Math.max(SHORTEST_BACKOFF_US, askedUs(failure) * SHORTEST_SHARE);
-  const waiting = retryable.get(invocation)?.filter((failure) => pauseUs(failure) < longestPauseUs(failure));
+  const isSaid = saysRetry || Boolean(announced);
+  // No call to a provider outlasts its walk.
+  const mayBeRetried = (failure: Failure): boolean =>
+    pauseUs(failure) < longestPauseUs(failure, isSaid) &&
+    (isSaid || failure.endUs >= (assembly.walk?.span.startUs ?? 0));
+  const waiting = retryable.get(invocation)?.filter(mayBeRetried);
   if (!waiting) return undefined;
   const taken = announced ? waiting.at(-1) : rpc || vertex || saysRetry ? waiting[0] : waiting.find(isDue);
   if (!taken) for (const failure of waiting) failure.passedOver = true;

@@ -92,9 +92,12 @@ export function noteFact(
       run.interrupted = true;
       run.forced ??= event.forced;
       break;
-    case "printed_error":
-      run.printed = { error: run.printed?.error ?? event.summary };
+    case "printed_error": {
+      // The first counts, which is told again once its detail has named a cause.
+      const first = run.printed?.error;
+      run.printed = { error: first === undefined || event.summary.startsWith(`${first}: `) ? event.summary : first };
       break;
+    }
     case "printed_success":
       run.printed = {};
       break;

@@ -15,6 +15,7 @@ type Occasion = "walk_over" | "dependant_started" | "second_half" | "other";
 /** Swapping two ends that are this close would mislead nobody. */
 const SAME_END_US = 250_000;
 const SAME_COARSE_END_US = 1_250_000;
+const SAME_LENGTH_SHARE = 0.05;
 
 interface Guess {
   vertex: Vertex;
@@ -49,7 +50,7 @@ type Explained = "exit" | "last_start" | undefined;
  * A provider's exit ends the last of its changes, unless another change is known to have ended then. So does one that
  * the last had waited for, if that took no time itself. The exit then tells nothing of the others.
  */
-function explainedBy({ clock }: Assembly, walk: Walk, last: Guess): Explained {
+function explainedBy({ clock, run }: Assembly, walk: Walk, last: Guess): Explained {
   const { vertex, latestUs } = last;
   const isNear = (a: number, b: number) => Math.abs(a - b) < (clock.coarse ? SAME_COARSE_END_US : SAME_END_US);
   const ends = walk.vertices.sureEnds ?? [];
@@ -57,7 +58,10 @@ function explainedBy({ clock }: Assembly, walk: Walk, last: Guess): Explained {
     return ends.some(({ us }) => isNear(us, vertex.enteredUs)) ? "last_start" : undefined;
   const hasExit = providerGoneUs(walk, vertex, true) !== undefined;
   const holdsExit = (provider?: string) => !provider || provider === vertex.uses?.type || !hasExit;
-  return ends.some(({ us, provider }) => isNear(us, latestUs) && holdsExit(provider)) ? "exit" : undefined;
+  // An upload of the state can come between the last change and the exit.
+  const savedUs = run.level === "info" ? undefined : walk.vertices.saves.findLast((us) => us <= latestUs);
+  const isLast = (us: number) => isNear(us, latestUs) || (savedUs !== undefined && isNear(us, savedUs));
+  return ends.some(({ us, provider }) => isLast(us) && holdsExit(provider)) ? "exit" : undefined;
 }
 
 /** A provider exits, and a dependant starts, as soon as the last of its changes is saved. */
@@ -118,7 +122,9 @@ function rivalsOf(guess: Guess, guesses: Guess[], open: Vertex[], occasion: Occa
   const { vertex, endUs } = guess;
   if (guess.own || endUs - vertex.enteredUs < SAME_END_US) return [];
   const isLatest = guess.latestUs - endUs < SAME_END_US;
-  const wasAtWork = ({ enteredUs }: Vertex) => endUs - enteredUs >= SAME_END_US;
+  // If the end is that of one which had only just begun, this one ended at about the same time.
+  const leastUs = Math.max(SAME_END_US, (endUs - vertex.enteredUs) * SAME_LENGTH_SHARE);
+  const wasAtWork = ({ enteredUs }: Vertex) => endUs - enteredUs >= leastUs;
   const rivals: string[] = [];
   for (const other of guesses) {
     if (rivals.length >= LIMITS.oneOf) break;
