@@ -115,7 +115,7 @@ export const LIMITS: Causes = {
     const count = isDefault ? Math.round(dice.sizeMs / 1000) + 1 : dice.between(8, 24);
     const { base, address, text } = drawSubject(dice, count, { of: "github", command: isDefault ? APPLY : undefined });
     const delay = (ms: number) => `${base.commands[0] === PLAN ? "read" : "write"}_delay_ms = ${Math.round(ms)}`;
-    const edits: Case["edits"] = ["lower_provider_delay", "raise_concurrency_limit"];
+    const edits: Case["edits"] = ["lower_write_delay", "raise_concurrency_limit"];
     const drawn = isDefault ? "" : delay(dice.sizeMs / count);
     return {
       ...base,

@@ -90,7 +90,7 @@ export type AdviceId =
   | "keep_provider_cache"
   | "speed_up_credentials"
   | "raise_concurrency_limit"
-  | "lower_provider_delay"
+  | "lower_write_delay"
   | "skip_readiness_wait"
   | "narrow_listing"
   | "narrow_replace_trigger"
@@ -116,7 +116,7 @@ export type Remedy =
   | { id: "speed_up_credentials"; provider: string; helper: "named" | "likely" | "possible" }
   | { id: "raise_rate_limit"; provider: string }
   | { id: "raise_concurrency_limit"; provider: string; waitedIn: "api" | "provider" | "provisioners" | "programs" }
-  | { id: "lower_provider_delay"; provider: string; argument: string; defaultMs?: number }
+  | { id: "lower_write_delay"; provider: string; argument: string; defaultMs: number }
   | { id: "narrow_listing"; block: string }
   | { id: "skip_readiness_wait"; block: string; argument: string }
   | { id: "fix_connection"; block: string; failure: "refused" | "unreachable" | "login" | "other" }

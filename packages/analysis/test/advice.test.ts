@@ -35,6 +35,17 @@ describe("-refresh=false", () => {
     expect(await idsOf(plan(5, refreshes("ReadResource"), attributes))).toEqual(ids);
   });
 
+  it("is priced for all types at once", async () => {
+    const ofType = (type, start) =>
+      Array.from({ length: 10 }, (_, index) =>
+        resource(`${type}.x[${index}]`, start, start + 4, {
+          children: [span("rpc", "ReadResource", start, start + 4)],
+        }),
+      );
+    const { fixes } = await reportOf(plan(8, [...ofType("aws_a", 0), ...ofType("aws_b", 4)]));
+    expect(fixes[0]).toMatchObject({ id: "skip_refresh", savingMs: 8000 });
+  });
+
   it.each([
     [["ReadResource"], ["skip_refresh"]],
     [["ImportResourceState", "ReadResource"], []],
@@ -204,16 +215,13 @@ describe("a provider's delay between requests", () => {
     "main.tf": `provider "github" {\n  ${argument}\n}\nresource "github_a" "x" {}\n`,
   });
 
-  it.each([
-    ["writes, by default", () => apply(20, inTurn("create")), "", { argument: "write_delay_ms", defaultMs: 1000 }, 1],
-    ["reads, where it is set", () => plan(20, inTurn("read")), "read_delay_ms = 900", { argument: "read_delay_ms" }, 2],
-  ])("is advised for %s", async (_, root, argument, remedy, line) => {
-    const [{ facts, source, advice }] = (await reportOf(root(), filesWith(argument))).findings;
-    expect(facts.remedy).toEqual({ id: "lower_provider_delay", provider: "github", ...remedy });
-    expect([source.line, advice.savingMs]).toEqual([line, 19_000]);
+  it("is advised where it is the default", async () => {
+    const [{ facts, advice }] = (await reportOf(apply(20, inTurn("create")), filesWith(""))).findings;
+    expect([facts.remedy.argument, advice.savingMs]).toEqual(["write_delay_ms", 19_000]);
   });
 
-  it("is not advised for reads, which have none by default", async () => {
-    expect(await idsOf(plan(20, inTurn("read")), filesWith(""))).toEqual([]);
+  it("is not advised where it is set, or for reads", async () => {
+    expect(await idsOf(apply(20, inTurn("create")), filesWith("write_delay_ms = 0"))).toEqual([]);
+    expect(await idsOf(plan(20, inTurn("read")), filesWith("read_delay_ms = 10"))).toEqual([]);
   });
 });

@@ -253,6 +253,31 @@ describe("resources that take turns", () => {
     expect(await limitsFound(limited)).toBeGreaterThan(110);
   });
 
+  it("are found in most runs that are served one at a time, where one turn in ten takes ten times as long", async () => {
+    const limited = (random, count) =>
+      throughSlots(
+        count + 10,
+        servedBy(1, () => (random() < 0.1 ? 2 : 0.2) * (0.9 + random() / 5)),
+      );
+    expect(await limitsFound(limited)).toBeGreaterThan(180);
+  });
+
+  it.each([
+    [
+      "the first ten meet a cold start",
+      (random) => throughSlots(60, (start, at) => start + 1.2 + random() / 5 + (at < 10 ? 1 + random() * 3 : 0)),
+    ],
+    [
+      "a quick block goes before a slow one",
+      (random) =>
+        throughSlots(41, (start, at) => start + (at < 21 ? 1 : 2.5) + random() / 20).map((span, at) =>
+          at < 21 ? span : { ...span, name: `a_b.d[${at}]` },
+        ),
+    ],
+  ])("are hardly ever seen where %s", async (_, free) => {
+    expect(await limitsFound(free)).toBeLessThan(3);
+  });
+
   it("would free their slots for other work without the limit", async () => {
     const turns = throughSlots(
       30,

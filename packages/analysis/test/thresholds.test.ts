@@ -11,8 +11,7 @@ const planAtDebug = (end, calls) =>
 it.each([
   ["ReadResource", 9, undefined],
   ["ReadResource", 10, "skip_refresh"],
-  ["ReadDataSource", 9, undefined],
-  ["ReadDataSource", 10, "read_once"],
+  ["ReadDataSource", 10, undefined],
 ])("for %s called %i times by no known instance, advises %s", async (name, count, advice) => {
   const about = { "terraform.provider": "aws", "terraform.resource.type": "aws_thing" };
   const calls = times(count, (at) => span("rpc", name, at, at + 1, about));

@@ -1,5 +1,6 @@
 // Advice that the user could not follow, or that would do nothing, is withdrawn or replaced here for every rule.
 
+import { canSkipRefresh } from "../measure/refreshes.ts";
 import { declaredAt, downloadedCallOf } from "../measure/source.ts";
 import { typeOf } from "../measure/totals.ts";
 import type { AdviceId } from "../report-types.ts";
@@ -34,11 +35,6 @@ const gotThrough = (run: RunTree, span: TreeSpan): boolean =>
   span.error === undefined &&
   !(span.parent?.type === "vertex" && span.parent.error !== undefined) &&
   !(textOf(run.span, "terraform.result") === "incomplete" && span.endUs >= run.span.endUs);
-
-/** Other commands have no such flag, and in these modes it is refused, ignored or given already. */
-export const canSkipRefresh = ({ span }: RunTree): boolean =>
-  ["plan", "apply", "destroy"].includes(textOf(span, "terraform.command") ?? "plan") &&
-  !/saved plan|-refresh/.test(textOf(span, "terraform.mode") ?? "");
 
 /** An import is read whatever `-refresh` says. */
 function isMostlyImports({ spans }: RunTree, span: TreeSpan): boolean {

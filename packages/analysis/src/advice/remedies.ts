@@ -62,30 +62,23 @@ const rateLimit: Finder = (_, { rule, stakeMs }, span, quote) =>
     ? { remedy: { id: "raise_rate_limit", provider: providerOf(span) }, savingMs: Math.min(stakeMs, quote.ms) }
     : undefined;
 
-/** Providers that make one request at a time, with the arguments that set how long they sleep after each. */
-const DELAYS = new Map([
-  [
-    "github",
-    { write: { argument: "write_delay_ms", defaultMs: 1000 }, read: { argument: "read_delay_ms", defaultMs: 0 } },
-  ],
-]);
+/** Providers that by default make one request at a time and sleep after each write, and the argument that sets how long. */
+const WRITE_DELAYS = new Map([["github", { argument: "write_delay_ms", defaultMs: 1000 }]]);
 
-const providerDelay: Finder = ({ run, configuration }, found, span) => {
+const writeDelay: Finder = ({ run, configuration }, found, span) => {
   const facts = factsOf("limited_concurrency", found);
-  if (!facts || facts.doubtful || facts.waitedIn === "provisioners") return undefined;
+  const delay = facts && WRITE_DELAYS.get(facts.provider);
+  if (!facts || !delay || facts.doubtful || facts.waitedIn === "provisioners") return undefined;
   const { provider, resources, beatMs } = facts;
   const writes = ["create", "update", "delete", "apply"].includes(verbOf(run, span));
-  const delay = DELAYS.get(provider)?.[writes ? "write" : "read"];
-  if (!delay) return undefined;
-  const set = configuration?.fileLineOfArgument(`provider.${provider}`, delay.argument);
-  // Its value is not read, so where it is set all of the beat may be the delay.
-  const delayMs = set ? beatMs : delay.defaultMs;
-  if (delayMs === 0 || beatMs < delayMs * 0.95) return undefined;
+  // Whoever wrote the argument has chosen already.
+  const isSet = configuration?.fileLineOfArgument(`provider.${provider}`, delay.argument);
+  if (!writes || isSet || beatMs < delay.defaultMs * 0.95) return undefined;
   return {
-    remedy: { id: "lower_provider_delay", provider, argument: delay.argument, defaultMs: set ? undefined : delayMs },
+    remedy: { id: "lower_write_delay", provider, ...delay },
     subject: provider,
-    savingMs: (resources - 1) * delayMs,
-    source: set ? asSource(set) : declaredAt(configuration, `provider.${provider}`),
+    savingMs: (resources - 1) * delay.defaultMs,
+    source: declaredAt(configuration, `provider.${provider}`),
   };
 };
 
@@ -97,6 +90,8 @@ const concurrencyLimit: Finder = ({ configuration }, found, span) => {
   if (!facts || facts.doubtful) return undefined;
   const { provider, waitedIn, liftedSavingMs } = facts;
   if (waitedIn === "unknown" || (waitedIn === "provider" && FIXED_RATES.has(provider))) return undefined;
+  // Such a provider would go on making one request at a time, whatever its API took.
+  if (WRITE_DELAYS.has(provider) && waitedIn !== "provisioners") return undefined;
   return {
     remedy: { id: "raise_concurrency_limit", provider, waitedIn },
     subject: waitedIn === "provisioners" || waitedIn === "programs" ? nameOf(span).block : provider,
@@ -133,7 +128,7 @@ const listing: Finder = (_, found, span) => {
   return { remedy: { id: "narrow_listing", block }, subject: block, savingMs };
 };
 
-const FINDERS = [listing, connection, credentials, rateLimit, providerDelay, concurrencyLimit, readinessWait];
+const FINDERS = [listing, connection, credentials, rateLimit, writeDelay, concurrencyLimit, readinessWait];
 
 export function withRemedy(evidence: Evidence, found: Candidate, quote?: Quote): Candidate {
   if (found.advice || !found.span) return found;

@@ -2,13 +2,13 @@
 
 import { RUNS_PROGRAMS } from "@tfwalk/model";
 import { greatest, sum } from "d3-array";
+import { refreshShareOf, savedWithoutRefreshMs } from "../measure/refreshes.ts";
 import { callsFor, providerOf, typeOf } from "../measure/totals.ts";
 import { coveredUs, lengthOf, mostOpen, toMs } from "../run/intervals.ts";
 import type { WalkTree } from "../run/run-tree.ts";
 import { descendants, isProvisioning, nameOf, type TreeSpan } from "../run/span-tree.ts";
 import { savedIfInstantUs, savedIfLiftedUs } from "../schedule/changes.ts";
 import { type ConcurrencyLimit, callsOfProvider } from "../schedule/concurrency.ts";
-import { refreshShareOf } from "./refresh.ts";
 import { advise, defineRule, type Evidence } from "./rule.ts";
 import { namesOf } from "./shared/names.ts";
 
@@ -42,7 +42,10 @@ function match({ run, estimated }: Evidence, walk: WalkTree, limit: ConcurrencyL
       waitedIn: waitedIn(walk, members, longest),
     } as const,
     stakeMs,
-    advice: refreshShareOf(callsFor(walk, members), members) >= 0.9 ? advise("skip_refresh", stakeMs) : undefined,
+    advice:
+      refreshShareOf(callsFor(walk, members), members) >= 0.9
+        ? advise("skip_refresh", savedWithoutRefreshMs(run))
+        : undefined,
     estimated,
     span: longest,
     members,

@@ -1,11 +1,11 @@
 // A log below trace level, or of providers alone, ties calls to a type of resource but to no instance.
 
 import { flatGroup, greatest, sort } from "d3-array";
+import { isRefresh } from "../measure/refreshes.ts";
 import { callsOf, typeOf } from "../measure/totals.ts";
 import { isLooseCall } from "../measure/wall-time.ts";
 import { coveredUs, lengthOf, subtract, toMs } from "../run/intervals.ts";
 import { isInferred, type TreeSpan } from "../run/span-tree.ts";
-import { isRefresh } from "./refresh.ts";
 import { advise, defineRule, type Evidence } from "./rule.ts";
 import { timed } from "./shared/names.ts";
 import { busiestIn, workOf } from "./shared/work.ts";
@@ -28,7 +28,6 @@ function match({ run }: Evidence, calls: TreeSpan[]) {
   // A request with no logged answer lasts until the walk goes on, which says little of one among many.
   const inside = callsOf(calls.flatMap((call) => call.children));
   const lacksEnds = calls.length > 1 && inside.length > 0 && inside.every(isInferred);
-  const remedy = isRefresh(longest) ? "skip_refresh" : isData && "read_once";
   return {
     facts: {
       call: longest.name,
@@ -42,7 +41,7 @@ function match({ run }: Evidence, calls: TreeSpan[]) {
       traced: run.traced && run.walks.length > 0,
     },
     stakeMs,
-    advice: remedy && calls.length >= MANY ? advise(remedy, stakeMs) : undefined,
+    advice: isRefresh(longest) && calls.length >= MANY ? advise("skip_refresh", stakeMs) : undefined,
     estimated: run.coarse || calls.some(isInferred),
     span: longest,
   };

@@ -19,7 +19,7 @@ export const queueing = defineRule({
     const stakeMs = durationMs - floorOf(run).runMs;
     if (!walk || stakeMs <= 0 || lacksEdges(run) || walk.resources.length <= run.parallelism) return [];
     const isOwnWork = sum(walk.schedule.tasks, (task) => task.serialUs + task.savingUs) >= walk.schedule.measuredUs / 2;
-    if (!slots && (evidence.slots || isOwnWork || isEvaluating(walk))) return [];
+    if (!slots && (evidence.slots || isOwnWork || isEvaluating(walk) || walk.schedule.limits.length > 0)) return [];
     return [
       {
         kind: slots && "parallelism",

@@ -1,14 +1,14 @@
 // A plan that spends its time on many resources of one type.
 
 import { greatest, groups, sort, sum } from "d3-array";
-import { canSkipRefresh } from "../advice/fit.ts";
+import { canSkipRefresh, importShareOf, refreshShareOf, savedWithoutRefreshMs } from "../measure/refreshes.ts";
 import type { SlotAdvice } from "../measure/slots.ts";
 import { callsFor, callsOf, typeOf } from "../measure/totals.ts";
 import { readsOnly } from "../measure/wall-time.ts";
 import { coveredUs, lengthOf, toMs } from "../run/intervals.ts";
 import { DEFAULT_PARALLELISM, type WalkTree } from "../run/run-tree.ts";
 import { nameOf, type TreeSpan } from "../run/span-tree.ts";
-import { effectUs } from "../schedule/what-if.ts";
+import { savedIfInstantUs } from "../schedule/changes.ts";
 import { advise, type Candidate, defineRule, type Evidence } from "./rule.ts";
 import { busiestIn } from "./shared/work.ts";
 import { slotsDespiteStalls } from "./shared-stall.ts";
@@ -16,22 +16,12 @@ import { slotsDespiteStalls } from "./shared-stall.ts";
 const MANY = 10;
 const TYPES_TRIED = 3;
 
-export const isRefresh = (call: TreeSpan): boolean => call.type === "rpc" && call.name === "ReadResource";
-
-const importShareOf = (calls: TreeSpan[], members: TreeSpan[]): number =>
-  Math.min(1, calls.filter(({ name }) => name === "ImportResourceState").length / members.length);
-
-/** Of the members' time, what `-refresh=false` would spare them. An import is read whatever that says. */
-export const refreshShareOf = (calls: TreeSpan[], members: TreeSpan[]): number =>
-  Math.min(1, sum(calls.filter(isRefresh), lengthOf) / sum(members, lengthOf)) * (1 - importShareOf(calls, members));
-
 function match({ run, estimated }: Evidence, walk: WalkTree, members: TreeSpan[], slots: SlotAdvice) {
   const longest = greatest(members, lengthOf) as TreeSpan;
   const [type, { isData }] = [typeOf(longest) ?? "", nameOf(longest)];
   const inside = callsFor(walk, members);
   const rpcs = inside.filter((span) => span.type === "rpc");
   const wholeUs = sum(members, lengthOf);
-  const savedUs = (share: number) => -effectUs(run, new Map(members.map((span) => [span, -lengthOf(span) * share])));
   // One slow resource among them, or Terraform's own work, is another finding.
   const isOwnWork = sum(members, (span) => run.costsUs.get(span) ?? lengthOf(span)) < wholeUs / 2;
   if (isOwnWork || (lengthOf(longest) > coveredUs(members) / 2 && lengthOf(longest) > (wholeUs / members.length) * 2))
@@ -51,7 +41,7 @@ function match({ run, estimated }: Evidence, walk: WalkTree, members: TreeSpan[]
           ? "refresh"
           : "plan";
   const skipping =
-    mostlyIn === "refresh" && canSkipRefresh(run) ? advise("skip_refresh", toMs(savedUs(refreshShare))) : undefined;
+    mostlyIn === "refresh" && canSkipRefresh(run) ? advise("skip_refresh", savedWithoutRefreshMs(run)) : undefined;
   return {
     facts: {
       type,
@@ -63,7 +53,7 @@ function match({ run, estimated }: Evidence, walk: WalkTree, members: TreeSpan[]
       advised: slots,
       refreshMs: skipping?.savingMs,
     } as const,
-    stakeMs: toMs(savedUs(1)),
+    stakeMs: toMs(savedIfInstantUs(run, members)),
     advice: slots ? advise("raise_parallelism", slots.savingMs) : skipping,
     estimated,
     span: greatest(heaviestBlock, lengthOf),

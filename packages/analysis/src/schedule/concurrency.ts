@@ -4,7 +4,8 @@ import type { SpanEvent } from "@tfwalk/model";
 import { group, sum } from "d3-array";
 import { coveredUs, lengthOf, mostOpen, sharingOf } from "../run/intervals.ts";
 import { isResource, nameOf, outcomeOf, providerKey, type TreeSpan, textOf } from "../run/span-tree.ts";
-import { blockOf, loggedQueue, MIN_MEMBERS, type Sign, signOfLimit } from "./limit-signs.ts";
+import { blockOf, loggedQueue, MIN_MEMBERS, signOfLimit } from "./limit-signs.ts";
+import type { Sign } from "./sign.ts";
 import type { GraphTask } from "./tasks.ts";
 
 /** Resources that took turns at something which the slots do not govern. */

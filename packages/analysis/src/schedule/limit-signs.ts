@@ -1,45 +1,22 @@
 // What shows in the times of some resources that they took turns. Work that really overlaps takes as long whatever runs
 // beside it, and whenever it begins.
 import type { SpanEvent } from "@tfwalk/model";
-import { deviation, group, max, mean, median, min, minIndex, pairs, quantile, range, sort, sum } from "d3-array";
+import { deviation, group, max, mean, min, minIndex, pairs, quantile, range, sort, sum } from "d3-array";
 import { coveredUs, type Interval, lengthOf, mostOpen, sharingOf, subtract } from "../run/intervals.ts";
 import { nameOf, numberOf, type TreeSpan, textOf } from "../run/span-tree.ts";
-
-export interface Sign {
-  /**
-   * They ended at a steady beat or in bursts, each waited for those before it, their API calls kept a beat, each took
-   * longer the more ran beside it, or their provider logged a queue for a lock.
-   */
-  evidence: "ends" | "bursts" | "queue" | "calls" | "load" | "lock";
-  /** About how long one takes when it need not wait. Unknown where none was seen to run without waiting. */
-  aloneUs?: number;
-  /** About how long one would take if the limit were lifted. The time between turns of a rate limit is no work. */
-  unhinderedUs?: number;
-  /** Known only where one number fits far better than any other. */
-  atOnce?: number;
-  /** Chance could have given the sign. It is still enough to promise nothing from more slots. */
-  doubtful?: boolean;
-}
+import { inArrivalOrder } from "./arrival-order.ts";
+import { byChance, isBurst, MAX_RANKED, middle, type Sign, SURE_CHANCE, serverCounts } from "./sign.ts";
 
 export const MIN_MEMBERS = 5;
 /** Deviation over mean. The gaps between unrelated moments have about 1, and those between waves more. */
 const STEADY = 0.33;
-/** Turns that vary more than this are of two kinds, and no queue's. */
-const UNEVEN = 0.8;
 /** Of those that are open. Where more are served at once, too few wait for it to show. */
 const MOST_SERVED = 0.65;
-/** That work which overlaps freely should happen to give the sign. */
-const [SURE_CHANCE, DOUBTFUL_CHANCE] = [0.005, 0.05];
-/** The order of arrival is looked at among so many of the first. */
-const MAX_RANKED = 500;
-const MAX_SERVERS = 32;
 
 export const blockOf = (span: TreeSpan): string => nameOf(span).block;
 const areOneBlock = (spans: TreeSpan[]): boolean => new Set(spans.map(blockOf)).size === 1;
 const unevenness = (values: number[]): number => (deviation(values) ?? Infinity) / (mean(values) || 1);
-const middle = (values: Iterable<number>): number => median(values) ?? 0;
-const byChance = (chance: number, sign: Sign): Sign | undefined =>
-  chance < DOUBTFUL_CHANCE ? { ...sign, doubtful: chance >= SURE_CHANCE } : undefined;
+const surest = (signs: (Sign | undefined)[]) => signs.find((sign) => sign && !sign.doubtful) ?? signs.find(Boolean);
 
 /** How long each was served, if `servers` were served at once and each began as soon as one was free. */
 const turnsOf = (byEnd: Interval[], servers: number): number[] =>
@@ -51,9 +28,6 @@ const endInOrderOfName = (byEnd: TreeSpan[]): boolean =>
   [1, -1].some((way) =>
     pairs(byEnd).every(([a, b]) => way * a.name.localeCompare(b.name, "en", { numeric: true }) < 0),
   );
-
-/** A quota lets its first few through at once, and the time between its turns is no work. */
-const isBurst = (turns: number[], servers: number): boolean => middle(turns.slice(0, servers)) < middle(turns) / 2;
 
 /** Some number of servers makes every turn about as long as the first ones, which had no wait. */
 function steadyEnds(spans: TreeSpan[]): Sign | undefined {
@@ -82,39 +56,6 @@ function steadyEnds(spans: TreeSpan[]): Sign | undefined {
   return undefined;
 }
 
-/** The limits that leave enough of those that are open waiting for it to show. */
-const serverCounts = (open: number): number[] => range(1, Math.min(MAX_SERVERS, Math.floor(open * 0.8)) + 1);
-
-/**
- * In a queue, each is served once enough of those that came before it have ended. With that wait taken away, their
- * lengths are more alike than before, even where turns vary. Lengths that owe nothing to a queue only become less alike.
- */
-function inArrivalOrder(spans: TreeSpan[]): Sign | undefined {
-  const open = mostOpen(spans);
-  if (spans.length < open + 3) return undefined;
-  const byStart = sort(spans, (span) => span.startUs).slice(0, MAX_RANKED);
-  const endsUs = sort(spans.map((span) => span.endUs));
-  const firstWave = byStart.filter((span) => span.startUs < (endsUs[0] as number));
-  const arrivals = [...sort(firstWave, (span) => span.endUs), ...byStart.slice(firstWave.length)];
-  const fits = serverCounts(open).map((servers) => {
-    const turns = arrivals.map((span, at) => span.endUs - Math.max(span.startUs, endsUs[at - servers] ?? 0));
-    return { servers, turns, spread: deviation(turns) ?? 0 };
-  });
-  const [best, next] = sort(fits, (fit) => fit.spread);
-  if (!best || !next || unevenness(best.turns) >= UNEVEN) return undefined;
-  const { servers, turns, spread } = best;
-  const odds = (otherSpread = 0) => (spread / otherSpread) ** arrivals.length;
-  // The first wave was put in the order that fits best, which must not count as evidence.
-  const orders = range(servers, firstWave.length).reduce((count, at) => count * Math.sqrt(at + 1), 1);
-  const [aloneUs, burst] = [mean(turns), isBurst(turns, servers)];
-  return byChance(odds(deviation(arrivals, lengthOf)) * orders, {
-    evidence: "queue",
-    aloneUs,
-    unhinderedUs: burst ? middle(turns.slice(0, servers)) : aloneUs,
-    atOnce: !burst && odds(next.spread) < SURE_CHANCE ? servers : undefined,
-  });
-}
-
 /** Where a limiter lets a burst through, or each takes several turns, the quick ones are still those that came first. */
 function headStart(spans: TreeSpan[]): Sign | undefined {
   const byStart = sort(spans, (span) => span.startUs).slice(0, MAX_RANKED);
@@ -134,14 +75,16 @@ function headStart(spans: TreeSpan[]): Sign | undefined {
   const early = quick.slice(0, minIndex(chances) + 1);
   const firstUs = min(early, lengthOf) ?? fullUs;
   const blocks = new Set(early.map(blockOf));
-  const areAlike = late.some((span) => blocks.has(blockOf(span))) || new Set(spans.map(blockOf)).size === spans.length;
+  const areAlike =
+    late.some((span) => blocks.has(blockOf(span)) && lengthOf(span) >= fullUs * 0.85) ||
+    new Set(spans.map(blockOf)).size === spans.length;
   // A queue builds up by degrees, and ends keep coming meanwhile. An API that becomes slow goes silent.
   const byEnd = sort(spans, (span) => span.endUs);
   const gapsUs = turnsOf(byEnd, 1).slice(1, early.length + open / 2);
   const byDegrees = (max(gapsUs) ?? 0) <= Math.max(firstUs * 1.3, fullUs * 0.5);
   if (!areAlike || !byDegrees || firstUs > fullUs * 0.7 || unevenness(late.map(lengthOf)) >= STEADY) return undefined;
   const aloneUs = middle(turnsOf(byEnd, Math.max(1, Math.round((firstUs / fullUs) * open))));
-  return byChance(min(chances) ?? 1, { evidence: "ends", aloneUs, unhinderedUs: firstUs });
+  return byChance(min(chances) ?? 1, { evidence: "queue", aloneUs, unhinderedUs: firstUs });
 }
 
 /** A quota that is larger than the slots lets many through at once, and then holds all until it is renewed. */
@@ -176,13 +119,18 @@ function steadyCalls(spans: TreeSpan[], calls: TreeSpan[]): Sign | undefined {
   };
   const operations = [...group(calls, (call) => call.name).values()];
   // A provider's own few calls, as to log in, are no part of their work.
-  const theirs = operations.filter((series) => series.length >= spans.length / 2).flat();
+  const many = operations.filter((series) => series.length >= spans.length / 2);
+  const theirs = many.flat();
   const areAllTheirWork = theirs.length > spans.length && sum(theirs, lengthOf) >= sum(spans, lengthOf) * 0.7;
-  const served = areAllTheirWork ? (steadyEnds(theirs) ?? inArrivalOrder(theirs)) : undefined;
+  const served = areAllTheirWork ? surest([steadyEnds(theirs), inArrivalOrder(theirs)]) : undefined;
   const ofAll = (eachUs = 0) => (eachUs * theirs.length) / spans.length;
-  if (served)
-    return { ...served, evidence: "calls", aloneUs: ofAll(served.aloneUs), unhinderedUs: ofAll(served.unhinderedUs) };
-  return [calls, ...operations].some(isPaced) ? { evidence: "calls" } : undefined;
+  const whole = (sign?: Sign) =>
+    sign && { ...sign, aloneUs: ofAll(sign.aloneUs), unhinderedUs: ofAll(sign.unhinderedUs) };
+  return surest([
+    whole(served && { ...served, evidence: "calls" }),
+    [calls, ...operations].some(isPaced) ? { evidence: "calls" } : undefined,
+    ...(areAllTheirWork ? many.map((series) => whole(inBursts(series))) : []),
+  ]);
 }
 
 /** Instances of one block that share something evenly are quicker by as much where fewer are open, as at the end. */
@@ -226,13 +174,12 @@ export function loggedQueue(spans: TreeSpan[], lockWaits: SpanEvent[]): Sign | u
 }
 
 export function signOfLimit(spans: TreeSpan[], calls: TreeSpan[], isChained: boolean): Sign | undefined {
-  const signs = [
+  return surest([
     steadyEnds(spans),
     steadyCalls(spans, calls),
     inArrivalOrder(spans),
     // Those that wait for others begin later for that reason, and are no fair sample.
     ...(isChained ? [] : [headStart(spans), inBursts(spans)]),
     slowerUnderLoad(spans),
-  ];
-  return signs.find((sign) => sign && !sign.doubtful) ?? signs.find(Boolean);
+  ]);
 }

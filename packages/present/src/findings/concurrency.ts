@@ -35,7 +35,7 @@ export const CONCURRENCY = {
       details: [
         phrase`Up to ${open} were in progress at once, but ${seen[evidence]}.`,
         // A provider may log a request before it sleeps, so that its answer seems slow.
-        !doubtful && evidence !== "lock" && adviceId !== "lower_provider_delay" && where[waitedIn],
+        !doubtful && evidence !== "lock" && adviceId !== "lower_write_delay" && where[waitedIn],
         doubtful
           ? phrase`That may be chance, so no saving can be promised for a higher ${code("-parallelism")}. One run with it would tell.`
           : phrase`If so, a higher ${code("-parallelism")} would not speed them up.`,

@@ -98,9 +98,7 @@ export const PROVIDERS = {
         describeBusiest(busiest),
         traced ? phrase`The log ties this to no instance.` : phrase`${TRACE} would name the instance.`,
       ],
-      advice: isData
-        ? phrase`If these are one data source that each instance of a module reads again, read it once and pass the value in, to save ${upTo}.`
-        : adviseOnRefresh(upTo),
+      advice: adviseOnRefresh(upTo),
     };
   },
 } satisfies Partial<Wordings<RuleId>>;

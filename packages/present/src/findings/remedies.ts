@@ -45,12 +45,9 @@ export function wordRemedy(remedy: Remedy, upTo: string | undefined): Phrase {
         phrase`Get a higher rate limit for the ${code(remedy.provider)} provider's credentials, or let fewer callers share them.`,
         saves,
       );
-    case "lower_provider_delay":
+    case "lower_write_delay":
       return sentences(
-        phrase`Lower ${code(remedy.argument)} in the ${code(remedy.provider)} provider's block, if the API's rate limit allows.`,
-        remedy.defaultMs === undefined
-          ? phrase`It sleeps for that long between requests, which may be what set the pace.`
-          : phrase`By default it sleeps for ${duration(remedy.defaultMs)} after each write.`,
+        phrase`Lower ${code(remedy.argument)} in the ${code(remedy.provider)} provider's block, if the API's rate limit allows. By default it sleeps for ${duration(remedy.defaultMs)} after each write.`,
         saves,
       );
     case "raise_concurrency_limit": {

@@ -79,7 +79,7 @@ export const RESOURCES = {
       describeBusiest(busiest),
       advised &&
         refreshMs &&
-        phrase`${code("-refresh=false")} would skip ${roughly(refreshMs, wholeMs)} of that, but misses drift.`,
+        phrase`${code("-refresh=false")} would save ${roughly(refreshMs, wholeMs)} over all types, but misses drift.`,
     ],
     advice: adviseOnSlots(advised, about) || adviseOnRefresh(about),
   }),
