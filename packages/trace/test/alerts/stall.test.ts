@@ -109,6 +109,19 @@ describe("with no history", () => {
     expect(notices[0].summary).toContain(`Stuck on ${DB}, or on another at work beside it: no answer for 5m`);
   });
 
+  it("takes each new call for an answer to the last, where a client logs only those that it retries", () => {
+    const silent = { silentEnd: true, invocation: "one" };
+    const retried = call(2, 503, { ...silent, retryInMs: 1000 });
+    const events = [...retried, ...calls(12, 1900, undefined, silent)];
+    expect(follow(work(DB, 1), { to: 1900, events }).times).toEqual(["firing at 1801"]);
+  });
+
+  it("does not give longer to a connection that is tried again and again", () => {
+    const tries = range(0, 30).flatMap((resend) => call(102 + resend * 20, undefined, { invocation: "one", resend }));
+    const { times, said } = follow(work(DB, 1), { to: 700, events: [...calls(2, 100, 200), ...tries] });
+    expect([times, said]).toEqual([["firing at 402"], [expect.stringContaining("no answer for 5m")]]);
+  });
+
   it("takes no passing refusal, and no pause between polls, for trouble", () => {
     const events = [...calls(2, 400, 200), ...calls(402, 460, 503), ...calls(462, 1000, 200)];
     expect(follow(work(DB, 1), { to: 1000, events }).times).toEqual([]);

@@ -21,7 +21,8 @@ export function noteAsked({ summary: { replies }, silentEnd, tentative, span }: 
   replies.unseen = undefined;
   if (!silentEnd) replies.askedUs ??= span.startUs;
   // This client logs only the answers that it retries, so a new call shows that the last one had its answer.
-  else if (!isFirst && !span.attributes["http.request.resend_count"]) replies.answeredUs = span.startUs;
+  else if (!isFirst && !span.attributes["http.request.resend_count"])
+    Object.assign(replies, { answeredUs: span.startUs, askedUs: undefined });
 }
 
 /** `isNew`: and not a later line about the same reply. */
