@@ -26,7 +26,8 @@ export interface Expectations {
 
 const MAX_WAITING = 10_000;
 const MAX_REMEMBERED = 50_000;
-const RETRY_MS = 5000;
+/** The pause after a failure doubles from the first to the second. */
+const [RETRY_MS, LONGEST_RETRY_MS] = [500, 60_000];
 /** A fleet may begin runs faster than history can be read. Most are over before their turn, and need nothing. */
 const REST_PER_WORK = 2;
 
@@ -36,7 +37,7 @@ export function addExpectations({ lookUp, add, onFault, stop }: ExpectationsOpti
   /** A log may name its unit, and so its project, after the run's start. */
   const seen = new QuickLRU<string, string>({ maxSize: MAX_REMEMBERED });
   const runsOf = (whose: string): string[] => [...waiting].flatMap(([runId, each]) => (each === whose ? runId : []));
-  let [isWorking, isFailing] = [false, false];
+  let [isWorking, failures] = [false, 0];
 
   /** Gives how long to rest. */
   async function serve(whose: string): Promise<number> {
@@ -46,14 +47,13 @@ export function addExpectations({ lookUp, add, onFault, stop }: ExpectationsOpti
       const runIds = runsOf(whose);
       if (runIds.length > 0 && Object.keys(expected.usualMs).length > 0) await add(runIds, expected);
       for (const runId of runIds) if (waiting.get(runId) === whose) waiting.delete(runId);
-      isFailing = false;
+      failures = 0;
       return waiting.size > 0 ? (performance.now() - startMs) * REST_PER_WORK : 0;
     } catch (error) {
-      if (!isFailing && !stop?.aborted) onFault?.(error);
-      isFailing = true;
+      if (failures === 0 && !stop?.aborted) onFault?.(error);
       // To the back, so that one project which always fails holds up no other.
       for (const runId of runsOf(whose)) if (waiting.delete(runId)) waiting.set(runId, whose);
-      return RETRY_MS;
+      return Math.min(LONGEST_RETRY_MS, RETRY_MS * 2 ** failures++);
     }
   }
 
