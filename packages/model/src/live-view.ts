@@ -1,6 +1,6 @@
 // The JSON of `tfwalk top` and `/api/live`. A browser imports this file, so it needs nothing of Node.
 
-import type { Action, AlertKind, LockHolder, SpanBatch, Wait } from "./index.ts";
+import type { Action, AlertKind, ApplyGraph, ApplyProgress, LockHolder, SpanBatch, Wait } from "./index.ts";
 import type { SeriesKey } from "./stored-run.ts";
 
 export type { LockHolder };
@@ -69,13 +69,28 @@ export interface LiveRun extends SeriesKey {
   /** Such as `plan`, `apply`, `state lock` or `wait for approval`. */
   phase: string;
   /** Resource instances of the current walk, or of the last one. `queued` ones are ready, and lack only a slot. */
-  resources: { done: number; working: number; queued: number };
+  resources: {
+    done: number;
+    working: number;
+    queued: number;
+    /** The creates, updates and deletes of an apply that makes them, or waits for approval to. `done` is then of these. */
+    total?: number;
+  };
+  /** Of that apply, from history. */
+  remainingMs?: number;
+  /** How many of its remaining changes have no history. With any, `remainingMs` is the least to expect. */
+  remainingUnknown?: number;
   alerts: LiveAlert[];
   /** Longest first. */
   open: LiveWork[];
   /** Open work that `open` has no room for. */
   moreOpen?: number;
   lock?: LiveLock;
+}
+
+/** As its tracer tells it. */
+export interface SourceRun extends LiveRun {
+  progress?: ApplyProgress;
 }
 
 export interface LiveView {
@@ -99,7 +114,7 @@ export interface Unfinished {
 
 /** The live runs of this machine, or of a fleet. It knows nothing of history. */
 export interface LiveSource {
-  runs(): Promise<LiveRun[]>;
+  runs(): Promise<SourceRun[]>;
   /** Unless it must be `fresh`, it may be a few seconds old. */
   unfinished(options: { fresh: boolean }): Promise<Unfinished>;
   /**
@@ -108,5 +123,7 @@ export interface LiveSource {
    * if the run is not live.
    */
   spansOf(id: string): Promise<SpanBatch | undefined>;
+  /** Of a run that has a `progress`. */
+  graphOf(id: string): Promise<ApplyGraph | undefined>;
   close(): void;
 }

@@ -10,7 +10,9 @@ import type { TimedPlan, TimedStep } from "./timed-plan.ts";
 /** Terraform saves a remote state this often during an apply. */
 const SAVE_EVERY_US = 20e6;
 /** However steady the past was, the next apply has another moment's machine. */
-const LEAST_SPREAD = 0.02;
+const LEAST_SPREAD = 0.025;
+/** Terraform wakes a vertex within about this, which decides who gets a slot first. */
+const JITTER_US = 20_000;
 /** Work that is overdue is given this share of its delay again. */
 const OVERRUN_SHARE = 0.5;
 /** Work that is under way has its slot, so a replay begins it this long before the rest. */
@@ -66,8 +68,8 @@ export function replayLengths(
       if (!task) continue;
       const scale = standing.pace(at) * Math.exp(shift + step.spread * (replays > 1 || !step.errsWith ? off : 0));
       const usPerMs = 1000 * (openMs === undefined ? scale : shareLeft(step, scale, openMs));
-      task.delayUs = openMs === undefined ? 0 : -HEAD_START_US;
-      task.parallelUs = step.ms * usPerMs - task.delayUs;
+      task.delayUs = openMs === undefined ? random() * JITTER_US : -HEAD_START_US;
+      task.parallelUs = step.ms * usPerMs + (openMs === undefined ? 0 : HEAD_START_US);
       task.serialUs = step.ownMs * usPerMs;
       if (step.turnMs > 0) task.turn = { limit: limits.get(step.provider) as object, us: step.turnMs * usPerMs };
     }

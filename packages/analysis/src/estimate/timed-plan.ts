@@ -5,7 +5,7 @@ import type { Basis } from "./estimate-types.ts";
 import { agreeing, type Change, type PastTimes, spreadOf, typicalOf } from "./past-times.ts";
 
 /** Of the logarithm of what Terraform takes to start itself and its providers. */
-export const START_SPREAD = 0.25;
+export const START_SPREAD = 0.45;
 
 /** Its times are those of a `ChangeTime`, and are zero for a change with no history. */
 export interface TimedStep extends PlannedStep {

@@ -5,7 +5,7 @@ import { describeWait, formatElapsed, shortId } from "@tfwalk/model";
 import type { LiveRun, LiveWork } from "@tfwalk/model/live-view";
 import { groups } from "d3-array";
 import { paragraphs, Terminal, type TerminalOptions } from "../report/terminal.ts";
-import { callText, caveatOf, lockText, resourcesText } from "./words.ts";
+import { callText, caveatOf, lockText, remainingText, resourcesText } from "./words.ts";
 
 export interface TopOptions extends TerminalOptions {
   /** The lines that it must fit in. Runs that get no room for their open work have a row each. */
@@ -83,7 +83,7 @@ function block(terminal: Terminal, run: LiveRun, mostItems: number): string[] {
   const { id, host, ciJob, elapsedMs, usualMs, phase, resources, alerts } = run;
   const where = [host && `on ${host}`, ciJob && `job ${ciJob}`].filter(Boolean).join(", ");
   const time = `${formatElapsed(elapsedMs)}${usualMs ? `, usually ${usually(usualMs)}` : ""}`;
-  const hasResources = Object.values(resources).some((count) => count > 0);
+  const hasResources = Object.values(resources).some(Boolean);
   const said = (text: string | undefined, paint: (text: string) => string, lead = INDENT): string[] =>
     text ? terminal.wrap(paint(printable(text)), lead) : [];
   return [
@@ -102,8 +102,10 @@ function block(terminal: Terminal, run: LiveRun, mostItems: number): string[] {
 function runsTable(terminal: Terminal, runs: LiveRun[]): string[] {
   const { red, yellow } = terminal.style;
   const isWide = terminal.width >= WIDE;
+  const hasLeft = runs.some(({ remainingMs }) => remainingMs !== undefined);
   const rows = runs.map((run) => {
-    const { done, working, queued } = run.resources;
+    const { working, queued, total } = run.resources;
+    const done = `${run.resources.done}${total ? ` of ${total}` : ""}`;
     const [longest] = itemsShown(run.open, 1);
     const holder = run.lock?.holder;
     const wait = longest?.waitingFor ? `, ${describeWait(longest.waitingFor)}` : "";
@@ -115,14 +117,20 @@ function runsTable(terminal: Terminal, runs: LiveRun[]): string[] {
     const cells = [
       printable(`${shortId(run.id)} ${nameOf(run)}`),
       formatElapsed(run.elapsedMs),
-      ...(isWide ? [orDash(run.usualMs, usually), ...[done, working, queued].map(String)] : [String(done)]),
+      ...(isWide ? [orDash(run.usualMs, usually), ...[done, working, queued].map(String)] : [done]),
+      ...(hasLeft ? [remainingText(run) ?? "-"] : []),
       state ? yellow(printable(state)) : run.alerts.length > 0 ? red(`! ${phase}`) : phase,
       printable(now ?? "-"),
     ];
     return { cells };
   });
   const figures = isWide ? ["usual", "done", "at work", "queued"] : ["done"];
-  return terminal.table({ title: "Run", columns: ["for", ...figures, "phase", "open"], textColumns: 2, rows });
+  return terminal.table({
+    title: "Run",
+    columns: ["for", ...figures, ...(hasLeft ? ["left"] : []), "phase", "open"],
+    textColumns: 2,
+    rows,
+  });
 }
 
 /** The first runs in full, while every later one still has its row. Alerts are worth more than those rows. */

@@ -1,13 +1,13 @@
 // A run's state as the live view shows it. The cost follows the open work, and what waits behind it.
 
-import type { LiveAlert, LiveRun, LiveWork } from "@tfwalk/model/live-view";
+import type { LiveAlert, LiveWork, SourceRun } from "@tfwalk/model/live-view";
 import { clockOf, openWorkOf, stateHashOf, type TracedRun } from "@tfwalk/trace";
 import { type AlertFinding, labelsOf, lateNow, together, usualOf } from "@tfwalk/trace/alerts";
 import { firingIn } from "@tfwalk/trace/alerts/watch";
-import { type OpenWork, type RunProgress, viewProgress, type WorkingVertex } from "@tfwalk/trace/walks";
+import { type OpenWork, type RunProgress, viewApply, viewProgress, type WorkingVertex } from "@tfwalk/trace/walks";
 
 /** As its tracer tells it to a viewer, which passes on no profile. */
-export interface PublishedRun extends LiveRun {
+export interface PublishedRun extends SourceRun {
   stateDigest?: string;
 }
 
@@ -86,6 +86,7 @@ export function describeRun({ run, heardAtMs }: TrackedRun, nowMs: number, brief
   const nowUs = clockOf(run);
   const view = brief || run.ended ? undefined : openWorkOf(run);
   const open = view ? openWork(view, wait) : [];
+  const apply = run.ended ? undefined : viewApply(assembly);
   const stalls = view && lateNow(run.watch.ledger, run.watch.stalls, view, nowUs);
   return {
     id: run.id,
@@ -107,13 +108,20 @@ export function describeRun({ run, heardAtMs }: TrackedRun, nowMs: number, brief
     startedAt: isoTime(startUs),
     elapsedMs: Math.round((nowUs - startUs) / 1000),
     phase: run.ended ? "ended" : phase,
-    resources: { done, working, queued },
+    resources: { done: apply?.done ?? done, working, queued, total: apply?.total },
+    progress: brief ? undefined : apply?.progress(nowUs),
     alerts: alertsOf(run, stalls),
     open: view && stalls ? open.slice(0, MAX_OPEN_ITEMS).map((work) => itemOf(work, run, view, stalls)) : [],
     moreOpen: open.length > MAX_OPEN_ITEMS ? open.length - MAX_OPEN_ITEMS : undefined,
     lock: lock && !run.ended && !context.lockless ? { status: lock, backend } : undefined,
     stateDigest: context.stateDigest,
   };
+}
+
+/** As JSON, which is `null` for a run that has none. */
+export function describeGraph({ run }: TrackedRun): string {
+  const apply = viewApply(run.assembly);
+  return JSON.stringify(apply ? { graph: apply.graph, steps: apply.steps } : null);
 }
 
 /** A job is no run, and a run with no event yet has no time. */

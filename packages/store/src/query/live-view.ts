@@ -1,6 +1,7 @@
 // The live runs, with what history adds. A history that is slow or away only leaves that out.
 
 import { type Usual, usualOf } from "@tfwalk/analysis/trends/usual";
+import { changesResources } from "@tfwalk/model";
 import { LIVE_VERSION, type LiveRun, type LiveSource, type LiveView } from "@tfwalk/model/live-view";
 import { seriesId, seriesKeyOf } from "@tfwalk/model/stored-run";
 import pLimit from "p-limit";
@@ -8,6 +9,7 @@ import pTimeout from "p-timeout";
 import QuickLRU from "quick-lru";
 import type { SeriesKey } from "../history/index.ts";
 import type { Past } from "./live-past.ts";
+import { RemainingTimes } from "./live-remaining.ts";
 
 export interface LiveViewOptions {
   /** How long a look waits for what it is the first to ask of history. A later look gets the answer. */
@@ -35,7 +37,9 @@ function withUsual(run: LiveRun, usual: Usual | undefined): LiveRun {
   if (!usual) return run;
   const open = run.open.map((item) => {
     const { name: address, resourceType: type, action } = item;
-    if (!type || run.phase === UNTIMED_WALK) return item;
+    // A change goes by the same times as the estimate and the alerts, where the log has the apply's graph.
+    const isTimed = item.stuck || item.usualMs !== undefined || (changesResources(run.phase) && run.resources.total);
+    if (!type || isTimed || run.phase === UNTIMED_WALK) return item;
     return { ...item, usualMs: usual.resourceMs({ address, type, walk: run.phase, action }) };
   });
   return { ...run, usualMs: usual.runMs, open };
@@ -48,6 +52,7 @@ export function liveViewer(live: LiveSource, past: Past, options: LiveViewOption
   const stored = new QuickLRU<string, true>({ maxSize: MAX_STORED_IDS });
   /** A fleet has hundreds of series, which must not crowd out other questions to history. */
   const inTurn = pLimit(1);
+  const remaining = new RemainingTimes(live, past, inTurn, onFault);
   let askingForStored = false;
 
   /** Gives what is worth waiting for. An answer that is only being renewed is not. */
@@ -83,7 +88,11 @@ export function liveViewer(live: LiveSource, past: Past, options: LiveViewOption
 
   return async () => {
     let runs = await live.runs();
-    const asked = [...findStored(runs), ...runs.flatMap((run) => seriesOf(run) ?? []).flatMap(learn)];
+    const asked = [
+      ...findStored(runs),
+      ...runs.flatMap((run) => seriesOf(run) ?? []).flatMap(learn),
+      ...remaining.learn(runs),
+    ];
     if (asked.length > 0) {
       await pTimeout(Promise.all(asked), { milliseconds: waitMs, message: false });
       // The wait must not make the view old.
@@ -92,7 +101,7 @@ export function liveViewer(live: LiveSource, past: Past, options: LiveViewOption
     const shown = runs.filter(({ id, status }) => status === "running" || !stored.has(id));
     return {
       version: LIVE_VERSION,
-      runs: shown.map((run) => withUsual(run, series.get(seriesId(run))?.usual)),
+      runs: remaining.addTo(shown).map((run) => withUsual(run, series.get(seriesId(run))?.usual)),
     };
   };
 }

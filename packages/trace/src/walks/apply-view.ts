@@ -58,7 +58,7 @@ function progressOf({ run, walk }: Assembly, { id, steps, nodes }: Known, nowUs:
   return {
     graph: id,
     parallelism: run.parallelism,
-    done: nodes.map((node) => (hasEnded(node) ? "1" : "0")).join(""),
+    done: steps.map((_, at) => (hasEnded(nodes[at]) ? "1" : "0")).join(""),
     open,
     latest: ended
       .sort((a, b) => b.endUs - a.endUs)

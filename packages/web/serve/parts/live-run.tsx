@@ -94,6 +94,11 @@ export function LiveRunCard({ run, items }: { run: LiveRun; items: number }) {
           <span class="resource" style={{ flexGrow: resources.done }} />
           <span class="open" style={{ flexGrow: resources.working }} />
           <span class="queue" style={{ flexGrow: resources.queued }} />
+          <span
+            style={{
+              flexGrow: Math.max(0, (resources.total ?? 0) - resources.done - resources.working - resources.queued),
+            }}
+          />
         </span>
         <p class="quiet">{resourcesText(run)}</p>
       </div>

@@ -62,6 +62,7 @@ export class Readers {
     const late = () => AbortSignal.timeout(this.#options.requestTimeout);
     return {
       latestRuns: (series) => this.#pool.run("latestRuns", [series], late()),
+      timeApply: (whose, steps) => this.#pool.run("timeApply", [whose, steps], late()),
       storedAmong: (ids) => this.#pool.run("storedAmong", [ids], late()),
     };
   }

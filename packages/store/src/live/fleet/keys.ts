@@ -5,8 +5,10 @@ import type { RedisConnection } from "@tfwalk/host/redis";
 
 /** How often a parser asks what is wanted of it. */
 export const TICK_MS = 400;
-/** Stands in the set of subscriptions for the list of runs. The others are ids of runs, whose spans are wanted. */
+/** Stands in the set of subscriptions for the list of runs. A run's id there asks for its spans. */
 export const ALL_RUNS = "*";
+/** Before a run's id, asks for the graph of its apply. */
+export const GRAPH_OF = "graph ";
 /** What no parser has renewed for this long is dropped. */
 export const KEPT_MS = 600_000;
 
@@ -14,6 +16,7 @@ export const keysOf = (prefix: string) => ({
   runs: `${prefix}:live`,
   subscriptions: `${prefix}:live:wishes`,
   spans: (runId: string) => `${prefix}:live:spans:${runId}`,
+  graph: (runId: string) => `${prefix}:live:graph:${runId}`,
 });
 
 export async function timeOf({ redis }: RedisConnection): Promise<number> {

@@ -7,6 +7,7 @@ import { LIVE_VERSION, type LiveCommand } from "@tfwalk/model/live-view";
 import type { TracedRun } from "@tfwalk/trace";
 import {
   DROPPED_AFTER_MS,
+  describeGraph,
   describeRun,
   ENDED_SHOWN_MS,
   isShown,
@@ -15,7 +16,7 @@ import {
   type TrackedRun,
 } from "../describe.ts";
 import { unsentOf } from "../spans.ts";
-import { ALL_RUNS, KEPT_MS, keysOf, TICK_MS, timeOf } from "./keys.ts";
+import { ALL_RUNS, GRAPH_OF, KEPT_MS, keysOf, TICK_MS, timeOf } from "./keys.ts";
 
 export interface HeldPartition {
   index: number;
@@ -129,6 +130,13 @@ export class FleetPublisher {
       const { batch, keptMs } = unsentOf(published);
       published.answeredUntilMs = nowMs + keptMs;
       writes.set(this.#keys.spans(batch.runId), JSON.stringify(batch), "PX", keptMs + 2 * TICK_MS);
+    }
+    for (const wanted of subscriptions.filter((each) => each.startsWith(GRAPH_OF))) {
+      const published = this.#runs.get(wanted.slice(GRAPH_OF.length));
+      if (!published) continue;
+      writes.set(this.#keys.graph(published.run.id), describeGraph(published), "PX", 3 * TICK_MS);
+      // A graph is large, and is wanted only once.
+      writes.zrem(this.#keys.subscriptions, wanted);
     }
     const [fault] = (await writes.exec())?.flatMap(([error]) => error ?? []) ?? [];
     if (fault) throw fault;

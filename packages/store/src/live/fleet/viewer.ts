@@ -1,12 +1,12 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { RedisConnection } from "@tfwalk/host/redis";
-import type { Span, SpanBatch } from "@tfwalk/model";
-import type { LiveRun, LiveSource } from "@tfwalk/model/live-view";
+import type { ApplyGraph, Span, SpanBatch } from "@tfwalk/model";
+import type { LiveSource, SourceRun } from "@tfwalk/model/live-view";
 import { DROPPED_AFTER_MS } from "../describe.ts";
 import { joinSpans } from "../spans.ts";
 import { type Published, readPublished, viewOf } from "../view.ts";
-import { ALL_RUNS, KEPT_MS, keysOf, TICK_MS, timeOf } from "./keys.ts";
+import { ALL_RUNS, GRAPH_OF, KEPT_MS, keysOf, TICK_MS, timeOf } from "./keys.ts";
 
 export { lockHolder } from "../view.ts";
 
@@ -64,7 +64,7 @@ export function openFleetLive(
     });
   }
 
-  const runs = async (): Promise<LiveRun[]> => viewOf((await published(true)).runs);
+  const runs = async (): Promise<SourceRun[]> => viewOf((await published(true)).runs);
 
   async function spansOf(id: string): Promise<SpanBatch | undefined> {
     const run = (await runs()).find((each) => each.id === id);
@@ -78,5 +78,14 @@ export function openFleetLive(
     return undefined;
   }
 
-  return { runs, unfinished: ({ fresh }) => published(fresh), spansOf, close: () => connection.close() };
+  async function graphOf(id: string): Promise<ApplyGraph | undefined> {
+    await connection.attempt(() => subscribe(GRAPH_OF + id));
+    for (const untilMs = Date.now() + ANSWER_WAIT_MS; Date.now() < untilMs; await sleep(POLL_MS)) {
+      const graph = await connection.attempt(() => redis.get(keys.graph(id)));
+      if (graph) return JSON.parse(graph) ?? undefined;
+    }
+    return undefined;
+  }
+
+  return { runs, graphOf, unfinished: ({ fresh }) => published(fresh), spansOf, close: () => connection.close() };
 }

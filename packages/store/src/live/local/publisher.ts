@@ -9,9 +9,9 @@ import path from "node:path";
 import { LIVE_VERSION, type LiveCommand } from "@tfwalk/model/live-view";
 import type { TracedRun } from "@tfwalk/trace";
 import pTimeout from "p-timeout";
-import { describeRun, ENDED_SHOWN_MS, isShown, type TrackedRun } from "../describe.ts";
+import { describeGraph, describeRun, ENDED_SHOWN_MS, isShown, type TrackedRun } from "../describe.ts";
 import { unsentOf } from "../spans.ts";
-import { answerOn } from "./answering.ts";
+import { answerOn, GRAPH_OF } from "./answering.ts";
 import { liveDirectory, removeFiles, type SpansAnswer, sweep } from "./files.ts";
 
 export interface PublisherOptions {
@@ -146,10 +146,11 @@ export class LivePublisher {
     });
   }
 
-  /** An empty question asks for the runs, and a run's id for its spans. */
+  /** An empty question asks for the runs, a run's id for its spans, and `GRAPH_OF` with one for its apply's graph. */
   async #answer(question: string): Promise<string> {
-    const published = this.#runs.get(question);
+    const published = this.#runs.get(question.replace(GRAPH_OF, ""));
     if (question && !published) return "";
+    if (published && question.startsWith(GRAPH_OF)) return describeGraph(published);
     const caughtUp = this.#options.catchUp?.();
     if (caughtUp) await pTimeout(caughtUp, { milliseconds: CATCH_UP_MS, message: false });
     // History has taken it.

@@ -1,14 +1,14 @@
 import { createReadStream } from "node:fs";
 import { readFile, stat } from "node:fs/promises";
 import { hostname } from "node:os";
-import type { LockHolder, Span, SpanBatch } from "@tfwalk/model";
+import type { ApplyGraph, LockHolder, Span, SpanBatch } from "@tfwalk/model";
 import type { LiveSource } from "@tfwalk/model/live-view";
 import { readTrace } from "@tfwalk/trace/otlp";
 import QuickLRU from "quick-lru";
 import { DROPPED_AFTER_MS, LOST_AFTER_MS, type PublishedRun } from "../describe.ts";
 import { joinSpans } from "../spans.ts";
 import { holderFor, type Published, readPublished, viewOf } from "../view.ts";
-import { ask } from "./answering.ts";
+import { ask, GRAPH_OF } from "./answering.ts";
 import { runsCutOff } from "./cut-off.ts";
 import { liveDirectory, removeFiles, type SavedPart, type SpansAnswer, stemsIn } from "./files.ts";
 
@@ -89,7 +89,15 @@ export function openLocalLive(state?: string): LiveSource {
     return joinSpans(saved ? await sentSpans(id, saved) : [], unsent);
   }
 
+  async function graphOf(id: string): Promise<ApplyGraph | undefined> {
+    const asked = (await stemsIn(directory)).map(async (stem) =>
+      JSON.parse(await ask(stem, GRAPH_OF + id, RUNS_WAIT_MS)),
+    );
+    return (await Promise.any(asked).catch(() => undefined)) ?? undefined;
+  }
+
   return {
+    graphOf,
     runs: async () => viewOf(await runsIn(directory)),
     async unfinished() {
       const [cutOff, told] = [await runsCutOff(state), await Promise.all((await stemsIn(directory)).map(publishedBy))];
