@@ -78,6 +78,7 @@ describeWith(["atlantis", "terraform", "terraform-0.13"], "the Atlantis recipe",
       expect.stringContaining("1.15.5"),
       expect.stringContaining("0.13.7"),
     ]);
+    expect(`${plan}${apply}`.match(/^# At least \S+ to apply 1 change/gm)).toHaveLength(1);
     expect(apply.match(/^# tfwalk: terraform apply succeeded/gm)).toHaveLength(2);
     expect(apply).toMatch(/^# 1\..*terraform_data\.slow took .*main\.tf:1/m);
     expect(plain.plan).toContain("Reference to undeclared input variable");

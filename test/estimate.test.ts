@@ -1,6 +1,16 @@
-import { expect, it } from "vitest";
+import { rmSync } from "node:fs";
+import path from "node:path";
+import { expect, it, onTestFinished } from "vitest";
 import { describeWith, program } from "./support/programs.ts";
-import { initialisedConfiguration, requiredProviders, tfwalk, writeFiles } from "./support/workspace.ts";
+import { serveFleet, startServe } from "./support/serve.ts";
+import { SERVER_PROGRAMS, sharedPostgres, sharedServers, soon } from "./support/shared-servers.ts";
+import {
+  initialisedConfiguration,
+  requiredProviders,
+  scratchDirectory,
+  tfwalk,
+  writeFiles,
+} from "./support/workspace.ts";
 
 const sleeper = (name, ms, more = "") => `resource "time_sleep" "${name}" {\ncreate_duration = "${ms}ms"\n${more}\n}\n`;
 
@@ -33,6 +43,95 @@ describeWith(["terraform", "tofu", "providers"], "tfwalk estimate", () => {
     ]);
     expect(estimateMs).toBeGreaterThan(3000);
     expect((await estimate()).stdout).toMatch(/^At least \S+ to apply 3 changes/);
-    expect((await estimate("--markdown")).stdout).toContain("`time_sleep.db`");
+    expect((await tfwalk(["report", "--markdown"], { cwd })).stdout).toMatch(/Estimate.*At least.*`time_sleep.db`/);
+  });
+});
+
+/** Two seconds of work wait behind a gate, which is open once the file `open` exists. */
+const GATED = {
+  "main.tf": `
+    resource "terraform_data" "first" {}
+    resource "terraform_data" "gate" {
+      depends_on = [terraform_data.first]
+      provisioner "local-exec" { command = "until [ -e open ]; do sleep 0.1; done" }
+    }
+    resource "terraform_data" "behind" {
+      count      = 3
+      depends_on = [terraform_data.gate]
+      provisioner "local-exec" { command = "sleep 2" }
+    }`,
+};
+
+/** Takes two applies past their gate: one with no history, and one that waits for approval. */
+async function watchApplies(cwd, wrap, look, isStored = async () => {}) {
+  const open = () => writeFiles(cwd, { open: "" });
+  const running = async () => (await look()).runs.find(({ status }) => status === "running");
+  onTestFinished(open);
+  writeFiles(cwd, GATED);
+  await wrap(["plan", "-out=plan"]);
+  const saved = wrap(["apply", "plan"]);
+  await soon(running).toMatchObject({ resources: { done: 1, working: 1, total: 5 } });
+  expect(Object.keys(await running())).not.toContain("remainingMs");
+  open();
+  await saved;
+  await isStored();
+
+  for (const file of ["open", "terraform.tfstate"]) rmSync(path.join(cwd, file));
+  const asking = wrap(["apply"], { stdin: "pipe" });
+  onTestFinished(() => void asking.stdin.end());
+  await soon(running).toMatchObject({
+    phase: "wait for approval",
+    resources: { done: 0, total: 5 },
+    remainingMs: expect.any(Number),
+  });
+  const { remainingMs: wholeMs } = await running();
+  expect(wholeMs).toBeGreaterThan(1800);
+  asking.stdin.end("yes\n");
+  await soon(running).toMatchObject({ resources: { done: 1, working: 1 }, remainingMs: expect.any(Number) });
+  // The gate is late, and the longer it stays so the more is left.
+  const {
+    open: [gate],
+  } = await running();
+  await soon(async () => (await running()).remainingMs).toBeGreaterThan(wholeMs - gate.usualMs + 1000);
+  expect(Object.keys(await running())).not.toContain("progress");
+  open();
+  await asking;
+}
+
+describeWith(["terraform", "tofu"], "an apply on this machine", () => {
+  it.each(["terraform", "tofu"])("of %s shows its count, and with history its time left", async (tool) => {
+    const cwd = scratchDirectory();
+    const wrap = (args, options) => tfwalk(["run", "--", program(tool), ...args], { cwd, ...options });
+    await watchApplies(cwd, wrap, async () => JSON.parse((await tfwalk(["top", "--json"], { cwd })).stdout));
+  });
+
+  it("lends its times through serve to a plan that the server does not have", async () => {
+    const [cwd, runner] = [scratchDirectory(), scratchDirectory()];
+    const wrap = (where, ...args) =>
+      tfwalk(["run", "--project=shop", "--out=trace", "--", program("terraform"), ...args], { cwd: where });
+    for (const each of [cwd, runner]) writeFiles(each, { ...GATED, open: "" });
+    await Promise.all([wrap(cwd, "apply", "-auto-approve"), wrap(runner, "plan")]);
+    const server = await startServe([], { home: cwd });
+    onTestFinished(() => server.stop());
+    const env = { TFWALK_TOKEN: server.token, TFWALK_PROJECT: "shop" };
+    const estimate = async (...args) =>
+      JSON.parse((await tfwalk(["estimate", "--json", ...args], { cwd: runner, env })).stdout);
+    expect((await estimate()).unknown).toHaveLength(5);
+    const lent = await estimate("--server", server.url);
+    expect(lent).toMatchObject({ changes: 5, unknown: [], bases: { resource: 5 } });
+    expect(await estimate("trace", "--server", server.url)).toEqual(lent);
+  });
+});
+
+describeWith([...SERVER_PROGRAMS, "postgres", "terraform"], "an apply of a fleet", () => {
+  const [servers, postgres] = [sharedServers(), sharedPostgres()];
+
+  it("shows its count and its time left through serve", async () => {
+    const pipeline = servers.pipeline({ TFWALK_DATABASE: await postgres.createDatabase() });
+    const [server] = await Promise.all([serveFleet(pipeline), pipeline.parser()]);
+    const wrap = (args, options) => pipeline.run(["run", "--", program("terraform"), ...args], options);
+    const isStored = () => soon(async () => (await server.json("/api/runs?result=success")).runs).toHaveLength(2);
+    await watchApplies(pipeline.directory, wrap, () => server.json("/api/live"), isStored);
+    expect(await server.json("/api/estimate")).toMatchObject({ changes: 5, unknown: [] });
   });
 });

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { estimateApply, PastTimes } from "../src/estimate/index.ts";
+import { estimateApply, PastTimes, remainingOf, timePlan } from "../src/estimate/index.ts";
 import { changesOf } from "../src/profile/changes.ts";
 import { apply, resource, run, runsOf } from "./runs.ts";
 
@@ -61,6 +61,17 @@ describe("an estimate", () => {
     ).toBe(6);
   });
 
+  it("sets aside a limit that most earlier applies did not meet", async () => {
+    const [free, held] = [{}, { ms: 0, turnMs: 3000 }].map((more) => twenty.map((name) => took(name, 10, more)));
+    const { lowMs, highMs } = await estimateOf([create(twenty[0])], [held, free, free]);
+    expect([lowMs > 9000, highMs < 11_000]).toEqual([true, true]);
+  });
+
+  it("ends though a damaged trace gives its graph a cycle", async () => {
+    const history = thrice([took("aws_a.a", 5), took("aws_a.b", 5)]);
+    expect(seconds(await estimateOf([create("aws_a.a", 1, 0), create("aws_a.b", 0)], history))).toBe(10);
+  });
+
   it("adds the saves of the state", async () => {
     // The first change starts the clock, the third is 30 s later, and one more save is at the end.
     const history = thrice([took("aws_a.a", 30), took("aws_a.b", 5), took("aws_a.c", 25)]);
@@ -78,5 +89,42 @@ describe("an estimate", () => {
     };
     expect(await widthWith(100, 101, 99)).toBeLessThan(10_000);
     expect(await widthWith(100, 140, 70)).toBeGreaterThan(60_000);
+  });
+});
+
+describe("the time left", () => {
+  function secondsLeft(steps, times, progress, parallelism = 10) {
+    const past = new PastTimes(thrice({ times, isOwn: true }));
+    const left = remainingOf(timePlan(steps, past), {
+      graph: "",
+      parallelism,
+      done: "",
+      open: [],
+      latest: [],
+      ...progress,
+    });
+    return left && { seconds: Math.round(left.ms / 10_000) * 10, unknown: left.unknown };
+  }
+  const chain = [create("aws_vpc.a"), create("aws_db.b", 0), create("aws_app.c", 1)];
+  const times = [took("aws_vpc.a", 20), took("aws_db.b", 100), took("aws_app.c", 30)];
+
+  it.each([
+    [40, 90],
+    [100, 30],
+    [300, 130],
+  ])("of a change of 100 s that has been open for %i s, with 30 s behind it, is %i s", (open, seconds) => {
+    expect(secondsLeft(chain, times, { done: "100", open: [[1, open * 1000]] })).toEqual({ seconds, unknown: 0 });
+  });
+
+  it("is the least to expect where some changes have no history, and absent where all do", () => {
+    expect(secondsLeft(chain, times.slice(0, 2), { done: "100" })).toEqual({ seconds: 100, unknown: 1 });
+    expect(secondsLeft(chain, times.slice(0, 2), { done: "110" })).toBeUndefined();
+  });
+
+  it("follows the pace of the changes of a type that are over", () => {
+    const names = Array.from({ length: 8 }, (_, at) => `aws_q.q[${at}]`);
+    const [steps, usual] = [names.map((name) => create(name)), names.map((name) => took(name, 10))];
+    const after = (ms) => ({ done: "1111", latest: [0, 1, 2, 3].map((index) => [index, ms]) });
+    expect([10_000, 30_000].map((ms) => secondsLeft(steps, usual, after(ms), 1).seconds)).toEqual([40, 120]);
   });
 });
