@@ -105,7 +105,8 @@ export class PastTimes {
     const latest = this.applies.filter(({ isOwn }) => isOwn).slice(0, KEPT.resource);
     const applies = latest.map(({ times }) =>
       times.flatMap((time) => {
-        const own = this.of({ name: time.address, action: time.action })?.times ?? [];
+        const past = this.of({ name: time.address, action: time.action });
+        const own = past ? agreeing(past) : [];
         if (own.length < 2 || !own.includes(time)) return [];
         // A time lies nearer to a mean that it is part of.
         const off = (logOf(time) - (mean(own, logOf) as number)) * Math.sqrt(own.length / (own.length - 1));

@@ -1,8 +1,8 @@
 // Which of its changes an apply has made, for those who watch it. Nothing here is part of a run's state.
 
-import { type ApplyGraph, type ApplyProgress, changesResources, type PlannedStep } from "@tfwalk/model";
+import { type ApplyGraph, type ApplyProgress, changesResources } from "@tfwalk/model";
 import { type PlannedGraph, plannedGraph } from "./graph/planned.ts";
-import type { Graph, GraphNode } from "./graph/state.ts";
+import type { Graph, GraphNode, Walk } from "./graph/state.ts";
 import type { Assembly } from "./state.ts";
 import { isAtWork } from "./vertex/slots.ts";
 
@@ -16,14 +16,22 @@ export interface ApplyView extends ApplyGraph {
   progress(nowUs: number): ApplyProgress;
 }
 
+interface Ended extends Pick<ApplyProgress, "done" | "latest"> {
+  moment: string;
+  count: number;
+}
+
 interface Known extends PlannedGraph {
   id: string;
   /** Empty until the walk begins. */
   nodes: (GraphNode | undefined)[];
+  indexes: Map<GraphNode | undefined, number>;
+  total: number;
+  ended?: Ended;
 }
 
 /** By a walk's graph, or by what was planned. A run is described twice a second, and its graph seldom changes. */
-const known = new WeakMap<object, Known | undefined>();
+const graphs = new WeakMap<object, Known | undefined>();
 
 const dependenciesIn = ({ nodes }: Graph): Map<string, string[]> =>
   new Map([...nodes].map(([name, { dependencies }]) => [name, [...dependencies]]));
@@ -34,50 +42,61 @@ function graphOf(assembly: Assembly): Known | undefined {
   const graph = walk && changesResources(walk.name) && walk.vertices.visits > 0 ? walk.graph : undefined;
   const source = graph ?? (step?.kind === "approval" ? planned : undefined);
   if (!source || !planned) return undefined;
-  if (!known.has(source)) {
+  if (!graphs.has(source)) {
     const found = plannedGraph(assembly, graph && dependenciesIn(graph));
     const nodes = graph && found ? found.vertices.map((name) => graph.nodes.get(name)) : [];
-    known.set(source, found && { ...found, nodes, id: graph ? `walk ${graph.edges}` : "plan" });
+    const indexes = new Map(nodes.flatMap((node, at) => (node ? [[node, at] as const] : [])));
+    const total = found?.steps.filter(({ action }) => action && action !== "read").length ?? 0;
+    graphs.set(source, found && { ...found, nodes, indexes, total, id: graph ? `walk ${graph.edges}` : "plan" });
   }
-  return known.get(source);
+  return graphs.get(source);
 }
 
 const hasEnded = (node: GraphNode | undefined): boolean => node?.lastEnd !== undefined && !node.open;
-const isChange = ({ action }: PlannedStep): boolean => action !== undefined && action !== "read";
 
-function progressOf({ run, walk }: Assembly, { id, steps, nodes }: Known, nowUs: number): ApplyProgress {
-  const open: ApplyProgress["open"] = [];
-  const ended: { index: number; startUs: number; endUs: number }[] = [];
-  for (const [index, node] of nodes.entries()) {
-    const [vertex] = node?.open ?? [];
-    if (vertex && walk?.vertices.working.has(vertex) && isAtWork(vertex))
-      open.push([index, Math.max(0, Math.round((nowUs - (vertex.admittedUs ?? vertex.enteredUs)) / 1000))]);
-    const sent = steps[index]?.action && !node?.failed && walk?.graph.sent.get(node?.spanIds[0] ?? "");
-    if (sent) ended.push({ index, startUs: sent.startUs, endUs: sent.endUs });
-  }
-  return {
-    graph: id,
-    parallelism: run.parallelism,
+/** It goes through all steps, so it is worked out again only when a vertex has ended or been sent. */
+function endedIn(graph: Known, walk: Walk | undefined): Ended {
+  const moment = walk ? `${walk.vertices.visits - walk.vertices.open.size} ${walk.graph.sent.size}` : "";
+  if (graph.ended?.moment === moment) return graph.ended;
+  const { steps, nodes } = graph;
+  const made = steps.flatMap(({ action }, index) =>
+    action && hasEnded(nodes[index]) && !nodes[index]?.failed ? index : [],
+  );
+  const latest = made
+    .flatMap((index) => {
+      const sent = walk?.graph.sent.get(nodes[index]?.spanIds[0] ?? "");
+      return sent ? { index, sent } : [];
+    })
+    .sort((a, b) => b.sent.endUs - a.sent.endUs)
+    .slice(0, LATEST);
+  graph.ended = {
+    moment,
+    count: made.filter((index) => steps[index]?.action !== "read").length,
     done: steps.map((_, at) => (hasEnded(nodes[at]) ? "1" : "0")).join(""),
-    open,
-    latest: ended
-      .sort((a, b) => b.endUs - a.endUs)
-      .slice(0, LATEST)
-      .map(({ index, startUs, endUs }) => [index, Math.round((endUs - startUs) / 1000)]),
+    latest: latest.map(({ index, sent }) => [index, Math.round((sent.endUs - sent.startUs) / 1000)]),
   };
+  return graph.ended;
+}
+
+function openIn({ indexes }: Known, walk: Walk | undefined, nowUs: number): ApplyProgress["open"] {
+  return [...(walk?.vertices.working ?? [])].flatMap((vertex): ApplyProgress["open"] => {
+    const index = indexes.get(vertex.node);
+    const ms = Math.round((nowUs - (vertex.admittedUs ?? vertex.enteredUs)) / 1000);
+    return index !== undefined && isAtWork(vertex) ? [[index, Math.max(0, ms)]] : [];
+  });
 }
 
 /** While an apply waits for approval or makes its changes, if its log has its graph. */
 export function viewApply(assembly: Assembly): ApplyView | undefined {
-  const graph = graphOf(assembly);
-  const total = graph?.steps.filter(isChange).length;
-  if (!graph || !total) return undefined;
-  const { steps, nodes } = graph;
+  const known = graphOf(assembly);
+  if (!known?.total) return undefined;
+  const [{ id: graph, steps, total }, { walk, run }] = [known, assembly];
+  const { count, done, latest } = endedIn(known, walk);
   return {
-    graph: graph.id,
+    graph,
     steps,
     total,
-    done: steps.filter((step, at) => isChange(step) && hasEnded(nodes[at]) && !nodes[at]?.failed).length,
-    progress: (nowUs) => progressOf(assembly, graph, nowUs),
+    done: count,
+    progress: (nowUs) => ({ graph, parallelism: run.parallelism, done, latest, open: openIn(known, walk, nowUs) }),
   };
 }
