@@ -13,14 +13,14 @@ const built = fileURLToPath(new URL("../../dist/tfwalk.js", import.meta.url));
 /** Starts the built command with nothing of the developer's environment but PATH. */
 export function startProcess(
   args,
-  { home, script = built, env = {}, nodeArguments = [], port = env.TFWALK_METRICS_PORT },
+  { home, script = built, env = {}, nodeArguments = [], port = env.TFWALK_METRICS_PORT, stdin = "ignore" },
 ) {
   const child = execa(process.execPath, [...nodeArguments, script, ...args], {
     cwd: home,
     env: { PATH: process.env.PATH, HOME: home, CHECKPOINT_DISABLE: "1", ...env },
     extendEnv: false,
     reject: false,
-    stdin: "ignore",
+    stdin,
     forceKillAfterDelay: false,
   });
   let stderr = "";

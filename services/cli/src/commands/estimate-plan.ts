@@ -7,7 +7,7 @@ import { asJson, print, readRuns, terminalOptions } from "./report-output.ts";
 import { isId } from "./stored-runs.ts";
 
 async function projectHere(): Promise<{ project?: string; owner?: string }> {
-  const { resource } = await runContext(process.env, process.cwd());
+  const { resource } = await runContext(process.env, process.cwd(), { project: process.env.TFWALK_PROJECT || undefined });
   return { project: resource["terraform.project"]?.toString(), owner: resource["vcs.owner.name"]?.toString() };
 }
 
