@@ -271,6 +271,17 @@ describe("errors", () => {
     expect(await withDetails(detail)).toEqual([`Client Error${cause}`]);
   });
 
+  it.each([
+    [
+      "\n\nURL: PUT https://oven.example.test/hunter2\nCode: 403. Errors:\n\n* permission denied",
+      ": status 403: permission denied",
+    ],
+    ["\n\u2502 Error: another request failed\n\u2502 status 500", ""],
+  ])("gain the cause that their later lines name: %j", async (rest, cause) => {
+    const [{ facts }] = await failing(`Error making API request${rest}`);
+    expect(facts.error).toBe(`Error making API request${cause}`);
+  });
+
   it("of one summary gain no cause that may be another's", async () => {
     expect(await withDetails("status 403", "status 500")).toEqual(["Client Error"]);
   });

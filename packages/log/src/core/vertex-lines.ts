@@ -1,11 +1,15 @@
 // The start and end of vertex visits (0.12 and later) and of eval trees (up to 0.13).
 
-import type { LineContext, MessageReader } from "../runs/log-stream.ts";
+import type { Continuation, LineContext, MessageReader } from "../runs/log-stream.ts";
+import { causeIn } from "../scrub/detail.ts";
 import { endOfGoString, goStrings } from "../text/go-string.ts";
 import { Openings } from "../text/openings.ts";
 import { ERROR_LIST } from "./eval-lines.ts";
 import { emitEdge } from "./graph-lines.ts";
+import { mayBePrinted } from "./printed-lines.ts";
 import { beginTestVisit, endTestVisit } from "./test-lines.ts";
+
+const MAX_ERROR_LINES = 12;
 
 /** The errors that a test can expect. */
 const CONDITION = /^(?:Invalid value for variable|[\w ]{1,30}(?:condition|assertion) failed)/;
@@ -26,14 +30,28 @@ function endVisit(name: string, failed: boolean, context: LineContext): void {
 }
 
 function readError(name: string, summary: string, context: LineContext): void {
-  if (ERROR_LIST.test(summary)) context.reading.continuation = { of: "errors", vertex: name };
-  else
-    context.emit({
-      kind: "error",
-      name,
-      summary: context.scrub.freeText(summary),
-      ...(CONDITION.test(summary) && { condition: true }),
-    });
+  const isList = ERROR_LIST.test(summary);
+  context.reading.continuation = isList
+    ? { of: "errors", vertex: name }
+    : { of: "error", vertex: name, lastLine: context.line + MAX_ERROR_LINES };
+  if (isList) return;
+  context.emit({
+    kind: "error",
+    name,
+    summary: context.scrub.freeText(summary),
+    ...(CONDITION.test(summary) && { condition: true }),
+  });
+}
+
+/** Many providers put an API's whole answer in the summary, and the cause is then on a later line. */
+export function readErrorLine(line: string, error: Extract<Continuation, { of: "error" }>, context: LineContext): void {
+  // On a console, what Terraform prints may follow, and be of another error.
+  if (context.line > error.lastLine || mayBePrinted(line)) {
+    context.reading.continuation = undefined;
+    return;
+  }
+  const summary = causeIn(line, context.scrub);
+  if (summary) context.emit({ kind: "error", name: error.vertex, summary, continued: true });
 }
 
 type VertexReader = (name: string, rest: string, context: LineContext, quoted: string) => void;

@@ -92,7 +92,8 @@ export type EventBody =
   /** Proof that the vertex of this address holds a slot. */
   | { kind: "work"; address: string; stage: Stage; action?: Action; provisioner?: string }
   | { kind: "state_saved" }
-  | { kind: "error"; name: string; summary: string; condition?: true; ofSubgraph?: true }
+  /** The summary of a `continued` one is the cause that a later line of the same error names. */
+  | { kind: "error"; name: string; summary: string; condition?: true; ofSubgraph?: true; continued?: true }
   /** Up to 0.13. `name` lacks its module path, if it is there at all; a `repeat` is from an enclosing node. */
   | { kind: "eval_error"; name?: string; summary: string; repeat?: boolean }
   /** After a `forced` one, Terraform does not wait for the work that is under way. */

@@ -22,6 +22,7 @@ const FIELDS = new Map(
     condition: flag,
     cause: text,
     ofSubgraph: flag,
+    continued: flag,
     forced: flag,
     tool: text,
     version: text,

@@ -11,7 +11,7 @@ import { requestLines } from "../core/request-lines.ts";
 import { runLines } from "../core/run-lines.ts";
 import { stateLines } from "../core/state-lines.ts";
 import { testLines } from "../core/test-lines.ts";
-import { vertexLines } from "../core/vertex-lines.ts";
+import { readErrorLine, vertexLines } from "../core/vertex-lines.ts";
 import { readAddressFirst, workLines } from "../core/work-lines.ts";
 import { endDump, readDumpLine } from "../http/wire-dump.ts";
 import { readOldPluginLine, readPluginContinuation } from "../plugin/plugin-lines.ts";
@@ -67,6 +67,7 @@ export function readContinuation(line: string, context: LineContext): void {
   // What follows an empty line is Terraform's own output.
   if (continuation?.of === "invalid_graph" && line === "" && context.reading.graph?.length) endContinuation(context);
   else if (continuation?.of === "graph" || continuation?.of === "invalid_graph") holdDumpLine(line, context);
+  else if (continuation?.of === "error") readErrorLine(line, continuation, context);
   else if (continuation?.of === "errors") readErrorItem(line, continuation, context);
   else if (continuation?.of === "fields") readFieldLine(continuation.record, line, context);
   else if (continuation?.of !== "plugin") return;

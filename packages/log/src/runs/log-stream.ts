@@ -18,6 +18,7 @@ export interface Banner extends Origin {
 export type Continuation =
   | { of: "graph" }
   | ({ of: "invalid_graph" } & Origin)
+  | { of: "error"; vertex: string; lastLine: number }
   | { of: "errors"; node?: string; vertex?: string }
   | { of: "plugin"; source: string; record?: PendingRecord }
   | { of: "fields"; record: PendingRecord };

@@ -7,7 +7,7 @@ const SEARCHED_LENGTH = 2048;
 /** A quoted string, or the word that is labelled as a secret. */
 const VALUE = /"(?:[^"\\]|\\.)*"?|\B'[^']*'|`[^`]*`|(?<=(?:pass(?:word|phrase)?|secret|token|key|pin)[:=] ?)\S+/gi;
 const STATUS =
-  /(?:\b(?:status(?: ?code)?|HTTP(?:\/[\d.]{1,3})?|error|response(?: code)?)[ :=]{1,3}|^\[)([45]\d\d)(?![\w.-])/i;
+  /(?:\b(?:status(?: ?code)?|HTTP(?:\/[\d.]{1,3})?|error|response(?: code)?)[ :=]{1,3}|^\[|^Code: )([45]\d\d)(?![\w-]|\.\w)/i;
 const CODE = /(?<=^|: |api error )[A-Z][a-z]+(?:[._]?[A-Z][A-Za-z]{1,30}){1,3}(?=: )/g;
 const OF_FAILURE =
   /Denied|Not[A-Z]|No[A-Z]|Invalid|Exceed|Exist|Expired|Conflict|Forbidden|Unauthori|Throttl|InUse|Exception/;

@@ -21,6 +21,7 @@ const yes = z.literal(true).optional();
 const continuationShape: Shape<Continuation> = z.discriminatedUnion("of", [
   z.strictObject({ of: z.literal("graph") }),
   z.strictObject({ of: z.literal("invalid_graph"), ...originFields }),
+  z.strictObject({ of: z.literal("error"), vertex: z.string(), lastLine: z.number() }),
   z.strictObject({ of: z.literal("errors"), node: z.string().optional(), vertex: z.string().optional() }),
   z.strictObject({ of: z.literal("plugin"), source: z.string(), record: pendingRecordShape.optional() }),
   z.strictObject({ of: z.literal("fields"), record: pendingRecordShape }),

@@ -66,7 +66,7 @@ export function wordFinding(
       ...(words.details ?? []),
       facts.waitedFor && describeWaitedFor(facts.waitedFor),
       summedWalks &&
-        phrase`It cost ${joined(summedWalks.walks.map(({ walk, ms }) => phrase`${timeOf(ms)} in the ${code(walk)} phase`))}.`,
+        phrase`It cost ${joined(summedWalks.walks.map(({ walk, ms }, at, all) => phrase`${timeOf(ms)} in ${all.findIndex((each) => each.walk === walk) < at ? "a later" : "the"} ${code(walk)} phase`))}.`,
     ]),
     advice: advice && { id: advice.id, subject: advice.subject, text, savingMs },
     estimated,

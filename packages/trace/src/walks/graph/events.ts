@@ -9,7 +9,7 @@ import { noteCaveat } from "../run/facts.ts";
 import { failTest } from "../run/test.ts";
 import type { Assembly } from "../state.ts";
 import { noteDeferred, noteImported } from "../vertex/details.ts";
-import { failEval, failResource, failVertex, skipVertex } from "../vertex/errors.ts";
+import { continueError, failEval, failResource, failVertex, skipVertex } from "../vertex/errors.ts";
 import { beginVisit, endVisit, noteEval, noteWork } from "../vertex/events.ts";
 import { endSavedChange } from "../vertex/no-end-line.ts";
 import { expandVertex } from "../vertex/open.ts";
@@ -63,6 +63,10 @@ export function applyToWalk(assembly: Assembly, event: WalkEvent): void {
       skipVertex(assembly, currentWalk(assembly, event), event.name, event.t);
       break;
     case "error":
+      if (event.continued) {
+        if (assembly.walk) continueError(assembly.walk, event);
+        break;
+      }
       // From 0.14 to 1.0 this is the only line with a plan's error. Later it repeats one.
       if (event.ofSubgraph && (logsVertexErrors(assembly.run.version) || !assembly.run.version)) break;
       if (assembly.test && !event.condition) failTest(assembly, event.summary);

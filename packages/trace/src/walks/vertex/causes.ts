@@ -11,8 +11,10 @@ export function noteCause({ vertices }: Walk, { summary, cause = "" }: EventOf<"
     vertices.causes.set(summary, (known ?? cause) === cause ? cause : "");
 }
 
-export function withCause({ vertices }: Walk, summary: string): string {
-  const cause = vertices.causes?.get(summary);
-  const news = cause?.split(", ").filter((part) => part && !summary.includes(part.replace(/^status /, "")));
-  return news?.length ? `${summary.replace(/[.:]$/, "")}: ${news.join(", ")}` : summary;
+export function joinCause(summary: string, cause = ""): string {
+  const news = cause.split(", ").filter((part) => part && !summary.includes(part.replace(/^status /, "")));
+  return news.length > 0 ? `${summary.replace(/[.:]$/, "")}: ${news.join(", ")}` : summary;
 }
+
+export const withCause = ({ vertices }: Walk, summary: string): string =>
+  joinCause(summary, vertices.causes?.get(summary));

@@ -9,6 +9,7 @@ import { findNewest } from "../queue.ts";
 import { noteFailure } from "../run/facts.ts";
 import { markInferred } from "../run/open-span.ts";
 import type { Assembly } from "../state.ts";
+import { joinCause } from "./causes.ts";
 import { endVertex } from "./end.ts";
 import { findByOldAddress, vertexEnding } from "./lookup.ts";
 import { endAtOwnLine } from "./no-end-line.ts";
@@ -76,6 +77,12 @@ export function failVertex(
     openFailed(assembly, walk, name, t);
   fail(assembly, vertex, summary);
   if (vertex?.startInferred) endAtOwnLine(assembly, walk, vertex, t);
+}
+
+export function continueError(walk: Walk, { name, summary }: EventOf<"error">): void {
+  const { span } =
+    vertexEnding(walk, name) ?? findNewest(walk.vertices.settling, (each) => each.name === name, 100) ?? {};
+  if (span?.error) span.error = joinCause(span.error, summary);
 }
 
 export function failEval(assembly: Assembly, walk: Walk, { name, summary, repeat, t }: EventOf<"eval_error">): void {
