@@ -7,7 +7,9 @@ import { asJson, print, readRuns, terminalOptions } from "./report-output.ts";
 import { isId } from "./stored-runs.ts";
 
 async function projectHere(): Promise<{ project?: string; owner?: string }> {
-  const { resource } = await runContext(process.env, process.cwd(), { project: process.env.TFWALK_PROJECT || undefined });
+  const { resource } = await runContext(process.env, process.cwd(), {
+    project: process.env.TFWALK_PROJECT || undefined,
+  });
   return { project: resource["terraform.project"]?.toString(), owner: resource["vcs.owner.name"]?.toString() };
 }
 
@@ -25,7 +27,12 @@ async function find(name: string | undefined, flags: EstimateFlags): Promise<Est
   if (name && !isId(name)) return ofFile(name, flags);
   if (name && name !== "latest") return askEstimate({ plan: name, parallelism }, flags);
   if (project) return askEstimate({ project, parallelism }, flags, { mayBeLocal: false });
-  return askEstimate({ ...(await projectHere()), parallelism }, flags);
+  return askEstimate({ ...(await projectHere()), parallelism }, flags).catch(async (error) => {
+    // A log that `tfwalk trace` has read does not say whose it is.
+    const latest = error.status === 404 && (await askEstimate({ parallelism }, flags).catch(() => undefined));
+    if (latest && latest.project === undefined) return latest;
+    throw error;
+  });
 }
 
 export async function estimate(name: string | undefined, flags: EstimateFlags): Promise<void> {
