@@ -48,6 +48,8 @@ export function workingThroughout(assembly: Assembly, walk: Walk, rpc: Rpc, endU
   const isAction = assembly.providers.triggering !== undefined && isInvocation(rpc);
   const fits = (vertex: Vertex): boolean =>
     !vertex.expanded &&
+    // A provider's line can be late, but cannot come before the visit that made its call.
+    !(vertex.hasVisitLine && vertex.span.line > rpc.span.line) &&
     vertex.admittedUs !== undefined &&
     vertex.admittedUs <= latestStartUs &&
     (vertex.resourceType === rpc.resourceType || (isAction && triggersActions(assembly.providers, vertex)));
