@@ -28,7 +28,10 @@ async function findPlan(history: History, { plan, project, owner }: Asked): Prom
     const [latest] = await history.listRuns({ project, owner, command: "plan" }, { limit: 1 });
     if (latest) return latest;
     const whose = project === undefined ? "" : ` of ${project}`;
-    throw new LookupError("none", `no plan${whose} is stored yet. Name another with --project, or make one: tfwalk run -- terraform plan`);
+    throw new LookupError(
+      "none",
+      `no plan${whose} is stored yet. Name another with --project, or make one: tfwalk run -- terraform plan`,
+    );
   }
   const plans = (await history.findRuns(plan)).filter(({ command }) => command === "plan");
   if (new Set(plans.map((each) => each.project)).size > 1)
