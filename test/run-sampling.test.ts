@@ -122,6 +122,18 @@ describeWith(["terraform", "tofu", "providers"], "the processes behind a wrapped
     );
   });
 
+  it("do not leave a run unfinished by outliving their provisioner", async () => {
+    const cwd = await initialisedConfiguration({
+      "main.tf": `resource "terraform_data" "starts" {
+        count = 3
+        provisioner "local-exec" { command = "sleep 5 >/dev/null 2>&1 & sleep 2.\${count.index}" }
+      }`,
+    });
+    await wrap(cwd, [program("terraform"), "apply", "-auto-approve"]);
+    expect(tracedIn(cwd).filter(({ name }) => name === "sleep").length).toBeGreaterThan(3);
+    expect(readIn(cwd, "trace.jsonl")).not.toContain("unfinished");
+  });
+
   it("show how long a script's Terraform lived after its last line", async () => {
     const cwd = await initialisedConfiguration({
       "main.tf": `resource "terraform_data" "kills" {

@@ -55,6 +55,8 @@ function inItsTurn(assembly: Assembly, span: OpenSpan, tops: Child[]): Child[] {
 
 function spanOf(child: Child, parent: OpenSpan): OpenSpan {
   const within = (timeUs: number) => Math.min(parent.endUs, Math.max(parent.startUs, timeUs));
+  // One that outlives work which has ended, as an orphan does for a moment, is no sign that the run was cut off.
+  const isCutOff = !child.end && parent.attributes["terraform.outcome"] === "unfinished";
   return {
     id: child.spanId,
     parent,
@@ -67,7 +69,8 @@ function spanOf(child: Child, parent: OpenSpan): OpenSpan {
       "process.executable.name": child.program,
       "terraform.process.id": child.id,
       ...(child.provider && { "terraform.provider": child.provider }),
-      ...(child.end ? { "terraform.usage.cpu_ms": child.end.cpuMs } : { "terraform.outcome": "unfinished" }),
+      ...(child.end && { "terraform.usage.cpu_ms": child.end.cpuMs }),
+      ...(isCutOff && { "terraform.outcome": "unfinished" }),
     },
   };
 }
