@@ -6,8 +6,13 @@ declare const WebAssembly: { Memory: new (pages: { initial: number }) => object 
 export async function loadExitAtOnce(): Promise<(code?: number) => never> {
   // Node warns that the module is experimental.
   process.removeAllListeners("warning");
-  const { WASI } = await import("node:wasi");
-  const wasi = new WASI({ version: "preview1", returnOnExit: false });
-  wasi.initialize({ exports: { memory: new WebAssembly.Memory({ initial: 0 }) } });
-  return (code = 0) => wasi.wasiImport.proc_exit(code) as never;
+  try {
+    const { WASI } = await import("node:wasi");
+    const wasi = new WASI({ version: "preview1", returnOnExit: false });
+    wasi.initialize({ exports: { memory: new WebAssembly.Memory({ initial: 0 }) } });
+    return (code = 0) => wasi.wasiImport.proc_exit(code) as never;
+  } catch {
+    // There is no such memory under `--jitless` or `ulimit -v`. A late exit still has the command's code.
+    return process.exit;
+  }
 }

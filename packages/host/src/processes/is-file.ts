@@ -1,6 +1,7 @@
 // A look at a mount that hangs never returns, and Node cannot exit while any of its threads waits. So a shell looks.
 import { type ChildProcessByStdio, spawn } from "node:child_process";
 import type { Socket } from "node:net";
+import { orNothing } from "./proc.ts";
 
 const LOOK = 'while IFS= read -r file; do if [ -f "$file" ]; then printf y; else printf n; fi; done';
 const MAX_WAITING = 1000;
@@ -25,7 +26,9 @@ function startShell() {
 /** It never settles if there is no shell, or once a look has hung. */
 export async function isFile(file: string): Promise<boolean> {
   if (waiting.length >= MAX_WAITING || file.length > MAX_PATH || file.includes("\n")) return false;
-  shell ??= startShell();
+  // Most failures to start come as an event, but a want of memory is thrown.
+  shell ??= orNothing(startShell);
+  if (!shell) return false;
   shell.stdin?.write(`${file}\n`);
   return new Promise((resolve) => waiting.push(resolve));
 }
