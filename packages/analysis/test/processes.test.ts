@@ -59,6 +59,12 @@ describe("a child", () => {
     expect((await reportOf(apply(10, [work], usage()))).findings[0].facts.name).toBe("xz");
   });
 
+  it("is known by what its launcher ran", async () => {
+    const shell = child("sh", 0, 10, {}, [child("timeout", 0, 10, {}, [child("git", 0, 10)])]);
+    const work = provisioned("null_resource.fetch", 10, shell);
+    expect((await reportOf(apply(10, [work], usage()))).findings[0].facts.name).toBe("git");
+  });
+
   it("is known by the command that its shell ran, and said to compute if it did", async () => {
     const shell = child("sh", 0, 10, { "terraform.usage.cpu_ms": 9500 }, [child("build.py", 0, 10)]);
     const provisioner = span("step", "provisioner local-exec", 0, 10, { "terraform.step": "provisioner" }, [shell]);
@@ -77,6 +83,24 @@ describe("a connection", () => {
   it("that is never made is the cause, with its address", async () => {
     const first = await firstWith(connection("connecting", 0.5, 19.8));
     expect(first).toMatchObject({ rule: "connecting", advice: { id: "open_route", subject: "192.0.2.7:443" } });
+  });
+
+  it("promises no saving where other work takes as long", async () => {
+    const other = resource("null_resource.nap", 0, 19.95, { attributes: { "terraform.provider": "null" } });
+    const events = [connection("connecting", 0.5, 19.8)];
+    const { findings } = await reportOf(apply(20, [other, resource("kiln_oven.o", 0.1, 20)], usage(), { events }));
+    expect(findings.find(({ rule }) => rule === "connecting").advice.text).toMatch(/reach it\.$/);
+  });
+
+  it.each([
+    [8, "unanswered"],
+    [12, "process"],
+  ])("that gets no answer after a helper of %d s is told if it took longer", async (end, on) => {
+    const helper = child("get-token.sh", 0, end, { "terraform.provider": "kiln" });
+    const failed = resource("kiln_oven.o", 0, 20, { error: "timeout", children: [rpc("kiln", 0, 20, [helper])] });
+    const events = [connection("unanswered", end, 20)];
+    const { findings } = await reportOf(apply(20, [failed], usage({ "terraform.result": "failure" }), { events }));
+    expect(findings[0].facts.waitedFor.on).toBe(on);
   });
 
   const of = (process) => ({ "process.executable.name": process, "terraform.provider": undefined });
@@ -173,6 +197,36 @@ describe("forty resources in ten slots", () => {
       expect((await reportWith(1.9, more)).fixes[0].text).not.toContain("GOGC");
     },
   );
+});
+
+it.each([
+  ["twice the quota", { "terraform.usage.cores": 0.5, "terraform.usage.quota": true }, [2500, 5000], 10_000],
+  ["all of its cores", {}, [4000, 4000], 16_000],
+])("promises a starved run no more than %s could save", async (_, machine, used, mostMs) => {
+  const events = used.map((cpuMs, at) =>
+    event("usage", 10 * (at + 1), {
+      "terraform.usage.cpu_ms": cpuMs,
+      "terraform.usage.waited_ms": 60_000,
+      "terraform.usage.bound_ms": 10_000,
+      "terraform.usage.duration_ms": 10_000,
+    }),
+  );
+  const figures = { "terraform.usage.cpu_ms": used[0] + used[1], "terraform.usage.bound_ms": 20_000, ...machine };
+  const { findings } = await reportOf(apply(20, [resource("kiln_oven.o", 0, 20)], usage(figures), { events }));
+  expect(findings.find(({ rule }) => rule === "processor").advice.savingMs).toBe(mostMs);
+});
+
+it.each([
+  ["SIGKILL", 0, /killed by SIGKILL\. The kernel did not kill it for memory/],
+  ["SIGKILL", undefined, /killed by SIGKILL\.(?!.*memory)/],
+  ["SIGTERM", 0, /killed by SIGTERM\.(?!.*memory)/],
+])("says that %s ended Terraform, with %s kills for memory", async (signal, kills, words) => {
+  const attributes = usage({ "terraform.result": "incomplete", "terraform.usage.memory_kills": kills });
+  for (const outcome of ["unfinished", "ok"]) {
+    const work = [resource("kiln_oven.o", 0, 10, { attributes: { "terraform.outcome": outcome } })];
+    const { findings } = await reportOf(apply(10, work, attributes, { error: `killed by ${signal}` }));
+    expect(wordsOf(findings[0])).toMatch(words);
+  }
 });
 
 describe("a provider that was killed", () => {

@@ -40,6 +40,7 @@ export {
   describeWait,
   formatPeer,
   isAtMemoryKill,
+  isLauncher,
   isShell,
   type Machine,
   type Observation,

@@ -101,6 +101,10 @@ export const RUNS_PROGRAMS = "external";
 
 export const isShell = (name: string): boolean => /^(?:a|ba|da|k|mk|z|fi)?sh$/.test(name);
 
+/** A program that is there to run another, whose name says more. */
+export const isLauncher = (name: string): boolean =>
+  isShell(name) || /^(?:timeout|time|flock|xargs|sudo|doas|su|runuser)$/.test(name);
+
 export const formatPeer = (address: string, port: number): string =>
   `${address.includes(":") ? `[${address}]` : address}:${port}`;
 

@@ -24,7 +24,7 @@ export function drawSummary(run: PageRun, reveal: Reveal): void {
 /** Why it failed, what to do, and then the other findings under their `title`. */
 export function drawFixesAndFindings(
   parent: HTMLElement,
-  { findings, failures, fixes }: Pick<PageRun, "findings" | "failures" | "fixes">,
+  { result, findings, failures, fixes }: Pick<PageRun, "result" | "findings" | "failures" | "fixes">,
   title: string,
   showing: Showing,
 ): void {
@@ -39,7 +39,8 @@ export function drawFixesAndFindings(
     draw(title, findings);
     return;
   }
-  if (failures > 0) draw("Why it did not finish", findings.slice(0, failures));
+  if (failures > 0)
+    draw(result === "running" ? "Where it is now" : "Why it did not finish", findings.slice(0, failures));
   const list = section("What to do, by the time that it saves", "fixes");
   for (const { saving, text, source } of fixes) {
     const item = list.append("li");

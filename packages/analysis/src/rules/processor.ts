@@ -18,12 +18,9 @@ const GC_GROWTH = 2.5;
 const MEMORY_TO_USE = 0.7;
 
 /** Threads that queued show what more cores would give. Go starts no more than it has cores, so full ones may hide more. */
-function savedWithMoreCoresUs({ cpuUs, waitedUs, boundUs, ...sample }: UsageSample, cores: number): number {
-  const queuedShare = waitedUs / (cpuUs + waitedUs || 1);
+function savedUs({ cpuUs, waitedUs, boundUs, ...sample }: UsageSample, cores: number, mostShare: number): number {
   const fillsSeveral = cores >= 2 && cpuUs >= lengthOf(sample) * cores * 0.75;
-  return (
-    boundUs * (fillsSeveral ? 0.5 : Math.min(cpuUs < lengthOf(sample) * cores * OWN_SHARE ? 0.9 : 0.5, queuedShare))
-  );
+  return boundUs * Math.min(mostShare, fillsSeveral ? 0.5 : waitedUs / (cpuUs + waitedUs || 1));
 }
 
 function hasRoomForGc({ peakPrivateBytes, memoryLimitBytes, processes, cpuMs }: Usage): boolean {
@@ -42,6 +39,8 @@ function find({ run, busyMs }: Evidence) {
   const wasBound = (span: TreeSpan) => sumWithin(samples, span, "boundUs") >= lengthOf(span) / 2;
   const isWork = (span: TreeSpan) => isWorker(span) || span.type === "provider_init" || span.type === "rpc";
   const by = got < cores * OWN_SHARE ? "others" : quota ? "quota" : "cores";
+  // What all of its cores would save, or twice as many.
+  const mostShare = by === "others" ? 1 - got / cores : 0.5;
   return [
     {
       facts: {
@@ -64,7 +63,7 @@ function find({ run, busyMs }: Evidence) {
         roomForGc: by !== "others" && !run.span.attributes["terraform.usage.tunes_gc"] && hasRoomForGc(usage),
       } as const,
       stakeMs: Math.min(boundMs, busyMs),
-      advice: advise("add_cores", toMs(sum(samples, (sample) => savedWithMoreCoresUs(sample, cores)))),
+      advice: advise("add_cores", toMs(sum(samples, (sample) => savedUs(sample, cores, mostShare)))),
       estimated: true,
       affected: { has: (span: TreeSpan) => isWork(span) && wasBound(span) },
     },

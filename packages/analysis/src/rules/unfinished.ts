@@ -5,7 +5,7 @@ import { lengthOf } from "../run/intervals.ts";
 import { isRunning, isWhole } from "../run/run-tree.ts";
 import { addressOf, isInferred, numberOf, stepOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 import { defineRule } from "./rule.ts";
-import { adviseIfPrompt, failureMatch, openOf, triage } from "./shared/failure.ts";
+import { adviseIfPrompt, failureMatch, killOf, openOf, triage } from "./shared/failure.ts";
 import { namesOf } from "./shared/names.ts";
 import { complaintOf } from "./shared/quote.ts";
 
@@ -35,6 +35,7 @@ export const unfinished = defineRule({
       others: namesOf(new Set(others.map(addressOf))),
       ...(complaint && { quote: complaint }),
       line: span.line,
+      kill: killOf(run),
       justBegun: lengthOf(span) < SILENT_US,
       mayPredateLog: isInferred(span) && span.startUs - run.span.startUs < SILENT_US && !isWhole(run),
     };

@@ -61,7 +61,7 @@ function harmless(name: string, scrub: Scrubber): string | undefined {
 export function scrubObservation(observation: Observation, scrub: Scrubber, shiftUs: number): Observation {
   const fields = Object.entries(observation).map(([field, value]) => {
     if (typeof value === "number") return [field, field.endsWith("Us") ? value + shiftUs : value];
-    if (field === "name" && value) return [field, harmless(value, scrub) ?? "unnamed"];
+    if (field === "name" && value) return [field, harmless(value, scrub) ?? "(name withheld)"];
     return [field, field === "script" && value ? (scrub.strict ? undefined : harmless(value, scrub)) : value];
   });
   return Object.fromEntries(fields.filter(([, value]) => value !== undefined));

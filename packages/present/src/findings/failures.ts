@@ -57,6 +57,11 @@ function describeOpen({ lockAttempts, answers, work, shared, stop }: Open): Mayb
 const adviseIfAsked = ({ activity }: Open, saving: string) =>
   activity.variable && adviseOnPrompt(activity.variable, saving);
 
+const NOT_FOR_MEMORY = phrase`The kernel did not kill it for memory, as it counted no such kill. Something else sent the signal.`;
+
+const describeKill = (kill: FactsOf<"log_stops">["kill"]): Maybe[] =>
+  kill ? [phrase`Terraform was killed by ${code(kill.signal)}.`, kill.notForMemory && NOT_FOR_MEMORY] : [];
+
 const describeLast = (last: FactsOf<"log_stops">["last"]): Maybe =>
   last && phrase`The last thing that it began was ${code(last.name)} (line ${String(last.line)}).`;
 
@@ -130,9 +135,9 @@ export const FAILURES = {
     };
   },
 
-  log_stops: ({ last }) => ({
+  log_stops: ({ last, kill }) => ({
     title: phrase`The log stops mid-run, with no resource being worked on`,
-    details: [describeLast(last)],
+    details: [...describeKill(kill), describeLast(last)],
   }),
 
   crash({ provider, type, error, frames, victims, verb, stop, notForMemory }) {
@@ -143,8 +148,7 @@ export const FAILURES = {
       details: [
         frames.length > 0 && phrase`In ${joined(frames.map(code), ", called from ")}.`,
         victims.count > 1 && phrase`In progress at the time: ${listed(victims)}.`,
-        notForMemory &&
-          phrase`The kernel did not kill it for memory, as it counted no such kill. Something else sent the signal.`,
+        notForMemory && NOT_FOR_MEMORY,
         ...describeStop(stop),
       ],
     };
@@ -161,7 +165,7 @@ export const FAILURES = {
     };
   },
 
-  unfinished({ open, others, line, justBegun, mayPredateLog }, { timeOf, upTo }) {
+  unfinished({ open, others, line, justBegun, mayPredateLog, kill }, { timeOf, upTo }) {
     const [doing, time, advice] = [describeActivity(open.activity), timeOf(open.ms), adviseIfAsked(open, upTo)];
     if (open.stop.running) {
       const details = [
@@ -184,6 +188,7 @@ export const FAILURES = {
     return {
       title: phrase`The run was still ${doing}${after} when the log ended`,
       details: [
+        ...describeKill(kill),
         ...(justBegun
           ? [began, ...describeStop(open.stop), ...describeShared(open.shared, false)]
           : describeOpen(open)),

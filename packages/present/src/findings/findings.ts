@@ -47,6 +47,7 @@ export function wordFinding(
     time,
     took: `took ${time}, ${percent(ownMs, wholeMs)} of the run`,
     adviceId: advice?.id,
+    savingMs,
     about: roughly(savingMs, wholeMs),
     upTo,
     labelOf,

@@ -79,14 +79,14 @@ export const PROCESSES = {
     };
   },
 
-  connecting: ({ process, provider, ms, activity, held, madeLater, ...peer }, { upTo }) => ({
+  connecting: ({ process, provider, ms, activity, held, madeLater, ...peer }, { savingMs, upTo }) => ({
     title: phrase`${provider && process.endsWith(`provider-${provider}`) ? phrase`The ${code(provider)} provider` : code(process)} spent ${roughly(ms)} trying to connect to ${peerOf(peer)}`,
     details: [
       phrase`The connection stayed in its handshake, with no reply${madeLater ? ", though one was made in the end" : ""}.`,
       IN_THE_WAY,
       describeHeld(held, activity, held.count > 1),
     ],
-    advice: phrase`Check that ${code(formatPeer(peer.address, peer.port))} is the right address, and that firewalls, routes and proxy settings let this machine reach it. That saves ${upTo}.`,
+    advice: phrase`Check that ${code(formatPeer(peer.address, peer.port))} is the right address, and that firewalls, routes and proxy settings let this machine reach it.${savingMs >= 100 ? ` That saves ${upTo}.` : ""}`,
   }),
 
   processor({ by, cores, gotCores, cpuMs, users, unsampledPercent, roomForGc }, { stakeMs, wholeMs, time, upTo }) {
@@ -107,7 +107,7 @@ export const PROCESSES = {
           phrase`It got about ${gotCores} of its ${coresOf(cores)} while it wanted more, so other work had the rest.`,
         phrase`It used ${duration(cpuMs)} of processor time${users.length > 0 ? phrase`: ${joined(users.map(({ name, percent: share }) => phrase`${code(name)} ${share}%`))}` : ""}.`,
         unsampledPercent >= 25 &&
-          phrase`${unsampledPercent}% of it went to processes that were too short to sample, such as quick scripts.`,
+          phrase`${unsampledPercent}% of it went to processes that were too short to sample, such as quick scripts or a provider's first launches.`,
       ],
       advice: sentences(
         phrase`Give the run ${runner[by]} to save ${upTo}. Or give it less work, such as by splitting the state.`,

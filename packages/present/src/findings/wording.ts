@@ -16,6 +16,7 @@ export interface Figures {
   /** As "took 3s, 20% of the run". */
   took: string;
   adviceId?: AdviceId;
+  savingMs: number;
   /** The saving, as "about 3s": for a remedy that was replayed. */
   about: string;
   /** The saving, as "up to 3s": for a remedy that cannot be replayed, or only at its best. */

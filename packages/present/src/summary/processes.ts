@@ -1,6 +1,6 @@
 // The rows for what a wrapped run's processes show, where that took much of the run.
 import { coveredUs, type Interval } from "@tfwalk/analysis/run/intervals";
-import { formatDuration, formatPeer, isShell, type Span } from "@tfwalk/model";
+import { formatDuration, formatPeer, isLauncher, type Span } from "@tfwalk/model";
 import { counted } from "@tfwalk/model/phrase";
 import { greatest, group, groups, sort } from "d3-array";
 import type { SummaryRow } from "./rows.ts";
@@ -23,11 +23,11 @@ function longest<Each extends Interval>(all: Each[], nameOf: (each: Each) => str
 
 function childTexts(run: Span, { processes, walkIds }: Tally, leastUs: number): string[] {
   const byParent = group(processes, (each) => each.parentSpanId);
-  // A shell that spent its time on one command is best known by that command.
+  // A launcher that spent its time on one command is best known by that command.
   const commandOf = (process: TalliedProcess): string => {
     const alike = greatest(group(byParent.get(process.spanId) ?? [], ({ name }) => name).values(), coveredUs) ?? [];
     const [inner] = alike;
-    return inner && isShell(process.name) && coveredUs(alike) * 2 >= coveredUs([process])
+    return inner && isLauncher(process.name) && coveredUs(alike) * 2 >= coveredUs([process])
       ? commandOf(inner)
       : process.name;
   };

@@ -86,6 +86,13 @@ export function failureMatch<Facts>({ durationMs, estimated }: Measures, span: T
 export const adviseIfPrompt = (span: TreeSpan | undefined) =>
   span && stepOf(span) === "variable_prompt" ? advise("pass_variable", toMs(lengthOf(span))) : undefined;
 
+/** The signal that ended Terraform itself, which only a wrapper knows. */
+export function killOf({ span }: RunTree) {
+  const signal = /^killed by (SIG\w+)$/.exec(span.error ?? "")?.[1];
+  const notForMemory = signal === "SIGKILL" && numberOf(span, "terraform.usage.memory_kills") === 0;
+  return signal ? { signal, notForMemory } : undefined;
+}
+
 /** Its last call, and what waited behind it. */
 export function stopOf(run: RunTree, span: TreeSpan) {
   const { lastCall, blocked, blockedCount } = describeOpen(run, span);
@@ -168,6 +175,11 @@ export function noCause(measures: Measures, earlier: Candidate[], result: "failu
   if (earlier.length > 0 || textOf(span, "terraform.result") !== result) return [];
   const last = span.children.findLast((child) => result === "incomplete" || stepOf(child) !== "state_unlock");
   const error = span.error === "failure" ? undefined : span.error;
-  const facts = { last: last && timed(last), exitCode: numberOf(span, "process.exit.code"), error };
+  const facts = {
+    last: last && timed(last),
+    exitCode: numberOf(span, "process.exit.code"),
+    error,
+    kill: killOf(measures.run),
+  };
   return [failureMatch(measures, last, facts)];
 }

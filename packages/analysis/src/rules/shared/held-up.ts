@@ -1,5 +1,5 @@
 // The work that a child process or a connection held up.
-import { isShell, RUNS_PROGRAMS } from "@tfwalk/model";
+import { isLauncher, RUNS_PROGRAMS } from "@tfwalk/model";
 import { greatest, group, min, sum } from "d3-array";
 import { statusOf } from "../../measure/retries.ts";
 import { callsOf } from "../../measure/totals.ts";
@@ -15,13 +15,13 @@ const SAMPLE_US = 600_000;
 /** Terraform asks for its latest version as it starts, for up to 3 s, and nothing waits for that. */
 const VERSION_CHECK_US = 4_500_000;
 
-/** A shell that spent its time on one command is best known by that command, and a pipeline by its busiest. */
+/** A launcher that spent its time on one command is best known by that command, and a pipeline by its busiest. */
 export function commandOf(process: TreeSpan): TreeSpan {
   const weightUs = (spans: TreeSpan[]) =>
     coveredUs(spans) + sum(spans, (span) => numberOf(span, "terraform.usage.cpu_ms")) * 1000;
   const alike = greatest(group(process.children, ({ name }) => name).values(), weightUs) ?? [];
   const inner = greatest(alike, lengthOf);
-  return inner && isShell(process.name) && coveredUs(alike) >= lengthOf(process) / 2 ? commandOf(inner) : process;
+  return inner && isLauncher(process.name) && coveredUs(alike) >= lengthOf(process) / 2 ? commandOf(inner) : process;
 }
 
 /** It is one of several commands that began and ended together, and is named for them all. */

@@ -78,7 +78,8 @@ export function waitedFor(run: RunTree, span: TreeSpan): WaitedFor | undefined {
     inside.filter(({ type }) => type === "process"),
     lengthOf,
   );
-  if (connection?.on === "connecting" || !child || lengthOf(child) < Math.max(MIN_WAIT_US, lengthOf(span) * MIN_SHARE))
+  if (!child || lengthOf(child) < Math.max(MIN_WAIT_US, lengthOf(span) * MIN_SHARE)) return connection;
+  if (connection?.on === "connecting" || (connection?.on === "unanswered" && connection.ms > toMs(lengthOf(child))))
     return connection;
   return { on: "process", process: commandOf(child).name, ms: toMs(lengthOf(child)), ambiguous: isInferred(child) };
 }

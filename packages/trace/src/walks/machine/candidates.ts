@@ -1,5 +1,5 @@
 // Which children a piece of work may have started. Neither a process nor the log says, so it goes by when they began.
-import { isShell } from "@tfwalk/model";
+import { isLauncher } from "@tfwalk/model";
 import { sort } from "d3-array";
 import type { OpenSpan } from "../run/state.ts";
 import type { Child } from "./state.ts";
@@ -28,9 +28,9 @@ export const topsOf = (children: Child[]): Child[] => {
   return children.filter(({ parent }) => parent === undefined || !ids.has(parent));
 };
 
-/** Every provisioner's command begins with the same shell, so a shell is known by the one thing that it runs. */
+/** Every provisioner's command begins with the same shell, so a launcher is known by the one thing that it runs. */
 export function nameUnder(child: Child, all: Child[]): string {
-  const [only, ...others] = isShell(child.name) ? all.filter(({ parent }) => parent === child.id) : [];
+  const [only, ...others] = isLauncher(child.name) ? all.filter(({ parent }) => parent === child.id) : [];
   return only && others.length === 0 ? nameUnder(only, all) : child.name;
 }
 
