@@ -1,7 +1,7 @@
 import { isLogEvent, type LogEvent } from "@tfwalk/log";
 import type { Span, SpanBatch, SpanType } from "@tfwalk/model";
 import { expectedShape, jobShape } from "@tfwalk/model/shape";
-import { z } from "zod";
+import * as z from "zod";
 import { type EventsRecord, type LogRecord, RECORD_VERSION, type SpansRecord } from "./encode.ts";
 
 /** Far above what tfwalk writes: only one event or span by itself can pass 256 kB. */

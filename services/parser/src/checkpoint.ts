@@ -7,7 +7,7 @@ import type { EventsRecord } from "@tfwalk/stream";
 import { isEventsRecord } from "@tfwalk/stream/decode";
 import { advance, type TracedRun } from "@tfwalk/trace";
 import { restoreRun, saveRun } from "@tfwalk/trace/stored";
-import { z } from "zod";
+import * as z from "zod";
 import { jsonOf, offsetText, parsed } from "./field-text.ts";
 import { type Checksums, checksumsShape } from "./repeats.ts";
 

@@ -5,7 +5,7 @@ import type { Log } from "@tfwalk/host";
 import { fieldsOf } from "@tfwalk/model/shape";
 import { idOf as noticeId } from "@tfwalk/present/notices";
 import { noticeShape } from "@tfwalk/trace/alerts/stored";
-import { z } from "zod";
+import * as z from "zod";
 import type { CheckpointStore } from "./checkpoint-store.ts";
 import { jsonOf } from "./field-text.ts";
 import type { RunOutput } from "./partition.ts";

@@ -3,7 +3,7 @@
 import { crc32 } from "node:zlib";
 import type { RunContext } from "@tfwalk/model";
 import type { EventsRecord } from "@tfwalk/stream";
-import { z } from "zod";
+import * as z from "zod";
 
 type LogEvent = EventsRecord["events"][number];
 
