@@ -38,10 +38,14 @@ function limitOn(
   return sign && { members, beatUs, ...sign };
 }
 
-/** What shares a limit is a provider's resources, or a type's, or a block's. */
+/**
+ * What shares a limit is a provider's resources, or a type's, or a block's. The deletes of replacements are other work,
+ * at another time, and would hide the sign of the creates.
+ */
 const SCOPES = [
   providerKey,
   (span: TreeSpan) => `${nameOf(span).isData} ${textOf(span, "terraform.resource.type")}`,
+  (span: TreeSpan) => String(textOf(span, "terraform.action") === "delete"),
   blockOf,
 ];
 
