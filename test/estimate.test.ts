@@ -32,7 +32,9 @@ describeWith(["terraform", "tofu", "providers"], "tfwalk estimate", () => {
     expect(JSON.parse((await estimate("--json")).stdout)).toMatchObject({ changes: 0, unknown: [], criticalPath: [] });
 
     writeFiles(cwd, files(2, 'resource "terraform_data" "new" {}'));
-    await run("plan");
+    const { stderr } = await run("plan", "-out=saved");
+    expect(stderr).toMatch(/estimate +(At least|not worked out)/);
+    expect((await estimate("saved")).stderr).toContain("is a saved plan");
     const { changes, unknown, criticalPath, estimateMs } = JSON.parse((await estimate("--json")).stdout);
     expect([changes, unknown]).toEqual([3, ["terraform_data.new", "time_sleep.app", "time_sleep.db"]]);
     expect(criticalPath.map(({ name, action, basis }) => [name, action, basis])).toEqual([
@@ -44,6 +46,22 @@ describeWith(["terraform", "tofu", "providers"], "tfwalk estimate", () => {
     expect(estimateMs).toBeGreaterThan(3000);
     expect((await estimate()).stdout).toMatch(/^At least \S+ to apply 3 changes/);
     expect((await tfwalk(["report", "--markdown"], { cwd })).stdout).toMatch(/Estimate.*At least.*`time_sleep.db`/);
+  });
+});
+
+describeWith(["terraform"], "a project with two workspaces", () => {
+  it("has each one's estimate go by its own applies", async () => {
+    const cwd = scratchDirectory();
+    const sleep = 'provisioner "local-exec" { command = terraform.workspace == "prod" ? "sleep 2" : "true" }';
+    writeFiles(cwd, { "main.tf": `resource "terraform_data" "db" {\n${sleep}\n}` });
+    const run = (workspace, ...args) =>
+      tfwalk(["run", "--", program("terraform"), ...args], { cwd, env: { TF_WORKSPACE: workspace }, reject: true });
+    await run("prod", "apply", "-auto-approve");
+    await run("default", "apply", "-auto-approve");
+    await run("prod", "plan", "-replace=terraform_data.db");
+    const { workspace, criticalPath } = JSON.parse((await tfwalk(["estimate", "--json"], { cwd })).stdout);
+    expect([workspace, criticalPath.at(-1).samples]).toEqual(["prod", 1]);
+    expect(criticalPath.at(-1).durationMs).toBeGreaterThan(1900);
   });
 });
 

@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { describeEstimate } from "../../present/src/estimate/words.ts";
 import { estimateApply, PastTimes, remainingOf, timePlan } from "../src/estimate/index.ts";
 import { changesOf } from "../src/profile/changes.ts";
 import { apply, resource, run, runsOf } from "./runs.ts";
@@ -35,6 +36,34 @@ describe("an estimate", () => {
     const steps = [{ ...create("aws_db.a"), action: "delete" }, create("aws_db.a", 0), create("aws_cdn.b", 1)];
     const estimate = await estimateOf(steps, thrice([took("aws_db.a", 60)]));
     expect([seconds(estimate), estimate.changes, estimate.unknown]).toEqual([60, 2, ["aws_cdn.b", "aws_db.a"]]);
+    expect(String(describeEstimate(estimate))).toContain("history: the delete of aws_db.a; the create of aws_cdn.b.");
+  });
+
+  it("promises no more than the low end of its range as the least", async () => {
+    const estimate = await estimateOf([create("aws_db.a"), create("aws_cdn.b")], [[took("aws_db.a", 10)]]);
+    expect(String(describeEstimate(estimate))).toMatch(/^At least 8s .* What is counted takes about 10s\./);
+  });
+
+  it("goes by the latest times once two in a row are far from the earlier ones", async () => {
+    const after = async (...times) =>
+      seconds(
+        await estimateOf(
+          [create("aws_db.a")],
+          times.map((each) => [took("aws_db.a", each)]),
+        ),
+      );
+    expect(await after(20, 20, 8, 8, 8, 8)).toBe(20);
+    expect(await after(20, 8, 8, 8, 8)).toBeLessThan(10);
+    expect(await after(8, 8, 20, 8, 8)).toBeLessThan(10);
+  });
+
+  it("takes another state's times only for what this one has never done", () => {
+    const past = new PastTimes([
+      { times: [took("aws_db.a", 900)], isOwn: true },
+      ...thrice({ times: [took("aws_db.a", 60), took("aws_cdn.b", 5)], isOwn: true, isOtherState: true }),
+    ]);
+    for (const each of [past, new PastTimes(past.applies)])
+      expect(["aws_db.a", "aws_cdn.b"].map((name) => each.usual(create(name)).ms)).toEqual([900_000, 5000]);
   });
 
   const twenty = Array.from({ length: 20 }, (_, at) => `aws_q.q[${at}]`);
@@ -59,6 +88,21 @@ describe("an estimate", () => {
         ),
       ),
     ).toBe(6);
+  });
+
+  it("finds the limit that creates met though their quick deletes came first, and says that it assumes it", async () => {
+    const names = [4, 1, 5, 0, 2, 3].map((at) => `aws_q.q[${at}]`);
+    const replaced = names.flatMap((name, at) => [
+      resource(name, 0, 0.05, { attributes: { "terraform.action": "delete" } }),
+      resource(name, 0.05, (at + 1) * 3),
+    ]);
+    const { times } = changesOf((await runsOf(apply(18, replaced)))[0]);
+    const estimate = await estimateOf(
+      names.slice(0, 2).map((name) => create(name)),
+      thrice(times),
+    );
+    expect(seconds(estimate)).toBe(6);
+    expect(String(describeEstimate(estimate))).toContain("It assumes that 2 actions take turns");
   });
 
   it("sets aside a limit that most earlier applies did not meet", async () => {

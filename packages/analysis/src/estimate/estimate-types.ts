@@ -22,6 +22,7 @@ export interface Estimate {
   /** The id of the plan's run. */
   plan: string;
   project?: string;
+  workspace?: string;
   /** When the plan began. */
   plannedAt: string;
   parallelism: number;
@@ -32,6 +33,10 @@ export interface Estimate {
   changes: number;
   /** Addresses with no history. With any, the times are the least to expect. */
   unknown: string[];
+  /** The same, by the action that has none. A replacement may have a history of its create alone. */
+  unknownByAction: Record<string, string[]>;
+  /** How many actions are expected to take turns at a limit on concurrency, as they seemed to before. */
+  takingTurns: number;
   /** How many actions go by each. A replacement has two. */
   bases: Partial<Record<Basis, number>>;
   /** The longest chain of changes that each wait for the one before. */

@@ -5,7 +5,7 @@ import { randomLcg, randomNormal } from "d3-random";
 import { splitWallTime } from "../measure/wall-time.ts";
 import { lengthOf } from "../run/intervals.ts";
 import { type RunTree, resourceText } from "../run/run-tree.ts";
-import { kindOf, stepOf } from "../run/span-tree.ts";
+import { kindOf, stepOf, textOf } from "../run/span-tree.ts";
 import { ESTIMATE_VERSION, type Estimate } from "./estimate-types.ts";
 import { costMsOf, type PastTimes } from "./past-times.ts";
 import { replayLengths } from "./replays.ts";
@@ -45,6 +45,19 @@ function longestChain(steps: TimedStep[]): TimedStep[] {
   return chain.filter(({ action }) => action).reverse();
 }
 
+const namesOf = (steps: TimedStep[]): string[] => [...new Set(steps.map(({ name }) => name))].sort();
+
+const workspaceOf = (plan: RunTree): string | undefined =>
+  textOf(plan.span, "terraform.workspace") || resourceText(plan, "terraform.workspace");
+
+/** Whose history an estimate of this plan goes by. */
+export const whosePlan = (plan: RunTree) => ({
+  project: resourceText(plan, "terraform.project"),
+  owner: resourceText(plan, "vcs.owner.name"),
+  workspace: workspaceOf(plan),
+  state: textOf(plan.span, "terraform.state.hash"),
+});
+
 /** `planned` are the plan's steps. A plan and a history always give the same estimate. */
 export function estimateApply(
   plan: RunTree,
@@ -62,17 +75,21 @@ export function estimateApply(
   const [lowMs = 0, highMs = 0, estimateMs = 0] = [...RANGE, 0.5].map((share) =>
     Math.round(quantile(lengthsMs, share) ?? 0),
   );
+  const unknown = steps.filter(isUnknown);
   return {
     version: ESTIMATE_VERSION,
     plan: plan.id,
     project: resourceText(plan, "terraform.project"),
+    workspace: workspaceOf(plan),
     plannedAt: new Date(plan.span.startUs / 1000).toISOString(),
     parallelism,
     estimateMs,
     lowMs,
     highMs,
     changes: new Set(steps.flatMap(({ name, action }) => (action && action !== "read" ? name : []))).size,
-    unknown: [...new Set(steps.filter(isUnknown).map(({ name }) => name))].sort(),
+    unknown: namesOf(unknown),
+    unknownByAction: Object.fromEntries(rollup(unknown, namesOf, ({ action }) => action)),
+    takingTurns: steps.filter(({ turnMs }) => turnMs > 0).length,
     bases: Object.fromEntries(
       rollup(
         steps.flatMap(({ basis }) => basis ?? []),

@@ -13,6 +13,7 @@ const USUAL_SPREAD = 0.15;
 const SLACK_MS = 200;
 /** A time that is further than this factor from the middle of its like had a cause of its own. */
 const OUTLYING = Math.log(2);
+const NEAR = OUTLYING / 1.5;
 
 export const costMsOf = ({ ms, ownMs = 0, turnMs = 0 }: Pick<ChangeTime, "ms" | "ownMs" | "turnMs">): number =>
   ms + ownMs + turnMs;
@@ -46,29 +47,32 @@ function keep<Value>(lists: Map<string, Value[]>, key: string, value: Value, mos
   return true;
 }
 
-/** Give it applies from the latest back, the project's own first. */
+/** Give it applies from the latest back: those of the same state, then the project's others, and then the rest. */
 export class PastTimes {
   readonly #times = new Map<string, ChangeTime[]>();
+  /** A database takes longer in production than in a test, so other states' times stand in only for what this one lacks. */
+  readonly #keysOfState = new Set<string>();
   readonly #startsMs = new Map<string, number[]>();
   readonly #savesMs: number[] = [];
   /** What it has kept of each apply. As plain data, they give the same times again. */
-  readonly applies: (AppliedChanges & { isOwn: boolean })[] = [];
+  readonly applies: (AppliedChanges & { isOwn: boolean; isOtherState?: boolean })[] = [];
 
   constructor(applies: PastTimes["applies"] = []) {
-    for (const applied of applies) this.add(applied, applied.isOwn);
+    for (const applied of applies) this.add(applied, applied.isOwn, applied.isOtherState);
   }
 
-  add({ times, saveMs, starts = [] }: AppliedChanges, isOwn: boolean): void {
+  add({ times, saveMs, starts = [] }: AppliedChanges, isOwn: boolean, isOtherState?: boolean): void {
     const kept = times.filter((time) => {
       const keys = keysOfAlike({ name: time.address, action: time.action }).filter(
-        ([basis]) => isOwn || basis === "all",
+        ([basis, key]) => (isOwn || basis === "all") && !(isOtherState && this.#keysOfState.has(key)),
       );
+      if (isOwn && !isOtherState) for (const [, key] of keys) this.#keysOfState.add(key);
       return keys.map(([basis, key]) => keep(this.#times, key, time, KEPT[basis])).includes(true);
     });
     if (isOwn) {
       if (saveMs !== undefined) this.#savesMs.push(saveMs);
       const keptStarts = starts.filter(({ name, ms }) => keep(this.#startsMs, name, ms, KEPT.resource));
-      this.applies.push({ times: kept, saveMs, starts: keptStarts, isOwn });
+      this.applies.push({ times: kept, saveMs, starts: keptStarts, isOwn, isOtherState });
     } else if (kept.length > 0) this.applies.push({ times: kept, isOwn });
   }
 
@@ -126,16 +130,24 @@ export class PastTimes {
   }
 }
 
+/** One time that is far from a resource's earlier ones may be chance. After two in a row, the earlier ones are out of date. */
+function sinceLastShift(times: ChangeTime[]): ChangeTime[] {
+  const isFar = (log = 0) => Math.abs(log - logOf(times[0] as ChangeTime)) > NEAR;
+  const alike = times.findIndex((time) => isFar(logOf(time)));
+  return alike >= 2 && isFar(median(times.slice(alike), logOf)) ? times.slice(0, alike) : times;
+}
+
 /** A limit on concurrency is inferred, and changes what a time means. So only those count that agree with most on it. */
-export function agreeing({ times }: Past): ChangeTime[] {
+export function agreeing({ basis, times }: Past): ChangeTime[] {
   const held = times.filter(({ turnMs }) => turnMs !== undefined);
-  return held.length * 2 >= times.length ? held : times.filter(({ turnMs }) => turnMs === undefined);
+  const most = held.length * 2 >= times.length ? held : times.filter(({ turnMs }) => turnMs === undefined);
+  return basis === "resource" ? sinceLastShift(most) : most;
 }
 
 /** The mean of those near the median, which for a few times is steadier than the median itself. */
 export function typicalOf(times: ChangeTime[]): Required<Omit<ChangeTime, "address" | "action">> {
   const middle = median(times, logOf) as number;
-  const near = times.filter((time) => Math.abs(logOf(time) - middle) <= OUTLYING / 1.5);
+  const near = times.filter((time) => Math.abs(logOf(time) - middle) <= NEAR);
   const meanOf = (field: "ms" | "ownMs" | "turnMs" | "waitMs") =>
     mean(near.length > 0 ? near : times, (time) => time[field] ?? 0) as number;
   return { ms: meanOf("ms"), ownMs: meanOf("ownMs"), turnMs: meanOf("turnMs"), waitMs: meanOf("waitMs") };

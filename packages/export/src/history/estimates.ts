@@ -1,19 +1,22 @@
 // The estimate in a plan's summary. It is what `tfwalk estimate` gives, unless working it out would hold up the exit.
 
 import { setImmediate } from "node:timers/promises";
-import type { Change, PastTimes } from "@tfwalk/analysis/estimate";
+import type { RunProfile } from "@tfwalk/analysis/profile";
 import { type ResourceAttributes, type Span, type SpanBatch, shortId, stepFacts } from "@tfwalk/model";
 import type { Recording } from "@tfwalk/store/history/record";
 import pTimeout from "p-timeout";
 
-/** By then Terraform mostly waits for its providers. */
-const READ_AHEAD_AFTER_MS = 300;
-/** What a plan's end waits for history. Only so many bytes of spans at a time are made into profiles. */
+/** A plan that is over by then, and has no changes, pays nothing. A longer one mostly waits for its providers. */
+const READ_AHEAD_AFTER_MS = 1000;
+/** What a plan's end spends on history. Only so many bytes of spans at a time are made into profiles. */
 const AT_THE_END = { ms: 300, bytes: 128 * 1024 };
 const AHEAD = { ms: 10_000, bytes: 512 * 1024 };
+/** For all of it. On a starved machine, the summary itself must still come before the wrapper's deadline. */
+const LONGEST_MS = 3000;
 
 const loadEstimator = () =>
   Promise.all([
+    import("@tfwalk/store/query/past-times"),
     import("@tfwalk/analysis/estimate"),
     import("@tfwalk/analysis/run"),
     import("@tfwalk/present/estimate/words"),
@@ -25,19 +28,45 @@ const isOverhead = ({ type, attributes }: Span): boolean =>
     ? attributes["terraform.vertex.kind"] === "provider"
     : type !== "rpc" && type !== "http" && !stepFacts(attributes["terraform.step"]).perResource;
 
-/** Rejects once it would cost more than it may. */
-async function readPast(history: Recording, resource: ResourceAttributes, most: typeof AHEAD, changes?: Change[]) {
-  const { pastTimesFor } = await import("@tfwalk/store/query/past-times");
+type Read = Map<string, Pick<RunProfile, "applied">>;
+
+/** Its `profilesOf` rejects once it would cost more than it may. What is in `read` is not read again. */
+function within(most: typeof AHEAD, history: Recording, read: Read) {
   const untilMs = performance.now() + most.ms;
-  async function profilesOf(ids: string[]) {
+  async function profilesOf(ids: string[]): Promise<Read> {
     // SQLite never yields, and this thread has a log to read.
     await setImmediate();
-    const profiles = performance.now() < untilMs && (await history.profilesWithin(ids, most.bytes));
+    const unread = ids.filter((id) => !read.has(id));
+    const profiles = performance.now() < untilMs && (await history.profilesWithin(unread, most.bytes));
     if (!profiles) throw new Error("too much to read now");
-    return profiles;
+    for (const [id, { applied }] of profiles) read.set(id, { applied });
+    return read;
   }
+  return { listRuns: history.listRuns, profilesOf };
+}
+
+async function hasApplies(history: Recording): Promise<boolean> {
+  const lists = ["apply", "destroy"].map((command) => history.listRuns({ command }, { limit: 1 }));
+  return (await Promise.all(lists)).flat().length > 0;
+}
+
+/** Only the project's own, since most plans need no other. */
+async function readAhead(history: Recording | undefined, resource: ResourceAttributes, read: Read): Promise<void> {
+  if (!history || !(await hasApplies(history))) return;
+  const [{ ownTimesFor }] = await loadEstimator();
   const [project, owner] = [resource["terraform.project"]?.toString(), resource["vcs.owner.name"]?.toString()];
-  return pastTimesFor({ listRuns: history.listRuns, profilesOf }, { project, owner }, changes);
+  await ownTimesFor(within(AHEAD, history, read), { project, owner });
+}
+
+async function sentencesOf(history: Recording, batch: SpanBatch, read: Read): Promise<string[]> {
+  if (!(await hasApplies(history))) return [];
+  const [{ pastTimesFor }, { changesIn, estimateApply, whosePlan }, { collectRuns }, words] = await loadEstimator();
+  const [plan] = await collectRuns([batch]);
+  const steps = plan?.span.plan;
+  if (!plan || !steps) return [];
+  const past = await pastTimesFor(within(AT_THE_END, history, read), whosePlan(plan), changesIn(steps));
+  const estimate = estimateApply(plan, steps, past, plan.parallelism);
+  return words.isWorthTelling(estimate) ? words.briefSentences(estimate).map(String) : [];
 }
 
 export class Estimates {
@@ -45,7 +74,7 @@ export class Estimates {
   /** Absent where the process may trace many runs, or applies. */
   #history: (() => Recording | undefined) | undefined;
   #timer: NodeJS.Timeout | undefined;
-  #ahead: Promise<PastTimes | undefined> | undefined;
+  #read: Read | undefined;
 
   /** With `history`, it is read while the one plan of this process is still going. */
   constructor(history?: () => Recording | undefined) {
@@ -71,27 +100,16 @@ export class Estimates {
     const opened = this.#history;
     this.#history = undefined;
     if (!opened) return;
-    this.#timer = setTimeout(() => {
-      const history = opened();
-      this.#ahead = history && readPast(history, resource, AHEAD).catch(() => undefined);
-      loadEstimator().catch(() => {});
-    }, READ_AHEAD_AFTER_MS).unref();
+    const read: Read = new Map();
+    this.#read = read;
+    this.#timer = setTimeout(() => readAhead(opened(), resource, read).catch(() => {}), READ_AHEAD_AFTER_MS).unref();
   }
 
-  async #estimate(history: Recording, batch: SpanBatch): Promise<string[]> {
-    const lists = ["apply", "destroy"].map((command) => history.listRuns({ command }, { limit: 1 }));
-    if ((await Promise.all(lists)).flat().length === 0) return [];
-    const [{ changesIn, estimateApply }, { collectRuns }, { briefSentences, isWorthTelling }] = await loadEstimator();
-    const [plan] = await collectRuns([batch]);
-    const steps = plan?.span.plan;
-    if (!plan || !steps) return [];
-    const ahead = this.#ahead;
-    this.#ahead = undefined;
-    const past = await (ahead
-      ? pTimeout(ahead, { milliseconds: AT_THE_END.ms, message: false })
-      : readPast(history, batch.resource, AT_THE_END, changesIn(steps)).catch(() => undefined));
-    if (!past) return [`too slow to work out now; see "tfwalk estimate ${shortId(plan.id)}"`];
-    const estimate = estimateApply(plan, steps, past, plan.parallelism);
-    return isWorthTelling(estimate) ? briefSentences(estimate).map(String) : [];
+  #estimate(history: Recording, batch: SpanBatch): Promise<string[]> {
+    const read = this.#read ?? new Map();
+    this.#read = undefined;
+    return pTimeout(sentencesOf(history, batch, read), { milliseconds: LONGEST_MS }).catch(() => [
+      `not worked out, so as not to hold up the exit; see "tfwalk estimate ${shortId(batch.runId)}"`,
+    ]);
   }
 }

@@ -26,9 +26,10 @@ const pathTable = ({ criticalPath }: Estimate): Table =>
 export function renderEstimate(estimate: Estimate, options: TerminalOptions): string {
   const terminal = new Terminal(options);
   const table = estimate.criticalPath.length > 1 ? terminal.table(pathTable(estimate)) : [];
-  const { plan, project, plannedAt } = estimate;
+  const { plan, project, workspace, plannedAt } = estimate;
   const whose = project ? phrase` of ${code(project)}` : "";
-  const which = phrase`Plan ${code(shortId(plan))}${whose}, ${code(plannedAt.slice(0, 16).replace("T", " "))} UTC`;
+  const where = workspace && workspace !== "default" ? phrase` in workspace ${code(workspace)}` : "";
+  const which = phrase`Plan ${code(shortId(plan))}${whose}${where}, ${code(plannedAt.slice(0, 16).replace("T", " "))} UTC`;
   const [said, named] = [describeEstimate(estimate), which].map((text) => terminal.wrap(terminal.paint(text)));
   return paragraphs([said ?? [], table, named ?? []]);
 }

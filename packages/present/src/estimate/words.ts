@@ -28,11 +28,15 @@ export const basisOf = ({ action, basis, samples }: EstimatedChange): string =>
 /** Where nobody asked for it, an estimate is shown only if it has changes with some history. */
 export const isWorthTelling = ({ changes, bases }: Estimate): boolean => changes > 0 && Object.keys(bases).length > 0;
 
-function timeSentence({ estimateMs, lowMs, highMs, changes, unknown, parallelism }: Estimate): Phrase {
+function timeSentence({ estimateMs, lowMs, highMs, changes, unknown, bases, parallelism }: Estimate): Phrase {
   if (changes === 0 && unknown.length === 0)
     return phrase`The plan changes no resource, so its apply takes ${roughly(estimateMs)}.`;
   const what = phrase`to apply ${counted(changes, "change")} at ${code(`-parallelism=${parallelism}`)}`;
-  if (unknown.length > 0) return phrase`At least ${rounded(estimateMs)} ${what}.`;
+  if (unknown.length > 0) {
+    // What is unknown may be quick, and half of all applies would then beat the middle.
+    const isAll = rounded(lowMs) === rounded(estimateMs) || Object.keys(bases).length === 0;
+    return phrase`At least ${rounded(lowMs)} ${what}.${isAll ? "" : ` What is counted takes ${roughly(estimateMs)}.`}`;
+  }
   const range = rounded(lowMs) === rounded(highMs) ? "" : ` (${rounded(lowMs)} to ${rounded(highMs)})`;
   return phrase`About ${rounded(estimateMs)}${range} ${what}.`;
 }
@@ -44,8 +48,19 @@ function leadingSentences({ criticalPath, estimateMs }: Estimate): Phrase[] {
   return [phrase`${code(longest.name)} is ${time} of that, going by ${basisOf(longest)}.`];
 }
 
-function unknownSentences({ unknown }: Estimate): Phrase[] {
-  return unknown.length > 0 ? [phrase`Not counted, for lack of history: changes to ${some(unknown)}.`] : [];
+function turnsSentences({ takingTurns }: Estimate): Phrase[] {
+  return takingTurns > 1
+    ? [
+        phrase`It assumes that ${counted(takingTurns, "action")} take turns at a limit on concurrency, as earlier ones seemed to.`,
+      ]
+    : [];
+}
+
+function unknownSentences({ unknownByAction }: Estimate): Phrase[] {
+  const lists = Object.entries(unknownByAction).map(
+    ([action, names]) => phrase`the ${action}${names.length > 1 ? "s" : ""} of ${some(names)}`,
+  );
+  return lists.length > 0 ? [phrase`Not counted, for lack of history: ${joined(lists, "; ")}.`] : [];
 }
 
 function basesSentences({ bases }: Estimate): Phrase[] {
@@ -57,7 +72,7 @@ function basesSentences({ bases }: Estimate): Phrase[] {
 }
 
 export const briefSentences = (estimate: Estimate): Phrase[] =>
-  [timeSentence, leadingSentences, unknownSentences].flatMap((say) => say(estimate));
+  [timeSentence, leadingSentences, turnsSentences, unknownSentences].flatMap((say) => say(estimate));
 
 export const describeEstimate = (estimate: Estimate): Phrase =>
   joined([...briefSentences(estimate), ...basesSentences(estimate)], " ");

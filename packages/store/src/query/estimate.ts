@@ -1,8 +1,8 @@
 // How long the apply of a plan will take. The plan and the history may be in different places.
 import { existsSync } from "node:fs";
-import { changesIn, estimateApply, PastTimes } from "@tfwalk/analysis/estimate";
+import { changesIn, estimateApply, PastTimes, whosePlan } from "@tfwalk/analysis/estimate";
 import type { Estimate } from "@tfwalk/analysis/estimate/estimate-types";
-import { collectRuns, type RunTree, resourceText } from "@tfwalk/analysis/run";
+import { collectRuns, type RunTree } from "@tfwalk/analysis/run";
 import type { PlannedStep } from "@tfwalk/model";
 import * as z from "zod";
 import { type History, LookupError, type StoredRun } from "../history/index.ts";
@@ -16,12 +16,8 @@ const MAX_PARALLELISM = 100_000;
 
 const project = z.strictObject({ project: optional(text), owner: optional(text) });
 const parameters = project.extend({ plan: optional(runId), parallelism: optional(count(MAX_PARALLELISM)) });
+const whoseTimes = project.extend({ workspace: optional(text), state: optional(text) });
 type Asked = z.output<typeof parameters>;
-
-const projectOf = (plan: RunTree) => ({
-  project: resourceText(plan, "terraform.project"),
-  owner: resourceText(plan, "vcs.owner.name"),
-});
 
 async function findPlan(history: History, { plan, project, owner }: Asked): Promise<StoredRun> {
   if (!plan) {
@@ -63,22 +59,22 @@ export const ESTIMATE: Question<Asked, Estimate> = {
   async answer(history, asked) {
     const plan = await readPlan(history, asked);
     const steps = stepsOf(plan);
-    const past = await pastTimesFor(history, projectOf(plan), changesIn(steps));
+    const past = await pastTimesFor(history, whosePlan(plan), changesIn(steps));
     return estimateApply(plan, steps, past, asked.parallelism ?? plan.parallelism);
   },
 };
 
 /** For a plan that the store need not have: a CI job asks as soon as Terraform ends, while its events are on their way. */
-export const PAST_TIMES: Question<z.output<typeof project>, { version: 1; applies: PastTimes["applies"] }> = {
+export const PAST_TIMES: Question<z.output<typeof whoseTimes>, { version: 1; applies: PastTimes["applies"] }> = {
   route: "/api/past-times",
-  parameters: project,
+  parameters: whoseTimes,
   answer: async (history, asked) => ({ version: 1, applies: (await pastTimesFor(history, asked)).applies }),
 };
 
 /** Of a plan that is at hand. A `project` that is given stands for its own. */
 export async function estimateOf(plan: RunTree, source: SourceOptions, given: Given = {}): Promise<Estimate> {
   const [steps, { parallelism = plan.parallelism, project, owner }] = [stepsOf(plan), checked(parameters, given)];
-  const whose = project ? { project, owner } : projectOf(plan);
+  const whose = { ...whosePlan(plan), ...(project ? { project, owner } : {}) };
   const past = source.server
     ? new PastTimes((await ask(PAST_TIMES, whose, source)).applies)
     : await withLocalHistory(source.state, (history) => pastTimesFor(history, whose, changesIn(steps)));

@@ -5,7 +5,7 @@ import { LOOK_BACK_RUNS, membersFor } from "@tfwalk/analysis/trends/branches";
 import type { usualOf } from "@tfwalk/analysis/trends/usual";
 import type { PlannedStep } from "@tfwalk/model";
 import type { History, SeriesKey } from "../history/index.ts";
-import { pastTimesFor } from "./past-times.ts";
+import { pastTimesFor, type WhoseTimes } from "./past-times.ts";
 
 export interface TimedApply {
   plan: TimedPlan;
@@ -17,7 +17,7 @@ export interface Past {
   /** The runs of a series' baseline. */
   latestRuns(series: SeriesKey): Promise<Parameters<typeof usualOf>[0]>;
   storedAmong(ids: string[]): Promise<string[]>;
-  timeApply(whose: Pick<SeriesKey, "project" | "owner">, steps: PlannedStep[]): Promise<TimedApply>;
+  timeApply(whose: WhoseTimes, steps: PlannedStep[]): Promise<TimedApply>;
 }
 
 export const pastIn = (open: () => Promise<History>): Past => ({

@@ -60,10 +60,11 @@ export class RemainingTimes {
     });
   }
 
-  async #fetch({ id, project, owner }: LiveRun, known: Known): Promise<void> {
+  async #fetch({ id, project, owner, workspace, state }: LiveRun, known: Known): Promise<void> {
     const found = await this.#graphsInTurn(() => this.#live.graphOf(id));
     if (found?.graph !== known.graph) known.untilMs = Date.now() + RENEW_MS;
-    else known.timed = await this.#inTurn(() => this.#past.timeApply({ project, owner }, found.steps));
+    else
+      known.timed = await this.#inTurn(() => this.#past.timeApply({ project, owner, workspace, state }, found.steps));
   }
 
   #replayDue(runs: SourceRun[]): void {

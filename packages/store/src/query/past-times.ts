@@ -1,12 +1,18 @@
 // The earlier times of changes, for an estimate and for what is usual in a live run.
 import { type Change, PastTimes } from "@tfwalk/analysis/estimate";
+import type { RunProfile } from "@tfwalk/analysis/profile";
 import type { History, RunFilter, SeriesKey, StoredRun } from "../history/index.ts";
 
 /** Of each command, in the project and then everywhere. */
 const LOOK_BACK_RUNS = 300;
 const RUNS_AT_ONCE = 10;
 
-type Source = Pick<History, "listRuns" | "profilesOf">;
+type AppliedChanges = NonNullable<RunProfile["applied"]>;
+export type WhoseTimes = Pick<SeriesKey, "project" | "owner" | "workspace" | "state">;
+
+interface Source extends Pick<History, "listRuns"> {
+  profilesOf(ids: string[]): Promise<Map<string, Pick<RunProfile, "applied">>>;
+}
 
 async function appliesIn(history: Source, filter: RunFilter): Promise<StoredRun[]> {
   const lists = await Promise.all(
@@ -18,25 +24,38 @@ async function appliesIn(history: Source, filter: RunFilter): Promise<StoredRun[
     .sort((a, b) => b.startedAtMs - a.startedAtMs);
 }
 
-/**
- * Other projects are not read if this one has done all of `changes` before. A run without a project may be of any
- * configuration, so it has only the times of types.
- */
-export async function pastTimesFor(
-  history: Source,
-  { project, owner }: Pick<SeriesKey, "project" | "owner">,
-  changes?: Change[],
-): Promise<PastTimes> {
-  const past = new PastTimes();
-  const isOwn = (run: StoredRun) => project !== undefined && run.project === project && run.owner === owner;
-  for (const own of project === undefined ? [false] : [true, false]) {
-    if (changes?.every((change) => past.of(change))) break;
-    const ids = (await appliesIn(history, own ? { project } : {})).flatMap((run) => (isOwn(run) === own ? run.id : []));
-    for (let at = 0; at < ids.length; at += RUNS_AT_ONCE) {
-      const page = ids.slice(at, at + RUNS_AT_ONCE);
-      const profiles = await history.profilesOf(page);
-      for (const applied of page.flatMap((id) => profiles.get(id)?.applied ?? [])) past.add(applied, own);
+async function* appliedIn(history: Source, runs: StoredRun[]): AsyncGenerator<[AppliedChanges, StoredRun]> {
+  for (let at = 0; at < runs.length; at += RUNS_AT_ONCE) {
+    const page = runs.slice(at, at + RUNS_AT_ONCE);
+    const profiles = await history.profilesOf(page.map(({ id }) => id));
+    for (const run of page) {
+      const applied = profiles.get(run.id)?.applied;
+      if (applied) yield [applied, run];
     }
   }
+}
+
+const isOwn = (run: StoredRun, { project, owner }: WhoseTimes): boolean =>
+  project !== undefined && run.project === project && run.owner === owner;
+
+/** A run without a project may be of any configuration, so it has none. */
+export async function ownTimesFor(history: Source, whose: WhoseTimes): Promise<PastTimes> {
+  const past = new PastTimes();
+  if (whose.project === undefined) return past;
+  const isOtherState = (run: StoredRun): boolean =>
+    (["workspace", "state"] as const).some((field) => run[field] && whose[field] && run[field] !== whose[field]);
+  const runs = (await appliesIn(history, { project: whose.project })).filter((run) => isOwn(run, whose));
+  runs.sort((a, b) => Number(isOtherState(a)) - Number(isOtherState(b)));
+  for await (const [applied, run] of appliedIn(history, runs)) past.add(applied, true, isOtherState(run));
+  return past;
+}
+
+/** Other projects are not read if this one has done all of `changes` before. */
+export async function pastTimesFor(history: Source, whose: WhoseTimes, changes?: Change[]): Promise<PastTimes> {
+  if (changes?.length === 0) return new PastTimes();
+  const past = await ownTimesFor(history, whose);
+  if (changes?.every((change) => past.of(change))) return past;
+  const others = (await appliesIn(history, {})).filter((run) => !isOwn(run, whose));
+  for await (const [applied] of appliedIn(history, others)) past.add(applied, false);
   return past;
 }

@@ -1,3 +1,6 @@
+import { createReadStream } from "node:fs";
+import { stat } from "node:fs/promises";
+import { text } from "node:stream/consumers";
 import type { Estimate } from "@tfwalk/analysis/estimate/estimate-types";
 import { runContext } from "@tfwalk/host/context/run-context";
 import { estimateMarkdown, renderEstimate } from "@tfwalk/present/estimate";
@@ -13,7 +16,20 @@ async function projectHere(): Promise<{ project?: string; owner?: string }> {
   return { project: resource["terraform.project"]?.toString(), owner: resource["vcs.owner.name"]?.toString() };
 }
 
+/** Terraform writes it as a zip. A pipe is not looked into, since that would take its first bytes. */
+async function isSavedPlan(file: string): Promise<boolean> {
+  const isFile = await stat(file).then(
+    (found) => found.isFile(),
+    () => false,
+  );
+  return isFile && (await text(createReadStream(file, { end: 3 })).catch(() => "")) === "PK\x03\x04";
+}
+
 async function ofFile(file: string, flags: EstimateFlags): Promise<Estimate> {
+  if (await isSavedPlan(file))
+    throw new Error(
+      `${file} is a saved plan, not its log. After "tfwalk run -- terraform plan", run "tfwalk estimate" alone`,
+    );
   const plan = (await readRuns([file], flags)).findLast(({ span }) => span.attributes["terraform.command"] === "plan");
   if (!plan) throw new Error(`${file} has no plan`);
   const { project, parallelism } = flags;
