@@ -7,12 +7,16 @@ import { apply, resource, run, runsOf } from "./runs.ts";
 const create = (name, ...after) => ({ name, action: "create", provider: "aws", after });
 const took = (address, seconds, more = {}) => ({ address, action: "create", ms: seconds * 1000, ...more });
 
-async function estimateOf(steps, own, { others = [], parallelism = 10, saveMs = undefined } = {}) {
+async function estimateOf(
+  steps,
+  own,
+  { others = [], parallelism = 10, saveMs = undefined, mostSteps = undefined } = {},
+) {
   const past = new PastTimes();
   for (const times of own) past.add({ times, saveMs }, true);
   for (const times of others) past.add({ times }, false);
   const [plan] = await runsOf(run(0, [], { "terraform.command": "plan" }));
-  return estimateApply(plan, steps, past, parallelism);
+  return estimateApply(plan, steps, past, parallelism, mostSteps);
 }
 const thrice = (times) => [times, times, times];
 const seconds = ({ estimateMs }) => Math.round(estimateMs / 1000);
@@ -121,6 +125,12 @@ describe("an estimate", () => {
     const history = thrice([took("aws_a.a", 30), took("aws_a.b", 5), took("aws_a.c", 25)]);
     const steps = [create("aws_a.a"), create("aws_a.b", 0), create("aws_a.c", 1)];
     expect(seconds(await estimateOf(steps, history, { saveMs: 4000 }))).toBe(68);
+  });
+
+  it("is that of the typical times, with no range, where it may replay only a few steps", async () => {
+    const history = [100, 140, 70].map((each) => [took("aws_db.a", each)]);
+    const { lowMs, highMs } = await estimateOf([create("aws_db.a")], history, { mostSteps: 10 });
+    expect([lowMs, highMs].map((ms) => Math.round(ms / 1000))).toEqual([103, 103]);
   });
 
   it("has a range as wide as the past was", async () => {

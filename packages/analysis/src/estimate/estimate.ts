@@ -58,19 +58,24 @@ export const whosePlan = (plan: RunTree) => ({
   state: textOf(plan.span, "terraform.state.hash"),
 });
 
-/** `planned` are the plan's steps. A plan and a history always give the same estimate. */
+/**
+ * `planned` are the plan's steps. A plan and a history always give the same estimate. One that would replay more than
+ * `mostSteps` in all is made of the typical times alone, and has no range.
+ */
 export function estimateApply(
   plan: RunTree,
   planned: PlannedStep[],
   history: PastTimes,
   parallelism: number,
+  mostSteps = Number.POSITIVE_INFINITY,
 ): Estimate {
   const timed = timePlan(planned, history, providerStartsMs(plan));
   const { steps } = timed;
-  const replays = Math.max(MIN_REPLAYS, Math.min(MAX_REPLAYS, Math.floor(STEPS_REPLAYED / (steps.length + 1))));
+  const wanted = Math.max(MIN_REPLAYS, Math.min(MAX_REPLAYS, Math.floor(STEPS_REPLAYED / (steps.length + 1))));
+  const replays = wanted * steps.length > mostSteps ? 1 : wanted;
   const [startMs, normal] = [outsideWalkMs(plan), randomNormal.source(randomLcg(3))()];
   const lengthsMs = replayLengths(timed, { parallelism, replays }).map(
-    (walkMs) => walkMs + startMs * Math.exp(START_SPREAD * normal()),
+    (walkMs) => walkMs + startMs * Math.exp(replays > 1 ? START_SPREAD * normal() : 0),
   );
   const [lowMs = 0, highMs = 0, estimateMs = 0] = [...RANGE, 0.5].map((share) =>
     Math.round(quantile(lengthsMs, share) ?? 0),

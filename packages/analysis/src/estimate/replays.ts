@@ -54,10 +54,12 @@ export function replayLengths(
   const changes = new Set(taskOf.flatMap((task, at) => (steps[at]?.action && task) || []));
   const saves = { after: changes, everyUs: SAVE_EVERY_US, us: saveMs * 1000 };
   const tailUs = steps.some(({ action }) => action) ? saves.us : 0;
-  const [random, normal] = [randomLcg(2), randomNormal.source(randomLcg(1))()];
+  const random = randomLcg(2);
+  // A single replay must not hang on the chance of its longest change.
+  const normal = replays > 1 ? randomNormal.source(randomLcg(1))() : () => 0;
 
   return range(replays).map(() => {
-    const shift = replays > 1 ? Math.max(together, LEAST_SPREAD) * normal() : 0;
+    const shift = Math.max(together, LEAST_SPREAD) * normal();
     const shared = new Map<string | undefined, number>();
     for (const [at, step] of steps.entries()) {
       // Drawn for what is done too, so that no other step's time changes when one ends.
@@ -66,7 +68,7 @@ export function replayLengths(
       shared.set(step.errsWith, off);
       const [task, openMs] = [taskOf[at], standing.openMs(at)];
       if (!task) continue;
-      const scale = standing.pace(at) * Math.exp(shift + step.spread * (replays > 1 || !step.errsWith ? off : 0));
+      const scale = standing.pace(at) * Math.exp(shift + step.spread * off);
       const usPerMs = 1000 * (openMs === undefined ? scale : shareLeft(step, scale, openMs));
       task.delayUs = openMs === undefined ? random() * JITTER_US : -HEAD_START_US;
       task.parallelUs = step.ms * usPerMs + (openMs === undefined ? 0 : HEAD_START_US);

@@ -11,6 +11,8 @@ const READ_AHEAD_AFTER_MS = 1000;
 /** What a plan's end spends on history. Only so many bytes of spans at a time are made into profiles. */
 const AT_THE_END = { ms: 300, bytes: 128 * 1024 };
 const AHEAD = { ms: 10_000, bytes: 512 * 1024 };
+/** Replaying so many steps takes about a fiftieth of the plan's own time, or 50 ms. */
+const STEPS = { perMs: 2, least: 6000 };
 /** For all of it. On a starved machine, the summary itself must still come before the wrapper's deadline. */
 const LONGEST_MS = 3000;
 
@@ -65,7 +67,8 @@ async function sentencesOf(history: Recording, batch: SpanBatch, read: Read): Pr
   const steps = plan?.span.plan;
   if (!plan || !steps) return [];
   const past = await pastTimesFor(within(AT_THE_END, history, read), whosePlan(plan), changesIn(steps));
-  const estimate = estimateApply(plan, steps, past, plan.parallelism);
+  const mostSteps = Math.max(STEPS.least, ((plan.span.endUs - plan.span.startUs) / 1000) * STEPS.perMs);
+  const estimate = estimateApply(plan, steps, past, plan.parallelism, mostSteps);
   return words.isWorthTelling(estimate) ? words.briefSentences(estimate).map(String) : [];
 }
 
