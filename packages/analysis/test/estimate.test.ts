@@ -141,7 +141,7 @@ describe("an estimate", () => {
       );
       return highMs - lowMs;
     };
-    expect(await widthWith(100, 101, 99)).toBeLessThan(10_000);
+    expect(await widthWith(100, 101, 99)).toBeLessThan(12_000);
     expect(await widthWith(100, 140, 70)).toBeGreaterThan(60_000);
   });
 });

@@ -10,7 +10,7 @@ import type { TimedPlan, TimedStep } from "./timed-plan.ts";
 /** Terraform saves a remote state this often during an apply. */
 const SAVE_EVERY_US = 20e6;
 /** However steady the past was, the next apply has another moment's machine. */
-const LEAST_SPREAD = 0.025;
+const LEAST_SPREAD = 0.04;
 /** Terraform wakes a vertex within about this, which decides who gets a slot first. */
 const JITTER_US = 20_000;
 /** Work that is overdue is given this share of its delay again. */
