@@ -2,6 +2,7 @@ import { describeWait } from "@tfwalk/model";
 import { expect, it } from "vitest";
 import { startSampled } from "../src/walks/machine/state.ts";
 import { waitOf } from "../src/walks/machine/waits.ts";
+import { getsReplies } from "../src/walks/provider/replies.ts";
 
 /** Provisioners and scripts by the milliseconds at which they began. */
 function waitsOf(provisionersMs, scriptsMs, connections = []) {
@@ -31,4 +32,22 @@ it("gives a connection to the script that holds it, and Terraform's own to none"
     "a",
     "b (cannot connect to 10.0.0.7:22)",
   ]);
+});
+
+it.each([
+  ["has had no reply", { askedUs: 50e6 }, "connecting"],
+  ["had answers, and now has none", { answeredUs: 40e6, askedUs: 50e6 }, "connecting"],
+  ["has a client that logs no answers", { answeredUs: 50e6 }, "connecting"],
+  ["is answered", { answeredUs: 51e6 }, undefined],
+  ["is refused", { refused: { lastUs: 51e6 } }, undefined],
+  ["is answered, and has just asked again", { answeredUs: 51e6, askedUs: 59.9e6 }, undefined],
+])("says whether a connection that several could own is that of work which %s", (_, replies, expected) => {
+  const connections = [{ provider: "aws", state: "connecting", address: "10.0.0.7", port: 443, sinceUs: 0 }];
+  const waiter = {
+    provider: "aws",
+    startUs: 0,
+    rivalsUs: [0],
+    getsReplies: getsReplies({ startUs: 50e6, replies }, 60e6),
+  };
+  expect(waitOf({ sampled: { ...startSampled(), connections } }, waiter, 60e6)?.on).toBe(expected);
 });

@@ -5,7 +5,7 @@ import { lastCallOfInit, lastCalls } from "./last-call.ts";
 import { waiterOf, waitOf } from "./machine/waits.ts";
 import type { OpenInit, OpenWork, WorkingCore, WorkingVertex } from "./open-work.ts";
 import { isStarting, PHASES } from "./provider/init.ts";
-import { repliesTo } from "./provider/replies.ts";
+import { getsReplies, repliesTo } from "./provider/replies.ts";
 import type { Init } from "./provider/state.ts";
 import { isPrompt } from "./run/steps.ts";
 import type { Assembly } from "./state.ts";
@@ -114,7 +114,7 @@ export function viewOpenWork(assembly: Assembly): OpenWork {
     },
     waitOf(spanId, atUs) {
       const waiter = sampled && waiterOf(assembly, spanId);
-      return waiter && waitOf(assembly, waiter, atUs);
+      return waiter && waitOf(assembly, { ...waiter, getsReplies: getsReplies(lastCallOf(spanId), atUs) }, atUs);
     },
     blind: assembly.run.blind === true,
     stateLock: viewOfLock(assembly),

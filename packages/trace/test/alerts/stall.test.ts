@@ -63,7 +63,7 @@ describe("with no history", () => {
     const { times, said, marked } = follow([...work(DB, 1, 900), ...busy(1000)], { to: 1000 });
     expect(times).toEqual(["firing at 301", expect.stringMatching(/^resolved at 90\d/)]);
     expect(said).toEqual([
-      `Stuck on ${DB}: no progress for 5m, no usual time is known, 0 resources wait behind it`,
+      `Stuck on ${DB}: not done after 5m, no usual time is known, 0 resources wait behind it`,
       `${DB} finished after 14m 59s`,
     ]);
     expect(marked).toEqual([DB]);
@@ -96,7 +96,7 @@ describe("with no history", () => {
       302,
       "(409)",
     ],
-    ["polls that have stopped", calls(2, 100, 200), 392, "no progress for 5m"],
+    ["polls that have stopped", calls(2, 100, 200), 392, "not done after 6m 31s, no API call logged for 5m"],
   ])("does not for %s", (_what, events, at, why) => {
     const { times, said } = follow(work(DB, 1), { to: 1000, events });
     expect([times, said]).toEqual([[`firing at ${at}`], [expect.stringContaining(why)]]);
@@ -107,6 +107,26 @@ describe("with no history", () => {
     const { notices } = follow(both, { to: 400, events: call(2) });
     expect(notices).toMatchObject([{ details: { vertexInferred: true } }]);
     expect(notices[0].summary).toContain(`Stuck on ${DB}, or on another at work beside it: no answer for 5m`);
+    expect(notices[0].summary).toMatch(/same reason: perhaps aws_db_instance.other$/);
+  });
+
+  describe("where others' polls are answered, and the log does not say whose a call is", () => {
+    const both = [...work(DB, 1), ...work("aws_db_instance.other", 1)];
+    const polls = calls(2, 1900, 200, { target: "polled" });
+    const lost = call(105, undefined, { target: "lost" });
+
+    it("finds the one call that has no answer", () => {
+      const { times, said } = follow(both, { to: 500, events: [...polls, ...lost] });
+      expect([times, said]).toEqual([["firing at 405"], [expect.stringContaining("beside it: no answer for 5m")]]);
+    });
+
+    it.each([
+      ["was sent again and answered", [], call(135, 200, { target: "lost" })],
+      ["may be that of a resource which has failed", work("aws_db_instance.third", 1, 135, ", with errors"), []],
+    ])("does not count one that %s", (_what, rows, more) => {
+      const events = [...polls, ...lost, ...more];
+      expect(follow([...both, ...rows], { to: 1900, events }).times).toEqual(["firing at 1801"]);
+    });
   });
 
   it("takes each new call for an answer to the last, where a client logs only those that it retries", () => {

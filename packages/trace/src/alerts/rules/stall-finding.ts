@@ -3,7 +3,7 @@
 import { describeWait, formatDuration } from "@tfwalk/model";
 import type { UsualBasis } from "@tfwalk/model/expected";
 import type { OpenWork } from "../../walks/index.ts";
-import type { AlertFinding } from "../notice.ts";
+import type { AlertDetails, AlertFinding } from "../notice.ts";
 import { type Lateness, TIMES_WHILE_ANSWERED } from "./lateness.ts";
 
 const MAX_OTHERS = 5;
@@ -16,28 +16,35 @@ const WHO_USUALLY: Record<UsualBasis, string> = {
   all: "in other projects its type usually takes",
 };
 
+const lasted = (sinceUs: number | undefined, lateUs: number): string =>
+  formatDuration((lateUs - (sinceUs ?? lateUs)) / 1000);
+
 /** What the API has been doing, if the work calls one. */
 function repliesText({ by, cause, replies, lateUs }: Lateness): string | undefined {
   const probably = replies?.inferred ? "probably " : "";
   // With no history, the doubt is about which work is stuck.
   const lead = by === "default" ? "" : probably;
-  const lasted = (sinceUs = lateUs): string => formatDuration((lateUs - sinceUs) / 1000);
-  if (cause === "unanswered") return `${lead}no answer for ${lasted(replies?.askedUs)}`;
+  if (cause === "unanswered") return `${lead}no answer for ${lasted(replies?.askedUs, lateUs)}`;
   if (cause === "polling") return `its polls are ${probably}being answered`;
   if (cause !== "refused" || !replies?.refused) return undefined;
   const { count, as, sinceUs } = replies.refused;
-  return `${lead}refused ${count > 1 ? `${count} times` : "once"} in ${lasted(sinceUs)} (${as})`;
+  return `${lead}refused ${count > 1 ? `${count} times` : "once"} in ${lasted(sinceUs, lateUs)} (${as})`;
 }
 
 function whyUnusual(late: Lateness): (string | undefined)[] {
-  const { by, usual, work, cause, thresholdMs } = late;
+  const { by, usual, work, cause, thresholdMs, lateUs } = late;
   const [limit, replies] = [formatDuration(thresholdMs), repliesText(late)];
   if (by === "type") return [`not done after ${limit}, the limit set for ${work.resourceType}`, replies];
   if (usual) return [`not done after ${limit} though ${WHO_USUALLY[usual.basis]} ${formatDuration(usual.ms)}`, replies];
-  const unknown = work.address && "no usual time is known";
+  const unknown = "no usual time is known";
   if (cause === "polling")
     return [`not done after ${limit} (${TIMES_WHILE_ANSWERED} times the limit, as ${replies})`, unknown];
-  return replies ? [replies] : [`no progress for ${limit}`, unknown];
+  if (replies) return [replies];
+  if (!work.address) return [`no progress for ${limit}`];
+  // A script, or a provider that logs no calls, may be making progress that the log does not show.
+  const { answeredUs, over } = late.replies ?? {};
+  const stopped = answeredUs && !over ? `no API call logged for ${lasted(answeredUs, lateUs)}` : undefined;
+  return [`not done after ${lasted(work.sinceUs, lateUs)}`, stopped, unknown];
 }
 
 /** `weigh`: whether to search the graph for what waits behind it. */
@@ -70,13 +77,17 @@ export function findingOf(view: OpenWork, late: Lateness, weigh = true): AlertFi
   return { kind: "stalled", spanId, firedUs: lateUs, summary, details };
 }
 
+const nameOf = ({ vertex, vertexInferred, blocked }: AlertDetails): string =>
+  `${vertexInferred ? "perhaps " : ""}${vertex}${blocked ? ` (${blocked} behind it)` : ""}`;
+
 /** One finding for several, which names what blocks most. Of equals, that is the first. */
 export function together(findings: AlertFinding[]): AlertFinding {
   const [culprit, ...rest] = findings.toSorted((a, b) => (b.details.blocked ?? 0) - (a.details.blocked ?? 0));
   const { summary, details, ...finding } = culprit as AlertFinding;
   if (rest.length === 0) return culprit as AlertFinding;
-  const others = rest.slice(0, MAX_OTHERS).map(({ details: { vertex = "", blocked = 0 } }) => ({ vertex, blocked }));
-  const named = others.map(({ vertex, blocked }) => `${vertex}${blocked ? ` (${blocked} behind it)` : ""}`).join(", ");
+  const listed = rest.slice(0, MAX_OTHERS).map((each) => each.details);
+  const others = listed.map(({ vertex = "", blocked = 0 }) => ({ vertex, blocked }));
+  const named = listed.map(nameOf).join(", ");
   const unnamed = rest.length - others.length;
   return {
     ...finding,

@@ -11,6 +11,8 @@ interface Waiter extends Launcher {
   runsCommand?: boolean;
   /** It starts no child, as `remote-exec` does not. */
   isRemote?: boolean;
+  /** Its own calls get replies, so a stuck connection that may be another's is. */
+  getsReplies?: boolean;
 }
 
 /** The latest sample tells how things stand for this long. */
@@ -89,7 +91,12 @@ function childAwaited({ children, connections }: Sampled, waiter: Waiter, atUs: 
   return only && { on: "process", ...only, inferred };
 }
 
-function connectionAwaited({ connections }: Sampled, { provider, rivalsUs }: Waiter, atUs: number): Wait | undefined {
+function connectionAwaited(
+  { connections }: Sampled,
+  { provider, rivalsUs, getsReplies }: Waiter,
+  atUs: number,
+): Wait | undefined {
+  if (getsReplies && rivalsUs.length > 0) return undefined;
   const stuck = stuckAmong(
     connections.filter((each) => each.provider === provider && each.child === undefined),
     atUs,

@@ -25,6 +25,8 @@ export interface Attempt {
   retried?: true;
   /** When its provider call sent the same request again. */
   repeatedUs?: number;
+  /** A resource that may have made it has failed. */
+  mayBeOver?: true;
 }
 
 /** An attempt of a kind that clients try again. */

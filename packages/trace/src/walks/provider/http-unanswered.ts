@@ -86,6 +86,7 @@ export function endRequestsOfVertex(assembly: Assembly, vertex: Vertex): void {
       assembly.walk?.vertices.hasEndLines === true &&
       providerOf(http) === uses.type &&
       ![...usersOf(assembly, uses.type), ...items.slice(head)].some(mayHaveMade(madeUs));
+    if (vertex.outcome === "error" && providerOf(http) === uses?.type) http.mayBeOver = true;
     if (http.vertex ? http.vertex !== vertex : !isLeftOver()) continue;
     endUnanswered(assembly, http, endedUs, vertex.outcome === "error" ? NO_RESPONSE : "unlogged");
   }

@@ -1,10 +1,12 @@
 // How the API has been replying to a piece of work: the difference between waiting as designed and hanging.
 
-import { LONGEST_PAUSE_MS, type Replies } from "../open-work.ts";
+import { type CallSummary, LONGEST_PAUSE_MS, type Replies } from "../open-work.ts";
 import type { Assembly } from "../state.ts";
-import type { Attempt } from "./http-state.ts";
+import type { Attempt, Attempts } from "./http-state.ts";
 
 const MAX_PROVIDERS = 100;
+/** A call that is younger than this is merely on its way. */
+const ON_ITS_WAY_US = 1e6;
 /** That a thing is not there yet, or no longer, is what a poll asks about. */
 const IS_ABSENT = /NotFound|NoSuch|NotExist|NonExistent/i;
 
@@ -58,6 +60,25 @@ export function notePause(assembly: Assembly, provider: string, timeUs: number):
 const latestOf = ({ answeredUs = 0, askedUs = 0, refused }: Replies): number =>
   Math.max(answeredUs, askedUs, refused?.lastUs ?? 0);
 
+/** Whether the log shows a reply to the last call, or to the one before a call that has only just left. */
+export function getsReplies(call: CallSummary | undefined, atUs: number): boolean {
+  if (!call?.replies || call.replies.over) return false;
+  const { askedUs, answeredUs = 0, refused } = call.replies;
+  if (askedUs === undefined) return refused !== undefined || answeredUs > call.startUs;
+  return (refused !== undefined || answeredUs > 0) && atUs - askedUs < ON_ITS_WAY_US;
+}
+
+/** The oldest call among `shared` that still has no answer, whatever answers the others have had since. */
+function unansweredSince({ open }: Attempts, shared: Replies, fromUs: number): number | undefined {
+  const startsUs = [...open.values()]
+    .flat()
+    .filter(({ summary, silentEnd, tentative }) => summary.replies === shared && !silentEnd && !tentative)
+    // One that is inferred may have had its answer, which an older request for the same URL took.
+    .filter(({ span, mayBeOver }) => span.startUs >= fromUs && !mayBeOver && !span.attributes["terraform.inferred"])
+    .map(({ span }) => span.startUs);
+  return startsUs.length > 0 ? Math.min(...startsUs, shared.askedUs ?? Number.POSITIVE_INFINITY) : shared.askedUs;
+}
+
 /** The work's own, unless its provider has since made calls that may be this work's. */
 export function repliesTo(
   { providers }: Assembly,
@@ -68,5 +89,5 @@ export function repliesTo(
   const shared = work.provider === undefined ? undefined : providers.attempts.replies?.get(work.provider);
   if (!shared || latestOf(shared) < work.startUs) return own;
   if (own && (shared.unseen || own.askedUs !== undefined || latestOf(own) >= latestOf(shared))) return own;
-  return { ...shared, inferred: true };
+  return { ...shared, askedUs: unansweredSince(providers.attempts, shared, work.startUs), inferred: true };
 }

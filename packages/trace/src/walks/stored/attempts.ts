@@ -20,6 +20,7 @@ const attemptShape: Shape<Attempt> = shared<Attempt>("attempt", () => ({
   firstTryUs: z.number().optional(),
   retried: z.literal(true).optional(),
   repeatedUs: z.number().optional(),
+  mayBeOver: z.literal(true).optional(),
 }));
 
 const failureShape = fieldsOf<Failure>({
