@@ -6,7 +6,8 @@ import { describeWith, program } from "./support/programs.ts";
 import { startReceiver } from "./support/receiver.ts";
 import { serveFleet } from "./support/serve.ts";
 import { SERVER_PROGRAMS, sharedPostgres, sharedServers, soon } from "./support/shared-servers.ts";
-import { tfwalk, writeFiles } from "./support/workspace.ts";
+import { tinyLog } from "./support/tiny-log.ts";
+import { scratchDirectory, tfwalk, writeFiles } from "./support/workspace.ts";
 import { configuration, fileAppears } from "./support/wrapping.ts";
 
 const HELD = `resource "terraform_data" "held" {
@@ -65,6 +66,28 @@ describeWith(["terraform"], "a stall on one machine", () => {
       async () => JSON.parse((await run(["top", "--json"])).stdout).runs,
     );
   });
+});
+
+it("judges a log that is already under way by history, from its first line", async () => {
+  const [cwd, webhook] = [scratchDirectory(), await startReceiver()];
+  /** An apply that ended `agoMs` ago, with a change of ten minutes for each name. */
+  const applied = (agoMs, ...names) => {
+    const [before, after] = [tinyLog(Date.now() - agoMs - 600_000), tinyLog(Date.now() - agoMs)];
+    return before.start() + names.map(before.begin).join("") + names.map(after.end).join("");
+  };
+  const quick = tinyLog(Date.now() - 7_200_000).whole("quick");
+  writeFiles(cwd, {
+    "quick.log": quick,
+    "slow.log": applied(3_600_000, "slow"),
+    "now.log": applied(0, "slow", "quick"),
+  });
+  await tfwalk(["trace", "quick.log", "slow.log", "--project", "shop"], { cwd });
+
+  await tfwalk(["tail", "now.log", "--once", "--project", "shop", "--alert-webhook", webhook.url], { cwd });
+  expect(webhook.bodies().map(({ summary }) => summary)).toEqual([
+    expect.stringMatching(/^Stuck on null_resource.quick: not done after 5m though it usually takes .* behind it$/),
+    expect.stringMatching(/^null_resource.quick finished after 10m$/),
+  ]);
 });
 
 describeWith([...SERVER_PROGRAMS, "postgres", "terraform"], "a stall in a fleet", () => {

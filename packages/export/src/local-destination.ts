@@ -12,7 +12,7 @@ import { openLocalOutputs } from "./local-outputs.ts";
 import { type MeasuredRun, type Meter, type MetricsPushOptions, openLocalMetrics } from "./metrics/index.ts";
 import type { OutputOptions } from "./options.ts";
 import { type OtlpTarget, otlpTarget } from "./otlp/target.ts";
-import { noteLockHolder } from "./refused-lock.ts";
+import { lockHolderFor, noteLockHolder } from "./refused-lock.ts";
 
 export interface LocalDestinationOptions extends OutputOptions, ThresholdOptions, NoticeOptions, MetricsPushOptions {
   /** The state directory, if not the user's. */
@@ -68,14 +68,14 @@ export async function openLocalDestination(options: LocalDestinationOptions): Pr
     faulted = true;
     tellUser(`warning: ${error.message}`);
   };
+  const runs = new Map<string, { run: TracedRun; writtenAtMs: number }>();
   const holderOf = async (runId: string) => {
-    const { lockHolder, openLocalLive } = await import("@tfwalk/store/live/local/viewer");
-    return lockHolder(openLocalLive(options.state), runId);
+    const waiter = runs.get(runId)?.run;
+    return waiter && lockHolderFor(waiter, options.state);
   };
   const noticeOptions = besideFleet ? { ...options, alertWebhook: undefined } : options;
   const notifier = createNotifier(noticeOptions, tellUser, { holderOf });
-  const runs = new Map<string, { run: TracedRun; writtenAtMs: number }>();
-  const expect = expectLocally(options.state, (runId) => runs.get(runId)?.run);
+  const expected = expectLocally(options.state, (runId) => runs.get(runId)?.run);
 
   function* openRuns(): Generator<MeasuredRun> {
     for (const { run, writtenAtMs } of runs.values()) {
@@ -111,10 +111,11 @@ export async function openLocalDestination(options: LocalDestinationOptions): Pr
       for (const events of batches) {
         const run = runs.get(events.runId)?.run ?? startRun(events.runId, context, settings);
         runs.set(events.runId, { run, writtenAtMs });
+        if (!job) await expected.before(run, events, writtenAtMs);
         const { batch, notices } = advance(run, { ...events, job });
-        expect(run);
         if (run.ended) {
           runs.delete(events.runId);
+          expected.ended(events.runId);
           const holder = await noteLockHolder(run, batch.spans, options.state);
           if (holder) tellUser(describeHolder(holder));
         }

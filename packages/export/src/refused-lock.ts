@@ -13,7 +13,8 @@ const FRESH_MS = 5000;
 const isRefusedLock = ({ attributes, error }: Span): boolean =>
   attributes["terraform.step"] === "state_lock" && error !== undefined;
 
-async function lookUp(run: TracedRun, state: string | undefined): Promise<LockHolder | undefined> {
+/** It does not ask the waiting run's own socket, which a busy process is slow to answer. */
+export async function lockHolderFor(run: TracedRun, state: string | undefined): Promise<LockHolder | undefined> {
   const { localHolderFor } = await import("@tfwalk/store/live/local/viewer");
   const refused = describeRun({ run, heardAtMs: Date.now() }, Date.now(), true);
   return localHolderFor({ ...refused, lock: { status: "waiting", backend: run.assembly.backend.name } }, state);
@@ -27,7 +28,7 @@ export async function noteLockHolder(
 ): Promise<LockHolder | undefined> {
   const own = spans.findLast(({ type }) => type === "run");
   if (!own || !spans.some(isRefusedLock) || Date.now() - own.endUs / 1000 > FRESH_MS) return undefined;
-  const holder = await pTimeout(lookUp(run, state), { milliseconds: LOOK_UP_MS }).catch(() => undefined);
+  const holder = await pTimeout(lockHolderFor(run, state), { milliseconds: LOOK_UP_MS }).catch(() => undefined);
   // What Terraform printed is surer.
   if (!holder || own.attributes["terraform.lock.holder"]) return undefined;
   own.attributes["terraform.lock.holder"] = nameHolder(holder);

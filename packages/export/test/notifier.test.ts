@@ -38,6 +38,21 @@ describe("what is told", () => {
     ]);
   });
 
+  it("names a lock's holder that is slow to find, but does not hold up an exit for it", async () => {
+    vi.useFakeTimers();
+    onTestFinished(() => void vi.useRealTimers());
+    const lines = [];
+    const holder = { id: "12345678", certain: true, elapsedMs: 1000, phase: "apply" };
+    const holderOf = () => new Promise((resolve) => setTimeout(resolve, 6000, holder));
+    const notifier = openNotifier({ writeLine: (line) => lines.push(line), traceUrlOf() {}, holderOf });
+    const wait = (alertId) => notifier.notify([notice({ kind: "state_lock", alertId })], Date.now());
+    wait("first");
+    await vi.advanceTimersByTimeAsync(6000);
+    wait("second");
+    await Promise.all([notifier.close(0), vi.advanceTimersByTimeAsync(2000)]);
+    expect(lines.map((line) => line.includes("held by run 12345678"))).toEqual([true, false]);
+  });
+
   it("is nothing of an old log, not even a late resolution", () => {
     const { notifier, lines } = open();
     notifier.notify([notice()], Date.now() - 11 * MINUTE);
@@ -89,7 +104,12 @@ describe("formats", () => {
   it.each([
     ["json", { status: "resolved", outcome: "failed" }],
     ["slack", { text: "FAILED stalled: It failed" }],
-    ["alertmanager", expect.arrayContaining([expect.objectContaining({ annotations: expect.objectContaining({ outcome: "failed" }) })])],
+    [
+      "alertmanager",
+      expect.arrayContaining([
+        expect.objectContaining({ annotations: expect.objectContaining({ outcome: "failed" }) }),
+      ]),
+    ],
   ])("says in %s that the work failed", async (format, body) => {
     const receiver = await startReceiver();
     await deliver(receiver.url, [notice(), { ...resolved, summary: "It failed", outcome: "failed" }], format);

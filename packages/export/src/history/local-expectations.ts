@@ -3,19 +3,25 @@ import { once } from "node:events";
 import { existsSync } from "node:fs";
 import type { Socket } from "node:net";
 import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { stateDirectory } from "@tfwalk/host/state-directory";
+import type { RunEvents } from "@tfwalk/log";
 import type { Expected } from "@tfwalk/model/expected";
 import { STATE_COMMANDS } from "@tfwalk/model/stored-run";
 import { historyFile } from "@tfwalk/store/history/record";
 import { addExpectations, type Whose } from "@tfwalk/store/query/expectations";
-import { clockOf, noteExpected, type TracedRun } from "@tfwalk/trace";
+import { noteExpected, type TracedRun } from "@tfwalk/trace";
 import { soonestStallMs } from "@tfwalk/trace/alerts/thresholds";
+import { isFresh } from "@tfwalk/trace/alerts/watch";
 
 /** History is read this long before any work could be late. Most runs are over by then, and pay nothing. */
 const LEAD_MS = 60_000;
+/** A log that is already under way, or a short limit, leaves no such lead. Better a late alert than a false one. */
+const AWAITED_MS = 10_000;
+const POLL_MS = 20;
 
-/** It may have to make the profiles of many runs, so it has a process that nothing waits for. */
+/** It may have to make the profiles of many runs, so it has a process of its own, which the exit does not wait for. */
 async function lookUp(state: string | undefined, whose: Whose): Promise<Expected> {
   if (!existsSync(historyFile(state))) return { usualMs: {} };
   // The build puts this beside the bundle.
@@ -28,7 +34,14 @@ async function lookUp(state: string | undefined, whose: Whose): Promise<Expected
   return JSON.parse(await text(child.stdout));
 }
 
-/** Gives what to call after each advance of a run. A history that cannot be read leaves the rules for none. */
+/** How old the run is once it has had these events. */
+function ageMsAfter(run: TracedRun, { events, silentMs = 0 }: RunEvents): number {
+  const { clock, spans } = run.assembly;
+  const startUs = clock.nowUs > 0 ? spans.root.startUs : events[0]?.t;
+  return startUs === undefined ? 0 : (Math.max(clock.nowUs, events.at(-1)?.t ?? 0) - startUs) / 1000 + silentMs;
+}
+
+/** A history that cannot be read leaves the rules for none. */
 export function expectLocally(state: string | undefined, runOf: (runId: string) => TracedRun | undefined) {
   const expectations = addExpectations({
     lookUp: (whose) => lookUp(state, whose),
@@ -36,13 +49,23 @@ export function expectLocally(state: string | undefined, runOf: (runId: string) 
       for (const run of runIds.flatMap((runId) => runOf(runId) ?? [])) noteExpected(run, expected);
     },
   });
-  return (run: TracedRun): void => {
-    const { id, ended, context, assembly, watch } = run;
-    const { command } = assembly.run;
-    const ageMs = (clockOf(run) - assembly.spans.root.startUs) / 1000;
-    const isDue = ageMs >= soonestStallMs(watch.ledger.thresholds) - LEAD_MS;
-    if (ended) expectations.ended(id);
-    else if (isDue && (command ? STATE_COMMANDS.includes(command) : assembly.walk))
-      expectations.open(id, context.resource);
+  const awaitedUntilMs = new WeakMap<TracedRun, number>();
+  return {
+    ended: expectations.ended,
+
+    /** Await it before each advance. It takes time only if these events could make work late, and history is on its way. */
+    async before(run: TracedRun, events: RunEvents, writtenAtMs: number): Promise<void> {
+      const { command } = run.assembly.run;
+      const spareMs = soonestStallMs(run.watch.ledger.thresholds) - ageMsAfter(run, events);
+      const needsTimes = command ? STATE_COMMANDS.includes(command) : run.assembly.walk || spareMs <= 0;
+      if (spareMs > LEAD_MS || !needsTimes) return;
+      const isNews = isFresh({ silentMs: events.silentMs ?? 0 }, writtenAtMs, Date.now());
+      if (!isNews && events.events.at(-1)?.kind === "end") return;
+      expectations.open(run.id, run.context.resource);
+      const untilMs = awaitedUntilMs.get(run) ?? Date.now() + AWAITED_MS;
+      awaitedUntilMs.set(run, untilMs);
+      if (spareMs > 0 || !isNews) return;
+      while (expectations.isComing(run.id) && Date.now() < untilMs) await sleep(POLL_MS);
+    },
   };
 }

@@ -22,6 +22,8 @@ export interface Expectations {
   /** Call it whenever a run is heard of. */
   open(runId: string, resource: ResourceAttributes): void;
   ended(runId: string): void;
+  /** Its look-up is still to end, and the last one did not fail. */
+  isComing(runId: string): boolean;
 }
 
 const MAX_WAITING = 10_000;
@@ -76,5 +78,6 @@ export function addExpectations({ lookUp, add, onFault, stop }: ExpectationsOpti
       if (!isWorking) void work();
     },
     ended: (runId) => void waiting.delete(runId),
+    isComing: (runId) => failures === 0 && waiting.has(runId),
   };
 }

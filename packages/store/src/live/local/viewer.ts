@@ -12,8 +12,6 @@ import { ask, GRAPH_OF } from "./answering.ts";
 import { runsCutOff } from "./cut-off.ts";
 import { liveDirectory, removeFiles, type SavedPart, type SpansAnswer, stemsIn } from "./files.ts";
 
-export { lockHolder } from "../view.ts";
-
 const RUNS_WAIT_MS = 1500;
 const SPANS_WAIT_MS = 10_000;
 const WATCHED_RUNS = 32;
@@ -53,7 +51,7 @@ async function publishedBy(stem: string): Promise<Published> {
 const runsIn = async (directory: string): Promise<PublishedRun[]> =>
   (await Promise.all((await stemsIn(directory)).map(publishedBy))).flatMap(({ runs }) => runs);
 
-/** For a run that is not in the view, because it has ended. */
+/** For a run of this process, which may have ended. */
 export async function localHolderFor(refused: PublishedRun, state?: string): Promise<LockHolder | undefined> {
   const holding = (await runsIn(liveDirectory(state))).filter(({ lock }) => lock?.status === "held");
   return holderFor(refused, holding);
