@@ -179,7 +179,7 @@ resource "terraform_data" "b" {
     const pluginDirectory = pluginsBehind({ null: "sleep 1.5; exit 1" });
     const cwd = await initialisedConfiguration({ "main.tf": 'resource "null_resource" "a" {}' }, { pluginDirectory });
     const { stderr } = await wrap(["--slow-provider-init", "1s"], ["validate"], { cwd });
-    expect(stderr).toContain("RESOLVED slow provider init: Provider null failed after");
+    expect(stderr).toContain("FAILED slow provider init: Provider null failed after");
   });
 
   it.each(["debug", "info"])("takes no finished change for a stall at %s level", async (level) => {
