@@ -26,6 +26,12 @@ it("adds to each open run once, asks once for those of a project, and adds nothi
   expect(asked).toHaveBeenCalledTimes(4);
 });
 
+it("asks for each workspace apart", async () => {
+  const { open, asked } = stage();
+  for (const workspace of ["dev", "prod"]) open(workspace, { ...of("a"), "terraform.workspace": workspace });
+  await vi.waitFor(() => expect(asked.mock.calls.map(([whose]) => whose.workspace)).toEqual(["dev", "prod"]));
+});
+
 it("tries again after a failure, behind the other projects", async () => {
   const { open, added, faults, asked } = stage();
   asked.mockRejectedValueOnce("away");

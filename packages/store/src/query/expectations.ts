@@ -6,7 +6,7 @@ import type { Expected } from "@tfwalk/model/expected";
 import type { SeriesKey } from "@tfwalk/model/stored-run";
 import QuickLRU from "quick-lru";
 
-export type Whose = Pick<SeriesKey, "project" | "owner">;
+export type Whose = Pick<SeriesKey, "project" | "owner" | "workspace">;
 
 export interface ExpectationsOptions {
   /** `expectedOf`, wherever the stage can afford to run it. */
@@ -70,8 +70,11 @@ export function addExpectations({ lookUp, add, onFault, stop }: ExpectationsOpti
 
   return {
     open(runId, resource) {
-      const [project, owner] = [resource["terraform.project"], resource["vcs.owner.name"]].map((it) => it?.toString());
-      const whose = JSON.stringify({ project, owner });
+      const whose = JSON.stringify({
+        project: resource["terraform.project"]?.toString(),
+        owner: resource["vcs.owner.name"]?.toString(),
+        workspace: resource["terraform.workspace"]?.toString(),
+      });
       if (seen.get(runId) === whose || waiting.size >= MAX_WAITING) return;
       seen.set(runId, whose);
       waiting.set(runId, whose);
