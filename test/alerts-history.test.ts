@@ -1,13 +1,14 @@
-import { rmSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { execa } from "execa";
 import { expect, it, onTestFinished } from "vitest";
 import { describeWith, program } from "./support/programs.ts";
 import { startReceiver } from "./support/receiver.ts";
 import { serveFleet } from "./support/serve.ts";
 import { SERVER_PROGRAMS, sharedPostgres, sharedServers, soon } from "./support/shared-servers.ts";
 import { tinyLog } from "./support/tiny-log.ts";
-import { scratchDirectory, tfwalk, writeFiles } from "./support/workspace.ts";
+import { repositoryRoot, scratchDirectory, tfwalk, writeFiles } from "./support/workspace.ts";
 import { configuration, fileAppears } from "./support/wrapping.ts";
 
 const HELD = `resource "terraform_data" "held" {
@@ -88,6 +89,15 @@ it("judges a log that is already under way by history, from its first line", asy
     expect.stringMatching(/^Stuck on null_resource.quick: not done after 5m though it usually takes .* behind it$/),
     expect.stringMatching(/^null_resource.quick finished after 10m$/),
   ]);
+});
+
+it("leaves a damaged history to a process that tells of it", async () => {
+  const state = scratchDirectory();
+  writeFiles(state, { "history/runs.db": "This is no database. ".repeat(1000) });
+  const script = path.join(repositoryRoot, "dist/history-expected.js");
+  const { exitCode } = await execa(process.execPath, [script, state], { reject: false });
+  expect(exitCode).toBe(1);
+  expect(readFileSync(path.join(state, "history/runs.db"), "utf8")).toMatch(/^This is no database/);
 });
 
 describeWith([...SERVER_PROGRAMS, "postgres", "terraform"], "a stall in a fleet", () => {

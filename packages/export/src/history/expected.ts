@@ -11,7 +11,7 @@ setTimeout(() => process.exit(1), LONGEST_MS).unref();
 // Whoever asked may have ended meanwhile.
 process.stdout.on("error", () => {});
 if (existsSync(historyFile(state))) {
-  const history = await openHistory({ state });
+  const history = await openHistory({ state, leavesDamage: true });
   process.stdout.write(JSON.stringify(await expectedOf(history, JSON.parse(whose))));
   await history.close();
 }

@@ -23,6 +23,8 @@ export interface SqliteOptions {
   mayReadCopy?: boolean;
   /** Is told when a damaged store has been set aside. */
   warn?(line: string): void;
+  /** Fails on a damaged store, and leaves it to a process that can tell the user. */
+  leavesDamage?: boolean;
 }
 
 const TIMEOUT_MS = 10_000;
@@ -50,7 +52,8 @@ function createPrivately(file: string): void {
   closeSync(openSync(file, "a", 0o600));
 }
 
-async function repair(file: string, lease: Lease, { giveUp, warn }: SqliteOptions): Promise<void> {
+async function repair(file: string, lease: Lease, { giveUp, warn, leavesDamage }: SqliteOptions): Promise<void> {
+  if (leavesDamage) throw new Error("it is damaged");
   const Database = await loadLibsql();
   async function rebuild(copy: string, fresh: string, goOn: () => Promise<void>) {
     await (await openSqlite(fresh)).db.destroy();
