@@ -216,6 +216,38 @@ it.each([
   expect(findings.find(({ rule }) => rule === "processor").advice.savingMs).toBe(mostMs);
 });
 
+it("advises once on a credential helper that the provider's log also speaks of", async () => {
+  const kiln = { "terraform.provider": "kiln" };
+  const said = event("quote", 0.5, {
+    ...kiln,
+    "terraform.quote.text": "Retrieving credentials",
+    "terraform.quote.place": "before_silence",
+    "terraform.quote.duration_ms": 9000,
+  });
+  const idsWith = async (...children) => {
+    const start = span("provider_init", "init kiln", 0, 10, kiln, children);
+    const provider = span("vertex", "provider.kiln", 0, 10, { ...kiln, "terraform.vertex.kind": "provider" }, [start]);
+    return (await reportOf(apply(10, [provider], usage(), { events: [said] }))).fixes.map(({ id }) => id);
+  };
+  expect(await idsWith()).toEqual(["speed_up_credentials:kiln"]);
+  expect(await idsWith(child("creds.sh", 0.5, 9.5, kiln))).toEqual(["speed_up_command:creds.sh"]);
+});
+
+it.each([
+  [3000, "processor"],
+  [19_000, "own_work"],
+])("of a run that Terraform itself filled, and that got %i ms of each 10 s, puts %s first", async (cpuMs, rule) => {
+  const bound = {
+    "terraform.usage.waited_ms": 60_000,
+    "terraform.usage.bound_ms": 10_000,
+    "terraform.usage.duration_ms": 10_000,
+  };
+  const events = [10, 20].map((end) => event("usage", end, { "terraform.usage.cpu_ms": cpuMs, ...bound }));
+  const figures = usage({ "terraform.usage.cpu_ms": cpuMs * 2, "terraform.usage.bound_ms": 20_000 });
+  const own = batches(100, 2, 10, () => ({ attributes: { "terraform.provider": "terraform" } }));
+  expect((await reportOf(apply(20, own, figures, { events }))).findings[0].rule).toBe(rule);
+});
+
 it.each([
   ["SIGKILL", 0, /killed by SIGKILL\. The kernel did not kill it for memory/],
   ["SIGKILL", undefined, /killed by SIGKILL\.(?!.*memory)/],

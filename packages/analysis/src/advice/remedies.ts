@@ -2,7 +2,7 @@
 
 import { asSource, declaredAt } from "../measure/source.ts";
 import { providerOf, typeOf } from "../measure/totals.ts";
-import type { Quote, Remedy, Source } from "../report-types.ts";
+import type { Quote, Remedy, Source, WaitedFor } from "../report-types.ts";
 import { advise, type Candidate, type Evidence } from "../rules/rule.ts";
 import type { FactsOf, RuleId } from "../rules/rules.ts";
 import { verbOf } from "../rules/shared/activity.ts";
@@ -39,6 +39,8 @@ const GETTING_CREDENTIALS =
   /\b(?:retriev|fetch|load|refresh|request|obtain|resolv|gett)ing\b.{0,30}\b(?:credential|token)/i;
 
 const credentials: Finder = ({ configuration }, found, span, quote) => {
+  // A helper that was seen has a finding of its own, with the same advice.
+  if ((found.facts as { waitedFor?: WaitedFor }).waitedFor?.on === "process") return undefined;
   const provider = providerOf(span);
   const stall = factsOf("shared_stall", found);
   const isBeforeCalls = stall?.beforeFirstCall && !stall.inCalls;

@@ -31,7 +31,7 @@ function savesMore(other: Candidate, { advice }: Candidate): boolean {
 function isSymptom(other: Candidate, cause: Candidate): boolean {
   if (cause.stakeMs < other.stakeMs * MIN_SHARE_OF_SYMPTOM) return false;
   if (other.span && cause.affected?.has(other.span)) return true;
-  return (other.rule.symptomOf ?? []).includes(cause.rule.id) && (cause.explains?.(other) ?? true);
+  return (other.symptomOf ?? other.rule.symptomOf ?? []).includes(cause.rule.id) && (cause.explains?.(other) ?? true);
 }
 
 /** What times only suggest is not said beside what was measured of the same work. */

@@ -13,6 +13,7 @@ const MIN_BOUND_MS = 2000;
 const MIN_SHARE = 0.4;
 /** With less than this share of its cores while it wanted more, something else had them. */
 const OWN_SHARE = 0.6;
+const STARVED_CORES = 0.7;
 /** Go lets its heap grow to twice what is live, and with `GOGC=400` to five times. */
 const GC_GROWTH = 2.5;
 const MEMORY_TO_USE = 0.7;
@@ -41,6 +42,8 @@ function find({ run, busyMs }: Evidence) {
   const by = got < cores * OWN_SHARE ? "others" : quota ? "quota" : "cores";
   // What all of its cores would save, or twice as many.
   const mostShare = by === "others" ? 1 - got / cores : 0.5;
+  // With less than one core, even Terraform's own work is slow for the machine's sake.
+  const isStarved = got < STARVED_CORES;
   return [
     {
       facts: {
@@ -65,7 +68,8 @@ function find({ run, busyMs }: Evidence) {
       stakeMs: Math.min(boundMs, busyMs),
       advice: advise("add_cores", toMs(sum(samples, (sample) => savedUs(sample, cores, mostShare)))),
       estimated: true,
-      affected: { has: (span: TreeSpan) => isWork(span) && wasBound(span) },
+      symptomOf: isStarved ? [] : undefined,
+      affected: { has: (span: TreeSpan) => (isStarved || isWork(span)) && wasBound(span) },
     },
   ];
 }

@@ -17,8 +17,9 @@ export interface Evidence extends Measures {
 export interface Match<Facts> extends Pick<UnwordedFinding, "part" | "stakeMs" | "advice" | "estimated" | "source"> {
   /** Plain data of a bounded size, which history keeps. Its text is from spans and addresses alone. */
   facts: Facts;
-  /** In place of the rule's. */
+  /** These two are in place of the rule's. */
   kind?: FindingKind;
+  symptomOf?: string[];
   span?: TreeSpan;
   /** What the run would gain without it, where other work beside it makes that less than its stake. */
   gainMs?: number;
