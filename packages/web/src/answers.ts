@@ -22,6 +22,8 @@ export interface About
   startedAt: string;
   durationMs: number;
   spansKept: boolean;
+  /** It is a plan that did not fail, and whose changes are known. */
+  hasEstimate?: boolean;
   traceUrl?: string;
 }
 

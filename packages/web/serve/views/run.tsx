@@ -84,12 +84,9 @@ function OpenNow({ id }: { id: string }) {
   return <ul class="card flush open-now">{run && <LiveRunCard run={run} items={4} />}</ul>;
 }
 
-/** A plan that failed, or whose changes are not known, has none. */
 function PlanEstimate({ runs }: RunAnswer) {
-  const { id, command, result } = runs[shownRun.use()] ?? (runs[0] as About);
-  return command === "plan" && (result === "success" || result === "unknown") ? (
-    <EstimateCard key={id} id={id} />
-  ) : null;
+  const { id, hasEstimate } = runs[shownRun.use()] ?? (runs[0] as About);
+  return hasEstimate ? <EstimateCard key={id} id={id} /> : null;
 }
 
 function EstimateCard({ id }: { id: string }) {

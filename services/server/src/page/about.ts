@@ -23,5 +23,7 @@ export function aboutAnalysed({ report, measures }: Analysis, options: ServeOpti
   const { resource, span } = measures.run;
   const { "terraform.state.hash": state, "terraform.mode": mode } = span.attributes;
   const owner = resource["vcs.owner.name"]?.toString();
-  return about({ ...report, owner, state, mode, ciUrl: ciUrlOf(resource), spansKept: true }, options);
+  const facts = { ...report, owner, state, mode, ciUrl: ciUrlOf(resource), spansKept: true };
+  const hasEstimate = report.command === "plan" && ["success", "unknown"].includes(report.result) && Boolean(span.plan);
+  return { ...about(facts, options), hasEstimate };
 }
