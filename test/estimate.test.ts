@@ -1,6 +1,7 @@
 import { rmSync } from "node:fs";
 import path from "node:path";
 import { expect, it, onTestFinished } from "vitest";
+import { eventually, useBrowser } from "./support/browser.ts";
 import { describeWith, program } from "./support/programs.ts";
 import { serveFleet, startServe } from "./support/serve.ts";
 import { SERVER_PROGRAMS, sharedPostgres, sharedServers, soon } from "./support/shared-servers.ts";
@@ -62,6 +63,25 @@ describeWith(["terraform"], "a project with two workspaces", () => {
     const { workspace, criticalPath } = JSON.parse((await tfwalk(["estimate", "--json"], { cwd })).stdout);
     expect([workspace, criticalPath.at(-1).samples]).toEqual(["prod", 1]);
     expect(criticalPath.at(-1).durationMs).toBeGreaterThan(1900);
+  });
+});
+
+describeWith(["terraform", "chromium"], "the page of a plan", () => {
+  const browser = useBrowser();
+
+  it("has its estimate", async () => {
+    const cwd = scratchDirectory();
+    writeFiles(cwd, { "main.tf": 'resource "terraform_data" "db" {}' });
+    await tfwalk(["run", "--", program("terraform"), "plan"], { cwd, reject: true });
+    const server = await startServe([], { home: cwd });
+    onTestFinished(() => server.stop());
+    const [{ id }] = (await server.json("/api/runs")).runs;
+    const page = await browser.open(server.link);
+    await page.getByText("Nothing is running").waitFor();
+    await page.goto(`${server.url}/#/runs/${id}`);
+    await eventually(() => page.getByLabel("Estimate").allTextContents()).toEqual([
+      expect.stringContaining("terraform_data.db"),
+    ]);
   });
 });
 
