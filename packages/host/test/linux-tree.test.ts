@@ -2,17 +2,13 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { LinuxTree } from "../src/processes/linux-tree.ts";
-import { childrenOf } from "../src/processes/proc.ts";
-
-// The number of the latest process stands still, as it does in some sandboxes, or when it is read in the middle of a fork.
-vi.mock("../src/processes/proc.ts", async (original) => {
-  const proc = await original();
-  return { ...proc, lastPid: () => "7", childrenOf: vi.fn(proc.childrenOf) };
-});
+import * as proc from "../src/processes/proc.ts";
 
 it.runIf(process.platform === "linux")(
   "finds a child that a list left out, with its true start, and keeps it",
   async () => {
+    // The number of the latest process stands still, as it does in some sandboxes, or when it is read in the middle of a fork.
+    vi.spyOn(proc, "lastPid").mockReturnValue("7");
     const shell = spawn("sh", ["-c", "read go; sleep 600 & echo; wait"], { detached: true });
     onTestFinished(() => void process.kill(-shell.pid, "SIGKILL"));
     const tree = new LinuxTree(shell.pid);
@@ -23,7 +19,7 @@ it.runIf(process.platform === "linux")(
     const child = await vi.waitUntil(async () => (await tree.read())[1], { timeout: 30_000, interval: 100 });
     expect(child.sinceUs).toBeLessThan(begunByUs + 100_000);
 
-    childrenOf.mockClear().mockReturnValue([]);
+    const childrenOf = vi.spyOn(proc, "childrenOf").mockReturnValue([]);
     await vi.waitUntil(async () => (await tree.read()) && childrenOf.mock.calls.length > 0, {
       timeout: 30_000,
       interval: 100,
