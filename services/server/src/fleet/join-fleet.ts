@@ -5,7 +5,7 @@ import { lagReadings } from "@tfwalk/stream";
 import type { Sources } from "../sources.ts";
 import type { Readers } from "../threads/readers.ts";
 import { expectInKafka } from "./expect.ts";
-import { Intake } from "./intake.ts";
+import { SpanConsumer } from "./span-consumer.ts";
 
 const PING_MS = 1000;
 
@@ -27,29 +27,29 @@ export async function joinFleet(sources: Sources, readers: Readers, host: Host):
   const { log, meter, stop } = host;
   const [postgres, kafka] = [new Dependency("postgres", log), new Dependency("kafka", log)];
   const writing = new Dependency("postgres for writing", log);
-  const intake =
+  const spans =
     options.brokers &&
-    new Intake(options, { kafka, writing, log, stop }, expectInKafka(options, readers.expected, host));
-  const used = intake ? [postgres, kafka] : [postgres];
+    new SpanConsumer(options, { kafka, writing, log, stop }, expectInKafka(options, readers.expected, host));
+  const used = spans ? [postgres, kafka] : [postgres];
 
   host.unready = () => [
     ...notConnected(used),
     ...(writing.problem ? ["cannot write to postgres"] : []),
-    ...(intake && !intake.consumer.joined ? ["not in its consumer group"] : []),
+    ...(spans && !spans.consumer.joined ? ["not in its consumer group"] : []),
   ];
   exposeMetrics(meter, {
     tfwalk_dependency_up: () => {
       const up = Object.fromEntries(used.map(({ name, problem }) => [name, problem ? 0 : 1]));
       return ["dependency", writing.problem ? { ...up, postgres: 0 } : up];
     },
-    ...(intake && {
-      ...lagReadings(intake.consumer),
-      tfwalk_bytes: () => ["direction", { in: intake.stats.bytesIn }],
-      tfwalk_spans: () => intake.stats.spans,
-      tfwalk_dropped: () => ["reason", { ...intake.dropped, expired: intake.consumer.expired }],
+    ...(spans && {
+      ...lagReadings(spans.consumer),
+      tfwalk_bytes: () => ["direction", { in: spans.stats.bytesIn }],
+      tfwalk_spans: () => spans.stats.spans,
+      tfwalk_dropped: () => ["reason", { ...spans.dropped, expired: spans.consumer.expired }],
     }),
   });
   // A ping may hang for as long as the database is silent, and the stop does not wait for it.
   void watchDatabase(sources, postgres, stop);
-  await intake?.consumer.run(stop);
+  await spans?.consumer.run(stop);
 }

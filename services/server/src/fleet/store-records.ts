@@ -3,10 +3,10 @@ import type { SpanBatch } from "@tfwalk/model";
 import type { History } from "@tfwalk/store/history";
 import { type DecodeFault, decodeAllSpans } from "@tfwalk/stream/decode";
 
-export type IntakeFault = DecodeFault | "failed";
+export type StoreFault = DecodeFault | "failed";
 
 /** What became of each record: its number of spans if they are safe, or else why they never will be. */
-export type StoreOutcome = number | { fault: IntakeFault; detail: string };
+export type StoreOutcome = number | { fault: StoreFault; detail: string };
 
 /** Gives the error, unless it is an outage: that is thrown, so that the records come again. */
 const faultOfAdding = (history: Pick<History, "addSpans">, batches: SpanBatch[]): Promise<string | undefined> =>

@@ -13,7 +13,7 @@ import {
 import { Cluster, GroupConsumer } from "@tfwalk/stream/kafka";
 import type { ServeOptions } from "../options.ts";
 import { Pool } from "../threads/pool.ts";
-import type { IntakeFault, StoreOutcome } from "./store-records.ts";
+import type { StoreFault, StoreOutcome } from "./store-records.ts";
 
 interface Systems {
   kafka: Dependency;
@@ -27,10 +27,10 @@ interface Systems {
  * Reads spans from Kafka, and commits them once the database has them. It keeps nothing of a run in memory, and to
  * store spans again changes nothing, so a replica can be lost at any point.
  */
-export class Intake {
+export class SpanConsumer {
   readonly consumer: GroupConsumer;
   readonly stats = { bytesIn: 0, spans: 0 };
-  readonly dropped: Record<IntakeFault, number> = { unreadable: 0, too_large: 0, newer_version: 0, failed: 0 };
+  readonly dropped: Record<StoreFault, number> = { unreadable: 0, too_large: 0, newer_version: 0, failed: 0 };
   readonly #systems: Systems;
   readonly #expectations: Expectations;
   readonly #topics: Topics;
@@ -75,7 +75,7 @@ export class Intake {
 
   async #handle({ partition, from, records, commit }: Batch): Promise<bigint> {
     const fates = await this.#store(records);
-    const letters: DeadLetter<IntakeFault>[] = [];
+    const letters: DeadLetter<StoreFault>[] = [];
     let spans = 0;
     for (const record of records) {
       const fate = fates.get(record) ?? 0;

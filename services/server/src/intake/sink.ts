@@ -1,0 +1,11 @@
+export interface AdmittedRecord {
+  /** The id of its run. */
+  key: string;
+  value: string;
+}
+
+/** Where admitted records go. Calls may overlap, and a call's records keep their order. */
+export interface RecordSink {
+  /** Resolves once the records would outlast a SIGKILL, and rejects when they should be sent again. */
+  append(records: AdmittedRecord[]): Promise<void>;
+}
