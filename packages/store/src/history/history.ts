@@ -1,6 +1,7 @@
 import { type Dependency, OutageError } from "@tfwalk/host";
 import { reasonOf } from "@tfwalk/host/terminal";
 import type { SpanBatch } from "@tfwalk/model";
+import type { Grant } from "@tfwalk/model/grant";
 import type { RunFilter, SeriesKey, StoredRun } from "@tfwalk/model/stored-run";
 import { openSqlite, type SqliteOptions } from "./database/sqlite.ts";
 import type { Store } from "./database/store.ts";
@@ -15,6 +16,7 @@ import { projectTotals, providerStartups } from "./read/totals.ts";
 import { isAnyDue, type RetentionOptions, setRetention } from "./retention.ts";
 import { tracesToImport } from "./spool/files.ts";
 import { importSpool, pruneFiles } from "./spool/import.ts";
+import { createToken, listTokens, type NewToken, revokeTokens } from "./tokens.ts";
 import { addSpans, arrivedSpans } from "./write/arriving.ts";
 import { type Claim, claim, claimsOf, endClaim } from "./write/claims.ts";
 import { forget, forgottenBeginning } from "./write/forgotten.ts";
@@ -69,6 +71,9 @@ export function historyOn(store: Store) {
     claim: (wanted: Claim, leaseMs: number) => claim(store, wanted, leaseMs),
     endClaim: (ended: Claim, { done }: { done: boolean }) => endClaim(store, ended, done),
     claimsOf: (topic: string) => claimsOf(store, topic),
+    createToken: (grant: Grant, options?: NewToken) => createToken(store, grant, options),
+    listTokens: () => listTokens(store),
+    revokeTokens: (name: string, options?: { older?: boolean }) => revokeTokens(store, name, options),
     profileAll: (stop?: AbortSignal) => profileAll(store, stop),
     isAnyDue: () => isAnyDue(store),
     prune: (stop?: AbortSignal) => prune(store, stop),

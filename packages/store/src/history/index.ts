@@ -4,3 +4,4 @@ export { type History, type HistoryOptions, openHistory } from "./history.ts";
 export type { StoredCommand } from "./read/jobs.ts";
 export { LookupError } from "./read/runs.ts";
 export { removeRuns } from "./spool/remove-runs.ts";
+export { hashOfToken, isTeamToken, type StoredToken } from "./tokens.ts";

@@ -38,6 +38,11 @@ const EXAMPLES: Readonly<Record<string, readonly string[]>> = {
     "TFWALK_TOKEN=... tfwalk serve --host 0.0.0.0 --brokers kafka:9092 \\",
     "  --redis redis://redis:6379 --database postgres://tfwalk@postgres/tfwalk",
   ],
+  token: [
+    "tfwalk token create payments-ci --projects 'payments/*' --send --attribute team=payments",
+    "tfwalk token create payments --projects 'payments/*' --read",
+    "tfwalk token revoke payments-ci --database postgres://tfwalk@postgres/tfwalk",
+  ],
   tail: [
     "tfwalk tail terraform.log --otlp http://localhost:4318",
     "tfwalk tail 'logs/**/*.log' --brokers kafka:9092 --state /var/lib/tfwalk",

@@ -1,7 +1,10 @@
 import { isLoopback } from "@tfwalk/host/proxy";
-import type { MiddlewareHandler } from "hono";
+import { EVERY_PROJECT, type Grant } from "@tfwalk/model/grant";
+import { isTeamToken } from "@tfwalk/store/history";
+import type { Context, MiddlewareHandler } from "hono";
 import { timingSafeEqual } from "hono/utils/buffer";
 import { refusal } from "./routes.ts";
+import type { TeamTokens } from "./team-tokens.ts";
 
 /** A page elsewhere can point its own name at 127.0.0.1, and a browser would then let it read the answers. */
 export const loopbackHostOnly: MiddlewareHandler = (c, next) => {
@@ -10,23 +13,52 @@ export const loopbackHostOnly: MiddlewareHandler = (c, next) => {
   throw refusal(403, "With no TFWALK_TOKEN and no --behind-proxy, serve answers only to localhost or 127.0.0.1.");
 };
 
-export const tokenRequired =
-  (token: string, sessionKey?: string): MiddlewareHandler =>
+declare module "hono" {
+  interface ContextVariableMap {
+    /** Is set for every request under `/api`. */
+    grant: Grant;
+  }
+}
+
+const READS_EVERYTHING: Grant = { name: "", projects: [EVERY_PROJECT], read: true, send: false, attributes: {} };
+
+export interface Keys {
+  /** The server's own. Without one, a proxy decides who may read. */
+  token?: string;
+  sessionKey?: string;
+  teams: Pick<TeamTokens, "grantOf">;
+}
+
+const onlyReads = (c: Context): boolean => c.req.method === "GET" || c.req.method === "HEAD";
+
+/** Sets `grant`, and lets a request pass only if that allows it: to read with GET and HEAD, and to send with any other. */
+export const authenticated =
+  ({ token, sessionKey, teams }: Keys): MiddlewareHandler =>
   async (c, next) => {
     const given = /^Bearer +(.+)$/i.exec(c.req.header("authorization") ?? "")?.[1];
-    if (given && sessionKey && (await timingSafeEqual(sessionKey, given))) return next();
-    if (given && (await timingSafeEqual(token, given))) {
-      await next();
-      // An open page goes on asking after serve has stopped, and another user may then have the port.
-      if (sessionKey) c.header("tfwalk-session-key", sessionKey);
-      return;
+    const is = async (key?: string) => Boolean(given && key && (await timingSafeEqual(key, given)));
+    const isOwn = await is(token);
+    let grant: Grant | undefined;
+    if (isOwn || (await is(sessionKey))) grant = READS_EVERYTHING;
+    else if (given && isTeamToken(given)) grant = await teams.grantOf(given);
+    // A proxy may pass on a credential of its own.
+    else if (!token && onlyReads(c)) grant = READS_EVERYTHING;
+
+    if (!grant) {
+      c.header("www-authenticate", 'Bearer realm="tfwalk"');
+      throw refusal(401, given ? "The token is wrong." : "This server needs a token: Authorization: Bearer TOKEN.");
     }
-    c.header("www-authenticate", 'Bearer realm="tfwalk"');
-    throw refusal(401, given ? "The token is wrong." : "This server needs a token: Authorization: Bearer TOKEN.");
+    if (onlyReads(c) ? !grant.read : !grant.send) {
+      throw refusal(403, `This token may not ${onlyReads(c) ? "read" : "send"}. See tfwalk token create.`);
+    }
+    c.set("grant", grant);
+    await next();
+    // An open page goes on asking after serve has stopped, and another user may then have the port.
+    if (isOwn && sessionKey) c.header("tfwalk-session-key", sessionKey);
   };
 
 export const readOnly: MiddlewareHandler = (c, next) => {
-  if (c.req.method === "GET" || c.req.method === "HEAD") return next();
+  if (onlyReads(c)) return next();
   c.header("allow", "GET, HEAD");
   throw refusal(405, "serve only reads, so it takes only GET and HEAD.");
 };

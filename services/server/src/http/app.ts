@@ -10,9 +10,10 @@ import { NOW_ROUTE } from "../routes/live.ts";
 import { RUN_ROUTE } from "../routes/page.ts";
 import type { Sources } from "../sources.ts";
 import type { Readers } from "../threads/readers.ts";
-import { loopbackHostOnly, readOnly, tokenRequired } from "./access.ts";
+import { authenticated, loopbackHostOnly, readOnly } from "./access.ts";
 import { boundedAddress, tooSlow } from "./limits.ts";
 import { createApp } from "./routes.ts";
+import { TeamTokens } from "./team-tokens.ts";
 
 /** To compress what each open page asks for twice a second would take most of the main thread. */
 const COMPRESS_FROM_BYTES = 256 * 1024;
@@ -23,9 +24,11 @@ export function frontApp(sources: Sources, readers: Readers, unready: () => stri
   const app = createApp(sources.log);
   // Whether a whole domain is to be reached only by TLS is for its proxy to say.
   app.use(secureHeaders({ strictTransportSecurity: false }));
-  if (own) app.use(loopbackHostOnly).use("/api/*", tokenRequired(own.token, own.sessionKey));
-  if (token) app.use("/api/*", tokenRequired(token));
-  app.use(readOnly, boundedAddress, except(NOW_ROUTE, compress({ threshold: COMPRESS_FROM_BYTES })));
+  if (own) app.use(loopbackHostOnly);
+  app.use(readOnly);
+  const teams = new TeamTokens(async () => (await sources.history()).listTokens());
+  app.use("/api/*", authenticated({ token: own?.token ?? token, sessionKey: own?.sessionKey, teams }));
+  app.use(boundedAddress, except(NOW_ROUTE, compress({ threshold: COMPRESS_FROM_BYTES })));
   app.use(
     "/api/*",
     timeout(requestTimeout, () => tooSlow(requestTimeout)),

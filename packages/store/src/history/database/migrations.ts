@@ -7,7 +7,8 @@ import type { Db, Store } from "./store.ts";
 
 type Table = CreateTableBuilder<string, string>;
 
-async function createTables(db: Db, types: Store["types"]): Promise<void> {
+/** Builders of tables whose columns are named by kind, and are never null. */
+function tablesIn(db: Db, types: Store["types"]) {
   const kinds = { ...types, number: sql`double precision`, count: sql`integer` };
   const table = (name: string, columns: Partial<Record<keyof typeof kinds, string>>): Table =>
     Object.entries(columns)
@@ -24,7 +25,11 @@ async function createTables(db: Db, types: Store["types"]): Promise<void> {
     built.addForeignKeyConstraint("of_run", ["run_id"], "runs", ["id"], (key) => key.onDelete("cascade"));
   const index = (name: string, on: string, columns: string) =>
     db.schema.createIndex(name).on(on).columns(columns.split(" "));
+  return { table, keyed, ofRun, index };
+}
 
+async function createTables(db: Db, types: Store["types"]): Promise<void> {
+  const { table, keyed, ofRun, index } = tablesIn(db, types);
   const statements = [
     keyed("settings", "name", { text: "name value" }),
     keyed("runs", "id", {
@@ -106,8 +111,12 @@ async function toVersion2(db: Db, types: Store["types"]): Promise<void> {
   await describeJobs(db, types);
 }
 
+async function addTokens(db: Db, types: Store["types"]): Promise<void> {
+  await tablesIn(db, types).keyed("tokens", "hash", { text: "hash name allows", number: "created_ms" }).execute();
+}
+
 /** Each takes the store from the version that is its index to the next. One that has been released never changes. */
-const MIGRATIONS = [createTables, toVersion2];
+const MIGRATIONS = [createTables, toVersion2, addTokens];
 
 async function versionOf(db: Db, store: Store): Promise<number> {
   if (!(await store.hasSettings(db))) return 0;

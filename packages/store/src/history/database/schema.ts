@@ -88,4 +88,6 @@ export interface Tables {
   taken_traces: { name: string };
   /** Work that one process alone may do. `done` is 0 or 1. */
   claims: { topic: string; name: string; until_ms: number; done: number };
+  /** A name has several while it is rotated. `allows` is JSON: the rest of its `Grant`. */
+  tokens: { hash: string; name: string; allows: string; created_ms: number };
 }

@@ -1,0 +1,45 @@
+import { printable, tellUser } from "@tfwalk/host/terminal";
+import { counted } from "@tfwalk/model/phrase";
+import { type History, openHistory } from "@tfwalk/store/history";
+import { asJson, print } from "./report-output.ts";
+import type { CreateFlags, StoreFlags } from "./token.ts";
+
+async function inStore({ state, database }: StoreFlags, work: (history: History) => Promise<void>): Promise<void> {
+  const history = await openHistory({ state, database, warn: tellUser });
+  await work(history).finally(() => history.close());
+}
+
+export const create = (name: string, flags: CreateFlags): Promise<void> =>
+  inStore(flags, async (history) => {
+    const { projects, read = false, send = false, attribute: attributes = {} } = flags;
+    await print(`${await history.createToken({ name, projects, read, send, attributes }, flags)}\n`);
+    if (flags.rotate) tellUser(`the older token works until you run: tfwalk token revoke ${name} --older`);
+  });
+
+export const list = (flags: StoreFlags & { json?: boolean }): Promise<void> =>
+  inStore(flags, async (history) => {
+    const tokens = (await history.listTokens()).map(({ grant, createdAtMs }) => ({
+      ...grant,
+      createdAt: new Date(createdAtMs).toISOString(),
+    }));
+    if (flags.json) return print(asJson({ version: 1, tokens }));
+    if (tokens.length === 0) return tellUser(`there is no token in ${history.name}`);
+    const heads = ["Name", "may", "made", "projects", "attributes"];
+    const rows = tokens.map(({ name, read, send, createdAt, projects, attributes }) => [
+      name,
+      [read && "read", send && "send"].filter(Boolean).join(", "),
+      createdAt.slice(0, "0000-00-00".length),
+      projects.join(","),
+      Object.entries(attributes)
+        .map((pair) => pair.join("="))
+        .join(" "),
+    ]);
+    const widths = heads.map((head, at) => Math.max(head.length, ...rows.map((row) => row[at]?.length ?? 0)));
+    const lines = [heads, ...rows].map((row) => row.map((cell, at) => cell.padEnd(widths[at] ?? 0)).join("  "));
+    await print(`${lines.map((line) => printable(line.trimEnd())).join("\n")}\n`);
+  });
+
+export const revoke = (name: string, flags: StoreFlags & { older?: boolean }): Promise<void> =>
+  inStore(flags, async (history) => {
+    await print(`Revoked ${counted(await history.revokeTokens(name, flags), "token")} of ${name}\n`);
+  });
