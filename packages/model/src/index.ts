@@ -35,6 +35,7 @@ export { commonProject, isResourceName, labelName, ownAttributes, projectBelow }
 export { isErrand, isOperationCommand, type JobEnd, type JobProgress, jobResult, PAUSE_EVENT } from "./job.ts";
 export { describeHolder, type LockHolder, nameHolder, shortId } from "./lock-holder.ts";
 export {
+  alternatives,
   type Command,
   type ConnectionState,
   describeWait,
@@ -45,7 +46,6 @@ export {
   type Machine,
   type Observation,
   type ObservationOf,
-  oneOf,
   RUNS_PROGRAMS,
   type StuckConnection,
   type Wait,
@@ -53,6 +53,7 @@ export {
 export { isPromptStep, promptUs, waitUs } from "./prompt.ts";
 export type { Sink } from "./sink.ts";
 export type { PlannedStep, Span, SpanBatch, SpanEvent, SpanReference, SpanType } from "./span.ts";
+export { mayBeApplied, stepsToApply } from "./span.ts";
 export { isSuperseded, spanIdOf } from "./span-id.ts";
 export { STEP_PARTS, type Step, type StepPart, stepFacts } from "./steps.ts";
 export { ciUrlOf, TRACE_ID_MARK, traceLink, webLink } from "./trace-link.ts";

@@ -111,7 +111,7 @@ export const formatPeer = (address: string, port: number): string =>
 const MAX_ALTERNATIVES = 4;
 
 /** Such as "a.sh, b.sh or c.sh". */
-export function oneOf(names: string[]): string {
+export function alternatives(names: string[]): string {
   const more = names.length - MAX_ALTERNATIVES + 1;
   const shown = more > 1 ? [...names.slice(0, -more), `one of ${more} others`] : names;
   return [shown.slice(0, -1).join(", "), shown.at(-1)].filter(Boolean).join(" or ");
@@ -129,7 +129,7 @@ const describeCommand = ({ name, connection }: Command): string =>
 export function describeWait(wait: Wait): string {
   const maybe = wait.inferred ? "probably " : "";
   if (wait.on === "process") return `${maybe}waiting for ${describeCommand(wait)}`;
-  if (wait.on === "processes") return `${maybe}waiting for ${oneOf(wait.candidates.map(describeCommand))}`;
+  if (wait.on === "processes") return `${maybe}waiting for ${alternatives(wait.candidates.map(describeCommand))}`;
   if (wait.on === "processor")
     return `the run is short of processor time${wait.name ? `, most of it used by ${wait.name}` : ""}`;
   return maybe + describeConnection(wait);

@@ -66,3 +66,10 @@ export interface SpanBatch {
   resource: ResourceAttributes;
   spans: Span[];
 }
+
+/** A plan that failed or was cut short has nothing to apply. */
+export const mayBeApplied = ({ "terraform.result": result }: Attributes): boolean =>
+  result === "success" || result === "unknown";
+
+export const stepsToApply = ({ attributes, plan }: Pick<Span, "attributes" | "plan">): PlannedStep[] | undefined =>
+  mayBeApplied(attributes) ? plan : undefined;

@@ -45,7 +45,7 @@ function longestChain(steps: TimedStep[]): TimedStep[] {
   return chain.filter(({ action }) => action).reverse();
 }
 
-const namesOf = (steps: TimedStep[]): string[] => [...new Set(steps.map(({ name }) => name))].sort();
+const addressesOf = (steps: TimedStep[]): string[] => [...new Set(steps.map(({ name }) => name))].sort();
 
 const workspaceOf = (plan: RunTree): string | undefined =>
   textOf(plan.span, "terraform.workspace") || resourceText(plan, "terraform.workspace");
@@ -92,8 +92,8 @@ export function estimateApply(
     lowMs,
     highMs,
     changes: new Set(steps.flatMap(({ name, action }) => (action && action !== "read" ? name : []))).size,
-    unknown: namesOf(unknown),
-    unknownByAction: Object.fromEntries(rollup(unknown, namesOf, ({ action }) => action)),
+    unknown: addressesOf(unknown),
+    unknownByAction: Object.fromEntries(rollup(unknown, addressesOf, ({ action }) => action)),
     takingTurns: steps.filter(({ turnMs }) => turnMs > 0).length,
     bases: Object.fromEntries(
       rollup(

@@ -18,13 +18,13 @@ export interface Remaining {
   unknown: number;
 }
 
-const kindOf = ({ name, action }: TimedStep): string => `${action} ${parseName(name).resourceType}`;
+const actionAndType = ({ name, action }: TimedStep): string => `${action} ${parseName(name).resourceType}`;
 
 /** By type and action: how many times their usual time the latest changes took. */
 function pacesOf(steps: TimedStep[], { latest }: ApplyProgress): Map<string, number> {
   const timed = latest.flatMap(([index, ms]) => {
     const step = steps[index];
-    return step?.basis ? { kind: kindOf(step), pace: (ms + 1) / (costMsOf(step) + step.waitMs + 1) } : [];
+    return step?.basis ? { kind: actionAndType(step), pace: (ms + 1) / (costMsOf(step) + step.waitMs + 1) } : [];
   });
   return rollup(
     timed,
@@ -41,7 +41,7 @@ export function remainingOf(plan: TimedPlan, progress: ApplyProgress): Remaining
   const unknown = left.filter(isUnknown).length;
   if (unknown === left.length && (unknown > 0 || !steps.some(({ basis }) => basis))) return undefined;
   const [open, byKind] = [new Map(progress.open), pacesOf(steps, progress)];
-  const paces = byKind.size > 0 ? steps.map((step, at) => (isDone(at) ? 1 : byKind.get(kindOf(step)))) : [];
+  const paces = byKind.size > 0 ? steps.map((step, at) => (isDone(at) ? 1 : byKind.get(actionAndType(step)))) : [];
   const lengthsMs = replayLengths(plan, {
     parallelism: progress.parallelism,
     replays: Math.max(1, Math.min(MAX_REPLAYS, Math.floor(STEPS_REPLAYED / steps.length))),

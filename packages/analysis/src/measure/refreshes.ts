@@ -22,8 +22,15 @@ export const refreshShareOf = (calls: TreeSpan[], members: TreeSpan[]): number =
   Math.min(1, sum(calls.filter(isRefresh), lengthOf) / (sum(members, lengthOf) || 1)) *
   (1 - importShareOf(calls, members));
 
-/** It is one change for every type, so it is priced for all of them at once. */
+const savedMs = new WeakMap<RunTree, number>();
+
+/** It is one change for every type, so it is priced for all of them at once, and each finding gets that price. */
 export function savedWithoutRefreshMs(run: RunTree): number {
+  if (!savedMs.has(run)) savedMs.set(run, toMs(-effectUs(run, refreshesSparedUs(run))));
+  return savedMs.get(run) as number;
+}
+
+function refreshesSparedUs(run: RunTree): Map<TreeSpan, number> {
   const changesUs = new Map<TreeSpan, number>();
   for (const { resources, spans } of run.walks.filter(readsOnly)) {
     const calls = group(
@@ -36,5 +43,5 @@ export function savedWithoutRefreshMs(run: RunTree): number {
       for (const span of members) changesUs.set(span, -lengthOf(span) * share);
     }
   }
-  return toMs(-effectUs(run, changesUs));
+  return changesUs;
 }

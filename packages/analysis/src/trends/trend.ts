@@ -48,7 +48,7 @@ export interface TrendFacts {
 const MOST_RUNS = 10_000;
 const MOST_APPLIES = 1000;
 
-function stepsOf(timed: Timed[], likeForLike: boolean): LevelShift[] {
+function levelShiftsOf(timed: Timed[], likeForLike: boolean): LevelShift[] {
   const edges = findSteps(
     timed.map(({ ms }) => ms),
     (ms) => noiseOf(ms, false),
@@ -87,10 +87,10 @@ async function changesSince(fromMs: number, runs: PastRun[], profilesOf: Profile
   }
   const isAsked = (step: LevelShift) => beganMs(step) >= fromMs;
   if (applies && searched.length >= LEAST_RUNS && paceMatters(searched)) await addProfiles(searched);
-  const steps = stepsOf(applies ? likeForLike(searched) : asTheyRan(searched), applies).filter(isAsked);
+  const steps = levelShiftsOf(applies ? likeForLike(searched) : asTheyRan(searched), applies).filter(isAsked);
   await addProfiles(steps.flatMap(runsNear).flat());
   const changes = steps.flatMap((step) => explain(step) ?? []);
-  const plain = applies ? stepsOf(asTheyRan(searched), false).findLast(isAsked) : undefined;
+  const plain = applies ? levelShiftsOf(asTheyRan(searched), false).findLast(isAsked) : undefined;
   const other = plain && !isAmong(plain, changes) ? plain : undefined;
   if (other) await addProfiles(runsNear(other).flat());
   const first = searched.findIndex(({ startedAtMs }) => startedAtMs >= fromMs);

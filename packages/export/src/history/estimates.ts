@@ -2,7 +2,7 @@
 
 import { setImmediate } from "node:timers/promises";
 import type { RunProfile } from "@tfwalk/analysis/profile";
-import { type ResourceAttributes, type Span, type SpanBatch, shortId, stepFacts } from "@tfwalk/model";
+import { type ResourceAttributes, type Span, type SpanBatch, shortId, stepFacts, stepsToApply } from "@tfwalk/model";
 import type { Recording } from "@tfwalk/store/history/record";
 import pTimeout from "p-timeout";
 
@@ -94,9 +94,8 @@ export class Estimates {
     if (!root) return undefined;
     this.#spans.delete(batch.runId);
     clearTimeout(this.#timer);
-    const hasChanges = root.plan?.some(({ action }) => action);
-    const succeeded = ["success", "unknown"].includes(String(root.attributes["terraform.result"]));
-    return hasChanges && succeeded ? (history) => this.#estimate(history, { ...batch, spans }) : undefined;
+    const hasChanges = stepsToApply(root)?.some(({ action }) => action);
+    return hasChanges ? (history) => this.#estimate(history, { ...batch, spans }) : undefined;
   }
 
   #readAhead({ resource }: SpanBatch): void {

@@ -3,7 +3,7 @@
 import type { LineContext } from "../runs/log-stream.ts";
 import { endOfGoString, unescapeGo } from "../text/go-string.ts";
 import type { LongLine, PendingRecord } from "./state.ts";
-import { beginRecord, endRecord, kindOf, structuredOpenings, takeField } from "./structured.ts";
+import { beginRecord, endRecord, recordKind, structuredOpenings, takeField } from "./structured.ts";
 
 type ReadMessage = (provider: string, message: string, context: LineContext) => PendingRecord | undefined;
 
@@ -39,7 +39,7 @@ const isLastPiece = (piece: string): boolean =>
 /** The end of a piece, if it is the start of the name of a field that is read. */
 function cutName(piece: string, record: PendingRecord): string {
   const [end, name = ""] = /,(?:"([\w.@-]{0,80})"?)?$/.exec(piece.slice(-84)) ?? [];
-  return end && [...(kindOf(record)?.fields.keys() ?? [])].some((field) => field.startsWith(name)) ? end : "";
+  return end && [...(recordKind(record)?.fields.keys() ?? [])].some((field) => field.startsWith(name)) ? end : "";
 }
 
 function readPiece(long: LongLine, piece: string, context: LineContext): void {
@@ -47,7 +47,7 @@ function readPiece(long: LongLine, piece: string, context: LineContext): void {
   const text = long.cutField + piece;
   long.cutField = cutName(text, record);
   for (const { key, value, at, cut } of membersOf(text)) {
-    const field = kindOf(record)?.fields.get(key);
+    const field = recordKind(record)?.fields.get(key);
     const mayWait = field && (field.exported || value === "");
     const rest = cut && mayWait && text.length - at <= LONGEST_CUT_FIELD ? text.slice(at) : undefined;
     if (rest !== undefined) long.cutField = context.scrub.word(rest, /./) ?? "";

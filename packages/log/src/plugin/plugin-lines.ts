@@ -15,9 +15,9 @@ import {
   beginMessage,
   beginOwnRecord,
   beginRecord,
-  kindOf,
   LAST_FIELD,
   readFieldLine,
+  recordKind,
   structuredOpenings,
 } from "./structured.ts";
 import { isReadAtTrace } from "./trace-openings.ts";
@@ -101,7 +101,7 @@ export function readWholeMessage(
   const [first = "", ...rest] = lines;
   const record = rest.length > 0 ? beginMessage(first, provider, context) : undefined;
   if (record) {
-    for (const line of lines) kindOf(record)?.readMessageLine?.(line, record.facts, context.scrub);
+    for (const line of lines) recordKind(record)?.readMessageLine?.(line, record.facts, context.scrub);
     return record;
   }
   readPluginText(provider, first, context, hasFields);

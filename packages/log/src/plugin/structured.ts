@@ -26,7 +26,7 @@ const fieldOpenings = new Map(
     new Openings(Object.fromEntries([...fields.keys(), "timestamp"].map((key) => [`${key}=`, key]))),
   ]),
 );
-export const kindOf = (record: PendingRecord): RecordKind | undefined => kinds[record.opening];
+export const recordKind = (record: PendingRecord): RecordKind | undefined => kinds[record.opening];
 
 export function beginRecord(opening: string, provider: string | undefined, context: LineContext): PendingRecord {
   return { opening, facts: { provider }, origin: context.origin() };
@@ -109,7 +109,7 @@ function readMessageLine(record: PendingRecord, line: string, context: LineConte
   // A body can hold what looks like fields, and the true ones come after it.
   const colon = isLast ? [...tail.matchAll(FIRST_FIELD)].at(-1)?.index : undefined;
   const messageEnd = line.length - (colon === undefined ? 0 : tail.length - colon);
-  kindOf(record)?.readMessageLine?.(line.slice(0, messageEnd), record.facts, context.scrub);
+  recordKind(record)?.readMessageLine?.(line.slice(0, messageEnd), record.facts, context.scrub);
   context.reading.continuation = { of: "fields", record };
   if (colon === undefined) return;
   record.inMessage = undefined;

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { changesIn, estimateApply, PastTimes, whosePlan } from "@tfwalk/analysis/estimate";
 import type { Estimate } from "@tfwalk/analysis/estimate/estimate-types";
 import { collectRuns, type RunTree } from "@tfwalk/analysis/run";
-import type { PlannedStep } from "@tfwalk/model";
+import { mayBeApplied, type PlannedStep } from "@tfwalk/model";
 import * as z from "zod";
 import { type History, LookupError, type StoredRun } from "../history/index.ts";
 import { historyFile } from "../history/location.ts";
@@ -42,10 +42,12 @@ async function readPlan(history: History, asked: Asked): Promise<RunTree> {
   return (await collectRuns(history.spansOf([id])))[0] as RunTree;
 }
 
-function stepsOf({ span: { attributes, plan } }: RunTree): PlannedStep[] {
-  const result = attributes["terraform.result"];
-  if (result !== "success" && result !== "unknown")
-    throw new QueryError(400, `that plan did not succeed (${result}), so there is nothing to apply`);
+function plannedSteps({ span: { attributes, plan } }: RunTree): PlannedStep[] {
+  if (!mayBeApplied(attributes))
+    throw new QueryError(
+      400,
+      `that plan did not succeed (${attributes["terraform.result"]}), so there is nothing to apply`,
+    );
   if (plan) return plan;
   throw new QueryError(
     410,
@@ -58,7 +60,7 @@ export const ESTIMATE: Question<Asked, Estimate> = {
   parameters,
   async answer(history, asked) {
     const plan = await readPlan(history, asked);
-    const steps = stepsOf(plan);
+    const steps = plannedSteps(plan);
     const past = await pastTimesFor(history, whosePlan(plan), changesIn(steps));
     return estimateApply(plan, steps, past, asked.parallelism ?? plan.parallelism);
   },
@@ -73,7 +75,7 @@ export const PAST_TIMES: Question<z.output<typeof whoseTimes>, { version: 1; app
 
 /** Of a plan that is at hand. A `project` that is given stands for its own. */
 export async function estimateOf(plan: RunTree, source: SourceOptions, given: Given = {}): Promise<Estimate> {
-  const [steps, { parallelism = plan.parallelism, project, owner }] = [stepsOf(plan), checked(parameters, given)];
+  const [steps, { parallelism = plan.parallelism, project, owner }] = [plannedSteps(plan), checked(parameters, given)];
   const whose = { ...whosePlan(plan), ...(project ? { project, owner } : {}) };
   const past = source.server
     ? new PastTimes((await ask(PAST_TIMES, whose, source)).applies)

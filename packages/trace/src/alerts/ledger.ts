@@ -82,7 +82,7 @@ export const textOf = (value: unknown): string | undefined =>
   typeof value === "string" && value !== "" ? value : undefined;
 
 /** Nothing if it went well, or if that is not known. */
-export function outcomeOf({ type, attributes, error }: Span): Notice["outcome"] {
+export function noticeOutcome({ type, attributes, error }: Span): Notice["outcome"] {
   const { "terraform.outcome": outcome, "terraform.result": result } = attributes;
   if (outcome === "unfinished" || result === "incomplete" || result === "cancellation") return "unfinished";
   return (type === "run" ? result === "failure" : error !== undefined) ? "failed" : undefined;
@@ -90,7 +90,7 @@ export function outcomeOf({ type, attributes, error }: Span): Notice["outcome"] 
 
 /** How a span that was waited for came to its end, as the verb of a sentence. */
 export const endingOf = (span: Span, success: string): string =>
-  ({ unfinished: "was left unfinished", failed: "failed", success })[outcomeOf(span) ?? "success"];
+  ({ unfinished: "was left unfinished", failed: "failed", success })[noticeOutcome(span) ?? "success"];
 
 /** Why a run is looked at. A `live_heartbeat` also shows that its process is still there. */
 export type InspectionTrigger = "event" | "heartbeat" | "live_heartbeat";

@@ -3,7 +3,7 @@
 import type { RunContext, Span } from "@tfwalk/model";
 import type { OpenWork } from "../walks/index.ts";
 import { labelsOf } from "./labels.ts";
-import { type InspectionTrigger, type Ledger, outcomeOf, resolve } from "./ledger.ts";
+import { type InspectionTrigger, type Ledger, noticeOutcome, resolve } from "./ledger.ts";
 import type { Notice } from "./notice.ts";
 import { finishCrashes, inspectCrashes } from "./rules/crash.ts";
 import { finishInits, inspectInits, type SlowInits, startSlowInits } from "./rules/slow-init.ts";
@@ -81,7 +81,7 @@ export function finish(watch: Watch, span: Span): Notice[] {
   finishCrashes(ledger, span);
   if (span.type === "run") {
     const summary = `The run ended (${span.attributes["terraform.result"] ?? "unknown"})`;
-    for (const key of ledger.alerts.keys()) resolve(ledger, key, span.endUs, summary, outcomeOf(span));
+    for (const key of ledger.alerts.keys()) resolve(ledger, key, span.endUs, summary, noticeOutcome(span));
   }
   return ledger.pending.splice(0);
 }

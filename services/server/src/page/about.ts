@@ -1,4 +1,4 @@
-import { ciUrlOf, traceLink } from "@tfwalk/model";
+import { ciUrlOf, stepsToApply, traceLink } from "@tfwalk/model";
 import { type StoredRun, seriesKeyOf } from "@tfwalk/model/stored-run";
 import type { Analysis } from "@tfwalk/present/report";
 import type { About } from "@tfwalk/web/answers";
@@ -24,6 +24,5 @@ export function aboutAnalysed({ report, measures }: Analysis, options: ServeOpti
   const { "terraform.state.hash": state, "terraform.mode": mode } = span.attributes;
   const owner = resource["vcs.owner.name"]?.toString();
   const facts = { ...report, owner, state, mode, ciUrl: ciUrlOf(resource), spansKept: true };
-  const hasEstimate = report.command === "plan" && ["success", "unknown"].includes(report.result) && Boolean(span.plan);
-  return { ...about(facts, options), hasEstimate };
+  return { ...about(facts, options), hasEstimate: report.command === "plan" && stepsToApply(span) !== undefined };
 }

@@ -1,6 +1,15 @@
 import { describeWait, formatDuration, type ProviderPhase, type Span, type Wait } from "@tfwalk/model";
 import type { OpenWork } from "../../walks/index.ts";
-import { endingOf, fire, type InspectionTrigger, type Ledger, mark, outcomeOf, resolve, textOf } from "../ledger.ts";
+import {
+  endingOf,
+  fire,
+  type InspectionTrigger,
+  type Ledger,
+  mark,
+  noticeOutcome,
+  resolve,
+  textOf,
+} from "../ledger.ts";
 import type { AlertDetails, AlertFinding, Notice } from "../notice.ts";
 import { slowInitMsOf } from "../thresholds.ts";
 
@@ -164,5 +173,5 @@ function finishInit(ledger: Ledger, state: SlowInits, span: Span): void {
   episode.longestUs = Math.max(episode.longestUs, tookUs);
   episode.settledUs = span.endUs + thresholdMs * 1000;
   episode.ending = ending;
-  episode.outcome = outcomeOf(span);
+  episode.outcome = noticeOutcome(span);
 }

@@ -2,7 +2,7 @@
 
 import { formatDuration, type Span } from "@tfwalk/model";
 import type { OpenWork } from "../../walks/index.ts";
-import { endingOf, fire, type InspectionTrigger, type Ledger, mark, outcomeOf, resolve } from "../ledger.ts";
+import { endingOf, fire, type InspectionTrigger, type Ledger, mark, noticeOutcome, resolve } from "../ledger.ts";
 import type { AlertFinding, Notice } from "../notice.ts";
 import { type Lateness, latenessOf } from "./lateness.ts";
 import { findingOf, together } from "./stall-finding.ts";
@@ -183,7 +183,7 @@ export function finishStall(ledger: Ledger, state: Stalls, span: Span): void {
     state.marks = state.marks?.filter((other) => other !== own);
   }
   const summary = `${name} ${endingOf(span, "finished")} after ${formatDuration((endUs - startUs) / 1000)}`;
-  const outcome = outcomeOf(span);
+  const outcome = noticeOutcome(span);
   for (const key of inheritedFor(ledger, state, attributes["terraform.address"] ?? name))
     resolve(ledger, key, endUs, summary, outcome);
   for (const [reason, stall] of state.open ?? []) {

@@ -1,6 +1,6 @@
 import { formatDuration, type Span } from "@tfwalk/model";
 import type { OpenWork } from "../../walks/index.ts";
-import { endingOf, fire, type InspectionTrigger, type Ledger, mark, outcomeOf, resolve } from "../ledger.ts";
+import { endingOf, fire, type InspectionTrigger, type Ledger, mark, noticeOutcome, resolve } from "../ledger.ts";
 import type { AlertFinding } from "../notice.ts";
 
 const keyOf = (spanId: string): string => `state_lock:${spanId}`;
@@ -27,5 +27,5 @@ export function finishLock(ledger: Ledger, span: Span): void {
     fire(ledger, keyOf(span.spanId), finding);
   }
   const summary = `The wait for the state lock ${endingOf(span, "ended")} after ${formatDuration((span.endUs - span.startUs) / 1000)}`;
-  resolve(ledger, keyOf(span.spanId), span.endUs, summary, outcomeOf(span));
+  resolve(ledger, keyOf(span.spanId), span.endUs, summary, noticeOutcome(span));
 }

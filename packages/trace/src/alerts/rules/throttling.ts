@@ -1,5 +1,5 @@
 import { formatDuration, isThrottled, isWasted, pauseStartUs, promptUs, type Span } from "@tfwalk/model";
-import { fire, type Ledger, mark, outcomeOf, resolve, textOf } from "../ledger.ts";
+import { fire, type Ledger, mark, noticeOutcome, resolve, textOf } from "../ledger.ts";
 import type { AlertFinding } from "../notice.ts";
 import { type CoveredTime, cover, nothingCovered } from "./covered-time.ts";
 
@@ -32,7 +32,7 @@ export function finishThrottling(ledger: Ledger, state: Throttling, span: Span):
     state.approvalUs += promptUs(span);
   } else if (span.type === "run" && state.found) {
     mark(span, state.found);
-    resolve(ledger, KEY, span.endUs, `The run ended; retries took ${lossOf(state)}`, outcomeOf(span));
+    resolve(ledger, KEY, span.endUs, `The run ended; retries took ${lossOf(state)}`, noticeOutcome(span));
   }
 }
 

@@ -1,6 +1,6 @@
 // Which work a child process belongs to. Spans become final in the order of their ends, so the first that could have
 // started a child, and that lasted until the child was gone, is the one that fits it best.
-import { oneOf, RUNS_PROGRAMS } from "@tfwalk/model";
+import { alternatives, RUNS_PROGRAMS } from "@tfwalk/model";
 import { least, sort } from "d3-array";
 import { timingOf } from "../run/clock.ts";
 import type { OpenSpan } from "../run/state.ts";
@@ -122,7 +122,7 @@ export function takeChildren(assembly: Assembly, span: OpenSpan): OpenSpan[] {
     if (child.candidates || (hasRivalWork && misfitUs(child) > NEAR_US)) own.attributes["terraform.inferred"] = true;
     if (child.candidates && child.candidates.length > 1) {
       undecided.add(child.id);
-      own.name = oneOf(child.candidates);
+      own.name = alternatives(child.candidates);
       own.attributes["terraform.process.candidates"] = child.candidates.slice(0, MAX_CANDIDATES);
       delete own.attributes["process.executable.name"];
       delete own.attributes["terraform.usage.cpu_ms"];

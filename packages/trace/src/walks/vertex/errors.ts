@@ -60,6 +60,9 @@ function openFailed(assembly: Assembly, walk: Walk, name: string, failedUs: numb
   return vertex;
 }
 
+const justEnded = (walk: Walk, name: string): Vertex | undefined =>
+  findNewest(walk.vertices.settling, (vertex) => vertex.name === name, 100);
+
 export function failVertex(
   assembly: Assembly,
   walk: Walk,
@@ -69,19 +72,17 @@ export function failVertex(
   const { forBlock, block } = parseName(name);
   const repeats = (ended: Vertex): boolean => ended.block === block && ended.outcome === "error";
   if (forBlock && !walk.vertices.hasEndLines && findNewest(walk.vertices.settling, repeats, 100)) return;
-  const justEnded = (): Vertex | undefined => findNewest(walk.vertices.settling, (vertex) => vertex.name === name, 100);
   const vertex =
     vertexEnding(walk, name) ??
     walk.vertices.byAddress.get(parseName(name).address)?.find((open) => open.startInferred) ??
-    justEnded() ??
+    justEnded(walk, name) ??
     openFailed(assembly, walk, name, t);
   fail(assembly, vertex, summary);
   if (vertex?.startInferred) endAtOwnLine(assembly, walk, vertex, t);
 }
 
 export function continueError(walk: Walk, { name, summary }: EventOf<"error">): void {
-  const { span } =
-    vertexEnding(walk, name) ?? findNewest(walk.vertices.settling, (each) => each.name === name, 100) ?? {};
+  const { span } = vertexEnding(walk, name) ?? justEnded(walk, name) ?? {};
   if (span?.error) span.error = joinCause(span.error, summary);
 }
 
