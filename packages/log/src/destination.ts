@@ -1,7 +1,7 @@
 import type { RunOrigin } from "@tfwalk/model";
 import type { RunEvents } from "./reader-types.ts";
 
-/** Where a tailer puts what it has read: the stages in its own process, or Kafka. */
+/** Where a tailer puts what it has read: the stages in its own process, or a fleet. */
 export interface RunDestination {
   /** Resolves once the events are safe, so that the reader's position may move. Calls must not overlap. */
   send(batches: RunEvents[], origin: RunOrigin): Promise<void>;

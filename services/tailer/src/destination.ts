@@ -1,9 +1,11 @@
+import { otlpTarget } from "@tfwalk/export/otlp/target";
 import type { Dependency } from "@tfwalk/host";
 import type { Host } from "@tfwalk/host/host";
 import type { Readings } from "@tfwalk/host/readings";
 import type { RunDestination } from "@tfwalk/log";
 import type { DiskHealth } from "./disk-health.ts";
 import type { TailOptions } from "./options.ts";
+import { routeOf } from "./ship/route.ts";
 
 export interface TailDestination {
   /** Calls may overlap. */
@@ -14,13 +16,13 @@ export interface TailDestination {
   readings: Readings;
   stats: { bytesOut: number; dropped: Record<string, number> };
   dependencies: Dependency[];
-  /** Neither the disk nor Kafka takes events. */
+  /** Neither the disk nor the fleet takes events. */
   outboxStuck(): boolean;
   /** Gives whether everything arrived. */
   close(): Promise<boolean>;
 }
 
-export async function toThisProcess(
+async function toThisProcess(
   flags: TailOptions,
   { log, meter }: Host,
   { retryWrite }: DiskHealth,
@@ -45,4 +47,33 @@ export async function toThisProcess(
       return destination.complete;
     },
   };
+}
+
+/** A restart reads an open run from its start, as this process's own tracing needs. The fleet drops the repeats. */
+const toBoth = (fleet: TailDestination, local: TailDestination): TailDestination => ({
+  ...fleet,
+  name: local.name,
+  keepsOpenRuns: local.keepsOpenRuns,
+  // A send that fails is made again, and only the fleet can take one twice.
+  send: (batches, origin) => fleet.send(batches, origin).then(() => local.send(batches, origin)),
+  close: async () => (await Promise.all([fleet.close(), local.close()])).every(Boolean),
+});
+
+function asksForTracing({ out, otlp, alertWebhook, metricLabels }: TailOptions): boolean {
+  try {
+    return Boolean(out || alertWebhook || metricLabels || otlpTarget(otlp));
+  } catch {
+    // A backend is named, wrongly, and tracing here says so.
+    return true;
+  }
+}
+
+/** A server takes the place of tracing in this process, unless something is asked for that only that can give. */
+export async function openDestination(flags: TailOptions, host: Host, disk: DiskHealth): Promise<TailDestination> {
+  const route = routeOf(flags, { info: (line) => host.log.info(line), warn: (line) => host.log.warn(line) });
+  const tracesToo = route?.kind === "server" && asksForTracing(flags);
+  const fleet = route && (await (await import("./to-fleet.ts")).toFleet(route, flags, host, tracesToo));
+  if (fleet && !tracesToo && !fleet.unconfirmed) return fleet;
+  const local = await toThisProcess(flags, host, disk);
+  return fleet ? toBoth(fleet, local) : local;
 }

@@ -15,6 +15,7 @@ export interface TailOptions
     ReaderSettings,
     ThresholdOptions,
     NoticeOptions {
+  server?: string;
   state?: string;
   once?: boolean;
   endAfter: number;

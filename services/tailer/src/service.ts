@@ -5,7 +5,7 @@ import { exposeMetrics, notConnected } from "@tfwalk/host/readings";
 import { stateDirectory } from "@tfwalk/host/state-directory";
 import { secretsOf } from "@tfwalk/log";
 import { readerOptionsOf } from "@tfwalk/trace/input/reader-settings";
-import { toThisProcess } from "./destination.ts";
+import { openDestination } from "./destination.ts";
 import { DiskHealth } from "./disk-health.ts";
 import { fileContexts } from "./file-contexts.ts";
 import { positionsFor } from "./follow/open-positions.ts";
@@ -17,8 +17,7 @@ export const runTail = (patterns: string[], flags: TailOptions): Promise<void> =
     const { log, stop } = host;
     const state = stateDirectory(flags.state);
     const disk = new DiskHealth(log, stop, flags.once ? flags.shipTimeout : Number.POSITIVE_INFINITY);
-    const open = flags.brokers ? (await import("./to-kafka.ts")).toKafka : toThisProcess;
-    const destination = await open(flags, host, disk);
+    const destination = await openDestination(flags, host, disk);
     if (patterns.length === 0) return (await destination.close()) ? 0 : 1;
 
     const positions = await positionsFor(patterns, flags, destination, host, disk);
@@ -65,8 +64,8 @@ export const runTail = (patterns: string[], flags: TailOptions): Promise<void> =
       problem = await tailer.once(stop);
     } else {
       log.info(`Following ${patterns.join(", ")}.`);
-      // With neither Kafka nor a --state that says it will be back, a run that is left open might never be ended.
-      await tailer.follow(stop, Boolean(flags.endOnStop) || !(flags.brokers || flags.state));
+      // With neither an outbox nor a --state that says it will be back, a run that is left open might never be ended.
+      await tailer.follow(stop, Boolean(flags.endOnStop) || !(destination.keepsOpenRuns || flags.state));
     }
     if (problem) log.error(problem);
     await positions.close();

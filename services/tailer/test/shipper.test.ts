@@ -22,8 +22,9 @@ function shipperIn(directory, { down = false, limitBytes = undefined } = {}) {
   const send = async (records) => {
     await probe();
     kafka.records.push(...records.map(({ value }) => JSON.parse(value)));
+    return records.length;
   };
-  const shipper = new Shipper({ health, probe, send, close() {} }, "logs", new Outbox(directory), log, {
+  const shipper = new Shipper({ name: "Kafka", health, probe, send, close() {} }, new Outbox(directory), log, {
     outboxBytes: limitBytes,
   });
   onTestFinished(() => shipper.close(0));

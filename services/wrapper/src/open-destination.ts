@@ -1,5 +1,4 @@
 import type { LocalDestinationOptions } from "@tfwalk/export/local-destination";
-import { stateDirectory } from "@tfwalk/host/state-directory";
 import { reasonOf } from "@tfwalk/host/terminal";
 import type { RunDestination } from "@tfwalk/log";
 import type { RunOptions } from "./options.ts";
@@ -10,19 +9,22 @@ type Options = RunOptions &
     warn(line: string): void;
   };
 
-async function openKafka(options: Options): Promise<RunDestination | undefined> {
-  const { otlp, alertWebhook, otlpMetrics, warn } = options;
+function warnOfUnused({ otlp, alertWebhook, otlpMetrics, warn }: Options): void {
   const unused = Object.entries({ otlp, "alert-webhook": alertWebhook, "otlp-metrics": otlpMetrics })
     .filter(([, value]) => value)
     .map(([name]) => `--${name}`);
+  if (unused.length > 0)
+    warn(`with --brokers the parser alerts and the exporter sends, so ${unused.join(", ")} is not used`);
+}
+
+async function openFleet(options: Options, name: string): Promise<RunDestination | undefined> {
+  const { quiet, tellUser, warn } = options;
   try {
-    const { openKafkaDestination } = await import("@tfwalk/tailer/kafka-destination");
-    const destination = await openKafkaDestination({ ...options, stateDirectory: stateDirectory(options.state) });
-    if (unused.length > 0)
-      warn(`with --brokers the parser alerts and the exporter sends, so ${unused.join(", ")} is not used`);
-    return destination;
+    const { openFleetDestination } = await import("@tfwalk/tailer/fleet-destination");
+    const info = (line: string): void => (quiet ? undefined : tellUser(line));
+    return await openFleetDestination({ ...options, info });
   } catch (error) {
-    warn(`tracing here instead of shipping to Kafka: ${reasonOf(error)}`);
+    warn(`tracing here instead of shipping to ${name}: ${reasonOf(error)}`);
     return undefined;
   }
 }
@@ -47,10 +49,17 @@ function both(destinations: Record<string, RunDestination>, warn: Options["warn"
   };
 }
 
-/** With `--brokers`, the fleet gets the events, and they are traced here too for all that stays on this machine. */
+/**
+ * The fleet gets the events, and they are traced here too for all that stays on this machine. A runner cannot know what
+ * a server does with them, so beside one it also sends whatever spans, alerts and metrics it was told to.
+ */
 export async function openDestination(options: Options): Promise<RunDestination> {
-  const kafka = options.brokers ? await openKafka(options) : undefined;
+  const { brokers, server, warn } = options;
+  const name = brokers ? "Kafka" : "the server";
+  const fleet = brokers || server ? await openFleet(options, name) : undefined;
+  const besideKafka = Boolean(fleet && brokers);
+  if (besideKafka) warnOfUnused(options);
   const { openLocalDestination } = await import("@tfwalk/export/local-destination");
-  const local = await openLocalDestination({ ...options, besideFleet: kafka !== undefined });
-  return kafka ? both({ "shipping to Kafka": kafka, "tracing on this machine": local }, options.warn) : local;
+  const local = await openLocalDestination({ ...options, besideFleet: besideKafka });
+  return fleet ? both({ [`shipping to ${name}`]: fleet, "tracing on this machine": local }, warn) : local;
 }

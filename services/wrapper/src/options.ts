@@ -5,6 +5,7 @@ import type { KafkaOptions } from "@tfwalk/stream/options";
 import type { ReaderSettings } from "@tfwalk/trace/input/reader-settings";
 
 interface OwnOptions {
+  server?: string;
   state?: string;
   keepLog?: string;
   project?: string;

@@ -40,7 +40,8 @@ function openLog(kind: ProgramKind): (TracedLaunch & { marks: Marks; userLog?: U
 
 async function announce(): Promise<void> {
   const { describeStart, labelOf } = await import("./describe-start.ts");
-  const start = describeStart(words.slice(1), { ...process.env }, root);
+  // The start's secrets pass through a file. Terraform does not get this one.
+  const start = describeStart(words.slice(1), { ...process.env, TFWALK_TOKEN: undefined }, root);
   spool.put(id, "start", { ...start, pid: process.pid, label: labelOf(args, start, root) });
 }
 

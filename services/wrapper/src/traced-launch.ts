@@ -61,6 +61,8 @@ export function tracedLaunch(spool: Spool, id: string, kind: ProgramKind, given:
   const linked = process.platform !== "win32";
   const overrides = logOverrides(route, given.env, linked ? shims.link(id, log) : log);
   const launch: Launch = { ...given, env: { ...given.env, ...overrides, [SPOOL_VARIABLE]: spool.directory } };
+  // Providers and provisioners have no use for it, and may print it or keep it in the state. A script may run tfwalk.
+  if (kind !== "script") delete launch.env.TFWALK_TOKEN;
 
   const bin = shims.pathOf(id);
   const [program] = findPrograms(given.command, given.env);

@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import type { IncomingHttpHeaders } from "node:http";
+import { retryAfterMs } from "@tfwalk/host/http";
 import type { HttpAnswer } from "@tfwalk/host/otlp";
 import { acceptance, type ExportResponse, type SendOutcome } from "./outcome.ts";
 
@@ -11,12 +11,6 @@ function attempt<Result>(read: () => Result): Result | undefined {
   } catch {
     return undefined;
   }
-}
-
-/** Seconds or a date. A date is held against the backend's own clock, which ours may differ from. */
-function retryAfterMs({ "retry-after": text = "", date = "" }: IncomingHttpHeaders): number | undefined {
-  const ms = /^\d+(\.\d+)?$/.test(text) ? Number(text) * 1000 : Date.parse(text) - (Date.parse(date) || Date.now());
-  return ms > 0 ? ms : undefined;
 }
 
 /** OTLP asks for a `Status`, in the request's encoding. Gateways answer in plain text, or in JSON of their own. */

@@ -33,6 +33,12 @@ export interface HttpClient {
   close(): void;
 }
 
+/** Seconds or a date. A date is held against the server's own clock, which ours may differ from. */
+export function retryAfterMs({ "retry-after": text = "", date = "" }: IncomingHttpHeaders): number | undefined {
+  const ms = /^\d+(\.\d+)?$/.test(text) ? Number(text) * 1000 : Date.parse(text) - (Date.parse(date) || Date.now());
+  return ms > 0 ? ms : undefined;
+}
+
 function reasonOf({ code, message }: NodeJS.ErrnoException): string {
   const [, proxyStatus] = /^Proxy .*\((\d{3})\)/.exec(message) ?? [];
   if (proxyStatus) return `the proxy answered HTTP ${proxyStatus}`;

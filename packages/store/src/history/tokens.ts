@@ -11,8 +11,7 @@ const MAX_TOKENS = 2000;
 const PREFIX = "tfwalk1_";
 const SECRET_BYTES = 24;
 
-/** Of any version, so that a token which this release cannot know is refused, and not taken for a proxy's. */
-export const isTeamToken = (text: string): boolean => /^tfwalk\d+_/.test(text);
+export { isTeamToken } from "@tfwalk/host/server-access";
 
 /** A token is random and long, so a slow hash would add nothing. */
 export const hashOfToken = (token: string): string => createHash("sha256").update(token).digest("hex");

@@ -2,6 +2,8 @@
 import { randomUUID } from "node:crypto";
 import { json } from "node:stream/consumers";
 import { type HttpResponse, httpClient } from "@tfwalk/host/http";
+import { cannotReach, routeAt, tokenFor } from "@tfwalk/host/server-access";
+import { tellUser } from "@tfwalk/host/terminal";
 import { PROOF_ROUTE, type Proof, proofOf, readToken, sessionKey, writtenAddress } from "./local-token.ts";
 import { type Given, QueryError } from "./question.ts";
 
@@ -15,8 +17,7 @@ function addressOf(server: string, route: string, given: Given): URL {
     rest[name] = undefined;
     return encodeURIComponent(String(given[name]));
   });
-  // A proxy may serve it under a prefix.
-  const url = new URL(`.${path}`, server.replace(/\/*$/, "/"));
+  const url = routeAt(server, path);
   for (const [name, values] of Object.entries(rest)) {
     for (const value of [values ?? []].flat()) url.searchParams.append(name, String(value));
   }
@@ -45,15 +46,13 @@ function request(server: string, route: string, given: Given, token?: string): P
   return httpClient(addressOf(server, route, given), WAIT_MS)
     .request(headers)
     .catch((error: Error) => {
-      const reason = error.message === "ECONNREFUSED" ? "connection refused" : error.message;
-      throw new Error(`cannot reach ${server}: ${reason}`, { cause: error });
+      throw new Error(cannotReach(server, error), { cause: error });
     });
 }
 
 /** Where to ask, and with what: `TFWALK_TOKEN`, or else the token of the state directory if this is its serve. */
 async function accessTo(server: string, state?: string): Promise<[server: string, token?: string]> {
-  const given = process.env.TFWALK_TOKEN?.trim();
-  if (given && /[^ -~]/.test(given)) throw new Error("TFWALK_TOKEN may hold only printable ASCII");
+  const given = tokenFor(server, (line) => tellUser(`warning: ${line}`));
   if (given) return [server, given];
   const [origin, token, nonce] = [writtenAddress(server, state), readToken(state), randomUUID()];
   if (!origin || !token) return [server];

@@ -4,8 +4,15 @@ import { availableParallelism, hostname } from "node:os";
 import path from "node:path";
 import { type IdentityOptions, logContext } from "@tfwalk/host/context/run-context";
 import { reasonOf, showProgress, type TellUser, tellUser } from "@tfwalk/host/terminal";
-import { fileIdentityOf, type ReaderOptions, type RunEvents, strictSpan, UnreadableLogError } from "@tfwalk/log";
-import type { RunContext, SpanBatch } from "@tfwalk/model";
+import {
+  fileIdentityOf,
+  type ReaderOptions,
+  type RunDestination,
+  type RunEvents,
+  strictSpan,
+  UnreadableLogError,
+} from "@tfwalk/log";
+import type { RunOrigin, SpanBatch } from "@tfwalk/model";
 import prettyBytes from "pretty-bytes";
 import { DEFAULT_THRESHOLDS, type Thresholds } from "../alerts/watch.ts";
 import { Tracer } from "../index.ts";
@@ -23,6 +30,10 @@ export interface InputOptions extends ReaderSettings, IdentityOptions {
   admit?(count: number): Promise<Error | undefined>;
   /** Is told how much of the file those spans have come from. */
   onProgress?: Progress;
+  /** Gets a log's events before they are traced. */
+  onEvents?: RunDestination["send"];
+  /** The file holds spans, and so no events. */
+  onSavedTrace?(): void;
 }
 
 const HOW_TO_RECORD = "To record a log: TF_LOG=trace TF_LOG_PATH=terraform.log terraform plan";
@@ -67,14 +78,20 @@ async function eventsOf(
   return readEventsInThread({ file, options }, warn, progressOf(file, settings));
 }
 
+async function originOf(file: string, options: InputOptions, warn: TellUser): Promise<RunOrigin> {
+  const stats = file === "-" ? undefined : await stat(file);
+  return { context: await logContext(file, options, warn), writtenAtMs: stats?.mtimeMs ?? Date.now() };
+}
+
 async function* traceLog(
   events: AsyncIterable<RunEvents[]>,
-  context: RunContext,
+  origin: RunOrigin,
   options: InputOptions,
 ): AsyncGenerator<SpanBatch> {
   const tracer = new Tracer({ detail: options.detail ?? "auto", thresholds: options.thresholds ?? DEFAULT_THRESHOLDS });
   for await (const batches of events) {
-    yield* batches.map((batch) => tracer.feed(batch, context).batch).filter(({ spans }) => spans.length > 0);
+    await options.onEvents?.(batches, origin);
+    yield* batches.map((batch) => tracer.feed(batch, origin.context).batch).filter(({ spans }) => spans.length > 0);
   }
 }
 
@@ -103,6 +120,7 @@ async function* admitted(batches: AsyncIterable<SpanBatch>, { admit }: InputOpti
 }
 
 async function* readSavedTrace(chunks: Chunks, options: InputOptions, warn: TellUser): AsyncGenerator<SpanBatch> {
+  options.onSavedTrace?.();
   const salts = options.strict && readerOptionsOf(options);
   if (options.project || options.pathAttributes) warn("a saved trace keeps its own project and attributes");
   const saved = admitted(readTrace(chunks, warn), options);
@@ -124,7 +142,7 @@ export async function* readSpans(file: string, options: InputOptions = {}): Asyn
     yield* isSavedTrace(head)
       ? readSavedTrace(chunks, options, warn)
       : admitted(
-          traceLog(await eventsOf(file, chunks, options, warn), await logContext(file, options, warn), options),
+          traceLog(await eventsOf(file, chunks, options, warn), await originOf(file, options, warn), options),
           options,
         );
   } catch (cause) {

@@ -3,7 +3,7 @@ import type { RunOptions } from "@tfwalk/wrapper/options";
 import type { Command } from "commander";
 import { addMetricsPushFlag, addNoticeFlags, addThresholdFlags } from "../flags/alerts.ts";
 import { flag } from "../flags/flag.ts";
-import { addRetentionFlags } from "../flags/history.ts";
+import { addRetentionFlags, addSendFlag } from "../flags/history.ts";
 import { addMetricLabelsFlag, addProjectFlag } from "../flags/identity.ts";
 import { addKafkaFlags } from "../flags/kafka.ts";
 import { addOutputFlags } from "../flags/output.ts";
@@ -20,7 +20,14 @@ export function addRunCommand(program: Command): void {
     .addOption(flag("--keep-log <file>", "keep the raw log, whose lines the spans number; it holds secrets in clear"))
     .passThroughOptions();
   const groups = [addOutputFlags, addStateFlag, addReaderFlags, addThresholdFlags, addNoticeFlags, addMetricsPushFlag];
-  for (const addFlags of [addProjectFlag, ...groups, addMetricLabelsFlag, addRetentionFlags, addKafkaFlags])
+  for (const addFlags of [
+    addProjectFlag,
+    addSendFlag,
+    ...groups,
+    addMetricLabelsFlag,
+    addRetentionFlags,
+    addKafkaFlags,
+  ])
     addFlags(command);
   command.action(async (executable: string, args: string[], flags: RunOptions) => {
     if (flags.out === "-" || flags.out === "/dev/stdout") {

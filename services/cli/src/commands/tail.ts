@@ -2,7 +2,7 @@ import type { TailOptions } from "@tfwalk/tailer/options";
 import type { Command } from "commander";
 import { addNoticeFlags, addThresholdFlags } from "../flags/alerts.ts";
 import { durationFlag, flag } from "../flags/flag.ts";
-import { addRetentionFlags } from "../flags/history.ts";
+import { addRetentionFlags, addSendFlag } from "../flags/history.ts";
 import { addMetricLabelsFlag, addPathAttributesFlag, addProjectFlag } from "../flags/identity.ts";
 import { addKafkaFlags } from "../flags/kafka.ts";
 import { addOutputFlags } from "../flags/output.ts";
@@ -33,12 +33,13 @@ export function addTailCommand(program: Command): void {
     .addOption(
       durationFlag("--ship-timeout <duration>", "at exit, wait this long for a destination that is stuck", "10s"),
     );
-  addMetricLabelsFlag(addPathAttributesFlag(addProjectFlag(command)));
+  addMetricLabelsFlag(addPathAttributesFlag(addProjectFlag(addSendFlag(command))));
   for (const addFlags of [addReaderFlags, addOutputFlags, addThresholdFlags, addNoticeFlags, addServiceFlags]) {
     addFlags(command);
   }
   addKafkaFlags(addRetentionFlags(command)).action(async (paths: string[], flags: TailOptions) => {
-    if (paths.length === 0 && !(flags.once && flags.brokers)) command.error("error: missing required argument 'path'");
+    const onlyShips = flags.once && (flags.brokers || flags.server);
+    if (paths.length === 0 && !onlyShips) command.error("error: missing required argument 'path'");
     if (paths.includes("-")) command.error('error: standard input cannot be followed; use "tfwalk trace -"');
     const misplaced = ["out", "otlp", "alertWebhook", "metricLabels"].some(
       (name) => command.getOptionValueSource(name) === "cli",

@@ -3,15 +3,19 @@ import path from "node:path";
 import { openLocalOutputs } from "@tfwalk/export";
 import { thresholdsOf } from "@tfwalk/export/alerts/options";
 import { otlpTarget } from "@tfwalk/export/otlp/target";
+import { keepMargin } from "@tfwalk/host/disk";
 import { reasonOf, tellUser } from "@tfwalk/host/terminal";
 import type { SpanBatch } from "@tfwalk/model";
 import { isTaken, savedTraces, takenByBackend, tracesDirectory } from "@tfwalk/store/history/spool/files";
-import { readSpans } from "@tfwalk/trace/input/read-spans";
+import type { FleetDestination } from "@tfwalk/tailer/fleet-destination";
+import { type InputOptions, readSpans } from "@tfwalk/trace/input/read-spans";
 import { isId, underStrict } from "./stored-runs.ts";
 import type { TraceFlags } from "./trace.ts";
 
 /** The backend can hold reading back only between steps. */
 const SPANS_PER_STEP = 4096;
+/** At the end, for a server that takes nothing. */
+const SERVER_WAIT_MS = 10_000;
 
 function statOf(file: string): Stats | undefined {
   try {
@@ -48,14 +52,39 @@ async function dropUnsent(files: string[], stored: SpanBatch[] | undefined, stat
   }
 }
 
+/** Leaves the logs' events in the outbox at once, however much waits there. */
+async function openServer({ server, state, quiet }: TraceFlags): Promise<FleetDestination | undefined> {
+  if (!server) return undefined;
+  const { openFleetDestination } = await import("@tfwalk/tailer/fleet-destination");
+  const info = (line: string): void => (quiet ? undefined : tellUser(line));
+  const warn = (line: string): void => tellUser(`warning: ${line}`);
+  const ended = Promise.resolve();
+  return openFleetDestination({ server, state, info, warn, beforeWrite: keepMargin, ended, unhurried: true }).catch(
+    (error) => void warn(`nothing is sent to the server: ${reasonOf(error)}`),
+  );
+}
+
 /** The exit code. A file that cannot be read does not keep the others from being traced. */
 export async function traceFiles(files: string[], flags: TraceFlags): Promise<number> {
   refuseToOverwriteInput(files, flags.out);
-  const inputs = { ...flags, thresholds: thresholdsOf(flags) };
   const allSaved = files.every((file) => path.dirname(path.resolve(file)) === tracesDirectory(flags.state));
   const target = otlpTarget(flags.otlp);
   const stored = files.every(isId) ? await storedSpans(files, flags) : undefined;
   const storedIds = stored?.filter(({ spans }) => spans.some(({ type }) => type === "run")).map(({ runId }) => runId);
+  // Only a log has events.
+  let fleet: Promise<FleetDestination | undefined> | undefined;
+  let spansOnly = stored !== undefined;
+  const inputs: InputOptions = {
+    ...flags,
+    thresholds: thresholdsOf(flags),
+    async onEvents(batches, origin) {
+      fleet ??= openServer(flags);
+      await (await fleet)?.send(batches, origin);
+    },
+    onSavedTrace() {
+      spansOnly = true;
+    },
+  };
   let outFault: Error | undefined;
   const outputs = openLocalOutputs({
     ...flags,
@@ -83,12 +112,15 @@ export async function traceFiles(files: string[], flags: TraceFlags): Promise<nu
     }
     if (outFault) break;
   }
-  await outputs.close();
+  const server = await fleet;
+  await Promise.all([outputs.close(), server?.close(SERVER_WAIT_MS)]);
+  if (flags.server && spansOnly && !flags.quiet)
+    tellUser("a server is sent only logs, not saved traces or stored runs");
   if (target && outputs.delivered && !failed && !outFault && (stored || allSaved))
     await dropUnsent(files, stored, flags.state).catch(() => {});
 
   // `tfwalk trace … --out - | head` is no fault.
   const readerLeft = (outFault?.cause as NodeJS.ErrnoException | undefined)?.code === "EPIPE";
   if (outFault && !readerLeft) throw outFault;
-  return failed || !outputs.delivered ? 1 : 0;
+  return failed || !outputs.delivered || server?.complete === false ? 1 : 0;
 }

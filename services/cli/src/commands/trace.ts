@@ -4,20 +4,20 @@ import type { IdentityOptions } from "@tfwalk/host/context/run-context";
 import type { ReaderSettings } from "@tfwalk/trace/input/reader-settings";
 import type { Command } from "commander";
 import { addThresholdFlags } from "../flags/alerts.ts";
-import { addRetentionFlags } from "../flags/history.ts";
+import { addRetentionFlags, addSendFlag, type SourceFlags } from "../flags/history.ts";
 import { addPathAttributesFlag, addProjectFlag } from "../flags/identity.ts";
 import { addOutputFlags } from "../flags/output.ts";
 import { addReaderFlags } from "../flags/reader.ts";
-import { addStateFlag, type StateFlag } from "../flags/state.ts";
+import { addStateFlag } from "../flags/state.ts";
 
-export type TraceFlags = OutputOptions & ReaderSettings & ThresholdOptions & StateFlag & IdentityOptions;
+export type TraceFlags = OutputOptions & ReaderSettings & ThresholdOptions & SourceFlags & IdentityOptions;
 
 export function addTraceCommand(program: Command): void {
   const command = program
     .command("trace")
     .description("trace saved logs, or send a stored run or a saved trace on")
     .argument("<file...>", "ids of runs, or logs or saved traces: plain, gzip, or - for standard input");
-  addPathAttributesFlag(addProjectFlag(command));
+  addPathAttributesFlag(addProjectFlag(addSendFlag(command)));
   for (const addFlags of [addOutputFlags, addStateFlag, addReaderFlags, addThresholdFlags, addRetentionFlags])
     addFlags(command);
   command.action(async (files: string[], flags: TraceFlags) => {

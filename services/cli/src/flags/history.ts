@@ -1,3 +1,4 @@
+import { isServerAddress, SERVER_EXPECTED } from "@tfwalk/host/server-access";
 import { DAY_MS } from "@tfwalk/model";
 import bytes from "bytes";
 import { type Command, InvalidArgumentError, Option } from "commander";
@@ -19,20 +20,24 @@ export interface FilterFlags {
   where?: string[];
 }
 
-function isServer(text: string): boolean {
-  const url = URL.canParse(text) ? new URL(text) : undefined;
-  return /^https?:$/.test(url?.protocol ?? "") && !(url?.username || url?.password || url?.search || url?.hash);
+/** Not a parser of the flag's own, whose error would quote the URL and any password in it. */
+function checkServer(command: Command): void {
+  const { server } = command.opts<SourceFlags>();
+  if (server !== undefined && !isServerAddress(server)) command.error(`error: --server: ${SERVER_EXPECTED}`);
 }
 
 /** `--state` and `--server`. */
 export const addSourceFlags = (command: Command): Command =>
   addStateFlag(command)
     .addOption(flag("--server <url>", "ask this tfwalk serve, with TFWALK_TOKEN, instead of the state directory"))
-    // Not a parser of the flag's own, whose error would quote the URL and any password in it.
+    .hook("preAction", () => checkServer(command));
+
+/** A wrong variable only gets a warning, later: it may be set for a whole job, and must not keep Terraform from running. */
+export const addSendFlag = (command: Command): Command =>
+  command
+    .addOption(flag("--server <url>", "send the runs to this tfwalk serve, with TFWALK_TOKEN"))
     .hook("preAction", () => {
-      const { server } = command.opts<SourceFlags>();
-      if (server === undefined || isServer(server)) return;
-      command.error("error: --server: expected a URL such as http://localhost:4680, with no password or query");
+      if (command.getOptionValueSource("server") === "cli") checkServer(command);
     });
 
 /** These have no variables: `TFWALK_PROJECT` names the runs that are made, and must not hide the others. */

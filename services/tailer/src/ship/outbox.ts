@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, statSync } from "node:fs";
 import { rename } from "node:fs/promises";
 import path from "node:path";
 import pLimit from "p-limit";
@@ -23,7 +23,7 @@ const SEGMENT_NAME = /^\d{16}-[0-9a-f]{8}\.records$/;
 const PARTIAL_AGE_MS = 5000;
 
 /**
- * Scrubbed records that Kafka does not have yet, as files whose names sort oldest first. The newest stay in memory
+ * Scrubbed records that the fleet does not have yet, as files whose names sort oldest first. The newest stay in memory
  * while the disk does not take them, and can be shipped from there.
  *
  * Processes share a directory without a lock. Each takes over the files that it finds when it starts, sends in order,
@@ -44,13 +44,13 @@ export class Outbox {
   readonly #writer = randomBytes(4).toString("hex");
   /** Or a segment could be saved after it was shipped and removed. */
   readonly #inTurn = pLimit(1);
-  #stamp: number;
+  #stamp = 0;
 
   /** @param beforeWrite throws if the disk cannot spare that much */
   constructor(directory: string, beforeWrite: (file: string, bytes: number) => void = () => {}) {
     this.directory = directory;
     this.#beforeWrite = beforeWrite;
-    mkdirSync(directory, { recursive: true, mode: 0o700 });
+    if (!existsSync(directory)) return;
     const list = (): string[] =>
       readdirSync(directory)
         .filter((name) => SEGMENT_NAME.test(name))
@@ -79,7 +79,9 @@ export class Outbox {
     return this.#inTurn(async () => {
       const firstUnsaved = this.segments.findLastIndex(({ content }) => !content) + 1;
       try {
-        if (this.fault && this.unsavedBytes > 0) removePartials(this.directory, PARTIAL_AGE_MS);
+        if (this.unsavedBytes === 0) return;
+        mkdirSync(this.directory, { recursive: true, mode: 0o700 });
+        if (this.fault) removePartials(this.directory, PARTIAL_AGE_MS);
         for (const segment of this.segments.slice(firstUnsaved)) {
           const file = path.join(this.directory, segment.name);
           this.#beforeWrite(file, segment.bytes);
@@ -136,6 +138,25 @@ export class Outbox {
         if (content) this.unsavedBytes -= bytes;
       }
     });
+  }
+
+  /** Deletes the segments that were begun before this time, and gives the number of their records. */
+  async drop(beforeMs = Number.POSITIVE_INFINITY): Promise<number> {
+    const old = this.segments.filter(({ name }) => Number(name.slice(0, 16)) < beforeMs);
+    let records = 0;
+    for (const segment of old) records += (await this.read(segment).catch(() => undefined))?.length ?? 0;
+    await this.remove(old.length);
+    return records;
+  }
+
+  /** Any process that still uses the directory makes it again. */
+  removeIfEmpty(): void {
+    try {
+      rmdirSync(this.directory);
+      rmdirSync(path.dirname(this.directory));
+    } catch {
+      // It holds something, or was never made.
+    }
   }
 
   #enlist(segment: Segment): void {

@@ -1,35 +1,46 @@
-import { EventEmitter, once } from "node:events";
+import { addAbortListener, EventEmitter, once } from "node:events";
 import { type Log, messageOf, pause, RefusedError } from "@tfwalk/host";
 import { reasonOf } from "@tfwalk/host/terminal";
 import type { RunDestination, RunEvents } from "@tfwalk/log";
 import type { RunOrigin } from "@tfwalk/model";
 import { encodeEvents, gathering } from "@tfwalk/stream";
-import type { Cluster } from "@tfwalk/stream/kafka";
 import pRetry from "p-retry";
 import pTimeout from "p-timeout";
+import QuickLRU from "quick-lru";
 import type { KeyedRecord, Outbox } from "./outbox.ts";
+import { BusyError, OnlyReadsError, type Refusal, TokenRefusedError, type Transport } from "./transport.ts";
 
 /** Past this, `send` waits, and the log itself holds what is not yet read. */
 const OUTBOX_LIMIT_BYTES = 512 * 1024 * 1024;
+/** What may wait while the token is refused, in case that is the server's mistake. */
+const REFUSED_LIMIT_BYTES = 16 * 1024 * 1024;
 const SHIPMENT_BYTES = 2 * 1024 * 1024;
 const BACK_OFF = { retries: Number.POSITIVE_INFINITY, minTimeout: 250, maxTimeout: 1000 };
 const PROBE_MS = 10_000;
 const SAVE_AGAIN_MS = 1000;
 const WARN_AGAIN_MS = 600_000;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export interface ShipperLimits {
   outboxBytes?: number;
   /** What `send` may leave in memory when the disk is full. None, for a sender whose position then moves. */
   unsavedBytes?: number;
+  /** While the token is refused, `send` waits: the logs then keep their events for the next token. */
+  waitsForToken?: boolean;
 }
 
-/** Puts events in the outbox, and moves them from there to Kafka in the background. Calls to `send` may overlap. */
+/** Puts events in the outbox, and moves them from there to the fleet in the background. Calls to `send` may overlap. */
 export class Shipper implements RunDestination {
   readonly outbox: Outbox;
-  readonly stats = { bytesOut: 0, dropped: { too_large: 0, unreadable: 0 } };
-  readonly #cluster: Cluster;
-  readonly #topic: string;
+  readonly transport: Transport;
+  readonly stats = { bytesOut: 0, dropped: { too_large: 0, unreadable: 0, refused: 0, expired: 0 } };
+  /** Why the last attempt failed, if it did. */
+  failure: Error | undefined;
+  /** Once it is set, nothing is kept or sent. */
+  onlyReads: OnlyReadsError | undefined;
+  hasBeenAccepted = false;
   readonly #log: Log;
+  readonly #toldRefusals = new QuickLRU<string, true>({ maxSize: 1000 });
   readonly #changes = new EventEmitter().setMaxListeners(0);
   readonly #stop = new AbortController();
   readonly #shipping: Promise<void>;
@@ -44,29 +55,42 @@ export class Shipper implements RunDestination {
   #limits: Required<ShipperLimits>;
   #timeoutMs = Number.POSITIVE_INFINITY;
   #movedAtMs = 0;
+  /** How many records of the oldest segment have been taken. */
+  #taken = 0;
   #warnedAtMs = Number.NEGATIVE_INFINITY;
 
-  constructor(cluster: Cluster, topic: string, outbox: Outbox, log: Log, limits: ShipperLimits = {}) {
+  constructor(transport: Transport, outbox: Outbox, log: Log, limits: ShipperLimits = {}) {
     this.outbox = outbox;
-    this.#cluster = cluster;
-    this.#topic = topic;
+    this.transport = transport;
     this.#log = log;
-    this.#limits = { outboxBytes: limits.outboxBytes ?? OUTBOX_LIMIT_BYTES, unsavedBytes: limits.unsavedBytes ?? 0 };
+    const { outboxBytes = OUTBOX_LIMIT_BYTES, unsavedBytes = 0, waitsForToken = false } = limits;
+    this.#limits = { outboxBytes, unsavedBytes, waitsForToken };
     this.#shipping = this.#keepShipping();
   }
 
-  /** Events have nowhere to go: neither the disk nor Kafka takes them. */
+  /** Events have nowhere to go: neither the disk nor the fleet takes them. */
   get stuck(): boolean {
-    return Boolean(this.outbox.fault && this.outbox.unsavedBytes > 0 && this.#cluster.health.problem);
+    return Boolean(this.outbox.fault && this.outbox.unsavedBytes > 0 && this.transport.health.problem);
+  }
+
+  get isRefused(): boolean {
+    return this.transport.health.problem instanceof TokenRefusedError;
+  }
+
+  /** Nothing waits, and nothing was lost that could have been sent. */
+  get complete(): boolean {
+    const { too_large, unreadable, refused } = this.stats.dropped;
+    return this.outbox.bytes + too_large + unreadable + refused === 0 && !this.isRefused;
   }
 
   async send(batches: RunEvents[], origin: RunOrigin): Promise<void> {
     // A heartbeat is worth nothing later.
     const isNews = ({ events, silentMs }: RunEvents): boolean =>
       events.length > 0 || (origin.job !== undefined && silentMs === undefined);
-    const worthKeeping = this.#cluster.health.problem ? batches.filter(isNews) : batches;
+    const worthKeeping = this.transport.health.problem ? batches.filter(isNews) : batches;
     if (worthKeeping.length === 0) return;
-    while (this.outbox.bytes >= this.#limits.outboxBytes) await once(this.#changes, "change");
+    await this.#untilRoom();
+    if (this.onlyReads) return;
     this.#written = this.#write(
       worthKeeping.flatMap((batch) => encodeEvents(batch, origin).map((value) => ({ key: batch.runId, value }))),
     );
@@ -76,7 +100,7 @@ export class Shipper implements RunDestination {
 
   /**
    * For when the log is about to go away: lets every `send` through from now on. With a timeout, one that the disk
-   * refuses still waits for Kafka, and fails once Kafka has taken nothing for that long.
+   * refuses still waits for the fleet, and fails once that has taken nothing for that long.
    */
   liftLimits(timeoutMs?: number): void {
     this.#limits.outboxBytes = Number.POSITIVE_INFINITY;
@@ -86,12 +110,23 @@ export class Shipper implements RunDestination {
     this.#changes.emit("change");
   }
 
-  /** Waits until the outbox is empty, the time is up, or Kafka has refused the login. */
-  async flush(waitMs: number): Promise<void> {
+  /** Waits until the first attempt has had its answer, or the time is up. */
+  async firstAttempt(waitMs: number): Promise<void> {
+    await this.#until(() => this.hasBeenAccepted || this.failure !== undefined, waitMs);
+  }
+
+  /** Waits until the outbox is empty, the time is up, or waiting cannot help. */
+  async flush(waitMs: number, hurry?: AbortSignal): Promise<void> {
     await this.#written.catch(() => {});
-    const signal = AbortSignal.timeout(Math.max(0, Math.ceil(waitMs)));
-    while (this.outbox.bytes > 0 && !signal.aborted && !(this.#cluster.health.problem instanceof RefusedError)) {
-      await once(this.#changes, "change", { signal }).catch(() => {});
+    const isHopeless = (): boolean => Boolean(this.onlyReads) || this.transport.health.problem instanceof RefusedError;
+    await this.#until(() => this.outbox.bytes === 0 || isHopeless(), waitMs, hurry);
+  }
+
+  /** Flushes for as long as something is taken in each such time. */
+  async drain(waitMs: number): Promise<void> {
+    for (let before = Number.POSITIVE_INFINITY; this.outbox.bytes > 0 && this.outbox.bytes < before; ) {
+      before = this.outbox.bytes;
+      await this.flush(waitMs);
     }
   }
 
@@ -99,19 +134,48 @@ export class Shipper implements RunDestination {
     this.#closed ??= (async () => {
       await this.flush(waitMs);
       this.#stop.abort();
-      this.#cluster.close();
+      this.transport.close();
       await this.#shipping;
+      if (this.onlyReads || this.isRefused) await this.#discard();
       await this.outbox.save();
     })();
     return this.#closed;
   }
 
+  async #until(isDone: () => boolean, waitMs: number, hurry?: AbortSignal): Promise<void> {
+    const over = new AbortController();
+    const timer = setTimeout(() => over.abort(), Math.min(Math.max(0, waitMs), LONGEST_TIMER_MS));
+    const hurrying = hurry && addAbortListener(hurry, () => over.abort());
+    const { signal } = over;
+    while (!isDone() && !signal.aborted) await once(this.#changes, "change", { signal }).catch(() => {});
+    clearTimeout(timer);
+    hurrying?.[Symbol.dispose]();
+  }
+
+  async #untilRoom(): Promise<void> {
+    const isHeld = (): boolean => this.#limits.waitsForToken && (this.isRefused || this.onlyReads !== undefined);
+    while (this.outbox.bytes >= this.#limits.outboxBytes || isHeld()) {
+      if (isHeld() && Number.isFinite(this.#timeoutMs)) {
+        throw new Error("Run this again with a token that may send; the logs hold the rest.");
+      }
+      await once(this.#changes, "change");
+    }
+  }
+
+  async #discard(): Promise<void> {
+    const records = await this.outbox.drop();
+    this.#taken = 0;
+    if (!this.onlyReads) this.stats.dropped.refused += records;
+    this.outbox.removeIfEmpty();
+  }
+
   async #untilSafe(): Promise<void> {
     const startMs = Date.now();
-    while (this.outbox.unsavedBytes > this.#limits.unsavedBytes) {
+    while (this.outbox.unsavedBytes > this.#limits.unsavedBytes && !this.onlyReads) {
       if (Date.now() - Math.max(startMs, this.#movedAtMs) > this.#timeoutMs) {
         const disk = `${this.outbox.directory} cannot keep them: ${reasonOf(this.outbox.fault)}`;
-        throw new Error(`Kafka takes no events, and ${disk}. Mend either and run this again; the logs hold the rest.`);
+        const remedy = "Mend either and run this again; the logs hold the rest.";
+        throw new Error(`${this.transport.name} takes no events, and ${disk}. ${remedy}`);
       }
       await this.#changeWithin(SAVE_AGAIN_MS);
       await this.outbox.save();
@@ -128,51 +192,83 @@ export class Shipper implements RunDestination {
 
   #warnOfDisk(): void {
     const { fault, directory } = this.outbox;
-    if (!fault || Date.now() - this.#warnedAtMs < WARN_AGAIN_MS) return;
+    if (!fault || this.onlyReads || Date.now() - this.#warnedAtMs < WARN_AGAIN_MS) return;
     this.#warnedAtMs = Date.now();
     this.#log.warn(
-      `Cannot keep events in ${directory}: ${reasonOf(fault)}. They go straight to Kafka, or wait for it.`,
+      `Cannot keep events in ${directory}: ${reasonOf(fault)}. They go straight to ${this.transport.name}, or wait for it.`,
     );
   }
 
   async #keepShipping(): Promise<void> {
     const { signal } = this.#stop;
-    const attempt = (): Promise<void> => (this.outbox.bytes > 0 ? this.#shipOldest() : this.#cluster.probe());
-    const onFailedAttempt = ({ error }: { error: Error }): void => {
-      if (!signal.aborted && !this.#cluster.health.problem) {
-        this.#cluster.health.failed(new Error(`Cannot read ${this.outbox.directory}: ${messageOf(error)}`));
-      }
-      this.#changes.emit("change");
+    const attempt = async (): Promise<void> => {
+      await (this.outbox.bytes > 0 ? this.#shipOldest() : this.transport.probe());
+      this.hasBeenAccepted = true;
+      this.failure = undefined;
     };
-    while (!signal.aborted) {
+    const retrying = {
+      ...BACK_OFF,
+      signal,
+      onFailedAttempt: ({ error }: { error: Error }) => this.#afterFailure(error),
+      shouldRetry: () => !this.onlyReads,
+    };
+    while (!signal.aborted && !this.onlyReads) {
       // p-retry gives up on a TypeError, which must not become a busy loop.
-      await pRetry(attempt, { ...BACK_OFF, signal, onFailedAttempt }).catch(() => pause(BACK_OFF.maxTimeout, signal));
+      await pRetry(attempt, retrying).catch(() => pause(BACK_OFF.maxTimeout, signal));
       this.#changes.emit("change");
       if (this.outbox.bytes === 0) await this.#changeWithin(PROBE_MS);
     }
   }
 
+  /** Ends when the next attempt may be made. */
+  async #afterFailure(error: Error): Promise<void> {
+    const { signal } = this.#stop;
+    const { health } = this.transport;
+    if (signal.aborted) return;
+    const wasBusy = this.failure instanceof BusyError;
+    this.failure = error;
+    if (error instanceof OnlyReadsError) {
+      this.onlyReads = error;
+      if (health.problem && this.#limits.waitsForToken) this.#log.error(`Reading has stopped: ${error.message}.`);
+    } else if (error instanceof BusyError) {
+      if (!wasBusy) this.#log.info(`${error.message}. Events wait in the outbox.`);
+    } else if (!health.problem) {
+      health.failed(new Error(`Cannot read ${this.outbox.directory}: ${messageOf(error)}`));
+    }
+    const isInVain = this.onlyReads || (this.isRefused && this.outbox.bytes > REFUSED_LIMIT_BYTES);
+    if (isInVain) await this.#discard().catch(() => {});
+    this.#changes.emit("change");
+    if (error instanceof BusyError) await pause(error.untilMs - Date.now(), signal);
+    if (error instanceof TokenRefusedError) await pause(PROBE_MS, signal);
+  }
+
+  #noteRefusal({ kind, records, message }: Refusal): void {
+    this.stats.dropped[kind] += records;
+    if (!this.#toldRefusals.get(message)) this.#log.error(message);
+    this.#toldRefusals.set(message, true);
+  }
+
   async #shipOldest(): Promise<void> {
     const segments = this.outbox.oldest(SHIPMENT_BYTES);
-    const records: KeyedRecord[][] = [];
+    const contents: KeyedRecord[][] = [];
     for (const segment of segments) {
       const content = await this.outbox.read(segment);
-      if (content) {
-        records.push(content);
-      } else {
-        this.stats.dropped.unreadable++;
-        this.#log.error(`Set aside ${segment.name} in ${this.outbox.directory}: it is damaged or from a later tfwalk.`);
-      }
+      contents.push(content ?? []);
+      if (content) continue;
+      this.stats.dropped.unreadable++;
+      this.#log.error(`Set aside ${segment.name} in ${this.outbox.directory}: it is damaged or from a later tfwalk.`);
     }
-    await this.#cluster.send(
-      records.flat().map((record) => ({ topic: this.#topic, ...record })),
-      ({ key }) => {
-        this.stats.dropped.too_large++;
-        this.#log.error(`Kafka refused a record of run ${key} as too large. Raise the topic's max.message.bytes.`);
-      },
-    );
-    for (const { bytes } of segments) this.stats.bytesOut += bytes;
-    await this.outbox.remove(segments.length);
+    // Another process may have shipped the oldest since.
+    const takenBefore = Math.min(this.#taken, contents[0]?.length ?? 0);
+    const records = contents.flat().slice(takenBefore);
+    this.#taken = takenBefore + (await this.transport.send(records, (refusal) => this.#noteRefusal(refusal)));
+    let whole = 0;
+    for (const { length } of contents) {
+      if (length > this.#taken) break;
+      this.#taken -= length;
+      this.stats.bytesOut += segments[whole++]?.bytes ?? 0;
+    }
+    await this.outbox.remove(whole);
     this.#movedAtMs = Date.now();
   }
 }

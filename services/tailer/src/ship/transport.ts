@@ -1,0 +1,38 @@
+import { type Dependency, OutageError, RefusedError } from "@tfwalk/host";
+import type { KeyedRecord } from "./outbox.ts";
+
+/** Records that will never be taken. */
+export interface Refusal {
+  kind: "too_large" | "refused";
+  records: number;
+  /** A sentence for the user, which names the run. */
+  message: string;
+}
+
+/** What carries records to a fleet. Each call is one attempt, and tells `health` how it went. */
+export interface Transport {
+  /** The other end, as a sentence would begin with it. */
+  readonly name: string;
+  readonly health: Dependency;
+  probe(): Promise<void>;
+  /** Gives how many records, from the first, are now either safe or refused for good. */
+  send(records: KeyedRecord[], onRefused: (refusal: Refusal) => void): Promise<number>;
+  /** Returns at once. Calls under way fail. */
+  close(): void;
+}
+
+/** The other end works, and wants nothing for a while. */
+export class BusyError extends OutageError {
+  readonly untilMs: number;
+
+  constructor(message: string, waitMs: number) {
+    super(message);
+    this.untilMs = Date.now() + waitMs;
+  }
+}
+
+/** The token is unknown or revoked. Records wait for no other, so they are dropped if this lasts. */
+export class TokenRefusedError extends RefusedError {}
+
+/** The token, or the server, only reads. That is no fault, and does not change. */
+export class OnlyReadsError extends Error {}
