@@ -31,7 +31,9 @@ export async function noteLockHolder(
   const holder = await pTimeout(lockHolderFor(run, state), { milliseconds: LOOK_UP_MS }).catch(() => undefined);
   // What Terraform printed is surer.
   if (!holder || own.attributes["terraform.lock.holder"]) return undefined;
-  own.attributes["terraform.lock.holder"] = nameHolder(holder);
+  // The span may be read by a team that is not to see the holder's project.
+  const isOwn = holder.project === run.context.resource["terraform.project"];
+  own.attributes["terraform.lock.holder"] = isOwn ? nameHolder(holder) : "a run of another project";
   if (!holder.certain) own.attributes["terraform.lock.holder_inferred"] = true;
   return holder;
 }

@@ -33,3 +33,23 @@ export function overlaps(one: string, other: string): boolean {
     Object.values(meaningOf(from)).some((project) => project !== undefined && covers([to], project));
   return reaches(one, other) || reaches(other, one);
 }
+
+function isWithin(projects: readonly string[], pattern: string): boolean {
+  const { name, prefix } = meaningOf(pattern);
+  const beginnings = projects.filter((each) => each.endsWith("*")).map((each) => each.slice(0, -1));
+  return (
+    (name === undefined || covers(projects, name)) &&
+    (prefix === undefined || beginnings.some((beginning) => prefix.startsWith(beginning)))
+  );
+}
+
+/**
+ * The projects whose facts may be written into a run of this one: those of every token that covers it. Once there are
+ * tokens, a project that none covers keeps to itself, since one may be made for it later.
+ */
+export function knownWith(project: string | undefined, grants: readonly Pick<Grant, "projects">[]): string[] {
+  if (grants.length === 0) return [EVERY_PROJECT];
+  const scopes = grants.map(({ projects }) => projects).filter((projects) => covers(projects, project));
+  if (scopes.length === 0) return project && !project.endsWith("*") ? [project] : [];
+  return [...new Set(scopes.flat())].filter((pattern) => scopes.every((scope) => isWithin(scope, pattern)));
+}

@@ -32,6 +32,14 @@ it("asks for each workspace apart", async () => {
   await vi.waitFor(() => expect(asked.mock.calls.map(([whose]) => whose.workspace)).toEqual(["dev", "prod"]));
 });
 
+it("asks again once a run's log has named its state", async () => {
+  const { open, added, asked } = stage();
+  open("1", of("a"));
+  await vi.waitFor(() => expect(added).toHaveLength(1));
+  open("1", of("a"), { state: "prod" });
+  await vi.waitFor(() => expect(asked.mock.calls.map(([whose]) => whose.state)).toEqual([undefined, "prod"]));
+});
+
 it("tries again after a failure, behind the other projects", async () => {
   const { open, added, faults, asked } = stage();
   asked.mockRejectedValueOnce("away");

@@ -10,6 +10,7 @@ export {
   type RunSettings,
   startRun,
   stateHashOf,
+  stateUsedBy,
   type TracedRun,
 } from "./run.ts";
 export { Tracer } from "./tracer.ts";

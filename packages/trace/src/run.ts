@@ -3,7 +3,7 @@
 import { traceParentOf } from "@tfwalk/host/context/traceparent";
 import { isObservation, type LogEvent, type RunEvents } from "@tfwalk/log";
 import { type JobProgress, projectBelow, type RunContext, type SpanBatch } from "@tfwalk/model";
-import type { Expected } from "@tfwalk/model/expected";
+import type { Expected, StateUsed } from "@tfwalk/model/expected";
 import { STATE_COMMANDS } from "@tfwalk/model/stored-run";
 import { finish, inspect, type Notice, relocate, startWatch, type Thresholds, type Watch } from "./alerts/watch.ts";
 import { jobSpan } from "./job.ts";
@@ -95,6 +95,11 @@ export function stateHashOf({ context, assembly: { run } }: TracedRun): string |
   return (context.stateHash ?? run.stateHash) || undefined;
 }
 
+export const stateUsedBy = (run: TracedRun): StateUsed => ({
+  workspace: run.assembly.run.workspace,
+  state: stateHashOf(run),
+});
+
 function collect(run: TracedRun, into: Advance): void {
   if (run.assembly.spans.finished.length === 0) return;
   for (const finished of takeFinished(run.assembly)) {
@@ -173,12 +178,15 @@ function changeReader(run: TracedRun, { first, events: [event] }: RunEvents, bui
 }
 
 /**
- * From here on the run's work is judged by this. Only the first for the run's project counts, so it may be repeated.
- * Gives whether it did.
+ * From here on the run's work is judged by this. Only the first for the run's project counts, so it may be repeated,
+ * until one knows more of the run's state. Gives whether it did.
  */
 export function noteExpected({ watch: { ledger } }: TracedRun, expected: Expected): boolean {
+  const had = ledger.expected;
+  const knowsMore = (field: keyof StateUsed) => expected[field] !== undefined && expected[field] !== had?.[field];
   const isNews =
-    expected.project === ledger.place.project && (!ledger.expected || ledger.expected.project !== expected.project);
+    expected.project === ledger.place.project &&
+    (!had || had.project !== expected.project || knowsMore("workspace") || knowsMore("state"));
   if (isNews) ledger.expected = expected;
   return isNews;
 }

@@ -1,5 +1,6 @@
 // How long the apply of a saved plan will take: its graph, replayed with times from history.
 import type { PlannedStep } from "@tfwalk/model";
+import { type Whose, whoseRun } from "@tfwalk/model/expected";
 import { greatest, max, quantile, range, rollup, sum } from "d3-array";
 import { randomLcg, randomNormal } from "d3-random";
 import { splitWallTime } from "../measure/wall-time.ts";
@@ -47,16 +48,8 @@ function longestChain(steps: TimedStep[]): TimedStep[] {
 
 const addressesOf = (steps: TimedStep[]): string[] => [...new Set(steps.map(({ name }) => name))].sort();
 
-const workspaceOf = (plan: RunTree): string | undefined =>
-  textOf(plan.span, "terraform.workspace") || resourceText(plan, "terraform.workspace");
-
-/** Whose history an estimate of this plan goes by. */
-export const whosePlan = (plan: RunTree) => ({
-  project: resourceText(plan, "terraform.project"),
-  owner: resourceText(plan, "vcs.owner.name"),
-  workspace: workspaceOf(plan),
-  state: textOf(plan.span, "terraform.state.hash"),
-});
+export const whosePlan = ({ resource, span }: RunTree): Whose =>
+  whoseRun(resource, { workspace: textOf(span, "terraform.workspace"), state: textOf(span, "terraform.state.hash") });
 
 /**
  * `planned` are the plan's steps. A plan and a history always give the same estimate. One that would replay more than
@@ -85,7 +78,7 @@ export function estimateApply(
     version: ESTIMATE_VERSION,
     plan: plan.id,
     project: resourceText(plan, "terraform.project"),
-    workspace: workspaceOf(plan),
+    workspace: whosePlan(plan).workspace,
     plannedAt: new Date(plan.span.startUs / 1000).toISOString(),
     parallelism,
     estimateMs,

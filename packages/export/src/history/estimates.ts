@@ -3,6 +3,7 @@
 import { setImmediate } from "node:timers/promises";
 import type { RunProfile } from "@tfwalk/analysis/profile";
 import { type ResourceAttributes, type Span, type SpanBatch, shortId, stepFacts, stepsToApply } from "@tfwalk/model";
+import { whoseRun } from "@tfwalk/model/expected";
 import type { Recording } from "@tfwalk/store/history/record";
 import pTimeout from "p-timeout";
 
@@ -56,8 +57,7 @@ async function hasApplies(history: Recording): Promise<boolean> {
 async function readAhead(history: Recording | undefined, resource: ResourceAttributes, read: Read): Promise<void> {
   if (!history || !(await hasApplies(history))) return;
   const [{ ownTimesFor }] = await loadEstimator();
-  const [project, owner] = [resource["terraform.project"]?.toString(), resource["vcs.owner.name"]?.toString()];
-  await ownTimesFor(within(AHEAD, history, read), { project, owner });
+  await ownTimesFor(within(AHEAD, history, read), whoseRun(resource));
 }
 
 async function sentencesOf(history: Recording, batch: SpanBatch, read: Read): Promise<string[]> {

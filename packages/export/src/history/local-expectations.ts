@@ -7,11 +7,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { stateDirectory } from "@tfwalk/host/state-directory";
 import type { RunEvents } from "@tfwalk/log";
-import type { Expected } from "@tfwalk/model/expected";
+import type { Expected, Whose } from "@tfwalk/model/expected";
 import { STATE_COMMANDS } from "@tfwalk/model/stored-run";
 import { historyFile } from "@tfwalk/store/history/record";
-import { addExpectations, type Whose } from "@tfwalk/store/query/expectations";
-import { noteExpected, type TracedRun } from "@tfwalk/trace";
+import { addExpectations } from "@tfwalk/store/query/expectations";
+import { noteExpected, stateUsedBy, type TracedRun } from "@tfwalk/trace";
 import { soonestStallMs } from "@tfwalk/trace/alerts/thresholds";
 import { isFresh } from "@tfwalk/trace/alerts/watch";
 
@@ -61,7 +61,7 @@ export function expectLocally(state: string | undefined, runOf: (runId: string) 
       if (spareMs > LEAD_MS || !needsTimes) return;
       const isNews = isFresh({ silentMs: events.silentMs ?? 0 }, writtenAtMs, Date.now());
       if (!isNews && events.events.at(-1)?.kind === "end") return;
-      expectations.open(run.id, run.context.resource);
+      expectations.open(run.id, run.context.resource, stateUsedBy(run));
       const untilMs = awaitedUntilMs.get(run) ?? Date.now() + AWAITED_MS;
       awaitedUntilMs.set(run, untilMs);
       if (spareMs > 0 || !isNews) return;

@@ -39,5 +39,5 @@ export function caveatOf({ status, ageMs }: LiveRun): string | undefined {
 
 export function lockText({ lock, status }: LiveRun): string | undefined {
   if (lock?.status !== "waiting" || status !== "running") return undefined;
-  return lock.holder ? describeHolder(lock.holder) : "No live run that is traced here is known to hold the lock";
+  return lock.holder ? describeHolder(lock.holder) : "No live run that is shown here is known to hold the lock";
 }

@@ -1,8 +1,9 @@
 import { type Dependency, OutageError } from "@tfwalk/host";
 import { reasonOf } from "@tfwalk/host/terminal";
 import type { SpanBatch } from "@tfwalk/model";
-import type { Grant } from "@tfwalk/model/grant";
+import { type Grant, knownWith } from "@tfwalk/model/grant";
 import type { RunFilter, SeriesKey, StoredRun } from "@tfwalk/model/stored-run";
+import { scopedStore } from "./database/scope.ts";
 import { openSqlite, type SqliteOptions } from "./database/sqlite.ts";
 import type { Store } from "./database/store.ts";
 import { historyFile } from "./location.ts";
@@ -32,30 +33,47 @@ export interface HistoryOptions extends RetentionOptions, SqliteOptions {
 
 export type History = ReturnType<typeof historyOn>;
 
-/** Each method is described where it is written. */
-export function historyOn(store: Store) {
-  /** When the newest trace was saved that could not be taken in. */
-  let waitingMs: number | undefined;
+/** What a question may ask. */
+export type HistoryReader = ReturnType<typeof readerOn>;
+
+/** A profile that is made for an answer is kept in `whole`, since a scoped store takes no write. */
+function readerOn(store: Store, whole: Store, waitingMs: () => number | undefined) {
   return {
-    name: store.name,
     listRuns: (filter: RunFilter, page: Page) => listRuns(store, filter, page),
     findRuns: (id: string) => findRuns(store, id),
-    latestRun: () => latestRun(store, waitingMs),
+    latestRun: () => latestRun(store, waitingMs()),
     recordedWith: (run: StoredRun) => recordedWith(store, run),
     runsOfJob: (jobId: string) => runsOfJob(store, jobId),
     partsOfJob: (jobId: string) => partsOfJob(store, jobId),
     commandsOfJobs: (jobIds: string[]) => commandsOfJobs(store, jobIds),
     spansOf: (ids: string[], { withJobs = false, folded = false } = {}) => spansOf(store, ids, withJobs, folded),
-    findingsOf: (ids: string[]) => findingsOf(store, ids),
-    profilesOf: (ids: string[]) => profilesOf(store, ids),
+    findingsOf: (ids: string[]) => findingsOf(store, ids, whole),
+    profilesOf: (ids: string[]) => profilesOf(store, ids, whole),
     seriesRuns: (filter: RunFilter) => seriesRuns(store, filter),
     latestOfSeries: (series: SeriesKey, latest: Latest) => latestOfSeries(store, series, latest),
     seriesActiveSince: (sinceMs: number) => seriesActiveSince(store, sinceMs),
     projectTotals: (filter: RunFilter = {}) => projectTotals(store, filter),
     providerStartups: (sinceMs?: number) => providerStartups(store, sinceMs),
+    storedAmong: (ids: string[]) => storedAmong(store, ids),
+  };
+}
+
+/** Each method is described where it is written. */
+export function historyOn(store: Store) {
+  /** When the newest trace was saved that could not be taken in. */
+  let waitingMs: number | undefined;
+  const scopedTo = (projects: readonly string[]) => readerOn(scopedStore(store, projects), store, () => waitingMs);
+  return {
+    name: store.name,
+    ...readerOn(store, store, () => waitingMs),
+    scopedTo,
+    /** What may be written into a run of this project, or shown with it. */
+    async knownWith(project: string | undefined): Promise<HistoryReader> {
+      const grants = (await listTokens(store)).map(({ grant }) => grant);
+      return scopedTo(knownWith(project, grants));
+    },
     addSpans: (batches: readonly SpanBatch[]) => addSpans(store, batches),
     arrivedSpans: (runId: string) => arrivedSpans(store, runId),
-    storedAmong: (ids: string[]) => storedAmong(store, ids),
     /** For the history of this state directory. A store that cannot be written still answers with what it has. */
     async importSpool(state: string | undefined, warn: (line: string) => void): Promise<void> {
       waitingMs = undefined;

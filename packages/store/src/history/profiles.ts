@@ -54,7 +54,7 @@ async function keep(store: Store, id: string, explained: Awaited<ReturnType<type
 
 export const profileRun = async (store: Store, id: string): Promise<void> => keep(store, id, await explain(store, id));
 
-async function* explained(store: Store, ids: string[]): AsyncGenerator<Explained> {
+async function* explained(store: Store, ids: string[], keptIn: Store): AsyncGenerator<Explained> {
   let writable = true;
   for (const slice of inSlices(ids)) {
     const rows = await store.db
@@ -69,7 +69,7 @@ async function* explained(store: Store, ids: string[]): AsyncGenerator<Explained
       const made = await explain(store, id);
       // A store that is locked, full or read-only still answers.
       if (writable) {
-        await keep(store, id, made).catch(() => {
+        await keep(keptIn, id, made).catch(() => {
           writable = false;
         });
       }
@@ -79,9 +79,9 @@ async function* explained(store: Store, ids: string[]): AsyncGenerator<Explained
 }
 
 /** One that is damaged, or from a later release, is left out. */
-export async function profilesOf(store: Store, ids: string[]): Promise<Map<string, RunProfile>> {
+export async function profilesOf(store: Store, ids: string[], keptIn = store): Promise<Map<string, RunProfile>> {
   const profiles = new Map<string, RunProfile>();
-  for await (const { run_id, digest } of explained(store, ids)) {
+  for await (const { run_id, digest } of explained(store, ids, keptIn)) {
     await unpack(digest)
       .then((json) => profiles.set(run_id, openProfile(JSON.parse(json.toString()))))
       .catch(() => {});
@@ -105,8 +105,12 @@ export async function profilesWithin(store: Store, ids: string[], bytes: number)
   return total <= bytes ? profiles : undefined;
 }
 
-export async function findingsOf(store: Store, ids: string[]): Promise<Map<string, StoredFinding | undefined>> {
+export async function findingsOf(
+  store: Store,
+  ids: string[],
+  keptIn = store,
+): Promise<Map<string, StoredFinding | undefined>> {
   const findings = new Map<string, StoredFinding | undefined>();
-  for await (const { run_id, finding } of explained(store, ids)) findings.set(run_id, fromJson(finding));
+  for await (const { run_id, finding } of explained(store, ids, keptIn)) findings.set(run_id, fromJson(finding));
   return findings;
 }

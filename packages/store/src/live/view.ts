@@ -59,14 +59,25 @@ export function holderFor(waiter: PublishedRun, holding: PublishedRun[]): LockHo
   return { id, certain, project, command, host, ciJob, ciUrl, elapsedMs, phase };
 }
 
+const afterSummary = (holder: LockHolder): string => `. ${describeHolder(holder)}`;
+
 function withHolder(run: PublishedRun, holding: PublishedRun[]): LiveRun {
   const { stateDigest: _, ...shown } = run;
   const holder = run.lock?.status === "waiting" && run.status === "running" && holderFor(run, holding);
   if (!holder || !run.lock) return shown;
   const alerts = run.alerts.map((alert) =>
-    alert.kind === "state_lock" ? { ...alert, summary: `${alert.summary}. ${describeHolder(holder)}` } : alert,
+    alert.kind === "state_lock" ? { ...alert, summary: alert.summary + afterSummary(holder) } : alert,
   );
   return { ...shown, alerts, lock: { ...run.lock, holder } };
+}
+
+export function withoutHolder<Run extends LiveRun>(run: Run): Run {
+  if (!run.lock?.holder) return run;
+  const { holder, ...lock } = run.lock;
+  const alerts = run.alerts.map((alert) =>
+    alert.kind === "state_lock" ? { ...alert, summary: alert.summary.slice(0, -afterSummary(holder).length) } : alert,
+  );
+  return { ...run, alerts, lock };
 }
 
 /** A run may be told twice, as by a `tail` that was killed and by the one after it. The fresher counts. */
@@ -80,6 +91,8 @@ export function viewOf(runs: PublishedRun[]): LiveRun[] {
   return byStart.map((run) => withHolder(run, holding)).sort((a, b) => rank(a) - rank(b));
 }
 
+/** For a notice, which goes to the waiting run's team. A run of another project may be another team's. */
 export async function lockHolder(source: LiveSource, waiterId: string): Promise<LockHolder | undefined> {
-  return (await source.runs()).find(({ id }) => id === waiterId)?.lock?.holder;
+  const { project, lock } = (await source.runs()).find(({ id }) => id === waiterId) ?? {};
+  return lock?.holder?.project === project ? lock?.holder : undefined;
 }

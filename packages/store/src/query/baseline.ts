@@ -5,7 +5,7 @@ import { LOOK_BACK_RUNS, membersFor } from "@tfwalk/analysis/trends/branches";
 import { runContext } from "@tfwalk/host/context/run-context";
 import { seriesId, seriesKeyOf } from "@tfwalk/model/stored-run";
 import * as z from "zod";
-import { type History, LookupError, type StoredRun } from "../history/index.ts";
+import { type HistoryReader, LookupError, type StoredRun } from "../history/index.ts";
 import { count, optional, seriesParameters, text } from "./parameters.ts";
 import type { Question } from "./question.ts";
 import { LATEST, namedRuns } from "./spans.ts";
@@ -21,7 +21,7 @@ const BUILD_RUNS = 100;
 const BUILD_MS = 3_600_000;
 
 export async function withProfiles<Run extends PastRun>(
-  history: History,
+  history: HistoryReader,
   runs: Run[],
   wanted: PastRun[] = runs,
 ): Promise<Run[]> {
@@ -30,13 +30,13 @@ export async function withProfiles<Run extends PastRun>(
 }
 
 /** With `job`, those of the named run's whole job. */
-export async function runsToHold(history: History, id: string, job: boolean): Promise<NamedRun[]> {
+export async function runsToHold(history: HistoryReader, id: string, job: boolean): Promise<NamedRun[]> {
   const runs = await namedRuns(history, { id, job });
   return withProfiles(history, runs.some(walksResources) ? runs.filter(walksResources) : runs);
 }
 
 /** Nothing outside CI. */
-async function runsOfThisBuild(history: History): Promise<StoredRun[] | undefined> {
+async function runsOfThisBuild(history: HistoryReader): Promise<StoredRun[] | undefined> {
   const { resource: named } = await runContext();
   if (named["terraform.job.id"]) return history.runsOfJob(String(named["terraform.job.id"]));
   if (!named["cicd.pipeline.name"] && !process.env.CI) return undefined;
@@ -57,7 +57,7 @@ async function runsOfThisBuild(history: History): Promise<StoredRun[] | undefine
 }
 
 /** The latest job's. In CI they are this job's or none, since a history that is cached or shared has other jobs' too. */
-export async function ownRunsToHold(history: History): Promise<NamedRun[]> {
+export async function ownRunsToHold(history: HistoryReader): Promise<NamedRun[]> {
   const runs = (await runsOfThisBuild(history))?.filter(walksResources);
   if (!runs) return runsToHold(history, LATEST, true);
   if (runs.length === 0) throw new LookupError("none", "no plan or apply of this job was traced");

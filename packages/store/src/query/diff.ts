@@ -3,7 +3,7 @@ import type { NamedRun, PastRun } from "@tfwalk/analysis/trends";
 import { compare } from "@tfwalk/present/diff";
 import { diffOfProfiles, diffWithBaseline } from "@tfwalk/present/trends";
 import * as z from "zod";
-import type { History } from "../history/index.ts";
+import type { HistoryReader } from "../history/index.ts";
 import { ask, type SourceOptions, withLocalHistory } from "./ask.ts";
 import { BASELINE, ownRunsToHold, runsToHold, seriesQueryOf, withProfiles } from "./baseline.ts";
 import { duration, optional, runId, text, yesOrNo } from "./parameters.ts";
@@ -42,7 +42,12 @@ async function holdRuns(
   return diffWithBaseline(held, limit);
 }
 
-async function diffOfStored(history: History, ids: [string, string], job: boolean, limit?: Threshold): Promise<Diff> {
+async function diffOfStored(
+  history: HistoryReader,
+  ids: [string, string],
+  job: boolean,
+  limit?: Threshold,
+): Promise<Diff> {
   const sides = await Promise.all(ids.map((id) => namedRuns(history, { id, job })));
   if (sides.flat().every((run) => run.spansKept)) {
     const treesOf = (id: string) => storedRuns(history, { id, job });

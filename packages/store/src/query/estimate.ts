@@ -5,7 +5,7 @@ import type { Estimate } from "@tfwalk/analysis/estimate/estimate-types";
 import { collectRuns, type RunTree } from "@tfwalk/analysis/run";
 import { mayBeApplied, type PlannedStep } from "@tfwalk/model";
 import * as z from "zod";
-import { type History, LookupError, type StoredRun } from "../history/index.ts";
+import { type HistoryReader, LookupError, type StoredRun } from "../history/index.ts";
 import { historyFile } from "../history/location.ts";
 import { ask, type SourceOptions, withLocalHistory } from "./ask.ts";
 import { count, optional, runId, text } from "./parameters.ts";
@@ -19,7 +19,7 @@ const parameters = project.extend({ plan: optional(runId), parallelism: optional
 const whoseTimes = project.extend({ workspace: optional(text), state: optional(text) });
 type Asked = z.output<typeof parameters>;
 
-async function findPlan(history: History, { plan, project, owner }: Asked): Promise<StoredRun> {
+async function findPlan(history: HistoryReader, { plan, project, owner }: Asked): Promise<StoredRun> {
   if (!plan) {
     const [latest] = await history.listRuns({ project, owner, command: "plan" }, { limit: 1 });
     if (latest) return latest;
@@ -37,7 +37,7 @@ async function findPlan(history: History, { plan, project, owner }: Asked): Prom
   return found;
 }
 
-async function readPlan(history: History, asked: Asked): Promise<RunTree> {
+async function readPlan(history: HistoryReader, asked: Asked): Promise<RunTree> {
   const { id } = await findPlan(history, asked);
   return (await collectRuns(history.spansOf([id])))[0] as RunTree;
 }

@@ -2,16 +2,15 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ResourceAttributes } from "@tfwalk/model";
-import type { Expected } from "@tfwalk/model/expected";
-import type { SeriesKey } from "@tfwalk/model/stored-run";
+import { type Expected, type StateUsed, type Whose, whoseRun } from "@tfwalk/model/expected";
 import QuickLRU from "quick-lru";
 
-export type Whose = Pick<SeriesKey, "project" | "owner" | "workspace">;
+export type { Whose };
 
 export interface ExpectationsOptions {
   /** `expectedOf`, wherever the stage can afford to run it. */
   lookUp(whose: Whose): Promise<Expected>;
-  /** It may be called again for a run, as after a failure. `noteExpected` takes only the first. */
+  /** It may be called again for a run, as after a failure. `noteExpected` ignores a repeat. */
   add(runIds: string[], expected: Expected): void | Promise<void>;
   /** Is told the first of the failures in a row. */
   onFault?(error: unknown): void;
@@ -20,7 +19,7 @@ export interface ExpectationsOptions {
 
 export interface Expectations {
   /** Call it whenever a run is heard of. */
-  open(runId: string, resource: ResourceAttributes): void;
+  open(runId: string, resource: ResourceAttributes, used?: StateUsed): void;
   ended(runId: string): void;
   /** Its look-up is still to end, and the last one did not fail. */
   isComing(runId: string): boolean;
@@ -36,7 +35,7 @@ const REST_PER_WORK = 2;
 export function addExpectations({ lookUp, add, onFault, stop }: ExpectationsOptions): Expectations {
   /** By run, oldest first: whose it is, as JSON. */
   const waiting = new Map<string, string>();
-  /** A log may name its unit, and so its project, after the run's start. */
+  /** A log may name its unit, and so its project, or its state after the run's start. */
   const seen = new QuickLRU<string, string>({ maxSize: MAX_REMEMBERED });
   const runsOf = (whose: string): string[] => [...waiting].flatMap(([runId, each]) => (each === whose ? runId : []));
   let [isWorking, failures] = [false, 0];
@@ -69,12 +68,8 @@ export function addExpectations({ lookUp, add, onFault, stop }: ExpectationsOpti
   }
 
   return {
-    open(runId, resource) {
-      const whose = JSON.stringify({
-        project: resource["terraform.project"]?.toString(),
-        owner: resource["vcs.owner.name"]?.toString(),
-        workspace: resource["terraform.workspace"]?.toString(),
-      });
+    open(runId, resource, used) {
+      const whose = JSON.stringify(whoseRun(resource, used));
       if (seen.get(runId) === whose || waiting.size >= MAX_WAITING) return;
       seen.set(runId, whose);
       waiting.set(runId, whose);

@@ -2,7 +2,7 @@
 import { commonProject, jobResult } from "@tfwalk/model";
 import type { LiveSource } from "@tfwalk/model/live-view";
 import type { ListedJob } from "@tfwalk/present/runs/types";
-import type { History, StoredCommand } from "../history/index.ts";
+import type { HistoryReader, StoredCommand } from "../history/index.ts";
 
 export interface JobState {
   /** One that is going on is `running`, and lasts until now. */
@@ -11,7 +11,7 @@ export interface JobState {
   unstored: { id: string; result: "running" | "incomplete" }[];
 }
 
-export async function statesOfJobs(history: History, ids: string[], live?: LiveSource): Promise<JobState[]> {
+export async function statesOfJobs(history: HistoryReader, ids: string[], live?: LiveSource): Promise<JobState[]> {
   if (ids.length === 0) return [];
   const stored = await history.commandsOfJobs(ids);
   const fresh = stored.some(({ result }) => result === "incomplete");
@@ -34,7 +34,7 @@ export async function statesOfJobs(history: History, ids: string[], live?: LiveS
 }
 
 /** One run alone is no job, unless a wrapped command started it. */
-export async function listedJobs(history: History, ids: string[], live: LiveSource): Promise<ListedJob[]> {
+export async function listedJobs(history: HistoryReader, ids: string[], live: LiveSource): Promise<ListedJob[]> {
   const jobs: ListedJob[] = [];
   for (const [at, { commands, unstored }] of (await statesOfJobs(history, ids, live)).entries()) {
     const id = ids[at] as string;

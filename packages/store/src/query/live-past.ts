@@ -4,8 +4,9 @@ import { changesIn, type TimedPlan, timePlan } from "@tfwalk/analysis/estimate";
 import { LOOK_BACK_RUNS, membersFor } from "@tfwalk/analysis/trends/branches";
 import type { usualOf } from "@tfwalk/analysis/trends/usual";
 import type { PlannedStep } from "@tfwalk/model";
+import type { Whose } from "@tfwalk/model/expected";
 import type { History, SeriesKey } from "../history/index.ts";
-import { pastTimesFor, type WhoseTimes } from "./past-times.ts";
+import { pastTimesFor } from "./past-times.ts";
 
 export interface TimedApply {
   plan: TimedPlan;
@@ -17,7 +18,7 @@ export interface Past {
   /** The runs of a series' baseline. */
   latestRuns(series: SeriesKey): Promise<Parameters<typeof usualOf>[0]>;
   storedAmong(ids: string[]): Promise<string[]>;
-  timeApply(whose: WhoseTimes, steps: PlannedStep[]): Promise<TimedApply>;
+  timeApply(whose: Whose, steps: PlannedStep[]): Promise<TimedApply>;
 }
 
 export const pastIn = (open: () => Promise<History>): Past => ({
@@ -29,7 +30,7 @@ export const pastIn = (open: () => Promise<History>): Past => ({
   },
   async timeApply(whose, steps) {
     const changes = changesIn(steps);
-    const past = await pastTimesFor(await open(), whose, changes);
+    const past = await pastTimesFor(await (await open()).knownWith(whose.project), whose, changes);
     const usualMs = new Map(changes.map((change) => [`${change.action} ${change.name}`, past.usual(change)?.ms]));
     return { plan: timePlan(steps, past), usualMs };
   },

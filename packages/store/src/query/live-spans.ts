@@ -3,12 +3,12 @@
 import { type SpanBatch, shortId } from "@tfwalk/model";
 import type { LiveRun, LiveSource } from "@tfwalk/model/live-view";
 import { caveatOf } from "@tfwalk/present/live/words";
-import { type History, LookupError } from "../history/index.ts";
+import { type HistoryReader, LookupError } from "../history/index.ts";
 import { QueryError } from "./question.ts";
 import { LATEST, storedSpans, type Wanted } from "./spans.ts";
 
 export interface RunSources {
-  history(): Promise<History>;
+  history(): Promise<HistoryReader>;
   live: LiveSource;
 }
 

@@ -1,16 +1,16 @@
 // The earlier times of changes, for an estimate and for what is usual in a live run.
 import { type Change, PastTimes } from "@tfwalk/analysis/estimate";
 import type { RunProfile } from "@tfwalk/analysis/profile";
-import type { History, RunFilter, SeriesKey, StoredRun } from "../history/index.ts";
+import type { Whose } from "@tfwalk/model/expected";
+import type { HistoryReader, RunFilter, StoredRun } from "../history/index.ts";
 
 /** Of each command, in the project and then everywhere. */
 const LOOK_BACK_RUNS = 300;
 const RUNS_AT_ONCE = 10;
 
 type AppliedChanges = NonNullable<RunProfile["applied"]>;
-export type WhoseTimes = Pick<SeriesKey, "project" | "owner" | "workspace" | "state">;
 
-interface Source extends Pick<History, "listRuns"> {
+interface Source extends Pick<HistoryReader, "listRuns"> {
   profilesOf(ids: string[]): Promise<Map<string, Pick<RunProfile, "applied">>>;
 }
 
@@ -35,11 +35,11 @@ async function* appliedIn(history: Source, runs: StoredRun[]): AsyncGenerator<[A
   }
 }
 
-const isOwn = (run: StoredRun, { project, owner }: WhoseTimes): boolean =>
+const isOwn = (run: StoredRun, { project, owner }: Whose): boolean =>
   project !== undefined && run.project === project && run.owner === owner;
 
 /** A run without a project may be of any configuration, so it has none. */
-export async function ownTimesFor(history: Source, whose: WhoseTimes): Promise<PastTimes> {
+export async function ownTimesFor(history: Source, whose: Whose): Promise<PastTimes> {
   const past = new PastTimes();
   if (whose.project === undefined) return past;
   const isOtherState = (run: StoredRun): boolean =>
@@ -51,7 +51,7 @@ export async function ownTimesFor(history: Source, whose: WhoseTimes): Promise<P
 }
 
 /** Other projects are not read if this one has done all of `changes` before. */
-export async function pastTimesFor(history: Source, whose: WhoseTimes, changes?: Change[]): Promise<PastTimes> {
+export async function pastTimesFor(history: Source, whose: Whose, changes?: Change[]): Promise<PastTimes> {
   if (changes?.length === 0) return new PastTimes();
   const past = await ownTimesFor(history, whose);
   if (changes?.every((change) => past.of(change))) return past;

@@ -1,6 +1,6 @@
 import type { LiveSource } from "@tfwalk/model/live-view";
 import type * as z from "zod";
-import { type History, LookupError } from "../history/index.ts";
+import { type HistoryReader, LookupError } from "../history/index.ts";
 
 /** Flags as they were typed, or the parameters of an address. A list is a flag that was repeated. */
 export type Given = Record<string, string | string[] | boolean | number | undefined>;
@@ -32,7 +32,7 @@ export interface Question<Parameters, Answer> {
   /** With `:name` for a parameter that is part of it. */
   route: string;
   parameters: z.ZodType<Parameters>;
-  answer(history: History, parameters: Parameters, live: LiveSource): Promise<Answer>;
+  answer(history: HistoryReader, parameters: Parameters, live: LiveSource): Promise<Answer>;
 }
 
 export function checked<Parameters>(schema: z.ZodType<Parameters>, given: Given): Parameters {

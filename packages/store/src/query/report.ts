@@ -9,7 +9,7 @@ import { analyseJob } from "@tfwalk/present/job";
 import { analyse } from "@tfwalk/present/report";
 import { readTrace } from "@tfwalk/trace/otlp";
 import * as z from "zod";
-import type { History } from "../history/index.ts";
+import type { HistoryReader } from "../history/index.ts";
 import { openLocalLive } from "../live/local/viewer.ts";
 import { type SourceOptions, withLocalHistory } from "./ask.ts";
 import { get } from "./client.ts";
@@ -25,7 +25,7 @@ const settings = text
 /** Its answer is a saved trace, and not JSON. */
 export const SPANS = { route: "/api/runs/:id/spans", parameters: z.strictObject({ id: runId, job: yesOrNo }) };
 
-export const storedRuns = (history: History, wanted: Wanted): Promise<RunTree[]> =>
+export const storedRuns = (history: HistoryReader, wanted: Wanted): Promise<RunTree[]> =>
   collectRuns(storedSpans(history, wanted));
 
 const parameters = SPANS.parameters.extend({ parallelism: optional(settings) });

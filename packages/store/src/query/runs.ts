@@ -2,7 +2,7 @@ import { isErrand } from "@tfwalk/model";
 import type { RunFilter, StoredRun } from "@tfwalk/model/stored-run";
 import type { RunList } from "@tfwalk/present/runs/types";
 import * as z from "zod";
-import type { History } from "../history/index.ts";
+import type { HistoryReader } from "../history/index.ts";
 import { listedJobs } from "./jobs.ts";
 import { count, filterOf, filterParameters, optional, runId, yesOrNo } from "./parameters.ts";
 import type { Question } from "./question.ts";
@@ -28,7 +28,7 @@ interface Paging {
 const newestFirst = (a: StoredRun, b: StoredRun): number => b.startedAtMs - a.startedAtMs || (a.id < b.id ? 1 : -1);
 
 /** The runs that match, and those of the wrapped commands that went wrong as the filter asks, as far as both are known. */
-async function candidates(history: History, { result, ...rest }: RunFilter, { limit, before, brief }: Paging) {
+async function candidates(history: HistoryReader, { result, ...rest }: RunFilter, { limit, before, brief }: Paging) {
   const readBrief = Math.min(limit * READ_PER_ROW, MAX_READ);
   const asked: [RunFilter, number][] = [[{ ...rest, result }, brief ? readBrief : limit]];
   if (result && result !== "success") asked.push([{ ...rest, commandResult: result }, brief ? readBrief : MAX_READ]);
@@ -43,7 +43,7 @@ async function candidates(history: History, { result, ...rest }: RunFilter, { li
   return { known: end < 0 ? all : all.slice(0, end), hasMore: end >= 0 };
 }
 
-async function pageOf(history: History, filter: RunFilter, paging: Paging) {
+async function pageOf(history: HistoryReader, filter: RunFilter, paging: Paging) {
   const { known, hasMore } = await candidates(history, filter, paging);
   const [jobs, shared] = [new Set<string | undefined>(), new Set<string | undefined>()];
   for (const { jobId } of known) if (jobId) (jobs.has(jobId) ? shared : jobs).add(jobId);

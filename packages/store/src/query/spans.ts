@@ -1,6 +1,6 @@
 import type { RunResult, Span, SpanBatch } from "@tfwalk/model";
 import type { LiveSource } from "@tfwalk/model/live-view";
-import type { History, StoredCommand, StoredRun } from "../history/index.ts";
+import type { HistoryReader, StoredCommand, StoredRun } from "../history/index.ts";
 import { statesOfJobs } from "./jobs.ts";
 
 export interface Wanted {
@@ -12,7 +12,7 @@ export interface Wanted {
 
 export const LATEST = "latest";
 
-export async function namedRuns(history: History, { id, job }: Wanted): Promise<StoredRun[]> {
+export async function namedRuns(history: HistoryReader, { id, job }: Wanted): Promise<StoredRun[]> {
   const found = id === LATEST ? [await history.latestRun()] : await history.findRuns(id);
   const jobId = job ? found.at(-1)?.jobId : undefined;
   return jobId ? history.runsOfJob(jobId) : found;
@@ -35,7 +35,7 @@ function batchOf({ jobId, traceId, spanId, name, project, result, exitCode, ...t
  * command that is going on, the runs that are going on come too. One that was lost leaves a `job` span that says so.
  */
 export async function* spansOfJob(
-  history: History,
+  history: HistoryReader,
   runs: StoredRun[],
   { whole, live }: { whole: boolean; live?: LiveSource },
 ): AsyncGenerator<SpanBatch> {
@@ -69,7 +69,11 @@ export async function* spansOfJob(
 }
 
 /** Unfolded, for `collectRuns`. One run alone comes without its job's span, or the others' time would count as idle. */
-export async function* storedSpans(history: History, wanted: Wanted, live?: LiveSource): AsyncGenerator<SpanBatch> {
+export async function* storedSpans(
+  history: HistoryReader,
+  wanted: Wanted,
+  live?: LiveSource,
+): AsyncGenerator<SpanBatch> {
   const runs = await namedRuns(history, wanted);
   const names = (id?: string) => id?.toLowerCase().startsWith(wanted.id.toLowerCase()) ?? false;
   const whole = Boolean(wanted.job) || runs.every(({ id, jobId }) => names(jobId) && !names(id));

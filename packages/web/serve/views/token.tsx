@@ -13,9 +13,9 @@ export function TokenForm({ wrong }: { wrong: boolean }) {
     <form class="card token" onSubmit={submit}>
       <Heading title={wrong ? "That token is wrong or has expired" : "This server needs a token"} />
       <p role={wrong ? "alert" : undefined}>
-        Open the link that <code>tfwalk serve</code> printed when it last started, or enter the content of{" "}
-        <code>token</code> in its state directory. If it was started with <code>TFWALK_TOKEN</code>, enter that value,
-        and this browser will remember it.
+        Enter your team's token, or open the link that <code>tfwalk serve</code> printed when it last started. The
+        server's own token is its <code>TFWALK_TOKEN</code>, or else the content of <code>token</code> in its state
+        directory. This browser will remember what you enter.
       </p>
       <label>
         Token

@@ -3,6 +3,7 @@ import { stat } from "node:fs/promises";
 import { text } from "node:stream/consumers";
 import type { Estimate } from "@tfwalk/analysis/estimate/estimate-types";
 import { runContext } from "@tfwalk/host/context/run-context";
+import { whoseRun } from "@tfwalk/model/expected";
 import { estimateMarkdown, renderEstimate } from "@tfwalk/present/estimate";
 import { askEstimate, estimateOf } from "@tfwalk/store/query";
 import type { EstimateFlags } from "./estimate.ts";
@@ -13,7 +14,8 @@ async function projectHere(): Promise<{ project?: string; owner?: string }> {
   const { resource } = await runContext(process.env, process.cwd(), {
     project: process.env.TFWALK_PROJECT || undefined,
   });
-  return { project: resource["terraform.project"]?.toString(), owner: resource["vcs.owner.name"]?.toString() };
+  const { project, owner } = whoseRun(resource);
+  return { project, owner };
 }
 
 /** Terraform writes it as a zip. A pipe is not looked into, since that would take its first bytes. */

@@ -10,8 +10,10 @@ const MAX_TRACES = 50;
 async function firstRunIn(file: string): Promise<Omit<Unfinished["runs"][number], "startedAt">[]> {
   const stream = createReadStream(file);
   try {
-    for await (const { runId, resource } of readTrace(stream, () => {}))
-      return [{ id: runId, jobId: resource["terraform.job.id"]?.toString(), status: "lost" }];
+    for await (const { runId, resource } of readTrace(stream, () => {})) {
+      const [project, jobId] = [resource["terraform.project"]?.toString(), resource["terraform.job.id"]?.toString()];
+      return [{ id: runId, project, jobId, status: "lost" }];
+    }
   } catch {
     // It has been closed since, or is damaged.
   } finally {

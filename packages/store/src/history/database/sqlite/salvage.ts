@@ -15,6 +15,7 @@ const [CELL_COUNT_AT, LAST_CHILD_AT, CELLS_AT] = [103, 108, 112];
 
 const TIDY = `
   delete from runs where not json_valid(attributes);
+  delete from tokens where length(hash) <> 64 or not json_valid(allows);
   update runs set span_bytes = 0
     where span_bytes <> (select total(length(chunk)) from spans where run_id = runs.id);
   update runs set digested = (span_bytes = 0) where id not in (select run_id from digests);
