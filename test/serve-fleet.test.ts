@@ -1,5 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { gunzipSync } from "node:zlib";
 import { localStateHash } from "@tfwalk/log";
 import { seriesKeyOf } from "@tfwalk/model/stored-run";
@@ -169,6 +170,31 @@ describeWith([...SERVER_PROGRAMS, "postgres"], "a fleet's history", () => {
     const { key, value } = letters.find(({ headers }) => headers.reason === "failed");
     await servers.kafka.produce(`${pipeline.prefix}.spans`, [{ key, value }]);
     await soon(() => idsIn(server)).toHaveLength(2);
+  });
+
+  it("stops the work of callers that have left", async () => {
+    const { pipeline, database } = await fleet();
+    const server = await (await serveFleet(pipeline, ["--request-timeout", "10m"])).ready();
+    const holder = new pg.Client(database);
+    onTestFinished(() => holder.end());
+    await holder.connect();
+    await holder.query("begin; lock table spans, runs");
+    const leaving = new AbortController();
+    const init = { signal: leaving.signal, headers: { authorization: `Bearer ${server.token}` } };
+    const stuck = [
+      "runs",
+      "page/runs/abcdef12",
+      "page/runs/abcdef12",
+      "page/runs/abcdef13",
+      "runs",
+      "runs",
+      "runs",
+    ].map((route) => fetch(`${server.url}/api/${route}`, init).catch(() => "left"));
+    const behind = sleep(500).then(() => server.get("/api/runs?unknown=1"));
+    expect(await Promise.race([behind, sleep(1500, "waits")])).toBe("waits");
+    leaving.abort();
+    expect(new Set(await Promise.all(stuck))).toEqual(new Set(["left"]));
+    expect((await behind).status).toBe(400);
   });
 
   it("gives up on requests that take too long, answers /healthz meanwhile, and recovers", async () => {

@@ -1,26 +1,32 @@
 import { fileURLToPath } from "node:url";
+import { serialize } from "node:v8";
 import workerpool from "workerpool";
 import type { ServeOptions } from "../options.ts";
 import type { Tasks } from "./worker.ts";
 
-/** Threads that start when they are needed. One that fails, or is given up on, is replaced. */
+/**
+ * Workers that start when they are needed. One that fails, or is given up on, is replaced. They are processes, because
+ * to end a thread while it is inside libsql aborts the whole of serve.
+ */
 export class Pool {
   readonly #pool: workerpool.Pool;
 
-  constructor(options: ServeOptions, threads: number) {
+  constructor(options: ServeOptions, workers: number) {
     this.#pool = workerpool.pool(fileURLToPath(new URL("./serve-worker.js", import.meta.url)), {
-      workerType: "thread",
+      workerType: "process",
       minWorkers: 1,
-      maxWorkers: threads,
-      workerThreadOpts: { workerData: options },
+      maxWorkers: workers,
+      // A worker that computes cannot hear that it should stop, so there is nothing to wait for.
+      workerTerminateTimeout: 1,
+      forkOpts: {
+        serialization: "advanced",
+        // The options hold secrets, and other users can read a process's arguments.
+        env: { ...process.env, TFWALK_WORKER_OPTIONS: serialize(options).toString("base64") },
+      },
     });
   }
 
-  get waiting(): number {
-    return this.#pool.stats().pendingTasks;
-  }
-
-  /** At `giveUp` the task leaves the queue, or its thread is ended. */
+  /** At `giveUp` the task leaves the queue, or its worker is ended. */
   async run<Name extends keyof Tasks>(
     name: Name,
     parameters: Parameters<Tasks[Name]>,

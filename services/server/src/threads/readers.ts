@@ -8,12 +8,19 @@ import { MAINTENANCE_TASKS } from "../maintenance.ts";
 import type { ServeOptions } from "../options.ts";
 import { settleHistory } from "../sources.ts";
 import { Pool } from "./pool.ts";
+import { SharedWork } from "./shared-work.ts";
+import { Turns } from "./turns.ts";
 import type { Tasks } from "./worker.ts";
 
 /** More than the cores of a small machine, so that a list is not kept waiting by a report and a maintenance task. */
-const THREADS = 4;
+const WORKERS = 4;
+/** Of one caller. */
 const MAX_WAITING = 200;
-/** At a stop, a maintenance task that is under way has this long, and so has closing the store. */
+/** A new worker costs more than the rest of a quick answer, so work that nobody wants has this long to end by itself. */
+const GRACE_MS = 500;
+/** The callers that serve itself is. No token has such a name. */
+const [LIVE_VIEW, MAINTENANCE] = ["\nlive view", "\nmaintenance"];
+/** At a stop, closing the store has this long. */
 const STOP_MS = 500;
 
 type Answer = Awaited<ReturnType<Tasks["answer"]>>;
@@ -25,35 +32,50 @@ const responseOf = ({ body, status, headers }: Answer): Response =>
     headers: [...headers, ["content-length", String(body?.byteLength ?? 0)]],
   });
 
-/** The threads that read history. */
+/** The workers that read history. */
 export class Readers {
   readonly #options: ServeOptions;
   readonly #pool: Pool;
-  readonly #underWay = new Map<string, Promise<Answer>>();
+  readonly #turns = new Turns(WORKERS);
+  readonly #shared = new SharedWork<Answer>();
 
   constructor(options: ServeOptions) {
     this.#options = options;
-    this.#pool = new Pool(options, THREADS);
+    this.#pool = new Pool(options, WORKERS);
   }
 
   async answer(request: Request): Promise<Response> {
-    return responseOf(await this.#ask(request));
+    return responseOf(await this.#ask(request, request.signal));
   }
 
   /** In an incident everyone watches the same run. It is analysed once for all who ask at the same time. */
   async sharedAnswer(request: Request): Promise<Response> {
-    const { url } = request;
-    const answer = this.#underWay.get(url) ?? this.#ask(request).finally(() => this.#underWay.delete(url));
-    this.#underWay.set(url, answer);
-    return responseOf(await answer);
+    return responseOf(await this.#shared.join(request.url, request.signal, (unwanted) => this.#ask(request, unwanted)));
   }
 
-  async #ask({ url, headers }: Request): Promise<Answer> {
-    if (this.#pool.waiting >= MAX_WAITING) throw refusal(503, `${MAX_WAITING} requests wait already. Try again.`);
+  async #ask({ url, headers }: Request, unwanted: AbortSignal): Promise<Answer> {
+    const caller = headers.get("authorization") ?? "";
+    if (this.#turns.waitingOf(caller) >= MAX_WAITING) {
+      throw refusal(503, `${MAX_WAITING} requests of this token wait already. Try again.`);
+    }
     const { requestTimeout } = this.#options;
     const late = AbortSignal.timeout(requestTimeout);
-    return this.#pool.run("answer", [url, [...headers]], late).catch((error) => {
+    return this.#run(caller, "answer", [url, [...headers]], AbortSignal.any([unwanted, late])).catch((error) => {
+      if (unwanted.aborted) throw refusal(408, "The caller has left.");
       throw late.aborted ? tooSlow(requestTimeout) : error;
+    });
+  }
+
+  #run<Name extends keyof Tasks>(
+    caller: string,
+    name: Name,
+    parameters: Parameters<Tasks[Name]>,
+    giveUp: AbortSignal,
+  ): Promise<Awaited<ReturnType<Tasks[Name]>>> {
+    return this.#turns.take(caller, giveUp, () => {
+      const cutOff = new AbortController();
+      const listening = addAbortListener(giveUp, () => setTimeout(() => cutOff.abort(), GRACE_MS));
+      return this.#pool.run(name, parameters, cutOff.signal).finally(() => listening[Symbol.dispose]());
     });
   }
 
@@ -61,23 +83,21 @@ export class Readers {
   get past(): Past {
     const late = () => AbortSignal.timeout(this.#options.requestTimeout);
     return {
-      latestRuns: (series) => this.#pool.run("latestRuns", [series], late()),
-      timeApply: (whose, steps) => this.#pool.run("timeApply", [whose, steps], late()),
-      storedAmong: (ids) => this.#pool.run("storedAmong", [ids], late()),
+      latestRuns: (series) => this.#run(LIVE_VIEW, "latestRuns", [series], late()),
+      timeApply: (whose, steps) => this.#run(LIVE_VIEW, "timeApply", [whose, steps], late()),
+      storedAmong: (ids) => this.#run(LIVE_VIEW, "storedAmong", [ids], late()),
     };
   }
 
   readonly expected = (whose: Whose) =>
-    this.#pool.run("expected", [whose], AbortSignal.timeout(this.#options.requestTimeout));
+    this.#run(LIVE_VIEW, "expected", [whose], AbortSignal.timeout(this.#options.requestTimeout));
 
   /** Until the signal. A failure is logged once, however often it comes in a row. */
   async maintain(log: Log, stop: AbortSignal): Promise<void> {
-    const cutOff = new AbortController();
-    addAbortListener(stop, () => setTimeout(() => cutOff.abort(), STOP_MS));
     const loops = MAINTENANCE_TASKS.map(async ({ what, everyMs, wanted }, index) => {
       let lastFault: string | undefined;
       while (!stop.aborted && (wanted?.(this.#options) ?? true)) {
-        const fault = await this.#pool.run("maintain", [index], cutOff.signal).then(() => undefined, messageOf);
+        const fault = await this.#run(MAINTENANCE, "maintain", [index], stop).then(() => undefined, messageOf);
         if (fault && fault !== lastFault && !stop.aborted) log.warn(`Cannot ${what}: ${fault}`);
         lastFault = fault;
         await pause(everyMs, stop);

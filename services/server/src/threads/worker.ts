@@ -1,5 +1,5 @@
-// A thread of serve, for all that may compute for long.
-import { workerData } from "node:worker_threads";
+// A worker of serve, for all that may compute for long.
+import { deserialize } from "node:v8";
 import { messageOf } from "@tfwalk/host";
 import { createLogger } from "@tfwalk/host/logger";
 import { expectedOf, pastIn } from "@tfwalk/store/query";
@@ -12,7 +12,10 @@ import type { ServeOptions } from "../options.ts";
 import { POOLED_ROUTES } from "../routes/index.ts";
 import { openSources } from "../sources.ts";
 
-const options: ServeOptions = workerData;
+// Ctrl-C reaches the whole group, and serve says when its workers end. An error here is an answer with nobody to take it.
+process.on("SIGINT", () => {}).on("error", () => process.exit(1));
+
+const options: ServeOptions = deserialize(Buffer.from(process.env.TFWALK_WORKER_OPTIONS ?? "", "base64"));
 const sources = await openSources(options, createLogger("tfwalk-serve", options.logLevel));
 const app = createApp(sources.log);
 for (const addRoutes of POOLED_ROUTES) addRoutes(app, sources);
@@ -25,7 +28,7 @@ const tasks = {
   },
   ...pastIn(sources.history),
   expected: async (whose: Whose) => expectedOf(await sources.history(), whose),
-  /** An error loses its class on the way to another thread. */
+  /** An error loses its class on the way to another process. */
   async store(values: (Uint8Array | null)[]): Promise<Awaited<ReturnType<typeof storeRecords>> | { outage: string }> {
     try {
       return await storeRecords(await sources.history(), values);
