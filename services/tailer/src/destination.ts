@@ -12,6 +12,8 @@ export interface TailDestination {
   send: RunDestination["send"];
   /** Positions are kept apart for each destination, so that none is sent the second half of a run. */
   name: string;
+  /** The name of its outbox, if that depends on a token. */
+  outbox?: string;
   keepsOpenRuns: boolean;
   readings: Readings;
   stats: { bytesOut: number; dropped: Record<string, number> };
@@ -53,6 +55,8 @@ async function toThisProcess(
 const toBoth = (fleet: TailDestination, local: TailDestination): TailDestination => ({
   ...fleet,
   name: local.name,
+  // Reading finished runs again would add them to --out twice.
+  outbox: undefined,
   keepsOpenRuns: local.keepsOpenRuns,
   // A send that fails is made again, and only the fleet can take one twice.
   send: (batches, origin) => fleet.send(batches, origin).then(() => local.send(batches, origin)),
@@ -69,10 +73,16 @@ function asksForTracing({ out, otlp, alertWebhook, metricLabels }: TailOptions):
 }
 
 /** A server takes the place of tracing in this process, unless something is asked for that only that can give. */
-export async function openDestination(flags: TailOptions, host: Host, disk: DiskHealth): Promise<TailDestination> {
+export async function openDestination(
+  patterns: string[],
+  flags: TailOptions,
+  host: Host,
+  disk: DiskHealth,
+): Promise<TailDestination> {
   const route = routeOf(flags, { info: (line) => host.log.info(line), warn: (line) => host.log.warn(line) });
   const tracesToo = route?.kind === "server" && asksForTracing(flags);
-  const fleet = route && (await (await import("./to-fleet.ts")).toFleet(route, flags, host, tracesToo));
+  const fleet =
+    route && (await (await import("./to-fleet.ts")).toFleet(route, flags, host, patterns.length > 0 && !tracesToo));
   if (fleet && !tracesToo && !fleet.unconfirmed) return fleet;
   const local = await toThisProcess(flags, host, disk);
   return fleet ? toBoth(fleet, local) : local;

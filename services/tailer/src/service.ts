@@ -17,7 +17,7 @@ export const runTail = (patterns: string[], flags: TailOptions): Promise<void> =
     const { log, stop } = host;
     const state = stateDirectory(flags.state);
     const disk = new DiskHealth(log, stop, flags.once ? flags.shipTimeout : Number.POSITIVE_INFINITY);
-    const destination = await openDestination(flags, host, disk);
+    const destination = await openDestination(patterns, flags, host, disk);
     if (patterns.length === 0) return (await destination.close()) ? 0 : 1;
 
     const positions = await positionsFor(patterns, flags, destination, host, disk);

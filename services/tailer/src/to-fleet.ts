@@ -19,19 +19,19 @@ export interface FleetTailDestination extends TailDestination {
   unconfirmed: boolean;
 }
 
-/** Gives nothing if the token may only read. With `tracesToo`, a token that is refused does not hold reading back. */
+/** Gives nothing if the token may only read. With `onlyReader`, a token that is refused holds reading back. */
 export async function toFleet(
   route: Route,
   flags: TailOptions,
   { log, stop }: Host,
-  tracesToo: boolean,
+  onlyReader: boolean,
 ): Promise<FleetTailDestination | undefined> {
   const directory = stateDirectory(flags.state);
   const health = new Dependency(route.kind, log);
   // For the positions, and for a Terraform that shares the disk. A small disk of the tailer's own still holds an outbox.
   const marginBytes = Math.min(DISK_MARGIN_BYTES, diskOf(directory).sizeBytes / 2);
   const beforeWrite = (file: string, bytes: number): void => keepMargin(file, bytes, marginBytes);
-  const waitsForToken = !tracesToo && !route.mayBeForReading;
+  const waitsForToken = onlyReader && !route.mayBeForReading;
   const shipper = await openShipper(route, health, log, { stateDirectory: directory, beforeWrite, waitsForToken });
   const { outbox, stats, transport } = shipper;
 
@@ -58,6 +58,7 @@ export async function toFleet(
     unconfirmed: isUnconfirmed(),
     send: (batches, origin) => shipper.send(batches, origin),
     name: route.id,
+    outbox: route.kind === "server" ? route.outbox : undefined,
     keepsOpenRuns: true,
     readings: { tfwalk_outbox_bytes: () => outbox.bytes },
     stats,

@@ -25,7 +25,7 @@ export interface ShipperLimits {
   outboxBytes?: number;
   /** What `send` may leave in memory when the disk is full. None, for a sender whose position then moves. */
   unsavedBytes?: number;
-  /** While the token is refused, `send` waits: the logs then keep their events for the next token. */
+  /** While the token is refused, `send` waits and nothing is dropped: the logs keep their events for the next token. */
   waitsForToken?: boolean;
 }
 
@@ -136,7 +136,7 @@ export class Shipper implements RunDestination {
       this.#stop.abort();
       this.transport.close();
       await this.#shipping;
-      if (this.onlyReads || this.isRefused) await this.#discard();
+      if (this.#isInVain(0)) await this.#discard();
       await this.outbox.save();
     })();
     return this.#closed;
@@ -160,6 +160,11 @@ export class Shipper implements RunDestination {
       }
       await once(this.#changes, "change");
     }
+  }
+
+  #isInVain(fromBytes: number): boolean {
+    if (this.onlyReads) return true;
+    return this.isRefused && !this.#limits.waitsForToken && this.outbox.bytes >= fromBytes;
   }
 
   async #discard(): Promise<void> {
@@ -235,8 +240,7 @@ export class Shipper implements RunDestination {
     } else if (!health.problem) {
       health.failed(new Error(`Cannot read ${this.outbox.directory}: ${messageOf(error)}`));
     }
-    const isInVain = this.onlyReads || (this.isRefused && this.outbox.bytes > REFUSED_LIMIT_BYTES);
-    if (isInVain) await this.#discard().catch(() => {});
+    if (this.#isInVain(REFUSED_LIMIT_BYTES)) await this.#discard().catch(() => {});
     this.#changes.emit("change");
     if (error instanceof BusyError) await pause(error.untilMs - Date.now(), signal);
     if (error instanceof TokenRefusedError) await pause(PROBE_MS, signal);

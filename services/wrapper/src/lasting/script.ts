@@ -73,7 +73,7 @@ if [ -z "$tfwalk_real" ]; then
   exit 127
 fi
 export TFWALK_SHIM_CALL="$tfwalk_call" TFWALK_SHIM_TRIED="$TFWALK_SHIM_TRIED$tfwalk_real:"
-[ -n "$tfwalk_traced" ] || ${EXEC} "$tfwalk_real" "$@"`;
+[ -n "$tfwalk_traced" ] || { unset TFWALK_TOKEN; ${EXEC} "$tfwalk_real" "$@"; }`;
 
 /** That wrapper turns exit code 2 into 0, so the tracing goes between it and the program. */
 const findBehindWrapper = ({ name, directory }: Shim, variable: string): string => `case $0 in *-bin)
