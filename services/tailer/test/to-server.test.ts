@@ -159,6 +159,25 @@ describe("sending to a server", () => {
     expect(taken.atMs - refused.atMs).toBeGreaterThan(1990);
   });
 
+  it("leaves half a second between requests while the run goes on", async () => {
+    const server = await startStandIn();
+    vi.stubEnv("TFWALK_TOKEN", TOKEN);
+    const ended = new Promise(() => {});
+    const fleet = await openFleetDestination({
+      server: server.url,
+      state: scratchDirectory(),
+      beforeWrite() {},
+      ended,
+    });
+    const startMs = Date.now();
+    for (const number of [0, 1, 2]) {
+      await fleet.send([tick(number)], origin);
+      await vi.waitUntil(() => server.taken.length > number, { timeout: 30_000 });
+    }
+    expect(Date.now() - startMs).toBeGreaterThan(990);
+    await fleet.close(30_000);
+  });
+
   it("sends from memory where the state directory cannot be made", async () => {
     const [server, file] = [await startStandIn(), path.join(scratchDirectory(), "file")];
     writeFileSync(file, "");

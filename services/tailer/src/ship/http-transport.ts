@@ -38,6 +38,8 @@ function jsonOf(bytes: Buffer): unknown {
 export class HttpTransport implements Transport {
   readonly name: string;
   readonly health: Dependency;
+  /** Each request costs the server a transaction. */
+  readonly paceMs = 500;
   readonly #token: string;
   readonly #client: HttpClient;
   #maySend = false;

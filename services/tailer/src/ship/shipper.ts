@@ -57,6 +57,8 @@ export class Shipper implements RunDestination {
   #movedAtMs = 0;
   /** How many records of the oldest segment have been taken. */
   #taken = 0;
+  #nextSendAtMs = 0;
+  #flushes = 0;
   #warnedAtMs = Number.NEGATIVE_INFINITY;
 
   constructor(transport: Transport, outbox: Outbox, log: Log, limits: ShipperLimits = {}) {
@@ -119,7 +121,10 @@ export class Shipper implements RunDestination {
   async flush(waitMs: number, hurry?: AbortSignal): Promise<void> {
     await this.#written.catch(() => {});
     const isHopeless = (): boolean => Boolean(this.onlyReads) || this.transport.health.problem instanceof RefusedError;
+    this.#flushes++;
+    this.#changes.emit("change");
     await this.#until(() => this.outbox.bytes === 0 || isHopeless(), waitMs, hurry);
+    this.#flushes--;
   }
 
   /** Flushes for as long as something is taken in each such time. */
@@ -211,6 +216,11 @@ export class Shipper implements RunDestination {
       this.hasBeenAccepted = true;
       this.failure = undefined;
     };
+    const isUrgent = (): boolean =>
+      Date.now() >= this.#nextSendAtMs ||
+      this.#flushes > 0 ||
+      this.outbox.bytes >= SHIPMENT_BYTES ||
+      this.outbox.fault !== undefined;
     const retrying = {
       ...BACK_OFF,
       signal,
@@ -221,7 +231,8 @@ export class Shipper implements RunDestination {
       // p-retry gives up on a TypeError, which must not become a busy loop.
       await pRetry(attempt, retrying).catch(() => pause(BACK_OFF.maxTimeout, signal));
       this.#changes.emit("change");
-      if (this.outbox.bytes === 0) await this.#changeWithin(PROBE_MS);
+      await this.#until(() => this.outbox.bytes > 0, PROBE_MS, signal);
+      await this.#until(isUrgent, this.#nextSendAtMs - Date.now(), signal);
     }
   }
 
@@ -253,6 +264,7 @@ export class Shipper implements RunDestination {
   }
 
   async #shipOldest(): Promise<void> {
+    const [startMs, waiting] = [Date.now(), this.outbox.segments.length];
     const segments = this.outbox.oldest(SHIPMENT_BYTES);
     const contents: KeyedRecord[][] = [];
     for (const segment of segments) {
@@ -273,6 +285,7 @@ export class Shipper implements RunDestination {
       this.stats.bytesOut += segments[whole++]?.bytes ?? 0;
     }
     await this.outbox.remove(whole);
+    this.#nextSendAtMs = whole < waiting ? 0 : startMs + (this.transport.paceMs ?? 0);
     this.#movedAtMs = Date.now();
   }
 }

@@ -14,6 +14,8 @@ export interface Transport {
   /** The other end, as a sentence would begin with it. */
   readonly name: string;
   readonly health: Dependency;
+  /** The least time from one send to the next, unless records are waited for or have piled up. */
+  readonly paceMs?: number;
   probe(): Promise<void>;
   /** Gives how many records, from the first, are now either safe or refused for good. */
   send(records: KeyedRecord[], onRefused: (refusal: Refusal) => void): Promise<number>;
