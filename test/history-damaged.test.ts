@@ -152,3 +152,25 @@ it.each([
   expect(await history.listRuns({}, { limit: 100 })).toMatchObject(JSON.parse(sample("expected.json")).answers.runs);
   expect(said).toEqual([expect.stringContaining("set aside")]);
 });
+
+it.each([
+  ["its first page", (bytes) => wipe(bytes, 1)],
+  ["its header", (bytes) => bytes.fill(0, 0, 100)],
+])(
+  "saves the tokens of an upgraded store that has lost %s, and brings back none that was revoked",
+  async (_, damage) => {
+    const store = sqliteStore(scratchDirectory());
+    store.load(brotliDecompressSync(readFileSync(new URL("fixtures/formats/history-2/runs.db.br", import.meta.url))));
+    const before = await openHistory({ ...store.options, keepRuns: 1, maxRunsSize: 1 });
+    for (const name of ["kept", "revoked"])
+      await before.createToken({ name, projects: ["*"], read: true, send: false, attributes: {} });
+    await before.revokeTokens("revoked");
+    await before.prune();
+    await before.close();
+    const state = scratchDirectory();
+    writeFiles(state, { "history/runs.db": damage(store.dump()) });
+    const history = await openHistory({ state });
+    onTestFinished(() => history.close());
+    expect(await history.listTokens()).toMatchObject([{ grant: { name: "kept" } }]);
+  },
+);

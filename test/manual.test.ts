@@ -22,18 +22,12 @@ describe("the manual", () => {
 
   beforeAll(async () => {
     const help = async (...command) => (await tfwalk([...command, "--help"], { cwd: repositoryRoot })).stdout;
-    for (const [, name] of (await help()).split("Commands:")[1].matchAll(/^ {2}([a-z]+) [[<]/gm)) {
-      if (name === "help") continue;
+    const commandsIn = (text) => text.split("Commands:")[1]?.match(/(?<=^ {2})(?!help)[a-z]+(?= [[<])/gm) ?? [];
+    for (const name of commandsIn(await help())) {
       helpOf.set(name, await help(name));
-      flagsOf.set(
-        name,
-        flagsIn(
-          helpOf
-            .get(name)
-            .match(/^ {2}(-\w, )?--\S+/gm)
-            .join(" "),
-        ),
-      );
+      const ofSubcommands = await Promise.all(commandsIn(helpOf.get(name)).map((below) => help(name, below)));
+      const text = [helpOf.get(name), ...ofSubcommands].join("\n");
+      flagsOf.set(name, flagsIn(text.match(/^ {2}(-\w, )?--\S+/gm).join(" ")));
     }
   });
 

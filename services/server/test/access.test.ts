@@ -51,6 +51,13 @@ it.each([
   expect((await ask(authenticated({ teams }), { method, headers: { authorization } })).status).toBe(status);
 });
 
+it("gives no answer to a token that was revoked while it waited", async () => {
+  const grants = [GRANTS.tfwalk1_reads];
+  const guard = authenticated({ teams: { grantOf: async () => grants.pop() } });
+  const response = await ask(guard, { headers: { authorization: "Bearer tfwalk1_reads" } });
+  expect([response.status, await response.text()]).toEqual([401, expect.stringContaining("revoked")]);
+});
+
 it("lets the server's own token send nothing", async () => {
   const guard = authenticated({ token: "token", teams });
   expect((await ask(guard, { method: "POST", headers: { authorization: "Bearer token" } })).status).toBe(403);

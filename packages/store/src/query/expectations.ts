@@ -5,8 +5,6 @@ import type { ResourceAttributes } from "@tfwalk/model";
 import { type Expected, type StateUsed, type Whose, whoseRun } from "@tfwalk/model/expected";
 import QuickLRU from "quick-lru";
 
-export type { Whose };
-
 export interface ExpectationsOptions {
   /** `expectedOf`, wherever the stage can afford to run it. */
   lookUp(whose: Whose): Promise<Expected>;

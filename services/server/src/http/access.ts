@@ -17,6 +17,8 @@ declare module "hono" {
   interface ContextVariableMap {
     /** Is set for every request under `/api`. */
     grant: Grant;
+    /** Refuses a token that has been revoked while its request was under way. Every answer to a read passes it. */
+    admitAgain(): Promise<unknown>;
   }
 }
 
@@ -38,21 +40,26 @@ export const authenticated =
     const given = /^Bearer +(.+)$/i.exec(c.req.header("authorization") ?? "")?.[1];
     const is = async (key?: string) => Boolean(given && key && (await timingSafeEqual(key, given)));
     const isOwn = await is(token);
-    let grant: Grant | undefined;
-    if (isOwn || (await is(sessionKey))) grant = READS_EVERYTHING;
-    else if (given && isTeamToken(given)) grant = await teams.grantOf(given);
-    // A proxy may pass on a credential of its own.
-    else if (!token && onlyReads(c)) grant = READS_EVERYTHING;
+    const isServers = isOwn || (await is(sessionKey));
 
-    if (!grant) {
-      c.header("www-authenticate", 'Bearer realm="tfwalk"');
-      throw refusal(401, given ? "The token is wrong." : "This server needs a token: Authorization: Bearer TOKEN.");
-    }
-    if (onlyReads(c) ? !grant.read : !grant.send) {
+    async function admit(): Promise<Grant> {
+      const isTeams = !isServers && given !== undefined && isTeamToken(given);
+      // A proxy may pass on a credential of its own.
+      const readsAll = isServers || (!token && onlyReads(c));
+      const grant = isTeams ? await teams.grantOf(given) : readsAll && READS_EVERYTHING;
+      if (!grant) {
+        c.header("www-authenticate", 'Bearer realm="tfwalk"');
+        const wrong = isTeams ? "The token is wrong, or has been revoked." : "The token is wrong.";
+        throw refusal(401, given ? wrong : "This server needs a token: Authorization: Bearer TOKEN.");
+      }
+      if (onlyReads(c) ? grant.read : grant.send) return grant;
       throw refusal(403, `This token may not ${onlyReads(c) ? "read" : "send"}. See tfwalk token create.`);
     }
-    c.set("grant", grant);
+
+    c.set("grant", await admit());
+    c.set("admitAgain", admit);
     await next();
+    if (onlyReads(c) && c.res.ok) await admit();
     // An open page goes on asking after serve has stopped, and another user may then have the port.
     if (isOwn && sessionKey) c.header("tfwalk-session-key", sessionKey);
   };

@@ -13,6 +13,7 @@ import type { Readers } from "../threads/readers.ts";
 import { authenticated, loopbackHostOnly, readOnly } from "./access.ts";
 import { boundedAddress, tooSlow } from "./limits.ts";
 import { createApp } from "./routes.ts";
+import { withLiveView } from "./scope.ts";
 import { TeamTokens } from "./team-tokens.ts";
 
 /** To compress what each open page asks for twice a second would take most of the main thread. */
@@ -44,8 +45,9 @@ export function frontApp(sources: Sources, readers: Readers, unready: () => stri
     const problems = unready();
     return c.text(`${problems.join("\n") || "ok"}\n`, problems.length > 0 ? 503 : 200);
   });
-  for (const addRoutes of QUICK_ROUTES) addRoutes(app, sources, readers.past);
-  app.get(RUN_ROUTE, (c) => readers.sharedAnswer(c.req.raw));
-  app.get("/api/*", (c) => readers.answer(c.req.raw));
+  app.use("/api/*", withLiveView(sources.live, readers.past));
+  for (const addRoutes of QUICK_ROUTES) addRoutes(app);
+  app.get(RUN_ROUTE, (c) => readers.sharedAnswer(c.req.raw, c.var.grant));
+  app.get("/api/*", (c) => readers.answer(c.req.raw, c.var.grant));
   return app;
 }

@@ -4,10 +4,9 @@ import { type Context, Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import type { ZodType } from "zod";
-import type { Sources } from "../sources.ts";
 
-/** Adds routes to an app. Access, limits and errors are seen to before and after. */
-export type Routes = (app: Hono, sources: Sources) => void;
+/** Adds routes to an app. Access, limits and errors are seen to before and after, and scope.ts gives them what to read. */
+export type Routes = (app: Hono) => void;
 
 /** To be thrown. The caller is shown the message. */
 export const refusal = (status: ContentfulStatusCode, message: string): HTTPException =>
@@ -22,12 +21,12 @@ export function parametersOf<Parameters>(c: Context, schema: ZodType<Parameters>
 /** Gives a command's JSON at its route. */
 export function answering<Parameters, Answer extends object>(
   app: Hono,
-  sources: Sources,
   { route, parameters, answer }: Question<Parameters, Answer>,
 ): void {
   app.get(route, async (c) => {
     const asked = parametersOf(c, parameters, c.req.param());
-    return c.json<object>(await answer(await sources.history(), asked, sources.live));
+    const { history, live } = c.var.sources;
+    return c.json<object>(await answer(await history(), asked, live));
   });
 }
 

@@ -3,7 +3,7 @@ import { pageDiff } from "@tfwalk/present/page";
 import { phasesOf } from "@tfwalk/present/report";
 import { checked, DIFF } from "@tfwalk/store/query";
 import type { DiffAnswer } from "@tfwalk/web/answers";
-import type { Sources } from "../sources.ts";
+import type { ScopedSources } from "../http/scope.ts";
 import { aboutStored } from "./about.ts";
 
 interface Pair {
@@ -14,7 +14,10 @@ interface Pair {
   order?: "time";
 }
 
-export async function diffAnswer({ before, after, baseline, order }: Pair, sources: Sources): Promise<DiffAnswer> {
+export async function diffAnswer(
+  { before, after, baseline, order }: Pair,
+  sources: ScopedSources,
+): Promise<DiffAnswer> {
   const history = await sources.history();
   const ids = before === undefined ? [after] : [before, after];
   const found = await Promise.all(ids.map((id) => history.findRuns(id)));

@@ -8,10 +8,13 @@ import { LookupError } from "@tfwalk/store/history";
 import { storedSpans } from "@tfwalk/store/query";
 import type { RunAnswer } from "@tfwalk/web/answers";
 import { refusal } from "../http/routes.ts";
-import type { Sources } from "../sources.ts";
+import type { ScopedSources } from "../http/scope.ts";
 import { aboutAnalysed, aboutStored } from "./about.ts";
 
-async function explained(batches: AsyncIterable<SpanBatch> | SpanBatch[], { options }: Sources): Promise<RunAnswer> {
+async function explained(
+  batches: AsyncIterable<SpanBatch> | SpanBatch[],
+  { options }: ScopedSources,
+): Promise<RunAnswer> {
   const runs = await collectRuns(batches);
   // A run that is still going is asked for twice a second, and other settings cannot be predicted from a part of it.
   const analyses = runs.map((run, index) => analyse(run, index + 1, isRunning(run) ? { parallelism: [] } : {}));
@@ -26,7 +29,7 @@ async function explained(batches: AsyncIterable<SpanBatch> | SpanBatch[], { opti
   }
 }
 
-async function stored(id: string, job: boolean | undefined, sources: Sources): Promise<RunAnswer> {
+async function stored(id: string, job: boolean | undefined, sources: ScopedSources): Promise<RunAnswer> {
   const history = await sources.history();
   const [run, ...others] = await history.findRuns(id);
   if (!run || run.spansKept || others.length > 0)
@@ -36,7 +39,7 @@ async function stored(id: string, job: boolean | undefined, sources: Sources): P
 }
 
 /** A run has one address while it is live and afterwards. Either source will do while the other is down. */
-export async function runAnswer(id: string, job: boolean | undefined, sources: Sources): Promise<RunAnswer> {
+export async function runAnswer(id: string, job: boolean | undefined, sources: ScopedSources): Promise<RunAnswer> {
   const { live } = sources;
   const going = job ? undefined : await live.spansOf(id).catch(() => undefined);
   if (going) return explained([going], sources);

@@ -18,19 +18,21 @@ const PAIR = z.strictObject({
   order: z.literal("time").optional(),
 });
 
-export const pooledPageRoutes: Routes = (app, sources) => {
+export const pooledPageRoutes: Routes = (app) => {
   app.get(RUN_ROUTE, async (c) => {
     const { job } = parametersOf(c, z.strictObject({ job: yesOrNo }));
-    return c.json(await runAnswer(c.req.param("id"), job, sources));
+    return c.json(await runAnswer(c.req.param("id"), job, c.var.sources));
   });
-  app.get("/api/page/diff", async (c) => c.json(await diffAnswer(parametersOf(c, PAIR), sources)));
+  app.get("/api/page/diff", async (c) => c.json(await diffAnswer(parametersOf(c, PAIR), c.var.sources)));
   app.get("/api/page/totals", async (c) => {
-    const [filter, history] = [filterOf(parametersOf(c, PERIOD)), await sources.history()];
+    const [filter, history] = [filterOf(parametersOf(c, PERIOD)), await c.var.sources.history()];
     const [projects, providers] = [await history.projectTotals(filter), await history.providerStartups(filter.sinceMs)];
     return c.json({ projects, providers } satisfies TotalsAnswer);
   });
   app.get("/api/page/trends", async (c) => {
     const period = parametersOf(c, PERIOD);
-    return c.json(trendsAnswer((await TRENDS.answer(await sources.history(), period, sources.live)).series));
+    return c.json(
+      trendsAnswer((await TRENDS.answer(await c.var.sources.history(), period, c.var.sources.live)).series),
+    );
   });
 };

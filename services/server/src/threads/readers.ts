@@ -1,7 +1,8 @@
 import { addAbortListener } from "node:events";
 import { type Log, messageOf, pause } from "@tfwalk/host";
+import type { Whose } from "@tfwalk/model/expected";
+import type { Grant } from "@tfwalk/model/grant";
 import type { Past } from "@tfwalk/store/query";
-import type { Whose } from "@tfwalk/store/query/expectations";
 import { tooSlow } from "../http/limits.ts";
 import { refusal } from "../http/routes.ts";
 import { MAINTENANCE_TASKS } from "../maintenance.ts";
@@ -44,26 +45,29 @@ export class Readers {
     this.#pool = new Pool(options, WORKERS);
   }
 
-  async answer(request: Request): Promise<Response> {
-    return responseOf(await this.#ask(request, request.signal));
+  async answer(request: Request, grant: Grant): Promise<Response> {
+    return responseOf(await this.#ask(request, grant, request.signal));
   }
 
-  /** In an incident everyone watches the same run. It is analysed once for all who ask at the same time. */
-  async sharedAnswer(request: Request): Promise<Response> {
-    return responseOf(await this.#shared.join(request.url, request.signal, (unwanted) => this.#ask(request, unwanted)));
+  /** In an incident everyone watches the same run. It is analysed once for all of one scope who ask at once. */
+  async sharedAnswer(request: Request, grant: Grant): Promise<Response> {
+    const key = JSON.stringify([request.url, grant.projects]);
+    return responseOf(await this.#shared.join(key, request.signal, (unwanted) => this.#ask(request, grant, unwanted)));
   }
 
-  async #ask({ url, headers }: Request, unwanted: AbortSignal): Promise<Answer> {
-    const caller = headers.get("authorization") ?? "";
+  async #ask({ url, headers }: Request, { name, projects }: Grant, unwanted: AbortSignal): Promise<Answer> {
+    const caller = name || (headers.get("authorization") ?? "");
     if (this.#turns.waitingOf(caller) >= MAX_WAITING) {
       throw refusal(503, `${MAX_WAITING} requests of this token wait already. Try again.`);
     }
     const { requestTimeout } = this.#options;
     const late = AbortSignal.timeout(requestTimeout);
-    return this.#run(caller, "answer", [url, [...headers]], AbortSignal.any([unwanted, late])).catch((error) => {
-      if (unwanted.aborted) throw refusal(408, "The caller has left.");
-      throw late.aborted ? tooSlow(requestTimeout) : error;
-    });
+    return this.#run(caller, "answer", [url, [...headers], projects], AbortSignal.any([unwanted, late])).catch(
+      (error) => {
+        if (unwanted.aborted) throw refusal(408, "The caller has left.");
+        throw late.aborted ? tooSlow(requestTimeout) : error;
+      },
+    );
   }
 
   #run<Name extends keyof Tasks>(

@@ -2,11 +2,12 @@
 import { deserialize } from "node:v8";
 import { messageOf } from "@tfwalk/host";
 import { createLogger } from "@tfwalk/host/logger";
+import type { Whose } from "@tfwalk/model/expected";
 import { expectedOf, pastIn } from "@tfwalk/store/query";
-import type { Whose } from "@tfwalk/store/query/expectations";
 import workerpool from "workerpool";
 import { storeRecords } from "../fleet/store-records.ts";
 import { createApp } from "../http/routes.ts";
+import { withSources } from "../http/scope.ts";
 import { MAINTENANCE_TASKS } from "../maintenance.ts";
 import type { ServeOptions } from "../options.ts";
 import { POOLED_ROUTES } from "../routes/index.ts";
@@ -18,11 +19,12 @@ process.on("SIGINT", () => {}).on("error", () => process.exit(1));
 const options: ServeOptions = deserialize(Buffer.from(process.env.TFWALK_WORKER_OPTIONS ?? "", "base64"));
 const sources = await openSources(options, createLogger("tfwalk-serve", options.logLevel));
 const app = createApp(sources.log);
-for (const addRoutes of POOLED_ROUTES) addRoutes(app, sources);
+app.use(withSources(sources));
+for (const addRoutes of POOLED_ROUTES) addRoutes(app);
 
 const tasks = {
-  async answer(url: string, requestHeaders: [string, string][]) {
-    const response = await app.fetch(new Request(url, { headers: requestHeaders }));
+  async answer(url: string, requestHeaders: [string, string][], projects: string[]) {
+    const response = await app.fetch(new Request(url, { headers: requestHeaders }), { projects });
     const body = response.body && (await response.arrayBuffer());
     return { status: response.status, headers: [...response.headers], body };
   },
