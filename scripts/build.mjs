@@ -45,6 +45,7 @@ const program = await build({
     "serve-worker": "services/server/src/threads/worker.ts",
     shim: "services/wrapper/src/shim.ts",
     "spool-guard": "services/wrapper/src/spool/guard.ts",
+    "stages-worker": "services/server/src/stages/worker.ts",
   },
   outdir: "dist",
   bundle: true,

@@ -10,7 +10,8 @@ const LAYERS = [
   ["present"],
   ["store", "web"],
   ["export"],
-  ["tailer", "parser", "exporter", "server"],
+  ["tailer", "parser", "exporter"],
+  ["server"],
   ["wrapper"],
   ["cli"],
 ];

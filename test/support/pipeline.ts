@@ -79,7 +79,7 @@ export function createPipeline({ kafka, redis, env: shared = {} }) {
   const directory = temporaryDirectory("pipeline");
   const out = path.join(directory, "spans.jsonl");
   const env = {
-    TFWALK_BROKERS: kafka.brokers,
+    TFWALK_BROKERS: kafka?.brokers,
     TFWALK_TOPIC_PREFIX: prefix,
     TFWALK_PARTITIONS: "4",
     TFWALK_SESSION_TIMEOUT: "6s",

@@ -21,6 +21,8 @@ export interface Host {
   meter?: Meter;
   /** The service sets this. It gives what stands in the way of its work. */
   unready(): string[];
+  /** The service sets this, if another of its threads has metrics. */
+  otherMetrics?: Telemetry["collect"];
 }
 
 function stopSignal(log: Logger): AbortSignal {
@@ -71,7 +73,11 @@ export async function hostService(
   const run = async (): Promise<number> => {
     if (flags.metricsPort) {
       const { startTelemetry } = await import("./telemetry/sdk.ts");
-      telemetry = startTelemetry({ serviceName: `tfwalk-${name}`, log });
+      telemetry = startTelemetry({
+        serviceName: `tfwalk-${name}`,
+        log,
+        otherMetrics: async () => (await host.otherMetrics?.()) ?? [],
+      });
       host.meter = telemetry.meter;
       await serve(flags, telemetry, host);
     }

@@ -1,23 +1,14 @@
-import { acknowledgedSink, Backend, fileSink } from "@tfwalk/export";
-import { createSender } from "@tfwalk/export/otlp";
+import { acknowledgedSink, fileSink } from "@tfwalk/export";
 import type { OtlpTarget } from "@tfwalk/export/otlp/target";
-import { Dependency, OutageError } from "@tfwalk/host";
+import { Dependency } from "@tfwalk/host";
 import { hostService } from "@tfwalk/host/host";
 import { dependencyReadings, exposeMetrics, notConnected } from "@tfwalk/host/readings";
 import type { Sink } from "@tfwalk/model";
 import { kafkaSettingsOf, lagReadings, topicsOf } from "@tfwalk/stream";
 import { Cluster } from "@tfwalk/stream/kafka";
+import { watchedBackend } from "./backend.ts";
 import { Exporter } from "./exporter.ts";
 import type { ExporterServiceOptions } from "./options.ts";
-
-function watchedBackend(target: OtlpTarget, health: Dependency): Backend {
-  return new Backend(createSender(target), (outage) => {
-    if (!outage) return health.answered();
-    health.failed(
-      new OutageError(`The backend at ${target.label} takes no spans (${outage.reason}). They wait in Kafka.`),
-    );
-  });
-}
 
 export const runExporter = (flags: ExporterServiceOptions, target: OtlpTarget | undefined): Promise<void> =>
   hostService("exporter", flags, async (host) => {
@@ -26,7 +17,8 @@ export const runExporter = (flags: ExporterServiceOptions, target: OtlpTarget | 
     const { spans, dead } = topicsOf(topicPrefix);
     const [kafka, health] = [new Dependency("kafka", log), new Dependency("backend", log)];
     const sinks: Sink[] = [];
-    if (target) sinks.push(acknowledgedSink(watchedBackend(target, health), (spans) => exporter.deadLetter(spans)));
+    if (target)
+      sinks.push(acknowledgedSink(watchedBackend(target, health, "Kafka"), (spans) => exporter.deadLetter(spans)));
     if (flags.out) sinks.push(fileSink(flags.out, { append: true, openAtOnce: true }));
     const exporter: Exporter = new Exporter({
       cluster: new Cluster(kafkaSettingsOf(flags), [spans, dead], kafka),

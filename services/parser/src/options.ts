@@ -4,17 +4,19 @@ import type { ServiceOptions } from "@tfwalk/host/host";
 import type { KafkaOptions } from "@tfwalk/stream/options";
 import type { RunSettings } from "@tfwalk/trace";
 
-export interface ParserServiceOptions
-  extends KafkaOptions,
-    ServiceOptions,
-    ThresholdOptions,
+/** Of the parser's stage, wherever it runs. */
+export interface ParsingOptions
+  extends ThresholdOptions,
     NoticeOptions,
     MetricLabelOptions,
     Pick<RunSettings, "detail"> {
   traceUrl?: string;
+  abandonAfter: number;
+}
+
+export interface ParserServiceOptions extends KafkaOptions, ServiceOptions, ParsingOptions {
   redis: string;
   redisPassword?: string;
   redisCa?: string;
-  abandonAfter: number;
   sessionTimeout: number;
 }

@@ -17,9 +17,8 @@ import type { OpenRun } from "./checkpoint.ts";
 import type { CheckpointStore } from "./checkpoint-store.ts";
 import { NoticeOutbox } from "./notice-outbox.ts";
 import { Ownership } from "./ownership.ts";
-import type { Partition } from "./partition.ts";
 import { resume } from "./resume.ts";
-import { isAbandoned, Silences, waitedTooLong } from "./silence.ts";
+import { describeSilence, goingOn, Silences, waitedTooLong } from "./silence.ts";
 
 interface ParserOptions extends BatchOptions {
   store: CheckpointStore;
@@ -35,8 +34,6 @@ const SWEEP_MS = 500;
 const NOTICE_WAIT_MS = 2000;
 /** A parser that is further behind than this cannot tell a silent tailer from its own backlog. */
 const CAUGHT_UP_SECONDS = 5;
-
-const goingOn = ({ state }: Partition): OpenRun[] => [...state.open.values()].filter((open) => !isAbandoned(open));
 
 /** Reads events from Kafka, and writes spans back. */
 export class Parser {
@@ -130,11 +127,7 @@ export class Parser {
         const held = this.#ownership.held.get(partition)?.partition;
         if (!held || held.rebuilding || seconds > CAUGHT_UP_SECONDS) return [];
         const silent = silences.pass(SWEEP_MS, held.state.open);
-        for (const [runId, { run }] of silent) {
-          log.warn(
-            `Closing ${run.job ? "job" : "run"} ${runId} as incomplete: its tailer has sent nothing for --abandon-after.`,
-          );
-        }
+        for (const [, open] of silent) log.warn(describeSilence(open));
         return [...silent, ...waitedTooLong(held.state.open, Date.now())].map(([runId, { lastOffset }]) => ({
           topic: this.#topics.logs,
           partition,

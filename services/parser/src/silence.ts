@@ -1,10 +1,16 @@
-import type { OpenRun } from "./checkpoint.ts";
+import type { OpenRun, PartitionState } from "./checkpoint.ts";
 
 /** A run that was closed as incomplete waits this long for its tailer, and holds back the group's commit meanwhile. */
 export const ABANDONED_KEPT_MS = 24 * 3_600_000;
 export const MAX_ABANDONED_RUNS = 100;
 
-export const isAbandoned = ({ abandonedAtMs }: OpenRun): boolean => abandonedAtMs !== undefined;
+const isAbandoned = ({ abandonedAtMs }: OpenRun): boolean => abandonedAtMs !== undefined;
+
+export const goingOn = ({ state }: { state: PartitionState }): OpenRun[] =>
+  [...state.open.values()].filter((open) => !isAbandoned(open));
+
+export const describeSilence = ({ run }: OpenRun): string =>
+  `Closing ${run.job ? "job" : "run"} ${run.id} as incomplete: its tailer has sent nothing for --abandon-after.`;
 
 /** The abandoned runs of a partition that are past either limit. */
 export function waitedTooLong(runs: Map<string, OpenRun>, nowMs: number): [string, OpenRun][] {

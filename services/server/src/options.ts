@@ -1,10 +1,12 @@
-import type { NoticeOptions } from "@tfwalk/export/alerts/options";
+import type { OtlpTarget } from "@tfwalk/export/otlp/target";
 import type { ServiceOptions } from "@tfwalk/host/host";
 import type { Retention } from "@tfwalk/model/stored-run";
+import type { ParsingOptions } from "@tfwalk/parser/options";
 import type { KafkaOptions } from "@tfwalk/stream/options";
+import type { SocketKey } from "./stages/channel.ts";
 
 /** Plain data, since each thread is given a copy. */
-export interface ServeOptions extends KafkaOptions, ServiceOptions, NoticeOptions, Partial<Retention> {
+export interface ServeOptions extends KafkaOptions, ServiceOptions, ParsingOptions, Partial<Retention> {
   host: string;
   port: number;
   /** From `TFWALK_TOKEN`. */
@@ -19,6 +21,9 @@ export interface ServeOptions extends KafkaOptions, ServiceOptions, NoticeOption
   redis?: string;
   redisPassword?: string;
   redisCa?: string;
-  traceUrl?: string;
+  /** From `--otlp` or the environment, for the runs that are sent here while there is no Kafka. */
+  backend?: OtlpTarget;
+  /** Where the stages tell of those runs. */
+  liveSocket: SocketKey;
   sessionTimeout: number;
 }

@@ -8,6 +8,7 @@ import { frontApp } from "./http/app.ts";
 import type { ServeOptions } from "./options.ts";
 import { OwnToken } from "./own-token.ts";
 import { openSources } from "./sources.ts";
+import { Stages } from "./stages/stages.ts";
 import { Readers } from "./threads/readers.ts";
 
 /** A caller has this long to send its request. */
@@ -35,6 +36,11 @@ export const runServer = (options: ServeOptions): Promise<void> =>
     const readers = new Readers(options);
     const sources = await openSources(options, log);
     const fleet = options.database ? await import("./fleet/join-fleet.ts") : undefined;
+    const isUnattended = async () =>
+      (await sources.history()).waiting.isUnattended({ spans: Boolean(options.backend) });
+    const stages = options.brokers
+      ? undefined
+      : new Stages(options, { expected: readers.expected, isUnattended }, host);
 
     const own = options.token || options.behindProxy ? undefined : new OwnToken(options.state, log);
     const app = frontApp(sources, readers, () => (stop.aborted ? ["stopping"] : host.unready()), own);
@@ -52,6 +58,7 @@ export const runServer = (options: ServeOptions): Promise<void> =>
     host.unready = () => [];
     await Promise.all([
       fleet?.joinFleet(sources, readers, host),
+      stages?.run(),
       readers.maintain(log, stop),
       stop.aborted || once(stop, "abort"),
     ]);

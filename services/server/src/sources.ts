@@ -15,7 +15,7 @@ export interface Sources {
   history(): Promise<History>;
 }
 
-function lazyHistory(options: ServeOptions, log: Log): Sources["history"] {
+export function lazyHistory(options: ServeOptions, log: Log): Sources["history"] {
   const dependency = new Dependency("PostgreSQL", log);
   let opening: Promise<History> | undefined;
   return () => {

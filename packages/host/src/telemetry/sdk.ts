@@ -4,6 +4,7 @@ import { diag, type Meter, metrics } from "@opentelemetry/api";
 import { diagLogLevelFromString, getStringFromEnv } from "@opentelemetry/core";
 import { PrometheusExporter } from "@opentelemetry/exporter-prometheus";
 import { resourceFromAttributes } from "@opentelemetry/resources";
+import type { MetricProducer, ScopeMetrics } from "@opentelemetry/sdk-metrics";
 import { NodeSDK } from "@opentelemetry/sdk-node";
 import pTimeout from "p-timeout";
 import type { Log } from "../dependency.ts";
@@ -17,6 +18,8 @@ export interface TelemetryOptions {
   push?: PushOptions;
   /** Gets what `OTEL_LOG_LEVEL` asks the SDK to tell. Without it, that is dropped. */
   log?: Log;
+  /** Gives what another thread has collected, to be scraped with these. */
+  otherMetrics?(): Promise<ScopeMetrics[]>;
 }
 
 export interface Telemetry {
@@ -24,6 +27,8 @@ export interface Telemetry {
   meter: Meter;
   /** Answers `GET /metrics`. */
   handleRequest(request: IncomingMessage, response: ServerResponse): void;
+  /** As plain data, for the thread that is scraped. */
+  collect(): Promise<ScopeMetrics[]>;
   /** Pushes one last time, for at most this long. Never rejects. */
   shutdown(waitMs?: number): Promise<void>;
 }
@@ -41,8 +46,19 @@ function sendDiagnosticsTo(log: Log | undefined): void {
 }
 
 /** Starts the process's one OpenTelemetry SDK, which is the global meter provider from then on. */
-export function startTelemetry({ serviceName, resource = {}, push: pushOptions, log }: TelemetryOptions): Telemetry {
-  const scraped = new PrometheusExporter({ preventServerStart: true, withoutScopeInfo: true });
+export function startTelemetry(options: TelemetryOptions): Telemetry {
+  const { serviceName, resource = {}, push: pushOptions, log, otherMetrics } = options;
+  const other: MetricProducer = {
+    collect: async () => ({
+      resourceMetrics: { resource: resourceFromAttributes({}), scopeMetrics: (await otherMetrics?.()) ?? [] },
+      errors: [],
+    }),
+  };
+  const scraped = new PrometheusExporter({
+    preventServerStart: true,
+    withoutScopeInfo: true,
+    metricProducers: [other],
+  });
   const push = pushOptions && createPush(pushOptions);
   const sdk = new NodeSDK({
     serviceName,
@@ -62,6 +78,7 @@ export function startTelemetry({ serviceName, resource = {}, push: pushOptions, 
   return {
     meter: metrics.getMeter("tfwalk"),
     handleRequest: (request, response) => scraped.getMetricsRequestHandler(request, response),
+    collect: async () => (await scraped.collect()).resourceMetrics.scopeMetrics,
     shutdown(waitMs = 2000) {
       const fallback = (): void => push?.fail("no answer before exit");
       // A failed push has been told already.

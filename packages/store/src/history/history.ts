@@ -18,6 +18,7 @@ import { isAnyDue, type RetentionOptions, setRetention } from "./retention.ts";
 import { tracesToImport } from "./spool/files.ts";
 import { importSpool, pruneFiles } from "./spool/import.ts";
 import { createToken, listTokens, type NewToken, revokeTokens } from "./tokens.ts";
+import { waitingIn } from "./waiting/waiting.ts";
 import { addSpans, arrivedSpans } from "./write/arriving.ts";
 import { type Claim, claim, claimsOf, endClaim } from "./write/claims.ts";
 import { forget, forgottenBeginning } from "./write/forgotten.ts";
@@ -86,6 +87,7 @@ export function historyOn(store: Store) {
     forget: (ids: string[]) => forget(store, ids),
     forgottenBeginning: (id: string) => forgottenBeginning(store, id),
     rewrite: () => store.rewrite(),
+    waiting: waitingIn(store),
     claim: (wanted: Claim, leaseMs: number) => claim(store, wanted, leaseMs),
     endClaim: (ended: Claim, { done }: { done: boolean }) => endClaim(store, ended, done),
     claimsOf: (topic: string) => claimsOf(store, topic),

@@ -3,6 +3,7 @@ import { sql } from "kysely";
 import type { Store } from "./database/store.ts";
 import { profileRun } from "./profiles.ts";
 import { dueToGo, retentionOf } from "./retention.ts";
+import { pruneWaiting } from "./waiting/remove.ts";
 
 /** Short transactions, so that a run that ends meanwhile hardly waits. */
 const RUNS_AT_ONCE = 50;
@@ -67,5 +68,6 @@ export async function prune(store: Store, stop?: AbortSignal): Promise<void> {
     else break;
   }
   await dropLeftovers(store);
+  await pruneWaiting(store);
   await store.shrink();
 }

@@ -92,7 +92,7 @@ export function viewOf(runs: PublishedRun[]): LiveRun[] {
 }
 
 /** For a notice, which goes to the waiting run's team. A run of another project may be another team's. */
-export async function lockHolder(source: LiveSource, waiterId: string): Promise<LockHolder | undefined> {
+export async function lockHolder(source: Pick<LiveSource, "runs">, waiterId: string): Promise<LockHolder | undefined> {
   const { project, lock } = (await source.runs()).find(({ id }) => id === waiterId) ?? {};
   return lock?.holder?.project === project ? lock?.holder : undefined;
 }

@@ -40,6 +40,9 @@ async function idsOf(history: History, id: string, files?: string[]): Promise<st
   const stored = await namedRuns(history, { id }).catch(async (error) => {
     if (!(error instanceof LookupError) || error.problem !== "unknown") throw error;
     if (earlier.length > 0) return [];
+    const sent = await history.waiting.idsBeginning(id);
+    if (sent.length > 1) throw new LookupError("ambiguous", `several ids begin with ${id}. Give more of it`);
+    if (sent.length > 0) return sent.map((id) => ({ id }));
     if (!files) throw error;
     const unstored = id ? await idsInFiles(files, id.toLowerCase()) : [];
     if (unstored.length > 0) return unstored.map((id) => ({ id }));

@@ -1,11 +1,12 @@
+import { otlpTarget } from "@tfwalk/export/otlp/target";
 import { isLoopback } from "@tfwalk/host/proxy";
 import type { ServeOptions } from "@tfwalk/server/options";
 import type { Command } from "commander";
-import { addNoticeFlags } from "../flags/alerts.ts";
 import { durationFlag, flag } from "../flags/flag.ts";
 import { addDatabaseFlag, addRetentionFlags } from "../flags/history.ts";
 import { addKafkaFlags } from "../flags/kafka.ts";
-import { addTraceUrlFlag } from "../flags/output.ts";
+import { addOtlpFlag } from "../flags/output.ts";
+import { addParsingFlags } from "../flags/parsing.ts";
 import { addRedisFlags } from "../flags/redis.ts";
 import { addServiceFlags, addSessionFlag, port } from "../flags/service.ts";
 import { addStateFlag } from "../flags/state.ts";
@@ -40,19 +41,23 @@ export function addServeCommand(program: Command): void {
     addStateFlag,
     addRetentionFlags,
     addRedisFlags,
-    addNoticeFlags,
-    addTraceUrlFlag,
+    addParsingFlags,
+    addOtlpFlag,
     addSessionFlag,
     addServiceFlags,
   ];
   for (const addFlags of shared) addFlags(command);
-  addKafkaFlags(command, { purpose: "fill --database from this Kafka" }).action(async (flags: ServeOptions) => {
-    const options = { ...flags, token: process.env.TFWALK_TOKEN?.trim() || undefined };
-    // On a runner the variable is set for `run`, and does not make this machine's history a fleet's.
-    if (!options.database && command.getOptionValueSource("brokers") === "env") options.brokers = undefined;
-    const fault = faultOf(options);
-    if (fault) command.error(`error: ${fault}`);
-    const { runServer } = await import("@tfwalk/server/service");
-    await runServer(options);
-  });
+  addKafkaFlags(command, { purpose: "fill --database from this Kafka" }).action(
+    async (flags: ServeOptions & { otlp?: string }) => {
+      const liveSocket = { name: crypto.randomUUID(), secret: crypto.randomUUID() };
+      const options = { ...flags, liveSocket, token: process.env.TFWALK_TOKEN?.trim() || undefined };
+      // On a runner the variable is set for `run`, and does not make this machine's history a fleet's.
+      if (!options.database && command.getOptionValueSource("brokers") === "env") options.brokers = undefined;
+      if (!options.brokers) options.backend = otlpTarget(flags.otlp);
+      const fault = faultOf(options);
+      if (fault) command.error(`error: ${fault}`);
+      const { runServer } = await import("@tfwalk/server/service");
+      await runServer(options);
+    },
+  );
 }

@@ -1,4 +1,5 @@
 import { messageOf, OutageError } from "@tfwalk/host";
+import { DiskMarginError } from "@tfwalk/host/disk";
 import type { SpanBatch } from "@tfwalk/model";
 import type { History } from "@tfwalk/store/history";
 import { type DecodeFault, decodeAllSpans } from "@tfwalk/stream/decode";
@@ -8,12 +9,18 @@ export type StoreFault = DecodeFault | "failed";
 /** What became of each record: its number of spans if they are safe, or else why they never will be. */
 export type StoreOutcome = number | { fault: StoreFault; detail: string };
 
+/** Of SQLite's codes and the system's, those that a statement does not bring on itself. */
+const OUTAGE_CODE = /^(SQLITE_(?!CONSTRAINT|TOOBIG|MISMATCH|RANGE)|E[A-Z]+$)/;
+
+const isOutage = (error: NodeJS.ErrnoException): boolean =>
+  OUTAGE_CODE.test(String(error.code)) || error instanceof OutageError || error instanceof DiskMarginError;
+
 /** Gives the error, unless it is an outage: that is thrown, so that the records come again. */
 const faultOfAdding = (history: Pick<History, "addSpans">, batches: SpanBatch[]): Promise<string | undefined> =>
   history.addSpans(batches).then(
     () => undefined,
     (error) => {
-      if (error instanceof OutageError) throw error;
+      if (isOutage(error)) throw error;
       return messageOf(error);
     },
   );
@@ -31,20 +38,29 @@ function runsIn(batches: SpanBatch[]): HeardRun[] {
   return [...runs.values()];
 }
 
-/** Records of the spans topic, each run's in order. A run that cannot be stored costs no other its place. */
+/** A run that cannot be stored costs no other its place. Gives why not, by run. */
+export async function storeBatches(
+  history: Pick<History, "addSpans">,
+  batches: SpanBatch[],
+): Promise<Map<string, string>> {
+  const faults = new Map<string, string>();
+  if ((await faultOfAdding(history, batches)) === undefined) return faults;
+  for (const id of new Set(batches.map(({ runId }) => runId))) {
+    const own = batches.filter(({ runId }) => runId === id);
+    const fault = await faultOfAdding(history, own);
+    if (fault !== undefined) faults.set(id, fault);
+  }
+  return faults;
+}
+
+/** Records of the spans topic, each run's in order. */
 export async function storeRecords(
   history: Pick<History, "addSpans">,
   values: (Uint8Array | null)[],
 ): Promise<{ fates: StoreOutcome[]; runs: HeardRun[] }> {
   const decoded = values.map((value) => decodeAllSpans(value && Buffer.from(value)));
   const batches = decoded.flatMap((one) => ("record" in one ? one.record : []));
-  const faults = new Map<string, string | undefined>();
-  if ((await faultOfAdding(history, batches)) !== undefined) {
-    for (const id of new Set(batches.map(({ runId }) => runId))) {
-      const own = batches.filter(({ runId }) => runId === id);
-      faults.set(id, await faultOfAdding(history, own));
-    }
-  }
+  const faults = await storeBatches(history, batches);
   const fates = decoded.map((one): StoreOutcome => {
     if ("fault" in one) return one;
     const { runId, spans } = one.record;

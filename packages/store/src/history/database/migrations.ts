@@ -115,8 +115,36 @@ async function addTokens(db: Db, types: Store["types"]): Promise<void> {
   await tablesIn(db, types).keyed("tokens", "hash", { text: "hash name allows", number: "created_ms" }).execute();
 }
 
+async function addWaiting(db: Db, types: Store["types"]): Promise<void> {
+  const { table, keyed, index } = tablesIn(db, types);
+  const statements = [
+    keyed("stage_lease", "id", { count: "id", text: "owner", number: "until_ms" }),
+    keyed("waiting_runs", "run_id", {
+      text: "run_id sender remark checkpoint",
+      number: "next handled kept_from heard_ms",
+      count: "active",
+    }),
+    index("waiting_runs_by_state", "waiting_runs", "active"),
+    keyed("waiting_records", "run_id position", {
+      text: "run_id",
+      number: "position received_ms",
+      bytes: "value",
+    }).addForeignKeyConstraint("of_run", ["run_id"], "waiting_runs", ["run_id"], (key) => key.onDelete("cascade")),
+    table("waiting_spans", {
+      counter: "position",
+      text: "run_id",
+      number: "received_ms",
+      count: "bytes",
+      bytes: "value",
+    }),
+    keyed("waiting_notices", "name", { text: "name run_id value" }),
+    db.insertInto("stage_lease").values({ id: 0, owner: "", until_ms: 0 }),
+  ];
+  for (const statement of statements) await statement.execute();
+}
+
 /** Each takes the store from the version that is its index to the next. One that has been released never changes. */
-const MIGRATIONS = [createTables, toVersion2, addTokens];
+const MIGRATIONS = [createTables, toVersion2, addTokens, addWaiting];
 
 async function versionOf(db: Db, store: Store): Promise<number> {
   if (!(await store.hasSettings(db))) return 0;

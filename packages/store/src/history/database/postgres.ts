@@ -68,7 +68,8 @@ function watched(pool: Connections, name: string, dependency?: Dependency): Post
   };
 }
 
-const TABLES_OF_RUNS = "runs, run_attributes, provider_startups, digests, spans, arriving_spans, jobs";
+const TABLES_OF_RUNS =
+  "runs, run_attributes, provider_startups, digests, spans, arriving_spans, jobs, waiting_runs, waiting_records, waiting_spans, waiting_notices";
 const OLDER_TRANSACTIONS = `select 1 from pg_stat_activity
   where datname = current_database() and backend_type = 'client backend' and pid <> pg_backend_pid()
   and greatest(age(backend_xmin), age(backend_xid)) > age($1::xid)`;

@@ -69,6 +69,23 @@ export interface JobRow {
   chunk: Buffer;
 }
 
+/** A run that was sent to a serve with no Kafka. The three positions count the bytes of its records. */
+export interface WaitingRunRow {
+  run_id: string;
+  /** The name of its token. */
+  sender: string;
+  next: number;
+  handled: number;
+  kept_from: number;
+  /** Names the build that handled them. */
+  remark: string;
+  /** JSON, once it is closed: the fields of a parser's checkpoint. */
+  checkpoint: string;
+  /** 1 while it is going on, or has records that are not handled. */
+  active: number;
+  heard_ms: number;
+}
+
 /** A setting: the latest run that was saved of a damaged store, which may have had later ones. */
 export const LAST_SAVED = "lastSaved";
 
@@ -90,4 +107,12 @@ export interface Tables {
   claims: { topic: string; name: string; until_ms: number; done: number };
   /** A name has several while it is rotated. `allows` is JSON: the rest of its `Grant`. */
   tokens: { hash: string; name: string; allows: string; created_ms: number };
+  /** Its one row says which serve runs the stages. */
+  stage_lease: { id: number; owner: string; until_ms: number };
+  waiting_runs: WaitingRunRow;
+  waiting_records: { run_id: string; position: number; received_ms: number; value: Bytes };
+  /** Records of spans that the backend does not have yet. */
+  waiting_spans: { position: Generated<number>; run_id: string; received_ms: number; bytes: number; value: Bytes };
+  /** As in a parser's checkpoint. */
+  waiting_notices: { name: string; run_id: string; value: string };
 }

@@ -2,6 +2,7 @@
 import { inSlices } from "../database/slices.ts";
 import type { Db, Store } from "../database/store.ts";
 import { pastPrefix, storable } from "../database/text.ts";
+import { forgetWaiting } from "../waiting/remove.ts";
 
 const TOPIC = "forgotten";
 
@@ -33,6 +34,7 @@ export function forget(store: Store, ids: string[]): Promise<void> {
         .execute();
       const runs = await db.deleteFrom("runs").where("id", "in", slice).returning("trace_id").execute();
       await db.deleteFrom("arriving_spans").where("run_id", "in", slice).execute();
+      await forgetWaiting(db, slice);
       for (const { trace_id } of runs) {
         const others = db.selectFrom("runs").select("trace_id").where("trace_id", "=", trace_id);
         await db.deleteFrom("jobs").where("trace_id", "=", trace_id).where("trace_id", "not in", others).execute();

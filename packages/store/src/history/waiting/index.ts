@@ -1,0 +1,3 @@
+export type { RunProgress, WaitingSpans } from "./progress.ts";
+export type { Backlog, SentRecord, WaitingRecord, WaitingRun } from "./records.ts";
+export type { Waiting } from "./waiting.ts";
