@@ -13,7 +13,7 @@ function open(url, format = "json", policy = retry) {
   const notifier = openNotifier({
     writeLine: (line) => lines.push(line),
     traceUrlOf: (id) => `https://traces.example/${id}?a=1&b=|`,
-    webhook: url && { url, format, retry: policy },
+    webhooks: url && [{ url, format, retry: policy, projects: ["*"] }],
   });
   onTestFinished(() => notifier.close(0));
   return { notifier, lines };
@@ -251,5 +251,80 @@ describe("a kept notice", () => {
     await notifier.close(0);
     expect(await last).toBe(false);
     expect(notifier.counts).toMatchObject({ delivered: 1, failed: 0 });
+  });
+});
+
+describe("the webhooks of teams", () => {
+  const of = (project, more) => notice({ alertId: `${project}-alert`, place: { project }, ...more });
+  const projectsIn = (receiver) => receiver.bodies().map(({ project }) => project);
+
+  function notifierFor(webhooks, more) {
+    const lines = [];
+    const notifier = openNotifier({
+      writeLine: (line) => lines.push(line),
+      webhooks: webhooks.map((each) => ({ format: "json", retry, ...each })),
+      ...more,
+    });
+    onTestFinished(() => notifier.close(0));
+    return { notifier, lines };
+  }
+
+  it("each hear of their own projects, once, and are told of no other team's run that has a lock", async () => {
+    const [all, pay, web] = await Promise.all([1, 2, 3].map(() => startReceiver()));
+    const holder = { id: "12345678", project: "web/cdn", certain: true, elapsedMs: 1000, phase: "apply" };
+    const { notifier } = notifierFor(
+      [
+        { url: all.url, projects: ["*"] },
+        { team: "pay", url: pay.url, projects: ["pay/*"] },
+        { team: "web", url: web.url, projects: ["web/*"] },
+        { team: "again", url: web.url, projects: ["web/cdn"] },
+      ],
+      { holderOf: async () => holder },
+    );
+    const waits = ["pay/db", "web/cdn"].map((project) => of(project, { kind: "state_lock" }));
+    notifier.notify([of("payroll"), of(undefined), ...waits], Date.now());
+    await notifier.close(10_000);
+    expect([all, pay, web].map(projectsIn)).toEqual([
+      ["payroll", undefined, "pay/db", "web/cdn"],
+      ["pay/db"],
+      ["web/cdn"],
+    ]);
+    expect(String(pay.requests[0].bytes)).not.toMatch(/web\/cdn|12345678/);
+    expect([all, web].map((each) => each.bodies().at(-1).holder)).toEqual([holder, holder]);
+  });
+
+  it("are reminded only of their own alerts", async () => {
+    const pay = await startReceiver();
+    const { notifier } = notifierFor([
+      { team: "pay", url: pay.url, projects: ["pay/*"], format: "alertmanager", remindMs: 10 },
+    ]);
+    notifier.notify([of("web/cdn"), of("pay/db")], Date.now());
+    await vi.waitUntil(() => pay.requests.length > 2, 30_000);
+    expect(
+      new Set(
+        pay
+          .bodies()
+          .flat()
+          .map(({ labels }) => labels.project),
+      ),
+    ).toEqual(new Set(["pay/db"]));
+  });
+
+  it("wait for no other team's, and are named without their URL", async () => {
+    const [pay, web] = [await startReceiver(() => {}), await startReceiver()];
+    const { notifier, lines } = notifierFor([
+      { team: "pay", url: `${pay.url}/secret`, projects: ["pay/*"] },
+      { team: "web", url: web.url, projects: ["web/*"] },
+    ]);
+    notifier.notify(
+      Array.from({ length: MAX_QUEUED + 1 }, (_, index) => of(`pay/${index}`)),
+      Date.now(),
+    );
+    const kept = { notice: of("web/cdn"), writtenAtMs: Date.now(), raisedAtMs: Date.now() };
+    expect(await notifier.notifyKept(kept, new AbortController().signal)).toBe(true);
+    expect(projectsIn(web)).toEqual(["web/cdn"]);
+    expect(lines.filter((line) => line.includes("webhook"))).toEqual([
+      "The webhook of the team pay missed a notice: 1000 notices are waiting",
+    ]);
   });
 });

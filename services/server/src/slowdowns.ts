@@ -1,7 +1,8 @@
 // One notice for each lasting slowdown, whichever replica finds it. What has been told is kept in the history.
 import { createHash } from "node:crypto";
 import { type Announced, findTrend, type NewSlowdown, newSlowdown } from "@tfwalk/analysis/trends";
-import { postSlowdown } from "@tfwalk/export/alerts/slowdown";
+import { type Audience, audiencesOf, hearing, postSlowdown } from "@tfwalk/export/alerts/slowdown";
+import { messageOf } from "@tfwalk/host";
 import { seriesName, trendOf } from "@tfwalk/present/trends";
 import type { History, SeriesKey } from "@tfwalk/store/history";
 import { TREND_WINDOW_MS } from "@tfwalk/store/query";
@@ -15,7 +16,7 @@ const MOST_RUNS = 1000;
 const LEASE_MS = 60_000;
 const SENDING = "sending";
 
-/** By series, the version in which this thread has seen to it. */
+/** By topic, the version of the series in which this worker has seen to it. */
 const judged = new QuickLRU<string, string>({ maxSize: 50_000 });
 
 const hashOf = (...parts: unknown[]): string =>
@@ -24,6 +25,10 @@ const hashOf = (...parts: unknown[]): string =>
 /** A series of release 0.1.0 keeps its topic, so that what was told of it is not told again. */
 const topicOf = ({ project, workspace, command, owner, state, mode }: SeriesKey): string =>
   `slowdown ${hashOf(project, workspace, command, ...(mode ? [owner, state, mode] : []))}`;
+
+/** Each webhook is told once, whatever became of the others. */
+const topicFor = ({ team }: Audience, series: SeriesKey): string =>
+  team ? `${topicOf(series)} ${team}` : topicOf(series);
 
 async function announcedIn(history: History, topic: string): Promise<Announced[]> {
   const claims = await history.claimsOf(topic);
@@ -46,15 +51,22 @@ async function noticeOf(history: History, series: SeriesKey, { change: found, to
   };
 }
 
-/** `waiting`: another replica is at it. A failure is why the webhook did not take the notice. */
-async function checkSeries(sources: Sources, series: SeriesKey): Promise<"done" | "waiting" | { failure: string }> {
-  const [history, topic] = [await sources.history(), topicOf(series)];
+async function trendIn(history: History, series: SeriesKey) {
   const latest = await history.latestOfSeries(series, { limit: MOST_RUNS, certain: true });
   const recent = latest.filter((run) => run.startedAtMs >= Date.now() - TREND_WINDOW_MS);
   const facts = await findTrend(recent, history.profilesOf);
-  const { changes } = trendOf(series, facts, 1);
-  const find = async () => newSlowdown(facts.runs, changes, await announcedIn(history, topic), Date.now());
-  if (changes.length === 0 || !(await find())) return "done";
+  return { series, runs: facts.runs, changes: trendOf(series, facts, 1).changes };
+}
+
+/** `waiting`: another replica is at it. A failure is why the webhook did not take the notice. */
+async function tell(
+  sources: Sources,
+  audience: Audience,
+  { series, runs, changes }: Awaited<ReturnType<typeof trendIn>>,
+): Promise<"done" | "waiting" | { failure: string }> {
+  const [history, topic] = [await sources.history(), topicFor(audience, series)];
+  const find = async () => newSlowdown(runs, changes, await announcedIn(history, topic), Date.now());
+  if (!(await find())) return "done";
 
   const sending = { topic, name: SENDING };
   if (!(await history.claim(sending, LEASE_MS))) return "waiting";
@@ -63,7 +75,7 @@ async function checkSeries(sources: Sources, series: SeriesKey): Promise<"done" 
   if (found) {
     const notice = await noticeOf(history, series, found);
     const view = new URLSearchParams(Object.entries(series).filter(([, value]) => value !== undefined));
-    const result = await postSlowdown(sources.options, notice, `series?${view}`);
+    const result = await postSlowdown(audience, sources.options, notice, `series?${view}`);
     if (!result.taken) {
       if (result.mayPass) await history.endClaim(sending, { done: false });
       return { failure: result.reason };
@@ -71,23 +83,43 @@ async function checkSeries(sources: Sources, series: SeriesKey): Promise<"done" 
     const told = { topic, name: JSON.stringify(found.told) };
     await history.claim(told, LEASE_MS);
     await history.endClaim(told, { done: true });
-    sources.log.info(`Sent a notice: ${notice.summary}`);
+    sources.log.info(`Sent a notice${audience.team ? ` to the team ${audience.team}` : ""}: ${notice.summary}`);
   }
   await history.endClaim(sending, { done: false });
   return "done";
 }
 
-/** What is left when `stop` comes, or what the webhook did not take, is for the next turn. */
+/** What is left when `stop` comes, or what a webhook did not take, is for the next turn. */
 export async function tellSlowdowns(sources: Sources, stop: AbortSignal): Promise<void> {
   const history = await sources.history();
-  let failure: string | undefined;
+  // Each webhook has a line of its own, so one that does not answer keeps no other from its turn.
+  const lines = audiencesOf(sources.options).map((audience) => ({ ...audience, last: Promise.resolve(), fault: "" }));
   for (const { version, ...series } of await history.seriesActiveSince(Date.now() - ACTIVE_MS)) {
     if (stop.aborted) break;
     // Runs with no project may be of any configuration.
-    if (series.project === undefined || judged.get(topicOf(series)) === version) continue;
-    const outcome = await checkSeries(sources, series);
-    if (outcome === "done") judged.set(topicOf(series), version);
-    else if (outcome !== "waiting") failure = outcome.failure;
+    if (series.project === undefined) continue;
+    const unjudged = hearing(lines, series.project).filter((line) => judged.get(topicFor(line, series)) !== version);
+    if (unjudged.length === 0) continue;
+    const trend = await trendIn(history, series);
+    for (const line of unjudged) {
+      const name = line.team ? `the webhook of the team ${line.team}` : "--alert-webhook";
+      const done = () => void judged.set(topicFor(line, series), version);
+      if (trend.changes.length === 0) {
+        done();
+        continue;
+      }
+      const inTurn = async () => {
+        const outcome = stop.aborted ? "waiting" : await tell(sources, line, trend);
+        if (outcome === "done") done();
+        else if (outcome !== "waiting")
+          throw new Error(`${name} did not take a notice (${outcome.failure}), which will be tried again`);
+      };
+      line.last = line.last.then(inTurn).catch((error) => {
+        line.fault = messageOf(error);
+      });
+    }
   }
-  if (failure) throw new Error(`--alert-webhook did not take a notice (${failure}), which will be tried again`);
+  await Promise.all(lines.map(({ last }) => last));
+  const faults = new Set(lines.flatMap(({ fault }) => fault || []));
+  if (faults.size > 0) throw new Error([...faults].join("; "));
 }

@@ -1,4 +1,5 @@
 import { traceLink } from "@tfwalk/model";
+import { audiencesOf } from "./audience.ts";
 import { type Notifier, type NotifierOptions, openNotifier } from "./notifier.ts";
 import type { NoticeOptions } from "./options.ts";
 
@@ -7,12 +8,12 @@ export function createNotifier(
   writeLine: (line: string) => void,
   knowledge: Pick<NotifierOptions, "firing" | "holderOf"> = {},
 ): Notifier {
-  const { alertWebhook, alertFormat = "json", traceUrl, pageUrl } = options;
+  const { traceUrl, pageUrl } = options;
   return openNotifier({
     writeLine,
     ...knowledge,
     pageUrl,
     traceUrlOf: (traceId) => traceLink(traceUrl, traceId),
-    webhook: alertWebhook ? { url: alertWebhook, format: alertFormat } : undefined,
+    webhooks: audiencesOf(options),
   });
 }

@@ -1,6 +1,8 @@
+import { covers, EVERY_PROJECT } from "@tfwalk/model/grant";
 import { idOf, lineOf, type Message, pageLink } from "@tfwalk/present/notices";
 import { isFresh, type Notice } from "@tfwalk/trace/alerts";
 import QuickLRU from "quick-lru";
+import { type Audience, hearing } from "./audience.ts";
 import { type HolderOf, Holders } from "./holders.ts";
 import { createWebhook, type Delivery, type WebhookOptions } from "./webhook.ts";
 
@@ -11,7 +13,7 @@ export interface NotifierOptions {
   /** Of the page of `serve`. */
   pageUrl?: string;
   holderOf?: HolderOf;
-  webhook?: WebhookOptions;
+  webhooks?: (Audience & WebhookOptions)[];
   /**
    * For a process whose runs come from and go to others: the alerts of its runs that are firing, and whether each was
    * news when it fired. By default, those that this notifier has told and not seen resolve.
@@ -29,7 +31,7 @@ export interface KeptNotice {
 
 const KEPT_FOR_MS = 24 * 3_600_000;
 
-/** How many notices met each fate; one may be `postponed` many times. All but `stale` are about the webhook. */
+/** How many notices met each fate; one may be `postponed` many times. All but `stale` are about a webhook. */
 export type NoticeCounts = Record<"delivered" | "failed" | "dropped" | "postponed" | "stale", number>;
 
 export interface Notifier {
@@ -37,13 +39,13 @@ export interface Notifier {
   notify(notices: readonly Notice[], writtenAtMs: number): void;
   /** Keeps trying for a day. Gives whether the notice is done with: not so if it is withdrawn, or at `close`. */
   notifyKept(kept: KeptNotice, withdrawn: AbortSignal): Promise<boolean>;
-  /** Gives the webhook this long to take what is waiting. */
+  /** Gives the webhooks this long to take what is waiting. */
   close(waitMs: number): Promise<void>;
   readonly counts: Readonly<NoticeCounts>;
 }
 
 export function openNotifier(options: NotifierOptions): Notifier {
-  const { writeLine, traceUrlOf, pageUrl, holderOf, webhook: target, firing } = options;
+  const { writeLine, traceUrlOf, pageUrl, holderOf, webhooks = [], firing } = options;
   const holders = new Holders(holderOf ?? (async () => undefined));
   const counts: NoticeCounts = { delivered: 0, failed: 0, dropped: 0, postponed: 0, stale: 0 };
   /** Whether each notice seen lately was told. A rebalance replays records to the same process. */
@@ -51,31 +53,40 @@ export function openNotifier(options: NotifierOptions): Notifier {
   /** A kept notice that was told may have been withdrawn since, and come back with its partition. */
   const doneWith = new QuickLRU<string, true>({ maxSize: 10_000 });
   const unresolved = new Map<string, Notice>();
-  const messageOf = (notice: Notice): Message =>
-    holders.named({
-      notice,
-      traceUrl: traceUrlOf?.(notice.traceId),
-      pageUrl: pageLink(pageUrl, `runs/${notice.runId}`),
-    });
+  const messageOf = (notice: Notice, projects = [EVERY_PROJECT]): Message =>
+    holders.named(
+      {
+        notice,
+        traceUrl: traceUrlOf?.(notice.traceId),
+        pageUrl: pageLink(pageUrl, `runs/${notice.runId}`),
+      },
+      projects,
+    );
 
-  /** The kinds of failure that have been logged since the last delivery. */
-  const warned = new Set<string>();
-  function report(delivery: Delivery): void {
-    counts[delivery.outcome] += 1;
-    if (delivery.outcome === "delivered") {
-      warned.clear();
-      return;
-    }
-    const failure = delivery.outcome === "postponed" ? "is failing, and notices wait for it" : "missed a notice";
-    if (!warned.has(failure)) writeLine(`The alert webhook ${failure}: ${delivery.reason}`);
-    warned.add(failure);
+  function reporterOf({ team }: Audience): (delivery: Delivery) => void {
+    const name = team ? `The webhook of the team ${team}` : "The alert webhook";
+    /** The kinds of failure that have been logged since the last delivery. */
+    const warned = new Set<string>();
+    return (delivery) => {
+      counts[delivery.outcome] += 1;
+      if (delivery.outcome === "delivered") return warned.clear();
+      const failure = delivery.outcome === "postponed" ? "is failing, and notices wait for it" : "missed a notice";
+      if (!warned.has(failure)) writeLine(`${name} ${failure}: ${delivery.reason}`);
+      warned.add(failure);
+    };
   }
 
-  function stillFiring(): Message[] {
-    if (!firing) return [...unresolved.values()].map(messageOf);
-    return firing().flatMap(({ notice, wasNews }) => ((told.get(idOf(notice)) ?? wasNews) ? messageOf(notice) : []));
+  function stillFiring({ projects }: Audience): Message[] {
+    const notices = firing
+      ? firing().flatMap(({ notice, wasNews }) => ((told.get(idOf(notice)) ?? wasNews) ? notice : []))
+      : [...unresolved.values()];
+    return notices.filter(({ place }) => covers(projects, place.project)).map((notice) => messageOf(notice, projects));
   }
-  const webhook = target && createWebhook(target, { report, firing: stillFiring });
+  // Each has a queue and a connection of its own, so one that is dead or slow holds up no other.
+  const audiences = webhooks.map((audience) => ({
+    ...audience,
+    webhook: createWebhook(audience, { report: reporterOf(audience), firing: () => stillFiring(audience) }),
+  }));
 
   function isNews({ notice, writtenAtMs, raisedAtMs }: KeptNotice): boolean {
     // Whoever heard it fire hears it resolve, however late. Only a process that did not see it fire goes by age.
@@ -95,9 +106,12 @@ export function openNotifier(options: NotifierOptions): Notifier {
     else if (!firing) unresolved.set(notice.alertId, notice);
     const lookingUp = holderOf && holders.lookUp(notice);
     if (lookingUp) await lookingUp;
-    const message = messageOf(notice);
-    writeLine(lineOf(message));
-    return webhook?.send(message, { untilMs: raised.raisedAtMs + KEPT_FOR_MS, withdrawn }) ?? true;
+    writeLine(lineOf(messageOf(notice)));
+    const keeping = { untilMs: raised.raisedAtMs + KEPT_FOR_MS, withdrawn };
+    const sent = hearing(audiences, notice.place.project).map(({ webhook, projects }) =>
+      webhook.send(messageOf(notice, projects), keeping),
+    );
+    return (await Promise.all(sent)).every(Boolean);
   }
 
   return {
@@ -115,7 +129,7 @@ export function openNotifier(options: NotifierOptions): Notifier {
     },
     async close(waitMs) {
       await holders.settled();
-      await webhook?.close(waitMs);
+      await Promise.all(audiences.map(({ webhook }) => webhook.close(waitMs)));
     },
   };
 }

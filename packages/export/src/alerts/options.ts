@@ -11,9 +11,18 @@ export interface ThresholdOptions {
   throttledMin?: number;
 }
 
+export interface TeamWebhook {
+  team: string;
+  projects: string[];
+  url: string;
+  /** By default, that of `--alert-format`. */
+  format?: WebhookFormat;
+}
+
 export interface NoticeOptions {
   alertWebhook?: string;
   alertFormat?: WebhookFormat;
+  teamWebhooks?: TeamWebhook[];
   /** Where people reach the page of `serve`. */
   pageUrl?: string;
 }
