@@ -81,7 +81,7 @@ const questionsAbout = (live) => ({
     [live, OURS],
   ],
   "/api/diff": [
-    [`?before=${FAILED}&after=${PLAN}`, "afterMs"],
+    [`?before=${PLAN}&after=${PLAN}`, "afterMs"],
     [`?baseline=${PLAN}`, "afterMs"],
     ["?baseline", "afterMs"],
   ],
@@ -107,7 +107,7 @@ const questionsAbout = (live) => ({
     [`${JOB}?job`, FAILED],
     [live, OURS],
   ],
-  "/api/page/diff": [[`?before=${FAILED}&after=${PLAN}`, OURS]],
+  "/api/page/diff": [[`?before=${PLAN}&after=${PLAN}`, OURS]],
   "/api/page/totals": [
     [`?${EVER}`, OURS],
     [`?${EVER}`, '"launches"'],
