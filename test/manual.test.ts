@@ -22,7 +22,8 @@ describe("the manual", () => {
 
   beforeAll(async () => {
     const help = async (...command) => (await tfwalk([...command, "--help"], { cwd: repositoryRoot })).stdout;
-    const commandsIn = (text) => text.split("Commands:")[1]?.match(/(?<=^ {2})(?!help)[a-z]+(?= [[<])/gm) ?? [];
+    const commandsIn = (text) =>
+      /^Commands:$(.*?)^$/ms.exec(`${text}\n`)?.[1].match(/(?<=^ {2})(?!help)[a-z]+/gm) ?? [];
     for (const name of commandsIn(await help())) {
       helpOf.set(name, await help(name));
       const ofSubcommands = await Promise.all(commandsIn(helpOf.get(name)).map((below) => help(name, below)));
