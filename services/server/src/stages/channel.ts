@@ -34,9 +34,10 @@ async function replyTo(answers: Answers, name: string, parameters: unknown[]) {
   }
 }
 
-function answerIn<Answer>(reply: { answer: Awaited<Answer> } | { fault: string }): Awaited<Answer> {
-  if ("fault" in reply) throw new Error(reply.fault);
-  return reply.answer;
+/** Its type is that of the function that was asked, which no message keeps. */
+function answerIn({ answer, fault }: { answer: never; fault?: string }) {
+  if (fault !== undefined) throw new Error(fault);
+  return answer;
 }
 
 export function answerOnPort(port: MessagePort | Worker, answers: Answers): void {

@@ -18,14 +18,14 @@ export function withSentRuns(
   const ask = askingOnSocket<ReturnType<typeof liveAnswers>>(key);
   return {
     async runs() {
-      const [runs, told] = await Promise.all([own.runs(), ask("told", [], late())]);
-      return told?.runs.length ? viewOf([...told.runs, ...runs.map(withoutHolder)]) : runs;
+      const [runs, published] = await Promise.all([own.runs(), ask("published", [], late())]);
+      return published?.runs.length ? viewOf([...published.runs, ...runs.map(withoutHolder)]) : runs;
     },
     async unfinished(options) {
-      const [unfinished, told] = await Promise.all([own.unfinished(options), ask("told", [], late())]);
-      if (!told) return unfinished;
-      const others = unfinished.runs.filter(({ id }) => !told.runs.some((run) => run.id === id));
-      return { commands: [...unfinished.commands, ...told.commands], runs: [...told.runs, ...others] };
+      const [unfinished, published] = await Promise.all([own.unfinished(options), ask("published", [], late())]);
+      if (!published) return unfinished;
+      const others = unfinished.runs.filter(({ id }) => !published.runs.some((run) => run.id === id));
+      return { commands: [...unfinished.commands, ...published.commands], runs: [...published.runs, ...others] };
     },
     async spansOf(id) {
       const unsent = await ask("unsent", [id], late());

@@ -11,7 +11,7 @@ import {
   settingsOf,
 } from "@tfwalk/parser";
 import type { WaitingRecord, WaitingRun } from "@tfwalk/store/history/waiting";
-import { HeardRuns, type HeldPartition } from "@tfwalk/store/live";
+import { type HeldPartition, RunTracker } from "@tfwalk/store/live";
 import { addExpectations, type Expectations, type ExpectationsOptions } from "@tfwalk/store/query/expectations";
 import { encodeAbandon, encodeExpected } from "@tfwalk/stream";
 import { storeBatches } from "../fleet/store-records.ts";
@@ -40,7 +40,7 @@ const endsRun = ({ progress }: Step): boolean => !progress.isGoingOn;
 
 /** The parser's stage, on the records that wait in history: apply, store the spans, and only then save how far it got. */
 export class Parsing {
-  readonly heard = new HeardRuns();
+  readonly tracker = new RunTracker();
   /** Resolves once history has all that has been applied of the runs that are going on. */
   stored: Promise<unknown> = Promise.resolve();
   readonly #term: Term;
@@ -145,14 +145,14 @@ export class Parsing {
 
   #show(steps: Step[], rows: Map<string, WaitingRun>): void {
     const nowMs = Date.now();
-    for (const { result } of steps) for (const { batch } of result.outputs) this.heard.heard(batch);
+    for (const { result } of steps) for (const { batch } of result.outputs) this.tracker.heard(batch);
     const stepped = new Set(steps.map(({ run }) => run.id));
     const isHearing = !this.#term.systems.writing.problem;
     const held = [...this.#runs.values()].flatMap(({ id, index, next, partition, receivedMs }): HeldPartition[] => {
       const lagMs = stepped.has(id) || next < (rows.get(id)?.next ?? 0) ? nowMs - receivedMs : 0;
       return partition.rebuilding ? [] : [{ index, open: goingOn(partition), lagMs: isHearing ? lagMs : undefined }];
     });
-    this.heard.track(held, nowMs);
+    this.tracker.track(held, nowMs);
   }
 
   /** Gives whether it has taken the step. */

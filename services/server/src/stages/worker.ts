@@ -50,7 +50,7 @@ const reporting = await openReporting(
   { log, meter: telemetry?.meter },
   {
     openRuns: () => parsing?.openRuns ?? [],
-    holderOf: (runId) => lockHolder({ runs: async () => viewOf(live.told().runs) }, runId),
+    holderOf: (runId) => lockHolder({ runs: async () => viewOf(live.published().runs) }, runId),
   },
 );
 const askMain = askingOnPort<MainAnswers>(parentPort as MessagePort);

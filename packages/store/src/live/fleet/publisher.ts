@@ -5,8 +5,8 @@ import type { RedisConnection } from "@tfwalk/host/redis";
 import type { SpanBatch } from "@tfwalk/model";
 import { LIVE_VERSION } from "@tfwalk/model/live-view";
 import { describeGraph } from "../describe.ts";
-import { HeardRuns, type HeldPartition, type Told } from "../heard-runs.ts";
 import { unsentOf } from "../spans.ts";
+import { type HeldPartition, type Publication, RunTracker } from "../tracker.ts";
 import { ALL_RUNS, GRAPH_OF, KEPT_MS, keysOf, TICK_MS, timeOf } from "./keys.ts";
 
 export type { HeldPartition };
@@ -16,7 +16,7 @@ const UNWATCHED_EVERY_MS = 5000;
 export class FleetPublisher {
   readonly #connection: RedisConnection;
   readonly #keys: ReturnType<typeof keysOf>;
-  readonly #heard = new HeardRuns();
+  readonly #tracker = new RunTracker();
   #toldAtMs = 0;
 
   constructor(connection: RedisConnection, topicPrefix: string) {
@@ -26,7 +26,7 @@ export class FleetPublisher {
 
   /** Call it for each record that has been applied. */
   heard(batch: SpanBatch): void {
-    this.#heard.heard(batch);
+    this.#tracker.heard(batch);
   }
 
   /** Never rejects: a parser goes on without its live view. */
@@ -43,28 +43,28 @@ export class FleetPublisher {
       atMs,
       subscriptions: await redis.zrangebyscore(this.#keys.subscriptions, atMs, "+inf"),
     }));
-    const { atMs, subscriptions } = await asking.finally(() => this.#heard.track(held(), Date.now()));
+    const { atMs, subscriptions } = await asking.finally(() => this.#tracker.track(held(), Date.now()));
     const nowMs = Date.now();
     const writes = redis.pipeline();
     if (subscriptions.includes(ALL_RUNS) || nowMs - this.#toldAtMs >= UNWATCHED_EVERY_MS) {
       this.#toldAtMs = nowMs;
-      const byPartition = new Map(held().map(({ index }) => [index, { runs: [], commands: [] } as Told]));
-      for (const published of this.#heard.runs.values()) {
+      const byPartition = new Map(held().map(({ index }) => [index, { runs: [], commands: [] } as Publication]));
+      for (const published of this.#tracker.runs.values()) {
         const told = byPartition.get(published.partition);
-        if (told) this.#heard.addTo(told, published, nowMs);
+        if (told) this.#tracker.addTo(told, published, nowMs);
       }
       for (const [index, told] of byPartition)
         writes.hset(this.#keys.runs, index, JSON.stringify({ version: LIVE_VERSION, atMs, ...told }));
       writes.pexpire(this.#keys.runs, KEPT_MS);
     }
-    for (const published of subscriptions.flatMap((id) => this.#heard.runs.get(id) ?? [])) {
+    for (const published of subscriptions.flatMap((id) => this.#tracker.runs.get(id) ?? [])) {
       if (nowMs < published.answeredUntilMs) continue;
       const { batch, keptMs } = unsentOf(published);
       published.answeredUntilMs = nowMs + keptMs;
       writes.set(this.#keys.spans(batch.runId), JSON.stringify(batch), "PX", keptMs + 2 * TICK_MS);
     }
     for (const wanted of subscriptions.filter((each) => each.startsWith(GRAPH_OF))) {
-      const published = this.#heard.runs.get(wanted.slice(GRAPH_OF.length));
+      const published = this.#tracker.runs.get(wanted.slice(GRAPH_OF.length));
       if (!published) continue;
       writes.set(this.#keys.graph(published.run.id), describeGraph(published), "PX", 3 * TICK_MS);
       // A graph is large, and is wanted only once.

@@ -21,14 +21,14 @@ export interface HeldPartition {
   lagMs?: number;
 }
 
-export interface HeardRun extends TrackedRun {
+interface PartitionRun extends TrackedRun {
   partition: number;
   /** The last tick at which it was among the open runs. */
   tick: number;
   answeredUntilMs: number;
 }
 
-export interface Told {
+export interface Publication {
   runs: PublishedRun[];
   commands: LiveCommand[];
 }
@@ -36,8 +36,8 @@ export interface Told {
 /** A parser that is further behind than this cannot tell a silent tailer from its own backlog. */
 const CAUGHT_UP_MS = 3000;
 
-export class HeardRuns {
-  readonly runs = new Map<string, HeardRun>();
+export class RunTracker {
+  readonly runs = new Map<string, PartitionRun>();
   /** Runs that were heard of since the last tick. */
   readonly #heardAtMs = new Map<string, number>();
   /** By partition: since when a record would have been noticed. */
@@ -75,7 +75,7 @@ export class HeardRuns {
     this.#heardAtMs.clear();
   }
 
-  addTo(told: Told, published: HeardRun, nowMs: number): void {
+  addTo(told: Publication, published: PartitionRun, nowMs: number): void {
     const { job, ended } = published.run;
     const silentMs = nowMs - Math.max(published.heardAtMs, this.#attentiveSinceMs.get(published.partition) ?? nowMs);
     const isLost = silentMs > LOST_AFTER_MS && !ended;
