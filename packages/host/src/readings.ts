@@ -6,6 +6,8 @@ const COUNTERS = {
   tfwalk_bytes: "Bytes read and written, before compression",
   tfwalk_spans: "Spans passed on",
   tfwalk_dropped: "Records, spans or files that were lost or moved to the dead-letter topic",
+  tfwalk_sent_records: "Records that runners sent to serve",
+  tfwalk_deferred_requests: "Requests with records that serve answered with 429 or 503",
   tfwalk_abandoned_runs: "Runs closed as incomplete by the parser",
   tfwalk_rebuilds: "Partitions rebuilt from Kafka for want of a checkpoint",
   tfwalk_checkpoint_bytes: "Bytes written to Redis",

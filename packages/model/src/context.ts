@@ -28,6 +28,8 @@ export interface RunContext {
   stateHash?: string;
   /** It was told not to lock its state. */
   lockless?: true;
+  /** `serve` took the run from a token. No token can add to a run without this. */
+  admitted?: true;
 }
 
 export interface RunOrigin {

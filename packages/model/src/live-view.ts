@@ -109,7 +109,7 @@ export interface LiveCommand {
 export interface Unfinished {
   commands: LiveCommand[];
   /** Of one that is known only from its saved trace, `startedAt` is when that was last written to. */
-  runs: Pick<LiveRun, "id" | "project" | "jobId" | "status" | "startedAt">[];
+  runs: (Pick<LiveRun, "id" | "project" | "jobId" | "status" | "startedAt"> & { traceId?: string })[];
 }
 
 /** The live runs of this machine, or of a fleet. It knows nothing of history. */

@@ -27,6 +27,7 @@ const logRecord = z.discriminatedUnion("type", [
       writtenAtMs: z.number(),
       silentMs: z.number().nonnegative().optional(),
       behind: z.literal(true).optional(),
+      admitted: z.literal(true).optional(),
       context: z
         .looseObject({
           resource: attributes,

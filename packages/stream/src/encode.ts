@@ -18,6 +18,8 @@ export interface EventsRecord extends RunEvents {
   job?: JobProgress;
   /** Added by a stage that reads history, on a record of its own, whose other fields mean nothing. */
   expected?: Expected;
+  /** `serve` took it from a token. */
+  admitted?: true;
 }
 
 /** A parser's verdict that a run's tailer is gone. It is a record so that every replay ends the run at one point. */
@@ -68,6 +70,8 @@ export function encodeEvents({ runId, first, events, silentMs, behind }: RunEven
 /** An earlier parser reads it as an empty repeat of the run's start. A new `type` would be a dead letter there. */
 export const encodeExpected = (runId: string, expected: Expected, writtenAtMs: number): string =>
   encode({ type: "events", runId, first: 0, writtenAtMs, context: { resource: {} }, events: [], expected });
+
+export const encodeAdmitted = (record: EventsRecord): string => encode({ ...record, admitted: true });
 
 export const encodeAbandon = (runId: string, after: bigint): string =>
   encode({ type: "abandon", runId, after: String(after) });

@@ -4,6 +4,7 @@ export { type DeadLetter, deadLetterRecord, describeDeadLetters, moveToDeadLette
 export {
   type EventsRecord,
   encodeAbandon,
+  encodeAdmitted,
   encodeEvents,
   encodeExpected,
   encodeSpans,

@@ -225,6 +225,8 @@ export class Partition {
   #isOfAnotherRun(record: EventsRecord): boolean {
     const { runId } = record;
     const [open, ended] = [this.state.open.get(runId), this.state.ended.get(runId)];
+    // serve cannot know of a run that has only just come straight through Kafka.
+    if (record.admitted && open && !open.run.context.admitted) return true;
     const { checksums } = open ?? ended ?? {};
     if (!checksums || checksums.build !== record.build) return false;
     const answer = isOfAnotherRun(checksums, record, !open);

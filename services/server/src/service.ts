@@ -2,17 +2,19 @@ import { once } from "node:events";
 import { createServer, type Server } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
 import { getRequestListener } from "@hono/node-server";
-import { hostService } from "@tfwalk/host/host";
+import { type Host, hostService } from "@tfwalk/host/host";
 import { reasonOf } from "@tfwalk/host/terminal";
 import { frontApp } from "./http/app.ts";
+import { Intake } from "./intake/intake.ts";
+import type { RecordSink } from "./intake/sink.ts";
 import type { ServeOptions } from "./options.ts";
 import { OwnToken } from "./own-token.ts";
-import { openSources } from "./sources.ts";
+import { openSources, type Sources } from "./sources.ts";
 import { Stages } from "./stages/stages.ts";
 import { Readers } from "./threads/readers.ts";
 
-/** A caller has this long to send its request. */
-const RECEIVE_MS = 10_000;
+/** A caller has this long to send its request's headers, and with records over a slow uplink, all of it. */
+const [RECEIVE_MS, UPLOAD_MS] = [10_000, 300_000];
 /** At a stop, answers that are under way have this long. */
 const DRAIN_MS = 2000;
 
@@ -30,6 +32,13 @@ async function drain(server: Server): Promise<void> {
   await once(server.close(), "close");
 }
 
+async function toKafka(sources: Sources, host: Host): Promise<RecordSink> {
+  const [{ KafkaSink }, { HandOver }] = [await import("./intake/kafka-sink.ts"), await import("./stages/hand-over.ts")];
+  const sink = new HandOver(new KafkaSink(sources.options, host), sources);
+  void sink.run(host.stop);
+  return sink;
+}
+
 export const runServer = (options: ServeOptions): Promise<void> =>
   hostService("serve", options, async (host) => {
     const { log, stop } = host;
@@ -41,11 +50,12 @@ export const runServer = (options: ServeOptions): Promise<void> =>
     const stages = options.brokers
       ? undefined
       : new Stages(options, { expected: readers.expected, isUnattended }, host);
+    const intake = new Intake(options, stages ?? (await toKafka(sources, host)), host);
 
     const own = options.token || options.behindProxy ? undefined : new OwnToken(options.state, log);
-    const app = frontApp(sources, readers, () => (stop.aborted ? ["stopping"] : host.unready()), own);
+    const app = frontApp(sources, readers, intake, () => (stop.aborted ? ["stopping"] : host.unready()), own);
     const server = createServer(
-      { requestTimeout: RECEIVE_MS, connectionsCheckingInterval: 1000 },
+      { headersTimeout: RECEIVE_MS, requestTimeout: UPLOAD_MS, connectionsCheckingInterval: 1000 },
       getRequestListener(app.fetch),
     );
     const { address, port } = await listen(server, options);

@@ -8,6 +8,7 @@ import { openSqlite, type SqliteOptions } from "./database/sqlite.ts";
 import type { Store } from "./database/store.ts";
 import { historyFile } from "./location.ts";
 import { profileAll, prune } from "./maintenance.ts";
+import { ownersIn } from "./owners.ts";
 import { findingsOf, profilesOf } from "./profiles.ts";
 import { commandsOfJobs, partsOfJob } from "./read/jobs.ts";
 import { findRuns, latestRun, listRuns, type Page, recordedWith, runsOfJob, storedAmong } from "./read/runs.ts";
@@ -94,6 +95,7 @@ export function historyOn(store: Store) {
     createToken: (grant: Grant, options?: NewToken) => createToken(store, grant, options),
     listTokens: () => listTokens(store),
     revokeTokens: (name: string, options?: { older?: boolean }) => revokeTokens(store, name, options),
+    owners: ownersIn(store),
     profileAll: (stop?: AbortSignal) => profileAll(store, stop),
     isAnyDue: () => isAnyDue(store),
     prune: (stop?: AbortSignal) => prune(store, stop),

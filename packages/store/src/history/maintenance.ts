@@ -1,6 +1,7 @@
 import { DAY_MS } from "@tfwalk/model";
 import { sql } from "kysely";
 import type { Store } from "./database/store.ts";
+import { dropOldOwners } from "./owners.ts";
 import { profileRun } from "./profiles.ts";
 import { dueToGo, retentionOf } from "./retention.ts";
 import { pruneWaiting } from "./waiting/remove.ts";
@@ -69,5 +70,6 @@ export async function prune(store: Store, stop?: AbortSignal): Promise<void> {
   }
   await dropLeftovers(store);
   await pruneWaiting(store);
+  await store.write(dropOldOwners);
   await store.shrink();
 }

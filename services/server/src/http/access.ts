@@ -1,6 +1,7 @@
 import { isLoopback } from "@tfwalk/host/proxy";
 import { EVERY_PROJECT, type Grant } from "@tfwalk/model/grant";
 import { isTeamToken } from "@tfwalk/store/history";
+import { RECORDS_ROUTE } from "@tfwalk/stream/http-protocol";
 import type { Context, MiddlewareHandler } from "hono";
 import { timingSafeEqual } from "hono/utils/buffer";
 import { refusal } from "./routes.ts";
@@ -65,7 +66,8 @@ export const authenticated =
   };
 
 export const readOnly: MiddlewareHandler = (c, next) => {
-  if (onlyReads(c)) return next();
-  c.header("allow", "GET, HEAD");
-  throw refusal(405, "serve only reads, so it takes only GET and HEAD.");
+  const takesRecords = c.req.path === RECORDS_ROUTE;
+  if (takesRecords ? c.req.method === "POST" : onlyReads(c)) return next();
+  c.header("allow", takesRecords ? "POST" : "GET, HEAD");
+  throw refusal(405, `serve takes a POST at ${RECORDS_ROUTE}, and elsewhere only reads, with GET and HEAD.`);
 };

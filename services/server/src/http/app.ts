@@ -1,9 +1,11 @@
 import { PROOF_ROUTE } from "@tfwalk/store/query/local-token";
+import { RECORDS_ROUTE } from "@tfwalk/stream/http-protocol";
 import type { Hono } from "hono";
 import { except } from "hono/combine";
 import { compress } from "hono/compress";
 import { secureHeaders } from "hono/secure-headers";
 import { timeout } from "hono/timeout";
+import type { Intake } from "../intake/intake.ts";
 import type { OwnToken } from "../own-token.ts";
 import { QUICK_ROUTES } from "../routes/index.ts";
 import { NOW_ROUTE } from "../routes/live.ts";
@@ -20,7 +22,13 @@ import { TeamTokens } from "./team-tokens.ts";
 const COMPRESS_FROM_BYTES = 256 * 1024;
 
 /** The main thread's app. Every request passes its guards, wherever it is then answered. */
-export function frontApp(sources: Sources, readers: Readers, unready: () => string[], own?: OwnToken): Hono {
+export function frontApp(
+  sources: Sources,
+  readers: Readers,
+  intake: Intake,
+  unready: () => string[],
+  own?: OwnToken,
+): Hono {
   const { token, requestTimeout } = sources.options;
   const app = createApp(sources.log);
   // Whether a whole domain is to be reached only by TLS is for its proxy to say.
@@ -29,6 +37,8 @@ export function frontApp(sources: Sources, readers: Readers, unready: () => stri
   app.use(readOnly);
   const teams = new TeamTokens(async () => (await sources.history()).listTokens());
   app.use("/api/*", authenticated({ token: own?.token ?? token, sessionKey: own?.sessionKey, teams }));
+  // Before the time limit, since its body may be slow to come. It has limits of its own.
+  app.post(RECORDS_ROUTE, intake.handle);
   app.use(boundedAddress, except(NOW_ROUTE, compress({ threshold: COMPRESS_FROM_BYTES })));
   app.use(
     "/api/*",

@@ -3,11 +3,15 @@ import { deserialize } from "node:v8";
 import { messageOf } from "@tfwalk/host";
 import { createLogger } from "@tfwalk/host/logger";
 import type { Whose } from "@tfwalk/model/expected";
+import type { Grant } from "@tfwalk/model/grant";
+import type { Owner } from "@tfwalk/store/history";
 import { expectedOf, pastIn } from "@tfwalk/store/query";
 import workerpool from "workerpool";
 import { storeRecords } from "../fleet/store-records.ts";
 import { createApp } from "../http/routes.ts";
 import { withSources } from "../http/scope.ts";
+import { admitRequests } from "../intake/admit-requests.ts";
+import type { Body } from "../intake/body.ts";
 import { MAINTENANCE_TASKS } from "../maintenance.ts";
 import type { ServeOptions } from "../options.ts";
 import { POOLED_ROUTES } from "../routes/index.ts";
@@ -38,6 +42,13 @@ const tasks = {
       return { outage: messageOf(error) };
     }
   },
+  admit: async (grant: Grant, bodies: Body[]) =>
+    admitRequests(
+      { history: await sources.history(), live: sources.live, inFleet: Boolean(options.brokers && options.redis) },
+      grant,
+      bodies,
+    ),
+  noteProgress: async (owners: Owner[]) => (await sources.history()).owners.noteProgress(owners),
   maintain: async (index: number) => MAINTENANCE_TASKS[index]?.run(sources),
 };
 

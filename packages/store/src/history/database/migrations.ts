@@ -143,8 +143,15 @@ async function addWaiting(db: Db, types: Store["types"]): Promise<void> {
   for (const statement of statements) await statement.execute();
 }
 
+async function addOwners(db: Db, types: Store["types"]): Promise<void> {
+  const { keyed, index } = tablesIn(db, types);
+  const columns = { text: "id kind token project state build", number: "events heard_ms", count: "adds_unit" };
+  await keyed("owners", "id", columns).execute();
+  await index("owners_by_token", "owners", "token state").execute();
+}
+
 /** Each takes the store from the version that is its index to the next. One that has been released never changes. */
-const MIGRATIONS = [createTables, toVersion2, addTokens, addWaiting];
+const MIGRATIONS = [createTables, toVersion2, addTokens, addWaiting, addOwners];
 
 async function versionOf(db: Db, store: Store): Promise<number> {
   if (!(await store.hasSettings(db))) return 0;

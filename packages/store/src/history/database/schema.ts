@@ -86,6 +86,25 @@ export interface WaitingRunRow {
   heard_ms: number;
 }
 
+/** Of an id that came over HTTP. */
+export interface OwnerRow {
+  id: string;
+  /** A `job` is a wrapped command. A `group` is the id of a trace, or the one that a job's runs share. */
+  kind: "run" | "job" | "group";
+  /** Its name. */
+  token: string;
+  project: string;
+  /** 1 if its log may yet add a unit to the project. */
+  adds_unit: number;
+  /** Empty for a group, and while a run that came whole is being passed on. */
+  state: "" | "open" | "ended";
+  /** The build that numbered its events, and how many of those are safe. */
+  build: string;
+  events: number;
+  /** By the server's clock. */
+  heard_ms: number;
+}
+
 /** A setting: the latest run that was saved of a damaged store, which may have had later ones. */
 export const LAST_SAVED = "lastSaved";
 
@@ -105,6 +124,7 @@ export interface Tables {
   taken_traces: { name: string };
   /** Work that one process alone may do. `done` is 0 or 1. */
   claims: { topic: string; name: string; until_ms: number; done: number };
+  owners: OwnerRow;
   /** A name has several while it is rotated. `allows` is JSON: the rest of its `Grant`. */
   tokens: { hash: string; name: string; allows: string; created_ms: number };
   /** Its one row says which serve runs the stages. */
