@@ -11,6 +11,7 @@ import { pairOf } from "../packages/store/src/history/database/text.ts";
 import { historyOn } from "../packages/store/src/history/history.ts";
 import { historyFile } from "../packages/store/src/history/location.ts";
 import { idOf, tracedLog } from "../packages/store/test/history/runs.ts";
+import { startProcess } from "../test/support/pipeline.ts";
 import { startPostgres } from "../test/support/postgres.ts";
 import { startServe } from "../test/support/serve.ts";
 import { type Row, seconds } from "./pipeline-support.ts";
@@ -34,6 +35,15 @@ const LISTS = {
   "command=plan&workspace=default&result=cancellation": 0,
   "where=service.name=terraform&where=team=nobody": 0,
 };
+
+/** A token's projects and its query, with the number of runs that it must get. */
+const SCOPED_LISTS: [projects: string, query: string, count: number][] = [
+  ["team7/*", "", 20],
+  ["team7/*", "result=failure", 20],
+  ["team7/*", "where=team=team8", 0],
+  ["team*", "", 20],
+  ["nobody/*", "command=plan", 0],
+];
 
 /**
  * One real run is stored and digested as any is. The others are copies of its rows, with 8% noise and 3% failures,
@@ -81,11 +91,16 @@ async function fill(store: Store): Promise<void> {
 
 async function ask(name: string, args: string[], home: string): Promise<Row[]> {
   const server = await startServe(["--request-timeout", "2m", ...args], { home });
-  async function medianMs(route: string, isRight: (answer) => boolean, repeats = REPEATS): Promise<number> {
+  async function medianMs(
+    route: string,
+    isRight: (answer) => boolean,
+    repeats = REPEATS,
+    headers = {},
+  ): Promise<number> {
     const times: number[] = [];
     for (let round = 0; round <= repeats; round++) {
       const began = performance.now();
-      const response = await server.get(route);
+      const response = await server.get(route, headers);
       const text = await response.text();
       // The first warms the server up.
       if (round > 0) times.push(performance.now() - began);
@@ -99,9 +114,15 @@ async function ask(name: string, args: string[], home: string): Promise<Row[]> {
     for (const [query, count] of Object.entries(LISTS)) {
       lists.push([query, await medianMs(`/api/runs?${query}`, (text) => JSON.parse(text).runs.length === count)]);
     }
+    const scoped: [string, number][] = [];
+    for (const [at, [projects, query, count]] of SCOPED_LISTS.entries()) {
+      const create = ["token", "create", `team${at}`, "--projects", projects, "--read", ...args];
+      const headers = { authorization: `Bearer ${(await startProcess(create, { home }).child).stdout}` };
+      const isRight = (text: string) => JSON.parse(text).runs.length === count;
+      scoped.push([`${projects} ${query}`.trim(), await medianMs(`/api/runs?${query}`, isRight, REPEATS, headers)]);
+    }
     const oneMs = await medianMs(`/api/trends?project=${projectOf(70)}`, (text) => text.includes('"slower"'));
     const allMs = await medianMs("/api/trends", (text) => JSON.parse(text).series.length === PROJECTS, 1);
-    const [slowest, slowestMs] = lists.reduce((a, b) => (b[1] > a[1] ? b : a));
     const row = (work: string, ms: number): Row => ({
       work: `${name}: ${work}`,
       baseline: `/healthz: ${healthMs.toFixed(1)} ms`,
@@ -109,9 +130,14 @@ async function ask(name: string, args: string[], home: string): Promise<Row[]> {
       target: "under 10 times, plus 100 ms",
       holds: ms < 10 * healthMs + 100,
     });
+    function slowest(what: string, times: [string, number][]): Row {
+      const [query, ms] = times.reduce((a, b) => (b[1] > a[1] ? b : a));
+      return row(`the slowest of ${times.length} ${what}, \`${query}\``, ms);
+    }
     return [
       row(`one project's runs, of ${RUNS.toLocaleString("en")}`, lists[0][1]),
-      row(`the slowest of ${lists.length} filtered lists, \`${slowest}\``, slowestMs),
+      slowest("filtered lists", lists),
+      slowest("lists by a team's token", scoped),
       row("one project's trend", oneMs),
       { ...row(`the trends of all ${PROJECTS.toLocaleString("en")}`, allMs), measured: seconds(allMs), target: "none" },
     ];
