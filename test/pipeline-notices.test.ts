@@ -59,6 +59,22 @@ describeWith(SERVER_PROGRAMS, "a parser's notices", () => {
     expect(new Set(webhook.requests.map(({ bytes }) => String(bytes))).size).toBe(2);
   });
 
+  it("go to their own team's webhook, and are kept for one that is down", async () => {
+    const [shop, other] = [await startReceiver(), await startReceiver()];
+    const down = await troubledWebhook((response) => response.writeHead(503).end());
+    const teams = {
+      down: { projects: ["shop/db"], url: down.url },
+      shop: { projects: ["shop/*"], url: shop.url },
+      other: { projects: ["other/*"], url: other.url },
+    };
+    const { stored } = await stalledRun({ TFWALK_TEAM_WEBHOOKS: JSON.stringify(teams), TFWALK_PROJECT: "shop/db" });
+    await soon(shop.bodies).toMatchObject([{ status: "firing", project: "shop/db" }]);
+    expect(await stored("notice")).toHaveLength(1);
+    down.mended = true;
+    await soon(() => stored("notice")).toEqual([]);
+    expect([down.taken, shop.requests.length, other.requests]).toEqual([["firing"], 1, []]);
+  });
+
   it("are saved again when Redis loses them while the webhook is down", async () => {
     const webhook = await troubledWebhook((response) => response.writeHead(503).end());
     const { pipeline, parser, stored } = await stalledRun({ TFWALK_ALERT_WEBHOOK: webhook.url });

@@ -44,7 +44,13 @@ describeWith(["terraform", "providers"], "a project that gets slower", () => {
     expect((await run("trends")).stdout).toMatch(/^shop\/dns plan: .*, up from .* since .*[▁-█]{13}\n {10}\^/s);
 
     const webhook = await startReceiver((response, { index }) => response.writeHead(index === 0 ? 503 : 200).end());
-    const flags = ["--alert-webhook", webhook.url, "--page-url", "https://tfwalk.example"];
+    const [shop, dead, other] = [await startReceiver(), await startReceiver(() => {}), await startReceiver()];
+    const teams = JSON.stringify({
+      dead: { projects: ["shop/dns"], url: dead.url },
+      shop: { projects: ["shop/*"], url: shop.url },
+      other: { projects: ["shopping/*"], url: other.url },
+    });
+    const flags = ["--alert-webhook", webhook.url, "--team-webhooks", teams, "--page-url", "https://tfwalk.example"];
     const servers = await Promise.all([0, 1].map(() => startServe(flags, { home: cwd })));
     onTestFinished(() => Promise.all(servers.map((server) => server.kill())).then(() => {}));
     expect(await servers[0].json("/api/trends")).toEqual(trends);
@@ -56,7 +62,8 @@ describeWith(["terraform", "providers"], "a project that gets slower", () => {
     // Two more looks by each server.
     await sleep(11_000);
     const [, notice, ...more] = webhook.bodies();
-    expect(more).toEqual([]);
+    expect([more, shop.bodies(), other.bodies()]).toEqual([[], [notice], []]);
+    expect(dead.requests).not.toEqual([]);
     expect(notice).toMatchObject({
       alert: "slowdown",
       project: "shop/dns",

@@ -3,7 +3,9 @@ import { pushesMetrics } from "@tfwalk/export/metrics";
 import { DEFAULT_THRESHOLDS } from "@tfwalk/trace/alerts/thresholds";
 import { Command } from "commander";
 import { afterEach, expect, it, vi } from "vitest";
+import { scratchDirectory, writeFiles } from "../../../test/support/workspace.ts";
 import { addNoticeFlags, addThresholdFlags } from "../src/flags/alerts.ts";
+import { addTeamWebhooksFlag } from "../src/flags/team-webhooks.ts";
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -69,4 +71,34 @@ it.each([
   [{ OTEL_METRICS_EXPORTER: "console, otlp" }, true],
 ])("with %j, pushes metrics: %s", (env, expected) => {
   expect(pushesMetrics({}, env)).toBe(expected);
+});
+
+function parseTeams(value) {
+  const command = addTeamWebhooksFlag(new Command())
+    .exitOverride()
+    .configureOutput({ writeErr: () => {} })
+    .action(() => {});
+  return command.parse(["--team-webhooks", value], { from: "user" }).opts().teamWebhooks;
+}
+const TEAM = { projects: ["pay/*"], url: "https://hooks.example/hunter2" };
+
+it("takes the teams' webhooks from a file", () => {
+  const directory = scratchDirectory();
+  writeFiles(directory, { "teams.json": JSON.stringify({ pay: { ...TEAM, format: "slack" } }) });
+  expect(parseTeams(`${directory}/teams.json`)).toEqual([{ team: "pay", ...TEAM, format: "slack" }]);
+});
+
+it.each([
+  [TEAM.url, "cannot read the file"],
+  [`{"pay": ${TEAM.url}}`, "expected JSON"],
+  [{ [TEAM.url]: TEAM }, "the name of team 1"],
+  [{ pay: TEAM.url }, "pay: projects must"],
+  [{ pay: { ...TEAM, projects: ["*/db"] } }, "pay: projects must"],
+  [{ pay: { ...TEAM, url: "hooks.example/hunter2" } }, "pay: url must"],
+  [{ pay: { ...TEAM, format: "xml" } }, "pay: format must"],
+  [{ pay: { ...TEAM, project: "pay" } }, "pay: only projects"],
+])("says what is wrong with the teams' webhooks %j, and quotes no URL", (given, problem) => {
+  const parsing = () => parseTeams(typeof given === "string" ? given : JSON.stringify(given));
+  expect(parsing).toThrow(problem);
+  expect(parsing).not.toThrow("hunter2");
 });

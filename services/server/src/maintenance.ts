@@ -1,7 +1,7 @@
 import { tellSlowdowns } from "./slowdowns.ts";
 import type { Sources } from "./sources.ts";
 
-/** Work that nobody asks for. Each replica does it, in the pool of threads, at its start and then again and again. */
+/** Work that nobody asks for. Each replica does it, in the pool of workers, at its start and then again and again. */
 export interface MaintenanceTask {
   /** Completes "Cannot …". */
   what: string;
@@ -12,7 +12,7 @@ export interface MaintenanceTask {
   run(sources: Sources): Promise<void>;
 }
 
-/** Long work goes on at the next turn, so that it does not keep a thread from the requests. */
+/** Long work goes on at the next turn, so that it does not keep a worker from the requests. */
 const TURN_MS = 5000;
 /** A profile is also made when it is asked for, so a burst of runs need not take a core from storing them. */
 const PROFILES_TURN_MS = 250;
@@ -32,7 +32,7 @@ export const MAINTENANCE_TASKS: MaintenanceTask[] = [
   {
     what: "tell of slowdowns",
     everyMs: 5000,
-    wanted: ({ alertWebhook }) => Boolean(alertWebhook),
+    wanted: ({ alertWebhook, teamWebhooks }) => Boolean(alertWebhook || teamWebhooks?.length),
     run: (sources) => tellSlowdowns(sources, AbortSignal.timeout(TURN_MS)),
   },
   {

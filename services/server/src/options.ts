@@ -5,13 +5,16 @@ import type { ParsingOptions } from "@tfwalk/parser/options";
 import type { KafkaOptions } from "@tfwalk/stream/options";
 import type { SocketKey } from "./stages/channel.ts";
 
-/** Plain data, since each thread is given a copy. */
+/** Plain data, since each worker is given a copy. */
 export interface ServeOptions extends KafkaOptions, ServiceOptions, ParsingOptions, Partial<Retention> {
   host: string;
   port: number;
   /** From `TFWALK_TOKEN`. */
   token?: string;
   behindProxy?: boolean;
+  /** PEM files. */
+  tlsCert?: string;
+  tlsKey?: string;
   requestTimeout: number;
   /** The state directory, if not the user's. */
   state?: string;

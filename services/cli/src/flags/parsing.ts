@@ -3,6 +3,7 @@ import { addNoticeFlags, addThresholdFlags } from "./alerts.ts";
 import { durationFlag } from "./flag.ts";
 import { addMetricLabelsFlag } from "./identity.ts";
 import { addDetailFlag, addTraceUrlFlag } from "./output.ts";
+import { addTeamWebhooksFlag } from "./team-webhooks.ts";
 
 /** Of the parser's stage, which a `serve` with no Kafka runs too. */
 export function addParsingFlags(command: Command): Command {
@@ -11,5 +12,5 @@ export function addParsingFlags(command: Command): Command {
   );
   for (const addFlags of [addDetailFlag, addThresholdFlags, addNoticeFlags, addTraceUrlFlag, addMetricLabelsFlag])
     addFlags(command);
-  return command;
+  return addTeamWebhooksFlag(command);
 }
