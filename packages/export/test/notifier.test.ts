@@ -258,39 +258,31 @@ describe("the webhooks of teams", () => {
   const of = (project, more) => notice({ alertId: `${project}-alert`, place: { project }, ...more });
   const projectsIn = (receiver) => receiver.bodies().map(({ project }) => project);
 
-  function notifierFor(webhooks, more) {
+  function notifierFor(webhooks) {
     const lines = [];
     const notifier = openNotifier({
       writeLine: (line) => lines.push(line),
       webhooks: webhooks.map((each) => ({ format: "json", retry, ...each })),
-      ...more,
     });
     onTestFinished(() => notifier.close(0));
     return { notifier, lines };
   }
 
-  it("each hear of their own projects, once, and are told of no other team's run that has a lock", async () => {
+  it("each hear of their own projects, once", async () => {
     const [all, pay, web] = await Promise.all([1, 2, 3].map(() => startReceiver()));
-    const holder = { id: "12345678", project: "web/cdn", certain: true, elapsedMs: 1000, phase: "apply" };
-    const { notifier } = notifierFor(
-      [
-        { url: all.url, projects: ["*"] },
-        { team: "pay", url: pay.url, projects: ["pay/*"] },
-        { team: "web", url: web.url, projects: ["web/*"] },
-        { team: "again", url: web.url, projects: ["web/cdn"] },
-      ],
-      { holderOf: async () => holder },
-    );
-    const waits = ["pay/db", "web/cdn"].map((project) => of(project, { kind: "state_lock" }));
-    notifier.notify([of("payroll"), of(undefined), ...waits], Date.now());
-    await notifier.close(10_000);
-    expect([all, pay, web].map(projectsIn)).toEqual([
-      ["payroll", undefined, "pay/db", "web/cdn"],
-      ["pay/db"],
-      ["web/cdn"],
+    const { notifier } = notifierFor([
+      { url: all.url, projects: ["*"] },
+      { team: "pay", url: pay.url, projects: ["pay/*"] },
+      { team: "web", url: web.url, projects: ["web/*"] },
+      { team: "again", url: web.url, projects: ["web/cdn"] },
     ]);
-    expect(String(pay.requests[0].bytes)).not.toMatch(/web\/cdn|12345678/);
-    expect([all, web].map((each) => each.bodies().at(-1).holder)).toEqual([holder, holder]);
+    const projects = ["payroll", undefined, "pay/db", "web/cdn"];
+    notifier.notify(
+      projects.map((project) => of(project)),
+      Date.now(),
+    );
+    await notifier.close(10_000);
+    expect([all, pay, web].map(projectsIn)).toEqual([projects, ["pay/db"], ["web/cdn"]]);
   });
 
   it("are reminded only of their own alerts", async () => {

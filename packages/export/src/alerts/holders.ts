@@ -2,7 +2,6 @@
 
 import { setMaxListeners } from "node:events";
 import { describeHolder, type LockHolder } from "@tfwalk/model";
-import { covers } from "@tfwalk/model/grant";
 import type { Message } from "@tfwalk/present/notices";
 import type { Notice } from "@tfwalk/trace/alerts";
 import pTimeout from "p-timeout";
@@ -39,11 +38,11 @@ export class Holders {
     return this.#byAlert.get(alertId)?.found;
   }
 
-  /** The message, with the holder if one was found in these projects. */
-  named(message: Message, projects: string[]): Message {
+  /** The message, with the holder if one was found. */
+  named(message: Message): Message {
     const { notice } = message;
     const holder = this.#byAlert.get(notice.alertId)?.holder;
-    if (!holder || !covers(projects, holder.project) || notice.status !== "firing") return message;
+    if (!holder || notice.status !== "firing") return message;
     const summary = `${notice.summary}. ${describeHolder(holder)}`;
     return { ...message, holder, notice: { ...notice, summary } };
   }

@@ -1,4 +1,4 @@
-import { covers, EVERY_PROJECT } from "@tfwalk/model/grant";
+import { covers } from "@tfwalk/model/grant";
 import { idOf, lineOf, type Message, pageLink } from "@tfwalk/present/notices";
 import { isFresh, type Notice } from "@tfwalk/trace/alerts";
 import QuickLRU from "quick-lru";
@@ -53,15 +53,12 @@ export function openNotifier(options: NotifierOptions): Notifier {
   /** A kept notice that was told may have been withdrawn since, and come back with its partition. */
   const doneWith = new QuickLRU<string, true>({ maxSize: 10_000 });
   const unresolved = new Map<string, Notice>();
-  const messageOf = (notice: Notice, projects = [EVERY_PROJECT]): Message =>
-    holders.named(
-      {
-        notice,
-        traceUrl: traceUrlOf?.(notice.traceId),
-        pageUrl: pageLink(pageUrl, `runs/${notice.runId}`),
-      },
-      projects,
-    );
+  const messageOf = (notice: Notice): Message =>
+    holders.named({
+      notice,
+      traceUrl: traceUrlOf?.(notice.traceId),
+      pageUrl: pageLink(pageUrl, `runs/${notice.runId}`),
+    });
 
   function reporterOf({ team }: Audience): (delivery: Delivery) => void {
     const name = team ? `The webhook of the team ${team}` : "The alert webhook";
@@ -80,7 +77,7 @@ export function openNotifier(options: NotifierOptions): Notifier {
     const notices = firing
       ? firing().flatMap(({ notice, wasNews }) => ((told.get(idOf(notice)) ?? wasNews) ? notice : []))
       : [...unresolved.values()];
-    return notices.filter(({ place }) => covers(projects, place.project)).map((notice) => messageOf(notice, projects));
+    return notices.filter(({ place }) => covers(projects, place.project)).map(messageOf);
   }
   // Each has a queue and a connection of its own, so one that is dead or slow holds up no other.
   const audiences = webhooks.map((audience) => ({
@@ -106,11 +103,10 @@ export function openNotifier(options: NotifierOptions): Notifier {
     else if (!firing) unresolved.set(notice.alertId, notice);
     const lookingUp = holderOf && holders.lookUp(notice);
     if (lookingUp) await lookingUp;
-    writeLine(lineOf(messageOf(notice)));
+    const message = messageOf(notice);
+    writeLine(lineOf(message));
     const keeping = { untilMs: raised.raisedAtMs + KEPT_FOR_MS, withdrawn };
-    const sent = hearing(audiences, notice.place.project).map(({ webhook, projects }) =>
-      webhook.send(messageOf(notice, projects), keeping),
-    );
+    const sent = hearing(audiences, notice.place.project).map(({ webhook }) => webhook.send(message, keeping));
     return (await Promise.all(sent)).every(Boolean);
   }
 
