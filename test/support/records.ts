@@ -1,6 +1,7 @@
 // Records as a runner sends them to serve, for tests that must say exactly what is in each request.
 import { gzipSync } from "node:zlib";
 import { LogReader } from "@tfwalk/log";
+import { openHistory } from "@tfwalk/store/history";
 import { encodeEvents } from "@tfwalk/stream";
 import { RECORDS_ROUTE, RECORDS_TYPE } from "@tfwalk/stream/http-protocol";
 import { tinyLog } from "./tiny-log.ts";
@@ -12,6 +13,12 @@ export const grantOf = (name, projects = [`${name}/*`], attributes = {}) => ({
   send: true,
   attributes,
 });
+
+/** `store` has the `state` or the `database` of the serve. */
+export async function tokenIn(store, grant = grantOf("runners", ["*"])) {
+  const history = await openHistory(store);
+  return history.createToken(grant).finally(history.close);
+}
 
 const originOf = (project, { resource, ...context } = {}) => ({
   context: { resource: { "terraform.project": project, ...resource }, ...context },

@@ -45,11 +45,7 @@ export const runServer = (options: ServeOptions): Promise<void> =>
     const readers = new Readers(options);
     const sources = await openSources(options, log);
     const fleet = options.database ? await import("./fleet/join-fleet.ts") : undefined;
-    const isUnattended = async () =>
-      (await sources.history()).waiting.isUnattended({ spans: Boolean(options.backend) });
-    const stages = options.brokers
-      ? undefined
-      : new Stages(options, { expected: readers.expected, isUnattended }, host);
+    const stages = options.brokers ? undefined : new Stages(options, readers, host);
     const intake = new Intake(options, stages ?? (await toKafka(sources, host)), host);
 
     const own = options.token || options.behindProxy ? undefined : new OwnToken(options.state, log);

@@ -5,10 +5,9 @@ import type { Host } from "@tfwalk/host/host";
 import { exposeMetrics } from "@tfwalk/host/readings";
 import type { AdmittedRecord, RecordSink } from "../intake/sink.ts";
 import type { ServeOptions } from "../options.ts";
+import type { Readers } from "../threads/readers.ts";
 import { type Ask, answerOnPort, askingOnPort } from "./channel.ts";
 import type { MainAnswers, StagesAnswers } from "./worker.ts";
-
-type Wanted = MainAnswers & { isUnattended(stop: AbortSignal): Promise<boolean> };
 
 const LOOK_MS = 2000;
 const ANSWER_MS = 5000;
@@ -21,12 +20,12 @@ const late = () => AbortSignal.timeout(ANSWER_MS);
  */
 export class Stages implements RecordSink {
   readonly #options: ServeOptions;
-  readonly #readers: Wanted;
+  readonly #readers: Readers;
   readonly #host: Host;
   #thread: { ask: Ask<StagesAnswers>; ended: AbortSignal } | undefined;
   #failing: Record<string, boolean> = {};
 
-  constructor(options: ServeOptions, readers: Wanted, host: Host) {
+  constructor(options: ServeOptions, readers: Readers, host: Host) {
     [this.#options, this.#readers, this.#host] = [options, readers, host];
     host.otherMetrics = async () => (await this.#thread?.ask("metrics", [], late()).catch(() => {})) ?? [];
     exposeMetrics(host.meter, {

@@ -96,6 +96,9 @@ export class Readers {
   readonly expected = (whose: Whose) =>
     this.#run(LIVE_VIEW, "expected", [whose], AbortSignal.timeout(this.#options.requestTimeout));
 
+  /** Whether runs that were sent wait for the stages, and no serve is at them. */
+  readonly isUnattended = (stop: AbortSignal) => this.#run(MAINTENANCE, "isUnattended", [], stop);
+
   /** Until the signal. A failure is logged once, however often it comes in a row. */
   async maintain(log: Log, stop: AbortSignal): Promise<void> {
     const loops = MAINTENANCE_TASKS.map(async ({ what, everyMs, wanted }, index) => {

@@ -49,6 +49,7 @@ const tasks = {
       bodies,
     ),
   noteProgress: async (owners: Owner[]) => (await sources.history()).owners.noteProgress(owners),
+  isUnattended: async () => (await sources.history()).waiting.isUnattended({ spans: Boolean(options.backend) }),
   maintain: async (index: number) => MAINTENANCE_TASKS[index]?.run(sources),
 };
 

@@ -1,4 +1,5 @@
 import { DAY_MS } from "@tfwalk/model";
+import type { WaitingRunRow } from "../database/schema.ts";
 import { inSlices } from "../database/slices.ts";
 import type { Db, Store } from "../database/store.ts";
 import { retentionOf } from "../retention.ts";
@@ -17,13 +18,16 @@ export async function forgetWaiting(db: Db, ids: string[]): Promise<void> {
 }
 
 /** Removes the logs of these runs, but for any that has grown since it was read. */
-export async function removeLogs(store: Store, runs: { run_id: string; next: number }[]): Promise<void> {
+export async function removeLogs(
+  store: Store,
+  runs: Pick<WaitingRunRow, "run_id" | "next" | "heard_ms">[],
+): Promise<void> {
   for (const slice of inSlices(runs)) {
     await store.write(async (db) => {
       await lockWaiting(db);
       await db
         .deleteFrom("waiting_runs")
-        .where((eb) => eb.or(slice.map(({ run_id, next }) => eb.and({ run_id, next }))))
+        .where((eb) => eb.or(slice.map(({ run_id, next, heard_ms }) => eb.and({ run_id, next, heard_ms }))))
         .execute();
     });
   }
@@ -33,7 +37,7 @@ export async function pruneWaiting(store: Store): Promise<void> {
   const { keepSpans, keepRuns } = await retentionOf(store);
   const nowMs = Date.now();
   const oldMs = nowMs - Math.min(KEPT_MS, keepSpans, keepRuns);
-  const runs = store.db.selectFrom("waiting_runs").select(["run_id", "next", "kept_from"]);
+  const runs = store.db.selectFrom("waiting_runs").select(["run_id", "next", "kept_from", "heard_ms"]);
   // However short the retention, a run that is going on is not cut in two.
   const old = runs
     .where("heard_ms", "<", oldMs)
