@@ -5,7 +5,14 @@ import { execa, execaSync } from "execa";
 import { expect, it } from "vitest";
 import { describeWith, program } from "./support/programs.ts";
 import { savedRuns } from "./support/saved-runs.ts";
-import { isolatedEnv, repositoryRoot, scratchDirectory, tfwalkScript, writeFiles } from "./support/workspace.ts";
+import {
+  isolatedEnv,
+  repositoryRoot,
+  scratchDirectory,
+  tfwalk,
+  tfwalkScript,
+  writeFiles,
+} from "./support/workspace.ts";
 
 const recipe = path.join(repositoryRoot, "deploy/atlantis");
 const noNamespace = execaSync("unshare", ["-rn", "ip", "link"], { reject: false }).failed;
@@ -37,9 +44,16 @@ async function session(repository, traced) {
     mkdirSync(path.dirname(path.join(home, link)), { recursive: true });
     symlinkSync(target, path.join(home, link));
   }
+  const state = path.join(home, "serve");
+  const create = ["token", "create", "atlantis", "--projects", "estate/*", "--send", "--state", state];
   const env = isolatedEnv(home, {
     PATH: `${home}/bin:${recipe}:/usr/sbin:/usr/bin:/sbin:/bin`,
-    ...(traced && { ATLANTIS_REPO_CONFIG: path.join(recipe, "repos.yaml") }),
+    ...(traced && {
+      ATLANTIS_REPO_CONFIG: path.join(recipe, "repos.yaml"),
+      TFWALK_SERVER: "http://127.0.0.1:4680",
+      TFWALK_TOKEN: (await tfwalk(create, { cwd: home })).stdout.trim(),
+      SERVE_STATE: state,
+    }),
   });
   const driver = [
     process.execPath,
@@ -61,6 +75,18 @@ const theRest = (comment) =>
     .split("\n")
     .filter(Boolean);
 
+it.each([
+  [[], {}, "kept"],
+  [["--allow-fork-prs=false"], {}, "kept"],
+  [["--allow-fork-prs"], {}, ""],
+  [[], { ATLANTIS_ALLOW_FORK_PRS: "true" }, ""],
+])("Atlantis with %j and %j has the token only if it takes no fork's pull request", async (flags, variables, token) => {
+  const env = isolatedEnv(scratchDirectory(), { PATH: "/usr/bin:/bin", TFWALK_TOKEN: "kept", ...variables });
+  const atlantis = ["sh", "-c", 'printf %s "$TFWALK_TOKEN"', "server", ...flags];
+  const { stdout, stderr } = await execa(path.join(recipe, "with-tfwalk"), atlantis, { env, extendEnv: false });
+  expect([stdout, stderr.includes("a fork's pull request")]).toEqual([token, !token]);
+});
+
 describeWith(["atlantis", "terraform", "terraform-0.13"], "the Atlantis recipe", () => {
   it.skipIf(noNamespace)("traces plain and pinned projects, and adds only the findings to the comments", async () => {
     const repository = scratchDirectory();
@@ -72,9 +98,10 @@ describeWith(["atlantis", "terraform", "terraform-0.13"], "the Atlantis recipe",
     const revision = (await git("rev-parse", "HEAD")).stdout;
 
     const plain = await session(repository, false);
-    const { plan, apply, runs } = await session(repository, true);
+    const { plan, apply, runs, sent } = await session(repository, true);
 
-    expect(plan.match(/^# tfwalk: terraform plan succeeded.*Terraform [\d.]+/gm)).toEqual([
+    // The verdict wraps before its version, or not, by the digits of its time.
+    expect(plan.match(/^# tfwalk: terraform plan succeeded[^)]*/gm), plan).toEqual([
       expect.stringContaining("1.15.5"),
       expect.stringContaining("0.13.7"),
     ]);
@@ -93,6 +120,9 @@ describeWith(["atlantis", "terraform", "terraform-0.13"], "the Atlantis recipe",
       ...["estate/dns apply 0", "estate/dns init 0", "estate/dns plan 0"],
       ...["estate/live/old apply 0", "estate/live/old init 0", "estate/live/old plan 0"],
     ]);
+    expect(sent.map(({ project, command }) => `${project} ${command}`).sort()).toEqual(
+      described.map((run) => run.slice(0, -2)),
+    );
     for (const { resource } of runs) {
       expect(resource).toMatchObject({ "vcs.change.id": "7", "vcs.ref.head.revision": revision });
     }

@@ -5,10 +5,20 @@ import { expect, it, onTestFinished } from "vitest";
 import { parse } from "yaml";
 import { githubJob } from "./support/github-runner.ts";
 import { startKafka } from "./support/kafka.ts";
+import { freePort } from "./support/ports.ts";
 import { describeWith, itWith, program } from "./support/programs.ts";
 import { savedRuns } from "./support/saved-runs.ts";
+import { startServe } from "./support/serve.ts";
 import { unlessDocker } from "./support/server-process.ts";
-import { isolatedEnv, repositoryRoot, scratchDirectory, tfwalkScript, writeFiles } from "./support/workspace.ts";
+import { soon } from "./support/shared-servers.ts";
+import {
+  isolatedEnv,
+  repositoryRoot,
+  scratchDirectory,
+  tfwalk,
+  tfwalkScript,
+  writeFiles,
+} from "./support/workspace.ts";
 import { QUICK_APPLY, readIn } from "./support/wrapping.ts";
 
 const EXAMPLE = "deploy/ci/github-pull-request.yml";
@@ -31,6 +41,20 @@ const exitCodes = (job) =>
     attributes["process.exit.code"],
   ]);
 
+/** A `serve` that is yet to start, and the two variables of a team's job. */
+async function fleet(...rights) {
+  const [home, port] = [scratchDirectory(), String(await freePort())];
+  const { stdout } = await tfwalk(["token", "create", "ci", "--projects", "estate/*", ...rights], { cwd: home });
+  return {
+    variables: { TFWALK_SERVER: `http://127.0.0.1:${port}`, TFWALK_TOKEN: stdout.trim() },
+    async start() {
+      const server = await startServe(["--port", port], { home });
+      onTestFinished(() => server.kill().then(() => {}));
+      return async () => (await server.json("/api/runs")).runs.map((run) => `${run.project} ${run.command}`).sort();
+    },
+  };
+}
+
 /** The lines that the runner would obey. */
 const commandsIn = (log) =>
   log
@@ -52,19 +76,41 @@ describeWith(["terraform"], "the GitHub action", () => {
     expect(await lint()).toContain("missing.mjs");
   });
 
-  it("runs the example, and explains its steps together", async () => {
-    const { steps } = parse(readIn(repositoryRoot, EXAMPLE)).jobs.plan;
+  it("runs the example, explains its steps together, and ships at the end what the server was down for", async () => {
+    const { steps, env } = parse(readIn(repositoryRoot, EXAMPLE)).jobs.plan;
+    const { variables, start } = await fleet("--send");
+    expect(Object.keys(env)).toEqual(expect.arrayContaining(Object.keys(variables)));
     const job = githubJob(checkout("live/dns", QUICK_APPLY));
+    await execa("git", ["init"], { cwd: job.env.GITHUB_WORKSPACE });
+    Object.assign(job.env, variables);
     job.install("terraform");
     const action = await job.useTfwalk(steps.find((step) => step.with).with);
     for (const step of steps.filter(({ run }) => run)) {
       expect((await job.run(step.run, step["working-directory"])).exitCode).toBe(0);
     }
+    const stored = await start();
     const { summary, exitCode, stdout } = await action.post();
+    await soon(stored).toEqual(["estate/live/dns init", "estate/live/dns plan"]);
+    expect(action.stdout).toBe(`::add-mask::${variables.TFWALK_TOKEN}\n`);
+    expect(stdout + summary).not.toContain(variables.TFWALK_TOKEN);
     expect([exitCode, stdout.includes("title=tfwalk::")]).toEqual([0, false]);
     for (const name of ["terraform init", "terraform plan"]) expect(summary).toContain(name);
     expect(savedRuns(job.env.TFWALK_STATE)[1].resource["vcs.change.id"]).toBe("7");
     expect((await job.run("tfwalk report --json")).stdout).toContain('"runs"');
+  });
+
+  it("holds a job against the server's runs, and sends none with a token that only reads", async () => {
+    const { steps } = parse(readIn(repositoryRoot, "deploy/ci/github-baseline-server.yml")).jobs.plan;
+    const { variables, start } = await fleet("--read");
+    const [stored, job] = [await start(), githubJob(checkout(".", QUICK_APPLY))];
+    Object.assign(job.env, variables);
+    job.install("terraform");
+    const action = await job.useTfwalk();
+    await job.run("terraform plan");
+    const gate = await job.run(steps.at(-1).run);
+    expect(gate).toMatchObject({ exitCode: 0, summary: expect.stringContaining("too little history") });
+    expect((await action.post()).stdout).not.toContain("::warning title=tfwalk::");
+    expect(await stored()).toEqual([]);
   });
 
   it("holds a job against those that its cache has", async () => {
@@ -173,7 +219,7 @@ describeWith(["terraform"], "the GitLab template", () => {
   const template = parse(readIn(repositoryRoot, "deploy/ci/gitlab.yml"))[".tfwalk"];
 
   /** As the runner does: one shell for `before_script` and `script`, and a new one for `after_script`. */
-  async function gitlabJob(cwd, script, variables, programs) {
+  async function gitlabJob(cwd, script, variables, programs, between?) {
     const bin = scratchDirectory();
     for (const [name, target] of Object.entries({ terraform: program("terraform"), ...programs })) {
       symlinkSync(target, path.join(bin, name));
@@ -191,7 +237,9 @@ describeWith(["terraform"], "the GitLab template", () => {
       ...variables,
     });
     const shell = (lines) => execa("sh", ["-ec", lines.join("\n")], { cwd, env, extendEnv: false, reject: false });
-    return [await shell([...template.before_script, ...script]), await shell(template.after_script)];
+    const job = await shell([...template.before_script, ...script]);
+    await between?.();
+    return [job, await shell(template.after_script)];
   }
 
   it("leaves a report and its code quality after a failed script", async () => {
@@ -207,6 +255,20 @@ describeWith(["terraform"], "the GitLab template", () => {
       expect.objectContaining({ severity: "major", location: { path: `${ODD_NAME}/main.tf`, lines: { begin: 2 } } }),
     );
     expect([readdirSync(`${cwd}.tmp`), existsSync(path.join(cwd, "ran"))]).toEqual([[], false]);
+  });
+
+  it("ships at the end what the server was down for, and gives a fork's merge request no token", async () => {
+    const { variables, start } = await fleet("--send");
+    const [cwd, programs] = [checkout(".", QUICK_APPLY), { node: process.execPath, tfwalk: tfwalkScript }];
+    const from = (id) => ({ ...variables, CI_MERGE_REQUEST_PROJECT_ID: "1", CI_MERGE_REQUEST_SOURCE_PROJECT_ID: id });
+    let stored = async () => [];
+    const own = await gitlabJob(cwd, ["terraform plan"], from("1"), programs, async () => {
+      stored = await start();
+    });
+    await soon(stored).toEqual(["estate plan"]);
+    const fork = await gitlabJob(cwd, ["env"], from("2"), programs);
+    expect(fork[0].stdout).toContain("TFWALK_SERVER=");
+    for (const { stdout, stderr } of [...own, ...fork]) expect(stdout + stderr).not.toContain(variables.TFWALK_TOKEN);
   });
 
   it("keeps history in the directory that it caches", async () => {

@@ -3,6 +3,7 @@ import { range } from "d3-array";
 import { expect, it, onTestFinished } from "vitest";
 import { itWith, program } from "./support/programs.ts";
 import { startServe } from "./support/serve.ts";
+import { soon } from "./support/shared-servers.ts";
 import { tinyLog } from "./support/tiny-log.ts";
 import { scratchDirectory, tfwalk, writeFiles } from "./support/workspace.ts";
 
@@ -50,7 +51,7 @@ function history() {
     writeFiles(cwd, Object.fromEntries(logs));
     return run(["trace", "--project", "shop", ...logs.map(([name]) => name)], env);
   }
-  return { cwd, run, plans };
+  return { cwd, run, plans, wait: (ms) => (nowMs += ms) };
 }
 const times = (count, ms) => range(count).map(() => ms);
 
@@ -79,6 +80,27 @@ it("fails a slow branch however often it is pushed, here and through a server, a
   await server.kill();
   expect(await run(remote, job)).toMatchObject(notJudged("cannot reach"));
   expect(await run([...GATE, "--markdown"], github("slow", "4"))).toMatchObject(notJudged("no plan or apply of this"));
+});
+
+it("judges by what other runners sent, and a token that only reads adds nothing", async () => {
+  const [fleet, main, change] = [history(), history(), history()];
+  const server = await startServe([], { home: fleet.cwd });
+  onTestFinished(() => server.kill());
+  const access = async (name, ...rights) => ({
+    TFWALK_SERVER: server.url,
+    TFWALK_TOKEN: (await fleet.run(["token", "create", name, "--projects", "shop", ...rights])).stdout.trim(),
+  });
+  await main.plans({ ...github("main", "1"), ...(await access("ci", "--send", "--read")) }, times(6, QUICK_MS));
+  await soon(async () => (await server.json("/api/runs")).runs).toHaveLength(6);
+
+  const job = { ...github("slow", "2"), ...(await access("gate", "--read")) };
+  change.wait(DAY_MS);
+  expect(await change.plans(job, [SLOW_MS])).toMatchObject({
+    exitCode: 0,
+    stderr: expect.stringContaining("only read"),
+  });
+  expect(await change.run(GATE, job)).toMatchObject({ exitCode: 1, stdout: expect.stringMatching(/^6s slower/) });
+  expect((await server.json("/api/runs")).runs).toHaveLength(6);
 });
 
 it("judges every run of a job", async () => {

@@ -1,4 +1,5 @@
-# Fails a pull request whose plan is slower than usual. Runs go to Kafka, and `tfwalk serve` gives the earlier ones.
+# Fails a pull request whose plan is slower than usual. Runs go to `tfwalk serve`, which gives the earlier ones.
+# The token is one from `tfwalk token create NAME --projects … --send --read`.
 name: plan
 on:
   pull_request:
@@ -9,11 +10,13 @@ permissions:
 
 jobs:
   plan:
-    runs-on: self-hosted
+    runs-on: ubuntu-latest
     env:
       # Keys the hashes of hidden for_each keys. It must stay the same from job to job, and out of any cache.
       TFWALK_SALT: ${{ secrets.TFWALK_SALT }}
-      TFWALK_BROKERS: ${{ vars.TFWALK_BROKERS }}
+      TFWALK_SERVER: ${{ vars.TFWALK_SERVER }}
+      # Not for a fork's pull request, even where the repository's settings would give it the secrets.
+      TFWALK_TOKEN: ${{ (!github.event.pull_request || github.event.pull_request.head.repo.full_name == github.repository) && secrets.TFWALK_TOKEN || '' }}
     steps:
       - uses: actions/checkout@v4
       - uses: hashicorp/setup-terraform@v4
@@ -27,6 +30,3 @@ jobs:
         working-directory: live/dns
       - if: github.event_name == 'pull_request'
         run: tfwalk diff --baseline --threshold 20% --markdown >>"$GITHUB_STEP_SUMMARY"
-        env:
-          TFWALK_SERVER: ${{ vars.TFWALK_SERVER }}
-          TFWALK_TOKEN: ${{ secrets.TFWALK_TOKEN }}

@@ -10,6 +10,10 @@ jobs:
     env:
       # Keys the hashes of hidden for_each keys. It must stay the same from job to job, and out of any cache.
       TFWALK_SALT: ${{ secrets.TFWALK_SALT }}
+      # With these two, the runs join your fleet. Without them, they are only explained here.
+      TFWALK_SERVER: ${{ vars.TFWALK_SERVER }}
+      # Not for a fork's pull request, even where the repository's settings would give it the secrets.
+      TFWALK_TOKEN: ${{ (!github.event.pull_request || github.event.pull_request.head.repo.full_name == github.repository) && secrets.TFWALK_TOKEN || '' }}
     steps:
       - uses: actions/checkout@v4
       - uses: hashicorp/setup-terraform@v4

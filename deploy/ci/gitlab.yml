@@ -1,11 +1,14 @@
 # Include this file, and give a job `extends: .tfwalk`. docs/guides/ci.md has its variables.
 # Set TFWALK_SALT as a masked variable of the project. It keys the hashes of hidden for_each keys, and no cache holds it.
+# To join a fleet, set TFWALK_SERVER, and TFWALK_TOKEN as a masked and protected variable. A fork's merge request is
+# run without the token, but can change this file, so it is the protection that keeps the token from it.
 .tfwalk:
   before_script:
     # Beside the checkout, where after_script's new shell finds it and a `git clean` does not.
     - |
       tfwalk_home="$CI_PROJECT_DIR.tmp/tfwalk-$CI_JOB_ID"
       export PATH="$tfwalk_home/shims:$PATH:$tfwalk_home/bin" TFWALK_STATE="$tfwalk_home/state"
+      [ "${CI_MERGE_REQUEST_SOURCE_PROJECT_ID:-}" = "${CI_MERGE_REQUEST_PROJECT_ID:-}" ] || unset TFWALK_TOKEN
       export TFWALK_CODE_QUALITY="$tfwalk_home/gate.json"
       if [ -n "${TFWALK_PACKAGE:-}" ] && ! command -v tfwalk >/dev/null; then
         npm install --global --silent --prefix "$tfwalk_home" -- "$TFWALK_PACKAGE" || echo "tfwalk: cannot be installed" >&2
@@ -23,6 +26,8 @@
     - |
       tfwalk_home="$CI_PROJECT_DIR.tmp/tfwalk-$CI_JOB_ID"
       export PATH="$PATH:$tfwalk_home/bin" TFWALK_STATE="$tfwalk_home/state"
+      [ "${CI_MERGE_REQUEST_SOURCE_PROJECT_ID:-}" = "${CI_MERGE_REQUEST_PROJECT_ID:-}" ] || unset TFWALK_TOKEN
+      tfwalk_server="${TFWALK_SERVER:-}"
       unset TFWALK_SERVER
       cat "$TFWALK_STATE/shims.log" 2>/dev/null || true
       if [ -d "$TFWALK_STATE/traces" ] && tfwalk report --job --html tfwalk-report.html; then
@@ -35,7 +40,9 @@
           fs.writeFileSync(process.argv[1], JSON.stringify(process.argv.slice(1).flatMap(read)));
         ' tfwalk-code-quality.json "$tfwalk_home/gate.json" || true
       fi
-      if [ -n "${TFWALK_BROKERS:-}" ]; then tfwalk tail --once --ship-timeout 2m || true; fi
+      if [ -n "${TFWALK_BROKERS:-}${tfwalk_server:+${TFWALK_TOKEN:+set}}" ]; then
+        TFWALK_SERVER="$tfwalk_server" tfwalk tail --once --ship-timeout 2m || true
+      fi
       rm -rf "$tfwalk_home"
   artifacts:
     when: always

@@ -33,6 +33,18 @@ const gitlab = createServer(async (incoming, response) => {
 }).listen(8080, "127.0.0.1");
 await once(gitlab, "listening");
 
+// The server has to be in this namespace too.
+const { TFWALK_SERVER, SERVE_STATE } = process.env;
+const serveEnv = { PATH: process.env.PATH, HOME: process.env.HOME, TFWALK_STATE: SERVE_STATE, TFWALK_TOKEN: "own" };
+if (TFWALK_SERVER) {
+  const serve = spawn("tfwalk", ["serve", "--port", new URL(TFWALK_SERVER).port], {
+    env: serveEnv,
+    stdio: ["ignore", 2, 2],
+  });
+  process.on("exit", () => serve.kill("SIGKILL"));
+  while (!(await fetch(`${TFWALK_SERVER}/healthz`).catch(() => false))) await sleep(50);
+}
+
 const flags = [`--gitlab-hostname=http://${GITLAB}`, "--gitlab-user=bot", "--gitlab-token=token", "--repo-whitelist=*"];
 const atlantis = spawn(command, [...args, "server", ...flags, `--atlantis-url=http://${ATLANTIS}`], {
   stdio: ["ignore", 2, 2],
@@ -61,4 +73,13 @@ const apply = await commentAfter("Note Hook", {
   object_attributes: { noteable_type: "MergeRequest", note: "atlantis apply" },
   merge_request: request,
 });
-process.stdout.write(JSON.stringify({ plan, apply }), () => process.exit(0));
+
+/** Once both applies, which came last, are there. */
+async function runsOnServer() {
+  const headers = { authorization: `Bearer ${serveEnv.TFWALK_TOKEN}` };
+  const runsAt = async (route) => (await (await fetch(TFWALK_SERVER + route, { headers })).json()).runs;
+  while ((await runsAt("/api/runs?command=apply")).length < 2) await sleep(200);
+  return runsAt("/api/runs");
+}
+const sent = TFWALK_SERVER && (await runsOnServer());
+process.stdout.write(JSON.stringify({ plan, apply, sent }), () => process.exit(0));

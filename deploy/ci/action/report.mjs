@@ -3,6 +3,7 @@ import path from "node:path";
 import { attempt, input, printAsText, tfwalk, warn } from "./runner.mjs";
 
 // The job's own runs are explained, even where a later step asks a server.
+const server = process.env.TFWALK_SERVER;
 delete process.env.TFWALK_SERVER;
 
 const isOn = (name) => input(name).toLowerCase() !== "false";
@@ -19,6 +20,14 @@ function report(state) {
   }
 }
 
+function shipWhatIsLeft(state) {
+  process.env.TFWALK_SERVER = server ?? "";
+  const fleet = process.env.TFWALK_BROKERS ? "Kafka" : "the server";
+  attempt(`Some events did not reach ${fleet}`, () =>
+    tfwalk("tail", "--once", "--ship-timeout=2m", `--state=${state}`),
+  );
+}
+
 // Not set if the set-up failed, which has said why.
 const state = process.env.STATE_directory;
 if (state) {
@@ -26,7 +35,5 @@ if (state) {
   if (existsSync(log)) attempt("The shims' log cannot be read", () => printAsText(readFileSync(log, "utf8")));
   if (existsSync(path.join(state, "traces"))) report(state);
   else warn("Nothing was traced. This action must come after the step that installs Terraform, and before it runs.");
-  if (process.env.TFWALK_BROKERS) {
-    attempt("Some events did not reach Kafka", () => tfwalk("tail", "--once", "--ship-timeout=2m", `--state=${state}`));
-  }
+  if (process.env.TFWALK_BROKERS || (server && process.env.TFWALK_TOKEN)) shipWhatIsLeft(state);
 }

@@ -14,7 +14,9 @@ export const tfwalk = (...args) => node(inCheckout("dist/tfwalk.js"), ...args);
 
 export const input = (name) => process.env[`INPUT_${name.toUpperCase()}`]?.trim() ?? "";
 
-export const warn = (text) => console.log(`::warning title=tfwalk::${text.replace(/[%\r\n]/g, encodeURIComponent)}`);
+export const escaped = (text) => text.replace(/[%\r\n]/g, encodeURIComponent);
+
+export const warn = (text) => console.log(`::warning title=tfwalk::${escaped(text)}`);
 
 /** Prints text in which the runner is to find no command. */
 export function printAsText(text) {

@@ -1,7 +1,11 @@
 import { appendFileSync, existsSync, mkdirSync, mkdtempSync, symlinkSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
-import { attempt, inCheckout, input, node, save, tfwalk } from "./runner.mjs";
+import { attempt, escaped, inCheckout, input, node, save, tfwalk } from "./runner.mjs";
+
+// The runner hides a secret by itself, but not a token that an earlier step fetched.
+const token = process.env.TFWALK_TOKEN?.trim();
+if (token) console.log(`::add-mask::${escaped(token)}`);
 
 attempt("Terraform will not be traced", () => {
   const entry = inCheckout("dist/tfwalk.js");
