@@ -4,10 +4,13 @@ import path from "node:path";
 import { brotliDecompressSync } from "node:zlib";
 import { openHistory } from "@tfwalk/store/history";
 import { pastIn } from "@tfwalk/store/query";
+import { decodeSpansRecord } from "@tfwalk/stream/decode";
+import { DEFAULT_THRESHOLDS } from "@tfwalk/trace/alerts/thresholds";
 import { encodeLines } from "@tfwalk/trace/otlp";
 import { unfold } from "@tfwalk/trace/walks";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { idOf, madeRun, tracedLog } from "../packages/store/test/history/runs.ts";
+import { HeldRun } from "../services/server/src/stages/held-run.ts";
 import { answersOf, postgresStore, sqliteStore } from "./support/history-stores.ts";
 import { describeWith } from "./support/programs.ts";
 import { sharedPostgres } from "./support/shared-servers.ts";
@@ -309,25 +312,84 @@ function storeSuite(createStore) {
     expect((await idsIn(history)).sort()).toEqual(["wrapped", "other"].map(idOf).sort());
   });
 
-  it.each([1, 2])("opens the sample of format %i whole, and finishes the run that was open in it", async (format) => {
+  it.each([1, 2, 5])(
+    "opens the sample of format %i whole, and finishes the run that was open in it",
+    async (format) => {
+      const store = await createStore();
+      await store.load(sample(format, store.sampleName));
+      const history = await open({}, store);
+      const { answers, rest } = JSON.parse(sample(format, "expected.json.br"));
+      for (const profile of format === 1 ? Object.values(answers.digests) : []) {
+        profile.version = 2;
+        profile.findings = profile.findings.map(({ kind, key, name, ...rest }) => ({
+          ...rest,
+          rule: kind,
+          cause: { key, name },
+        }));
+      }
+      expect(await answersOf(history)).toMatchObject(answers);
+      expect(await history.commandsOfJobs(["job"])).toMatchObject([
+        { name: "deploy.sh", result: format === 1 ? "unknown" : "failure" },
+      ]);
+      const [id] = await history.addSpans(rest.batches);
+      expect(await spansIn(history, id)).toHaveLength(rest.spans);
+    },
+  );
+
+  it("goes on with the runs that waited for a serve alone in the sample of format 5", async () => {
     const store = await createStore();
-    await store.load(sample(format, store.sampleName));
-    const history = await open({}, store);
-    const { answers, rest } = JSON.parse(sample(format, "expected.json.br"));
-    for (const profile of format === 1 ? Object.values(answers.digests) : []) {
-      profile.version = 2;
-      profile.findings = profile.findings.map(({ kind, key, name, ...rest }) => ({
-        ...rest,
-        rule: kind,
-        cause: { key, name },
-      }));
+    await store.load(sample(5, store.sampleName));
+    const { waiting, listTokens } = await open({}, store);
+    const { sent } = JSON.parse(sample(5, "expected.json.br"));
+    expect(await listTokens()).toMatchObject([{ grant: { name: "net", send: true } }]);
+    const exported = (await waiting.oldestSpans(MIB)).map(({ value }) => decodeSpansRecord(value).record);
+    expect(exported.flatMap(({ runId, spans }) => (runId === sent.ended.id ? spans : []))).toHaveLength(5);
+
+    async function spansFrom({ id: runId }, lines) {
+      await waiting.append(lines.map((value) => ({ runId, value, sender: "net" })));
+      const row = (await waiting.runsAmong([runId])).get(runId);
+      const records = await waiting.records([{ runId, from: row.kept_from, to: row.next }]);
+      const run = new HeldRun(row, { detail: "auto", thresholds: DEFAULT_THRESHOLDS });
+      const { resent, outputs, deadLetters } = run.apply(records, row.next, { exporting: false }).result;
+      expect(deadLetters).toEqual([]);
+      return [...resent, ...outputs.map(({ batch }) => batch)].flatMap(({ spans }) => spans);
     }
-    expect(await answersOf(history)).toMatchObject(answers);
-    expect(await history.commandsOfJobs(["job"])).toMatchObject([
-      { name: "deploy.sh", result: format === 1 ? "unknown" : "failure" },
-    ]);
-    const [id] = await history.addSpans(rest.batches);
-    expect(await spansIn(history, id)).toHaveLength(rest.spans);
+    // Another build has read its start, so it is sent whole.
+    await store.execute("update waiting_runs set remark = 'build=earlier'");
+    expect(await spansFrom(sent.open, sent.open.rest)).toHaveLength(5);
+    expect(await spansFrom(sent.ended, sent.ended.lines)).toEqual([]);
+  });
+
+  it("keeps what waits for a serve alone within its limits of size and age", async () => {
+    const { waiting, prune } = await open();
+    const ids = ["going on", "given up"].map(idOf);
+    await waiting.append(ids.map((runId) => ({ runId, value: "{}", sender: "net" })));
+    const progress = ids.map((runId, at) => ({
+      runId,
+      handled: 2,
+      isGoingOn: at === 0,
+      remark: "",
+      spans: [`${at}`.repeat(10)],
+      notices: new Map(),
+    }));
+    expect(await waiting.saveProgress("no owner", progress)).toBeUndefined();
+    await waiting.holdLease("owner");
+    expect(await waiting.holdLease("another")).toBeUndefined();
+    await waiting.saveProgress("owner", progress);
+    expect(await waiting.limitSpans(15)).toBe(1);
+    expect((await waiting.oldestSpans(MIB)).map(({ runId }) => runId)).toEqual([ids[1]]);
+
+    const left = async () => [
+      (await waiting.records(ids.map((runId) => ({ runId, from: 0, to: 2 })))).length,
+      (await waiting.oldestSpans(MIB)).length,
+    ];
+    const nowMs = Date.now();
+    atTime(nowMs + 6 * DAY_MS);
+    await prune();
+    expect(await left()).toEqual([2, 1]);
+    atTime(nowMs + 8 * DAY_MS);
+    await prune();
+    expect(await left()).toEqual([0, 0]);
   });
 
   it("refuses the store of a later release, by name", async () => {

@@ -10,7 +10,7 @@ export async function startReceiver(answer = (response, _request) => response.en
     const bytes = await buffer(incoming).catch(() => undefined);
     if (!bytes) return;
     const { method, url, headers } = incoming;
-    const json = headers["content-type"]?.includes("json") && bytes.length > 0 ? JSON.parse(String(bytes)) : undefined;
+    const json = headers["content-type"]?.includes("/json") && bytes.length > 0 ? JSON.parse(String(bytes)) : undefined;
     const request = { method, url, headers, bytes, json, atMs: Date.now(), index: requests.length };
     requests.push(request);
     answer(response, request);
