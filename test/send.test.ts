@@ -83,7 +83,7 @@ describeWith(["terraform"], "run with a server", () => {
       ...variables(server),
       PATH: `${cwd}/shims:${path.dirname(program("terraform"))}:/usr/bin:/bin`,
     });
-    expect((await execa("terraform", APPLY.slice(1), { cwd, env, extendEnv: false })).stderr).toBe("");
+    expect((await execa(`${cwd}/shims/terraform`, APPLY.slice(1), { cwd, env, extendEnv: false })).stderr).toBe("");
     expect(hasEnded(server)).toBe(true);
   });
 });
