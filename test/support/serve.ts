@@ -12,7 +12,7 @@ export async function listening(service, given?) {
     if (!service.running()) throw new Error(`serve exited:\n${service.stderr()}`);
     return /^tfwalk is serving (\S+)\n/m.exec(stdout)?.[1];
   });
-  const [link, token = given] = /http:\S+#token=(\S+)/.exec(stdout) ?? [];
+  const [link, token = given] = /https?:\S+#token=(\S+)/.exec(stdout) ?? [];
   const authorization = token ? { authorization: `Bearer ${token}` } : {};
   const get = (route, headers = {}) => fetch(url + route, { headers: { ...authorization, ...headers } });
   async function json(route) {

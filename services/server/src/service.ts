@@ -1,10 +1,8 @@
 import { once } from "node:events";
-import { createServer, type Server } from "node:http";
-import { type AddressInfo, isIPv6 } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { type Host, hostService } from "@tfwalk/host/host";
-import { reasonOf } from "@tfwalk/host/terminal";
 import { frontApp } from "./http/app.ts";
+import { listen } from "./http/listener.ts";
 import { Intake } from "./intake/intake.ts";
 import type { RecordSink } from "./intake/sink.ts";
 import type { ServeOptions } from "./options.ts";
@@ -12,25 +10,6 @@ import { OwnToken } from "./own-token.ts";
 import { openSources, type Sources } from "./sources.ts";
 import { Stages } from "./stages/stages.ts";
 import { Readers } from "./threads/readers.ts";
-
-/** A caller has this long to send its request's headers, and with records over a slow uplink, all of it. */
-const [RECEIVE_MS, UPLOAD_MS] = [10_000, 300_000];
-/** At a stop, answers that are under way have this long. */
-const DRAIN_MS = 2000;
-
-const urlOf = (host: string, port: number): string => `http://${isIPv6(host) ? `[${host}]` : host}:${port}`;
-
-async function listen(server: Server, { host, port }: ServeOptions): Promise<AddressInfo> {
-  await once(server.listen(port, host), "listening").catch((error) => {
-    throw new Error(`Cannot listen on ${host}, port ${port}: ${reasonOf(error)}. See --host and --port.`);
-  });
-  return server.address() as AddressInfo;
-}
-
-async function drain(server: Server): Promise<void> {
-  setTimeout(() => server.closeAllConnections(), DRAIN_MS);
-  await once(server.close(), "close");
-}
 
 async function toKafka(sources: Sources, host: Host): Promise<RecordSink> {
   const [{ KafkaSink }, { HandOver }] = [await import("./intake/kafka-sink.ts"), await import("./stages/hand-over.ts")];
@@ -50,16 +29,11 @@ export const runServer = (options: ServeOptions): Promise<void> =>
 
     const own = options.token || options.behindProxy ? undefined : new OwnToken(options.state, log);
     const app = frontApp(sources, readers, intake, () => (stop.aborted ? ["stopping"] : host.unready()), own);
-    const server = createServer(
-      { headersTimeout: RECEIVE_MS, requestTimeout: UPLOAD_MS, connectionsCheckingInterval: 1000 },
-      getRequestListener(app.fetch),
-    );
-    const { address, port } = await listen(server, options);
-    const { origin } = new URL(urlOf(address, port));
+    const { url, origin, drain } = await listen(getRequestListener(app.fetch), options, log);
     own?.writeAddress(origin);
     // A browser sends no fragment, so the token stays out of every request's address.
     const link = own ? `To sign in, open ${origin}/#token=${own.token}\n` : "";
-    process.stdout.write(`tfwalk is serving ${urlOf(options.host, port)}\n${link}`);
+    process.stdout.write(`tfwalk is serving ${url}\n${link}`);
 
     host.unready = () => [];
     await Promise.all([
@@ -68,6 +42,6 @@ export const runServer = (options: ServeOptions): Promise<void> =>
       readers.maintain(log, stop),
       stop.aborted || once(stop, "abort"),
     ]);
-    await drain(server);
+    await drain();
     return 0;
   });

@@ -43,12 +43,12 @@ export const readToken = (state?: string): string | undefined =>
 
 /**
  * The address that a serve of this state directory wrote, if `server` names it. The caller must use that in place of
- * `localhost`, which can lead to ::1 while serve is on 127.0.0.1.
+ * `localhost`, which can lead to ::1 while serve is on 127.0.0.1. A serve writes `localhost` only if its certificate says so.
  */
 export function writtenAddress(server: string, state?: string): string | undefined {
   const url = new URL(server);
   if (url.pathname !== "/") return undefined;
-  const hosts = url.hostname === "localhost" ? ["127.0.0.1", "[::1]"] : [url.hostname];
+  const hosts = url.hostname === "localhost" ? ["127.0.0.1", "[::1]", "localhost"] : [url.hostname];
   return hosts
     .map((name) => Object.assign(new URL(url), { hostname: name }).origin)
     .find((origin) => contentOf(addressFile(state, origin)) === origin);

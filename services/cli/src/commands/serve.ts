@@ -10,6 +10,7 @@ import { addParsingFlags } from "../flags/parsing.ts";
 import { addRedisFlags } from "../flags/redis.ts";
 import { addServiceFlags, addSessionFlag, port } from "../flags/service.ts";
 import { addStateFlag } from "../flags/state.ts";
+import { addTlsFlags } from "../flags/tls.ts";
 
 /** What is wrong with the options, if anything. It quotes no secret. */
 function faultOf({ host, token, behindProxy, database, brokers }: ServeOptions): string | undefined {
@@ -37,6 +38,7 @@ export function addServeCommand(program: Command): void {
       '\nEach /api route needs "Authorization: Bearer TOKEN". Without TFWALK_TOKEN, serve makes a token,\nkeeps it in the state directory, and prints a link that signs the browser in.',
     );
   const shared = [
+    addTlsFlags,
     addDatabaseFlag,
     addStateFlag,
     addRetentionFlags,

@@ -1,0 +1,55 @@
+import { once } from "node:events";
+import { createServer, type RequestListener } from "node:http";
+import { createServer as createTlsServer } from "node:https";
+import { type AddressInfo, isIPv6 } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Log } from "@tfwalk/host";
+import { reasonOf } from "@tfwalk/host/terminal";
+import type { ServeOptions } from "../options.ts";
+import { type Certificate, keepRenewed, readCertificate } from "./certificate.ts";
+
+/** A caller has this long for the handshake of TLS, and again for its request's headers. */
+const HEADERS_MS = 10_000;
+/** And this long for the whole request, which may be records on a slow line. */
+const REQUEST_MS = 300_000;
+/** At a stop, answers that are under way have this long. */
+const DRAIN_MS = 2000;
+
+export interface Listener {
+  /** By the name in `--host`. */
+  url: string;
+  /** For a browser or a command on this machine. */
+  origin: string;
+  drain(): Promise<void>;
+}
+
+function serverOf(answer: RequestListener, certificate: Certificate | undefined, options: ServeOptions, log: Log) {
+  const limits = { headersTimeout: HEADERS_MS, requestTimeout: REQUEST_MS, connectionsCheckingInterval: 1000 };
+  if (!certificate) return createServer(limits, answer);
+  const server = createTlsServer({ ...limits, ...certificate.pem, handshakeTimeout: HEADERS_MS }, answer);
+  keepRenewed(server, certificate, options, log);
+  return server;
+}
+
+/** By its address, since `localhost` can lead to another user's listener. Not so under TLS, where that has no key. */
+const localName = (address: string, leaf: Certificate["leaf"] | undefined): string =>
+  leaf && !leaf.checkIP(address) && leaf.checkHost("localhost") ? "localhost" : address;
+
+export async function listen(answer: RequestListener, options: ServeOptions, log: Log): Promise<Listener> {
+  const { host } = options;
+  const certificate = options.tlsCert ? readCertificate(options) : undefined;
+  const server = serverOf(answer, certificate, options, log);
+  await once(server.listen(options.port, host), "listening").catch((error) => {
+    throw new Error(`Cannot listen on ${host}, port ${options.port}: ${reasonOf(error)}. See --host and --port.`);
+  });
+  const { address, port } = server.address() as AddressInfo;
+  const urlOf = (name: string) => `${certificate ? "https" : "http"}://${isIPv6(name) ? `[${name}]` : name}:${port}`;
+  return {
+    url: urlOf(host),
+    origin: new URL(urlOf(localName(address, certificate?.leaf))).origin,
+    async drain() {
+      await Promise.race([once(server.close(), "close"), sleep(DRAIN_MS)]);
+      server.closeAllConnections();
+    },
+  };
+}
