@@ -1,6 +1,8 @@
 # The whole pipeline on one machine; see docs/guides/fleet.md. Every port is on loopback.
 #   sh deploy/compose-secrets               makes the secrets in .env, and prints the link to the page
 #   docker compose up                       Jaeger at http://localhost:16686
+#   docker compose exec serve tfwalk token create payments --projects 'payments/*' --send --read
+#                                           a team's token. Runners reach only serve, at http://127.0.0.1:4680
 #   docker compose --profile grafana up     and Grafana at http://localhost:3000
 name: tfwalk
 
@@ -33,6 +35,7 @@ x-runs: &runs
   TFWALK_PAGE_URL: http://127.0.0.1:4680
   TFWALK_ALERT_WEBHOOK: ${TFWALK_ALERT_WEBHOOK:-}
   TFWALK_ALERT_FORMAT: ${TFWALK_ALERT_FORMAT:-json}
+  TFWALK_TEAM_WEBHOOKS: ${TFWALK_TEAM_WEBHOOKS:-}
 
 services:
   tailer:
@@ -78,10 +81,10 @@ services:
       POSTGRES_PASSWORD: *password
     volumes: ["postgres:/var/lib/postgresql/data"]
 
+  # It has no login, and so no published port. For `--brokers 127.0.0.1:9092`, publish "127.0.0.1:9092:9092".
   kafka:
     image: apache/kafka:4.3.1
     restart: unless-stopped
-    ports: ["127.0.0.1:9092:9092"]
     environment:
       KAFKA_PROCESS_ROLES: broker,controller
       KAFKA_NODE_ID: "1"

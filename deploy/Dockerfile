@@ -12,6 +12,8 @@ COPY --from=build /src/dist /opt/tfwalk/dist
 COPY --from=build /src/node_modules/libsql /opt/tfwalk/node_modules/libsql
 COPY --from=build /src/node_modules/@libsql /opt/tfwalk/node_modules/@libsql
 COPY --from=build /src/node_modules/@neon-rs /opt/tfwalk/node_modules/@neon-rs
+# For `tfwalk token create` in a running container.
+RUN ln -s /opt/tfwalk/dist/tfwalk.js /usr/local/bin/tfwalk
 # A new volume takes its owner from the directory that it is mounted on.
 RUN install -d -o 1000 -g 1000 -m 700 /var/lib/tfwalk
 # By number, so that Kubernetes can verify runAsNonRoot.

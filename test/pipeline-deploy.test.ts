@@ -3,6 +3,7 @@
 import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { execa } from "execa";
+import { split } from "shlex";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import { parse, parseAllDocuments } from "yaml";
 import { startJaeger } from "./support/jaeger.ts";
@@ -16,7 +17,7 @@ import { startLocalRedis } from "./support/redis.ts";
 import { listening } from "./support/serve.ts";
 import { soon } from "./support/shared-servers.ts";
 import { tinyLog } from "./support/tiny-log.ts";
-import { isolatedEnv, repositoryRoot, scratchDirectory, tfwalkScript } from "./support/workspace.ts";
+import { isolatedEnv, repositoryRoot, scratchDirectory, tfwalk, tfwalkScript } from "./support/workspace.ts";
 
 const inDeploy = (...names) => path.join(repositoryRoot, "deploy", ...names);
 const manifestFiles = readdirSync(inDeploy("kubernetes"))
@@ -55,6 +56,7 @@ describe("the files in deploy", () => {
       expect(new Set(services.flatMap(({ ports = [] }) => ports.map(({ host_ip }) => host_ip)))).toEqual(
         new Set(["127.0.0.1"]),
       );
+      expect(all.services.kafka.ports).toBeUndefined();
       const mounted = services.flatMap(({ volumes = [] }) => volumes).filter(({ type }) => type === "bind");
       await execa(
         "ls",
@@ -164,6 +166,12 @@ describeWith(["compose", "kafka", "java", "redis", "jaeger", "postgres"], "the c
     onTestFinished(() => service.kill().then(() => {}));
     return args[0] === "serve" ? listening(service, env.TFWALK_TOKEN) : service;
   }
+  /** Runs the `tfwalk token create` that the guide has after these words, with the variables of serve's container. */
+  async function tokenByGuide(before, env) {
+    const guide = readFileSync(path.join(repositoryRoot, "docs/guides/fleet.md"), "utf8");
+    const [, line] = new RegExp(`${before} tfwalk (token create .*)\\)`).exec(guide);
+    return (await tfwalk(split(line), { cwd: scratchDirectory(), env: localised(env, addresses) })).stdout.trim();
+  }
   const mounts = (...paths) => Object.fromEntries(paths.map((name) => [name, scratchDirectory()]));
 
   async function resultsInJaeger(pipelineName) {
@@ -193,6 +201,12 @@ describeWith(["compose", "kafka", "java", "redis", "jaeger", "postgres"], "the c
     }
     await soon(async () => (await started[0].json("/api/runs")).runs).toMatchObject([{ result: "success" }]);
     for (const exporter of started.slice(3)) await soon(() => exporter.metric("tfwalk_spans_total")).toBe(3);
+
+    const cwd = scratchDirectory();
+    writeFileSync(path.join(cwd, "sent.log"), tinyLog(Date.now() - 9000).whole("b"));
+    const env = { TFWALK_TOKEN: await tokenByGuide("exec -T serve", services.serve.environment) };
+    await tfwalk(["trace", "sent.log", "--project", "sent", "--server", started[0].url], { cwd, env });
+    await soon(async () => (await started[0].json("/api/runs?project=sent")).runs).toHaveLength(1);
     await Promise.all(started.map((service) => service.stop()));
   });
 
@@ -231,8 +245,7 @@ describeWith(["compose", "kafka", "java", "redis", "jaeger", "postgres"], "the c
         expect(await service.status(probe.httpGet.path)).toBe(200);
     }
     const [serve] = manifest("tfwalk-serve").spec.template.spec.containers;
-    const server = await container(serve.args, { ...variablesOf(serve), TFWALK_TOKEN: "of-the-secret" });
-    expect((await fetch(server.url + serve.readinessProbe.httpGet.path)).status).toBe(200);
+    const token = await tokenByGuide("deploy/tfwalk-serve --", variablesOf(serve));
 
     const bin = scratchDirectory();
     symlinkSync(program("terraform"), path.join(bin, "terraform"));
@@ -255,9 +268,13 @@ describeWith(["compose", "kafka", "java", "redis", "jaeger", "postgres"], "the c
     writeFileSync(path.join(paths["/configuration"], "main.tf"), configuration);
     const { claimName } = pod.volumes.find(({ name }) => name === "state").persistentVolumeClaim;
     expect(manifest(claimName).kind).toBe("PersistentVolumeClaim");
-    // Kafka is away for as long as the first Job lasts.
-    const away = { ...variablesOf(sidecar), TFWALK_BROKERS: `127.0.0.1:${await freePort()}` };
-    const tailer = await container(localised(sidecar.args, { "60s": "1s" }), away, paths);
+    // The server is away for as long as the first Job lasts.
+    const port = await freePort();
+    const sending = localised(
+      { ...variablesOf(sidecar), TFWALK_TOKEN: token },
+      { "tfwalk-serve:4680": `127.0.0.1:${port}` },
+    );
+    const tailer = await container(localised(sidecar.args, { "60s": "1s" }), sending, paths);
     await soon(tailer.stderr).toContain("Following");
     await inShell(
       localised([...main.command, ...main.args], paths),
@@ -266,17 +283,19 @@ describeWith(["compose", "kafka", "java", "redis", "jaeger", "postgres"], "the c
     );
     expect((await tailer.stop()).exitCode).toBe(0);
     rmSync(path.join(paths["/var/log/terraform"], "terraform.log"));
-    await container(sidecar.args, variablesOf(sidecar), paths);
+    const server = await container([...serve.args, "--port", String(port)], {
+      ...variablesOf(serve),
+      TFWALK_TOKEN: "of-the-secret",
+    });
+    await container(sidecar.args, sending, paths);
     await soon(() => resultsInJaeger("terraform-apply")).toContain("terraform apply: success");
 
     const job = parse(readFileSync(inDeploy("ci/github-actions.yml"), "utf8")).jobs.apply;
-    const checkout = path.join(scratchDirectory(), "checkout");
+    const checkout = path.join(scratchDirectory(), "example");
     mkdirSync(checkout);
     writeFileSync(path.join(checkout, "main.tf"), configuration);
-    const variables = Object.entries(job.env).map(([name, value]) => [
-      name,
-      value.includes("vars.TFWALK_BROKERS") ? addresses["kafka:9092"] : "",
-    ]);
+    const given = { TFWALK_SERVER: server.url, TFWALK_TOKEN: token };
+    const variables = Object.keys(job.env).map((name) => [name, given[name] ?? ""]);
     const env = { ...Object.fromEntries(variables), GITHUB_ACTIONS: "true", GITHUB_WORKFLOW: "recipe" };
     for (const { run: script } of job.steps) if (script) await inShell(["sh", "-ec", script], checkout, env);
     await soon(() => resultsInJaeger("recipe")).toContain("terraform apply: success");

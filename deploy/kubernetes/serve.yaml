@@ -33,10 +33,12 @@ spec:
             httpGet: { path: /healthz, port: metrics }
             timeoutSeconds: 10
             failureThreshold: 6
-          # Not /readyz: while Kafka is down, history can still be read.
+          # Not /readyz: while Kafka is down, history can still be read. A socket is the same with TLS and without.
           readinessProbe:
-            httpGet: { path: /healthz, port: http }
+            tcpSocket: { port: http }
             timeoutSeconds: 10
+          volumeMounts:
+            - { name: tls, mountPath: /etc/tfwalk/tls, readOnly: true }
           resources:
             requests: { cpu: 250m, memory: 512Mi }
             limits: { memory: 2Gi }
@@ -44,6 +46,8 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: { drop: [ALL] }
+      volumes:
+        - { name: tls, secret: { secretName: tfwalk-tls, optional: true } }
 ---
 apiVersion: v1
 kind: Service

@@ -49,9 +49,13 @@ spec:
           # Kubernetes stops a sidecar only after Terraform has exited, so whatever is open then is over.
           args: [tail, /var/log/terraform, --state, /var/lib/tfwalk, --end-on-stop, --ship-timeout, 60s]
           envFrom:
-            - configMapRef: { name: tfwalk }
-            - secretRef: { name: tfwalk-kafka, optional: true }
+            # It has TFWALK_TOKEN. A Secret that must exist would hold Terraform back when it is missing.
+            - secretRef: { name: tfwalk-runner, optional: true }
           env:
+            # https:// once serve has a certificate.
+            - { name: TFWALK_SERVER, value: "http://tfwalk-serve:4680" }
+            # A log does not say its project, and the token must cover it.
+            - { name: TFWALK_PROJECT, value: example/apply }
             - { name: TF_WORKSPACE, value: default }
             - { name: OTEL_RESOURCE_ATTRIBUTES, value: cicd.pipeline.name=terraform-apply }
           volumeMounts:

@@ -37,7 +37,7 @@ await once(gitlab, "listening");
 const { TFWALK_SERVER, SERVE_STATE } = process.env;
 const serveEnv = { PATH: process.env.PATH, HOME: process.env.HOME, TFWALK_STATE: SERVE_STATE, TFWALK_TOKEN: "own" };
 if (TFWALK_SERVER) {
-  const serve = spawn("tfwalk", ["serve", "--port", new URL(TFWALK_SERVER).port], {
+  const serve = spawn(`${process.env.HOME}/bin/tfwalk`, ["serve", "--port", new URL(TFWALK_SERVER).port], {
     env: serveEnv,
     stdio: ["ignore", 2, 2],
   });
