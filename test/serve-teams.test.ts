@@ -1,7 +1,8 @@
 // What one team's token gets of another team's runs: nothing. One suite for both stores.
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { isTeamToken, openHistory } from "@tfwalk/store/history";
+import { isTeamToken } from "@tfwalk/host/server-access";
+import { openHistory } from "@tfwalk/store/history";
 import { LivePublisher } from "@tfwalk/store/live/local/publisher";
 import { expectedOf, pastIn } from "@tfwalk/store/query";
 import { describe, expect, it, onTestFinished } from "vitest";

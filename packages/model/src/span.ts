@@ -1,4 +1,5 @@
 import type { Action, Attributes, ResourceAttributes } from "./attributes.ts";
+import type { StateUsed } from "./expected.ts";
 
 export type SpanType =
   | "job"
@@ -65,6 +66,8 @@ export interface SpanBatch {
   runId: string;
   resource: ResourceAttributes;
   spans: Span[];
+  /** From a parser, for the stage that looks up what is expected of the run. It is not stored. */
+  used?: StateUsed;
 }
 
 /** A plan that failed or was cut short has nothing to apply. */

@@ -1,5 +1,7 @@
+import { noteExpected } from "@tfwalk/trace";
 import { expect, it, vi } from "vitest";
 import { addExpectations } from "../src/query/expectations.ts";
+import { tracing } from "./live/runs.ts";
 
 const of = (project) => ({ "terraform.project": project });
 
@@ -38,6 +40,14 @@ it("asks again once a run's log has named its state", async () => {
   await vi.waitFor(() => expect(added).toHaveLength(1));
   open("1", of("a"), { state: "prod" });
   await vi.waitFor(() => expect(asked.mock.calls.map(([whose]) => whose.state)).toEqual([undefined, "prod"]));
+});
+
+it("has a run take what is expected of its state in place of what was not, and never the other way", () => {
+  const { run } = tracing("examples/estate/apply.log.gz").next().value;
+  const taken = [undefined, undefined, "prod", "prod", undefined].map((state) =>
+    noteExpected(run, { state, usualMs: {} }),
+  );
+  expect(taken).toEqual([true, false, true, false, false]);
 });
 
 it("tries again after a failure, behind the other projects", async () => {

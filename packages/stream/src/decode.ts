@@ -70,16 +70,18 @@ const spansRecord = z.object({
   spans: z.array(span),
 });
 
+const stateUsed = z.object({ workspace: z.string().optional(), state: z.string().optional() });
+
 const allSpans = spansRecord
-  .extend({ runId: hexId(32), folded: z.array(z.tuple([count, span])).default([]) })
-  .transform(({ runId, resource, spans: exported, folded }): SpanBatch => {
+  .extend({ runId: hexId(32), folded: z.array(z.tuple([count, span])).default([]), used: stateUsed.optional() })
+  .transform(({ runId, resource, spans: exported, folded, used }): SpanBatch => {
     const spans: Span[] = [];
     let taken = 0;
     for (const [place, one] of folded) {
       while (spans.length < place && taken < exported.length) spans.push(exported[taken++] as Span);
       spans.push(one);
     }
-    return { runId, resource, spans: spans.concat(exported.slice(taken)) };
+    return { runId, resource, used, spans: spans.concat(exported.slice(taken)) };
   });
 
 function decode<Value>(value: Buffer | null, schema: z.ZodType<Value>): Decoded<Value> {

@@ -76,7 +76,7 @@ export const encodeAdmitted = (record: EventsRecord): string => encode({ ...reco
 export const encodeAbandon = (runId: string, after: bigint): string =>
   encode({ type: "abandon", runId, after: String(after) });
 
-export function encodeSpans({ runId, resource, spans }: SpanBatch): string[] {
+export function encodeSpans({ runId, resource, spans, used }: SpanBatch): string[] {
   if (spans.length === 0) return [];
   return pack(0, spans.length, (start, end) => {
     const part = spans.slice(start, end);
@@ -84,6 +84,13 @@ export function encodeSpans({ runId, resource, spans }: SpanBatch): string[] {
       part.filter((span) => !span.folded),
       [...part.entries()].filter(([, span]) => span.folded),
     ];
-    return encode({ type: "spans", runId, resource, spans: exported, folded: folded.length > 0 ? folded : undefined });
+    return encode({
+      type: "spans",
+      runId,
+      resource,
+      used,
+      spans: exported,
+      folded: folded.length > 0 ? folded : undefined,
+    });
   });
 }

@@ -59,3 +59,11 @@ describe("records", () => {
     expect(decode({ ...span, ...fault })).toEqual({ fault: "unreadable", detail: "bad spans" });
   });
 });
+
+it("carries a run's state with its spans, for history alone", () => {
+  const ids = { traceId: "a".repeat(32), spanId: "b".repeat(16) };
+  const spans = [{ ...ids, name: "step", type: "step", startUs: 1, endUs: 2, attributes: {}, events: [], links: [] }];
+  const used = { workspace: "prod", state: "0123" };
+  const value = Buffer.from(encodeSpans({ runId: ids.traceId, resource: {}, spans, used })[0]);
+  expect([decodeAllSpans(value).record.used, decodeSpansRecord(value).record.used]).toEqual([used, undefined]);
+});

@@ -2,7 +2,7 @@ import { messageOf } from "@tfwalk/host";
 import type { SpanBatch } from "@tfwalk/model";
 import type { DeadLetter, EventsRecord, IncomingRecord } from "@tfwalk/stream";
 import { type DecodeFault, decodeLogRecord } from "@tfwalk/stream/decode";
-import { abandon, advance, EventGapError, noteExpected, type RunSettings, startRun } from "@tfwalk/trace";
+import { abandon, advance, EventGapError, noteExpected, type RunSettings, startRun, stateUsedBy } from "@tfwalk/trace";
 import type { Notice } from "@tfwalk/trace/alerts";
 import { fireAgain, firingIn, inheritAlerts } from "@tfwalk/trace/alerts/watch";
 import {
@@ -197,7 +197,11 @@ export class Partition {
         notices.push(...fireAgain(open.run.watch, resolvedTooSoon, String(incoming.offset)));
         this.#snapshotNext(runId, open);
       }
-      outcome.outputs.push({ batch, notices, writtenAtMs: record.writtenAtMs });
+      outcome.outputs.push({
+        batch: { ...batch, used: stateUsedBy(open.run) },
+        notices,
+        writtenAtMs: record.writtenAtMs,
+      });
     } catch (error) {
       reject(error instanceof EventGapError ? "gap" : "failed", `run ${runId}: ${messageOf(error)}`);
       if (open.abandonedAtMs === undefined) this.#abandon(runId, open, incoming, outcome);

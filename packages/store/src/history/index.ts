@@ -6,4 +6,4 @@ export type { IdInUse, Owner, OwnerChange } from "./owners.ts";
 export type { StoredCommand } from "./read/jobs.ts";
 export { LookupError } from "./read/runs.ts";
 export { removeRuns } from "./spool/remove-runs.ts";
-export { hashOfToken, isTeamToken, type StoredToken } from "./tokens.ts";
+export { hashOfToken, type StoredToken } from "./tokens.ts";

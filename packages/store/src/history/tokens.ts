@@ -11,8 +11,6 @@ const MAX_TOKENS = 2000;
 const PREFIX = "tfwalk1_";
 const SECRET_BYTES = 24;
 
-export { isTeamToken } from "@tfwalk/host/server-access";
-
 /** A token is random and long, so a slow hash would add nothing. */
 export const hashOfToken = (token: string): string => createHash("sha256").update(token).digest("hex");
 

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { renderTop } from "../../../present/src/live/text.ts";
-import { readPublished, viewOf } from "../../src/live/view.ts";
+import { lockHolder, readPublished, viewOf } from "../../src/live/view.ts";
 import { told } from "./runs.ts";
 
 describe("the holder of a lock", () => {
@@ -77,4 +77,15 @@ describe("the screen", () => {
       expect(text).not.toMatch(/^\s*::/m);
     }
   });
+});
+
+it.each([
+  ["estate/dns", "2"],
+  ["other/dns", undefined],
+])("tells a notice of a lock's holder in %s: %s", async (project, id) => {
+  const runs = viewOf([
+    told("1", { stateDigest: "a", lock: { status: "waiting" } }),
+    told("2", { stateDigest: "a", lock: { status: "held" }, project }),
+  ]);
+  expect((await lockHolder({ runs: async () => runs }, runs[0].id))?.id[0]).toBe(id);
 });

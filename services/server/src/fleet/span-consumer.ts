@@ -47,8 +47,8 @@ export class SpanConsumer {
       throw problem;
     }
     writing.answered();
-    for (const { runId, resource } of result.runs) {
-      if (resource) this.#expectations.open(runId, resource);
+    for (const { runId, resource, used } of result.runs) {
+      if (resource) this.#expectations.open(runId, resource, used);
       else this.#expectations.ended(runId);
     }
     return new Map(records.map((record, index) => [record, result.fates[index]]));

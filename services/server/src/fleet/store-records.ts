@@ -29,12 +29,13 @@ const faultOfAdding = (history: Pick<History, "addSpans">, batches: SpanBatch[])
 export interface HeardRun {
   runId: string;
   resource?: SpanBatch["resource"];
+  used?: SpanBatch["used"];
 }
 
 function runsIn(batches: SpanBatch[]): HeardRun[] {
   const runs = new Map<string, HeardRun>();
-  for (const { runId, resource, spans } of batches)
-    runs.set(runId, spans.some(({ type }) => type === "run" || type === "job") ? { runId } : { runId, resource });
+  for (const { runId, resource, spans, used } of batches)
+    runs.set(runId, spans.some(({ type }) => type === "run" || type === "job") ? { runId } : { runId, resource, used });
   return [...runs.values()];
 }
 

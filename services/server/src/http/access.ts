@@ -1,6 +1,6 @@
 import { isLoopback } from "@tfwalk/host/proxy";
+import { isTeamToken } from "@tfwalk/host/server-access";
 import { EVERY_PROJECT, type Grant } from "@tfwalk/model/grant";
-import { isTeamToken } from "@tfwalk/store/history";
 import { RECORDS_ROUTE } from "@tfwalk/stream/http-protocol";
 import type { Context, MiddlewareHandler } from "hono";
 import { timingSafeEqual } from "hono/utils/buffer";

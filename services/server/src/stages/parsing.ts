@@ -1,6 +1,6 @@
 import { setImmediate as nextTick } from "node:timers/promises";
 import { messageOf, pause } from "@tfwalk/host";
-import type { ResourceAttributes } from "@tfwalk/model";
+import type { SpanBatch } from "@tfwalk/model";
 import {
   describeSilence,
   goingOn,
@@ -196,14 +196,14 @@ export class Parsing {
     const { counts, reporting } = this.#parts;
     this.#outbox.send(0, progress.notices);
     counts.abandoned += result.abandoned;
-    let resource: ResourceAttributes | undefined;
+    let latest: SpanBatch | undefined;
     for (const output of result.outputs) {
       counts.spans += output.batch.spans.length;
-      if (output.batch.spans.length > 0) resource = output.batch.resource;
+      if (output.batch.spans.length > 0) latest = output.batch;
       reporting.measure(output);
     }
     if (endsRun(step)) this.#expectations.ended(run.id);
-    else if (resource) this.#expectations.open(run.id, resource);
+    else if (latest) this.#expectations.open(run.id, latest.resource, latest.used);
   }
 
   /** The verdict is a record, so that every replay ends the run at one point. */
