@@ -241,7 +241,7 @@ describe("a sent record", () => {
     ["long in a name", having({ name: "x".repeat(LIMITS.textLength + 1) }), "characters"],
     ["long in a list", having({ after: Array(LIMITS.listLength + 1).fill("") }), "items"],
     ["large", having({ after: Array(1000).fill("x".repeat(1000)) }), "at most 1000000 bytes"],
-    ["from the future", having({ t: t + 400 * DAY_MS * 1000 }), "the runner's clock"],
+    ["from the future", having({ t: Date.UTC(2200) * 1000 }), "the runner's clock"],
     ["wrong in its context", inContext({ stateHash: {} }), "bad context"],
     ["heavy with attributes", inContext({ resource: { a: Array(9).fill("x".repeat(4000)) } }), "attributes"],
   ])("is refused if it is %s", async (_, line, reason) => {
@@ -251,10 +251,19 @@ describe("a sent record", () => {
     expect(reasons[0]).toMatch(reason);
   });
 
-  it("is taken from a runner whose clock is a month ahead, but not as written in the future", async () => {
-    const { send } = await openStages();
-    const aheadMs = Date.now() + 30 * DAY_MS;
-    const { values } = await send(pay, [changed(having({ t: aheadMs * 1000 }), { writtenAtMs: aheadMs })]);
+  it("is taken from a runner whose clock is years ahead, but outlasts no other run by it", async () => {
+    const { send, history, stored } = await openStages();
+    const aheadMs = 5000 * DAY_MS;
+    const ahead = sentRun("b", "pay/api").lines.map((line) => {
+      const events = JSON.parse(line).events.map((event) => ({ ...event, t: event.t + aheadMs * 1000 }));
+      return changed(line, { events, writtenAtMs: Date.now() + aheadMs });
+    });
+    const { values } = await send(pay, [...ahead, ...lines]);
     expect(JSON.parse(values[0]).writtenAtMs).toBeLessThanOrEqual(Date.now());
+    await history.prune();
+    expect(await stored()).toHaveLength(2);
+    later(401 * DAY_MS);
+    await history.prune();
+    expect(await stored()).toEqual([]);
   });
 });

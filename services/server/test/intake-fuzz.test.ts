@@ -35,7 +35,7 @@ const inThirds = (bytes) =>
 
 const TEXTS = ["", "__proto__", "constructor", "\0", "\ud800", "pay/api", "../../pay/api", "build-1", TRACE, victim.id];
 const LONG = ["[", "a.", "module.a.", '"', " ", "(", "/", "0"].map((part) => part.repeat(8000 / part.length));
-const NUMBERS = [0, 1, -1, 0.5, 2 ** 31, 2 ** 32, 1e11, 1e15, Number.MAX_SAFE_INTEGER, 1e308];
+const NUMBERS = [0, 1, -1, 0.5, 2 ** 31, 2 ** 32, 1e11, 1e15, 7e15, Number.MAX_SAFE_INTEGER, 1e308];
 const OTHERS = [null, true, false, [], {}, [[]], [""], [["a", "a"]], { length: 1e9 }, { toString: 1 }, undefined];
 
 /** Every place that holds a value. */
@@ -69,6 +69,12 @@ function change(records, pick) {
   ])();
 }
 
+/** A sender may contradict itself, and that costs only its own run. */
+const faultsAmong = (deadLetters) =>
+  deadLetters.flatMap(({ reason, detail }) =>
+    ["after_end", "id_in_use", "gap"].includes(reason) ? [] : `${reason}: ${detail}`,
+  );
+
 async function fuzz({ history, partition, parse, send, stored }) {
   await history.createToken(pay);
   await send(pay, [...sentRun("stored", "pay/api", VICTIM).lines, ...victim.start]);
@@ -86,7 +92,7 @@ async function fuzz({ history, partition, parse, send, stored }) {
     for (const line of records.map((record) => JSON.stringify(record))) {
       const { reasons, deadLetters, unstored, spans } = await send(net, [line]);
       seen.refusals += reasons.length;
-      expect(deadLetters.filter(({ reason }) => !["after_end", "id_in_use"].includes(reason))).toEqual([]);
+      expect(faultsAmong(deadLetters)).toEqual([]);
       expect(unstored).toEqual([]);
       expect(Buffer.concat(spans).length).toBeLessThan(200 * log.bytes.length + 1e6);
 
@@ -104,7 +110,7 @@ async function fuzz({ history, partition, parse, send, stored }) {
     for (const _ of ["abandoned", "closed"]) {
       const left = [...partition.state.open].filter(([id]) => id !== victim.id);
       const { deadLetters, unstored } = await parse(left.map(([id, open]) => encodeAbandon(id, open.lastOffset)));
-      expect([deadLetters, unstored]).toEqual([[], []]);
+      expect([faultsAmong(deadLetters), unstored]).toEqual([[], []]);
     }
     seen.runs += await history.profileAll();
   }

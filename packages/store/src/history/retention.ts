@@ -1,4 +1,4 @@
-// What is due to go. Runs go by their own time.
+// What is due to go. Runs go by their own time, unless that is in the future.
 
 import { inMebibytes } from "@tfwalk/host/disk";
 import { DAY_MS } from "@tfwalk/model";
@@ -103,9 +103,15 @@ type Size = "span_bytes" | "summary_bytes";
 const oldest = ({ db }: Store, size: Size, limit: number) =>
   db.selectFrom("runs").select(["id", size]).where(size, ">", 0).orderBy("started_ms").limit(limit);
 
+/** By their own time, the runs of a clock that is far ahead would outlast everyone else's. */
+const fromFuture = (store: Store, size: Size, limit: number) =>
+  oldest(store, size, limit).where("started_ms", ">", Date.now() + DAY_MS);
+
 async function tooOld(store: Store, size: Size, startedMs: number, recordedMs: number, limit: number) {
   const runs = oldest(store, size, limit).where("started_ms", "<", startedMs).where("recorded_ms", "<", recordedMs);
-  return (await runs.execute()).map(({ id }) => id);
+  const found = await runs.execute();
+  const ahead = fromFuture(store, size, limit - found.length).where("recorded_ms", "<", startedMs);
+  return [...found, ...(await ahead.execute())].map(({ id }) => id);
 }
 
 async function overSize(store: Store, size: Size, maxBytes: number, limit: number): Promise<string[]> {
@@ -117,11 +123,14 @@ async function overSize(store: Store, size: Size, maxBytes: number, limit: numbe
   const ids: string[] = [];
   const dayAgoMs = Date.now() - DAY_MS;
   // In a store that is full, an old log's run would otherwise go as soon as it was traced.
-  for (const recorded of ["<", ">="] as const) {
+  const turns = (["<", ">="] as const).flatMap((recorded) =>
+    [fromFuture(store, size, limit), oldest(store, size, limit).where("started_ms", "<=", Date.now() + DAY_MS)].map(
+      (runs) => runs.where("recorded_ms", recorded, dayAgoMs),
+    ),
+  );
+  for (const runs of turns) {
     if (overBytes <= 0 || ids.length === limit) break;
-    for (const run of await oldest(store, size, limit - ids.length)
-      .where("recorded_ms", recorded, dayAgoMs)
-      .execute()) {
+    for (const run of (await runs.execute()).slice(0, limit - ids.length)) {
       if (overBytes > 0) ids.push(run.id);
       overBytes -= run[size];
     }

@@ -11,8 +11,8 @@ export const LIMITS = {
   attributes: 128,
   /** Every record of a run's spans repeats them. */
   attributesLength: 32 * 1024,
-  /** Retention goes by a run's own time, so a run from the far future would outlast everyone else's. */
-  aheadMs: 366 * 24 * 3_600_000,
+  /** Some decades later, microseconds are no longer whole numbers. */
+  lastYear: 2199,
 
   /** Of one token, in this many seconds. */
   rateSeconds: 10,

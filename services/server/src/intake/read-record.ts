@@ -54,7 +54,7 @@ function latestUsOf({ events, job, silentMs = 0 }: EventsRecord): number {
   return latestUs;
 }
 
-function faultOf(record: EventsRecord, nowMs: number): string | undefined {
+function faultOf(record: EventsRecord): string | undefined {
   const { job, first, events, context } = record;
   if (job && (first > 0 || events.length > 0)) return "A record is of a job or has events, and not both.";
   const excess = excessIn(record, 0);
@@ -62,8 +62,8 @@ function faultOf(record: EventsRecord, nowMs: number): string | undefined {
   const resource = context?.resource ?? {};
   if (Object.keys(resource).length > LIMITS.attributes || JSON.stringify(resource).length > LIMITS.attributesLength)
     return `A run may have ${LIMITS.attributes} attributes, with ${LIMITS.attributesLength} characters in all.`;
-  if (latestUsOf(record) / 1000 > nowMs + LIMITS.aheadMs)
-    return "Its times are more than a year ahead of the server's. Set the runner's clock.";
+  if (latestUsOf(record) / 1000 >= Date.UTC(LIMITS.lastYear + 1))
+    return `Its times are after the year ${LIMITS.lastYear}. Set the runner's clock.`;
   return undefined;
 }
 
@@ -78,7 +78,7 @@ export function readRecord(line: Buffer, nowMs: number): EventsRecord | RefusedL
   const { record } = decoded;
   const { runId } = record;
   if (record.type !== "events" || record.expected) return { runId, reason: "Only the server makes such records." };
-  const fault = faultOf(record, nowMs);
+  const fault = faultOf(record);
   if (fault) return { runId, reason: fault };
   const context = record.first === 0 ? sentContext.safeParse(record.context) : undefined;
   if (context?.error) return { runId, reason: "A record cannot be read (bad context)." };
