@@ -38,6 +38,8 @@ const LONG = ["[", "a.", "module.a.", '"', " ", "(", "/", "0"].map((part) => par
 const NUMBERS = [0, 1, -1, 0.5, 2 ** 31, 2 ** 32, 1e11, 1e15, 7e15, Number.MAX_SAFE_INTEGER, 1e308];
 const OTHERS = [null, true, false, [], {}, [[]], [""], [["a", "a"]], { length: 1e9 }, { toString: 1 }, undefined];
 
+const asObject = (value) => (typeof value === "object" && value) || {};
+
 /** Every place that holds a value. */
 function* placesIn(holder) {
   for (const [key, value] of Object.entries(holder)) {
@@ -50,12 +52,12 @@ function* placesIn(holder) {
 function change(records, pick) {
   const record = pick(records);
   const events = Array.isArray(record.events) && record.events.length > 0 ? record.events : [{}];
-  const event = Object(pick(events));
+  const event = asObject(pick(events));
   const [holder, key] = pick([
-    ...placesIn(pick([event, event, event, record.context ?? event, record.job ?? event])),
+    ...placesIn(asObject(pick([event, event, event, record.context ?? event, record.job ?? event]))),
   ]) ?? [{}, ""];
   const alike = { string: [...TEXTS, ...LONG], number: [...NUMBERS, holder[key] + 1e9, holder[key] + 1e13] };
-  const other = structuredClone(Object(pick(events)));
+  const other = structuredClone(asObject(pick(events)));
   pick([
     () => Object.assign(holder, { [key]: structuredClone(pick(alike[typeof holder[key]] ?? OTHERS)) }),
     () => Object.assign(holder, { [key]: structuredClone(pick(alike[typeof holder[key]] ?? OTHERS)) }),
