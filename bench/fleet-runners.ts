@@ -17,7 +17,7 @@ export interface Load {
   holdMs: number;
 }
 
-const TICK_MS = 20;
+export const TICK_MS = 20;
 const STAMP = /^(?:\{.*"@timestamp":")?(\d{4})[-/](\d\d)[-/](\d\d)[T ](\d\d:\d\d:\d\d(?:\.\d{3})?)/;
 
 /** How many bytes of a log had been written by each tick of its run. The zone is ignored: it is the same throughout. */

@@ -17,6 +17,7 @@ import { measure as follow } from "./pipeline-follow.ts";
 import { measure as memory } from "./pipeline-memory.ts";
 import { measure as ship } from "./pipeline-ship.ts";
 import { measure as sampling } from "./sampling.ts";
+import { measure as alone } from "./serve-alone.ts";
 import { measure as trace } from "./trace.ts";
 import { measure as trends } from "./trends.ts";
 import { measure as flags } from "./v8-flags.ts";
@@ -42,6 +43,7 @@ const groups = {
   memory: async () => memory({ log: await logOf(3000) }),
   fleet: () => fleet({ logs: program.opts().fleetLogs, runs: program.opts().fleetRuns, runnersApart: true }),
   "fleet-in-one": () => fleet({ logs: program.opts().fleetLogs, runs: program.opts().fleetRuns }),
+  alone: () => alone({ logs: program.opts().fleetLogs, loads: program.opts().aloneRuns.split(",").map(Number) }),
 };
 
 program
@@ -49,6 +51,7 @@ program
   .option("--inputs <directory>", "take apply-3000.log.gz and apply-300.log.gz from here, and record neither")
   .option("--fleet-logs <directory>", "play these logs as the fleet, in place of the recorded fixtures")
   .option("--fleet-runs <count>", "keep this many runs of the fleet at work at once", Number, 500)
+  .option("--alone-runs <list>", "send this many runs at once to a serve alone, such as 200,400,600", "200")
   .option("--lab-seeds <list>", "draw the runs of the lab from these seeds, such as 3,20-25", "1-72")
   .option("--lab-at-once <count>", "work on this many seeds at once", Number, 2)
   .option("--lab-keep <directory>", "keep the configuration, log and report of each run of the lab here")

@@ -30,7 +30,7 @@ export interface Options extends Partial<Load> {
 const TARGET_MS = 2000;
 
 /** Notes when each request came, and leaves the reading of it for afterwards. */
-async function startBackend() {
+export async function startBackend() {
   const requests = [];
   const server = createServer(async (request, response) => {
     requests.push({ bytes: await buffer(request), atMs: Date.now() });
