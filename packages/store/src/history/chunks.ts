@@ -1,14 +1,20 @@
 // A chunk is lines of a saved trace, compressed. So it has that format's version, and its reader.
 import { promisify } from "node:util";
-import { brotliCompress, brotliDecompress, constants } from "node:zlib";
+import { brotliCompress, brotliCompressSync, brotliDecompress, brotliDecompressSync, constants } from "node:zlib";
 import type { SpanBatch } from "@tfwalk/model";
 import { readTrace } from "@tfwalk/trace/otlp";
 
 const QUICKLY = { params: { [constants.BROTLI_PARAM_QUALITY]: 1 }, chunkSize: 256 * 1024 };
+/** An open run's spans come a few at a time. For those, a stream and a turn in another thread cost more than the work. */
+const SMALL_LENGTH = 32 * 1024;
 
-export const pack = (text: string): Promise<Buffer> => promisify(brotliCompress)(text, QUICKLY);
+export const pack = async (text: string): Promise<Buffer> =>
+  text.length < SMALL_LENGTH
+    ? brotliCompressSync(text, { ...QUICKLY, chunkSize: SMALL_LENGTH / 8 })
+    : promisify(brotliCompress)(text, QUICKLY);
 
-export const unpack = (packed: ArrayBuffer | Buffer): Promise<Buffer> => promisify(brotliDecompress)(packed);
+export const unpack = async (packed: ArrayBuffer | Buffer): Promise<Buffer> =>
+  packed.byteLength < SMALL_LENGTH / 8 ? brotliDecompressSync(packed) : promisify(brotliDecompress)(packed);
 
 export function batchesIn(chunk: ArrayBuffer | Buffer): AsyncGenerator<SpanBatch> {
   async function* bytes() {

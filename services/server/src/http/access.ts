@@ -1,9 +1,9 @@
+import { createHash, timingSafeEqual } from "node:crypto";
 import { isLoopback } from "@tfwalk/host/proxy";
 import { isTeamToken } from "@tfwalk/host/server-access";
 import { EVERY_PROJECT, type Grant } from "@tfwalk/model/grant";
 import { RECORDS_ROUTE } from "@tfwalk/stream/http-protocol";
 import type { Context, MiddlewareHandler } from "hono";
-import { timingSafeEqual } from "hono/utils/buffer";
 import { refusal } from "./routes.ts";
 import type { TeamTokens } from "./team-tokens.ts";
 
@@ -32,6 +32,9 @@ export interface Keys {
   teams: Pick<TeamTokens, "grantOf">;
 }
 
+/** Hono's own comparison hashes in other threads, which took a third of the main thread under many runners. */
+const hashOf = (text: string): Buffer => createHash("sha256").update(text).digest();
+
 const onlyReads = (c: Context): boolean => c.req.method === "GET" || c.req.method === "HEAD";
 
 /** Sets `grant`, and lets a request pass only if that allows it: to read with GET and HEAD, and to send with any other. */
@@ -39,9 +42,9 @@ export const authenticated =
   ({ token, sessionKey, teams }: Keys): MiddlewareHandler =>
   async (c, next) => {
     const given = /^Bearer +(.+)$/i.exec(c.req.header("authorization") ?? "")?.[1];
-    const is = async (key?: string) => Boolean(given && key && (await timingSafeEqual(key, given)));
-    const isOwn = await is(token);
-    const isServers = isOwn || (await is(sessionKey));
+    const is = (key?: string) => Boolean(given && key && timingSafeEqual(hashOf(key), hashOf(given)));
+    const isOwn = is(token);
+    const isServers = isOwn || is(sessionKey);
 
     async function admit(): Promise<Grant> {
       const isTeams = !isServers && given !== undefined && isTeamToken(given);

@@ -1,4 +1,5 @@
 // The route that takes records. The main thread only moves their bytes: they are unpacked and judged by workers.
+import { setMaxListeners } from "node:events";
 import type { IncomingMessage } from "node:http";
 import { Dependency, messageOf, OutageError } from "@tfwalk/host";
 import type { Host } from "@tfwalk/host/host";
@@ -68,6 +69,8 @@ export class Intake {
     this.#options = options;
     this.#sink = sink;
     this.#stop = stop;
+    // Each token's task listens to it.
+    setMaxListeners(0, stop);
     this.#history = new Dependency("history for admitting records", log);
     exposeMetrics(meter, {
       tfwalk_sent_records: () => ["outcome", this.#records],
@@ -103,8 +106,10 @@ export class Intake {
       holding.release();
       throw error;
     }
-    const late = new TryLater(503, `The records were not safe within ${ANSWER_MS / 1000} s.`);
-    return pTimeout(this.#keep({ grant, body }).finally(holding.release), { milliseconds: ANSWER_MS, message: late });
+    const fallback = (): never => {
+      throw new TryLater(503, `The records were not safe within ${ANSWER_MS / 1000} s.`);
+    };
+    return pTimeout(this.#keep({ grant, body }).finally(holding.release), { milliseconds: ANSWER_MS, fallback });
   }
 
   async #receive(request: IncomingMessage, { name }: Grant, { hold }: Holding): Promise<Body> {
