@@ -22,6 +22,7 @@ const SPREAD_MS = 80 * 86_400_000;
 const REPEATS = 15;
 
 const projectOf = (number: number): string => `team${number % TEAMS}/project${number}`;
+const dateOf = (daysAgo: number): string => new Date(Date.now() - daysAgo * 86_400_000).toISOString().slice(0, 10);
 
 /** Each with the number of runs that it must give. The last two have to look at many runs to find none. */
 const LISTS = {
@@ -32,6 +33,11 @@ const LISTS = {
   "result=failure&since=7d": 20,
   "where=team=team7": 20,
   "where=service.name=terraform&where=team=team7&result=failure": 20,
+  [`commit=${idOf("commit 7").slice(0, 7)}`]: 1,
+  "branch=main&where=team=team7": 20,
+  "branch=gone": 0,
+  [`from=${dateOf(70)}&to=${dateOf(60)}&zone=Australia/Sydney`]: 20,
+  "project=(no project)": 0,
   "command=plan&workspace=default&result=cancellation": 0,
   "where=service.name=terraform&where=team=nobody": 0,
 };
@@ -82,6 +88,7 @@ async function fill(store: Store): Promise<void> {
       sql`insert into run_attributes (pair, started_ms, run_id)
         select ${pair}, started_ms, id from runs where id <> ${model} and project like ${projects}`.execute(db);
     await tag(pairOf("service.name", "terraform"), "%");
+    await tag(pairOf("vcs.ref.head.name", "main"), "%");
     for (let team = 0; team < TEAMS; team++) await tag(pairOf("team", `team${team}`), `team${team}/%`);
     await sql`insert into digests (run_id, finding, digest)
       select id, finding, digest from runs, digests where run_id = ${model} and id <> ${model}`.execute(db);

@@ -75,6 +75,7 @@ function storeSuite(createStore) {
       madeRun("dns", { project: "estate/dns", workspace: "prod", resource: { team: "net", "vcs.change.id": "7" } }),
       madeRun("db", { project: "estate/db", command: "apply", result: "failure", resource: { team: "data" } }),
       madeRun("old", { project: "Estate/old", atMs: daysAgo(9), resource: { team: "net" } }),
+      madeRun("bare", { project: "", resource: { "vcs.ref.head.revision": "abc123", "vcs.ref.head.name": "fix/a" } }),
       ...awkward.map((project) => madeRun(project, { project, atMs: daysAgo(20) })),
     ]);
     const cases = [
@@ -85,6 +86,12 @@ function storeSuite(createStore) {
       [{ command: "apply" }, ["db"]],
       [{ result: "failure" }, ["db"]],
       [{ pullRequest: "7" }, ["dns"]],
+      [{ project: "" }, ["bare"]],
+      [{ commit: "abc1" }, ["bare"]],
+      [{ commit: "abc124" }, []],
+      [{ branch: "fix/a", where: [["service.name", "terraform"]] }, ["bare"]],
+      [{ branch: "fix" }, []],
+      [{ sinceMs: daysAgo(10), untilMs: daysAgo(2) }, ["old"]],
       [{ where: [["team", "net"]] }, ["dns", "old"]],
       [{ where: [["team", "net"]], sinceMs: daysAgo(2) }, ["dns"]],
       [

@@ -86,6 +86,23 @@ describe("history", () => {
     await run(["trace", log, "--project", "shop"], { ...ci, OTEL_RESOURCE_ATTRIBUTES: "team=net,tier=1" });
     const [first] = (await json("runs")).runs;
     expect(first).toMatchObject({ project: "shop", commit: "abc", pullRequest: "12", ciUrl: ci.CI_JOB_URL });
+    const day = (zone) => new Date(first.startedAt).toLocaleDateString("sv", { timeZone: zone });
+    // These zones are 25 hours apart, so they never have the same date.
+    const [east, west] = ["Pacific/Kiritimati", "Pacific/Pago_Pago"];
+    const thatDay = [
+      "runs",
+      "--json",
+      "--commit",
+      "AB",
+      "--pull-request",
+      "#12",
+      "--from",
+      day(west),
+      "--to",
+      day(west),
+    ];
+    expect(JSON.parse((await run(thatDay, { TZ: west })).stdout).runs).toEqual([first]);
+    expect(JSON.parse((await run(thatDay, { TZ: east })).stdout).runs).toEqual([]);
     async function expectStored(changes) {
       const { project, attributes } = { ...first, ...changes };
       expect((await json("runs", "--where", "team=net", "--pull-request", "12")).runs).toEqual([

@@ -25,7 +25,16 @@ export const seriesKeyOf = (run: SeriesKey): SeriesKey =>
 /** Equal for the runs of one series, and for no others. */
 export const seriesId = (run: SeriesKey): string => JSON.stringify(SERIES_FIELDS.map((field) => run[field] ?? ""));
 
-/** A part of the key that is absent matches any run. */
+/** What the runs that have no project are listed as, and are asked for by. */
+export const NO_PROJECT = "(no project)";
+
+/** The zone to ask for dates in. None for UTC, which is the default, and is the clock's zone when `TZ` is not known. */
+export function localZone(): string | undefined {
+  const { timeZone } = new Intl.DateTimeFormat().resolvedOptions();
+  return ["UTC", "Etc/Unknown"].includes(timeZone) ? undefined : timeZone;
+}
+
+/** A part of the key that is absent matches any run, and one that is empty matches the runs that lack it. */
 export interface RunFilter extends SeriesKey {
   /** A name, or with a last `*` the beginning of one. */
   project?: string;
@@ -33,8 +42,13 @@ export interface RunFilter extends SeriesKey {
   /** A wrapped command of its job had this result. */
   commandResult?: string;
   pullRequest?: string;
+  /** Any beginning of it. */
+  commit?: string;
+  branch?: string;
   /** Epoch milliseconds: the run began then or later. */
   sinceMs?: number;
+  /** It began before then. */
+  untilMs?: number;
   /** Resource attributes, all of which the run must have. */
   where?: [name: string, value: string][];
 }

@@ -7,10 +7,11 @@ import { duration } from "@tfwalk/model/phrase";
 import { reasonsOf } from "./reasons.ts";
 import { branchName, machineEvidence } from "./words.ts";
 
-/** In UTC, so that a server and its callers agree. */
-export function dayOf(at: number | string): string {
-  const [, day, month, year] = new Date(at).toUTCString().split(" ");
-  return `${Number(day)} ${month}${Number(year) === new Date().getUTCFullYear() ? "" : ` ${year}`}`;
+/** In the reader's zone, or else in UTC. The server's own means nothing to its callers. */
+export function dayOf(at: number | string, timeZone = "UTC"): string {
+  const partsOf = (date: Date) => date.toLocaleDateString("en-US", { timeZone, dateStyle: "medium" }).split(/,? /);
+  const [month, day, year] = partsOf(new Date(at));
+  return `${day} ${month}${year === partsOf(new Date())[2] ? "" : ` ${year}`}`;
 }
 
 const shortCommit = (commit: string): string => printable(commit).slice(0, /^[0-9a-f]+$/.test(commit) ? 7 : 40);
@@ -23,14 +24,14 @@ export function loadNote({ change, machine, isLoad, isCurrent }: ChangeFacts): s
   ];
 }
 
-export function wordedChange(facts: ChangeFacts): TrendChange {
+export function wordedChange(facts: ChangeFacts, zone?: string): TrendChange {
   const { change, isCurrent, newCommit, sameCommit, hasProfiles, machine } = facts;
   const [before, after, isSlower] = [
     duration(change.beforeMs),
     duration(change.afterMs),
     change.direction === "slower",
   ];
-  const since = `${dayOf(change.firstRun.startedAt)}${newCommit ? ` (commit ${shortCommit(newCommit)})` : ""}`;
+  const since = `${dayOf(change.firstRun.startedAt, zone)}${newCommit ? ` (commit ${shortCommit(newCommit)})` : ""}`;
   const [way, branch] = [isSlower ? "up" : "down", branchName(change)];
   const text = isCurrent
     ? `${after}, ${way} from ${before} since ${since}`

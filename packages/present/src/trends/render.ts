@@ -4,6 +4,7 @@ import type { Trend, Trends } from "@tfwalk/analysis/trends/trend-types";
 import { shortId } from "@tfwalk/model";
 import { counted, duration } from "@tfwalk/model/phrase";
 import { seriesMarks, withMode } from "@tfwalk/model/series-words";
+import { NO_PROJECT } from "@tfwalk/model/stored-run";
 import { quantile } from "d3-array";
 import { scaleQuantize } from "d3-scale";
 import { paragraphs, Terminal, type TerminalOptions } from "../report/terminal.ts";
@@ -13,7 +14,7 @@ const CHANGES_TOLD = 3;
 
 /** `among` are the series that it must be told from. */
 export function seriesName(key: SeriesLabels, among: readonly SeriesLabels[] = []): string {
-  const { project = "(no project)", workspace, command = "(unknown command)", mode } = key;
+  const { project = NO_PROJECT, workspace, command = "(unknown command)", mode } = key;
   const marks = [
     ...(workspace && workspace !== "default" ? [`workspace ${workspace}`] : []),
     ...seriesMarks(key, among),

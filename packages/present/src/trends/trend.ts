@@ -8,8 +8,8 @@ import { quantile, sum } from "d3-array";
 import { dayOf, loadNote, wordedChange } from "./changes.ts";
 import { memoryClause, NO_PROJECT } from "./words.ts";
 
-function otherWorkNote({ sinceMs, beforeMs, afterMs, changedBefore, changedAfter }: OtherWork): string {
-  const times = `Since ${dayOf(sinceMs)} runs take ${duration(afterMs)}, against ${duration(beforeMs)} before`;
+function otherWorkNote({ sinceMs, beforeMs, afterMs, changedBefore, changedAfter }: OtherWork, zone?: string): string {
+  const times = `Since ${dayOf(sinceMs, zone)} runs take ${duration(afterMs)}, against ${duration(beforeMs)} before`;
   const why =
     (changedAfter - changedBefore) * (afterMs - beforeMs) > 0
       ? `the work ${afterMs > beforeMs ? "grew" : "shrank"}: they change ${counted(changedAfter, "resource")}, against ${changedBefore}`
@@ -17,7 +17,8 @@ function otherWorkNote({ sinceMs, beforeMs, afterMs, changedBefore, changedAfter
   return `${times}, but ${why}.`;
 }
 
-function notesOn({ runs, leftOut, defaultRuns, searched, changes, otherWork, memorySteps = [] }: TrendFacts): string[] {
+function notesOn(facts: TrendFacts, zone?: string): string[] {
+  const { runs, leftOut, defaultRuns, searched, changes, otherWork, memorySteps = [] } = facts;
   if (defaultRuns === "none") return ["None of these runs is of the default branch, so no change was looked for."];
   return [
     ...(searched < LEAST_RUNS ? [`Too few runs to find a change: that takes ${LEAST_RUNS}.`] : []),
@@ -25,13 +26,13 @@ function notesOn({ runs, leftOut, defaultRuns, searched, changes, otherWork, mem
     ...(leftOut > 0 ? [`Only the default branch counts, which leaves out ${counted(leftOut, "run")}.`] : []),
     ...(defaultRuns ? ["Too few runs are known to be of the default branch, so those of all branches count."] : []),
     ...changes.flatMap(loadNote),
-    ...memorySteps.map((step) => `On ${dayOf(step.sinceMs)} ${memoryClause(step)}.`),
-    ...(otherWork ? [otherWorkNote(otherWork)] : []),
+    ...memorySteps.map((step) => `On ${dayOf(step.sinceMs, zone)} ${memoryClause(step)}.`),
+    ...(otherWork ? [otherWorkNote(otherWork, zone)] : []),
   ];
 }
 
-/** It has the latest `points` runs, for a chart. */
-export function trendOf(series: SeriesLabels, facts: TrendFacts, points: number): Trend {
+/** It has the latest `points` runs, for a chart. Its sentences give dates in `zone`. */
+export function trendOf(series: SeriesLabels, facts: TrendFacts, points: number, zone?: string): Trend {
   const { runs, changes } = facts;
   return {
     ...series,
@@ -45,7 +46,7 @@ export function trendOf(series: SeriesLabels, facts: TrendFacts, points: number)
       durationMs: busyMs,
       commit,
     })),
-    changes: changes.filter(({ isLoad }) => !isLoad).map(wordedChange),
-    notes: [...notesOn(facts), ...(series.project === undefined && runs.length > 1 ? [NO_PROJECT] : [])],
+    changes: changes.filter(({ isLoad }) => !isLoad).map((change) => wordedChange(change, zone)),
+    notes: [...notesOn(facts, zone), ...(series.project === undefined && runs.length > 1 ? [NO_PROJECT] : [])],
   };
 }

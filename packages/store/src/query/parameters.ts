@@ -1,9 +1,11 @@
 // Checks for flags and query parameters alike. An empty value is none, as a form sends it.
 
-import { seriesKeyOf } from "@tfwalk/model/stored-run";
+import { NO_PROJECT, seriesKeyOf } from "@tfwalk/model/stored-run";
 import parseDuration from "parse-duration";
 import * as z from "zod";
 import type { RunFilter } from "../history/index.ts";
+import { isZone, startOfDay } from "./days.ts";
+import { QueryError } from "./question.ts";
 
 const MAX_TEXT_LENGTH = 1024;
 const MAX_WHERE = 10;
@@ -37,8 +39,36 @@ export const duration = text
 const pair = z
   .string()
   .max(2 * MAX_TEXT_LENGTH, `expected at most ${2 * MAX_TEXT_LENGTH} characters`)
+  .trim()
   .regex(/^[^=]+=/, "expected KEY=VALUE, such as team=payments")
-  .transform((value): [string, string] => [value.slice(0, value.indexOf("=")), value.slice(value.indexOf("=") + 1)]);
+  .transform((value): [string, string] => [
+    value.slice(0, value.indexOf("=")).trim(),
+    value.slice(value.indexOf("=") + 1).trim(),
+  ]);
+
+/** With or without the mark that a list prints before it, or that GitLab does. */
+const pullRequest = text
+  .trim()
+  .transform((value) => value.replace(/^[#!]\s*/, ""))
+  .refine(Boolean, "expected a number such as 42");
+
+/** Git takes a hash in capitals too. */
+const commit = text.trim().transform((value) => (/^[0-9a-f]+$/i.test(value) ? value.toLowerCase() : value));
+
+const [DATE, MOMENT] = [z.iso.date(), z.iso.datetime({ offset: true })];
+const isDate = (value: string): boolean => DATE.safeParse(value).success;
+const dateOrMoment = text.refine(
+  (value) => isDate(value) || MOMENT.safeParse(value).success,
+  "expected a date such as 2026-12-24, or a time such as 2026-12-24T09:30:00Z",
+);
+
+/** The runs' time. Dates are read and worded in `zone`, or else in UTC. */
+export const periodParameters = {
+  since: optional(duration),
+  from: optional(dateOrMoment),
+  to: optional(dateOrMoment),
+  zone: optional(text.refine(isZone, "expected a time zone such as Europe/Berlin or UTC")),
+};
 
 export const seriesParameters = {
   project: optional(text),
@@ -52,8 +82,10 @@ export const seriesParameters = {
 export const filterParameters = {
   ...seriesParameters,
   result: optional(z.enum(RESULTS, `expected one of ${RESULTS.join(", ")}`)),
-  pullRequest: optional(text),
-  since: optional(duration),
+  pullRequest: optional(pullRequest),
+  commit: optional(commit),
+  branch: optional(text.trim()),
+  ...periodParameters,
   where: z
     .preprocess(
       (value) => [value].flat().filter(Boolean),
@@ -63,7 +95,16 @@ export const filterParameters = {
 };
 
 export function filterOf(parameters: z.output<z.ZodObject<typeof filterParameters>>): RunFilter {
-  const { result, pullRequest, since, where } = parameters;
-  const sinceMs = since === undefined ? undefined : Math.max(0, Date.now() - since);
-  return { ...seriesKeyOf(parameters), result, pullRequest, where, sinceMs };
+  const { project, result, pullRequest, commit, branch, where, since, from, to, zone } = parameters;
+  const msOf = (value: string, later: number) => (isDate(value) ? startOfDay(value, zone, later) : Date.parse(value));
+  const [fromMs, untilMs] = [from ? msOf(from, 0) : undefined, to ? msOf(to, 1) : undefined];
+  if (fromMs !== undefined && untilMs !== undefined && fromMs > untilMs - 1) {
+    throw new QueryError(400, `from: ${from} is after the end of the range, ${to}`);
+  }
+  const sinceMs = since === undefined ? fromMs : Math.max(fromMs ?? 0, Date.now() - since);
+  return {
+    ...seriesKeyOf(parameters),
+    ...(project === NO_PROJECT && { project: "" }),
+    ...{ result, pullRequest, commit, branch, where, sinceMs, untilMs },
+  };
 }

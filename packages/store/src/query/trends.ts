@@ -23,14 +23,16 @@ function lossMs({ changes }: Trend): number {
 export const TRENDS: Question<z.output<typeof parameters>, Trends> = {
   route: "/api/trends",
   parameters,
-  async answer(history, { limit = MOST_RUNS, since = TREND_WINDOW_MS, ...filter }) {
-    const points = filter.project && !filter.project.endsWith("*") ? POINTS.ofOneProject : POINTS.ofMany;
+  async answer(history, { limit = MOST_RUNS, ...given }) {
+    const filter = filterOf(given);
+    const points = filter.project !== undefined && !filter.project.endsWith("*") ? POINTS.ofOneProject : POINTS.ofMany;
     const series: Trend[] = [];
-    const period = { sinceMs: Date.now() - since, limit };
-    const withLead = filterOf({ ...filter, since: Math.max(TREND_WINDOW_MS, since + LEAD_MS) });
+    const usualSinceMs = Math.min(Date.now(), filter.untilMs ?? Number.POSITIVE_INFINITY) - TREND_WINDOW_MS;
+    const period = { sinceMs: filter.sinceMs ?? usualSinceMs, limit };
+    const withLead = { ...filter, sinceMs: Math.min(usualSinceMs, period.sinceMs - LEAD_MS) };
     for (const { runs, ...key } of await history.seriesRuns(withLead)) {
       const facts = await findTrend(runs, history.profilesOf, period);
-      if (facts.runs.length > 0) series.push(trendOf(key, facts, points));
+      if (facts.runs.length > 0) series.push(trendOf(key, facts, points, given.zone));
     }
     return { version: TRENDS_VERSION, series: series.sort((a, b) => lossMs(b) - lossMs(a)) };
   },

@@ -1,5 +1,6 @@
 import { isServerAddress, SERVER_EXPECTED } from "@tfwalk/host/server-access";
 import { DAY_MS } from "@tfwalk/model";
+import { localZone } from "@tfwalk/model/stored-run";
 import bytes from "bytes";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { flag } from "./flag.ts";
@@ -16,7 +17,12 @@ export interface FilterFlags {
   command?: string;
   result?: string;
   pullRequest?: string;
+  commit?: string;
+  branch?: string;
   since?: string;
+  from?: string;
+  to?: string;
+  zone?: string;
   where?: string[];
 }
 
@@ -48,12 +54,21 @@ export const addFilterFlags = (command: Command): Command =>
     .option("--command <name>", "only this command, such as plan")
     .option("--result <result>", "only success, failure, cancellation, incomplete or unknown")
     .option("--pull-request <number>", "only the runs of this pull request")
+    .option("--commit <hash>", "only the runs of this commit; its beginning will do")
+    .option("--branch <name>", "only the runs of this branch")
     .option("--since <duration>", "only runs that began this recently, such as 12h or 7d")
+    .option("--from <date>", "only runs that began on this day or later, such as 2026-12-24")
+    .option("--to <date>", "only runs that began on this day or earlier")
+    .option("--zone <name>", "the time zone of those days (default: this machine's)")
     .addOption(
       new Option("--where <key=value>", "only runs with this resource attribute; can be repeated").argParser(
         (pair: string, earlier: string[] = []) => [...earlier, pair],
       ),
-    );
+    )
+    .hook("preAction", () => {
+      const { from, to, zone } = command.opts<FilterFlags>();
+      if ((from || to) && !zone) command.setOptionValue("zone", localZone());
+    });
 
 const UNITS: [RegExp, number][] = [
   [/^ms$/, 1],

@@ -1,6 +1,6 @@
 // What only the page asks for: a run laid out for the waterfall, and long answers cut to what a screen shows.
 import { TRENDS } from "@tfwalk/store/query";
-import { duration, filterOf, optional, runId, yesOrNo } from "@tfwalk/store/query/parameters";
+import { filterOf, optional, periodParameters, runId, yesOrNo } from "@tfwalk/store/query/parameters";
 import type { TotalsAnswer } from "@tfwalk/web/answers";
 import * as z from "zod";
 import { parametersOf, type Routes } from "../http/routes.ts";
@@ -10,7 +10,7 @@ import { trendsAnswer } from "../page/trends.ts";
 
 export const RUN_ROUTE = "/api/page/runs/:id";
 
-const PERIOD = z.strictObject({ since: optional(duration) });
+const PERIOD = z.strictObject({ since: periodParameters.since, zone: periodParameters.zone });
 const PAIR = z.strictObject({
   before: optional(runId),
   after: runId,

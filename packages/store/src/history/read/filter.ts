@@ -4,9 +4,14 @@ import { pairOf, pastPrefix, storable } from "../database/text.ts";
 
 const COUNTED_UP_TO = 10_000;
 
+function attributesOf({ pullRequest, branch, where = [] }: RunFilter): [name: string, value: string][] {
+  const named = Object.entries({ "vcs.change.id": pullRequest, "vcs.ref.head.name": branch });
+  return [...named.filter((pair): pair is [string, string] => Boolean(pair[1])), ...where];
+}
+
 /** The same filter with its rarest attribute first, which is the one whose runs are gone through. */
 export async function rarestFirst(db: Db, filter: RunFilter): Promise<RunFilter> {
-  const { where = [] } = filter;
+  const where = attributesOf(filter);
   if (where.length < 2) return filter;
   const counted = [];
   for (const pair of where) {
@@ -21,15 +26,14 @@ export async function rarestFirst(db: Db, filter: RunFilter): Promise<RunFilter>
       .executeTakeFirstOrThrow();
     counted.push({ pair, count: Number(count) });
   }
-  return { ...filter, where: counted.sort((a, b) => a.count - b.count).map(({ pair }) => pair) };
+  const sorted = counted.sort((a, b) => a.count - b.count).map(({ pair }) => pair);
+  return { ...filter, pullRequest: undefined, branch: undefined, where: sorted };
 }
 
 /** The runs that pass, and the columns by which they come in order of time without being sorted. */
 export function filtered(db: Db, filter: RunFilter) {
-  const { project, pullRequest, sinceMs, where = [] } = filter;
-  const pairs = [...(pullRequest ? [["vcs.change.id", pullRequest] as const] : []), ...where].map(([name, value]) =>
-    pairOf(name, value),
-  );
+  const { project, commit, sinceMs, untilMs } = filter;
+  const pairs = attributesOf(filter).map((pair) => pairOf(...pair));
   const oneProject = project !== undefined && !project.endsWith("*");
   // An attribute may be rare, and to try every run for it would take as long as the store is large.
   const leading = oneProject ? undefined : pairs.shift();
@@ -44,11 +48,11 @@ export function filtered(db: Db, filter: RunFilter) {
     "runs.id",
   ];
 
+  const beginning = (column: "project" | "revision", prefix: string) =>
+    query.where(column, ">=", storable(prefix)).where(column, "<", pastPrefix(storable(prefix)));
   if (oneProject) query = query.where("project", "=", storable(project));
-  else if (project) {
-    const prefix = storable(project.slice(0, -1));
-    query = query.where("project", ">=", prefix).where("project", "<", pastPrefix(prefix));
-  }
+  else if (project) query = beginning("project", project.slice(0, -1));
+  if (commit) query = beginning("revision", commit);
   for (const column of ["workspace", "command", "owner", "state", "mode", "result"] as const) {
     if (filter[column] !== undefined) query = query.where(column, "=", storable(filter[column]));
   }
@@ -57,6 +61,7 @@ export function filtered(db: Db, filter: RunFilter) {
     query = query.where("job_id", "in", jobs.where("job_id", "<>", ""));
   }
   if (sinceMs !== undefined) query = query.where(time, ">=", sinceMs);
+  if (untilMs !== undefined) query = query.where(time, "<", untilMs);
   for (const pair of pairs) {
     query = query.where(({ exists, selectFrom }) =>
       exists(selectFrom("run_attributes").select("pair").whereRef("run_id", "=", "runs.id").where("pair", "=", pair)),
