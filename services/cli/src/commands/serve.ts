@@ -1,5 +1,6 @@
 import { otlpTarget } from "@tfwalk/export/otlp/target";
 import { isLoopback } from "@tfwalk/host/proxy";
+import { isTeamToken } from "@tfwalk/host/server-access";
 import type { ServeOptions } from "@tfwalk/server/options";
 import type { Command } from "commander";
 import { durationFlag, flag } from "../flags/flag.ts";
@@ -18,6 +19,9 @@ function faultOf({ host, token, behindProxy, database, brokers }: ServeOptions):
     return `--host ${host} would show every run to the network. Set TFWALK_TOKEN, or give --behind-proxy if a proxy guards it`;
   }
   if (token && !/^[!-~]+$/.test(token)) return "TFWALK_TOKEN must be printable ASCII with no spaces, to fit a header";
+  if (token && isTeamToken(token)) {
+    return "TFWALK_TOKEN is a team's token. As the server's own it would read every run, and could not be revoked. Unset it, or set another";
+  }
   return brokers && !database ? "--brokers needs --database, to store the fleet's runs in" : undefined;
 }
 
