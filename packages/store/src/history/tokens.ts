@@ -46,15 +46,17 @@ export async function listTokens({ db }: { db: Db }): Promise<StoredToken[]> {
 function refuseOverlap({ name, projects }: Grant, stored: StoredToken[]): void {
   // What the tokens of this name share already was agreed to when they were made.
   const agreed = stored.flatMap(({ grant }) => (grant.name === name && grant.send ? grant.projects : []));
-  for (const { grant: other } of stored.filter(({ grant }) => grant.send && grant.name !== name)) {
-    for (const own of projects.filter((pattern) => !agreed.includes(pattern))) {
-      const theirs = other.projects.find((pattern) => overlaps(own, pattern));
-      if (theirs === undefined) continue;
-      throw new Error(
-        `the projects ${own} overlap ${theirs}, which the token ${other.name} sends, so their runs would be mixed. Name other projects, or give --shared if that is meant`,
-      );
-    }
-  }
+  const fresh = projects.filter((pattern) => !agreed.includes(pattern));
+  const others = stored.flatMap(({ grant }) => (grant.send && grant.name !== name ? grant : []));
+  const met = others.flatMap((other) => {
+    const theirs = other.projects.filter((pattern) => fresh.some((own) => overlaps(own, pattern)));
+    return theirs.length > 0 ? `${other.name} (${theirs.join(", ")})` : [];
+  });
+  if (met.length === 0) return;
+  // All are named, since --shared agrees to all.
+  throw new Error(
+    `the projects overlap those that are sent by ${[...new Set(met)].join(", ")}, so their runs would be mixed. Name other projects, or give --shared if that is meant`,
+  );
 }
 
 /** The token itself, which is kept nowhere. */
