@@ -20,11 +20,10 @@ export const coversPlace = (grant: Grant, { project, addsUnit }: Place): boolean
 
 /** The place that the token allows the run, or why there is none. */
 export function placeOf({ resource, projectAddsUnit }: RunContext, isJob: boolean, grant: Grant): Place | string {
-  const fixed = grant.attributes[PROJECT];
   // As history will have it, so that what is checked is what reads are scoped by.
-  const project = storable(fixed ?? resource[PROJECT]);
+  const project = storable(resource[PROJECT]);
   if (covers(grant.projects, project))
-    return { project, addsUnit: Boolean(projectAddsUnit && project && !fixed) && coversBelow(grant, project) };
+    return { project, addsUnit: Boolean(projectAddsUnit && project) && coversBelow(grant, project) };
   // A script may start above the directories of its runs, each of which is judged by itself.
   if (isJob) return { project: "", addsUnit: false };
   const allowed = `the token ${grant.name} sends only ${grant.projects.join(", ")}`;
