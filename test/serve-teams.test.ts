@@ -241,7 +241,7 @@ function teamsSuite(createStore) {
     expect(await create("ci", "--send")).toMatchObject({
       exitCode: 1,
       stdout: "",
-      stderr: expect.stringContaining("overlap pay/*"),
+      stderr: expect.stringContaining("sent by pay (pay/*),"),
     });
     expect(await statuses((await create("ci", "--send", "--shared")).stdout)).toEqual([403, 403]);
     expect((await create("pay", "--read")).stderr).toContain("--rotate");
@@ -281,6 +281,43 @@ function teamsSuite(createStore) {
 
 describe("teams on SQLite", () => {
   teamsSuite(sqliteStore);
+
+  it("hides a wrapped command while another team's run of it is going on", async () => {
+    const { state, history, serve } = await open(sqliteStore);
+    const begun = inJob(PLAN, OURS);
+    begun.spans[0].attributes["terraform.job.command"] = "all.sh";
+    await history.addSpans([begun]);
+    const [ours, server] = [await history.createToken(grantOf("ours", ["pay/*"])), await serve()];
+    const jobsFor = async (token) => (await (await server.as(token, "/api/runs")).json()).jobs;
+    function goOnWith(project) {
+      const commands = [{ spanId: "1".repeat(16), startUs: BEGAN_MS * 1000 }];
+      const live = { version: 1, host: "elsewhere", commands, runs: [told("b1", { project, jobId: JOB })] };
+      writeFiles(state, { "live/000000000000.json": JSON.stringify(live) });
+    }
+    goOnWith("pay/other");
+    await soon(() => jobsFor(ours)).toMatchObject([{ name: "all.sh" }]);
+    goOnWith(THEIRS);
+    await soon(() => jobsFor(ours)).toEqual([]);
+    expect(await (await server.as(ours, `/api/runs/${JOB}/spans?job`)).text()).not.toContain(`"name":"all.sh"`);
+    expect((await server.json("/api/runs")).jobs).toMatchObject([{ name: "all.sh" }]);
+  });
+
+  it("names every sending token that a new one overlaps", async () => {
+    const { history } = await open(sqliteStore);
+    const create = (name, projects, shared) =>
+      history.createToken({ ...grantOf(name, projects), send: true }, { shared });
+    await create("all", ["*"], true);
+    await create("net", ["dns", "infra/*"], true);
+    await create("web", ["web/*"], true);
+    await expect(create("pay", ["pay/*", "infra/*"])).rejects.toThrow("sent by all (*), net (infra/*), so");
+  });
+
+  it("does not take a team's token for the server's own", async () => {
+    const { state, history } = await open(sqliteStore);
+    const env = { TFWALK_TOKEN: await history.createToken(grantOf("ours", ["pay/*"])) };
+    const { exitCode, stderr } = await tfwalk(["serve", "--port", "0", "--state", state], { env });
+    expect([exitCode, stderr]).toEqual([2, expect.stringContaining("is a team's token")]);
+  });
 
   it("names the holder of a lock only to a token that covers it", async () => {
     const { state, history, serve } = await open(sqliteStore);

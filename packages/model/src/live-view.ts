@@ -110,6 +110,8 @@ export interface Unfinished {
   commands: LiveCommand[];
   /** Of one that is known only from its saved trace, `startedAt` is when that was last written to. */
   runs: (Pick<LiveRun, "id" | "project" | "jobId" | "status" | "startedAt"> & { traceId?: string })[];
+  /** The ids of the jobs that have a live run which the caller may not see. */
+  sharedJobs?: string[];
 }
 
 /** The live runs of this machine, or of a fleet. It knows nothing of history. */

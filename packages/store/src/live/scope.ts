@@ -16,7 +16,8 @@ export function scopedLive(source: LiveSource, projects: readonly string[]): Liv
     async unfinished(options) {
       // A command is only a span's id and a time, which are looked up by a command that history has given.
       const { commands, runs } = await source.unfinished(options);
-      return { commands, runs: runs.filter(({ project }) => covers(projects, project)) };
+      const sharedJobs = runs.flatMap(({ project, jobId }) => (jobId && !covers(projects, project) ? jobId : []));
+      return { commands, sharedJobs, runs: runs.filter(({ project }) => covers(projects, project)) };
     },
     async spansOf(id) {
       const batch = await source.spansOf(id);

@@ -19,7 +19,9 @@ export async function statesOfJobs(history: HistoryReader, ids: string[], live?:
   const going = await live?.unfinished({ fresh }).catch(() => undefined);
   const runs = going?.runs.filter(({ jobId }) => jobId && ids.includes(jobId)) ?? [];
   const ended = await history.storedAmong(runs.map(({ id }) => id));
-  const commands = stored.map((command): StoredCommand => {
+  // History hides a command once it has a run of another team. Until then, the command's time would be that run's.
+  const own = stored.filter(({ result, jobId }) => result !== "incomplete" || !going?.sharedJobs?.includes(jobId));
+  const commands = own.map((command): StoredCommand => {
     const heard = command.result === "incomplete" && going?.commands.find(({ spanId }) => spanId === command.spanId);
     if (!heard) return command;
     const startedAtMs = heard.startUs / 1000;
