@@ -1,4 +1,5 @@
-// Bundles the workspaces into dist/, which needs only libsql beside it.
+// Bundles the workspaces into dist/, which needs only libsql beside it. With --for-executable, it makes the bundle
+// that executable.mjs compiles.
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
@@ -8,6 +9,8 @@ import { buildServerPage } from "../packages/web/build-serve.mjs";
 import { noticesOf } from "./notices.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
+const forExecutable = process.argv.includes("--for-executable");
+const outdir = root + (forExecutable ? "release/bundle" : "dist");
 
 /**
  * Importing `node:process` opens all three standard streams, which makes a pipe that Terraform is reading
@@ -31,23 +34,18 @@ const sourceHash = readdirSync(`${root}packages`)
   .reduce((hash, file) => hash.update(readFileSync(file)), createHash("sha256"))
   .digest("hex");
 
-rmSync(`${root}dist`, { recursive: true, force: true });
+rmSync(outdir, { recursive: true, force: true });
 
 const program = await build({
   absWorkingDir: root,
   entryPoints: {
     tfwalk: "services/cli/src/main.ts",
-    // Threads and processes that tfwalk starts. It finds them beside itself, by name.
-    "history-expected": "packages/export/src/history/expected.ts",
-    "history-maintenance": "packages/export/src/history/maintenance.ts",
+    // Threads that tfwalk starts. It finds them beside itself, by name.
     "reader-worker": "packages/trace/src/input/reader-worker.ts",
     "run-worker": "services/wrapper/src/run-worker.ts",
-    "serve-worker": "services/server/src/threads/worker.ts",
-    shim: "services/wrapper/src/shim.ts",
-    "spool-guard": "services/wrapper/src/spool/guard.ts",
     "stages-worker": "services/server/src/stages/worker.ts",
   },
-  outdir: "dist",
+  outdir,
   bundle: true,
   // Each command loads only its own chunks, which keeps `tfwalk run` quick to start.
   splitting: true,
@@ -56,29 +54,29 @@ const program = await build({
   // libsql is native, and so the one package that is installed beside dist. pg does without its optional ones.
   external: ["libsql", "pg-native"],
   target: "node20",
-  define: { SOURCE_HASH: JSON.stringify(sourceHash.slice(0, 8)) },
+  define: { SOURCE_HASH: JSON.stringify(sourceHash.slice(0, 8)), IS_EXECUTABLE: String(forExecutable) },
   // CommonJS dependencies call require() for Node's own modules.
   banner: {
     js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',
   },
   // "module" is esbuild's own, which naming any other would drop. "bundle" makes @tfwalk/analysis import its WASM files.
-  conditions: ["module", "bundle"],
+  conditions: ["module", "bundle", ...(forExecutable ? ["executable"] : [])],
   loader: { ".wasm": "file" },
   assetNames: "[name]",
   plugins: [processAsGlobal],
   metafile: true,
   logLevel: "warning",
 });
-await buildReportPage(`${root}dist`);
-const serverPage = await buildServerPage(root, `${root}dist/page`);
+await buildReportPage(outdir);
+const serverPage = await buildServerPage(root, `${outdir}/page`);
 
 // The page is built by its own package, and here once more only to learn what is in it.
 const page = await build({
   absWorkingDir: root,
   entryPoints: ["packages/web/report/main.ts", "packages/web/report/style.css"],
-  outdir: "dist",
+  outdir,
   bundle: true,
   write: false,
   metafile: true,
 });
-writeFileSync(`${root}dist/THIRD_PARTY_NOTICES.txt`, noticesOf([program.metafile, page.metafile, serverPage], root));
+writeFileSync(`${outdir}/THIRD_PARTY_NOTICES.txt`, noticesOf([program.metafile, page.metafile, serverPage], root));

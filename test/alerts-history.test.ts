@@ -1,14 +1,13 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { execa } from "execa";
 import { expect, it, onTestFinished } from "vitest";
 import { describeWith, program } from "./support/programs.ts";
 import { startReceiver } from "./support/receiver.ts";
 import { serveFleet } from "./support/serve.ts";
 import { SERVER_PROGRAMS, sharedPostgres, sharedServers, soon } from "./support/shared-servers.ts";
 import { tinyLog } from "./support/tiny-log.ts";
-import { repositoryRoot, scratchDirectory, tfwalk, writeFiles } from "./support/workspace.ts";
+import { scratchDirectory, tfwalk, writeFiles } from "./support/workspace.ts";
 import { configuration, fileAppears } from "./support/wrapping.ts";
 
 const HELD = `resource "terraform_data" "held" {
@@ -94,8 +93,7 @@ it("judges a log that is already under way by history, from its first line", asy
 it("leaves a damaged history to a process that tells of it", async () => {
   const state = scratchDirectory();
   writeFiles(state, { "history/runs.db": "This is no database. ".repeat(1000) });
-  const script = path.join(repositoryRoot, "dist/history-expected.js");
-  const { exitCode } = await execa(process.execPath, [script, state], { reject: false });
+  const { exitCode } = await tfwalk(["internal:history-expected", state]);
   expect(exitCode).toBe(1);
   expect(readFileSync(path.join(state, "history/runs.db"), "utf8")).toMatch(/^This is no database/);
 });

@@ -63,7 +63,7 @@ it("refuses each kind of import that a package must not make", () =>
 
 it("refuses each import that would be loaded too soon", () =>
   expectCaught("scripts/lint/loading.mjs", [
-    ["terraform-starts-first", "services/cli/src/main.ts", 'import "@tfwalk/trace";'],
+    ["terraform-starts-first", "services/cli/src/program.ts", 'import "@tfwalk/trace";'],
     ["terraform-starts-first", "services/wrapper/src/run-wrapped.ts", 'import "@opentelemetry/sdk-node";'],
     ["terraform-starts-first", "services/wrapper/src/shim.ts", 'import "zod";'],
     ["no-kafka-without-brokers", "services/tailer/src/service.ts", 'import "@tfwalk/stream/kafka";'],

@@ -26,7 +26,7 @@ import { startServe } from "./support/serve.ts";
 import { until } from "./support/server-process.ts";
 import { runsOf, spansOf } from "./support/spans.ts";
 import { tinyLog } from "./support/tiny-log.ts";
-import { isolatedEnv, scratchDirectory, tfwalk, tfwalkScript, writeFiles } from "./support/workspace.ts";
+import { isolatedEnv, scratchDirectory, tfwalk, writeFiles } from "./support/workspace.ts";
 import { configuration, QUICK_APPLY, waitFor } from "./support/wrapping.ts";
 
 const ownLog = (name) => path.join(OWN_LOGS, `${name}.log.gz`);
@@ -273,8 +273,7 @@ describe("history", () => {
 
     writeFileSync(historyFile(state), "");
     spoolAgain();
-    await startProcess([state], { home: cwd, script: path.join(path.dirname(tfwalkScript), "history-maintenance.js") })
-      .child;
+    await tfwalk(["internal:history-maintenance", state]);
     expect(copyOfStore(state)).toEqual({ integrity: "ok", runs: 2 });
   });
 

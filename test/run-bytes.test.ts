@@ -5,20 +5,20 @@ import { execa } from "execa";
 import { describe, expect, it } from "vitest";
 import { describeWith, program } from "./support/programs.ts";
 import { runsOf } from "./support/spans.ts";
-import { isolatedEnv, scratchDirectory, tfwalkScript, writeFiles } from "./support/workspace.ts";
+import { isolatedEnv, scratchDirectory, tfwalkCommand, writeFiles } from "./support/workspace.ts";
 import { QUICK_APPLY, tracedIn } from "./support/wrapping.ts";
 
 const EVERY_BYTE = `$'${Array.from({ length: 255 }, (_, at) => `\\x${(at + 1).toString(16).padStart(2, "0")}`).join("")}\\n'`;
 
 const WAYS = {
-  "tfwalk run": '"$NODE" "$TFWALK" run --quiet --',
-  "a shim of tfwalk run": '"$NODE" "$TFWALK" run --quiet -- env',
+  "tfwalk run": "$TFWALK run --quiet --",
+  "a shim of tfwalk run": "$TFWALK run --quiet -- env",
   "a lasting shim": 'env PATH="$HOME/shims:$PATH"',
 };
 
 function bashIn(cwd) {
   mkdirSync(path.join(cwd, "tmp"));
-  const env = { NODE: process.execPath, TFWALK: tfwalkScript, TFWALK_OUT: `${cwd}/trace.jsonl`, TMPDIR: `${cwd}/tmp` };
+  const env = { TFWALK: tfwalkCommand.join(" "), TFWALK_OUT: `${cwd}/trace.jsonl`, TMPDIR: `${cwd}/tmp` };
   return (script) =>
     execa("bash", ["-c", script], { cwd, env: isolatedEnv(cwd, env), extendEnv: false, encoding: "latin1" });
 }
@@ -35,7 +35,7 @@ describe.runIf(process.platform === "linux").each(Object.entries(WAYS))("under %
         process.exitCode = 3;`,
     });
     const bash = bashIn(cwd);
-    await bash('chmod +x bin/terraform; PATH=$PWD/bin "$NODE" "$TFWALK" shims shims');
+    await bash("chmod +x bin/terraform; PATH=$PWD/bin $TFWALK shims shims");
     const variables = `TF_VAR_a=${EVERY_BYTE} TF_VAR_b-c=$'caf\\xe9' $'TF_VAR_\\xff=é' TF_VAR_d-e=1 LC_ALL=xx_XX SHELLOPTS=errexit`;
     const run = async (way) => {
       const { stdout, stderr } = await bash(`PATH=$PWD/bin:$PATH
@@ -53,7 +53,7 @@ describe.runIf(process.platform === "linux").each(Object.entries(WAYS))("under %
       writeFiles(cwd, { "main.tf": QUICK_APPLY });
       const { stdout, stderr } = await bashIn(cwd)(`set -e
         mkdir $'bin\\xe9' $'work\\xe9'; ln -s ${program("terraform")} $'bin\\xe9'; mv main.tf $'work\\xe9'
-        PATH=$PWD/$'bin\\xe9':$PATH; "$NODE" "$TFWALK" shims shims terraform 2>/dev/null; cd $'work\\xe9'
+        PATH=$PWD/$'bin\\xe9':$PATH; $TFWALK shims shims terraform 2>/dev/null; cd $'work\\xe9'
         TF_LOG=info TF_LOG_PATH=$'my\\xe9.log' ${prefix} terraform apply -auto-approve
         grep -c 'Terraform version' $'my\\xe9.log'`);
       expect([stdout, stderr]).toEqual([expect.stringMatching(/Apply complete.*\n1$/s), ""]);

@@ -16,7 +16,7 @@ import { execa } from "execa";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { describeWith, itWith, program } from "./support/programs.ts";
 import { runsOf } from "./support/spans.ts";
-import { isolatedEnv, scratchDirectory, tfwalk, tfwalkScript, writeFiles } from "./support/workspace.ts";
+import { isolatedEnv, scratchDirectory, tfwalk, tfwalkCommand, writeFiles } from "./support/workspace.ts";
 import { fileAppears, readIn, tracedIn } from "./support/wrapping.ts";
 
 const OLD = ["terraform-0.11", "terraform-0.12", "terraform-0.13"];
@@ -42,7 +42,7 @@ function site(tool) {
   const start = (command, more = {}) =>
     execa(command[0], command.slice(1), { cwd: root, env: { ...env, ...more }, extendEnv: false, reject: false });
   const wrapped = (command, more) =>
-    start([process.execPath, tfwalkScript, "run", "--quiet", "--out", "trace.jsonl", "--", ...command], more);
+    start([...tfwalkCommand, "run", "--quiet", "--out", "trace.jsonl", "--", ...command], more);
   return { root, at, name, start, wrapped };
 }
 
@@ -148,7 +148,7 @@ for (const tool of ["terraform", "terraform-0.13"]) {
         (command, env) =>
           wrapped(["env", ...command], env),
       async "a lasting shim"({ start, at }) {
-        await start([process.execPath, tfwalkScript, "shims", at("shims")]);
+        await start([...tfwalkCommand, "shims", at("shims")]);
         const PATH = `${at("shims")}:${at("bin")}:/usr/bin:/bin`;
         return (command, env) => start(command, { ...env, PATH, TFWALK_OUT: at("trace.jsonl") });
       },

@@ -6,7 +6,7 @@ import { githubJob } from "./support/github-runner.ts";
 import { startJaeger } from "./support/jaeger.ts";
 import { describeWith, itWith, program } from "./support/programs.ts";
 import { runsOf, spansOf } from "./support/spans.ts";
-import { isolatedEnv, scratchDirectory, tfwalk, tfwalkScript, writeFiles } from "./support/workspace.ts";
+import { isolatedEnv, scratchDirectory, tfwalk, tfwalkCommand, writeFiles } from "./support/workspace.ts";
 import { pathWith, QUICK_APPLY, readIn, tracedIn, wrap } from "./support/wrapping.ts";
 
 const [TRACE_ID, PARENT_ID] = ["1".repeat(32), "2".repeat(16)];
@@ -121,7 +121,7 @@ describeWith(["terraform"], "whose run it is", () => {
     const cwd = path.join(estate(), "live/dns");
     const runner = githubJob(cwd);
     runner.install("terraform");
-    const { exitCode, outputs } = await runner.run(`node ${tfwalkScript} run --out trace.jsonl -- ${command}`);
+    const { exitCode, outputs } = await runner.run(`${tfwalkCommand.join(" ")} run --out trace.jsonl -- ${command}`);
     expect([exitCode, outputs.exitcode]).toEqual([0, "2"]);
     const spans = tracedIn(cwd);
     expect(runsOf(spans).map(({ attributes }) => attributes["process.exit.code"])).toEqual([2]);
@@ -134,7 +134,7 @@ describeWith(["terraform"], "whose run it is", () => {
       execa("sh", ["-c", `${command} 2>&1`], { cwd, env: isolatedEnv(cwd, env()), extendEnv: false });
     await shell("terraform apply -auto-approve && terraform plan -out plan.bin");
     for (const command of ["show -json plan.bin", "output", "version -json", "workspace show", "state pull"]) {
-      const wrapped = `${process.execPath} ${tfwalkScript} run --out /dev/full -- terraform ${command}`;
+      const wrapped = `${tfwalkCommand.join(" ")} run --out /dev/full -- terraform ${command}`;
       expect((await shell(wrapped)).stdout).toBe((await shell(`terraform ${command}`)).stdout);
     }
   });

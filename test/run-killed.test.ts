@@ -7,7 +7,7 @@ import { describe, expect, it } from "vitest";
 import { argumentsOf, isAlive, processTable } from "../packages/host/src/processes/table.ts";
 import { describeWith } from "./support/programs.ts";
 import { runsOf } from "./support/spans.ts";
-import { isolatedEnv, tfwalk, tfwalkScript, writeFiles } from "./support/workspace.ts";
+import { isolatedEnv, tfwalk, tfwalkCommand, writeFiles } from "./support/workspace.ts";
 import { configuration, fileAppears, HELD_APPLY, pathWith, readIn, tracedIn, waitFor } from "./support/wrapping.ts";
 
 const APPLY = ["terraform", "apply", "-auto-approve", "-var", "password=hunter2"];
@@ -20,7 +20,7 @@ async function startApply(command, prefix = []) {
   const temporary = path.join(cwd, "t".repeat(120));
   mkdirSync(temporary);
   const env = { PATH: pathWith("terraform"), TMPDIR: temporary };
-  const [first, ...rest] = [...prefix, process.execPath, tfwalkScript, "run", "--out", "trace.jsonl", "--", ...command];
+  const [first, ...rest] = [...prefix, ...tfwalkCommand, "run", "--out", "trace.jsonl", "--", ...command];
   const options = { cwd, env: isolatedEnv(cwd, env), extendEnv: false, reject: false, detached: true, stdio: "ignore" };
   const running = execa(first, rest, options);
   await fileAppears(cwd, "started");

@@ -7,7 +7,7 @@ import { describe, expect, it } from "vitest";
 import { isAlive, processTable } from "../packages/host/src/processes/table.ts";
 import { startFakeBackend } from "./support/fake-backend.ts";
 import { describeWith } from "./support/programs.ts";
-import { isolatedEnv, scratchDirectory, tfwalk, tfwalkScript, writeFiles } from "./support/workspace.ts";
+import { isolatedEnv, scratchDirectory, tfwalk, tfwalkCommand, writeFiles } from "./support/workspace.ts";
 import { fileAppears, onTerminal, readIn, waitFor, wrap } from "./support/wrapping.ts";
 
 /** Long enough for a second copy of a signal to come through two relays. Only waiting can show that none does. */
@@ -103,7 +103,7 @@ describe.each([
       const { PATH, "TF_VAR_my-name": name } = process.env;
       console.log(JSON.stringify([process.argv.slice(2, 5), read(0), read(3), read(5), read(process.argv[5]), name, PATH.replace(/^[^:]*tfwalk-spool-[^:]*:/, ""), modes]));`);
     const line = `echo typed | "$@" --out "a b" "" <(echo substituted) 3<<<three 5< <(echo five)`;
-    const { stdout } = await execa("bash", ["-c", line, "-", process.execPath, tfwalkScript, "run", ...command], {
+    const { stdout } = await execa("bash", ["-c", line, "-", ...tfwalkCommand, "run", ...command], {
       cwd,
       env: isolatedEnv(cwd, { ...env, "TF_VAR_my-name": "kept" }),
       extendEnv: false,

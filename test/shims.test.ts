@@ -4,7 +4,7 @@ import { execa } from "execa";
 import { expect, it } from "vitest";
 import { describeWith, itWith, program } from "./support/programs.ts";
 import { savedRuns } from "./support/saved-runs.ts";
-import { isolatedEnv, scratchDirectory, tfwalk, tfwalkScript, writeFiles } from "./support/workspace.ts";
+import { isolatedEnv, scratchDirectory, tfwalk, tfwalkCommand, tfwalkScript, writeFiles } from "./support/workspace.ts";
 import { configuration, fileAppears, HELD_APPLY, QUICK_APPLY, readIn, waitFor } from "./support/wrapping.ts";
 
 const APPLY = ["apply", "-auto-approve", "-no-color"];
@@ -19,12 +19,15 @@ function scriptIn(name, text) {
 
 async function shimmed(
   text = QUICK_APPLY,
-  { real = path.dirname(program("terraform")), node = process.execPath, entry = tfwalkScript } = {},
+  { real = path.dirname(program("terraform")), command = tfwalkCommand } = {},
 ) {
   const cwd = configuration(text);
   const shims = path.join(scratchDirectory(), "it's $(a) shim");
   const state = scratchDirectory();
-  await execa(node, [entry, "shims", shims], { env: { PATH: `${real}:${SYSTEM}` }, extendEnv: false });
+  await execa(command[0], [...command.slice(1), "shims", shims], {
+    env: { PATH: `${real}:${SYSTEM}` },
+    extendEnv: false,
+  });
   const envWith = (env) => isolatedEnv(cwd, { PATH: `${shims}:${real}:${SYSTEM}`, TFWALK_STATE: state, ...env });
   const start = (command, args, env = {}, options = {}) =>
     execa(command, args, { cwd, env: envWith(env), extendEnv: false, reject: false, ...options });
@@ -97,7 +100,9 @@ describeWith(["terraform"], "tfwalk shims", () => {
     if (gone === "node") cpSync(process.execPath, node);
     cpSync(path.dirname(tfwalkScript), dist, { recursive: true });
     writeFiles(home, { "package.json": '{ "type": "module" }' });
-    const { start } = await shimmed(QUICK_APPLY, { entry: `${dist}/tfwalk.js`, ...(gone === "node" && { node }) });
+    const { start } = await shimmed(QUICK_APPLY, {
+      command: [gone === "node" ? node : process.execPath, `${dist}/tfwalk.js`],
+    });
     const part = `dist/${readdirSync(dist).find((name) => name.startsWith("run-wrapped"))}`;
     rmSync(path.join(home, gone === "part of dist" ? part : gone), { recursive: true });
     expect(await start("terraform", APPLY)).toMatchObject({

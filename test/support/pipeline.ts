@@ -2,20 +2,20 @@
 import { randomBytes } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import path from "node:path";
-import { fileURLToPath } from "node:url";
 import { execa } from "execa";
+import { executable, tfwalkScript } from "./built.ts";
 import { freePort } from "./ports.ts";
 import { removeDirectory, temporaryDirectory, until } from "./server-process.ts";
 import { spansOf } from "./spans.ts";
 
-const built = fileURLToPath(new URL("../../dist/tfwalk.js", import.meta.url));
-
 /** Starts the built command with nothing of the developer's environment but PATH. */
 export function startProcess(
   args,
-  { home, script = built, env = {}, nodeArguments = [], port = env.TFWALK_METRICS_PORT, stdin = "ignore" },
+  { home, script, env = {}, nodeArguments = [], port = env.TFWALK_METRICS_PORT, stdin = "ignore" },
 ) {
-  const child = execa(process.execPath, [...nodeArguments, script, ...args], {
+  const inNode = [process.execPath, ...nodeArguments, script ?? tfwalkScript];
+  const [program, ...first] = executable && !script ? [executable] : inNode;
+  const child = execa(program, [...first, ...args], {
     cwd: home,
     env: { PATH: process.env.PATH, HOME: home, CHECKPOINT_DISABLE: "1", ...env },
     extendEnv: false,

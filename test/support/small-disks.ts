@@ -4,7 +4,7 @@ import { appendFileSync, mkdirSync, statfsSync } from "node:fs";
 import path from "node:path";
 import { execa, execaSync } from "execa";
 import { describe, it, onTestFinished } from "vitest";
-import { isolatedEnv, scratchDirectory, tfwalkScript } from "./workspace.ts";
+import { isolatedEnv, scratchDirectory, tfwalkCommand } from "./workspace.ts";
 
 /** A suite that needs such a namespace, which macOS, most containers and some distributions do not give. */
 export function describeOnSmallDisks(title, body) {
@@ -44,7 +44,7 @@ export async function smallDisks({ shm = 1, ...sizes }) {
       appendFileSync(path.join(seen(name), "filler"), Buffer.alloc(Math.max(0, freeBytes(name) - leaveBytes))),
     /** The process has tfwalk's own pid. */
     tfwalk: (args, { cwd = ".", env = {}, ...options } = {}) =>
-      execa("nsenter", [...enter, "env", "-C", at(cwd), process.execPath, tfwalkScript, ...args], {
+      execa("nsenter", [...enter, "env", "-C", at(cwd), ...tfwalkCommand, ...args], {
         env: isolatedEnv(root, env),
         extendEnv: false,
         reject: false,

@@ -5,11 +5,12 @@ import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { execa } from "execa";
 import { onTestFinished } from "vitest";
+import { tfwalkCommand, tfwalkScript } from "./built.ts";
 import { program } from "./programs.ts";
 import { removeDirectory } from "./server-process.ts";
 
 export const repositoryRoot = fileURLToPath(new URL("../..", import.meta.url));
-export const tfwalkScript = path.join(repositoryRoot, "dist/tfwalk.js");
+export { tfwalkCommand, tfwalkScript };
 
 /** A directory that goes when the current test ends. */
 export function scratchDirectory() {
@@ -29,7 +30,7 @@ export const isolatedEnv = (home, extra = {}) => ({
 
 /** Starts the built command. The result is awaited for its exit, and never rejects. */
 export function tfwalk(args, { cwd = scratchDirectory(), env = {}, ...options } = {}) {
-  return execa(process.execPath, [tfwalkScript, ...args], {
+  return execa(tfwalkCommand[0], [...tfwalkCommand.slice(1), ...args], {
     cwd,
     env: isolatedEnv(cwd, env),
     extendEnv: false,

@@ -6,7 +6,7 @@ import { quote } from "shlex";
 import { vi } from "vitest";
 import { program } from "./programs.ts";
 import { spansOf } from "./spans.ts";
-import { isolatedEnv, scratchDirectory, tfwalk, tfwalkScript, writeFiles } from "./workspace.ts";
+import { isolatedEnv, scratchDirectory, tfwalk, tfwalkCommand, writeFiles } from "./workspace.ts";
 
 export const pathWith = (...tools) =>
   [...tools.map((tool) => path.dirname(program(tool))), process.env.PATH].join(path.delimiter);
@@ -20,7 +20,7 @@ export const wrap = (cwd, command, { flags = [], ...options } = {}) =>
 
 /** tfwalk on a pseudo-terminal. What is written to `stdin` is typed there, and `stdout` is its screen. */
 export function onTerminal(cwd, args, env = {}, prefix = "exec") {
-  const command = `${prefix} ${[process.execPath, tfwalkScript, ...args].map(quote).join(" ")}`;
+  const command = `${prefix} ${[...tfwalkCommand, ...args].map(quote).join(" ")}`;
   const options = { cwd, env: isolatedEnv(cwd, { TERM: "xterm", ...env }), extendEnv: false, reject: false };
   return execa(program("script"), ["--quiet", "--return", "--command", command, "/dev/null"], options);
 }

@@ -60,7 +60,7 @@ function openSpool(given: Launch): Opened {
   );
   try {
     const marks = spool.createLog(SHARED, userLog);
-    startGuard(spool, new URL("./spool-guard.js", import.meta.url), lines.warn);
+    startGuard(spool, lines.warn);
     const [args, env] = moveTfPathToVariable(given.command, given.args, given.env);
     const traced = tracedLaunch(spool, SHARED, kind, { ...given, args, env }, process.cwd());
     if (shimmed && kind === "script") {

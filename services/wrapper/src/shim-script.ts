@@ -1,6 +1,6 @@
 // The text of a shim of `tfwalk run`. It is a shell script, so that it still starts the real program for another user,
 // who may have no way to Node or the spool, and after the wrapped command has ended.
-import { fileURLToPath } from "node:url";
+import { entryScript, internalArguments } from "@tfwalk/host/self";
 import { EXEC, RESTORE_HIDDEN, SPOOL_VARIABLE } from "./lasting/script.ts";
 import { quote } from "./shell.ts";
 
@@ -47,15 +47,16 @@ const leaveToInner = (spool: string): string =>
 
 /** Gives Terraform the user's own variables back, and then a log of its own. `root` is where the wrapped command began. */
 export function tracingLines(spool: string, root: string, changes: Changes): string[] {
-  const [node, script] = [process.execPath, fileURLToPath(new URL("./shim.js", import.meta.url))].map(quote);
+  const program = quote(process.execPath);
+  const isThere = `[ -x ${program} ]${entryScript ? ` && [ -r ${quote(entryScript)} ]` : ""}`;
   return [
     ...undo(changes),
     "# Terragrunt and many scripts ask this first. It is no run.",
     `case $2 in -v | --v | -version | --version) ${EXEC} "$@" ;; esac`,
     leaveToInner(spool),
-    `[ -O ${quote(spool)} ] && [ -x ${node} ] && [ -r ${script} ] || ${EXEC} "$@"`,
+    `[ -O ${quote(spool)} ] && ${isThere} || ${EXEC} "$@"`,
     `[ -z "$NODE_OPTIONS" ] || export ${HIDDEN_NODE_OPTIONS}="$NODE_OPTIONS" NODE_OPTIONS=`,
-    `set -- ${node} -- ${script} ${quote(spool)} ${quote(root)} "$@"`,
+    `set -- ${program} ${internalArguments("shim", spool, root).map(quote).join(" ")} "$@"`,
   ];
 }
 

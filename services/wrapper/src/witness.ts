@@ -1,5 +1,6 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import path from "node:path";
+import { internalArguments } from "@tfwalk/host/self";
 import which from "which";
 
 const MAX_NAME_LENGTH = 4096;
@@ -7,7 +8,7 @@ const MAX_NAME_LENGTH = 4096;
 const ECHO_PROGRAMS: [string, ...string[]][] = [
   ["cat"],
   // For images with no shell tools.
-  [process.execPath, "-e", "process.stdin.pipe(process.stdout)"],
+  [process.execPath, ...internalArguments("echo")],
 ];
 
 /**

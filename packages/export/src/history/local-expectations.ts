@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import type { Socket } from "node:net";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
+import { internalArguments } from "@tfwalk/host/self";
 import { stateDirectory } from "@tfwalk/host/state-directory";
 import type { RunEvents } from "@tfwalk/log";
 import type { Expected, Whose } from "@tfwalk/model/expected";
@@ -24,9 +24,7 @@ const POLL_MS = 20;
 /** It may have to make the profiles of many runs, so it has a process of its own, which the exit does not wait for. */
 async function lookUp(state: string | undefined, whose: Whose): Promise<Expected> {
   if (!existsSync(historyFile(state))) return { usualMs: {} };
-  // The build puts this beside the bundle.
-  const script = fileURLToPath(new URL("./history-expected.js", import.meta.url));
-  const given = [script, stateDirectory(state), JSON.stringify(whose)];
+  const given = internalArguments("history-expected", stateDirectory(state), JSON.stringify(whose));
   const child = spawn(process.execPath, given, { cwd: "/", detached: true, stdio: ["ignore", "pipe", "ignore"] });
   await once(child, "spawn");
   child.unref();

@@ -1,4 +1,3 @@
-import { realpathSync } from "node:fs";
 import path from "node:path";
 import { reasonOf, tellUser } from "@tfwalk/host/terminal";
 import { type Command, CommanderError } from "commander";
@@ -11,7 +10,7 @@ async function install(given: string, names: string[], command: Command): Promis
   }
   if (!names.every(isShimName)) command.error("error: expected names such as terraform, tofu or terraform1.9.8");
   try {
-    const written = installLastingShims(directory, names, realpathSync(process.argv[1] ?? ""));
+    const written = installLastingShims(directory, names);
     tellUser(`wrote shims for ${written.join(", ")}. Put ${directory} first on PATH`);
   } catch (cause) {
     throw new Error(`cannot write shims in ${directory}: ${reasonOf(cause)}`, { cause });

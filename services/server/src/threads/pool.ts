@@ -1,5 +1,5 @@
-import { fileURLToPath } from "node:url";
 import { serialize } from "node:v8";
+import { internalArguments } from "@tfwalk/host/self";
 import workerpool from "workerpool";
 import type { ServeOptions } from "../options.ts";
 import type { Tasks } from "./worker.ts";
@@ -12,7 +12,9 @@ export class Pool {
   readonly #pool: workerpool.Pool;
 
   constructor(options: ServeOptions, workers: number) {
-    this.#pool = workerpool.pool(fileURLToPath(new URL("./serve-worker.js", import.meta.url)), {
+    const [first, ...forkArgs] = internalArguments("serve-worker");
+    this.#pool = workerpool.pool(first, {
+      forkArgs,
       workerType: "process",
       minWorkers: 1,
       maxWorkers: workers,

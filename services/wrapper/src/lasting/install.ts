@@ -1,6 +1,7 @@
 import { chmodSync, lstatSync, mkdirSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { isTerraform } from "@tfwalk/host/context/program-output";
+import { entryArguments } from "@tfwalk/host/self";
 import { isShim, realProgram } from "../find-program.ts";
 import { chooseInterpreter } from "../interpreter.ts";
 import { namesIn } from "../spool/shim-directory.ts";
@@ -30,7 +31,7 @@ function write(shim: Shim): void {
 }
 
 /** Writes a shim for each name, or with none given for each that is on PATH. Returns the names. */
-export function installLastingShims(directory: string, given: string[], entry: string): string[] {
+export function installLastingShims(directory: string, given: string[]): string[] {
   if (process.platform === "win32") throw new Error("there are no shims for Windows");
   const names = given.length > 0 ? [...new Set(given)] : namesOnPath();
   if (names.length === 0) throw new Error("no terraform or tofu is on PATH. Install it first, or give its name");
@@ -44,9 +45,10 @@ export function installLastingShims(directory: string, given: string[], entry: s
     }
   }
   const interpreter = chooseInterpreter(directory);
+  const tfwalk = [process.execPath, ...entryArguments];
   for (const name of names) {
     const found = realProgram(name);
-    write({ interpreter, directory, name, lastSeen: found && path.resolve(found), node: process.execPath, entry });
+    write({ interpreter, directory, name, lastSeen: found && path.resolve(found), tfwalk });
   }
   return names;
 }

@@ -21,9 +21,8 @@ export interface Shim {
   name: string;
   /** Where the real program was when the shim was written, for a caller whose PATH lacks it. */
   lastSeen?: string;
-  node: string;
-  /** tfwalk's main file. */
-  entry: string;
+  /** The words that start tfwalk. */
+  tfwalk: string[];
 }
 
 /** Undoes what the first line did, if it hid variables from bash. */
@@ -89,17 +88,19 @@ if [ "$tfwalk_real" -ef "$${variable}/${name}" ] && [ -x "$${variable}/${name}-b
 fi ;;
 esac`;
 
-const TRACE = `# Without this, bash would forget an interrupt that came during the check, and go on to apply.
+const trace = (
+  tfwalk: string,
+): string => `# Without this, bash would forget an interrupt that came during the check, and go on to apply.
 trap 'trap - INT; kill -INT $$' INT
 # A Node or a tfwalk that has gone, is broken or has anything else to say is left out.
-if { [ "$("$tfwalk_node" "$tfwalk_entry" as-shim 2>&1 </dev/null)" = ready ]; } 2>/dev/null; then
-  ${EXEC} "$tfwalk_node" "$tfwalk_entry" as-shim -- "$tfwalk_real" "$@"
+if { [ "$(${tfwalk} as-shim 2>&1 </dev/null)" = ready ]; } 2>/dev/null; then
+  ${EXEC} ${tfwalk} as-shim -- "$tfwalk_real" "$@"
 fi
 ${EXEC} "$tfwalk_real" "$@"`;
 
 export function shimScript(shim: Shim): string {
-  const { interpreter, name, lastSeen = "", node, entry } = shim;
-  const settings = Object.entries({ name, last_seen: lastSeen, node, entry });
+  const { interpreter, name, lastSeen = "", tfwalk } = shim;
+  const settings = Object.entries({ name, last_seen: lastSeen });
   const variable = WRAPPER_VARIABLES[name];
   const parts = [
     `#!${interpreter}\n${MARK}`,
@@ -107,7 +108,7 @@ export function shimScript(shim: Shim): string {
     RESTORE_HIDDEN,
     READ_ARGUMENTS,
     variable ? findBehindWrapper(shim, variable) : FIND_PROGRAM,
-    TRACE,
+    trace(tfwalk.map(quote).join(" ")),
   ];
   return `${parts.join("\n\n")}\n`;
 }

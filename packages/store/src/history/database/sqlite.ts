@@ -3,8 +3,8 @@ import { tmpdir } from "node:os";
 import path from "node:path";
 import { keepMargin } from "@tfwalk/host/disk";
 import { Kysely, sql } from "kysely";
-import type Libsql from "libsql";
 import pRetry from "p-retry";
+import { openInMemory } from "#sqlite";
 import { migrate } from "./migrations.ts";
 import { Attachment, SCHEMA } from "./sqlite/attachment.ts";
 import { dialectOf } from "./sqlite/dialect.ts";
@@ -28,23 +28,10 @@ export interface SqliteOptions {
 }
 
 const TIMEOUT_MS = 10_000;
-/** libsql blocks its thread while it waits, so the longer waits are made outside it. */
+/** SQLite blocks its thread while it waits, so the longer waits are made outside it. */
 const BLOCKING_WAIT_MS = 20;
 /** The pages of the indexes that any write touches. */
 const LEAST_WRITE_BYTES = 256 * 1024;
-
-async function loadLibsql(): Promise<typeof Libsql> {
-  // libsql learns which C library this is from a diagnostic report, which would look up the name of each socket's peer.
-  Object.assign(process.report, { excludeNetwork: true });
-  try {
-    return (await import("libsql")).default;
-  } catch (cause) {
-    const platform = `${process.platform}-${process.arch}`;
-    throw new Error(`libsql is not installed for ${platform}; install tfwalk with its optional dependencies`, {
-      cause,
-    });
-  }
-}
 
 function createPrivately(file: string): void {
   keepMargin(file, LEAST_WRITE_BYTES);
@@ -54,10 +41,9 @@ function createPrivately(file: string): void {
 
 async function repair(file: string, lease: Lease, { giveUp, warn, leavesDamage }: SqliteOptions): Promise<void> {
   if (leavesDamage) throw new Error("it is damaged");
-  const Database = await loadLibsql();
   async function rebuild(copy: string, fresh: string, goOn: () => Promise<void>) {
     await (await openSqlite(fresh)).db.destroy();
-    return salvage(new Database(":memory:"), copy, fresh, goOn);
+    return salvage(await openInMemory(), copy, fresh, goOn);
   }
   const { runs, whole, aside } = await setAside(file, lease, rebuild, giveUp);
   const saved = `${runs === 1 ? "1 run was" : `${runs} runs were`} saved${whole ? "" : ", and the rest could not be read"}`;
@@ -66,10 +52,9 @@ async function repair(file: string, lease: Lease, { giveUp, warn, leavesDamage }
 
 export async function openSqlite(file: string, options: SqliteOptions = {}): Promise<Store> {
   const { giveUp, timeoutMs = TIMEOUT_MS } = options;
-  const Database = await loadLibsql();
   // Only where it is new: closing any descriptor of a file drops this process's locks on it.
   if (!existsSync(file)) createPrivately(file);
-  const database = new Database(":memory:");
+  const database = await openInMemory();
   database.exec(`pragma busy_timeout = ${BLOCKING_WAIT_MS}; pragma foreign_keys = on`);
   const real = realpathSync(file);
   const attachment = new Attachment(database, real, (lease) => repair(real, lease, options), giveUp);
@@ -117,7 +102,7 @@ export async function openSqlite(file: string, options: SqliteOptions = {}): Pro
         attachment.confirm();
       });
       await connected(() => {
-        const [inUse] = database.prepare(`pragma ${SCHEMA}.wal_checkpoint(truncate)`).raw().all().flat();
+        const [inUse] = database.prepare(`pragma ${SCHEMA}.wal_checkpoint(truncate)`).raw().all([]).flat();
         if (inUse) throw busyError();
       });
     },

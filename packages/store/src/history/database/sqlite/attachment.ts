@@ -6,7 +6,7 @@ import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { DISK_MARGIN_BYTES, diskOf } from "@tfwalk/host/disk";
-import type Libsql from "libsql";
+import type { Database } from "./database.ts";
 import { fence } from "./fence.ts";
 import { Lease } from "./lease.ts";
 import { codeOf, isDamaged, lockedError } from "./locked.ts";
@@ -37,7 +37,7 @@ function lookAfresh(file: string, mode: number): void {
 }
 
 export class Attachment {
-  readonly #database: Libsql.Database;
+  readonly #database: Database;
   readonly #file: string;
   readonly #localDisk: string | undefined;
   readonly #giveUp: AbortSignal | undefined;
@@ -52,7 +52,7 @@ export class Attachment {
   #stopLingering = (): void => {};
 
   /** `repair` replaces a damaged file, under a lease that is held alone. `giveUp` ends any wait for a lease. */
-  constructor(database: Libsql.Database, file: string, repair: (lease: Lease) => Promise<void>, giveUp?: AbortSignal) {
+  constructor(database: Database, file: string, repair: (lease: Lease) => Promise<void>, giveUp?: AbortSignal) {
     this.#repair = repair;
     this.#database = database;
     this.#file = file;

@@ -1,13 +1,13 @@
 import { type CompiledQuery, type DatabaseConnection, type Dialect, SqliteDialect, SqliteDriver } from "kysely";
-import type Libsql from "libsql";
 import { type Attachment, SCHEMA } from "./attachment.ts";
+import type { Database } from "./database.ts";
 
 /** SQLite finds an attached table by its name alone, but would create a new one in memory. */
 const inAttachedFile = (statement: string): string =>
   statement.replace(/^create (unique )?(table|index|view|trigger) (if not exists )?/i, `$&${SCHEMA}.`);
 
 /** Kysely's own dialect, with the file attached around each statement and transaction. `enter` attaches it. */
-export function dialectOf(database: Libsql.Database, attachment: Attachment, enter: () => Promise<void>): Dialect {
+export function dialectOf(database: Database, attachment: Attachment, enter: () => Promise<void>): Dialect {
   class Driver extends SqliteDriver {
     override async acquireConnection(): Promise<DatabaseConnection> {
       const connection = await super.acquireConnection();

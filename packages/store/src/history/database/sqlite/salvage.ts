@@ -1,7 +1,7 @@
 // Copies what can be read of a damaged database into an empty store. Both files are this process's own.
 import { closeSync, fstatSync, openSync, readFileSync, rmSync, writeSync } from "node:fs";
-import type Libsql from "libsql";
 import { LAST_SAVED } from "../schema.ts";
+import type { Database } from "./database.ts";
 import { isDamaged } from "./locked.ts";
 
 const ROWS_AT_ONCE = 50;
@@ -70,17 +70,20 @@ function unlessDamaged<Result>(work: () => Result): Result | undefined {
 
 /** `goOn` is awaited between steps, and may throw. */
 export async function salvage(
-  database: Libsql.Database,
+  database: Database,
   damaged: string,
   empty: string,
   goOn: () => Promise<void>,
 ): Promise<Salvaged> {
-  const column = (statement: string) => (database.prepare(statement).raw().all() as unknown[][]).flat();
+  const column = (statement: string) => (database.prepare(statement).raw().all([]) as unknown[][]).flat();
   const attach = (file: string, name: string) => database.exec(`attach '${file.replaceAll("'", "''")}' as ${name}`);
   const detach = (name: string) =>
     column("select name from pragma_database_list").includes(name) && database.exec(`detach ${name}`);
   const attachDamaged = () =>
-    unlessDamaged(() => attach(damaged, "old") ?? column("select 1 from old.settings limit 0"));
+    unlessDamaged(() => {
+      attach(damaged, "old");
+      return column("select 1 from old.settings limit 0");
+    });
 
   /** In the order of the rows' ids, which needs no index. Says which parts could be read. */
   async function copy(table: string): Promise<{ whole: boolean; toEnd: boolean }> {
