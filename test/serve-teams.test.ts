@@ -24,6 +24,8 @@ const [OURS, THEIRS] = ["pay/shop", "payroll/desk"];
 const [APPLY, PLAN, FAILED, THEIR_PLAN] = ["a1", "a2", "a3", "b1"].map((end) => `abcdef01${end}`.padEnd(32, "0"));
 const [JOB, TRACE, FORGOTTEN] = [idOf("job"), idOf("trace"), idOf("forgotten")];
 const EVER = "since=36500d";
+/** For an answer that says where its period ends. */
+const SO_FAR = `${EVER}&to=${new Date().toISOString()}`;
 const BEGAN_MS = Date.now() - 3_600_000;
 const STEP = { name: "null_resource.new", action: "create", provider: "null", after: [] };
 
@@ -88,6 +90,11 @@ const questionsAbout = (live) => ({
   ],
   "/api/baseline": [[`?project=${OURS}&command=plan&beforeMs=${Date.now()}`, PLAN]],
   "/api/trends": [[`?${EVER}`, OURS]],
+  "/api/summary": [
+    [`?${SO_FAR}`, OURS],
+    [`?${SO_FAR}`, FAILED],
+    [`?${SO_FAR}&by=team`, '"wallTimePartsMs"'],
+  ],
   "/api/estimate": [
     ["", '"basis":"project"'],
     [`?plan=${PLAN}`, OURS],

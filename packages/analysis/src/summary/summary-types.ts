@@ -26,9 +26,8 @@ export interface SummaryFailure {
   /** The title again, with the text from a log set apart. */
   titleParts: PhrasePart[];
   runs: number;
-  /** The names of those with most of its runs. */
+  /** Their names. Those with most of its runs come first. */
   projects: string[];
-  projectCount: number;
   /** How many of its runs were followed by a success of the same series and commit. */
   passedOnRetry: number;
   lastRunId: string;

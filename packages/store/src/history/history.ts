@@ -9,11 +9,12 @@ import type { Store } from "./database/store.ts";
 import { historyFile } from "./location.ts";
 import { profileAll, prune } from "./maintenance.ts";
 import { ownersIn } from "./owners.ts";
-import { findingsOf, profilesOf } from "./profiles.ts";
+import { findingsOf, fixWordsOf, makeTallies, profilesOf } from "./profiles.ts";
 import { commandsOfJobs, partsOfJob } from "./read/jobs.ts";
 import { findRuns, latestRun, listRuns, type Page, recordedWith, runsOfJob, storedAmong } from "./read/runs.ts";
 import { type Latest, latestOfSeries, seriesActiveSince, seriesRuns } from "./read/series.ts";
 import { spansOf } from "./read/spans.ts";
+import { talliedRuns, timeByGroup } from "./read/tallied.ts";
 import { projectTotals, providerStartups } from "./read/totals.ts";
 import { isAnyDue, type RetentionOptions, setRetention } from "./retention.ts";
 import { tracesToImport } from "./spool/files.ts";
@@ -51,6 +52,10 @@ function readerOn(store: Store, whole: Store, waitingMs: () => number | undefine
     spansOf: (ids: string[], { withJobs = false, folded = false } = {}) => spansOf(store, ids, withJobs, folded),
     findingsOf: (ids: string[]) => findingsOf(store, ids, whole),
     profilesOf: (ids: string[]) => profilesOf(store, ids, whole),
+    talliedRuns: (filter: RunFilter, by: string) => talliedRuns(store, filter, by),
+    timeByGroup: (filter: RunFilter, by: string) => timeByGroup(store, filter, by),
+    makeTallies: (ids: string[], stop: AbortSignal) => makeTallies(store, ids, stop, whole),
+    fixWordsOf: (ids: string[]) => fixWordsOf(store, ids),
     seriesRuns: (filter: RunFilter) => seriesRuns(store, filter),
     latestOfSeries: (series: SeriesKey, latest: Latest) => latestOfSeries(store, series, latest),
     seriesActiveSince: (sinceMs: number) => seriesActiveSince(store, sinceMs),

@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { DAY_MS } from "@tfwalk/model";
 import { sql } from "kysely";
 import type { Store } from "./database/store.ts";
@@ -11,13 +12,16 @@ const RUNS_AT_ONCE = 50;
 /** A parser ends a run whose tailer has vanished long before this. */
 const LONGEST_OPEN_MS = 7 * DAY_MS;
 
-const withoutProfile = ({ db }: Store) => db.selectFrom("runs").select("id").where("digested", "=", 0);
+/** The value is written out, so that the index of these runs is used. */
+const withoutProfile = ({ db }: Store) => db.selectFrom("runs").select("id").where("tally", "=", sql.lit(""));
 
-/** Makes the profiles that nobody has asked for yet, newest first. Gives how many. */
+/** Makes the profiles and tallies that nobody has asked for yet, newest first. Gives how many. */
 export async function profileAll(store: Store, stop?: AbortSignal): Promise<number> {
   for (let count = 0; ; ) {
     const runs = await withoutProfile(store).orderBy("started_ms", "desc").limit(RUNS_AT_ONCE).execute();
     for (const { id } of runs) {
+      // SQLite answers at once, so no timer would otherwise have its turn.
+      await setImmediate();
       if (stop?.aborted) return count;
       await profileRun(store, id);
       count++;
@@ -31,7 +35,7 @@ async function dropSpans(store: Store, ids: string[]): Promise<void> {
   for (const id of ids) {
     await store.write(async (db) => {
       // Unless it has just been traced again.
-      const run = db.updateTable("runs").set({ span_bytes: 0 }).where("id", "=", id).where("digested", "=", 1);
+      const run = db.updateTable("runs").set({ span_bytes: 0 }).where("id", "=", id).where("tally", "!=", "");
       if ((await run.executeTakeFirst()).numUpdatedRows)
         await db.deleteFrom("spans").where("run_id", "=", id).execute();
     });

@@ -1,6 +1,11 @@
-// A run's profile and first finding cost as much as its report. They are made when first asked for, and then kept.
+// A run's profile, first finding and tally cost as much as its report. They are made when first asked for, and then kept.
+
+import { setImmediate } from "node:timers/promises";
 import { openProfile, type RunProfile } from "@tfwalk/analysis/profile";
+import type { Tally } from "@tfwalk/analysis/summary";
 import type { StoredFinding } from "@tfwalk/model/stored-run";
+import type { FixWords } from "@tfwalk/present/overview/tally";
+import { sql } from "kysely";
 import { pack, unpack } from "./chunks.ts";
 import { inSlices } from "./database/slices.ts";
 import type { Store } from "./database/store.ts";
@@ -14,16 +19,29 @@ interface Explained {
   digest: ArrayBuffer | Buffer;
 }
 
+interface Made {
+  tally: Tally;
+  words: FixWords[];
+  /** Absent where its spans are gone, too many or damaged: its row still says how long it took. */
+  explained?: Explained & { digest: Buffer };
+}
+
 export const loadAnalysis = () =>
   Promise.all([
     import("@tfwalk/analysis/run"),
     import("@tfwalk/analysis/profile/profile"),
     import("@tfwalk/present/report"),
+    import("@tfwalk/present/overview/tally"),
   ]);
 
-/** Nothing where its spans are too many or damaged: its row still says how long it took. */
-async function explain(store: Store, run_id: string): Promise<(Explained & { digest: Buffer }) | undefined> {
-  const [{ collectRuns }, { profileOf }, { analyse }] = await loadAnalysis();
+/** Nothing for one that is damaged, or from a later release. */
+const profileIn = (digest: Explained["digest"]): Promise<RunProfile | undefined> =>
+  unpack(digest)
+    .then((json) => openProfile(JSON.parse(json.toString())))
+    .catch(() => undefined);
+
+async function fromSpans(store: Store, run_id: string): Promise<Made | undefined> {
+  const [{ collectRuns }, { profileOf }, { analyse }, { tallyOf }] = await loadAnalysis();
   const spans = await spansOfRun(store, run_id).catch((error) => {
     if (error instanceof LookupError) return undefined;
     throw error;
@@ -32,30 +50,62 @@ async function explain(store: Store, run_id: string): Promise<(Explained & { dig
     const [run] = await collectRuns(spans ? [spans] : []);
     if (!run) return undefined;
     const { report, measures } = analyse(run, 1, { parallelism: [] });
-    const digest = await pack(JSON.stringify(profileOf(run, measures)));
-    return { run_id, finding: JSON.stringify(report.findings[0] ?? null), digest };
+    const profile = profileOf(run, measures);
+    const [finding, digest] = [JSON.stringify(report.findings[0] ?? null), await pack(JSON.stringify(profile))];
+    return { ...tallyOf(report, profile), explained: { run_id, finding, digest } };
   } catch {
     return undefined;
   }
 }
 
-async function keep(store: Store, id: string, explained: Awaited<ReturnType<typeof explain>>): Promise<void> {
-  const bytes = explained ? explained.finding.length + explained.digest.length : 0;
+async function fromDigest({ db }: Store, id: string): Promise<Made> {
+  const [, , , { tallyOfDigest }] = await loadAnalysis();
+  const row = await db.selectFrom("digests").select(["finding", "digest"]).where("run_id", "=", id).executeTakeFirst();
+  return { tally: tallyOfDigest(row && (await profileIn(row.digest)), row && fromJson(row.finding)), words: [] };
+}
+
+const explain = async (store: Store, id: string): Promise<Made> =>
+  (await fromSpans(store, id)) ?? fromDigest(store, id);
+
+/** The digest that an earlier release made stays as it is. */
+async function keep(store: Store, id: string, { explained, ...made }: Made): Promise<void> {
+  const [tally, fixes] = [JSON.stringify(made.tally), JSON.stringify(made.words)];
+  const digestBytes = explained ? explained.finding.length + explained.digest.length : 0;
   await store.write(async (db) => {
+    const bytes = sql<number>`summary_bytes + ${tally.length + fixes.length} + (1 - digested) * ${digestBytes}`;
     const { numUpdatedRows } = await db
       .updateTable("runs")
-      .set((eb) => ({ digested: 1, summary_bytes: eb("summary_bytes", "+", bytes) }))
+      .set({ digested: 1, tally, summary_bytes: bytes })
       .where("id", "=", id)
-      .where("digested", "=", 0)
+      .where("tally", "=", "")
       .executeTakeFirst();
-    if (numUpdatedRows && explained) await db.insertInto("digests").values(explained).execute();
+    if (!numUpdatedRows || !explained) return;
+    await db
+      .insertInto("digests")
+      .values({ ...explained, fixes })
+      .onConflict((conflict) => conflict.column("run_id").doUpdateSet({ fixes }))
+      .execute();
   });
 }
 
 export const profileRun = async (store: Store, id: string): Promise<void> => keep(store, id, await explain(store, id));
 
-async function* explained(store: Store, ids: string[], keptIn: Store): AsyncGenerator<Explained> {
+/** Explains a run, and keeps that if it can: a store that is locked, full or read-only still answers. */
+function explainer(store: Store, keptIn: Store): (id: string) => Promise<Made> {
   let writable = true;
+  return async (id) => {
+    const made = await explain(store, id);
+    if (writable) {
+      await keep(keptIn, id, made).catch(() => {
+        writable = false;
+      });
+    }
+    return made;
+  };
+}
+
+async function* explained(store: Store, ids: string[], keptIn: Store): AsyncGenerator<Explained> {
+  const make = explainer(store, keptIn);
   for (const slice of inSlices(ids)) {
     const rows = await store.db
       .selectFrom("runs")
@@ -65,26 +115,40 @@ async function* explained(store: Store, ids: string[], keptIn: Store): AsyncGene
       .execute();
     for (const { id, digested, finding, digest } of rows) {
       if (finding && digest) yield { run_id: id, finding, digest };
-      if (digested) continue;
-      const made = await explain(store, id);
-      // A store that is locked, full or read-only still answers.
-      if (writable) {
-        await keep(keptIn, id, made).catch(() => {
-          writable = false;
-        });
-      }
+      const made = digested ? undefined : (await make(id)).explained;
       if (made) yield made;
     }
   }
+}
+
+/** In the order given, until it is stopped. */
+export async function makeTallies(store: Store, ids: string[], stop: AbortSignal, keptIn: Store) {
+  const [make, made] = [explainer(store, keptIn), new Map<string, Omit<Made, "explained">>()];
+  for (const id of ids) {
+    // SQLite answers at once, so no timer would otherwise have its turn.
+    await setImmediate();
+    if (stop.aborted) break;
+    const { tally, words } = await make(id);
+    made.set(id, { tally, words });
+  }
+  return made;
+}
+
+export async function fixWordsOf({ db }: Store, ids: string[]): Promise<Map<string, FixWords[] | undefined>> {
+  const words = new Map<string, FixWords[] | undefined>();
+  for (const slice of inSlices([...new Set(ids)])) {
+    const rows = await db.selectFrom("digests").select(["run_id", "fixes"]).where("run_id", "in", slice).execute();
+    for (const { run_id, fixes } of rows) words.set(run_id, fromJson(fixes));
+  }
+  return words;
 }
 
 /** One that is damaged, or from a later release, is left out. */
 export async function profilesOf(store: Store, ids: string[], keptIn = store): Promise<Map<string, RunProfile>> {
   const profiles = new Map<string, RunProfile>();
   for await (const { run_id, digest } of explained(store, ids, keptIn)) {
-    await unpack(digest)
-      .then((json) => profiles.set(run_id, openProfile(JSON.parse(json.toString()))))
-      .catch(() => {});
+    const profile = await profileIn(digest);
+    if (profile) profiles.set(run_id, profile);
   }
   return profiles;
 }

@@ -14,4 +14,5 @@ export { checked, type Given, isMisuse, type Question, refusalOf } from "./quest
 export { askSpans, REPORT, SPANS } from "./report.ts";
 export { RUNS } from "./runs.ts";
 export { storedSpans } from "./spans.ts";
+export { SUMMARY } from "./summary.ts";
 export { TREND_WINDOW_MS, TRENDS } from "./trends.ts";

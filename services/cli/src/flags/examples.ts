@@ -32,6 +32,7 @@ const EXAMPLES: Readonly<Record<string, readonly string[]>> = {
     "tfwalk estimate 8cb79dfb --parallelism 20 --markdown",
   ],
   trends: ["tfwalk trends", "tfwalk trends --project estate/dns --command plan --since 30d"],
+  summary: ["tfwalk summary", "tfwalk summary --by team --since 7d --markdown"],
   forget: ["tfwalk forget 8cb79dfb", "tfwalk forget 8cb79dfb 1361c585 --database postgres://tfwalk@postgres/tfwalk"],
   serve: [
     "tfwalk serve",

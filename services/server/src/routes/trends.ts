@@ -1,8 +1,9 @@
-import { BASELINE, DIFF, ESTIMATE, PAST_TIMES, TRENDS } from "@tfwalk/store/query";
+import { BASELINE, DIFF, ESTIMATE, PAST_TIMES, SUMMARY, TRENDS } from "@tfwalk/store/query";
 import { answering, type Routes } from "../http/routes.ts";
 
 export const trendsRoutes: Routes = (app) => {
   answering(app, TRENDS);
+  answering(app, SUMMARY);
   answering(app, DIFF);
   answering(app, BASELINE);
   answering(app, ESTIMATE);

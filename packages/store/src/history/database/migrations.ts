@@ -101,12 +101,15 @@ async function describeJobs(db: Db, types: Store["types"]): Promise<void> {
 }
 
 /** A column with a constant default is added without rewriting any row, so this is quick however many runs there are. */
+const addText = (db: Db, types: Store["types"], table: string, column: string) =>
+  db.schema
+    .alterTable(table)
+    .addColumn(column, types.text, (each) => each.notNull().defaultTo(""))
+    .execute();
+
 async function toVersion2(db: Db, types: Store["types"]): Promise<void> {
   for (const column of ["owner", "state", "mode", "default_branch", "wrapped_log"]) {
-    await db.schema
-      .alterTable("runs")
-      .addColumn(column, types.text, (each) => each.notNull().defaultTo(""))
-      .execute();
+    await addText(db, types, "runs", column);
   }
   await describeJobs(db, types);
 }
@@ -143,15 +146,18 @@ async function addWaiting(db: Db, types: Store["types"]): Promise<void> {
   for (const statement of statements) await statement.execute();
 }
 
-async function addOwners(db: Db, types: Store["types"]): Promise<void> {
+async function addOwnersAndTallies(db: Db, types: Store["types"]): Promise<void> {
   const { keyed, index } = tablesIn(db, types);
   const columns = { text: "id kind token project state build", number: "events heard_ms", count: "adds_unit" };
   await keyed("owners", "id", columns).execute();
   await index("owners_by_token", "owners", "token state").execute();
+  await addText(db, types, "runs", "tally");
+  await addText(db, types, "digests", "fixes");
+  await index("runs_to_tally", "runs", "started_ms").where(sql.ref("tally"), "=", "").execute();
 }
 
 /** Each takes the store from the version that is its index to the next. One that has been released never changes. */
-const MIGRATIONS = [createTables, toVersion2, addTokens, addWaiting, addOwners];
+const MIGRATIONS = [createTables, toVersion2, addTokens, addWaiting, addOwnersAndTallies];
 
 async function versionOf(db: Db, store: Store): Promise<number> {
   if (!(await store.hasSettings(db))) return 0;

@@ -40,6 +40,8 @@ export interface RunRow {
   summary_bytes: number;
   /** 1 once its profile has been made, or cannot be. */
   digested: number;
+  /** JSON: what a summary needs of it. Empty until that has been made, as in what an earlier release stored. */
+  tally: string;
 }
 
 export interface StartupRow {
@@ -114,8 +116,8 @@ export interface Tables {
   /** `pair` is a hash of an attribute's name and value, or names the run's saved trace. */
   run_attributes: { pair: string; started_ms: number; run_id: string };
   provider_startups: StartupRow;
-  /** Both are JSON; the digest is compressed. */
-  digests: { run_id: string; finding: string; digest: Bytes };
+  /** All are JSON; the digest is compressed. `fixes` has the words for those of the run's tally. */
+  digests: { run_id: string; finding: string; fixes: string; digest: Bytes };
   spans: { run_id: string; position: number; chunk: Bytes };
   /** Of runs whose own span has not yet come from Kafka. */
   arriving_spans: { position: Generated<number>; run_id: string; recorded_ms: number; chunk: Bytes };

@@ -31,7 +31,7 @@ const COLUMNS = [
 
 const USUAL_DEFAULTS = ["main", "master", "trunk"];
 
-function onDefaultBranch(row: Pick<RunRow, "branch" | "default_branch" | "pull_request">): boolean | undefined {
+export function onDefaultBranch(row: Pick<RunRow, "branch" | "default_branch" | "pull_request">): boolean | undefined {
   if (row.pull_request) return false;
   if (row.branch && row.default_branch) return row.branch === row.default_branch;
   // Several CI systems, and a repository that was not cloned, do not name their default branch.

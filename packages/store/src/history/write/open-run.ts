@@ -127,6 +127,7 @@ export class RunBeingRecorded {
         OVERHEAD_BYTES.attribute * pairs.length +
         OVERHEAD_BYTES.startup * startups.length,
       digested: Number(!kept),
+      tally: "",
     };
     const job = begunJobOf(root, resource);
     return { whole: !partial, row, logHash, pairs: [...new Set(pairs)], startups, chunks: this.#chunks, job };

@@ -19,6 +19,7 @@ const TIDY = `
   update runs set span_bytes = 0
     where span_bytes <> (select total(length(chunk)) from spans where run_id = runs.id);
   update runs set digested = (span_bytes = 0) where id not in (select run_id from digests);
+  update runs set tally = '' where digested = 0 or not json_valid(tally);
   delete from spans where run_id not in (select id from runs where span_bytes > 0);
   ${["digests", "run_attributes", "provider_startups"].map((table) => `delete from ${table} where run_id not in (select id from runs)`).join(";")}`;
 

@@ -1,0 +1,51 @@
+// Which fixes would save most, of those that still apply.
+import { bisectLeft, bisectRight, group, groups, max, pairs, rollup, sort, sum } from "d3-array";
+import type { SummaryFix } from "./summary-types.ts";
+import type { TalliedRun } from "./tally.ts";
+
+export type UnwordedFix = Omit<SummaryFix, "text" | "textParts" | "source">;
+
+const kindOf = ({ series, tally }: TalliedRun): string => `${series} ${tally?.traits}`;
+const startOf = (run: TalliedRun): number => run.startedAtMs;
+
+/** By kind, when each of the runs began that would have shown a fix. */
+function witnessesAmong(runs: TalliedRun[]) {
+  const able = runs.filter((run) => run.comparable && run.tally?.savingsMs);
+  const timesOf = (own: TalliedRun[]) => ({
+    all: own.map(startOf),
+    merged: own.filter((run) => !run.proposed).map(startOf),
+  });
+  return rollup(able, timesOf, kindOf);
+}
+
+/**
+ * Since it was last advised, more runs of some kind have gone without it than ever did before. So one run will do
+ * where every run had it, and a cause that comes and goes takes more. A pull request does not mend the default branch.
+ */
+function isGone(advised: TalliedRun[], witnesses: ReturnType<typeof witnessesAmong>): boolean {
+  const merged = advised.filter((run) => !run.proposed);
+  const lastMs = max(advised, startOf) ?? 0;
+  return groups(advised, kindOf).some(([kind, own]) => {
+    const times = witnesses.get(kind)?.[merged.length > 0 ? "merged" : "all"] ?? [];
+    const gaps = pairs([...own.map(startOf), lastMs], (a, b) => bisectLeft(times, b) - bisectRight(times, a));
+    return times.length - bisectRight(times, lastMs) > Math.max(0, max(gaps) ?? 0);
+  });
+}
+
+function fixesOfProject(project: string, runs: TalliedRun[]): UnwordedFix[] {
+  const witnesses = witnessesAmong(runs);
+  const all = runs.flatMap((run) => Object.entries(run.tally?.savingsMs ?? {}).map(([id, ms]) => ({ run, id, ms })));
+  return groups(all, ({ id }) => id).flatMap(([id, same]) => {
+    const [advised, savingMs] = [same.map(({ run }) => run), sum(same, ({ ms }) => ms)];
+    if (savingMs === 0 || isGone(advised, witnesses)) return [];
+    const lastRunId = (advised.at(-1) as TalliedRun).id;
+    return { id, project: project || undefined, runs: advised.length, savingMs, lastRunId };
+  });
+}
+
+/** The runs are oldest first. */
+export const rankedFixes = (runs: TalliedRun[]): UnwordedFix[] =>
+  sort(
+    [...group(runs, (run) => run.project)].flatMap(([project, own]) => fixesOfProject(project, own)),
+    (fix) => -fix.savingMs,
+  );

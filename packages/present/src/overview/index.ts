@@ -1,0 +1,2 @@
+export { summaryNotes } from "./notes.ts";
+export { renderSummary, summaryMarkdown } from "./render.ts";

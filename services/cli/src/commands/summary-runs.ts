@@ -1,0 +1,11 @@
+import { renderSummary, summaryMarkdown } from "@tfwalk/present/overview";
+import { ask, SUMMARY } from "@tfwalk/store/query";
+import { asJson, print, terminalOptions } from "./report-output.ts";
+import type { SummaryFlags } from "./summary.ts";
+
+const LISTED = 10;
+
+export async function summarise({ json, markdown, state, server, ...given }: SummaryFlags): Promise<void> {
+  const summary = await ask(SUMMARY, json ? given : { limit: LISTED, ...given }, { state, server });
+  await print(json ? asJson(summary) : markdown ? summaryMarkdown(summary) : renderSummary(summary, terminalOptions()));
+}
