@@ -7,7 +7,7 @@ import { shared } from "./shared.ts";
 export const runHref = (id: string, parameters?: Parameters): string =>
   hrefOf(`/runs/${encodeURIComponent(id)}`, parameters);
 
-export const seriesHref = (key: SeriesKey): string => hrefOf("/series", { ...seriesKeyOf(key) });
+export const seriesHref = (key: SeriesKey, since?: string): string => hrefOf("/series", { ...seriesKeyOf(key), since });
 
 takeTokenFromLink();
 export const address = shared(readAddress());

@@ -15,11 +15,17 @@ export function setToken(token?: string): void {
   access.set({ token, refused: false });
 }
 
-// Another tab has been signed in.
-addEventListener("storage", () => {
-  const token = recall("token");
-  if (access.get().refused && token !== access.get().token) access.set({ token, refused: false });
-});
+/** Another tab may have signed in or out. Only a new page is sure to hold nothing that the token showed. */
+function followOtherTabs(): void {
+  const [token, own] = [recall("token"), access.get()];
+  if (token === own.token) return;
+  if (token === undefined) location.reload();
+  else if (own.refused) access.set({ token, refused: false });
+}
+
+addEventListener("storage", followOtherTabs);
+// A page that Back brings out of the browser's cache has heard nothing meanwhile.
+addEventListener("pageshow", ({ persisted }) => persisted && followOtherTabs());
 
 /** The link that serve prints is `#token=TOKEN`. The token must not stay in the address, which people pass on. */
 export function takeTokenFromLink(goOnTo = "#/"): void {
@@ -40,9 +46,14 @@ export interface Answer<Data> {
   data?: Data;
   at?: number;
   fault?: Fault;
+  /** A question is still open. A server that hangs gives no fault for a long time. */
+  isLate?: boolean;
 }
 
-const RETRY_MS = 2000;
+const [RETRY_MS, PULSE_MS, LATE_MS] = [2000, 3000, 5000];
+/** A page that was hidden for longer cannot know that the server was there all the while. */
+const UNWATCHED_MS = 30_000;
+const LONGEST_PAUSE_MS = 10_000;
 /** Above the server's own limit, so that it is the server that says when a question is too large. */
 const LONGEST_WAIT_MS = 120_000;
 
@@ -69,29 +80,41 @@ export const willPass = ({ status }: Fault): boolean => status === undefined || 
 
 /**
  * Asks, and again as long as `everyMs` gives a time, which is counted from the last question. An answer that is late
- * is followed by a pause as long as it was late, so a slow server is not made slower. A hidden page does not ask.
+ * is followed by a pause as long as it was late, so a slow server is not made slower. Without a time it only asks
+ * whether the server is there, and for a new answer once the server has been away. A hidden page does not ask.
  */
 export function useAnswer<Data>(route: string, everyMs?: (data: Data) => number | undefined): Answer<Data> {
   const [latest, setLatest] = useState<{ route: string; answer: Answer<Data> }>();
   const cached = () => (lastAnswers.get(route) ?? {}) as Answer<Data>;
   useEffect(() => {
     const stop = new AbortController();
-    let [answer, timer, isDue] = [cached(), 0, false];
-    async function ask(): Promise<void> {
-      isDue = document.hidden && answer.data !== undefined;
-      if (isDue) return;
-      const askedAt = Date.now();
-      const next = await get<Data>(route, stop.signal);
-      if (stop.signal.aborted) return;
-      answer = next.fault ? { ...answer, ...next } : next;
-      if (!next.fault) lastAnswers.set(route, next as Required<Answer<Data>>);
+    let [answer, timer, pausedAt] = [cached(), 0, 0];
+    function show(next: Answer<Data>): void {
+      answer = next;
       setLatest({ route, answer });
-      const tookMs = Date.now() - askedAt;
-      const periodMs = next.fault && willPass(next.fault) ? RETRY_MS : answer.data && everyMs?.(answer.data);
-      if (periodMs) timer = setTimeout(ask, Math.abs(periodMs - tookMs));
     }
-    document.addEventListener("visibilitychange", () => isDue && ask(), { signal: stop.signal });
-    void ask();
+    const periodMs = () => (answer.fault && willPass(answer.fault) ? RETRY_MS : answer.data && everyMs?.(answer.data));
+    async function ask(isWanted: boolean): Promise<void> {
+      pausedAt = document.hidden && answer.data !== undefined ? Date.now() : 0;
+      if (pausedAt) return;
+      const askedAt = Date.now();
+      timer = setTimeout(() => show({ ...answer, isLate: true }), LATE_MS);
+      const next = await get<Data>(isWanted ? route : "page/pulse", stop.signal);
+      clearTimeout(timer);
+      if (stop.signal.aborted) return;
+      if (!isWanted && (next.fault || answer.isLate)) return ask(true);
+      if (next.fault) show({ ...answer, ...next, isLate: false });
+      else if (isWanted) {
+        lastAnswers.set(route, next as Required<Answer<Data>>);
+        show(next);
+      }
+      const waitMs = periodMs();
+      const pauseMs = Math.abs((waitMs || PULSE_MS) - (Date.now() - askedAt));
+      timer = setTimeout(() => ask(Boolean(waitMs)), Math.min(pauseMs, LONGEST_PAUSE_MS));
+    }
+    const resume = () => pausedAt && ask(Boolean(periodMs()) || Date.now() - pausedAt > UNWATCHED_MS);
+    document.addEventListener("visibilitychange", resume, { signal: stop.signal });
+    void ask(true);
     return () => {
       stop.abort();
       clearTimeout(timer);

@@ -1,8 +1,8 @@
 import { DAY_MS } from "@tfwalk/model";
 import { seriesMarks, withMode } from "@tfwalk/model/series-words";
-import type { SeriesKey } from "@tfwalk/model/stored-run";
+import { NO_PROJECT, type SeriesKey } from "@tfwalk/model/stored-run";
 
-export const NO_PROJECT = "(no project)";
+export { NO_PROJECT };
 
 /** Its command and mode, its workspace unless that is the usual one, and what tells it from those `among` which it is. */
 export function seriesWords(key: SeriesKey, among: readonly SeriesKey[] = []): string {

@@ -19,6 +19,10 @@ export const remainingText = ({ remainingMs, remainingUnknown }: LiveRun): strin
 
 export function resourcesText(run: LiveRun): string {
   const { done, working, queued, total } = run.resources;
+  if (run.status !== "running") {
+    const last = `${done}${total === undefined ? "" : ` of ${total}`} done`;
+    return run.status === "lost" ? `${last} and ${working} begun when it was last heard from` : last;
+  }
   if (total === undefined) return `${done} done, ${working} at work, ${queued} queued`;
   const left = remainingText(run);
   if (run.phase === stepFacts("approval").name)

@@ -70,6 +70,8 @@ export function LiveRunCard({ run, items }: { run: LiveRun; items: number }) {
   const { id, project = NO_PROJECT, phase, elapsedMs, usualMs, resources, open, status } = run;
   const shown = worthShowing(open, items);
   const more = open.length - shown.length + (run.moreOpen ?? 0);
+  // A run that is not heard from comes without its open work.
+  const isIdle = open.length + resources.working === 0 && !caveatOf(run);
   const wholeMs = Math.max(...shown.map((item) => Math.max(item.durationMs, item.usualMs ?? 0)));
   return (
     <li class="live-run" data-state={status === "running" && run.alerts.length > 0 ? "alert" : status}>
@@ -78,7 +80,7 @@ export function LiveRunCard({ run, items }: { run: LiveRun; items: number }) {
           {project} <span class="quiet">{seriesWords(run)}</span>
         </a>
         <p class="facts-line">
-          <span class="chip">{status === "running" ? phase : `${status} in ${phase}`}</span>
+          <span class="chip">{status === "lost" ? `lost in ${phase}` : phase}</span>
           {run.host && <span>{run.host}</span>}
           <Outside href={run.ciUrl}>{run.ciJob ?? "CI job"}</Outside>
         </p>
@@ -110,7 +112,7 @@ export function LiveRunCard({ run, items }: { run: LiveRun; items: number }) {
           ))}
         </ul>
         {more > 0 && <p class="quiet">and {more.toLocaleString("en")} more at work</p>}
-        {open.length === 0 && <p class="quiet">No resource or provider is at work.</p>}
+        {isIdle && <p class="quiet">No resource or provider is at work.</p>}
       </div>
     </li>
   );

@@ -1,22 +1,33 @@
 import { shortId } from "@tfwalk/model";
 import { jobSummary, jobTitle, rowsOf } from "@tfwalk/present/runs/rows";
 import type { ListedJob, ListedRun } from "@tfwalk/present/runs/types";
-import { duration, hrefOf } from "../../report/index.ts";
+import { duration, hrefOf, type Parameters } from "../../report/index.ts";
 import { amendAddress, runHref } from "../addresses.ts";
+import { withAttribute } from "../attributes.ts";
 import { NO_PROJECT, seriesName, seriesWords, shortCommit, whenOf } from "../words.ts";
 import { Meter, Outside, Result } from "./small.tsx";
 
 const ATTRIBUTES_SHOWN = 2;
 
-function Whose({ run, inJob }: { run: ListedRun; inJob: boolean }) {
-  const { id, pullRequest, commit, attributes, jobId, ciUrl } = run;
+function Whose({ run, inJob, kept }: Pick<RunRowProps, "run" | "inJob" | "kept">) {
+  const { id, pullRequest, branch, commit, attributes, jobId, ciUrl } = run;
+  const narrowed = (more: Parameters) => hrefOf("/runs", { ...kept, ...more });
   const pairs = Object.entries(attributes).map((pair) => pair.join("="));
   return (
     <p class="facts-line">
-      {pullRequest && <a href={hrefOf("/runs", { pullRequest })}>#{pullRequest}</a>}
-      {commit && <code title="Commit">{shortCommit(commit)}</code>}
+      {pullRequest && <a href={narrowed({ pullRequest })}>#{pullRequest}</a>}
+      {branch && (
+        <a title="Branch" href={narrowed({ branch })}>
+          {branch}
+        </a>
+      )}
+      {commit && (
+        <a title="Commit" href={narrowed({ commit })}>
+          <code>{shortCommit(commit)}</code>
+        </a>
+      )}
       {pairs.slice(0, ATTRIBUTES_SHOWN).map((where) => (
-        <a key={where} href={hrefOf("/runs", { where })}>
+        <a key={where} href={narrowed({ where: withAttribute(kept.where, where) })}>
           {where}
         </a>
       ))}
@@ -87,11 +98,12 @@ interface RunRowProps {
   among: ListedRun[];
   inJob: boolean;
   longestMs: number;
+  kept: Parameters;
   picked: boolean;
   toggle(id: string): void;
 }
 
-function RunRow({ run, among, inJob, longestMs, picked, toggle }: RunRowProps) {
+function RunRow({ run, among, inJob, longestMs, kept, picked, toggle }: RunRowProps) {
   return (
     <tr class={[inJob && "in-job", picked && "chosen"].filter(Boolean).join(" ") || undefined}>
       <td class="pick">
@@ -106,7 +118,7 @@ function RunRow({ run, among, inJob, longestMs, picked, toggle }: RunRowProps) {
         <a class="title" href={runHref(run.id)}>
           {run.project ?? NO_PROJECT} <span class="quiet">{seriesWords(run, among)}</span>
         </a>
-        <Whose run={run} inJob={inJob} />
+        <Whose run={run} inJob={inJob} kept={kept} />
       </td>
       <Outcome of={run} longestMs={longestMs} />
       <td class="finding">{run.finding?.title ?? <span class="quiet">Nothing stands out</span>}</td>
@@ -114,9 +126,16 @@ function RunRow({ run, among, inJob, longestMs, picked, toggle }: RunRowProps) {
   );
 }
 
-export function RunsTable({ runs, jobs, pick }: { runs: ListedRun[]; jobs?: ListedJob[]; pick?: string }) {
+interface RunsTableProps {
+  runs: ListedRun[];
+  jobs?: ListedJob[];
+  /** The filters that chose these runs, and the `pick`. A link in a row adds to them. */
+  kept: Parameters;
+}
+
+export function RunsTable({ runs, jobs, kept }: RunsTableProps) {
   const rows = rowsOf({ runs, jobs });
-  const picked = pick?.split(",").filter(Boolean) ?? [];
+  const picked = kept.pick?.split(",").filter(Boolean) ?? [];
   const toggle = (id: string) => {
     const ids = picked.includes(id) ? picked.filter((other) => other !== id) : [...picked.slice(-1), id];
     amendAddress({ pick: ids.join() }, "zooming");
@@ -148,6 +167,7 @@ export function RunsTable({ runs, jobs, pick }: { runs: ListedRun[]; jobs?: List
                   key={row.run.id}
                   {...row}
                   longestMs={longestMs}
+                  kept={kept}
                   picked={picked.includes(row.run.id)}
                   toggle={toggle}
                 />

@@ -1,8 +1,8 @@
 // What a view shows instead of its answer, or above an old one. Each says what to do.
-import type { ComponentChildren } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { type ComponentChildren, createContext } from "preact";
+import { useContext } from "preact/hooks";
 import { type Answer, type Fault, willPass } from "../api.ts";
-import { secondOf } from "../words.ts";
+import { dayOf, secondOf } from "../words.ts";
 
 export function Empty({ title, children }: { title: string; children: ComponentChildren }) {
   return (
@@ -30,6 +30,9 @@ function adviceOn({ status }: Fault): ComponentChildren {
   );
 }
 
+const asItWas = (at: number): string =>
+  `What follows is as it was at ${secondOf(at)}${dayOf(at) === dayOf(Date.now()) ? "" : ` on ${dayOf(at)}`}.`;
+
 function FaultNotice({ fault, at }: { fault: Fault; at?: number }) {
   const isLost = fault.status === undefined;
   const sentence = `${fault.message.replace(/\.$/, "")}.`;
@@ -38,42 +41,37 @@ function FaultNotice({ fault, at }: { fault: Fault; at?: number }) {
       <b>
         {isLost ? "The connection is lost." : willPass(fault) ? "The server is in trouble." : "That cannot be shown:"}
       </b>{" "}
-      {!isLost && sentence} {adviceOn(fault)} {at !== undefined && `What follows is as it was at ${secondOf(at)}.`}
+      {!isLost && sentence} {adviceOn(fault)} {at !== undefined && asItWas(at)}
     </p>
   );
-}
-
-/** A server that hangs gives no fault for a long time. */
-const LATE_MS = 5000;
-
-function useIsLate(at: number | undefined): boolean {
-  const [lateFor, setLateFor] = useState<number>();
-  useEffect(() => {
-    const timer = at === undefined ? 0 : setTimeout(() => setLateFor(at), LATE_MS);
-    return () => clearTimeout(timer);
-  }, [at]);
-  return at !== undefined && lateFor === at;
 }
 
 interface AnsweredProps<Data> {
   answer: Answer<Data>;
   /** As in "Loading the runs". */
   what: string;
-  /** It is asked for every second, so an old answer is news. */
   live?: boolean;
   children: (data: Data) => ComponentChildren;
 }
 
-export function Answered<Data>({ answer: { data, at, fault }, what, live, children }: AnsweredProps<Data>) {
-  const isLate = useIsLate(live ? at : undefined);
+/** An answer inside another does not repeat its banner. */
+const HasBanner = createContext(false);
+
+export function Answered<Data>({ answer: { data, at, fault, isLate }, what, children }: AnsweredProps<Data>) {
+  const isTold = useContext(HasBanner);
+  const banner = fault ? (
+    <FaultNotice fault={fault} at={at} />
+  ) : (
+    isLate &&
+    at !== undefined && (
+      <p class="banner" role="status">
+        <b>Waiting for the server.</b> {asItWas(at)}
+      </p>
+    )
+  );
   return (
-    <>
-      {fault && <FaultNotice fault={fault} at={at} />}
-      {!fault && isLate && (
-        <p class="banner" role="status">
-          Waiting for the server. What follows is as it was at {secondOf(at)}.
-        </p>
-      )}
+    <HasBanner.Provider value={isTold || Boolean(banner)}>
+      {!isTold && banner}
       {data !== undefined
         ? children(data)
         : !fault && (
@@ -81,6 +79,6 @@ export function Answered<Data>({ answer: { data, at, fault }, what, live, childr
               Loading {what}… <span>If this lasts, look at the log of tfwalk serve.</span>
             </p>
           )}
-    </>
+    </HasBanner.Provider>
   );
 }

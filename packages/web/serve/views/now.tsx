@@ -44,7 +44,7 @@ export function Now({ parameters: { q, rows } }: { parameters: Parameters }) {
       <Heading title="Now" about={answer.data ? <Counts {...answer.data} /> : "Live runs"}>
         <SearchBox label="Filter the live runs" value={q} />
       </Heading>
-      <Answered answer={answer} what="the live runs" live>
+      <Answered answer={answer} what="the live runs">
         {(now) => <LiveRuns {...now} query={q} />}
       </Answered>
     </div>

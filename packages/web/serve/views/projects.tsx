@@ -1,4 +1,4 @@
-import type { ProjectTotal } from "@tfwalk/model/stored-run";
+import { localZone, type ProjectTotal } from "@tfwalk/model/stored-run";
 import { group, max, sum } from "d3-array";
 import { useMemo } from "preact/hooks";
 import { counted, duration, hrefOf, type Parameters, percent, queryOf } from "../../report/index.ts";
@@ -16,7 +16,12 @@ const USUAL_PERIOD = "90d";
 const ROWS = 20;
 const CHARTS = 4;
 
-function Slower({ slower, series, isWanted }: TrendsAnswer & { isWanted: (project?: string) => boolean }) {
+interface SlowerProps extends TrendsAnswer {
+  isWanted(project?: string): boolean;
+  since: string;
+}
+
+function Slower({ slower, series, isWanted, since }: SlowerProps) {
   const wanted = slower.filter(({ project }) => isWanted(project));
   if (wanted.length === 0) {
     return <p class="card quiet">None got slower. A change shows once there are enough runs on each side of it.</p>;
@@ -27,7 +32,7 @@ function Slower({ slower, series, isWanted }: TrendsAnswer & { isWanted: (projec
         <li key={seriesHref(trend)} class="card slowdown">
           <div>
             <p>
-              <a class="title" href={seriesHref(trend)}>
+              <a class="title" href={seriesHref(trend, since)}>
                 {seriesName(trend, series)}
               </a>{" "}
               <ChangeChip change={trend.change} />
@@ -48,7 +53,7 @@ function Slower({ slower, series, isWanted }: TrendsAnswer & { isWanted: (projec
             <summary>{counted(wanted.length - CHARTS, "more slowdown")}</summary>
             {wanted.slice(CHARTS).map((trend) => (
               <p key={seriesHref(trend)}>
-                <a href={seriesHref(trend)}>{seriesName(trend, series)}</a> <ChangeChip change={trend.change} />{" "}
+                <a href={seriesHref(trend, since)}>{seriesName(trend, series)}</a> <ChangeChip change={trend.change} />{" "}
                 <span class="quiet">{trend.change.text}</span>
               </p>
             ))}
@@ -59,8 +64,8 @@ function Slower({ slower, series, isWanted }: TrendsAnswer & { isWanted: (projec
   );
 }
 
-const SeriesLine = ({ row, among }: { row: SeriesRow; among: SeriesRow[] }) => (
-  <a class="series" href={seriesHref(row)}>
+const SeriesLine = ({ row, among, since }: { row: SeriesRow; among: SeriesRow[]; since: string }) => (
+  <a class="series" href={seriesHref(row, since)}>
     <span>{seriesWords(row, among)}</span>
     <Sparkline durationsMs={row.durationsMs} changedAt={row.change?.at} look={row.change?.direction} />
     <span class="figures">
@@ -94,7 +99,7 @@ function Costs({ shown, all, series, since }: CostsProps) {
           {shown.map(({ project, runs, failed, totalMs }) => (
             <tr key={project}>
               <td class="which">
-                <a class="title" href={hrefOf("/runs", { project, since })}>
+                <a class="title" href={hrefOf("/runs", { project: project ?? NO_PROJECT, since })}>
                   {project ?? NO_PROJECT}
                 </a>
                 <p class="facts-line">
@@ -110,7 +115,7 @@ function Costs({ shown, all, series, since }: CostsProps) {
               </td>
               <td class="its-series">
                 {byProject.get(project)?.map((row, _, among) => (
-                  <SeriesLine key={seriesHref(row)} row={row} among={among} />
+                  <SeriesLine key={seriesHref(row)} row={row} among={among} since={since} />
                 ))}
               </td>
             </tr>
@@ -124,7 +129,7 @@ function Costs({ shown, all, series, since }: CostsProps) {
 export function Projects({ parameters: { q = "", since = USUAL_PERIOD, rows } }: { parameters: Parameters }) {
   const totals = useAnswer<TotalsAnswer>(`page/totals${queryOf({ since })}`);
   // This takes far longer than the totals, which do not wait for it.
-  const trends = useAnswer<TrendsAnswer>(`page/trends${queryOf({ since })}`);
+  const trends = useAnswer<TrendsAnswer>(`page/trends${queryOf({ since, zone: localZone() })}`);
   const isWanted = (project = NO_PROJECT) => project.toLowerCase().includes(q.trim().toLowerCase());
   const all = totals.data?.projects ?? [];
   const wanted = all.filter(({ project }) => isWanted(project));
@@ -149,7 +154,7 @@ export function Projects({ parameters: { q = "", since = USUAL_PERIOD, rows } }:
             <>
               <h2>Got slower</h2>
               <Answered answer={trends} what="the trends">
-                {(found) => <Slower {...found} isWanted={isWanted} />}
+                {(found) => <Slower {...found} isWanted={isWanted} since={since} />}
               </Answered>
               <h2>By the time that they cost</h2>
               <Costs shown={shown} all={all} series={trends.data?.series} since={since} />

@@ -1,5 +1,5 @@
 import type { Trend, TrendChange, Trends } from "@tfwalk/analysis/trends/trend-types";
-import { type SeriesKey, seriesId, seriesKeyOf } from "@tfwalk/model/stored-run";
+import { localZone, NO_PROJECT, type SeriesKey, seriesId, seriesKeyOf } from "@tfwalk/model/stored-run";
 import type { RunList } from "@tfwalk/present/runs/types";
 import { greatest } from "d3-array";
 import { counted, duration, hrefOf, type Parameters, queryOf } from "../../report/index.ts";
@@ -75,12 +75,13 @@ function chosen(wanted: SeriesKey, all: Trend[]): Trend | undefined {
 export function Series({ parameters }: { parameters: Parameters }) {
   const { project, workspace, command, since = "90d", pick } = parameters;
   // To a route, a part that is left out means any. Here it means none.
-  const trends = useAnswer<Trends>(`trends${queryOf({ project, workspace, command, since })}`);
+  const filter = { project: project ?? NO_PROJECT, workspace, command, since };
+  const trends = useAnswer<Trends>(`trends${queryOf({ ...filter, zone: localZone() })}`);
   const all = trends.data?.series.filter((each) => each.project === project) ?? [];
   const trend = chosen(parameters, all);
   const key = seriesKeyOf(trend ?? parameters);
   const others = all.filter((each) => each !== trend);
-  const listed = useAnswer<RunList>(`runs${queryOf({ ...key, since })}`).data?.runs ?? [];
+  const listed = useAnswer<RunList>(`runs${queryOf({ ...key, project: filter.project, since })}`).data?.runs ?? [];
   const runs = listed.filter((run) => seriesId(run) === seriesId(key));
   const about =
     trend &&
@@ -94,7 +95,7 @@ export function Series({ parameters }: { parameters: Parameters }) {
         <p class="facts-line">
           <span>Not compared with</span>
           {others.map((other) => (
-            <a key={seriesId(other)} href={seriesHref(other)}>
+            <a key={seriesId(other)} href={seriesHref(other, parameters.since)}>
               {seriesWords(other, all)}
             </a>
           ))}
@@ -106,7 +107,8 @@ export function Series({ parameters }: { parameters: Parameters }) {
             <Durations trend={trend} />
           ) : (
             <Empty title="It has no successful run in this time">
-              Choose a longer time, or another of <a href="#/projects">the projects</a>.
+              Choose a longer time, or another of{" "}
+              <a href={hrefOf("/projects", { since: parameters.since })}>the projects</a>.
             </Empty>
           )
         }
@@ -114,11 +116,9 @@ export function Series({ parameters }: { parameters: Parameters }) {
       {runs.length > 0 && (
         <>
           <h2>Latest runs</h2>
-          <RunsTable runs={runs} pick={pick} />
+          <RunsTable runs={runs} kept={{ ...filter, pick }} />
           <p class="more">
-            <a href={hrefOf("/runs", { project, workspace, command })}>
-              {others.length > 0 ? "All runs of these series" : "All its runs"}
-            </a>
+            <a href={hrefOf("/runs", filter)}>{others.length > 0 ? "All runs of these series" : "All its runs"}</a>
           </p>
         </>
       )}

@@ -13,6 +13,8 @@ export const liveRoutes: Routes = (app) => {
     parametersOf(c, z.strictObject({}));
     return c.json(await c.var.liveView());
   });
+  // A view that has its answer asks this, to learn that the server is gone or takes its token no more.
+  app.get("/api/page/pulse", (c) => c.json({}));
   app.get(NOW_ROUTE, async (c) => {
     const filter = parametersOf(c, NOW);
     return c.json(nowAnswer((await c.var.liveView()).runs, filter));
