@@ -72,6 +72,18 @@ describeWith(["terraform"], "a runner and serve", () => {
     expect(outcome(await apply(cwd, env))).toEqual(warned("refused the token", false));
   });
 
+  it("keep a run, and say why, when serve refuses its own name or the path", async () => {
+    const [{ home, token }, proxy, cwd] = [await fleet(), await startProxy(), configuration(QUICK_APPLY)];
+    const server = await startServe([], { home });
+    onTestFinished(() => server.kill());
+    for (const [TFWALK_SERVER, why] of [
+      [server.url.replace("127.0.0.1", "fleet.test"), /answers only to localhost.* did not take/],
+      [`${server.url}/api`, /takes a POST at \/api\/records.* did not take/],
+    ]) {
+      expect((await apply(cwd, { TFWALK_SERVER, TFWALK_TOKEN: token, HTTP_PROXY: proxy.url })).stderr).toMatch(why);
+    }
+  });
+
   it("have a run once when they share a state directory", async () => {
     const cwd = configuration(HELD_APPLY);
     const { token, serve } = await fleet(cwd);

@@ -6,7 +6,7 @@ import { describe, expect, it, onTestFinished } from "vitest";
 import { startProcess } from "./support/pipeline.ts";
 import { describeWith, program } from "./support/programs.ts";
 import { startReceiver } from "./support/receiver.ts";
-import { refusing, startProxy, startStandIn } from "./support/stand-in-server.ts";
+import { forReadingOnly, refusing, startProxy, startStandIn } from "./support/stand-in-server.ts";
 import { tinyLog } from "./support/tiny-log.ts";
 import { isolatedEnv, scratchDirectory, tfwalk, writeFiles } from "./support/workspace.ts";
 import { configuration, pathWith, QUICK_APPLY, readIn, tracedIn, waitFor } from "./support/wrapping.ts";
@@ -30,7 +30,7 @@ describeWith(["terraform"], "run with a server", () => {
 
   it.each([
     ["may send", undefined, true],
-    ["may only read", refusing(403), false],
+    ["may only read", forReadingOnly, false],
   ])("keeps its summary, history and backend with a token that %s", async (_what, fault, sent) => {
     const [server, backend, cwd] = [await startStandIn(fault), await startReceiver(), configuration(QUICK_APPLY)];
     const result = await run(cwd, variables(server), ["--otlp", backend.url]);
@@ -98,7 +98,7 @@ describe("trace with a server", () => {
     const alone = await trace({ TFWALK_STATE: "state" });
     expect([await trace(variables(server)), hasEnded(server)]).toEqual([alone, true]);
     // As in a job that has the server's own token for the gate.
-    for (const fault of [refusing(403), refusing(405), refusing(401)]) {
+    for (const fault of [forReadingOnly, refusing(405), refusing(401)]) {
       server.fault = fault;
       expect(await trace(variables(server, "the-servers-own"))).toEqual(alone);
     }
@@ -128,8 +128,11 @@ describe("tail with a server", () => {
     expect([hasEnded(server), tracedIn(other).length > 0]).toEqual([true, true]);
   });
 
-  it.each([403, 503])("traces here with a token for reading, when the server answers %i", async (status) => {
-    const [server, cwd] = [await startStandIn(refusing(status)), scratchDirectory()];
+  it.each([
+    ["says so", forReadingOnly],
+    ["fails", refusing(503)],
+  ])("traces here with a token for reading, when the server %s", async (_what, fault) => {
+    const [server, cwd] = [await startStandIn(fault), scratchDirectory()];
     writeFiles(cwd, { "tf.log": tinyLog(Date.now()).whole("a") });
     expect((await once(cwd, variables(server, "the-servers-own"), "--ship-timeout", "100ms")).exitCode).toBe(0);
     expect(await runsIn(cwd)).toHaveLength(1);

@@ -24,6 +24,8 @@ export const refusing =
   (response) =>
     response.writeHead(status, headers).end(JSON.stringify({ version: 1, error }));
 
+export const forReadingOnly = refusing(403, "No.", { "www-authenticate": 'Bearer error="insufficient_scope"' });
+
 /** Takes records as `serve` does. While `fault` is set and gives anything, it has answered instead. */
 export async function startStandIn(fault?) {
   const standIn = { url: "", fault, requests: [], taken: [] };

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { afterEach, describe, expect, it, vi } from "vitest";
-import { refusing, startStandIn } from "../../../test/support/stand-in-server.ts";
+import { forReadingOnly, refusing, startStandIn } from "../../../test/support/stand-in-server.ts";
 import { scratchDirectory } from "../../../test/support/workspace.ts";
 import { openFleetDestination } from "../src/ship/fleet-destination.ts";
 
@@ -46,13 +46,13 @@ describe("sending to a server", () => {
   });
 
   it.each([
-    ["a token that may only read", 403, /may only read/],
-    ["a released server", 405, /takes no runs/],
-  ])("sends nothing, keeps nothing and warns of nothing with %s", async (_what, status, why) => {
-    const server = await startStandIn(refusing(status));
-    const result = await ship(server.url, [[tick(0)], [tick(1)]]);
+    ["a token that may only read", forReadingOnly, TOKEN],
+    ["the token of a server that takes no runs", refusing(405), "its-own"],
+  ])("sends nothing, keeps nothing and warns of nothing with %s", async (_what, fault, token) => {
+    const server = await startStandIn(fault);
+    const result = await ship(server.url, [[tick(0)], [tick(1)]], { token });
     expect(server.requests.map(({ bytes }) => bytes)).toEqual([0]);
-    expect(result).toMatchObject({ infos: [expect.stringMatching(why)], warnings: [], complete: true });
+    expect(result).toMatchObject({ infos: [expect.stringMatching(/may only read/)], warnings: [], complete: true });
     expect(readdirSync(result.state)).toEqual([]);
   });
 

@@ -57,6 +57,7 @@ export const authenticated =
         throw refusal(401, given ? wrong : "This server needs a token: Authorization: Bearer TOKEN.");
       }
       if (onlyReads(c) ? grant.read : grant.send) return grant;
+      c.header("www-authenticate", 'Bearer realm="tfwalk", error="insufficient_scope"');
       throw refusal(403, `This token may not ${onlyReads(c) ? "read" : "send"}. See tfwalk token create.`);
     }
 

@@ -2,7 +2,7 @@ import { promisify } from "node:util";
 import { gzip } from "node:zlib";
 import { type Dependency, OutageError } from "@tfwalk/host";
 import { type HttpClient, httpClient, retryAfterMs } from "@tfwalk/host/http";
-import { cannotReach, routeAt } from "@tfwalk/host/server-access";
+import { cannotReach, isTeamToken, routeAt } from "@tfwalk/host/server-access";
 import { printable } from "@tfwalk/host/terminal";
 import {
   isReceipt,
@@ -119,11 +119,11 @@ export class HttpTransport implements Transport {
     // Only serve's own word drops records. A proxy that refuses may be mended.
     const { version, error } = (json ?? {}) as { version?: unknown; error?: unknown };
     const reason = version === 1 && typeof error === "string" ? this.#shown(error) : undefined;
-    if (reason && !this.#maySend) {
-      if (status === 403) throw new OnlyReadsError("the token in TFWALK_TOKEN may only read");
-      if (status === 405) throw new OnlyReadsError("its release of tfwalk takes no runs");
-    }
-    if (reason && (status === 401 || status === 403))
+    // A 403 may also be for the name that serve was called by, and a 405 for a wrong path.
+    const mayNotSend = headers["www-authenticate"]?.includes("insufficient_scope");
+    if (reason && !this.#maySend && (mayNotSend || (status === 405 && !isTeamToken(this.#token))))
+      throw new OnlyReadsError("the token in TFWALK_TOKEN may only read");
+    if (reason && (status === 401 || mayNotSend))
       throw new TokenRefusedError(`${this.name} refused the token in TFWALK_TOKEN: ${reason}`);
 
     const answered = `${this.name} answered ${status}`;

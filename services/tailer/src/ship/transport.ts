@@ -36,5 +36,5 @@ export class BusyError extends OutageError {
 /** The token is unknown or revoked. Records wait for no other, so they are dropped if this lasts. */
 export class TokenRefusedError extends RefusedError {}
 
-/** The token, or the server, only reads. That is no fault, and does not change. */
+/** The token only reads. That is no fault, and does not change. */
 export class OnlyReadsError extends Error {}
