@@ -4,6 +4,7 @@ import path from "node:path";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { freePort } from "./support/ports.ts";
 import { describeWith, itWith } from "./support/programs.ts";
+import { startReceiver } from "./support/receiver.ts";
 import { startServe } from "./support/serve.ts";
 import { makeCertificate } from "./support/server-process.ts";
 import { startProxy, startTlsFront } from "./support/stand-in-server.ts";
@@ -82,6 +83,22 @@ describeWith(["terraform"], "a runner and serve", () => {
     ]) {
       expect((await apply(cwd, { TFWALK_SERVER, TFWALK_TOKEN: token, HTTP_PROXY: proxy.url })).stderr).toMatch(why);
     }
+  });
+
+  it("send spans once, from the one that has a backend or else from serve", async () => {
+    const [{ token, serve }, cwd] = [await fleet(), configuration(QUICK_APPLY)];
+    const [runners, servers] = [await startReceiver(), await startReceiver()];
+    const env = { TFWALK_TOKEN: token, TFWALK_OTLP: runners.url, TFWALK_ALERT_WEBHOOK: runners.url };
+    const warnedBeside = async ({ url }) => warningsIn(await apply(cwd, { ...env, TFWALK_SERVER: url }));
+    const exporting = await serve(["--otlp", servers.url]);
+    expect(await warnedBeside(exporting)).toEqual([expect.stringContaining("warning: --otlp is not used")]);
+    await soon(() => servers.requests).not.toEqual([]);
+    expect(runners.requests).toEqual([]);
+    await exporting.stop();
+
+    const alerting = await serve(["--alert-webhook", servers.url]);
+    expect(await warnedBeside(alerting)).toEqual([expect.stringContaining("warning: --alert-webhook is not used")]);
+    expect(runners.requests.map(({ url }) => url)).toContain("/v1/traces");
   });
 
   it("have a run once when they share a state directory", async () => {

@@ -48,7 +48,11 @@ describe("POST /api/records", () => {
   });
 
   it("tells by an empty request whether a token may send, and takes a POST nowhere else", async () => {
-    expect(await receipt(postBody(server, tokens.pay, ""))).toEqual(TAKEN);
+    expect(await receipt(postBody(server, tokens.pay, ""))).toEqual({
+      ...TAKEN,
+      sendsSpans: false,
+      sendsNotices: false,
+    });
     expect((await postBody(server, server.token, "")).status).toBe(403);
     expect((await postBody(server, "tfwalk1_unknown", "")).status).toBe(401);
     const headers = { authorization: `Bearer ${tokens.pay}` };

@@ -14,6 +14,8 @@ import type { OutputOptions } from "./options.ts";
 import { type OtlpTarget, otlpTarget } from "./otlp/target.ts";
 import { lockHolderFor, noteLockHolder } from "./refused-lock.ts";
 
+export type SentOn = Partial<Record<"spans" | "notices" | "metrics", boolean>>;
+
 export interface LocalDestinationOptions extends OutputOptions, ThresholdOptions, NoticeOptions, MetricsPushOptions {
   /** The state directory, if not the user's. */
   state?: string;
@@ -25,8 +27,8 @@ export interface LocalDestinationOptions extends OutputOptions, ThresholdOptions
   oneJob?: boolean;
   /** The command is known to change resources. */
   expectsApply?: boolean;
-  /** A fleet gets the same events, and it is the one to send spans, notices and metrics. */
-  besideFleet?: boolean;
+  /** A fleet gets the same events, and it is the one to send these. */
+  leftToFleet?: SentOn;
   /** Records metrics here, instead of pushing them where the options say. */
   meter?: Meter;
   /** Cuts short the wait of `close`. */
@@ -56,12 +58,22 @@ function targetOf({ otlp }: OutputOptions, onFault: (error: Error) => void): Otl
   }
 }
 
+function warnOfUnused(options: LocalDestinationOptions, { spans, notices, metrics }: SentOn, tellUser: TellUser): void {
+  const unused = [
+    spans && options.otlp && "--otlp",
+    notices && options.alertWebhook && "--alert-webhook",
+    metrics && options.otlpMetrics && "--otlp-metrics",
+  ].filter(Boolean);
+  if (unused.length > 0) tellUser(`warning: ${unused.join(", ")} is not used, because the fleet does that itself`);
+}
+
 /**
  * Traces in this process. `send` never waits for the backend. A request may outlive `close`, so end the process with
  * `process.exit`.
  */
 export async function openLocalDestination(options: LocalDestinationOptions): Promise<LocalDestination> {
-  const { tellUser = tellOnStderr, continuous, hurry, besideFleet } = options;
+  const { tellUser = tellOnStderr, continuous, hurry, leftToFleet = {} } = options;
+  warnOfUnused(options, leftToFleet, tellUser);
   const settings: RunSettings = { detail: options.detail, thresholds: thresholdsOf(options) };
   let faulted = false;
   const onFault = (error: Error): void => {
@@ -73,7 +85,7 @@ export async function openLocalDestination(options: LocalDestinationOptions): Pr
     const waiter = runs.get(runId)?.run;
     return waiter && lockHolderFor(waiter, options.state);
   };
-  const noticeOptions = besideFleet ? { ...options, alertWebhook: undefined } : options;
+  const noticeOptions = leftToFleet.notices ? { ...options, alertWebhook: undefined } : options;
   const notifier = createNotifier(noticeOptions, tellUser, { holderOf });
   const expected = expectLocally(options.state, (runId) => runs.get(runId)?.run);
 
@@ -89,11 +101,11 @@ export async function openLocalDestination(options: LocalDestinationOptions): Pr
     }
   }
   const sources = { openRuns, noticeCounts: notifier.counts };
-  const metrics = besideFleet ? undefined : await openLocalMetrics(options, sources, tellUser);
+  const metrics = leftToFleet.metrics ? undefined : await openLocalMetrics(options, sources, tellUser);
   const outputs = openLocalOutputs({
     ...options,
     source: continuous ? "service" : "run",
-    target: besideFleet ? undefined : targetOf(options, onFault),
+    target: leftToFleet.spans ? undefined : targetOf(options, onFault),
     more: metrics && [metrics.runs],
     tellUser,
     onFault,

@@ -22,6 +22,10 @@ export interface RefusedRecords {
 export interface Receipt {
   version: 1;
   refused: RefusedRecords[];
+  /** For an empty request: the fleet sends this token's spans to a backend, so a runner that did too would repeat them. */
+  sendsSpans?: boolean;
+  /** The same for its notices and a webhook. */
+  sendsNotices?: boolean;
 }
 
 /** A login page or a proxy may answer 200 too, and that acknowledges nothing. */

@@ -1,3 +1,4 @@
+import type { SentOn } from "@tfwalk/export/local-destination";
 import { otlpTarget } from "@tfwalk/export/otlp/target";
 import type { Dependency } from "@tfwalk/host";
 import type { Host } from "@tfwalk/host/host";
@@ -28,13 +29,21 @@ async function toThisProcess(
   flags: TailOptions,
   { log, meter }: Host,
   { retryWrite }: DiskHealth,
+  leftToFleet?: SentOn,
 ): Promise<TailDestination> {
   const [{ openLocalDestination }, { default: pLimit }] = await Promise.all([
     import("@tfwalk/export/local-destination"),
     import("p-limit"),
   ]);
   const tellUser = (line: string): void => (/^(warning|alert)/i.test(line) ? log.warn(line) : log.info(line));
-  const destination = await openLocalDestination({ ...flags, continuous: true, meter, retryWrite, tellUser });
+  const destination = await openLocalDestination({
+    ...flags,
+    continuous: true,
+    meter,
+    retryWrite,
+    tellUser,
+    leftToFleet,
+  });
   const inTurn = pLimit(1);
   return {
     send: (batches, origin) => inTurn(() => destination.send(batches, origin)),
@@ -84,6 +93,6 @@ export async function openDestination(
   const fleet =
     route && (await (await import("./to-fleet.ts")).toFleet(route, flags, host, patterns.length > 0 && !tracesToo));
   if (fleet && !tracesToo && !fleet.unconfirmed) return fleet;
-  const local = await toThisProcess(flags, host, disk);
+  const local = await toThisProcess(flags, host, disk, fleet?.sendsOn);
   return fleet ? toBoth(fleet, local) : local;
 }

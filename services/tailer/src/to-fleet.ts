@@ -9,14 +9,14 @@ import type { TailOptions } from "./options.ts";
 import { expireOutboxes } from "./ship/expiry.ts";
 import { describeExpired, describeUnshipped, openShipper } from "./ship/open-shipper.ts";
 import { nothingIsSent, type Route } from "./ship/route.ts";
+import type { Transport } from "./ship/transport.ts";
 
-/** For the server's word on whether the token may send, before a file is read. */
-const FIRST_ANSWER_MS = 3000;
 const EXPIRY_EVERY_MS = 3_600_000;
 
 export interface FleetTailDestination extends TailDestination {
   /** The variables may be there for the commands that read, and the server has not said otherwise. */
   unconfirmed: boolean;
+  sendsOn: Transport["sendsOn"];
 }
 
 /** Gives nothing if the token may only read. With `onlyReader`, a token that is refused holds reading back. */
@@ -41,7 +41,7 @@ export async function toFleet(
     if (records > 0) log.warn(describeExpired(records));
   }
   if (route.kind === "server") {
-    await Promise.all([shipper.firstAttempt(FIRST_ANSWER_MS), expire(outbox.directory)]);
+    await Promise.all([shipper.firstAttempt(), expire(outbox.directory)]);
     if (shipper.onlyReads) {
       log.info(nothingIsSent(transport.name, shipper.onlyReads.message));
       await shipper.close(0);
@@ -56,6 +56,7 @@ export async function toFleet(
   const isUnconfirmed = (): boolean => route.mayBeForReading && !shipper.hasBeenAccepted;
   return {
     unconfirmed: isUnconfirmed(),
+    sendsOn: transport.sendsOn,
     send: (batches, origin) => shipper.send(batches, origin),
     name: route.id,
     outbox: route.kind === "server" ? route.outbox : undefined,

@@ -1,6 +1,7 @@
 import type { LocalDestinationOptions } from "@tfwalk/export/local-destination";
 import { reasonOf } from "@tfwalk/host/terminal";
 import type { RunDestination } from "@tfwalk/log";
+import type { FleetDestination } from "@tfwalk/tailer/fleet-destination";
 import type { RunOptions } from "./options.ts";
 
 type Options = RunOptions &
@@ -9,15 +10,7 @@ type Options = RunOptions &
     warn(line: string): void;
   };
 
-function warnOfUnused({ otlp, alertWebhook, otlpMetrics, warn }: Options): void {
-  const unused = Object.entries({ otlp, "alert-webhook": alertWebhook, "otlp-metrics": otlpMetrics })
-    .filter(([, value]) => value)
-    .map(([name]) => `--${name}`);
-  if (unused.length > 0)
-    warn(`with --brokers the parser alerts and the exporter sends, so ${unused.join(", ")} is not used`);
-}
-
-async function openFleet(options: Options, name: string): Promise<RunDestination | undefined> {
+async function openFleet(options: Options, name: string): Promise<FleetDestination | undefined> {
   const { quiet, tellUser, warn } = options;
   try {
     const { openFleetDestination } = await import("@tfwalk/tailer/fleet-destination");
@@ -49,17 +42,12 @@ function both(destinations: Record<string, RunDestination>, warn: Options["warn"
   };
 }
 
-/**
- * The fleet gets the events, and they are traced here too for all that stays on this machine. A runner cannot know what
- * a server does with them, so beside one it also sends whatever spans, alerts and metrics it was told to.
- */
+/** The fleet gets the events, and they are traced here too for all that the fleet does not do with them. */
 export async function openDestination(options: Options): Promise<RunDestination> {
   const { brokers, server, warn } = options;
   const name = brokers ? "Kafka" : "the server";
   const fleet = brokers || server ? await openFleet(options, name) : undefined;
-  const besideKafka = Boolean(fleet && brokers);
-  if (besideKafka) warnOfUnused(options);
   const { openLocalDestination } = await import("@tfwalk/export/local-destination");
-  const local = await openLocalDestination({ ...options, besideFleet: besideKafka });
+  const local = await openLocalDestination({ ...options, leftToFleet: await fleet?.sendsOn() });
   return fleet ? both({ [`shipping to ${name}`]: fleet, "tracing on this machine": local }, warn) : local;
 }

@@ -1,10 +1,11 @@
 // The route that takes records. The main thread only moves their bytes: they are unpacked and judged by workers.
 import { setMaxListeners } from "node:events";
 import type { IncomingMessage } from "node:http";
+import { audiencesOf } from "@tfwalk/export/alerts/slowdown";
 import { Dependency, messageOf, OutageError } from "@tfwalk/host";
 import type { Host } from "@tfwalk/host/host";
 import { exposeMetrics } from "@tfwalk/host/readings";
-import type { Grant } from "@tfwalk/model/grant";
+import { type Grant, overlaps } from "@tfwalk/model/grant";
 import type { Owner } from "@tfwalk/store/history";
 import { gathering } from "@tfwalk/stream";
 import type { Receipt, RefusedRecords } from "@tfwalk/stream/http-protocol";
@@ -38,6 +39,16 @@ function receiptOf(lines: RefusedLine[]): Receipt {
     refused.set(line.runId, entry);
   }
   return { version: 1, refused: [...refused.values()] };
+}
+
+/** Behind Kafka both are the pipeline's to send, as they are for a runner with `--brokers`. */
+function sentOn(options: ServeOptions, grant: Grant): Pick<Receipt, "sendsSpans" | "sendsNotices"> {
+  const heard = audiencesOf(options).flatMap(({ projects }) => projects);
+  const isHeard = heard.some((one) => grant.projects.some((other) => overlaps(one, other)));
+  return {
+    sendsSpans: Boolean(options.brokers || options.backend),
+    sendsNotices: Boolean(options.brokers) || isHeard,
+  };
 }
 
 /** Of two notes of one run, the later. */
@@ -124,7 +135,7 @@ export class Intake {
   }
 
   async #keep(asked: Asked): Promise<Receipt> {
-    if (asked.body.bytes.length === 0) return receiptOf([]);
+    if (asked.body.bytes.length === 0) return { ...receiptOf([]), ...sentOn(this.#options, asked.grant) };
     const verdict = (await this.#judgeOf(asked.grant)([asked])).get(asked) as Admitted | RefusedRequest;
     if ("status" in verdict) {
       const { status, message } = verdict;

@@ -8,7 +8,7 @@ import { expireOutboxes } from "./expiry.ts";
 import { describeExpired, describeUnshipped, openShipper, type ShipperOptions } from "./open-shipper.ts";
 import { type FleetOptions, type Messages, nothingIsSent, routeOf } from "./route.ts";
 import type { Shipper } from "./shipper.ts";
-import { BusyError } from "./transport.ts";
+import { BusyError, type Transport } from "./transport.ts";
 
 /** A fleet that is known to be failing gets one more chance at exit, not the whole wait. */
 const FAILING_WAIT_MS = 1500;
@@ -29,6 +29,8 @@ interface OwnOptions extends Messages, Pick<ShipperOptions, "beforeWrite"> {
 export interface FleetDestination extends RunDestination {
   /** After `close`: whether all has arrived that was meant to. */
   readonly complete: boolean;
+  /** Nothing, if a server does not say so soon: a repeat is better than a loss. */
+  sendsOn(): Promise<Transport["sendsOn"]>;
 }
 
 const sentence = (text: string): string => (text.endsWith(".") ? text : `${text}.`);
@@ -78,6 +80,10 @@ export async function openFleetDestination(options: FleetOptions & OwnOptions): 
   return {
     get complete() {
       return shipper.complete || (route.mayBeForReading && !shipper.hasBeenAccepted);
+    },
+    async sendsOn() {
+      if (isServer) await shipper.firstAttempt(hurry);
+      return shipper.transport.sendsOn;
     },
     send: (batches, origin) => shipper.send(batches, origin),
     async close(waitMs) {

@@ -40,6 +40,7 @@ export class HttpTransport implements Transport {
   readonly health: Dependency;
   /** Each request costs the server a transaction. */
   readonly paceMs = 500;
+  sendsOn: Transport["sendsOn"] = {};
   readonly #token: string;
   readonly #client: HttpClient;
   #maySend = false;
@@ -54,7 +55,8 @@ export class HttpTransport implements Transport {
   }
 
   async probe(): Promise<void> {
-    await this.#attempt([]);
+    const { sendsSpans, sendsNotices } = await this.#attempt([]);
+    this.sendsOn = { spans: sendsSpans, notices: sendsNotices };
   }
 
   async send(records: KeyedRecord[], onRefused: (refusal: Refusal) => void): Promise<number> {

@@ -10,6 +10,7 @@ export function kafkaTransport(options: KafkaOptions, health: Dependency): Trans
   return {
     name: "Kafka",
     health,
+    sendsOn: { spans: true, notices: true, metrics: true },
     probe: () => cluster.probe(),
     async send(records, onRefused) {
       await cluster.send(

@@ -16,6 +16,7 @@ const OUTBOX_LIMIT_BYTES = 512 * 1024 * 1024;
 const REFUSED_LIMIT_BYTES = 16 * 1024 * 1024;
 const SHIPMENT_BYTES = 2 * 1024 * 1024;
 const BACK_OFF = { retries: Number.POSITIVE_INFINITY, minTimeout: 250, maxTimeout: 1000 };
+const FIRST_ANSWER_MS = 3000;
 const PROBE_MS = 10_000;
 const SAVE_AGAIN_MS = 1000;
 const WARN_AGAIN_MS = 600_000;
@@ -113,8 +114,8 @@ export class Shipper implements RunDestination {
   }
 
   /** Waits until the first attempt has had its answer, or the time is up. */
-  async firstAttempt(waitMs: number): Promise<void> {
-    await this.#until(() => this.hasBeenAccepted || this.failure !== undefined, waitMs);
+  async firstAttempt(hurry?: AbortSignal): Promise<void> {
+    await this.#until(() => this.hasBeenAccepted || this.failure !== undefined, FIRST_ANSWER_MS, hurry);
   }
 
   /** Waits until the outbox is empty, the time is up, or waiting cannot help. */

@@ -1,3 +1,4 @@
+import type { SentOn } from "@tfwalk/export/local-destination";
 import { type Dependency, OutageError, RefusedError } from "@tfwalk/host";
 import type { KeyedRecord } from "./outbox.ts";
 
@@ -16,6 +17,8 @@ export interface Transport {
   readonly health: Dependency;
   /** The least time from one send to the next, unless records are waited for or have piled up. */
   readonly paceMs?: number;
+  /** What the other end makes of the events and sends on, as far as it has said. */
+  readonly sendsOn: SentOn;
   probe(): Promise<void>;
   /** Gives how many records, from the first, are now either safe or refused for good. */
   send(records: KeyedRecord[], onRefused: (refusal: Refusal) => void): Promise<number>;
