@@ -101,7 +101,7 @@ describeWith(["terraform"], "a runner and serve", () => {
     expect(runners.requests.map(({ url }) => url)).toContain("/v1/traces");
   });
 
-  it("have a run once when they share a state directory", async () => {
+  it("have a run once, with the token's attributes, when they share a state directory", async () => {
     const cwd = configuration(HELD_APPLY);
     const { token, serve } = await fleet(cwd);
     const server = await serve();
@@ -113,5 +113,9 @@ describeWith(["terraform"], "a runner and serve", () => {
     expect(warningsIn(await applying)).toEqual([]);
     await soon(async () => (await server.json("/api/live")).runs).toEqual([]);
     expect((await server.json("/api/runs")).runs).toMatchObject([{ project: "shop/dns", result: "success" }]);
+
+    // This one ends before any of it has been sent.
+    await apply(cwd, { TFWALK_SERVER: server.url, TFWALK_TOKEN: token });
+    await soon(async () => (await server.json("/api/runs?where=team%3Dshop")).runs.length).toBe(2);
   });
 });

@@ -1,6 +1,7 @@
 // Shipping for a command that soon ends, and that also traces the same events itself: `run` and `trace`.
 import path from "node:path";
 import { Dependency, type Log } from "@tfwalk/host";
+import { isLoopback } from "@tfwalk/host/proxy";
 import { stateDirectory } from "@tfwalk/host/state-directory";
 import type { RunDestination } from "@tfwalk/log";
 import { counted } from "@tfwalk/model/phrase";
@@ -12,6 +13,8 @@ import { BusyError, type Transport } from "./transport.ts";
 
 /** A fleet that is known to be failing gets one more chance at exit, not the whole wait. */
 const FAILING_WAIT_MS = 1500;
+
+const SHARED_WAIT_MS = 4000;
 
 /** When the disk is full and the fleet is down. Past it, the log waits in the spool. */
 const UNSAVED_LIMIT_BYTES = 16 * 2 ** 20;
@@ -72,6 +75,9 @@ export async function openFleetDestination(options: FleetOptions & OwnOptions): 
   });
   void options.ended.then(() => shipper.liftLimits());
 
+  // A serve that found the run in its history would take it for a repeat, so it gets the run before this process stores it.
+  let mayShareHistory = isServer && isLoopback(new URL(shipper.transport.name).hostname);
+
   function isWorthWaiting(untilMs: number): boolean {
     const { failure } = shipper;
     return failure instanceof BusyError ? failure.untilMs < untilMs : !health.problem;
@@ -85,7 +91,12 @@ export async function openFleetDestination(options: FleetOptions & OwnOptions): 
       if (isServer) await shipper.firstAttempt(hurry);
       return shipper.transport.sendsOn;
     },
-    send: (batches, origin) => shipper.send(batches, origin),
+    async send(batches, origin) {
+      await shipper.send(batches, origin);
+      if (!mayShareHistory || shipper.failure || !batches.some(({ events }) => events.at(-1)?.kind === "end")) return;
+      await shipper.flush(SHARED_WAIT_MS, hurry);
+      mayShareHistory = shipper.outbox.bytes === 0;
+    },
     async close(waitMs) {
       const untilMs = Date.now() + waitMs;
       await shipper.flush(Math.min(waitMs, FAILING_WAIT_MS), hurry);

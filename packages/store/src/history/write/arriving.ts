@@ -5,7 +5,7 @@ import { encodeLines } from "@tfwalk/trace/otlp";
 import { batchesIn, pack } from "../chunks.ts";
 import { inSlices, ROWS_AT_ONCE } from "../database/slices.ts";
 import type { Db, Store } from "../database/store.ts";
-import { storable } from "../database/text.ts";
+import { SAVED_IN, storable } from "../database/text.ts";
 import { storedAmong } from "../read/runs.ts";
 import { forgottenAmong } from "./forgotten.ts";
 import { abandonedAt, type FinishedRun, isRoot, PARTIAL_PAIRS, RunBeingRecorded } from "./open-run.ts";
@@ -99,6 +99,10 @@ const partialAmong = (db: Db, ids: string[]) =>
     .where("run_id", "in", ids)
     .where("pair", "in", Object.values(PARTIAL_PAIRS));
 
+/** Stored by a runner that shares the state directory. What it sent takes that place, having its token's attributes. */
+const runnersCopies = (db: Db, ids: string[]) =>
+  db.selectFrom("run_attributes").select("run_id").where("run_id", "in", ids).where("pair", "like", `${SAVED_IN}%`);
+
 async function finish(store: Store, id: string, latest: SpanBatch[], run: FinishedRun): Promise<boolean> {
   const waiting = run.whole ? undefined : await waitingRow(id, latest);
   // Arrived spans are deleted only once their run is stored whole, so a replica that missed some cannot replace it.
@@ -107,6 +111,11 @@ async function finish(store: Store, id: string, latest: SpanBatch[], run: Finish
     const replace = db.deleteFrom("runs").where("id", "in", partial.clearSelect().select("run_id"));
     // Once what had arrived is gone, a part that comes again may be less than what is stored.
     const replaceable = run.whole ? replace : replace.where("recorded_ms", ">", Date.now() - KEPT_WAITING_MS);
+    if (run.whole)
+      await db
+        .deleteFrom("runs")
+        .where("id", "in", runnersCopies(db, [id]))
+        .execute();
     let [inserted, isPartial] = [false, false];
     // Another replica may store a part between the two statements.
     do {
@@ -139,7 +148,8 @@ export async function addSpans(store: Store, batches: readonly SpanBatch[]): Pro
   const partial = new Map<string, string>();
   for (const ids of inSlices([...(await storedAmong(store, [...byRun.keys()]))])) {
     for (const { run_id, pair } of await partialAmong(store.db, ids).execute()) partial.set(run_id, pair);
-    for (const id of ids) if (!partial.has(id)) byRun.delete(id);
+    const copies = new Set((await runnersCopies(store.db, ids).execute()).map(({ run_id }) => run_id));
+    for (const id of ids) if (!partial.has(id) && !copies.has(id)) byRun.delete(id);
   }
 
   const [stored, open]: [string[], Awaited<ReturnType<typeof waitingRow>>[]] = [[], []];
