@@ -54,6 +54,9 @@ export function putRun(store: Store, run: FinishedRun): Promise<Put> {
       await db.updateTable("runs").set({ recorded_ms: run.row.recorded_ms }).where("id", "=", storedAs).execute();
       return { storedAs };
     }
+    // A serve with this history has just stored what this process sent it, with the token's attributes.
+    const sent = db.selectFrom("runs").innerJoin("owners", "owners.id", "runs.id").where("runs.id", "=", run.row.id);
+    if (run.row.wrapped_log && (await sent.select("runs.id").executeTakeFirst())) return {};
     await db.deleteFrom("runs").where("id", "=", run.row.id).execute();
     return { forgotten: !(await insertRun(db, run)) };
   }, run.row.span_bytes);
