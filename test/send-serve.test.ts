@@ -1,13 +1,14 @@
-// Real Terraform sends to a real serve, which has no Kafka.
+// Real Terraform sends to a real serve.
 import { existsSync } from "node:fs";
 import path from "node:path";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { freePort } from "./support/ports.ts";
 import { describeWith, itWith } from "./support/programs.ts";
 import { startReceiver } from "./support/receiver.ts";
-import { startServe } from "./support/serve.ts";
+import { serveFleet, startServe } from "./support/serve.ts";
 import { makeCertificate } from "./support/server-process.ts";
-import { startProxy, startTlsFront } from "./support/stand-in-server.ts";
+import { SERVER_PROGRAMS, sharedPostgres, sharedServers } from "./support/shared-servers.ts";
+import { startProxy } from "./support/stand-in-server.ts";
 import { scratchDirectory, tfwalk, writeFiles } from "./support/workspace.ts";
 import { configuration, fileAppears, HELD_APPLY, pathWith, QUICK_APPLY } from "./support/wrapping.ts";
 
@@ -37,7 +38,7 @@ describeWith(["terraform"], "a runner and serve", () => {
   itWith(["openssl"], "meet through a proxy's tunnel, under a private authority, once that is trusted", async () => {
     const [{ home, token, serve }, proxy, cwd] = [await fleet(), await startProxy(), configuration(QUICK_APPLY)];
     const { cert, key } = await makeCertificate(home, "fleet", "DNS:fleet.test");
-    const port = await startTlsFront((await serve()).url, { cert, key });
+    const port = new URL((await serve(["--tls-cert", cert, "--tls-key", key])).url).port;
     const env = { TFWALK_SERVER: `https://fleet.test:${port}`, TFWALK_TOKEN: token, HTTPS_PROXY: proxy.url };
     expect(warningsIn(await apply(cwd, env))).toEqual([expect.stringContaining("NODE_EXTRA_CA_CERTS")]);
 
@@ -117,5 +118,30 @@ describeWith(["terraform"], "a runner and serve", () => {
     // This one ends before any of it has been sent.
     await apply(cwd, { TFWALK_SERVER: server.url, TFWALK_TOKEN: token });
     await soon(async () => (await server.json("/api/runs?where=team%3Dshop")).runs.length).toBe(2);
+  });
+});
+
+describeWith(["terraform", ...SERVER_PROGRAMS, "postgres"], "a runner and a serve in front of Kafka", () => {
+  const [servers, postgres] = [sharedServers(), sharedPostgres()];
+
+  it("store the run with the runner's own findings, and leave spans to the exporter", async () => {
+    const [database, cwd, backend] = [
+      await postgres.createDatabase(),
+      configuration(QUICK_APPLY),
+      await startReceiver(),
+    ];
+    const create = ["token", "create", "shop", "--projects", "shop/*", "--send", "--read", "--database", database];
+    const pipeline = servers.pipeline({ TFWALK_DATABASE: database });
+    const [{ stdout: token }, server] = await Promise.all([
+      tfwalk(create, { cwd }),
+      serveFleet(pipeline),
+      pipeline.parser(),
+    ]);
+    const env = { TFWALK_SERVER: server.url, TFWALK_TOKEN: token };
+    const applied = await apply(cwd, { ...env, TFWALK_OTLP: backend.url });
+    expect([warningsIn(applied), backend.requests]).toEqual([[expect.stringContaining("--otlp is not used")], []]);
+    const [{ id }] = (await json(cwd, ["runs"])).runs;
+    await soon(async () => (await json(cwd, ["runs"], env)).runs).toMatchObject([{ id }]);
+    expect((await json(cwd, ["report", id], env)).findings).toEqual((await json(cwd, ["report", id])).findings);
   });
 });

@@ -1,10 +1,8 @@
 // What the tests of sending put between a runner and a server, or in the server's place. All of it is on loopback.
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
 import { createServer, request } from "node:http";
 import { connect } from "node:net";
 import { buffer } from "node:stream/consumers";
-import { createServer as createTlsServer } from "node:tls";
 import { gunzipSync } from "node:zlib";
 import { onTestFinished } from "vitest";
 
@@ -66,14 +64,4 @@ export async function startProxy() {
     socket.pipe(onward).pipe(socket);
   });
   return { url: await listening(server), asked };
-}
-
-/** Ends TLS before a server, as an ingress does. Gives its port. */
-export async function startTlsFront(url, { cert, key }) {
-  const server = createTlsServer({ cert: readFileSync(cert), key: readFileSync(key) }, (socket) => {
-    const onward = connect(Number(new URL(url).port), "127.0.0.1").on("error", () => socket.destroy());
-    socket.on("error", () => onward.destroy());
-    socket.pipe(onward).pipe(socket);
-  });
-  return new URL(await listening(server)).port;
 }
