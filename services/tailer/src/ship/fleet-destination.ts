@@ -89,6 +89,7 @@ export async function openFleetDestination(options: FleetOptions & OwnOptions): 
     },
     async sendsOn() {
       if (isServer) await shipper.firstAttempt(hurry);
+      mayShareHistory &&= shipper.hasBeenAccepted;
       return shipper.transport.sendsOn;
     },
     async send(batches, origin) {
