@@ -77,7 +77,7 @@ export async function measure({ directory }): Promise<Row[]> {
         .first()
         .waitFor();
       // The strip above a waterfall comes by the route of the list, and would hide a waterfall that lags.
-      await page.evaluate(index % 2 ? WATCH.replace('"main"', '"#report"') : WATCH);
+      await page.evaluate(index % 2 ? WATCH.replace('"main"', '"#timeline"') : WATCH);
       pages.push(page);
     }
     const fromMs = Date.now() + SETTLE_MS;

@@ -22,6 +22,9 @@ const { loadMs, searchMs, listed, frames } = await page.evaluate(async (text) =>
   search.value = text;
   const searchedAt = performance.now();
   search.dispatchEvent(new Event("input"));
+  // The page is drawn once the event is over.
+  await new Promise(setTimeout);
+  rows.getBoundingClientRect();
   const searchMs = performance.now() - searchedAt;
 
   const frames = { scroll: [], zoom: [] };

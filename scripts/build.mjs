@@ -73,7 +73,7 @@ const serverPage = await buildServerPage(root, `${outdir}/page`);
 // The page is built by its own package, and here once more only to learn what is in it.
 const page = await build({
   absWorkingDir: root,
-  entryPoints: ["packages/web/report/main.ts", "packages/web/report/style.css"],
+  entryPoints: ["packages/web/report/main.tsx", "packages/web/report/style.css"],
   outdir,
   bundle: true,
   write: false,

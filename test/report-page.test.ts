@@ -8,6 +8,7 @@ import { analyse } from "../packages/present/src/report/analyse.ts";
 import { eventually, PHONE, seriousFaults, useBrowser } from "./support/browser.ts";
 import { estateLog } from "./support/estate-log.ts";
 import { describeWith, itWith } from "./support/programs.ts";
+import { sight } from "./support/seen.ts";
 import { repositoryRoot, scratchDirectory, tfwalk } from "./support/workspace.ts";
 
 const EXAMPLE = path.join(repositoryRoot, "examples/estate/apply.log.gz");
@@ -182,6 +183,27 @@ describeWith(["chromium"], "the report's page", () => {
     await eventually(() => ruler(page)).not.toMatch(/^0,/);
   });
 
+  it("pans by a drag that selects nothing, and zooms by a double click and by a pinch", async () => {
+    const page = await open(ofRuns(apply(30, batches(6, 10, 2))), { hasTouch: true });
+    const stretch = () => ["from", "to"].map((name) => Number(new RegExp(`${name}=([\\d.]+)`).exec(page.url())?.[1]));
+    await page.getByRole("treeitem", { name: "aws_thing.t[2]" }).dblclick();
+    await eventually(stretch).toEqual([9000, 21_000]);
+    const { x, y, width } = await page.getByRole("treeitem", { name: "aws_thing.t[0]" }).boundingBox();
+    await page.mouse.move(x + width - 100, y + 10);
+    await page.mouse.down();
+    await page.mouse.move(x + width - 200, y + 10, { steps: 4 });
+    await page.mouse.up();
+    await eventually(() => stretch()[0]).toBeGreaterThan(10_000);
+    expect(stretch()[1] - stretch()[0]).toBeCloseTo(12_000, 0);
+    expect(await selected(page)).toBe("aws_thing.t[2]");
+    const fingers = await page.context().newCDPSession(page);
+    for (const [type, apart] of [["Start", 50], ["Move", 75], ["Move", 100], ["End"]]) {
+      const touchPoints = apart ? [-apart, apart].map((dx) => ({ x: x + width - 300 + dx, y: y + 10 })) : [];
+      await fingers.send("Input.dispatchTouchEvent", { type: `touch${type}`, touchPoints });
+    }
+    await eventually(() => stretch()[1] - stretch()[0]).toBeCloseTo(6000, -1);
+  });
+
   it("follows the system's theme, and can be switched", async () => {
     const page = await open(ofRuns(apply(4, batches(2, 4, 10))), { colorScheme: "dark" });
     const lightness = () => page.evaluate(() => Number(/\d+/.exec(getComputedStyle(document.body).backgroundColor)));
@@ -314,6 +336,73 @@ describeWith(["chromium"], "the report's page", () => {
       expect(await seriousFaults(await open(ofLog(EXAMPLE), options))).toEqual([]);
     },
   );
+
+  const selectedRow = (page) => page.locator('[aria-selected="true"]');
+  const follow = (page, query) => page.goto(`${page.url().split("#")[0]}#?${new URLSearchParams(query)}`);
+
+  it.each([{ viewport: { width: 1280, height: 720 } }, PHONE])(
+    "puts the selected row and its details in sight, however it was reached, at $viewport.width px",
+    async (options) => {
+      const page = await open(ofLog(EXAMPLE), options);
+      const shows = async (name) => {
+        await eventually(() => selected(page)).toEqual(name);
+        await eventually(() => sight(selectedRow(page))).toBe("seen");
+        await eventually(() => sight(page.locator("#details h3"))).toBe("seen");
+      };
+      expect(await page.evaluate(() => scrollY)).toBe(0);
+      await follow(page, { span: "aws_ssm_parameter.setting[11]" });
+      await shows("aws_ssm_parameter.setting[11]");
+      await follow(page, { span: "start provider aws.sydney" });
+      await shows("init aws.sydney");
+      await follow(page, { span: "time_sleep.database" });
+      await page.reload();
+      await shows("time_sleep.database");
+      await page.evaluate(() => scrollTo(0, 0));
+      await page.keyboard.press("/");
+      await page.keyboard.press("Enter");
+      await page.keyboard.press("End");
+      await shows(expect.not.stringMatching(/^time_sleep.database$/));
+      await page.getByRole("button", { name: "Show" }).first().click();
+      await shows("init aws.sydney");
+      // With only the top of the waterfall on the screen, the details are far below the row.
+      await page.getByRole("tree").press("Home");
+      await selectedRow(page).evaluate((row) => scrollBy(0, row.getBoundingClientRect().bottom + 50 - innerHeight));
+      await selectedRow(page).click();
+      await shows("terraform apply");
+    },
+  );
+
+  it("says so when a link names a span or a run that it lacks, and selects no other span", async () => {
+    const page = await open(ofLog(EXAMPLE), PHONE);
+    await follow(page, { span: "time_sleep.network@999999" });
+    await eventually(() => sight(page.getByText("This run has no span"))).toBe("seen");
+    expect(await selectedRow(page).count()).toBe(0);
+    await page.getByRole("button", { name: "Search for its name" }).click();
+    expect(await selected(page)).toBe("time_sleep.network");
+    await follow(page, { run: "7" });
+    await eventually(() => sight(page.getByText("There is no run 7"))).toBe("seen");
+  });
+
+  it("selects the resource whose address is searched for, and not its expansion", async () => {
+    const page = await open(ofLog(EXAMPLE));
+    for (const address of ["time_sleep.network", "time_sleep.database"]) {
+      await page.getByLabel("Search spans").clear();
+      await page.getByLabel("Search spans").pressSequentially(address);
+      expect(await selected(page)).toBe(address);
+      await eventually(() => sight(selectedRow(page))).toBe("seen");
+    }
+    await page.getByLabel("Search spans").fill("time_sleep.network (expand)");
+    expect(await selected(page)).toBe("time_sleep.network (expand)");
+  });
+
+  it("cuts no figure short at 390 px", async () => {
+    const page = await open(ofRuns(apply(45_296, batches(1200, 377, 10))), PHONE);
+    await page.getByLabel("Search spans").fill("aws_thing");
+    for (const figure of await page.locator("#count, .stake").all()) {
+      await figure.scrollIntoViewIfNeeded();
+      expect(await sight(figure), await figure.textContent()).toBe("seen");
+    }
+  });
 
   async function reachesTheEnd(page, query, lastName) {
     await page.getByLabel("Minor spans too").check();

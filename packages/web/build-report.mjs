@@ -1,4 +1,4 @@
-// Bundles the page's markup, style and script into one JSON file, from which `tfwalk report --html` makes a page.
+// Bundles the page's style and script into one JSON file, from which `tfwalk report --html` makes a page.
 import { readFile, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
@@ -7,7 +7,6 @@ import { build } from "esbuild";
 const source = (file) => fileURLToPath(new URL(`report/${file}`, import.meta.url));
 
 export const BROWSERS = ["chrome123", "firefox124", "safari17.5"];
-export const reportBody = () => readFile(source("body.html"), "utf8");
 
 async function bundle(file, banner) {
   const options = { bundle: true, minify: true, write: false, target: BROWSERS };
@@ -16,11 +15,11 @@ async function bundle(file, banner) {
 }
 
 export async function buildReportPage(outdir) {
-  const licence = await readFile(new URL("../LICENSE", import.meta.resolve("d3-selection")), "utf8");
+  const licenceOf = (name) => readFile(new URL("../LICENSE", import.meta.resolve(name)), "utf8");
+  const licences = `D3 (d3js.org).\n${await licenceOf("d3-scale")}\nAnd Preact.\n${await licenceOf("preact")}`;
   const assets = {
-    body: await reportBody(),
     style: await bundle("style.css"),
-    script: await bundle("main.ts", { js: `/*! Includes D3 (d3js.org).\n${licence}*/` }),
+    script: await bundle("main.tsx", { js: `/*! Includes ${licences}*/` }),
   };
   await writeFile(path.join(outdir, "report-page.json"), JSON.stringify(assets));
 }

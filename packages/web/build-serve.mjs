@@ -1,9 +1,9 @@
-// Bundles the page of `tfwalk serve`, with the report's markup, style and script in it.
-import { copyFile, readFile, writeFile } from "node:fs/promises";
+// Bundles the page of `tfwalk serve`.
+import { copyFile } from "node:fs/promises";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
-import { BROWSERS, reportBody } from "./build-report.mjs";
+import { BROWSERS } from "./build-report.mjs";
 
 const source = (file) => fileURLToPath(new URL(`serve/${file}`, import.meta.url));
 
@@ -18,11 +18,6 @@ export async function buildServerPage(root, outdir) {
     target: BROWSERS,
     metafile: true,
   });
-  const [shell, body] = [await readFile(source("index.html"), "utf8"), await reportBody()];
-  await writeFile(
-    path.join(outdir, "index.html"),
-    shell.replace("<!-- the report's body -->", () => body),
-  );
-  await copyFile(source("icon.svg"), path.join(outdir, "icon.svg"));
+  for (const file of ["index.html", "icon.svg"]) await copyFile(source(file), path.join(outdir, file));
   return metafile;
 }

@@ -1,12 +1,11 @@
 import type { SpanIndex } from "@tfwalk/present/page/page-types";
 import type { OutlineRow } from "./outline.ts";
-import type { TimeAxis } from "./time-axis.ts";
+import { around, type TimeAxis, ZOOM_STEP } from "./time-axis.ts";
 
-export const ZOOM_STEP = 2;
 const PAN_STEP = 0.2;
 
 /** What the keys act on. */
-export interface Controls {
+interface Controls {
   rows: OutlineRow[];
   /** That of the selected row, or -1. */
   place: number;
@@ -31,9 +30,9 @@ export function actOnKey(event: KeyboardEvent, controls: Controls): void {
     ArrowRight: () => (row?.expanded === false ? fold(row.index, true) : row?.expanded && moveTo(place + 1)),
     ArrowLeft: () =>
       row?.expanded ? fold(row.index, false) : moveTo(rows.findIndex((each) => each.index === row?.holder)),
-    "Shift+ArrowRight": () => axis.pan(PAN_STEP),
-    "Shift+ArrowLeft": () => axis.pan(-PAN_STEP),
-    Enter: () => row && axis.showSpans([row.span]),
+    "Shift+ArrowRight": () => axis.pan(PAN_STEP * axis.width),
+    "Shift+ArrowLeft": () => axis.pan(-PAN_STEP * axis.width),
+    Enter: () => row && axis.show(around([row.span])),
     "+": () => zoomBy(ZOOM_STEP),
     "=": () => zoomBy(ZOOM_STEP),
     "-": () => zoomBy(1 / ZOOM_STEP),

@@ -1,5 +1,6 @@
 import type { PageRun, PageSpan, SpanIndex } from "@tfwalk/present/page/page-types";
 import { greatest } from "d3-array";
+import { isExpansion } from "./span-key.ts";
 
 const termsOf = (query: string): string[] => query.toLowerCase().split(/\s+/).filter(Boolean);
 
@@ -13,7 +14,7 @@ const STATES: [string, (span: PageSpan) => unknown][] = [
 ];
 
 /** A word matches a span's name, error or state, or the value of an attribute, or an event. Every word must match. */
-export function testOf({ facts }: PageRun, query: string): ((span: PageSpan) => boolean) | undefined {
+function testOf({ facts }: PageRun, query: string): ((span: PageSpan) => boolean) | undefined {
   const tests = termsOf(query).map((term) => {
     const has = (text = "") => text.toLowerCase().includes(term);
     const inFact = facts.map(([, value]) => has(value));
@@ -30,10 +31,29 @@ export function testOf({ facts }: PageRun, query: string): ((span: PageSpan) => 
   return tests.length > 0 ? (span) => tests.every((test) => test(span)) : undefined;
 }
 
-/** The longest of the matches, and of those that the query names if there are any. */
+/** The spans that pass the filter, if there is one. */
+export function matchesOf(run: PageRun, query: string, onlyCritical: boolean): Set<SpanIndex> | undefined {
+  const test = testOf(run, query);
+  if (!test && !onlyCritical) return undefined;
+  const passes = (span: PageSpan) => (!onlyCritical || span.critical) && (!test || test(span));
+  return new Set(run.spans.flatMap((span, index) => (passes(span) ? [index] : [])));
+}
+
+/** The longest of the matches that the query names best. An expansion holds its instances, and would always win. */
 export function bestMatch({ spans }: PageRun, matches: Iterable<SpanIndex>, query: string): SpanIndex | undefined {
   const terms = termsOf(query);
-  const all = [...matches];
-  const named = all.filter((index) => terms.every((term) => spans[index]?.name.toLowerCase().includes(term)));
-  return greatest(named.length > 0 ? named : all, (index) => (spans[index]?.end ?? 0) - (spans[index]?.start ?? 0));
+  if (terms.length === 0) return undefined;
+  const whole = terms.join(" ");
+  function rankOf(span: PageSpan): number {
+    const name = span.name.toLowerCase();
+    if (name === whole) return 4;
+    if (!terms.every((term) => name.includes(term))) return 0;
+    if (isExpansion(span)) return 1;
+    return name.startsWith(`${whole} (`) || name.startsWith(`${whole}[`) ? 3 : 2;
+  }
+  const runMs = (spans[0]?.end ?? 0) + 1;
+  return greatest(matches, (index) => {
+    const span = spans[index] as PageSpan;
+    return rankOf(span) + (span.end - span.start) / runMs;
+  });
 }

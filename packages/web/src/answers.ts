@@ -31,9 +31,11 @@ export interface RunAnswer {
   /** One for each of the page's runs. */
   runs: About[];
   live: boolean;
-  /** Absent once the spans are dropped. The first finding is then all that is left. */
+  /** Absent once any of the spans are dropped. Of one run, the first finding is then all that is left. */
   page?: PageData;
   finding?: StoredFinding;
+  /** In place of all the rest: the run is not stored, and its tfwalk has given no spans. */
+  unheard?: { id: string; isLost: boolean };
 }
 
 export interface Side {

@@ -9,7 +9,6 @@ import type { PageData } from "./page-types.ts";
 
 /** What the build makes of `packages/web/report`. */
 export interface PageAssets {
-  body: string;
   script: string;
   style: string;
 }
@@ -38,7 +37,7 @@ export function pageData(analyses: Analysis[], job?: JobReport): PageData {
 }
 
 /** One file that loads nothing. The log's text is in it only as data, which the script sets as text. */
-export function renderHtml(analyses: Analysis[], { body, script, style }: PageAssets, job?: JobReport): string {
+export function renderHtml(analyses: Analysis[], { script, style }: PageAssets, job?: JobReport): string {
   const data = pageData(analyses, job);
   return `<!doctype html>
 <html lang="en">
@@ -51,7 +50,7 @@ export function renderHtml(analyses: Analysis[], { body, script, style }: PageAs
 </head>
 <body>
 <noscript>This report needs JavaScript. If a CI server shows it without, download the file and open it.</noscript>
-<main>${body}</main>
+<main></main>
 <script type="application/json" id="data">${JSON.stringify(data).replaceAll("<", "\\u003c")}</script>
 <script>${script}</script>
 </body>

@@ -1,5 +1,4 @@
-import { useLayoutEffect, useRef } from "preact/hooks";
-import { bindTheme } from "../../report/index.ts";
+import { ThemeButton } from "../../report/index.ts";
 import { address } from "../addresses.ts";
 import { access, setToken } from "../api.ts";
 import { recall, remember } from "../remembered.ts";
@@ -18,12 +17,6 @@ function forgetToken(): void {
 export function TopBar() {
   const { path } = address.use();
   const { token, refused } = access.use();
-  const theme = useRef<HTMLButtonElement>(null);
-  useLayoutEffect(() => {
-    const chosen = recall("theme");
-    if (chosen) document.documentElement.dataset.theme = chosen;
-    bindTheme(theme.current as HTMLElement, (choice) => remember("theme", choice));
-  }, []);
   return (
     <>
       <span class="brand">
@@ -40,7 +33,7 @@ export function TopBar() {
       <button type="button" class="link" hidden={!token || refused} onClick={forgetToken}>
         Forget token
       </button>
-      <button type="button" class="link" ref={theme} />
+      <ThemeButton class="link" chosen={recall("theme")} onChoice={(theme) => remember("theme", theme)} />
     </>
   );
 }

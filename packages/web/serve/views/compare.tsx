@@ -1,6 +1,5 @@
 import { max, sum } from "d3-array";
-import { useLayoutEffect, useRef } from "preact/hooks";
-import { drawFindings, drawTables, duration, type PageDiff, type Parameters, queryOf } from "../../report/index.ts";
+import { duration, Findings, type PageDiff, type Parameters, queryOf, Tables } from "../../report/index.ts";
 import type { DiffAnswer, Side } from "../../src/answers.ts";
 import { runHref } from "../addresses.ts";
 import { useAnswer } from "../api.ts";
@@ -53,18 +52,13 @@ function Sides({ sides }: { sides: Side[] }) {
 }
 
 function Section({ section }: { section: PageDiff["sections"][number] }) {
-  const [tables, findings] = [useRef<HTMLDivElement>(null), useRef<HTMLOListElement>(null)];
-  useLayoutEffect(() => {
-    drawTables(tables.current as HTMLElement, section.tables);
-    drawFindings(findings.current as HTMLElement, section.findings);
-  }, [section]);
   return (
     <section class="stack">
       {section.title && <h2>{section.title}</h2>}
-      <div class="stack" ref={tables} hidden={section.tables.length === 0} />
+      <Tables tables={section.tables} />
       <div class="card" hidden={section.findings.length === 0}>
         <h2>{section.findingsTitle}</h2>
-        <ol class="findings" ref={findings} />
+        <Findings findings={section.findings} />
       </div>
       {section.notes.length > 0 && <p class="quiet">{section.notes.join(" ")}</p>}
     </section>

@@ -1,59 +1,21 @@
 import type { Estimate } from "@tfwalk/analysis/estimate/estimate-types";
 import { shortId } from "@tfwalk/model";
 import { describeEstimate } from "@tfwalk/present/estimate/words";
-import { useLayoutEffect, useRef } from "preact/hooks";
-import {
-  duration,
-  hrefOf,
-  type PageData,
-  type Parameters,
-  queryOf,
-  ReportView,
-  readAddress,
-  writeAddress,
-} from "../../report/index.ts";
+import { useRef } from "preact/hooks";
+import { counted, duration, hrefOf, type Parameters, queryOf, Report, Steady } from "../../report/index.ts";
 import { type About, LIVE_EVERY_MS, type NowAnswer, type RunAnswer } from "../../src/answers.ts";
 import { runHref, seriesHref } from "../addresses.ts";
 import { useAnswer } from "../api.ts";
 import { LiveRunCard } from "../parts/live-run.tsx";
 import { Heading, Outside, Result } from "../parts/small.tsx";
 import { Answered, Empty } from "../parts/states.tsx";
-import { shared } from "../shared.ts";
 import { NO_PROJECT, seriesName, seriesWords, whenOf } from "../words.ts";
 
 const OPEN_SHOWN = 3;
-/** Each answer analyses all its runs again. */
-const JOB_EVERY_MS = 5000;
+/** Each answer about a job analyses all its runs again, and one about a lost run looks through the saved traces. */
+const SLOW_EVERY_MS = 5000;
 
-const holder = document.getElementById("report") as HTMLElement;
-const shownRun = shared(0);
-const report = new ReportView((place, move) => {
-  const { path, parameters } = readAddress();
-  writeAddress(hrefOf(path, { job: parameters.job, ...place }), move);
-  shownRun.set(report.index);
-});
-
-/** The report's own page, which stands below the view. */
-function Report({ data, parameters }: { data: PageData; parameters: Parameters }) {
-  const shownFor = useRef<Parameters | undefined>(undefined);
-  useLayoutEffect(() => {
-    holder.hidden = false;
-    if (shownFor.current === parameters) report.update(data);
-    else report.show(data, parameters);
-    shownFor.current = parameters;
-    shownRun.set(report.index);
-  }, [data, parameters]);
-  useLayoutEffect(
-    () => () => {
-      holder.hidden = true;
-    },
-    [],
-  );
-  return null;
-}
-
-function Links({ runs, live, isJob }: RunAnswer & { isJob: boolean }) {
-  const run = runs[shownRun.use()] ?? (runs[0] as About);
+function Links({ run, live, isJob }: { run: About; live: boolean; isJob: boolean }) {
   const { id, project, traceId, traceUrl, ciUrl, jobId, pullRequest } = run;
   return (
     <nav class="trail" aria-label="This run">
@@ -63,7 +25,7 @@ function Links({ runs, live, isJob }: RunAnswer & { isJob: boolean }) {
       </p>
       <p class="facts-line">
         {isJob && <a href={runHref(id)}>This run alone</a>}
-        {jobId && !isJob && !live && run.spansKept && <a href={runHref(id, { job: "1" })}>Whole job</a>}
+        {jobId && !isJob && !live && <a href={runHref(id, { job: "1" })}>Whole job</a>}
         {pullRequest && <a href={hrefOf("/runs", { pullRequest })}>Runs of #{pullRequest}</a>}
         {!live && <a href={hrefOf("/diff", { after: id, baseline: "1" })}>Compare with the usual</a>}
         <Outside href={ciUrl}>CI job</Outside>
@@ -79,14 +41,15 @@ function Links({ runs, live, isJob }: RunAnswer & { isJob: boolean }) {
   );
 }
 
-function OpenNow({ id }: { id: string }) {
+function OpenNow({ id, isUnheard }: { id: string; isUnheard: boolean }) {
   const [run] = useAnswer<NowAnswer>(`page/now${queryOf({ id })}`, () => LIVE_EVERY_MS).data?.runs ?? [];
-  return <ul class="card flush open-now">{run && <LiveRunCard run={run} items={4} />}</ul>;
-}
-
-function PlanEstimate({ runs }: RunAnswer) {
-  const { id, hasEstimate } = runs[shownRun.use()] ?? (runs[0] as About);
-  return hasEstimate ? <EstimateCard key={id} id={id} /> : null;
+  // A lost run leaves the live view after a minute.
+  if (!run && isUnheard) return null;
+  return (
+    <Steady>
+      <ul class="card flush open-now">{run && <LiveRunCard run={run} items={4} />}</ul>
+    </Steady>
+  );
 }
 
 function EstimateCard({ id }: { id: string }) {
@@ -100,8 +63,7 @@ function EstimateCard({ id }: { id: string }) {
   );
 }
 
-function Summary({ runs: [run], finding }: RunAnswer) {
-  if (!run) return null;
+function ExpiredRun({ run, finding }: { run: About; finding: RunAnswer["finding"] }) {
   return (
     <>
       <Heading
@@ -126,27 +88,92 @@ function Summary({ runs: [run], finding }: RunAnswer) {
   );
 }
 
+function ExpiredJob({ runs }: { runs: About[] }) {
+  const expired = runs.filter(({ spansKept }) => !spansKept).length;
+  return (
+    <>
+      <Heading
+        title={`A job of ${counted(runs.length, "run")}`}
+        about={
+          <>
+            The spans of {expired} of them are no longer kept, so it has no timeline. To have them for longer, raise{" "}
+            <code>--keep-spans</code>.
+          </>
+        }
+      />
+      <ol class="card stack" aria-label="Its runs">
+        {runs.map((run) => (
+          <li key={run.id} class="facts-line">
+            <a href={runHref(run.id)}>{seriesName(run)}</a>
+            <span>{whenOf(run.startedAt)}</span>
+            <Result result={run.result} />
+            <b>{duration(run.durationMs)}</b>
+            {!run.spansKept && <span>summary only</span>}
+          </li>
+        ))}
+      </ol>
+    </>
+  );
+}
+
+function Found({ answer, id, parameters }: { answer: RunAnswer; id: string; parameters: Parameters }) {
+  const { job } = parameters;
+  const { unheard } = answer;
+  const lastHeard = useRef(answer);
+  if (!unheard) lastHeard.current = answer;
+  const { runs, live, page, finding } = lastHeard.current;
+  const notice = unheard && (
+    <p class="banner" role="status">
+      {unheard.isLost ? (
+        <>
+          <b>This run's tfwalk no longer answers.</b> It was killed or is cut off, and Terraform may still be running.
+        </>
+      ) : (
+        <b>This run's tfwalk has not given its latest spans.</b>
+      )}{" "}
+      {page && "What follows is the run as it was last seen."}
+    </p>
+  );
+  function above(index: number) {
+    const run = runs[index] ?? runs[0];
+    const going = unheard ? [unheard] : runs.filter(({ result }) => result === "running");
+    return (
+      <div class="stack above-report">
+        {run && <Links run={run} live={live} isJob={Boolean(job)} />}
+        {going.slice(0, OPEN_SHOWN).map((each) => (
+          <OpenNow key={each.id} id={each.id} isUnheard={Boolean(unheard)} />
+        ))}
+        {page && run?.hasEstimate && <EstimateCard key={run.id} id={run.id} />}
+      </div>
+    );
+  }
+  const hrefAt = (place: Parameters) => hrefOf(`/runs/${id}`, { job, ...place });
+  const [first, second] = runs;
+  return (
+    <>
+      {notice}
+      <div>
+        {page ? (
+          <Report data={page} parameters={parameters} hrefAt={hrefAt} above={above} />
+        ) : (
+          above(runs.findIndex((run) => run.id === id))
+        )}
+      </div>
+      {!page && unheard && <Heading title={`Run ${shortId(unheard.id)} has no spans to show`} />}
+      {!page && (second ? <ExpiredJob runs={runs} /> : first && <ExpiredRun run={first} finding={finding} />)}
+    </>
+  );
+}
+
 export function Run({ id, parameters }: { id: string; parameters: Parameters }) {
   const { job } = parameters;
-  const answer = useAnswer<RunAnswer>(`page/runs/${id}${queryOf({ job })}`, ({ live }) =>
-    live ? (job ? JOB_EVERY_MS : LIVE_EVERY_MS) : undefined,
+  const answer = useAnswer<RunAnswer>(`page/runs/${id}${queryOf({ job })}`, ({ live, unheard }) =>
+    live ? (job || unheard?.isLost ? SLOW_EVERY_MS : LIVE_EVERY_MS) : undefined,
   );
   return (
-    <div class="stack above-report">
-      <Answered answer={answer} what={job ? "the job" : "the run"} live={answer.data?.live}>
-        {(found) => (
-          <>
-            <Links {...found} isJob={Boolean(job)} />
-            {found.runs
-              .filter(({ result }) => result === "running")
-              .slice(0, OPEN_SHOWN)
-              .map((run) => (
-                <OpenNow key={run.id} id={run.id} />
-              ))}
-            {found.page && <PlanEstimate {...found} />}
-            {found.page ? <Report data={found.page} parameters={parameters} /> : <Summary {...found} />}
-          </>
-        )}
+    <div class="stack">
+      <Answered answer={answer} what={job ? "the job" : "the run"}>
+        {(found) => <Found answer={found} id={id} parameters={parameters} />}
       </Answered>
     </div>
   );

@@ -31,11 +31,14 @@ async function explained(
 
 async function stored(id: string, job: boolean | undefined, sources: ScopedSources): Promise<RunAnswer> {
   const history = await sources.history();
-  const [run, ...others] = await history.findRuns(id);
-  if (!run || run.spansKept || others.length > 0)
+  const found = await history.findRuns(id);
+  const jobId = job && found.at(-1)?.jobId;
+  const runs = jobId ? await history.runsOfJob(jobId) : found;
+  if (runs.every(({ spansKept }) => spansKept))
     return explained(storedSpans(history, { id, job }, sources.live), sources);
-  const finding = (await history.findingsOf([run.id])).get(run.id);
-  return { runs: [aboutStored(run, sources.options)], live: false, finding };
+  // A timeline of the others would count an expired run's time as spent outside any run.
+  const finding = (await history.findingsOf([found[0].id])).get(found[0].id);
+  return { runs: runs.map((run) => aboutStored(run, sources.options)), live: false, finding };
 }
 
 /** A run has one address while it is live and afterwards. Either source will do while the other is down. */
@@ -47,9 +50,11 @@ export async function runAnswer(id: string, job: boolean | undefined, sources: S
     return await stored(id, job, sources);
   } catch (error) {
     if (!(error instanceof LookupError && error.problem === "unknown")) throw error;
-    const [run, other] = (await live.runs()).filter((each) => each.id.startsWith(id) || each.traceId.startsWith(id));
-    const batch = run && !other && (await live.spansOf(run.id));
-    if (batch) return explained([batch], sources);
-    throw run && !other ? refusal(503, "The run's spans are on their way") : error;
+    const { runs } = await live.unfinished({ fresh: true });
+    const [run, other] = runs.filter((each) => each.id.startsWith(id) || each.traceId?.startsWith(id));
+    if (!run || other) throw error;
+    const isLost = run.status === "lost";
+    const batch = !isLost && (await live.spansOf(run.id));
+    return batch ? explained([batch], sources) : { runs: [], live: true, unheard: { id: run.id, isLost } };
   }
 }
