@@ -78,7 +78,7 @@ async function expectWorkingInstall(prefix) {
   expect(existsSync(path.join(installed, "LICENSE"))).toBe(true);
   const notices = readFileSync(path.join(installed, "dist/THIRD_PARTY_NOTICES.txt"), "utf8");
   // One of the program's packages, one of the page's, and one that only builds them.
-  expect(["kafkajs", "d3-zoom", "esbuild"].map((name) => notices.includes(`\n${name} `))).toEqual([true, true, false]);
+  expect(["kafkajs", "d3-shape", "esbuild"].map((name) => notices.includes(`\n${name} `))).toEqual([true, true, false]);
 }
 
 describe.runIf(existsSync(path.join(repositoryRoot, ".git")))("from a fresh clone", { timeout: 400_000 }, () => {

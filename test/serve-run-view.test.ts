@@ -11,6 +11,9 @@ import { startServe } from "./support/serve.ts";
 import { scratchDirectory, tfwalk } from "./support/workspace.ts";
 import { configuration, fileAppears, HELD_APPLY } from "./support/wrapping.ts";
 
+const made = (name, hours) =>
+  madeRun(name, { atMs: Date.now() - hours * 3_600_000, resource: { "terraform.job.id": "a".repeat(32) } });
+
 describeWith(["chromium"], "serve's view of a run", () => {
   const browser = useBrowser();
 
@@ -83,12 +86,31 @@ describeWith(["chromium"], "serve's view of a run", () => {
     expect(await seriousFaults(page)).toEqual([]);
   });
 
+  it("says that the server is gone, and has the job's new run and the reader's place when it is back", async () => {
+    const [home, env] = [scratchDirectory(), { TFWALK_TOKEN: "a-token-of-some-length-1234" }];
+    const [history, runs] = [await openHistory({ state: home }), [3, 2, 1].map((hours) => made(hours, hours))];
+    onTestFinished(() => history.close());
+    await history.addSpans(runs.slice(0, 2));
+    const serve = await startServe(["--state", home], { home, env });
+    onTestFinished(() => serve.kill());
+    const page = await browser.open(`${serve.url}/#token=${env.TFWALK_TOKEN}`, { expected: /ERR_/, ...PHONE });
+    await page.goto(`${serve.url}/#/runs/${runs[0].runId}?job=1&run=2&q=plan`);
+    await eventually(() => sight(page.locator('[aria-selected="true"]'))).toBe("seen");
+    await serve.kill();
+    await eventually(() => sight(page.getByRole("alert"))).toBe("seen");
+    await history.addSpans(runs.slice(2));
+    const next = await startServe(["--state", home, "--port", new URL(serve.url).port], { home, env });
+    onTestFinished(() => next.kill());
+    await eventually(() => page.locator("button.job-row").count()).toBe(3);
+    expect(await page.getByRole("alert").count()).toBe(0);
+    expect(await page.locator(".job-row[aria-current]").textContent()).toMatch(/^2\./);
+    expect(await sight(page.locator('[aria-selected="true"]'))).toBe("seen");
+  });
+
   it("lists the runs of a job some of whose spans have expired", async () => {
     const store = sqliteStore(scratchDirectory());
     const [home, history] = [store.options.state, await openHistory(store.options)];
-    const made = (name, hours) =>
-      madeRun(name, { atMs: Date.now() - hours * 3_600_000, resource: { "terraform.job.id": "a".repeat(32) } });
-    const [old, recent] = [made("old", 20 * 24), made("recent", 1)];
+    const [old, recent] = [made("old", 40 * 24), made("recent", 1)];
     await history.addSpans([old, recent]);
     await store.execute(`update runs set recorded_ms = 1 where id = '${old.runId}'`);
     await history.prune();

@@ -11,7 +11,9 @@ export const ZOOM_STEP = 2;
 const MARGIN = 14;
 const NARROWEST_MS = 2;
 const PIXELS_PER_TICK = 110;
-const CLOCK_STEPS_MS = [10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21_600].map((seconds) => seconds * 1000);
+const CLOCK_STEPS_MS = [10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21_600, 43_200, 86_400, 604_800].map(
+  (seconds) => seconds * 1000,
+);
 
 /** About `count` round moments between two, as a clock counts them. */
 export function clockTicks(fromMs: number, toMs: number, count: number): number[] {
