@@ -1,7 +1,7 @@
 // What `serve` takes to answer from a large history, on each store.
 import { mkdirSync } from "node:fs";
 import path from "node:path";
-import { median } from "d3-array";
+import { greatest, median } from "d3-array";
 import { randomLcg, randomNormal } from "d3-random";
 import { sql } from "kysely";
 import { openPostgres } from "../packages/store/src/history/database/postgres.ts";
@@ -16,7 +16,7 @@ import { startPostgres } from "../test/support/postgres.ts";
 import { startServe } from "../test/support/serve.ts";
 import { type Row, seconds } from "./pipeline-support.ts";
 
-const [PROJECTS, RUNS_EACH, TEAMS] = [1000, 100, 20];
+const [PROJECTS, RUNS_EACH, TEAMS, CAUSES] = [1000, 100, 20, 50];
 const RUNS = PROJECTS * RUNS_EACH;
 const SPREAD_MS = 80 * 86_400_000;
 const REPEATS = 15;
@@ -51,15 +51,25 @@ const SCOPED_LISTS: [projects: string, query: string, count: number][] = [
   ["nobody/*", "command=plan", 0],
 ];
 
+/** Each covers every run, and is asked by the server's own token or by a team's. */
+const SUMMARIES: [query: string, isOfTeams: boolean][] = [
+  ["since=90d", false],
+  ["since=90d&by=team", false],
+  ["since=90d&branch=main", true],
+];
+
 /**
  * One real run is stored and digested as any is. The others are copies of its rows, with 8% noise and 3% failures,
- * and every tenth project gets 30% slower halfway. They have no spans, which no list or trend reads.
+ * and every tenth project gets 30% slower halfway. Each has two fixes, and each failure passes in the next round.
+ * They have no spans, which no list, trend or summary reads.
  */
 async function fill(store: Store): Promise<void> {
   const history = historyOn(store);
   const [model] = await history.addSpans(tracedLog("estate.terraform-1.15"));
   await history.profileAll();
   const row = await store.db.selectFrom("runs").selectAll().where("id", "=", model).executeTakeFirstOrThrow();
+  const tally = JSON.parse(row.tally);
+  const savingsMs = { raise_parallelism: 9000, "remove_depends_on:module.app": 4000 };
   const random = randomLcg(1);
   const noise = randomNormal.source(random)(1, 0.08);
   const firstMs = Date.now() - SPREAD_MS;
@@ -70,7 +80,9 @@ async function fill(store: Store): Promise<void> {
       return {
         ...row,
         ...{ id: idOf(index), trace_id: idOf(`trace ${index}`), job_id: idOf(`job ${index}`), span_bytes: 0 },
-        ...{ project: projectOf(number), workspace: "default", command: "plan", revision: idOf(`commit ${index}`) },
+        ...{ project: projectOf(number), workspace: "default", command: "plan" },
+        revision: idOf(`commit ${failed ? index + PROJECTS : index}`),
+        tally: JSON.stringify({ ...tally, savingsMs, failures: failed ? [[`cause ${index % CAUSES}`]] : undefined }),
         ...{ result: failed ? "failure" : "success", comparable: Number(!failed) },
         ...{
           started_ms: firstMs + Math.round((SPREAD_MS * index) / RUNS),
@@ -122,14 +134,29 @@ async function ask(name: string, args: string[], home: string): Promise<Row[]> {
       lists.push([query, await medianMs(`/api/runs?${query}`, (text) => JSON.parse(text).runs.length === count)]);
     }
     const scoped: [string, number][] = [];
+    const tokens = new Map<string, object>();
     for (const [at, [projects, query, count]] of SCOPED_LISTS.entries()) {
       const create = ["token", "create", `team${at}`, "--projects", projects, "--read", ...args];
       const headers = { authorization: `Bearer ${(await startProcess(create, { home }).child).stdout}` };
+      tokens.set(projects, headers);
       const isRight = (text: string) => JSON.parse(text).runs.length === count;
       scoped.push([`${projects} ${query}`.trim(), await medianMs(`/api/runs?${query}`, isRight, REPEATS, headers)]);
     }
     const oneMs = await medianMs(`/api/trends?project=${projectOf(70)}`, (text) => text.includes('"slower"'));
     const allMs = await medianMs("/api/trends", (text) => JSON.parse(text).series.length === PROJECTS, 1);
+    const summaries: [string, number][] = [];
+    for (const [query, isOfTeams] of SUMMARIES) {
+      const isRight = (text: string) => {
+        const { runs, failureCount, fixCount, failures } = JSON.parse(text);
+        return runs === RUNS && failureCount === CAUSES && fixCount === 2 * PROJECTS && failures[0].passedOnRetry > 0;
+      };
+      const headers = isOfTeams ? tokens.get("team*") : {};
+      summaries.push([
+        `${query}${isOfTeams ? ", by a token" : ""}`,
+        await medianMs(`/api/summary?${query}`, isRight, 3, headers),
+      ]);
+    }
+    const [summaryQuery, summaryMs] = greatest(summaries, ([, ms]) => ms);
     const row = (work: string, ms: number): Row => ({
       work: `${name}: ${work}`,
       baseline: `/healthz: ${healthMs.toFixed(1)} ms`,
@@ -147,6 +174,10 @@ async function ask(name: string, args: string[], home: string): Promise<Row[]> {
       slowest("lists by a team's token", scoped),
       row("one project's trend", oneMs),
       { ...row(`the trends of all ${PROJECTS.toLocaleString("en")}`, allMs), measured: seconds(allMs), target: "none" },
+      {
+        ...row(`the slowest of ${summaries.length} summaries of all runs, \`${summaryQuery}\``, summaryMs),
+        ...{ measured: seconds(summaryMs), target: "under 2 s", holds: summaryMs < 2000 },
+      },
     ];
   } finally {
     await server.stop();

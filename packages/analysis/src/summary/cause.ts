@@ -1,30 +1,45 @@
 // An error without all that differs between two runs which fail for one reason.
-import { formOf, rootCauseOf } from "../rules/shared/cause.ts";
+import { rootCauseOf } from "../rules/shared/cause.ts";
 
-/** At the start of a clause and before its message, or given as a field. Elsewhere such a word may name an operation. */
-const CODES =
-  /(?:^|[:,] |\berror )([A-Z][a-z]+(?:\.?[A-Z][A-Za-z\d]*)+|Throttling|Forbidden|Unauthorized|Conflict)(?=: |$)|\b(?:error ?)?[Cc]ode ?[=:] ?"?([A-Z][A-Za-z._]+)|Error \d{3}: .*, ([a-z]+[A-Za-z]+)$/g;
-const NO_CODE = /(?:Code|I[Dd]|Name|Type|Message)$|^Unknown$/;
+/** An error's cause is at its end. This bounds what the patterns below can take. */
+const MOST_CHARACTERS = 2000;
+
+const CODES = [
+  // At the start of a clause, and before its message. Elsewhere such a word may name an operation.
+  /(?<=^|[:,] |\berror )(?:[A-Z][a-z]+\.?[A-Z][\w.]*|[A-Z]{2,}[a-z]+[A-Z]\w*|Throttling|Forbidden|Unauthorized)(?=: |$)/g,
+  // As a field.
+  /(?<=[Cc]ode ?[=:] ?"?)[A-Z][A-Za-z._]+/g,
+  // After the message, as Google's APIs have it.
+  /(?<=Error \d{3}: .*, )[a-z][A-Za-z]+$/g,
+];
+/** The name of a field, or a code that every error may have. */
+const NO_CODE = /^(?:\w*(?:Request|Host|Trace|Correlation)I[Dd]|(?:Status|Error)(?:Code|Message)|Unknown\w*)$/;
+
 const STATUS = /\b(?:status|HTTP|error)(?: ?code)?\W{1,3}([45]\d\d)\b/i;
-/** What a caller was doing, which names the resource or its type. */
-const DOING =
-  /^(?:(?:error|failed|failure)(?: when| while)? )?[a-z]+ing\b|^(?:failed|unable|error|could not) (?:to )?\w+|^error$/i;
+/** What is quoted, in brackets or masked; a path or an address; a word with a digit in it. */
 const PARTICULARS = /"[^"]*"|(?<!\w)'[^']*'|\([^()]*\)|\[[^\]]*\]|\*{3}|\S*(?:[/@]|\w[._]\w)[^\s:,]*|\b[\w-]*\d[\w-]*/g;
+const KEYWORD = /^(?:for_each|depends_on|(?:lifecycle\.)?prevent_destroy|i\/o)$/;
+/** What a caller was doing, which names the resource, its type or its request. */
+const DOING =
+  /^(?:(?:error|failed|failure)(?: when| while| on)? )?[a-z]+ing\b|^(?:failed|unable|could not) (?:to )?\w+|^error$|^(?:get|put|post|patch|delete|head) …$/i;
 
 export function withoutParticulars(error: string): string {
-  const status = STATUS.exec(error)?.[1];
-  return formOf(error)
-    .replace(PARTICULARS, (found) => (found === status ? found : "…"))
+  const end = error.slice(-MOST_CHARACTERS);
+  const status = STATUS.exec(end)?.[1];
+  return end
+    .replace(PARTICULARS, (found) => (found === status || KEYWORD.test(found) ? found : "…"))
     .replace(/…(?:[\s:,=-]*…)+/g, "…");
 }
 
 export function causeOf(error: string): string {
-  const codes = [...error.matchAll(CODES)].flatMap((match) => match.slice(1).filter(Boolean));
+  const codes = CODES.flatMap((pattern) => error.slice(-MOST_CHARACTERS).match(pattern) ?? []);
   const code = codes.findLast((each) => !NO_CODE.test(each));
   if (code) return code;
   const clauses = withoutParticulars(error)
     .split(": ")
-    .filter((clause) => /\w/.test(clause));
+    // A mask may have taken the bracket that closes this one.
+    .map((clause) => clause.replace(/ \(.*/, ""))
+    .filter((clause) => /\w/.test(clause) && clause !== "exit status …");
   const first = clauses.findIndex((clause) => !DOING.test(clause) || STATUS.test(clause));
-  return rootCauseOf(clauses.slice(first).join(": ")).replace(/[.\s]+$/, "");
+  return rootCauseOf(clauses.slice(first).join(": ")).replace(/[.,…\s]+$/, "");
 }

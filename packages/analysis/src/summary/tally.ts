@@ -16,7 +16,10 @@ export interface Tally {
   traits?: string;
 }
 
-const milliseconds = z.record(z.string(), z.number()).optional();
+/** `z.record` would copy each, which is a fifth of a large summary's time. */
+const milliseconds = z
+  .custom<Record<string, number>>((value) => value instanceof Object && Object.values(value).every(Number.isFinite))
+  .optional();
 
 const SHAPE = fieldsOf<Tally>({
   version: z.literal(1),
