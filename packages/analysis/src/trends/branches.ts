@@ -63,5 +63,6 @@ export function soleBranch(earlier: PastRun[], later: PastRun[]): Branch | undef
   const isSeriesOwn = earlier.filter((run) => isSameBranch(run, first)).length * 2 > earlier.length;
   // Such a series is all of one branch, which may be a default branch that nothing names.
   if (isSeriesOwn && first.onDefaultBranch === undefined && first.pullRequest === undefined) return undefined;
-  return { branch: first.branch, pullRequest: first.pullRequest };
+  const shared = (name: keyof Branch) => (later.every((run) => run[name] === first[name]) ? first[name] : undefined);
+  return { branch: shared("branch"), pullRequest: shared("pullRequest") };
 }

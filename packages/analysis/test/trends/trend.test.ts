@@ -25,6 +25,12 @@ describe("steps", () => {
     expect(alarmed).toBeLessThanOrEqual(6);
   });
 
+  it("names a pull request only if all the runs since are of it", async () => {
+    const slow = (pullRequest) => [3, { each: 8 }, { branch: "slow", pullRequest }];
+    const change = await changeIn([10, {}, { pullRequest: "6" }], slow("7"), slow("8"));
+    expect(change.reasons).toContain("All 6 runs since are of branch slow.");
+  });
+
   it("tells a slowdown that is over from one that holds", async () => {
     const { changes } = await trendIn(await seriesOf([10, {}], [8, { each: 8 }], [8, {}]));
     expect(changes).toMatchObject([
