@@ -5,8 +5,9 @@ import { DAY_MS } from "@tfwalk/model";
 import { openHistory } from "@tfwalk/store/history";
 import { range } from "d3-array";
 import { expect, it, onTestFinished } from "vitest";
-import { idOf, madeRun, tracedLog } from "../packages/store/test/history/runs.ts";
-import { eventually, PHONE, useBrowser } from "./support/browser.ts";
+import { layOutHistory } from "../examples/history/lay-out.mjs";
+import { idOf, madeRun } from "../packages/store/test/history/runs.ts";
+import { eventually, PHONE, seriousFaults, useBrowser } from "./support/browser.ts";
 import { startProcess } from "./support/pipeline.ts";
 import { describeWith } from "./support/programs.ts";
 import { sight } from "./support/seen.ts";
@@ -100,8 +101,21 @@ describeWith(["chromium"], "the views of serve", () => {
     onTestFinished(() => tail.kill());
     await seen(page.getByText("1 done, 1 at work"));
     await tail.kill();
+    await page.getByLabel("Filter the live runs").fill("lost");
     await seen(page.getByText("lost in apply"));
     await seen(page.getByText("begun when it was last heard from"));
+    expect(await page.locator(".live-run").innerText()).not.toContain("at work");
+  });
+
+  it("says of a run that has ended only that, and what it did", async () => {
+    const page = await (await serving([])).open("/");
+    // Such a run is live only until history has it, which is too short a time to wait for.
+    const resources = { done: 2, working: 1, queued: 0 };
+    const run = { id: idOf(1), status: "ended", phase: "ended", elapsedMs: 1000, resources, alerts: [], open: [] };
+    const json = { counts: { running: 0, alerting: 0, lost: 0 }, matches: 1, runs: [run] };
+    await page.route("**/api/page/now", (route) => route.fulfill({ json }));
+    await seen(page.getByText("2 done", { exact: true }));
+    expect(await shown(page, ".live-run .chip")).toEqual(["ended"]);
     expect(await page.locator(".live-run").innerText()).not.toContain("at work");
   });
 
@@ -159,13 +173,16 @@ describeWith(["chromium"], "the views of serve", () => {
   });
 
   it("leaves Compare's causes room for their words on a phone", async () => {
-    const runs = ["estate.terraform-1.15", "estate.tofu-1.11"].map((log) => tracedLog(log));
-    const [before, after] = runs.map(([{ runId }]) => runId);
-    const page = await (await serving(runs.flat())).open(`/diff?before=${before}&after=${after}`, PHONE);
-    const causes = page.locator("#view td:first-child");
-    await causes.first().waitFor();
-    const widths = await causes.evaluateAll((all) => all.map(({ clientWidth }) => clientWidth));
-    expect(Math.min(...widths)).toBeGreaterThan(120);
+    const { home, serve, open } = await serving([]);
+    layOutHistory(home);
+    await startProcess(["runs", "--state", home], { home }).child;
+    const { runs } = await serve.json("/api/runs?project=shop/live/dns&limit=100");
+    const page = await open(`/diff?before=${runs.at(-1).id}&after=${runs[0].id}`, PHONE);
+    const row = page.locator("#view tr", { hasText: "resources" }).first();
+    await row.scrollIntoViewIfNeeded();
+    for (const cell of await row.locator("td").all()) await seen(cell);
+    expect((await row.locator("td").first().boundingBox()).height, "one line").toBeLessThan(30);
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(PHONE.viewport.width);
+    expect(await seriousFaults(page)).toEqual([]);
   });
 });

@@ -17,7 +17,7 @@ function Whose({ run, inJob, kept }: Pick<RunRowProps, "run" | "inJob" | "kept">
     <p class="facts-line">
       {pullRequest && <a href={narrowed({ pullRequest })}>#{pullRequest}</a>}
       {branch && (
-        <a title="Branch" href={narrowed({ branch })}>
+        <a class="branch" title={`Branch ${branch}`} href={narrowed({ branch })}>
           {branch}
         </a>
       )}

@@ -8,9 +8,9 @@ export interface NowFilter {
   rows?: number;
 }
 
-function wordsOf({ id, project, workspace, command, host, ciJob, phase, attributes }: LiveRun): string {
+function wordsOf({ id, project, workspace, command, host, ciJob, phase, status, attributes }: LiveRun): string {
   const pairs = Object.entries(attributes).map((pair) => pair.join("="));
-  return [id, project, workspace, command, host, ciJob, phase, ...pairs].join(" ").toLowerCase();
+  return [id, project, workspace, command, host, ciJob, phase, status, ...pairs].join(" ").toLowerCase();
 }
 
 /** Only a screenful, so that each open page costs the same however many runs are live. */
