@@ -103,6 +103,8 @@ describe("serve", () => {
     expect([taken.exitCode, taken.stderr]).toEqual([1, expect.stringContaining("address already in use")]);
     const brokers = await tfwalk(["serve", "--port", "0", "--brokers", "127.0.0.1:1"]);
     expect([brokers.exitCode, brokers.stderr]).toEqual([2, expect.stringContaining("needs --database")]);
+    const otlp = await tfwalk(["serve", "--port", "0", "--brokers", "127.0.0.1:1", "--otlp", "http://127.0.0.1:1"]);
+    expect([otlp.exitCode, otlp.stderr]).toEqual([2, expect.stringContaining("Give --otlp to tfwalk exporter")]);
     const database = await tfwalk(["serve", "--port", "0", "--database", "mysql://me:hunter2@127.0.0.1:1/a"]);
     expect([database.exitCode, database.stderr]).toEqual([2, expect.not.stringContaining("hunter2")]);
   });

@@ -60,6 +60,8 @@ export function addServeCommand(program: Command): void {
       // On a runner the variable is set for `run`, and does not make this machine's history a fleet's.
       if (!options.database && command.getOptionValueSource("brokers") === "env") options.brokers = undefined;
       if (!options.brokers) options.backend = otlpTarget(flags.otlp);
+      else if (command.getOptionValueSource("otlp") === "cli")
+        command.error("error: with --brokers, serve sends no spans. Give --otlp to tfwalk exporter");
       const fault = faultOf(options);
       if (fault) command.error(`error: ${fault}`);
       const { runServer } = await import("@tfwalk/server/service");
