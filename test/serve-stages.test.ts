@@ -4,11 +4,12 @@ import { LogReader } from "@tfwalk/log";
 import { openHistory } from "@tfwalk/store/history";
 import { encodeEvents } from "@tfwalk/stream";
 import { describe, expect, it, onTestFinished } from "vitest";
+import { LIMITS } from "../services/server/src/intake/limits.ts";
 import { postgresStore, sqliteStore } from "./support/history-stores.ts";
 import { createPipeline } from "./support/pipeline.ts";
 import { describeWith } from "./support/programs.ts";
 import { startReceiver } from "./support/receiver.ts";
-import { post, tokenIn } from "./support/records.ts";
+import { grantOf, post, tokenIn } from "./support/records.ts";
 import { serveFleet } from "./support/serve.ts";
 import { SERVER_PROGRAMS, sharedPostgres, sharedServers, soon } from "./support/shared-servers.ts";
 import { spansOf } from "./support/spans.ts";
@@ -53,6 +54,7 @@ async function team(pipeline, store) {
   onTestFinished(history.close);
   return {
     history,
+    store,
     forget: (id) => pipeline.run(["forget", id, ...storeFlags]),
     /** The result of each run that is stored. */
     results: async (id) => (await history.findRuns(id).catch(() => [])).map(({ result }) => result),
@@ -155,6 +157,24 @@ describe("a serve with no Kafka", () => {
     await two.send(good.end());
     await soon(() => results(good.id)).toEqual(["success"]);
     expect(await two.metric("tfwalk_dropped_total")).toBe(0);
+  });
+
+  it("tells a token with too much unread why it must wait, until the stages have caught up, and no other", async () => {
+    const [{ serve, history, store }, behind, run] = [await alone(), runner(), runner()];
+    const flood = await history.createToken(grantOf("flood", ["shop"]), { shared: true });
+    const [value] = behind.start();
+    await history.waiting.append([{ runId: behind.id, sender: "flood", value }]);
+    store.execute(`update waiting_runs set next = ${LIMITS.unreadBytes + 1}`);
+    store.execute(`update stage_lease set owner = 'another', until_ms = ${Number.MAX_SAFE_INTEGER}`);
+    const [server, start] = [await serve(), run.start()];
+    const answer = async () => {
+      const response = await post(server, flood, start);
+      return [response.status, response.headers.get("retry-after"), (await response.json()).error];
+    };
+    await soon(answer).toEqual([429, "1", "A token may have 256 MiB of unread records."]);
+    await server.send(runner().start());
+    store.execute("update stage_lease set until_ms = 0");
+    await soon(answer).toEqual([200, null, undefined]);
   });
 
   it("forgets a run that is open, with all that waits of it, for good", async () => {

@@ -22,6 +22,8 @@ export const LIMITS = {
   openRunsAtMost: 750,
   /** A run that is silent for this long no longer counts as open. */
   silenceMs: 10 * 60_000,
+  /** Of its records that the stages of a serve alone have not read. */
+  unreadBytes: 256 * MIB,
 
   /** Of the requests that are under way. Every token can have `leastHeldBytes`, whatever the others hold. */
   heldBytes: 48 * MIB,

@@ -1,8 +1,11 @@
 import { once, setMaxListeners } from "node:events";
 import { Worker } from "node:worker_threads";
 import { messageOf, OutageError, pause } from "@tfwalk/host";
+import { inMebibytes } from "@tfwalk/host/disk";
 import type { Host } from "@tfwalk/host/host";
 import { exposeMetrics } from "@tfwalk/host/readings";
+import { TryLater } from "../intake/allowances.ts";
+import { LIMITS } from "../intake/limits.ts";
 import type { AdmittedRecord, RecordSink } from "../intake/sink.ts";
 import type { ServeOptions } from "../options.ts";
 import type { Readers } from "../threads/readers.ts";
@@ -37,13 +40,11 @@ export class Stages implements RecordSink {
   }
 
   async append(records: AdmittedRecord[], sender: string): Promise<void> {
-    if (records.length === 0) return;
-    try {
-      const { ask, ended } = this.#start();
-      await ask("append", [records, sender], ended);
-    } catch (error) {
+    const { ask, ended } = this.#start();
+    const isKept = await ask("append", [records, sender], ended).catch((error) => {
       throw new OutageError(messageOf(error));
-    }
+    });
+    if (!isKept) throw new TryLater(429, `A token may have ${inMebibytes(LIMITS.unreadBytes)} of unread records.`);
   }
 
   /** Until the stop. */

@@ -2,13 +2,13 @@
 import { type MessagePort, parentPort, workerData } from "node:worker_threads";
 import { watchedBackend } from "@tfwalk/exporter/backend";
 import { Dependency, messageOf, pause } from "@tfwalk/host";
-import { inMebibytes } from "@tfwalk/host/disk";
 import { createLogger } from "@tfwalk/host/logger";
 import { exposeMetrics } from "@tfwalk/host/readings";
 import { openReporting } from "@tfwalk/parser";
 import type { Backlog, SentRecord } from "@tfwalk/store/history/waiting";
 import { lockHolder, viewOf } from "@tfwalk/store/live";
 import { gathering } from "@tfwalk/stream";
+import { LIMITS } from "../intake/limits.ts";
 import type { AdmittedRecord } from "../intake/sink.ts";
 import type { ServeOptions } from "../options.ts";
 import { lazyHistory } from "../sources.ts";
@@ -20,8 +20,6 @@ import { liveAnswers } from "./live-answers.ts";
 import { Parsing, type ParsingParts } from "./parsing.ts";
 import { type Systems, Term, write } from "./term.ts";
 
-/** Of one sender's records that the stages have not seen. Past it, its runners keep what they have. */
-const MAX_BACKLOG_BYTES = 256 * 2 ** 20;
 const BACKLOG_MS = 1000;
 const NOTICE_WAIT_MS = 2000;
 
@@ -106,10 +104,11 @@ const keep = gathering<SentRecord>((records) => write(systems, ({ waiting }) => 
 const served = Promise.all([serveTerms(), watchBacklogs()]);
 
 const answers = {
-  async append(records: AdmittedRecord[], sender: string): Promise<void> {
-    if (backlogs.some((backlog) => backlog.sender === sender && backlog.bytes > MAX_BACKLOG_BYTES))
-      throw new Error(`${inMebibytes(MAX_BACKLOG_BYTES)} of this token's records wait already.`);
+  /** False if too many of the sender's records wait already. */
+  async append(records: AdmittedRecord[], sender: string): Promise<boolean> {
+    if (backlogs.some((backlog) => backlog.sender === sender && backlog.bytes > LIMITS.unreadBytes)) return false;
     await keep(records.map(({ key, value }) => ({ runId: key, value, sender })));
+    return true;
   },
   /** By dependency, whether it is failing. */
   failing: () => ({
