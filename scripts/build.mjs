@@ -54,7 +54,12 @@ const program = await build({
   // libsql is native, and so the one package that is installed beside dist. pg does without its optional ones.
   external: ["libsql", "pg-native"],
   target: "node20",
-  define: { SOURCE_HASH: JSON.stringify(sourceHash.slice(0, 8)), IS_EXECUTABLE: String(forExecutable) },
+  // Bun has a browser's `self`, by which workerpool would take a process for a web worker.
+  define: {
+    self: "undefined",
+    SOURCE_HASH: JSON.stringify(sourceHash.slice(0, 8)),
+    IS_EXECUTABLE: String(forExecutable),
+  },
   // CommonJS dependencies call require() for Node's own modules.
   banner: {
     js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',

@@ -5,6 +5,7 @@ import { describe, expect, it } from "vitest";
 import which from "which";
 import { argumentsOf, isAlive, processTable } from "../packages/host/src/processes/table.ts";
 import { namesIn } from "../services/wrapper/src/spool/shim-directory.ts";
+import { preloading } from "./support/built.ts";
 import { describeWith, itWith, program } from "./support/programs.ts";
 import { describeOnSmallDisks, smallDisks } from "./support/small-disks.ts";
 import { runsOf, spansOf } from "./support/spans.ts";
@@ -299,7 +300,7 @@ describeWith(["terraform"], "tfwalk run", () => {
     it("and its tracing has crashed, the log is not kept", async () => {
       const { run, started, finish, at, spooledBytes } = await site({ disk: 48 });
       writeFileSync(at("fault.cjs"), 'if (!require("node:worker_threads").isMainThread) throw new Error("injected")');
-      const running = run(APPLY, { env: { NODE_OPTIONS: `--require ${at("fault.cjs")}` } });
+      const running = run(APPLY, { env: preloading(at("fault.cjs")) });
       await started();
       await waitFor(() => spooledBytes() === 0);
       finish();

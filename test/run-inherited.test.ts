@@ -225,8 +225,12 @@ describeWith(["terraform"], "a wrapped script", () => {
     expect(runsOf(tracedIn(root)).map((run) => run.attributes["process.exit.code"])).toEqual([0]);
   });
 
-  it("may set NODE_OPTIONS that no Node can start with", async () => {
-    const { root, bare, traced } = await compare("terraform", "NODE_OPTIONS=--no-such-flag $TOOL $plan", byScript);
+  it("may set variables that tfwalk's runtime cannot start with", async () => {
+    const { root, bare, traced } = await compare(
+      "terraform",
+      "NODE_OPTIONS=--no-such-flag BUN_BE_BUN=1 $TOOL $plan",
+      byScript,
+    );
     expect([traced, runsOf(tracedIn(root)).length]).toEqual([bare, 1]);
   });
 

@@ -5,6 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
 import { describe, expect, it } from "vitest";
 import { isAlive, processTable } from "../packages/host/src/processes/table.ts";
+import { preloading } from "./support/built.ts";
 import { startFakeBackend } from "./support/fake-backend.ts";
 import { describeWith } from "./support/programs.ts";
 import { isolatedEnv, scratchDirectory, tfwalk, tfwalkCommand, writeFiles } from "./support/workspace.ts";
@@ -187,7 +188,7 @@ describe("tfwalk run", () => {
   ])("still relays signals and the exit code when its tracing %s", async (_, fault, warning) => {
     const { cwd, env } = standIn(`fs.appendFileSync(process.env.TF_TEMP_LOG_PATH, "text\\n"); ${COUNTER}`);
     writeFiles(cwd, { "fault.cjs": `if (!require("node:worker_threads").isMainThread) { ${fault} }` });
-    const wrapper = wrap(cwd, ["terraform"], { env: { ...env, NODE_OPTIONS: `--require ${cwd}/fault.cjs` } });
+    const wrapper = wrap(cwd, ["terraform"], { env: { ...env, ...preloading(`${cwd}/fault.cjs`) } });
     await fileAppears(cwd, "started");
     process.kill(wrapper.pid, "SIGINT");
     expect(await signalsSeen(cwd, wrapper)).toBe("SIGINT");

@@ -8,7 +8,7 @@ import { execa, execaSync } from "execa";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { startServe } from "./support/serve.ts";
 import { tinyLog } from "./support/tiny-log.ts";
-import { isolatedEnv, repositoryRoot, scratchDirectory, tfwalk, tfwalkScript } from "./support/workspace.ts";
+import { isolatedEnv, repositoryRoot, scratchDirectory, tfwalk, tfwalkCommand } from "./support/workspace.ts";
 
 async function serving(args = [], env = {}, home = scratchDirectory()) {
   const server = await startServe(args, { home, env });
@@ -116,7 +116,7 @@ describe.skipIf(noNamespace)("serve, in a network of its own", () => {
   async function alone(args, env = {}) {
     const script = path.join(repositoryRoot, "test/support/serve-alone.mjs");
     const options = { env: isolatedEnv(scratchDirectory(), env), extendEnv: false };
-    const command = [process.execPath, script, tfwalkScript, "serve", ...args];
+    const command = [process.execPath, script, ...tfwalkCommand, "serve", ...args];
     return JSON.parse((await execa("unshare", ["-rn", ...command], options)).stdout);
   }
 

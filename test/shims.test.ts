@@ -2,6 +2,7 @@ import { chmodSync, cpSync, existsSync, readdirSync, rmSync, symlinkSync } from 
 import path from "node:path";
 import { execa } from "execa";
 import { expect, it } from "vitest";
+import { preloading } from "./support/built.ts";
 import { describeWith, itWith, program } from "./support/programs.ts";
 import { savedRuns } from "./support/saved-runs.ts";
 import { isolatedEnv, scratchDirectory, tfwalk, tfwalkCommand, tfwalkScript, writeFiles } from "./support/workspace.ts";
@@ -49,7 +50,7 @@ describeWith(["terraform"], "tfwalk shims", () => {
   it("starts Node for no command that it passes on", async () => {
     const { start, cwd, runs } = await shimmed();
     writeFiles(cwd, { "mark.cjs": 'require("fs").writeFileSync("node-started", "")' });
-    const env = { NODE_OPTIONS: "--require ./mark.cjs" };
+    const env = preloading(`${cwd}/mark.cjs`);
     for (const args of [["version"], ["workspace", "show"], ["-chdir=.", "show", "-json"], ["plan", "-help"], []]) {
       expect(seen(await start("terraform", args, env))).toEqual(seen(await start(program("terraform"), args)));
     }
@@ -85,7 +86,7 @@ describeWith(["terraform"], "tfwalk shims", () => {
     expect(savedRuns(state).map(({ attributes }) => attributes["terraform.version"])).toEqual(["0.13.7", "1.11.5"]);
   });
 
-  it.each([{ TFWALK_DETAIL: "most" }, { TFWALK_OUT: "-" }, { NODE_OPTIONS: "--no-such-flag" }])(
+  it.each([{ TFWALK_DETAIL: "most" }, { TFWALK_OUT: "-" }, { NODE_OPTIONS: "--no-such-flag", BUN_BE_BUN: "1" }])(
     "applies once, untraced and in silence, with %j",
     async (env) => {
       const { start, runs } = await shimmed();
@@ -200,7 +201,7 @@ describeWith(["terraform"], "tfwalk shims", () => {
     const { start, cwd } = await shimmed();
     const waits = 'const fs = require("fs"); fs.writeFileSync("started", ""); while (!fs.existsSync("finish"));';
     writeFiles(cwd, { "wait.cjs": waits });
-    const apply = start("terraform", APPLY, { NODE_OPTIONS: "--require ./wait.cjs" });
+    const apply = start("terraform", APPLY, preloading(`${cwd}/wait.cjs`));
     await fileAppears(cwd, "started");
     apply.kill("SIGINT");
     writeFiles(cwd, { finish: "" });

@@ -15,7 +15,7 @@ const ask = (host) =>
     ({ status }) => status,
     ({ cause }) => cause.code,
   );
-const server = execa(process.execPath, process.argv.slice(2), { reject: false });
+const server = execa(process.argv[2], process.argv.slice(3), { reject: false });
 const { exitCode, stderr } = await Promise.race([server, once(server.stdout, "data")]);
 const result = stderr ? { exitCode, stderr } : { loopback: await ask("127.0.0.1"), beyond: await ask(BEYOND) };
 server.kill("SIGKILL");

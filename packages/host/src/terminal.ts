@@ -25,6 +25,6 @@ export function showProgress(text?: string): void {
 /** "no such file or directory" for a system error, without the call and the path that Node adds. */
 export function reasonOf(error: unknown): string {
   if (!(error instanceof Error)) return String(error);
-  const { errno, syscall } = error as NodeJS.ErrnoException;
-  return (syscall && errno && getSystemErrorMap().get(errno)?.[1]) || error.message;
+  const { code, syscall } = error as NodeJS.ErrnoException;
+  return (syscall && new Map(getSystemErrorMap().values()).get(code ?? "")) || error.message;
 }

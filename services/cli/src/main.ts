@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 // The entry point of the package and of the executable. Each program is loaded only when it is the one to run.
+import "@tfwalk/wrapper/inheritance";
 import { INTERNAL, type InternalProgram } from "@tfwalk/host/self";
 
 const INTERNAL_PROGRAMS: Record<InternalProgram, () => unknown> = {

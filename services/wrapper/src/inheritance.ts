@@ -36,11 +36,7 @@ function isOwnPipe(stats: Stats, open: Map<number, Stats>): boolean {
   }
 }
 
-/**
- * The `stdio` that passes on every descriptor that this process was given, such as those of `-var-file=<(…)` and
- * `3>&1`. Call it before opening anything.
- */
-export function inheritedStdio(): ("inherit" | "ignore" | number)[] {
+function inheritedStdio(): ("inherit" | "ignore" | number)[] {
   const stdio: ReturnType<typeof inheritedStdio> = ["inherit", "inherit", "inherit"];
   try {
     const open = new Map([...openDescriptors()].filter(([, stats]) => !isAnonymous(stats)));
@@ -54,6 +50,13 @@ export function inheritedStdio(): ("inherit" | "ignore" | number)[] {
   }
   return stdio;
 }
+
+/**
+ * The `stdio` that passes on every descriptor that this process was given, such as those of `-var-file=<(…)` and
+ * `3>&1`. The entry point loads this before anything is opened: the first use of `process.stdout` can copy its
+ * descriptor, and a copy that a provisioner's background job inherits would keep the caller waiting.
+ */
+export const INHERITED_STDIO = inheritedStdio();
 
 /**
  * Node forgets at its start that SIGHUP was being ignored, so `nohup` must be told by its other mark: there is a

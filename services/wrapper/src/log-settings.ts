@@ -32,7 +32,7 @@ export function userLogOf(env: NodeJS.ProcessEnv): UserLog | undefined {
   const coreLevel = levelOf(env.TF_LOG || env.TF_LOG_CORE);
   const providerLevel = levelOf(env.TF_LOG_PROVIDER || env.TF_LOG);
   const given = env.TF_LOG_PATH || undefined;
-  const file = given && (path.isAbsolute(given) ? given : path.resolve(workingDirectory(), given));
+  const file = given && (path.isAbsolute(given) ? given : `${workingDirectory()}/${given}`);
   return coreLevel === OFF && providerLevel === OFF && !file ? undefined : { coreLevel, providerLevel, file };
 }
 

@@ -8,10 +8,11 @@ const FILES = { ".terraform-version": /^\s*(\S+)/, ".tool-versions": /^terraform
 
 function pinnedIn(directory: string): string | undefined {
   for (const [name, pattern] of Object.entries(FILES)) {
-    const version = pattern.exec(scriptText(path.join(directory, name)) ?? "")?.[1];
+    const version = pattern.exec(scriptText(`${directory}/${name}`) ?? "")?.[1];
     if (version) return version;
   }
-  return directory === path.dirname(directory) ? undefined : pinnedIn(path.dirname(directory));
+  const parentEnds = directory.lastIndexOf(path.sep);
+  return parentEnds < 0 ? undefined : pinnedIn(directory.slice(0, parentEnds));
 }
 
 /** Whether a version manager is told to start a Terraform up to 1.0. */

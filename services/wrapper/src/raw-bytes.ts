@@ -1,5 +1,6 @@
 // Node reads arguments, variables and paths as UTF-8, and replaces each byte that is not. Here such a byte is kept in
-// its string as a lone surrogate, from U+DC80 to U+DCFF, which no UTF-8 decodes to.
+// its string as a lone surrogate, from U+DC80 to U+DCFF, which no UTF-8 decodes to. In the executable, the functions
+// of `path` replace it too, so a path that must stay exact does not go through them.
 import { isUtf8 } from "node:buffer";
 import { readFileSync, realpathSync } from "node:fs";
 

@@ -6,7 +6,7 @@ import { isReadByPrograms } from "@tfwalk/host/context/program-output";
 import { reasonOf, tellUser } from "@tfwalk/host/terminal";
 import { loadExitAtOnce } from "./exit-at-once.ts";
 import { HeldLines } from "./held-lines.ts";
-import { inheritedStdio } from "./inheritance.ts";
+import { INHERITED_STDIO } from "./inheritance.ts";
 import { installShims, moveTfPathToVariable, needsShims } from "./install-shims.ts";
 import { removeNumberedLogs } from "./kept-log.ts";
 import { logRouteFor, replacesUserLog, type UserLog, userLogOf, wantsLines } from "./log-settings.ts";
@@ -93,11 +93,10 @@ function emptyOutputs(files: (string | undefined)[]): void {
 }
 
 export async function runWrapped(command: string, args: string[], flags: RunOptions): Promise<never> {
-  const stdio = inheritedStdio();
   // A shim has a log of its own for what it says.
   lines.muted = !flags.asShim && isReadByPrograms(command, args);
   const [program = command, ...exactArgs] = givenArguments([command, ...args]);
-  const given = { command: program, args: exactArgs, env: givenEnvironment(), stdio };
+  const given = { command: program, args: exactArgs, env: givenEnvironment(), stdio: INHERITED_STDIO };
   const opened = attempt("not tracing, for want of a temporary directory", () => openSpool(given));
   const startedAtMs = Date.now();
   const child = supervise(opened?.launch ?? given);

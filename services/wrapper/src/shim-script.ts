@@ -1,13 +1,15 @@
 // The text of a shim of `tfwalk run`. It is a shell script, so that it still starts the real program for another user,
 // who may have no way to Node or the spool, and after the wrapped command has ended.
-import { entryScript, internalArguments } from "@tfwalk/host/self";
+import { entryScript, internalArguments, isExecutable } from "@tfwalk/host/self";
 import { EXEC, RESTORE_HIDDEN, SPOOL_VARIABLE } from "./lasting/script.ts";
 import { quote } from "./shell.ts";
 
 export const RUN_MARK = "# Written by `tfwalk run`.";
 
-/** Keeps from the shim's Node what a script means for another. */
-export const HIDDEN_NODE_OPTIONS = "TFWALK_SHIM_NODE_OPTIONS";
+/** A script may mean these for another program. They could keep the shim's runtime from starting, so they wait under other names. */
+export const HIDDEN_VARIABLES = (isExecutable ? ["BUN_OPTIONS", "BUN_BE_BUN", "BUN_INSPECT"] : ["NODE_OPTIONS"]).map(
+  (name) => ({ name, hidden: `TFWALK_SHIM_${name}` }),
+);
 
 /** What tfwalk set, and what was there before. Undefined is unset. */
 type Changes = Record<string, { original: string | undefined; ours: string | undefined }>;
@@ -55,7 +57,7 @@ export function tracingLines(spool: string, root: string, changes: Changes): str
     `case $2 in -v | --v | -version | --version) ${EXEC} "$@" ;; esac`,
     leaveToInner(spool),
     `[ -O ${quote(spool)} ] && ${isThere} || ${EXEC} "$@"`,
-    `[ -z "$NODE_OPTIONS" ] || export ${HIDDEN_NODE_OPTIONS}="$NODE_OPTIONS" NODE_OPTIONS=`,
+    ...HIDDEN_VARIABLES.map(({ name, hidden }) => `[ -z "$${name}" ] || export ${hidden}="$${name}" ${name}=`),
     `set -- ${program} ${internalArguments("shim", spool, root).map(quote).join(" ")} "$@"`,
   ];
 }

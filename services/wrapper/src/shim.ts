@@ -1,11 +1,11 @@
 // Runs between a shim of `tfwalk run` and the real program, with the environment that the user gave. Whatever fails
 // here, the real one still runs.
-import { inheritedStdio } from "./inheritance.ts";
+import { INHERITED_STDIO } from "./inheritance.ts";
 import { logRouteFor, replacesUserLog, type UserLog, userLogOf } from "./log-settings.ts";
 import { passOnKill } from "./pass-on-kill.ts";
 import { kindOf, type ProgramKind } from "./program-kind.ts";
 import { givenArguments, givenEnvironment } from "./raw-bytes.ts";
-import { HIDDEN_NODE_OPTIONS } from "./shim-script.ts";
+import { HIDDEN_VARIABLES } from "./shim-script.ts";
 import type { Launch } from "./spawn-exactly.ts";
 import type { Marks } from "./spool/marks.ts";
 import { Spool } from "./spool/spool.ts";
@@ -15,12 +15,14 @@ import { type TracedLaunch, tracedLaunch } from "./traced-launch.ts";
 const warn = (line: string): void => void process.stderr.write(`tfwalk: warning: ${line}\n`);
 const warnOf = (error: unknown): void => warn((error as Error).message);
 
-const stdio = inheritedStdio();
 const [directory = "", root = "", ...words] = process.argv.slice(2);
 const [command = "", ...args] = givenArguments(words);
-const { [HIDDEN_NODE_OPTIONS]: nodeOptions, ...env } = givenEnvironment();
-if (nodeOptions) env.NODE_OPTIONS = nodeOptions;
-const given: Launch = { command, args, env, stdio };
+const env = givenEnvironment();
+for (const { name, hidden } of HIDDEN_VARIABLES) {
+  if (env[hidden]) env[name] = env[hidden];
+  delete env[hidden];
+}
+const given: Launch = { command, args, env, stdio: INHERITED_STDIO };
 const spool = new Spool(directory);
 const id = `${Date.now()}-${process.pid}`;
 

@@ -4,7 +4,7 @@ import path from "node:path";
 import { Writable } from "node:stream";
 import { keepMargin } from "@tfwalk/host/disk";
 import { stateDirectory } from "@tfwalk/host/state-directory";
-import { inheritedStdio } from "../inheritance.ts";
+import { INHERITED_STDIO } from "../inheritance.ts";
 import { passOnKill } from "../pass-on-kill.ts";
 import { givenArguments, givenEnvironment } from "../raw-bytes.ts";
 import { exitLike, supervise } from "../supervise.ts";
@@ -48,7 +48,7 @@ export function isTracedAlready(): boolean {
 
 export async function runUntraced(words: string[]): Promise<never> {
   const [command = "", ...args] = givenArguments(words);
-  const child = supervise({ command, args, env: givenEnvironment(), stdio: inheritedStdio() });
+  const child = supervise({ command, args, env: givenEnvironment(), stdio: INHERITED_STDIO });
   passOnKill(child).catch(() => {});
   exitLike(await child.exit);
 }
