@@ -100,7 +100,11 @@ describeWith(["chromium"], "the views of serve", () => {
     const tail = startProcess(["tail", logs, "--state", home], { home });
     onTestFinished(() => tail.kill());
     await seen(page.getByText("1 done, 1 at work"));
+    await page.getByText("1 done, 1 at work").selectText();
     await tail.kill();
+    // The cards hold still until their text has been copied.
+    await seen(page.getByText("1 lost"));
+    expect(await page.evaluate(() => String(getSelection()))).toContain("1 done, 1 at work");
     await page.getByLabel("Filter the live runs").fill("lost");
     await seen(page.getByText("lost in apply"));
     await seen(page.getByText("begun when it was last heard from"));
@@ -133,6 +137,9 @@ describeWith(["chromium"], "the views of serve", () => {
     await link(page, "All its runs").click();
     await eventually(values).toEqual(["(no project)", "plan", "7d"]);
     await link(page, "Projects").click();
+    await link(page, "(no project)").click();
+    await lists("(no project)");
+    await link(page, "(no project) plan").click();
     await link(page, "(no project)").click();
     await lists("(no project)");
     for (const [label, value, ...names] of [

@@ -31,7 +31,7 @@ function Whose({ run, inJob, kept }: Pick<RunRowProps, "run" | "inJob" | "kept">
           {where}
         </a>
       ))}
-      {jobId && !inJob && run.spansKept && <a href={runHref(id, { job: "1" })}>whole job</a>}
+      {jobId && !inJob && <a href={runHref(id, { job: "1" })}>whole job</a>}
       <Outside href={ciUrl}>CI job</Outside>
     </p>
   );
@@ -83,7 +83,7 @@ function JobRow({ job, longestMs }: { job: ListedJob; longestMs: number }) {
     <tr class="of-job">
       <td class="pick" />
       <td class="which">
-        <a class="title" href={runHref(job.lastRunId, job.spansKept ? { job: "1" } : {})}>
+        <a class="title" href={runHref(job.lastRunId, { job: "1" })}>
           {job.project} <span class="quiet">{jobTitle(job)}</span>
         </a>
       </td>

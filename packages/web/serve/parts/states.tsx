@@ -50,7 +50,6 @@ interface AnsweredProps<Data> {
   answer: Answer<Data>;
   /** As in "Loading the runs". */
   what: string;
-  live?: boolean;
   children: (data: Data) => ComponentChildren;
 }
 

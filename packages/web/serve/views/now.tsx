@@ -1,4 +1,4 @@
-import { type Parameters, queryOf } from "../../report/index.ts";
+import { type Parameters, queryOf, Steady } from "../../report/index.ts";
 import { LIVE_EVERY_MS, NOW_ROWS, type NowAnswer } from "../../src/answers.ts";
 import { useAnswer } from "../api.ts";
 import { LiveRunCard } from "../parts/live-run.tsx";
@@ -27,11 +27,13 @@ function LiveRuns({ runs, matches, query }: NowAnswer & { query?: string }) {
   }
   return (
     <>
-      <ul class="card flush" aria-label="Live runs">
-        {runs.map((run) => (
-          <LiveRunCard key={run.id} run={run} items={matches > 8 && run.alerts.length === 0 ? 2 : 4} />
-        ))}
-      </ul>
+      <Steady>
+        <ul class="card flush" aria-label="Live runs">
+          {runs.map((run) => (
+            <LiveRunCard key={run.id} run={run} items={matches > 8 && run.alerts.length === 0 ? 2 : 4} />
+          ))}
+        </ul>
+      </Steady>
       <More shown={runs.length} of={matches} step={NOW_ROWS} />
     </>
   );

@@ -20,7 +20,7 @@ function Links({ run, live, isJob }: { run: About; live: boolean; isJob: boolean
   return (
     <nav class="trail" aria-label="This run">
       <p>
-        <a href={hrefOf("/runs", { project })}>{project ?? NO_PROJECT}</a> /{" "}
+        <a href={hrefOf("/runs", { project: project ?? NO_PROJECT })}>{project ?? NO_PROJECT}</a> /{" "}
         <a href={seriesHref(run)}>{seriesWords(run)}</a> / <code title={id}>{shortId(id)}</code>
       </p>
       <p class="facts-line">
