@@ -64,7 +64,11 @@ export default defineConfig({
       {
         name: "e2e",
         include: ["test/**/*.test.ts"],
-        exclude: [...QUIET, ...(process.env.TFWALK_TEST_RELEASE ? [] : FOR_RELEASE)],
+        exclude: [
+          ...QUIET,
+          ...(process.env.TFWALK_TEST_RELEASE ? [] : FOR_RELEASE),
+          ...(process.env.TFWALK_BIN ? [] : suites("executable")),
+        ],
         ...endToEnd,
         ...sideBySide,
       },

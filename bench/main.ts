@@ -9,6 +9,7 @@ import { Argument, program } from "commander";
 import { markdownTable } from "markdown-table";
 import { estateLog } from "../test/support/estate-log.ts";
 import { measure as estimate } from "./estimate.ts";
+import { measure as executable } from "./executable.ts";
 import { measure as scale } from "./history-scale.ts";
 import { measure as lab } from "./lab/lab.ts";
 import { measure as page } from "./page.ts";
@@ -29,6 +30,7 @@ const groups = {
   follow: async () => follow({ log: await logOf(300) }),
   wrap: measureTerraform,
   "wrap-tofu": measureTofu,
+  executable: async (options) => executable({ ...options, large: await logOf(3000) }),
   flags: async (options) => flags({ ...options, large: await logOf(3000) }),
   lab() {
     const { labSeeds, labAtOnce, labKeep } = program.opts();

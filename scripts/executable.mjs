@@ -36,12 +36,12 @@ The executable also includes Bun ${BUN_VERSION} (https://github.com/oven-sh/bun)
 To link tfwalk with another build of Bun, compile it from source as scripts/executable.mjs does.
 
 ${bunLicence.replace(/^---\n.*?---\n+/s, "")}`;
-for (const to of [release, bundle]) writeFileSync(path.join(to, "THIRD_PARTY_NOTICES.txt"), notices);
+writeFileSync(path.join(release, "THIRD_PARTY_NOTICES.txt"), notices);
 writeFileSync(path.join(release, "LICENSE"), readFileSync(`${root}LICENSE`));
 
 const files = readdirSync(bundle);
 const threads = files.filter((file) => /^[a-z]+-worker\.js$/.test(file));
-const assets = files.filter((file) => !file.endsWith(".js")).map((file) => `--asset=./${file}`);
+const assets = files.filter((file) => !/\.(js|txt)$/.test(file)).map((file) => `--asset=./${file}`);
 // Bun would read these from the directory that Terraform runs in, and so change Terraform's environment or run its code.
 const readingNoSettings = ["dotenv", "bunfig", "tsconfig", "package-json"].map((it) => `--no-compile-autoload-${it}`);
 for (const platform of wanted) {
