@@ -8,11 +8,12 @@ import { checked, SUMMARY } from "@tfwalk/store/query";
 import { sum } from "d3-array";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { idOf, madeRun, tracedLog } from "../packages/store/test/history/runs.ts";
+import { program } from "./support/find-program.ts";
 import { postgresStore, sqliteStore } from "./support/history-stores.ts";
 import { describeWith } from "./support/programs.ts";
 import { KEEP_ALL, startServe } from "./support/serve.ts";
 import { sharedPostgres } from "./support/shared-servers.ts";
-import { scratchDirectory, tfwalk } from "./support/workspace.ts";
+import { scratchDirectory, tfwalk, writeFiles } from "./support/workspace.ts";
 
 const EVER = { since: "36500d" };
 const FOR_EVER = { keepRuns: 1e15, keepSpans: 1e15 };
@@ -177,6 +178,29 @@ it("never counts more saving in a run than the run took", () => {
   const fixes = [3000, 8000, 7000].map((savingMs, at) => ({ id: `fix ${at}`, savingMs, text: { parts: [] } }));
   const { tally } = tallyOf({ fixes, findings: [], durationMs: 10_000 }, {});
   expect(tally.savingsMs).toEqual({ "fix 1": 8000, "fix 2": 2000, "fix 0": 0 });
+});
+
+describeWith(["terraform"], "a summary of real applies", () => {
+  it("gives a depends_on its line in its own directory, and drops it once it is removed", async () => {
+    const [state, cwd] = [scratchDirectory(), scratchDirectory()];
+    const main = (wait) => `module "db" { source = "./m" }\nmodule "app" {\n  source = "./m"\n  ${wait}\n}\n`;
+    const slow = `triggers_replace = timestamp()\n  provisioner "local-exec" { command = "sleep 2" }`;
+    writeFiles(cwd, { "m/main.tf": `resource "terraform_data" "slow" {\n  ${slow}\n}\n` });
+    async function run(wait, ...args) {
+      writeFiles(cwd, { "main.tf": main(wait) });
+      expect((await tfwalk(["run", "--state", state, "--", program("terraform"), ...args], { cwd })).exitCode).toBe(0);
+    }
+    async function fixIn(directory) {
+      const { stdout } = await tfwalk(["summary", "--json", "--state", state], { cwd: directory });
+      return JSON.parse(stdout).fixes.find(({ id }) => id === "remove_depends_on:module.app");
+    }
+    await run("", "init");
+    await run("depends_on = [module.db]", "apply", "-auto-approve");
+    expect(await fixIn(cwd)).toMatchObject({ runs: 1, source: { file: "main.tf", line: 4 } });
+    expect(await fixIn(state)).not.toHaveProperty("source");
+    await run("", "apply", "-auto-approve");
+    expect(await fixIn(cwd)).toBeUndefined();
+  });
 });
 
 it("prints the same from a state directory and from a server, and keeps a log's text as text", async () => {

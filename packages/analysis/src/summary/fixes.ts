@@ -1,11 +1,13 @@
 // Which fixes would save most, of those that still apply.
-import { bisectLeft, bisectRight, group, groups, max, pairs, rollup, sort, sum } from "d3-array";
+import { bisectLeft, bisectRight, flatGroup, group, groups, max, pairs, rollup, sort, sum } from "d3-array";
 import type { SummaryFix } from "./summary-types.ts";
 import type { TalliedRun } from "./tally.ts";
 
 export type UnwordedFix = Omit<SummaryFix, "text" | "textParts" | "source">;
 
-const kindOf = ({ series, tally }: TalliedRun): string => `${series} ${tally?.traits}`;
+/** Runs with the same of both are of one kind. */
+const seriesOf = (run: TalliedRun): string => run.series;
+const traitsOf = (run: TalliedRun) => run.tally?.traits;
 const startOf = (run: TalliedRun): number => run.startedAtMs;
 
 /** By kind, when each of the runs began that would have shown a fix. */
@@ -15,7 +17,7 @@ function witnessesAmong(runs: TalliedRun[]) {
     all: own.map(startOf),
     merged: own.filter((run) => !run.proposed).map(startOf),
   });
-  return rollup(able, timesOf, kindOf);
+  return rollup(able, timesOf, seriesOf, traitsOf);
 }
 
 /**
@@ -25,8 +27,8 @@ function witnessesAmong(runs: TalliedRun[]) {
 function isGone(advised: TalliedRun[], witnesses: ReturnType<typeof witnessesAmong>): boolean {
   const merged = advised.filter((run) => !run.proposed);
   const lastMs = max(advised, startOf) ?? 0;
-  return groups(advised, kindOf).some(([kind, own]) => {
-    const times = witnesses.get(kind)?.[merged.length > 0 ? "merged" : "all"] ?? [];
+  return flatGroup(advised, seriesOf, traitsOf).some(([series, traits, own]) => {
+    const times = witnesses.get(series)?.get(traits)?.[merged.length > 0 ? "merged" : "all"] ?? [];
     const gaps = pairs([...own.map(startOf), lastMs], (a, b) => bisectLeft(times, b) - bisectRight(times, a));
     return times.length - bisectRight(times, lastMs) > Math.max(0, max(gaps) ?? 0);
   });

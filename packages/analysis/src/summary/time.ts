@@ -3,31 +3,31 @@ import { group, sort, sum } from "d3-array";
 import type { Summary, SummaryPart, TimeSpent } from "./summary-types.ts";
 import type { TalliedRun } from "./tally.ts";
 
-function spentBy(runs: TalliedRun[], beforeMs: number): TimeSpent {
-  const partsMs: TimeSpent["wallTimePartsMs"] = {};
-  let totalMs = 0;
-  for (const { durationMs, tally } of runs) {
-    const own = tally?.partsMs ?? { unknown: durationMs };
-    for (const part of Object.keys(own) as SummaryPart[]) {
-      const ms = (own as typeof partsMs)[part] ?? 0;
-      if (ms > 0) partsMs[part] = (partsMs[part] ?? 0) + ms;
-      totalMs += ms;
-    }
+type PartsMs = TimeSpent["wallTimePartsMs"];
+
+function addParts(all: PartsMs[]): PartsMs {
+  const sums = new Map<string, number>();
+  for (const partsMs of all) {
+    for (const part in partsMs) sums.set(part, (sums.get(part) ?? 0) + (partsMs[part as SummaryPart] ?? 0));
   }
-  return { runs: runs.length, failed: sum(runs, (run) => +run.failed), totalMs, beforeMs, wallTimePartsMs: partsMs };
+  return Object.fromEntries([...sums].filter(([, ms]) => ms > 0));
 }
 
-function added(all: TimeSpent[]): TimeSpent {
-  const partsMs: TimeSpent["wallTimePartsMs"] = {};
-  for (const { wallTimePartsMs } of all) {
-    for (const [part, ms] of Object.entries(wallTimePartsMs) as [SummaryPart, number][]) {
-      partsMs[part] = (partsMs[part] ?? 0) + ms;
-    }
-  }
-  const of = (field: Exclude<keyof TimeSpent, "wallTimePartsMs">) => sum(all, (each) => each[field]);
-  const [runs, failed, totalMs, beforeMs] = [of("runs"), of("failed"), of("totalMs"), of("beforeMs")];
-  return { runs, failed, totalMs, beforeMs, wallTimePartsMs: partsMs };
-}
+const spentBy = (runs: TalliedRun[], beforeMs: number): TimeSpent => ({
+  runs: runs.length,
+  failed: sum(runs, (run) => +run.failed),
+  totalMs: sum(runs, (run) => run.durationMs),
+  beforeMs,
+  wallTimePartsMs: addParts(runs.map(({ tally, durationMs }) => tally?.partsMs ?? { unknown: durationMs })),
+});
+
+const added = (all: TimeSpent[]): TimeSpent => ({
+  runs: sum(all, (each) => each.runs),
+  failed: sum(all, (each) => each.failed),
+  totalMs: sum(all, (each) => each.totalMs),
+  beforeMs: sum(all, (each) => each.beforeMs),
+  wallTimePartsMs: addParts(all.map((each) => each.wallTimePartsMs)),
+});
 
 /** A group that had runs only in the period before is there too. */
 export function timeSpent(

@@ -36,7 +36,9 @@ function phases({ wallTimePartsMs, totalMs }: TimeSpent, most: number): string {
 }
 
 const headline = ({ runs, totalMs, failed }: Summary): string =>
-  `${counted(runs, "run")} took ${time(totalMs)}, and ${failed > 0 ? failed.toLocaleString("en") : "none"} failed`;
+  runs === 0
+    ? "No stored run matches"
+    : `${counted(runs, "run")} took ${time(totalMs)}, and ${failed > 0 ? failed.toLocaleString("en") : "none"} failed`;
 
 function period(summary: Summary): string[] {
   const { from, to, beforeMs, totalMs } = summary;

@@ -1,6 +1,7 @@
 // The runs that a summary adds up.
 import { openTally, type TalliedRun } from "@tfwalk/analysis/summary";
-import { type RunFilter, SERIES_FIELDS, seriesId } from "@tfwalk/model/stored-run";
+import { type RunFilter, SERIES_FIELDS } from "@tfwalk/model/stored-run";
+import { sql } from "kysely";
 import type { Store } from "../database/store.ts";
 import { fromJson, storable } from "../database/text.ts";
 import { filtered } from "./filter.ts";
@@ -70,24 +71,36 @@ async function passedOnRetry({ db }: Store, filter: RunFilter): Promise<Set<stri
   return new Set(passed.map(({ id }) => id));
 }
 
+/** As one value, since a driver takes long over each that it reads. No stored text has a tab. */
+const SERIES = sql<string>`${sql.join(SERIES_FIELDS.map(sql.ref), sql` || '\t' || `)}`;
+
 /** Oldest first. */
 export async function talliedRuns(store: Store, filter: RunFilter, by: string): Promise<TalliedRun[]> {
   const { column, nameOf } = grouping(by);
   const passed = await passedOnRetry(store, filter);
   const rows = await filtered(store.db, filter)
-    .query.select([...SERIES_FIELDS, "id", "result", "runs.started_ms", "duration_ms", "comparable", "tally"])
+    .query.select([
+      SERIES.as("series"),
+      "project",
+      "id",
+      "result",
+      "runs.started_ms",
+      "duration_ms",
+      "comparable",
+      "tally",
+    ])
     .select(({ ref }) => ["branch", "default_branch", "pull_request", ref(column).as("value")])
     .execute();
   return rows
     .map((row) => ({
       id: row.id,
       project: row.project,
-      series: seriesId(row),
+      series: row.series,
       group: nameOf(row.value),
       startedAtMs: row.started_ms,
       durationMs: row.duration_ms,
       failed: row.result === "failure",
-      passedOnRetry: passed.has(row.id),
+      passedOnRetry: row.result === "failure" && passed.has(row.id),
       comparable: row.comparable === 1,
       proposed: onDefaultBranch(row) === false,
       tally: row.tally ? openTally(fromJson(row.tally)) : undefined,
