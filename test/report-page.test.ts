@@ -379,6 +379,8 @@ describeWith(["chromium"], "the report's page", () => {
     expect(await selectedRow(page).count()).toBe(0);
     await page.getByRole("button", { name: "Search for its name" }).click();
     expect(await selected(page)).toBe("time_sleep.network");
+    await page.getByLabel("Search spans").fill("no such thing");
+    expect(await page.locator("#details").textContent()).toBe("No span matches the search.");
     await follow(page, { run: "7" });
     await eventually(() => sight(page.getByText("There is no run 7"))).toBe("seen");
   });
@@ -398,7 +400,7 @@ describeWith(["chromium"], "the report's page", () => {
   it("cuts no figure short at 390 px", async () => {
     const page = await open(ofRuns(apply(45_296, batches(1200, 377, 10))), PHONE);
     await page.getByLabel("Search spans").fill("aws_thing");
-    for (const figure of await page.locator("#count, .stake").all()) {
+    for (const figure of await page.locator("#count, .stake, #details .times dd").all()) {
       await figure.scrollIntoViewIfNeeded();
       expect(await sight(figure), await figure.textContent()).toBe("seen");
     }

@@ -42,7 +42,6 @@ export function matchesOf(run: PageRun, query: string, onlyCritical: boolean): S
 /** The longest of the matches that the query names best. An expansion holds its instances, and would always win. */
 export function bestMatch({ spans }: PageRun, matches: Iterable<SpanIndex>, query: string): SpanIndex | undefined {
   const terms = termsOf(query);
-  if (terms.length === 0) return undefined;
   const whole = terms.join(" ");
   function rankOf(span: PageSpan): number {
     const name = span.name.toLowerCase();

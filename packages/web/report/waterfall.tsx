@@ -32,7 +32,7 @@ export function Waterfall({ run, visit, takesFocus, leading, onMove, reveal }: W
   const matches = useMemo(() => matchesOf(run, q, critical === "1"), [run, q, critical]);
   const earlier = useRef<PageSpan | undefined>(undefined);
   const selected = useMemo(
-    () => (key ? findSpan(run, key, earlier.current) : (bestMatch(run, matches ?? [], q) ?? leading)),
+    () => (key ? findSpan(run, key, earlier.current) : q.trim() ? bestMatch(run, matches ?? [], q) : leading),
     [run, key, matches],
   );
   const span = run.spans[selected ?? -1];
@@ -149,19 +149,17 @@ export function Waterfall({ run, visit, takesFocus, leading, onMove, reveal }: W
         </div>
         {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls */}
         <section id="details" key={spanKey} aria-label="Selected span" tabIndex={0}>
-          {span ? (
-            <Steady>
-              <Details run={run} span={span} reveal={reveal} />
-            </Steady>
-          ) : (
+          <Steady>{span && <Details run={run} span={span} reveal={reveal} />}</Steady>
+          {!span && key && (
             <p class="warning" role="status">
               This run has no span <code>{key}</code>
               {run.result === "running" ? " so far. " : ". "}
-              <button type="button" class="link" onClick={() => search(nameIn(key ?? ""))}>
+              <button type="button" class="link" onClick={() => search(nameIn(key))}>
                 Search for its name
               </button>
             </p>
           )}
+          {!span && !key && <p>No span matches the search.</p>}
         </section>
       </div>
       <Legend run={run} />
