@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { openHistory } from "@tfwalk/store/history";
 import { expect, it, onTestFinished } from "vitest";
@@ -33,6 +33,8 @@ describeWith(["chromium"], "serve's view of a run", () => {
     onTestFinished(async () => {
       writeFileSync(path.join(cwd, "finish"), "");
       await run;
+      // Terraform outlives a killed tfwalk, and must see that file before its directory is removed.
+      await eventually(() => existsSync(path.join(cwd, ".terraform.tfstate.lock.info"))).toBe(false);
     });
     const { page } = await open(cwd, [], options);
     await fileAppears(cwd, "started");
