@@ -13,6 +13,9 @@ inputs:
   history:
     description: A directory that holds the history of runs, such as one that a cache restores. By default none is kept
     default: ""
+  token:
+    description: Reads the release of this action's repository. Only a private one needs another than the job's own
+    default: ${{ github.token }}
 runs:
   using: node24
   main: deploy/ci/action/set-up.mjs

@@ -1,12 +1,13 @@
-import { appendFileSync, cpSync, existsSync, readdirSync, symlinkSync } from "node:fs";
+import { appendFileSync, cpSync, existsSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { execa } from "execa";
 import { expect, it, onTestFinished } from "vitest";
 import { parse } from "yaml";
-import { githubJob } from "./support/github-runner.ts";
+import { githubJob, pathWithNoNode } from "./support/github-runner.ts";
 import { startKafka } from "./support/kafka.ts";
 import { freePort } from "./support/ports.ts";
 import { describeWith, itWith, program } from "./support/programs.ts";
+import { COMMIT, startRelease, TAG } from "./support/release.ts";
 import { savedRuns } from "./support/saved-runs.ts";
 import { startServe } from "./support/serve.ts";
 import { unlessDocker } from "./support/server-process.ts";
@@ -28,6 +29,9 @@ resource "terraform_data" "broken" {
   for_each = toset(["x\\n::error::forged %0A ##[error]forged"])
   provisioner "local-exec" { command = "sleep 1; exit 1" }
 }`;
+
+/** If it is ever started, it leaves this file in the job's home. */
+const TAMPERED = '#!/bin/sh\ntouch "$HOME/ran"\n';
 
 function checkout(rootModule, text) {
   const directory = path.join(scratchDirectory(), "estate");
@@ -58,7 +62,7 @@ async function fleet(...rights) {
 /** The lines that the runner would obey. */
 const commandsIn = (log) =>
   log
-    .replace(/^::stop-commands::(.+)\n[\s\S]*?^::\1::$/m, "")
+    .replace(/^::stop-commands::(.+)\n[\s\S]*?^::\1::$/gm, "")
     .split("\n")
     .filter(Boolean);
 
@@ -91,7 +95,7 @@ describeWith(["terraform"], "the GitHub action", () => {
     const stored = await start();
     const { summary, exitCode, stdout } = await action.post();
     await soon(stored).toEqual(["estate/live/dns init", "estate/live/dns plan"]);
-    expect(action.stdout).toBe(`::add-mask::${variables.TFWALK_TOKEN}\n`);
+    expect(commandsIn(action.stdout)).toEqual([`::add-mask::${variables.TFWALK_TOKEN}`]);
     expect(stdout + summary).not.toContain(variables.TFWALK_TOKEN);
     expect([exitCode, stdout.includes("title=tfwalk::")]).toEqual([0, false]);
     for (const name of ["terraform init", "terraform plan"]) expect(summary).toContain(name);
@@ -196,6 +200,19 @@ describeWith(["terraform"], "the GitHub action", () => {
     expect(summary).toContain("terraform plan");
   });
 
+  it.each([
+    ["has a wrong sum", { file: TAMPERED, summed: "another file" }, [expect.stringContaining("does not match")]],
+    ["does not start", { file: "#!/bin/sh\nexit 127" }, []],
+  ])("uses its own checkout when the release %s", async (_, release, warnings) => {
+    const job = githubJob(checkout(".", QUICK_APPLY));
+    Object.assign(job.env, (await startRelease(release)).usedAt(TAG));
+    job.install("terraform");
+    const action = await job.useTfwalk();
+    await job.run("terraform plan");
+    expect([commandsIn(action.stdout), existsSync(path.join(job.env.HOME, "ran"))]).toEqual([warnings, false]);
+    expect((await action.post()).summary).toContain("terraform plan");
+  });
+
   it("warns, and fails no job, when it comes too early, too late or with a wrong directory", async () => {
     const warning = (text) => ({
       exitCode: 0,
@@ -215,17 +232,74 @@ describeWith(["terraform"], "the GitHub action", () => {
   });
 });
 
+describeWith(["terraform"], "the GitHub action, in a fresh checkout on a runner with no Node", () => {
+  async function use(variables, inputs = {}, programs = {}) {
+    const [job, fresh, bin] = [githubJob(checkout(".", QUICK_APPLY)), scratchDirectory(), pathWithNoNode()];
+    for (const name of ["action.yml", "package.json", "deploy/ci", "scripts"]) {
+      cpSync(path.join(repositoryRoot, name), path.join(fresh, name), { recursive: true });
+    }
+    for (const [name, text] of Object.entries(programs)) writeFileSync(path.join(bin, name), text, { mode: 0o755 });
+    Object.assign(job.env, variables, { PATH: bin });
+    job.install("terraform", { wrapper: false });
+    const action = await job.useTfwalk(inputs, fresh);
+    expect([action.exitCode, (await job.run("terraform plan")).exitCode]).toEqual([0, 0]);
+    return { job, said: commandsIn(action.stdout), log: action.stdout, ...(await action.post()) };
+  }
+
+  it.each([
+    ["its tag", TAG, { immutable: false, token: "of-the-job" }, {}],
+    ["its commit", COMMIT, {}, {}],
+    ["its tag, with a token for a private copy", TAG, { token: "own" }, { token: "own" }],
+  ])("takes the release by %s", async (_, ref, release, inputs) => {
+    const { job, said, summary } = await use((await startRelease(release)).usedAt(ref), inputs);
+    expect([said, summary]).toEqual([[], expect.stringContaining("terraform plan")]);
+    expect((await job.run("command -v node npm || tfwalk --version")).stdout).toBe(`${TAG.slice(1)}\n`);
+  });
+
+  it.each([
+    ["this commit is not that of", "d".repeat(40), {}],
+    ["is not immutable", COMMIT, { immutable: false }],
+    ["nor a commit", "main", {}],
+    ["does not match SHA256SUMS", TAG, { summed: "another file" }],
+    ["has no tfwalk-", TAG, { name: "tfwalk-other" }],
+    ["answers 404", TAG, { token: "own" }],
+  ])("runs no released file, and says so in a sentence: %s", async (reason, ref, release) => {
+    const { job, said, exitCode } = await use((await startRelease({ file: TAMPERED, ...release })).usedAt(ref));
+    expect(said.at(-1)).toMatch(new RegExp(`^::warning .* because there is no npm on PATH\\. [^%]*${reason}[^%]*\\.$`));
+    expect([exitCode, existsSync(path.join(job.env.HOME, "ran"))]).toEqual([0, false]);
+  });
+
+  it("keeps the output of a failed build to the log, when GitHub is away too", async () => {
+    const away = { ...(await startRelease()).usedAt(TAG), GITHUB_API_URL: `http://127.0.0.1:${await freePort()}` };
+    const { said, log } = await use(away, {}, { npm: "#!/bin/sh\necho no registry >&2; exit 1" });
+    expect(said).toEqual([expect.stringMatching(/^[^%]*the build failed[^%]*cannot be reached \(ECONNREFUSED\)\.$/)]);
+    expect(log).toContain("no registry");
+  });
+});
+
+itWith(
+  ["actionlint"],
+  "the release workflow passes actionlint, and the job that may write runs none of our code",
+  async () => {
+    const file = ".github/workflows/release.yml";
+    await execa(program("actionlint"), [file], { cwd: repositoryRoot });
+    const { permissions, jobs } = parse(readIn(repositoryRoot, file));
+    expect([permissions, jobs.build.permissions]).toEqual([{}, { contents: "read" }]);
+    expect(JSON.stringify(jobs.publish.steps)).not.toMatch(/checkout|npm/);
+  },
+);
+
 describeWith(["terraform"], "the GitLab template", () => {
   const template = parse(readIn(repositoryRoot, "deploy/ci/gitlab.yml"))[".tfwalk"];
 
   /** As the runner does: one shell for `before_script` and `script`, and a new one for `after_script`. */
   async function gitlabJob(cwd, script, variables, programs, between?) {
-    const bin = scratchDirectory();
+    const bin = pathWithNoNode();
     for (const [name, target] of Object.entries({ terraform: program("terraform"), ...programs })) {
       symlinkSync(target, path.join(bin, name));
     }
     const env = isolatedEnv(scratchDirectory(), {
-      PATH: `${bin}:/usr/bin:/bin`,
+      PATH: bin,
       GITLAB_CI: "true",
       CI_PROJECT_DIR: cwd,
       CI_PROJECT_PATH: "acme/estate",
@@ -285,13 +359,37 @@ describeWith(["terraform"], "the GitLab template", () => {
     expect(readdirSync(path.join(cwd, cache[0].paths[0]))).toContain("runs.db");
   });
 
-  it("installs tfwalk from TFWALK_PACKAGE", async () => {
+  it("takes TFWALK_RELEASE with no Node, and joins the gate's warning to the findings", async () => {
+    const [cwd, { files }] = [checkout(".", FAILS), await startRelease()];
+    const script = ["terraform plan", "tfwalk diff --baseline --threshold 20%", "terraform apply -auto-approve"];
+    await gitlabJob(cwd, script, { TFWALK_RELEASE: `${files}/` }, {});
+    const issues = JSON.parse(readIn(cwd, template.artifacts.reports.codequality));
+    expect([issues[0].location.path, issues.at(-1).description]).toEqual([
+      "main.tf",
+      expect.stringMatching(/^Not judged/),
+    ]);
+  });
+
+  it.each([
+    ["does not match SHA256SUMS", { file: TAMPERED, summed: "another file" }],
+    ["cannot be downloaded", { name: "tfwalk-other" }],
+    ["does not start", { file: "#!/bin/sh\nexit 127" }],
+  ])("runs the job untraced when the release %s", async (reason, release) => {
+    const [cwd, { files }] = [checkout(".", QUICK_APPLY), await startRelease(release)];
+    const [job, after] = await gitlabJob(cwd, ["terraform plan"], { TFWALK_RELEASE: files, HOME: cwd }, {});
+    expect([job.exitCode, after.exitCode, existsSync(path.join(cwd, "ran"))]).toEqual([0, 0, false]);
+    expect(job.stderr).toMatch(new RegExp(`^tfwalk: .*${reason}.*will not be traced`, "ms"));
+  });
+
+  it("installs tfwalk from TFWALK_PACKAGE when there is no release", async () => {
     const [cwd, source] = [checkout(".", QUICK_APPLY), scratchDirectory()];
     const { name, version, type, bin } = JSON.parse(readIn(repositoryRoot, "package.json"));
     writeFiles(source, { "package.json": JSON.stringify({ name, version, type, bin }) });
     cpSync(path.dirname(tfwalkScript), path.join(source, "dist"), { recursive: true });
     const programs = { node: process.execPath, npm: path.join(path.dirname(process.execPath), "npm") };
-    await gitlabJob(cwd, ["terraform plan"], { TFWALK_PACKAGE: source, npm_config_offline: "true" }, programs);
+    const { files } = await startRelease({ name: "tfwalk-other" });
+    const variables = { TFWALK_RELEASE: files, TFWALK_PACKAGE: source, npm_config_offline: "true" };
+    await gitlabJob(cwd, ["terraform plan"], variables, programs);
     expect(readIn(cwd, "tfwalk-report.md")).toContain("terraform plan");
   });
 

@@ -23,7 +23,7 @@ jobs:
           path: .tfwalk-history
           key: tfwalk-dns-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: tfwalk-dns-
-      # Your copy of tfwalk's repository, at a commit that you have chosen.
+      # Your copy of tfwalk's repository, at the commit of a release. Any other commit is built, which needs npm.
       - uses: OWNER/tfwalk@COMMIT
         with:
           working-directory: live/dns

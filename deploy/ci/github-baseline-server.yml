@@ -20,7 +20,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - uses: hashicorp/setup-terraform@v4
-      # Your copy of tfwalk's repository, at a commit that you have chosen.
+      # Your copy of tfwalk's repository, at the commit of a release. Any other commit is built, which needs npm.
       - uses: OWNER/tfwalk@COMMIT
         with:
           working-directory: live/dns

@@ -10,6 +10,27 @@
       export PATH="$tfwalk_home/shims:$PATH:$tfwalk_home/bin" TFWALK_STATE="$tfwalk_home/state"
       [ "${CI_MERGE_REQUEST_SOURCE_PROJECT_ID:-}" = "${CI_MERGE_REQUEST_PROJECT_ID:-}" ] || unset TFWALK_TOKEN
       export TFWALK_CODE_QUALITY="$tfwalk_home/gate.json"
+      tfwalk_download() {
+        if command -v curl >/dev/null; then
+          curl -fsSL --connect-timeout 20 --max-time 180 -o "$1" "${TFWALK_RELEASE%/}/$1"
+        else
+          wget -q -T 20 -t 2 -O "$1" "${TFWALK_RELEASE%/}/$1"
+        fi
+      }
+      # Prints why it failed. The file comes onto PATH only once it has been checked.
+      tfwalk_take_release() (
+        file=tfwalk-$(uname -s | tr LD ld)-$(uname -m | sed 's/x86_64/x64/; s/aarch64/arm64/')
+        case $(ldd /bin/sh 2>&1) in *musl*) file=$file-musl ;; esac
+        mkdir -p "$tfwalk_home/bin" && cd "$tfwalk_home" && tfwalk_download SHA256SUMS && tfwalk_download "$file" ||
+          { echo "$file or SHA256SUMS cannot be downloaded from TFWALK_RELEASE, with curl or wget" && exit 1; }
+        sum=$(sha256sum "$file" 2>/dev/null || shasum -a 256 "$file") && grep -qxF "$sum" SHA256SUMS ||
+          { echo "$file does not match SHA256SUMS" && exit 1; }
+        chmod +x "$file" && "./$file" --version >/dev/null && mv "$file" bin/tfwalk ||
+          { echo "$file does not start. On Alpine it needs the package libstdc++" && exit 1; }
+      )
+      if [ -n "${TFWALK_RELEASE:-}" ] && ! command -v tfwalk >/dev/null; then
+        tfwalk_reason=$(tfwalk_take_release) || echo "tfwalk: $tfwalk_reason" >&2
+      fi
       if [ -n "${TFWALK_PACKAGE:-}" ] && ! command -v tfwalk >/dev/null; then
         npm install --global --silent --prefix "$tfwalk_home" -- "$TFWALK_PACKAGE" || echo "tfwalk: cannot be installed" >&2
       fi
@@ -17,8 +38,8 @@
         if [ ! -d "$CI_PROJECT_DIR/$TFWALK_HISTORY_CACHE" ]; then
           echo "tfwalk: no history was restored. A job with its own cache: must also list the two of .tfwalk-caches" >&2
         fi
-        mkdir -p -m 700 "$TFWALK_STATE" "$CI_PROJECT_DIR/$TFWALK_HISTORY_CACHE"
-        ln -s "$CI_PROJECT_DIR/$TFWALK_HISTORY_CACHE" "$TFWALK_STATE/history"
+        mkdir -p -m 700 "$TFWALK_STATE" "$CI_PROJECT_DIR/$TFWALK_HISTORY_CACHE" &&
+          ln -s "$CI_PROJECT_DIR/$TFWALK_HISTORY_CACHE" "$TFWALK_STATE/history" || echo "tfwalk: no history is kept" >&2
       fi
       tfwalk shims "$tfwalk_home/shims" || echo "tfwalk: Terraform will not be traced" >&2
       hash -r
@@ -35,10 +56,10 @@
         tfwalk report --job --annotations gitlab >tfwalk-code-quality.json || rm -f tfwalk-code-quality.json
       fi
       if [ -f "$tfwalk_home/gate.json" ]; then
-        node -e '
-          const read = (file) => (fs.existsSync(file) ? JSON.parse(fs.readFileSync(file, "utf8")) : []);
-          fs.writeFileSync(process.argv[1], JSON.stringify(process.argv.slice(1).flatMap(read)));
-        ' tfwalk-code-quality.json "$tfwalk_home/gate.json" || true
+        # Joins two JSON arrays, of which the first may be empty or missing.
+        tfwalk_findings=$(cat tfwalk-code-quality.json 2>/dev/null || true)
+        case $tfwalk_findings in *'{'*) tfwalk_findings="${tfwalk_findings%]}," ;; *) tfwalk_findings='[' ;; esac
+        { printf %s "$tfwalk_findings" && tail -c +2 "$tfwalk_home/gate.json"; } >tfwalk-code-quality.json || true
       fi
       if [ -n "${TFWALK_BROKERS:-}${tfwalk_server:+${TFWALK_TOKEN:+set}}" ]; then
         TFWALK_SERVER="$tfwalk_server" tfwalk tail --once --ship-timeout 2m || true

@@ -1,5 +1,5 @@
 // The part of GitHub's runner that an action meets: its variables, and the files through which steps talk.
-import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { execa } from "execa";
 import { parse } from "yaml";
@@ -18,6 +18,19 @@ process.stderr.write(ran.stderr);
 for (const [name, value] of [["stdout", ran.stdout], ["stderr", ran.stderr], ["exitcode", ran.status]])
   require("fs").appendFileSync(process.env.GITHUB_OUTPUT, name + "<<END\\n" + value + "\\nEND\\n");
 process.exitCode = [0, 2].includes(ran.status) ? 0 : 1;`;
+
+/** A PATH with the system's programs but no Node, as on most runners' images. */
+export function pathWithNoNode() {
+  const bin = scratchDirectory();
+  const hidden = new Set(["node", "nodejs", "npm", "npx", "tfwalk", "terraform"]);
+  for (const directory of ["/usr/bin", "/bin"]) {
+    for (const name of readdirSync(directory).filter((name) => !hidden.has(name))) {
+      symlinkSync(path.join(directory, name), path.join(bin, name));
+      hidden.add(name);
+    }
+  }
+  return bin;
+}
 
 export function githubJob(workspace) {
   const temporary = scratchDirectory();
@@ -67,11 +80,13 @@ export function githubJob(workspace) {
     },
 
     /** Runs the action's main script. The result's `post` runs its last. */
-    async useTfwalk(given = {}) {
-      const checkout = process.env.TFWALK_TEST_ACTION_CHECKOUT ?? repositoryRoot;
+    async useTfwalk(given = {}, checkout = process.env.TFWALK_TEST_ACTION_CHECKOUT ?? repositoryRoot) {
       const { inputs, runs } = parse(readFileSync(path.join(checkout, "action.yml"), "utf8"));
       const variables = Object.fromEntries(
-        Object.entries(inputs).map(([name, input]) => [`INPUT_${name.toUpperCase()}`, given[name] ?? input.default]),
+        Object.entries(inputs).map(([name, input]) => [
+          `INPUT_${name.toUpperCase()}`,
+          given[name] ?? input.default.replace(/^\$\{\{ github.token }}$/, "of-the-job"),
+        ]),
       );
       const script = (file) => step(process.execPath, [path.join(checkout, file)], { variables });
       const main = await script(runs.main);

@@ -1,11 +1,12 @@
 import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import path from "node:path";
-import { attempt, input, printAsText, tfwalk, warn } from "./runner.mjs";
+import { attempt, input, printAsText, run, warn } from "./runner.mjs";
 
 // The job's own runs are explained, even where a later step asks a server.
 const server = process.env.TFWALK_SERVER;
 delete process.env.TFWALK_SERVER;
 
+const tfwalk = (...args) => run(process.env.STATE_tfwalk, args);
 const isOn = (name) => input(name).toLowerCase() !== "false";
 
 function report(state) {

@@ -7,10 +7,10 @@ import { fileURLToPath } from "node:url";
 export const inCheckout = (file) => fileURLToPath(new URL(`../../../${file}`, import.meta.url));
 
 /** Gives the standard output, and throws with the standard error. */
-export const node = (...args) =>
-  execFileSync(process.execPath, args, { encoding: "utf8", stdio: "pipe", maxBuffer: 2 ** 26, timeout: 600_000 });
+export const run = (program, args, env = process.env) =>
+  execFileSync(program, args, { env, encoding: "utf8", stdio: "pipe", maxBuffer: 2 ** 26, timeout: 600_000 });
 
-export const tfwalk = (...args) => node(inCheckout("dist/tfwalk.js"), ...args);
+export const reasonOf = (error) => (error.stderr || error.message).trim();
 
 export const input = (name) => process.env[`INPUT_${name.toUpperCase()}`]?.trim() ?? "";
 
@@ -35,6 +35,6 @@ export function attempt(failure, work) {
   try {
     work();
   } catch (error) {
-    warn(`${failure}: ${(error.stderr || error.message).trim()}`);
+    warn(`${failure}: ${reasonOf(error)}`);
   }
 }
