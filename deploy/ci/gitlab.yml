@@ -14,7 +14,7 @@
         if command -v curl >/dev/null; then
           curl -fsSL --connect-timeout 20 --max-time 180 -o "$1" "${TFWALK_RELEASE%/}/$1"
         else
-          wget -q -T 20 -t 2 -O "$1" "${TFWALK_RELEASE%/}/$1"
+          timeout 180 wget -q -O "$1" "${TFWALK_RELEASE%/}/$1"
         fi
       }
       # Prints why it failed. The file comes onto PATH only once it has been checked.
