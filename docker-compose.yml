@@ -16,7 +16,12 @@ x-tfwalk: &tfwalk
   security_opt: ["no-new-privileges:true"]
   stop_grace_period: 30s
   healthcheck:
-    test: [CMD, node, -e, "fetch('http://127.0.0.1:9464/readyz').then((r) => process.exit(r.ok ? 0 : 1))"]
+    # The image has no curl.
+    test:
+      - CMD
+      - bash
+      - -c
+      - exec 3<>/dev/tcp/127.0.0.1/9464 && printf 'GET /readyz HTTP/1.0\r\nHost:127.0.0.1\r\n\r\n' >&3 && grep -q '^HTTP/1.1 200' <&3
     interval: 15s
     start_period: 60s
 

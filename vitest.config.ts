@@ -30,7 +30,7 @@ const LONG = [
 ];
 
 /** Only `.ci/release` runs these. */
-const FOR_RELEASE = suites("packaging", "pipeline-brokers");
+const FOR_RELEASE = suites("packaging", "pipeline-brokers", "images");
 
 class LongestFirst extends BaseSequencer {
   async sort(files) {

@@ -110,21 +110,6 @@ describe("the files in deploy", () => {
     });
     expect(all).toBe("");
   });
-
-  it("what the image copies is enough to run, and it does not run as root", async () => {
-    const dockerfile = readFileSync(inDeploy("Dockerfile"), "utf8");
-    const root = scratchDirectory();
-    for (const [, from, to] of dockerfile.matchAll(/^COPY --from=build \/src\/(\S+) (\S+)$/gm)) {
-      cpSync(path.join(repositoryRoot, from), path.join(root, to), { recursive: true });
-    }
-    const [node, script] = JSON.parse(/^ENTRYPOINT (.*)$/m.exec(dockerfile)[1]);
-    writeFileSync(path.join(root, "tf.log"), tinyLog().whole("a"));
-    const args = [path.join(root, script), "tail", "--once", "tf.log", "--out", "-"];
-    const options = { cwd: root, env: isolatedEnv(root), extendEnv: false };
-    expect((await execa(node, args, options)).stdout).toContain("null_resource.a");
-    expect((await execa(node, [path.join(root, script), "runs"], options)).stdout).toContain("apply");
-    expect(dockerfile).toMatch(/^USER [1-9]/m);
-  });
 });
 
 describeWith(["compose", "kafka", "java", "redis", "jaeger", "postgres"], "the commands in deploy", () => {
@@ -196,7 +181,7 @@ describeWith(["compose", "kafka", "java", "redis", "jaeger", "postgres"], "the c
     await soon(() => resultsInJaeger(undefined)).toEqual(["terraform apply: success"]);
     for (const [index, service] of started.entries()) {
       await service.ready();
-      const [, command, ...args] = localised(services[names[index]].healthcheck.test, { ":9464": `:${service.port}` });
+      const [, command, ...args] = localised(services[names[index]].healthcheck.test, { 9464: service.port });
       await execa(command, args);
     }
     await soon(async () => (await started[0].json("/api/runs")).runs).toMatchObject([{ result: "success" }]);

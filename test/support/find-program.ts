@@ -38,6 +38,8 @@ const candidates = {
   pgbouncer: [...onPath("pgbouncer"), "/usr/sbin/pgbouncer"],
   script: process.platform === "linux" ? onPath("script") : [],
   bindfs: onPath("bindfs"),
+  buildah: onPath("buildah"),
+  debootstrap: [...onPath("debootstrap"), "/usr/sbin/debootstrap"],
   kcat: onPath("kcat"),
   openssl: onPath("openssl"),
   chromium: onPath("chromium", "chromium-browser"),
