@@ -128,7 +128,17 @@ function addressOf(route, asked) {
   return route.includes(":id") ? route.replace(":id", id) + query : route + asked;
 }
 
-const HOLD_NO_RUN = ["/", "/page.js", "/page.css", "/icon.svg", "/healthz", "/readyz", "/proof", "/api/page/pulse"];
+const HOLD_NO_RUN = [
+  "/",
+  "/page.js",
+  "/page.css",
+  "/icon.svg",
+  "/healthz",
+  "/readyz",
+  "/proof",
+  "/api/page/pulse",
+  "/api/token",
+];
 
 it("has a question for every route that reads", () => {
   const unused = new Proxy({}, { get: () => () => {} });

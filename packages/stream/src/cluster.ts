@@ -86,6 +86,13 @@ export class Cluster {
     await this.#attempt(() => this.#admin.describeCluster());
   }
 
+  /** The number of the topic's partitions, each of whose leaders has answered. It is 0 for a topic that is not listed. */
+  partitionsOf(topic: string): Promise<number> {
+    return this.#attempt(async () =>
+      (await this.#admin.listTopics()).includes(topic) ? (await this.#admin.fetchTopicOffsets(topic)).length : 0,
+    );
+  }
+
   /** Resolves once every replica in sync has the records. They keep their order unless calls overlap. */
   async send(records: OutgoingRecord[], onTooLarge: (record: OutgoingRecord) => void): Promise<void> {
     let group: OutgoingRecord[] = [];

@@ -3,6 +3,8 @@
 /** Takes a POST of events records, one a line, each run's in order. An empty one asks whether the token may send. */
 export const RECORDS_ROUTE = "/api/records";
 export const RECORDS_TYPE = "application/x-ndjson";
+/** Tells any valid token what it allows, also one that may not read. */
+export const TOKEN_ROUTE = "/api/token";
 
 /** Of a request's body as it is sent, with gzip or without. */
 export const MAX_PACKED_BYTES = 4 * 1024 * 1024;

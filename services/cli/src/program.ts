@@ -2,6 +2,7 @@ import { tellUser } from "@tfwalk/host/terminal";
 import { Command, CommanderError } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
 import { addDiffCommand } from "./commands/diff.ts";
+import { addDoctorCommand } from "./commands/doctor.ts";
 import { addEstimateCommand } from "./commands/estimate.ts";
 import { addExporterCommand } from "./commands/exporter.ts";
 import { addForgetCommand } from "./commands/forget.ts";
@@ -32,6 +33,7 @@ const program = new Command("tfwalk")
 
 addRunCommand(program);
 addShimsCommand(program);
+addDoctorCommand(program);
 addTraceCommand(program);
 addTopCommand(program);
 addRunsCommand(program);

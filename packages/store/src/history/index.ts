@@ -1,4 +1,5 @@
 export type * from "@tfwalk/model/stored-run";
+export { peekAtHistory } from "./database/sqlite/peek.ts";
 export { setAsideFiles } from "./database/sqlite/set-aside.ts";
 export { storable } from "./database/text.ts";
 export { type History, type HistoryOptions, type HistoryReader, openHistory } from "./history.ts";

@@ -1,6 +1,7 @@
 export { renderRuns } from "@tfwalk/present/runs";
 export { ask, isHistoryLacking, type SourceOptions } from "./ask.ts";
 export { BASELINE } from "./baseline.ts";
+export { getJson } from "./client.ts";
 export { askBaseline, DIFF } from "./diff.ts";
 export { askEstimate, ESTIMATE, estimateOf, PAST_TIMES } from "./estimate.ts";
 export { expectedOf } from "./expected.ts";

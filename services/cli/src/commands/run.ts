@@ -10,6 +10,16 @@ import { addOutputFlags } from "../flags/output.ts";
 import { addReaderFlags } from "../flags/reader.ts";
 import { addStateFlag } from "../flags/state.ts";
 
+export function addRunFlags(command: Command): Command {
+  command.addOption(
+    flag("--keep-log <file>", "keep the raw log, whose lines the spans number; it holds secrets in clear"),
+  );
+  const groups = [addOutputFlags, addStateFlag, addReaderFlags, addThresholdFlags, addNoticeFlags, addMetricsPushFlag];
+  for (const addFlags of [addProjectFlag, addSendFlag, ...groups, addMetricLabelsFlag, addRetentionFlags])
+    addFlags(command);
+  return addKafkaFlags(command);
+}
+
 export function addRunCommand(program: Command): void {
   const command = program
     .command("run")
@@ -17,18 +27,8 @@ export function addRunCommand(program: Command): void {
     .usage("[options] -- <command> [args...]")
     .argument("<command>", "such as terraform")
     .argument("[args...]", "such as apply")
-    .addOption(flag("--keep-log <file>", "keep the raw log, whose lines the spans number; it holds secrets in clear"))
     .passThroughOptions();
-  const groups = [addOutputFlags, addStateFlag, addReaderFlags, addThresholdFlags, addNoticeFlags, addMetricsPushFlag];
-  for (const addFlags of [
-    addProjectFlag,
-    addSendFlag,
-    ...groups,
-    addMetricLabelsFlag,
-    addRetentionFlags,
-    addKafkaFlags,
-  ])
-    addFlags(command);
+  addRunFlags(command);
   command.action(async (executable: string, args: string[], flags: RunOptions) => {
     if (flags.out === "-" || flags.out === "/dev/stdout") {
       command.error("error: under run, standard output belongs to the command; give --out a file");

@@ -14,6 +14,7 @@ const EXAMPLES: Readonly<Record<string, readonly string[]>> = {
     "tfwalk run --project estate -- terragrunt run --all apply",
   ],
   shims: ['tfwalk shims ~/.tfwalk/shims && export PATH="$HOME/.tfwalk/shims:$PATH"'],
+  doctor: ["tfwalk doctor", "tfwalk doctor --otlp http://localhost:4318 --json"],
   trace: [
     "tfwalk trace terraform.log --otlp http://localhost:4318",
     "tfwalk trace terraform.log.gz --project estate/dns --out trace.jsonl",

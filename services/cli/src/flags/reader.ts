@@ -2,8 +2,8 @@ import type { ReaderSettings } from "@tfwalk/trace/input/reader-settings";
 import type { Command } from "commander";
 import { flag } from "./flag.ts";
 
-/** Only these know the values of variables. */
-const LIVE_COMMANDS = ["run", "tail"];
+/** Only these know the values of variables, or take the flags of one that does. */
+const LIVE_COMMANDS = ["run", "doctor", "tail"];
 
 const moreNames = (text: string, names: string[] = []): string[] => [...names, ...text.split(/[\s,]+/).filter(Boolean)];
 

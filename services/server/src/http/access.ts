@@ -2,7 +2,7 @@ import { createHash, timingSafeEqual } from "node:crypto";
 import { isLoopback } from "@tfwalk/host/proxy";
 import { isTeamToken } from "@tfwalk/host/server-access";
 import { EVERY_PROJECT, type Grant } from "@tfwalk/model/grant";
-import { RECORDS_ROUTE } from "@tfwalk/stream/http-protocol";
+import { RECORDS_ROUTE, TOKEN_ROUTE } from "@tfwalk/stream/http-protocol";
 import type { Context, MiddlewareHandler } from "hono";
 import { refusal } from "./routes.ts";
 import type { TeamTokens } from "./team-tokens.ts";
@@ -56,7 +56,7 @@ export const authenticated =
         const wrong = isTeams ? "The token is wrong, or has been revoked." : "The token is wrong.";
         throw refusal(401, given ? wrong : "This server needs a token: Authorization: Bearer TOKEN.");
       }
-      if (onlyReads(c) ? grant.read : grant.send) return grant;
+      if (onlyReads(c) ? grant.read || c.req.path === TOKEN_ROUTE : grant.send) return grant;
       c.header("www-authenticate", 'Bearer realm="tfwalk", error="insufficient_scope"');
       throw refusal(403, `This token may not ${onlyReads(c) ? "read" : "send"}. See tfwalk token create.`);
     }

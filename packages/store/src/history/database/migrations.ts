@@ -162,7 +162,12 @@ const MIGRATIONS = [createTables, toVersion2, addTokens, addWaiting, addOwnersAn
 async function versionOf(db: Db, store: Store): Promise<number> {
   if (!(await store.hasSettings(db))) return 0;
   const row = await db.selectFrom("settings").select("value").where("name", "=", "version").executeTakeFirst();
-  const version = Number(row?.value);
+  return readableVersion(row?.value);
+}
+
+/** Throws for a format that this release cannot open. */
+export function readableVersion(setting: unknown): number {
+  const version = Number(setting);
   if (!Number.isInteger(version)) throw new Error("it is not tfwalk's: it has no format version");
   if (version <= MIGRATIONS.length) return version;
   throw new Error(`it is from a later tfwalk: it has format ${version}, and this one reads up to ${MIGRATIONS.length}`);
