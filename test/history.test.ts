@@ -277,6 +277,17 @@ describe("history", () => {
     expect(copyOfStore(state)).toEqual({ integrity: "ok", runs: 2 });
   });
 
+  it("is served while a new file, with no tables yet, stands in for one that was removed", async () => {
+    const { cwd, state } = machine();
+    const serve = await startServe(["--state", state], { home: cwd });
+    onTestFinished(() => serve.kill().then(() => {}));
+    expect((await serve.json("/api/runs")).runs).toEqual([]);
+    await until("serve to let go of it", () => readdirSync(path.join(state, "history")).length === 1);
+    writeFiles(state, { "history/next": "" });
+    renameSync(path.join(state, "history/next"), historyFile(state));
+    expect((await serve.json("/api/runs")).runs).toEqual([]);
+  });
+
   it("opens a store whose runs were left in its log, as the last release left them", async () => {
     const { cwd, state, run, json, connect } = machine();
     await run(["runs"]);

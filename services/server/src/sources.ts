@@ -11,15 +11,15 @@ export interface Sources {
   options: ServeOptions;
   log: Log;
   live: LiveSource;
-  /** Opened at the first call, and at the next if that failed or the store has been removed. */
-  history(): Promise<History>;
+  /** Opened at the first call, and at the next if that failed or the store has been removed, or on request. */
+  history(how?: { afresh: boolean }): Promise<History>;
 }
 
 export function lazyHistory(options: ServeOptions, log: Log): Sources["history"] {
   const dependency = new Dependency("PostgreSQL", log);
   let opening: Promise<History> | undefined;
-  return () => {
-    if (!options.database && !existsSync(historyFile(options.state))) opening = undefined;
+  return (how) => {
+    if (!options.database && (how?.afresh || !existsSync(historyFile(options.state)))) opening = undefined;
     opening ??= openHistory({ ...options, dependency, warn: (line) => log.warn(line) }).catch((error) => {
       opening = undefined;
       throw error;

@@ -28,7 +28,11 @@ for (const addRoutes of POOLED_ROUTES) addRoutes(app);
 
 const tasks = {
   async answer(url: string, requestHeaders: [string, string][], projects: string[]) {
-    const response = await app.fetch(new Request(url, { headers: requestHeaders }), { projects });
+    const ask = () => app.fetch(new Request(url, { headers: requestHeaders }), { projects });
+    let response = await ask();
+    // The store's file may have been removed under the request, or made again by a process that has yet to give it tables.
+    if (response.status === 500 && !options.database)
+      response = await sources.history({ afresh: true }).then(ask, () => response);
     const body = response.body && (await response.arrayBuffer());
     return { status: response.status, headers: [...response.headers], body };
   },
