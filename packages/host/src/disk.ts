@@ -2,7 +2,7 @@
 import { existsSync, statfsSync, statSync } from "node:fs";
 import path from "node:path";
 
-/** Left free for Terraform. docs/wrapper.md states it. */
+/** Left free for Terraform. docs/concepts/wrapper.md states it. */
 export const DISK_MARGIN_BYTES = 32 * 2 ** 20;
 /** A state, its backup and its lock each need a file of their own. */
 const MARGIN_FILES = 64;

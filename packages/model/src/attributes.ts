@@ -1,4 +1,4 @@
-// Every attribute that tfwalk sets. docs/spans.md says what each means. They are a promise: add, and change none.
+// Every attribute that tfwalk sets. docs/reference/spans.md says what each means. They are a promise: add, and change none.
 
 import type { ConnectionState } from "./observation.ts";
 import type { Step } from "./steps.ts";

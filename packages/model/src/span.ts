@@ -35,7 +35,7 @@ export interface PlannedStep {
   after: number[];
 }
 
-/** A finished span. Times are whole microseconds since the Unix epoch; docs/spans.md lists the attributes. */
+/** A finished span. Times are whole microseconds since the Unix epoch; docs/reference/spans.md lists the attributes. */
 export interface Span extends SpanReference {
   parentSpanId?: string;
   name: string;

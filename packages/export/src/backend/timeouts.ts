@@ -1,4 +1,4 @@
-// How long a process of its own waits for a failing backend. docs/backends.md states these.
+// How long a process of its own waits for a failing backend. docs/internals/wrapper.md states these.
 import type { Outage } from "./backend.ts";
 
 const TIMEOUT_MS = 8000;
