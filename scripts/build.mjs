@@ -1,12 +1,13 @@
 // Bundles the workspaces into dist/, which needs only libsql beside it. With --for-executable, it makes the bundle
 // that executable.mjs compiles.
 import { createHash } from "node:crypto";
-import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { buildReportPage } from "../packages/web/build-report.mjs";
 import { buildServerPage } from "../packages/web/build-serve.mjs";
 import { noticesOf } from "./notices.mjs";
+import { writeSchemas } from "./schemas.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const forExecutable = process.argv.includes("--for-executable");
@@ -21,6 +22,16 @@ const processAsGlobal = {
   setup({ onResolve, onLoad }) {
     onResolve({ filter: /^(node:)?process$/ }, () => ({ path: "process", namespace: "global" }));
     onLoad({ filter: /^/, namespace: "global" }, () => ({ contents: "module.exports = globalThis.process;" }));
+  },
+};
+
+/** zod keeps its settings in globals, which the library would share with the zod of the program that imports it. */
+const zodToItself = {
+  name: "zod-to-itself",
+  setup({ onLoad }) {
+    onLoad({ filter: /\/zod\/v4\/core\/(core|registries)\.js$/ }, ({ path }) => ({
+      contents: `const globalThis = {};\n${readFileSync(path, "utf8")}`,
+    }));
   },
 };
 
@@ -40,6 +51,7 @@ const program = await build({
   absWorkingDir: root,
   entryPoints: {
     tfwalk: "services/cli/src/main.ts",
+    ...(!forExecutable && { library: "services/library/src/index.ts" }),
     // Threads that tfwalk starts. It finds them beside itself, by name.
     "reader-worker": "packages/trace/src/input/reader-worker.ts",
     "run-worker": "services/wrapper/src/run-worker.ts",
@@ -68,10 +80,14 @@ const program = await build({
   conditions: ["module", "bundle", ...(forExecutable ? ["executable"] : [])],
   loader: { ".wasm": "file" },
   assetNames: "[name]",
-  plugins: [processAsGlobal],
+  plugins: [processAsGlobal, zodToItself],
   metafile: true,
   logLevel: "warning",
 });
+if (!forExecutable) {
+  copyFileSync(`${root}services/library/generated.d.ts`, `${outdir}/library.d.ts`);
+  writeSchemas(`${outdir}/schemas`);
+}
 await buildReportPage(outdir);
 const serverPage = await buildServerPage(root, `${outdir}/page`);
 

@@ -10,7 +10,7 @@ const LAYERS = [
   ["present"],
   ["store", "web"],
   ["export"],
-  ["tailer", "parser", "exporter"],
+  ["tailer", "parser", "exporter", "library"],
   ["server"],
   ["wrapper"],
   ["cli"],

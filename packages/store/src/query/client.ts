@@ -26,9 +26,14 @@ function addressOf(server: string, route: string, given: Given): URL {
 
 const jsonOf = async ({ body }: HttpResponse): Promise<object> => (await json(body).catch(() => undefined)) ?? {};
 
-async function refusal(response: HttpResponse, server: string): Promise<Error> {
+/** A token that a program gave, or else the state directory whose token serves where `TFWALK_TOKEN` is not set. */
+type Access = { token?: string } | string;
+
+async function refusal(response: HttpResponse, server: string, access?: Access): Promise<Error> {
   const { status, headers } = response;
   const { error } = (await jsonOf(response)) as { error?: unknown };
+  if (status === 401 && typeof access === "object")
+    return new QueryError(status, `${server} ${access.token ? "refused the token" : "needs a token"}`);
   if (status === 401) {
     const problem = process.env.TFWALK_TOKEN
       ? "refused the token in TFWALK_TOKEN"
@@ -62,15 +67,15 @@ async function accessTo(server: string, state?: string): Promise<[server: string
 }
 
 /** Rejects unless the answer is a success. */
-export async function get(server: string, route: string, given: Given = {}, state?: string): Promise<HttpResponse> {
-  const [address, token] = await accessTo(server, state);
+export async function get(server: string, route: string, given: Given = {}, access?: Access): Promise<HttpResponse> {
+  const [address, token] = typeof access === "object" ? [server, access.token] : await accessTo(server, access);
   const response = await request(address, route, given, token);
-  if (response.status >= 300) throw await refusal(response, server);
+  if (response.status >= 300) throw await refusal(response, server, access);
   return response;
 }
 
-export async function getJson<Answer>(server: string, route: string, given: Given, state?: string): Promise<Answer> {
-  const response = await get(server, route, given, state);
+export async function getJson<Answer>(server: string, route: string, given: Given, access?: Access): Promise<Answer> {
+  const response = await get(server, route, given, access);
   const answer = (await jsonOf(response)) as { version?: unknown };
   if (answer.version === ANSWER_VERSION) return answer as Answer;
   throw new Error(

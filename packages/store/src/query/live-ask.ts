@@ -3,6 +3,7 @@
 import type { SpanBatch } from "@tfwalk/model";
 import type { LiveRun, LiveView } from "@tfwalk/model/live-view";
 import pLimit from "p-limit";
+import * as z from "zod";
 import { type History, openHistory } from "../history/index.ts";
 import { openLocalLive } from "../live/local/viewer.ts";
 import type { SourceOptions } from "./ask.ts";
@@ -11,7 +12,8 @@ import { pastIn } from "./live-past.ts";
 import { type LiveViewOptions, liveViewer } from "./live-view.ts";
 import { askSpans } from "./report.ts";
 
-const LIVE_ROUTE = "/api/live";
+/** It is answered from the live view, and not from history. */
+export const LIVE = { route: "/api/live", parameters: z.strictObject({}) };
 /** Each waits for its parser's next tick, and holds one of the server's threads meanwhile. */
 const ASKED_AT_ONCE = 2;
 
@@ -22,7 +24,7 @@ export interface OpenLiveView {
 
 /** History is opened only when there is a live run to ask about. */
 export function openLiveView({ state, server }: SourceOptions, options: LiveViewOptions): OpenLiveView {
-  if (server) return { look: () => getJson<LiveView>(server, LIVE_ROUTE, {}, state), close: async () => {} };
+  if (server) return { look: () => getJson<LiveView>(server, LIVE.route, {}, state), close: async () => {} };
   let opening: Promise<History> | undefined;
   async function open(): Promise<History> {
     const history = await openHistory({ state }).catch((error) => {
@@ -42,7 +44,7 @@ export function openLiveView({ state, server }: SourceOptions, options: LiveView
 /** Those with alerts first. */
 export async function askRunning({ state, server }: SourceOptions): Promise<LiveRun[]> {
   const runs = server
-    ? (await getJson<LiveView>(server, LIVE_ROUTE, {}, state)).runs
+    ? (await getJson<LiveView>(server, LIVE.route, {}, state)).runs
     : await openLocalLive(state).runs();
   return runs.filter(({ status }) => status === "running");
 }

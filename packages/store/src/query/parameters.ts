@@ -18,23 +18,28 @@ export const text = z
   .string("expected one value")
   .max(MAX_TEXT_LENGTH, `expected at most ${MAX_TEXT_LENGTH} characters`);
 
-export const runId = text.min(1, "expected a run's id, or the beginning of one");
+export const runId = text
+  .min(1, "expected a run's id, or the beginning of one")
+  .describe("A run's id, or its beginning.");
 
 /** A switch: `?job`, `?job=1` or `?job=true`. */
 export const yesOrNo = z
   .union([z.boolean(), z.literal("").transform(() => true), z.stringbool()], "expected true or false")
+  .meta({ type: "boolean", anyOf: undefined })
   .optional();
 
 export const count = (most: number) =>
   z.coerce
     .string()
     .refine((value) => /^[1-9]\d*$/.test(value) && Number(value) <= most, `expected a whole number from 1 to ${most}`)
-    .transform(Number);
+    .transform(Number)
+    .meta({ type: "integer", minimum: 1, maximum: most });
 
 /** Milliseconds. */
 export const duration = text
   .regex(/^(\d+(\.\d+)?(ms|s|m|h|d|w))+$/, "expected a duration such as 30m, 12h or 7d")
-  .transform((value) => parseDuration(value) ?? 0);
+  .transform((value) => parseDuration(value) ?? 0)
+  .describe("A duration such as 30m, 12h or 7d.");
 
 const pair = z
   .string()
@@ -57,10 +62,12 @@ const commit = text.trim().transform((value) => (/^[0-9a-f]+$/i.test(value) ? va
 
 const [DATE, MOMENT] = [z.iso.date(), z.iso.datetime({ offset: true })];
 const isDate = (value: string): boolean => DATE.safeParse(value).success;
-const dateOrMoment = text.refine(
-  (value) => isDate(value) || MOMENT.safeParse(value).success,
-  "expected a date such as 2026-12-24, or a time such as 2026-12-24T09:30:00Z",
-);
+const dateOrMoment = text
+  .refine(
+    (value) => isDate(value) || MOMENT.safeParse(value).success,
+    "expected a date such as 2026-12-24, or a time such as 2026-12-24T09:30:00Z",
+  )
+  .describe("A date such as 2026-12-24, or a time such as 2026-12-24T09:30:00Z.");
 
 /** The runs' time. Dates are read and worded in `zone`, or else in UTC. */
 export const periodParameters = {
@@ -71,7 +78,7 @@ export const periodParameters = {
 };
 
 export const seriesParameters = {
-  project: optional(text),
+  project: optional(text.describe("A project's name, or its beginning and a *.")),
   workspace: optional(text),
   command: optional(text),
   owner: optional(text),
@@ -91,6 +98,7 @@ export const filterParameters = {
       (value) => [value].flat().filter(Boolean),
       z.array(pair).max(MAX_WHERE, `expected at most ${MAX_WHERE}`),
     )
+    .describe("Resource attributes, each as KEY=VALUE.")
     .optional(),
 };
 

@@ -18,11 +18,15 @@ const GZIP_STEP_BYTES = 32 << 10;
 export type Chunks = AsyncGenerator<Uint8Array, void>;
 export type Progress = (readBytes: number, totalBytes: number | undefined) => void;
 
-async function* fileChunks(file: string, onProgress?: Progress): Chunks {
-  if (file === "-") {
-    if (fstatSync(0).isDirectory()) throw new Error("it is a directory");
+/** A file's name, `-` for standard input, or a stream. */
+export type Input = string | AsyncIterable<Uint8Array | string>;
+
+async function* fileChunks(file: Input, onProgress?: Progress): Chunks {
+  if (file === "-" || typeof file !== "string") {
+    if (file === "-" && fstatSync(0).isDirectory()) throw new Error("it is a directory");
     let total = 0;
-    for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
+    for await (const piece of file === "-" ? process.stdin : file) {
+      const chunk: Uint8Array = typeof piece === "string" ? Buffer.from(piece) : piece;
       yield chunk;
       total += chunk.length;
       onProgress?.(total, undefined);
@@ -122,8 +126,8 @@ async function* gunzipped(packed: Chunks, warn: TellUser): Chunks {
   }
 }
 
-/** The content of a file or of `-`, unpacked if it is gzip, whatever its name. */
-export async function openInput(file: string, warn: TellUser, onProgress?: Progress): ReturnType<typeof peek> {
+/** The content of an input, unpacked if it is gzip, whatever its name. */
+export async function openInput(file: Input, warn: TellUser, onProgress?: Progress): ReturnType<typeof peek> {
   const raw = await peek(fileChunks(file, onProgress));
   return raw.head[0] === 0x1f && raw.head[1] === 0x8b ? peek(gunzipped(raw.chunks, warn)) : raw;
 }

@@ -18,7 +18,7 @@ import { DEFAULT_THRESHOLDS, type Thresholds } from "../alerts/watch.ts";
 import { Tracer } from "../index.ts";
 import { isSavedTrace, readTrace } from "../otlp/read-trace.ts";
 import { unfold } from "../walks/index.ts";
-import { type Chunks, openInput, type Progress, peek } from "./input-bytes.ts";
+import { type Chunks, type Input, openInput, type Progress, peek } from "./input-bytes.ts";
 import { readEvents, readEventsInThread } from "./log-events.ts";
 import { type ReaderSettings, readerOptionsOf } from "./reader-settings.ts";
 
@@ -34,6 +34,8 @@ export interface InputOptions extends ReaderSettings, IdentityOptions {
   onEvents?: RunDestination["send"];
   /** The file holds spans, and so no events. */
   onSavedTrace?(): void;
+  /** The process is another program's: this gets the warnings, nothing is printed, and no thread sets a flag of V8. */
+  guest?: { warn: TellUser };
 }
 
 const HOW_TO_RECORD = "To record a log: TF_LOG=trace TF_LOG_PATH=terraform.log terraform plan";
@@ -42,11 +44,11 @@ const PROGRESS_EVERY_MS = 200;
 const THREAD_FROM_BYTES = 32 << 20;
 const STREAM_NAME_BYTES = 1 << 20;
 
-function progressOf(name: string, { onProgress }: InputOptions): Progress {
+function progressOf(name: string, { onProgress, guest }: InputOptions): Progress {
   let shownAtMs = performance.now();
   return (readBytes, totalBytes) => {
     onProgress?.(readBytes, totalBytes);
-    if (performance.now() - shownAtMs < PROGRESS_EVERY_MS) return;
+    if (guest || performance.now() - shownAtMs < PROGRESS_EVERY_MS) return;
     shownAtMs = performance.now();
     const share =
       totalBytes && `${Math.min(100, Math.floor((readBytes / totalBytes) * 100))}% of ${prettyBytes(totalBytes)}`;
@@ -73,7 +75,8 @@ async function eventsOf(
   // A file that has been deleted can still be read as /dev/fd/N.
   const place = await realpath(file).catch(() => path.resolve(file));
   const options = { ...given, source: `${hostname()}:${place}`, fileIdentity: fileIdentityOf(stats) };
-  if (stats.size < THREAD_FROM_BYTES || availableParallelism() < 2) return readEvents(chunks, options);
+  if (settings.guest || stats.size < THREAD_FROM_BYTES || availableParallelism() < 2)
+    return readEvents(chunks, options);
   await chunks.return();
   return readEventsInThread({ file, options }, warn, progressOf(file, settings));
 }
@@ -132,12 +135,13 @@ async function* readSavedTrace(chunks: Chunks, options: InputOptions, warn: Tell
   if (empty) throw new UnreadableLogError("it is OTLP, but holds no span of a Terraform run");
 }
 
-/** The spans of a log or a saved trace: plain, gzip, or `-` for standard input. An error's message is one whole line. */
-export async function* readSpans(file: string, options: InputOptions = {}): AsyncGenerator<SpanBatch> {
-  const name = file === "-" ? "standard input" : file;
-  const warn: TellUser = (line) => tellUser(`${name}: ${line}`);
+/** The spans of a log or a saved trace: plain or gzip. An error's message is one whole line. */
+export async function* readSpans(input: Input, options: InputOptions = {}): AsyncGenerator<SpanBatch> {
+  const [file, name] =
+    typeof input === "string" ? [input, input === "-" ? "standard input" : input] : ["-", "the stream"];
+  const warn: TellUser = (line) => (options.guest?.warn ?? tellUser)(`${name}: ${line}`);
   try {
-    const { head, chunks } = await openInput(file, warn, progressOf(name, options));
+    const { head, chunks } = await openInput(input, warn, progressOf(name, options));
     if (head.length === 0) throw new UnreadableLogError("it is empty");
     yield* isSavedTrace(head)
       ? readSavedTrace(chunks, options, warn)
@@ -151,6 +155,6 @@ export async function* readSpans(file: string, options: InputOptions = {}): Asyn
     const reason = reasonOf(cause).replace(/\.$/, "");
     throw new Error(`cannot read ${name}: ${reason}${noLog ? `. ${HOW_TO_RECORD}` : ""}`, { cause });
   } finally {
-    showProgress();
+    if (!options.guest) showProgress();
   }
 }

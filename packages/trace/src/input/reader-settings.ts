@@ -2,7 +2,9 @@ import { stateDirectory } from "@tfwalk/host/state-directory";
 import type { ReaderOptions } from "@tfwalk/log";
 import { machineSalt } from "./machine-salt.ts";
 
-export type ReaderSettings = Pick<ReaderOptions, "timezone" | "strict" | "salt" | "notSecret"> & { state?: string };
+export type ReaderSettings = Pick<ReaderOptions, "timezone" | "strict" | "salt" | "notSecret" | "machineSalt"> & {
+  state?: string;
+};
 
 export const readerOptionsOf = ({
   timezone,
@@ -10,10 +12,11 @@ export const readerOptionsOf = ({
   salt,
   notSecret,
   state,
+  machineSalt: given,
 }: ReaderSettings): Omit<ReaderOptions, "source"> => ({
   timezone,
   strict,
   salt,
   notSecret,
-  machineSalt: salt ? undefined : machineSalt(stateDirectory(state)),
+  machineSalt: salt ? undefined : (given ?? machineSalt(stateDirectory(state))),
 });

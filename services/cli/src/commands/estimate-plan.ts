@@ -40,7 +40,7 @@ async function ofFile(file: string, flags: EstimateFlags): Promise<Estimate> {
   return estimateOf(plan, flags, { ...named, parallelism });
 }
 
-async function find(name: string | undefined, flags: EstimateFlags): Promise<Estimate> {
+export async function findEstimate(name: string | undefined, flags: EstimateFlags): Promise<Estimate> {
   const { project, parallelism } = flags;
   if (name && !isId(name)) return ofFile(name, flags);
   if (name && name !== "latest") return askEstimate({ plan: name, parallelism }, flags);
@@ -54,7 +54,7 @@ async function find(name: string | undefined, flags: EstimateFlags): Promise<Est
 }
 
 export async function estimate(name: string | undefined, flags: EstimateFlags): Promise<void> {
-  const answer = await find(name, flags);
+  const answer = await findEstimate(name, flags);
   const { json, markdown } = flags;
   await print(json ? asJson(answer) : markdown ? estimateMarkdown(answer) : renderEstimate(answer, terminalOptions()));
 }

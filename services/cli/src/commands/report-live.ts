@@ -17,7 +17,7 @@ export async function readLive(flags: SourceFlags): Promise<RunTree[]> {
 }
 
 /** Someone who asks during a hang would take the report of an earlier run for that one's. */
-export async function tellOfLive(flags: SourceFlags, explained: RunTree[]): Promise<void> {
+export async function tellOfLive(flags: SourceFlags, explained: RunTree[], tell = tellUser): Promise<void> {
   const { askRunning } = await import("@tfwalk/store/query");
   const running = await askRunning(flags).catch(() => []);
   const [first, ...others] = running.filter(({ id }) => !explained.some((run) => run.id === id));
@@ -27,5 +27,5 @@ export async function tellOfLive(flags: SourceFlags, explained: RunTree[]): Prom
     others.length > 0
       ? [`${others.length + 1} runs are live`, "them"]
       : [`run ${shortId(first.id)} (${name}) is live`, "it"];
-  tellUser(`${live}, and left out here: "tfwalk report --live" explains ${it}, and "tfwalk top" follows ${it}`);
+  tell(`${live}, and left out here: "tfwalk report --live" explains ${it}, and "tfwalk top" follows ${it}`);
 }

@@ -1,25 +1,17 @@
 import { existsSync } from "node:fs";
 import { mkdir, readFile, stat, writeFile } from "node:fs/promises";
 import path from "node:path";
-import { isDeepStrictEqual } from "node:util";
-import type { Configuration } from "@tfwalk/analysis/config";
 import type { Estimate } from "@tfwalk/analysis/estimate/estimate-types";
-import { jobOf } from "@tfwalk/analysis/job";
-import {
-  type JobReport,
-  REPORT_VERSION,
-  type Report,
-  type RunReport,
-  type WhatIfQuestion,
-} from "@tfwalk/analysis/report-types";
+import type { JobReport, WhatIfQuestion } from "@tfwalk/analysis/report-types";
 import { type RunTree, unitOf } from "@tfwalk/analysis/run";
 import { reasonOf, tellUser } from "@tfwalk/host/terminal";
-import { analyseJob, renderJobText } from "@tfwalk/present/job";
+import { explain } from "@tfwalk/library/explain";
+import { fromHere, fromTopOfRepository } from "@tfwalk/library/source";
+import { renderJobText } from "@tfwalk/present/job";
 import { renderHtml } from "@tfwalk/present/page";
 import {
   type Analysis,
   type Annotated,
-  analyse,
   annotatedOfJob,
   gitlabAnnotations,
   renderGithubAnnotations,
@@ -31,7 +23,6 @@ import type { ReportFlags } from "./report.ts";
 import { printLines } from "./report-lines.ts";
 import { readLive, tellOfLive } from "./report-live.ts";
 import { asJson, print, readRuns, terminalOptions } from "./report-output.ts";
-import { directoryOf, findConfiguration, fromHere, fromTopOfRepository, withUnitsPaths } from "./report-source.ts";
 import { readLatest, readStored } from "./report-stored.ts";
 import { isId } from "./stored-runs.ts";
 
@@ -64,16 +55,6 @@ async function printAnnotations(forge: "github" | "gitlab", reports: Annotated[]
   await print(asJson(annotations));
 }
 
-function checkAnswered(question: WhatIfQuestion, reports: RunReport[]): void {
-  const answers = reports.flatMap(({ whatIfChanged }) => whatIfChanged);
-  if (answers.some(({ runMs, ...asked }) => isDeepStrictEqual(asked, question))) return;
-  throw new Error(
-    "instant" in question
-      ? `--instant: the log has no vertex of ${question.instant}`
-      : `--independent: in the log, ${question.waiter} does not wait directly for ${question.awaited}`,
-  );
-}
-
 type Misuse = (message: string) => never;
 
 async function runsToReport(files: string[], flags: ReportFlags, misuse: Misuse): Promise<RunTree[]> {
@@ -95,24 +76,6 @@ async function runsToReport(files: string[], flags: ReportFlags, misuse: Misuse)
     if (html && (await isSameFile(file, html))) misuse("--html would overwrite the file to be read");
   }
   return readRuns(files, flags);
-}
-
-/** Each run is read beside the configuration of its own unit. */
-async function analyseRuns(runs: RunTree[], flags: ReportFlags, questions: WhatIfQuestion[]): Promise<Analysis[]> {
-  const { chdir, parallelism } = flags;
-  if (chdir !== undefined && !existsSync(chdir)) throw new Error(`--chdir ${chdir}: no .tf or .tofu file is there`);
-  const configurationNamed = chdir !== undefined && runs.every((run) => directoryOf(unitOf(run), chdir) === "");
-  const configurations = new Map<string, Configuration | undefined>();
-  const analyses: Analysis[] = [];
-  for (const [index, run] of runs.entries()) {
-    if ((flags.run ?? index + 1) !== index + 1) continue;
-    const directory = path.join(chdir ?? ".", directoryOf(unitOf(run), chdir));
-    if (!configurations.has(directory))
-      configurations.set(directory, await findConfiguration(directory, configurationNamed, run));
-    const configuration = configurations.get(directory);
-    analyses.push(analyse(run, index + 1, { parallelism, questions, configuration, configurationNamed }));
-  }
-  return analyses;
 }
 
 /** Of the plans with changes that nothing here has applied. A report does not need a history, so it makes none. */
@@ -152,12 +115,8 @@ export async function report(files: string[], flags: ReportFlags, misuse: Misuse
     ...(flags.instant ?? []).map((instant) => ({ instant })),
     ...(flags.independent ?? []),
   ];
-  const own = await analyseRuns(runs, flags, questions);
-  const analyses = own.map(({ measures, report }) => ({ measures, report: withUnitsPaths(report, chdir) }));
-  const reports = analyses.map((analysis) => analysis.report);
-  for (const question of questions) checkAnswered(question, reports);
-  const together = flags.run === undefined ? jobOf(runs, files.length > 1) : undefined;
-  const job = together && analyseJob(together, analyses);
+  const explained = await explain(runs, { ...flags, questions, together: files.length > 1, warn: tellUser });
+  const { analyses, reports, job } = explained;
   const text = {
     ...terminalOptions(),
     all: flags.all,
@@ -166,8 +125,7 @@ export async function report(files: string[], flags: ReportFlags, misuse: Misuse
   };
   if (annotations)
     await printAnnotations(annotations, job ? annotatedOfJob(job, reports) : reports, fromTopOfRepository(chdir));
-  else if (json)
-    await print(asJson({ version: REPORT_VERSION, job, runs: own.map((each) => each.report) } satisfies Report));
+  else if (json) await print(asJson(explained.json));
   else if (markdown) await print(renderMarkdown(reports, job, await estimatesOf(runs, flags)));
   else if (html !== "-") await print(job ? renderJobText(job, reports, text) : renderText(reports, text));
   if (html) await writePage(html, analyses, job);

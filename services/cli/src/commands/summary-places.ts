@@ -2,9 +2,9 @@
 import { readConfiguration } from "@tfwalk/analysis/config";
 import { collectRuns } from "@tfwalk/analysis/run";
 import type { SummaryFix } from "@tfwalk/analysis/summary/summary-types";
+import { findConfiguration } from "@tfwalk/library/source";
 import { analyse } from "@tfwalk/present/report";
 import { askSpans, type SourceOptions } from "@tfwalk/store/query";
-import { findConfiguration } from "./report-source.ts";
 
 /** Each costs a report. */
 const MOST_PLACED = 10;
@@ -17,7 +17,7 @@ export async function placeFixes(fixes: SummaryFix[], options: SourceOptions): P
     // Its spans may have expired.
     const [run] = await askSpans([{ id: fix.lastRunId }], options).then(collectRuns, () => []);
     if (!run) continue;
-    const { report } = analyse(run, 1, { parallelism: [], configuration: await findConfiguration(".", false, run) });
+    const { report } = analyse(run, 1, { parallelism: [], configuration: await findConfiguration(".", run) });
     fix.source = report.fixes.find(({ id }) => id === fix.id)?.source;
   }
 }

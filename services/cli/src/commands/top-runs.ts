@@ -1,4 +1,5 @@
-import { reasonOf, tellUser } from "@tfwalk/host/terminal";
+import { reasonOf, type TellUser, tellUser } from "@tfwalk/host/terminal";
+import type { LiveView } from "@tfwalk/model/live-view";
 import { renderTop } from "@tfwalk/present/live/text";
 import { openLiveView } from "@tfwalk/store/query";
 import { asJson, print, terminalOptions } from "./report-output.ts";
@@ -7,15 +8,19 @@ import type { TopFlags } from "./top.ts";
 /** A screen gets what is usual at a later redraw. What is printed once has no second chance. */
 const HISTORY_WAIT_MS = { redrawn: 300, once: 5000 };
 
+export async function lookOnce(flags: TopFlags, warn: TellUser): Promise<LiveView> {
+  let fault: unknown;
+  const { look, close } = openLiveView(flags, { waitMs: HISTORY_WAIT_MS.once, onFault: (error) => (fault = error) });
+  const view = await look().finally(close);
+  if (fault) warn(`warning: what is usual is left out: ${reasonOf(fault)}`);
+  return view;
+}
+
 export async function top(flags: TopFlags): Promise<void> {
   if (!flags.json && process.stdout.isTTY && process.env.TERM !== "dumb") {
     const { watch } = await import("./top-screen.ts");
     return watch(openLiveView(flags, { waitMs: HISTORY_WAIT_MS.redrawn }).look);
   }
-  let fault: unknown;
-  const { look, close } = openLiveView(flags, { waitMs: HISTORY_WAIT_MS.once, onFault: (error) => (fault = error) });
-  const view = await look();
-  if (fault) tellUser(`warning: what is usual is left out: ${reasonOf(fault)}`);
+  const view = await lookOnce(flags, tellUser);
   await print(flags.json ? asJson(view) : renderTop(view.runs, terminalOptions()));
-  await close();
 }

@@ -40,6 +40,7 @@ const EXAMPLES: Readonly<Record<string, readonly string[]>> = {
     "TFWALK_TOKEN=... tfwalk serve --host 0.0.0.0 --brokers kafka:9092 \\",
     "  --redis redis://redis:6379 --database postgres://tfwalk@postgres/tfwalk",
   ],
+  mcp: ["tfwalk mcp", "TFWALK_TOKEN=... tfwalk mcp --server https://tfwalk.internal"],
   token: [
     "tfwalk token create payments-ci --projects 'payments/*' --send --attribute team=payments",
     "tfwalk token create payments --projects 'payments/*' --read",

@@ -1,6 +1,7 @@
 import type { Routes } from "../http/routes.ts";
 import { assetRoutes } from "../page/assets.ts";
 import { liveRoutes } from "./live.ts";
+import { openApiRoutes } from "./openapi.ts";
 import { pooledPageRoutes } from "./page.ts";
 import { runsRoutes } from "./runs.ts";
 import { tokenRoutes } from "./token.ts";
@@ -10,4 +11,4 @@ import { trendsRoutes } from "./trends.ts";
 export const QUICK_ROUTES: Routes[] = [liveRoutes, tokenRoutes, assetRoutes];
 
 /** Answered in a pool of threads, each of which takes one request at a time. They are all under `/api`. */
-export const POOLED_ROUTES: Routes[] = [runsRoutes, trendsRoutes, pooledPageRoutes];
+export const POOLED_ROUTES: Routes[] = [runsRoutes, trendsRoutes, openApiRoutes, pooledPageRoutes];

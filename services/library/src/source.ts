@@ -5,7 +5,7 @@ import { type Configuration, readConfiguration } from "@tfwalk/analysis/config";
 import type { RunReport, Source } from "@tfwalk/analysis/report-types";
 import type { RunTree } from "@tfwalk/analysis/run";
 import { topOfCheckout } from "@tfwalk/host/context/git";
-import { tellUser } from "@tfwalk/host/terminal";
+import type { TellUser } from "@tfwalk/host/terminal";
 
 const GAPS_NAMED = 3;
 
@@ -38,8 +38,8 @@ export function withUnitsPaths(report: RunReport, base = "."): RunReport {
 /** A configuration that the user has `named` must be there, and its gaps are told. */
 export async function findConfiguration(
   chdir: string,
-  named: boolean,
   run: RunTree,
+  named?: { warn: TellUser },
 ): Promise<Configuration | undefined> {
   const tool = run.span.attributes["terraform.tool"];
   const configuration = await readConfiguration(chdir, { tool, dataDirectory: process.env.TF_DATA_DIR });
@@ -48,7 +48,7 @@ export async function findConfiguration(
   const { gaps } = configuration;
   const first = gaps.slice(0, GAPS_NAMED).map(({ what, reason }) => `${what} (${reason.replaceAll("_", " ")})`);
   const more = gaps.length > GAPS_NAMED ? ` and ${gaps.length - GAPS_NAMED} more` : "";
-  if (gaps.length > 0) tellUser(`part of the configuration was not read: ${first.join(", ")}${more}`);
+  if (gaps.length > 0) named.warn(`part of the configuration was not read: ${first.join(", ")}${more}`);
   return configuration;
 }
 
