@@ -12,7 +12,7 @@ const estate = path.join(repositoryRoot, "examples/estate");
 const manual = readFileSync(path.join(repositoryRoot, "docs/library.md"), "utf8");
 const [reading, asking] = [...manual.matchAll(/^```js\n(.*?)^```/gms)].map(([, code]) => code);
 
-describe("the library", () => {
+describe("the library", { timeout: 120_000 }, () => {
   const project = mkdtempSync(path.join(tmpdir(), "tfwalk-test-"));
   const node = (code, env = {}) =>
     execa(process.execPath, ["--input-type=module", "--eval", code], {

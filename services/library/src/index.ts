@@ -1,9 +1,9 @@
 // What `import "tfwalk"` gives. Its types are in api.ts.
 import { randomBytes } from "node:crypto";
 import { fileURLToPath } from "node:url";
+import { checkTimezone } from "@tfwalk/log";
 import { type InputOptions, readSpans } from "@tfwalk/trace/input/read-spans";
 import type * as Api from "./api.ts";
-import { explain } from "./explain.ts";
 import { readRuns } from "./read-runs.ts";
 
 export { connect } from "./connect.ts";
@@ -12,6 +12,7 @@ export { connect } from "./connect.ts";
 const machineSalt = randomBytes(32).toString("hex");
 
 function settingsOf({ timezone, strict, salt, onWarning = () => {} }: Api.ReadOptions) {
+  if (timezone !== undefined) checkTimezone(timezone);
   return { timezone, strict, salt, machineSalt, guest: { warn: onWarning } } satisfies InputOptions;
 }
 
@@ -28,6 +29,8 @@ export const report: typeof Api.report = async (input, options = {}) => {
   if (parallelism?.some((slots) => !Number.isInteger(slots) || slots < 1))
     throw new RangeError("parallelism: expected whole numbers from 1");
   const runs = await readRuns([located(input)], settings);
+  // Loaded late, since the library of colours that it brings opens standard output.
+  const { explain } = await import("./explain.ts");
   const { json } = await explain(runs, { chdir, parallelism, warn: settings.guest.warn });
   // Its phrases become strings.
   return JSON.parse(JSON.stringify(json));
