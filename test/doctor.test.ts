@@ -10,6 +10,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import path from "node:path";
+import { gunzipSync } from "node:zlib";
 import Libsql from "libsql";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { leftBehind } from "../services/wrapper/src/doctor/state.ts";
@@ -258,7 +259,9 @@ itWith(["kafka", "java", "openssl"], "logs in to Kafka, and creates no topic", {
   const check = (env) => doctor("kafka", [], { env });
   for (const env of [login, { TFWALK_BROKERS: kafka.address("PLAIN") }])
     expect(await check(env)).toMatch(/^note: .*lists no tfwalk.logs/);
-  await tfwalk(["trace", LOG, "--partitions", "2"], { env: login });
+  writeFileSync(`${cwd}/run.log`, gunzipSync(readFileSync(LOG)));
+  const shipped = await tfwalk(["tail", "--once", `${cwd}/run.log`, "--partitions", "2"], { env: login });
+  expect(shipped.exitCode, shipped.stderr).toBe(0);
   expect(await check(login)).toMatch(/^ok: .*has tfwalk.logs, with 2 partitions/);
   expect(await check({ ...login, TFWALK_KAFKA_PASSWORD: `${SECRET}-2` })).toMatch(/^wrong: .*refused the login/);
   expect(await check({ TFWALK_BROKERS: kafka.address("TLS") })).toMatch(/^wrong: .*--kafka-tls/);
