@@ -46,15 +46,21 @@ it("prints versioned JSON, with the settings asked for", async () => {
 });
 
 it("documents every field of both kinds of JSON", async () => {
-  const manual = readFileSync(path.join(repositoryRoot, "docs/report-json.md"), "utf8");
+  const read = (file) => readFileSync(path.join(repositoryRoot, file), "utf8");
+  const manual = read("docs/reference/json.md");
   const undocumented = new Set();
-  const check = (key, value) => {
-    if (!/^\d*$/.test(key) && !manual.includes(`\`${key}\``)) undocumented.add(key);
-    // The page has only the main facts of each rule, and refers to another for the parts of the wall time.
-    return key === "facts" || key === "wallTimePartsMs" ? undefined : value;
-  };
-  JSON.stringify(JSON.parse(await output(["report", EXAMPLE, "--json"])), check);
-  JSON.stringify(JSON.parse(await output(["diff", EXAMPLE, EXAMPLE, "--json", "--threshold", "1%"])), check);
+  for (const [command, ...args] of [
+    ["report", EXAMPLE],
+    ["diff", EXAMPLE, EXAMPLE, "--threshold", "1%"],
+  ]) {
+    const schema = read(`dist/schemas/${command}.json`);
+    JSON.stringify(JSON.parse(await output([command, ...args, "--json"])), (key, value) => {
+      if (!/^\d*$/.test(key) && !schema.includes(`"${key}": {`) && !manual.includes(`\`${key}\``))
+        undocumented.add(key);
+      // Only the main facts of each rule are promised.
+      return key === "facts" ? undefined : value;
+    });
+  }
   expect([...undocumented]).toEqual([]);
 });
 

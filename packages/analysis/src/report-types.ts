@@ -1,4 +1,4 @@
-// The JSON that `tfwalk report --json` prints. docs/report-json.md describes it: add fields, and change none.
+// The JSON that `tfwalk report --json` prints. docs/reference/json.md describes it: add fields, and change none.
 import type { Attributes, ConnectionState, StepPart } from "@tfwalk/model";
 import type { Phrase } from "@tfwalk/model/phrase";
 

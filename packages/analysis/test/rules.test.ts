@@ -16,8 +16,10 @@ it("has one file for each rule, and names only rules as causes", () => {
   expect(IDS).toEqual(expect.arrayContaining(RULES.flatMap(({ symptomOf = [] }) => symptomOf)));
 });
 
-it("has every rule in the manual", () => {
-  const manual = readFileSync(inRepository("docs/report-json.md"), "utf8").split("### Rules")[1];
+it.each(["findings", "json"])("has every rule in docs/reference/%s.md", (page) => {
+  const manual = readFileSync(inRepository(`docs/reference/${page}.md`), "utf8")
+    .split("### Rules")
+    .at(-1);
   expect(IDS.filter((id) => !manual.includes(`\`${id}\``))).toEqual([]);
 });
 

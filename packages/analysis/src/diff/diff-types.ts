@@ -1,4 +1,4 @@
-// The JSON that `tfwalk diff --json` prints. docs/report-json.md describes it: add fields, and change none.
+// The JSON that `tfwalk diff --json` prints. docs/reference/json.md describes it: add fields, and change none.
 
 import type { Phrase } from "@tfwalk/model/phrase";
 import type { SeriesKey } from "@tfwalk/model/stored-run";

@@ -1,4 +1,4 @@
-// The JSON of `tfwalk estimate`. docs/estimate.md describes it: add fields, and change none.
+// The JSON of `tfwalk estimate`. docs/reference/json.md describes it: add fields, and change none.
 
 import type { UsualBasis } from "@tfwalk/model/expected";
 

@@ -1,4 +1,4 @@
-// The JSON of `tfwalk summary`. docs/summary.md describes it: add fields, and change none.
+// The JSON of `tfwalk summary`. docs/reference/json.md describes it: add fields, and change none.
 import type { PhrasePart } from "@tfwalk/model/phrase";
 import type { Part, Source } from "../report-types.ts";
 

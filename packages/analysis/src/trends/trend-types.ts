@@ -1,4 +1,4 @@
-// The JSON that `tfwalk trends --json` prints. docs/trends.md describes it: add fields, and change none.
+// The JSON that `tfwalk trends --json` prints. docs/reference/json.md describes it: add fields, and change none.
 import type { SeriesKey } from "@tfwalk/model/stored-run";
 import type { Cause, VersionChange } from "../diff/diff-types.ts";
 

@@ -14,7 +14,7 @@ function repositoryName(remote = ""): string | undefined {
   return path.basename(place.replace(/\/?(\.git)?\/?$/, "")) || undefined;
 }
 
-/** The project of a run that the user has not named. docs/projects.md gives the order. */
+/** The project of a run that the user has not named. docs/reference/configuration.md gives the order. */
 export function derivedProject(
   directory: RunDirectory,
   env: NodeJS.ProcessEnv,

@@ -1,4 +1,4 @@
-// The JSON of `tfwalk runs`. docs/history.md describes it: add fields, and change none.
+// The JSON of `tfwalk runs`. docs/reference/json.md describes it: add fields, and change none.
 import type { StoredFinding, StoredRun } from "@tfwalk/model/stored-run";
 
 export interface ListedRun extends Omit<StoredRun, "startedAtMs" | "busyMs" | "changesMs"> {
