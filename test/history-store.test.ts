@@ -164,6 +164,16 @@ function storeSuite(createStore) {
     expect([await after(399), await after(401)]).toEqual([false, undefined]);
   });
 
+  it("analyses no more runs once it is stopped, and still gives the findings that it has", async () => {
+    const history = await open();
+    await history.addSpans([madeRun(1), madeRun(2)]);
+    const known = async (ids, stop) => [...(await history.findingsOf(ids, stop)).keys()].sort();
+    await known([idOf(1)]);
+    const both = [idOf(1), idOf(2)].sort();
+    expect(await known(both, AbortSignal.abort())).toEqual([idOf(1)]);
+    expect(await known(both)).toEqual(both);
+  });
+
   it("keeps an old log's run for a day after it was traced", async () => {
     const history = await open();
     await history.addSpans([madeRun(1, { atMs: daysAgo(900) })]);

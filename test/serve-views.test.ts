@@ -55,6 +55,7 @@ describeWith(["chromium"], "the views of serve", () => {
       [`/runs/${idOf(1)}?job=1`, "2. terraform plan", "3. terraform plan"],
       [`/diff?before=${idOf(1)}&after=${idOf(2)}`, "Before", "Before"],
       ["/runs", "2 runs", "3 runs"],
+      ["/overview", "2 runs took", "3 runs took"],
     ];
     const pages = [];
     for (const [address, before] of views) {

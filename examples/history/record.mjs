@@ -1,20 +1,39 @@
 // Records runs.jsonl.br anew, in about six minutes:  node examples/history/record.mjs TERRAFORM TOFU PLUGIN-DIRECTORY
+// With the names of some projects after that, the others stay as they are.
 import { once } from "node:events";
-import { appendFileSync, cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
-import { brotliCompressSync } from "node:zlib";
+import { brotliCompressSync, brotliDecompressSync } from "node:zlib";
 import { execa } from "execa";
 import { startAwsStandIn } from "../estate/aws-stand-in.mjs";
 
-const [terraform, tofu, plugins] = process.argv.slice(2).map((argument) => path.resolve(argument));
+const [terraform, tofu, plugins] = process.argv.slice(2, 5).map((argument) => path.resolve(argument));
+const isWanted = (name) => process.argv.length === 5 || process.argv.slice(5).includes(name);
+const RECORDING = new URL("runs.jsonl.br", import.meta.url);
 const tfwalk = fileURLToPath(new URL("../../dist/tfwalk.js", import.meta.url));
 const scratch = mkdtempSync(path.join(tmpdir(), "history-"));
 
-const DELAYS_MS = { "/zone": 1500, "/record/plain": 3500, "/record/health": 6500, "/subnet": 3500 };
+const DELAYS_MS = {
+  "/zone": 1500,
+  "/record/plain": 3500,
+  "/record/health": 6500,
+  "/subnet": 3500,
+  "/registry": 500,
+  "/index": 4500,
+};
+/** For how many more requests the registry is down. A run makes two before it gives up. */
+const outages = {
+  "checkout&release=1": 2,
+  "checkout&release=5": 2,
+  "indexer&release=2": 2,
+  "indexer&release=3": 2,
+  "indexer&release=6": 2,
+};
 const api = createServer(({ url }, response) => {
+  if (outages[url.split("image=")[1]]-- > 0) response.statusCode = 503;
   const delayMs = DELAYS_MS[url.split("?")[0]] * (0.85 + Math.random() * 0.2);
   setTimeout(() => response.setHeader("content-type", "text/plain").end("ok"), delayMs);
 });
@@ -45,10 +64,24 @@ const PROJECTS = [
     },
   },
   { name: "settings", team: "apps", runs: 4, endpoint: aws.url, command: () => [terraform, "plan"] },
+  {
+    name: "checkout",
+    team: "payments",
+    runs: 7,
+    retried: [1, 5],
+    command: (run) => [terraform, "apply", "-auto-approve", `-var=release=${run}`, `-var=check=${run !== 3}`],
+  },
+  {
+    name: "search",
+    team: "apps",
+    runs: 8,
+    retried: [2, 6],
+    command: (run) => [terraform, "plan", `-var=release=${run}`],
+  },
 ];
 
 /** Each project has a clone of its own, so that they can be recorded side by side. */
-async function record({ name, team, runs, command, program = terraform, endpoint }, place) {
+async function record({ name, team, runs, retried = [], command, program = terraform, endpoint }, place) {
   const cwd = path.join(scratch, name, "shop/live", name);
   mkdirSync(cwd, { recursive: true });
   cpSync(new URL(name, import.meta.url), cwd, { recursive: true });
@@ -66,25 +99,34 @@ async function record({ name, team, runs, command, program = terraform, endpoint
   const traces = [];
   for (let run = 0; run < runs; run++) {
     await inProject`git -c user.name=example -c user.email=example@example.com commit --allow-empty -m ${`${name} ${run}`}`;
-    const out = path.join(scratch, `${name}-${run}.jsonl`);
     const attributes = `host.name=runner,team=${team},vcs.change.id=${400 + Math.round((run / runs) * 30) * PROJECTS.length + place}`;
-    await inProject({
-      reject: false,
-      env: { OTEL_RESOURCE_ATTRIBUTES: attributes },
-    })`${process.execPath} ${tfwalk} run --out ${out} -- ${command(run)}`;
-    traces.push({ project: name, trace: readFileSync(out, "utf8") });
+    let trace = "";
+    for (const attempt of retried.includes(run) ? [1, 2] : [1]) {
+      const out = path.join(scratch, `${name}-${run}-${attempt}.jsonl`);
+      await inProject({
+        reject: false,
+        env: { OTEL_RESOURCE_ATTRIBUTES: attributes },
+      })`${process.execPath} ${tfwalk} run --out ${out} -- ${command(run)}`;
+      trace += readFileSync(out, "utf8");
+    }
+    traces.push(JSON.stringify({ project: name, trace }));
   }
   return traces;
 }
 
 try {
-  const all = path.join(scratch, "runs.jsonl");
-  for (const each of (await Promise.all(PROJECTS.map(record))).flat()) appendFileSync(all, `${JSON.stringify(each)}\n`);
+  const earlier = String(brotliDecompressSync(readFileSync(RECORDING)))
+    .trimEnd()
+    .split("\n");
+  const kept = ({ name }) => earlier.filter((line) => JSON.parse(line).project === name);
+  const lines = await Promise.all(
+    PROJECTS.map((each, place) => (isWanted(each.name) ? record(each, place) : kept(each))),
+  );
   // The only edit: this machine's paths.
-  const text = readFileSync(all, "utf8")
+  const text = `${lines.flat().join("\n")}\n`
     .replaceAll(scratch, "/srv")
     .replaceAll(path.dirname(terraform), "/usr/local/bin");
-  writeFileSync(new URL("runs.jsonl.br", import.meta.url), brotliCompressSync(text));
+  writeFileSync(RECORDING, brotliCompressSync(text));
 } finally {
   aws.stop();
   api.close();

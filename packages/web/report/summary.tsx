@@ -6,7 +6,7 @@ type Show = (span: SpanIndex) => void;
 /** Gives what a finding's button does, if it has one. */
 type Showing = (finding: PageFinding) => (() => void) | undefined;
 
-const marked = (words: PageText) =>
+export const marked = (words: PageText) =>
   words.map((part) => (typeof part === "string" ? part : <code>{part.literal}</code>));
 const plain = (words: PageText) => words.map((part) => (typeof part === "string" ? part : part.literal)).join("");
 
@@ -81,30 +81,48 @@ export function Causes(props: { of: PageRun | PageJob; id: string; title: string
   );
 }
 
-export function Summary({ run, show }: { run: PageRun; show: Show }) {
-  const wholeMs = sum(run.phases, ({ ms }) => ms);
-  const phases = run.phases.map(({ phase, label, ms }) => ({
+interface PhasesProps {
+  phases: { phase: string; label: string; ms: number }[];
+  timeOf?: (ms: number) => string;
+}
+
+function sharesOf({ phases, timeOf = duration }: PhasesProps) {
+  const wholeMs = sum(phases, ({ ms }) => ms);
+  return phases.map(({ phase, label, ms }) => ({
     phase,
     share: ms / wholeMs,
-    words: `${label} ${duration(ms)}${ms / wholeMs >= 0.01 ? ` (${percent(ms, wholeMs)})` : ""}`,
+    words: `${label} ${timeOf(ms)}${ms / wholeMs >= 0.01 ? ` (${percent(ms, wholeMs)})` : ""}`,
   }));
+}
+
+export const PhaseBar = (props: PhasesProps) => (
+  <div class="phase-bar" aria-hidden="true">
+    {sharesOf(props).map(({ phase, share, words }) => (
+      <div key={phase} data-phase={phase} title={words} style={{ flexGrow: share * 100 }} />
+    ))}
+  </div>
+);
+
+export const Phases = (props: PhasesProps) => (
+  <>
+    <PhaseBar {...props} />
+    <ul id="phases" class="legend">
+      {sharesOf(props).map(({ phase, share, words }) => (
+        <li key={phase} data-phase={phase} class={share >= 0.1 ? "large" : undefined}>
+          {words}
+        </li>
+      ))}
+    </ul>
+  </>
+);
+
+export function Summary({ run, show }: { run: PageRun; show: Show }) {
   const showing: Showing = ({ span }) => (span === undefined ? undefined : () => show(span));
   return (
     <section id="summary" class="card">
       <Causes of={run} id="findings" title="Findings, by the wall time at stake" showing={showing} />
       <h2>Where the wall time went</h2>
-      <div class="phase-bar" aria-hidden="true">
-        {phases.map(({ phase, share, words }) => (
-          <div key={phase} data-phase={phase} title={words} style={{ flexGrow: share * 100 }} />
-        ))}
-      </div>
-      <ul id="phases" class="legend">
-        {phases.map(({ phase, share, words }) => (
-          <li key={phase} data-phase={phase} class={share >= 0.1 ? "large" : undefined}>
-            {words}
-          </li>
-        ))}
-      </ul>
+      <Phases phases={run.phases} />
       {run.usage && (
         <p id="usage" class="note">
           {marked(run.usage.text)}

@@ -3,6 +3,7 @@ import { access } from "./api.ts";
 import { Empty } from "./parts/states.tsx";
 import { Compare } from "./views/compare.tsx";
 import { Now } from "./views/now.tsx";
+import { Overview } from "./views/overview.tsx";
 import { Projects } from "./views/projects.tsx";
 import { Run } from "./views/run.tsx";
 import { Runs } from "./views/runs.tsx";
@@ -20,6 +21,8 @@ export function App() {
     case "":
     case "/":
       return <Now parameters={parameters} />;
+    case "/overview":
+      return <Overview parameters={parameters} />;
     case "/runs":
       return <Runs parameters={parameters} />;
     case "/diff":

@@ -5,30 +5,7 @@ import { coveredUs, type Interval, subtract, toMs } from "../run/intervals.ts";
 import type { RunTree, WalkTree } from "../run/run-tree.ts";
 import { isResource, isWorker, kindOf, nameOf, stepOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 import { expensiveEvaluations } from "./evaluations.ts";
-
-export const PART_LABELS: Record<Part, string> = {
-  startup: "start-up",
-  variablePrompt: "waiting for a variable",
-  install: "installing",
-  stateLock: "state lock",
-  stateRead: "reading state",
-  graphBuild: "graph building",
-  providerInit: "provider init",
-  validate: "validation",
-  evaluation: "evaluating expressions",
-  refresh: "refresh and plan",
-  planRender: "printing the plan",
-  approval: "waiting for approval",
-  changes: "changes",
-  remoteRun: "remote run",
-  providerCalls: "provider calls",
-  otherWalks: "other graph work",
-  stateSave: "saving state",
-  stateUnlock: "unlocking state",
-  other: "other",
-};
-
-export const PARTS = Object.keys(PART_LABELS) as Part[];
+import { PARTS } from "./part-labels.ts";
 
 /** The part of provider init that held the run up: on a critical path, or while no resource was being worked on. */
 function blockingInit(run: RunTree, critical: ReadonlySet<TreeSpan | undefined>): Interval[] {

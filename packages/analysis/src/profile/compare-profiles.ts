@@ -3,7 +3,7 @@
 import { greatest, group, sort, sum } from "d3-array";
 import type { Cause, CauseKind, RunDiff, VersionChange } from "../diff/diff-types.ts";
 import { NOISE_SHARE, standsOut } from "../diff/noise.ts";
-import { PART_LABELS } from "../measure/wall-time.ts";
+import { PART_LABELS } from "../measure/part-labels.ts";
 import type { Part } from "../report-types.ts";
 import { REFRESH } from "./activity.ts";
 import { withMatchedKeys } from "./by-block.ts";

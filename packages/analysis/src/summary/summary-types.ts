@@ -65,6 +65,8 @@ export interface Summary extends TimeSpent {
   /** How many there are, listed or not. */
   failureCount: number;
   fixCount: number;
+  /** How many runs are still to be analysed, if any. They are among those of `uncounted`. */
+  notAnalysed?: number;
   /** How many runs could not be counted in the parts, among the failures, and for fixes. */
   uncounted: { parts: number; failures: number; fixes: number };
   /** What a reader must know, in sentences. */

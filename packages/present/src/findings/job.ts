@@ -1,6 +1,6 @@
 // A job's own findings, and its runs' findings as the job shows them.
 
-import { PART_LABELS } from "@tfwalk/analysis/measure/wall-time";
+import { PART_LABELS } from "@tfwalk/analysis/measure/part-labels";
 import type { JobFinding } from "@tfwalk/analysis/report-types";
 import type { RuleId } from "@tfwalk/analysis/rules";
 import { code, counted, duration, joined, type Phrase, percent, phrase, roughly } from "@tfwalk/model/phrase";

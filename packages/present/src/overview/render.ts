@@ -2,50 +2,24 @@
 import { printable } from "@tfwalk/analysis/run/span-tree";
 import type { Summary, SummaryFailure, SummaryFix, TimeSpent } from "@tfwalk/analysis/summary/summary-types";
 import { shortId } from "@tfwalk/model";
-import { code, counted, duration, Phrase, type PhrasePart, percent, phrase, some } from "@tfwalk/model/phrase";
-import { sort } from "d3-array";
+import { code, counted, Phrase, type PhrasePart, phrase, some } from "@tfwalk/model/phrase";
 import type { BlockContent } from "mdast";
 import { sourceText } from "../report/headline.ts";
 import { heading, inline, paragraph, serialise, strong, tableNodes } from "../report/markdown-nodes.ts";
-import { phasesOf, type Table } from "../report/tables.ts";
+import type { Table } from "../report/tables.ts";
 import { paragraphs, Terminal, type TerminalOptions } from "../report/terminal.ts";
-
-const HOUR_MS = 3_600_000;
-
-/** Days would read as working days, or as the period's. */
-const time = (ms: number): string =>
-  ms < HOUR_MS
-    ? duration(ms)
-    : `${(ms / HOUR_MS).toLocaleString("en", { maximumFractionDigits: ms < 100 * HOUR_MS ? 1 : 0 })}h`;
+import { change, headline, hours, longestPhases, periodBefore } from "./words.ts";
 
 const named = (text: string): Phrase => code(printable(text));
 const phraseOf = (parts: PhrasePart[]): Phrase =>
   new Phrase(parts.map((part) => (typeof part === "string" ? printable(part) : { literal: printable(part.literal) })));
 const minute = (iso: string): string => iso.slice(0, 16).replace("T", " ");
 
-const change = ({ totalMs, beforeMs }: TimeSpent): string =>
-  beforeMs > 0 ? `${totalMs < beforeMs ? "-" : "+"}${percent(Math.abs(totalMs - beforeMs), beforeMs)}` : "-";
-
-function phases({ wallTimePartsMs, totalMs }: TimeSpent, most: number): string {
-  const all = [...phasesOf({ wallTimePartsMs }), { label: "unknown", ms: wallTimePartsMs.unknown ?? 0 }];
-  return sort(all, ({ ms }) => -ms)
-    .filter(({ ms }) => ms > 0 && ms >= totalMs / 100)
-    .slice(0, most)
-    .map(({ label, ms }) => `${label} ${percent(ms, totalMs)}`)
-    .join(", ");
-}
-
-const headline = ({ runs, totalMs, failed }: Summary): string =>
-  runs === 0
-    ? "No stored run matches"
-    : `${counted(runs, "run")} took ${time(totalMs)}, and ${failed > 0 ? failed.toLocaleString("en") : "none"} failed`;
-
 function period(summary: Summary): string[] {
-  const { from, to, beforeMs, totalMs } = summary;
-  const before = beforeMs > 0 ? `took ${time(beforeMs)}, so this is ${change(summary)}` : "has no runs";
+  const { from, to, totalMs } = summary;
   return [
-    `From ${minute(from)} to ${minute(to)} UTC. The period before ${before}.`,
-    ...(totalMs > 0 ? [`By phase: ${phases(summary, 8)}.`] : []),
+    `From ${minute(from)} to ${minute(to)} UTC. ${periodBefore(summary)}`,
+    ...(totalMs > 0 ? [`By phase: ${longestPhases(summary, 8)}.`] : []),
   ];
 }
 
@@ -54,9 +28,9 @@ function groupsTable({ by, groups, rest }: Summary): Table {
     cells: [
       name,
       ...[spent.runs, spent.failed].map((count) => count.toLocaleString("en")),
-      ...[spent.totalMs, spent.beforeMs].map((ms) => (ms > 0 ? time(ms) : "-")),
+      ...[spent.totalMs, spent.beforeMs].map((ms) => (ms > 0 ? hours(ms) : "-")),
       change(spent),
-      phases(spent, 2),
+      longestPhases(spent, 2),
     ],
   });
   return {
@@ -85,7 +59,7 @@ function failureItem({ titleParts, runs, projects, passedOnRetry, lastRunId, las
 function fixItem({ project, source, textParts, runs, savingMs, lastRunId }: SummaryFix): Item {
   const whose = project ? phrase` of ${named(project)}` : "";
   return [
-    phrase`${time(savingMs)} over ${counted(runs, "run")}${whose}${source ? phrase`, at ${named(sourceText(source))}` : ""}`,
+    phrase`${hours(savingMs)} over ${counted(runs, "run")}${whose}${source ? phrase`, at ${named(sourceText(source))}` : ""}`,
     phrase`From the latest, ${named(shortId(lastRunId))}: ${phraseOf(textParts)}`,
   ];
 }

@@ -1,6 +1,6 @@
 // The report's tables, which the terminal, Markdown and the page each lay out in their own way.
 
-import { PART_LABELS, PARTS } from "@tfwalk/analysis/measure/wall-time";
+import { PART_LABELS, PARTS } from "@tfwalk/analysis/measure/part-labels";
 import type { PathStep, RunReport, SpanRef, Total, WalkReport } from "@tfwalk/analysis/report-types";
 import { code, counted, duration, type Phrase, percent, phrase, signed, some } from "@tfwalk/model/phrase";
 import { greatest, sort, sum } from "d3-array";

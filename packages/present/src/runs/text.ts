@@ -38,7 +38,7 @@ function wordsOf({ run, job }: Row, among: RunList["runs"]): { id: string; what:
   return {
     id: shortId(run.id),
     what: [project, withMode(command, run.mode), marks.length > 0 && `(${marks.join(", ")})`],
-    title: run.finding?.title,
+    title: run.notAnalysed ? "(not analysed)" : run.finding?.title,
   };
 }
 

@@ -4,6 +4,8 @@ import type { StoredFinding, StoredRun } from "@tfwalk/model/stored-run";
 export interface ListedRun extends Omit<StoredRun, "startedAtMs" | "busyMs" | "changesMs"> {
   startedAt: string;
   finding?: StoredFinding;
+  /** Its first finding is not known: the list ran out of time, or its spans cannot be read. */
+  notAnalysed?: boolean;
 }
 
 export interface ListedJob {

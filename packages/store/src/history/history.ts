@@ -50,7 +50,7 @@ function readerOn(store: Store, whole: Store, waitingMs: () => number | undefine
     partsOfJob: (jobId: string) => partsOfJob(store, jobId),
     commandsOfJobs: (jobIds: string[]) => commandsOfJobs(store, jobIds),
     spansOf: (ids: string[], { withJobs = false, folded = false } = {}) => spansOf(store, ids, withJobs, folded),
-    findingsOf: (ids: string[]) => findingsOf(store, ids, whole),
+    findingsOf: (ids: string[], stop?: AbortSignal) => findingsOf(store, ids, whole, stop),
     profilesOf: (ids: string[]) => profilesOf(store, ids, whole),
     talliedRuns: (filter: RunFilter, by: string) => talliedRuns(store, filter, by),
     timeByGroup: (filter: RunFilter, by: string) => timeByGroup(store, filter, by),

@@ -104,7 +104,13 @@ function explainer(store: Store, keptIn: Store): (id: string) => Promise<Made> {
   };
 }
 
-async function* explained(store: Store, ids: string[], keptIn: Store): AsyncGenerator<Explained> {
+async function isStopped(stop?: AbortSignal): Promise<boolean> {
+  // SQLite answers at once, so no timer would otherwise have its turn.
+  await setImmediate();
+  return stop?.aborted ?? false;
+}
+
+async function* explained(store: Store, ids: string[], keptIn: Store, stop?: AbortSignal): AsyncGenerator<Explained> {
   const make = explainer(store, keptIn);
   for (const slice of inSlices(ids)) {
     const rows = await store.db
@@ -115,7 +121,8 @@ async function* explained(store: Store, ids: string[], keptIn: Store): AsyncGene
       .execute();
     for (const { id, digested, finding, digest } of rows) {
       if (finding && digest) yield { run_id: id, finding, digest };
-      const made = digested ? undefined : (await make(id)).explained;
+      if (digested || (await isStopped(stop))) continue;
+      const made = (await make(id)).explained;
       if (made) yield made;
     }
   }
@@ -125,9 +132,7 @@ async function* explained(store: Store, ids: string[], keptIn: Store): AsyncGene
 export async function makeTallies(store: Store, ids: string[], stop: AbortSignal, keptIn: Store) {
   const [make, made] = [explainer(store, keptIn), new Map<string, Omit<Made, "explained">>()];
   for (const id of ids) {
-    // SQLite answers at once, so no timer would otherwise have its turn.
-    await setImmediate();
-    if (stop.aborted) break;
+    if (await isStopped(stop)) break;
     const { tally, words } = await make(id);
     made.set(id, { tally, words });
   }
@@ -169,12 +174,14 @@ export async function profilesWithin(store: Store, ids: string[], bytes: number)
   return total <= bytes ? profiles : undefined;
 }
 
+/** A run that has not been analysed has no entry. Once it is stopped, it analyses no more. */
 export async function findingsOf(
   store: Store,
   ids: string[],
   keptIn = store,
+  stop?: AbortSignal,
 ): Promise<Map<string, StoredFinding | undefined>> {
   const findings = new Map<string, StoredFinding | undefined>();
-  for await (const { run_id, finding } of explained(store, ids, keptIn)) findings.set(run_id, fromJson(finding));
+  for await (const { run_id, finding } of explained(store, ids, keptIn, stop)) findings.set(run_id, fromJson(finding));
   return findings;
 }

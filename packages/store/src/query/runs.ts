@@ -63,18 +63,22 @@ async function pageOf(history: HistoryReader, filter: RunFilter, paging: Paging)
   return { ...page, next: hasMore ? last : undefined };
 }
 
+const ANALYSING_MS = 5000;
+
 export const RUNS: Question<z.output<typeof parameters>, RunList> = {
   route: "/api/runs",
   parameters,
   async answer(history, { limit = USUAL_LIMIT, before, brief = false, ...given }, live) {
     const [last] = before === undefined ? [] : await history.findRuns(before);
     const page = await pageOf(history, filterOf(given), { limit, before: last, brief });
-    const findings = await history.findingsOf(page.runs.map(({ id }) => id));
+    const ids = page.runs.map(({ id }) => id);
+    const findings = await history.findingsOf(ids, AbortSignal.timeout(ANALYSING_MS));
     const runs = page.runs.map(
       ({ id, traceId, project, workspace, command, startedAtMs, busyMs, changesMs, ...rest }) => ({
         ...{ id, traceId, project, workspace, command, startedAt: new Date(startedAtMs).toISOString() },
         ...rest,
         finding: findings.get(id),
+        notAnalysed: !findings.has(id) || undefined,
       }),
     );
     const jobs = (await listedJobs(history, [...page.jobIds], live)).filter(

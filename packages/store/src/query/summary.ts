@@ -53,12 +53,13 @@ export const SUMMARY: Question<z.output<typeof parameters>, Summary> = {
       }),
       failureCount: failures.length,
       fixCount: fixes.length,
+      notAnalysed: untallied.length - made.size || undefined,
       uncounted: {
         parts: runs.filter(({ tally }) => !tally?.partsMs).length,
         failures: runs.filter(({ tally, failed }) => failed && !tally?.failures).length,
         fixes: runs.filter(({ tally }) => !tally?.savingsMs).length,
       },
     };
-    return { ...summary, notes: summaryNotes(summary, untallied.length - made.size) };
+    return { ...summary, notes: summaryNotes(summary) };
   },
 };

@@ -121,7 +121,9 @@ function RunRow({ run, among, inJob, longestMs, kept, picked, toggle }: RunRowPr
         <Whose run={run} inJob={inJob} kept={kept} />
       </td>
       <Outcome of={run} longestMs={longestMs} />
-      <td class="finding">{run.finding?.title ?? <span class="quiet">Nothing stands out</span>}</td>
+      <td class="finding">
+        {run.finding?.title ?? <span class="quiet">{run.notAnalysed ? "Not analysed" : "Nothing stands out"}</span>}
+      </td>
     </tr>
   );
 }

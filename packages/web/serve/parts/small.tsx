@@ -100,12 +100,13 @@ export const PeriodSelect = ({ since }: { since: string }) => (
   </select>
 );
 
-export function More({ shown, of, step }: { shown: number; of: number; step: number }) {
+/** `name` is the parameter that holds how many are shown. */
+export function More({ shown, of, step, name = "rows" }: { shown: number; of: number; step: number; name?: string }) {
   if (shown >= of) return null;
   return (
     <p class="more">
       {shown} of {of.toLocaleString("en")}{" "}
-      <button type="button" onClick={() => amendAddress({ rows: String(shown + step) }, "zooming")}>
+      <button type="button" onClick={() => amendAddress({ [name]: String(shown + step) }, "zooming")}>
         Show more
       </button>
     </p>

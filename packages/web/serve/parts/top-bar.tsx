@@ -5,6 +5,7 @@ import { recall, remember } from "../remembered.ts";
 
 const SECTIONS = [
   { name: "Now", href: "#/", paths: /^\/?$/ },
+  { name: "Overview", href: "#/overview", paths: /^\/overview/ },
   { name: "Runs", href: "#/runs", paths: /^\/(runs|diff)/ },
   { name: "Projects", href: "#/projects", paths: /^\/(projects|series)/ },
 ];

@@ -1,0 +1,37 @@
+// The words of a summary that the terminal and the page share.
+import { PART_LABELS } from "@tfwalk/analysis/measure/part-labels";
+import type { SummaryPart, TimeSpent } from "@tfwalk/analysis/summary/summary-types";
+import { counted, duration, percent } from "@tfwalk/model/phrase";
+import { sort } from "d3-array";
+
+const HOUR_MS = 3_600_000;
+
+/** Days would read as working days, or as the period's. */
+export const hours = (ms: number): string =>
+  ms < HOUR_MS
+    ? duration(ms)
+    : `${(ms / HOUR_MS).toLocaleString("en", { maximumFractionDigits: ms < 100 * HOUR_MS ? 1 : 0 })}h`;
+
+export const change = ({ totalMs, beforeMs }: TimeSpent): string =>
+  beforeMs > 0 ? `${totalMs < beforeMs ? "-" : "+"}${percent(Math.abs(totalMs - beforeMs), beforeMs)}` : "-";
+
+/** In the order of a run. */
+export const phasesIn = ({ wallTimePartsMs }: TimeSpent) =>
+  Object.entries({ ...PART_LABELS, unknown: "unknown" })
+    .map(([phase, label]) => ({ phase, label, ms: wallTimePartsMs[phase as SummaryPart] ?? 0 }))
+    .filter(({ ms }) => ms > 0);
+
+export const longestPhases = (spent: TimeSpent, most: number): string =>
+  sort(phasesIn(spent), ({ ms }) => -ms)
+    .filter(({ ms }) => ms >= spent.totalMs / 100)
+    .slice(0, most)
+    .map(({ label, ms }) => `${label} ${percent(ms, spent.totalMs)}`)
+    .join(", ");
+
+export const headline = ({ runs, totalMs, failed }: TimeSpent): string =>
+  runs === 0
+    ? "No stored run matches"
+    : `${counted(runs, "run")} took ${hours(totalMs)}, and ${failed > 0 ? failed.toLocaleString("en") : "none"} failed`;
+
+export const periodBefore = (spent: TimeSpent): string =>
+  `The period before ${spent.beforeMs > 0 ? `took ${hours(spent.beforeMs)}, so this is ${change(spent)}` : "has no runs"}.`;
