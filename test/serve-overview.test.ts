@@ -48,7 +48,9 @@ describeWith(["chromium"], "the overview of serve", () => {
   it("shows the example's teams, its failures that come back, and its fixes", async () => {
     const home = scratchDirectory();
     layOutHistory(home);
-    await tfwalk(["trends", "--state", home], { cwd: home });
+    const summary = async () =>
+      JSON.parse((await tfwalk(["summary", "--json", "--state", home], { cwd: home })).stdout);
+    while ((await summary()).notAnalysed);
     const open = await serving([], home);
     for (const look of LOOKS) {
       const page = await open(look);
@@ -65,7 +67,7 @@ describeWith(["chromium"], "the overview of serve", () => {
         await seen(failure.getByText(words));
       }
       await seen(page.locator("#fixes .source").first());
-      expect(await shown(page, "#fixes .source")).toContainEqual(expect.stringMatching(/^main\.tf:\d+$/));
+      expect(await shown(page, "#fixes .source")).toContain("worker/main.tf:3");
       await fits(page);
       await link(failure, /^Latest/).click();
       await eventually(() => shown(page, "#verdict")).toEqual([expect.stringContaining("failed")]);

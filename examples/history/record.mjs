@@ -78,6 +78,7 @@ const PROJECTS = [
     retried: [2, 6],
     command: (run) => [terraform, "plan", `-var=release=${run}`],
   },
+  { name: "workers", team: "apps", runs: 3, command: () => [terraform, "plan"] },
 ];
 
 /** Each project has a clone of its own, so that they can be recorded side by side. */

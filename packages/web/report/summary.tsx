@@ -103,15 +103,18 @@ export const PhaseBar = (props: PhasesProps) => (
   </div>
 );
 
-export const Phases = (props: PhasesProps) => (
+/** The legend leaves out the phases with less than `leastShare` of the time. */
+export const Phases = ({ leastShare = 0, ...props }: PhasesProps & { leastShare?: number }) => (
   <>
     <PhaseBar {...props} />
     <ul id="phases" class="legend">
-      {sharesOf(props).map(({ phase, share, words }) => (
-        <li key={phase} data-phase={phase} class={share >= 0.1 ? "large" : undefined}>
-          {words}
-        </li>
-      ))}
+      {sharesOf(props)
+        .filter(({ share }) => share >= leastShare)
+        .map(({ phase, share, words }) => (
+          <li key={phase} data-phase={phase} class={share >= 0.1 ? "large" : undefined}>
+            {words}
+          </li>
+        ))}
     </ul>
   </>
 );

@@ -127,7 +127,7 @@ function Sums({ summary, filter, parameters }: { summary: Summary; filter: Param
         <p class="quiet">
           From {whenOf(from)} to {whenOf(to)}. {periodBefore(summary)}
         </p>
-        <Phases phases={phasesIn(summary)} timeOf={hours} />
+        <Phases phases={phasesIn(summary)} timeOf={hours} leastShare={0.01} />
         {notes.length > 0 && <p class="warning">{notes.join(" ")}</p>}
       </section>
       <TimeSpentTable summary={summary} rows={rows} kept={kept} />

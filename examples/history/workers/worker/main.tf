@@ -1,0 +1,5 @@
+variable "endpoint" {}
+
+data "http" "subnet" {
+  url = "${var.endpoint}/subnet"
+}
