@@ -361,7 +361,7 @@ export interface PlannedStep {
 	/** The indexes of the earlier steps that it waits for. */
 	after: number[];
 }
-/** A finished span. Times are whole microseconds since the Unix epoch; docs/spans.md lists the attributes. */
+/** A finished span. Times are whole microseconds since the Unix epoch; docs/reference/spans.md lists the attributes. */
 export interface Span extends SpanReference {
 	parentSpanId?: string;
 	name: string;
@@ -939,6 +939,8 @@ export interface Summary extends TimeSpent {
 	/** How many there are, listed or not. */
 	failureCount: number;
 	fixCount: number;
+	/** How many runs are still to be analysed, if any. They are among those of `uncounted`. */
+	notAnalysed?: number;
 	/** How many runs could not be counted in the parts, among the failures, and for fixes. */
 	uncounted: {
 		parts: number;
@@ -1086,6 +1088,8 @@ export interface LiveView {
 export interface ListedRun extends Omit<StoredRun, "startedAtMs" | "busyMs" | "changesMs"> {
 	startedAt: string;
 	finding?: StoredFinding;
+	/** Its first finding is not known: the list ran out of time, or its spans cannot be read. */
+	notAnalysed?: boolean;
 }
 export interface ListedJob {
 	id: string;

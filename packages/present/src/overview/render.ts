@@ -8,7 +8,7 @@ import { sourceText } from "../report/headline.ts";
 import { heading, inline, paragraph, serialise, strong, tableNodes } from "../report/markdown-nodes.ts";
 import type { Table } from "../report/tables.ts";
 import { paragraphs, Terminal, type TerminalOptions } from "../report/terminal.ts";
-import { change, headline, hours, longestPhases, periodBefore } from "./words.ts";
+import { change, headline, hours, longestPhases, periodBefore, retried, TITLES } from "./words.ts";
 
 const named = (text: string): Phrase => code(printable(text));
 const phraseOf = (parts: PhrasePart[]): Phrase =>
@@ -49,7 +49,7 @@ type Item = [lead: Phrase, rest: Phrase];
 function failureItem({ titleParts, runs, projects, passedOnRetry, lastRunId, lastStartedAt }: SummaryFailure): Item {
   const where = projects.length > 1 ? ` in ${counted(projects.length, "project")}` : "";
   const which = projects.length > 0 ? phrase`In ${some(projects.map(printable))}. ` : "";
-  const passed = passedOnRetry > 0 ? phrase`${passedOnRetry} passed when the same commit ran again. ` : "";
+  const passed = passedOnRetry > 0 ? phrase`${retried(passedOnRetry)}. ` : "";
   return [
     phrase`${phraseOf(titleParts)}: ${counted(runs, "run")}${where}`,
     phrase`${passed}${which}Latest: ${named(`tfwalk report ${shortId(lastRunId)}`)}, ${minute(lastStartedAt)} UTC.`,
@@ -68,8 +68,8 @@ function lists({ failures, failureCount, fixes, fixCount }: Summary): [title: st
   const titled = (title: string, items: Item[], count: number): [string, Item[]][] =>
     items.length > 0 ? [[items.length < count ? `${title} (${items.length} of ${count})` : title, items]] : [];
   return [
-    ...titled("Failures, by cause", failures.map(failureItem), failureCount),
-    ...titled("Fixes, by estimated saving", fixes.map(fixItem), fixCount),
+    ...titled(TITLES.failures, failures.map(failureItem), failureCount),
+    ...titled(TITLES.fixes, fixes.map(fixItem), fixCount),
   ];
 }
 

@@ -35,3 +35,8 @@ export const headline = ({ runs, totalMs, failed }: TimeSpent): string =>
 
 export const periodBefore = (spent: TimeSpent): string =>
   `The period before ${spent.beforeMs > 0 ? `took ${hours(spent.beforeMs)}, so this is ${change(spent)}` : "has no runs"}.`;
+
+export const TITLES = { failures: "Failures, by cause", fixes: "Fixes, by estimated saving" };
+
+export const retried = (passed: number): string =>
+  `${passed.toLocaleString("en")} passed when the same commit ran again`;

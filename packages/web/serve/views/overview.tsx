@@ -1,5 +1,5 @@
 import type { Summary, SummaryFailure, SummaryFix } from "@tfwalk/analysis/summary/summary-types";
-import { headline, hours, periodBefore, phasesIn } from "@tfwalk/present/overview/words";
+import { headline, hours, periodBefore, phasesIn, retried, TITLES } from "@tfwalk/present/overview/words";
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { counted, hrefOf, marked, type Parameters, Phases, queryOf } from "../../report/index.ts";
@@ -51,7 +51,7 @@ function Failure({ failure, kept }: { failure: SummaryFailure; kept: Parameters 
         <p>
           <b>{marked(titleParts)}</b>
         </p>
-        {passedOnRetry > 0 && <p class="chip">{passedOnRetry} passed when the same commit ran again</p>}
+        {passedOnRetry > 0 && <p class="chip">{retried(passedOnRetry)}</p>}
         <p class="facts-line">
           {projects.length > 1 && <span>In {counted(projects.length, "project")}:</span>}
           {projects.slice(0, PROJECTS).map((project) => (
@@ -134,7 +134,7 @@ function Sums({ summary, filter, parameters }: { summary: Summary; filter: Param
       <More shown={rows} of={groups.length} step={50} />
       <div class="ranked">
         <Ranked
-          title="Failures, by cause"
+          title={TITLES.failures}
           name="failures"
           parameters={parameters}
           items={summary.failures}
@@ -144,7 +144,7 @@ function Sums({ summary, filter, parameters }: { summary: Summary; filter: Param
           {(failure) => <Failure key={failure.title} failure={failure} kept={kept} />}
         </Ranked>
         <Ranked
-          title="Fixes, by estimated saving"
+          title={TITLES.fixes}
           name="fixes"
           parameters={parameters}
           items={summary.fixes}
