@@ -17,12 +17,10 @@ import ts from "typescript";
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 
 function schemas() {
-  // A later release may add a field to any object.
   const config = {
     ...DEFAULT_CONFIG,
     path: "services/server/src/openapi/answers.ts",
     tsconfig: "tsconfig.json",
-    additionalProperties: true,
     skipTypeCheck: true,
   };
   const program = createProgram(config);
@@ -37,7 +35,9 @@ function schemas() {
     createFormatter(config),
     config,
   ).createSchema("Answers").definitions;
-  return `${JSON.stringify({ answers: Answers.properties, definitions }, undefined, 2)}\n`;
+  // A later release may add a field to any object. The generator's own setting for that loses inherited fields under `Omit`.
+  const open = (key, value) => (key === "additionalProperties" && value === false ? undefined : value);
+  return `${JSON.stringify({ answers: Answers.properties, definitions }, open, 2)}\n`;
 }
 
 /** The bundler takes what it finds through node_modules for compiled, so it is given the workspaces by their paths. */

@@ -58,7 +58,7 @@ describe("tfwalk mcp", { timeout: 120_000 }, () => {
     expect(await ask("runs", { where: ["team=none"] })).toBe("No stored run matches.");
     expect(await ask("summary", EVER)).toContain("skip_credentials_validation");
     expect(await ask("trends", EVER)).toContain("estate");
-    expect(await ask("diff", { before: id, after: id })).toMatch(/apply/);
+    expect(await ask("diff", { before: id, after: id })).toMatch(/^No change/);
     expect(JSON.parse(await ask("top", { json: true }))).toMatchObject({ runs: [] });
     expect(await refusal("estimate", {})).toMatch(/no plan/);
   });

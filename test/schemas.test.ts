@@ -76,6 +76,7 @@ describe("the schemas", { timeout: 240_000 }, () => {
       const address = `${route.replace("{id}", id)}?${new URLSearchParams(query)}`;
       const schemaFor = (status) => ({ ...get.responses[status].content["application/json"].schema, components });
       expect(problemsOf(schemaFor(200), await server.json(address)), route).toEqual([]);
+      if (get.parameters.length === 0) continue;
       const refused = await server.get(`${address}&unknown=1`);
       expect([refused.status, problemsOf(schemaFor("default"), await refused.json())], route).toEqual([400, []]);
     }

@@ -5,6 +5,7 @@ import type { Estimate } from "@tfwalk/analysis/estimate/estimate-types";
 import type { Report } from "@tfwalk/analysis/report-types";
 import type { Summary } from "@tfwalk/analysis/summary/summary-types";
 import type { Trends } from "@tfwalk/analysis/trends/trend-types";
+import type { Grant } from "@tfwalk/model/grant";
 import type { LiveView } from "@tfwalk/model/live-view";
 import type { RunList } from "@tfwalk/present/runs/types";
 import type { Receipt } from "@tfwalk/stream/http-protocol";
@@ -23,6 +24,7 @@ export interface Answers {
   summary: Summary;
   estimate: Estimate;
   top: LiveView;
+  token: { version: 1 } & Omit<Grant, "attributes">;
   receipt: Receipt;
   failure: Failure;
 }

@@ -1,7 +1,7 @@
 // The API as OpenAPI: its parameters come from the questions, and its answers from generated.json.
 import { PAST_TIMES, SPANS } from "@tfwalk/store/query";
 import { describeParameters, QUESTIONS } from "@tfwalk/store/query/questions";
-import { RECORDS_ROUTE, RECORDS_TYPE } from "@tfwalk/stream/http-protocol";
+import { RECORDS_ROUTE, RECORDS_TYPE, TOKEN_ROUTE } from "@tfwalk/stream/http-protocol";
 import type { ZodType } from "zod";
 import manifest from "../../../../package.json" with { type: "json" };
 import type { Answers } from "./answers.ts";
@@ -37,6 +37,7 @@ export const OPENAPI = JSON.stringify({
     ...Object.entries(QUESTIONS).map(([name, asked]) => asking(name, asked, asJson(name as keyof typeof QUESTIONS))),
     asking("pastTimes", PAST_TIMES, asJson("pastTimes")),
     asking("spans", SPANS, AS_LINES),
+    [TOKEN_ROUTE, { get: { operationId: "token", parameters: [], responses: responses(asJson("token")) } }],
     [RECORDS_ROUTE, { post: sending }],
   ]),
   components: { securitySchemes: { token: { type: "http", scheme: "bearer" } }, schemas: generated.definitions },
