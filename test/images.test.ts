@@ -111,7 +111,7 @@ describeWith(["buildah", "debootstrap", "terraform"], "the images", () => {
     expect(await (await fetch(`http://127.0.0.1:${port}/`)).text()).toContain("<script");
   });
 
-  it("gives another image tfwalk with the one line of the manual", async () => {
+  it("gives another image tfwalk with the one line of the manual", { timeout: BUILDING_MS }, async () => {
     const [copy] = /^COPY --from=.*$/m.exec(readIn(repositoryRoot, "docs/deploy.md"));
     await buildText("own", scratchDirectory(), `FROM ${basesOf("deploy/Dockerfile")[1]}\n${copy}`);
     const { stderr } = await (await containerOf("own")).exec(["tfwalk", "run", "terraform", "plan"], withTerraform());
