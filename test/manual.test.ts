@@ -1,6 +1,7 @@
 // The manual is held to the command that it describes.
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
+import { execa } from "execa";
 import { split } from "shlex";
 import { beforeAll, describe, expect, it } from "vitest";
 import { brokenLinks } from "./support/links.ts";
@@ -44,12 +45,21 @@ describe("the manual", () => {
   }
 
   it("lists every command and flag on one page, and no other", () => {
-    const page = read("docs/commands.md");
+    const page = read("docs/reference/commands.md");
     const listed = flagsIn(page.match(/^\| `-[^\n]*?(?<!\\)\|/gm).join(" "));
     const real = new Set([...flagsOf.values()].flat());
     real.delete("--help");
     expect(listed.sort()).toEqual([...real].sort());
     expect([...helpOf.keys()].filter((name) => !page.includes(`\`${name}`))).toEqual([]);
+  });
+
+  it("has the reference that the flags' definitions give", async () => {
+    const { stderr, exitCode } = await execa("tsx", ["scripts/command-reference.mjs", "--check"], {
+      cwd: repositoryRoot,
+      preferLocal: true,
+      reject: false,
+    });
+    expect({ stderr, exitCode }).toEqual({ stderr: "", exitCode: 0 });
   });
 
   it("gives each command an example in its help, with flags that it has", () => {

@@ -74,7 +74,7 @@ async function expectWorkingInstall(prefix) {
   for (const route of ["/", "/page.js"]) expect((await server.get(route)).status).toBe(200);
 
   const pages = readdirSync(installed, { recursive: true }).filter((name) => /^(docs\/.*|[A-Z]+)\.md$/.test(name));
-  expect([pages.includes("docs/commands.md"), brokenLinks(installed, pages)]).toEqual([true, []]);
+  expect([pages.includes("docs/reference/commands.md"), brokenLinks(installed, pages)]).toEqual([true, []]);
   expect(existsSync(path.join(installed, "LICENSE"))).toBe(true);
   const notices = readFileSync(path.join(installed, "dist/THIRD_PARTY_NOTICES.txt"), "utf8");
   // One of the program's packages, one of the page's, and one that only builds them.

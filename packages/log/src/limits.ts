@@ -1,6 +1,6 @@
 const MIB = 1024 * 1024;
 
-/** docs/limits.md states each of these, with what happens past it. */
+/** docs/reference/limits.md states those that a user can notice, with what happens past it. */
 export const LIMITS = {
   lineLength: 16 * MIB,
   /** Text with no log line in it: an endless line, or the inside of a gzip bomb. */

@@ -17,7 +17,7 @@ function cappedLabel(limit: number): (value: unknown) => string {
 
 export type Labels = ReturnType<typeof createLabels>;
 
-/** Series never expire, so every label that comes from a log has a cap. docs/limits.md lists them. */
+/** Series never expire, so every label that comes from a log has a cap. docs/reference/limits.md lists them. */
 export const createLabels = () => ({
   provider: cappedLabel(50),
   resourceType: cappedLabel(300),

@@ -1,4 +1,4 @@
-/** docs/limits.md states each of these, with what happens past it. */
+/** docs/reference/limits.md states those that a user can notice, with what happens past it. */
 export const LIMITS = {
   openVertices: 200_000,
   openCalls: 20_000,

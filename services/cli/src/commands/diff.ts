@@ -31,15 +31,26 @@ function misuseOf(sides: string[], { baseline }: DiffFlags): string | undefined 
 export function addDiffCommand(program: Command): void {
   const command = program
     .command("diff")
-    .description("explain the change in wall time between two runs, or from what is usual")
-    .argument("[before]", "a stored run's id, or a log or a saved trace: plain, gzip, or - for standard input")
-    .argument("[after]", "another")
-    .option("--baseline [id]", "compare a run with the default branch's last 20 (default: each run of this job)")
-    .option("--job", "an id stands for all the runs of its job")
-    .addOption(
-      flag("--threshold <limit>", "exit 1 if slower by more than this, such as 20% or 30s").argParser(threshold),
+    .description("explain why one run took longer than another, or longer than usual")
+    .argument("[before]", "a run's id, a log or a trace file; - is standard input")
+    .argument("[after]", "the run to compare it with, given in the same way")
+    .option(
+      "--baseline [id]",
+      "compare a run with the last 20 on the default branch (default: each run of this CI job)",
     )
-    .addOption(flag("--code-quality <file>", "with --baseline, add what was not judged to this report for GitLab"));
+    .option("--job", "compare the whole jobs that the two ids belong to")
+    .addOption(
+      flag(
+        "--threshold <limit>",
+        "exit with 1 if the run is slower by more than this and by more than noise, such as 20% or 30s",
+      ).argParser(threshold),
+    )
+    .addOption(
+      flag(
+        "--code-quality <file>",
+        "with --baseline, note the runs that could not be compared in this GitLab Code Quality report",
+      ),
+    );
   for (const addFlags of [addFormatFlags, addSourceFlags, addReaderFlags]) addFlags(command);
   command.action(async (_before, _after, flags: DiffFlags) => {
     const misuse = misuseOf(command.args, flags);

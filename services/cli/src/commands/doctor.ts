@@ -9,10 +9,10 @@ const MAX_TIMEOUT_MS = 3_600_000;
 export function addDoctorCommand(program: Command): void {
   const command = program
     .command("doctor")
-    .description("check the set-up that run would meet, and say how to mend it")
+    .description("check that runs can be traced and delivered, and say how to fix any problem")
     .option("--json", "print JSON")
     .option("--post-test", "post one test message to the webhook")
-    .addOption(durationFlag("--timeout <duration>", "how long the checks may take", "5s"));
+    .addOption(durationFlag("--timeout <duration>", "how long the checks may take, up to 1h", "5s"));
   addRunFlags(command).action(async (flags: DoctorOptions & { json?: boolean }) => {
     if (flags.timeout > MAX_TIMEOUT_MS) command.error("error: --timeout may be at most 1h");
     const [{ diagnose, renderDiagnosis }, { asJson }] = await Promise.all([

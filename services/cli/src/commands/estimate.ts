@@ -14,10 +14,10 @@ export interface EstimateFlags extends SourceFlags, ReaderSettings {
 export function addEstimateCommand(program: Command): void {
   const command = program
     .command("estimate")
-    .description("say how long the apply of a plan will take")
-    .argument("[plan]", "a traced plan's id, or its log or saved trace (default: this directory's latest)")
-    .option("--project <name>", "take this project's latest plan, or for a file its history")
-    .option("--parallelism <count>", "the apply's -parallelism (default: the plan's)")
+    .description("estimate how long it will take to apply a plan")
+    .argument("[plan]", "the id, log or trace file of a plan (default: this directory's latest plan)")
+    .option("--project <name>", "use this project's latest plan, or for a file this project's history")
+    .option("--parallelism <count>", "assume this -parallelism for the apply (default: the plan's)")
     .addOption(flag("--json", "print JSON").conflicts("markdown"))
     .addOption(flag("--markdown", "print Markdown, for a pull request"));
   addReaderFlags(command);

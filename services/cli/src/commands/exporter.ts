@@ -8,9 +8,14 @@ import { addServiceFlags, addSessionFlag } from "../flags/service.ts";
 
 export function addExporterCommand(program: Command): void {
   const command = addOtlpFlag(program.command("exporter"))
-    .description("the service that delivers spans from Kafka to a backend")
-    .addOption(flag("--out <file>", "add OTLP/JSON to this file, one request a line"))
-    .addOption(flag("--group <name>", "for a further backend: each name gets all the spans").argParser(kafkaName));
+    .description("run the service that delivers spans from Kafka to a backend")
+    .addOption(flag("--out <file>", "append spans to this file as OTLP/JSON"))
+    .addOption(
+      flag(
+        "--group <name>",
+        "a name for this exporter when there are several backends; each name receives every span",
+      ).argParser(kafkaName),
+    );
   addKafkaFlags(addServiceFlags(addSessionFlag(command)), { required: true }).action(
     async (flags: ExporterServiceOptions) => {
       const target = otlpTarget(flags.otlp);

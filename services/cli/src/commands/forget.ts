@@ -9,8 +9,8 @@ export interface ForgetFlags extends StateFlag {
 export function addForgetCommand(program: Command): void {
   const command = program
     .command("forget")
-    .description("remove stored runs for good")
-    .argument("<id...>", "the id of a run, or of a trace or a job for all its runs");
+    .description("delete runs from the history permanently")
+    .argument("<id...>", "the ids of runs, traces or jobs; if any id is unknown, nothing is deleted");
   addDatabaseFlag(addStateFlag(command)).action(async (ids: string[], flags: ForgetFlags) => {
     const { forget } = await import("./forget-runs.ts");
     await forget(ids, flags);

@@ -7,7 +7,7 @@ import { addServiceFlags, addSessionFlag } from "../flags/service.ts";
 
 export function addParserCommand(program: Command): void {
   const command = addRedisFlags(program.command("parser"), { required: true }).description(
-    "the service that turns events in Kafka into spans and alerts",
+    "run the service that turns events in Kafka into spans and alerts",
   );
   addServiceFlags(addSessionFlag(addParsingFlags(command)));
   addKafkaFlags(command, { required: true }).action(async (flags: ParserServiceOptions) => {

@@ -57,44 +57,51 @@ export const addFormatFlags = (command: Command): Command =>
 export function addReportCommand(program: Command): void {
   const command = program
     .command("report")
-    .description("say why a run was slow, and what would make it faster")
-    .argument(
-      "[files...]",
-      "ids of runs, or logs or saved traces: plain, gzip, or - for standard input (default: the latest run)",
-    )
-    .addOption(
-      flag("--job [id]", "explain together the saved runs of that run's job (default: the latest)").conflicts("lines"),
-    )
-    .addOption(flag("--live", "explain the runs that are still going").conflicts(["job", "lines"]))
-    .addOption(flag("--html <file>", "also write a page that works offline, with a waterfall"))
-    .addOption(flag("--parallelism <list>", "predict the run at these settings, such as 4,10,30").argParser(settings))
-    .addOption(
-      flag("--instant <address>", "predict the run if this took no time; can be repeated").argParser(addresses),
-    )
-    .addOption(
-      flag("--independent <a,b>", "predict the run if a did not wait for b; can be repeated").argParser(dependencies),
-    )
-    .addOption(flag("--all", "print every finding, table and run, not only what fits a screen"))
+    .description("explain why a run was slow, and what would make it faster")
+    .argument("[files...]", "run ids, logs or trace files; - is standard input (default: the latest run)")
     .addOption(
       flag(
-        "--chdir <directory>",
-        "the root module, or where a job's units are, for the lines of findings (default: this directory)",
+        "--job [id]",
+        "explain all the runs of a job together (default: this CI job, or else the latest run's)",
+      ).conflicts("lines"),
+    )
+    .addOption(flag("--live", "explain the runs that are still going").conflicts(["job", "lines"]))
+    .addOption(
+      flag("--html <file>", "also write the report as an offline web page with a waterfall; - is standard output"),
+    )
+    .addOption(
+      flag("--parallelism <list>", "predict the run's time at these -parallelism settings, such as 4,10,30").argParser(
+        settings,
       ),
     )
     .addOption(
-      flag("--annotations <forge>", "print the findings for the lines of a pull request")
+      flag("--instant <address>", "predict the run's time if this resource took no time; can be repeated").argParser(
+        addresses,
+      ),
+    )
+    .addOption(
+      flag("--independent <a,b>", "predict the run's time if a did not wait for b; can be repeated").argParser(
+        dependencies,
+      ),
+    )
+    .addOption(flag("--all", "print every finding, table and run, not only what fits on one screen"))
+    .addOption(
+      flag("--chdir <directory>", "where to find the Terraform code that findings point to (default: this directory)"),
+    )
+    .addOption(
+      flag("--annotations <forge>", "print the findings as annotations for a pull request")
         .choices(["github", "gitlab"])
         .conflicts(["json", "markdown"]),
     )
     .addOption(
-      flag("--lines <address>", "print one resource's own lines of a log, with any secrets in clear").conflicts([
+      flag("--lines <address>", "print the log lines of one resource, including any secrets in them").conflicts([
         "json",
         "markdown",
         "html",
         "annotations",
       ]),
     )
-    .addOption(flag("--run <number>", "of a file with several runs, report only this one").argParser(runNumber));
+    .addOption(flag("--run <number>", "report only this run of a file or job, counting from 1").argParser(runNumber));
   for (const addFlags of [addFormatFlags, addSourceFlags, addReaderFlags]) addFlags(command);
   command.action(async (files: string[], flags: ReportFlags) => {
     // After a run in CI, a bare `report` means that run, and not the fleet's latest.

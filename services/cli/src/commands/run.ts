@@ -11,9 +11,7 @@ import { addReaderFlags } from "../flags/reader.ts";
 import { addStateFlag } from "../flags/state.ts";
 
 export function addRunFlags(command: Command): Command {
-  command.addOption(
-    flag("--keep-log <file>", "keep the raw log, whose lines the spans number; it holds secrets in clear"),
-  );
+  command.addOption(flag("--keep-log <file>", "keep the raw log in this file; it holds secrets in clear text"));
   const groups = [addOutputFlags, addStateFlag, addReaderFlags, addThresholdFlags, addNoticeFlags, addMetricsPushFlag];
   for (const addFlags of [addProjectFlag, addSendFlag, ...groups, addMetricLabelsFlag, addRetentionFlags])
     addFlags(command);
@@ -25,8 +23,8 @@ export function addRunCommand(program: Command): void {
     .command("run")
     .description("run Terraform, OpenTofu, Terragrunt or a script, and trace it live")
     .usage("[options] -- <command> [args...]")
-    .argument("<command>", "such as terraform")
-    .argument("[args...]", "such as apply")
+    .argument("<command>", "the program to run, such as terraform")
+    .argument("[args...]", "its arguments, such as apply")
     .passThroughOptions();
   addRunFlags(command);
   command.action(async (executable: string, args: string[], flags: RunOptions) => {

@@ -12,9 +12,9 @@ export interface RunsFlags extends FilterFlags, SourceFlags {
 export function addRunsCommand(program: Command): void {
   const command = program.command("runs").description("list stored runs and their jobs, newest first");
   addFilterFlags(command)
-    .option("--limit <count>", "list this many, up to 1000 (default: 20)")
-    .option("--before <id>", "only runs older than this one, for the next page")
-    .option("--all", "also the short runs of init and output inside jobs, as --json always does")
+    .option("--limit <count>", "list this many runs, up to 1000 (default: 20)")
+    .option("--before <id>", "list only runs older than this one, to get the next page")
+    .option("--all", "also list the short init and output runs inside jobs, as --json always does")
     .addOption(flag("--json", "print JSON"));
   addSourceFlags(command).action(async (flags: RunsFlags) => {
     const { listRuns } = await import("./runs-list.ts");

@@ -28,14 +28,21 @@ function faultOf({ host, token, behindProxy, database, brokers }: ServeOptions):
 export function addServeCommand(program: Command): void {
   const command = program
     .command("serve")
-    .description("serve the page and the API for history and live runs, of this machine or a fleet")
+    .description("serve the web page and the API, for this machine or a whole fleet")
     .addOption(
       flag("--port <port>", "listen on this port; 0 picks a free one")
         .argParser((text) => (text === "0" ? 0 : port(text)))
         .default(4680),
     )
-    .addOption(flag("--host <address>", "listen on this address").default("127.0.0.1"))
-    .addOption(flag("--behind-proxy", "a proxy decides who may ask, so allow any --host and Host without a token"))
+    .addOption(
+      flag(
+        "--host <address>",
+        "listen on this address; beyond loopback, it needs TFWALK_TOKEN or --behind-proxy",
+      ).default("127.0.0.1"),
+    )
+    .addOption(
+      flag("--behind-proxy", "leave access control to a proxy, and allow any --host and Host header without a token"),
+    )
     .addOption(durationFlag("--request-timeout <duration>", "give up on a request after this long", "30s"))
     .addHelpText(
       "after",
@@ -53,7 +60,7 @@ export function addServeCommand(program: Command): void {
     addServiceFlags,
   ];
   for (const addFlags of shared) addFlags(command);
-  addKafkaFlags(command, { purpose: "fill --database from this Kafka" }).action(
+  addKafkaFlags(command, { purpose: "read the fleet's runs from these Kafka brokers into --database" }).action(
     async (flags: ServeOptions & { otlp?: string }) => {
       const liveSocket = { name: crypto.randomUUID(), secret: crypto.randomUUID() };
       const options = { ...flags, liveSocket, token: process.env.TFWALK_TOKEN?.trim() || undefined };

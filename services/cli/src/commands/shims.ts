@@ -40,9 +40,9 @@ async function actAsShim(program: Command, [executable, ...args]: string[]): Pro
 export function addShimsCommand(program: Command): void {
   program
     .command("shims")
-    .description("write silent stand-ins that trace Terraform, for tools that start it themselves")
-    .argument("<directory>", "to be put first on PATH")
-    .argument("[names...]", "such as terraform1.9.8 (default: each terraform and tofu on PATH, pinned or not)")
+    .description("install shims that trace Terraform when another tool starts it")
+    .argument("<directory>", "where to write the shims; put it first on PATH")
+    .argument("[names...]", "the programs to trace, such as terraform1.9.8 (default: every terraform and tofu on PATH)")
     .action((directory: string, names: string[], _flags, command: Command) => install(directory, names, command));
   program
     .command("as-shim", { hidden: true })

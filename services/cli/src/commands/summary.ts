@@ -10,7 +10,9 @@ export interface SummaryFlags extends FilterFlags, SourceFlags {
 }
 
 export function addSummaryCommand(program: Command): void {
-  const command = program.command("summary").description("add up 30 days of runs: their time, failures and best fixes");
+  const command = program
+    .command("summary")
+    .description("add up the time, failures and best fixes of many runs, by default of the last 30 days");
   addFilterFlags(command)
     .option("--by <key>", "group by workspace, command, branch or an attribute (default: project)")
     .option("--limit <count>", "list this many groups, failures and fixes (default: 10, or in JSON 1000)")

@@ -12,26 +12,40 @@ import { addServiceFlags } from "../flags/service.ts";
 export function addTailCommand(program: Command): void {
   const command = program
     .command("tail")
-    .description("follow logs that others write, as a sidecar")
+    .description("follow and trace logs that other processes are writing")
     .argument("[path...]", "files, directories or quoted globs, which need not exist yet")
     .addOption(
       flag(
         "--state <directory>",
-        "keep the place in each file here, and what is not yet shipped (default: ~/.local/state/tfwalk)",
+        "remember here how far each file has been read, and keep anything not yet sent (default: ~/.local/state/tfwalk)",
       ),
     )
-    .addOption(flag("--once", "stop at the end of the files; with no path, only ship what is in the state directory"))
+    .addOption(
+      flag("--once", "stop at the end of the files; with no path, only send what is waiting in the state directory"),
+    )
     .addOption(
       durationFlag(
         "--end-after <duration>",
-        "end a run that has no work open after this silence; ten times as long if it may be saving state or downloading",
+        "end an idle run once its log has been silent this long, or ten times as long if it may be saving state or downloading",
         "30s",
       ),
     )
-    .addOption(durationFlag("--max-silence <duration>", "end any run after this silence", "24h"))
-    .addOption(flag("--end-on-stop", "on SIGTERM, also end runs that have work open, because their writer is gone"))
     .addOption(
-      durationFlag("--ship-timeout <duration>", "at exit, wait this long for a destination that is stuck", "10s"),
+      durationFlag(
+        "--max-silence <duration>",
+        "end any run as incomplete once its log has been silent this long, or at most 1h if its file was deleted",
+        "24h",
+      ),
+    )
+    .addOption(
+      flag("--end-on-stop", "on SIGTERM, end unfinished runs too; use it in a sidecar that is stopped after Terraform"),
+    )
+    .addOption(
+      durationFlag(
+        "--ship-timeout <duration>",
+        "at exit, wait this long for a backend, server or Kafka that is not accepting data",
+        "10s",
+      ),
     );
   addMetricLabelsFlag(addPathAttributesFlag(addProjectFlag(addSendFlag(command))));
   for (const addFlags of [addReaderFlags, addOutputFlags, addThresholdFlags, addNoticeFlags, addServiceFlags]) {

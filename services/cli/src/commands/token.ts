@@ -49,19 +49,19 @@ function attribute(text: string, before: Record<string, string> = {}): Record<st
 }
 
 export function addTokenCommand(program: Command): void {
-  const token = program.command("token").description("make, list and revoke the tokens of teams for serve");
+  const token = program.command("token").description("create, list and revoke teams' tokens for the server");
   const subcommand = (name: string, description: string) =>
     addDatabaseFlag(addStateFlag(token.command(name).description(description)));
   const actions = () => import("./token-actions.ts");
 
-  subcommand("create", "make a token, and print it once")
-    .argument("<name>", "whose it is, such as payments-ci", tokenName)
+  subcommand("create", "create a token, and print it once")
+    .argument("<name>", "a name that says whose token it is, such as payments-ci", tokenName)
     .requiredOption("--projects <patterns>", "the projects that it covers, such as 'payments/*,shared/dns'", projects)
-    .option("--read", "it may read their runs")
-    .option("--send", "it may send their runs")
-    .option("--attribute <key=value>", "give each run that it sends this attribute; can be repeated", attribute)
-    .option("--shared", "another token is meant to send some of these projects too")
-    .option("--rotate", 'replace the token of this name, which works until "token revoke NAME --older"')
+    .option("--read", "let it read the runs of those projects")
+    .option("--send", "let it send runs for those projects")
+    .option("--attribute <key=value>", "set this attribute on every run that it sends; can be repeated", attribute)
+    .option("--shared", "allow its projects to overlap those of another sending token")
+    .option("--rotate", "replace the token of this name; the old one works until you revoke it with --older")
     .action(async (name: string, flags: CreateFlags, command: Command) => {
       if (!flags.read && !flags.send) command.error("error: give --read, --send or both");
       if (flags.attribute && !flags.send) command.error("error: --attribute needs --send");
@@ -70,8 +70,8 @@ export function addTokenCommand(program: Command): void {
   subcommand("list", "list the tokens, without their secrets")
     .option("--json", "print JSON")
     .action(async (flags: StoreFlags) => (await actions()).list(flags));
-  subcommand("revoke", "end the tokens of a name, within seconds")
+  subcommand("revoke", "revoke the tokens of a name, which takes effect within seconds")
     .argument("<name>", "the token's name", tokenName)
-    .option("--older", "keep the newest, to finish a rotation")
+    .option("--older", "keep the newest token, to finish a rotation")
     .action(async (name: string, flags: StoreFlags) => (await actions()).revoke(name, flags));
 }

@@ -15,8 +15,8 @@ export type TraceFlags = OutputOptions & ReaderSettings & ThresholdOptions & Sou
 export function addTraceCommand(program: Command): void {
   const command = program
     .command("trace")
-    .description("trace saved logs, or send a stored run or a saved trace on")
-    .argument("<file...>", "ids of runs, or logs or saved traces: plain, gzip, or - for standard input");
+    .description("trace saved logs, or export a stored run or a trace file")
+    .argument("<file...>", "logs, trace files or run ids; - is standard input");
   addPathAttributesFlag(addProjectFlag(addSendFlag(command)));
   for (const addFlags of [addOutputFlags, addStateFlag, addReaderFlags, addThresholdFlags, addRetentionFlags])
     addFlags(command);

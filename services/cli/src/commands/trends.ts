@@ -8,9 +8,12 @@ export interface TrendsFlags extends FilterFlags, SourceFlags {
 }
 
 export function addTrendsCommand(program: Command): void {
-  const command = program.command("trends").description("say which projects got slower, since when, and why");
+  const command = program.command("trends").description("show which projects got slower, since when, and why");
   addFilterFlags(command)
-    .option("--limit <count>", "only the latest runs of each series (default: all, of 90 days)")
+    .option(
+      "--limit <count>",
+      "use only this many of the latest runs of each series (default: all from the last 90 days)",
+    )
     .addOption(flag("--json", "print JSON"));
   addSourceFlags(command).action(async (flags: TrendsFlags) => {
     const { trends } = await import("./trends-series.ts");

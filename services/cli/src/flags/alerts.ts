@@ -1,8 +1,8 @@
 import type { SlowInit, Stalled } from "@tfwalk/export/alerts/options";
 import type { WebhookFormat } from "@tfwalk/present/notices";
 import { DEFAULT_THRESHOLDS } from "@tfwalk/trace/alerts/thresholds";
-import { type Command, InvalidArgumentError } from "commander";
-import { duration, flag } from "./flag.ts";
+import { type Command, InvalidArgumentError, type Option } from "commander";
+import { alertFlag, duration, flag } from "./flag.ts";
 
 type Times = [ms: number, byName: Record<string, number> | undefined];
 
@@ -43,33 +43,35 @@ export function addThresholdFlags(command: Command): Command {
   const { slowInitMs, slowInitMsByProvider, stalledMs, throttledShare, throttledMinMs } = DEFAULT_THRESHOLDS;
   return command
     .addOption(
-      flag("--slow-provider-init <durations>", "alert when a provider takes this long to start, such as 20s,aws=30s")
+      alertFlag(
+        "--slow-provider-init <durations>",
+        "alert when a provider takes this long to start; 20s,aws=30s gives one provider its own limit",
+      )
         .argParser(slowInit)
         .default({ slowInitMs, slowInitMsByProvider }, `${slowInitMs / 1000}s`),
     )
     .addOption(
-      flag(
+      alertFlag(
         "--stalled <durations>",
-        "alert when work, or the wait for the lock, is late after this, such as 5m,aws_db_instance=40m",
+        "the least time before slow work or a wait for the state lock raises an alert; 5m,aws_db_instance=40m gives one type a fixed limit",
       )
         .argParser(stalled)
         .default({ stalledMs }, `${stalledMs / 60_000}m`),
     )
     .addOption(
-      flag("--throttled <share>", "alert when retries take this share of a run")
+      alertFlag("--throttled <share>", "alert when API retries take this share of a run")
         .argParser(share)
         .default(throttledShare, `${throttledShare * 100}%`),
     )
     .addOption(
-      flag("--throttled-min <duration>", "but only once they have taken this long")
+      alertFlag("--throttled-min <duration>", "do not alert until API retries have taken this long")
         .argParser(duration)
         .default(throttledMinMs, `${throttledMinMs / 1000}s`),
     );
 }
 
 /** Checked after parsing, because commander quotes a value that a parser refuses, and this one is a secret. */
-function addSecretUrlFlag(command: Command, flags: string, description: string): Command {
-  const option = flag(flags, description);
+function addSecretUrlFlag(command: Command, option: Option): Command {
   return command.addOption(option).hook("preAction", () => {
     const url: string | undefined = command.getOptionValue(option.attributeName());
     // CI systems hand an unset secret over as an empty variable.
@@ -85,14 +87,15 @@ function pageUrl(text: string): string {
 
 export function addNoticeFlags(command: Command): Command {
   command.addOption(
-    flag("--page-url <url>", "link notices to the page of tfwalk serve at this address").argParser(pageUrl),
+    alertFlag("--page-url <url>", "the address of tfwalk serve, so that each alert can link to its run").argParser(
+      pageUrl,
+    ),
   );
   return addSecretUrlFlag(
     command,
-    "--alert-webhook <url>",
-    "post each alert here when it fires and resolves",
+    alertFlag("--alert-webhook <url>", "post each alert to this URL when it fires and when it resolves"),
   ).addOption(
-    flag("--alert-format <format>", "what the webhook expects")
+    alertFlag("--alert-format <format>", "the format that the webhook expects")
       .choices(["json", "slack", "alertmanager"] satisfies WebhookFormat[])
       .default("json"),
   );
@@ -101,7 +104,6 @@ export function addNoticeFlags(command: Command): Command {
 export function addMetricsPushFlag(command: Command): Command {
   return addSecretUrlFlag(
     command,
-    "--otlp-metrics <url>",
-    "push metrics by OTLP, such as to http://HOST:4318/v1/metrics",
+    flag("--otlp-metrics <url>", "push metrics to this OTLP endpoint, such as http://HOST:4318/v1/metrics"),
   );
 }

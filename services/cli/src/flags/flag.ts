@@ -11,6 +11,19 @@ export function flag(flags: string, description: string): Option {
   return unset ? option : option.env(variable);
 }
 
+/** Flags that several commands share stand under a heading, in the help and in the manual. */
+const flagUnder = (heading: string) => (flags: string, description: string) =>
+  flag(flags, description).helpGroup(heading);
+
+export const outputFlag = flagUnder("Output options:");
+export const logFlag = flagUnder("Log options:");
+export const historyFlag = flagUnder("History options:");
+export const retentionFlag = flagUnder("Retention options:");
+export const alertFlag = flagUnder("Alert options:");
+export const kafkaFlag = flagUnder("Kafka options:");
+export const redisFlag = flagUnder("Redis options:");
+export const serviceFlag = flagUnder("Service options:");
+
 /** Milliseconds. A bare number is refused, because nobody agrees on its unit. */
 export function duration(text: string): number {
   const ms = /^(\d+(\.\d+)?(ms|s|m|h|d))+$/.test(text) ? parseDuration(text) : null;

@@ -3,7 +3,7 @@ import { DAY_MS } from "@tfwalk/model";
 import { localZone } from "@tfwalk/model/stored-run";
 import bytes from "bytes";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { flag } from "./flag.ts";
+import { flag, historyFlag, retentionFlag } from "./flag.ts";
 import { addStateFlag, type StateFlag } from "./state.ts";
 
 export interface SourceFlags extends StateFlag {
@@ -35,33 +35,51 @@ function checkServer(command: Command): void {
 /** `--state` and `--server`. */
 export const addSourceFlags = (command: Command): Command =>
   addStateFlag(command)
-    .addOption(flag("--server <url>", "ask this tfwalk serve, with TFWALK_TOKEN, instead of the state directory"))
+    .addOption(
+      historyFlag(
+        "--server <url>",
+        "read runs from this tfwalk server instead of the state directory; TFWALK_TOKEN holds the token",
+      ),
+    )
     .hook("preAction", () => checkServer(command));
 
 /** A wrong variable only gets a warning, later: it may be set for a whole job, and must not keep Terraform from running. */
 export const addSendFlag = (command: Command): Command =>
   command
-    .addOption(flag("--server <url>", "send the runs to this tfwalk serve, with TFWALK_TOKEN"))
+    .addOption(flag("--server <url>", "send runs to this tfwalk server; TFWALK_TOKEN holds the token"))
     .hook("preAction", () => {
       if (command.getOptionValueSource("server") === "cli") checkServer(command);
     });
 
 /** These have no variables: `TFWALK_PROJECT` names the runs that are made, and must not hide the others. */
+const filter = (flags: string, description: string) => new Option(flags, description).helpGroup("Filter options:");
+
 export const addFilterFlags = (command: Command): Command =>
   command
-    .option("--project <name>", "only this project, or with a last * those that begin so")
-    .option("--workspace <name>", "only this workspace")
-    .option("--command <name>", "only this command, such as plan")
-    .option("--result <result>", "only success, failure, cancellation, incomplete or unknown")
-    .option("--pull-request <number>", "only the runs of this pull request")
-    .option("--commit <hash>", "only the runs of this commit; its beginning will do")
-    .option("--branch <name>", "only the runs of this branch")
-    .option("--since <duration>", "only runs that began this recently, such as 12h or 7d")
-    .option("--from <date>", "only runs that began on this day or later, such as 2026-12-24")
-    .option("--to <date>", "only runs that began on this day or earlier")
-    .option("--zone <name>", "the time zone of those days (default: this machine's)")
     .addOption(
-      new Option("--where <key=value>", "only runs with this resource attribute; can be repeated").argParser(
+      filter(
+        "--project <name>",
+        "only runs of this project; 'shop/*' matches a prefix, and '(no project)' the runs that have none",
+      ),
+    )
+    .addOption(filter("--workspace <name>", "only runs in this workspace"))
+    .addOption(filter("--command <name>", "only runs of this command, such as plan"))
+    .addOption(
+      filter("--result <result>", "only runs with this result: success, failure, cancellation, incomplete or unknown"),
+    )
+    .addOption(filter("--pull-request <number>", "only runs of this pull request, such as 42, #42 or !42"))
+    .addOption(filter("--commit <hash>", "only runs of this commit; a short hash is enough"))
+    .addOption(filter("--branch <name>", "only runs of this branch"))
+    .addOption(filter("--since <duration>", "only runs that began this recently, such as 12h or 7d"))
+    .addOption(
+      filter("--from <date>", "only runs that began on this day or later, such as 2026-12-24 or 2026-12-24T09:30:00Z"),
+    )
+    .addOption(filter("--to <date>", "only runs that began on this day or earlier, or before this time"))
+    .addOption(
+      filter("--zone <name>", "the time zone of --from and --to, such as Europe/Berlin (default: this machine's)"),
+    )
+    .addOption(
+      filter("--where <key=value>", "only runs with this resource attribute; can be repeated").argParser(
         (pair: string, earlier: string[] = []) => [...earlier, pair],
       ),
     )
@@ -105,18 +123,38 @@ function size(text: string): number {
 export const addRetentionFlags = (command: Command): Command =>
   command
     .addOption(
-      flag(
+      retentionFlag(
         "--keep-runs <duration>",
-        "from now on, keep a run's summary this long, such as 6mo (at first 400d)",
+        "keep each run's summary this long, such as 6mo; the setting is remembered (initially 400d)",
       ).argParser(period),
     )
-    .addOption(flag("--keep-spans <duration>", "and its spans this long (at first 30d)").argParser(period))
-    .addOption(flag("--max-runs-size <size>", "and at most this much of summaries (at first 1GiB)").argParser(size))
-    .addOption(flag("--max-spans-size <size>", "and at most this much of spans (at first 2GiB)").argParser(size));
+    .addOption(
+      retentionFlag(
+        "--keep-spans <duration>",
+        "keep each run's spans this long; the setting is remembered (initially 30d)",
+      ).argParser(period),
+    )
+    .addOption(
+      retentionFlag(
+        "--max-runs-size <size>",
+        "the most space that summaries may take; the setting is remembered (initially 1GiB)",
+      ).argParser(size),
+    )
+    .addOption(
+      retentionFlag(
+        "--max-spans-size <size>",
+        "the most space that spans may take; the setting is remembered (initially 2GiB)",
+      ).argParser(size),
+    );
 
 export const addDatabaseFlag = (command: Command): Command =>
   command
-    .addOption(flag("--database <url>", "a fleet's history: postgres://USER@HOST/NAME; PGPASSWORD works too"))
+    .addOption(
+      historyFlag(
+        "--database <url>",
+        "use the history in this PostgreSQL database, such as postgres://USER@HOST/NAME; PGPASSWORD may hold the password",
+      ),
+    )
     // As with `--server`, a parser's error would quote the password.
     .hook("preAction", () => {
       const { database } = command.opts<{ database?: string }>();

@@ -26,13 +26,15 @@ function metricLabels(text: string, before: string[] = []): string[] {
 }
 
 export const addProjectFlag = (command: Command): Command =>
-  command.addOption(flag("--project <name>", "the root module's name; each unit of a job adds its path"));
+  command.addOption(
+    flag("--project <name>", "the project to file the run under; each unit of a job adds its path to this name"),
+  );
 
 export const addPathAttributesFlag = (command: Command): Command =>
   command.addOption(
     flag(
       "--path-attributes <template>",
-      "take attributes from each file's path: logs/{team}/{terraform.project}/*.log",
+      "take attributes from each file's path, such as logs/{team}/{terraform.project}/*.log",
     ).argParser(pathTemplate),
   );
 
@@ -40,6 +42,6 @@ export const addMetricLabelsFlag = (command: Command): Command =>
   command.addOption(
     flag(
       "--metric-labels <names>",
-      "attributes that become labels of metrics, such as team,terraform.project",
+      "add these attributes to metrics as labels, such as team,terraform.project",
     ).argParser(metricLabels),
   );

@@ -1,6 +1,6 @@
 import { type KafkaOptions, SASL_MECHANISMS } from "@tfwalk/stream/options";
 import { type Command, InvalidArgumentError } from "commander";
-import { flag } from "./flag.ts";
+import { flag, kafkaFlag } from "./flag.ts";
 
 function brokerList(text: string): string[] {
   const brokers = text.split(",").map((broker) => broker.trim());
@@ -54,35 +54,41 @@ function loginFault(given: KafkaOptions): string | undefined {
 
 export function addKafkaFlags(
   command: Command,
-  { required = false, purpose = "ship to Kafka instead of tracing in this process" } = {},
+  { required = false, purpose = "send events to these Kafka brokers instead of tracing in this process" } = {},
 ): Command {
   const options = [
-    flag("--brokers <host:port,...>", required ? "Kafka's address" : purpose)
+    flag("--brokers <host:port,...>", required ? "the addresses of Kafka's brokers" : purpose)
       .argParser(brokerList)
       .makeOptionMandatory(required),
-    flag("--topic-prefix <name>", "names the topics, consumer groups and Redis keys")
+    kafkaFlag("--topic-prefix <name>", "the prefix of topics, consumer groups and Redis keys")
       .argParser(kafkaName)
       .default("tfwalk"),
-    flag("--partitions <n>", "partitions of a topic that has to be created").argParser(partitionCount).default(12),
-    flag("--kafka-tls [true|false]", "connect with TLS; the default for plain and oauthbearer beyond loopback").choices(
-      ["true", "false"],
-    ),
-    flag("--kafka-ca <file>", "trust this PEM certificate authority; implies --kafka-tls"),
-    flag("--kafka-cert <file>", "PEM client certificate; implies --kafka-tls"),
-    flag("--kafka-key <file>", "PEM key of the client certificate"),
-    flag("--kafka-sasl <mechanism>", "log in with SASL").choices(SASL_MECHANISMS),
-    flag("--kafka-username <name>", "SASL user, or OAuth client id"),
-    flag(
+    kafkaFlag("--partitions <n>", "the number of partitions for a topic that does not exist yet")
+      .argParser(partitionCount)
+      .default(12),
+    kafkaFlag(
+      "--kafka-tls [true|false]",
+      "connect with TLS; this is the default for plain and oauthbearer logins, except on loopback",
+    ).choices(["true", "false"]),
+    kafkaFlag("--kafka-ca <file>", "trust this PEM certificate authority; implies --kafka-tls"),
+    kafkaFlag("--kafka-cert <file>", "the PEM client certificate; implies --kafka-tls"),
+    kafkaFlag("--kafka-key <file>", "the PEM key of the client certificate"),
+    kafkaFlag("--kafka-sasl <mechanism>", "log in with this SASL mechanism").choices(SASL_MECHANISMS),
+    kafkaFlag("--kafka-username <name>", "the SASL user, or the OAuth client id"),
+    kafkaFlag(
       "--kafka-password <password>",
-      "SASL password, or OAuth client secret; prefer the variable, which `ps` does not show",
+      "the SASL password, or the OAuth client secret; prefer the variable, which `ps` does not show",
     ),
-    flag("--kafka-token-url <url>", "for oauthbearer: get tokens here, with the client's id and secret"),
-    flag("--kafka-token-scope <scopes>", "the scopes to ask that endpoint for"),
-    flag("--kafka-token-file <file>", "for oauthbearer: read the token from this file at each login"),
-    flag("--kafka-token-command <command>", "for oauthbearer: a shell command that prints a token"),
-    flag("--kafka-sasl-extensions <name=value,...>", "for oauthbearer: sent with the token").argParser(extensionList),
+    kafkaFlag("--kafka-token-url <url>", "get OAuth tokens from this endpoint, with the client's id and secret"),
+    kafkaFlag("--kafka-token-scope <scopes>", "the scopes to request from --kafka-token-url"),
+    kafkaFlag("--kafka-token-file <file>", "read the OAuth token from this file at each login"),
+    kafkaFlag("--kafka-token-command <command>", "a shell command that prints an OAuth token"),
+    kafkaFlag(
+      "--kafka-sasl-extensions <name=value,...>",
+      "extensions to send with the OAuth token, such as Confluent Cloud's logicalCluster",
+    ).argParser(extensionList),
   ];
-  for (const option of options) command.addOption(option.helpGroup("Kafka:"));
+  for (const option of options) command.addOption(option);
   return command.hook("preAction", () => {
     const given = command.opts<KafkaOptions>();
     if (!given.brokers) return;

@@ -2,7 +2,7 @@ import type { OutputOptions } from "@tfwalk/export";
 import { parseEndpoint } from "@tfwalk/export/otlp/target";
 import { TRACE_ID_MARK } from "@tfwalk/model";
 import { type Command, InvalidArgumentError } from "commander";
-import { flag } from "./flag.ts";
+import { outputFlag } from "./flag.ts";
 
 function traceUrlTemplate(text: string): string {
   if (text.includes(TRACE_ID_MARK) && /^https?:\/\/\S+$/.test(text)) return text;
@@ -13,21 +13,30 @@ function traceUrlTemplate(text: string): string {
 
 export const addTraceUrlFlag = (command: Command): Command =>
   command.addOption(
-    flag("--trace-url <template>", `link to a trace, with ${TRACE_ID_MARK} in place of its id`).argParser(
-      traceUrlTemplate,
-    ),
+    outputFlag(
+      "--trace-url <template>",
+      `link to each trace with this URL, in which ${TRACE_ID_MARK} stands for its id`,
+    ).argParser(traceUrlTemplate),
   );
 
 export const addDetailFlag = (command: Command): Command =>
   command.addOption(
-    flag("--detail <level>", "auto folds the short, successful spans of a large run into counts")
+    outputFlag(
+      "--detail <level>",
+      "how much of a large run to export; with auto, its short, successful spans are folded into counts",
+    )
       .choices(["auto", "full"])
       .default("auto"),
   );
 
 export const addOtlpFlag = (command: Command): Command =>
   command
-    .addOption(flag("--otlp <url>", "send by OTLP, such as to http://localhost:4318; OTEL_* variables work too"))
+    .addOption(
+      outputFlag(
+        "--otlp <url>",
+        "send spans to this OTLP endpoint, such as http://localhost:4318; the OTEL_* variables work too",
+      ),
+    )
     // Not a parser of the flag's own, whose error would quote the URL and any key in it.
     .hook("preAction", () => {
       const { otlp } = command.opts<OutputOptions>();
@@ -39,7 +48,9 @@ export const addOtlpFlag = (command: Command): Command =>
     });
 
 export function addOutputFlags(command: Command): Command {
-  command.addOption(flag("--out <file>", "write OTLP/JSON, one request a line"));
+  command.addOption(
+    outputFlag("--out <file>", "write the trace to this file as OTLP/JSON; - is standard output, except under run"),
+  );
   addTraceUrlFlag(addDetailFlag(addOtlpFlag(command)));
-  return command.addOption(flag("-q, --quiet", "print warnings and alerts, but no summary"));
+  return command.addOption(outputFlag("-q, --quiet", "print warnings and alerts, but no summary"));
 }

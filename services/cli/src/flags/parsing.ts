@@ -8,7 +8,11 @@ import { addTeamWebhooksFlag } from "./team-webhooks.ts";
 /** Of the parser's stage, which a `serve` with no Kafka runs too. */
 export function addParsingFlags(command: Command): Command {
   command.addOption(
-    durationFlag("--abandon-after <duration>", "close a run whose tailer has vanished for this long", "1h"),
+    durationFlag(
+      "--abandon-after <duration>",
+      "mark a run as incomplete once its runner has not been heard from for this long",
+      "1h",
+    ),
   );
   for (const addFlags of [addDetailFlag, addThresholdFlags, addNoticeFlags, addTraceUrlFlag, addMetricLabelsFlag])
     addFlags(command);

@@ -1,6 +1,6 @@
 import type { ReaderSettings } from "@tfwalk/trace/input/reader-settings";
 import type { Command } from "commander";
-import { flag } from "./flag.ts";
+import { logFlag } from "./flag.ts";
 
 /** Only these know the values of variables, or take the flags of one that does. */
 const LIVE_COMMANDS = ["run", "doctor", "tail"];
@@ -9,14 +9,19 @@ const moreNames = (text: string, names: string[] = []): string[] => [...names, .
 
 export function addReaderFlags(command: Command): Command {
   if (LIVE_COMMANDS.includes(command.name())) {
-    const description = "variables whose values may be shown in keys and errors, such as env,region";
-    command.addOption(flag("--not-secret <names>", description).argParser(moreNames));
+    const description = "do not mask the values of these variables, such as env,region";
+    command.addOption(logFlag("--not-secret <names>", description).argParser(moreNames));
   }
   return command
-    .addOption(flag("--timezone <zone>", "zone of an old log that does not reveal it, such as Europe/Berlin or +05:30"))
-    .addOption(flag("--strict", "export no free text, and hash for_each keys; projects, units and attributes stay"))
     .addOption(
-      flag("--salt <text>", "key for the hashes of for_each keys; prefer the variable, which `ps` does not show"),
+      logFlag(
+        "--timezone <zone>",
+        "the time zone of a log from Terraform 0.14 or older, such as Europe/Berlin or +05:30",
+      ),
+    )
+    .addOption(logFlag("--strict", "export no error text or other free text, and hash for_each keys"))
+    .addOption(
+      logFlag("--salt <text>", "the salt for hashes of for_each keys; prefer the variable, which `ps` does not show"),
     )
     .hook("preAction", async () => {
       const { timezone } = command.opts<ReaderSettings>();

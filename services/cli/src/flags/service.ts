@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { durationFlag, flag } from "./flag.ts";
+import { durationFlag, serviceFlag } from "./flag.ts";
 
 export function port(text: string): number {
   if (/^[1-9]\d{0,4}$/.test(text) && Number(text) < 65_536) return Number(text);
@@ -8,18 +8,22 @@ export function port(text: string): number {
 
 export function addServiceFlags(command: Command): Command {
   return command
-    .addOption(flag("--metrics-port <port>", "serve /metrics, /healthz and /readyz").argParser(port))
     .addOption(
-      flag("--metrics-host <address>", "serve them on this address; 0.0.0.0 is every IPv4 address").default(
+      serviceFlag("--metrics-port <port>", "serve /metrics, /healthz and /readyz on this port").argParser(port),
+    )
+    .addOption(
+      serviceFlag("--metrics-host <address>", "the address for --metrics-port; 0.0.0.0 is every IPv4 address").default(
         "127.0.0.1",
       ),
     )
     .addOption(
-      flag("--log-level <level>", "of the JSON log on standard error")
+      serviceFlag("--log-level <level>", "the level of the JSON log on standard error")
         .choices(["info", "warn", "error", "silent"])
         .default("info"),
     );
 }
 
 export const addSessionFlag = (command: Command): Command =>
-  command.addOption(durationFlag("--session-timeout <duration>", "how long Kafka waits for a silent replica", "30s"));
+  command.addOption(
+    durationFlag("--session-timeout <duration>", "how long a replica that has died keeps its Kafka partitions", "30s"),
+  );

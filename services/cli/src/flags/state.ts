@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { flag } from "./flag.ts";
+import { historyFlag } from "./flag.ts";
 
 export interface StateFlag {
   state?: string;
@@ -7,5 +7,8 @@ export interface StateFlag {
 
 export const addStateFlag = (command: Command): Command =>
   command.addOption(
-    flag("--state <directory>", "keeps traces, positions and unshipped events (default: ~/.local/state/tfwalk)"),
+    historyFlag(
+      "--state <directory>",
+      "the directory that holds the history and anything not yet sent (default: ~/.local/state/tfwalk)",
+    ),
   );

@@ -48,7 +48,10 @@ function teamsIn(given: string): TeamWebhook[] {
 export function addTeamWebhooksFlag(command: Command): Command {
   return command
     .addOption(
-      flag("--team-webhooks <file>", "also post each notice to its team's webhook; the variable may hold the JSON"),
+      flag(
+        "--team-webhooks <file>",
+        "a JSON file that gives each team its own webhook; the variable may hold the JSON itself",
+      ),
     )
     .hook("preAction", () => {
       const given: string | undefined = command.getOptionValue("teamWebhooks");

@@ -1,4 +1,4 @@
-// What holds for every request. docs/limits.md states the figures; each route checks its own parameters too.
+// What holds for every request. docs/reference/limits.md states the figures; each route checks its own parameters too.
 import type { MiddlewareHandler } from "hono";
 import { refusal } from "./routes.ts";
 

@@ -3,7 +3,7 @@ import type { RunOptions } from "../options.ts";
 
 export type DoctorOptions = RunOptions & { timeout: number; postTest?: boolean };
 
-/** docs/doctor.md describes it. */
+/** docs/guides/troubleshooting.md describes it. */
 export interface Result {
   status: "ok" | "note" | "wrong";
   found: string;

@@ -1,0 +1,105 @@
+// Writes the commands and flags into the manual, from the program's own definitions. test/manual.test.ts runs it with --check.
+import { readFileSync, writeFileSync } from "node:fs";
+import { markdownTable } from "markdown-table";
+import { createProgram } from "../services/cli/src/commands/all.ts";
+import { EXAMPLES } from "../services/cli/src/flags/examples.ts";
+
+const PAGE = new URL("../docs/reference/commands.md", import.meta.url);
+const GENERATED = /(?<=<!-- Generated [^>]*>\n).*(?=<!-- End of )/s;
+
+const program = createProgram();
+const help = program.createHelp();
+const list = new Intl.ListFormat("en-GB");
+
+const code = (text) => `\`${text}\``;
+const link = (text, heading) => `[${text}](#${heading.toLowerCase().replaceAll(" ", "-")})`;
+const table = (rows) => markdownTable(rows.map((row) => row.map((cell) => cell.replaceAll("|", "\\|"))));
+const nameOf = (command) => (command.parent ? `${nameOf(command.parent)} ${command.name()}` : command.name());
+const groupOf = (option) => option.helpGroupHeading?.replace(/:$/, "");
+const withSubcommands = (command) =>
+  help
+    .visibleCommands(command)
+    .filter((below) => command.commands.includes(below))
+    .flatMap((below) => [below, ...withSubcommands(below)]);
+
+/** A help text as sentences, in which flags, variables, paths and addresses are code. */
+function sentence(text) {
+  const literal = /`[^`]+`|'[^']+'(?!\w)|(?<![^\s(])(-|[A-Z]+_|~?\/|\w+:\/\/|\S*[{=])(\S*[^\s,;)])?/g;
+  const marked = text.replace(literal, (word) => (word.startsWith("`") ? word : code(word)));
+  const clauses = marked.replace(/ \((default: .*)\)$/, "; $1").split("; ");
+  return clauses.map((clause) => `${clause[0].toUpperCase()}${clause.slice(1)}.`).join(" ");
+}
+
+function termOf(argument) {
+  const name = argument.name() + (argument.variadic ? "..." : "");
+  return argument.required ? `<${name}>` : `[${name}]`;
+}
+
+function rowOf(option) {
+  const fallback = option.defaultValueDescription ?? option.defaultValue;
+  const facts = [
+    sentence(option.description),
+    option.argChoices && `One of ${option.argChoices.map(code).join(", ")}.`,
+    fallback !== undefined && `Default: ${code(fallback)}.`,
+    option.mandatory && "Required.",
+  ];
+  return [code(option.flags) + (option.envVar ? "" : " †"), facts.filter(Boolean).join(" ")];
+}
+
+const commands = withSubcommands(program);
+const shared = new Map();
+for (const option of commands.flatMap((command) => command.options).filter(groupOf)) {
+  if (!shared.has(groupOf(option))) shared.set(groupOf(option), new Map());
+  shared.get(groupOf(option)).set(option.long, option);
+}
+
+/** Links to the groups that a command takes whole, and names the flags of those that it takes in part. */
+function sharedFlagsOf(command) {
+  const parts = [...shared].flatMap(([group, all]) => {
+    const taken = command.options.filter((option) => groupOf(option) === group);
+    if (taken.length === all.size) return [`the ${link(group, group)}`];
+    return taken.map((option) => link(code(option.long), group));
+  });
+  return parts.length > 0 && `It also takes ${list.format(parts)}.`;
+}
+
+function sectionOf(command) {
+  const examples = command.parent === program && EXAMPLES[command.name()];
+  const rows = [
+    ...command.registeredArguments.map((argument) => [code(termOf(argument)), sentence(argument.description)]),
+    ...command.options.filter((option) => !groupOf(option)).map(rowOf),
+  ];
+  return [
+    `### ${nameOf(command)}`,
+    sentence(command.description()),
+    examples && ["```sh", ...examples, "```"].join("\n"),
+    rows.length > 0 && table([["Argument or flag", "Meaning"], ...rows]),
+    sharedFlagsOf(command),
+  ];
+}
+
+const blocks = [
+  "## The commands",
+  table([
+    ["Command", "Purpose"],
+    ...commands
+      .filter((command) => command.parent === program)
+      .map((command) => [link(code(command.name()), nameOf(command)), sentence(command.description())]),
+  ]),
+  ...commands.flatMap(sectionOf),
+  "## Shared options",
+  ...[...shared].flatMap(([group, all]) => [
+    `### ${group}`,
+    table([["Flag", "Meaning"], ...[...all.values()].map(rowOf)]),
+  ]),
+];
+
+const page = readFileSync(PAGE, "utf8");
+if (!GENERATED.test(page))
+  throw new Error("docs/reference/commands.md has lost the comments around its generated part");
+const fresh = page.replace(GENERATED, () => `\n${blocks.filter(Boolean).join("\n\n")}\n\n`);
+if (!process.argv.includes("--check")) writeFileSync(PAGE, fresh);
+else if (fresh !== page) {
+  console.error("docs/reference/commands.md is out of date. Run: npm run generate");
+  process.exitCode = 1;
+}
