@@ -1,4 +1,4 @@
-// Measures each row of docs/performance.md beside its baseline:  npm run bench -- [--inputs DIRECTORY] [GROUP...]
+// Measures each row of docs/internals/performance.md beside its baseline:  npm run bench -- [--inputs DIRECTORY] [GROUP...]
 import { createReadStream, createWriteStream, existsSync, mkdtempSync, rmSync } from "node:fs";
 import { availableParallelism, cpus, tmpdir } from "node:os";
 import path from "node:path";
