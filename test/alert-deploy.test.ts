@@ -30,7 +30,7 @@ describeWith(["promtool", "amtool"], "the monitoring files", () => {
     const tests = filesIn("prometheus/tests").map(read).join();
     for (const { alert } of rules) {
       expect(tests).toContain(`alertname: ${alert}\n`);
-      expect(read("../docs/alerts.md")).toContain(`\`${alert}\``);
+      expect(read("../docs/reference/alerts.md")).toContain(`\`${alert}\``);
     }
   });
 

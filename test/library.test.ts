@@ -9,7 +9,7 @@ import { KEEP_ALL, startServe } from "./support/serve.ts";
 import { isolatedEnv, repositoryRoot, scratchDirectory, tfwalk, writeFiles } from "./support/workspace.ts";
 
 const estate = path.join(repositoryRoot, "examples/estate");
-const manual = readFileSync(path.join(repositoryRoot, "docs/library.md"), "utf8");
+const manual = readFileSync(path.join(repositoryRoot, "docs/guides/programs.md"), "utf8");
 const [reading, asking] = [...manual.matchAll(/^```js\n(.*?)^```/gms)].map(([, code]) => code);
 
 describe("the library", { timeout: 120_000 }, () => {

@@ -64,7 +64,7 @@ describe("the schemas", { timeout: 240_000 }, () => {
     const server = await startServe([], { home: cwd });
     onTestFinished(() => server.kill().then(() => {}));
     const { paths, components } = await server.json("/api/openapi.json");
-    const manual = readFileSync(path.join(repositoryRoot, "docs/serve.md"), "utf8");
+    const manual = readFileSync(path.join(repositoryRoot, "docs/reference/api.md"), "utf8");
     const listed = manual.match(/(?<=^\| `)\/api\/[\w./-]+(?=[?`])/gm).map((route) => route.replace("ID", "{id}"));
     expect(Object.keys(paths)).toEqual(expect.arrayContaining(listed.filter((route) => !route.includes("openapi"))));
     expect(Object.keys(components.schemas).filter((name) => !/^[\w.-]+$/.test(name))).toEqual([]);

@@ -1,4 +1,4 @@
-// Writes the records of docs/formats.md. They are stored, so add optional fields and change none.
+// Writes the records of docs/internals/formats.md. They are stored, so add optional fields and change none.
 
 import type { RunEvents } from "@tfwalk/log";
 import { BUILD, type JobProgress, type RunContext, type RunOrigin, type Span, type SpanBatch } from "@tfwalk/model";

@@ -1,4 +1,4 @@
-// What a runner and `serve` agree on, to pass records over HTTP. docs/formats.md describes it.
+// What a runner and `serve` agree on, to pass records over HTTP. docs/internals/formats.md describes it.
 
 /** Takes a POST of events records, one a line, each run's in order. An empty one asks whether the token may send. */
 export const RECORDS_ROUTE = "/api/records";

@@ -1,4 +1,4 @@
-// A run's snapshot, which the parser keeps in Redis. docs/formats.md says what a change to its shape takes.
+// A run's snapshot, which the parser keeps in Redis. docs/internals/formats.md says what a change to its shape takes.
 
 import { contextShape, type Format, fieldsOf, jobShape, openStored } from "@tfwalk/model/shape";
 import { parse, stringify } from "devalue";

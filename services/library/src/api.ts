@@ -1,4 +1,4 @@
-// The types of `import "tfwalk"`, which docs/library.md describes. `npm run generate` bundles this file, so it imports only types.
+// The types of `import "tfwalk"`, which docs/guides/programs.md describes. `npm run generate` bundles this file, so it imports only types.
 import type { Diff } from "@tfwalk/analysis/diff/diff-types";
 import type { Estimate } from "@tfwalk/analysis/estimate/estimate-types";
 import type { Report } from "@tfwalk/analysis/report-types";

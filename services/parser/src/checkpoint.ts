@@ -1,4 +1,4 @@
-// A partition's open runs as the fields of a Redis hash; docs/formats.md lists them. Each run is a snapshot and a
+// A partition's open runs as the fields of a Redis hash; docs/internals/formats.md lists them. Each run is a snapshot and a
 // journal of the records since. The journal is folded into a new snapshot once it is the larger, so that over a run
 // the bytes written follow the bytes read, however large the run's state is.
 

@@ -1,4 +1,4 @@
-// What history keeps of a run after its spans are gone. docs/formats.md describes it: add fields, and change none.
+// What history keeps of a run after its spans are gone. docs/internals/formats.md describes it: add fields, and change none.
 import type { Part, Source, UnwordedFinding, Usage } from "../report-types.ts";
 
 export const PROFILE_VERSION = 2;

@@ -27,7 +27,7 @@ interface Series {
   value: number;
 }
 
-/** Everything that is measured about Terraform's runs. docs/metrics.md lists it. */
+/** Everything that is measured about Terraform's runs. docs/reference/metrics.md lists it. */
 export class RunMetrics implements Sink {
   readonly #labels = createLabels();
   readonly #recordSpan: (span: Span, own: OwnLabels) => void;

@@ -1,4 +1,4 @@
-// The reader's snapshot, which a tailer keeps in its position. docs/formats.md says what a change to its shape takes.
+// The reader's snapshot, which a tailer keeps in its position. docs/internals/formats.md says what a change to its shape takes.
 
 import { type Format, fieldsOf, openStored, type Shape, word } from "@tfwalk/model/shape";
 import * as z from "zod";

@@ -1,6 +1,6 @@
 import { idOf, isoTime, type Message } from "./message.ts";
 
-/** docs/alerts.md documents this. Add fields, and change none. */
+/** docs/reference/alerts.md documents this. Add fields, and change none. */
 export function jsonBody({ notice, traceUrl, pageUrl, holder }: Message): unknown {
   return {
     version: 1,

@@ -4,7 +4,7 @@ import { type Command, InvalidArgumentError } from "commander";
 import { flag } from "./flag.ts";
 
 const MAX_METRIC_LABELS = 5;
-/** Those of docs/metrics.md, and those that Prometheus adds. */
+/** Those of docs/reference/metrics.md, and those that Prometheus adds. */
 const TAKEN_LABELS =
   "provider phase command result walk step resource_type action operation status alert le job instance".split(" ");
 

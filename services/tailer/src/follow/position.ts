@@ -1,7 +1,7 @@
 import type { ReaderSnapshot, RunEvents } from "@tfwalk/log";
 import type { Fingerprint } from "./cursor.ts";
 
-/** How far one file has been read. It holds no raw text. Stored as JSON; docs/formats.md describes it. */
+/** How far one file has been read. It holds no raw text. Stored as JSON; docs/internals/formats.md describes it. */
 export interface Position {
   /** Names the position's own file. */
   id: string;

@@ -1,4 +1,4 @@
-// A position as it is stored. docs/formats.md says what a change to its shape takes.
+// A position as it is stored. docs/internals/formats.md says what a change to its shape takes.
 
 import { isLogEvent, type LogEvent, type RunEvents } from "@tfwalk/log";
 import { restoreSnapshot } from "@tfwalk/log/stored";

@@ -1,4 +1,4 @@
-// What parsers and `serve` tell each other through Redis. docs/formats.md describes it. All times in it are by
+// What parsers and `serve` tell each other through Redis. docs/internals/formats.md describes it. All times in it are by
 // Redis's own clock, so that no two machines need agree.
 
 import type { RedisConnection } from "@tfwalk/host/redis";

@@ -1,5 +1,5 @@
 // Each tracing process has two files in `STATE/live`: a socket, on which it answers, and a note of its runs, which
-// outlasts a kill. docs/formats.md describes them.
+// outlasts a kill. docs/internals/formats.md describes them.
 
 import { constants } from "node:fs";
 import { open, readdir, rm, stat } from "node:fs/promises";
