@@ -8,15 +8,18 @@ import { kindOf, numberOf, type TreeSpan } from "../run/span-tree.ts";
 type Vertex = PathVertex & { span: TreeSpan };
 
 /** A walk's critical path, and for each step of any path the last of those that it waited on. */
-export function tracePath({ coarse }: RunTree, { spans, schedule }: WalkTree) {
+export function tracePath({ coarse }: RunTree, { vertices: spans, schedule }: WalkTree) {
   const vertices = new Map<TreeSpan | undefined, Vertex>();
-  for (const span of spans) if (span.type === "vertex") vertices.set(span, { ...pathVertexOf(span, coarse), span });
+  for (const span of spans) vertices.set(span, Object.assign(pathVertexOf(span, coarse), { span }));
   // With no edges in the log, the schedule's guesses stand in for them.
   const guessed = new Map(
     (schedule.orderInferred ? schedule.tasks : []).map(({ span, after }) => [span, after.map((task) => task.span)]),
   );
   const awaited = findAwaited([...vertices.values()], {
-    after: ({ span }) => (guessed.get(span) ?? span.after).flatMap((earlier) => vertices.get(earlier) ?? []),
+    after: ({ span }) =>
+      (guessed.get(span) ?? span.after)
+        .map((earlier) => vertices.get(earlier))
+        .filter((earlier) => earlier !== undefined),
     expander: ({ span }) => vertices.get(span.parent),
   });
   return {

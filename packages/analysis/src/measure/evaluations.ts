@@ -1,6 +1,7 @@
 // The time that Terraform spent on each expression.
 import { greatest, groups, least, min, sort } from "d3-array";
 import { coveredUs, type Interval, lengthOf, subtract } from "../run/intervals.ts";
+import { once } from "../run/once.ts";
 import { type RunTree, stepsOf, type WalkTree } from "../run/run-tree.ts";
 import { isPathStep, isWorker, kindOf, nameOf, type TreeSpan } from "../run/span-tree.ts";
 
@@ -23,17 +24,18 @@ function argumentsValidatedIn(walk: WalkTree): Evaluation[] {
   return subtract([walk.span], atWork)
     .filter((lull) => lengthOf(lull) >= MIN_EXPANSION_US)
     .flatMap((lull) => {
-      const next = walk.spans.filter((span) => span.type === "vertex" && span.startUs === lull.endUs);
+      const next = walk.vertices.filter((span) => span.startUs === lull.endUs);
       const span = least(next, ({ line }) => line);
       return span && nameOf(span).resourceType !== undefined ? [{ span, walk, ...lull }] : [];
     });
 }
 
 function evaluationsIn(run: RunTree, walk: WalkTree): Evaluation[] {
-  const delaysUs = new Map(walk.schedule.tasks.map((task) => [task.span, task.delayUs]));
+  const delaysUs = new Map<TreeSpan, number>();
+  for (const { span, delayUs } of walk.schedule.tasks) if (span.parent !== walk.span) delaysUs.set(span, delayUs);
   const lulls = walk.name === "validate" && !run.coarse ? argumentsValidatedIn(walk) : [];
-  const own = walk.spans.flatMap((span): Evaluation[] => {
-    if (span.type !== "vertex" || isWorker(span)) return [];
+  const own = walk.vertices.flatMap((span): Evaluation[] => {
+    if (isWorker(span)) return [];
     const { role } = nameOf(span);
     const { startUs, endUs } = span;
     const inside = span.children.filter((child) => child.type === "vertex");
@@ -50,7 +52,7 @@ function evaluationsIn(run: RunTree, walk: WalkTree): Evaluation[] {
 }
 
 /** By block, longest first. */
-export function expensiveEvaluations(run: RunTree): [block: string, Evaluation[]][] {
+export const expensiveEvaluations = once((run: RunTree): [block: string, Evaluation[]][] => {
   // The vertices of `init` download modules.
   const evaluates = run.traced && stepsOf(run, "module_install").length === 0;
   const all = evaluates ? run.walks.flatMap((walk) => evaluationsIn(run, walk)) : [];
@@ -62,4 +64,4 @@ export function expensiveEvaluations(run: RunTree): [block: string, Evaluation[]
     blocks.filter(([, each]) => coveredUs(each) / each.length >= MIN_MEAN_US && !mayBeStalled(each)),
     ([, each]) => -coveredUs(each),
   );
-}
+});

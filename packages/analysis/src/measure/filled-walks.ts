@@ -2,11 +2,11 @@
 import { changesResources } from "@tfwalk/model";
 import { sum } from "d3-array";
 import { coveredUs, subtract } from "../run/intervals.ts";
+import { once } from "../run/once.ts";
 import type { RunTree, WalkTree } from "../run/run-tree.ts";
 import { isPathStep, stepOf, type TreeSpan } from "../run/span-tree.ts";
 import { LARGE_GRAPH } from "./evaluations.ts";
 
-export const verticesOf = (walk: WalkTree): TreeSpan[] => walk.spans.filter((span) => span.type === "vertex");
 const savesOf = (walk: WalkTree): TreeSpan[] => walk.spans.filter((span) => stepOf(span) === "state_save");
 
 /** Without spans of their own, saves are part of the resources' time. */
@@ -26,11 +26,12 @@ function ownWorkUs(run: RunTree, walk: WalkTree): number {
   return Math.max(inVerticesUs, coveredUs(subtract([walk.span], otherWork)));
 }
 
-export const filledWalks = (run: RunTree) =>
+export const filledWalks = once((run: RunTree) =>
   run.walks
     .map((walk) => ({ walk, ownUs: ownWorkUs(run, walk) }))
-    .filter(({ walk, ownUs }) => ownUs >= walk.schedule.measuredUs / 2);
+    .filter(({ walk, ownUs }) => ownUs >= walk.schedule.measuredUs / 2),
+);
 
 /** The walks whose time between vertices is put down to their size. */
 export const walksSlowForSize = (run: RunTree): TreeSpan[] =>
-  filledWalks(run).flatMap(({ walk }) => (verticesOf(walk).length >= LARGE_GRAPH ? walk.span : []));
+  filledWalks(run).flatMap(({ walk }) => (walk.vertices.length >= LARGE_GRAPH ? walk.span : []));

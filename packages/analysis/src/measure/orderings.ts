@@ -1,6 +1,6 @@
 // The waits that a `depends_on` makes, or may make.
 
-import { moduleOf, parseName, withoutLastKey } from "@tfwalk/log/names";
+import { moduleOf, type ParsedName, parseName, withoutLastKey } from "@tfwalk/log/names";
 import { greatest, groups, sort } from "d3-array";
 import { isWithin } from "../config/address.ts";
 import type { Configuration } from "../config/index.ts";
@@ -27,7 +27,8 @@ const blockOf = (span: TreeSpan): string => nameOf(span).block;
 /** The keys of each module call that has instances. */
 function keysOfCalls({ spans }: RunTree): Map<string, Set<string>> {
   const keys = new Map<string, Set<string>>();
-  for (const inside of new Set(spans.map((span) => (span.type === "vertex" ? moduleOf(nameOf(span).address) : "")))) {
+  const keyed = spans.filter(({ type, name }) => type === "vertex" && name.includes("["));
+  for (const inside of new Set(keyed.map((span) => moduleOf(nameOf(span).address)))) {
     for (let call = inside; call; call = moduleOf(call)) {
       const key = call.slice(withoutLastKey(call).length);
       const { block } = parseName(call);
@@ -39,7 +40,6 @@ function keysOfCalls({ spans }: RunTree): Map<string, Set<string>> {
 
 /** A module's opening refers to nothing but its `depends_on`, `count` and `for_each`. */
 function inferredTargets(span: TreeSpan, keys: Map<string, Set<string>>): string[] {
-  if (nameOf(span).role !== "module_open") return [];
   const own = keys.get(blockOf(span));
   // `for_each = module.a` waits just as `depends_on = [module.a]` does, and gives the keys of that module.
   const isForEachOver = (block: string) =>
@@ -56,9 +56,11 @@ function inferredTargets(span: TreeSpan, keys: Map<string, Set<string>>): string
 /** Those that waited longest come first. */
 export function findOrderings(run: RunTree, configuration?: Configuration): Ordering[] {
   const keys = keysOfCalls(run);
+  const mayWait = ({ role, destroys }: ParsedName) =>
+    !destroys && (configuration ? role !== "module_close" : role === "module_open");
   const waits = run.walks.flatMap((walk) =>
     walk.spans
-      .filter((span) => span.after.length > 0 && nameOf(span).role !== "module_close" && !nameOf(span).destroys)
+      .filter((span) => span.after.length > 0 && mayWait(nameOf(span)))
       .map((span) => ({ span, waitedUs: span.startUs - walk.span.startUs })),
   );
   const byBlock = groups(

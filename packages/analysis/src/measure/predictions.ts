@@ -1,6 +1,7 @@
 import { sum } from "d3-array";
 import type { RunReport, WhatIf } from "../report-types.ts";
 import { lengthOf, toMs } from "../run/intervals.ts";
+import { once } from "../run/once.ts";
 import type { RunTree } from "../run/run-tree.ts";
 import { isUnfinished, outcomeOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 import type { Schedule } from "../schedule/schedule.ts";
@@ -37,8 +38,9 @@ export const lacksEdges = (run: RunTree): boolean =>
   run.walks.some((walk) => walk.schedule.orderInferred && walk.resources.length > 1);
 
 /** Some of the graph was never worked on, so a whole run would take longer than its replay. */
-export const stoppedEarly = (run: RunTree): boolean =>
-  run.spans.some((span) => isUnfinished(span) || outcomeOf(span) === "skipped" || outcomeOf(span) === "error");
+export const stoppedEarly = once((run: RunTree): boolean =>
+  run.spans.some((span) => isUnfinished(span) || outcomeOf(span) === "skipped" || outcomeOf(span) === "error"),
+);
 
 export function whatIfNotes({ run, durationMs, losses }: Measures, findings: { rule: string }[]): string[] {
   if (!canReplay(run)) return ["The log has no resources to replay."];

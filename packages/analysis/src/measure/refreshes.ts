@@ -1,6 +1,7 @@
 // What refreshing costs a run, which is what `-refresh=false` would spare it.
 import { group, sum } from "d3-array";
 import { lengthOf, toMs } from "../run/intervals.ts";
+import { once } from "../run/once.ts";
 import type { RunTree } from "../run/run-tree.ts";
 import { nameOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 import { effectUs } from "../schedule/what-if.ts";
@@ -22,13 +23,8 @@ export const refreshShareOf = (calls: TreeSpan[], members: TreeSpan[]): number =
   Math.min(1, sum(calls.filter(isRefresh), lengthOf) / (sum(members, lengthOf) || 1)) *
   (1 - importShareOf(calls, members));
 
-const savedMs = new WeakMap<RunTree, number>();
-
 /** It is one change for every type, so it is priced for all of them at once, and each finding gets that price. */
-export function savedWithoutRefreshMs(run: RunTree): number {
-  if (!savedMs.has(run)) savedMs.set(run, toMs(-effectUs(run, refreshesSparedUs(run))));
-  return savedMs.get(run) as number;
-}
+export const savedWithoutRefreshMs = once((run: RunTree) => toMs(-effectUs(run, refreshesSparedUs(run))));
 
 function refreshesSparedUs(run: RunTree): Map<TreeSpan, number> {
   const changesUs = new Map<TreeSpan, number>();

@@ -1,6 +1,7 @@
 // The `-parallelism` to advise.
 
 import { greatest, sum } from "d3-array";
+import { once } from "../run/once.ts";
 import type { RunTree, WalkTree } from "../run/run-tree.ts";
 import { kindOf } from "../run/span-tree.ts";
 import { floorUs, meanReplayUs } from "../schedule/what-if.ts";
@@ -23,7 +24,7 @@ export function isEvaluating({ schedule: { tasks } }: WalkTree): boolean {
 }
 
 /** The smallest setting that gives nearly all that can be gained. */
-export function adviseParallelism({ run, durationMs, busyMs, losses }: Measures) {
+export const adviseParallelism = once(({ run, durationMs, busyMs, losses }: Measures) => {
   const walk = mostQueued(run);
   if (!walk || !run.traced || lacksEdges(run) || stoppedEarly(run) || isEvaluating(walk)) return undefined;
   const enoughMs = Math.max(busyMs * MIN_SAVING_SHARE, run.coarse ? 3000 : 1000);
@@ -36,6 +37,6 @@ export function adviseParallelism({ run, durationMs, busyMs, losses }: Measures)
   const bestMs = greatest(options, (option) => option.savingMs)?.savingMs ?? 0;
   const least = options.find(({ savingMs }) => savingMs >= enoughMs && savingMs >= bestMs * 0.9);
   return least && { ...least, throttled: losses.some((loss) => loss.throttled) };
-}
+});
 
 export type SlotAdvice = ReturnType<typeof adviseParallelism>;

@@ -54,7 +54,7 @@ export function isWhatRan(configuration: Configuration, run: RunTree, named: boo
     if (isResource(span)) return !destroys && textOf(span, "terraform.action") !== "delete";
     return span.type === "vertex" && (role === "local" || role === "output");
   });
-  const installed = run.spans.flatMap((span) => (span.type === "step" && textOf(span, "terraform.module")) || []);
+  const installed = run.steps.flatMap((span) => textOf(span, "terraform.module") ?? []);
   const blocks = [...kept.map((span) => nameOf(span).block), ...installed];
   const isDeclared = (block: string) => configuration.fileLineOf(block) !== undefined;
   // Part of a configuration may be in files that are not read.

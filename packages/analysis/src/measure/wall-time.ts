@@ -41,10 +41,9 @@ export const readsOnly = (walk: WalkTree): boolean => /^(refresh|plan|plandestro
 
 /** Where two overlap, the first has the time. */
 function claimsOf(run: RunTree, critical: ReadonlySet<TreeSpan>): [Part, Interval[]][] {
-  const allSteps = run.spans.filter((span) => span.type === "step");
   const steps = (part: Part): [Part, TreeSpan[]] => [
     part,
-    allSteps.filter((span) => stepFacts(stepOf(span)).part === part),
+    run.steps.filter((span) => stepFacts(stepOf(span)).part === part),
   ];
   const walks = (wanted: (walk: WalkTree) => boolean) => run.walks.filter(wanted).map((walk) => walk.span);
   const validating = walks((walk) => walk.name === "validate");

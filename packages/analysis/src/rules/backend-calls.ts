@@ -20,7 +20,7 @@ export const backendCalls = defineRule({
     );
     const span = greatest(calls, lengthOf);
     if (!span) return [];
-    const steps = run.spans.filter(({ type }) => type === "step");
+    const { steps } = run;
     const backend = textOf(span, "terraform.backend");
     const allByBackend = calls.every((call) => textOf(call, "terraform.backend"));
     return [

@@ -3,7 +3,7 @@
 import { changesResources } from "@tfwalk/model";
 import { greatest, groups, mean, sort, sum } from "d3-array";
 import { LARGE_GRAPH } from "../measure/evaluations.ts";
-import { filledWalks, holdsSaves, verticesOf } from "../measure/filled-walks.ts";
+import { filledWalks, holdsSaves } from "../measure/filled-walks.ts";
 import { declaredAt } from "../measure/source.ts";
 import { toMs } from "../run/intervals.ts";
 import type { WalkTree } from "../run/run-tree.ts";
@@ -46,7 +46,7 @@ export const ownWork = defineRule({
     if (!walk) return [];
     const stakeMs = toMs(sum(bound, (each) => each.ownUs));
     if (stakeMs < evidence.enoughMs) return [];
-    const vertices = verticesOf(walk);
+    const { vertices } = walk;
     const size = vertices.length >= LARGE_GRAPH ? sizeOf(vertices) : undefined;
     const heaviest = size ? undefined : heaviestIn(walk);
     const isEvaluated = ({ rule, members = [] }: Candidate) =>

@@ -42,7 +42,9 @@ export async function collectRuns(
       run.spans.push(span);
     }
   }
-  const runs = [...byRun.values()].flatMap(({ runId, resource, spans }) => {
+  const runs = [...byRun.values()].flatMap(({ runId, resource, spans: gathered }) => {
+    // Taken out, so that one run's spans can be freed while the next is linked.
+    const spans = gathered.splice(0);
     const own = spans.find(({ type }) => type === "run");
     const root = own && linkSpans(spans.filter((span) => !isSuperseded(span, own, runId)));
     if (!own || !root) return [];

@@ -1,4 +1,4 @@
-import { max, sort, sum } from "d3-array";
+import { max, sum } from "d3-array";
 
 export interface Interval {
   startUs: number;
@@ -8,13 +8,16 @@ export interface Interval {
 export const lengthOf = ({ startUs, endUs }: Interval): number => endUs - startUs;
 export const toMs = (us: number): number => Math.round(us / 1000);
 
+export const byStart = (a: Interval, b: Interval): number => a.startUs - b.startUs;
+export const byEnd = (a: Interval, b: Interval): number => a.endUs - b.endUs;
+
 export const overlapUs = (a: Interval, b: Interval): number =>
   Math.max(0, Math.min(a.endUs, b.endUs) - Math.max(a.startUs, b.startUs));
 
 /** The same moments as disjoint intervals, in order. */
 export function merge(intervals: Iterable<Interval>): Interval[] {
   const merged: Interval[] = [];
-  for (const { startUs, endUs } of sort(intervals, (interval) => interval.startUs)) {
+  for (const { startUs, endUs } of [...intervals].sort(byStart)) {
     const last = merged.at(-1);
     if (last && startUs <= last.endUs) last.endUs = Math.max(last.endUs, endUs);
     else if (endUs > startUs) merged.push({ startUs, endUs });
@@ -54,9 +57,10 @@ export function levels(intervals: Iterable<Interval>): CountAt[] {
     changes.set(endUs, (changes.get(endUs) ?? 0) - 1);
   }
   let count = 0;
-  return sort(changes, ([atUs]) => atUs).flatMap(([atUs, change]) => {
-    count += change;
-    return change === 0 ? [] : [{ atUs, count }];
+  const moments = [...Float64Array.from(changes.keys()).sort()].filter((atUs) => changes.get(atUs) !== 0);
+  return moments.map((atUs) => {
+    count += changes.get(atUs) as number;
+    return { atUs, count };
   });
 }
 
@@ -67,13 +71,10 @@ type Share = (open: number, others: number) => number;
 
 /** Gives what each span got in all, in their order, for any way to share. Even shares add up to the time that they cover. */
 export function sharingOf(spans: Interval[], others: Interval[] = []): (share?: Share) => number[] {
-  const edges = sort(
-    [...spans, ...others].flatMap(({ startUs, endUs }, index) => [
-      { index, atUs: startUs, change: 1 },
-      { index, atUs: endUs, change: -1 },
-    ]),
-    (edge) => edge.atUs,
-  );
+  const edges: { index: number; atUs: number; change: number }[] = [];
+  for (const [index, { startUs, endUs }] of [...spans, ...others].entries())
+    edges.push({ index, atUs: startUs, change: 1 }, { index, atUs: endUs, change: -1 });
+  edges.sort((a, b) => a.atUs - b.atUs);
   return (share = (open) => 1 / open) => {
     const sharesUs = spans.map(() => 0);
     let [totalUs, lastUs, open, beside] = [0, 0, 0, 0];

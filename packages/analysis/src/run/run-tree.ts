@@ -22,6 +22,7 @@ export interface WalkTree {
   /** `plan`, `apply` and so on. */
   name: string;
   spans: TreeSpan[];
+  vertices: TreeSpan[];
   resources: TreeSpan[];
   schedule: Schedule;
 }
@@ -42,6 +43,7 @@ export interface RunIdentity {
 export interface RunTree extends RunIdentity {
   span: TreeSpan;
   spans: TreeSpan[];
+  steps: TreeSpan[];
   walks: WalkTree[];
   /** By resource, its time without its waits for Terraform's work on others, which grow with the number of slots. */
   costsUs: Map<TreeSpan, number>;
@@ -65,19 +67,24 @@ export function treeOf(span: TreeSpan, identity: RunIdentity): RunTree {
     .filter(({ type }) => type === "walk")
     .map((walk) => {
       const spans = descendants(walk);
+      const vertices = spans.filter(({ type }) => type === "vertex");
       return {
         span: walk,
         name: textOf(walk, "terraform.walk") ?? walk.name,
         spans,
+        vertices,
         resources: spans.filter(isResource),
-        schedule: buildSchedule(walk, spans, { parallelism, coarse, traced, lockWaits }),
+        schedule: buildSchedule(walk, spans, vertices, { parallelism, coarse, traced, lockWaits }),
       };
     });
 
-  const sharing = walks.flatMap((walk) => walk.schedule.tasks).filter((task) => task.serialUs > 0 && !task.turn);
-  const costsUs = new Map(sharing.map((task) => [task.span, task.parallelUs + task.serialUs]));
+  const costsUs = new Map<TreeSpan, number>();
+  for (const { schedule } of walks)
+    for (const { span, parallelUs, serialUs, turn } of schedule.tasks)
+      if (serialUs > 0 && !turn) costsUs.set(span, parallelUs + serialUs);
   const overlaps = span.attributes["terraform.log.overlap"] === true;
-  return { ...identity, span, spans: all, walks, costsUs, parallelism, coarse, traced, overlaps };
+  const steps = all.filter(({ type }) => type === "step");
+  return { ...identity, span, spans: all, steps, walks, costsUs, parallelism, coarse, traced, overlaps };
 }
 
 export function resourceText({ resource }: RunTree, name: keyof ResourceAttributes): string | undefined {
@@ -97,9 +104,9 @@ export const isBadResult = (result?: string): boolean => /^(failure|cancellation
 export const isWhole = ({ span }: RunTree): boolean => textOf(span, "terraform.command") !== undefined;
 
 export const stepsOf = (run: RunTree, ...kinds: Step[]): TreeSpan[] =>
-  run.spans.filter((span) => span.type === "step" && kinds.some((kind) => stepOf(span) === kind));
+  run.steps.filter((span) => kinds.some((kind) => stepOf(span) === kind));
 
-export const promptMs = (run: RunTree): number => toMs(sum(run.spans, promptUs));
+export const promptMs = (run: RunTree): number => toMs(sum(run.steps, promptUs));
 
 export const spanRefOf = (run: RunTree, span: TreeSpan): SpanRef => ({
   name: addressOf(span),

@@ -1,12 +1,17 @@
 import { stripVTControlCharacters } from "node:util";
 import { type ParsedName, parseName } from "@tfwalk/log/names";
-import { type Action, type Attributes, type NameOf, pathVertexOf, type Span } from "@tfwalk/model";
+import { type Action, type Attributes, isPathStep as isStepKind, type NameOf, type Span } from "@tfwalk/model";
 import { ascending } from "d3-array";
 
 /** A span in its tree. It has nothing that depends on how the trace was exported. */
 export interface TreeSpan
   extends Pick<Span, "name" | "type" | "startUs" | "endUs" | "error" | "attributes" | "events" | "plan"> {
   line: number;
+  /** Most rules ask these of every span, and an attribute is slow to look up. */
+  kind: Attributes["terraform.vertex.kind"];
+  outcome: Attributes["terraform.outcome"];
+  step: Attributes["terraform.step"];
+  parsed?: ParsedName;
   parent?: TreeSpan;
   children: TreeSpan[];
   after: TreeSpan[];
@@ -14,9 +19,15 @@ export interface TreeSpan
 
 // A saved trace can hold anything. Every format is made from the tree, so its text is made harmless here, once.
 const UNPRINTABLE = /[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu;
-export const printable = (text: string): string => stripVTControlCharacters(text).replace(UNPRINTABLE, " ");
+const ANY_UNPRINTABLE = new RegExp(UNPRINTABLE.source, "u");
+export const printable = (text: string): string =>
+  ANY_UNPRINTABLE.test(text) ? stripVTControlCharacters(text).replace(UNPRINTABLE, " ") : text;
+
+const isHarmless = (value: unknown): boolean =>
+  typeof value === "string" ? !ANY_UNPRINTABLE.test(value) : !Array.isArray(value);
 
 function printableAttributes(attributes: Attributes): Attributes {
+  if (Object.values(attributes).every(isHarmless)) return attributes;
   const entries = Object.entries(attributes).map(([key, value]) => {
     if (Array.isArray(value)) return [key, value.map((item) => printable(String(item)))];
     if (typeof value !== "string") return [key, value];
@@ -28,43 +39,57 @@ function printableAttributes(attributes: Attributes): Attributes {
 const inLogOrder = (a: TreeSpan, b: TreeSpan): number =>
   a.startUs - b.startUs || a.line - b.line || b.endUs - a.endUs || ascending(a.name, b.name);
 
+function nodeOf({ name, type, startUs, endUs, error, attributes: given, events, plan }: Span): TreeSpan {
+  const attributes = printableAttributes(given);
+  return {
+    name: printable(name),
+    type,
+    startUs,
+    endUs: Math.max(startUs, endUs),
+    error: error === undefined ? undefined : printable(error),
+    attributes,
+    events: events.map((event) => ({
+      ...event,
+      name: printable(event.name),
+      attributes: printableAttributes(event.attributes),
+    })),
+    plan: plan?.map((step, index) => ({
+      ...step,
+      name: printable(step.name),
+      action: step.action && (printable(step.action) as Action),
+      after: step.after.filter((earlier) => earlier < index),
+    })),
+    line: Number(given["terraform.log.line"]) || 0,
+    kind: textOf({ attributes }, "terraform.vertex.kind"),
+    outcome: textOf({ attributes }, "terraform.outcome"),
+    step: textOf({ attributes }, "terraform.step"),
+    parsed: undefined,
+    parent: undefined,
+    children: [],
+    after: [],
+  };
+}
+
 /** Links one run's spans. Returns its `run` span, if that is among them. A job's span is a tree of its own. */
 export function linkSpans(spans: Span[]): TreeSpan | undefined {
-  const unique = new Map(spans.map((span) => [span.spanId, span]));
-  const nodes = new Map<string | undefined, TreeSpan>();
-  for (const { spanId, name, type, startUs, endUs, error, attributes, events, plan } of unique.values()) {
-    nodes.set(spanId, {
-      name: printable(name),
-      type,
-      startUs,
-      endUs: Math.max(startUs, endUs),
-      error: error === undefined ? undefined : printable(error),
-      attributes: printableAttributes(attributes),
-      events: events.map((event) => ({
-        ...event,
-        name: printable(event.name),
-        attributes: printableAttributes(event.attributes),
-      })),
-      plan: plan?.map((step, index) => ({
-        ...step,
-        name: printable(step.name),
-        action: step.action && (printable(step.action) as Action),
-        after: step.after.filter((earlier) => earlier < index),
-      })),
-      line: Number(attributes["terraform.log.line"]) || 0,
-      children: [],
-      after: [],
-    });
-  }
+  // Of two with one id, the later counts.
+  const places = new Map<string | undefined, number>();
+  spans.forEach(({ spanId }, place) => void places.set(spanId, place));
+  const nodes = spans.map(nodeOf);
+  const find = (id?: string) => nodes[places.get(id) ?? nodes.length];
   let root: TreeSpan | undefined;
-  for (const span of unique.values()) {
-    const node = nodes.get(span.spanId) as TreeSpan;
-    node.after = (span.after ?? []).flatMap((id) => nodes.get(id) ?? []).sort(inLogOrder);
-    if (span.type === "run" || span.type === "job") root = node;
-    else node.parent = nodes.get(span.parentSpanId);
+  for (const place of places.values()) {
+    const [{ type, after, parentSpanId }, node] = [spans[place] as Span, nodes[place] as TreeSpan];
+    if (after)
+      node.after = after
+        .map(find)
+        .filter((earlier) => earlier !== undefined)
+        .sort(inLogOrder);
+    if (type === "run" || type === "job") root = node;
+    else node.parent = find(parentSpanId);
     node.parent?.children.push(node);
   }
-  for (const node of nodes.values()) node.children.sort(inLogOrder);
+  for (const { children } of nodes) if (children.length > 1) children.sort(inLogOrder);
   return root;
 }
 
@@ -74,7 +99,7 @@ export function descendants(span: TreeSpan): TreeSpan[] {
   const stack = span.children.toReversed();
   for (let next = stack.pop(); next; next = stack.pop()) {
     found.push(next);
-    for (const child of next.children.toReversed()) stack.push(child);
+    for (let at = next.children.length; at-- > 0; ) stack.push(next.children[at] as TreeSpan);
   }
   return found;
 }
@@ -94,11 +119,11 @@ export function listOf(span: TreeSpan, key: NameOf<string[]>): string[] {
   return Array.isArray(value) ? value : [];
 }
 
-export const kindOf = (span: TreeSpan) => textOf(span, "terraform.vertex.kind");
-export const stepOf = (span: TreeSpan) => textOf(span, "terraform.step");
-export const outcomeOf = (span: TreeSpan) => textOf(span, "terraform.outcome");
+export const kindOf = (span: TreeSpan) => span.kind;
+export const stepOf = (span: TreeSpan) => span.step;
+export const outcomeOf = (span: TreeSpan) => span.outcome;
 export const addressOf = (span: TreeSpan): string => textOf(span, "terraform.address") ?? span.name;
-export const nameOf = (span: TreeSpan): ParsedName => parseName(span.name);
+export const nameOf = (span: TreeSpan): ParsedName => (span.parsed ??= parseName(span.name));
 
 /** Tells one configuration of a provider from the others. */
 export const providerKey = (span: TreeSpan): string =>
@@ -124,7 +149,8 @@ export const isProvisioning = (span: TreeSpan): boolean =>
   stepOf(span) === "provisioner" || span.name === "EvalApplyProvisioners";
 
 /** A vertex that a critical path can stop at. */
-export const isPathStep = (span: TreeSpan, coarse: boolean): boolean => pathVertexOf(span, coarse).isStep;
+export const isPathStep = (span: TreeSpan, coarse: boolean): boolean =>
+  span.outcome !== "skipped" && isStepKind(span.kind, span.endUs - span.startUs, coarse);
 
 /** The vertex on whose behalf a call was made. A call is at most three levels below it. */
 export function ownerOf(call: TreeSpan): TreeSpan | undefined {

@@ -31,39 +31,39 @@ function copyOf(tasks: GraphTask[], keeps: (earlier: GraphTask, later: GraphTask
   return copies;
 }
 
+/** A replay follows an edge by its index, so the edges can stay as they are. */
+const withCosts = (
+  schedule: Schedule,
+  isChanged: (task: GraphTask) => boolean,
+  costs: Partial<GraphTask>,
+): Schedule => ({
+  ...schedule,
+  tasks: schedule.tasks.map((task) => (isChanged(task) ? { ...task, ...costs } : task)),
+});
+
 /** The same, had no walk stopped to save the state. */
 export const savedWithoutSavesUs = (run: RunTree): number =>
   savedUs(run, ({ schedule }) => {
     if (!schedule.tasks.some((task) => task.savingUs > 0)) return undefined;
-    return {
-      ...schedule,
-      tasks: copyOf(schedule.tasks, () => true).map((task) => Object.assign(task, { savingUs: 0 })),
-    };
+    return withCosts(schedule, (task) => task.savingUs > 0, { savingUs: 0 });
   });
 
 /** The same, had these resources not taken turns. Their slots would then have been free sooner for other work too. */
 export const savedIfLiftedUs = (run: RunTree, limit: ConcurrencyLimit): number =>
   savedUs(run, ({ schedule }) => {
     if (!schedule.limits.includes(limit)) return undefined;
-    const tasks = copyOf(schedule.tasks, () => true);
-    for (const task of tasks)
-      if (task.turn?.limit === limit) Object.assign(task, { turn: undefined, parallelUs: limit.unhinderedUs ?? 0 });
-    return { ...schedule, tasks };
+    return withCosts(schedule, ({ turn }) => turn?.limit === limit, {
+      turn: undefined,
+      parallelUs: limit.unhinderedUs ?? 0,
+    });
   });
 
 /** A task that is left out still passes the order of the others on. */
-function leaveOut(tasks: Iterable<GraphTask>): void {
-  const nothing = { takesSlot: false, delayUs: 0, parallelUs: 0, serialUs: 0, savingUs: 0, turn: undefined };
-  for (const task of tasks) Object.assign(task, nothing);
-}
+const LEFT_OUT = { takesSlot: false, delayUs: 0, parallelUs: 0, serialUs: 0, savingUs: 0, turn: undefined };
 
 /** The same, had these vertices not been in its graphs. */
 export const savedIfAbsentUs = (run: RunTree, isAbsent: (span: TreeSpan) => boolean): number =>
-  savedUs(run, ({ schedule }) => {
-    const tasks = copyOf(schedule.tasks, () => true);
-    leaveOut(tasks.filter(({ span }) => isAbsent(span)));
-    return { ...schedule, tasks };
-  });
+  savedUs(run, ({ schedule }) => withCosts(schedule, ({ span }) => isAbsent(span), LEFT_OUT));
 
 export interface Rewiring {
   goes(earlier: TreeSpan, later: TreeSpan): boolean;
@@ -111,7 +111,7 @@ function untargeted(run: RunTree, walk: WalkTree, changed: Schedule): GraphTask[
 export const savedIfRewiredUs = (run: RunTree, rewiring: Rewiring): number =>
   savedUs(run, (walk) => {
     const changed = rewired(walk.schedule, rewiring);
-    if (changed) leaveOut(untargeted(run, walk, changed));
+    for (const task of changed ? untargeted(run, walk, changed) : []) Object.assign(task, LEFT_OUT);
     return changed;
   });
 

@@ -26,12 +26,11 @@ function limitOn(
   lockWaits: SpanEvent[],
   coarse: boolean,
 ): ConcurrencyLimit | undefined {
-  const members = tasks.map((task) => task.span);
-  if (mostOpen(members) < 4) return undefined;
-  const beatUs = coveredUs(members) / members.length;
   // Waits for Terraform's own work and for its saves are known for what they are.
-  const isOutside = sum(tasks, (task) => task.parallelUs) >= sum(tasks, lengthOf) / 2;
-  if (!isOutside || beatUs < (coarse ? MIN_COARSE_BEAT_US : MIN_BEAT_US)) return undefined;
+  if (sum(tasks, (task) => task.parallelUs) < sum(tasks, lengthOf) / 2) return undefined;
+  const members = tasks.map((task) => task.span);
+  const beatUs = coveredUs(members) / members.length;
+  if (beatUs < (coarse ? MIN_COARSE_BEAT_US : MIN_BEAT_US) || mostOpen(members) < 4) return undefined;
   const own = new Set(tasks);
   const isChained = tasks.some((task) => task.after.some((earlier) => own.has(earlier)));
   const sign = loggedQueue(members, lockWaits) ?? signOfLimit(members, calls, isChained);

@@ -2,7 +2,7 @@
 // works and nine that wait for it, and a replay that took their spans at face value would promise that more slots help.
 // So the time outside provider calls is shared out among those that were in it.
 import { isBuiltInProvider } from "@tfwalk/log/names";
-import { lengthOf, sharingOf, subtract } from "../run/intervals.ts";
+import { type Interval, lengthOf, sharingOf, subtract } from "../run/intervals.ts";
 import { isPathStep, isResource, nameOf, stepOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 import type { GraphTask } from "./tasks.ts";
 
@@ -21,13 +21,15 @@ export function separateOwnWork(tasks: GraphTask[], spans: TreeSpan[]): void {
   const looseCalls = calls.filter((call) => call.parent?.type === "walk");
   // Of a provider that logs no calls, nothing can be told.
   const logsCalls = new Set(calls.map(providerOf));
-  const gaps = tasks.flatMap((task) => {
+  const gaps: (Interval & { task: GraphTask })[] = [];
+  for (const task of tasks) {
     const { span } = task;
     const isTold = isResource(span) && (logsCalls.has(providerOf(span)) || runsInProcess(span));
     const isBookkeeping = task.takesSlot && lengthOf(task) > 0 && !isPathStep(span, false) && lengthOf(span) < QUICK_US;
-    if (!isTold && !isBookkeeping) return [];
-    return subtract([span], span.children.filter(isOutsideTerraform)).map((gap) => ({ ...gap, task }));
-  });
+    if (!isTold && !isBookkeeping) continue;
+    for (const { startUs, endUs } of subtract([span], span.children.filter(isOutsideTerraform)))
+      gaps.push({ startUs, endUs, task });
+  }
   // A call that is tied to no resource is shared among them too.
   const shared = sharingOf(gaps, looseCalls);
   const serialUs = shared((open, loose) => (open > loose ? 1 / open : 0));

@@ -15,12 +15,15 @@ export interface ReplayOptions {
   saves?: { after: ReadonlySet<GraphTask>; everyUs: number; us: number };
 }
 
+type Stage = "ready" | "to take turn" | "worked" | "to save" | "done";
+
+/** A task on its way through one replay. It is in one queue at a time. */
 interface Entry {
   task: GraphTask;
+  stage: Stage;
   atUs: number;
+  waitingOn: number;
 }
-
-type Stage = "ready" | "to take turn" | "worked" | "to save" | "done";
 
 // Tasks that become ready this close together race for a slot. The share keeps the race from adding to the length.
 const MAX_RACE_US = 10_000;
@@ -29,67 +32,75 @@ const RACE_SHARE = 0.005;
 const earliest = (a: Entry, b: Entry): number =>
   a.atUs - b.atUs || a.task.startUs - b.task.startUs || a.task.index - b.task.index;
 
+function workOf(task: GraphTask, changesUs: ReplayOptions["changesUs"]) {
+  const changeUs = changesUs?.get(task.span) ?? 0;
+  if (task.turn) {
+    // Most of its span was a wait for the others, so a change is to be taken in proportion.
+    const scale = Math.max(0, 1 + changeUs / (lengthOf(task.span) || 1));
+    return { parallelUs: task.parallelUs * scale, turnUs: task.turn.us * scale, serialUs: task.serialUs * scale };
+  }
+  const workUs = task.parallelUs + changeUs;
+  // A cut that is larger than the parallel work takes the rest from the serial work.
+  return { parallelUs: Math.max(0, workUs), turnUs: 0, serialUs: Math.max(0, task.serialUs + Math.min(0, workUs)) };
+}
+
 /** How long the walk takes when its tasks queue for slots, first come first served, as Terraform's do. */
 export function replay(
   { tasks, tailUs }: Pick<Schedule, "tasks" | "tailUs">,
   { parallelism, random, changesUs, saves }: ReplayOptions,
 ): number {
-  const events = new TinyQueue<Entry & { stage: Stage }>([], earliest);
+  const events = new TinyQueue<Entry>([], earliest);
   const queue = new TinyQueue<Entry>([], earliest);
-  const waitingOn = tasks.map((task) => task.after.length);
+  const entries = tasks.map(
+    (task): Entry => ({ task, stage: "ready", atUs: Number.NaN, waitingOn: task.after.length }),
+  );
   const turnFreeUs = new Map<object | undefined, number>();
   let [nowUs, serialFreeUs, savingFreeUs, freeSlots] = [0, 0, 0, parallelism];
   let saveDueUs: number | undefined;
 
   const raceUs = Math.min(MAX_RACE_US, (mean(tasks, (task) => task.parallelUs) ?? 0) * RACE_SHARE);
-  const becomeReady = (task: GraphTask) => {
-    const lateUs = random && task.takesSlot ? random() * (raceUs + 1) : 0;
-    events.push({ task, atUs: nowUs + task.delayUs + lateUs, stage: "ready" });
+  const reach = (entry: Entry, stage: Stage, atUs: number) => {
+    entry.stage = stage;
+    entry.atUs = atUs;
+    events.push(entry);
   };
-  const workOf = (task: GraphTask) => {
-    const changeUs = changesUs?.get(task.span) ?? 0;
-    if (task.turn) {
-      // Most of its span was a wait for the others, so a change is to be taken in proportion.
-      const scale = Math.max(0, 1 + changeUs / (lengthOf(task.span) || 1));
-      return { parallelUs: task.parallelUs * scale, turnUs: task.turn.us * scale, serialUs: task.serialUs * scale };
-    }
-    const workUs = task.parallelUs + changeUs;
-    // A cut that is larger than the parallel work takes the rest from the serial work.
-    return { parallelUs: Math.max(0, workUs), turnUs: 0, serialUs: Math.max(0, task.serialUs + Math.min(0, workUs)) };
+  const becomeReady = (entry: Entry) => {
+    const lateUs = random && entry.task.takesSlot ? random() * (raceUs + 1) : 0;
+    reach(entry, "ready", nowUs + entry.task.delayUs + lateUs);
   };
-  const begin = (task: GraphTask) =>
-    events.push({ task, atUs: nowUs + workOf(task).parallelUs, stage: task.turn ? "to take turn" : "worked" });
+  const begin = (entry: Entry) =>
+    reach(entry, entry.task.turn ? "to take turn" : "worked", nowUs + workOf(entry.task, changesUs).parallelUs);
 
-  for (const task of tasks) if (task.after.length === 0) becomeReady(task);
-  for (let event = events.pop(); event; event = events.pop()) {
-    const { task, stage } = event;
-    nowUs = event.atUs;
+  for (const entry of entries) if (entry.waitingOn === 0) becomeReady(entry);
+  for (let entry = events.pop(); entry; entry = events.pop()) {
+    const { task, stage } = entry;
+    nowUs = entry.atUs;
     if (stage === "worked" && saves?.after.has(task)) {
       saveDueUs ??= nowUs + saves.everyUs;
       if (nowUs >= saveDueUs) [savingFreeUs, saveDueUs] = [nowUs + saves.us, nowUs + saves.us + saves.everyUs];
     }
-    const { serialUs, turnUs } = workOf(task);
+    const serialUs = stage === "worked" ? workOf(task, changesUs).serialUs : 0;
     if (stage === "ready") {
-      if (task.takesSlot) queue.push({ task, atUs: nowUs });
-      else begin(task);
+      if (task.takesSlot) queue.push(entry);
+      else begin(entry);
     } else if (stage === "to take turn") {
-      const atUs = Math.max(nowUs, turnFreeUs.get(task.turn?.limit) ?? 0) + turnUs;
+      const atUs = Math.max(nowUs, turnFreeUs.get(task.turn?.limit) ?? 0) + workOf(task, changesUs).turnUs;
       turnFreeUs.set(task.turn?.limit, atUs);
-      events.push({ task, atUs, stage: "worked" });
-    } else if (stage === "worked" && serialUs > 0) {
+      reach(entry, "worked", atUs);
+    } else if (serialUs > 0) {
       serialFreeUs = Math.max(nowUs, serialFreeUs) + serialUs;
-      events.push({ task, atUs: serialFreeUs, stage: "to save" });
+      reach(entry, "to save", serialFreeUs);
     } else if (stage !== "done" && (task.savingUs > 0 || (saves && nowUs < savingFreeUs))) {
       savingFreeUs = Math.max(nowUs, savingFreeUs) + task.savingUs;
-      events.push({ task, atUs: savingFreeUs, stage: "done" });
+      reach(entry, "done", savingFreeUs);
     } else {
       if (task.takesSlot) freeSlots++;
-      for (const later of task.next) {
-        waitingOn[later.index] = (waitingOn[later.index] as number) - 1;
-        if (waitingOn[later.index] === 0) becomeReady(later);
+      for (const { index } of task.next) {
+        const later = entries[index] as Entry;
+        if (--later.waitingOn === 0) becomeReady(later);
       }
     }
-    for (; freeSlots > 0 && queue.length > 0; freeSlots--) begin((queue.pop() as Entry).task);
+    for (; freeSlots > 0 && queue.length > 0; freeSlots--) begin(queue.pop() as Entry);
   }
   return nowUs + tailUs;
 }

@@ -1,7 +1,7 @@
 import type { SpanEvent } from "@tfwalk/model";
-import { bisector, max, mean, sort } from "d3-array";
+import { bisector, max, mean } from "d3-array";
 import TinyQueue from "tinyqueue";
-import { lengthOf } from "../run/intervals.ts";
+import { byEnd, byStart, lengthOf } from "../run/intervals.ts";
 import { isWorker, type TreeSpan } from "../run/span-tree.ts";
 import { type ConcurrencyLimit, separateTurns } from "./concurrency.ts";
 import { separateOwnWork } from "./own-work.ts";
@@ -28,6 +28,7 @@ const PROMPTLY_US = 100_000;
 export function buildSchedule(
   walk: TreeSpan,
   spans: TreeSpan[],
+  vertices: TreeSpan[],
   {
     parallelism,
     coarse,
@@ -35,17 +36,16 @@ export function buildSchedule(
     lockWaits,
   }: { parallelism: number; coarse: boolean; traced: boolean; lockWaits: SpanEvent[] },
 ): Schedule {
-  const vertices = spans.filter((span) => span.type === "vertex");
   const orderInferred = vertices.length > 1 && vertices.every((span) => span.after.length === 0);
   let tasks = inDependencyOrder(buildTasks(walk, vertices));
   chargeWaits(walk, tasks, parallelism);
 
   const unexplained = tasks.filter((task) => (orderInferred ? lengthOf(task) > 0 : task.delayUs > IDLE_US));
   if (unexplained.length > 0) {
-    const byEnd = sort(tasks.filter(lengthOf), (task) => task.endUs);
+    const ended = tasks.filter(lengthOf).sort(byEnd);
     const endedBy = bisector((task: GraphTask) => task.endUs).right;
     for (const task of unexplained) {
-      const earlier = byEnd[endedBy(byEnd, task.startUs) - 1];
+      const earlier = ended[endedBy(ended, task.startUs) - 1];
       if (earlier && (orderInferred || task.startUs - earlier.endUs < PROMPTLY_US)) link(earlier, task);
     }
     tasks = inDependencyOrder(tasks);
@@ -62,8 +62,7 @@ export function buildSchedule(
 /** Of the time for which a resource kept its slot after its work, only its own turn at saving is its cost. */
 function separateSaving(tasks: GraphTask[]): void {
   let freeUs = 0;
-  for (const task of sort(tasks, (each) => each.endUs)) {
-    if (task.endUs <= task.span.endUs) continue;
+  for (const task of tasks.filter(({ span, endUs }) => endUs > span.endUs).sort(byEnd)) {
     task.savingUs = task.endUs - Math.max(task.span.endUs, freeUs);
     task.parallelUs -= task.endUs - task.span.endUs;
     freeUs = task.endUs;
@@ -81,7 +80,7 @@ function evenOutLags(tasks: GraphTask[]): void {
 function chargeWaits(walk: TreeSpan, tasks: GraphTask[], parallelism: number): void {
   const freedAt = new TinyQueue<number>();
   const sharedDelaysUs = new Map<number, number>();
-  for (const task of sort(tasks, (each) => each.startUs)) {
+  for (const task of tasks.toSorted(byStart)) {
     const readyUs = Math.min(task.startUs, max(task.after, (earlier) => earlier.endUs) ?? walk.startUs);
     const beginsParent = task.startUs === task.span.startUs && task.span.children.length > 0;
     task.takesSlot ||= beginsParent && task.startUs - readyUs > LAG_US;

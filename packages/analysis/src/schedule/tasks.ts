@@ -1,6 +1,5 @@
 import { changesResources, releasedUs } from "@tfwalk/model";
-import { sort } from "d3-array";
-import type { Interval } from "../run/intervals.ts";
+import { byStart, type Interval } from "../run/intervals.ts";
 import { nameOf, outcomeOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 
 /** A node of a walk's graph. A vertex with a subgraph is two: one before its children, and one after. */
@@ -38,6 +37,7 @@ export const newTask = (span: TreeSpan, startUs: number, endUs: number, takesSlo
   parallelUs: 0,
   serialUs: 0,
   savingUs: 0,
+  turn: undefined,
 });
 
 export function link(earlier: GraphTask | undefined, later: GraphTask | undefined): void {
@@ -48,48 +48,48 @@ export function link(earlier: GraphTask | undefined, later: GraphTask | undefine
 
 export function buildTasks(walk: TreeSpan, vertices: TreeSpan[]): GraphTask[] {
   const first = new Map<TreeSpan | undefined, GraphTask>();
-  const last = new Map<TreeSpan | undefined, GraphTask>();
+  const closing = new Map<TreeSpan | undefined, GraphTask>();
+  const last = (span?: TreeSpan) => closing.get(span) ?? first.get(span);
   // In a plan, a block expands without a slot. In an apply it queues like any other vertex.
   const expansionTakesSlot = changesResources(textOf(walk, "terraform.walk"));
   for (const span of vertices) {
     if (span.children.some((child) => child.type === "vertex")) {
       first.set(span, newTask(span, span.startUs, span.startUs, expansionTakesSlot));
-      last.set(span, newTask(span, span.endUs, span.endUs, false));
+      closing.set(span, newTask(span, span.endUs, span.endUs, false));
     } else {
       const takesSlot = nameOf(span).role !== "root" && outcomeOf(span) !== "skipped";
-      const task = newTask(span, span.startUs, releasedUs(span), takesSlot);
-      first.set(span, task);
-      last.set(span, task);
+      first.set(span, newTask(span, span.startUs, releasedUs(span), takesSlot));
     }
   }
   for (const span of vertices) {
-    for (const earlier of span.after) link(last.get(earlier), first.get(span));
-    link(first.get(span.parent), first.get(span));
-    link(last.get(span), last.get(span.parent));
+    const task = first.get(span);
+    for (const earlier of span.after) link(last(earlier), task);
+    link(first.get(span.parent), task);
+    link(last(span), last(span.parent));
   }
-  return [...new Set([...first.values(), ...last.values()])];
+  return [...first.values(), ...closing.values()];
 }
 
 /** Names repeat within a walk, so a damaged log can give a cycle. It is broken at the task that began first. */
 export function inDependencyOrder(tasks: GraphTask[]): GraphTask[] {
-  const waiting = new Map(tasks.map((task) => [task, task.after.length]));
   const ordered: GraphTask[] = [];
-  for (const task of tasks) task.index = -1;
+  // Until a task has its place, its index counts up to -1 as those before it get theirs.
+  for (const task of tasks) task.index = -1 - task.after.length;
   const place = (task: GraphTask) => {
     if (task.index < 0) task.index = ordered.push(task) - 1;
   };
   let done = 0;
-  const byStart = sort(tasks, (task) => task.startUs);
-  for (const seed of [...byStart.filter((task) => task.after.length === 0), ...byStart]) {
-    place(seed);
-    for (; done < ordered.length; done++) {
-      for (const later of (ordered[done] as GraphTask).next) {
-        const left = (waiting.get(later) as number) - 1;
-        waiting.set(later, left);
-        if (left === 0) place(later);
-      }
+  const placeFrom = (seeds: GraphTask[]) => {
+    for (const seed of seeds.sort(byStart)) {
+      place(seed);
+      for (; done < ordered.length; done++)
+        for (const later of (ordered[done] as GraphTask).next)
+          if (later.index < 0 && ++later.index === -1) place(later);
     }
-  }
+  };
+  placeFrom(tasks.filter((task) => task.after.length === 0));
+  if (ordered.length === tasks.length) return ordered;
+  placeFrom(tasks.filter((task) => task.index < 0));
   for (const task of ordered) {
     task.after = task.after.filter((earlier) => earlier.index < task.index);
     task.next = task.next.filter((later) => later.index > task.index);

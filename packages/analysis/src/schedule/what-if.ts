@@ -1,5 +1,6 @@
 import { mean, range, sum } from "d3-array";
 import { randomLcg } from "d3-random";
+import { once } from "../run/once.ts";
 import type { RunTree } from "../run/run-tree.ts";
 import type { TreeSpan } from "../run/span-tree.ts";
 import { replay } from "./replay.ts";
@@ -9,14 +10,10 @@ const MAX_REPLAYS = 40;
 /** The order of the queue matters less as a graph grows, so a large one is replayed fewer times. */
 const TASKS_PER_PREDICTION = 10_000;
 
-const floors = new WeakMap<Schedule, number>();
-
 /** The length that no setting beats, which is that with a slot for every task. */
-export function floorUs(schedule: Schedule): number {
-  const us = floors.get(schedule) ?? Math.min(schedule.measuredUs, replay(schedule, { parallelism: Infinity }));
-  floors.set(schedule, us);
-  return us;
-}
+export const floorUs = once((schedule: Schedule) =>
+  Math.min(schedule.measuredUs, replay(schedule, { parallelism: Infinity })),
+);
 
 /** Which ready vertex gets a slot first is chance, so this is the mean over orders, drawn from a fixed seed. */
 export function meanReplayUs(schedule: Schedule, parallelism: number): number {
@@ -43,11 +40,10 @@ export function effectUs(run: RunTree, changesUs: ReadonlyMap<TreeSpan, number>)
   );
 }
 
-const asRun = new WeakMap<Schedule, number>();
+const replayAsRun = once((schedule: Schedule) => replay(schedule, { parallelism: schedule.parallelism }));
 
 /** A replay of the walk as it was can come out longer than the walk, and no change gains what was never spent. */
 export function changeUs(schedule: Schedule, changedUs: number): number {
-  const asRunUs = asRun.get(schedule) ?? replay(schedule, { parallelism: schedule.parallelism });
-  asRun.set(schedule, asRunUs);
+  const asRunUs = replayAsRun(schedule);
   return changedUs < asRunUs ? Math.min(0, changedUs - Math.min(asRunUs, schedule.measuredUs)) : changedUs - asRunUs;
 }

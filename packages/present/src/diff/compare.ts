@@ -19,7 +19,7 @@ import { machineSentence } from "../trends/words.ts";
 
 /** Runs that overlap, as Terragrunt's do, count once. How long a person took to answer is no regression. */
 function busyMs(runs: RunTree[]): number {
-  return toMs(coveredUs(runs.flatMap((run) => subtract([run.span], run.spans.filter(promptUs)))));
+  return toMs(coveredUs(runs.flatMap((run) => subtract([run.span], run.steps.filter(promptUs)))));
 }
 
 function changeOf(before: RunTree[], after: RunTree[]): Change {

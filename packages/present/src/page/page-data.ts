@@ -27,6 +27,8 @@ const PATH_ROWS = 15;
 const TABLE_ROWS = 8;
 /** A chart and a table show these events of the run. */
 const SHOWN_ELSEWHERE = ["usage", "process_usage"];
+const SPAN_TYPE = "terraform.span.type";
+const NO_FACTS = ["terraform.log.line", "terraform.queued_ms", SPAN_TYPE];
 
 const words = (text: Phrase | string): PageText => (text instanceof Phrase ? text.parts : [text]);
 const queuedUs = (span: TreeSpan): number => (isWorker(span) ? (numberOf(span, "terraform.queued_ms") ?? 0) * 1000 : 0);
@@ -80,18 +82,18 @@ function findMinor({ run, critical, losses }: Measures): Set<TreeSpan> {
 function pageSpans(measures: Measures, indexes: Map<TreeSpan | undefined, number>): Pick<PageRun, "spans" | "facts"> {
   const { run, critical, awaited, losses } = measures;
   const since = (us: number) => (us - run.span.startUs) / 1000;
-  const factIndexes = new Map<string, number>();
+  const factIndexes = new Map<string, Map<string, number>>();
   const facts: PageRun["facts"] = [];
-  const factsOf = (attributes: AnyAttributes) =>
-    Object.keys(attributes)
-      .filter((key) => key !== "terraform.log.line" && key !== "terraform.queued_ms")
+  const factOf = (key: string, given: unknown): number => {
+    const value = Array.isArray(given) ? given.join("\n") : String(given ?? "");
+    const ofKey = factIndexes.get(key) ?? new Map<string, number>();
+    if (!ofKey.has(value)) factIndexes.set(key, ofKey.set(value, facts.push([key, value]) - 1));
+    return ofKey.get(value) as number;
+  };
+  const factsOf = (attributes: AnyAttributes, type?: string) =>
+    [...Object.keys(attributes).filter((key) => !NO_FACTS.includes(key)), ...(type ? [SPAN_TYPE] : [])]
       .sort()
-      .map((key) => {
-        const value = [attributes[key]].flat().join("\n");
-        const id = `${key}\0${value}`;
-        if (!factIndexes.has(id)) factIndexes.set(id, facts.push([key, value]) - 1);
-        return factIndexes.get(id) as number;
-      });
+      .map((key) => factOf(key, key === SPAN_TYPE ? type : attributes[key]));
   const minor = findMinor(measures);
   const throttling = losses.filter((loss) => loss.throttled);
   const [byOwner, byCall] = [group(throttling, (loss) => loss.owner), group(throttling, (loss) => loss.call.parent)];
@@ -106,8 +108,9 @@ function pageSpans(measures: Measures, indexes: Map<TreeSpan | undefined, number
 
   const spans = [run.span, ...run.spans].map((span): PageSpan => {
     const throttled = isThrottled(span) ? [span] : (byOwner.get(span) ?? byCall.get(span));
-    const twin = twins.get(`${span.line} ${span.name}`) ?? 0;
-    twins.set(`${span.line} ${span.name}`, twin + 1);
+    const place = `${span.line} ${span.name}`;
+    const twin = twins.get(place) ?? 0;
+    twins.set(place, twin + 1);
     const open = span.attributes["terraform.open"] === true;
     const ended = span.error !== undefined || isUnfinished(span);
     const suffered = ended ? panics.filter((panic) => victimsOf(panic, [span]).length > 0) : [];
@@ -126,7 +129,7 @@ function pageSpans(measures: Measures, indexes: Map<TreeSpan | undefined, number
       end: since(span.endUs),
       line: span.line,
       twin: twin || undefined,
-      facts: factsOf({ ...span.attributes, "terraform.span.type": span.type }),
+      facts: factsOf(span.attributes, span.type),
       queued: queuedUs(span) / 1000 || undefined,
       cpuMs: span.type === "process" ? numberOf(span, "terraform.usage.cpu_ms") : undefined,
       paused: Math.max(0, pausedUs.get(span) ?? 0) / 1000 || undefined,
@@ -181,9 +184,10 @@ export function pageRun({ measures, report }: Analysis): PageRun {
   const { run } = measures;
   const all = [run.span, ...run.spans];
   const indexes = new Map<TreeSpan | undefined, number>(all.map((span, index) => [span, index]));
-  const keyOf = ({ name, line, startMs }: SpanRef) => `${line} ${startMs} ${name}`;
-  const places = new Map(all.map((span, index) => [keyOf(spanRefOf(run, span)), index]));
-  const find = (place?: SpanRef) => place && places.get(keyOf(place));
+  const keyOf = ({ name, startMs }: SpanRef) => `${startMs} ${name}`;
+  const find = (place?: SpanRef) =>
+    place &&
+    indexes.get(all.findLast((span) => span.line === place.line && keyOf(spanRefOf(run, span)) === keyOf(place)));
   const series = (intervals: Interval[]): CountsOverTime =>
     levels(intervals).map(({ atUs, count }) => [(atUs - run.span.startUs) / 1000, count]);
   const slowest = [...slowestTables(report), processesTable(report)].map((table) => ({
@@ -209,7 +213,9 @@ export function pageRun({ measures, report }: Analysis): PageRun {
     ...pageSpans(measures, indexes),
     mainWalk: main && indexes.get(run.walks[report.walks.indexOf(main)]?.span),
     working: series(holders),
-    queued: series(run.spans.map((span) => ({ startUs: span.startUs - queuedUs(span), endUs: span.startUs }))),
+    queued: series(
+      run.spans.filter(queuedUs).map((span) => ({ startUs: span.startUs - queuedUs(span), endUs: span.startUs })),
+    ),
     usage: report.usage && pageUsage(run, report.usage),
   };
 }

@@ -14,7 +14,9 @@ export const pack = async (text: string): Promise<Buffer> =>
     : promisify(brotliCompress)(text, QUICKLY);
 
 export const unpack = async (packed: ArrayBuffer | Buffer): Promise<Buffer> =>
-  packed.byteLength < SMALL_LENGTH / 8 ? brotliDecompressSync(packed) : promisify(brotliDecompress)(packed);
+  packed.byteLength < SMALL_LENGTH / 8
+    ? brotliDecompressSync(packed)
+    : promisify(brotliDecompress)(packed, { chunkSize: 512 * 1024 });
 
 export function batchesIn(chunk: ArrayBuffer | Buffer): AsyncGenerator<SpanBatch> {
   async function* bytes() {

@@ -10,21 +10,28 @@ import {
   sideFieldSchema,
 } from "./request-schema.ts";
 
-function attributesOf(keyValues: KeyValues): Record<string, AttributeValue> {
-  const entries: [string, AttributeValue][] = [];
-  for (const { key, value } of keyValues) {
-    const number = value.intValue ?? value.doubleValue;
-    const strings = value.arrayValue?.values.map((item) => item.stringValue ?? "");
-    const plain = value.stringValue ?? value.boolValue ?? (number === undefined ? strings : Number(number));
-    if (plain !== undefined) entries.push([key, plain]);
+/** Assigned to an object, this key would replace its prototype. */
+const PROTOTYPE = "__proto__";
+
+function plainOf({ value }: KeyValues[number]): AttributeValue | undefined {
+  const number = value.intValue ?? value.doubleValue;
+  const strings = value.arrayValue?.values.map((item) => item.stringValue ?? "");
+  return value.stringValue ?? value.boolValue ?? (number === undefined ? strings : Number(number));
+}
+
+function attributesOf(keyValues: KeyValues, except?: string): Record<string, AttributeValue> {
+  const attributes: Record<string, AttributeValue> = {};
+  for (const pair of keyValues) {
+    const plain = plainOf(pair);
+    if (plain !== undefined && pair.key !== except && pair.key !== PROTOTYPE) attributes[pair.key] = plain;
   }
-  return Object.fromEntries(entries);
+  return attributes;
 }
 
 /** Nothing for a span of another program: a Collector's file may hold any. */
 function spanOf(source: OtlpSpan): Span[] {
-  const { [SPAN_TYPE]: type, ...attributes } = attributesOf(source.attributes);
-  if (typeof type !== "string") return [];
+  const type = source.attributes.findLast(({ key }) => key === SPAN_TYPE)?.value.stringValue;
+  if (type === undefined) return [];
   if (source.endTimeUnixNano < source.startTimeUnixNano) throw new Error(`span ${source.spanId} ends before it starts`);
   const span: Span = {
     traceId: source.traceId,
@@ -33,7 +40,7 @@ function spanOf(source: OtlpSpan): Span[] {
     type: type as SpanType,
     startUs: source.startTimeUnixNano,
     endUs: source.endTimeUnixNano,
-    attributes,
+    attributes: attributesOf(source.attributes, SPAN_TYPE),
     events: source.events.map((event) => ({
       name: event.name,
       timeUs: event.timeUnixNano,
@@ -57,18 +64,24 @@ function withDetail(exported: Span[], { shapes, folded, extras }: Detail): Span[
     const shape = shapes[shapeNumber];
     if (shape?.length !== values.length + 2) throw new Error(`folded span ${spanId} does not fit its shape`);
     startUs += startDeltaUs;
+    const attributes: Record<string, AttributeValue> = {};
+    values.forEach((value, index) => {
+      if (shape[index + 2] !== PROTOTYPE) attributes[shape[index + 2] as string] = value;
+    });
     spans.push({
       traceId: shape[0],
       spanId,
-      ...(parentSpanId && { parentSpanId }),
+      parentSpanId: parentSpanId || undefined,
       name,
       type: shape[1] as SpanType,
       startUs,
       endUs: startUs + durationUs,
-      attributes: Object.fromEntries(values.map((value, index) => [shape[index + 2], value])),
-      events: [],
-      links: [],
-      ...rest,
+      error: rest.error,
+      attributes,
+      events: rest.events ?? [],
+      links: rest.links ?? [],
+      after: rest.after,
+      movedFrom: rest.movedFrom,
       folded: true,
     });
   }

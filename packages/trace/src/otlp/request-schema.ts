@@ -51,15 +51,17 @@ const otlpSpan = z.object({
   status: z.object({ code: numeric, message: z.string().optional() }).default({}),
 });
 
-export const requestSchema = z.object({
-  resourceSpans: z.array(
-    z.object({
-      resource: z.object({ attributes: keyValues }).default({ attributes: [] }),
-      scopeSpans: z.array(z.object({ spans: z.array(otlpSpan).default([]) })).default([]),
-    }),
-  ),
-  tfwalk: z.looseObject({ version: z.int() }).optional(),
-});
+export const requestSchema = z.compile(
+  z.object({
+    resourceSpans: z.array(
+      z.object({
+        resource: z.object({ attributes: keyValues }).default({ attributes: [] }),
+        scopeSpans: z.array(z.object({ spans: z.array(otlpSpan).default([]) })).default([]),
+      }),
+    ),
+    tfwalk: z.looseObject({ version: z.int() }).optional(),
+  }),
+);
 
 export const sideFieldSchema = z.object({ run: z.string(), detail: z.string().optional() });
 
@@ -76,23 +78,25 @@ const rest = extras.extend({
   links: z.array(reference).optional(),
 });
 
-export const detailSchema = z.object({
-  shapes: z.array(z.tuple([traceId, z.string()], z.string())),
-  folded: z.array(
-    z.tuple([
-      z.int(),
-      z.int(),
-      spanId,
-      optionalSpanId,
-      z.string(),
-      z.int(),
-      z.int().min(0),
-      z.array(attributeValue),
-      rest,
-    ]),
-  ),
-  extras: z.record(z.string(), extras.extend({ plan: planShape.optional() })),
-});
+export const detailSchema = z.compile(
+  z.object({
+    shapes: z.array(z.tuple([traceId, z.string()], z.string())),
+    folded: z.array(
+      z.tuple([
+        z.int(),
+        z.int(),
+        spanId,
+        optionalSpanId,
+        z.string(),
+        z.int(),
+        z.int().min(0),
+        z.array(attributeValue),
+        rest,
+      ]),
+    ),
+    extras: z.record(z.string(), extras.extend({ plan: planShape.optional() })),
+  }),
+);
 
 export type KeyValues = z.infer<typeof keyValues>;
 export type OtlpSpan = z.infer<typeof otlpSpan>;

@@ -1,6 +1,6 @@
 // Which module is best moved to a state of its own, and what would then have to cross between the two.
 import { greatest, sort, sum } from "d3-array";
-import { filledWalks, verticesOf } from "../../measure/filled-walks.ts";
+import { filledWalks } from "../../measure/filled-walks.ts";
 import { toMs } from "../../run/intervals.ts";
 import type { RunTree } from "../../run/run-tree.ts";
 import { nameOf, type TreeSpan } from "../../run/span-tree.ts";
@@ -61,7 +61,7 @@ export interface Cuts {
 }
 
 function findCuts({ run, partsMs }: Evidence): Cuts | undefined {
-  const vertices = run.walks.flatMap(verticesOf);
+  const vertices = run.walks.flatMap((walk) => walk.vertices);
   const ownUs = sum(filledWalks(run), (walk) => walk.ownUs);
   const references = referencesOf(vertices);
   const all = callsIn(undefined, vertices)

@@ -150,9 +150,7 @@ export function openOf({ run, losses }: Measures, span: TreeSpan) {
 }
 
 export const failedStepsOf = (run: RunTree): TreeSpan[] =>
-  textOf(run.span, "terraform.result") === "failure"
-    ? run.spans.filter((span) => span.type === "step" && span.error !== undefined)
-    : [];
+  textOf(run.span, "terraform.result") === "failure" ? run.steps.filter((span) => span.error !== undefined) : [];
 
 /** Who had the lock that the run was refused. */
 export function holderOf({ span }: RunTree) {

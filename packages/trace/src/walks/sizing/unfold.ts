@@ -16,19 +16,17 @@ function withNote(run: Span, lacked: number): Span {
   };
 }
 
+function unfolded(span: Span): Span {
+  if (FOLDED_COUNT in span.attributes) {
+    const { [FOLDED_COUNT]: _count, [FOLDED_MS]: _ms, ...attributes } = span.attributes;
+    return unfolded({ ...span, attributes });
+  }
+  return span.folded || span.movedFrom ? { ...span, ...span.movedFrom, folded: undefined, movedFrom: undefined } : span;
+}
+
 /** One run's spans as `--detail full` gives them, apart from their order and their links. */
 export function unfold(spans: Span[]): Span[] {
-  const whole: Span[] = [];
-  for (const span of spans) {
-    if (span.type === "continuation") continue;
-    if (!span.folded && !span.movedFrom && !(FOLDED_COUNT in span.attributes)) {
-      whole.push(span);
-      continue;
-    }
-    const { folded: _folded, movedFrom, ...rest } = span;
-    const { [FOLDED_COUNT]: _count, [FOLDED_MS]: _ms, ...attributes } = span.attributes;
-    whole.push({ ...rest, ...movedFrom, attributes });
-  }
+  const whole = spans.filter(({ type }) => type !== "continuation").map(unfolded);
   const lacked = lackedBy(spans);
   return lacked > 0 ? whole.map((span) => (span.type === "run" ? withNote(span, lacked) : span)) : whole;
 }
