@@ -1,4 +1,4 @@
-# The whole pipeline on one machine; see docs/guides/fleet.md. Every port is on loopback.
+# The whole pipeline on one machine; see docs/guides/pipeline.md. Every port is on loopback.
 #   sh deploy/compose-secrets               makes the secrets in .env, and prints the link to the page
 #   docker compose up                       Jaeger at http://localhost:16686
 #   docker compose exec serve tfwalk token create payments --projects 'payments/*' --send --read

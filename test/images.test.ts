@@ -112,7 +112,7 @@ describeWith(["buildah", "debootstrap", "terraform"], "the images", () => {
   });
 
   it("gives another image tfwalk with the one line of the manual", { timeout: BUILDING_MS }, async () => {
-    const [copy] = /^COPY --from=.*$/m.exec(readIn(repositoryRoot, "docs/reference/operations.md"));
+    const [copy] = /^COPY --from=.*$/m.exec(readIn(repositoryRoot, "docs/guides/install.md"));
     await buildText("own", scratchDirectory(), `FROM ${basesOf("deploy/Dockerfile")[1]}\n${copy}`);
     const { stderr } = await (await containerOf("own")).exec(["tfwalk", "run", "terraform", "plan"], withTerraform());
     expect(stderr).toContain("terraform plan");

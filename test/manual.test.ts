@@ -72,7 +72,10 @@ describe("the manual", () => {
   });
 
   it.each(pages)("%s shows only commands and flags that exist", (page) => {
-    const code = [...read(page).matchAll(/^```(?:sh|console)\n(.*?)^```/gms)].map(([, block]) => block).join("");
+    // In a console block, a line without a prompt is output, such as "tfwalk is serving".
+    const code = [...read(page).matchAll(/^```(sh|console)\n(.*?)^```/gms)]
+      .map(([, kind, block]) => (kind === "console" ? block.replace(/^tfwalk .*/gm, "") : block))
+      .join("");
     expect(unknownIn(code)).toEqual([]);
   });
 

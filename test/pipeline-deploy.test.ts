@@ -153,7 +153,7 @@ describeWith(["compose", "kafka", "java", "redis", "jaeger", "postgres"], "the c
   }
   /** Runs the `tfwalk token create` that the guide has after these words, with the variables of serve's container. */
   async function tokenByGuide(before, env) {
-    const guide = readFileSync(path.join(repositoryRoot, "docs/guides/fleet.md"), "utf8");
+    const guide = readFileSync(path.join(repositoryRoot, "docs/guides/pipeline.md"), "utf8");
     const [, line] = new RegExp(`${before} tfwalk (token create .*)\\)`).exec(guide);
     return (await tfwalk(split(line), { cwd: scratchDirectory(), env: localised(env, addresses) })).stdout.trim();
   }

@@ -1,4 +1,4 @@
-// The pipeline's own metrics, which docs/internals/pipeline.md lists. The services keep plain numbers, read at each scrape.
+// The pipeline's own metrics, which docs/reference/metrics.md lists. The services keep plain numbers, read at each scrape.
 import type { Meter } from "@opentelemetry/api";
 import type { Dependency } from "./dependency.ts";
 
