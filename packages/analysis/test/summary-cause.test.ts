@@ -25,6 +25,32 @@ const CAUSES = {
     'Get "https://a.example/***": dial tcp 10.0.0.1:443: connect: connection refused',
     'creating a bucket: Post "https://b.example/***": dial tcp [2001:db8::5f]:8443: connect: connection refused',
   ],
+  BucketAlreadyExists: [
+    "creating S3 Bucket (***): operation error S3: CreateBucket, https response error StatusCode: 409, BucketAlreadyExists:",
+  ],
+  AccessDenied: [
+    "reading IAM Role (***): operation error IAM: GetRole, https response error StatusCode: 403, api error AccessDenied: not allowed on resource: MyRole",
+    "reading the function: AccessDenied: not for you. Function: OrdersApi",
+  ],
+  OptInRequired: [
+    "operation error EC2: RunInstances, https response error StatusCode: 401, api error OptInRequired: subscribe first",
+    "operation error SQS: CreateQueue, https response error StatusCode: 401, RequestID: 1f2e, OptInRequired: not yet",
+  ],
+  "context deadline exceeded": [
+    "creating a table: operation error DynamoDB: CreateTable, context deadline exceeded",
+    "reading Route 53 Zone (***): operation error Route 53: GetHostedZone, context deadline exceeded",
+    "context deadline exceeded",
+  ],
+  "dial tcp: lookup …: no such host": [
+    'reading a CDN: operation error CloudFront: GetDistribution, https response error StatusCode: 0, RequestID: , request send failed, Get "https://a.example/***": dial tcp: lookup a.example: no such host',
+    'Post "https://b.example/***": dial tcp: lookup b.example: no such host',
+  ],
+  "GitHub: rate limit exceeded": ["creating a team: GitHub: rate limit exceeded"],
+  "Missing API key: set the token": ["Missing API key: set the token"],
+  "401 Bad credentials": [
+    "GET https://api.example/***: 401 Bad credentials []",
+    "POST https://api.example/***: 401 Bad credentials []",
+  ],
   "status 403": ["creating Identity (Subscription: ***: status 403", "reading a group: status 403"],
   "status 404": ["reading a group: status 404"],
   "Invalid for_each argument": ["Invalid for_each argument"],
