@@ -61,8 +61,9 @@ export function soleBranch(earlier: PastRun[], later: PastRun[]): Branch | undef
   const [first] = later;
   if (!first || !later.every((run) => isOfOtherBranch(run) && isSameBranch(run, first))) return undefined;
   const isSeriesOwn = earlier.filter((run) => isSameBranch(run, first)).length * 2 > earlier.length;
-  // Such a series is all of one branch, which may be a default branch that nothing names.
-  if (isSeriesOwn && first.onDefaultBranch === undefined && first.pullRequest === undefined) return undefined;
   const shared = (name: keyof Branch) => (later.every((run) => run[name] === first[name]) ? first[name] : undefined);
+  // Such a series is all of one branch, which may be a default branch that nothing names, or the head of every pull request.
+  const mayBeUsual = first.pullRequest === undefined ? first.onDefaultBranch === undefined : !shared("pullRequest");
+  if (isSeriesOwn && mayBeUsual) return undefined;
   return { branch: shared("branch"), pullRequest: shared("pullRequest") };
 }

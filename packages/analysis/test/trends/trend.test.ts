@@ -31,6 +31,12 @@ describe("steps", () => {
     expect(change.reasons).toContain("All 6 runs since are of branch slow.");
   });
 
+  it("blames no branch that the pull requests before were of too", async () => {
+    const of = (pullRequest) => ({ branch: "develop", onDefaultBranch: false, pullRequest });
+    const change = await changeIn([10, {}, of("6")], [3, { each: 8 }, of("7")], [3, { each: 8 }, of("8")]);
+    expect(change.reasons.join()).not.toContain("runs since are of");
+  });
+
   it("tells a slowdown that is over from one that holds", async () => {
     const { changes } = await trendIn(await seriesOf([10, {}], [8, { each: 8 }], [8, {}]));
     expect(changes).toMatchObject([
