@@ -68,6 +68,7 @@ describeWith(["chromium"], "the overview of serve", () => {
       }
       await seen(page.locator("#fixes .source").first());
       expect(await shown(page, "#fixes .source")).toContain("worker/main.tf:3");
+      await seen(page.getByText("their savings do not add up"));
       await fits(page);
       await link(failure, /^Latest/).click();
       await eventually(() => shown(page, "#verdict")).toEqual([expect.stringContaining("failed")]);
@@ -114,6 +115,13 @@ describeWith(["chromium"], "the overview of serve", () => {
         ...{ project: "platform/production/eu-west-1/service-7", result: "failure" },
         ...{ where: "team=odd", since: "7d" },
       });
+
+      await page.goBack();
+      await seen(page.getByText("151 runs took"));
+      await page
+        .getByLabel("From", { exact: true })
+        .fill(new Date(Date.now() - 20 * DAY_MS).toISOString().slice(0, 10));
+      await seen(page.getByText("152 runs took"));
     }
   });
 

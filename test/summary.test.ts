@@ -1,6 +1,7 @@
 // One suite for both stores.
 import { readFileSync } from "node:fs";
 import { brotliDecompressSync } from "node:zlib";
+import { rankedFixes } from "@tfwalk/analysis/summary";
 import { renderSummary, summaryMarkdown } from "@tfwalk/present/overview";
 import { tallyOf } from "@tfwalk/present/overview/tally";
 import { openHistory } from "@tfwalk/store/history";
@@ -73,6 +74,15 @@ function summarySuite(createStore) {
     expect((await summaryOf(history, { by: "constructor" })).notes).toEqual([expect.stringContaining("no value")]);
   });
 
+  it("says when history covers only a part of the period before", async () => {
+    const history = await open();
+    await history.addSpans([1, 2, 33].map((days) => madeRun(days, { atMs: daysAgo(days) })));
+    expect((await summaryOf(history)).notes).toEqual([
+      expect.stringContaining("only the last 10% of the period before"),
+    ]);
+    for (const since of ["17d", "40d"]) expect((await summaryOf(history, { since })).notes).toEqual([]);
+  });
+
   it("groups failures by cause, and marks those after which the same series and commit passed", async () => {
     const history = await open();
     const at = (project, commit, days, more = {}) => ({
@@ -85,12 +95,13 @@ function summarySuite(createStore) {
       ...[madeRun("earlier", at("b", "1", 6)), failed("last", exists("group"), at("b", "1", 5, { workspace: "prod" }))],
       madeRun("other workspace", at("b", "1", 4, { workspace: "test" })),
       madeRun("other command", at("b", "1", 4, { workspace: "prod", command: "validate" })),
+      ...[failed("long", "no room", at("d", "1", 5, { ms: 2 * 86_400_000 })), madeRun("beside it", at("d", "1", 4))],
       ...[failed("no commit", "no room", at("c", undefined, 3)), madeRun("none either", at("c", undefined, 2))],
     ]);
     for (const given of [{}, { result: "failure" }]) {
       expect((await summaryOf(history, given)).failures).toMatchObject([
         { title: "EntityAlreadyExists", runs: 3, projects: ["a", "b"], passedOnRetry: 1, lastRunId: idOf("last") },
-        { title: "no room", runs: 1, passedOnRetry: 0 },
+        { title: "no room", runs: 2, passedOnRetry: 0 },
       ]);
     }
   });
@@ -180,6 +191,23 @@ it("never counts more saving in a run than the run took", () => {
   expect(tally.savingsMs).toEqual({ "fix 1": 8000, "fix 2": 2000, "fix 0": 0 });
 });
 
+it.each([
+  ["normal", "-refresh=false", ["raise_parallelism"]],
+  ["-destroy", "-destroy -refresh=false", ["raise_parallelism"]],
+  ["-target:1a", "-refresh=false -target:1a", ["raise_parallelism"]],
+  ["normal", "-refresh=false -target:1a", ["skip_refresh", "raise_parallelism"]],
+])("drops the advice to skip the refresh of %s, and no other, once %s does the same work", (before, after, left) => {
+  const run = (mode, startedAtMs, savingsMs) => ({
+    ...{ project: "a", series: `a\tplan\t${mode}`, startedAtMs, comparable: true, tally: { savingsMs } },
+  });
+  const fixes = rankedFixes([run(before, 1, { skip_refresh: 9, raise_parallelism: 5 }), run(after, 2, {})]);
+  expect(fixes.map(({ id }) => id)).toEqual(left);
+});
+
+it("refuses to group by an attribute whose values history does not have", () => {
+  expect(() => checked(SUMMARY.parameters, { by: "host.name" })).toThrow("not group by it");
+});
+
 describeWith(["terraform"], "a summary of real applies", () => {
   it("gives a depends_on its line in its own directory, and drops it once it is removed", async () => {
     const [state, cwd] = [scratchDirectory(), scratchDirectory()];
@@ -211,6 +239,8 @@ it("prints the same from a state directory and from a server, and keeps a log's 
   await history.close();
   expect(renderSummary(summary, { width: 100, color: false })).not.toMatch(/##\[|\p{Cc}(?<!\n)/u);
   expect(summaryMarkdown(summary).replace(/`[^`]*`/g, "")).not.toMatch(/<img|@all|\*\*a/);
+  const twice = { ...summary, fixes: [...summary.fixes, ...summary.fixes] };
+  expect([summary, twice].map((each) => summaryMarkdown(each).includes("do not add up"))).toEqual([false, true]);
 
   const server = await startServe(["--state", state, ...KEEP_ALL], { home: state });
   onTestFinished(() => server.kill());

@@ -5,40 +5,46 @@ import type { TalliedRun } from "./tally.ts";
 
 export type UnwordedFix = Omit<SummaryFix, "text" | "textParts" | "source">;
 
+type SeriesOf = (run: TalliedRun) => string;
+
 /** Runs with the same of both are of one kind. */
-const seriesOf = (run: TalliedRun): string => run.series;
+const ownSeries: SeriesOf = (run) => run.series;
 const traitsOf = (run: TalliedRun) => run.tally?.traits;
 const startOf = (run: TalliedRun): number => run.startedAtMs;
 
+/** Whoever takes the advice to skip the refresh starts another series, whose mode has that flag. */
+const refreshedOrNot: SeriesOf = (run) => run.series.replace(/(?:normal| ?-refresh=false)$|-refresh=false /, "");
+
 /** By kind, when each of the runs began that would have shown a fix. */
-function witnessesAmong(runs: TalliedRun[]) {
+function witnessesAmong(runs: TalliedRun[], seriesOf: SeriesOf) {
   const able = runs.filter((run) => run.comparable && run.tally?.savingsMs);
   const timesOf = (own: TalliedRun[]) => ({
     all: own.map(startOf),
     merged: own.filter((run) => !run.proposed).map(startOf),
   });
-  return rollup(able, timesOf, seriesOf, traitsOf);
+  return { seriesOf, byKind: rollup(able, timesOf, seriesOf, traitsOf) };
 }
 
 /**
  * Since it was last advised, more runs of some kind have gone without it than ever did before. So one run will do
  * where every run had it, and a cause that comes and goes takes more. A pull request does not mend the default branch.
  */
-function isGone(advised: TalliedRun[], witnesses: ReturnType<typeof witnessesAmong>): boolean {
+function isGone(advised: TalliedRun[], { seriesOf, byKind }: ReturnType<typeof witnessesAmong>): boolean {
   const merged = advised.filter((run) => !run.proposed);
   const lastMs = max(advised, startOf) ?? 0;
   return flatGroup(advised, seriesOf, traitsOf).some(([series, traits, own]) => {
-    const times = witnesses.get(series)?.get(traits)?.[merged.length > 0 ? "merged" : "all"] ?? [];
+    const times = byKind.get(series)?.get(traits)?.[merged.length > 0 ? "merged" : "all"] ?? [];
     const gaps = pairs([...own.map(startOf), lastMs], (a, b) => bisectLeft(times, b) - bisectRight(times, a));
     return times.length - bisectRight(times, lastMs) > Math.max(0, max(gaps) ?? 0);
   });
 }
 
 function fixesOfProject(project: string, runs: TalliedRun[]): UnwordedFix[] {
-  const witnesses = witnessesAmong(runs);
+  const usual = witnessesAmong(runs, ownSeries);
   const all = runs.flatMap((run) => Object.entries(run.tally?.savingsMs ?? {}).map(([id, ms]) => ({ run, id, ms })));
   return groups(all, ({ id }) => id).flatMap(([id, same]) => {
     const [advised, savingMs] = [same.map(({ run }) => run), sum(same, ({ ms }) => ms)];
+    const witnesses = id === "skip_refresh" ? witnessesAmong(runs, refreshedOrNot) : usual;
     if (savingMs === 0 || isGone(advised, witnesses)) return [];
     const lastRunId = (advised.at(-1) as TalliedRun).id;
     return { id, project: project || undefined, runs: advised.length, savingMs, lastRunId };

@@ -35,14 +35,14 @@ export const openTally = (stored: unknown): Tally => SHAPE.safeParse(stored).dat
 export interface TalliedRun {
   id: string;
   project: string;
-  /** Equal for the runs of one series. */
+  /** Equal for the runs of one series. It ends with their mode. */
   series: string;
   /** Its value of what the runs are grouped by. */
   group: string;
   startedAtMs: number;
   durationMs: number;
   failed: boolean;
-  /** A later run of its series and commit succeeded. */
+  /** A run of its series and commit began after its end, and succeeded. */
   passedOnRetry: boolean;
   comparable: boolean;
   /** It is of a pull request, or of a branch that is not the default one. */

@@ -1,8 +1,14 @@
 // What a summary could not count.
 import type { Summary } from "@tfwalk/analysis/summary/summary-types";
-import { counted } from "@tfwalk/model/phrase";
+import { counted, percent } from "@tfwalk/model/phrase";
 
-export function summaryNotes({ runs, groups, by, uncounted, notAnalysed }: Omit<Summary, "notes">): string[] {
+/** A smaller gap may be no more than a night or a weekend. */
+const LEAST_COVERED = 0.9;
+
+/** `firstMs` is when the oldest stored run began. */
+export function summaryNotes(summary: Omit<Summary, "notes">, firstMs = Number.NEGATIVE_INFINITY): string[] {
+  const { runs, groups, by, uncounted, notAnalysed, from, to } = summary;
+  const [coveredMs, periodMs] = [Date.parse(from) - firstMs, Date.parse(to) - Date.parse(from)];
   const { parts, failures, fixes } = uncounted;
   const lacks = [
     parts > 0 && `the phases of ${counted(parts, "run")}`,
@@ -13,6 +19,8 @@ export function summaryNotes({ runs, groups, by, uncounted, notAnalysed }: Omit<
     ? `${counted(notAnalysed, "run is", "runs are")} still to be analysed, so ask again.`
     : "History does not have them, as for a run of an earlier release whose spans have expired.";
   return [
+    coveredMs < LEAST_COVERED * periodMs &&
+      `History covers only the last ${percent(coveredMs, periodMs)} of the period before, so a rise may not be real.`,
     lacks.length > 0 && `This leaves out ${new Intl.ListFormat("en").format(lacks)}. ${why}`,
     runs > 0 &&
       by !== "project" &&

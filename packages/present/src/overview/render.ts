@@ -8,7 +8,7 @@ import { sourceText } from "../report/headline.ts";
 import { heading, inline, paragraph, serialise, strong, tableNodes } from "../report/markdown-nodes.ts";
 import type { Table } from "../report/tables.ts";
 import { paragraphs, Terminal, type TerminalOptions } from "../report/terminal.ts";
-import { change, headline, hours, longestPhases, periodBefore, retried, TITLES } from "./words.ts";
+import { change, headline, hours, longestPhases, overlapAmong, periodBefore, retried, TITLES } from "./words.ts";
 
 const named = (text: string): Phrase => code(printable(text));
 const phraseOf = (parts: PhrasePart[]): Phrase =>
@@ -73,6 +73,8 @@ function lists({ failures, failureCount, fixes, fixCount }: Summary): [title: st
   ];
 }
 
+const notesOf = ({ fixes, notes }: Summary): string[] => [...overlapAmong(fixes), ...notes];
+
 export function renderSummary(summary: Summary, options: TerminalOptions): string {
   const terminal = new Terminal(options);
   const { bold, dim } = terminal.style;
@@ -90,7 +92,7 @@ export function renderSummary(summary: Summary, options: TerminalOptions): strin
         ];
       }),
     ]),
-    wrapped(summary.notes).map(dim),
+    wrapped(notesOf(summary)).map(dim),
   ]);
 }
 
@@ -111,5 +113,5 @@ export const summaryMarkdown = (summary: Summary): string =>
         })),
       },
     ]),
-    ...summary.notes.map((note) => paragraph(inline(note))),
+    ...notesOf(summary).map((note) => paragraph(inline(note))),
   ]);

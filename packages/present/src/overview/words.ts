@@ -1,6 +1,6 @@
 // The words of a summary that the terminal and the page share.
 import { PART_LABELS } from "@tfwalk/analysis/measure/part-labels";
-import type { SummaryPart, TimeSpent } from "@tfwalk/analysis/summary/summary-types";
+import type { SummaryFix, SummaryPart, TimeSpent } from "@tfwalk/analysis/summary/summary-types";
 import { counted, duration, percent } from "@tfwalk/model/phrase";
 import { sort } from "d3-array";
 
@@ -40,3 +40,8 @@ export const TITLES = { failures: "Failures, by cause", fixes: "Fixes, by estima
 
 export const retried = (passed: number): string =>
   `${passed.toLocaleString("en")} passed when the same commit ran again`;
+
+export const overlapAmong = (fixes: SummaryFix[]): string[] =>
+  new Set(fixes.map(({ project }) => project)).size < fixes.length
+    ? ["The fixes of one project may save the same time, so their savings do not add up."]
+    : [];

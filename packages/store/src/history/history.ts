@@ -14,7 +14,7 @@ import { commandsOfJobs, partsOfJob } from "./read/jobs.ts";
 import { findRuns, latestRun, listRuns, type Page, recordedWith, runsOfJob, storedAmong } from "./read/runs.ts";
 import { type Latest, latestOfSeries, seriesActiveSince, seriesRuns } from "./read/series.ts";
 import { spansOf } from "./read/spans.ts";
-import { talliedRuns, timeByGroup } from "./read/tallied.ts";
+import { firstStartMs, talliedRuns, timeByGroup } from "./read/tallied.ts";
 import { projectTotals, providerStartups } from "./read/totals.ts";
 import { isAnyDue, type RetentionOptions, setRetention } from "./retention.ts";
 import { tracesToImport } from "./spool/files.ts";
@@ -54,6 +54,7 @@ function readerOn(store: Store, whole: Store, waitingMs: () => number | undefine
     profilesOf: (ids: string[]) => profilesOf(store, ids, whole),
     talliedRuns: (filter: RunFilter, by: string) => talliedRuns(store, filter, by),
     timeByGroup: (filter: RunFilter, by: string) => timeByGroup(store, filter, by),
+    firstStartMs: () => firstStartMs(store),
     makeTallies: (ids: string[], stop: AbortSignal) => makeTallies(store, ids, stop, whole),
     fixWordsOf: (ids: string[]) => fixWordsOf(store, ids),
     seriesRuns: (filter: RunFilter) => seriesRuns(store, filter),

@@ -6,5 +6,6 @@ export { type History, type HistoryOptions, type HistoryReader, openHistory } fr
 export type { IdInUse, Owner, OwnerChange } from "./owners.ts";
 export type { StoredCommand } from "./read/jobs.ts";
 export { LookupError } from "./read/runs.ts";
+export { canGroupBy } from "./read/tallied.ts";
 export { removeRuns } from "./spool/remove-runs.ts";
 export { hashOfToken, type StoredToken } from "./tokens.ts";

@@ -4,6 +4,7 @@ import { DAY_MS } from "@tfwalk/model";
 import { Phrase } from "@tfwalk/model/phrase";
 import { summaryNotes } from "@tfwalk/present/overview";
 import * as z from "zod";
+import { canGroupBy } from "../history/index.ts";
 import { count, filterOf, filterParameters, optional, text } from "./parameters.ts";
 import type { Question } from "./question.ts";
 
@@ -14,7 +15,7 @@ const ANALYSING_MS = 10_000;
 
 const parameters = z.strictObject({
   ...filterParameters,
-  by: optional(text.trim()),
+  by: optional(text.trim().refine(canGroupBy, "history can filter by that attribute, but not group by it")),
   limit: optional(count(MOST_LISTED)),
 });
 
@@ -60,6 +61,7 @@ export const SUMMARY: Question<z.output<typeof parameters>, Summary> = {
         fixes: runs.filter(({ tally }) => !tally?.savingsMs).length,
       },
     };
-    return { ...summary, notes: summaryNotes(summary) };
+    const firstMs = summary.beforeMs > 0 ? await history.firstStartMs() : undefined;
+    return { ...summary, notes: summaryNotes(summary, firstMs) };
   },
 };

@@ -1,5 +1,5 @@
 import type { Summary, SummaryFailure, SummaryFix } from "@tfwalk/analysis/summary/summary-types";
-import { headline, hours, periodBefore, phasesIn, retried, TITLES } from "@tfwalk/present/overview/words";
+import { headline, hours, overlapAmong, periodBefore, phasesIn, retried, TITLES } from "@tfwalk/present/overview/words";
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { counted, hrefOf, marked, type Parameters, Phases, queryOf } from "../../report/index.ts";
@@ -98,15 +98,21 @@ interface RankedProps<Item> {
   items: Item[];
   count: number;
   none: string;
+  notesOn?: (shown: Item[]) => string[];
   children: (item: Item) => ComponentChildren;
 }
 
-function Ranked<Item>({ title, name, parameters, items, count, none, children }: RankedProps<Item>) {
+function Ranked<Item>({ title, name, parameters, items, count, none, notesOn, children }: RankedProps<Item>) {
   const shown = items.slice(0, rowsOf(parameters[name], ITEMS));
   return (
     <section id={name} class="stack">
       <h2>{title}</h2>
       {count > 0 ? <ol class="card fixes">{shown.map(children)}</ol> : <p class="card quiet">{none}</p>}
+      {notesOn?.(shown).map((note) => (
+        <p key={note} class="note">
+          {note}
+        </p>
+      ))}
       <More shown={shown.length} of={items.length} step={4 * ITEMS} name={name} />
       {count > items.length && (
         <p class="note">Narrow the filters to see the other {(count - items.length).toLocaleString("en")}.</p>
@@ -149,6 +155,7 @@ function Sums({ summary, filter, parameters }: { summary: Summary; filter: Param
           parameters={parameters}
           items={summary.fixes}
           count={summary.fixCount}
+          notesOn={overlapAmong}
           none={`No fix is known for ${uncounted.fixes > 0 ? "the runs that could be counted" : "these runs"}.`}
         >
           {(fix) => <Fix key={`${fix.project} ${fix.id}`} fix={fix} kept={kept} />}
@@ -161,7 +168,8 @@ function Sums({ summary, filter, parameters }: { summary: Summary; filter: Param
 export function Overview({ parameters }: { parameters: Parameters }) {
   const { by, from, to, since = "" } = parameters;
   const others = filterIn({ ...parameters, since: undefined });
-  const filter = { ...others, since: since || (from || to ? "" : USUAL_PERIOD) };
+  // Each link to a group carries a period, which must not cut short the dates that are chosen there.
+  const filter = { ...others, since: from || to ? "" : since || USUAL_PERIOD };
   const answer = useAnswer<Summary>(filteredRoute("summary", { ...filter, by }), ({ notAnalysed }) =>
     notAnalysed ? ANALYSING_REFRESH_MS : undefined,
   );

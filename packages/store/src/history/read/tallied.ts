@@ -1,5 +1,6 @@
 // The runs that a summary adds up.
 import { openTally, type TalliedRun } from "@tfwalk/analysis/summary";
+import { isResourceName } from "@tfwalk/model";
 import { type RunFilter, SERIES_FIELDS } from "@tfwalk/model/stored-run";
 import { sql } from "kysely";
 import type { Store } from "../database/store.ts";
@@ -33,6 +34,13 @@ function grouping(by: string) {
   return { column: column ?? ("attributes" as const), nameOf: column ? String : ownValue };
 }
 
+export const canGroupBy = (by: string): boolean => COLUMNS.has(by) || !isResourceName(by);
+
+export async function firstStartMs({ db }: Store): Promise<number | undefined> {
+  const first = db.selectFrom("runs").select("started_ms").orderBy("started_ms").limit(1);
+  return (await first.executeTakeFirst())?.started_ms;
+}
+
 /** By group, how long its runs took. */
 export async function timeByGroup({ db }: Store, filter: RunFilter, by: string): Promise<Map<string, number>> {
   const { column, nameOf } = grouping(by);
@@ -60,12 +68,13 @@ async function passedOnRetry({ db }: Store, filter: RunFilter): Promise<Set<stri
     `${run.project}\n${run.command}\n${run.revision}`;
   const byCommit = new Map<string, typeof passes>();
   for (const pass of passes) byCommit.get(keyOf(pass))?.push(pass) ?? byCommit.set(keyOf(pass), [pass]);
-  const runs = await failed.select([...SERIES_FIELDS, "revision", "id", "runs.started_ms"]).execute();
+  const runs = await failed.select([...SERIES_FIELDS, "revision", "id", "runs.started_ms", "duration_ms"]).execute();
   const passed = runs.filter((run) =>
     byCommit.get(keyOf(run))?.some(
-      // A run may fail before its log has named its workspace or its state.
+      // A run may fail before its log has named its workspace or its state. One that ran beside it was no second try.
       (pass) =>
-        pass.last_ms > run.started_ms && SERIES_FIELDS.every((field) => !run[field] || run[field] === pass[field]),
+        pass.last_ms >= run.started_ms + run.duration_ms &&
+        SERIES_FIELDS.every((field) => !run[field] || run[field] === pass[field]),
     ),
   );
   return new Set(passed.map(({ id }) => id));
