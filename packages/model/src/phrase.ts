@@ -51,8 +51,11 @@ export function some(names: string[], count = names.length, shown = 3): Phrase {
   return more > 0 ? phrase`${listed} and ${more} more` : listed;
 }
 
+/** A process's first use of a locale takes 15 ms, which most runs' summaries can do without. */
+const grouped = (count: number): string => (/^\d{1,3}$/.test(`${count}`) ? `${count}` : count.toLocaleString("en"));
+
 export const counted = (count: number, one: string, many = `${one}s`): string =>
-  `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
+  `${grouped(count)} ${count === 1 ? one : many}`;
 
 export const duration = formatDuration;
 

@@ -5,7 +5,8 @@ import { clip, Phrase } from "@tfwalk/model/phrase";
 import type { BlockContent, PhrasingContent, RootContent, TableRow } from "mdast";
 import { gfmTableToMarkdown } from "mdast-util-gfm-table";
 import { toMarkdown } from "mdast-util-to-markdown";
-import { isFigures, type Table } from "./tables.ts";
+import { isFigures } from "./is-figures.ts";
+import type { Table } from "./tables.ts";
 
 export function inline(text: Phrase | string): PhrasingContent[] {
   return (text instanceof Phrase ? text.parts : [text]).map((part) => {

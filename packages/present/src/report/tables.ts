@@ -169,7 +169,6 @@ export function totalsTables({ slowest, providers, retries }: RunReport) {
 export const slowestTables = (report: RunReport): Table[] =>
   Object.values(totalsTables(report)).filter((table) => table.rows.length > 0);
 
-export const isFigures = (table: Table, column: number): boolean =>
-  column > 0 && column <= table.columns.length - (table.textColumns ?? 0);
+export { isFigures } from "./is-figures.ts";
 
 export const firstRows = (table: Table, count: number): Table => ({ ...table, rows: table.rows.slice(0, count) });

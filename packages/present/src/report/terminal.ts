@@ -5,7 +5,8 @@ import { max, range, sum } from "d3-array";
 import picocolors from "picocolors";
 import stringWidth from "string-width";
 import wrapAnsi from "wrap-ansi";
-import { isFigures, type Table } from "./tables.ts";
+import { isFigures } from "./is-figures.ts";
+import type { Table } from "./tables.ts";
 
 export interface TerminalOptions {
   width: number;

@@ -10,7 +10,7 @@ import { pack, unpack } from "./chunks.ts";
 import { inSlices } from "./database/slices.ts";
 import type { Store } from "./database/store.ts";
 import { fromJson } from "./database/text.ts";
-import { LookupError } from "./read/runs.ts";
+import { LookupError } from "./lookup-error.ts";
 import { spansOfRun } from "./read/spans.ts";
 
 interface Explained {

@@ -20,9 +20,6 @@ export interface TrackedRun {
 const MAX_OPEN_ITEMS = 50;
 /** An ended run stays in the view this long, for history to take it over. */
 export const ENDED_SHOWN_MS = 30_000;
-/** A run is lost once its tfwalk has not been heard from for this long, and dropped after the second. */
-export const LOST_AFTER_MS = 10_000;
-export const DROPPED_AFTER_MS = 60_000;
 
 const isoTime = (us: number): string => new Date(us / 1000).toISOString();
 

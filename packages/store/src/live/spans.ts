@@ -1,6 +1,5 @@
-import { isSuperseded, type Span, type SpanBatch } from "@tfwalk/model";
+import type { SpanBatch } from "@tfwalk/model";
 import { unsentSpans } from "@tfwalk/trace";
-import { unfold } from "@tfwalk/trace/walks";
 import type { TrackedRun } from "./describe.ts";
 
 /** However often it is asked, a tracer spends at most this share of its time on copies of one run. */
@@ -20,15 +19,4 @@ export function unsentOf({ run }: TrackedRun): Unsent {
   const { user, system } = process.cpuUsage(before);
   const keptMs = Math.max(LEAST_KEPT_MS, Math.round((user + system) / 1000 / COPYING_SHARE));
   return { batch: { runId: run.id, resource: run.context.resource, spans }, keptMs };
-}
-
-/** A span that is among both has ended since. Gives nothing while neither has the run's own span. */
-export function joinSpans(sent: Span[], unsent: SpanBatch): SpanBatch | undefined {
-  const all = [...new Map([...unsent.spans, ...unfold(sent)].map((span) => [span.spanId, span])).values()];
-  const root = all.find(({ type }) => type === "run");
-  if (!root) return undefined;
-  return {
-    ...unsent,
-    spans: [...all.filter((span) => span !== root && !isSuperseded(span, root, unsent.runId)), root],
-  };
 }

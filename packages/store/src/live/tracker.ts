@@ -3,15 +3,8 @@
 import type { SpanBatch } from "@tfwalk/model";
 import type { LiveCommand } from "@tfwalk/model/live-view";
 import type { TracedRun } from "@tfwalk/trace";
-import {
-  DROPPED_AFTER_MS,
-  describeRun,
-  ENDED_SHOWN_MS,
-  isShown,
-  LOST_AFTER_MS,
-  type PublishedRun,
-  type TrackedRun,
-} from "./describe.ts";
+import { describeRun, ENDED_SHOWN_MS, isShown, type PublishedRun, type TrackedRun } from "./describe.ts";
+import { DROPPED_AFTER_MS, LOST_AFTER_MS } from "./view.ts";
 
 export interface HeldPartition {
   index: number;

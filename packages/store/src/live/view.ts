@@ -5,6 +5,10 @@ import { LIVE_VERSION, type LiveCommand, type LiveRun, type LiveSource } from "@
 import * as z from "zod";
 import type { PublishedRun } from "./describe.ts";
 
+/** A run is lost once its tfwalk has not been heard from for this long, and dropped after the second. */
+export const LOST_AFTER_MS = 10_000;
+export const DROPPED_AFTER_MS = 60_000;
+
 const toldRun = z.looseObject({
   id: z.string(),
   traceId: z.string(),

@@ -2,7 +2,6 @@ import { DiskMarginError } from "@tfwalk/host/disk";
 import { reasonOf, tellUser } from "@tfwalk/host/terminal";
 import { type History, LookupError, openHistory } from "../history/index.ts";
 import { openLocalLive } from "../live/local/viewer.ts";
-import { getJson } from "./client.ts";
 import { checked, type Given, type Question, refusalOf } from "./question.ts";
 
 export interface SourceOptions {
@@ -46,6 +45,6 @@ export async function ask<Parameters, Answer>(
   { state, server }: SourceOptions,
 ): Promise<Answer> {
   const parameters = checked(question.parameters, given);
-  if (server) return getJson<Answer>(server, question.route, given, state);
+  if (server) return (await import("./client.ts")).getJson<Answer>(server, question.route, given, state);
   return withLocalHistory(state, (history) => question.answer(history, parameters, openLocalLive(state)));
 }

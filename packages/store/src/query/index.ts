@@ -1,4 +1,3 @@
-export { renderRuns } from "@tfwalk/present/runs";
 export { ask, isHistoryLacking, type SourceOptions } from "./ask.ts";
 export { BASELINE } from "./baseline.ts";
 export { getJson } from "./client.ts";

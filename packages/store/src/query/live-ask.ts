@@ -4,13 +4,11 @@ import type { SpanBatch } from "@tfwalk/model";
 import type { LiveRun, LiveView } from "@tfwalk/model/live-view";
 import pLimit from "p-limit";
 import * as z from "zod";
-import { type History, openHistory } from "../history/index.ts";
+import type { History } from "../history/index.ts";
 import { openLocalLive } from "../live/local/viewer.ts";
 import type { SourceOptions } from "./ask.ts";
-import { getJson } from "./client.ts";
 import { pastIn } from "./live-past.ts";
 import { type LiveViewOptions, liveViewer } from "./live-view.ts";
-import { askSpans } from "./report.ts";
 
 /** It is answered from the live view, and not from history. */
 export const LIVE = { route: "/api/live", parameters: z.strictObject({}) };
@@ -22,11 +20,15 @@ export interface OpenLiveView {
   close(): Promise<void>;
 }
 
+const viewAt = async (server: string, state: string | undefined): Promise<LiveView> =>
+  (await import("./client.ts")).getJson(server, LIVE.route, {}, state);
+
 /** History is opened only when there is a live run to ask about. */
 export function openLiveView({ state, server }: SourceOptions, options: LiveViewOptions): OpenLiveView {
-  if (server) return { look: () => getJson<LiveView>(server, LIVE.route, {}, state), close: async () => {} };
+  if (server) return { look: () => viewAt(server, state), close: async () => {} };
   let opening: Promise<History> | undefined;
   async function open(): Promise<History> {
+    const { openHistory } = await import("../history/index.ts");
     const history = await openHistory({ state }).catch((error) => {
       opening = undefined;
       throw error;
@@ -43,14 +45,13 @@ export function openLiveView({ state, server }: SourceOptions, options: LiveView
 
 /** Those with alerts first. */
 export async function askRunning({ state, server }: SourceOptions): Promise<LiveRun[]> {
-  const runs = server
-    ? (await getJson<LiveView>(server, LIVE.route, {}, state)).runs
-    : await openLocalLive(state).runs();
+  const runs = server ? (await viewAt(server, state)).runs : await openLocalLive(state).runs();
   return runs.filter(({ status }) => status === "running");
 }
 
 /** By whole ids. A run of this machine needs no history, unless it has ended meanwhile. */
 export async function askLiveSpans(ids: string[], options: SourceOptions): Promise<SpanBatch[]> {
+  const { askSpans } = await import("./report.ts");
   const local = options.server ? undefined : openLocalLive(options.state);
   const limit = pLimit(ASKED_AT_ONCE);
   const asked = ids.map((id) => limit(async () => (await local?.spansOf(id)) ?? askSpans([{ id }], options)));

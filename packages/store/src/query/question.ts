@@ -1,6 +1,7 @@
 import type { LiveSource } from "@tfwalk/model/live-view";
 import type * as z from "zod";
-import { type HistoryReader, LookupError } from "../history/index.ts";
+import type { HistoryReader } from "../history/index.ts";
+import { LookupError } from "../history/lookup-error.ts";
 
 /** Flags as they were typed, or the parameters of an address. A list is a flag that was repeated. */
 export type Given = Record<string, string | string[] | boolean | number | undefined>;
@@ -36,7 +37,8 @@ export interface Question<Parameters, Answer> {
 }
 
 export function checked<Parameters>(schema: z.ZodType<Parameters>, given: Given): Parameters {
-  const result = schema.safeParse(given);
+  // Compiling a check pays only where it is used many times.
+  const result = schema.safeParse(given, { jitless: true });
   if (result.success) return result.data;
   const problems = result.error.issues.map(({ path, message }) => [path[0], message].filter(Boolean).join(": "));
   throw new QueryError(400, problems.join("; "));

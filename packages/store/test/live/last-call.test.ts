@@ -7,7 +7,8 @@ import { DEFAULT_THRESHOLDS, inspect, startWatch } from "@tfwalk/trace/alerts/wa
 import { expect, it } from "vitest";
 import { callText } from "../../../present/src/live/words.ts";
 import { describeRun } from "../../src/live/describe.ts";
-import { joinSpans, unsentOf } from "../../src/live/spans.ts";
+import { joinSpans } from "../../src/live/join-spans.ts";
+import { unsentOf } from "../../src/live/spans.ts";
 import { tracing } from "./runs.ts";
 
 const MOMENTS = 20;

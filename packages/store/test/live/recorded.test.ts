@@ -3,7 +3,8 @@ import { analyse, renderText } from "@tfwalk/present/report";
 import { saveRun } from "@tfwalk/trace/stored";
 import { expect, it } from "vitest";
 import { describeRun } from "../../src/live/describe.ts";
-import { joinSpans, unsentOf } from "../../src/live/spans.ts";
+import { joinSpans } from "../../src/live/join-spans.ts";
+import { unsentOf } from "../../src/live/spans.ts";
 import { tracing } from "./runs.ts";
 
 const APPLY = "examples/estate/apply.log.gz";

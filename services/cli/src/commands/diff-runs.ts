@@ -1,11 +1,12 @@
 import { existsSync } from "node:fs";
 import type { Diff } from "@tfwalk/analysis/diff/diff-types";
 import type { RunTree } from "@tfwalk/analysis/run";
+import { readRuns } from "@tfwalk/library/read-runs";
 import { compare, notJudgedWarning, renderDiffMarkdown, renderDiffText } from "@tfwalk/present/diff";
 import { diffNotJudged } from "@tfwalk/present/trends";
 import type { DiffFlags } from "./diff.ts";
 import { annotateGate } from "./diff-annotations.ts";
-import { asJson, print, readRuns, terminalOptions } from "./report-output.ts";
+import { asJson, print, terminalOptions } from "./report-output.ts";
 import { readStored } from "./report-stored.ts";
 import { isId } from "./stored-runs.ts";
 

@@ -3,11 +3,12 @@ import { stat } from "node:fs/promises";
 import { text } from "node:stream/consumers";
 import type { Estimate } from "@tfwalk/analysis/estimate/estimate-types";
 import { runContext } from "@tfwalk/host/context/run-context";
+import { readRuns } from "@tfwalk/library/read-runs";
 import { whoseRun } from "@tfwalk/model/expected";
 import { estimateMarkdown, renderEstimate } from "@tfwalk/present/estimate";
 import { askEstimate, estimateOf } from "@tfwalk/store/query";
 import type { EstimateFlags } from "./estimate.ts";
-import { asJson, print, readRuns, terminalOptions } from "./report-output.ts";
+import { asJson, print, terminalOptions } from "./report-output.ts";
 import { isId } from "./stored-runs.ts";
 
 async function projectHere(): Promise<{ project?: string; owner?: string }> {

@@ -1,12 +1,13 @@
 import { stat } from "node:fs/promises";
 import { callLinesOf, type RunTree } from "@tfwalk/analysis/run";
 import { tellUser } from "@tfwalk/host/terminal";
+import { readRuns } from "@tfwalk/library/read-runs";
 import { addressCovers, excerptOf } from "@tfwalk/log/excerpt";
 import { openInput } from "@tfwalk/trace/input/input-bytes";
 import { readerOptionsOf } from "@tfwalk/trace/input/reader-settings";
 import { isSavedTrace } from "@tfwalk/trace/otlp";
 import type { ReportFlags } from "./report.ts";
-import { print, readRuns } from "./report-output.ts";
+import { print } from "./report-output.ts";
 
 /** The lines between which a run lies, where the log holds several one after another. */
 function linesOf(runs: RunTree[], number: number | undefined): [number, number] {

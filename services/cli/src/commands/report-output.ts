@@ -1,8 +1,6 @@
 import { pipeline } from "node:stream/promises";
 import type { TerminalOptions } from "@tfwalk/present/report/terminal";
 
-export { readRuns } from "@tfwalk/library/read-runs";
-
 const [NARROWEST, USUAL, WIDEST] = [60, 110, 140];
 
 export function terminalOptions(): TerminalOptions {

@@ -6,6 +6,7 @@ import type { JobReport, WhatIfQuestion } from "@tfwalk/analysis/report-types";
 import { type RunTree, unitOf } from "@tfwalk/analysis/run";
 import { reasonOf, tellUser } from "@tfwalk/host/terminal";
 import { explain } from "@tfwalk/library/explain";
+import { readRuns } from "@tfwalk/library/read-runs";
 import { fromHere, fromTopOfRepository } from "@tfwalk/library/source";
 import { renderJobText } from "@tfwalk/present/job";
 import { renderHtml } from "@tfwalk/present/page";
@@ -22,7 +23,7 @@ import { historyFile } from "@tfwalk/store/history/record";
 import type { ReportFlags } from "./report.ts";
 import { printLines } from "./report-lines.ts";
 import { readLive, tellOfLive } from "./report-live.ts";
-import { asJson, print, readRuns, terminalOptions } from "./report-output.ts";
+import { asJson, print, terminalOptions } from "./report-output.ts";
 import { readLatest, readStored } from "./report-stored.ts";
 import { isId } from "./stored-runs.ts";
 

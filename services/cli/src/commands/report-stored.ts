@@ -1,10 +1,10 @@
 // `report ID`: runs from the history, of this machine or of a server.
 
 import { collectRuns, jobIdOf, type RunTree } from "@tfwalk/analysis/run";
+import { readRuns } from "@tfwalk/library/read-runs";
 import { tracesToImport } from "@tfwalk/store/history/spool/files";
 import type { ReaderSettings } from "@tfwalk/trace/input/reader-settings";
 import type { SourceFlags } from "../flags/history.ts";
-import { readRuns } from "./report-output.ts";
 import { underStrict } from "./stored-runs.ts";
 
 type Flags = SourceFlags & ReaderSettings;

@@ -1,5 +1,7 @@
 import { tellUser } from "@tfwalk/host/terminal";
-import { ask, RUNS, renderRuns } from "@tfwalk/store/query";
+import { renderRuns } from "@tfwalk/present/runs";
+import { ask } from "@tfwalk/store/query/ask";
+import { RUNS } from "@tfwalk/store/query/runs";
 import { asJson, print, terminalOptions } from "./report-output.ts";
 import type { RunsFlags } from "./runs.ts";
 

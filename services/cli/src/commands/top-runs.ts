@@ -1,7 +1,7 @@
 import { reasonOf, type TellUser, tellUser } from "@tfwalk/host/terminal";
 import type { LiveView } from "@tfwalk/model/live-view";
 import { renderTop } from "@tfwalk/present/live/text";
-import { openLiveView } from "@tfwalk/store/query";
+import { openLiveView } from "@tfwalk/store/query/live-ask";
 import { asJson, print, terminalOptions } from "./report-output.ts";
 import type { TopFlags } from "./top.ts";
 

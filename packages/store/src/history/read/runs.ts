@@ -3,22 +3,13 @@ import { LAST_SAVED, type RunRow } from "../database/schema.ts";
 import { inSlices } from "../database/slices.ts";
 import type { Store } from "../database/store.ts";
 import { fromJson, pastPrefix, SAVED_IN, storable } from "../database/text.ts";
+import { LookupError } from "../lookup-error.ts";
 import { filtered, rarestFirst } from "./filter.ts";
 import { seriesRunOf } from "./series.ts";
 
 /** As many as a report takes for one job. */
 export const MAX_JOB_RUNS = 5000;
 const IDS_NAMED = 3;
-
-/** `unknown`: no run has the id. `ambiguous`: several do. `expired`: its spans are gone. `none`: no run is the latest. */
-export class LookupError extends Error {
-  readonly problem: "unknown" | "ambiguous" | "expired" | "none";
-
-  constructor(problem: LookupError["problem"], message: string) {
-    super(message);
-    this.problem = problem;
-  }
-}
 
 const storedRunOf = (row: RunRow): StoredRun => ({
   ...seriesRunOf(row),

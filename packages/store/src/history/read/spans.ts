@@ -1,9 +1,9 @@
 import { reasonOf } from "@tfwalk/host/terminal";
 import type { SpanBatch } from "@tfwalk/model";
-import { unfold } from "@tfwalk/trace/walks";
+import { unfold } from "@tfwalk/trace/walks/unfold";
 import { batchesIn } from "../chunks.ts";
 import type { Store } from "../database/store.ts";
-import { LookupError } from "./runs.ts";
+import { LookupError } from "../lookup-error.ts";
 
 /** The run as one batch, unfolded unless it is to be sent as it was. */
 export async function spansOfRun({ db }: Store, id: string, folded = false): Promise<SpanBatch> {

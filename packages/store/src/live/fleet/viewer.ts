@@ -3,9 +3,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { RedisConnection } from "@tfwalk/host/redis";
 import type { ApplyGraph, Span, SpanBatch } from "@tfwalk/model";
 import type { LiveSource, SourceRun } from "@tfwalk/model/live-view";
-import { DROPPED_AFTER_MS } from "../describe.ts";
-import { joinSpans } from "../spans.ts";
-import { type Published, readPublished, viewOf } from "../view.ts";
+import { joinSpans } from "../join-spans.ts";
+import { DROPPED_AFTER_MS, type Published, readPublished, viewOf } from "../view.ts";
 import { ALL_RUNS, GRAPH_OF, KEPT_MS, keysOf, TICK_MS, timeOf } from "./keys.ts";
 
 export { lockHolder } from "../view.ts";

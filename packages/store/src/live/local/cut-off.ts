@@ -3,7 +3,7 @@ import { createReadStream } from "node:fs";
 import type { Unfinished } from "@tfwalk/model/live-view";
 import { readTrace } from "@tfwalk/trace/otlp";
 import { savedTraces } from "../../history/spool/files.ts";
-import { LOST_AFTER_MS } from "../describe.ts";
+import { LOST_AFTER_MS } from "../view.ts";
 
 const MAX_TRACES = 50;
 
