@@ -6,6 +6,7 @@ import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { buildReportPage } from "../packages/web/build-report.mjs";
 import { buildServerPage } from "../packages/web/build-serve.mjs";
+import { buildScripts } from "./cached-scripts.mjs";
 import { noticesOf } from "./notices.mjs";
 import { writeSchemas } from "./schemas.mjs";
 
@@ -47,16 +48,8 @@ const sourceHash = readdirSync(`${root}packages`)
 
 rmSync(outdir, { recursive: true, force: true });
 
-const program = await build({
+const options = {
   absWorkingDir: root,
-  entryPoints: {
-    tfwalk: "services/cli/src/main.ts",
-    ...(!forExecutable && { library: "services/library/src/index.ts" }),
-    // Threads that tfwalk starts. It finds them beside itself, by name.
-    "reader-worker": "packages/trace/src/input/reader-worker.ts",
-    "run-worker": "services/wrapper/src/run-worker.ts",
-    "stages-worker": "services/server/src/stages/worker.ts",
-  },
   outdir,
   bundle: true,
   // Each command loads only its own chunks, which keeps `tfwalk run` quick to start.
@@ -83,6 +76,19 @@ const program = await build({
   plugins: [processAsGlobal, zodToItself],
   metafile: true,
   logLevel: "warning",
+};
+const scripts = forExecutable ? [] : [await buildScripts(options)];
+const program = await build({
+  ...options,
+  entryPoints: {
+    tfwalk: "services/cli/src/main.ts",
+    ...(!forExecutable && { library: "services/library/src/index.ts" }),
+    // Threads that tfwalk starts. It finds them beside itself, by name.
+    "reader-worker": "packages/trace/src/input/reader-worker.ts",
+    "run-worker": "services/wrapper/src/run-worker.ts",
+    "stages-worker": "services/server/src/stages/worker.ts",
+  },
+  plugins: [...scripts.map(({ plugin }) => plugin), ...options.plugins],
 });
 if (!forExecutable) {
   copyFileSync(`${root}services/library/generated.d.ts`, `${outdir}/library.d.ts`);
@@ -100,4 +106,5 @@ const page = await build({
   write: false,
   metafile: true,
 });
-writeFileSync(`${outdir}/THIRD_PARTY_NOTICES.txt`, noticesOf([program.metafile, page.metafile, serverPage], root));
+const metafiles = [program, ...scripts, page].map(({ metafile }) => metafile);
+writeFileSync(`${outdir}/THIRD_PARTY_NOTICES.txt`, noticesOf([...metafiles, serverPage], root));

@@ -40,7 +40,11 @@ export default {
     mustNotLoad(
       "no-kafka-without-brokers",
       "Load it with import() once --brokers is known to be set.",
-      ["^services/tailer/src/service\\.ts$", "^services/wrapper/src/run-worker\\.ts$", "^packages/(trace|export)/"],
+      [
+        "^services/tailer/src/service\\.ts$",
+        "^services/wrapper/src/(run-worker|tracer)\\.ts$",
+        "^packages/(trace|export)/",
+      ],
       packages(FLEET),
     ),
     mustNotLoad(

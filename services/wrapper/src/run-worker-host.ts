@@ -10,6 +10,8 @@ export interface WorkerJob {
   args: string[];
   flags: RunOptions;
   startedAtMs: number;
+  /** Terraform itself has started, so the thread need not wait for its first line. */
+  willLog: boolean;
 }
 export type ToWorker = { exit: Exit } | { hurry: true };
 export type FromWorker = { line: string } | { promptClear: true } | { runs: number };
@@ -26,7 +28,7 @@ export class StuckThread extends Error {}
 /** Traces the spool, and gives the number of runs. No thread is started for a command that logs nothing. */
 export async function traceInWorker(job: WorkerJob, exit: Promise<Exit>, lines: HeldLines): Promise<number> {
   const spool = new Spool(job.spool);
-  while (spool.isEmpty) {
+  while (!job.willLog && spool.isEmpty) {
     if ((await Promise.race([exit, sleep(POLL_MS)])) && spool.isEmpty) return 0;
   }
 

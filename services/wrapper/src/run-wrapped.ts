@@ -114,8 +114,9 @@ export async function runWrapped(command: string, args: string[], flags: RunOpti
   if (opened) {
     const { spool, marks, userLog } = opened;
     marks.set("writer", child.pid ?? 0);
+    const willLog = child.pid !== undefined && (opened.kind === "current" || opened.kind === "old");
     const tracing = traceInWorker(
-      { spool: spool.directory, command, args, flags, startedAtMs },
+      { spool: spool.directory, command, args, flags, startedAtMs, willLog },
       child.exit,
       lines,
     ).catch((error) => {
