@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { collectRuns, MAX_SPANS, type RunTree, tooManySpans } from "@tfwalk/analysis/run";
 import { tellUser } from "@tfwalk/host/terminal";
 import type { SpanBatch } from "@tfwalk/model";
@@ -5,13 +6,28 @@ import type { Input } from "@tfwalk/trace/input/input-bytes";
 import { type InputOptions, readSpans } from "@tfwalk/trace/input/read-spans";
 import { spanLimit } from "@tfwalk/trace/input/span-limit";
 
+/** From here on the heap is kept small. Below it, the collections would cost time and save little. */
+const MANY_SPANS = 200_000;
+
 const isFile = (input: Input): input is string => typeof input === "string";
 
 async function* spansOf(inputs: Input[], options: InputOptions): AsyncGenerator<SpanBatch> {
   const distinct = [...new Set(inputs)];
   const limitFor = await spanLimit(distinct.filter(isFile), options, MAX_SPANS, tooManySpans);
-  for (const input of distinct)
-    yield* readSpans(input, { ...options, detail: "full", ...limitFor(isFile(input) ? input : "-") });
+  let count = 0;
+  for (const input of distinct) {
+    for await (const batch of readSpans(input, {
+      ...options,
+      detail: "full",
+      ...limitFor(isFile(input) ? input : "-"),
+    })) {
+      const wereFew = count < MANY_SPANS;
+      count += batch.spans.length;
+      // V8 would let the heap grow to twice what is live, or more.
+      if (wereFew && count >= MANY_SPANS && !options.guest) setFlagsFromString("--heap-growing-percent=40");
+      yield batch;
+    }
+  }
 }
 
 /** The runs that have ended in these logs or saved traces. */

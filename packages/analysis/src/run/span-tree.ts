@@ -1,7 +1,15 @@
 import { stripVTControlCharacters } from "node:util";
 import { type ParsedName, parseName } from "@tfwalk/log/names";
-import { type Action, type Attributes, isPathStep as isStepKind, type NameOf, type Span } from "@tfwalk/model";
+import {
+  type Action,
+  type Attributes,
+  isPathStep as isStepKind,
+  type NameOf,
+  type Span,
+  type SpanEvent,
+} from "@tfwalk/model";
 import { ascending } from "d3-array";
+import { appended, NONE } from "./appended.ts";
 
 /** A span in its tree. It has nothing that depends on how the trace was exported. */
 export interface TreeSpan
@@ -36,6 +44,12 @@ function printableAttributes(attributes: Attributes): Attributes {
   return Object.fromEntries(entries);
 }
 
+const printableEvent = (event: SpanEvent): SpanEvent => ({
+  ...event,
+  name: printable(event.name),
+  attributes: printableAttributes(event.attributes),
+});
+
 const inLogOrder = (a: TreeSpan, b: TreeSpan): number =>
   a.startUs - b.startUs || a.line - b.line || b.endUs - a.endUs || ascending(a.name, b.name);
 
@@ -48,11 +62,7 @@ function nodeOf({ name, type, startUs, endUs, error, attributes: given, events, 
     endUs: Math.max(startUs, endUs),
     error: error === undefined ? undefined : printable(error),
     attributes,
-    events: events.map((event) => ({
-      ...event,
-      name: printable(event.name),
-      attributes: printableAttributes(event.attributes),
-    })),
+    events: events.length > 0 ? events.map(printableEvent) : NONE,
     plan: plan?.map((step, index) => ({
       ...step,
       name: printable(step.name),
@@ -65,8 +75,8 @@ function nodeOf({ name, type, startUs, endUs, error, attributes: given, events, 
     step: textOf({ attributes }, "terraform.step"),
     parsed: undefined,
     parent: undefined,
-    children: [],
-    after: [],
+    children: NONE,
+    after: NONE,
   };
 }
 
@@ -84,12 +94,12 @@ export function linkSpans(spans: Span[]): TreeSpan | undefined {
       node.after = after
         .map(find)
         .filter((earlier) => earlier !== undefined)
-        .sort(inLogOrder);
+        .toSorted(inLogOrder);
     if (type === "run" || type === "job") root = node;
     else node.parent = find(parentSpanId);
-    node.parent?.children.push(node);
+    if (node.parent) node.parent.children = appended(node.parent.children, node);
   }
-  for (const { children } of nodes) if (children.length > 1) children.sort(inLogOrder);
+  for (const node of nodes) if (node.children.length > 1) node.children = node.children.toSorted(inLogOrder);
   return root;
 }
 

@@ -1,4 +1,5 @@
 import { changesResources, releasedUs } from "@tfwalk/model";
+import { appended, NONE } from "../run/appended.ts";
 import { byStart, type Interval } from "../run/intervals.ts";
 import { nameOf, outcomeOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 
@@ -31,8 +32,8 @@ export const newTask = (span: TreeSpan, startUs: number, endUs: number, takesSlo
   endUs,
   takesSlot,
   index: -1,
-  after: [],
-  next: [],
+  after: NONE,
+  next: NONE,
   delayUs: 0,
   parallelUs: 0,
   serialUs: 0,
@@ -42,8 +43,8 @@ export const newTask = (span: TreeSpan, startUs: number, endUs: number, takesSlo
 
 export function link(earlier: GraphTask | undefined, later: GraphTask | undefined): void {
   if (!earlier || !later || earlier === later) return;
-  earlier.next.push(later);
-  later.after.push(earlier);
+  earlier.next = appended(earlier.next, later);
+  later.after = appended(later.after, earlier);
 }
 
 export function buildTasks(walk: TreeSpan, vertices: TreeSpan[]): GraphTask[] {
