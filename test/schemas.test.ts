@@ -6,6 +6,7 @@ import { execa } from "execa";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { itWith, program } from "./support/programs.ts";
 import { KEEP_ALL, startServe } from "./support/serve.ts";
+import { pathsOfSchema, pathsOfTypesIn } from "./support/type-paths.ts";
 import { repositoryRoot, tfwalk } from "./support/workspace.ts";
 import { configuration, QUICK_APPLY } from "./support/wrapping.ts";
 
@@ -37,6 +38,14 @@ describe("the schemas", { timeout: 240_000 }, () => {
     expect([stderr, exitCode]).toEqual(["", 0]);
   });
 
+  // The generator misreads some types with no warning, such as NonNullable<T>, or a field of a type that holds this one.
+  it("allow what the compiler reads in the library's types", () => {
+    const pathsOf = pathsOfTypesIn(path.join(repositoryRoot, "dist/library.d.ts"));
+    const types = { report: "Report", diff: "Diff", runs: "RunList", trends: "Trends", summary: "Summary" };
+    for (const [name, type] of Object.entries({ ...types, estimate: "Estimate", top: "LiveView" }))
+      expect(pathsOfSchema(schemaOf(name)), name).toEqual(pathsOf(type));
+  });
+
   itWith(["terraform"], "fit what the commands print, and not what has been damaged", async () => {
     const { json, runs } = await storedRuns();
     const ids = runs.map(({ id }) => id);
@@ -57,6 +66,14 @@ describe("the schemas", { timeout: 240_000 }, () => {
     expect([report.runs.length > 10, problemsOf(schemaOf("report"), report)]).toEqual([true, []]);
     report.runs.find(({ findings }) => findings.length > 0).findings[0].title = { parts: [] };
     expect(problemsOf(schemaOf("report"), report)).toMatchObject([{ message: "must be string" }]);
+  });
+
+  it("fit the findings of every recorded scene", async () => {
+    const scenes = path.join(logs, "../scenes");
+    const files = readdirSync(scenes).filter((name) => name.endsWith(".terraform.log.gz"));
+    const { stdout } = await tfwalk(["report", "--json", ...files.map((name) => path.join(scenes, name))]);
+    expect(stdout).toContain('"speaker"');
+    expect(problemsOf(schemaOf("report"), JSON.parse(stdout))).toEqual([]);
   });
 
   itWith(["terraform"], "describe the manual's routes of serve as OpenAPI, which their answers fit", async () => {

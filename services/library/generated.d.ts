@@ -474,9 +474,9 @@ export type Remedy = {
 export interface Quote {
 	text: string;
 	line: number;
-	speaker: NonNullable<Attributes["terraform.quote.speaker"]>;
+	speaker: Exclude<Attributes["terraform.quote.speaker"], undefined>;
 	provider?: string;
-	place: NonNullable<Attributes["terraform.quote.place"]>;
+	place: Exclude<Attributes["terraform.quote.place"], undefined>;
 	/** How much of the work the silence, or the repeating, covered. */
 	ms: number;
 	times: number;
@@ -810,7 +810,11 @@ export interface Baseline extends SeriesKey {
 	verdict: Verdict;
 	/** Why the verdict is unknown. */
 	notJudged?: string;
-	threshold?: Diff["threshold"];
+	threshold?: ThresholdCheck;
+}
+export interface ThresholdCheck {
+	limitMs: number;
+	exceeded: boolean;
 }
 /** Only a comparison with a baseline can be `unknown`. */
 export type Verdict = "slower" | "faster" | "same" | "unknown";
@@ -834,10 +838,7 @@ export interface Diff extends Change {
 	verdict: Verdict;
 	/** Why no run was judged against a baseline. */
 	notJudged?: string;
-	threshold?: {
-		limitMs: number;
-		exceeded: boolean;
-	};
+	threshold?: ThresholdCheck;
 	warnings: Phrase[];
 	job?: JobDiff;
 	runs: RunDiff[];

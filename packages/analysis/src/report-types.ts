@@ -126,9 +126,9 @@ export type Remedy =
 export interface Quote {
   text: string;
   line: number;
-  speaker: NonNullable<Attributes["terraform.quote.speaker"]>;
+  speaker: Exclude<Attributes["terraform.quote.speaker"], undefined>;
   provider?: string;
-  place: NonNullable<Attributes["terraform.quote.place"]>;
+  place: Exclude<Attributes["terraform.quote.place"], undefined>;
   /** How much of the work the silence, or the repeating, covered. */
   ms: number;
   times: number;

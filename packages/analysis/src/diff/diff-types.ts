@@ -89,7 +89,12 @@ export interface Baseline extends SeriesKey {
   verdict: Verdict;
   /** Why the verdict is unknown. */
   notJudged?: string;
-  threshold?: Diff["threshold"];
+  threshold?: ThresholdCheck;
+}
+
+interface ThresholdCheck {
+  limitMs: number;
+  exceeded: boolean;
 }
 
 /** Only a comparison with a baseline can be `unknown`. */
@@ -117,7 +122,7 @@ export interface Diff extends Change {
   verdict: Verdict;
   /** Why no run was judged against a baseline. */
   notJudged?: string;
-  threshold?: { limitMs: number; exceeded: boolean };
+  threshold?: ThresholdCheck;
   warnings: Phrase[];
   job?: JobDiff;
   runs: RunDiff[];
