@@ -78,7 +78,8 @@ describe("the library", { timeout: 120_000 }, () => {
       const warnings = [], packed = fs.readFileSync(${JSON.stringify(path.join(estate, "apply.log.gz"))});
       await report((async function* () { yield packed.subarray(0, -2000); })(), { onWarning: (line) => warnings.push(line) });
       const tries = [() => report("absent.log"), () => report(fs.createReadStream("absent.log")), () => trace("main.tf").next(),
-        () => report(42), () => report("terraform.log", { timezone: "Mars" })];
+        () => report(42), () => report("terraform.log", { timezone: "Mars" }),
+        () => report("terraform.log", { parallelism: 20 }), () => report(fs.readFileSync("terraform.log", "utf8"))];
       return [await Promise.all(tries.map((attempt) => attempt().catch((error) => error.message))), warnings];`);
     const causes = [
       /absent\.log: no such file/,
@@ -86,6 +87,8 @@ describe("the library", { timeout: 120_000 }, () => {
       /cannot read main\.tf/,
       /a stream/,
       /Mars/,
+      /a list of whole numbers/,
+      /^expected the name of a file. Give .* as a stream.*\)$/,
     ];
     expect(errors).toEqual(causes.map((cause) => expect.stringMatching(cause)));
     expect(warnings).toContainEqual(expect.stringMatching(/^the stream: .*gzip/));
@@ -100,7 +103,7 @@ describe("the library", { timeout: 120_000 }, () => {
     const { runs } = await server.json("/api/runs/latest");
     expect((await node(asking, env)).stdout).toBe(runs[0].findings[0].title);
     const statuses = await result(
-      `const { TFWALK_SERVER: url, TFWALK_TOKEN: token } = process.env, server = connect(url, { token });
+      `const { TFWALK_SERVER: url, TFWALK_TOKEN: token } = process.env, server = connect(url, { token: token + "\\n" });
       const asked = [connect(url).runs(), server.report({ id: "ffff0" }), server.runs({ since: "soon" }), server.top()];
       return Promise.all(asked.map((answer) => answer.catch((error) => error.status)));`,
       env,

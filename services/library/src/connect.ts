@@ -1,4 +1,4 @@
-import { isServerAddress, SERVER_EXPECTED } from "@tfwalk/host/server-access";
+import { checkedToken, isServerAddress, SERVER_EXPECTED } from "@tfwalk/host/server-access";
 import type { Given } from "@tfwalk/store/query";
 import type { QUESTIONS } from "@tfwalk/store/query/questions";
 import type * as Api from "./api.ts";
@@ -12,9 +12,10 @@ type Complete = {
     : never;
 };
 
-export const connect: typeof Api.connect = (server, { token } = {}): Api.Client & Complete => {
+export const connect: typeof Api.connect = (server, options = {}): Api.Client & Complete => {
   const address = String(server);
   if (!isServerAddress(address)) throw new TypeError(SERVER_EXPECTED);
+  const token = checkedToken(options.token, "token");
   const asking =
     <Answer>(name: Name) =>
     async (given: Given = {}) => {

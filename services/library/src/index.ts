@@ -18,6 +18,9 @@ function settingsOf({ timezone, strict, salt, onWarning = () => {} }: Api.ReadOp
 
 function located(input: Api.Input): Exclude<Api.Input, URL> {
   if (input instanceof URL) return fileURLToPath(input);
+  // An error quotes the name of a file, and a log's text holds secrets.
+  if (typeof input === "string" && input.includes("\n"))
+    throw new TypeError("expected the name of a file. Give a log's text as a stream, with Readable.from(text)");
   // Standard input is the program's own, to pass as a stream if it wants to.
   if (typeof input === "string") return input === "-" ? "./-" : input;
   if (!input?.[Symbol.asyncIterator]) throw new TypeError("expected the name of a file, or a stream");
@@ -26,8 +29,9 @@ function located(input: Api.Input): Exclude<Api.Input, URL> {
 
 export const report: typeof Api.report = async (input, options = {}) => {
   const [settings, { chdir, parallelism }] = [settingsOf(options), options];
-  if (parallelism?.some((slots) => !Number.isInteger(slots) || slots < 1))
-    throw new RangeError("parallelism: expected whole numbers from 1");
+  const isCount = (slots: number) => Number.isInteger(slots) && slots >= 1;
+  if (parallelism !== undefined && !(Array.isArray(parallelism) && parallelism.every(isCount)))
+    throw new RangeError("parallelism: expected a list of whole numbers from 1");
   const runs = await readRuns([located(input)], settings);
   // Loaded late, since the library of colours that it brings opens standard output.
   const { explain } = await import("./explain.ts");

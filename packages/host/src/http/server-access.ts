@@ -14,13 +14,19 @@ export const routeAt = (server: string, route: string): URL => new URL(`.${route
 /** Of any version, so that a token which this release cannot know is refused, and not taken for a proxy's. */
 export const isTeamToken = (text: string): boolean => /^tfwalk\d+_/.test(text);
 
+/** As a header takes it. One that was read from a file often ends in a line break. */
+export function checkedToken(given: string | undefined, name: string): string | undefined {
+  const token = given?.trim() || undefined;
+  if (token && /[^ -~]/.test(token)) throw new Error(`${name} may hold only printable ASCII`);
+  return token;
+}
+
 let warnedOfClearText = false;
 
 /** `TFWALK_TOKEN`, for a request to this server. The first time that it would cross a network in clear, this warns. */
 export function tokenFor(server: string, warn: (line: string) => void): string | undefined {
-  const token = process.env.TFWALK_TOKEN?.trim();
+  const token = checkedToken(process.env.TFWALK_TOKEN, "TFWALK_TOKEN");
   if (!token) return undefined;
-  if (/[^ -~]/.test(token)) throw new Error("TFWALK_TOKEN may hold only printable ASCII");
   const { protocol, hostname, origin } = new URL(server);
   // No request to loopback goes through a proxy.
   if (protocol === "http:" && !isLoopback(hostname) && !warnedOfClearText) {
