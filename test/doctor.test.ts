@@ -124,6 +124,25 @@ describe("the state directory", () => {
     expect(await check(`${cwd}/file/state`)).toContain(`wrong: cannot write in ${cwd}/file: not a directory`);
   });
 
+  it("is wrong where it, or a part of it, is a link to nothing", async () => {
+    const state = scratchDirectory();
+    symlinkSync(`${state}/unmounted`, `${state}/history`);
+    for (const given of [state, `${state}/history/below`])
+      expect(await check(given)).toContain(`wrong: cannot write in ${state}/history: no such file`);
+  });
+
+  it("is not enough where a run has no temporary directory, or cannot write its files", async () => {
+    const cwd = scratchDirectory();
+    const gone = `${cwd}/gone`;
+    expect(await doctor("state", [], { cwd, env: { TMPDIR: gone } })).toContain(
+      `the temporary directory, ${gone}, cannot hold the log: no such file or directory`,
+    );
+    expect(await doctor("state", ["--out", "gone/trace", "--keep-log", "gone/log"], { cwd })).toMatch(
+      /wrong: cannot write gone\/trace: no such file.*--out.*\nwrong: cannot write gone\/log: .*--keep-log/,
+    );
+    expect(await doctor("state", ["--out", "trace", "--keep-log", "/dev/null"], { cwd })).not.toContain("wrong");
+  });
+
   it.skipIf(process.getuid() === 0)("is wrong where a part of it may not be written", async () => {
     const state = scratchDirectory();
     mkdirSync(`${state}/traces`);

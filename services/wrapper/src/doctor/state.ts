@@ -1,4 +1,5 @@
-import { accessSync, constants, existsSync, readdirSync, realpathSync, statSync } from "node:fs";
+import { accessSync, constants, existsSync, lstatSync, readdirSync, realpathSync, statSync } from "node:fs";
+import { tmpdir } from "node:os";
 import path from "node:path";
 import { DISK_MARGIN_BYTES, DiskMarginError, diskOf, inMebibytes } from "@tfwalk/host/disk";
 import { type Places, placeInUse, statePlaces } from "@tfwalk/host/state-directory";
@@ -7,7 +8,9 @@ import { counted, duration } from "@tfwalk/model/phrase";
 import { peekAtHistory } from "@tfwalk/store/history";
 import { savedTraces } from "@tfwalk/store/history/spool/files";
 import { quote } from "shlex";
-import { note, ok, type Result, wrong } from "./result.ts";
+import { hasRoomInMemory, ROOMY_BYTES } from "../spool/choose-directory.ts";
+import { MEMORY } from "../spool/spool.ts";
+import { type DoctorOptions, note, ok, type Result, wrong } from "./result.ts";
 
 const ELSEWHERE = "or name another directory in TFWALK_STATE";
 /** A younger file may be one that a running tfwalk is about to ship. */
@@ -15,15 +18,52 @@ const STUCK_AFTER_MS = 5 * 60_000;
 /** A run under sudo can leave any of them to root. */
 const FOLDERS = ["", "history", "traces", "taken", "live", "outbox"];
 
-/** Whether this directory can be written, or made. */
-function writeFault(directory: string): Result | undefined {
-  let existing = directory;
-  while (!existsSync(existing)) existing = path.dirname(existing);
+/** Why nothing can be written there. */
+function writeFault(place: string): string | undefined {
   try {
-    accessSync(`${existing}/`, constants.W_OK | constants.X_OK);
+    accessSync(place, constants.W_OK | (place.endsWith("/") ? constants.X_OK : 0));
     return undefined;
   } catch (error) {
-    return wrong(`cannot write in ${existing}: ${reasonOf(error)}`, `Make it a directory of this user's, ${ELSEWHERE}`);
+    return reasonOf(error);
+  }
+}
+
+/** A link counts even if it leads nowhere, since no directory can be made in its place. */
+function isTaken(name: string): boolean {
+  try {
+    return Boolean(lstatSync(name));
+  } catch {
+    return false;
+  }
+}
+
+/** Whether this directory can be written, or made. */
+function folderFault(directory: string): Result | undefined {
+  let existing = directory;
+  while (!isTaken(existing)) existing = path.dirname(existing);
+  const fault = writeFault(`${existing}/`);
+  if (!fault) return undefined;
+  return wrong(`cannot write in ${existing}: ${fault}`, `Make it a directory of this user's, ${ELSEWHERE}`);
+}
+
+/** Where the log goes while Terraform runs. It follows the choice of `openSpoolDirectory`. */
+function* temporary(): Generator<Result> {
+  const [directory, mend] = [tmpdir(), "Set TMPDIR to a directory that this user can write, on a disk with room"];
+  const { freeBytes } = diskOf(directory);
+  const fault =
+    freeBytes < DISK_MARGIN_BYTES ? `it has only ${inMebibytes(freeBytes)} free` : writeFault(`${directory}/`);
+  if (!fault) return;
+  const found = `the temporary directory, ${directory}, cannot hold the log: ${fault}`;
+  yield freeBytes < ROOMY_BYTES && hasRoomInMemory(DISK_MARGIN_BYTES) && !writeFault(`${MEMORY}/`)
+    ? { ...note(found, mend), cannotTell: `whether ${MEMORY} will have room for it when Terraform runs` }
+    : wrong(`${found}. So nothing is traced`, mend);
+}
+
+function* outputs({ out, keepLog }: DoctorOptions): Generator<Result> {
+  for (const [flag, file] of Object.entries({ "--out": out, "--keep-log": keepLog })) {
+    const fault = file && writeFault(existsSync(file) ? file : `${path.dirname(file)}/`);
+    if (fault)
+      yield wrong(`cannot write ${file}: ${fault}`, `Give ${flag} a file in a directory that this user can write`);
   }
 }
 
@@ -95,10 +135,12 @@ export function* leftBehind(places: Places): Generator<Result> {
   );
 }
 
-export async function* checkState(options: { state?: string }): AsyncGenerator<Result> {
+export async function* checkState(options: DoctorOptions): AsyncGenerator<Result> {
   const places = statePlaces(options.state);
   const state = placeInUse(places);
-  yield FOLDERS.map((folder) => writeFault(path.join(state, folder))).find(Boolean) ?? room(state);
+  yield FOLDERS.map((folder) => folderFault(path.join(state, folder))).find(Boolean) ?? room(state);
+  yield* temporary();
+  yield* outputs(options);
   yield* leftBehind(places);
   if (!existsSync(`${state}/`)) return;
   yield await history(state);

@@ -11,10 +11,14 @@ export const ROOMY_BYTES = 2 ** 30;
 /** Files in memory count against a container's limit, at which Terraform would be killed. */
 const SPARE_MEMORY_BYTES = 512 * 2 ** 20;
 
+export const hasRoomInMemory = (freeBytes: number): boolean =>
+  process.platform === "linux" &&
+  process.availableMemory() >= SPARE_MEMORY_BYTES &&
+  diskOf(MEMORY).freeBytes >= freeBytes;
+
 function inMemory(freeBytes: number): Spool | undefined {
-  if (process.platform !== "linux" || process.availableMemory() < SPARE_MEMORY_BYTES) return undefined;
   try {
-    return diskOf(MEMORY).freeBytes >= freeBytes ? Spool.createIn(MEMORY) : undefined;
+    return hasRoomInMemory(freeBytes) ? Spool.createIn(MEMORY) : undefined;
   } catch {
     return undefined;
   }
