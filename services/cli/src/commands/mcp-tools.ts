@@ -61,7 +61,7 @@ async function runsNamed({ id, job, file }: ReportArguments, flags: McpFlags, wa
 export const TOOLS: Record<keyof typeof QUESTIONS, Tool> = {
   report: {
     description:
-      "Why a Terraform run was slow or failed, and what to change, with the file, the line and the saving. By default it explains the latest run.",
+      "Why a Terraform run was slow or failed, and what to change, with the file, the line and the saving. By default it explains the latest run that has ended. For a live run, give its id.",
     more: {
       file: { type: "string", description: "A TF_LOG file or a saved trace to explain, in place of a stored run." },
       chdir: { type: "string", description: "The root module's directory. By default it is the working directory." },
