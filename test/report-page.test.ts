@@ -48,6 +48,15 @@ describeWith(["chromium"], "the report's page", () => {
     await eventually(() => barWidth(page)).toBeGreaterThan(400);
   });
 
+  it("keeps a bar's words off the dashes of its wait", async () => {
+    const last = resource("aws_db.last", 29, 30, { attributes: { "terraform.queued_ms": 29_000 } });
+    const page = await open(ofRuns(apply(30, [last])));
+    const row = page.getByRole("treeitem", { name: "aws_db.last" });
+    const box = (part) => row.locator(part).evaluate((node) => node.getBoundingClientRect().toJSON());
+    await eventually(async () => (await box(".wait")).width).toBeGreaterThan(300);
+    expect((await box(".wait")).right).toBeLessThanOrEqual((await box("text")).left);
+  });
+
   it("marks the critical path, draws queueing apart from work, and charts the slots", async () => {
     const last = resource("aws_db.last", 20, 30, {
       after: ["aws_thing.t[0]"],

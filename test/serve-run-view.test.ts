@@ -128,5 +128,8 @@ describeWith(["chromium"], "serve's view of a run", () => {
     await page.getByRole("link", { name: "Whole job" }).click();
     await page.getByLabel("Its runs").getByRole("link").last().click();
     await page.getByRole("treeitem").first().waitFor();
+    await page.goto(`${serve.url}/#/runs/${recent.runId.slice(0, 8)}?job=1`);
+    await page.getByLabel("Its runs").waitFor();
+    expect(await page.getByLabel("This run", { exact: true }).innerText()).toContain(`/ ${recent.runId.slice(0, 8)}`);
   });
 });

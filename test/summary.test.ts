@@ -4,6 +4,7 @@ import { brotliDecompressSync } from "node:zlib";
 import { rankedFixes } from "@tfwalk/analysis/summary";
 import { renderSummary, summaryMarkdown } from "@tfwalk/present/overview";
 import { tallyOf } from "@tfwalk/present/overview/tally";
+import { change } from "@tfwalk/present/overview/words";
 import { openHistory } from "@tfwalk/store/history";
 import { checked, SUMMARY } from "@tfwalk/store/query";
 import { sum } from "d3-array";
@@ -202,6 +203,11 @@ it.each([
   });
   const fixes = rankedFixes([run(before, 1, { skip_refresh: 9, raise_parallelism: 5 }), run(after, 2, {})]);
   expect(fixes.map(({ id }) => id)).toEqual(left);
+});
+
+it("gives a change its sign, unless it rounds to nothing", () => {
+  const changes = [500, 999, 1001, 1500].map((totalMs) => change({ totalMs, beforeMs: 1000 }));
+  expect(changes).toEqual(["-50%", "0%", "0%", "+50%"]);
 });
 
 it("refuses to group by an attribute whose values history does not have", () => {

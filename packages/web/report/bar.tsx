@@ -28,9 +28,11 @@ export function Bar({ span, axis: { scale, width } }: { span: PageSpan; axis: Ti
   const after = endX + room < width;
   const inside = !after && Math.min(endX, width) - Math.max(0, startX) > room;
   const before = waitX > room ? waitX : Math.min(width, Math.max(room, startX));
+  // Words cannot be read on the dashes, which therefore end where they begin.
+  const waitEndX = after || inside || waitX > room ? startX : Math.max(waitX, Math.min(startX, before - room));
   return (
     <>
-      <line class={span.paused ? "wait paused" : "wait"} x1={waitX} x2={startX} y1="11" y2="11" />
+      <line class={span.paused ? "wait paused" : "wait"} x1={waitX} x2={waitEndX} y1="11" y2="11" />
       <rect class="work" x={startX} width={endX - startX} y="4" height="14" rx="2" />
       {throttling && <path class="throttling" d={throttling.join("")} />}
       <text

@@ -12,8 +12,10 @@ export const hours = (ms: number): string =>
     ? duration(ms)
     : `${(ms / HOUR_MS).toLocaleString("en", { maximumFractionDigits: ms < 100 * HOUR_MS ? 1 : 0 })}h`;
 
+const SIGNED_PERCENT = new Intl.NumberFormat("en", { style: "percent", signDisplay: "exceptZero" });
+
 export const change = ({ totalMs, beforeMs }: TimeSpent): string =>
-  beforeMs > 0 ? `${totalMs < beforeMs ? "-" : "+"}${percent(Math.abs(totalMs - beforeMs), beforeMs)}` : "-";
+  beforeMs > 0 ? SIGNED_PERCENT.format(totalMs / beforeMs - 1) : "-";
 
 /** In the order of a run. */
 export const phasesIn = ({ wallTimePartsMs }: TimeSpent) =>

@@ -156,7 +156,7 @@ function Found({ answer, id, parameters }: { answer: RunAnswer; id: string; para
         {page ? (
           <Report data={page} parameters={parameters} hrefAt={hrefAt} above={above} />
         ) : (
-          above(runs.findIndex((run) => run.id === id))
+          above(runs.findIndex((run) => run.id.startsWith(id)))
         )}
       </div>
       {!page && unheard && <Heading title={`Run ${shortId(unheard.id)} has no spans to show`} />}
