@@ -7,11 +7,7 @@ import { build, transform } from "esbuild";
  * An `import()` of one of these gets the script. It has its own copy of each module that it uses, so its caller must
  * share no state with it, nor test its errors with `instanceof`. It cannot `await` outside a function.
  */
-const ENTRIES = [
-  "services/cli/src/commands/runs-list.ts",
-  "services/cli/src/commands/top-runs.ts",
-  "services/wrapper/src/tracer.ts",
-];
+const ENTRIES = ["services/cli/src/quick-program.ts", "services/wrapper/src/tracer.ts"];
 
 /** Takes esbuild's options for the program, and gives the plugin by which the program uses the scripts. */
 export async function buildScripts(options) {
@@ -40,9 +36,10 @@ export async function buildScripts(options) {
       });
       onLoad({ filter: /^/, namespace: "script" }, ({ path: entry }) => {
         const [file, { exports }] = Object.entries(metafile.outputs).find(([, { entryPoint }]) => entryPoint === entry);
-        const contents = `import { keepBytecode, loadScript } from "@tfwalk/host/scripts";
+        const contents = `import { KEEP_AFTER_MS, keepBytecode, loadScript } from "@tfwalk/host/scripts";
           process.once("exit", keepBytecode);
-          export const { ${exports} } = loadScript("./${path.basename(file)}");`;
+          export const { ${exports} } = loadScript("./${path.basename(file)}");
+          setTimeout(keepBytecode, KEEP_AFTER_MS).unref();`;
         return { contents, resolveDir: root };
       });
     },

@@ -104,7 +104,7 @@ describeWith(["terraform"], "tfwalk shims", () => {
     const { start } = await shimmed(QUICK_APPLY, {
       command: [gone === "node" ? node : process.execPath, `${dist}/tfwalk.js`],
     });
-    const part = `dist/${readdirSync(dist).find((name) => name.startsWith("run-wrapped"))}`;
+    const part = `dist/${readdirSync(dist).find((name) => /^run-wrapped.*\.cjs$/.test(name))}`;
     rmSync(path.join(home, gone === "part of dist" ? part : gone), { recursive: true });
     expect(await start("terraform", APPLY)).toMatchObject({
       exitCode: 0,

@@ -34,7 +34,7 @@ export default {
     mustNotLoad(
       "terraform-starts-first",
       "The wrapper's main thread and the shim load nothing heavy.",
-      ["^services/cli/src/(main|program)\\.ts$", "^services/wrapper/src/(run-wrapped|shim)\\.ts$"],
+      ["^services/cli/src/(main|program|quick-program)\\.ts$", "^services/wrapper/src/(run-wrapped|shim)\\.ts$"],
       [packages(HEAVY), "^packages/(trace/src/(walks/|run\\.ts)|analysis/src/(rules|run)/|present/src/report/)"],
     ),
     mustNotLoad(

@@ -12,6 +12,8 @@ import { keepMargin } from "./disk.ts";
 
 /** V8 compiles a function when it is first called. An `init` calls fewer than a `plan`, so this many uses add theirs. */
 const USES_KEPT = 4;
+/** By then a script has loaded what it needs, and the shortest commands have ended. V8's flags are set no sooner. */
+export const KEEP_AFTER_MS = 200;
 const DIGEST_BYTES = 32;
 
 /** V8 checks only the length of the source, and may crash on damaged bytecode. */
@@ -36,7 +38,7 @@ export function scriptsBeside(url: string) {
   const directory = path.dirname(fileURLToPath(url));
   const require = createRequire(url);
   const modules = new Map<string, { exports: unknown }>();
-  const toKeep: { file: string; source: Buffer; script: Script; uses: number }[] = [];
+  const toKeep: { file: string; source: Buffer; script: Script; uses: number; tag: number }[] = [];
 
   function load(name: string): unknown {
     if (!name.startsWith("./")) return require(name);
@@ -45,11 +47,12 @@ export function scriptsBeside(url: string) {
     const filename = path.join(directory, name);
     const source = readFileSync(filename);
     // The tag stands for V8's flags and the processor's features.
-    const file = path.join(directory, "bytecode", `${process.version}-${process.arch}-${cachedDataVersionTag()}`, name);
+    const tag = cachedDataVersionTag();
+    const file = path.join(directory, "bytecode", `${process.version}-${process.arch}-${tag}`, name);
     const { uses, cachedData } = readBytecode(file, source);
     const wrapped = `(function (module, exports, require, importMetaUrl) { "use strict"; ${source}\n})`;
     const script = new Script(wrapped, { filename, cachedData });
-    if (uses < USES_KEPT) toKeep.push({ file, source, script, uses });
+    if (uses < USES_KEPT) toKeep.push({ file, source, script, uses, tag });
     const module = { exports: {} };
     script.runInThisContext()(module, module.exports, load, url);
     modules.set(name, module);
@@ -58,7 +61,9 @@ export function scriptsBeside(url: string) {
 
   /** Never throws: without it, the next start is only slower. */
   function keepBytecode(): void {
-    for (const { file, source, script, uses } of toKeep.splice(0)) {
+    for (const { file, source, script, uses, tag } of toKeep.splice(0)) {
+      // Some thread has set a flag since, so V8 would refuse the bytecode at the next start.
+      if (tag !== cachedDataVersionTag()) continue;
       const partial = `${file}.${randomUUID()}`;
       try {
         // The owner could not remove what root had put there.

@@ -1,6 +1,7 @@
 import { chownSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
+import { setFlagsFromString } from "node:v8";
 import { expect, it, onTestFinished } from "vitest";
 import { scratchDirectory, writeFiles } from "../../../test/support/workspace.ts";
 import { scriptsBeside } from "../src/scripts.ts";
@@ -16,9 +17,10 @@ function installed() {
     directory,
     bytecode,
     keptFile: () => path.join(bytecode, readdirSync(bytecode)[0], "part.cjs"),
-    use() {
+    use(meanwhile = () => {}) {
       const { load, keepBytecode } = scriptsBeside(pathToFileURL(path.join(directory, "tfwalk.js")).href);
       const answer = load("./main.cjs").answer();
+      meanwhile();
       keepBytecode();
       return answer;
     },
@@ -62,6 +64,13 @@ it("lets nobody else write the bytecode, whatever the umask", () => {
   expect([bytecode, path.dirname(keptFile()), keptFile()].map((file) => statSync(file).mode & 0o022)).toEqual([
     0, 0, 0,
   ]);
+});
+
+it("keeps no bytecode under other flags than it was loaded with", () => {
+  const { use, bytecode } = installed();
+  onTestFinished(() => setFlagsFromString("--turbo-inlining"));
+  use(() => setFlagsFromString("--no-turbo-inlining"));
+  expect(existsSync(bytecode)).toBe(false);
 });
 
 it("goes on where the bytecode cannot be kept", () => {

@@ -12,6 +12,13 @@ const INTERNAL_PROGRAMS: Record<InternalProgram, () => unknown> = {
   "spool-guard": () => import("@tfwalk/wrapper/spool/guard"),
 };
 
+const QUICK_COMMANDS = ["run", "as-shim", "runs", "top"];
+
 const [, internal] = Object.entries(INTERNAL_PROGRAMS).find(([name]) => process.argv[2] === INTERNAL + name) ?? [];
-if (internal) process.argv.splice(2, 1);
-await (internal ? internal() : import("./program.ts"));
+if (internal) {
+  process.argv.splice(2, 1);
+  await internal();
+} else if (QUICK_COMMANDS.includes(process.argv[2] ?? "")) {
+  const { executeQuickly } = await import("./quick-program.ts");
+  await executeQuickly();
+} else await import("./program.ts");

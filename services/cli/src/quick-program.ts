@@ -1,0 +1,11 @@
+// The commands whose time is mostly that of starting, without the others. The package keeps their bytecode.
+import "@tfwalk/wrapper/inheritance";
+import { programWith } from "./commands/program-with.ts";
+import { addRunCommand } from "./commands/run.ts";
+import { addRunsCommand } from "./commands/runs.ts";
+import { addShimsCommand } from "./commands/shims.ts";
+import { addTopCommand } from "./commands/top.ts";
+import { execute } from "./execute.ts";
+
+export const executeQuickly = (): Promise<void> =>
+  execute(programWith([addRunCommand, addShimsCommand, addRunsCommand, addTopCommand]));
