@@ -72,6 +72,7 @@ describeWith(["terraform"], "the executable", () => {
     writeFiles(cwd, {
       ...Object.fromEntries([".env", ".env.local", ".env.production", ".env.development"].map((it) => [it, variables])),
       "planted.cjs": planted,
+      "empty.log": "",
       "bunfig.toml": 'preload = ["./planted.cjs"]',
       "package.json": "not JSON",
       "tsconfig.json": "not JSON",
@@ -82,7 +83,7 @@ describeWith(["terraform"], "the executable", () => {
     });
     const { start } = withNoNode(cwd);
     expect((await start`tfwalk run -- terraform plan -no-color`).stdout).toContain('from = "nowhere"');
-    await start`tfwalk tail --once ${"*.log"}`;
+    await expect(start`tfwalk tail --once ${"*.log"}`).rejects.toThrow("No Terraform run is in *.log");
     expect(["planted-ran", "dotenv.jsonl"].filter((file) => existsSync(path.join(cwd, file)))).toEqual([]);
   });
 
