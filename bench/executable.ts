@@ -27,6 +27,7 @@ export async function measure({ tfwalk, large, directory, env }): Promise<Row[]>
     ["What run adds to a plan of one resource", ofEach("run", "--", ...bare), 21, bare],
     ["What a shim adds to it", shims.map((shim) => [`${shim}/terraform`, "plan"]), 21, bare],
     ["runs", ofEach("runs"), 21],
+    ["top", ofEach("top"), 21],
     ["report of that plan", ofEach("report"), 21],
     ["trace of the large log to a file", ofEach("trace", large, "--out", "trace.jsonl"), 5],
   ];

@@ -22,10 +22,11 @@ import { measure as alone } from "./serve-alone.ts";
 import { measure as trace } from "./trace.ts";
 import { measure as trends } from "./trends.ts";
 import { measure as flags } from "./v8-flags.ts";
-import { measureTerraform, measureTofu } from "./wrap.ts";
+import { measureAws, measureTerraform, measureTofu } from "./wrap.ts";
 
 const fromRoot = (name: string): string => fileURLToPath(new URL(`../${name}`, import.meta.url));
 const groups = {
+  "wrap-aws": measureAws,
   trace: async (options) => trace({ ...options, large: await logOf(3000), small: await logOf(300) }),
   follow: async () => follow({ log: await logOf(300) }),
   wrap: measureTerraform,
@@ -51,6 +52,7 @@ const groups = {
 program
   .addArgument(new Argument("[groups...]").choices(Object.keys(groups)).default(Object.keys(groups)))
   .option("--inputs <directory>", "take apply-3000.log.gz and apply-300.log.gz from here, and record neither")
+  .option("--plan-rounds <count>", "time each wrapped plan this many times", Number)
   .option("--fleet-logs <directory>", "play these logs as the fleet, in place of the recorded fixtures")
   .option("--fleet-runs <count>", "keep this many runs of the fleet at work at once", Number, 500)
   .option("--alone-runs <list>", "send this many runs at once to a serve alone, such as 200,400,600", "200")
@@ -60,7 +62,7 @@ program
   .option("--estimate-seed <first>", "draw the graphs to estimate from this seed on", Number, 1000)
   .option("--estimate-runs <count>", "draw this many", Number, 20)
   .parse();
-const { inputs } = program.opts();
+const { inputs, planRounds } = program.opts();
 if (inputs && !existsSync(inputs)) program.error(`${inputs} does not exist.`);
 
 const directory = mkdtempSync(path.join(tmpdir(), "tfwalk-bench-"));
@@ -80,6 +82,7 @@ try {
     tfwalk: fromRoot("dist/tfwalk.js"),
     directory,
     env: { PATH: process.env.PATH, HOME: directory, CHECKPOINT_DISABLE: "1" },
+    ...(planRounds && { rounds: planRounds }),
   };
   const rows = [["Work", "Baseline", "Measured", "Target", "Holds"]];
   for (const group of program.processedArgs[0]) {

@@ -1,4 +1,4 @@
-// Two shapes of 500 resources. Nothing in them waits on an API, so the cost of tracing has nowhere to hide.
+// The plans that are timed. Nothing in them waits on a remote API, so the cost of tracing has nowhere to hide.
 import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { execa } from "execa";
@@ -17,21 +17,41 @@ const layers = (depth: number, width: number): string =>
   });
 
 export const SHAPES = {
-  "ten layers": { ".": layers(10, 50) },
+  "ten layers": { ".": PROVIDERS + layers(10, 50) },
   "50 modules of ten": {
     ".": repeat(50, (index) => `module "m${index}" {\n  source = "./unit"\n}\n`),
-    unit: layers(10, 1),
+    unit: PROVIDERS + layers(10, 1),
   },
 };
 
+/** Its plan reads each resource from the stand-in at `endpoint`, once they have been applied. */
+export const awsParameters = (count: number, endpoint: string): string => `provider "aws" {
+  region                  = "eu-west-1"
+  access_key              = "stand-in"
+  secret_key              = "stand-in"
+  skip_metadata_api_check = true
+  endpoints {
+    ssm = "${endpoint}"
+    sts = "${endpoint}"
+  }
+}
+
+resource "aws_ssm_parameter" "setting" {
+  count = ${count}
+  name  = "/shop/setting/\${count.index}"
+  type  = "String"
+  value = "value \${count.index}"
+}
+`;
+
 export type Tool = "terraform" | "tofu";
 
-/** A directory that is ready for the plan, and its command. */
-export async function preparePlan(tool: Tool, shape: keyof typeof SHAPES, { directory, env }) {
+/** A directory that is ready for the plan, and its command. `modules` has the text of each folder. */
+export async function preparePlan(tool: Tool, modules: Record<string, string>, { directory, env }) {
   const cwd = mkdtempSync(path.join(directory, tool));
-  for (const [folder, text] of Object.entries(SHAPES[shape])) {
+  for (const [folder, text] of Object.entries(modules)) {
     mkdirSync(path.join(cwd, folder), { recursive: true });
-    writeFileSync(path.join(cwd, folder, "main.tf"), PROVIDERS + text);
+    writeFileSync(path.join(cwd, folder, "main.tf"), text);
   }
   await execa(program(tool), ["init", `-plugin-dir=${program("providers")}`], { cwd, env, extendEnv: false });
   return { cwd, plan: [program(tool), "plan", "-input=false"] };

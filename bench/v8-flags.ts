@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { parserUsage } from "./pipeline-memory.ts";
 import { megabytes, type Row, seconds } from "./pipeline-support.ts";
-import { preparePlan } from "./plans.ts";
+import { preparePlan, SHAPES } from "./plans.ts";
 import { ratio } from "./timing.ts";
 import { preloading, usagesOf } from "./usage.ts";
 
@@ -51,7 +51,7 @@ async function parserRow(log: string, directory: string): Promise<Row> {
 }
 
 export async function measure({ tfwalk, large, directory, env }): Promise<Row[]> {
-  const { cwd, plan } = await preparePlan("terraform", "ten layers", { directory, env });
+  const { cwd, plan } = await preparePlan("terraform", SHAPES["ten layers"], { directory, env });
   const trace = [tfwalk, "trace", large, "--out", path.join(directory, "trace.jsonl")];
   return [
     await timeRow("trace of the large log", trace, { directory, env }),

@@ -3,14 +3,17 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
+import { execa } from "execa";
+import { startAwsStandIn } from "../examples/estate/aws-stand-in.mjs";
 import { logOverrides } from "../services/wrapper/src/log-settings.ts";
 import { type Row, seconds } from "./pipeline-support.ts";
-import { preparePlan, SHAPES, type Tool } from "./plans.ts";
+import { awsParameters, preparePlan, SHAPES, type Tool } from "./plans.ts";
 import { medianTimes, ratio } from "./timing.ts";
 import { usageOf } from "./usage.ts";
 
 const TOOLS = { terraform: { name: "Terraform", most: 1.15 }, tofu: { name: "OpenTofu", most: 1.35 } };
 const ROUNDS = 31;
+const AWS = { resources: 400, rounds: 11, most: 1.05 };
 const LEAST_WRAPPER = fileURLToPath(new URL("least-wrapper.mjs", import.meta.url));
 
 const wrapperOf = ({ tfwalk }): string[] => [tfwalk, "run", "--"];
@@ -21,35 +24,46 @@ function loggingTo(file: string): string[] {
   return ["sh", "-c", ': > "$0"; exec env "$@"', file, ...variables.map((pair) => pair.join("="))];
 }
 
+async function planRow(tool: Tool, what: string, { cwd, plan }, options): Promise<Row> {
+  const { directory, env, rounds, builtIn, most = TOOLS[tool].most } = options;
+  const { stderr, cpuMs } = await usageOf([...wrapperOf(options), ...plan], { directory, env, cwd });
+  // A wrapper that gave up would look quick.
+  if (!stderr.includes("plan: success") || stderr.includes("tfwalk: warning")) throw new Error(stderr);
+  const logging = loggingTo(path.join(directory, "alone.log"));
+  const ways = [[], [process.execPath, ...wrapperOf(options)], logging, [...logging, process.execPath, LEAST_WRAPPER]];
+  const commands = [...ways, ...(builtIn ? [builtIn] : [])].map((way) => [...way, ...plan]);
+  const [bareMs, wrappedMs, loggingMs, leastMs, builtInMs] = await medianTimes(commands, rounds, { cwd, env });
+  const builtInText = builtInMs ? `; its built-in tracing: ${ratio(builtInMs, bareMs)}` : "";
+  const floors = `its logging alone: ${ratio(loggingMs, bareMs)}; with its lines counted: ${ratio(leastMs, bareMs)}`;
+  return {
+    work: `run -- ${tool} plan of ${what}`,
+    baseline: `bare ${TOOLS[tool].name}: ${seconds(bareMs)}; ${floors}${builtInText}`,
+    measured: `${seconds(wrappedMs)}, ${ratio(wrappedMs, bareMs)}; tfwalk's own processor time: ${seconds(cpuMs)}`,
+    target: `at most ${most} times`,
+    holds: wrappedMs <= most * bareMs,
+  };
+}
+
 async function planRows(tool: Tool, options, builtIn?: string[]): Promise<Row[]> {
-  const { name, most } = TOOLS[tool];
-  const { directory, env } = options;
   const rows: Row[] = [];
-  for (const shape of Object.keys(SHAPES)) {
-    const { cwd, plan } = await preparePlan(tool, shape, options);
-    const { stderr, cpuMs } = await usageOf([...wrapperOf(options), ...plan], { directory, env, cwd });
-    // A wrapper that gave up would look quick.
-    if (!stderr.includes("plan: success") || stderr.includes("tfwalk: warning")) throw new Error(stderr);
-    const logging = loggingTo(path.join(directory, "alone.log"));
-    const ways = [
-      [],
-      [process.execPath, ...wrapperOf(options)],
-      logging,
-      [...logging, process.execPath, LEAST_WRAPPER],
-    ];
-    const commands = [...ways, ...(builtIn && rows.length === 0 ? [builtIn] : [])].map((way) => [...way, ...plan]);
-    const [bareMs, wrappedMs, loggingMs, leastMs, builtInMs] = await medianTimes(commands, ROUNDS, { cwd, env });
-    const builtInText = builtInMs ? `; its built-in tracing: ${ratio(builtInMs, bareMs)}` : "";
-    const floors = `its logging alone: ${ratio(loggingMs, bareMs)}; with its lines counted: ${ratio(leastMs, bareMs)}`;
-    rows.push({
-      work: `run -- ${tool} plan of 500 resources in ${shape}`,
-      baseline: `bare ${name}: ${seconds(bareMs)}; ${floors}${builtInText}`,
-      measured: `${seconds(wrappedMs)}, ${ratio(wrappedMs, bareMs)}; tfwalk's own processor time: ${seconds(cpuMs)}`,
-      target: `at most ${most} times`,
-      holds: wrappedMs <= most * bareMs,
-    });
+  for (const [shape, modules] of Object.entries(SHAPES)) {
+    const timing = { rounds: ROUNDS, ...options, builtIn: rows.length === 0 && builtIn };
+    rows.push(await planRow(tool, `500 resources in ${shape}`, await preparePlan(tool, modules, options), timing));
   }
   return rows;
+}
+
+export async function measureAws(options): Promise<Row[]> {
+  const aws = await startAwsStandIn();
+  try {
+    const env = { ...options.env, AWS_EC2_METADATA_DISABLED: "true" };
+    const { cwd, plan } = await preparePlan("terraform", { ".": awsParameters(AWS.resources, aws.url) }, options);
+    await execa(plan[0], ["apply", "-auto-approve"], { cwd, env, extendEnv: false });
+    const what = `${AWS.resources} resources of the AWS provider, which it refreshes`;
+    return [await planRow("terraform", what, { cwd, plan }, { ...AWS, ...options, env })];
+  } finally {
+    aws.stop();
+  }
 }
 
 export async function measureTerraform(options): Promise<Row[]> {
