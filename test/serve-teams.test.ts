@@ -130,6 +130,7 @@ function addressOf(route, asked) {
 
 const HOLD_NO_RUN = [
   "/",
+  "/api/openapi.json",
   "/page.js",
   "/page.css",
   "/icon.svg",
