@@ -109,7 +109,7 @@ export default {
       // Every module has fewer dependents than this: the rule is about where it is.
       module: {
         path: "^services/cli/",
-        pathNot: "^services/cli/src/((main|program)\\.ts$|flags/|commands/)",
+        pathNot: "^services/cli/src/((main|program|quick-program|execute)\\.ts$|flags/|commands/)",
         numberOfDependentsLessThan: 100,
       },
     },
