@@ -404,6 +404,8 @@ describeWith(["chromium"], "the report's page", () => {
     }
     await page.getByLabel("Search spans").fill("time_sleep.network (expand)");
     expect(await selected(page)).toBe("time_sleep.network (expand)");
+    await page.getByLabel("Search spans").fill("time_sleep.server");
+    expect(await selected(page)).toMatch(/^time_sleep\.server\[\d+\]$/);
   });
 
   it("cuts no figure short at 390 px", async () => {

@@ -45,7 +45,8 @@ export function bestMatch({ spans }: PageRun, matches: Iterable<SpanIndex>, quer
   const whole = terms.join(" ");
   function rankOf(span: PageSpan): number {
     const name = span.name.toLowerCase();
-    if (name === whole) return 4;
+    // No higher than an instance's: a counted block's own name is only that of its validation.
+    if (name === whole) return 3;
     if (!terms.every((term) => name.includes(term))) return 0;
     if (isExpansion(span)) return 1;
     return name.startsWith(`${whole} (`) || name.startsWith(`${whole}[`) ? 3 : 2;
