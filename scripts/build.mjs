@@ -36,6 +36,16 @@ const zodToItself = {
   },
 };
 
+/** fdir looks for picomatch as it loads, for a method that is not used. The executable would run the working directory's. */
+const fdirAlone = {
+  name: "fdir-alone",
+  setup({ onLoad }) {
+    onLoad({ filter: /\/fdir\/dist\/index\.mjs$/ }, ({ path }) => ({
+      contents: readFileSync(path, "utf8").replace(/__require(\.resolve)?\("picomatch"\)/g, "null"),
+    }));
+  },
+};
+
 /** See `BUILD` in @tfwalk/model. */
 const sourceHash = readdirSync(`${root}packages`)
   .map((name) => `${root}packages/${name}/src/`)
@@ -73,7 +83,7 @@ const options = {
   conditions: ["module", "bundle", ...(forExecutable ? ["executable"] : [])],
   loader: { ".wasm": "file" },
   assetNames: "[name]",
-  plugins: [processAsGlobal, zodToItself],
+  plugins: [processAsGlobal, zodToItself, fdirAlone],
   metafile: true,
   logLevel: "warning",
 };
