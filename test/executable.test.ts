@@ -58,6 +58,8 @@ describeWith(["terraform"], "the executable", () => {
     await start`tfwalk shims shims`;
     await start`shims/terraform plan`;
     expect(JSON.parse((await start`tfwalk runs --json`).stdout).runs).toHaveLength(1);
+    writeFiles(cwd, { "as-shim.js": 'console.log("ready")' });
+    expect((await start({ env: { BUN_BE_BUN: "1" } })`shims/terraform plan`).stdout).toContain("1 to add");
     await execa`rm ${bin}/tfwalk`;
     expect(await start`shims/terraform plan`).toMatchObject({
       stdout: expect.stringContaining("1 to add"),

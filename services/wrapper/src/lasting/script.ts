@@ -93,7 +93,8 @@ const trace = (
 ): string => `# Without this, bash would forget an interrupt that came during the check, and go on to apply.
 trap 'trap - INT; kill -INT $$' INT
 # A Node or a tfwalk that has gone, is broken or has anything else to say is left out.
-if { [ "$(${tfwalk} as-shim 2>&1 </dev/null)" = ready ]; } 2>/dev/null; then
+# So is one that BUN_BE_BUN would turn into Bun, which looks for a script in the working directory.
+if [ -z "$BUN_BE_BUN" ] && { [ "$(${tfwalk} as-shim 2>&1 </dev/null)" = ready ]; } 2>/dev/null; then
   ${EXEC} ${tfwalk} as-shim -- "$tfwalk_real" "$@"
 fi
 ${EXEC} "$tfwalk_real" "$@"`;
