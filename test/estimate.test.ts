@@ -34,7 +34,7 @@ describeWith(["terraform", "tofu", "providers"], "tfwalk estimate", () => {
 
     writeFiles(cwd, files(2, 'resource "terraform_data" "new" {}'));
     const { stderr } = await run("plan", "-out=saved");
-    expect(stderr).toMatch(/estimate +(At least|not worked out)/);
+    expect(stderr).toMatch(/estimate +(At least|skipped, to avoid)/);
     expect((await estimate("saved")).stderr).toContain("is a saved plan");
     const { changes, unknown, criticalPath, estimateMs } = JSON.parse((await estimate("--json")).stdout);
     expect([changes, unknown]).toEqual([3, ["terraform_data.new", "time_sleep.app", "time_sleep.db"]]);

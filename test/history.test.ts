@@ -215,7 +215,7 @@ describe("history", () => {
     await run(["trace", "tf.log", "--project", "wrong"]);
     const holder = connect();
     holder.exec("begin immediate");
-    expect((await run(["trace", "tf.log", "--project", "right"])).stderr).toContain("taken in later");
+    expect((await run(["trace", "tf.log", "--project", "right"])).stderr).toContain("imported later");
     holder.exec("rollback");
     await expect.poll(async () => (await json("runs")).runs, { timeout: 30_000 }).toMatchObject([{ project: "right" }]);
   });

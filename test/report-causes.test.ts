@@ -137,7 +137,7 @@ it("takes no line from a configuration that is not the one that ran", async () =
 it.each([
   [["--chdir", "nowhere"], 1, "no .tf or .tofu file"],
   [["--annotations", "github", "--json"], 2, "cannot be used with"],
-  [["--instant", "no_such.thing"], 1, "no vertex of no_such.thing"],
+  [["--instant", "no_such.thing"], 1, "no resource or other object named no_such.thing"],
   [["--independent", "time_sleep.network,time_sleep.dns"], 1, "does not wait directly"],
   [["--independent", "a"], 2, "such as module.app,module.network"],
   [["--lines", "no_such.thing"], 1, "is about no_such.thing"],

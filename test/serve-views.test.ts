@@ -108,7 +108,7 @@ describeWith(["chromium"], "the views of serve", () => {
     expect(await page.evaluate(() => String(getSelection()))).toContain("1 done, 1 at work");
     await page.getByLabel("Filter the live runs").fill("lost");
     await seen(page.getByText("lost in apply"));
-    await seen(page.getByText("begun when it was last heard from"));
+    await seen(page.getByText("in progress when it was last heard from"));
     expect(await page.locator(".live-run").innerText()).not.toContain("at work");
   });
 

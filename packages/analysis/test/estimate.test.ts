@@ -45,7 +45,9 @@ describe("an estimate", () => {
 
   it("promises no more than the low end of its range as the least", async () => {
     const estimate = await estimateOf([create("aws_db.a"), create("aws_cdn.b")], [[took("aws_db.a", 10)]]);
-    expect(String(describeEstimate(estimate))).toMatch(/^At least 8s .* What is counted takes about 10s\./);
+    expect(String(describeEstimate(estimate))).toMatch(
+      /^At least 8s .* The changes that have history take about 10s\./,
+    );
   });
 
   it("goes by the latest times once two in a row are far from the earlier ones", async () => {
@@ -106,7 +108,7 @@ describe("an estimate", () => {
       thrice(times),
     );
     expect(seconds(estimate)).toBe(6);
-    expect(String(describeEstimate(estimate))).toContain("It assumes that 2 actions take turns");
+    expect(String(describeEstimate(estimate))).toContain("It assumes that 2 actions are held to a limit");
   });
 
   it("sets aside a limit that most earlier applies did not meet", async () => {

@@ -177,7 +177,9 @@ describe("a job's report", () => {
       ["a_b.image", 20_000],
       ["a_b.db", 14_000],
     ]);
-    expect(String(job.findings[0].title)).toMatch(/^One cause cost 2 runs 20s, 59% of the job\. Most was in /);
+    expect(String(job.findings[0].title)).toMatch(
+      /^One cause cost 2 runs 20s, 59% of the job\. The largest share was in /,
+    );
   });
 
   /** A unit whose resources of 2 s go through ten slots. */
@@ -277,7 +279,7 @@ describe("a diff of two jobs", () => {
     expect(causesOf(await from(20, 22))).toEqual([["cache", 2]]);
     expect(causesOf(await from(12, 1))).toEqual([["db", -8]]);
     expect(renderDiffText(await from(26, 13), { width: 200, color: false })).toContain(
-      "no cause: terraform apply cache +12s",
+      "not a cause: terraform apply cache +12s",
     );
   });
 

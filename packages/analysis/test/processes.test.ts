@@ -249,7 +249,7 @@ it.each([
 });
 
 it.each([
-  ["SIGKILL", 0, /killed by SIGKILL\. The kernel did not kill it for memory/],
+  ["SIGKILL", 0, /killed by SIGKILL\. The kernel counted no out-of-memory kill/],
   ["SIGKILL", undefined, /killed by SIGKILL\.(?!.*memory)/],
   ["SIGTERM", 0, /killed by SIGTERM\.(?!.*memory)/],
 ])("says that %s ended Terraform, with %s kills for memory", async (signal, kills, words) => {
@@ -287,7 +287,7 @@ describe("a provider that was killed", () => {
   });
 
   it("did not if it counted none", async () => {
-    expect(wordsOf(await firstWith(0))).toContain("did not kill it for memory");
+    expect(wordsOf(await firstWith(0))).toContain("counted no out-of-memory kill");
   });
 
   it("is not judged by a kill at another time, nor where none are counted", async () => {

@@ -66,7 +66,7 @@ describe("a path template", () => {
 
   it.each([
     ["logs/*.log", "names in braces"],
-    ["logs/{team/*.log", "no partner"],
+    ["logs/{team/*.log", "unmatched"],
     ["{team}/*.{log,txt}", "does not name an attribute"],
     ["{team}/{team}", "twice"],
   ])("%s is refused", (template, reason) => expect(() => parsePathTemplate(template)).toThrow(reason));

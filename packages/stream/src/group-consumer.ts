@@ -205,6 +205,6 @@ export class GroupConsumer {
     if (problem instanceof RefusedError) this.#refused.abort(problem);
     if (problem instanceof OutageError || messageOf(problem) === this.#lastSurprise) return;
     this.#lastSurprise = messageOf(problem);
-    this.#log.error(`Will try again after: ${problem instanceof Error ? problem.stack : problem}`);
+    this.#log.error(`Will try again after this error: ${problem instanceof Error ? problem.stack : problem}`);
   }
 }

@@ -8,7 +8,9 @@ export function watchedBackend(target: OtlpTarget, health: Dependency, waitIn: s
   return new Backend(createSender(target), (outage) => {
     if (!outage) return health.answered();
     health.failed(
-      new OutageError(`The backend at ${target.label} takes no spans (${outage.reason}). They wait in ${waitIn}.`),
+      new OutageError(
+        `The backend at ${target.label} is not accepting spans (${outage.reason}). They wait in ${waitIn}.`,
+      ),
     );
   });
 }

@@ -44,7 +44,7 @@ function checkAnswered(question: WhatIfQuestion, reports: RunReport[]): void {
   if (answers.some(({ runMs, ...asked }) => isDeepStrictEqual(asked, question))) return;
   throw new Error(
     "instant" in question
-      ? `--instant: the log has no vertex of ${question.instant}`
+      ? `--instant: the log has no resource or other object named ${question.instant}`
       : `--independent: in the log, ${question.waiter} does not wait directly for ${question.awaited}`,
   );
 }

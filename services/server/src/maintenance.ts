@@ -19,7 +19,7 @@ const PROFILES_TURN_MS = 250;
 
 export const MAINTENANCE_TASKS: MaintenanceTask[] = [
   {
-    what: "take in saved traces",
+    what: "import saved traces",
     everyMs: 5000,
     wanted: ({ database }) => !database,
     run: async ({ history, options, log }) => (await history()).importSpool(options.state, (line) => log.warn(line)),
@@ -30,7 +30,7 @@ export const MAINTENANCE_TASKS: MaintenanceTask[] = [
     run: async ({ history }) => void (await (await history()).profileAll(AbortSignal.timeout(PROFILES_TURN_MS))),
   },
   {
-    what: "tell of slowdowns",
+    what: "send notices of slowdowns",
     everyMs: 5000,
     wanted: ({ alertWebhook, teamWebhooks }) => Boolean(alertWebhook || teamWebhooks?.length),
     run: (sources) => tellSlowdowns(sources, AbortSignal.timeout(TURN_MS)),

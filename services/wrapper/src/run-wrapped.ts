@@ -97,7 +97,7 @@ export async function runWrapped(command: string, args: string[], flags: RunOpti
   lines.muted = !flags.asShim && isReadByPrograms(command, args);
   const [program = command, ...exactArgs] = givenArguments([command, ...args]);
   const given = { command: program, args: exactArgs, env: givenEnvironment(), stdio: INHERITED_STDIO };
-  const opened = attempt("not tracing, for want of a temporary directory", () => openSpool(given));
+  const opened = attempt("not tracing, because a temporary directory could not be set up", () => openSpool(given));
   const startedAtMs = Date.now();
   const child = supervise(opened?.launch ?? given);
   process.on("uncaughtException", warner("internal fault"));

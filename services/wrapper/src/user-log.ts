@@ -37,7 +37,7 @@ async function copyLines(copy: UserLogCopy, cursor: Cursor, space: LogSpace, wri
   });
   let warned = false;
   function warnOfGap(): void {
-    if (!warned) copy.warn(`${userLog.file ?? "TF_LOG"} may lack lines, for want of space in ${spool.directory}`);
+    if (!warned) copy.warn(`${userLog.file ?? "TF_LOG"} may lack lines, because space ran short in ${spool.directory}`);
     warned = true;
   }
   function startOver(): void {

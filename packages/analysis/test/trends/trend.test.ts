@@ -154,7 +154,7 @@ describe("causes", () => {
 
   it("says when too little is kept", async () => {
     expect((await changeIn([10, {}, { profile: undefined }], [6, { each: 8 }])).reasons).toEqual([
-      "Too little is kept of these runs to say why.",
+      "The history keeps too little detail of these runs to say why.",
     ]);
   });
 });

@@ -111,7 +111,7 @@ export class Estimates {
     const read = this.#read ?? new Map();
     this.#read = undefined;
     return pTimeout(sentencesOf(history, batch, read), { milliseconds: LONGEST_MS }).catch(() => [
-      `not worked out, so as not to hold up the exit; see "tfwalk estimate ${shortId(batch.runId)}"`,
+      `skipped, to avoid delaying the exit; see "tfwalk estimate ${shortId(batch.runId)}"`,
     ]);
   }
 }

@@ -135,7 +135,7 @@ export class HistorySink implements Sink {
       this.#metLock ||= isLocked(error);
       if (wasFailing) return;
       const { state, tellUser } = this.#options;
-      const later = trace?.file ? "; it is taken in later, from its saved trace" : "";
+      const later = trace?.file ? "; it will be imported later from its saved trace" : "";
       tellUser(`warning: cannot record the run in ${historyFile(state)}: ${reasonOf(error)}${later}`);
     }
   }

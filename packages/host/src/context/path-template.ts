@@ -15,7 +15,7 @@ export function parsePathTemplate(text: string): PathTemplate {
   const template = /^\.\.?\//.test(text) ? path.resolve(text) : text;
   const names: string[] = [];
   const body = template.replace(TOKEN, (token, name: string | undefined) => {
-    if (token === "{" || token === "}") throw new Error("A brace has no partner.");
+    if (token === "{" || token === "}") throw new Error("A brace is unmatched.");
     if (token === "**/") return "(?:.*/)?";
     if (token.startsWith("*")) return "[^/]*";
     if (name === undefined) return `\\${token}`;

@@ -117,6 +117,7 @@ export function logContext(
   onMisfit: (line: string) => void,
 ): Promise<RunContext> {
   const attributes = pathAttributes && attributesOfPath(pathAttributes, file);
-  if (pathAttributes && !attributes) onMisfit("its path does not fit --path-attributes, so it gets none of them");
+  if (pathAttributes && !attributes)
+    onMisfit("its path does not fit --path-attributes, so no attributes are taken from it");
   return runContext(process.env, undefined, { project, attributes });
 }

@@ -50,7 +50,7 @@ async function transportFor(url: URL, timeoutMs: number, tls?: SecureContextOpti
   const proxy = proxyFor(url);
   if (!proxy) return direct(url, tls);
   if (URL.canParse(proxy) && /^(https?|socks5?):/i.test(proxy)) return proxied(url, proxy, timeoutMs, tls);
-  throw new RequestError("the proxy that the environment names is no http, https or socks5 URL");
+  throw new RequestError("the proxy that the environment names is not an http, https or socks5 URL");
 }
 
 /** A user and password in the address become basic authentication. `timeoutMs` is for a request and all its answer. */

@@ -29,7 +29,9 @@ export function baselineNotes({ runs, threshold, verdict, changeMs }: Diff): str
   const limit = `the threshold of ${signed(threshold.limitMs)}`;
   if (threshold.exceeded) return [`That is over ${limit}.`];
   if (changeMs <= threshold.limitMs) return [`That is within ${limit}.`];
-  return [`${verdict === "same" ? "Noise" : "What the machine likely cost"} does not count against ${limit}.`];
+  return [
+    `${verdict === "same" ? "Noise" : "The time likely lost to a slower machine"} does not count against ${limit}.`,
+  ];
 }
 
 /** What a gate let through without a verdict, and why, in one line. Nothing if every run was judged. */

@@ -38,7 +38,9 @@ export function jobNotes({ runs }: Diff, job: JobDiff): Phrase[] {
     ...(job.verdict !== "same" && job.causes.length === 0
       ? [phrase`No one thing changed the job by more than noise.`]
       : []),
-    ...(harmless.length > 0 ? [phrase`Off the critical path, and so no cause: ${listed}${more}.`] : []),
+    ...(harmless.length > 0
+      ? [phrase`Also changed, but off the critical path and so not a cause: ${listed}${more}.`]
+      : []),
     ...job.notes.map((note) => phrase`${note}`),
   ];
 }

@@ -14,7 +14,7 @@ const pathTable = ({ criticalPath }: Estimate): Table =>
   firstRows(
     {
       title: "Critical path",
-      columns: ["action", "time", "going by"],
+      columns: ["action", "time", "based on"],
       textColumns: 1,
       rows: criticalPath.map((change) => ({
         cells: [code(change.name), change.action, change.basis ? duration(change.durationMs) : "-", basisOf(change)],

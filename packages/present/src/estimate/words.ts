@@ -14,7 +14,7 @@ const WHOSE: Record<Basis, string> = {
 };
 
 const GOING_BY: Record<Basis, string> = {
-  resource: "the resource's own past",
+  resource: "the resource's own history",
   block: "its block's other instances",
   project: "its type in this project",
   all: "its type in all projects",
@@ -35,7 +35,7 @@ function timeSentence({ estimateMs, lowMs, highMs, changes, unknown, bases, para
   if (unknown.length > 0) {
     // What is unknown may be quick, and half of all applies would then beat the middle.
     const isAll = rounded(lowMs) === rounded(estimateMs) || Object.keys(bases).length === 0;
-    return phrase`At least ${rounded(lowMs)} ${what}.${isAll ? "" : ` What is counted takes ${roughly(estimateMs)}.`}`;
+    return phrase`At least ${rounded(lowMs)} ${what}.${isAll ? "" : ` The changes that have history take ${roughly(estimateMs)}.`}`;
   }
   const range = rounded(lowMs) === rounded(highMs) ? "" : ` (${rounded(lowMs)} to ${rounded(highMs)})`;
   return phrase`About ${rounded(estimateMs)}${range} ${what}.`;
@@ -45,13 +45,13 @@ function leadingSentences({ criticalPath, estimateMs }: Estimate): Phrase[] {
   const [longest] = criticalPath.toSorted((a, b) => b.durationMs - a.durationMs);
   if (!longest || longest.durationMs < estimateMs * LEADING_SHARE) return [];
   const time = rounded(Math.min(longest.durationMs, estimateMs));
-  return [phrase`${code(longest.name)} is ${time} of that, going by ${basisOf(longest)}.`];
+  return [phrase`${code(longest.name)} is ${time} of that, based on ${basisOf(longest)}.`];
 }
 
 function turnsSentences({ takingTurns }: Estimate): Phrase[] {
   return takingTurns > 1
     ? [
-        phrase`It assumes that ${counted(takingTurns, "action")} take turns at a limit on concurrency, as earlier ones seemed to.`,
+        phrase`It assumes that ${counted(takingTurns, "action")} are held to a limit on concurrency, as earlier ones seemed to.`,
       ]
     : [];
 }
@@ -67,8 +67,10 @@ function basesSentences({ bases }: Estimate): Phrase[] {
   const used = (Object.keys(GOING_BY) as Basis[]).filter((basis) => bases[basis]);
   const [only] = used;
   if (!only) return [];
-  if (used.length === 1) return [phrase`Times go by ${GOING_BY[only]}.`];
-  return [phrase`Times go by ${joined(used.map((basis) => phrase`${GOING_BY[basis]} (${bases[basis] ?? 0})`))}.`];
+  if (used.length === 1) return [phrase`Times are based on ${GOING_BY[only]}.`];
+  return [
+    phrase`Times are based on ${joined(used.map((basis) => phrase`${GOING_BY[basis]} (${bases[basis] ?? 0})`))}.`,
+  ];
 }
 
 export const briefSentences = (estimate: Estimate): Phrase[] =>

@@ -17,8 +17,8 @@ export const CONCURRENCY = {
       queue: `each seems to have waited for those that began before it, and they got through ${pace}`,
       bursts: `they ended in bursts with a silence after each, as under a quota, and got through ${pace}`,
       calls: `their API calls kept a steady rate, and they got through ${pace}`,
-      load: `each took longer the more ran beside it, and they got through ${pace}`,
-      lock: `they took turns at a lock of their provider, and got through ${pace}`,
+      load: `each took longer when more were running, and they got through ${pace}`,
+      lock: `they took turns holding a lock in their provider, and got through ${pace}`,
     };
     const where = {
       provisioners: phrase`They waited in their provisioners, so the commands likely share a lock or a service.`,
@@ -37,7 +37,7 @@ export const CONCURRENCY = {
         // A provider may log a request before it sleeps, so that its answer seems slow.
         !doubtful && evidence !== "lock" && adviceId !== "lower_write_delay" && where[waitedIn],
         doubtful
-          ? phrase`That may be chance, so no saving can be promised for a higher ${code("-parallelism")}. One run with it would tell.`
+          ? phrase`That may be chance, so no saving can be promised for a higher ${code("-parallelism")}. Try one run with it to find out.`
           : phrase`If so, a higher ${code("-parallelism")} would not speed them up.`,
       ],
       advice: adviseOnRefresh(about),

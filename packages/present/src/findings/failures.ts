@@ -57,7 +57,7 @@ function describeOpen({ lockAttempts, answers, work, shared, stop }: Open): Mayb
 const adviseIfAsked = ({ activity }: Open, saving: string) =>
   activity.variable && adviseOnPrompt(activity.variable, saving);
 
-const NOT_FOR_MEMORY = phrase`The kernel did not kill it for memory, as it counted no such kill. Something else sent the signal.`;
+const NOT_FOR_MEMORY = phrase`The kernel counted no out-of-memory kill, so that was not the cause. Something else sent the signal.`;
 
 const describeKill = (kill: FactsOf<"log_stops">["kill"]): Maybe[] =>
   kill ? [phrase`Terraform was killed by ${code(kill.signal)}.`, kill.notForMemory && NOT_FOR_MEMORY] : [];
@@ -109,7 +109,8 @@ export const FAILURES = {
     return {
       title: phrase`The run could not get the state lock${ms >= 1000 ? ` after ${figures.timeOf(ms)}` : ""}${withError(answer)}`,
       details: [
-        describeHolder(holder) ?? phrase`If another run held it, Terraform printed whose, under ${code("Lock Info")}.`,
+        describeHolder(holder) ??
+          phrase`If another run held it, Terraform's own output says who, under ${code("Lock Info")}.`,
         ...describeStop(stop),
         ms < 1000 && LOCK_TIMEOUT,
       ],
@@ -178,7 +179,7 @@ export const FAILURES = {
       return {
         title: phrase`The log ends as the run asks for the state lock, at line ${String(line)}`,
         details: [
-          phrase`It does not tell a refusal from a wait. Terraform printed any refusal, and who held the lock.`,
+          phrase`The log does not show whether the run was refused or kept waiting. If it was refused, Terraform's own output says who held the lock.`,
           LOCK_TIMEOUT,
         ],
       };

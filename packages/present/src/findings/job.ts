@@ -23,8 +23,8 @@ export const JOB = {
       hooks
         ? phrase`Terragrunt ran the ${hooks.count > 1 ? "hooks" : "hook"} ${listed(hooks)} there. It does not log when a hook ends, so some of the time may be its own.`
         : mayBeTyped
-          ? phrase`Terraform's log cannot say what for: a script's own work, or a person between two commands.`
-          : phrase`Terraform's log cannot say what for. Look at what ${ownerOfPause(command)} does there${mayBeInRun ? ", or at what the earlier run did after its last line" : ""}.`,
+          ? phrase`Terraform's log does not show why. It may be a script's own work, or a person between two commands.`
+          : phrase`Terraform's log does not show why. Look at what ${ownerOfPause(command)} does there${mayBeInRun ? ", or at what the earlier run did after its last line" : ""}.`,
     ],
     advice:
       hooks &&
@@ -79,11 +79,11 @@ export function wordInJob(finding: JobFinding, wholeMs: number, labelOf: InJob["
   if (!summedRuns) return { ...finding, title, details };
   if (!part) {
     const total = `One cause cost ${summedRuns} runs ${duration(stakeMs)}, ${share({ stakeMs, wholeMs })}`;
-    return { ...finding, title: phrase`${total}. Most was in ${title}`, details };
+    return { ...finding, title: phrase`${total}. The largest share was in ${title}`, details };
   }
   return {
     ...finding,
     title: phrase`${counted(summedRuns, "run")} on the critical path spent ${duration(stakeMs)} on ${PART_LABELS[part]}, ${share({ stakeMs, wholeMs })}`,
-    details: [phrase`Most was in ${title}.`, ...details],
+    details: [phrase`The largest share was in ${title}.`, ...details],
   };
 }

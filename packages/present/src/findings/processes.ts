@@ -63,7 +63,7 @@ export const PROCESSES = {
       details: [
         !alone && describeHeld(held, activity, inferred),
         alone &&
-          phrase`${inferred ? "It was probably this one's" : "It was its"} ${provider ? "provider's child process" : "provisioner's command"}.`,
+          phrase`${inferred ? "That was probably" : "That was"} ${provider ? "a child process of its provider" : "its provisioner's command"}.`,
         candidates && phrase`These began and ended together, so nothing shows which resource ran which.`,
         !candidates && times > 1 && phrase`It ran ${times} times, the longest for ${duration(longestMs)}.`,
         cpuPercent !== undefined &&
@@ -126,13 +126,13 @@ export const PROCESSES = {
     return {
       title: phrase`${who[killed]} killed because memory ran out`,
       details: [
-        phrase`The kernel counted a kill for memory just as ${killed === "unknown" ? phrase`${listed(victims)} failed` : "it died"}.`,
+        phrase`The kernel counted an out-of-memory kill just as ${killed === "unknown" ? phrase`${listed(victims)} failed` : "it died"}.`,
         peakPrivateBytes &&
           phrase`The run's processes were measured at up to ${bytes(peakPrivateBytes)}${memoryLimitBytes ? ` of a limit of ${bytes(memoryLimitBytes)}` : ""}.`,
         largest && phrase`The largest was ${code(largest)}.`,
         killed !== "unknown" && victims.count > 0 && phrase`It was working on ${listed(victims)}.`,
       ],
-      advice: phrase`Give the runner more memory, or have it hold less at once, with a lower ${code("-parallelism")}, fewer provider aliases or a smaller state.`,
+      advice: phrase`Give the runner more memory, or use less, with a lower ${code("-parallelism")}, fewer provider aliases or a smaller state.`,
     };
   },
 } satisfies Partial<Wordings<RuleId>>;

@@ -9,7 +9,7 @@ import { type Figures, listed, type Maybe, sentences, TRACE, type Wordings } fro
 
 const COSTS_OF_SKIPPING: Partial<Record<AdviceId, string>> = {
   skip_credentials_validation: "Some ARNs then lack the account's id.",
-  skip_metadata_api_check: "The instance's own role can then not be used.",
+  skip_metadata_api_check: "The instance's own role then cannot be used.",
 };
 
 const PHASES = new Map([
@@ -60,7 +60,7 @@ export const PROVIDERS = {
           : phrase`The slowest was ${which}, at ${figures.timeOf(slowest.ms)}${inside}.`,
         unlogged &&
           phrase`At this level the log shows only that no other work began meanwhile, so some of that may be Terraform's own time.`,
-        alike > 0 && phrase`${counted(alike, "other configuration")} of it took over half as long.`,
+        alike > 0 && phrase`${counted(alike, "other configuration")} of that provider took over half as long.`,
       ],
       advice: adviseOnInit(facts, figures),
     };
@@ -96,7 +96,7 @@ export const PROVIDERS = {
           : phrase`The log shows when each began, the first at line ${String(firstLine)}, but not when it ended.`,
         describeWork(work),
         describeBusiest(busiest),
-        traced ? phrase`The log ties this to no instance.` : phrase`${TRACE} would name the instance.`,
+        traced ? phrase`The log does not say which instance.` : phrase`${TRACE} would name the instance.`,
       ],
       advice: adviseOnRefresh(upTo),
     };

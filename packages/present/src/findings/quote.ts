@@ -5,7 +5,7 @@ import { code, counted, duration, type Phrase, phrase } from "@tfwalk/model/phra
 
 export function describeQuote({ text, line, provider, place, ms, times, ambiguous }: Quote): Phrase {
   const who = provider ? phrase`the ${code(provider)} provider` : "a provisioner that could not connect";
-  const doubt = ambiguous ? " That may be about another resource that was at work." : "";
+  const doubt = ambiguous ? " That may be about another resource that was in progress." : "";
   const [words, at] = [code(text), String(line)];
   switch (place) {
     case "before_silence":

@@ -80,7 +80,7 @@ export const describeWork = (work: Work | undefined): Maybe =>
   work?.unowned
     ? sentences(
         describeSpent(work),
-        phrase`Of those, ${work.unowned} name no resource in the log, and are probably its own.`,
+        phrase`Of those, ${work.unowned} name no resource in the log, but were probably for this one.`,
       )
     : describeSpent(work);
 
@@ -90,7 +90,7 @@ function describeSpent(work: Work | undefined): Maybe {
       return phrase`${duration(work.ms)} of that was in ${work.provisioners.count > 0 ? listed(work.provisioners) : "its provisioners"}.`;
     case "actions":
       return work.ms === undefined
-        ? phrase`That includes any actions that it triggered. ${TRACE} would tell them from the change itself.`
+        ? phrase`That includes any actions that it triggered. ${TRACE} would show their time apart from the change itself.`
         : phrase`${duration(work.ms)} of that was in the actions that it triggered, of type ${listed(work.types)}.`;
     case "calls":
       return phrase`${counted(work.calls, "call")} of ${code(work.operation)} took ${duration(work.ms)} of that.`;
@@ -131,7 +131,7 @@ export const describeHolder = (holder: FactsOf<"state_lock">["holder"]): Phrase 
 export function describeLock(attempts: number): Phrase {
   const asked =
     attempts > 1 ? `It asked ${counted(attempts, "time")}, so most likely` : "Either the backend was slow, or";
-  return phrase`${asked} another run held the lock. The log does not say whose.`;
+  return phrase`${asked} another run held the lock. The log does not say which run.`;
 }
 
 export function adviseOnPrompt(asked: string, saving: string): Phrase {

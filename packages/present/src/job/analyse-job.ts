@@ -61,7 +61,7 @@ function findingsOf(evidence: JobEvidence, result: string, labelOf: InJob["label
 function endWarnings({ commands }: Job): string[] {
   return commands.some((span) => textOf(span, "terraform.result") === "incomplete")
     ? [
-        "The job's end was not recorded: tfwalk was killed, or cannot be heard from here. It may have had more runs than these.",
+        "The job's end was not recorded: tfwalk was killed, or cannot be reached from here. It may have had more runs than these.",
       ]
     : [];
 }
@@ -76,7 +76,7 @@ export function overlapWarnings(runs: RunTree[]): string[] {
 
 export function orderNotes(job: Job): string[] {
   const units = new Set(job.runs.filter((run) => !isAuxiliary(run)).map(unitOf));
-  if (!isOrderInferred(job)) return units.size > 1 ? ["The order of units is Terragrunt's."] : [];
+  if (!isOrderInferred(job)) return units.size > 1 ? ["The order of the units comes from Terragrunt."] : [];
   return ["Which run waited for which is inferred from when they began and ended."];
 }
 

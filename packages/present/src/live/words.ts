@@ -21,7 +21,7 @@ export function resourcesText(run: LiveRun): string {
   const { done, working, queued, total } = run.resources;
   if (run.status !== "running") {
     const last = `${done}${total === undefined ? "" : ` of ${total}`} done`;
-    return run.status === "lost" ? `${last} and ${working} begun when it was last heard from` : last;
+    return run.status === "lost" ? `${last} and ${working} in progress when it was last heard from` : last;
   }
   if (total === undefined) return `${done} done, ${working} at work, ${queued} queued`;
   const left = remainingText(run);
@@ -37,11 +37,11 @@ export const callText = ({ lastCall, callOpen, callInferred }: LiveWork): string
 export function caveatOf({ status, ageMs }: LiveRun): string | undefined {
   if (status === "lost")
     return `Lost: its tfwalk was last heard from ${formatElapsed(ageMs)} ago. Terraform may still be running`;
-  if (status === "ended") return "Ended, and on its way to history";
-  return ageMs > FRESH_MS ? `Not heard from for ${formatElapsed(ageMs)}: this is how it stood then` : undefined;
+  if (status === "ended") return "Ended, and not yet in the history";
+  return ageMs > FRESH_MS ? `Not heard from for ${formatElapsed(ageMs)}: this is its last known state` : undefined;
 }
 
 export function lockText({ lock, status }: LiveRun): string | undefined {
   if (lock?.status !== "waiting" || status !== "running") return undefined;
-  return lock.holder ? describeHolder(lock.holder) : "No live run that is shown here is known to hold the lock";
+  return lock.holder ? describeHolder(lock.holder) : "None of the runs shown here is known to hold the lock";
 }

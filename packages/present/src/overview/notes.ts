@@ -16,8 +16,8 @@ export function summaryNotes(summary: Omit<Summary, "notes">, firstMs = Number.N
     fixes > 0 && `the fixes of ${counted(fixes, "run")}`,
   ].filter((lack) => lack !== false);
   const why = notAnalysed
-    ? `${counted(notAnalysed, "run is", "runs are")} still to be analysed, so ask again.`
-    : "History does not have them, as for a run of an earlier release whose spans have expired.";
+    ? `${counted(notAnalysed, "run is", "runs are")} still to be analysed, so try again later.`
+    : "The history lacks that data, as it does when a run was stored by an earlier release and its spans have expired.";
   return [
     coveredMs < LEAST_COVERED * periodMs &&
       `History covers only the last ${percent(coveredMs, periodMs)} of the period before, so a rise may not be real.`,

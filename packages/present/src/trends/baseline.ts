@@ -3,14 +3,15 @@ import { type Doubt, type Judgement, LEAST_BASELINE_RUNS, type Machine, type Nam
 import { counted, duration } from "@tfwalk/model/phrase";
 import { branchName, machineSentence, NO_PROJECT, workSentence } from "./words.ts";
 
-const PACED = "The median is what the earlier runs would have taken with this run's changes.";
-const NOT_PACED = "Its changes are not compared with those of the earlier runs: the median includes them as they took.";
+const PACED = "The median is adjusted to what the earlier runs would have taken with this run's resource changes.";
+const NOT_PACED =
+  "The median is not adjusted for this run's resource changes: it includes the time that the earlier runs spent on theirs.";
 
 const DOUBTS: Record<Doubt, (judgement: Judgement) => string> = {
   failed: () => "the run did not succeed",
   flawed_log: () => "the run shared its log with another, or lacks part of it",
   too_few_runs: ({ members }) =>
-    `too little history (${members.length} of the ${LEAST_BASELINE_RUNS} earlier runs that a baseline takes)`,
+    `too little history (${members.length} of the ${LEAST_BASELINE_RUNS} earlier runs that a baseline needs)`,
   too_varied: ({ afterMs, rangeMs: [least, most] }) =>
     `the earlier runs vary too much (${duration(least)} to ${duration(most)}) to say whether ${duration(afterMs)} is slow`,
 };

@@ -42,7 +42,7 @@ export function wordedChange(facts: ChangeFacts, zone?: string): TrendChange {
           `${machine.measured ? "A" : "Likely a"} ${isSlower ? "slower or busier" : "faster or idler"} machine: ${machineEvidence(machine)}.`,
         ]
       : []),
-    ...(hasProfiles ? reasonsOf(change) : ["Too little is kept of these runs to say why."]),
+    ...(hasProfiles ? reasonsOf(change) : ["The history keeps too little detail of these runs to say why."]),
     ...(sameCommit ? [`The runs on both sides are of commit ${shortCommit(sameCommit)}.`] : []),
     ...(branch ? [`All ${change.runsAfter} runs since are of ${branch}.`] : []),
   ];

@@ -86,8 +86,8 @@ export function diffOfProfiles(before: NamedRun, after: NamedRun, threshold?: Th
   const factsOf = (run: NamedRun) => ({ ...run, estimated: run.profile?.estimated });
   const projectsOf = ({ project }: NamedRun) => (project ? [printable(project)] : []);
   const gone = explained
-    ? "The spans of a run are no longer kept, so only its most telling resources are compared."
-    : "Too little is kept of a run to say why.";
+    ? "One run's spans are no longer kept, so only the resources in its summary are compared."
+    : "The history keeps too little detail of one of the runs to say why.";
   return {
     version: DIFF_VERSION,
     ...change,

@@ -62,7 +62,7 @@ function clauseOf(cause: Cause): string {
 }
 
 const versionClause = ({ name, before, after }: VersionChange): string =>
-  name === "core" ? `${before} gave way to ${after}` : `${name} went from ${before} to ${after}`;
+  name === "core" ? `${before} was replaced by ${after}` : `${name} went from ${before} to ${after}`;
 
 const sentence = (clause: string): string => `${clause.charAt(0).toUpperCase()}${clause.slice(1)}.`;
 

@@ -21,7 +21,7 @@ function notesOn(facts: TrendFacts, zone?: string): string[] {
   const { runs, leftOut, defaultRuns, searched, changes, otherWork, memorySteps = [] } = facts;
   if (defaultRuns === "none") return ["None of these runs is of the default branch, so no change was looked for."];
   return [
-    ...(searched < LEAST_RUNS ? [`Too few runs to find a change: that takes ${LEAST_RUNS}.`] : []),
+    ...(searched < LEAST_RUNS ? [`Too few runs to find a change: at least ${LEAST_RUNS} are needed.`] : []),
     ...(searched < runs.length ? [`Changes were looked for in the last ${counted(searched, "run")}.`] : []),
     ...(leftOut > 0 ? [`Only the default branch counts, which leaves out ${counted(leftOut, "run")}.`] : []),
     ...(defaultRuns ? ["Too few runs are known to be of the default branch, so those of all branches count."] : []),

@@ -40,7 +40,7 @@ async function refusal(response: HttpResponse, server: string, access?: Access):
       : "needs a token: set TFWALK_TOKEN, or use the state directory of that serve";
     return new QueryError(status, `${server} ${problem}`);
   }
-  if (headers.location) return new Error(`${server} answered ${status}, a redirect. Name the server itself`);
+  if (headers.location) return new Error(`${server} answered ${status}, a redirect. Give the server's own address`);
   if (typeof error !== "string") return new Error(`${server} answered ${status}, and not as tfwalk serve does`);
   const reason = error.slice(0, MAX_REASON_LENGTH);
   return new QueryError(status, status < 500 ? reason : `${server} answered ${status}: ${reason}`);

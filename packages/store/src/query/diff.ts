@@ -55,7 +55,10 @@ async function diffOfStored(
   }
   const [before, after, ...more] = await withProfiles(history, sides.flat());
   if (before && after && more.length === 0) return diffOfProfiles(before, after, limit);
-  throw new QueryError(410, "some of these runs' spans are no longer kept, so they can be compared only one with one");
+  throw new QueryError(
+    410,
+    "some of these runs' spans are no longer kept, so you can only compare one run with one other run",
+  );
 }
 
 export const DIFF: Question<z.output<typeof parameters>, Diff> = {

@@ -31,9 +31,9 @@ async function findPlan(history: HistoryReader, { plan, project, owner }: Asked)
   }
   const plans = (await history.findRuns(plan)).filter(({ command }) => command === "plan");
   if (new Set(plans.map((each) => each.project)).size > 1)
-    throw new LookupError("ambiguous", 'that job has plans of several projects. Name one of "tfwalk runs"');
+    throw new LookupError("ambiguous", 'that job has plans of several projects. Give an id from "tfwalk runs"');
   const found = plans.at(-1);
-  if (!found) throw new QueryError(400, "that run is no plan");
+  if (!found) throw new QueryError(400, "that run is not a plan");
   return found;
 }
 

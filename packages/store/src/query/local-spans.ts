@@ -40,7 +40,7 @@ async function latestJob(history: History, state: string | undefined): Promise<S
   if (later.length > 0 && later.every((run) => runs.every(({ jobId }) => jobId !== run.jobId)))
     throw new LookupError(
       "unknown",
-      'no run of the latest job has finished. See "tfwalk top", or name one of "tfwalk runs"',
+      'no run of the latest job has finished. See "tfwalk top", or give an id from "tfwalk runs"',
     );
   const jobId = runs.findLast((run) => run.jobId)?.jobId;
   return jobId ? history.runsOfJob(jobId) : runs;

@@ -40,7 +40,7 @@ export async function printLines(
   async function* numbered() {
     for await (const { line, text } of excerptOf(chunks, { address, callLines, ...salts })) {
       if (line < first || line >= next) continue;
-      if (!found) tellUser("these are the log's own lines, and can hold secrets in clear");
+      if (!found) tellUser("these are the log's own lines, and can hold secrets in clear text");
       found = true;
       yield `${line}: ${text}\n`;
     }

@@ -60,8 +60,10 @@ type Misuse = (message: string) => never;
 
 async function runsToReport(files: string[], flags: ReportFlags, misuse: Misuse): Promise<RunTree[]> {
   const { html, job } = flags;
-  if (job && files.length > 0) misuse("--job reads saved runs. Files that are named together need no flag");
-  if (flags.live && files.length > 0) misuse("--live explains every live run. An id needs no flag");
+  if (job && files.length > 0)
+    misuse("--job is for stored runs. To report on several files together, name them without --job");
+  if (flags.live && files.length > 0)
+    misuse("--live explains every live run. To explain one, give its id without --live");
   if (flags.live) return readLive(flags);
   if (typeof job === "string" && !/^[0-9a-f]+$/.test(job) && existsSync(job))
     throw new Error(`--job ${job}: no run has that id. To report on files, name them without --job`);

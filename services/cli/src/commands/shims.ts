@@ -32,7 +32,7 @@ async function actAsShim(program: Command, [executable, ...args]: string[]): Pro
   } catch (error) {
     // Only wrong usage is known to come before Terraform starts, and it must never be started twice.
     if (!(error instanceof CommanderError)) throw error;
-    tellUser("warning: not tracing, because of that setting");
+    tellUser("warning: not tracing, because of the error above");
     await runUntraced([executable, ...args]);
   }
 }

@@ -12,7 +12,7 @@ export async function lookOnce(flags: TopFlags, warn: TellUser): Promise<LiveVie
   let fault: unknown;
   const { look, close } = openLiveView(flags, { waitMs: HISTORY_WAIT_MS.once, onFault: (error) => (fault = error) });
   const view = await look().finally(close);
-  if (fault) warn(`warning: what is usual is left out: ${reasonOf(fault)}`);
+  if (fault) warn(`warning: usual times are not shown: ${reasonOf(fault)}`);
   return view;
 }
 

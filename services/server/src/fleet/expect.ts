@@ -19,7 +19,7 @@ export function expectInKafka(
   const cluster = new Cluster(kafkaSettingsOf(options), [topic], new Dependency("kafka", UNHEARD));
   stop.addEventListener("abort", () => cluster.close());
   const onFault = (error: unknown): void =>
-    log.warn(`Cannot add what is usual to ${topic}, so stalls are judged without history: ${messageOf(error)}`);
+    log.warn(`Cannot send usual times to ${topic}, so stalls are judged without history: ${messageOf(error)}`);
   return addExpectations({
     lookUp,
     add: (runIds, expected) =>

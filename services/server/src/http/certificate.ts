@@ -57,7 +57,7 @@ export function keepRenewed(server: Server, first: Certificate, options: ServeOp
       if (pem.cert !== inUse.pem.cert || pem.key !== inUse.pem.key) {
         inUse = certificateOf(pem, options);
         server.setSecureContext(pem);
-        log.info(`Took the new --tls-cert, which is valid until ${inUse.leaf.validTo}.`);
+        log.info(`Loaded the new --tls-cert, which is valid until ${inUse.leaf.validTo}.`);
       }
     } catch (error) {
       problem = `The certificate in use stays. ${messageOf(error)}`;

@@ -35,7 +35,8 @@ function explain(error: Error, log: Log): [ContentfulStatusCode, string] {
   const refused = refusalOf(error);
   if (refused) return [refused.status as ContentfulStatusCode, refused.message];
   // Its message names an address, which is for the log.
-  if (error instanceof OutageError) return [503, "A system that serve reads from does not answer. Its log says which."];
+  if (error instanceof OutageError)
+    return [503, "A system that serve reads from does not answer. The log of serve says which."];
   log.error(`A request failed: ${error.stack ?? messageOf(error)}`);
   return [500, "The request failed. The log of serve says why."];
 }

@@ -118,7 +118,7 @@ export class Intake {
       throw error;
     }
     const fallback = (): never => {
-      throw new TryLater(503, `The records were not safe within ${ANSWER_MS / 1000} s.`);
+      throw new TryLater(503, `The records were not stored within ${ANSWER_MS / 1000} s.`);
     };
     return pTimeout(this.#keep({ grant, body }).finally(holding.release), { milliseconds: ANSWER_MS, fallback });
   }

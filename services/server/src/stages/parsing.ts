@@ -66,7 +66,7 @@ export class Parsing {
           runIds.map((runId) => ({ runId, value: encodeExpected(runId, expected, Date.now()) })),
         ),
       onFault: (error) =>
-        log.warn(`Cannot learn what is usual, so stalls are judged without history: ${messageOf(error)}`),
+        log.warn(`Cannot read the usual times, so stalls are judged without history: ${messageOf(error)}`),
       stop: term.signal,
     });
   }

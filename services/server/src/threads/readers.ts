@@ -58,7 +58,7 @@ export class Readers {
   async #ask({ url, headers }: Request, { name, projects }: Grant, unwanted: AbortSignal): Promise<Answer> {
     const caller = name || (headers.get("authorization") ?? "");
     if (this.#turns.waitingOf(caller) >= MAX_WAITING) {
-      throw refusal(503, `${MAX_WAITING} requests of this token wait already. Try again.`);
+      throw refusal(503, `${MAX_WAITING} requests with this token are already waiting. Try again.`);
     }
     const { requestTimeout } = this.#options;
     const late = AbortSignal.timeout(requestTimeout);

@@ -82,7 +82,12 @@ export class HttpTransport implements Transport {
         this.#requestBytes = bytes >> 1;
         return 0;
       }
-      refuse("too_large", 1, records[0]?.key, "one record alone is too large. Raise the limit of the proxy before it");
+      refuse(
+        "too_large",
+        1,
+        records[0]?.key,
+        "one record alone is too large. Raise the request size limit of the proxy in front of the server",
+      );
       return 1;
     }
   }
@@ -129,7 +134,7 @@ export class HttpTransport implements Transport {
       throw new TokenRefusedError(`${this.name} refused the token in TFWALK_TOKEN: ${reason}`);
 
     const answered = `${this.name} answered ${status}`;
-    if (headers.location) throw new OutageError(`${answered}, a redirect. Name the server itself`);
+    if (headers.location) throw new OutageError(`${answered}, a redirect. Give the server's own address`);
     if (status === 429) {
       const waitMs = Math.min(Math.max(retryAfterMs(headers) ?? 0, BUSY_WAIT_MS.least), BUSY_WAIT_MS.most);
       throw new BusyError(`${answered}: ${reason ?? "too many requests"}`, waitMs);

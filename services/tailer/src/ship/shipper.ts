@@ -185,7 +185,7 @@ export class Shipper implements RunDestination {
     while (this.outbox.unsavedBytes > this.#limits.unsavedBytes && !this.onlyReads) {
       if (Date.now() - Math.max(startMs, this.#movedAtMs) > this.#timeoutMs) {
         const disk = `${this.outbox.directory} cannot keep them: ${reasonOf(this.outbox.fault)}`;
-        const remedy = "Mend either and run this again; the logs hold the rest.";
+        const remedy = "Fix either problem and run this again; the logs hold the rest.";
         throw new Error(`${this.transport.name} takes no events, and ${disk}. ${remedy}`);
       }
       await this.#changeWithin(SAVE_AGAIN_MS);

@@ -75,7 +75,7 @@ export function renderDiagnosis({ results, notConfigured }: Diagnosis): string {
   const row = (status: string, check: string, text: string) => status.padEnd(7) + check.padEnd(9) + printable(text);
   const lines = results.flatMap(({ status, check, found, mend, cannotTell }) => [
     row(status === "wrong" ? "WRONG" : status, check, found),
-    ...(mend ? [row("", "", `To mend: ${mend}`)] : []),
+    ...(mend ? [row("", "", `To fix: ${mend}`)] : []),
     ...(cannotTell ? [row("", "", `Cannot tell ${cannotTell}`)] : []),
   ]);
   const faults = results.filter(({ status }) => status === "wrong").length;

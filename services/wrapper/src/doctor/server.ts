@@ -30,7 +30,7 @@ async function* allowed({ name, projects, read }: Grant, options: DoctorOptions)
     ? ok(`${whose} may read from ${options.server}`)
     : note(
         `${whose} may not read, so a gate or a report cannot ask the server`,
-        "If one must, make the token with --read",
+        "If they need to, create the token with --read",
       );
   if (!name) return;
   const { resource } = await runContext(process.env, process.cwd(), { project: options.project });

@@ -70,6 +70,6 @@ export async function* checkShims({ timeout }: { timeout: number }): AsyncGenera
   }
   const results = await Promise.all(names.map((name) => checkName(name, ask)));
   const last = results.findLast(({ status }) => status === "ok");
-  if (last) last.cannotTell = "whether an alias, a full path or another program's PATH goes round the shims";
+  if (last) last.cannotTell = "whether an alias, a full path or another program's PATH bypasses the shims";
   yield* results;
 }

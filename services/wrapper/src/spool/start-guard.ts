@@ -20,6 +20,6 @@ export function startGuard(spool: Spool, warn: (line: string) => void, restarts 
   createInterface(guard.stdout).on("line", warn);
   guard.on("exit", () => {
     if (restarts < MAX_RESTARTS) setTimeout(() => startGuard(spool, warn, restarts + 1), restarts * RESTART_MS);
-    else warn("nothing guards the disk any more: the process that did so keeps ending");
+    else warn("nothing guards the disk any more: the process that watches its free space keeps exiting");
   });
 }

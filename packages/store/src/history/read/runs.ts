@@ -51,7 +51,7 @@ export async function latestRun({ db }: Store, waitingMs = 0): Promise<StoredRun
   if (lastSaved?.value !== row.id) return storedRunOf(row);
   throw new LookupError(
     "none",
-    'the latest run may have been lost when the history was damaged. Name one of "tfwalk runs"',
+    'the latest run may have been lost when the history was damaged. Give an id from "tfwalk runs"',
   );
 }
 

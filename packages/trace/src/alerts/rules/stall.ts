@@ -105,7 +105,7 @@ function reconsider(ledger: Ledger, stall: Stall, view: OpenWork, judged: Latene
   }
   known.recoveredUs ??= nowUs;
   if (!usual && nowUs - known.recoveredUs < Math.min(RECOVERY_MS, ledger.thresholds.stalledMs) * 1000) return;
-  const news = usual ? `is not late after all, since ${formatDuration(usual.ms)} is usual` : "is going on again";
+  const news = usual ? `is not late after all, since ${formatDuration(usual.ms)} is usual` : "is making progress again";
   leave(stall, work.spanId, { summary: `${known.finding.details.vertex} ${news}`, atUs: nowUs });
 }
 
