@@ -167,7 +167,7 @@ describe("the state directory", () => {
     const [former, proper] = [`${home}/former`, `${home}/proper`];
     const found = () => [...leftBehind({ former, proper, mayMove: true })].map((result) => result.found).join();
     mkdirSync(former);
-    expect(found()).toContain("where cleaners look");
+    expect(found()).toContain("cleanup tools may delete");
     mkdirSync(proper);
     expect(found()).toContain("a second state directory");
     rmSync(former, { recursive: true });

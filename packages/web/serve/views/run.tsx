@@ -129,7 +129,7 @@ function Found({ answer, id, parameters }: { answer: RunAnswer; id: string; para
           <b>This run's tfwalk no longer answers.</b> It was killed or is cut off, and Terraform may still be running.
         </>
       ) : (
-        <b>This run's tfwalk has not given its latest spans.</b>
+        <b>This run's tfwalk has not sent its latest spans.</b>
       )}{" "}
       {page && "What follows is the run as it was last seen."}
     </p>

@@ -81,9 +81,9 @@ async function history(state: string): Promise<Result> {
     case "absent":
       return ok("there is no history yet");
     case "in use":
-      return { ...note("the history is being written"), cannotTell: "now whether it opens" };
+      return { ...note("the history is being written"), cannotTell: "whether it opens until the write ends" };
     case "readable":
-      return ok(`the history opens, and has ${counted(peek.runs, "run")}`, "whether every part of it is whole");
+      return ok(`the history opens, and has ${counted(peek.runs, "run")}`, "whether every part of it is intact");
     case "damaged":
       return wrong(peek.why, `tfwalk runs --state ${quote(state)} sets it aside, and saves what can be read`);
     case "refused":
@@ -126,12 +126,12 @@ export function* leftBehind(places: Places): Generator<Result> {
   if (placeInUse(places) === proper) {
     return yield note(
       `${former} is a second state directory, which only an older tfwalk uses`,
-      `Read it with --state ${quote(former)}, and remove it when you need it no more`,
+      `Read it with --state ${quote(former)}, and remove it when you no longer need it`,
     );
   }
   yield note(
-    `${former} is where cleaners look${mayMove ? ". The next command that uses it tries to move it" : ""}`,
-    `If it stays, then while no tfwalk runs: mkdir -p ${quote(path.dirname(proper))} && mv ${quote(former)} ${quote(proper)}`,
+    `${former} is among the logs of macOS, which cleanup tools may delete${mayMove ? ". The next command that uses it tries to move it" : ""}`,
+    `If it is still there, run this while no tfwalk is running: mkdir -p ${quote(path.dirname(proper))} && mv ${quote(former)} ${quote(proper)}`,
   );
 }
 
