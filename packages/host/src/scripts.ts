@@ -87,5 +87,8 @@ export function scriptsBeside(url: string) {
   return { load, keepBytecode };
 }
 
-/** Those of the build. The executable has none, since all of it is bytecode. */
+/**
+ * Those of the build. The executable has none, since all of it is bytecode.
+ * @public The code that imports `loadScript` is written by scripts/cached-scripts.mjs.
+ */
 export const { load: loadScript, keepBytecode } = scriptsBeside(import.meta.url);

@@ -5,7 +5,7 @@ export { askBaseline, DIFF } from "./diff.ts";
 export { askEstimate, ESTIMATE, estimateOf, PAST_TIMES } from "./estimate.ts";
 export { expectedOf } from "./expected.ts";
 export { forgetRuns } from "./forget.ts";
-export { askLiveSpans, askRunning, openLiveView } from "./live-ask.ts";
+export { askLiveSpans, askRunning } from "./live-ask.ts";
 export { type Past, pastIn } from "./live-past.ts";
 export { liveOrStoredSpans } from "./live-spans.ts";
 export { liveViewer } from "./live-view.ts";
