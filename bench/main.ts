@@ -8,6 +8,7 @@ import { createGunzip } from "node:zlib";
 import { Argument, program } from "commander";
 import { markdownTable } from "markdown-table";
 import { estateLog } from "../test/support/estate-log.ts";
+import { measure as answers } from "./answers.ts";
 import { measure as estimate } from "./estimate.ts";
 import { measure as executable } from "./executable.ts";
 import { measure as scale } from "./history-scale.ts";
@@ -28,6 +29,7 @@ const fromRoot = (name: string): string => fileURLToPath(new URL(`../${name}`, i
 const groups = {
   "wrap-aws": measureAws,
   trace: async (options) => trace({ ...options, large: await logOf(3000), small: await logOf(300) }),
+  answers: async (options) => answers({ ...options, large: await logOf(3000) }),
   follow: async () => follow({ log: await logOf(300) }),
   wrap: measureTerraform,
   "wrap-tofu": measureTofu,
