@@ -1,5 +1,6 @@
 import { expect, it } from "vitest";
-import { apply, batches, http, reportOf, resource, rpc, run, span, step, vertex, walk } from "./runs.ts";
+import { answer } from "../src/measure/questions.ts";
+import { apply, batches, http, reportOf, resource, rpc, run, runsOf, span, step, vertex, walk } from "./runs.ts";
 
 const seconds = (report) => report.whatIf.map(({ walkMs }) => Number((walkMs / 1000).toPrecision(2)));
 const adviceOf = (report) => report.findings.flatMap((finding) => finding.advice?.text ?? []);
@@ -32,6 +33,33 @@ it("replays every walk, in which an expansion holds no slot while its instances 
   const report = await reportOf(run(30, [plan, walk("apply", 22, 30, [resource("a_b.c", 22, 30)])]), [1, 20]);
   expect(seconds(report)).toEqual([8, 8]);
   expect(report.whatIf.map(({ runMs }) => Math.round(runMs / 1000))).toEqual([120, 25]);
+});
+
+it("does not let resources that lose a dependency jump the queue for slots", async () => {
+  const provider = vertex("provider", "provider.a", 0, 1);
+  provider.attributes["terraform.provider"] = "a";
+  const block = (name, start, after, lengths) => [
+    vertex("expand", `${name} (expand)`, start, start + 0.01, { after }),
+    ...lengths.map(([from, to], index) => resource(`${name}[${index}]`, from, to, { after: [`${name} (expand)`] })),
+  ];
+  // Terraform drops the edge from a_b.app's expansion to the provider, because a_b.net implies it.
+  const vertices = [
+    provider,
+    ...block("a_b.db", 1, ["provider.a"], [[1.01, 41]]),
+    ...block("a_b.net", 1, ["provider.a"], [[1.01, 31]]),
+    ...block(
+      "a_b.app",
+      31,
+      ["a_b.net[0]"],
+      [
+        [31.01, 41],
+        [31.01, 41],
+        [41, 51],
+      ],
+    ),
+  ];
+  const [tree] = await runsOf(apply(51, vertices, { "terraform.parallelism": 3 }));
+  expect(answer(tree, { waiter: "a_b.app", awaited: "a_b.net" }).runMs / 1000).toBeCloseTo(41, 0);
 });
 
 it("says that throttling may undo the gain", async () => {

@@ -84,7 +84,15 @@ function rewired(schedule: Schedule, { goes, implied = [] }: Rewiring): Schedule
   const providers = new Map(
     tasks.filter(({ span }) => kindOf(span) === "provider").map((task) => [providerKey(task.span), task]),
   );
-  for (const task of tasks) if (isResource(task.span)) linkForward(providers.get(providerKey(task.span)), task);
+  const providerOfBlock = new Map<string, GraphTask | undefined>();
+  for (const task of tasks.filter(({ span }) => isResource(span))) {
+    const provider = providers.get(providerKey(task.span));
+    providerOfBlock.set(nameOf(task.span).block, provider);
+    linkForward(provider, task);
+  }
+  // So does its expansion. Otherwise its instances would reach the queue a step ahead of every other resource.
+  for (const task of tasks)
+    if (kindOf(task.span) === "expand") linkForward(providerOfBlock.get(nameOf(task.span).block), task);
   return { ...schedule, tasks: inDependencyOrder(tasks) };
 }
 
