@@ -153,6 +153,14 @@ it("has a question for every route that reads", () => {
   expect([...new Set(routes)].sort()).toEqual([...HOLD_NO_RUN, ...Object.keys(questionsAbout("id"))].sort());
 });
 
+it("tells a runner that a token which it creates does not reach its server", async () => {
+  const HOME = scratchDirectory();
+  const env = { HOME, XDG_STATE_HOME: HOME, TFWALK_STATE: undefined, TFWALK_SERVER: "https://tfwalk.invalid" };
+  const create = (name, ...flags) => tfwalk(["token", "create", name, "--projects", "*", "--read", ...flags], { env });
+  expect((await create("here")).stderr).toContain("not sent to TFWALK_SERVER");
+  expect(await create("there", "--state", scratchDirectory())).toMatchObject({ exitCode: 0, stderr: "" });
+});
+
 async function open(createStore) {
   const state = scratchDirectory();
   const { options, execute } = await createStore(state);
@@ -263,7 +271,8 @@ function teamsSuite(createStore) {
     });
     expect(await statuses((await create("ci", "--send", "--shared")).stdout)).toEqual([403, 403]);
     expect((await create("pay", "--read")).stderr).toContain("--rotate");
-    const { stdout: second } = await create("pay", "--read", "--send", "--rotate");
+    const { stdout: second, stderr: hint } = await create("pay", "--read", "--send", "--rotate");
+    expect(hint).toMatch(/tfwalk token revoke pay --older (--state \S+|--database URL)$/);
     expect([await statuses(first), await statuses(second)].flat()).toEqual([200, 200, 200, 200]);
     const { stdout: listed } = await token("list");
     expect(listed).toMatch(/^ci +send .*\npay +read, send +\S+ +pay\/\* +team=pay\npay /m);

@@ -1,6 +1,7 @@
 import { printable, tellUser } from "@tfwalk/host/terminal";
 import { counted } from "@tfwalk/model/phrase";
 import { type History, openHistory } from "@tfwalk/store/history";
+import { quote } from "shlex";
 import { asJson, print } from "./report-output.ts";
 import type { CreateFlags, StoreFlags } from "./token.ts";
 
@@ -9,11 +10,22 @@ async function inStore({ state, database }: StoreFlags, work: (history: History)
   await work(history).finally(() => history.close());
 }
 
+/** A database's URL can hold a password, so it is not repeated. */
+function storeFlagsOf({ state, database }: StoreFlags): string {
+  if (database) return " --database URL";
+  return state ? ` --state ${quote(state)}` : "";
+}
+
 export const create = (name: string, flags: CreateFlags): Promise<void> =>
   inStore(flags, async (history) => {
     const { projects, read = false, send = false, attribute: attributes = {} } = flags;
     await print(`${await history.createToken({ name, projects, read, send, attributes }, flags)}\n`);
-    if (flags.rotate) tellUser(`the older token works until you run: tfwalk token revoke ${name} --older`);
+    if (flags.rotate)
+      tellUser(`the older token works until you run: tfwalk token revoke ${name} --older${storeFlagsOf(flags)}`);
+    if (process.env.TFWALK_SERVER && !flags.state && !flags.database)
+      tellUser(
+        `the token was saved in ${history.name}, not sent to TFWALK_SERVER. If the server keeps its history elsewhere, create the token with the server's --state or --database`,
+      );
   });
 
 export const list = (flags: StoreFlags & { json?: boolean }): Promise<void> =>
