@@ -95,7 +95,7 @@ describeWith(["chromium"], "the page of serve", () => {
 
   it("opens a run, a span and a job, each at an address of its own", async () => {
     const page = await open("/runs?result=failure");
-    const [run] = (await example.json("/api/runs?result=failure")).runs;
+    const [run] = (await example.json("/api/runs?result=failure&project=shop/live/database")).runs;
     await link(page, "shop/live/database apply").click();
     await eventually(() => texts(page, "#findings b")).toContain(run.finding.title);
     expect(await link(page, "Trace").getAttribute("href")).toBe(`https://traces.example/${run.traceId}`);
