@@ -9,6 +9,12 @@ import { build, transform } from "esbuild";
  */
 const ENTRIES = ["services/cli/src/quick-program.ts", "services/wrapper/src/tracer.ts"];
 
+/** esbuild writes each `import()` with `require`, even beside a variable of that name, as web-tree-sitter has. */
+async function asScript(text) {
+  const { code } = await transform(text, { format: "cjs", supported: { "dynamic-import": false } });
+  return `const requireOfScript = require;${code.replaceAll("__toESM(require(", "__toESM(requireOfScript(")}`;
+}
+
 /** Takes esbuild's options for the program, and gives the plugin by which the program uses the scripts. */
 export async function buildScripts(options) {
   const root = options.absWorkingDir;
@@ -22,10 +28,9 @@ export async function buildScripts(options) {
     banner: {},
     write: false,
   });
-  const asScript = { format: "cjs", supported: { "dynamic-import": false } };
   mkdirSync(options.outdir, { recursive: true });
   for (const { path: file, text, contents } of outputFiles)
-    writeFileSync(file, file.endsWith(".cjs") ? (await transform(text, asScript)).code : contents);
+    writeFileSync(file, file.endsWith(".cjs") ? await asScript(text) : contents);
 
   const plugin = {
     name: "cached-scripts",

@@ -85,8 +85,13 @@ describeWith(["alertmanager"], "notices posted straight to Alertmanager", () => 
 
   it("are there again after it restarts, with the same start, until they resolve", async () => {
     const alertmanager = await startAlertmanager((await startReceiver()).url, quick);
-    const webhook = { url: `${alertmanager.url}/api/v2/alerts`, format: "alertmanager", remindMs: 200 };
-    const notifier = openNotifier({ writeLine: () => {}, webhook });
+    const webhook = {
+      projects: ["*"],
+      url: `${alertmanager.url}/api/v2/alerts`,
+      format: "alertmanager",
+      remindMs: 200,
+    };
+    const notifier = openNotifier({ writeLine: () => {}, webhooks: [webhook] });
     onTestFinished(() => notifier.close(0));
     const starts = async () => (await alertmanager.alerts()).map(({ labels, startsAt }) => [labels.alert_id, startsAt]);
     notifier.notify([{ ...firing, alertId: "over" }, firing, { ...resolved, alertId: "over" }], Date.now());
@@ -103,8 +108,8 @@ describeWith(["alertmanager"], "notices posted straight to Alertmanager", () => 
   it("are heard even when they resolve within group_wait, and then end within a minute", async () => {
     const slack = await startReceiver();
     const alertmanager = await startAlertmanager(slack.url, quick);
-    const webhook = { url: `${alertmanager.url}/api/v2/alerts`, format: "alertmanager" };
-    const notifier = openNotifier({ writeLine: () => {}, webhook });
+    const webhook = { projects: ["*"], url: `${alertmanager.url}/api/v2/alerts`, format: "alertmanager" };
+    const notifier = openNotifier({ writeLine: () => {}, webhooks: [webhook] });
     onTestFinished(() => notifier.close(0));
     const firedMs = Date.now();
     notifier.notify([firing, resolved], firedMs);
