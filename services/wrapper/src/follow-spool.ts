@@ -67,7 +67,7 @@ export async function followSpool(spool: Spool, command: WrappedCommand, tracing
 
   const exit = await command.exit;
   await poll();
-  while (exit.interrupted && shimmed.size > 0 && Date.now() - exit.atMs < STRAGGLER_WAIT_MS) {
+  while (exit.interrupted && spool.hasShimLogs && Date.now() - exit.atMs < STRAGGLER_WAIT_MS) {
     await sleep(POLL_MS);
     await poll();
   }

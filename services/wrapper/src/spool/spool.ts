@@ -92,8 +92,13 @@ export class Spool {
     for (const kind of ["log", "marks"] as const) rmSync(this.file(id, kind), { force: true });
   }
 
+  /** A shim makes its log before it starts Terraform, and on a busy machine tells of that start much later. */
+  get hasShimLogs(): boolean {
+    return this.ids("log").some((id) => id !== SHARED);
+  }
+
   get isEmpty(): boolean {
-    return statSync(this.file(SHARED, "log")).size === 0 && this.ids("start").length === 0;
+    return statSync(this.file(SHARED, "log")).size === 0 && !this.hasShimLogs;
   }
 
   put<K extends keyof Records>(id: string, kind: K, record: Records[K]): void {
