@@ -6,6 +6,8 @@ import type { liveAnswers } from "./live-answers.ts";
 
 /** The stages' thread may be storing a large run. */
 const ANSWER_MS = 10_000;
+/** To describe every run costs the stages' thread more than a turn, and the intake asks for each run that begins. */
+const RECENT_MS = 1000;
 
 const late = () => AbortSignal.timeout(ANSWER_MS);
 
@@ -16,13 +18,21 @@ export function withSentRuns(
   sentSpans: (runId: string) => Promise<Span[]>,
 ): LiveSource {
   const ask = askingOnSocket<ReturnType<typeof liveAnswers>>(key);
+  const publish = () => ask("published", [], late());
+  let recent: { publication: ReturnType<typeof publish>; atMs: number } | undefined;
+  function recentlyPublished() {
+    const nowMs = performance.now();
+    if (!recent || nowMs - recent.atMs > RECENT_MS) recent = { publication: publish(), atMs: nowMs };
+    return recent.publication;
+  }
   return {
     async runs() {
-      const [runs, published] = await Promise.all([own.runs(), ask("published", [], late())]);
+      const [runs, published] = await Promise.all([own.runs(), publish()]);
       return published?.runs.length ? viewOf([...published.runs, ...runs.map(withoutHolder)]) : runs;
     },
     async unfinished(options) {
-      const [unfinished, published] = await Promise.all([own.unfinished(options), ask("published", [], late())]);
+      const publication = options.fresh ? publish() : recentlyPublished();
+      const [unfinished, published] = await Promise.all([own.unfinished(options), publication]);
       if (!published) return unfinished;
       const others = unfinished.runs.filter(({ id }) => !published.runs.some((run) => run.id === id));
       return { commands: [...unfinished.commands, ...published.commands], runs: [...published.runs, ...others] };

@@ -2,6 +2,7 @@
 // A run that is stored with spans missing goes on waiting there, and is stored again when more of it has come.
 import { DAY_MS, isSuperseded, type Span, type SpanBatch } from "@tfwalk/model";
 import { encodeLines } from "@tfwalk/trace/otlp";
+import pLimit from "p-limit";
 import { batchesIn, pack } from "../chunks.ts";
 import { inSlices, ROWS_AT_ONCE } from "../database/slices.ts";
 import type { Db, Store } from "../database/store.ts";
@@ -13,6 +14,8 @@ import { insertRun, putJob } from "./put.ts";
 
 /** No longer than maintenance.ts keeps what has arrived. */
 const KEPT_WAITING_MS = 7 * DAY_MS;
+/** Storing a run is a dozen short waits, for the database and for zlib. */
+const RUNS_AT_ONCE = 8;
 
 async function* arrivedBefore(db: Db, runId: string): AsyncGenerator<SpanBatch> {
   for (let after = 0; ; ) {
@@ -153,12 +156,14 @@ export async function addSpans(store: Store, batches: readonly SpanBatch[]): Pro
   }
 
   const [stored, open]: [string[], Awaited<ReturnType<typeof waitingRow>>[]] = [[], []];
-  for (const [id, own] of byRun) {
+  async function add(id: string, own: SpanBatch[]): Promise<void> {
     const mayBeOver = partial.get(id) === PARTIAL_PAIRS.lacking || own.some(({ spans }) => spans.some(isRoot));
     const run = mayBeOver ? await assemble(store.db, id, own) : undefined;
     if (!run) open.push(await waitingRow(id, own));
     else if (await finish(store, id, own, run)) stored.push(id);
   }
+  const limit = pLimit(RUNS_AT_ONCE);
+  await Promise.all([...byRun].map(([id, own]) => limit(add, id, own))).finally(limit.clearQueue);
   for (const rows of inSlices(open)) await store.write((db) => db.insertInto("arriving_spans").values(rows).execute());
   return stored;
 }
