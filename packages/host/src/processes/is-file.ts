@@ -16,8 +16,10 @@ function startShell() {
   const started = spawn("/bin/sh", ["-c", LOOK], { cwd: "/", env, detached: true, stdio: ["pipe", "pipe", "ignore"] });
   const { stdin, stdout } = started as NonNullable<typeof shell>;
   started.on("error", () => {}).unref();
-  stdin?.on("error", () => {}).unref();
-  stdout?.unref().on("data", (answers: Buffer) => {
+  // In the executable it is no socket, and keeps no process alive.
+  stdin?.on("error", () => {}).unref?.();
+  stdout?.unref();
+  stdout?.on("data", (answers: Buffer) => {
     for (const answer of answers.toString()) waiting.shift()?.(answer === "y");
   });
   return started as NonNullable<typeof shell>;
