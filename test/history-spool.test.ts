@@ -2,10 +2,10 @@
 import { readdirSync, readFileSync, rmSync, utimesSync } from "node:fs";
 import path from "node:path";
 import { historyFile } from "@tfwalk/store/history/record";
-import Database from "libsql";
 import { split } from "shlex";
 import { expect, it, onTestFinished } from "vitest";
 import { startFakeBackend } from "./support/fake-backend.ts";
+import { connectSqlite } from "./support/history-stores.ts";
 import { OWN_LOGS } from "./support/log-files.ts";
 import { spansOf } from "./support/spans.ts";
 import { tinyLog } from "./support/tiny-log.ts";
@@ -51,9 +51,8 @@ it("takes the run that was recorded last as the latest, and keeps it in history 
 it("explains a run that history could not take, gives no verdict on an older one, and stores it in its place", async () => {
   const { state, run, projects, spool } = machine();
   await run(["trace", "tokyo.log", "--project", "first"]);
-  const holder = new Database(historyFile(state));
+  const holder = connectSqlite(historyFile(state));
   onTestFinished(() => void holder.close());
-  holder.exec("pragma busy_timeout = 10000");
   holder.exec(
     "create trigger refuse before insert on runs when new.project = 'second' begin select raise(fail, 'no'); end",
   );

@@ -16,9 +16,8 @@ import { gunzipSync } from "node:zlib";
 import { historyFile } from "@tfwalk/store/history/record";
 import { range } from "d3-array";
 import { execa } from "execa";
-import Database from "libsql";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { copyOfStore } from "./support/history-stores.ts";
+import { connectSqlite, copyOfStore } from "./support/history-stores.ts";
 import { OWN_LOGS } from "./support/log-files.ts";
 import { startProcess } from "./support/pipeline.ts";
 import { itWith, program } from "./support/programs.ts";
@@ -41,8 +40,7 @@ function machine(cwd = scratchDirectory()) {
   }
   /** Another program's connection. */
   function connect() {
-    const database = new Database(historyFile(state));
-    database.exec("pragma busy_timeout = 10000");
+    const database = connectSqlite(historyFile(state));
     onTestFinished(() => void database.close());
     return database;
   }

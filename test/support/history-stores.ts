@@ -7,10 +7,13 @@ import { execa } from "execa";
 import Database from "libsql";
 import { program } from "./find-program.ts";
 
+/** Waits for a tfwalk that is writing. By default SQLite fails at once. */
+export const connectSqlite = (file) => new Database(file, { timeout: 10_000 });
+
 export function sqliteStore(state) {
   const file = historyFile(state);
   function execute(statement) {
-    const database = new Database(file);
+    const database = connectSqlite(file);
     database.exec(statement);
     database.close();
   }

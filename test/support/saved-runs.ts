@@ -2,15 +2,14 @@ import { existsSync, readFileSync } from "node:fs";
 import { brotliDecompressSync } from "node:zlib";
 import { historyFile } from "@tfwalk/store/history/record";
 import { tracesToImport } from "@tfwalk/store/history/spool/files";
-import Database from "libsql";
+import { connectSqlite } from "./history-stores.ts";
 import { runsOf, spansOf } from "./spans.ts";
 
 /** The run spans in a state directory, stored or waiting to be, in the order in which they began. */
 export function savedRuns(state) {
   const texts = tracesToImport(state).map(({ file }) => readFileSync(file, "utf8"));
   if (existsSync(historyFile(state))) {
-    const database = new Database(historyFile(state));
-    database.exec("pragma busy_timeout = 10000");
+    const database = connectSqlite(historyFile(state));
     for (const { chunk } of database.prepare("select chunk from spans").all())
       texts.push(String(brotliDecompressSync(chunk)));
     database.close();
