@@ -1,6 +1,5 @@
 // The certificate that serve speaks TLS with. Its files are read again and again, since a renewal replaces them.
 import { createPrivateKey, X509Certificate } from "node:crypto";
-import type { Server } from "node:https";
 import { createSecureContext } from "node:tls";
 import { type Log, messageOf } from "@tfwalk/host";
 import { readPem } from "@tfwalk/stream";
@@ -47,16 +46,25 @@ const pemOf = ({ tlsCert, tlsKey }: ServeOptions): Certificate["pem"] => ({
 
 export const readCertificate = (options: ServeOptions): Certificate => certificateOf(pemOf(options), options);
 
-/** While the files are wrong, as they are between the two writes of a renewal, the last good certificate stays. */
-export function keepRenewed(server: Server, first: Certificate, options: ServeOptions, log: Log): void {
+/**
+ * While the files are wrong, as they are between the two writes of a renewal, the last good certificate stays.
+ * @returns what stops it.
+ */
+export function keepRenewed(
+  first: Certificate,
+  use: (renewed: Certificate) => Promise<void>,
+  options: ServeOptions,
+  log: Log,
+): () => void {
   let [inUse, told] = [first, ""];
-  function look(): void {
+  async function look(): Promise<void> {
     let problem = "";
     try {
       const pem = pemOf(options);
       if (pem.cert !== inUse.pem.cert || pem.key !== inUse.pem.key) {
-        inUse = certificateOf(pem, options);
-        server.setSecureContext(pem);
+        const renewed = certificateOf(pem, options);
+        await use(renewed);
+        inUse = renewed;
         log.info(`Loaded the new --tls-cert, which is valid until ${inUse.leaf.validTo}.`);
       }
     } catch (error) {
@@ -68,6 +76,7 @@ export function keepRenewed(server: Server, first: Certificate, options: ServeOp
     if (problem && problem !== told) log.warn(problem.trim());
     told = problem;
   }
-  look();
-  setInterval(look, LOOK_EVERY_MS).unref();
+  void look();
+  const timer = setInterval(look, LOOK_EVERY_MS).unref();
+  return () => clearInterval(timer);
 }

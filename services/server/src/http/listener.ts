@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { createServer, type RequestListener } from "node:http";
+import { createServer, type RequestListener, type Server } from "node:http";
 import { createServer as createTlsServer } from "node:https";
 import { type AddressInfo, isIPv6 } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -23,12 +23,21 @@ export interface Listener {
   drain(): Promise<void>;
 }
 
-function serverOf(answer: RequestListener, certificate: Certificate | undefined, options: ServeOptions, log: Log) {
+async function open(answer: RequestListener, host: string, port: number, certificate?: Certificate): Promise<Server> {
   const limits = { headersTimeout: HEADERS_MS, requestTimeout: REQUEST_MS, connectionsCheckingInterval: 1000 };
-  if (!certificate) return createServer(limits, answer);
-  const server = createTlsServer({ ...limits, ...certificate.pem, handshakeTimeout: HEADERS_MS }, answer);
-  keepRenewed(server, certificate, options, log);
+  const server = certificate
+    ? createTlsServer({ ...limits, ...certificate.pem, handshakeTimeout: HEADERS_MS }, answer)
+    : createServer(limits, answer);
+  await once(server.listen(port, host), "listening").catch((error) => {
+    throw new Error(`Cannot listen on ${host}, port ${port}: ${reasonOf(error)}. See --host and --port.`);
+  });
   return server;
+}
+
+/** Frees the port at once, and gives the answers that are under way some time. */
+async function close(server: Server, graceMs: number): Promise<void> {
+  await Promise.race([once(server.close(), "close"), sleep(graceMs)]);
+  server.closeAllConnections();
 }
 
 /** By its address, since `localhost` can lead to another user's listener. Not so under TLS, where that has no key. */
@@ -38,18 +47,21 @@ const localName = (address: string, leaf: Certificate["leaf"] | undefined): stri
 export async function listen(answer: RequestListener, options: ServeOptions, log: Log): Promise<Listener> {
   const { host } = options;
   const certificate = options.tlsCert ? readCertificate(options) : undefined;
-  const server = serverOf(answer, certificate, options, log);
-  await once(server.listen(options.port, host), "listening").catch((error) => {
-    throw new Error(`Cannot listen on ${host}, port ${options.port}: ${reasonOf(error)}. See --host and --port.`);
-  });
+  let server = await open(answer, host, options.port, certificate);
   const { address, port } = server.address() as AddressInfo;
+  // A new server takes over the port, since the executable's runtime cannot change the certificate of one that runs.
+  async function renew(renewed: Certificate): Promise<void> {
+    void close(server, REQUEST_MS);
+    server = await open(answer, address, port, renewed);
+  }
+  const stopRenewing = certificate && keepRenewed(certificate, renew, options, log);
   const urlOf = (name: string) => `${certificate ? "https" : "http"}://${isIPv6(name) ? `[${name}]` : name}:${port}`;
   return {
     url: urlOf(host),
     origin: new URL(urlOf(localName(address, certificate?.leaf))).origin,
-    async drain() {
-      await Promise.race([once(server.close(), "close"), sleep(DRAIN_MS)]);
-      server.closeAllConnections();
+    drain() {
+      stopRenewing?.();
+      return close(server, DRAIN_MS);
     },
   };
 }
