@@ -3,7 +3,7 @@
 import type { LiveAlert, LiveWork, SourceRun } from "@tfwalk/model/live-view";
 import { clockOf, openWorkOf, stateHashOf, type TracedRun } from "@tfwalk/trace";
 import { type AlertFinding, labelsOf, lateNow, together, usualOf } from "@tfwalk/trace/alerts";
-import { firingIn } from "@tfwalk/trace/alerts/watch";
+import { standingIn } from "@tfwalk/trace/alerts/watch";
 import { type OpenWork, type RunProgress, viewApply, viewProgress, type WorkingVertex } from "@tfwalk/trace/walks";
 
 /** As its tracer tells it to a viewer, which passes on no profile. */
@@ -61,7 +61,7 @@ function itemOf(work: Work, run: TracedRun, view: OpenWork, stalls: AlertFinding
 
 /** A stall is told as it stands now, since the work that its notice named may have ended. */
 function alertsOf({ watch }: TracedRun, stalls: AlertFinding[][] | undefined): LiveAlert[] {
-  const others = firingIn(watch).filter(({ kind }) => !stalls || kind !== "stalled");
+  const others = standingIn(watch).filter(({ kind }) => !stalls || kind !== "stalled");
   return [...others, ...(stalls ?? []).map(together)].map(({ kind, summary, spanId, firedUs }) => ({
     kind,
     summary,

@@ -91,6 +91,15 @@ export function firingIn(watch: Watch): Notice[] {
   return [...watch.ledger.alerts.values()].filter((notice) => notice.status === "firing");
 }
 
+/** The same, for a viewer. A provider's alert goes on firing for a while after it is ready, and then says so. */
+export function standingIn({ ledger, inits }: Watch): Notice[] {
+  return [...ledger.alerts].flatMap(([key, notice]) => {
+    if (notice.status !== "firing") return [];
+    const episode = inits.episodes.get(key);
+    return episode?.open.size === 0 ? { ...notice, summary: episode.ending } : notice;
+  });
+}
+
 /** For alerts that people were told had been resolved, and have not. `occasion` makes their new ids. */
 export function fireAgain({ ledger }: Watch, told: Notice[], occasion: string): Notice[] {
   return [...ledger.alerts].flatMap(([key, notice]) => {

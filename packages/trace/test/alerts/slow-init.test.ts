@@ -1,4 +1,5 @@
 import { expect, it } from "vitest";
+import { standingIn } from "../../src/alerts/watch.ts";
 import { scene, TRACE_ID, us } from "./scene.ts";
 
 const AWS = { "terraform.provider": "aws" };
@@ -54,6 +55,17 @@ it("holds each provider to its own threshold", () => {
   expect(run.notices.map((n) => n.details.provider)).toEqual(["constructor"]);
   run.heartbeat(30, { inits });
   expect(run.notices.map((n) => n.details.provider)).toEqual(["constructor", "aws"]);
+});
+
+it("shows a viewer that a provider is ready, while its alert still fires", () => {
+  const run = scene();
+  const shown = () => standingIn(run.watch()).map(({ summary }) => summary);
+  run.heartbeat(16, starting("i", 0));
+  expect(shown()).toEqual(["Provider aws is not ready after 15s: in launch"]);
+  finishLaunch(run, "i", 0, 20);
+  expect(shown()).toEqual(["Provider aws was ready after 20s"]);
+  run.heartbeat(35);
+  expect(shown()).toEqual([]);
 });
 
 it("tells once of a provider that is relaunched for each walk and alias, and marks every launch", () => {
