@@ -72,7 +72,8 @@ describeWith(["terraform"], "the live runs of a machine", () => {
       "running",
       expect.stringContaining("terraform_data.held"),
     ]);
-    expect((await reportOf("--live")).map(({ id }) => id)).toEqual([stuck.id, waiting.id]);
+    const both = JSON.parse((await run("report", "--live", "--json")).stdout);
+    expect([both.job, both.runs.map(({ id }) => id)]).toEqual([undefined, [stuck.id, waiting.id]]);
     const bare = await run("report");
     expect([bare.stdout, bare.stderr]).toEqual([
       expect.stringContaining("validate"),

@@ -19,6 +19,8 @@ export interface ExplainOptions {
   run?: number;
   /** The runs are of several files that were named as one job. */
   together?: boolean;
+  /** The runs are those that happen to be going on, so they are a job only if they say so. */
+  live?: boolean;
   warn: TellUser;
 }
 
@@ -56,7 +58,8 @@ export async function explain(runs: RunTree[], options: ExplainOptions) {
   const reports = analyses.map(({ report }) => report);
   for (const question of options.questions ?? []) checkAnswered(question, reports);
   const together = options.run === undefined ? jobOf(runs, options.together ?? false) : undefined;
-  const job = together && analyseJob(together, analyses);
+  const isJob = together && (!options.live || together.id || together.span);
+  const job = isJob ? analyseJob(together, analyses) : undefined;
   const json: Report = { version: REPORT_VERSION, job, runs: own.map(({ report }) => report) };
   return { analyses, reports, job, json };
 }
