@@ -53,7 +53,7 @@ export {
 export { isPromptStep, promptUs, waitUs } from "./prompt.ts";
 export type { Sink } from "./sink.ts";
 export type { PlannedStep, Span, SpanBatch, SpanEvent, SpanReference, SpanType } from "./span.ts";
-export { mayBeApplied, stepsToApply } from "./span.ts";
+export { mayBeApplied, SPAN_TYPE, stepsToApply } from "./span.ts";
 export { isSuperseded, spanIdOf } from "./span-id.ts";
 export { STEP_PARTS, type Step, type StepPart, stepFacts } from "./steps.ts";
 export { ciUrlOf, TRACE_ID_MARK, traceLink, webLink } from "./trace-link.ts";

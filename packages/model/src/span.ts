@@ -35,11 +35,13 @@ export interface PlannedStep {
   after: number[];
 }
 
+export const SPAN_TYPE = "terraform.span.type";
+
 /** A finished span. Times are whole microseconds since the Unix epoch; docs/reference/spans.md lists the attributes. */
 export interface Span extends SpanReference {
   parentSpanId?: string;
   name: string;
-  /** Exported as the attribute `terraform.span.type`. */
+  /** Exported as the attribute `SPAN_TYPE`. */
   type: SpanType;
   startUs: number;
   endUs: number;

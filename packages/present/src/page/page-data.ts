@@ -3,7 +3,7 @@ import type { Finding, Fix, SpanRef } from "@tfwalk/analysis/report-types";
 import { victimsOf } from "@tfwalk/analysis/rules";
 import { type Interval, lengthOf, levels, merge, spanRefOf } from "@tfwalk/analysis/run";
 import { isUnfinished, isWorker, kindOf, numberOf, outcomeOf, type TreeSpan } from "@tfwalk/analysis/run/span-tree";
-import { type AnyAttributes, ignoreLaterKind, isThrottled } from "@tfwalk/model";
+import { type AnyAttributes, ignoreLaterKind, isThrottled, SPAN_TYPE } from "@tfwalk/model";
 import { duration, joined, Phrase } from "@tfwalk/model/phrase";
 import { group } from "d3-array";
 import type { Analysis } from "../report/analyse.ts";
@@ -27,7 +27,6 @@ const PATH_ROWS = 15;
 const TABLE_ROWS = 8;
 /** A chart and a table show these events of the run. */
 const SHOWN_ELSEWHERE = ["usage", "process_usage"];
-const SPAN_TYPE = "terraform.span.type";
 const NO_FACTS = ["terraform.log.line", "terraform.queued_ms", SPAN_TYPE];
 
 const words = (text: Phrase | string): PageText => (text instanceof Phrase ? text.parts : [text]);

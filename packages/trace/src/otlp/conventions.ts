@@ -2,7 +2,6 @@
 import type { Span, SpanType } from "@tfwalk/model";
 
 export const SCOPE_NAME = "tfwalk";
-export const SPAN_TYPE = "terraform.span.type";
 export const STATUS_ERROR = 2;
 
 const KIND_INTERNAL = 1;

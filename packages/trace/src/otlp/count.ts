@@ -1,5 +1,5 @@
 // Counts the spans of a request without checking or building them, which is nearly all the cost of reading one.
-import { SPAN_TYPE } from "./conventions.ts";
+import { SPAN_TYPE } from "@tfwalk/model";
 import { unpackDetail } from "./detail.ts";
 
 // biome-ignore lint/suspicious/noExplicitAny: unchecked JSON, which is only counted

@@ -1,5 +1,12 @@
-import type { AttributeValue, ResourceAttributes, Span, SpanBatch, SpanType } from "@tfwalk/model";
-import { SPAN_TYPE, STATUS_ERROR } from "./conventions.ts";
+import {
+  type AttributeValue,
+  type ResourceAttributes,
+  SPAN_TYPE,
+  type Span,
+  type SpanBatch,
+  type SpanType,
+} from "@tfwalk/model";
+import { STATUS_ERROR } from "./conventions.ts";
 import { DETAIL_VERSION, type Detail, unpackDetail } from "./detail.ts";
 import {
   checked,

@@ -1,6 +1,13 @@
 // OTLP/JSON, written straight as text, so that tracing to a file loads no SDK and builds no second tree of objects.
-import type { AnyAttributes, AttributeValue, Span, SpanBatch, SpanEvent } from "@tfwalk/model";
-import { SCOPE_NAME, SPAN_TYPE, STATUS_ERROR, spanKind } from "./conventions.ts";
+import {
+  type AnyAttributes,
+  type AttributeValue,
+  SPAN_TYPE,
+  type Span,
+  type SpanBatch,
+  type SpanEvent,
+} from "@tfwalk/model";
+import { SCOPE_NAME, STATUS_ERROR, spanKind } from "./conventions.ts";
 import { packDetail } from "./detail.ts";
 
 /** The Collector's file receiver cuts a line at 1 MiB, and the side field needs room too. */

@@ -2,8 +2,8 @@
 import { type HrTime, SpanKind, SpanStatusCode, TraceFlags } from "@opentelemetry/api";
 import { type Resource, resourceFromAttributes } from "@opentelemetry/resources";
 import type { ReadableSpan } from "@opentelemetry/sdk-trace-base";
-import type { Span, SpanBatch, SpanReference } from "@tfwalk/model";
-import { isCall, SCOPE_NAME, SPAN_TYPE } from "./conventions.ts";
+import { SPAN_TYPE, type Span, type SpanBatch, type SpanReference } from "@tfwalk/model";
+import { isCall, SCOPE_NAME } from "./conventions.ts";
 
 const instrumentationScope = { name: SCOPE_NAME };
 

@@ -7,8 +7,6 @@ import type { RedisConnection } from "@tfwalk/host/redis";
 export const TICK_MS = 400;
 /** Stands in the set of subscriptions for the list of runs. A run's id there asks for its spans. */
 export const ALL_RUNS = "*";
-/** Before a run's id, asks for the graph of its apply. */
-export const GRAPH_OF = "graph ";
 /** What no parser has renewed for this long is dropped. */
 export const KEPT_MS = 600_000;
 

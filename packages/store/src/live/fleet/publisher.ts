@@ -5,9 +5,10 @@ import type { RedisConnection } from "@tfwalk/host/redis";
 import type { SpanBatch } from "@tfwalk/model";
 import { LIVE_VERSION } from "@tfwalk/model/live-view";
 import { describeGraph } from "../describe.ts";
+import { GRAPH_OF } from "../graph-question.ts";
 import { unsentOf } from "../spans.ts";
 import { type HeldPartition, type Publication, RunTracker } from "../tracker.ts";
-import { ALL_RUNS, GRAPH_OF, KEPT_MS, keysOf, TICK_MS, timeOf } from "./keys.ts";
+import { ALL_RUNS, KEPT_MS, keysOf, TICK_MS, timeOf } from "./keys.ts";
 
 export type { HeldPartition };
 

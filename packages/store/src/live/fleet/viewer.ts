@@ -3,9 +3,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { RedisConnection } from "@tfwalk/host/redis";
 import type { ApplyGraph, Span, SpanBatch } from "@tfwalk/model";
 import type { LiveSource, SourceRun } from "@tfwalk/model/live-view";
+import { GRAPH_OF } from "../graph-question.ts";
 import { joinSpans } from "../join-spans.ts";
 import { DROPPED_AFTER_MS, type Published, readPublished, viewOf } from "../view.ts";
-import { ALL_RUNS, GRAPH_OF, KEPT_MS, keysOf, TICK_MS, timeOf } from "./keys.ts";
+import { ALL_RUNS, KEPT_MS, keysOf, TICK_MS, timeOf } from "./keys.ts";
 
 export { lockHolder } from "../view.ts";
 

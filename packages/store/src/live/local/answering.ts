@@ -5,8 +5,6 @@ import { connect, createServer, type Socket } from "node:net";
 import { text } from "node:stream/consumers";
 import { socketAddress } from "./files.ts";
 
-export const GRAPH_OF = "graph ";
-
 const MAX_VIEWERS = 64;
 const MAX_QUESTION_LENGTH = 64;
 /** A viewer that has not taken its answer by then is cut off. */

@@ -10,8 +10,9 @@ import { LIVE_VERSION, type LiveCommand } from "@tfwalk/model/live-view";
 import type { TracedRun } from "@tfwalk/trace";
 import pTimeout from "p-timeout";
 import { describeGraph, describeRun, ENDED_SHOWN_MS, isShown, type TrackedRun } from "../describe.ts";
+import { GRAPH_OF } from "../graph-question.ts";
 import { unsentOf } from "../spans.ts";
-import { answerOn, GRAPH_OF } from "./answering.ts";
+import { answerOn } from "./answering.ts";
 import { liveDirectory, removeFiles, type SpansAnswer, sweep } from "./files.ts";
 
 export interface PublisherOptions {

@@ -6,9 +6,10 @@ import type { LiveSource } from "@tfwalk/model/live-view";
 import { readTrace } from "@tfwalk/trace/otlp";
 import QuickLRU from "quick-lru";
 import type { PublishedRun } from "../describe.ts";
+import { GRAPH_OF } from "../graph-question.ts";
 import { joinSpans } from "../join-spans.ts";
 import { DROPPED_AFTER_MS, holderFor, LOST_AFTER_MS, type Published, readPublished, viewOf } from "../view.ts";
-import { ask, GRAPH_OF } from "./answering.ts";
+import { ask } from "./answering.ts";
 import { runsCutOff } from "./cut-off.ts";
 import { liveDirectory, removeFiles, type SavedPart, type SpansAnswer, stemsIn } from "./files.ts";
 
