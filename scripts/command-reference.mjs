@@ -2,10 +2,10 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { markdownTable } from "markdown-table";
 import { createProgram } from "../services/cli/src/commands/all.ts";
-import { EXAMPLES } from "../services/cli/src/flags/examples.ts";
 
 const PAGE = new URL("../docs/reference/commands.md", import.meta.url);
 const GENERATED = /(?<=<!-- Generated [^>]*>\n).*(?=<!-- End of )/s;
+const WORTH_A_LINK = 25;
 
 const program = createProgram();
 const help = program.createHelp();
@@ -53,44 +53,52 @@ for (const option of commands.flatMap((command) => command.options).filter(group
   shared.get(groupOf(option)).set(option.long, option);
 }
 
-/** Links to the groups that a command takes whole, and names the flags of those that it takes in part. */
+/** One flag can mean different things to different commands, so two options are the same only if their rows are. */
+const has = (command, option) => command.options.some((own) => rowOf(own).join() === rowOf(option).join());
+
+/** The command whose table describes an option that is in no group: the first that has it, unless it takes only a few words. */
+const homeOf = (option, command) =>
+  option.description.length < WORTH_A_LINK ? command : commands.find((first) => has(first, option));
+
+/** Links to the options that are described elsewhere: a group that the command takes whole, or else each flag. */
 function sharedFlagsOf(command) {
-  const parts = [...shared].flatMap(([group, all]) => {
-    const taken = command.options.filter((option) => groupOf(option) === group);
-    if (taken.length === all.size) return [`the ${link(group, group)}`];
-    return taken.map((option) => link(code(option.long), group));
-  });
-  return parts.length > 0 && `It also takes ${list.format(parts)}.`;
+  const groups = [...shared.keys()].filter(
+    (group) => command.options.filter((option) => groupOf(option) === group).length === shared.get(group).size,
+  );
+  const flags = command.options
+    .filter((option) => (groupOf(option) ? !groups.includes(groupOf(option)) : homeOf(option, command) !== command))
+    .map((option) => link(code(option.long), groupOf(option) ?? nameOf(homeOf(option, command))));
+  const parts = [
+    flags.length > 0 && list.format(flags),
+    groups.length > 0 && `the ${list.format(groups.map((group) => link(group.split(" ")[0], group)))} options`,
+  ].filter(Boolean);
+  return parts.length > 0 && `It takes ${parts.join(", and ")}.`;
 }
 
 function sectionOf(command) {
-  const examples = command.parent === program && EXAMPLES[command.name()];
   const rows = [
     ...command.registeredArguments.map((argument) => [code(termOf(argument)), sentence(argument.description)]),
-    ...command.options.filter((option) => !groupOf(option)).map(rowOf),
+    ...command.options.filter((option) => !groupOf(option) && homeOf(option, command) === command).map(rowOf),
   ];
   return [
     `### ${nameOf(command)}`,
     sentence(command.description()),
-    examples && ["```sh", ...examples, "```"].join("\n"),
-    rows.length > 0 && table([["Argument or flag", "Meaning"], ...rows]),
+    rows.length > 0 && table([["Option", "Meaning"], ...rows]),
     sharedFlagsOf(command),
   ];
 }
 
 const blocks = [
   "## The commands",
-  table([
-    ["Command", "Purpose"],
-    ...commands
-      .filter((command) => command.parent === program)
-      .map((command) => [link(code(command.name()), nameOf(command)), sentence(command.description())]),
-  ]),
+  commands
+    .filter((command) => command.parent === program)
+    .map((command) => link(code(command.name()), nameOf(command)))
+    .join(" · "),
   ...commands.flatMap(sectionOf),
   "## Shared options",
   ...[...shared].flatMap(([group, all]) => [
     `### ${group}`,
-    table([["Flag", "Meaning"], ...[...all.values()].map(rowOf)]),
+    table([["Option", "Meaning"], ...[...all.values()].map(rowOf)]),
   ]),
 ];
 
