@@ -35,8 +35,12 @@ export const headline = ({ runs, totalMs, failed }: TimeSpent): string =>
     ? "No stored run matches"
     : `${counted(runs, "run")} took ${hours(totalMs)}, and ${failed > 0 ? failed.toLocaleString("en") : "none"} failed`;
 
-export const periodBefore = (spent: TimeSpent): string =>
-  `The period before ${spent.beforeMs > 0 ? `took ${hours(spent.beforeMs)}, so this is ${change(spent)}` : "has no runs"}.`;
+export function periodBefore({ totalMs, beforeMs }: TimeSpent): string {
+  if (beforeMs <= 0) return "The period before has no runs.";
+  const points = Math.round((100 * Math.abs(totalMs - beforeMs)) / beforeMs);
+  const than = `${points.toLocaleString("en")}% ${totalMs > beforeMs ? "more" : "less"} than`;
+  return `The total is ${points === 0 ? "about the same as" : than} the ${hours(beforeMs)} of the period before.`;
+}
 
 export const TITLES = { failures: "Failures, by cause", fixes: "Fixes, by estimated saving" };
 
