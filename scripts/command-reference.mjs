@@ -72,7 +72,7 @@ function sharedFlagsOf(command) {
     flags.length > 0 && list.format(flags),
     groups.length > 0 && `the ${list.format(groups.map((group) => link(group.split(" ")[0], group)))} options`,
   ].filter(Boolean);
-  return parts.length > 0 && `It takes ${parts.join(", and ")}.`;
+  return parts.length > 0 && parts.join(", and ");
 }
 
 function sectionOf(command) {
@@ -80,11 +80,12 @@ function sectionOf(command) {
     ...command.registeredArguments.map((argument) => [code(termOf(argument)), sentence(argument.description)]),
     ...command.options.filter((option) => !groupOf(option) && homeOf(option, command) === command).map(rowOf),
   ];
+  const others = sharedFlagsOf(command);
   return [
     `### ${nameOf(command)}`,
     sentence(command.description()),
     rows.length > 0 && table([["Option", "Meaning"], ...rows]),
-    sharedFlagsOf(command),
+    others && `It ${rows.length > 0 ? "also takes" : "takes"} ${others}.`,
   ];
 }
 
