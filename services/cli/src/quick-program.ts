@@ -1,6 +1,8 @@
 // The commands whose time is mostly that of starting, without the others. The package keeps their bytecode.
 import "@tfwalk/wrapper/inheritance";
+import { addDiffCommand } from "./commands/diff.ts";
 import { programWith } from "./commands/program-with.ts";
+import { addReportCommand } from "./commands/report.ts";
 import { addRunCommand } from "./commands/run.ts";
 import { addRunsCommand } from "./commands/runs.ts";
 import { addShimsCommand } from "./commands/shims.ts";
@@ -8,4 +10,4 @@ import { addTopCommand } from "./commands/top.ts";
 import { execute } from "./execute.ts";
 
 export const executeQuickly = (): Promise<void> =>
-  execute(programWith([addRunCommand, addShimsCommand, addRunsCommand, addTopCommand]));
+  execute(programWith([addRunCommand, addShimsCommand, addRunsCommand, addTopCommand, addReportCommand, addDiffCommand]));
