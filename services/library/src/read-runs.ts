@@ -1,4 +1,3 @@
-import { setFlagsFromString } from "node:v8";
 import { collectRuns, MAX_SPANS, type RunTree, tooManySpans } from "@tfwalk/analysis/run";
 import { tellUser } from "@tfwalk/host/terminal";
 import type { SpanBatch } from "@tfwalk/model";
@@ -6,12 +5,14 @@ import type { Input } from "@tfwalk/trace/input/input-bytes";
 import { type InputOptions, readSpans } from "@tfwalk/trace/input/read-spans";
 import { spanLimit } from "@tfwalk/trace/input/span-limit";
 
-/** From here on the heap is kept small. Below it, the collections would cost time and save little. */
-const MANY_SPANS = 200_000;
+interface RunsOptions extends InputOptions {
+  /** Is told how many spans have been read so far. */
+  onSpans?(count: number): void;
+}
 
 const isFile = (input: Input): input is string => typeof input === "string";
 
-async function* spansOf(inputs: Input[], options: InputOptions): AsyncGenerator<SpanBatch> {
+async function* spansOf(inputs: Input[], options: RunsOptions): AsyncGenerator<SpanBatch> {
   const distinct = [...new Set(inputs)];
   const limitFor = await spanLimit(distinct.filter(isFile), options, MAX_SPANS, tooManySpans);
   let count = 0;
@@ -21,17 +22,15 @@ async function* spansOf(inputs: Input[], options: InputOptions): AsyncGenerator<
       detail: "full",
       ...limitFor(isFile(input) ? input : "-"),
     })) {
-      const wereFew = count < MANY_SPANS;
       count += batch.spans.length;
-      // V8 would let the heap grow to twice what is live, or more.
-      if (wereFew && count >= MANY_SPANS && !options.guest) setFlagsFromString("--heap-growing-percent=40");
+      options.onSpans?.(count);
       yield batch;
     }
   }
 }
 
 /** The runs that have ended in these logs or saved traces. */
-export const readRuns = (inputs: Input[], options: InputOptions): Promise<RunTree[]> =>
+export const readRuns = (inputs: Input[], options: RunsOptions): Promise<RunTree[]> =>
   collectRuns(spansOf(inputs, options), {
     onOpenRuns(count) {
       const names = inputs.map((input) => (isFile(input) ? input : "the stream")).join(", ");

@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import type { Diff } from "@tfwalk/analysis/diff/diff-types";
 import type { RunTree } from "@tfwalk/analysis/run";
-import { readRuns } from "@tfwalk/library/read-runs";
 import { compare, notJudgedWarning, renderDiffMarkdown, renderDiffText } from "@tfwalk/present/diff";
 import { diffNotJudged } from "@tfwalk/present/trends";
 import type { DiffFlags } from "./diff.ts";
 import { annotateGate } from "./diff-annotations.ts";
+import { readFiles } from "./report-files.ts";
 import { asJson, print, terminalOptions } from "./report-output.ts";
 import { readStored } from "./report-stored.ts";
 import { isId } from "./stored-runs.ts";
@@ -14,7 +14,7 @@ import { isId } from "./stored-runs.ts";
 const NO_VERDICT = 3;
 
 const treesOf = (side: string, flags: DiffFlags): Promise<RunTree[]> =>
-  isId(side) ? readStored([side], flags, flags.job) : readRuns([side], flags);
+  isId(side) ? readStored([side], flags, flags.job) : readFiles([side], flags);
 
 async function diffOf(sides: string[], flags: DiffFlags): Promise<Diff> {
   const [before = "", after = ""] = sides;

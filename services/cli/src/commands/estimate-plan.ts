@@ -3,11 +3,11 @@ import { stat } from "node:fs/promises";
 import { text } from "node:stream/consumers";
 import type { Estimate } from "@tfwalk/analysis/estimate/estimate-types";
 import { runContext } from "@tfwalk/host/context/run-context";
-import { readRuns } from "@tfwalk/library/read-runs";
 import { whoseRun } from "@tfwalk/model/expected";
 import { estimateMarkdown, renderEstimate } from "@tfwalk/present/estimate";
 import { askEstimate, estimateOf } from "@tfwalk/store/query";
 import type { EstimateFlags } from "./estimate.ts";
+import { readFiles } from "./report-files.ts";
 import { asJson, print, terminalOptions } from "./report-output.ts";
 import { isId } from "./stored-runs.ts";
 
@@ -33,7 +33,7 @@ async function ofFile(file: string, flags: EstimateFlags): Promise<Estimate> {
     throw new Error(
       `${file} is a saved plan, not its log. After "tfwalk run -- terraform plan", run "tfwalk estimate" alone`,
     );
-  const plan = (await readRuns([file], flags)).findLast(({ span }) => span.attributes["terraform.command"] === "plan");
+  const plan = (await readFiles([file], flags)).findLast(({ span }) => span.attributes["terraform.command"] === "plan");
   if (!plan) throw new Error(`${file} has no plan`);
   const { project, parallelism } = flags;
   // A log does not say whose it is.

@@ -1,12 +1,12 @@
 import { stat } from "node:fs/promises";
 import { callLinesOf, type RunTree } from "@tfwalk/analysis/run";
 import { tellUser } from "@tfwalk/host/terminal";
-import { readRuns } from "@tfwalk/library/read-runs";
 import { addressCovers, excerptOf } from "@tfwalk/log/excerpt";
 import { openInput } from "@tfwalk/trace/input/input-bytes";
 import { readerOptionsOf } from "@tfwalk/trace/input/reader-settings";
 import { isSavedTrace } from "@tfwalk/trace/otlp";
 import type { ReportFlags } from "./report.ts";
+import { readFiles } from "./report-files.ts";
 import { print } from "./report-output.ts";
 
 /** The lines between which a run lies, where the log holds several one after another. */
@@ -26,7 +26,7 @@ export async function printLines(
   if (file === "-" || (await stat(file).catch(() => undefined))?.isFIFO()) {
     misuse("--lines reads the log twice, so it needs a file and not a pipe");
   }
-  const runs = await readRuns([file], flags);
+  const runs = await readFiles([file], flags);
   if ((flags.run ?? 0) > runs.length) misuse(`--run ${flags.run}: the last run is ${runs.length}`);
   const { head, chunks } = await openInput(file, () => {});
   if (isSavedTrace(head)) {

@@ -6,7 +6,6 @@ import type { JobReport, WhatIfQuestion } from "@tfwalk/analysis/report-types";
 import { type RunTree, unitOf } from "@tfwalk/analysis/run";
 import { reasonOf, tellUser } from "@tfwalk/host/terminal";
 import { explain } from "@tfwalk/library/explain";
-import { readRuns } from "@tfwalk/library/read-runs";
 import { fromHere, fromTopOfRepository } from "@tfwalk/library/source";
 import { renderJobText } from "@tfwalk/present/job";
 import { renderHtml } from "@tfwalk/present/page";
@@ -21,6 +20,7 @@ import {
 } from "@tfwalk/present/report";
 import { historyFile } from "@tfwalk/store/history/record";
 import type { ReportFlags } from "./report.ts";
+import { readFiles } from "./report-files.ts";
 import { printLines } from "./report-lines.ts";
 import { readLive, tellOfLive } from "./report-live.ts";
 import { asJson, print, terminalOptions } from "./report-output.ts";
@@ -78,7 +78,7 @@ async function runsToReport(files: string[], flags: ReportFlags, misuse: Misuse)
   for (const file of files) {
     if (html && (await isSameFile(file, html))) misuse("--html would overwrite the file to be read");
   }
-  return readRuns(files, flags);
+  return readFiles(files, flags);
 }
 
 /** Of the plans with changes that nothing here has applied. A report does not need a history, so it makes none. */

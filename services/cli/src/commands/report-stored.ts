@@ -1,10 +1,10 @@
 // `report ID`: runs from the history, of this machine or of a server.
 
 import { collectRuns, jobIdOf, type RunTree } from "@tfwalk/analysis/run";
-import { readRuns } from "@tfwalk/library/read-runs";
 import { tracesToImport } from "@tfwalk/store/history/spool/files";
 import type { ReaderSettings } from "@tfwalk/trace/input/reader-settings";
 import type { SourceFlags } from "../flags/history.ts";
+import { readFiles } from "./report-files.ts";
 import { underStrict } from "./stored-runs.ts";
 
 type Flags = SourceFlags & ReaderSettings;
@@ -25,11 +25,11 @@ export async function readLatest(flags: Flags, job = false): Promise<RunTree[]> 
     // A history that cannot be opened or written has left the latest runs in their saved traces.
     const files = tracesToImport(flags.state).map(({ file }) => file);
     if (!isHistoryLacking(error as Error) || files.length === 0) throw error;
-    const runs = await readRuns(files.slice(0, 1), flags);
+    const runs = await readFiles(files.slice(0, 1), flags);
     const jobId = job && runs.map(jobIdOf).findLast(Boolean);
     if (!jobId) return runs;
     const ofJob: RunTree[] = [];
-    for (const file of files) ofJob.push(...(await readRuns([file], flags)).filter((run) => jobIdOf(run) === jobId));
+    for (const file of files) ofJob.push(...(await readFiles([file], flags)).filter((run) => jobIdOf(run) === jobId));
     return ofJob.sort((a, b) => a.span.startUs - b.span.startUs);
   }
 }
