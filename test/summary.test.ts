@@ -199,7 +199,7 @@ it.each([
   ["normal", "-refresh=false -target:1a", ["skip_refresh", "raise_parallelism"]],
 ])("drops the advice to skip the refresh of %s, and no other, once %s does the same work", (before, after, left) => {
   const run = (mode, startedAtMs, savingsMs) => ({
-    ...{ project: "a", series: `a\tplan\t${mode}`, startedAtMs, comparable: true, tally: { savingsMs } },
+    ...{ project: "a", series: "a\tplan", mode, startedAtMs, comparable: true, tally: { savingsMs } },
   });
   const fixes = rankedFixes([run(before, 1, { skip_refresh: 9, raise_parallelism: 5 }), run(after, 2, {})]);
   expect(fixes.map(({ id }) => id)).toEqual(left);

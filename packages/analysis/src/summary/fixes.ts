@@ -5,42 +5,47 @@ import type { TalliedRun } from "./tally.ts";
 
 export type UnwordedFix = Omit<SummaryFix, "text" | "textParts" | "source">;
 
-type SeriesOf = (run: TalliedRun) => string;
+type ModeOf = (run: TalliedRun) => string;
 
-/** Runs with the same of both are of one kind. */
-const ownSeries: SeriesOf = (run) => run.series;
+/** Runs with the same of these three are of one kind. */
+const seriesOf = (run: TalliedRun): string => run.series;
+const ownMode: ModeOf = (run) => run.mode;
 const traitsOf = (run: TalliedRun) => run.tally?.traits;
 const startOf = (run: TalliedRun): number => run.startedAtMs;
 
 /** Whoever takes the advice to skip the refresh starts another series, whose mode has that flag. */
-const refreshedOrNot: SeriesOf = (run) => run.series.replace(/(?:normal| ?-refresh=false)$|-refresh=false /, "");
+const refreshedOrNot: ModeOf = ({ mode }) =>
+  mode
+    .split(" ")
+    .filter((flag) => flag !== "normal" && flag !== "-refresh=false")
+    .join(" ");
 
 /** By kind, when each of the runs began that would have shown a fix. */
-function witnessesAmong(runs: TalliedRun[], seriesOf: SeriesOf) {
+function witnessesAmong(runs: TalliedRun[], modeOf: ModeOf) {
   const able = runs.filter((run) => run.comparable && run.tally?.savingsMs);
   const timesOf = (own: TalliedRun[]) => ({
     all: own.map(startOf),
     merged: own.filter((run) => !run.proposed).map(startOf),
   });
-  return { seriesOf, byKind: rollup(able, timesOf, seriesOf, traitsOf) };
+  return { modeOf, byKind: rollup(able, timesOf, seriesOf, modeOf, traitsOf) };
 }
 
 /**
  * Since it was last advised, more runs of some kind have gone without it than ever did before. So one run will do
  * where every run had it, and a cause that comes and goes takes more. A pull request does not mend the default branch.
  */
-function isGone(advised: TalliedRun[], { seriesOf, byKind }: ReturnType<typeof witnessesAmong>): boolean {
+function isGone(advised: TalliedRun[], { modeOf, byKind }: ReturnType<typeof witnessesAmong>): boolean {
   const merged = advised.filter((run) => !run.proposed);
   const lastMs = max(advised, startOf) ?? 0;
-  return flatGroup(advised, seriesOf, traitsOf).some(([series, traits, own]) => {
-    const times = byKind.get(series)?.get(traits)?.[merged.length > 0 ? "merged" : "all"] ?? [];
+  return flatGroup(advised, seriesOf, modeOf, traitsOf).some(([series, mode, traits, own]) => {
+    const times = byKind.get(series)?.get(mode)?.get(traits)?.[merged.length > 0 ? "merged" : "all"] ?? [];
     const gaps = pairs([...own.map(startOf), lastMs], (a, b) => bisectLeft(times, b) - bisectRight(times, a));
     return times.length - bisectRight(times, lastMs) > Math.max(0, max(gaps) ?? 0);
   });
 }
 
 function fixesOfProject(project: string, runs: TalliedRun[]): UnwordedFix[] {
-  const usual = witnessesAmong(runs, ownSeries);
+  const usual = witnessesAmong(runs, ownMode);
   const all = runs.flatMap((run) => Object.entries(run.tally?.savingsMs ?? {}).map(([id, ms]) => ({ run, id, ms })));
   return groups(all, ({ id }) => id).flatMap(([id, same]) => {
     const [advised, savingMs] = [same.map(({ run }) => run), sum(same, ({ ms }) => ms)];

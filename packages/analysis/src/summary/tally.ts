@@ -35,8 +35,9 @@ export const openTally = (stored: unknown): Tally => SHAPE.safeParse(stored).dat
 export interface TalliedRun {
   id: string;
   project: string;
-  /** Equal for the runs of one series. It ends with their mode. */
+  /** Equal for the runs of one series, and of those that differ from it only in their mode. */
   series: string;
+  mode: string;
   /** Its value of what the runs are grouped by. */
   group: string;
   startedAtMs: number;

@@ -81,7 +81,7 @@ async function passedOnRetry({ db }: Store, filter: RunFilter): Promise<Set<stri
 }
 
 /** As one value, since a driver takes long over each that it reads. No stored text has a tab. */
-const SERIES = sql<string>`${sql.join(SERIES_FIELDS.map(sql.ref), sql` || '\t' || `)}`;
+const SERIES = sql<string>`${sql.join(SERIES_FIELDS.filter((field) => field !== "mode").map(sql.ref), sql` || '\t' || `)}`;
 
 /** Oldest first. */
 export async function talliedRuns(store: Store, filter: RunFilter, by: string): Promise<TalliedRun[]> {
@@ -90,6 +90,7 @@ export async function talliedRuns(store: Store, filter: RunFilter, by: string): 
   const rows = await filtered(store.db, filter)
     .query.select([
       SERIES.as("series"),
+      "mode",
       "project",
       "id",
       "result",
@@ -105,6 +106,7 @@ export async function talliedRuns(store: Store, filter: RunFilter, by: string): 
       id: row.id,
       project: row.project,
       series: row.series,
+      mode: row.mode,
       group: nameOf(row.value),
       startedAtMs: row.started_ms,
       durationMs: row.duration_ms,
