@@ -20,11 +20,11 @@ export function compareFindings(
 ) {
   if (Math.abs(changeMs) < noiseMs) return [];
   // With a report's own threshold, a finding that barely crossed it would look new.
-  const findingsOf = (measures: Measures) =>
-    rollup(findAll(measures, { enoughMs: noiseMs / 2 }), ([first]) => first as UnwordedFinding, keyOf);
+  const findingsOf = (measures: Measures, stakesOnly = false) =>
+    rollup(findAll(measures, { enoughMs: noiseMs / 2, stakesOnly }), ([first]) => first as UnwordedFinding, keyOf);
   const [side, slower, faster] =
     changeMs > 0 ? (["after", after, before] as const) : (["before", before, after] as const);
-  const others = findingsOf(faster);
+  const others = findingsOf(faster, true);
   const changed = [...findingsOf(slower)].flatMap(([key, finding]) => {
     const otherMs = others.get(key)?.stakeMs ?? 0;
     if (key === undefined || finding.stakeMs < otherMs || !standsOut(otherMs, finding.stakeMs, noiseMs)) return [];

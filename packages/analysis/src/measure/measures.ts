@@ -1,5 +1,6 @@
 import type { Part } from "../report-types.ts";
 import { lengthOf, toMs } from "../run/intervals.ts";
+import { once } from "../run/once.ts";
 import { promptMs, type RunTree, type WalkTree } from "../run/run-tree.ts";
 import type { TreeSpan } from "../run/span-tree.ts";
 import { tracePath } from "./critical-path.ts";
@@ -25,7 +26,7 @@ export interface Measures {
   estimated: boolean;
 }
 
-export function measure(run: RunTree): Measures {
+export const measure = once((run: RunTree): Measures => {
   const traced = run.walks.map((walk) => ({ walk, ...tracePath(run, walk) }));
   const paths = new Map(traced.map(({ walk, path }) => [walk, path]));
   const critical = new Set([...paths.values()].flat());
@@ -44,4 +45,4 @@ export function measure(run: RunTree): Measures {
     open: run.overlaps ? [] : findOpen(run),
     estimated: run.coarse || !run.traced,
   };
-}
+});

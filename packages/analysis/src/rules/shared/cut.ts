@@ -1,7 +1,9 @@
 // Which module is best moved to a state of its own, and what would then have to cross between the two.
 import { greatest, sort, sum } from "d3-array";
 import { filledWalks } from "../../measure/filled-walks.ts";
+import { measure } from "../../measure/measures.ts";
 import { toMs } from "../../run/intervals.ts";
+import { once } from "../../run/once.ts";
 import type { RunTree } from "../../run/run-tree.ts";
 import { nameOf, type TreeSpan } from "../../run/span-tree.ts";
 import { savedIfAbsentUs } from "../../schedule/changes.ts";
@@ -60,7 +62,9 @@ export interface Cuts {
   tangled?: string;
 }
 
-function findCuts({ run, partsMs }: Evidence): Cuts | undefined {
+/** Building and walking are two findings, but one cut. */
+const cutsOf = once((run: RunTree): Cuts | undefined => {
+  const { partsMs } = measure(run);
   const vertices = run.walks.flatMap((walk) => walk.vertices);
   const ownUs = sum(filledWalks(run), (walk) => walk.ownUs);
   const references = referencesOf(vertices);
@@ -97,14 +101,10 @@ function findCuts({ run, partsMs }: Evidence): Cuts | undefined {
   return clean.savingMs * WORTH_OF_CLEAN_CUT >= most.savingMs
     ? { best: clean, rival: most, tangled }
     : { best: most, rival: clean, tangled };
-}
-
-/** Building and walking are two findings, but one cut. */
-const found = new WeakMap<RunTree, Cuts | undefined>();
+});
 
 /** What a rule that blames the graph's size advises. With no module to move, half of the graph costs about half. */
-export function adviseOnSize(evidence: Evidence, stakeMs: number) {
-  if (!found.has(evidence.run)) found.set(evidence.run, findCuts(evidence));
-  const cuts = found.get(evidence.run);
+export function adviseOnSize({ run, stakesOnly }: Evidence, stakeMs: number) {
+  const cuts = stakesOnly ? undefined : cutsOf(run);
   return { cuts, advice: advise("shrink_graph", cuts?.best.savingMs ?? Math.round(stakeMs / 2), cuts?.best.call) };
 }
