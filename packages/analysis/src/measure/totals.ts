@@ -9,7 +9,7 @@ export const SLOWEST_KEPT = 20;
 export const typeOf = (span: TreeSpan) => textOf(span, "terraform.resource.type");
 export const resourcesOf = (run: RunTree): TreeSpan[] =>
   run.walks.filter((walk) => walk.name !== "validate" && walk.name !== "input").flatMap((walk) => walk.resources);
-export const callsOf = (spans: TreeSpan[]): TreeSpan[] => spans.filter((span) => span.type === "http");
+export const callsOf = (spans: readonly TreeSpan[]): TreeSpan[] => spans.filter((span) => span.type === "http");
 export const initsOf = (run: RunTree): TreeSpan[] => run.spans.filter((span) => span.type === "provider_init");
 
 /** To 0.11 one process serves every walk, and its later inits only configure it again. */

@@ -12,8 +12,8 @@ import { ascending } from "d3-array";
 import { appended, NONE } from "./appended.ts";
 
 /** A span in its tree. It has nothing that depends on how the trace was exported. */
-export interface TreeSpan
-  extends Pick<Span, "name" | "type" | "startUs" | "endUs" | "error" | "attributes" | "events" | "plan"> {
+export interface TreeSpan extends Pick<Span, "name" | "type" | "startUs" | "endUs" | "error" | "attributes" | "plan"> {
+  events: readonly SpanEvent[];
   line: number;
   /** Most rules ask these of every span, and an attribute is slow to look up. */
   kind: Attributes["terraform.vertex.kind"];
@@ -21,8 +21,8 @@ export interface TreeSpan
   step: Attributes["terraform.step"];
   parsed?: ParsedName;
   parent?: TreeSpan;
-  children: TreeSpan[];
-  after: TreeSpan[];
+  children: readonly TreeSpan[];
+  after: readonly TreeSpan[];
 }
 
 // A saved trace can hold anything. Every format is made from the tree, so its text is made harmless here, once.

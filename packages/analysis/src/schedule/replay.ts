@@ -23,6 +23,9 @@ interface Entry {
   stage: Stage;
   atUs: number;
   waitingOn: number;
+  parallelUs: number;
+  turnUs: number;
+  serialUs: number;
 }
 
 // Tasks that become ready this close together race for a slot. The share keeps the race from adding to the length.
@@ -30,18 +33,21 @@ const MAX_RACE_US = 10_000;
 const RACE_SHARE = 0.005;
 
 const earliest = (a: Entry, b: Entry): number =>
-  a.atUs - b.atUs || a.task.startUs - b.task.startUs || a.task.index - b.task.index;
+  (a.atUs - b.atUs || a.task.startUs - b.task.startUs || a.task.index - b.task.index) < 0 ? -1 : 1;
 
-function workOf(task: GraphTask, changesUs: ReplayOptions["changesUs"]) {
-  const changeUs = changesUs?.get(task.span) ?? 0;
+function entryOf(task: GraphTask, changeUs = 0): Entry {
+  let { parallelUs, serialUs } = task;
+  let turnUs = 0;
   if (task.turn) {
     // Most of its span was a wait for the others, so a change is to be taken in proportion.
     const scale = Math.max(0, 1 + changeUs / (lengthOf(task.span) || 1));
-    return { parallelUs: task.parallelUs * scale, turnUs: task.turn.us * scale, serialUs: task.serialUs * scale };
+    [parallelUs, turnUs, serialUs] = [parallelUs * scale, task.turn.us * scale, serialUs * scale];
+  } else {
+    // A cut that is larger than the parallel work takes the rest from the serial work.
+    serialUs = Math.max(0, serialUs + Math.min(0, parallelUs + changeUs));
+    parallelUs = Math.max(0, parallelUs + changeUs);
   }
-  const workUs = task.parallelUs + changeUs;
-  // A cut that is larger than the parallel work takes the rest from the serial work.
-  return { parallelUs: Math.max(0, workUs), turnUs: 0, serialUs: Math.max(0, task.serialUs + Math.min(0, workUs)) };
+  return { task, stage: "ready", atUs: Number.NaN, waitingOn: task.after.length, parallelUs, turnUs, serialUs };
 }
 
 /** How long the walk takes when its tasks queue for slots, first come first served, as Terraform's do. */
@@ -51,14 +57,12 @@ export function replay(
 ): number {
   const events = new TinyQueue<Entry>([], earliest);
   const queue = new TinyQueue<Entry>([], earliest);
-  const entries = tasks.map(
-    (task): Entry => ({ task, stage: "ready", atUs: Number.NaN, waitingOn: task.after.length }),
-  );
+  const entries = tasks.map((task) => entryOf(task, changesUs?.get(task.span)));
   const turnFreeUs = new Map<object | undefined, number>();
   let [nowUs, serialFreeUs, savingFreeUs, freeSlots] = [0, 0, 0, parallelism];
   let saveDueUs: number | undefined;
 
-  const raceUs = Math.min(MAX_RACE_US, (mean(tasks, (task) => task.parallelUs) ?? 0) * RACE_SHARE);
+  const raceUs = random ? Math.min(MAX_RACE_US, (mean(tasks, (task) => task.parallelUs) ?? 0) * RACE_SHARE) : 0;
   const reach = (entry: Entry, stage: Stage, atUs: number) => {
     entry.stage = stage;
     entry.atUs = atUs;
@@ -68,8 +72,7 @@ export function replay(
     const lateUs = random && entry.task.takesSlot ? random() * (raceUs + 1) : 0;
     reach(entry, "ready", nowUs + entry.task.delayUs + lateUs);
   };
-  const begin = (entry: Entry) =>
-    reach(entry, entry.task.turn ? "to take turn" : "worked", nowUs + workOf(entry.task, changesUs).parallelUs);
+  const begin = (entry: Entry) => reach(entry, entry.task.turn ? "to take turn" : "worked", nowUs + entry.parallelUs);
 
   for (const entry of entries) if (entry.waitingOn === 0) becomeReady(entry);
   for (let entry = events.pop(); entry; entry = events.pop()) {
@@ -79,16 +82,15 @@ export function replay(
       saveDueUs ??= nowUs + saves.everyUs;
       if (nowUs >= saveDueUs) [savingFreeUs, saveDueUs] = [nowUs + saves.us, nowUs + saves.us + saves.everyUs];
     }
-    const serialUs = stage === "worked" ? workOf(task, changesUs).serialUs : 0;
     if (stage === "ready") {
       if (task.takesSlot) queue.push(entry);
       else begin(entry);
     } else if (stage === "to take turn") {
-      const atUs = Math.max(nowUs, turnFreeUs.get(task.turn?.limit) ?? 0) + workOf(task, changesUs).turnUs;
+      const atUs = Math.max(nowUs, turnFreeUs.get(task.turn?.limit) ?? 0) + entry.turnUs;
       turnFreeUs.set(task.turn?.limit, atUs);
       reach(entry, "worked", atUs);
-    } else if (serialUs > 0) {
-      serialFreeUs = Math.max(nowUs, serialFreeUs) + serialUs;
+    } else if (stage === "worked" && entry.serialUs > 0) {
+      serialFreeUs = Math.max(nowUs, serialFreeUs) + entry.serialUs;
       reach(entry, "to save", serialFreeUs);
     } else if (stage !== "done" && (task.savingUs > 0 || (saves && nowUs < savingFreeUs))) {
       savingFreeUs = Math.max(nowUs, savingFreeUs) + task.savingUs;

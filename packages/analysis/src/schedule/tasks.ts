@@ -8,8 +8,8 @@ export interface GraphTask extends Interval {
   span: TreeSpan;
   /** Its place in the walk's tasks, which is after every task that it waited on. */
   index: number;
-  after: GraphTask[];
-  next: GraphTask[];
+  after: readonly GraphTask[];
+  next: readonly GraphTask[];
   takesSlot: boolean;
   /** A wait that no setting shortens: it was ready, and a slot was free. */
   delayUs: number;
@@ -74,10 +74,12 @@ export function buildTasks(walk: TreeSpan, vertices: TreeSpan[]): GraphTask[] {
 /** Names repeat within a walk, so a damaged log can give a cycle. It is broken at the task that began first. */
 export function inDependencyOrder(tasks: GraphTask[]): GraphTask[] {
   const ordered: GraphTask[] = [];
-  // Until a task has its place, its index counts up to -1 as those before it get theirs.
-  for (const task of tasks) task.index = -1 - task.after.length;
+  for (const [at, task] of tasks.entries()) task.index = at;
+  const waitingOn = tasks.map((task) => task.after.length);
+  const isPlaced = tasks.map(() => false);
   const place = (task: GraphTask) => {
-    if (task.index < 0) task.index = ordered.push(task) - 1;
+    if (!isPlaced[task.index]) ordered.push(task);
+    isPlaced[task.index] = true;
   };
   let done = 0;
   const placeFrom = (seeds: GraphTask[]) => {
@@ -85,12 +87,14 @@ export function inDependencyOrder(tasks: GraphTask[]): GraphTask[] {
       place(seed);
       for (; done < ordered.length; done++)
         for (const later of (ordered[done] as GraphTask).next)
-          if (later.index < 0 && ++later.index === -1) place(later);
+          if (--(waitingOn[later.index] as number) === 0) place(later);
     }
   };
   placeFrom(tasks.filter((task) => task.after.length === 0));
-  if (ordered.length === tasks.length) return ordered;
-  placeFrom(tasks.filter((task) => task.index < 0));
+  const inCycles = tasks.filter(({ index }) => !isPlaced[index]);
+  placeFrom(inCycles);
+  for (const [at, task] of ordered.entries()) task.index = at;
+  if (inCycles.length === 0) return ordered;
   for (const task of ordered) {
     task.after = task.after.filter((earlier) => earlier.index < task.index);
     task.next = task.next.filter((later) => later.index > task.index);
