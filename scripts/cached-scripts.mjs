@@ -9,11 +9,8 @@ import { build, transform } from "esbuild";
  */
 const ENTRIES = ["services/cli/src/quick-program.ts", "services/wrapper/src/tracer.ts"];
 
-/** esbuild writes each `import()` with `require`, even beside a variable of that name, as web-tree-sitter has. */
-async function asScript(text) {
-  const { code } = await transform(text, { format: "cjs", supported: { "dynamic-import": false } });
-  return `const requireOfScript = require;${code.replaceAll("__toESM(require(", "__toESM(requireOfScript(")}`;
-}
+const asScript = async (text) =>
+  (await transform(text, { format: "cjs", supported: { "dynamic-import": false } })).code;
 
 /** Takes esbuild's options for the program, and gives the plugin by which the program uses the scripts. */
 export async function buildScripts(options) {
@@ -24,7 +21,8 @@ export async function buildScripts(options) {
     entryPoints: ENTRIES,
     entryNames: "[name]",
     outExtension: { ".js": ".cjs" },
-    define: { ...options.define, "import.meta.url": "importMetaUrl" },
+    // Beside a direct `eval`, esbuild renames nothing, so web-tree-sitter's own `require` would hide the script's.
+    define: { ...options.define, "import.meta.url": "importMetaUrl", eval: "globalThis.eval" },
     banner: {},
     write: false,
   });
