@@ -2,6 +2,7 @@
 // that executable.mjs compiles.
 import { createHash } from "node:crypto";
 import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { buildReportPage } from "../packages/web/build-report.mjs";
@@ -46,6 +47,18 @@ const fdirAlone = {
   },
 };
 
+/** npm installs one version of string-width several times, and each copy would compile its own pattern for emoji. */
+const stringWidthOnce = {
+  name: "string-width-once",
+  setup({ onResolve }) {
+    const seenFrom = (directory) => createRequire(`${directory}/`).resolve("string-width");
+    const ours = seenFrom(`${root}packages/present`);
+    onResolve({ filter: /^string-width$/ }, ({ resolveDir }) =>
+      readFileSync(seenFrom(resolveDir)).equals(readFileSync(ours)) ? { path: ours } : undefined,
+    );
+  },
+};
+
 /** See `BUILD` in @tfwalk/model. */
 const sourceHash = readdirSync(`${root}packages`)
   .map((name) => `${root}packages/${name}/src/`)
@@ -83,7 +96,7 @@ const options = {
   conditions: ["module", "bundle", ...(forExecutable ? ["executable"] : [])],
   loader: { ".wasm": "file" },
   assetNames: "[name]",
-  plugins: [processAsGlobal, zodToItself, fdirAlone],
+  plugins: [processAsGlobal, zodToItself, fdirAlone, stringWidthOnce],
   metafile: true,
   logLevel: "warning",
 };
