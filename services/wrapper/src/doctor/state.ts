@@ -8,7 +8,7 @@ import { counted, duration } from "@tfwalk/model/phrase";
 import { peekAtHistory } from "@tfwalk/store/history";
 import { savedTraces } from "@tfwalk/store/history/spool/files";
 import { quote } from "shlex";
-import { hasRoomInMemory, ROOMY_BYTES } from "../spool/choose-directory.ts";
+import { choosePlace } from "../spool/choose-directory.ts";
 import { MEMORY } from "../spool/spool.ts";
 import { type DoctorOptions, note, ok, type Result, wrong } from "./result.ts";
 
@@ -46,15 +46,14 @@ function folderFault(directory: string): Result | undefined {
   return wrong(`cannot write in ${existing}: ${fault}`, `Make it a directory of this user's, ${ELSEWHERE}`);
 }
 
-/** Where the log goes while Terraform runs. It follows the choice of `openSpoolDirectory`. */
+/** Where the log goes while Terraform runs. */
 function* temporary(): Generator<Result> {
   const [directory, mend] = [tmpdir(), "Set TMPDIR to a directory that this user can write, on a disk with room"];
-  const { freeBytes } = diskOf(directory);
-  const fault =
-    freeBytes < DISK_MARGIN_BYTES ? `it has only ${inMebibytes(freeBytes)} free` : writeFault(`${directory}/`);
+  const { shortage, triesMemory } = choosePlace();
+  const fault = shortage ? `it ${shortage}` : writeFault(`${directory}/`);
   if (!fault) return;
   const found = `the temporary directory, ${directory}, cannot hold the log: ${fault}`;
-  yield freeBytes < ROOMY_BYTES && hasRoomInMemory(DISK_MARGIN_BYTES) && !writeFault(`${MEMORY}/`)
+  yield triesMemory && !writeFault(`${MEMORY}/`)
     ? { ...note(found, mend), cannotTell: `whether ${MEMORY} will have room for it when Terraform runs` }
     : wrong(`${found}. So nothing is traced`, mend);
 }

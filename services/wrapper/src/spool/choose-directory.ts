@@ -11,14 +11,28 @@ export const ROOMY_BYTES = 2 ** 30;
 /** Files in memory count against a container's limit, at which Terraform would be killed. */
 const SPARE_MEMORY_BYTES = 512 * 2 ** 20;
 
-export const hasRoomInMemory = (freeBytes: number): boolean =>
-  process.platform === "linux" &&
-  process.availableMemory() >= SPARE_MEMORY_BYTES &&
-  diskOf(MEMORY).freeBytes >= freeBytes;
+interface Choice {
+  /** Why the temporary directory is not to be used. */
+  shortage?: string;
+  /** Memory is the safer place, and has room. */
+  triesMemory: boolean;
+}
 
-function inMemory(freeBytes: number): Spool | undefined {
+/** Memory comes first where the temporary disk is tight, or where the user's own log file would be cut if it filled. */
+export function choosePlace(userLogFile = false): Choice {
+  const { freeBytes } = diskOf(tmpdir());
+  const shortage = freeBytes < DISK_MARGIN_BYTES ? `has only ${inMebibytes(freeBytes)} free` : undefined;
+  const triesMemory =
+    (freeBytes < ROOMY_BYTES || userLogFile) &&
+    process.platform === "linux" &&
+    process.availableMemory() >= SPARE_MEMORY_BYTES &&
+    diskOf(MEMORY).freeBytes >= DISK_MARGIN_BYTES + (shortage ? 0 : MEMORY_LIMIT_BYTES);
+  return { shortage, triesMemory };
+}
+
+function inMemory(): Spool | undefined {
   try {
-    return hasRoomInMemory(freeBytes) ? Spool.createIn(MEMORY) : undefined;
+    return Spool.createIn(MEMORY);
   } catch {
     return undefined;
   }
@@ -38,26 +52,20 @@ function servesFully(spool: Spool, needsShims: boolean): boolean {
   }
 }
 
-/**
- * In the temporary directory, unless memory is the safer place: where that disk is tight, or where the user's own log
- * file would be cut if it filled. Throws if neither has room.
- */
+/** Throws if neither the temporary directory nor memory has room. */
 export function openSpoolDirectory(
   needs: { shims: boolean; userLogFile: boolean },
   warn: (line: string) => void,
 ): Spool {
-  const { freeBytes } = diskOf(tmpdir());
-  if (freeBytes < DISK_MARGIN_BYTES) {
-    const shortage = `${tmpdir()} has only ${inMebibytes(freeBytes)} free, which is left to Terraform`;
-    const spool = inMemory(DISK_MARGIN_BYTES);
-    if (!spool) throw new Error(`${shortage}. Set TMPDIR to a disk with more than ${inMebibytes(DISK_MARGIN_BYTES)}`);
-    warn(`${shortage}, so its log goes through memory, in ${MEMORY}`);
+  const { shortage, triesMemory } = choosePlace(needs.userLogFile);
+  const spool = triesMemory ? inMemory() : undefined;
+  if (shortage) {
+    const why = `${tmpdir()} ${shortage}, which is left to Terraform`;
+    if (!spool) throw new Error(`${why}. Set TMPDIR to a disk with more than ${inMebibytes(DISK_MARGIN_BYTES)}`);
+    warn(`${why}, so its log goes through memory, in ${MEMORY}`);
     return spool;
   }
-  if (freeBytes < ROOMY_BYTES || needs.userLogFile) {
-    const spool = inMemory(DISK_MARGIN_BYTES + MEMORY_LIMIT_BYTES);
-    if (spool && servesFully(spool, needs.shims)) return spool;
-    spool?.remove();
-  }
+  if (spool && servesFully(spool, needs.shims)) return spool;
+  spool?.remove();
   return Spool.createIn(tmpdir());
 }
