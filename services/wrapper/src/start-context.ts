@@ -3,8 +3,14 @@ import path from "node:path";
 import { topOfCheckout } from "@tfwalk/host/context/git";
 import { runContext } from "@tfwalk/host/context/run-context";
 import { stateIdOf } from "@tfwalk/host/context/state-id";
+import { reasonOf } from "@tfwalk/host/terminal";
 import type { RunContext } from "@tfwalk/model";
 import { type Start, unitName } from "./describe-start.ts";
+
+interface Naming {
+  project?: string;
+  warn(line: string): void;
+}
 
 async function ofState({ state, stateHash }: Start, { resource }: RunContext): Promise<Partial<RunContext>> {
   if (state.lockless) return { stateHash, lockless: true };
@@ -23,13 +29,13 @@ function rootOfUnits(unit: string): string {
 }
 
 /** For a Terraform that is the wrapped command itself. */
-export async function directContext(start: Start, project?: string): Promise<RunContext> {
+export async function directContext(start: Start, { project, warn }: Naming): Promise<RunContext> {
   const { env, directory, unit } = start;
   const context = await runContext({ ...process.env, ...env }, directory, { project });
   const own: RunContext = { ...context, ...(await ofState(start, context)), supervised: true };
   if (unit === undefined) return own;
   const root = rootOfUnits(directory);
-  const unitAfter = context.resource["terraform.job.id"] ? await unitsBefore(directory, root, []) : undefined;
+  const unitAfter = context.resource["terraform.job.id"] ? await unitsBefore(directory, root, [], warn) : undefined;
   return { ...own, unit: unitName(directory, root), unitAfter };
 }
 
@@ -41,7 +47,12 @@ export async function jobContext(project?: string): Promise<RunContext> {
 }
 
 /** Named as their own runs will be. */
-async function unitsBefore(directory: string, root: string, args: string[]): Promise<string[] | undefined> {
+async function unitsBefore(
+  directory: string,
+  root: string,
+  args: string[],
+  warn: Naming["warn"],
+): Promise<string[] | undefined> {
   // Terragrunt has been told to read some other file.
   if (
     process.env.TG_CONFIG ||
@@ -50,18 +61,20 @@ async function unitsBefore(directory: string, root: string, args: string[]): Pro
   )
     return undefined;
   const { unitDependencies } = await import("@tfwalk/analysis/config/terragrunt");
-  const units = await unitDependencies(directory).catch(() => undefined);
+  const units = await unitDependencies(directory).catch((error) =>
+    warn(`cannot tell which units ${unitName(directory, root)} depends on: ${reasonOf(error)}`),
+  );
   return units?.map((unit) => unitName(existsSync(unit) ? realpathSync(unit) : unit, root));
 }
 
 /** `args` are those of the job. */
-export async function contextInJob(start: Start, args: string[], project?: string): Promise<RunContext> {
+export async function contextInJob(start: Start, args: string[], { project, warn }: Naming): Promise<RunContext> {
   const { env, directory, unit, pid } = start;
   const inJob = path.relative(process.cwd(), directory);
   const context = await runContext({ ...process.env, ...env }, directory, { project, inJob });
   // Of a Terraform that a script starts by its full path, nobody sees when it ends, and only its log tells of -chdir.
   if (pid === undefined) return { ...context, unit, projectAddsUnit: true };
-  const unitAfter = unit ? await unitsBefore(directory, process.cwd(), args) : undefined;
+  const unitAfter = unit ? await unitsBefore(directory, process.cwd(), args, warn) : undefined;
   return {
     ...context,
     ...(await ofState(start, context)),

@@ -51,9 +51,8 @@ export async function traceCommand(given: WorkerJob, port: MessagePort): Promise
   const job = direct ? undefined : new WrappedJob(command, startedAtMs, await jobContext(flags.project), destination);
   async function contextOf(started: Start): Promise<RunContext> {
     const isCommand = !job && started === start;
-    const context = await (isCommand
-      ? directContext(start, flags.project)
-      : contextInJob(started, args, flags.project));
+    const naming = { project: flags.project, warn };
+    const context = await (isCommand ? directContext(start, naming) : contextInJob(started, args, naming));
     return { ...(job?.adopt(context) ?? context), wrapped: true };
   }
   const readerOptions = {
