@@ -12,7 +12,7 @@ const INTERNAL_PROGRAMS: Record<InternalProgram, () => unknown> = {
   "spool-guard": () => import("@tfwalk/wrapper/spool/guard"),
 };
 
-const QUICK_COMMANDS = ["run", "as-shim", "runs", "top", "report", "diff"];
+const QUICK_COMMANDS = ["run", "as-shim", "runs", "top", "report", "diff", "trace"];
 
 const [, internal] = Object.entries(INTERNAL_PROGRAMS).find(([name]) => process.argv[2] === INTERNAL + name) ?? [];
 if (internal) {

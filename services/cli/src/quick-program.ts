@@ -7,7 +7,18 @@ import { addRunCommand } from "./commands/run.ts";
 import { addRunsCommand } from "./commands/runs.ts";
 import { addShimsCommand } from "./commands/shims.ts";
 import { addTopCommand } from "./commands/top.ts";
+import { addTraceCommand } from "./commands/trace.ts";
 import { execute } from "./execute.ts";
 
 export const executeQuickly = (): Promise<void> =>
-  execute(programWith([addRunCommand, addShimsCommand, addRunsCommand, addTopCommand, addReportCommand, addDiffCommand]));
+  execute(
+    programWith([
+      addRunCommand,
+      addShimsCommand,
+      addRunsCommand,
+      addTopCommand,
+      addReportCommand,
+      addDiffCommand,
+      addTraceCommand,
+    ]),
+  );
