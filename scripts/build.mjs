@@ -107,7 +107,6 @@ const program = await build({
     tfwalk: "services/cli/src/main.ts",
     ...(!forExecutable && { library: "services/library/src/index.ts" }),
     // Threads that tfwalk starts. It finds them beside itself, by name.
-    "reader-worker": "packages/trace/src/input/reader-worker.ts",
     "run-worker": "services/wrapper/src/run-worker.ts",
     "stages-worker": "services/server/src/stages/worker.ts",
   },

@@ -41,14 +41,14 @@ describe("tfwalk trace", () => {
     expect(new Set(runsOf(spansOf(await traced("a.log", "b.log"))).map((run) => run.traceId)).size).toBe(2);
   });
 
-  it("gives the same spans, and the same refusal, for a file that is large enough for a second thread", async () => {
+  it("gives the same spans, and the same refusal, for a file that is large enough to set V8's flags", async () => {
     const cwd = directoryWith({ "long.log": Buffer.concat(Array(60).fill(log)), "prose.txt": "no log\n".repeat(5e6) });
-    const [threaded, piped] = [
+    const [named, piped] = [
       await trace(cwd, ["long.log", "--out", "-"]),
       await trace(cwd, ["-", "--out", "-"], { inputFile: path.join(cwd, "long.log") }),
     ];
-    expect(runsOf(spansOf(threaded.stdout))).toHaveLength(60);
-    expect(outline(threaded.stdout)).toEqual(outline(piped.stdout));
+    expect(runsOf(spansOf(named.stdout))).toHaveLength(60);
+    expect(outline(named.stdout)).toEqual(outline(piped.stdout));
     const { exitCode, stderr } = await trace(cwd, ["prose.txt"]);
     expect([exitCode, stderr]).toEqual([
       1,

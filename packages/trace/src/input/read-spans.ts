@@ -1,7 +1,8 @@
 import { createHmac } from "node:crypto";
 import { realpath, stat } from "node:fs/promises";
-import { availableParallelism, hostname } from "node:os";
+import { hostname } from "node:os";
 import path from "node:path";
+import { setFlagsFromString } from "node:v8";
 import { type IdentityOptions, logContext } from "@tfwalk/host/context/run-context";
 import { reasonOf, showProgress, type TellUser, tellUser } from "@tfwalk/host/terminal";
 import {
@@ -19,7 +20,7 @@ import { Tracer } from "../index.ts";
 import { isSavedTrace, readTrace } from "../otlp/read-trace.ts";
 import { unfold } from "../walks/index.ts";
 import { type Chunks, type Input, openInput, type Progress, peek } from "./input-bytes.ts";
-import { readEvents, readEventsInThread } from "./log-events.ts";
+import { readEvents } from "./log-events.ts";
 import { type ReaderSettings, readerOptionsOf } from "./reader-settings.ts";
 
 export interface InputOptions extends ReaderSettings, IdentityOptions {
@@ -34,14 +35,22 @@ export interface InputOptions extends ReaderSettings, IdentityOptions {
   onEvents?: RunDestination["send"];
   /** The file holds spans, and so no events. */
   onSavedTrace?(): void;
-  /** The process is another program's: this gets the warnings, nothing is printed, and no thread sets a flag of V8. */
+  /** The process is another program's: this gets the warnings, nothing is printed, and no flag of V8 is set. */
   guest?: { warn: TellUser };
 }
 
 const HOW_TO_RECORD = "To record a log: TF_LOG=trace TF_LOG_PATH=terraform.log terraform plan";
 const PROGRESS_EVERY_MS = 200;
-/** Below this, starting a thread costs more than it saves. */
-const THREAD_FROM_BYTES = 32 << 20;
+/**
+ * In so short a run, V8's dearest compiling comes too late to pay, and what lived long in one walk dies young in the next.
+ * The benchmark has a row for these. Only a large log gains, because after any flag Node compiles its own modules anew.
+ */
+const LARGE_LOG_FLAGS = [
+  "--max-inlined-bytecode-size-cumulative=0",
+  "--no-turbo-loop-peeling",
+  "--no-allocation-site-pretenuring",
+];
+const LARGE_LOG_BYTES = 8 << 20;
 const STREAM_NAME_BYTES = 1 << 20;
 
 function progressOf(name: string, { onProgress, guest }: InputOptions): Progress {
@@ -63,22 +72,15 @@ async function readStream(stream: Chunks, options: Omit<ReaderOptions, "source">
   return readEvents(chunks, { ...options, source: hash.update(head.subarray(0, STREAM_NAME_BYTES)).digest("hex") });
 }
 
-async function eventsOf(
-  file: string,
-  chunks: Chunks,
-  settings: InputOptions,
-  warn: TellUser,
-): Promise<AsyncIterable<RunEvents[]>> {
+async function eventsOf(file: string, chunks: Chunks, settings: InputOptions): Promise<AsyncIterable<RunEvents[]>> {
   const given = readerOptionsOf(settings);
   const stats = file === "-" ? undefined : await stat(file);
   if (!stats?.isFile()) return readStream(chunks, given);
   // A file that has been deleted can still be read as /dev/fd/N.
   const place = await realpath(file).catch(() => path.resolve(file));
   const options = { ...given, source: `${hostname()}:${place}`, fileIdentity: fileIdentityOf(stats) };
-  if (settings.guest || stats.size < THREAD_FROM_BYTES || availableParallelism() < 2)
-    return readEvents(chunks, options);
-  await chunks.return();
-  return readEventsInThread({ file, options }, warn, progressOf(file, settings));
+  if (!settings.guest && stats.size >= LARGE_LOG_BYTES) for (const flag of LARGE_LOG_FLAGS) setFlagsFromString(flag);
+  return readEvents(chunks, options);
 }
 
 async function originOf(file: string, options: InputOptions, warn: TellUser): Promise<RunOrigin> {
@@ -146,7 +148,7 @@ export async function* readSpans(input: Input, options: InputOptions = {}): Asyn
     yield* isSavedTrace(head)
       ? readSavedTrace(chunks, options, warn)
       : admitted(
-          traceLog(await eventsOf(file, chunks, options, warn), await originOf(file, options, warn), options),
+          traceLog(await eventsOf(file, chunks, options), await originOf(file, options, warn), options),
           options,
         );
   } catch (cause) {
