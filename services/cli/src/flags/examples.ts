@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 
-export const EXAMPLES: Readonly<Record<string, readonly string[]>> = {
+const EXAMPLES: Readonly<Record<string, readonly string[]>> = {
   tfwalk: [
     "tfwalk run -- terraform apply   # trace a run",
     "tfwalk report                   # why was it slow?",
