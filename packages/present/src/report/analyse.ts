@@ -60,6 +60,7 @@ export function analyse(run: RunTree, number: number, options: AnalysisOptions =
   const findings = findAll(measures, { slots: advice, configuration }).map((each) =>
     wordFinding(each, measures.durationMs),
   );
+  let whatIf: RunReport["whatIf"] | undefined;
   const report: RunReport = {
     number,
     id: run.id,
@@ -99,7 +100,11 @@ export function analyse(run: RunTree, number: number, options: AnalysisOptions =
     retries: totalRetries(measures.losses),
     openCount: measures.open.length,
     open: measures.open.slice(0, SLOWEST_KEPT).map((span) => describeOpen(run, span)),
-    whatIf: (settings ?? (canReplay(run) ? sort(new Set(usual)) : [])).map((setting) => predict(run, setting)),
+    // Each costs a replay of every walk, and a screen shows them only beside some findings.
+    get whatIf() {
+      whatIf ??= (settings ?? (canReplay(run) ? sort(new Set(usual)) : [])).map((setting) => predict(run, setting));
+      return whatIf;
+    },
     floor: floorOf(run),
     whatIfChanged: questions.flatMap((question) => answer(run, question, configuration) ?? []),
     whatIfNotes: whatIfNotes(measures, findings),

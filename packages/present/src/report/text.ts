@@ -129,7 +129,9 @@ function tablesOf(report: RunReport, { pathRows, tableRows }: typeof ALL): Recor
   return {
     open,
     path,
-    whatIf: whatIfTable(report),
+    get whatIf() {
+      return whatIfTable(report);
+    },
     ...totals,
     processes: firstRows(processesTable(report), tableRows),
   };
