@@ -4,6 +4,7 @@ import path from "node:path";
 import type { Estimate } from "@tfwalk/analysis/estimate/estimate-types";
 import type { JobReport, WhatIfQuestion } from "@tfwalk/analysis/report-types";
 import { type RunTree, unitOf } from "@tfwalk/analysis/run";
+import { KEEP_AFTER_MS } from "@tfwalk/host/scripts";
 import { reasonOf, tellUser } from "@tfwalk/host/terminal";
 import { explain } from "@tfwalk/library/explain";
 import { fromHere, fromTopOfRepository } from "@tfwalk/library/source";
@@ -19,6 +20,7 @@ import {
   renderText,
 } from "@tfwalk/present/report";
 import { historyFile } from "@tfwalk/store/history/record";
+import { optimiseCheaply } from "@tfwalk/wrapper/optimiser";
 import type { ReportFlags } from "./report.ts";
 import { readFiles } from "./report-files.ts";
 import { printLines } from "./report-lines.ts";
@@ -67,6 +69,8 @@ async function runsToReport(files: string[], flags: ReportFlags, misuse: Misuse)
   if (flags.live) return readLive(flags);
   if (typeof job === "string" && !/^[0-9a-f]+$/.test(job) && existsSync(job))
     throw new Error(`--job ${job}: no run has that id. To report on files, name them without --job`);
+  // One stored run is explained before the best compiler has paid for itself. Logs and jobs can take far longer.
+  if (!job && files.length <= 1 && files.every(isId)) setTimeout(optimiseCheaply, KEEP_AFTER_MS).unref();
   const named = typeof job === "string" ? [job] : files;
   if (named.every((name) => name === "latest" && isId(name))) {
     const reading = readLatest(flags, Boolean(job));
