@@ -204,7 +204,7 @@ describeWith(["openssl"], "the server", () => {
     expect(await check(undefined)).toMatch(/wrong: .*needs a token/);
     expect(await check(undefined, {}, home)).toMatch(/^note: .*TFWALK_TOKEN is not set.*\nok: this user may read/);
     expect(await check(sends, { NODE_EXTRA_CA_CERTS: undefined })).toMatch(
-      /^wrong: cannot reach .*NODE_EXTRA_CA_CERTS/,
+      /^wrong: cannot reach .*NODE_EXTRA_CA_CERTS\)$/,
     );
   });
 

@@ -37,9 +37,10 @@ export function tokenFor(server: string, warn: (line: string) => void): string |
 }
 
 const UNKNOWN_AUTHORITY = /SELF_SIGNED|^UNABLE_TO_(VERIFY_LEAF|GET_ISSUER)/;
+export const AUTHORITY_HINT = "name its certificate authority in NODE_EXTRA_CA_CERTS";
 
 /** For a request that got no answer. */
 export function cannotReach(server: string, { message }: Error): string {
-  const hint = UNKNOWN_AUTHORITY.test(message) ? " (name its certificate authority in NODE_EXTRA_CA_CERTS)" : "";
+  const hint = UNKNOWN_AUTHORITY.test(message) ? ` (${AUTHORITY_HINT})` : "";
   return `cannot reach ${server}: ${message === "ECONNREFUSED" ? "connection refused" : message}${hint}`;
 }

@@ -1,6 +1,6 @@
 import { messageOf } from "@tfwalk/host";
 import { runContext } from "@tfwalk/host/context/run-context";
-import { isServerAddress, SERVER_EXPECTED } from "@tfwalk/host/server-access";
+import { AUTHORITY_HINT, isServerAddress, SERVER_EXPECTED } from "@tfwalk/host/server-access";
 import { placeInUse, statePlaces } from "@tfwalk/host/state-directory";
 import { covers, type Grant } from "@tfwalk/model/grant";
 import { getJson } from "@tfwalk/store/query";
@@ -12,6 +12,9 @@ import { type DoctorOptions, note, ok, type Result, unlogged, wrong } from "./re
 const GET_TOKEN = "Set TFWALK_TOKEN to a token from tfwalk token create NAME --projects PATTERNS --send";
 const CHECK_ADDRESS = "Check that tfwalk serve runs at this address, and any proxy on the way";
 
+/** A server with an untrusted certificate is running, and the message already says what to do. */
+const unreached = (message: string) => wrong(message, message.includes(AUTHORITY_HINT) ? undefined : CHECK_ADDRESS);
+
 /** By the empty request with which every run begins. */
 async function sending(route: Route): Promise<Result> {
   const transport = await route.openTransport(unlogged(route.kind));
@@ -20,7 +23,7 @@ async function sending(route: Route): Promise<Result> {
     return ok(`${transport.name} takes runs from this token`);
   } catch (error) {
     if (error instanceof OnlyReadsError) return note(`nothing is sent: ${error.message}`, GET_TOKEN);
-    return wrong(messageOf(error), error instanceof TokenRefusedError ? GET_TOKEN : CHECK_ADDRESS);
+    return error instanceof TokenRefusedError ? wrong(messageOf(error), GET_TOKEN) : unreached(messageOf(error));
   }
 }
 
@@ -71,5 +74,5 @@ export async function* checkServer(options: DoctorOptions): AsyncGenerator<Resul
   }
   // A proxy may let only the runs through.
   if (sent?.status === "ok") return yield { ...note(grant.message), cannotTell };
-  yield wrong(grant.message, grant.status === 401 ? undefined : CHECK_ADDRESS);
+  yield grant.status === 401 ? wrong(grant.message) : unreached(grant.message);
 }
