@@ -7,7 +7,8 @@ import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { buildReportPage } from "../packages/web/build-report.mjs";
 import { buildServerPage } from "../packages/web/build-serve.mjs";
-import { buildScripts } from "./cached-scripts.mjs";
+import { buildScript, ENTRIES } from "./cached-scripts.mjs";
+import { buildFirstFiles, FIRST_FILES } from "./first-files.mjs";
 import { noticesOf } from "./notices.mjs";
 import { writeSchemas } from "./schemas.mjs";
 
@@ -100,17 +101,18 @@ const options = {
   metafile: true,
   logLevel: "warning",
 };
-const scripts = forExecutable ? [] : [await buildScripts(options)];
+const scripts = forExecutable ? [] : await Promise.all(ENTRIES.map((entry) => buildScript(entry, options)));
+const plugins = [...scripts.map(({ plugin }) => plugin), ...options.plugins];
+const first = forExecutable ? undefined : await buildFirstFiles({ ...options, plugins });
 const program = await build({
   ...options,
   entryPoints: {
-    tfwalk: "services/cli/src/main.ts",
+    ...(first?.entryPoints ?? FIRST_FILES),
     ...(!forExecutable && { library: "services/library/src/index.ts" }),
-    // Threads that tfwalk starts. It finds them beside itself, by name.
-    "run-worker": "services/wrapper/src/run-worker.ts",
+    // A thread that tfwalk starts. It finds it beside itself, by name.
     "stages-worker": "services/server/src/stages/worker.ts",
   },
-  plugins: [...scripts.map(({ plugin }) => plugin), ...options.plugins],
+  plugins,
 });
 if (!forExecutable) {
   copyFileSync(`${root}services/library/generated.d.ts`, `${outdir}/library.d.ts`);
@@ -128,5 +130,5 @@ const page = await build({
   write: false,
   metafile: true,
 });
-const metafiles = [program, ...scripts, page].map(({ metafile }) => metafile);
+const metafiles = [program, first, ...scripts, page].flatMap((built) => built?.metafile ?? []);
 writeFileSync(`${outdir}/THIRD_PARTY_NOTICES.txt`, noticesOf([...metafiles, serverPage], root));

@@ -7,18 +7,27 @@ import { build, transform } from "esbuild";
  * An `import()` of one of these gets the script. It has its own copy of each module that it uses, so its caller must
  * share no state with it, nor test its errors with `instanceof`. It cannot `await` outside a function.
  */
-const ENTRIES = ["services/cli/src/quick-program.ts", "services/wrapper/src/tracer.ts"];
+export const ENTRIES = ["services/cli/src/quick-program.ts", "services/wrapper/src/tracer.ts"];
 
-const asScript = async (text) =>
-  (await transform(text, { format: "cjs", supported: { "dynamic-import": false } })).code;
+async function asScript(text) {
+  const { code } = await transform(text, { format: "cjs", supported: { "dynamic-import": false } });
+  // Only for speed: esbuild would copy the exports, and put a second getter in each call from another chunk.
+  return code.replace(
+    /^(module\.exports = )__toCommonJS\((\w+)\);$/m,
+    '$1Object.defineProperty($2, "__esModule", { value: true });',
+  );
+}
 
-/** Takes esbuild's options for the program, and gives the plugin by which the program uses the scripts. */
-export async function buildScripts(options) {
+/**
+ * Takes esbuild's options for the program, and gives the plugin by which the program uses the script. Each is built by
+ * itself, or what they share would be cut into many more files.
+ */
+export async function buildScript(entry, options) {
   const root = options.absWorkingDir;
   // esbuild splits only modules, so each chunk becomes a script afterwards.
   const { outputFiles, metafile } = await build({
     ...options,
-    entryPoints: ENTRIES,
+    entryPoints: [entry],
     entryNames: "[name]",
     outExtension: { ".js": ".cjs" },
     // Beside a direct `eval`, esbuild renames nothing, so web-tree-sitter's own `require` would hide the script's.
@@ -34,10 +43,10 @@ export async function buildScripts(options) {
     name: "cached-scripts",
     setup({ onResolve, onLoad }) {
       onResolve({ filter: /^\.\// }, ({ kind, resolveDir, path: name }) => {
-        const entry = path.relative(root, path.join(resolveDir, name)).replaceAll(path.sep, "/");
-        return kind === "dynamic-import" && ENTRIES.includes(entry) ? { path: entry, namespace: "script" } : undefined;
+        const isEntry = kind === "dynamic-import" && path.join(resolveDir, name) === path.join(root, entry);
+        return isEntry ? { path: entry, namespace: entry } : undefined;
       });
-      onLoad({ filter: /^/, namespace: "script" }, ({ path: entry }) => {
+      onLoad({ filter: /^/, namespace: entry }, () => {
         const [file, { exports }] = Object.entries(metafile.outputs).find(([, { entryPoint }]) => entryPoint === entry);
         const contents = `import { KEEP_AFTER_MS, keepBytecode, loadScript } from "@tfwalk/host/scripts";
           process.once("exit", keepBytecode);

@@ -1,7 +1,6 @@
 #!/usr/bin/env node
 // The entry point of the package and of the executable. Each program is loaded only when it is the one to run.
-import "@tfwalk/wrapper/inheritance";
-import { INTERNAL, type InternalProgram } from "@tfwalk/host/self";
+import { INTERNAL, type InternalProgram, isExecutable } from "@tfwalk/host/self";
 
 const INTERNAL_PROGRAMS: Record<InternalProgram, () => unknown> = {
   echo: () => process.stdin.pipe(process.stdout),
@@ -15,10 +14,13 @@ const INTERNAL_PROGRAMS: Record<InternalProgram, () => unknown> = {
 const QUICK_COMMANDS = ["run", "as-shim", "runs", "top", "report", "diff", "trace"];
 
 const [, internal] = Object.entries(INTERNAL_PROGRAMS).find(([name]) => process.argv[2] === INTERNAL + name) ?? [];
+const isQuick = QUICK_COMMANDS.includes(process.argv[2] ?? "");
+// Before anything is opened. The guard passes nothing on, and the package's quick program begins with a copy of its own.
+if (isQuick ? isExecutable : internal !== INTERNAL_PROGRAMS["spool-guard"]) await import("@tfwalk/wrapper/inheritance");
 if (internal) {
   process.argv.splice(2, 1);
   await internal();
-} else if (QUICK_COMMANDS.includes(process.argv[2] ?? "")) {
+} else if (isQuick) {
   const { executeQuickly } = await import("./quick-program.ts");
   await executeQuickly();
 } else await import("./program.ts");
