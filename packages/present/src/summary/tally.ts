@@ -7,18 +7,22 @@ const MAX_TEXT_LENGTH = 200;
 export const cut = (text: string): string =>
   text.length > MAX_TEXT_LENGTH ? `${text.slice(0, MAX_TEXT_LENGTH)}…` : text;
 
-/** The first few, and how many there were. */
+/** The first few different texts, and how many others there were. */
 export class Listed {
-  readonly shown: string[] = [];
-  count = 0;
+  readonly #times = new Map<string, number>();
+  others = 0;
 
   add(text: string): void {
-    this.count++;
-    if (this.shown.length < SHOWN) this.shown.push(text);
+    if (this.#times.size < SHOWN || this.#times.has(text)) this.#times.set(text, (this.#times.get(text) ?? 0) + 1);
+    else this.others++;
+  }
+
+  get shown(): string[] {
+    return [...this.#times].map(([text, times]) => (times > 1 ? `${text} (${times} times)` : text));
   }
 
   get lines(): string[] {
-    return this.count > SHOWN ? [...this.shown, `and ${this.count - SHOWN} more`] : this.shown;
+    return this.others > 0 ? [...this.shown, `and ${this.others} more`] : this.shown;
   }
 }
 
