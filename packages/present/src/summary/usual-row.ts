@@ -37,6 +37,7 @@ export function usualTexts(all: (ComparedRun | undefined)[]): string[] {
     if (each.baseline?.verdict !== "same") others.add(`${cut(`${project} ${command}`)}: ${ofOne(each)}`);
   }
   const judged = compared.filter(({ baseline }) => baseline).length;
-  const count = judged > 0 ? [`${compared.length - others.shown.length} of ${judged} that could be compared`] : [];
+  const usual = compared.filter(({ baseline }) => baseline?.verdict === "same").length;
+  const count = judged > 0 ? [`${usual} of ${judged} that could be compared`] : [];
   return [...count, ...others.lines];
 }
