@@ -1,9 +1,10 @@
 import { once } from "node:events";
 import { createServer, type RequestListener, type Server } from "node:http";
-import { createServer as createTlsServer } from "node:https";
+import { createServer as createTlsServer, type Server as TlsServer } from "node:https";
 import { type AddressInfo, isIPv6 } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Log } from "@tfwalk/host";
+import { isExecutable } from "@tfwalk/host/self";
 import { reasonOf } from "@tfwalk/host/terminal";
 import type { ServeOptions } from "../options.ts";
 import { type Certificate, keepRenewed, readCertificate } from "./certificate.ts";
@@ -49,8 +50,9 @@ export async function listen(answer: RequestListener, options: ServeOptions, log
   const certificate = options.tlsCert ? readCertificate(options) : undefined;
   let server = await open(answer, host, options.port, certificate);
   const { address, port } = server.address() as AddressInfo;
-  // A new server takes over the port, since the executable's runtime cannot change the certificate of one that runs.
   async function renew(renewed: Certificate): Promise<void> {
+    if (!isExecutable) return (server as TlsServer).setSecureContext(renewed.pem);
+    // The executable's runtime cannot, so a new server takes over the port. A caller who is yet to be accepted is reset.
     void close(server, REQUEST_MS);
     server = await open(answer, address, port, renewed);
   }
