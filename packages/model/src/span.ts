@@ -41,7 +41,7 @@ export const SPAN_TYPE = "terraform.span.type";
 export interface Span extends SpanReference {
   parentSpanId?: string;
   name: string;
-  /** Exported as the attribute `SPAN_TYPE`. */
+  /** Exported as the attribute `terraform.span.type`. */
   type: SpanType;
   startUs: number;
   endUs: number;
