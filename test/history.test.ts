@@ -251,7 +251,6 @@ describe("history", () => {
 
   it("has every run in runs.db alone after serve or maintenance took them in, and starts again once it is removed", async () => {
     const { cwd, state, run } = machine();
-    const removeHistory = () => rmSync(path.join(state, "history"), { recursive: true });
     const logs = [ownLog("estate.terraform-1.15"), ownLog("estate.tofu-1.11")];
     const { stdout } = await run(["trace", ...logs, "--out", "-"]);
     const spoolAgain = () => {
@@ -262,7 +261,9 @@ describe("history", () => {
     onTestFinished(() => serve.kill().then(() => {}));
     const profiled = async () => (await serve.json("/api/runs")).runs.filter(({ finding }) => finding).length === 2;
     await until("serve to list them", profiled);
-    removeHistory();
+    // In one step: serve may add a lease while the directory is being emptied, and the removal would then fail.
+    renameSync(path.join(state, "history"), path.join(cwd, "removed"));
+    rmSync(path.join(cwd, "removed"), { recursive: true, force: true, maxRetries: 5 });
     await until("serve to start again", async () => (await serve.json("/api/runs")).runs.length === 0);
     spoolAgain();
     await until("serve to take them in again", profiled);
