@@ -37,7 +37,8 @@ describeWith(["terraform"], "the report of a job", () => {
     const { output, report } = workplace(UNITS);
     await output(["run", "--", "sh", "-c", SCRIPT]);
     const { job } = await report();
-    expect(job.criticalPath.map(({ unit }) => unit)).toEqual([undefined, "live/a", undefined, "live/b", undefined]);
+    // A last pause follows only if the script took a millisecond to end.
+    expect(job.criticalPath.slice(0, 4).map(({ unit }) => unit)).toEqual([undefined, "live/a", undefined, "live/b"]);
     expect(job.criticalPath[2].durationMs).toBeGreaterThan(2900);
     expect(job.findings.map(({ title }) => title).join()).toContain(
       "outside any run, between live/a (apply) and live/b",
