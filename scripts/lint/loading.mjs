@@ -53,5 +53,11 @@ export default {
       "^packages/analysis/src/config/index\\.ts$",
       packages(["web-tree-sitter"]),
     ),
+    mustNotLoad(
+      "only-commands-set-flags",
+      "The library runs in another program's process. Let the command pass in what sets the flag.",
+      "^(services/library|packages)/",
+      "^packages/host/src/v8-flags\\.ts$",
+    ),
   ],
 };

@@ -1,7 +1,7 @@
-import { setFlagsFromString } from "node:v8";
 import { Dependency } from "@tfwalk/host";
 import { hostService } from "@tfwalk/host/host";
 import { dependencyReadings, exposeMetrics, notConnected } from "@tfwalk/host/readings";
+import { keepHeapSmall } from "@tfwalk/host/v8-flags";
 import { kafkaSettingsOf, lagReadings, readPem, topicsOf } from "@tfwalk/stream";
 import { Cluster } from "@tfwalk/stream/kafka";
 import { CheckpointStore } from "./checkpoint-store.ts";
@@ -12,8 +12,7 @@ import { openReporting, settingsOf } from "./reporting.ts";
 
 export const runParser = (flags: ParserServiceOptions): Promise<void> =>
   hostService("parser", flags, async (host) => {
-    // V8 would let the heap grow to four times what is live, and `npm run bench -- flags` shows what that does to the peak.
-    setFlagsFromString("--heap-growing-percent=40");
+    keepHeapSmall();
     const { log, meter } = host;
     const { topicPrefix } = flags;
     const redisSettings = { url: flags.redis, password: flags.redisPassword, ca: readPem("--redis-ca", flags.redisCa) };

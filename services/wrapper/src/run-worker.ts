@@ -2,7 +2,7 @@
 
 import { type MessagePort, parentPort, workerData } from "node:worker_threads";
 import { KEEP_AFTER_MS, keepBytecode } from "@tfwalk/host/scripts";
-import { optimiseCheaply } from "./optimiser.ts";
+import { optimiseCheaply } from "@tfwalk/host/v8-flags";
 import type { FromWorker } from "./run-worker-host.ts";
 
 const port = parentPort as MessagePort;

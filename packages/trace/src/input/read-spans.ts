@@ -2,7 +2,6 @@ import { createHmac } from "node:crypto";
 import { realpath, stat } from "node:fs/promises";
 import { hostname } from "node:os";
 import path from "node:path";
-import { setFlagsFromString } from "node:v8";
 import { type IdentityOptions, logContext } from "@tfwalk/host/context/run-context";
 import { reasonOf, showProgress, type TellUser, tellUser } from "@tfwalk/host/terminal";
 import {
@@ -31,26 +30,18 @@ export interface InputOptions extends ReaderSettings, IdentityOptions {
   admit?(count: number): Promise<Error | undefined>;
   /** Is told how much of the file those spans have come from. */
   onProgress?: Progress;
+  /** Is told the size of a log that is a regular file, just before it is read. */
+  onLogFile?(bytes: number): void;
   /** Gets a log's events before they are traced. */
   onEvents?: RunDestination["send"];
   /** The file holds spans, and so no events. */
   onSavedTrace?(): void;
-  /** The process is another program's: this gets the warnings, nothing is printed, and no flag of V8 is set. */
+  /** The process is another program's: this gets the warnings, and nothing is printed. */
   guest?: { warn: TellUser };
 }
 
 const HOW_TO_RECORD = "To record a log: TF_LOG=trace TF_LOG_PATH=terraform.log terraform plan";
 const PROGRESS_EVERY_MS = 200;
-/**
- * In so short a run, V8's dearest compiling comes too late to pay, and what lived long in one walk dies young in the next.
- * The benchmark has a row for these. Only a large log gains, because after any flag Node compiles its own modules anew.
- */
-const LARGE_LOG_FLAGS = [
-  "--max-inlined-bytecode-size-cumulative=0",
-  "--no-turbo-loop-peeling",
-  "--no-allocation-site-pretenuring",
-];
-const LARGE_LOG_BYTES = 8 << 20;
 const STREAM_NAME_BYTES = 1 << 20;
 
 function progressOf(name: string, { onProgress, guest }: InputOptions): Progress {
@@ -79,7 +70,7 @@ async function eventsOf(file: string, chunks: Chunks, settings: InputOptions): P
   // A file that has been deleted can still be read as /dev/fd/N.
   const place = await realpath(file).catch(() => path.resolve(file));
   const options = { ...given, source: `${hostname()}:${place}`, fileIdentity: fileIdentityOf(stats) };
-  if (!settings.guest && stats.size >= LARGE_LOG_BYTES) for (const flag of LARGE_LOG_FLAGS) setFlagsFromString(flag);
+  settings.onLogFile?.(stats.size);
   return readEvents(chunks, options);
 }
 

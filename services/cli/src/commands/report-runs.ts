@@ -6,6 +6,7 @@ import type { JobReport, WhatIfQuestion } from "@tfwalk/analysis/report-types";
 import { type RunTree, unitOf } from "@tfwalk/analysis/run";
 import { KEEP_AFTER_MS } from "@tfwalk/host/scripts";
 import { reasonOf, tellUser } from "@tfwalk/host/terminal";
+import { optimiseCheaply } from "@tfwalk/host/v8-flags";
 import { explain } from "@tfwalk/library/explain";
 import { fromHere, fromTopOfRepository } from "@tfwalk/library/source";
 import { renderJobText } from "@tfwalk/present/job";
@@ -20,7 +21,6 @@ import {
   renderText,
 } from "@tfwalk/present/report";
 import { historyFile } from "@tfwalk/store/history/record";
-import { optimiseCheaply } from "@tfwalk/wrapper/optimiser";
 import type { ReportFlags } from "./report.ts";
 import { readFiles } from "./report-files.ts";
 import { printLines } from "./report-lines.ts";

@@ -5,6 +5,7 @@ import { thresholdsOf } from "@tfwalk/export/alerts/options";
 import { otlpTarget } from "@tfwalk/export/otlp/target";
 import { keepMargin } from "@tfwalk/host/disk";
 import { reasonOf, tellUser } from "@tfwalk/host/terminal";
+import { tuneForLog } from "@tfwalk/host/v8-flags";
 import type { SpanBatch } from "@tfwalk/model";
 import { isTaken, savedTraces, takenByBackend, tracesDirectory } from "@tfwalk/store/history/spool/files";
 import type { FleetDestination } from "@tfwalk/tailer/fleet-destination";
@@ -76,6 +77,7 @@ export async function traceFiles(files: string[], flags: TraceFlags): Promise<nu
   let spansOnly = stored !== undefined;
   const inputs: InputOptions = {
     ...flags,
+    onLogFile: tuneForLog,
     thresholds: thresholdsOf(flags),
     async onEvents(batches, origin) {
       fleet ??= openServer(flags);
