@@ -182,7 +182,7 @@ describe("what to do", () => {
   it("adds up the runs of a job", async () => {
     const runs = await runsOf(run(6, [saving(0, 6)]), { ...run(10, [saving(6, 10)]), startUs: at(6) });
     const { fixes } = analyseJob(
-      jobOf(runs, true),
+      jobOf(runs, "severalInputs"),
       runs.map((each, index) => analyse(each, index + 1)),
     );
     expect(fixes).toMatchObject([{ id: "check_state_size", savingMs: 10_000 }]);

@@ -20,13 +20,13 @@ function unit(name, start, end, { after = undefined, command = "apply", attribut
   return { ...batchOf({ ...root, startUs: span("run", "", start, end).startUs }), resource: whose };
 }
 
-async function explain(batches, namedTogether = false) {
+async function explain(batches, origin?) {
   const runs = await collectRuns(batches);
-  const job = jobOf(runs, namedTogether);
+  const job = jobOf(runs, origin);
   const analyses = runs.map((each, at) => analyse(each, at + 1));
   return { job: job && analyseJob(job, analyses), reports: analyses.map(({ report }) => report) };
 }
-const jobFrom = async (batches, namedTogether = false) => (await explain(batches, namedTogether)).job;
+const jobFrom = async (batches, origin?) => (await explain(batches, origin)).job;
 const pathOf = (job) => job.criticalPath.map((step) => [step.unit, step.durationMs / 1000]);
 const costsOf = (job) => job.findings.map((finding) => [finding.kind, finding.unit, finding.stakeMs / 1000]);
 
@@ -249,21 +249,23 @@ describe("runs are one job", () => {
   const twice = (pause) => [unit("a", 0, 5), unit("a", 5 + pause, 9 + pause)];
 
   it.each([
-    ["a plan and its apply", steps(120), false, true],
-    ["the same, hours apart in one log", steps(3 * HOUR), false, false],
-    ["the same, in files named together", steps(3 * HOUR), true, true],
-    ["the same, days apart", steps(50 * HOUR), true, false],
-    ["the same, with one job's id", steps(50 * HOUR, { "terraform.job.id": "7" }), false, true],
-    ["an apply that is tried again at once", twice(2), false, true],
-    ["an apply that is tried again minutes later", twice(300), true, false],
+    ["a plan and its apply", steps(120), "oneInput", true],
+    ["the same, hours apart in one log", steps(3 * HOUR), "oneInput", false],
+    ["the same, in files named together", steps(3 * HOUR), "severalInputs", true],
+    ["the same, days apart", steps(50 * HOUR), "severalInputs", false],
+    ["the same, with one job's id", steps(50 * HOUR, { "terraform.job.id": "7" }), "oneInput", true],
+    ["the same, live at one time", steps(0), "live", false],
+    ["the same, live with one job's id", steps(0, { "terraform.job.id": "7" }), "live", true],
+    ["an apply that is tried again at once", twice(2), "oneInput", true],
+    ["an apply that is tried again minutes later", twice(300), "severalInputs", false],
     [
       "one run and a question for its version",
       [unit(undefined, 0, 1, { command: "version" }), unit("a", 1, 5)],
-      false,
+      "oneInput",
       false,
     ],
-  ])("or not: %s", async (_, batches, namedTogether, isJob) => {
-    expect((await jobFrom(batches, namedTogether)) !== undefined).toBe(isJob);
+  ])("or not: %s", async (_, batches, origin, isJob) => {
+    expect((await jobFrom(batches, origin)) !== undefined).toBe(isJob);
   });
 });
 

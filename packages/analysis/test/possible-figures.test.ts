@@ -115,7 +115,7 @@ it("holds for runs and jobs of any shape", async () => {
   const holds = async (shapes) => {
     const runs = await runsOf(...rootsOf(shapes));
     const analyses = runs.map((each, at) => analyse(each, at + 1));
-    const job = jobOf(runs, true);
+    const job = jobOf(runs, "severalInputs");
     for (const whole of [...analyses.map(({ report }) => report), ...(job ? [analyseJob(job, analyses)] : [])]) {
       expectPossible(whole);
       for (const { rule } of whole.findings) rules.add(rule);

@@ -34,7 +34,7 @@ it.each(LOGS)("%s is reported as it was", async (log) => {
   const runs = await runsIn(gunzipSync(readFileSync(inRepository(log))));
   const analyses = runs.map((run, at) => analyse(run, at + 1));
   const reports = analyses.map(({ report }) => report);
-  const together = jobOf(runs, false);
+  const together = jobOf(runs);
   const job = together && analyseJob(together, analyses);
   const options = { width: 110, color: false, all: true };
   const text = job ? renderJobText(job, reports, options) : renderText(reports, options);

@@ -128,7 +128,7 @@ it("sends a provider's missing argument to its block", async () => {
 it.each(["pretty", "json", "key-value"])("names the hooks in a pause of Terragrunt's %s output", async (format) => {
   const runs = await runsIn(recorded(`terragrunt/hooks-${format}`));
   const { findings } = analyseJob(
-    jobOf(runs, false),
+    jobOf(runs),
     runs.map((run, at) => analyse(run, at + 1)),
   );
   expect(findings[0]).toMatchObject({ rule: "outside_runs", facts: { hooks: { names: ["notify", "lint"] } } });

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import path from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Configuration } from "@tfwalk/analysis/config";
-import { jobOf } from "@tfwalk/analysis/job";
+import { jobOf, type RunsOrigin } from "@tfwalk/analysis/job";
 import { REPORT_VERSION, type Report, type RunReport, type WhatIfQuestion } from "@tfwalk/analysis/report-types";
 import { type RunTree, unitOf } from "@tfwalk/analysis/run";
 import type { TellUser } from "@tfwalk/host/terminal";
@@ -17,10 +17,7 @@ export interface ExplainOptions {
   questions?: WhatIfQuestion[];
   /** Only this one, from 1. */
   run?: number;
-  /** The runs are of several files that were named as one job. */
-  together?: boolean;
-  /** The runs are those that happen to be going on, so they are a job only if they say so. */
-  live?: boolean;
+  origin?: RunsOrigin;
   warn: TellUser;
 }
 
@@ -57,9 +54,8 @@ export async function explain(runs: RunTree[], options: ExplainOptions) {
   const analyses = own.map(({ measures, report }) => ({ measures, report: withUnitsPaths(report, options.chdir) }));
   const reports = analyses.map(({ report }) => report);
   for (const question of options.questions ?? []) checkAnswered(question, reports);
-  const together = options.run === undefined ? jobOf(runs, options.together ?? false) : undefined;
-  const isJob = together && (!options.live || together.id || together.span);
-  const job = isJob ? analyseJob(together, analyses) : undefined;
+  const found = options.run === undefined ? jobOf(runs, options.origin) : undefined;
+  const job = found && analyseJob(found, analyses);
   const json: Report = { version: REPORT_VERSION, job, runs: own.map(({ report }) => report) };
   return { analyses, reports, job, json };
 }

@@ -15,11 +15,14 @@ export interface Job extends Interval {
   runs: RunTree[];
 }
 
+/** Several logs or ids were named by the user, perhaps as one job. Live runs only happen to be going on together. */
+export type RunsOrigin = "oneInput" | "severalInputs" | "live";
+
 /** Finding what each run waited for takes time by the square of their number. */
 const MAX_RUNS = 5000;
 const MINUTE_US = 60e6;
 /** The longest pause in a job that nothing but its times holds together. */
-const LONGEST_PAUSE_US = { repeating: MINUTE_US, oneFile: 15 * MINUTE_US, namedTogether: 24 * 60 * MINUTE_US };
+const LONGEST_PAUSE_US = { repeating: MINUTE_US, oneInput: 15 * MINUTE_US, severalInputs: 24 * 60 * MINUTE_US };
 
 /** Terragrunt and wrapper scripts run these on their own account. */
 export const isAuxiliary = (run: RunTree): boolean => /^(version|output)$/.test(commandOf(run) ?? "");
@@ -72,11 +75,12 @@ function extentOf(spans: Interval[]): Interval {
 /** The job from its first run to its last, as a log shows it. */
 export const withinRuns = (job: Job): Job => ({ ...job, ...extentOf(job.runs.map(({ span }) => span)) });
 
-function closeInTime(runs: RunTree[], namedTogether: boolean): RunTree[] {
+function closeInTime(runs: RunTree[], origin: RunsOrigin): RunTree[] {
+  if (origin === "live") return [];
   const main = runs.filter((run) => !isAuxiliary(run));
   const repeats = repeatsItself(main);
   if (repeats && new Set(main.flatMap((run) => jobIdOf(run) ?? [])).size > 1) return [];
-  const limitUs = LONGEST_PAUSE_US[repeats ? "repeating" : namedTogether ? "namedTogether" : "oneFile"];
+  const limitUs = LONGEST_PAUSE_US[repeats ? "repeating" : origin];
   const busy = merge(main.map(({ span }) => ({ startUs: span.startUs, endUs: span.endUs + 1 })));
   if (pairs(busy).some(([earlier, later]) => later.startUs - earlier.endUs > limitUs)) return [];
   // Where Terragrunt replaces the stamps of its units, its errands keep theirs, which can be years away.
@@ -85,11 +89,10 @@ function closeInTime(runs: RunTree[], namedTogether: boolean): RunTree[] {
   return runs.filter(isNear);
 }
 
-/** `namedTogether`: the runs are from several files that the user named. */
-export function jobOf(all: RunTree[], namedTogether = false): Job | undefined {
+export function jobOf(all: RunTree[], origin: RunsOrigin = "oneInput"): Job | undefined {
   if (all.length > MAX_RUNS) return undefined;
   const [id, span] = [sharedBy(all, jobIdOf), sharedBy(all, (run) => run.job)];
-  const runs = id || span ? all : closeInTime(all, namedTogether);
+  const runs = id || span ? all : closeInTime(all, origin);
   const commands = [...new Set(runs.flatMap((run) => (id && run.jobSpans) || (run.job ?? [])))];
   if (commands.length === 0 && runs.filter((run) => !isAuxiliary(run)).length < 2) return undefined;
   return {

@@ -36,7 +36,7 @@ export const REPORT: Question<z.output<typeof parameters>, Report> = {
   async answer(history, { parallelism, ...wanted }, live) {
     const runs = await collectRuns(liveOrStoredSpans({ history: async () => history, live }, wanted));
     const analyses = runs.map((run, index) => analyse(run, index + 1, { parallelism }));
-    const job = jobOf(runs, false);
+    const job = jobOf(runs);
     return {
       version: REPORT_VERSION,
       job: job && analyseJob(job, analyses),

@@ -122,7 +122,8 @@ export async function report(files: string[], flags: ReportFlags, misuse: Misuse
     ...(flags.instant ?? []).map((instant) => ({ instant })),
     ...(flags.independent ?? []),
   ];
-  const explained = await explain(runs, { ...flags, questions, together: files.length > 1, warn: tellUser });
+  const origin = flags.live ? "live" : files.length > 1 ? "severalInputs" : "oneInput";
+  const explained = await explain(runs, { ...flags, questions, origin, warn: tellUser });
   const { analyses, reports, job } = explained;
   const text = {
     ...terminalOptions(),
