@@ -37,10 +37,14 @@ export function tokenFor(server: string, warn: (line: string) => void): string |
 }
 
 const UNKNOWN_AUTHORITY = /SELF_SIGNED|^UNABLE_TO_(VERIFY_LEAF|GET_ISSUER)/;
-export const AUTHORITY_HINT = "name its certificate authority in NODE_EXTRA_CA_CERTS";
+
+/** Whether a request failed because nothing that is trusted here signed the server's certificate. */
+export const isUntrusted = (error: unknown): boolean =>
+  UNKNOWN_AUTHORITY.test((error as NodeJS.ErrnoException | undefined)?.code ?? "");
 
 /** For a request that got no answer. */
-export function cannotReach(server: string, { message }: Error): string {
-  const hint = UNKNOWN_AUTHORITY.test(message) ? ` (${AUTHORITY_HINT})` : "";
+export function cannotReach(server: string, error: Error): string {
+  const { message } = error;
+  const hint = isUntrusted(error) ? " (name its certificate authority in NODE_EXTRA_CA_CERTS)" : "";
   return `cannot reach ${server}: ${message === "ECONNREFUSED" ? "connection refused" : message}${hint}`;
 }

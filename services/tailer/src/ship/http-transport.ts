@@ -118,7 +118,7 @@ export class HttpTransport implements Transport {
     const { status, headers, json } = await this.#request(
       isProbe ? undefined : await promisify(gzip)(Buffer.concat(lines)),
     ).catch((error) => {
-      throw new OutageError(cannotReach(this.name, error));
+      throw new OutageError(cannotReach(this.name, error), { cause: error });
     });
     if (status === 200 && isReceipt(json)) return json;
     if (status === 413 && !isProbe) throw new TooLargeError();

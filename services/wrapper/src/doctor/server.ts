@@ -1,6 +1,5 @@
-import { messageOf } from "@tfwalk/host";
 import { runContext } from "@tfwalk/host/context/run-context";
-import { AUTHORITY_HINT, isServerAddress, SERVER_EXPECTED } from "@tfwalk/host/server-access";
+import { isServerAddress, isUntrusted, SERVER_EXPECTED } from "@tfwalk/host/server-access";
 import { placeInUse, statePlaces } from "@tfwalk/host/state-directory";
 import { covers, type Grant } from "@tfwalk/model/grant";
 import { getJson } from "@tfwalk/store/query";
@@ -13,7 +12,7 @@ const GET_TOKEN = "Set TFWALK_TOKEN to a token from tfwalk token create NAME --p
 const CHECK_ADDRESS = "Check that tfwalk serve runs at this address, and any proxy on the way";
 
 /** A server with an untrusted certificate is running, and the message already says what to do. */
-const unreached = (message: string) => wrong(message, message.includes(AUTHORITY_HINT) ? undefined : CHECK_ADDRESS);
+const unreached = ({ message, cause }: Error) => wrong(message, isUntrusted(cause) ? undefined : CHECK_ADDRESS);
 
 /** By the empty request with which every run begins. */
 async function sending(route: Route): Promise<Result> {
@@ -23,7 +22,7 @@ async function sending(route: Route): Promise<Result> {
     return ok(`${transport.name} takes runs from this token`);
   } catch (error) {
     if (error instanceof OnlyReadsError) return note(`nothing is sent: ${error.message}`, GET_TOKEN);
-    return error instanceof TokenRefusedError ? wrong(messageOf(error), GET_TOKEN) : unreached(messageOf(error));
+    return error instanceof TokenRefusedError ? wrong(error.message, GET_TOKEN) : unreached(error as Error);
   }
 }
 
@@ -74,5 +73,5 @@ export async function* checkServer(options: DoctorOptions): AsyncGenerator<Resul
   }
   // A proxy may let only the runs through.
   if (sent?.status === "ok") return yield { ...note(grant.message), cannotTell };
-  yield grant.status === 401 ? wrong(grant.message) : unreached(grant.message);
+  yield grant.status === 401 ? wrong(grant.message) : unreached(grant);
 }
