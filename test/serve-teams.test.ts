@@ -1,5 +1,6 @@
 // What one team's token gets of another team's runs: nothing. One suite for both stores.
-import { readFileSync } from "node:fs";
+import { readFileSync, realpathSync } from "node:fs";
+import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isTeamToken } from "@tfwalk/host/server-access";
 import { openHistory } from "@tfwalk/store/history";
@@ -158,7 +159,21 @@ it("tells a runner that a token which it creates does not reach its server", asy
   const env = { HOME, XDG_STATE_HOME: HOME, TFWALK_STATE: undefined, TFWALK_SERVER: "https://tfwalk.invalid" };
   const create = (name, ...flags) => tfwalk(["token", "create", name, "--projects", "*", "--read", ...flags], { env });
   expect((await create("here")).stderr).toContain("not sent to TFWALK_SERVER");
-  expect(await create("there", "--state", scratchDirectory())).toMatchObject({ exitCode: 0, stderr: "" });
+  expect(await create("there", "--state", path.join(HOME, "tfwalk"))).toMatchObject({ exitCode: 0, stderr: "" });
+});
+
+it("says where it made a new history for a token, which a server that starts there later accepts", async () => {
+  const cwd = realpathSync(scratchDirectory());
+  const state = path.join(cwd, "server");
+  const create = (name) => tfwalk(["token", "create", name, "--projects", "*", "--read", "--state", "server"], { cwd });
+  const first = await create("first");
+  expect(first.stderr).toContain(`made a new history in ${state}, because there was none`);
+  expect(await create("second")).toMatchObject({ exitCode: 0, stderr: "" });
+
+  const server = await startServe(["--state", state], { home: cwd });
+  onTestFinished(() => server.kill());
+  const answer = await fetch(`${server.url}/api/runs`, { headers: { authorization: `Bearer ${first.stdout.trim()}` } });
+  expect(answer.status).toBe(200);
 });
 
 async function open(createStore) {

@@ -1,12 +1,21 @@
+import { existsSync } from "node:fs";
+import { stateDirectory } from "@tfwalk/host/state-directory";
 import { printable, tellUser } from "@tfwalk/host/terminal";
 import { counted } from "@tfwalk/model/phrase";
 import { type History, openHistory } from "@tfwalk/store/history";
+import { historyFile } from "@tfwalk/store/history/record";
 import { quote } from "shlex";
 import { asJson, print } from "./report-output.ts";
 import type { CreateFlags, StoreFlags } from "./token.ts";
 
 async function inStore({ state, database }: StoreFlags, work: (history: History) => Promise<void>): Promise<void> {
+  const isNew = !database && !existsSync(historyFile(state));
   const history = await openHistory({ state, database, warn: tellUser });
+  // It is no error, because tokens may be created before the server first starts.
+  if (isNew)
+    tellUser(
+      `made a new history in ${stateDirectory(state)}, because there was none. Its tokens work only for a server whose --state is this directory`,
+    );
   await work(history).finally(() => history.close());
 }
 
