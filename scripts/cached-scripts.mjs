@@ -9,13 +9,15 @@ import { build, transform } from "esbuild";
  */
 export const ENTRIES = ["services/cli/src/quick-program.ts", "services/wrapper/src/tracer.ts"];
 
-async function asScript(text) {
+/** How esbuild gives a script its exports. */
+const EXPORTS_LINE = /^(module\.exports = )__toCommonJS\((\w+)\);$/m;
+
+async function asScript(file, text, hasExports) {
   const { code } = await transform(text, { format: "cjs", supported: { "dynamic-import": false } });
+  if (hasExports && !EXPORTS_LINE.test(code))
+    throw new Error(`esbuild no longer writes the exports of ${file} as EXPORTS_LINE in cached-scripts.mjs expects.`);
   // Only for speed: esbuild would copy the exports, and put a second getter in each call from another chunk.
-  return code.replace(
-    /^(module\.exports = )__toCommonJS\((\w+)\);$/m,
-    '$1Object.defineProperty($2, "__esModule", { value: true });',
-  );
+  return code.replace(EXPORTS_LINE, '$1Object.defineProperty($2, "__esModule", { value: true });');
 }
 
 /**
@@ -36,8 +38,10 @@ export async function buildScript(entry, options) {
     write: false,
   });
   mkdirSync(options.outdir, { recursive: true });
-  for (const { path: file, text, contents } of outputFiles)
-    writeFileSync(file, file.endsWith(".cjs") ? await asScript(text) : contents);
+  for (const { path: file, text, contents } of outputFiles) {
+    const { exports } = metafile.outputs[path.relative(root, file).replaceAll(path.sep, "/")];
+    writeFileSync(file, file.endsWith(".cjs") ? await asScript(file, text, exports.length > 0) : contents);
+  }
 
   const plugin = {
     name: "cached-scripts",
