@@ -37,8 +37,11 @@ describeWith(["terraform"], "the report of a job", () => {
     const { output, report } = workplace(UNITS);
     await output(["run", "--", "sh", "-c", SCRIPT]);
     const { job } = await report();
+    const steps = job.criticalPath.map(({ name, unit }) => unit ?? name);
+    const PAUSE = "outside any run";
+    expect(steps.slice(0, 4)).toEqual([PAUSE, "live/a", PAUSE, "live/b"]);
     // A last pause follows only if the script took a millisecond to end.
-    expect(job.criticalPath.slice(0, 4).map(({ unit }) => unit)).toEqual([undefined, "live/a", undefined, "live/b"]);
+    expect([[], [PAUSE]]).toContainEqual(steps.slice(4));
     expect(job.criticalPath[2].durationMs).toBeGreaterThan(2900);
     expect(job.findings.map(({ title }) => title).join()).toContain(
       "outside any run, between live/a (apply) and live/b",
