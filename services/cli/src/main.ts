@@ -15,8 +15,11 @@ const QUICK_COMMANDS = ["run", "as-shim", "runs", "top", "report", "diff", "trac
 
 const [, internal] = Object.entries(INTERNAL_PROGRAMS).find(([name]) => process.argv[2] === INTERNAL + name) ?? [];
 const isQuick = QUICK_COMMANDS.includes(process.argv[2] ?? "");
-// Before anything is opened. The guard passes nothing on, and the package's quick program begins with a copy of its own.
-if (isQuick ? isExecutable : internal !== INTERNAL_PROGRAMS["spool-guard"]) await import("@tfwalk/wrapper/inheritance");
+const passesNothingOn = internal === INTERNAL_PROGRAMS["spool-guard"];
+// In the package, the quick program is a script that begins with its own copy of the module.
+const hasOwnCopy = isQuick && !isExecutable;
+// It notes which descriptors were inherited, so it is loaded before anything is opened.
+if (!passesNothingOn && !hasOwnCopy) await import("@tfwalk/wrapper/inheritance");
 if (internal) {
   process.argv.splice(2, 1);
   await internal();

@@ -33,7 +33,7 @@ const MAX_RACE_US = 10_000;
 const RACE_SHARE = 0.005;
 
 const earliest = (a: Entry, b: Entry): number =>
-  (a.atUs - b.atUs || a.task.startUs - b.task.startUs || a.task.index - b.task.index) < 0 ? -1 : 1;
+  a.atUs - b.atUs || a.task.startUs - b.task.startUs || a.task.index - b.task.index;
 
 function entryOf(task: GraphTask, changeUs = 0): Entry {
   let { parallelUs, serialUs } = task;

@@ -37,9 +37,9 @@ export const headline = ({ runs, totalMs, failed }: TimeSpent): string =>
 
 export function periodBefore({ totalMs, beforeMs }: TimeSpent): string {
   if (beforeMs <= 0) return "The period before has no runs.";
-  const points = Math.round((100 * Math.abs(totalMs - beforeMs)) / beforeMs);
-  const than = `${points.toLocaleString("en")}% ${totalMs > beforeMs ? "more" : "less"} than`;
-  return `The total is ${points === 0 ? "about the same as" : than} the ${hours(beforeMs)} of the period before.`;
+  const share = percent(Math.abs(totalMs - beforeMs), beforeMs);
+  const than = `${share} ${totalMs > beforeMs ? "more" : "less"} than`;
+  return `The total is ${share === "0%" ? "about the same as" : than} the ${hours(beforeMs)} of the period before.`;
 }
 
 export const TITLES = { failures: "Failures, by cause", fixes: "Fixes, by estimated saving" };

@@ -31,8 +31,7 @@ export class JobTally {
       if (unit) this.#units.set(unit, (this.#units.get(unit) ?? 0) + lengthUs(run));
     }
     if (run.error !== undefined) {
-      const open =
-        tally.unfinished.shown.length > 0 && `${result}, with ${tally.unfinished.lines.join(", ")} unfinished`;
+      const open = !tally.unfinished.isEmpty && `${result}, with ${tally.unfinished.lines.join(", ")} unfinished`;
       this.#failed.add(`${cut(name)}: ${failures(run, tally)[0] || open || cut(run.error)}`);
     }
     for (const alert of tally.alerts.shown) this.#alerts.add(`${cut(name)}: ${alert}`);

@@ -59,7 +59,7 @@ const explains = (run: Span): boolean =>
 export function failures(run: Span, { errors, failedSave = "" }: Tally): string[] {
   // A test may expect them.
   if (run.attributes["terraform.result"] === "success") return [];
-  return errors.shown.length === 0 && explains(run) ? [cut(run.error ?? "")] : [...errors.lines, failedSave];
+  return errors.isEmpty && explains(run) ? [cut(run.error ?? "")] : [...errors.lines, failedSave];
 }
 
 export function rowsOf(run: Span, tally: Tally): SummaryRow[] {

@@ -17,6 +17,10 @@ export class Listed {
     else this.others++;
   }
 
+  get isEmpty(): boolean {
+    return this.#times.size === 0;
+  }
+
   get shown(): string[] {
     return [...this.#times].map(([text, times]) => (times > 1 ? `${text} (${times} times)` : text));
   }

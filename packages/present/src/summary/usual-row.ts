@@ -30,14 +30,15 @@ function ofOne({ run, baseline }: ComparedRun): string {
 export function usualTexts(all: (ComparedRun | undefined)[]): string[] {
   const compared = all.filter((each) => each !== undefined);
   if (all.length === 1 || compared.length === 0) return compared.map(ofOne);
-  const others = new Listed();
   const lossMs = ({ baseline }: ComparedRun) => baseline?.changeMs ?? 0;
-  for (const each of compared.sort((a, b) => lossMs(b) - lossMs(a))) {
+  const unusual = compared.filter(({ baseline }) => baseline?.verdict !== "same").sort((a, b) => lossMs(b) - lossMs(a));
+  const others = new Listed();
+  for (const each of unusual) {
     const { project, command = "" } = each.run;
-    if (each.baseline?.verdict !== "same") others.add(`${cut(`${project} ${command}`)}: ${ofOne(each)}`);
+    others.add(`${cut(`${project} ${command}`)}: ${ofOne(each)}`);
   }
   const judged = compared.filter(({ baseline }) => baseline).length;
-  const usual = compared.filter(({ baseline }) => baseline?.verdict === "same").length;
+  const usual = compared.length - unusual.length;
   const count = judged > 0 ? [`${usual} of ${judged} that could be compared`] : [];
   return [...count, ...others.lines];
 }

@@ -86,16 +86,15 @@ export function finish(watch: Watch, span: Span): Notice[] {
   return ledger.pending.splice(0);
 }
 
+const firingByKey = ({ ledger }: Watch) => [...ledger.alerts].filter(([, { status }]) => status === "firing");
+
 /** The alerts that have fired and not yet resolved. */
-export function firingIn(watch: Watch): Notice[] {
-  return [...watch.ledger.alerts.values()].filter((notice) => notice.status === "firing");
-}
+export const firingIn = (watch: Watch): Notice[] => firingByKey(watch).map(([, notice]) => notice);
 
 /** The same, for a viewer. A provider's alert goes on firing for a while after it is ready, and then says so. */
-export function standingIn({ ledger, inits }: Watch): Notice[] {
-  return [...ledger.alerts].flatMap(([key, notice]) => {
-    if (notice.status !== "firing") return [];
-    const episode = inits.episodes.get(key);
+export function standingIn(watch: Watch): Notice[] {
+  return firingByKey(watch).map(([key, notice]) => {
+    const episode = watch.inits.episodes.get(key);
     return episode?.open.size === 0 ? { ...notice, summary: episode.ending } : notice;
   });
 }
