@@ -3,7 +3,7 @@ import type { RunOptions } from "../options.ts";
 
 export type DoctorOptions = RunOptions & { timeout: number; postTest?: boolean };
 
-/** docs/guides/troubleshooting.md describes it. */
+/** docs/reference/json.md describes it. */
 export interface Result {
   status: "ok" | "note" | "wrong";
   found: string;
