@@ -79,6 +79,13 @@ describe("the manual", () => {
     expect(unknownIn(code)).toEqual([]);
   });
 
+  it("gives the full name of every attribute, so that a search finds it", () => {
+    const names = read("packages/model/src/attributes.ts").match(/(?<=^ {2}")[a-z_.]+(?="[:,])/gm);
+    const page = read("docs/reference/spans.md");
+    expect(names.length).toBeGreaterThan(100);
+    expect(names.filter((name) => !page.includes(`\`${name}\``))).toEqual([]);
+  });
+
   it("has no link that leads nowhere", () => {
     expect(brokenLinks(repositoryRoot, pages)).toEqual([]);
   });
