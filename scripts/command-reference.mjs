@@ -6,6 +6,7 @@ import { createProgram } from "../services/cli/src/commands/all.ts";
 const PAGE = new URL("../docs/reference/commands.md", import.meta.url);
 const GENERATED = /(?<=<!-- Generated [^>]*>\n).*(?=<!-- End of )/s;
 const WORTH_A_LINK = 25;
+const WORTH_LISTING = 6;
 
 const program = createProgram();
 const help = program.createHelp();
@@ -60,8 +61,19 @@ const has = (command, option) => command.options.some((own) => rowOf(own).join()
 const homeOf = (option, command) =>
   option.description.length < WORTH_A_LINK ? command : commands.find((first) => has(first, option));
 
-/** Links to the options that are described elsewhere: a group that the command takes whole, or else each flag. */
+/** An earlier command whose options are exactly those that this one borrows, if they are too many to list again. */
+function modelOf(command) {
+  const borrowed = command.options.filter((option) => groupOf(option) || homeOf(option, command) !== command);
+  if (borrowed.length <= WORTH_LISTING) return undefined;
+  return commands
+    .slice(0, commands.indexOf(command))
+    .find((earlier) => earlier.options.length === borrowed.length && borrowed.every((option) => has(earlier, option)));
+}
+
+/** Links to the options that are described elsewhere: another command's, a group that it takes whole, or else each flag. */
 function sharedFlagsOf(command) {
+  const model = modelOf(command);
+  if (model) return `all the options of ${link(code(model.name()), nameOf(model))}`;
   const groups = [...shared.keys()].filter(
     (group) => command.options.filter((option) => groupOf(option) === group).length === shared.get(group).size,
   );

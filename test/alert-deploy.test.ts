@@ -23,12 +23,13 @@ describeWith(["promtool", "amtool"], "the monitoring files", () => {
     await execa(program("amtool"), ["check-config", "alertmanager/alertmanager.yml"], { cwd });
   });
 
-  it("have a test, and advice in the docs, for each rule", () => {
+  it("have a test, advice and a mention in the docs for each rule", () => {
     const rules = filesIn("prometheus/rules").flatMap((file) =>
       parse(read(file)).groups.flatMap((group) => group.rules),
     );
     const tests = filesIn("prometheus/tests").map(read).join();
-    for (const { alert } of rules) {
+    for (const { alert, annotations } of rules) {
+      expect(annotations, alert).toMatchObject({ summary: expect.any(String), description: expect.any(String) });
       expect(tests).toContain(`alertname: ${alert}\n`);
       expect(read("../docs/reference/alerts.md")).toContain(`\`${alert}\``);
     }

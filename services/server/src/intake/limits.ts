@@ -1,6 +1,9 @@
 const MIB = 1024 * 1024;
 
-/** docs/reference/limits.md states each of these. A request's size is in `@tfwalk/stream/http-protocol`, since senders need it. */
+/**
+ * docs/reference/limits.md or docs/internals/formats.md states each of these. A request's size is in
+ * `@tfwalk/stream/http-protocol`, since senders need it.
+ */
 export const LIMITS = {
   /** Under a Kafka broker's default limit, however badly it packs. */
   recordBytes: 1_000_000,
