@@ -4,6 +4,7 @@ import { recordedLogs } from "../../../test/support/log-files.ts";
 import { tinyLog } from "../../../test/support/tiny-log.ts";
 import { LogReader } from "../src/index.ts";
 import { ByteOpenings } from "../src/text/byte-openings.ts";
+import { prefixOf, shapeOf, streamKeyOf } from "../src/text/prefix.ts";
 
 function read(text, options = {}) {
   const reader = new LogReader({ source: "test", timezone: "UTC", ...options });
@@ -16,6 +17,42 @@ const theLongWay = (text) => read(text.replaceAll("\n", "\x1b[0m\n"));
 
 it.each(recordedLogs())("reads $name as the long way does", ({ bytes }) => {
   expect(read(bytes.toString("latin1"))).toBe(theLongWay(bytes.toString("latin1")));
+});
+
+const PREFIXES = {
+  "a stamp": (at) => `2027-01-04T10:00:${String(at % 60).padStart(2, "0")}.${1_000_000 + at}Z `,
+  "a line number": (at) => `${String(at + 1).padStart(6)}\t`,
+  "a container's name": () => "terraform-1  | ",
+  "a name that changes": (at) => `step-${Math.floor(at / 500)} | `,
+  "a table's bars": () => "| ",
+};
+const prefixed = (text, prefixAt) =>
+  text
+    .split("\n")
+    .map((line, at) => prefixAt(at) + line)
+    .join("\n");
+
+it.each(recordedLogs())("reads $name behind each kind of prefix as the long way does", ({ bytes }) => {
+  for (const [kind, prefixAt] of Object.entries(PREFIXES)) {
+    const text = prefixed(bytes.toString("latin1"), prefixAt);
+    expect(read(text), kind).toBe(theLongWay(text));
+  }
+});
+
+it("takes a prefix for an earlier one only if both have the same shape and stream", () => {
+  const piece = fc.constantFrom("0", "1", "12", ":", ".", " ", "-", "web", "2027-01-04T", "10:00:0", "Z", "|", "\t");
+  const withOtherDigits = (text, digits) => text.replace(/\d/g, (digit, at) => digits[at] ?? digit);
+  fc.assert(
+    fc.property(
+      fc.string({ unit: piece, maxLength: 8 }),
+      fc.array(fc.option(fc.nat(9), { freq: 2 })),
+      (one, digits) => {
+        for (const text of [one, withOtherDigits(one, digits)])
+          expect(prefixOf(`${text}rest`, text.length)).toMatchObject({ shape: shapeOf(text), key: streamKeyOf(text) });
+      },
+    ),
+    { numRuns: 2000 },
+  );
 });
 
 it.each(recordedLogs())("reads $name the same with one name remembered as with all", ({ bytes }) => {

@@ -10,6 +10,7 @@ import { beginRecord, endRecord, structuredOpenings, takeField } from "../plugin
 import { isReadAtTrace } from "../plugin/trace-openings.ts";
 import type { LineContext } from "../runs/log-stream.ts";
 import type { Head, Level } from "../text/head.ts";
+import { splitLines } from "../text/lines.ts";
 import { readStamp } from "../text/stamp.ts";
 import { endContinuation, readContinuation, readCoreMessage } from "./messages.ts";
 
@@ -63,7 +64,7 @@ export function readJsonRecord(record: JsonRecord, context: LineContext): void {
     if (pending) readMembers(record, pending, context);
     return;
   }
-  const [first = "", ...rest] = message.split(/\r?\n/);
+  const [first = "", ...rest] = splitLines(message);
   readCoreMessage(first, 0, first.length, true, context);
   if (context.reading.continuation) for (const line of rest) readContinuation(line, context);
   endContinuation(context);

@@ -15,8 +15,8 @@ import { mayDescribeStack, readStackLine } from "../runs/units.ts";
 import { revealZone } from "../runs/zone.ts";
 import { endsQuote, leaveOutQuote, openEnvelope, parseObject } from "../text/envelopes.ts";
 import { blankHead, findRecord, type Head, readHead, wrapsRecord } from "../text/head.ts";
-import { startsAt } from "../text/openings.ts";
-import { endOfContent, matchPrefix, shapeOf, streamKeyOf } from "../text/prefix.ts";
+import { hasOneOf, startsAt } from "../text/openings.ts";
+import { endOfContent, isOfProvisioner, matchPrefix, NO_PREFIX, prefixOf } from "../text/prefix.ts";
 import { isCoreRecord, readJsonHead, readJsonRecord } from "./json-record.ts";
 import { endContinuation, hasNamedLogger, readContinuation, readCoreMessage } from "./messages.ts";
 
@@ -37,8 +37,7 @@ export function routeLine(text: string, start: number, end: number, streams: Log
   }
   const bare = readHead(text, start, end, candidate) && !wrapsRecord(text, candidate, end);
   if (bare && (!streams.stream.prefixHasHead || isBanner(text, candidate.messageAt))) {
-    streams.select("");
-    streams.stream.shape = "";
+    streams.recordAfter(NO_PREFIX);
     readTextRecord(text, end, streams);
     return true;
   }
@@ -82,12 +81,9 @@ function routeOtherLine(line: string, streams: LogStreams): boolean {
     const prefix = line.slice(0, at);
     const end = endOfContent(line, prefix);
     const object = line[at] === "{" ? parseObject(line.slice(at, end)) : undefined;
-    if (line[at] !== "{" || object) {
-      streams.select(at === 0 ? "" : streamKeyOf(prefix));
-      streams.stream.shape = at === 0 ? "" : shapeOf(prefix);
-    }
+    if (line[at] !== "{" || object) streams.recordAfter(prefixOf(line, at));
     if (line[at] !== "{") {
-      readTextRecord(line, end, streams, prefix.endsWith("-provisioner (internal) "));
+      readTextRecord(line, end, streams, isOfProvisioner(prefix));
       return true;
     }
     if (object && readJsonHead(object, candidate)) {
@@ -122,7 +118,7 @@ function withoutKnownPrefix(line: string, streams: LogStreams): string {
     tried = shape;
     const prefix = matchPrefix(line, shape);
     if (prefix === undefined) continue;
-    if (streams.all.length > 1) streams.select(streamKeyOf(prefix));
+    if (streams.all.length > 1) streams.select(prefixOf(line, prefix.length).key);
     return line.slice(prefix.length, endOfContent(line, prefix));
   }
   return line;
@@ -136,10 +132,10 @@ export const BANNER_OPENINGS = [
   "Adding temp file log sink",
   "Invalid log level",
 ];
-const isBanner = (text: string, at: number): boolean => BANNER_OPENINGS.some((opening) => startsAt(text, opening, at));
+const isBanner = hasOneOf(BANNER_OPENINGS);
 
 /** Lines that do not show that core has moved on. */
-const ASIDES = [
+const isAside = hasOneOf([
   // Blocked vertices log while it waits.
   "dag/walk",
   // A request is told twice.
@@ -150,18 +146,17 @@ const ASIDES = [
   "Provider signed by ",
   // Up to 0.14 a provisioner writes this to the same file, as a debug record at any level.
   "plugin address",
-];
-const isAside = (text: string, at: number): boolean => ASIDES.some((opening) => startsAt(text, opening, at));
+]);
 
 /** Up to 0.14 a provisioner writes to the same file, at every level. */
-function readTextRecord(text: string, end: number, streams: LogStreams, isOfProvisioner = false): void {
+function readTextRecord(text: string, end: number, streams: LogStreams, fromProvisioner = false): void {
   const at = candidate.messageAt;
   const relayed = hasNamedLogger(text, at);
   beginRecord(
     streams,
     isBanner(text, at)
       ? "another_run"
-      : relayed || isOfProvisioner
+      : relayed || fromProvisioner
         ? "background"
         : isAside(text, at)
           ? "aside"

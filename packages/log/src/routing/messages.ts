@@ -18,7 +18,7 @@ import { readOldPluginLine, readPluginContinuation } from "../plugin/plugin-line
 import { endRecord, readFieldLine } from "../plugin/structured.ts";
 import { provisionerLines } from "../quotes/speakers.ts";
 import type { LineContext } from "../runs/log-stream.ts";
-import { Openings, startsAt } from "../text/openings.ts";
+import { hasOneOf, Openings } from "../text/openings.ts";
 
 /** Where one opening begins another, the longer comes first. */
 export const coreLines = {
@@ -38,11 +38,9 @@ const coreOpenings = new Openings(coreLines);
 
 export const PLUGIN_OPENINGS = ["provider.", "plugin."];
 export const BACKEND_OPENING = "backend-";
-const LOGGER_OPENINGS = [...PLUGIN_OPENINGS, BACKEND_OPENING];
 
 /** Whether the message at `at` was relayed from a plugin or a backend's SDK, under a logger of its own. */
-export const hasNamedLogger = (text: string, at: number): boolean =>
-  LOGGER_OPENINGS.some((opening) => startsAt(text, opening, at));
+export const hasNamedLogger = hasOneOf([...PLUGIN_OPENINGS, BACKEND_OPENING]);
 
 export function readCoreMessage(text: string, at: number, end: number, hasZone: boolean, context: LineContext): void {
   const known = coreOpenings.find(text, at);

@@ -1,5 +1,5 @@
-// The usual line of a large log has no prefix and the same head as the line before, and four in five say nothing that
-// tfwalk uses. This decides both on the bytes. Whatever it is not sure of takes the long way, which gives the same result.
+// The usual line of a large log has the same prefix, or none, and the same head as the line before, and four in five say
+// nothing that tfwalk uses. This decides both on the bytes. Whatever it is not sure of takes the long way, which gives the same result.
 
 import { holdDumpLine } from "../core/graph-lines.ts";
 import { readNamedLogger } from "../plugin/plugin-lines.ts";
@@ -35,7 +35,7 @@ function isUsedPluginLine(text: string, view: DataView, at: number, end: number)
 /** A row of a graph's dump, of which OpenTofu writes one after each transform. With no colon it can hold no record. */
 function readDumpRow(line: string, streams: LogStreams): boolean | undefined {
   const { continuation, crash } = streams.reading;
-  if (crash || streams.all.length > 1 || streams.envelopes.inUse || !isDumpRow(line)) return undefined;
+  if (crash || streams.all.length > 1 || !isDumpRow(line)) return undefined;
   if (continuation === undefined) return false;
   if (continuation.of !== "graph") return undefined;
   holdDumpLine(line, streams);
@@ -45,12 +45,14 @@ function readDumpRow(line: string, streams: LogStreams): boolean | undefined {
 export function shortCutFor(streams: LogStreams): ShortCut {
   const pattern = new HeadPattern();
 
-  return (text, view, start, end) => {
-    const { stream, head } = streams;
+  return (text, view, lineStart, end) => {
+    const { stream, head, prefix } = streams;
     const { run } = stream;
-    const plain =
-      stream.shape === "" && stream.key === "" && stream.doubtfulBanner === undefined && !stream.prefixHasHead;
-    if (!plain || run === undefined || run.level !== "trace" || run.waitingFor !== undefined) return undefined;
+    if (run === undefined || run.level !== "trace" || run.waitingFor !== undefined) return undefined;
+    if (stream.doubtfulBanner !== undefined || stream.prefixHasHead || streams.envelopes.inUse) return undefined;
+    if (stream.shape !== prefix.shape || stream.key !== prefix.key) return undefined;
+    if (!prefix.isPlain || !prefix.isAt(text, lineStart)) return undefined;
+    const start = lineStart + prefix.length;
     if (view.getUint8(start) === SPACE) return readDumpRow(text.slice(start, end), streams);
     if (run.clock?.shiftUs || run.fineStamps || endsAtNextLine(run)) return undefined;
     if (!pattern.read(text, view, start, end) || pattern.offsetMinutes !== run.offsetMinutes) return undefined;
@@ -68,7 +70,7 @@ export function shortCutFor(streams: LogStreams): ShortCut {
     )
       return undefined;
 
-    streams.select("");
+    streams.select(prefix.key);
     endContinuation(streams);
     if (timeUs > run.latestUs) run.latestUs = timeUs;
     head.level = pattern.level;

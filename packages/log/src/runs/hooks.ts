@@ -15,8 +15,6 @@ interface Streams {
   line: number;
 }
 
-const OPENING = "Executing hook: ";
-const FAILURE = " exited with non-zero exit code ";
 /** As its JSON is once opened, and as its pretty and key-value formats have it. */
 const HOOK =
   /(?:^|\d (?:INFO|ERROR) +|level=(?:info|error) (?:prefix=(\S{1,500}) )?(?:tf-path=\S{1,500} )?msg=)(?:\[([^\]]{1,500})\] )?(?:Executing hook: (\S+)|Hook \\?"([^"\\]{1,200})\\?" .* exited with non-zero exit code (\d{1,3})) *$/;
@@ -24,7 +22,7 @@ const HOOK =
 /** Short words in lower case, which no token is. */
 const PLAIN_NAME = /^[a-z]{1,20}(?:[_.-][a-z]{1,20}){0,5}[_-]?\d{0,2}$/;
 
-export const mayNameHook = (line: string): boolean => line.includes(OPENING) || line.includes(FAILURE);
+export const mayNameHook = (line: string): boolean => line.includes("Executing hook: ") || line.includes("Hook ");
 
 export function readHookLine(line: string, streams: Streams): void {
   const [, prefix, bracketed, begun, failed, exitCode] = HOOK.exec(line.slice(0, 2000)) ?? [];

@@ -15,6 +15,7 @@ import type { Scrubber } from "../scrub/scrubber.ts";
 import type { Envelopes } from "../text/envelopes.ts";
 import { blankHead, type Level } from "../text/head.ts";
 import type { LinePosition } from "../text/lines.ts";
+import { NO_PREFIX, type Prefix } from "../text/prefix.ts";
 import type { Origin, Stamp } from "../text/stamp.ts";
 import { beginsRun, trackActivity } from "./activity.ts";
 import { takeHooks } from "./hooks.ts";
@@ -51,6 +52,8 @@ export class LogStreams implements LineContext {
   runs: number;
   /** Where Terragrunt says that the current line was written. */
   directory?: string;
+  /** That of the last record. It is raw, so no snapshot has it. */
+  prefix: Prefix = NO_PREFIX;
   /** The stream that the current line's prefix names, whether or not there is one yet. */
   #key = "";
   #derivingAt?: Origin;
@@ -100,6 +103,13 @@ export class LogStreams implements LineContext {
     if (key === this.stream.key) return;
     const stream = this.all.find((candidate) => candidate.key === key);
     if (stream) this.#enter(stream);
+  }
+
+  /** The current line is a record, and has this before it. */
+  recordAfter(prefix: Prefix): void {
+    this.select(prefix.key);
+    this.stream.shape = prefix.shape;
+    this.prefix = prefix;
   }
 
   /** Whether the current line's prefix, or its lack of one, is that of the current stream. */

@@ -54,8 +54,9 @@ export function unitAt(directory: string, scrub: Scrubber, stack?: Stack): Unit 
   return structuredClone(stack?.units.find((unit) => unit.name === name)) ?? { name };
 }
 
+/** It runs for most lines, and a search is quick where its first letter is rare. */
 export const mayDescribeStack = (line: string): boolean =>
-  line.includes(" Unit ") || line.includes(" Module ") || line.includes("tack at ");
+  line.includes("Unit ") || line.includes("Module ") || line.includes("k at ");
 
 /** Terragrunt lists its units at any level, and their dependencies from debug level. */
 export function readStackLine(line: string, scrub: Scrubber, stack: Stack = { units: [] }): Stack | undefined {

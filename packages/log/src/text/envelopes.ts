@@ -4,7 +4,7 @@ import { LIMITS, UnreadableLogError } from "../limits.ts";
 import type { PendingHook, Stack } from "../runs/units.ts";
 import { endOfGoString, unescapeGo } from "./go-string.ts";
 import { hasRecordKeys } from "./head.ts";
-import { withoutColour } from "./lines.ts";
+import { splitLines, withoutColour } from "./lines.ts";
 import { blankStamp, readStamp } from "./stamp.ts";
 
 export interface Envelopes {
@@ -42,13 +42,9 @@ export function parseObject(text: string): Record<string, unknown> | undefined {
 
 function linesOf(message: string, name: unknown): Opened {
   const prefix = typeof name === "string" ? `[${name.slice(-500)}] ` : "";
-  return {
-    directory: typeof name === "string" ? name : undefined,
-    lines: withoutColour(message)
-      .replace(/\r?\n$/, "")
-      .split(/\r?\n/)
-      .map((line) => prefix + line),
-  };
+  const text = withoutColour(message);
+  const lines = splitLines(text.endsWith("\n") ? text.slice(0, text.endsWith("\r\n") ? -2 : -1) : text);
+  return { directory: typeof name === "string" ? name : undefined, lines: lines.map((line) => prefix + line) };
 }
 
 /** Docker's json-file driver, CloudWatch, Loki, journald's JSON, and Terragrunt's. */
@@ -99,6 +95,15 @@ function openLogfmt(line: string): Opened | undefined {
   return linesOf(unescapeGo(line.slice(at + 6, end)), /\bprefix="?\[?([^\s"\]]{1,500})/.exec(line.slice(end))?.[1]);
 }
 
+/** Writing a date takes longer than the rest of a line's reading, and it changes once a day. */
+let lastDay = { number: 0, date: "1970-01-01" };
+
+function dateOf(ms: number): string {
+  const number = Math.floor(ms / DAY_MS);
+  if (number !== lastDay.number) lastDay = { number, date: new Date(ms).toISOString().slice(0, 10) };
+  return lastDay.date;
+}
+
 /** Terragrunt replaces a record's stamp with a time of day. The date is any that comes before it in the line. */
 function openTerragrunt(line: string, envelopes: Envelopes): Opened | undefined {
   const opening = line.slice(0, 1200);
@@ -119,7 +124,7 @@ function openTerragrunt(line: string, envelopes: Envelopes): Opened | undefined 
   ms += Math.round(((envelopes.lastMs ?? ms) - ms) / DAY_MS) * DAY_MS;
   envelopes.lastMs = ms;
   const rest = isStamped ? message.slice(ownStamp.end) : ` [${level?.toUpperCase()}] ${message}`;
-  return { lines: [`${prefix}${new Date(ms).toISOString()}${rest}`], directory: unit, restamped: true };
+  return { lines: [`${prefix}${dateOf(ms)}T${time}Z${rest}`], directory: unit, restamped: true };
 }
 
 const FAILED_COMMAND = /(?:\* |Error )Failed to execute "\S{0,500}(?:terraform|tofu)[^"]{0,2000}" in /;

@@ -23,6 +23,7 @@ export type ShortCut = (text: string, view: DataView, start: number, end: number
 
 const BOM_LENGTH = 3;
 const CARRIAGE_RETURN = 13;
+const ESCAPE = "\x1b";
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a colour code begins with one
 const COLOUR_CODE = /\x1b\[[0-9;?]{0,32}[A-Za-z]/g;
 // Small enough for V8's young generation, where a dead string costs nothing to collect.
@@ -30,7 +31,10 @@ const SLICE_BYTES = 64 * 1024;
 
 const ZEROS = "\0".repeat(LIMITS.zeroBytesBeforeFirstRecord + 1);
 
-export const withoutColour = (text: string): string => text.replace(COLOUR_CODE, "");
+export const withoutColour = (text: string): string => (text.includes(ESCAPE) ? text.replace(COLOUR_CODE, "") : text);
+
+/** Most texts are one line, and to split by a pattern is slow. */
+export const splitLines = (text: string): string[] => (text.includes("\n") ? text.split(/\r?\n/) : [text]);
 
 const binaryError = (): Error => new UnreadableLogError("it is a binary file, or UTF-16 with no byte-order mark");
 
@@ -101,15 +105,17 @@ export class LineSplitter {
       start = end + 1;
       end = text.indexOf("\n", start);
     }
-    const coloured = text.includes("\x1b");
+    let escapeAt = text.indexOf(ESCAPE);
     const { position } = this;
-    const shortCut = coloured || position.encoding !== "utf-8" ? undefined : this.shortCut;
+    const shortCut = position.encoding === "utf-8" ? this.shortCut : undefined;
     const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     while (end >= 0) {
       position.lines++;
       let contentEnd = end;
       while (contentEnd > start && bytes[contentEnd - 1] === CARRIAGE_RETURN) contentEnd--;
-      const inLog = shortCut?.(text, view, start, contentEnd);
+      if (escapeAt >= 0 && escapeAt < start) escapeAt = text.indexOf(ESCAPE, start);
+      const coloured = escapeAt >= 0 && escapeAt < end;
+      const inLog = coloured ? undefined : shortCut?.(text, view, start, contentEnd);
       if (inLog === undefined) {
         this.#line(text, start, end, end - start + 1, coloured);
       } else {

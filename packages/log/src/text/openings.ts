@@ -17,6 +17,12 @@ export class Openings<Value> {
   }
 }
 
+/** A test of whether a message has one of these openings. */
+export function hasOneOf(openings: readonly string[]): (text: string, at: number) => boolean {
+  const known = new Openings(Object.fromEntries(openings.map((opening) => [opening, true])));
+  return (text, at) => known.find(text, at) !== undefined;
+}
+
 const slotOf = (text: string, at: number): number =>
   (text.charCodeAt(at) * 31 + text.charCodeAt(at + 1) * 7 + text.charCodeAt(at + 3)) & 1023;
 

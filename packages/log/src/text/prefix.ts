@@ -29,6 +29,55 @@ export function streamKeyOf(prefix: string): string {
   return /[\dA-Za-z]/.test(name) ? cached(keys, name, () => hash(name)) : "";
 }
 
+/** A line copied from a web page's table has bars at both ends. */
+const isTableRow = (prefix: string): boolean => prefix.startsWith("|");
+export const isOfProvisioner = (prefix: string): boolean => prefix.endsWith("-provisioner (internal) ");
+
+/** No line has one. */
+const ANY_DIGIT = "\n";
+const ANY_DIGIT_CODE = ANY_DIGIT.charCodeAt(0);
+const RECENT_PREFIXES = 16;
+
+/** A prefix, and all that differ from it only in the digits of their times and line numbers. */
+export class Prefix {
+  readonly length: number;
+  readonly shape: string;
+  readonly key: string;
+  /** What follows it is read as it would be with no prefix. */
+  readonly isPlain: boolean;
+  readonly #codes: Uint16Array;
+
+  constructor(text: string) {
+    this.length = text.length;
+    this.shape = shapeOf(text);
+    this.key = streamKeyOf(text);
+    this.isPlain = !isTableRow(text) && !isOfProvisioner(text);
+    const marked = text.replace(CHANGES_BY_LINE, (part) => part.replace(/\d/g, ANY_DIGIT));
+    this.#codes = new Uint16Array(text.length).map((_, at) => marked.charCodeAt(at));
+  }
+
+  isAt(text: string, start: number): boolean {
+    const codes = this.#codes;
+    for (let at = 0; at < codes.length; at++) {
+      const code = text.charCodeAt(start + at);
+      if (codes[at] === ANY_DIGIT_CODE ? !(code >= 48 && code <= 57) : code !== codes[at]) return false;
+    }
+    return true;
+  }
+}
+
+export const NO_PREFIX: Prefix = new Prefix("");
+const recent: Prefix[] = [];
+
+/** Working out a shape and a key costs more than all else that is done with most lines. */
+export function prefixOf(line: string, length: number): Prefix {
+  if (length === 0) return NO_PREFIX;
+  for (const prefix of recent) if (prefix.length === length && prefix.isAt(line, 0)) return prefix;
+  const prefix = new Prefix(line.slice(0, length));
+  if (recent.unshift(prefix) > RECENT_PREFIXES) recent.pop();
+  return prefix;
+}
+
 function patternOf(shape: string): RegExp {
   const body = shape.trim();
   const classes: Record<string, string> = { a: "[A-Za-z\\u0080-\\uffff]+", 0: "\\d+" };
@@ -53,10 +102,9 @@ function matchColumns(line: string, shape: string): string | undefined {
   return differences <= 2 ? prefix : undefined;
 }
 
-/** A line copied from a web page's table has bars at both ends. */
 export function endOfContent(line: string, prefix: string): number {
   let end = line.length;
-  if (!prefix.startsWith("|")) return end;
+  if (!isTableRow(prefix)) return end;
   for (let bars = 0; bars < 2 && end > prefix.length && line[end - 1] === "|"; bars++)
     end -= line[end - 2] === " " ? 2 : 1;
   return Math.max(end, prefix.length);
