@@ -102,17 +102,20 @@ async function* gunzipped(packed: Chunks, warn: TellUser): Chunks {
     reading: for await (const chunk of packed) {
       for (let at = 0; at < chunk.length; at += GZIP_STEP_BYTES) {
         if (gunzip.destroyed) break reading;
-        await new Promise<void>((resolve) => {
+        const step = new Promise<void>((resolve) => {
           stepDone = resolve;
           gunzip.write(chunk.subarray(at, at + GZIP_STEP_BYTES), () => resolve());
         });
+        // Another thread unpacks this step while the one before is parsed.
+        yield* ready.splice(0);
+        await step;
         if (unpackedBytes > GZIP_FREE_BYTES && unpackedBytes > gunzip.bytesWritten * MAX_GZIP_RATIO) {
           throw new Error(
             `it unpacks to over ${MAX_GZIP_RATIO} times its size, like a gzip bomb. If it is a real log, unpack it first`,
           );
         }
-        yield* ready.splice(0);
       }
+      yield* ready.splice(0);
     }
     if (!gunzip.destroyed) gunzip.end();
     await closed;
