@@ -120,6 +120,13 @@ it("names what an interrupt cut short, apart from what had failed before it", as
   ]);
 });
 
+it("names a resource once, though an interrupt cut two of its spans short", async () => {
+  const halted = (address, start) => resource(address, start, 60, { error: "execution halted" });
+  const vertices = [halted("a_b.stuck", 0), halted("a_b.stuck", 10), halted("a_b.other", 20)];
+  const { findings } = await reportOf(apply(60, vertices, { "terraform.result": "cancellation" }));
+  expect(findings[0].details).toContain("Also cut short: a_b.other.");
+});
+
 it("groups resources that failed alike", async () => {
   const failed = ["a_b.c", "a_b.d", "a_b.e"].map((name) => resource(name, 0, 3, { error: "quota exceeded" }));
   expect(await titles(apply(3, failed, { "terraform.result": "failure" }))).toEqual([

@@ -19,7 +19,10 @@ export const interrupted = defineRule({
     const untilEnd = run.walks.at(-1)?.resources.filter((each) => each.endUs >= run.span.endUs - STOP_SLACK_US) ?? [];
     const cutShort = stopped.length > 0 && !run.coarse ? stopped : new Set([...stopped, ...untilEnd]);
     const [span, ...others] = sort(cutShort, (each) => -lengthOf(each));
-    const facts = { open: span && openOf(evidence, span), others: namesOf(new Set(others.map(addressOf))) };
+    // One resource can have several spans.
+    const addresses = new Set(others.map(addressOf));
+    if (span) addresses.delete(addressOf(span));
+    const facts = { open: span && openOf(evidence, span), others: namesOf(addresses) };
     return [{ ...failureMatch(evidence, span, facts), advice: adviseIfPrompt(span) }];
   },
 });
