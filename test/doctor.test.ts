@@ -55,7 +55,7 @@ it("checks only what is configured, and makes nothing", async () => {
   const cwd = scratchDirectory();
   const { stdout, exitCode } = await tfwalk(["doctor", "--timeout", "60s"], { cwd, env: { PATH: cwd } });
   expect(stdout).toMatch(/^note +shims +no shim is on PATH.*\nok +state .* can be made/);
-  expect(stdout).toContain("Nothing was found wrong. Not configured: server, backend, webhook, kafka.");
+  expect(stdout).toContain("No problem was found. Not configured: server, backend, webhook, kafka.");
   expect([exitCode, readdirSync(cwd)]).toEqual([0, []]);
 });
 
@@ -86,7 +86,7 @@ itWith(["terraform"], "finds a shim that comes too late, and one whose tfwalk or
   const shim = `${shims}/terraform`;
   writeFileSync(shim, readFileSync(shim, "utf8").replaceAll(tfwalkCommand.at(-1), `${cwd}/gone`));
   expect(await check(shims, bin)).toMatch(
-    /^wrong: .*gone\) has gone.* -> tfwalk shims .*\nnote: .*terraform1.9.8 has no shim/,
+    /^wrong: .*gone\) is missing.* -> tfwalk shims .*\nnote: .*terraform1.9.8 has no shim/,
   );
   rmSync(bin, { recursive: true });
   expect(await check(shims)).toMatch(/^wrong: .* finds no terraform to start/);

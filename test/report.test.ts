@@ -134,7 +134,10 @@ describe("the first finding", () => {
   /** Other people's logs, which are read too where they lie beside the checkout. */
   const published = [
     ["aws-apply.terraform-0.11.3", /^aws_instance\.node took about 1m 4\ds.*1m 20s of that was in .*provisioner/],
-    ["triton-hang.terraform-0.9.4", /still applying triton_machine\.master after about 1m 3\ds.*polled 11 times/],
+    [
+      "triton-hang.terraform-0.9.4",
+      /still applying triton_machine\.master after about 1m 3\ds.*polled its status 11 times/,
+    ],
     ["vcd-panic.terraform-0.11.11", /vcd provider panicked .*vcd_vapp_vm\.master: .*index out of range.*AddVM/],
     ["vsphere-panic.terraform-0.6.9", /vsphere provider panicked .*nil pointer dereference.*buildVMRelocateSpec/],
     ["aws-debug-throttled.terraform-1.10.5", /aws_lb\.app took about 3m 10s.*DescribeLoadBalancers 16 times/],

@@ -197,7 +197,7 @@ it("counts an error once with its block's own vertex", async () => {
 it("says that a slow provider's requests were not read, unless it makes none", async () => {
   const notesOf = async (address, children = []) =>
     (await reportOf(apply(60, [resource(address, 0, 60, { children })]))).notes;
-  expect((await notesOf("barn_host.a")).join()).toContain("barn provider did slow work");
+  expect((await notesOf("barn_host.a")).join()).toContain("barn provider was slow, but tfwalk found none");
   expect(await notesOf("time_sleep.a")).toEqual([]);
   expect(await notesOf("barn_host.a", [step("provisioner", 1, 60)])).toEqual([]);
   expect(await notesOf("barn_host.a", [http("GET barn", 0, 1, { "terraform.provider": "barn" })])).toEqual([]);

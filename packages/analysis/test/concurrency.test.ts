@@ -48,7 +48,7 @@ describe("resources that take turns", () => {
     expect(report.findings.map(({ rule }) => rule)).toEqual(["limited_concurrency"]);
     expect(report.findings[0].stakeMs).toBeCloseTo(42_000, -3);
     expect(textOf(report.findings[0])).toContain(
-      `42 resources of type a_b took 42s, 100% of the run, likely going ${words}`,
+      `42 resources of type a_b took 42s, 100% of the run, likely running ${words}`,
     );
     expect(report.whatIf.map(({ runMs }) => runMs)).toEqual([
       expect.closeTo(42_000 * servers, -4),
@@ -207,7 +207,7 @@ describe("resources that take turns", () => {
     const resources = throughSlots(28, (start, at) => start + (lengths[at] ?? 3.6 + (at % 5) / 5));
     const [first, ...rest] = (await reportOf(applyOf(resources))).findings;
     expect(first.facts.doubtful).toBe(true);
-    expect(textOf(first)).toMatch(/perhaps going in turn .* no saving can be promised/);
+    expect(textOf(first)).toMatch(/perhaps running in turn .* no saving can be promised/);
     expect([first, ...rest].flatMap(({ advice }) => advice ?? [])).toEqual([]);
   });
 

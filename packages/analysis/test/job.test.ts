@@ -178,7 +178,7 @@ describe("a job's report", () => {
       ["a_b.db", 14_000],
     ]);
     expect(String(job.findings[0].title)).toMatch(
-      /^One cause cost 2 runs 20s, 59% of the job\. The largest share was in /,
+      /^The same cause cost 20s across 2 runs, 59% of the job\. The largest share was in /,
     );
   });
 

@@ -184,7 +184,7 @@ describe("a question", () => {
 
   it("is not told from the plan while a provider has not been seen to exit", () => {
     const spans = planned('"apply", "-var", "a=b"', launch(10, "a").slice(0, 1));
-    expect([stepsOf(spans), notesOf(spans)]).toEqual([[], expect.stringContaining("cannot tell from the plan")]);
+    expect([stepsOf(spans), notesOf(spans)]).toEqual([[], expect.stringContaining("does not separate from the plan")]);
   });
 });
 

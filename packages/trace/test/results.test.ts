@@ -75,7 +75,9 @@ describe("a log that stops", () => {
       "unknown",
       "success",
     ]);
-    expect(String(attribute(runOf(trace(hung)), "notes"))).toContain("does not show that its last work ended");
+    expect(String(attribute(runOf(trace(hung)), "notes"))).toContain(
+      "does not show whether the last operation finished",
+    );
     expect([silentAfter(text), silentAfter(hung)]).toEqual([["idle"], ["unsure"]]);
   });
 

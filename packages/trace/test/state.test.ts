@@ -56,7 +56,7 @@ describe("an init", () => {
 
   it("has a note if it stops at a request whose answer would not be", () => {
     const spans = trace(upTo(scene("init-http.terraform"), /\] GET http/));
-    expect([resultOf(spans), notesOf(spans)]).toEqual(["unknown", expect.stringContaining("one that hung")]);
+    expect([resultOf(spans), notesOf(spans)]).toEqual(["unknown", expect.stringContaining("finished or hung")]);
   });
 });
 
@@ -207,7 +207,7 @@ describe("a log that stops", () => {
     (name) => {
       const spans = trace(scene(name));
       expect(attribute(runOf(spans), "result")).toBe("success");
-      expect(notesOf(spans)).toContain("would look the same");
+      expect(notesOf(spans)).toContain("may have hung or been cut off");
     },
   );
 

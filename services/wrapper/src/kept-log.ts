@@ -83,7 +83,7 @@ export function logKeeper({ spool, beforeWrite, tellUser, ...options }: KeepLogO
       },
       close(whole) {
         const what = `${whole ? "the" : "the start of the"} log${label ? ` of ${label}` : ""}`;
-        if (descriptor !== undefined && !removed()) tellUser(`kept ${what} in ${file}; it holds secrets in clear`);
+        if (descriptor !== undefined && !removed()) tellUser(`kept ${what} in ${file}; it holds secrets in clear text`);
         release();
       },
     };

@@ -39,7 +39,7 @@ export function notesOf(run: RunTree): string[] {
       ? "providers log their requests only from debug level"
       : "it may make none, log none, or log them in a way that tfwalk does not know";
   for (const provider of unreadProviders(run).slice(0, NAMED)) {
-    notes.push(`The ${provider} provider did slow work, and none of its API requests could be read; ${why}.`);
+    notes.push(`The ${provider} provider was slow, but tfwalk found none of its API requests in the log; ${why}.`);
   }
   return notes;
 }

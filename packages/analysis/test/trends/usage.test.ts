@@ -33,7 +33,7 @@ describe("a machine that is measured", () => {
   });
 
   it.each([
-    [SMALLER, "Terraform had a quota of 0.5 cores, against 4 cores, and was bound by the processor for 16s"],
+    [SMALLER, "Terraform had a quota of 0.5 cores, against 4 cores, and was limited by the processor for 16s"],
     [BUSIER, "Terraform waited for a free core for 11s, against 100ms"],
     [SLOWER, "the same work took 20s of processor time, against 8s"],
   ])("explains a baseline, a diff and a trend: %j", async (slow, evidence) => {

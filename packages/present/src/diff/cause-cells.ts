@@ -5,7 +5,7 @@ const LABELS: Record<Cause["kind"], (name: string) => Phrase> = {
   resource: code,
   type: (name) => phrase`type ${code(name)}`,
   operation: (name) => phrase`API operation ${code(name)}`,
-  provider_init: (name) => phrase`provider init, most of all ${code(name)}`,
+  provider_init: (name) => phrase`provider init, mainly ${code(name)}`,
   graph_build: (name) => phrase`${name}`,
   phase: (name) => phrase`${name}`,
   parallelism: code,
@@ -14,7 +14,7 @@ const LABELS: Record<Cause["kind"], (name: string) => Phrase> = {
   depends_on: (name) => phrase`${code("depends_on")} of ${code(name)}`,
   deferred_read: (name) => phrase`deferring ${code(name)} to apply`,
   repeated_read: (name) => phrase`repeated reads of ${code(name)}`,
-  retries: (name) => phrase`retried calls, most of all for ${code(name)}`,
+  retries: (name) => phrase`retried calls, mainly for ${code(name)}`,
 };
 
 type Named = Pick<Cause, "name" | "activity">;

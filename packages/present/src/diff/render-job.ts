@@ -13,7 +13,7 @@ function cellsOf(cause: JobCause, among: JobCause[]): (Phrase | string)[] {
   if (kind === "run" || kind === "outside_runs" || kind === "order") {
     const labels = {
       run: code(name),
-      outside_runs: name ? phrase`time outside runs, most of all ${code(name)}` : phrase`time outside runs`,
+      outside_runs: name ? phrase`time outside runs, mainly ${code(name)}` : phrase`time outside runs`,
       order: phrase`operations on the critical path`,
     };
     return [labels[kind], ...causeCells({ ...cause, kind: "phase" }).slice(1)];
@@ -36,7 +36,7 @@ export function jobNotes({ runs }: Diff, job: JobDiff): Phrase[] {
   const more = harmless.length > RUNS_NAMED ? ` and ${harmless.length - RUNS_NAMED} more` : "";
   return [
     ...(job.verdict !== "same" && job.causes.length === 0
-      ? [phrase`No one thing changed the job by more than noise.`]
+      ? [phrase`No single thing changed the job by more than noise.`]
       : []),
     ...(harmless.length > 0
       ? [phrase`Also changed, but off the critical path and so not a cause: ${listed}${more}.`]

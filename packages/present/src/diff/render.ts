@@ -112,7 +112,7 @@ export function sections({ runs, job }: Diff) {
       tables: runTables({ ...run, causes: job ? [] : run.causes }).filter((table) => table.rows.length > 0),
       findings: run.findings.slice(0, FINDINGS_SHOWN),
       notes: [
-        ...(isUnexplained(run) ? ["No one thing changed by more than noise."] : []),
+        ...(isUnexplained(run) ? ["No single thing changed by more than noise."] : []),
         ...run.versions.flatMap((each) => (each.memory ? `Provider ${memoryClause(each)}.` : [])),
         ...run.notes,
       ],

@@ -14,11 +14,11 @@ export const CONCURRENCY = {
     const pace = beatMs < 500 ? `${Math.round(1000 / beatMs)} a second` : `one every ${duration(beatMs)}`;
     const seen = {
       ends: `they ended at a steady rate, ${pace}`,
-      queue: `each seems to have waited for those that began before it, and they got through ${pace}`,
-      bursts: `they ended in bursts with a silence after each, as under a quota, and got through ${pace}`,
-      calls: `their API calls kept a steady rate, and they got through ${pace}`,
-      load: `each took longer when more were running, and they got through ${pace}`,
-      lock: `they took turns holding a lock in their provider, and got through ${pace}`,
+      queue: `each seems to have waited for those that began before it, and they finished ${pace}`,
+      bursts: `they ended in bursts with a silence after each, as under a quota, and finished ${pace}`,
+      calls: `their API calls kept a steady rate, and they finished ${pace}`,
+      load: `each took longer when more were running, and they finished ${pace}`,
+      lock: `they took turns holding a lock in their provider, and finished ${pace}`,
     };
     const where = {
       provisioners: phrase`They waited in their provisioners, so the commands likely share a lock or a service.`,
@@ -31,7 +31,7 @@ export const CONCURRENCY = {
           : phrase`The limit may be a lock in the ${code(provider)} provider, or in what it calls; the log has no API calls to tell which.`,
     };
     return {
-      title: phrase`${counted(resources, isData ? "data source" : "resource")} of type ${listed(types)} ${took}, ${doubtful ? "perhaps" : "likely"} going ${how}`,
+      title: phrase`${counted(resources, isData ? "data source" : "resource")} of type ${listed(types)} ${took}, ${doubtful ? "perhaps" : "likely"} running ${how}`,
       details: [
         phrase`Up to ${open} were in progress at once, but ${seen[evidence]}.`,
         // A provider may log a request before it sleeps, so that its answer seems slow.

@@ -41,7 +41,7 @@ function adviseOnSize({ heavy: [largest], commonest }: Size, cuts: Cuts | undefi
   return sentences(
     best
       ? phrase`Move ${code(best.call)} to a state of its own to save ${saving}. ${describeCrossing(best)}`
-      : phrase`Split ${half} evenly between two states to save each ${saving}.`,
+      : phrase`Split ${half} evenly between two states to save ${saving} in each.`,
     rival &&
       phrase`Moving ${code(rival.call)} would save ${roughly(rival.savingMs)}, ${rival.usedBy.count > 0 ? phrase`but it is used by ${listed(rival.usedBy)}` : "and nothing refers to it"}.`,
     tangled && phrase`${code(tangled)} costs more, but cannot move alone, since references run both to it and from it.`,
@@ -51,7 +51,7 @@ function adviseOnSize({ heavy: [largest], commonest }: Size, cuts: Cuts | undefi
 }
 
 function describeDoubts({ keys, variables }: { keys: boolean; variables: boolean }): Phrase {
-  const settle = phrase`give ${code("--chdir")} the configuration to be sure.`;
+  const settle = phrase`point ${code("--chdir")} at the configuration to be sure.`;
   if (keys)
     return phrase`The log shows the wait but not its cause, and a ${code("for_each")} or ${code("count")} could cause it too; ${settle}`;
   return sentences(
@@ -148,7 +148,7 @@ export const CONFIGURATION = {
   deferred_read({ block, changed, replaced, changedMs, dependsOn, refersDirectly }, { upTo }) {
     const direct = refersDirectly
       ? phrase`It refers directly to a resource with changes pending.`
-      : phrase`It has a ${DEPENDS_ON}, or refers directly to a resource, with changes pending.`;
+      : phrase`It depends on a resource with changes pending, through ${DEPENDS_ON} or a direct reference.`;
     const remedy = dependsOn
       ? phrase`remove the ${DEPENDS_ON} of ${code(dependsOn.waiter)}`
       : phrase`remove any ${DEPENDS_ON} from it, and refer to the resource through a local`;
@@ -189,7 +189,9 @@ export const CONFIGURATION = {
             seen.map(([does]) => does),
             ", and ",
           )}.`,
-        !costs && !inFunctions && phrase`The log does not say what it does; give ${code("--chdir")} the configuration.`,
+        !costs &&
+          !inFunctions &&
+          phrase`The log does not say what it does; point ${code("--chdir")} at the configuration.`,
       ],
       advice:
         seen.length > 0

@@ -70,12 +70,12 @@ function describePhase(phase: NonNullable<FactsOf<"run_failure">["phase"]>): [wh
     case "before_walks":
       return [
         "before it began to plan or apply",
-        phrase`There Terraform loads the configuration and the variables, and sets up the backend.`,
+        phrase`At that stage Terraform loads the configuration and the variables, and sets up the backend.`,
       ];
     case "after_state":
       return [
         "after it read the state, and before it began to plan or apply",
-        phrase`There Terraform loads the configuration, the variables and the providers' schemas.`,
+        phrase`At that stage Terraform loads the configuration, the variables and the providers' schemas.`,
       ];
     case "after_walk":
       return [phrase`in or after its ${code(phase.walk)} phase`];

@@ -21,7 +21,7 @@ export const JOB = {
     title: phrase`${duration(figures.stakeMs)} ${othersRan ? "passed" : "passed outside any run,"} ${whereIs(around, figures.labelOf)}, ${share(figures)}`,
     details: [
       hooks
-        ? phrase`Terragrunt ran the ${hooks.count > 1 ? "hooks" : "hook"} ${listed(hooks)} there. It does not log when a hook ends, so some of the time may be its own.`
+        ? phrase`Terragrunt ran the ${hooks.count > 1 ? "hooks" : "hook"} ${listed(hooks)} there. It does not log when a hook ends, so some of the time may be Terragrunt's own.`
         : mayBeTyped
           ? phrase`Terraform's log does not show why. It may be a script's own work, or a person between two commands.`
           : phrase`Terraform's log does not show why. Look at what ${ownerOfPause(command)} does there${mayBeInRun ? ", or at what the earlier run did after its last line" : ""}.`,
@@ -41,7 +41,7 @@ export const JOB = {
   queued_units: ({ unit, awaited }, figures) => ({
     title: phrase`Units waited their turn for ${duration(figures.stakeMs)}, ${share(figures)}`,
     details: [phrase`${code(unit)}, for one, began only after ${code(awaited)}, which it does not depend on.`],
-    advice: phrase`If Terragrunt's ${code("--parallelism")} held the units back, raise it to save ${figures.about}, on a machine that keeps up.`,
+    advice: phrase`If Terragrunt's ${code("--parallelism")} held the units back, raise it to save ${figures.about}, if the machine can keep up.`,
   }),
 
   unit_chain: ({ units, longest, orderInferred }, figures) => ({
@@ -78,7 +78,7 @@ export function wordInJob(finding: JobFinding, wholeMs: number, labelOf: InJob["
   ]);
   if (!summedRuns) return { ...finding, title, details };
   if (!part) {
-    const total = `One cause cost ${summedRuns} runs ${duration(stakeMs)}, ${share({ stakeMs, wholeMs })}`;
+    const total = `The same cause cost ${duration(stakeMs)} across ${summedRuns} runs, ${share({ stakeMs, wholeMs })}`;
     return { ...finding, title: phrase`${total}. The largest share was in ${title}`, details };
   }
   return {

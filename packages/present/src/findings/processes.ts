@@ -91,8 +91,8 @@ export const PROCESSES = {
 
   processor({ by, cores, gotCores, cpuMs, users, unsampledPercent, roomForGc }, { stakeMs, wholeMs, time, upTo }) {
     const limit = {
-      cores: `was bound by its ${coresOf(cores)}`,
-      quota: `was bound by its container's quota of ${coresOf(cores)}`,
+      cores: `was limited by its ${coresOf(cores)}`,
+      quota: `was limited by its container's quota of ${coresOf(cores)}`,
       others: "was short of processor time",
     };
     const runner = {
@@ -104,7 +104,7 @@ export const PROCESSES = {
       title: phrase`The run ${limit[by]} for ${time}, ${percent(stakeMs, wholeMs)} of its length`,
       details: [
         by === "others" &&
-          phrase`It got ${gotCores > 0 ? `about ${gotCores}` : "less than 0.1"} of its ${coresOf(cores)} while it wanted more, so other work had the rest.`,
+          phrase`It got ${gotCores > 0 ? `about ${gotCores}` : "less than 0.1"} of its ${coresOf(cores)} though it needed more, so other work was using the rest.`,
         phrase`It used ${duration(cpuMs)} of processor time${users.length > 0 ? phrase`: ${joined(users.map(({ name, percent: share }) => phrase`${code(name)} ${share}%`))}` : ""}.`,
         unsampledPercent >= 25 &&
           phrase`${unsampledPercent}% of it went to processes that were too short to sample, such as quick scripts or a provider's first launches.`,

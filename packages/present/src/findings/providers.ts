@@ -29,7 +29,7 @@ function adviseOnInit(
     aliases &&
       phrase`Use fewer aliases of the ${code(provider)} provider: each of the ${aliases.count} is a process of its own, started again for the plan and for the apply.`,
     aliases?.takesRegion &&
-      phrase`A resource's ${code("region")} argument can replace one that differs only in region.`,
+      phrase`If an alias differs only in its region, set ${code("region")} on its resources instead.`,
   ];
   if (!skip || !adviceId) return sentences(...fewer, phrase`That saves ${upTo}.`);
   const settings = joined(

@@ -9,16 +9,16 @@ export function describeQuote({ text, line, provider, place, ms, times, ambiguou
   const [words, at] = [code(text), String(line)];
   switch (place) {
     case "before_silence":
-      return phrase`Before ${duration(ms)} of silence, ${who} said ${words} (line ${at}).${doubt}`;
+      return phrase`Before ${duration(ms)} of silence, ${who} logged: ${words} (line ${at}).${doubt}`;
     case "after_silence":
-      return phrase`After ${duration(ms)} of silence, ${who} said ${words} (line ${at}).${doubt}`;
+      return phrase`After ${duration(ms)} of silence, ${who} logged: ${words} (line ${at}).${doubt}`;
     case "repeated":
-      return phrase`Meanwhile ${who} said ${words} (line ${at}), or the like, at least ${String(times)} times.${doubt}`;
+      return phrase`Meanwhile ${who} logged this or a similar line at least ${String(times)} times: ${words} (line ${at}).${doubt}`;
     case "lock_wait":
       return phrase`For ${duration(ms)} from line ${at}, ${who} logged that ${counted(times, "call")} waited for one of its locks.${doubt}`;
     default:
       return provider
-        ? phrase`As it started, ${who} said ${words} (line ${at}).`
+        ? phrase`As it started, ${who} logged: ${words} (line ${at}).`
         : phrase`Before that, a call to a provider had failed with ${words} (line ${at}).`;
   }
 }

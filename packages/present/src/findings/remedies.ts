@@ -36,7 +36,7 @@ export function wordRemedy(remedy: Remedy, upTo: string | undefined): Phrase {
       const step = {
         named: phrase`Time the ${code("exec")} command of ${provider} by itself, and have it cache its token if it is slow.`,
         likely: phrase`Give ${provider} credentials that are ready, such as in environment variables, or have its credential helper cache them.`,
-        possible: phrase`If ${provider} gets its token from a helper program, time that by itself, and have it cache the token if it is slow.`,
+        possible: phrase`If ${provider} gets its token from a helper program, time that program, and have it cache the token if it is slow.`,
       };
       return sentences(step[remedy.helper], saves);
     }
@@ -62,7 +62,7 @@ export function wordRemedy(remedy: Remedy, upTo: string | undefined): Phrase {
     }
     case "narrow_listing":
       return sentences(
-        phrase`Have ${code(remedy.block)} list less: give it a filter if it takes one, or look up by name only what you use.`,
+        phrase`Make ${code(remedy.block)} fetch fewer items: give it a filter if it takes one, or look up by name only what you use.`,
         upTo && phrase`With one page, that saves ${upTo}.`,
       );
     case "skip_readiness_wait":

@@ -34,7 +34,7 @@ export const RESOURCES = {
     return {
       title: oneOf ? phrase`One of these ${took}: ${listed(oneOf)}` : phrase`${code(address)} ${took}`,
       details: [
-        oneOf && phrase`Below ${TRACE}, the log does not say which of them ended when.`,
+        oneOf && phrase`Without ${TRACE}, the log does not say which of them ended when.`,
         lost && phrase`${lost.throttled ? "Throttling" : "Failed calls"} took ${duration(lost.ms)} of that.`,
         describeWork(work),
         ownWorkMs && phrase`${duration(ownWorkMs)} of that was Terraform's own work, such as evaluating its arguments.`,

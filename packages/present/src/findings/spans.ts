@@ -101,7 +101,7 @@ function describeSpent(work: Work | undefined): Maybe {
     case "polling":
       return describePolling(work);
     case "waiter":
-      return phrase`The provider polled ${work.polls} times, waiting for it to reach a state.`;
+      return phrase`The provider polled its status ${work.polls} times.`;
     case "unknown":
       return phrase`Its ${counted(work.calls, "API call")} took only ${duration(work.ms)} of that.`;
     case undefined:
@@ -112,7 +112,7 @@ function describeSpent(work: Work | undefined): Maybe {
 export function describeAnswers({ operation, attempts, line, logged, ...got }: ReturnType<typeof answersOf>) {
   const answer = got.status
     ? phrase`was answered ${nameAnswer(got)}`
-    : phrase`got no answer that the log shows${nameAnswer(got)}`;
+    : phrase`got no logged response${nameAnswer(got)}`;
   const times = attempts > 1 ? `on ${counted(attempts, "attempt")}, the first` : "once,";
   return phrase`${code(operation)} ${logged ? answer : "was retried"} ${times} at line ${String(line)}.`;
 }

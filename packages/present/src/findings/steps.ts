@@ -150,7 +150,7 @@ export const STEPS = {
       when?.is === "in_or_after" &&
         phrase`At this level Terraform logs nothing while it waits for a provider to read a resource, or while it evaluates expressions.`,
       when?.is === "before" &&
-        phrase`There Terraform loads the configuration, checks its providers' checksums and sets up the backend.`,
+        phrase`At that stage Terraform loads the configuration, checks its providers' checksums and sets up the backend.`,
       !traced && phrase`${TRACE} may show more.`,
     ],
   }),
@@ -159,7 +159,7 @@ export const STEPS = {
     title: phrase`The ${code(load.walk)} phase ${took}`,
     details:
       load.resources > 0
-        ? [phrase`No one thing in it stands out.`, describeLoad(load)]
+        ? [phrase`No single thing in it stands out.`, describeLoad(load)]
         : [
             phrase`The log names no resource in it.`,
             lines ? describeLines(lines) : phrase`Its ${counted(calls, "API call")} took ${duration(callsMs)}.`,

@@ -70,7 +70,7 @@ export function overlapWarnings(runs: RunTree[]): string[] {
   const count = runs.filter((run) => run.overlaps).length;
   if (count === 0) return [];
   return [
-    `${count === 1 ? "A run overlaps another" : `${counted(count, "run")} overlap`} in one log, which cannot tell their lines apart. Their results and lengths are not known, and work may be shown under the wrong one. Give each its own TF_LOG_PATH, as tfwalk run does.`,
+    `${count === 1 ? "A run overlaps another" : `${counted(count, "run")} overlap`} in one log, so their lines cannot be told apart. Their results and durations are not known, and work may be shown under the wrong one. Give each its own TF_LOG_PATH, as tfwalk run does.`,
   ];
 }
 

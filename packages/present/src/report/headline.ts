@@ -5,7 +5,7 @@ import { isBadResult } from "@tfwalk/analysis/run";
 import { clip, code, duration, joined, type Phrase, phrase } from "@tfwalk/model/phrase";
 import { greatest } from "d3-array";
 
-export const NO_FINDINGS = "Nothing stands out: no one thing took long enough to matter.";
+export const NO_FINDINGS = "Nothing stands out: no single thing took long enough to matter.";
 
 const ATTRIBUTES_SHOWN = 3;
 
@@ -19,7 +19,8 @@ export function whoseFacts(run: Pick<RunReport, "project" | "pullRequest" | "com
   ];
 }
 
-export const OVERLAP_WARNING = "This run overlaps another in its log, so some of what follows may be the other's.";
+export const OVERLAP_WARNING =
+  "This run overlaps another in its log, so some of what follows may belong to the other run.";
 
 export function headline(report: RunReport): Phrase {
   const tool = report.tool === "opentofu" ? "OpenTofu" : "Terraform";
@@ -36,7 +37,7 @@ export const RESULTS = new Map([
   ["success", "succeeded in"],
   ["failure", "failed after"],
   ["cancellation", "was interrupted after"],
-  ["incomplete", "stops unfinished after"],
+  ["incomplete", "had not finished after"],
   ["running", "is still going after"],
 ]);
 

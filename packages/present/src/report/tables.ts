@@ -102,7 +102,7 @@ export function whatIfTable(report: RunReport): Table {
     const flag = code(`-parallelism=${each.parallelism}`);
     return row(each.parallelism === report.parallelism ? phrase`${flag} (as run)` : flag, each);
   });
-  if (rows.length > 0) rows.push(row("floor, at any setting", report.floor));
+  if (rows.length > 0) rows.push(row("best at any setting", report.floor));
   for (const { runMs, ...question } of report.whatIfChanged) {
     const label =
       "instant" in question

@@ -26,7 +26,7 @@ const SUBJECTS: Record<Cause["kind"], (cause: Cause) => string> = {
   resource: doing,
   type: (cause) => (cause.activity === "read" ? `reading data sources of type ${cause.name}` : doing(cause)),
   operation: ({ name }) => `among API calls, ${name}`,
-  provider_init: ({ name }) => `starting providers, most of all ${name},`,
+  provider_init: ({ name }) => `starting providers, mainly ${name},`,
   graph_build: ({ name }) => name,
   phase: ({ name, part }) => (part === "otherWalks" || part === "other" ? `other work ${name}` : name),
   parallelism: ({ beforeCount, afterCount }) => `-parallelism went from ${beforeCount} to ${afterCount}, which likely`,
@@ -36,7 +36,7 @@ const SUBJECTS: Record<Cause["kind"], (cause: Cause) => string> = {
   depends_on: ({ name }) => `the depends_on of ${name}`,
   deferred_read: ({ name }) => `deferring ${name} to apply`,
   repeated_read: ({ name }) => `reading ${name} repeatedly`,
-  retries: ({ name }) => `retrying calls, most of all for ${name},`,
+  retries: ({ name }) => `retrying calls, mainly for ${name},`,
 };
 
 /** Whether there are more of them, or each takes longer. */
@@ -87,7 +87,7 @@ export function reasonsOf({
     // A provider's name keeps its case, even at the start of a sentence.
     ...(linked.length > 0 ? [`${[linked.join(", "), ...clauses.splice(0, 1)].join("; ")}.`] : []),
     ...clauses.map(sentence),
-    ...(large.length === 0 && !work?.explains ? ["No one thing accounts for much of it."] : []),
+    ...(large.length === 0 && !work?.explains ? ["No single thing accounts for much of it."] : []),
     ...idle.map((clause) => `At the same time ${clause}, but its own work accounts for little of the change.`),
   ];
 }

@@ -20,7 +20,7 @@ export function machineEvidence({ factor, measured }: Machine): string {
   const times = (figure: "boundMs" | "starvedMs" | "cpuMs", what = "") =>
     `${duration(after[figure] ?? 0)}${what}, against ${duration(before[figure] ?? 0)}`;
   const clauses = {
-    cores: `Terraform had ${cores(after)}, against ${cores(before)}, and was bound by the processor for ${times("boundMs")}`,
+    cores: `Terraform had ${cores(after)}, against ${cores(before)}, and was limited by the processor for ${times("boundMs")}`,
     starvedMs: `Terraform waited for a free core for ${times("starvedMs")}`,
     cpuMs: `the same work took ${times("cpuMs", " of processor time")}`,
   };

@@ -16,7 +16,7 @@ export function addEstimateCommand(program: Command): void {
     .command("estimate")
     .description("estimate how long it will take to apply a plan")
     .argument("[plan]", "the id, log or trace file of a plan (default: this directory's latest plan)")
-    .option("--project <name>", "use this project's latest plan, or for a file this project's history")
+    .option("--project <name>", "use this project's latest plan, or its history if the plan is a file")
     .option("--parallelism <count>", "assume this -parallelism for the apply (default: the plan's)")
     .addOption(flag("--json", "print JSON").conflicts("markdown"))
     .addOption(flag("--markdown", "print Markdown, for a pull request"));

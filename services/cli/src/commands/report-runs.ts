@@ -78,7 +78,7 @@ async function runsToReport(files: string[], flags: ReportFlags, misuse: Misuse)
     return reading;
   }
   if (job || files.every(isId)) return readStored(named, flags, Boolean(job));
-  if (files.some(isId)) misuse(`there is no file ${files.find(isId)}, and a stored run cannot be named beside a file`);
+  if (files.some(isId)) misuse(`there is no file ${files.find(isId)}, and stored runs and files cannot be mixed`);
   for (const file of files) {
     if (html && (await isSameFile(file, html))) misuse("--html would overwrite the file to be read");
   }

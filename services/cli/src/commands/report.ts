@@ -44,7 +44,9 @@ const addresses = (text: string, earlier: string[] = []): string[] => [...earlie
 function dependencies(text: string, earlier: ReportFlags["independent"] = []): ReportFlags["independent"] {
   const [waiter, awaited, ...rest] = text.split(",").map((address) => address.trim());
   if (!waiter || !awaited || rest.length > 0) {
-    throw new InvalidArgumentError("Expected what waits and what it waits for, such as module.app,module.network.");
+    throw new InvalidArgumentError(
+      "Expected two addresses, the first of which waits for the second, such as module.app,module.network.",
+    );
   }
   return [...earlier, { waiter, awaited }];
 }

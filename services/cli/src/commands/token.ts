@@ -41,8 +41,7 @@ function attribute(text: string, before: Record<string, string> = {}): Record<st
   if (!name || !value || !isPlain(text)) {
     throw new InvalidArgumentError(`Expected KEY=VALUE of up to ${MAX_TEXT_LENGTH} characters, such as team=payments.`);
   }
-  if (name.startsWith("terraform."))
-    throw new InvalidArgumentError("A name that begins with terraform. is the run's own.");
+  if (name.startsWith("terraform.")) throw new InvalidArgumentError('Names that begin with "terraform." are reserved.');
   const all = { ...before, [name]: value };
   if (Object.keys(all).length > MAX_ATTRIBUTES) throw new InvalidArgumentError(`Expected at most ${MAX_ATTRIBUTES}.`);
   return all;

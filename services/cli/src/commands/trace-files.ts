@@ -117,7 +117,7 @@ export async function traceFiles(files: string[], flags: TraceFlags): Promise<nu
   const server = await fleet;
   await Promise.all([outputs.close(), server?.close(SERVER_WAIT_MS)]);
   if (flags.server && spansOnly && !flags.quiet)
-    tellUser("a server is sent only logs, not saved traces or stored runs");
+    tellUser("only logs are sent to the server, not saved traces or stored runs");
   if (target && outputs.delivered && !failed && !outFault && (stored || allSaved))
     await dropUnsent(files, stored, flags.state).catch(() => {});
 

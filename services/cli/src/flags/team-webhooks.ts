@@ -20,7 +20,7 @@ function teamOf([team, entry]: [string, unknown], index: number): TeamWebhook {
   if (Object.keys(others).length > 0) throw fault("only projects, url and format are known");
   const isPattern = (each: unknown) => typeof each === "string" && isProjectPattern(each);
   if (!Array.isArray(projects) || projects.length === 0 || !projects.every(isPattern)) {
-    throw fault('projects must be a list of names, each with at most a last *, such as ["payments/*"]');
+    throw fault('projects must be a list of names, with a * only at the end, such as ["payments/*"]');
   }
   if (typeof url !== "string" || !/^https?:\/\//i.test(url) || !URL.canParse(url)) {
     throw fault("url must be an http:// or https:// URL");

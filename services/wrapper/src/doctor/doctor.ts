@@ -79,7 +79,7 @@ export function renderDiagnosis({ results, notConfigured }: Diagnosis): string {
     ...(cannotTell ? [row("", "", `Cannot tell ${cannotTell}`)] : []),
   ]);
   const faults = results.filter(({ status }) => status === "wrong").length;
-  const verdict = faults > 0 ? `${counted(faults, "thing is", "things are")} wrong.` : "Nothing was found wrong.";
+  const verdict = faults > 0 ? `${counted(faults, "thing is", "things are")} wrong.` : "No problem was found.";
   const skipped = notConfigured.length > 0 ? ` Not configured: ${notConfigured.join(", ")}.` : "";
   return `${lines.join("\n")}\n\n${verdict}${skipped}\n`;
 }

@@ -61,12 +61,14 @@ export async function* checkServer(options: DoctorOptions): AsyncGenerator<Resul
   const asking = getJson<Grant>(server, TOKEN_ROUTE, {}, placeInUse(statePlaces(options.state))).catch(
     (error: Error & { status?: number }) => error,
   );
-  const sent = brokers ? note("runs go to Kafka, and the server is only asked") : route && (await sending(route));
+  const sent = brokers
+    ? note("runs are sent to Kafka, and the server is only queried")
+    : route && (await sending(route));
   if (sent) yield sent;
   if (sent?.status === "wrong") return;
   const grant = await asking;
   if (!(grant instanceof Error)) return yield* allowed(grant, options);
-  const cannotTell = "whether the token reads, or covers this directory's project";
+  const cannotTell = "whether the token may read, or covers this directory's project";
   if (grant.status === 404) {
     const mend = "Check the path in its address, or upgrade serve";
     return yield { ...wrong(`${server} has no ${TOKEN_ROUTE}`, mend), cannotTell };

@@ -26,7 +26,7 @@ async function faultOf([command = "", ...args]: string[], timeout: number): Prom
     const { stdout, stderr } = await promisify(execFile)(command, [...args, "as-shim"], { env, timeout });
     return stderr + stdout === "ready\n" ? undefined : `says "${(stderr + stdout).split("\n", 1)[0]?.slice(0, 200)}"`;
   } catch {
-    return "has gone or does not start";
+    return "is missing or does not start";
   }
 }
 
@@ -59,7 +59,7 @@ export async function* checkShims({ timeout }: { timeout: number }): AsyncGenera
   const names = [...new Set(onPath)].filter((name) => findPrograms(name, process.env).length > 0).sort();
   if (!names.some((name) => findPrograms(name, process.env).some(isLasting))) {
     return yield note(
-      `no shim is on PATH, so only tfwalk run traces${names.length > 0 ? "" : ". Nor is any terraform or tofu"}`,
+      `no shim is on PATH, so only tfwalk run traces${names.length > 0 ? "" : ". No terraform or tofu is on PATH either"}`,
     );
   }
   const asked = new Map<string, Promise<string | undefined>>();

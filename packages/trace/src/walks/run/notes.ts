@@ -13,41 +13,42 @@ const CAVEATS: Record<Caveat, string> = {
   overlapping_runs:
     "This run overlaps another in the same log, or follows one that was cut off. Lines of overlapping runs cannot be told apart: give each process its own TF_LOG_PATH.",
   interleaved:
-    "This run overlaps another in the same log, and their lines cannot be told apart, so its result is not known and its spans may be cut short or the other's. Give each process its own TF_LOG_PATH, as `tfwalk run` does.",
+    "This run overlaps another in the same log, and their lines cannot be told apart, so its result is not known and its spans may be cut short or belong to the other run. Give each process its own TF_LOG_PATH, as `tfwalk run` does.",
   in_provisioner:
     "This run began while another in the same log was in a provisioner, so it may be of another configuration, and counts in no trend or baseline. `tfwalk run` would tell.",
   starts_mid_run: "The log starts in the middle of a run, so the version, the command and earlier work may be missing.",
   lines_lost:
     "Part of this run's log was lost, or may have been, so spans may be missing and the ends of others inferred.",
   clock_went_back:
-    "The machine's clock went back during this run. Later times were moved so that time goes on, and what spans that moment may have taken longer than shown.",
+    "The machine's clock went back during this run. Later times were shifted to remove the jump, so work that was in progress then may have taken longer than shown.",
   clock_set_forward:
-    "The log's clock leapt forward by most of a year or more during this run. Later times were moved so that time goes on, and what spans that moment may have taken longer than shown.",
+    "The log's clock leapt forward by most of a year or more during this run. Later times were shifted to remove the jump, so work that was in progress then may have taken longer than shown.",
   clock_jumped:
-    "A walk, which logs every five seconds, was silent for minutes: its process was suspended, or its clock jumped. What spans that silence may have taken less time than shown.",
+    "Terraform was silent for minutes where it logs every five seconds: its process was suspended, or its clock jumped. Work that was in progress then may have taken less time than shown.",
   graph_too_large: "The dependency graph is past the size limit, so links and the critical path may be missing.",
 };
 
 const DOUBTS: Record<Doubt, string> = {
   save_end:
-    "The log ends in a save of the state whose end this backend does not log, so a save that hung or was cut off would look the same. `tfwalk run` would tell.",
+    "The log ends with a save of the state. This backend does not log when a save finishes, so it may have hung or been cut off. `tfwalk run` records the result.",
   save_result:
-    "At this level the log does not say whether the backend accepted the state. TF_LOG=trace or `tfwalk run` would tell.",
+    "At this level the log does not say whether the backend accepted the state. Use TF_LOG=trace or `tfwalk run` to find out.",
   download_end:
-    "The log ends in a request or download whose end is not logged, so one that hung would look the same. `tfwalk run` would tell.",
+    "The log ends with a request or download, and does not show whether that finished or hung. `tfwalk run` records the result.",
   likely_prompt:
-    "The run had no -auto-approve and no plan file, so the silence before its apply was most likely the wait for approval. TF_LOG=debug would tell.",
+    "The run had no -auto-approve and no plan file, so the silence before its apply was most likely the wait for approval. TF_LOG=debug logs the prompt.",
   plan_or_prompt:
-    "The run had no -auto-approve and no plan file, so the time before its apply most likely includes a wait for approval, which this log cannot tell from the plan. TF_LOG=debug would.",
-  init_result: "An init does not log its errors, so whether it succeeded is not known. `tfwalk run` would tell.",
+    "The run had no -auto-approve and no plan file, so the time before its apply most likely includes a wait for approval, which this log does not separate from the plan. TF_LOG=debug logs the prompt.",
+  init_result:
+    "An init does not log its errors, so whether it succeeded is not known. `tfwalk run` records the result.",
   no_walk:
-    "The log ends before Terraform began to plan or apply. It prints, and does not log, an error in its arguments, configuration, backend, lock or providers' checksums, and a run that hung there would look the same. `tfwalk run` would tell.",
+    "The log ends before Terraform began to plan or apply. It may have hung, or printed an error that it does not log, about its arguments, configuration, backend, lock or providers' checksums. `tfwalk run` records the result.",
   work_end:
-    "At this level the log does not show that its last work ended, so a run that hung or was cut off would look the same. TF_LOG=trace or `tfwalk run` would tell.",
+    "At this level the log does not show whether the last operation finished, so the run may have hung or been cut off. Use TF_LOG=trace or `tfwalk run` to find out.",
   remote_run:
     "HCP Terraform, or a server like it, executed this run, so this log has neither its walks nor its end. With TF_LOG=trace set in the workspace, the run's own log there has them.",
   test_result:
-    "A test's log does not show every failure, nor which errors were expected, so whether it passed is not known. `tfwalk run` would tell.",
+    "A test's log does not show every failure, nor which errors were expected, so whether it passed is not known. `tfwalk run` records the result.",
 };
 
 const EXPLAINED_BY_INTERLEAVING = new Set<Caveat>(["overlapping_runs", "in_provisioner", "lines_lost"]);
