@@ -25,6 +25,16 @@ export function optimiseCheaply(): void {
   for (const flag of cheapCompilerOf(Number.parseInt(process.versions.node, 10))) setFlagsFromString(flag);
 }
 
+declare const Bun: { unsafe: { setJITPolicy(scale: number): void } } | undefined;
+
+/**
+ * The same for this thread of the executable, whose engine ignores V8's flags: a function must be so many times hotter
+ * before it is compiled. That saves processor time and costs wall time, so it pays only beside Terraform.
+ */
+export function compileLater(): void {
+  if (typeof Bun !== "undefined") Bun.unsafe.setJITPolicy(24);
+}
+
 /**
  * While one log is read, V8's dearest compiling comes too late to pay, and what lived long in one walk dies young in the
  * next. Only a large log gains more than it costs to set a flag.

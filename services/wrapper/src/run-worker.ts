@@ -2,10 +2,11 @@
 
 import { type MessagePort, parentPort, workerData } from "node:worker_threads";
 import { KEEP_AFTER_MS, keepBytecode } from "@tfwalk/host/scripts";
-import { optimiseCheaply } from "@tfwalk/host/v8-flags";
+import { compileLater, optimiseCheaply } from "@tfwalk/host/v8-flags";
 import type { FromWorker } from "./run-worker-host.ts";
 
 const port = parentPort as MessagePort;
+compileLater();
 const { traceCommand } = await import("./tracer.ts");
 setTimeout(optimiseCheaply, KEEP_AFTER_MS);
 const runs = await traceCommand(workerData, port);
