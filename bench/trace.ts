@@ -1,10 +1,13 @@
 // `tfwalk trace` of a large log: its time, its memory, and the size of what it would send.
 import { once } from "node:events";
-import { statSync } from "node:fs";
+import { createReadStream, createWriteStream, statSync } from "node:fs";
 import { createServer } from "node:http";
 import path from "node:path";
+import { createInterface } from "node:readline";
 import { buffer } from "node:stream/consumers";
+import { pipeline } from "node:stream/promises";
 import { fileURLToPath } from "node:url";
+import { createGzip } from "node:zlib";
 import { execa } from "execa";
 import { megabytes, type Row, seconds } from "./pipeline-support.ts";
 import { ratio } from "./timing.ts";
@@ -23,13 +26,27 @@ async function protobufBytes(command: string[], options): Promise<number> {
   return bytes;
 }
 
+/** The log as people save it, by what each form is called. */
+async function savedForms(log: string, directory: string): Promise<Record<string, string>> {
+  const [stamped, packed] = ["stamped.log", "packed.log.gz"].map((name) => path.join(directory, name));
+  async function* stampedLines() {
+    let ms = Date.now();
+    for await (const line of createInterface(createReadStream(log))) yield `${new Date(ms++).toISOString()} ${line}\n`;
+  }
+  await pipeline(stampedLines, createWriteStream(stamped, { flush: true }));
+  await pipeline(createReadStream(log), createGzip(), createWriteStream(packed, { flush: true }));
+  return { "with a CI system's stamp before each line": stamped, gzipped: packed };
+}
+
 export async function measure({ tfwalk, large, small, directory, env }): Promise<Row[]> {
   const node = process.execPath;
   const options = { env, extendEnv: false };
   const trace = (log: string) => [tfwalk, "trace", log, "--out", path.join(directory, "trace.jsonl")];
-  const commands = [[fileURLToPath(new URL("count-lines.mjs", import.meta.url)), large], trace(large), trace(small)];
+  const forms = await savedForms(large, directory);
+  const count = [fileURLToPath(new URL("count-lines.mjs", import.meta.url)), large];
+  const commands = [count, ...[large, small, ...Object.values(forms)].map(trace)];
   const usages = await usagesOf(commands, 7, { directory, env });
-  const [readMs, largeMs, smallMs] = usages.map(({ wallMs }) => wallMs);
+  const [readMs, largeMs, smallMs, ...formsMs] = usages.map(({ wallMs }) => wallMs);
   const [read, { cpuMs, peakBytes }] = usages;
   const sent = await protobufBytes([node, tfwalk, "trace", large], options);
   const [largeSize, smallSize] = [large, small].map((file) => megabytes(statSync(file).size));
@@ -55,6 +72,13 @@ export async function measure({ tfwalk, large, small, directory, env }): Promise
       target: "at most 11 times",
       holds: largeMs <= 11 * smallMs,
     },
+    ...Object.keys(forms).map((form, at) => ({
+      work: `The large log ${form}`,
+      baseline: `the plain one: ${seconds(largeMs)}`,
+      measured: ratio(formsMs[at], largeMs),
+      target: "none",
+      holds: true,
+    })),
     {
       work: "Its trace, in OTLP's protobuf",
       baseline: "",

@@ -6,6 +6,7 @@ import { fileURLToPath } from "node:url";
 import { execa } from "execa";
 import { startAwsStandIn } from "../examples/estate/aws-stand-in.mjs";
 import { logOverrides } from "../services/wrapper/src/log-settings.ts";
+import { executable } from "../test/support/built.ts";
 import { type Row, seconds } from "./pipeline-support.ts";
 import { awsParameters, preparePlan, SHAPES, type Tool } from "./plans.ts";
 import { medianTimes, ratio } from "./timing.ts";
@@ -31,13 +32,17 @@ async function planRow(tool: Tool, what: string, { cwd, plan }, options): Promis
   if (!stderr.includes("plan: success") || stderr.includes("tfwalk: warning")) throw new Error(stderr);
   const logging = loggingTo(path.join(directory, "alone.log"));
   const ways = [[], [process.execPath, ...wrapperOf(options)], logging, [...logging, process.execPath, LEAST_WRAPPER]];
-  const commands = [...ways, ...(builtIn ? [builtIn] : [])].map((way) => [...way, ...plan]);
-  const [bareMs, wrappedMs, loggingMs, leastMs, builtInMs] = await medianTimes(commands, rounds, { cwd, env });
-  const builtInText = builtInMs ? `; its built-in tracing: ${ratio(builtInMs, bareMs)}` : "";
+  const others = Object.entries({
+    "its built-in tracing": builtIn,
+    "under the executable": executable && [executable, "run", "--"],
+  }).filter(([, way]) => way);
+  const commands = [...ways, ...others.map(([, way]) => way)].map((way) => [...way, ...plan]);
+  const [bareMs, wrappedMs, loggingMs, leastMs, ...othersMs] = await medianTimes(commands, rounds, { cwd, env });
+  const othersText = others.map(([name], at) => `; ${name}: ${ratio(othersMs[at], bareMs)}`).join("");
   const floors = `its logging alone: ${ratio(loggingMs, bareMs)}; with its lines counted: ${ratio(leastMs, bareMs)}`;
   return {
     work: `run -- ${tool} plan of ${what}`,
-    baseline: `bare ${TOOLS[tool].name}: ${seconds(bareMs)}; ${floors}${builtInText}`,
+    baseline: `bare ${TOOLS[tool].name}: ${seconds(bareMs)}; ${floors}${othersText}`,
     measured: `${seconds(wrappedMs)}, ${ratio(wrappedMs, bareMs)}; tfwalk's own processor time: ${seconds(cpuMs)}`,
     target: `at most ${most} times`,
     holds: wrappedMs <= most * bareMs,
