@@ -2,7 +2,7 @@
 import { readJsonHead } from "../routing/json-record.ts";
 import { type Envelopes, openEnvelope, parseObject } from "../text/envelopes.ts";
 import { blankHead, findRecord } from "../text/head.ts";
-import { endOfContent, matchPrefix, shapeOf, streamKeyOf } from "../text/prefix.ts";
+import { endOfContent, matchPrefix, prefixOf } from "../text/prefix.ts";
 
 export interface Entry {
   /** The line, without what was put around it. */
@@ -44,16 +44,18 @@ export class EntryReader {
     const continued = this.#asContinuation(line);
     // A quoted body can hold whole log lines, which are not this log's.
     if (continued.text.startsWith("  | ")) return continued;
-    const at = findRecord(line, 0, this.#head);
+    const at = line.includes(":") ? findRecord(line, 0, this.#head) : -1;
     const prefix = line.slice(0, Math.max(at, 0));
     const text = line.slice(prefix.length, endOfContent(line, prefix));
     const found = at < 0 ? undefined : text.startsWith("{") ? this.#json(text) : this.#text(text, at);
-    if (!found) return { ...continued, requestId: REQUEST_ID.exec(continued.text)?.[1] };
-    const shape = shapeOf(prefix);
+    // Field by field: to spread an object costs more than the rest of a line's reading.
+    if (!found)
+      return { text: continued.text, stream: continued.stream, requestId: REQUEST_ID.exec(continued.text)?.[1] };
+    const { shape, key } = prefixOf(line, at);
     if (shape !== this.#shapes[0]) {
       this.#shapes = [shape, ...this.#shapes.filter((other) => other !== shape)].slice(0, RECENT_SHAPES);
     }
-    return { text, stream: streamKeyOf(prefix), ...found };
+    return { text, stream: key, record: found.record, requestId: found.requestId };
   }
 
   #text(text: string, prefixLength: number): Partial<Entry> {
@@ -79,7 +81,7 @@ export class EntryReader {
     for (const shape of this.#shapes) {
       const prefix = shape ? matchPrefix(line, shape) : undefined;
       if (prefix === undefined) continue;
-      return { text: line.slice(prefix.length, endOfContent(line, prefix)), stream: streamKeyOf(prefix) };
+      return { text: line.slice(prefix.length, endOfContent(line, prefix)), stream: prefixOf(line, prefix.length).key };
     }
     return { text: line, stream: "" };
   }
