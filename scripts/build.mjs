@@ -60,6 +60,25 @@ const stringWidthOnce = {
   },
 };
 
+/**
+ * As they load, these make a segmenter and a pattern of every emoji, which is a sixth of a short command's time. Most
+ * text needs neither. Of the characters that are one code unit, only those that show as emoji can match that pattern.
+ */
+const unicodeWhenNeeded = {
+  name: "unicode-when-needed",
+  setup({ onLoad }) {
+    const late = (method, made, condition = "true") =>
+      `{ ${method}(text) { return ${condition} && (this.made ??= ${made}).${method}(text); } }`;
+    onLoad({ filter: /\/(string-width\/index|slice-ansi\/tokenize-ansi)\.js$/ }, ({ path }) => ({
+      contents: readFileSync(path, "utf8")
+        .replace(/new Intl\.Segmenter\(.*\)(?=;)/, (made) => late("segment", made))
+        .replace("/^\\p{RGI_Emoji}$/v", (made) =>
+          late("test", made, "(text.length > 1 || (this.single ??= /\\p{Emoji_Presentation}/u).test(text))"),
+        ),
+    }));
+  },
+};
+
 /** See `BUILD` in @tfwalk/model. */
 const sourceHash = readdirSync(`${root}packages`)
   .map((name) => `${root}packages/${name}/src/`)
@@ -97,7 +116,7 @@ const options = {
   conditions: ["module", "bundle", ...(forExecutable ? ["executable"] : [])],
   loader: { ".wasm": "file" },
   assetNames: "[name]",
-  plugins: [processAsGlobal, zodToItself, fdirAlone, stringWidthOnce],
+  plugins: [processAsGlobal, zodToItself, fdirAlone, stringWidthOnce, unicodeWhenNeeded],
   metafile: true,
   logLevel: "warning",
 };

@@ -70,6 +70,19 @@ describe("history", () => {
     expect((await run(["runs", "--since", "soon"])).exitCode).toBe(2);
   });
 
+  it("lists runs at their local time, and gives an emoji two columns", async () => {
+    const { run, cwd } = machine();
+    const projects = ["abcd", "a\u231ab", "a\u{1f1f8}\u{1f1ea}b", "a\u2192bc"];
+    for (const [at, project] of projects.entries()) {
+      writeFiles(cwd, { "one.log": tinyLog(Date.UTC(2026, 0, 1, 23, 59 - at, 59)).whole("a") });
+      await run(["trace", "one.log", "--project", project]);
+    }
+    const lines = (await run(["runs"], { TZ: "Asia/Kolkata" })).stdout.trimEnd().split("\n").slice(1);
+    expect(lines[0]).toContain("  2026-01-02 05:29  abcd apply");
+    const gaps = lines.map((line) => /apply +/.exec(line)[0]);
+    expect(gaps).toEqual(projects.map(() => gaps[0]));
+  });
+
   it("keeps what it knew of a run that is traced again, unless it is told otherwise", async () => {
     const { run, json, connect } = machine();
     const log = ownLog("estate.terraform-1.15");

@@ -1,5 +1,6 @@
 // The list of runs as a person sees it, in a terminal or on the page: each job, with its runs below it.
 import { counted } from "@tfwalk/model/phrase";
+import { descending } from "d3-array";
 import type { ListedJob, ListedRun, RunList } from "./types.ts";
 
 export type Row = { job: ListedJob; run?: undefined } | { run: ListedRun; inJob: boolean; job?: undefined };
@@ -14,7 +15,7 @@ export function rowsOf({ runs, jobs = [] }: Pick<RunList, "runs"> & Partial<RunL
     const own = runs.filter(({ jobId }) => jobId === job.id);
     return { at: own[0]?.startedAt ?? job.startedAt, rows: [{ job }, ...own.map((run) => ({ run, inJob: true }))] };
   });
-  return [...alone, ...together].sort((a, b) => b.at.localeCompare(a.at)).flatMap(({ rows }): Row[] => rows);
+  return [...alone, ...together].sort((a, b) => descending(a.at, b.at)).flatMap(({ rows }): Row[] => rows);
 }
 
 /** Of a job that no command was wrapped around, only the runs are known, so the row speaks of those. */

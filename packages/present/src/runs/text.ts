@@ -22,8 +22,11 @@ const GAP = "  ";
 /** Less of a finding than this says nothing. */
 const LEAST_FINDING_WIDTH = 24;
 
-/** Swedish writes a local time in the order of ISO 8601. */
-const LOCAL_TIME = new Intl.DateTimeFormat("sv-SE", { dateStyle: "short", timeStyle: "short" });
+/** `Intl` would take longer to load than the list takes to read. */
+function localTime(date: Date): string {
+  const shifted = new Date(date.getTime() - date.getTimezoneOffset() * 60_000);
+  return shifted.toISOString().slice(0, 16).replace("T", " ");
+}
 
 function wordsOf({ run, job }: Row, among: RunList["runs"]): { id: string; what: unknown[]; title?: string } {
   // A job's id may be the user's own, whose beginning tells nothing.
@@ -46,7 +49,7 @@ function cellsOf(row: Row, among: RunList["runs"]): typeof HEADS {
   const [{ id, what, title = "-" }, { startedAt, durationMs, result }] = [wordsOf(row, among), row.job ?? row.run];
   return {
     id: cliTruncate(printable(id), MAX_ID_WIDTH),
-    began: LOCAL_TIME.format(new Date(startedAt)),
+    began: localTime(new Date(startedAt)),
     what: (row.run && row.inJob ? GAP : "") + printable(what.filter(Boolean).join(" ")),
     time: formatDuration(durationMs),
     result: printable(result),
