@@ -37,9 +37,10 @@ export function spanIdOf(runId: string, type: SpanType, line: number, order: num
 
 /** Whether this is the copy, under the other kind of id, of a span of a run that was open at an upgrade from 0.1.0. */
 export function isSuperseded(span: Span, root: Span, runId: string): boolean {
-  const isCounted = ({ spanId }: Span) => spanId.startsWith(runId.slice(16, 24));
+  const counted = runId.slice(16, 24);
+  const isCounted = span.spanId.startsWith(counted);
   const kept = root.attributes["terraform.span.counted_ids"];
-  if (kept === undefined) return isCounted(span) !== isCounted(root);
+  if (kept === undefined) return isCounted !== root.spanId.startsWith(counted);
   const ordinal = (Number.parseInt(span.spanId.slice(8), 16) - Number.parseInt(runId.slice(24), 16)) >>> 0;
-  return isCounted(span) && ordinal >= kept && span.type !== "continuation";
+  return isCounted && ordinal >= kept && span.type !== "continuation";
 }

@@ -77,7 +77,7 @@ describe("a large plan", () => {
   });
 
   it("unfolds to the full trace", () => {
-    expect(comparable(unfold(spans))).toEqual(comparable(trace(text)));
+    expect(comparable(unfold(structuredClone(spans)))).toEqual(comparable(trace(text)));
   });
 });
 
@@ -95,7 +95,7 @@ describe("a chain 20,000 deep", () => {
     expect(parts.length).toBeGreaterThan(0);
     expect(runOf(spans).links).toEqual(parts.map(({ traceId, spanId }) => ({ traceId, spanId })));
     expect(faultsOf(spans)).toEqual([]);
-    expect(comparable(unfold(spans))).toEqual(comparable(trace(text)));
+    expect(comparable(unfold(structuredClone(spans)))).toEqual(comparable(trace(text)));
   });
 
   it("can be saved near its end", () => {

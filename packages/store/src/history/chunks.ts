@@ -22,7 +22,11 @@ export function batchesIn(chunk: ArrayBuffer | Buffer): AsyncGenerator<SpanBatch
   async function* bytes() {
     yield await unpack(chunk);
   }
-  return readTrace(bytes(), (problem) => {
-    throw new Error(problem);
-  });
+  return readTrace(
+    bytes(),
+    (problem) => {
+      throw new Error(problem);
+    },
+    { isOwn: true },
+  );
 }

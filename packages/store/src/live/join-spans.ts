@@ -3,7 +3,8 @@ import { unfold } from "@tfwalk/trace/walks/unfold";
 
 /** A span that is among both has ended since. Gives nothing while neither has the run's own span. */
 export function joinSpans(sent: Span[], unsent: SpanBatch): SpanBatch | undefined {
-  const all = [...new Map([...unsent.spans, ...unfold(sent)].map((span) => [span.spanId, span])).values()];
+  const ended = unfold(sent.map((span) => ({ ...span })));
+  const all = [...new Map([...unsent.spans, ...ended].map((span) => [span.spanId, span])).values()];
   const root = all.find(({ type }) => type === "run");
   if (!root) return undefined;
   return {

@@ -66,32 +66,45 @@ function withDetail(exported: Span[], { shapes, folded, extras }: Detail): Span[
   const spans: Span[] = [];
   let taken = 0;
   let startUs = 0;
-  for (const [position, shapeNumber, spanId, parentSpanId, name, startDeltaUs, durationUs, values, rest] of folded) {
-    while (spans.length < position && taken < exported.length) spans.push(exported[taken++] as Span);
-    const shape = shapes[shapeNumber];
-    if (shape?.length !== values.length + 2) throw new Error(`folded span ${spanId} does not fit its shape`);
-    startUs += startDeltaUs;
-    const attributes: Record<string, AttributeValue> = {};
-    values.forEach((value, index) => {
-      if (shape[index + 2] !== PROTOTYPE) attributes[shape[index + 2] as string] = value;
-    });
-    spans.push({
-      traceId: shape[0],
-      spanId,
-      parentSpanId: parentSpanId || undefined,
-      name,
-      type: shape[1] as SpanType,
-      startUs,
-      endUs: startUs + durationUs,
-      error: rest.error,
-      attributes,
-      events: rest.events ?? [],
-      links: rest.links ?? [],
-      after: rest.after,
-      movedFrom: rest.movedFrom,
-      folded: true,
-    });
-  }
+  // Not as a list, which would take an iterator for each row.
+  folded.forEach(
+    ({
+      0: position,
+      1: shapeNumber,
+      2: spanId,
+      3: parentSpanId,
+      4: name,
+      5: startDeltaUs,
+      6: durationUs,
+      7: values,
+      8: rest,
+    }) => {
+      while (spans.length < position && taken < exported.length) spans.push(exported[taken++] as Span);
+      const shape = shapes[shapeNumber];
+      if (shape?.length !== values.length + 2) throw new Error(`folded span ${spanId} does not fit its shape`);
+      startUs += startDeltaUs;
+      const attributes: Record<string, AttributeValue> = {};
+      values.forEach((value, index) => {
+        if (shape[index + 2] !== PROTOTYPE) attributes[shape[index + 2] as string] = value;
+      });
+      spans.push({
+        traceId: shape[0],
+        spanId,
+        parentSpanId: parentSpanId || undefined,
+        name,
+        type: shape[1] as SpanType,
+        startUs,
+        endUs: startUs + durationUs,
+        error: rest.error,
+        attributes,
+        events: rest.events ?? [],
+        links: rest.links ?? [],
+        after: rest.after,
+        movedFrom: rest.movedFrom,
+        folded: true,
+      });
+    },
+  );
   return spans.concat(exported.slice(taken));
 }
 
@@ -108,7 +121,7 @@ function byRun(resource: ResourceAttributes, spans: Span[]): SpanBatch[] {
 }
 
 /** The spans of one export request, given as parsed JSON. Throws an error that names what is wrong with it. */
-export function decodeRequest(json: unknown): SpanBatch[] {
+export function decodeRequest(json: unknown, isOwn: boolean): SpanBatch[] {
   const request = checked(requestSchema, json);
   const groups = request.resourceSpans.map((group) => ({
     resource: attributesOf(group.resource.attributes),
@@ -124,7 +137,7 @@ export function decodeRequest(json: unknown): SpanBatch[] {
   }
   const { run: runId, detail } = checked(sideFieldSchema, request.tfwalk);
   if (detail === undefined) return [{ runId, ...only }];
-  return [
-    { runId, resource: only.resource, spans: withDetail(only.spans, checked(detailSchema, unpackDetail(detail))) },
-  ];
+  const unpacked = unpackDetail(detail);
+  const spans = withDetail(only.spans, isOwn ? (unpacked as Detail) : checked(detailSchema(), unpacked));
+  return [{ runId, resource: only.resource, spans }];
 }

@@ -44,14 +44,18 @@ async function* requestTexts(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<
   if ((request + line).trim()) yield [request + line, firstLine, false];
 }
 
-/**
- * Reads OTLP/JSON export requests. A last one that was cut off, as by a full disk, is left out with a warning.
- * With `mentioning`, such as a run's id, those without that text are passed over unread.
- */
+export interface ReadOptions {
+  /** Requests without this text, such as a run's id, are passed over unread. */
+  mentioning?: string;
+  /** `encodeLines` wrote it, where nobody edits it. Its side fields are then left to the checksum of their gzip. */
+  isOwn?: boolean;
+}
+
+/** Reads OTLP/JSON export requests. A last one that was cut off, as by a full disk, is left out with a warning. */
 export async function* readTrace(
   chunks: AsyncIterable<Uint8Array>,
   warn: (message: string) => void,
-  mentioning = "",
+  { mentioning = "", isOwn = false }: ReadOptions = {},
 ): AsyncGenerator<SpanBatch> {
   for await (const [text, line, whole] of requestTexts(chunks)) {
     if (!text.includes(mentioning)) continue;
@@ -68,7 +72,7 @@ export async function* readTrace(
     }
     try {
       // `jq --slurp` gathers the requests in a list.
-      for (const request of [json].flat()) yield* decodeRequest(request);
+      for (const request of [json].flat()) yield* decodeRequest(request, isOwn);
     } catch (cause) {
       throw new Error(`the request at line ${line} cannot be read: ${(cause as Error).message}`, { cause });
     }

@@ -78,25 +78,26 @@ const rest = extras.extend({
   links: z.array(reference).optional(),
 });
 
-export const detailSchema = z.compile(
-  z.object({
-    shapes: z.array(z.tuple([traceId, z.string()], z.string())),
-    folded: z.array(
-      z.tuple([
-        z.int(),
-        z.int(),
-        spanId,
-        optionalSpanId,
-        z.string(),
-        z.int(),
-        z.int().min(0),
-        z.array(attributeValue),
-        rest,
-      ]),
-    ),
-    extras: z.record(z.string(), extras.extend({ plan: planShape.optional() })),
-  }),
-);
+const detail = z.object({
+  shapes: z.array(z.tuple([traceId, z.string()], z.string())),
+  folded: z.array(
+    z.tuple([
+      z.int(),
+      z.int(),
+      spanId,
+      optionalSpanId,
+      z.string(),
+      z.int(),
+      z.int().min(0),
+      z.array(attributeValue),
+      rest,
+    ]),
+  ),
+  extras: z.record(z.string(), extras.extend({ plan: planShape.optional() })),
+});
+
+let compiledDetail: typeof detail | undefined;
+export const detailSchema = () => (compiledDetail ??= z.compile(detail));
 
 export type KeyValues = z.infer<typeof keyValues>;
 export type OtlpSpan = z.infer<typeof otlpSpan>;

@@ -9,20 +9,30 @@ import { batchOf, sample, span } from "./sample.ts";
 
 const textOf = (batch) => [...encodeLines(batch)].join("");
 
-async function read(content, chunkSize = 1 << 20) {
+async function read(content, chunkSize = 1 << 20, options = {}) {
   const bytes = Buffer.from(content);
   const warnings = [];
   const batches = [];
   async function* chunks() {
     for (let at = 0; at < bytes.length; at += chunkSize) yield bytes.subarray(at, at + chunkSize);
   }
-  for await (const batch of readTrace(chunks(), (warning) => warnings.push(warning))) batches.push(batch);
+  for await (const batch of readTrace(chunks(), (warning) => warnings.push(warning), options)) batches.push(batch);
   return { batches, warnings };
 }
 
 describe("a saved trace", () => {
   it("gives back every span, folded or not, in order", async () => {
     expect((await read(textOf(sample), 7)).batches).toEqual([sample]);
+  });
+
+  it("is read the same as tfwalk's own, whose side field still cannot be damaged unnoticed", async () => {
+    const readOwn = (text) => read(text, 1 << 20, { isOwn: true });
+    expect((await readOwn(textOf(sample))).batches).toEqual([sample]);
+    const request = JSON.parse(textOf(sample));
+    const packed = Buffer.from(request.tfwalk.detail, "base64");
+    packed[packed.length >> 1] ^= 1;
+    request.tfwalk.detail = packed.toString("base64");
+    await expect(readOwn(JSON.stringify(request))).rejects.toThrow("cannot be read");
   });
 
   it("opens in format 1", async () => {

@@ -72,7 +72,9 @@ export function openLocalLive(state?: string): LiveSource {
     const before = known?.from === from && known.to <= to ? known : { to: from, spans: [] };
     const spans = [...before.spans];
     if (before.to < to) {
-      for await (const batch of readTrace(createReadStream(file, { start: before.to, end: to - 1 }), () => {}, runId))
+      for await (const batch of readTrace(createReadStream(file, { start: before.to, end: to - 1 }), () => {}, {
+        mentioning: runId,
+      }))
         if (batch.runId === runId) for (const span of batch.spans) spans.push(span);
     }
     read.set(runId, { from, to, spans });

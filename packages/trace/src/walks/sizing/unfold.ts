@@ -16,17 +16,19 @@ function withNote(run: Span, lacked: number): Span {
   };
 }
 
-function unfolded(span: Span): Span {
+function unfoldOne(span: Span): void {
   if (FOLDED_COUNT in span.attributes) {
     const { [FOLDED_COUNT]: _count, [FOLDED_MS]: _ms, ...attributes } = span.attributes;
-    return unfolded({ ...span, attributes });
+    span.attributes = attributes;
   }
-  return span.folded || span.movedFrom ? { ...span, ...span.movedFrom, folded: undefined, movedFrom: undefined } : span;
+  if (span.movedFrom) Object.assign(span, span.movedFrom, { movedFrom: undefined });
+  if (span.folded) span.folded = undefined;
 }
 
-/** One run's spans as `--detail full` gives them, apart from their order and their links. */
+/** One run's spans as `--detail full` gives them, apart from their order and their links. It changes those that it is given. */
 export function unfold(spans: Span[]): Span[] {
-  const whole = spans.filter(({ type }) => type !== "continuation").map(unfolded);
   const lacked = lackedBy(spans);
+  const whole = spans.filter(({ type }) => type !== "continuation");
+  whole.forEach(unfoldOne);
   return lacked > 0 ? whole.map((span) => (span.type === "run" ? withNote(span, lacked) : span)) : whole;
 }
