@@ -13,6 +13,18 @@ const ofProfiles = (change) => (before, after) =>
   compareProfiles({ before: [change(profileOf(before[0]))], after: [change(profileOf(after[0]))], noiseMs: 500 })
     .causes;
 
+it("adds up a block's instances that are each too quick to be compared", async () => {
+  const inTurn = (salt, each) =>
+    runsOf(
+      apply(
+        40 * each,
+        Array.from({ length: 40 }, (_, at) => resource(key(salt, at), at * each, (at + 1) * each)),
+      ),
+    );
+  const { causes } = compare(await inTurn("a", 0.05), await inTurn("b", 0.2)).runs[0];
+  expect(causes).toMatchObject([{ kind: "resource", name: "aws_user.u", beforeMs: 2000, afterMs: 8000 }]);
+});
+
 describe.each([
   ["spans", (before, after) => compare(before, after).runs[0].causes],
   ["profiles", ofProfiles((profile) => profile)],

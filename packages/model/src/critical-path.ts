@@ -94,27 +94,14 @@ export function findAwaited<Vertex extends PathVertex>(
   return new Map(vertices.filter(({ isStep }) => isStep).map((step) => [step, awaitedBy(step)]));
 }
 
-function pathBack<Vertex extends PathVertex>(
-  steps: Iterable<Vertex>,
-  awaitedBy: (step: Vertex) => Vertex | undefined,
+/** The steps that each waited on the one before, ending with the last to finish. */
+export function findCriticalPath<Vertex extends PathVertex>(
+  vertices: readonly Vertex[],
+  edges: PathEdges<Vertex>,
 ): Vertex[] {
-  let last: Vertex | undefined;
-  for (const step of steps) last = later(last, step);
+  const awaitedBy = awaitedFinder(vertices, edges);
+  const last = vertices.filter(({ isStep }) => isStep).reduce<Vertex | undefined>(later, undefined);
   const path = new Set<Vertex>();
   for (let step = last; step && !path.has(step); step = awaitedBy(step)) path.add(step);
   return [...path].reverse();
 }
-
-/** The steps that each waited on the one before, ending with the last to finish. */
-export const criticalPath = <Vertex extends PathVertex>(awaited: Map<Vertex, Vertex | undefined>): Vertex[] =>
-  pathBack(awaited.keys(), (step) => awaited.get(step));
-
-/** The same path, for a caller that needs nothing else. It looks only at what the last step waited on, however indirectly. */
-export const findCriticalPath = <Vertex extends PathVertex>(
-  vertices: readonly Vertex[],
-  edges: PathEdges<Vertex>,
-): Vertex[] =>
-  pathBack(
-    vertices.filter(({ isStep }) => isStep),
-    awaitedFinder(vertices, edges),
-  );

@@ -20,7 +20,6 @@ export type {
 export { BUILD } from "./build.ts";
 export type { RunContext, RunOrigin } from "./context.ts";
 export {
-  criticalPath,
   findAwaited,
   findCriticalPath,
   isPathStep,

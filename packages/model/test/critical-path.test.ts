@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { criticalPath, findAwaited, findCriticalPath, pathVertexOf } from "../src/index.ts";
+import { findAwaited, findCriticalPath, pathVertexOf } from "../src/index.ts";
 
 const vertex = (name, startUs, endUs, rest = {}) => ({
   name,
@@ -12,10 +12,11 @@ const vertex = (name, startUs, endUs, rest = {}) => ({
 });
 const EDGES = { after: ({ after }) => after, expander: ({ expander }) => expander };
 
-/** Both ways of finding it must agree. */
+/** The page follows a path back by `findAwaited`, so the two must agree. */
 function pathOf(vertices) {
   const path = findCriticalPath(vertices, EDGES);
-  expect(criticalPath(findAwaited(vertices, EDGES))).toEqual(path);
+  const awaited = findAwaited(vertices, EDGES);
+  expect(path.map((step) => awaited.get(step))).toEqual([undefined, ...path.slice(0, -1)]);
   return path.map(({ name }) => name);
 }
 

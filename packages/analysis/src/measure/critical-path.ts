@@ -1,31 +1,51 @@
-import { criticalPath, findAwaited, type PathVertex, pathVertexOf, releasedUs } from "@tfwalk/model";
+import {
+  findAwaited,
+  findCriticalPath,
+  type PathEdges,
+  type PathVertex,
+  pathVertexOf,
+  releasedUs,
+} from "@tfwalk/model";
 import { bisector, cumsum } from "d3-array";
 import type { PathStep } from "../report-types.ts";
 import { type CountAt, levels, toMs } from "../run/intervals.ts";
 import { type RunTree, spanRefOf, type WalkTree } from "../run/run-tree.ts";
-import { kindOf, numberOf, type TreeSpan } from "../run/span-tree.ts";
+import { SpanMap } from "../run/span-map.ts";
+import { isPathStep, kindOf, numberOf, type TreeSpan } from "../run/span-tree.ts";
 
 type Vertex = PathVertex & { span: TreeSpan };
 
-/** A walk's critical path, and for each step of any path the last of those that it waited on. */
-export function tracePath({ coarse }: RunTree, { vertices: spans, schedule }: WalkTree) {
-  const vertices = new Map<TreeSpan | undefined, Vertex>();
-  for (const span of spans) vertices.set(span, Object.assign(pathVertexOf(span, coarse), { span }));
+/** A walk's steps, and the way back from them. A path meets few of the other vertices, so each is made when it is met. */
+function graphOf({ coarse }: RunTree, walk: WalkTree): [Vertex[], PathEdges<Vertex>] {
+  const { schedule } = walk;
+  const vertices = new SpanMap<Vertex>(walk.span, walk.spans);
+  const vertexOf = (span: TreeSpan | undefined): Vertex | undefined => {
+    if (span?.type !== "vertex" || !vertices.covers(span)) return undefined;
+    if (!vertices.get(span)) vertices.set(span, Object.assign(pathVertexOf(span, coarse), { span }));
+    return vertices.get(span);
+  };
   // With no edges in the log, the schedule's guesses stand in for them.
   const guessed = new Map(
     (schedule.orderInferred ? schedule.tasks : []).map(({ span, after }) => [span, after.map((task) => task.span)]),
   );
-  const awaited = findAwaited([...vertices.values()], {
-    after: ({ span }) =>
-      (guessed.get(span) ?? span.after)
-        .map((earlier) => vertices.get(earlier))
-        .filter((earlier) => earlier !== undefined),
-    expander: ({ span }) => vertices.get(span.parent),
-  });
-  return {
-    path: criticalPath(awaited).map(({ span }) => span),
-    awaited: [...awaited].map(([step, earlier]): [TreeSpan, TreeSpan | undefined] => [step.span, earlier?.span]),
-  };
+  return [
+    walk.vertices.filter((span) => isPathStep(span, coarse)).map((span) => vertexOf(span) as Vertex),
+    {
+      after: ({ span }) => (guessed.get(span) ?? span.after).map(vertexOf).filter((earlier) => earlier !== undefined),
+      expander: ({ span }) => vertexOf(span.parent),
+    },
+  ];
+}
+
+export const tracePath = (run: RunTree, walk: WalkTree): TreeSpan[] =>
+  findCriticalPath(...graphOf(run, walk)).map(({ span }) => span);
+
+/** For each step of any path, the last of those that it waited on. */
+export function awaitedIn(run: RunTree): Map<TreeSpan, TreeSpan | undefined> {
+  const awaited = new Map<TreeSpan, TreeSpan | undefined>();
+  for (const walk of run.walks)
+    findAwaited(...graphOf(run, walk)).forEach((earlier, step) => void awaited.set(step.span, earlier?.span));
+  return awaited;
 }
 
 /** For how long every slot had been taken, by a given moment. */

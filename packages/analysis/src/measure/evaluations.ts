@@ -3,7 +3,7 @@ import { greatest, groups, least, min, sort } from "d3-array";
 import { coveredUs, type Interval, lengthOf, subtract } from "../run/intervals.ts";
 import { once } from "../run/once.ts";
 import { type RunTree, stepsOf, type WalkTree } from "../run/run-tree.ts";
-import { isPathStep, isWorker, kindOf, nameOf, type TreeSpan } from "../run/span-tree.ts";
+import { holdsVertices, isPathStep, isWorker, kindOf, nameOf, type TreeSpan } from "../run/span-tree.ts";
 
 /** A graph of fewer vertices is not slow for its size. */
 export const LARGE_GRAPH = 500;
@@ -20,7 +20,7 @@ export interface Evaluation extends Interval {
 
 /** In a validate walk a resource's span begins once its arguments are worked out, so that time is the lull before it. */
 function argumentsValidatedIn(walk: WalkTree): Evaluation[] {
-  const atWork = walk.spans.filter((span) => !span.children.some(({ type }) => type === "vertex"));
+  const atWork = walk.spans.filter((span) => !holdsVertices(span));
   return subtract([walk.span], atWork)
     .filter((lull) => lengthOf(lull) >= MIN_EXPANSION_US)
     .flatMap((lull) => {
@@ -31,24 +31,27 @@ function argumentsValidatedIn(walk: WalkTree): Evaluation[] {
 }
 
 function evaluationsIn(run: RunTree, walk: WalkTree): Evaluation[] {
+  const { tasks } = walk.schedule;
+  const delayed = tasks.some(({ delayUs }) => delayUs >= MIN_EXPANSION_US) ? tasks : [];
   const delaysUs = new Map<TreeSpan, number>();
-  for (const { span, delayUs } of walk.schedule.tasks) if (span.parent !== walk.span) delaysUs.set(span, delayUs);
+  for (const { span, delayUs } of delayed) if (span.parent !== walk.span) delaysUs.set(span, delayUs);
   const lulls = walk.name === "validate" && !run.coarse ? argumentsValidatedIn(walk) : [];
-  const own = walk.vertices.flatMap((span): Evaluation[] => {
-    if (isWorker(span)) return [];
+  const own = walk.vertices.map((span): Evaluation | undefined => {
+    if (isWorker(span)) return undefined;
     const { role } = nameOf(span);
     const { startUs, endUs } = span;
-    const inside = span.children.filter((child) => child.type === "vertex");
-    if (role === "local" || role === "variable" || role === "output" || role === "check") {
-      return inside.length === 0 && (!run.coarse || isPathStep(span, true)) ? [{ span, walk, startUs, endUs }] : [];
-    }
-    if (run.coarse || !(kindOf(span) === "expand" || (walk.name === "validate" && role === undefined))) return [];
+    const expands = holdsVertices(span);
+    if (role === "local" || role === "variable" || role === "output" || role === "check")
+      return !expands && (!run.coarse || isPathStep(span, true)) ? { span, walk, startUs, endUs } : undefined;
+    if (run.coarse || !(kindOf(span) === "expand" || (walk.name === "validate" && role === undefined)))
+      return undefined;
     // A block works out its instances before the first of them is ready.
-    const ownUs = inside.length > 0 ? (min(inside, (child) => delaysUs.get(child)) ?? 0) : lengthOf(span);
+    const ownUs = expands ? (min(span.children, (child) => delaysUs.get(child)) ?? 0) : lengthOf(span);
+    if (ownUs < MIN_EXPANSION_US) return undefined;
     const inCalls = span.children.some((child) => child.type !== "vertex" && lengthOf(child) > ownUs / 2);
-    return ownUs >= MIN_EXPANSION_US && !inCalls ? [{ span, walk, startUs, endUs: startUs + ownUs }] : [];
+    return inCalls ? undefined : { span, walk, startUs, endUs: startUs + ownUs };
   });
-  return [...lulls, ...own];
+  return lulls.concat(own.filter((each) => each !== undefined));
 }
 
 /** By block, longest first. */

@@ -1,4 +1,4 @@
-export { splitPath } from "./critical-path.ts";
+export { awaitedIn, splitPath } from "./critical-path.ts";
 export { type Measures, measure } from "./measures.ts";
 export { notesOf } from "./notes.ts";
 export { describeOpen } from "./open-work.ts";

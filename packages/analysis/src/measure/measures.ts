@@ -15,8 +15,6 @@ export interface Measures {
   /** Without the wait at any prompt. */
   busyMs: number;
   paths: Map<WalkTree, TreeSpan[]>;
-  /** For each step of any path, the last of those that it waited on. */
-  awaited: Map<TreeSpan, TreeSpan | undefined>;
   critical: Set<TreeSpan>;
   partsMs: Record<Part, number>;
   losses: Loss[];
@@ -27,17 +25,15 @@ export interface Measures {
 }
 
 export const measure = once((run: RunTree): Measures => {
-  const traced = run.walks.map((walk) => ({ walk, ...tracePath(run, walk) }));
-  const paths = new Map(traced.map(({ walk, path }) => [walk, path]));
+  const paths = new Map(run.walks.map((walk) => [walk, tracePath(run, walk)]));
   const critical = new Set([...paths.values()].flat());
-  const losses = findLosses(run.spans);
+  const losses = findLosses(run.ofType("http"));
   const [durationMs, partsMs] = [toMs(lengthOf(run.span)), splitWallTime(run, critical)];
   return {
     run,
     durationMs,
     busyMs: durationMs - promptMs(run),
     paths,
-    awaited: new Map(traced.flatMap(({ awaited }) => awaited)),
     critical,
     partsMs,
     losses,

@@ -3,8 +3,8 @@ import { groups } from "d3-array";
 import { coveredUs, lengthOf } from "../run/intervals.ts";
 import { isWhole, type RunTree } from "../run/run-tree.ts";
 import { isInferred, isProvisioning, listOf, type TreeSpan, textOf } from "../run/span-tree.ts";
-import { callsOf, providerOf, resourcesOf } from "./totals.ts";
-import { isLooseCall } from "./wall-time.ts";
+import { providerOf, resourcesOf } from "./totals.ts";
+import { looseCallsOf } from "./wall-time.ts";
 
 /** These work on the machine itself, or through a program, and call no API. */
 const MAKES_NO_REQUESTS = new Set(
@@ -17,9 +17,9 @@ const NAMED = 3;
 function unreadProviders(run: RunTree): string[] {
   // A paste of some lines may just have left the requests out.
   if (!isWhole(run) && !run.spans.some(({ type }) => type === "provider_init" || type === "rpc")) return [];
-  const read = new Set(callsOf(run.spans).map(providerOf));
+  const read = new Set(run.ofType("http").map(providerOf));
   const ownUs = (span: TreeSpan) => lengthOf(span) - coveredUs(span.children.filter(isProvisioning));
-  const slow = [...resourcesOf(run), ...run.spans.filter(isLooseCall)].filter(
+  const slow = [...resourcesOf(run), ...looseCallsOf(run)].filter(
     (span) => lengthOf(span) >= SLOW_US && ownUs(span) >= SLOW_US,
   );
   return groups(slow, providerOf)

@@ -55,12 +55,13 @@ const holdsWork = ({ children }: TreeSpan): boolean =>
 
 /** What was being worked on when the log ended, longest first. What only waited for others is left out. */
 export function findOpen(run: RunTree): TreeSpan[] {
-  const lastOfName = new Map(run.spans.filter(isCall).map((call) => [call.name, call]));
+  const unfinished = run.spans.filter(isUnfinished);
+  const calls = unfinished.some(isCall) ? run.spans.filter(isCall) : [];
+  const lastOfName = new Map(calls.map((call) => [call.name, call]));
   const installs = stepsOf(run, "module_install").length > 0;
   const succeeded = textOf(run.span, "terraform.result") === "success";
-  const open = run.spans.filter((span) => {
-    if (!isUnfinished(span) || span.type === "walk") return false;
-    if (holdsWork(span)) return false;
+  const open = unfinished.filter((span) => {
+    if (span.type === "walk" || holdsWork(span)) return false;
     if (span.type === "vertex") return !installs && (lengthOf(span) > 0 || isResource(span));
     if (isCall(span) && (succeeded || isGivenUp(span, lastOfName))) return false;
     // A call in a walk is some open resource's, if the log names any.

@@ -25,9 +25,9 @@ export interface Ordering {
 const blockOf = (span: TreeSpan): string => nameOf(span).block;
 
 /** The keys of each module call that has instances. */
-function keysOfCalls({ spans }: RunTree): Map<string, Set<string>> {
+function keysOfCalls(run: RunTree): Map<string, Set<string>> {
   const keys = new Map<string, Set<string>>();
-  const keyed = spans.filter(({ type, name }) => type === "vertex" && name.includes("["));
+  const keyed = run.ofType("vertex").filter(({ name }) => name.includes("["));
   for (const inside of new Set(keyed.map((span) => moduleOf(nameOf(span).address)))) {
     for (let call = inside; call; call = moduleOf(call)) {
       const key = call.slice(withoutLastKey(call).length);

@@ -79,8 +79,7 @@ function lossesAmong(calls: TreeSpan[], wentOn: (attempt: TreeSpan, retry: TreeS
   return losses;
 }
 
-export function findLosses(spans: TreeSpan[]): Loss[] {
-  const calls = spans.filter((span) => span.type === "http");
+export function findLosses(calls: TreeSpan[]): Loss[] {
   const ofOwners = group(
     calls.filter((call) => !isLoose(call)),
     (call) => call.parent,

@@ -1,16 +1,18 @@
 import { max, rollup, rollups, sort, sum } from "d3-array";
 import type { ProviderTotal, RunReport, Total } from "../report-types.ts";
 import { lengthOf, toMs } from "../run/intervals.ts";
+import { once } from "../run/once.ts";
 import { type RunTree, spanRefOf, type WalkTree } from "../run/run-tree.ts";
 import { addressOf, oneOf, ownerOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 
 export const SLOWEST_KEPT = 20;
 
 export const typeOf = (span: TreeSpan) => textOf(span, "terraform.resource.type");
-export const resourcesOf = (run: RunTree): TreeSpan[] =>
-  run.walks.filter((walk) => walk.name !== "validate" && walk.name !== "input").flatMap((walk) => walk.resources);
+export const resourcesOf = once((run: RunTree): TreeSpan[] =>
+  run.walks.filter((walk) => walk.name !== "validate" && walk.name !== "input").flatMap((walk) => walk.resources),
+);
 export const callsOf = (spans: readonly TreeSpan[]): TreeSpan[] => spans.filter((span) => span.type === "http");
-export const initsOf = (run: RunTree): TreeSpan[] => run.spans.filter((span) => span.type === "provider_init");
+export const initsOf = (run: RunTree): TreeSpan[] => run.ofType("provider_init");
 
 /** To 0.11 one process serves every walk, and its later inits only configure it again. */
 export const countLaunches = (inits: TreeSpan[]): number =>
@@ -58,7 +60,7 @@ export function findSlowest(run: RunTree): RunReport["slowest"] {
       })),
     types: totalBy(resources, typeOf, countAddresses).slice(0, SLOWEST_KEPT),
     modules: totalBy(resources, moduleOf, countAddresses).slice(0, SLOWEST_KEPT),
-    operations: totalBy(callsOf(run.spans), (call) => call.name).slice(0, SLOWEST_KEPT),
+    operations: totalBy(run.ofType("http"), (call) => call.name).slice(0, SLOWEST_KEPT),
   };
 }
 

@@ -2,14 +2,16 @@ import { changesResources, STEP_PARTS, stepFacts } from "@tfwalk/model";
 import { min } from "d3-array";
 import type { Part } from "../report-types.ts";
 import { coveredUs, type Interval, subtract, toMs } from "../run/intervals.ts";
+import { once } from "../run/once.ts";
 import type { RunTree, WalkTree } from "../run/run-tree.ts";
 import { isResource, isWorker, kindOf, nameOf, stepOf, type TreeSpan, textOf } from "../run/span-tree.ts";
 import { expensiveEvaluations } from "./evaluations.ts";
 import { PARTS } from "./part-labels.ts";
+import { initsOf } from "./totals.ts";
 
 /** The part of provider init that held the run up: on a critical path, or while no resource was being worked on. */
 function blockingInit(run: RunTree, critical: ReadonlySet<TreeSpan | undefined>): Interval[] {
-  const inits = run.spans.filter((span) => span.type === "provider_init");
+  const inits = initsOf(run);
   const resources = run.walks.flatMap((walk) => walk.resources);
   return [...inits.filter((init) => critical.has(init.parent)), ...subtract(inits, resources)];
 }
@@ -37,6 +39,8 @@ export const isLooseCall = (span: TreeSpan): boolean =>
   (span.type === "rpc" || (span.type === "http" && textOf(span, "terraform.provider") !== undefined)) &&
   (span.parent?.type === "walk" || span.parent?.type === "run");
 
+export const looseCallsOf = once((run: RunTree): TreeSpan[] => run.spans.filter(isLooseCall));
+
 export const readsOnly = (walk: WalkTree): boolean => /^(refresh|plan|plandestroy|import)$/.test(walk.name);
 
 /** Where two overlap, the first has the time. */
@@ -54,7 +58,7 @@ function claimsOf(run: RunTree, critical: ReadonlySet<TreeSpan>): [Part, Interva
     steps("variablePrompt"),
     steps("stateLock"),
     ["providerInit", blockingInit(run, critical)],
-    ["install", [...steps("install")[1], ...run.spans.filter((span) => isRegistryCall(run, span))]],
+    ["install", [...steps("install")[1], ...run.ofType("http").filter((span) => isRegistryCall(run, span))]],
     steps("graphBuild"),
     steps("stateRead"),
     // A save holds nothing up while the critical path is at work.

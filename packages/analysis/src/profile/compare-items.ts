@@ -45,11 +45,15 @@ function scaled(before: Seen[], after: Seen[]): [Seen[], Seen[]] {
   return [before.map(scale), after.map(scale)];
 }
 
-const together = (items: Item[]): Seen => ({
-  ...(greatest(items, (item) => item.totalMs) as Item),
-  totalMs: sum(items, (item) => item.totalMs),
-  wallMs: sum(items, (item) => item.wallMs),
-});
+/** A copy reads every figure, and some cost a replay. */
+const together = (items: Item[]): Seen =>
+  items.length === 1
+    ? (items[0] as Item)
+    : {
+        ...(greatest(items, (item) => item.totalMs) as Item),
+        totalMs: sum(items, (item) => item.totalMs),
+        wallMs: sum(items, (item) => item.wallMs),
+      };
 
 /** What a run leaves out took no longer than the longest that it left out, and a resource no longer than its type. */
 function unlisted(profile: RunProfile, kind: keyof typeof LISTS, { type, activity }: Item): Seen {

@@ -100,6 +100,7 @@ function compareParts(sides: Sides): Cause[] {
 /** `explainedMs` is what the resources' own times did to the walks, which changed by `walksMs`. */
 function compareSlots(sides: Sides, walksMs: number, explainedMs: number): Cause[] {
   const slots = countsOf(sides, (profile) => profile.parallelism);
+  if (slots.beforeCount === slots.afterCount) return [];
   const size = sizesOf(sides);
   if (size.beforeCount <= slots.beforeCount && size.afterCount <= slots.afterCount) return [];
   const isKnown = [...sides.before, ...sides.after].every((profile) => profile.queuedMs !== undefined);

@@ -13,7 +13,10 @@ export const chain = defineRule({
   symptomOf: ["depends_on", "repeated_read", "retries"],
   find: (evidence) =>
     resourcePaths(evidence)
-      .filter(({ walk, steps, isChain }) => isChain && !isQueue(evidence, walk, steps))
+      .filter(
+        ({ walk, steps, isChain, totalUs }) =>
+          isChain && toMs(totalUs) >= evidence.enoughMs && !isQueue(evidence, walk, steps),
+      )
       // A replacement is two steps of one resource.
       .map((path) => ({ ...path, addresses: [...new Set(path.steps.map(addressOf))] }))
       .map(({ walk, addresses, longest, totalUs }) => ({

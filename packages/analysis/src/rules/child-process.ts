@@ -86,9 +86,9 @@ export const childProcess = defineRule({
     "deferred_read",
   ],
   find(evidence) {
-    const processes = evidence.run.spans.filter(
-      (span) => span.type === "process" && span.parent?.type !== "process" && workOver(span),
-    );
+    const processes = evidence.run
+      .ofType("process")
+      .filter((span) => span.parent?.type !== "process" && workOver(span));
     const hasOwn = new Set(processes.map(workOver));
     return groups(processes, (span) => `${textOf(span, "terraform.provider")} ${commandOf(span).name}`)
       .filter(([, alike]) => toMs(sum(alike, lengthOf)) >= evidence.enoughMs)

@@ -59,8 +59,8 @@ function match(evidence: Evidence, read: TreeSpan, { members, replaced }: Return
 function find(evidence: Evidence) {
   const { run } = evidence;
   const apply = run.walks.findLast((walk) => changesResources(walk.name));
-  const deferred = run.spans.filter((span) => textOf(span, "terraform.deferred") === "dependency");
   if (!apply) return [];
+  const deferred = run.ofType("vertex").filter((span) => textOf(span, "terraform.deferred") === "dependency");
   const effects = groups(deferred, (span) => nameOf(span).block)
     .slice(0, TRIED)
     .map(([block, [read]]) => ({ read: read as TreeSpan, changed: changedAfter(apply, block) }));

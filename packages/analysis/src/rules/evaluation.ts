@@ -61,10 +61,7 @@ function match(evidence: Evidence, first: Evaluation[]) {
   const [{ span }, repeats] = [longest, repeatsOf(evidence, longest)];
   const evaluations = [...first, ...repeats];
   const spans = evaluations.map((each) => each.span);
-  const alone = subtract(
-    evaluations,
-    run.spans.filter((each) => each.type === "vertex" && isWorker(each)),
-  );
+  const alone = subtract(evaluations, run.ofType("vertex").filter(isWorker));
   const onPath = evaluations.filter((each) => critical.has(each.span));
   // A resource's vertex does more than evaluate, so it cannot be replayed as instant.
   const replayed = nameOf(span).role !== undefined;

@@ -84,7 +84,7 @@ function complete(evidence: Evidence, found: Candidate): Candidate {
 /** What is too small to matter, or to measure, is left out. */
 export function findAll(
   measures: Measures,
-  options: Partial<Pick<Evidence, "slots" | "configuration" | "enoughMs" | "stakesOnly">>,
+  options: Partial<Pick<Evidence, "slots" | "configuration" | "enoughMs" | "isShown">>,
   wanted: (rule: Rule) => boolean = () => true,
 ): UnwordedFinding[] {
   const { run, busyMs } = measures;

@@ -26,7 +26,7 @@ function find(evidence: Evidence) {
   const walk = greatest(run.walks, ({ span }) => verticesOf(span).length)?.span;
   const vertices = walk ? verticesOf(walk) : [];
   const size = vertices.length >= LARGE_GRAPH ? sizeOf(vertices) : undefined;
-  const { cuts, advice } = size ? adviseOnSize(evidence, stakeMs) : {};
+  const { cuts, advice } = size ? adviseOnSize(evidence, "graph_build", stakeMs) : {};
   return [
     {
       facts: {

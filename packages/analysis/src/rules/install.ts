@@ -55,7 +55,9 @@ export const install = defineRule({
   find: ({ run, configuration }) =>
     (["provider", "module", "registry"] as const).flatMap((of): Match<Facts>[] => {
       const spans =
-        of === "registry" ? run.spans.filter((span) => isRegistryCall(run, span)) : stepsOf(run, `${of}_install`);
+        of === "registry"
+          ? run.ofType("http").filter((span) => isRegistryCall(run, span))
+          : stepsOf(run, `${of}_install`);
       const span = greatest(spans, lengthOf);
       if (!span) return [];
       const stakeMs = toMs(coveredUs(spans));

@@ -12,7 +12,7 @@ export const launchFailure = defineRule({
   find(evidence, earlier) {
     const { run } = evidence;
     if (earlier.length > 0 || textOf(run.span, "terraform.result") !== "failure") return [];
-    const span = run.spans.find(({ type, error }) => type === "provider_init" && error !== undefined);
+    const span = run.ofType("provider_init").find(({ error }) => error !== undefined);
     if (!span) return [];
     const facts = {
       provider: textOf(span, "terraform.provider") ?? "",

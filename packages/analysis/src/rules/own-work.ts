@@ -52,7 +52,7 @@ export const ownWork = defineRule({
     const isEvaluated = ({ rule, members = [] }: Candidate) =>
       rule.id === "evaluation" && members.some((span) => span === heaviest?.span);
     if (earlier.some(isEvaluated)) return [];
-    const { cuts, advice } = size ? adviseOnSize(evidence, stakeMs) : {};
+    const { cuts, advice } = size ? adviseOnSize(evidence, "own_work", stakeMs) : {};
     return [
       {
         facts: {

@@ -3,7 +3,7 @@
 import { flatGroup, greatest, sort } from "d3-array";
 import { isRefresh } from "../measure/refreshes.ts";
 import { callsOf, typeOf } from "../measure/totals.ts";
-import { isLooseCall } from "../measure/wall-time.ts";
+import { looseCallsOf } from "../measure/wall-time.ts";
 import { coveredUs, lengthOf, subtract, toMs } from "../run/intervals.ts";
 import { isInferred, type TreeSpan } from "../run/span-tree.ts";
 import { advise, defineRule, type Evidence } from "./rule.ts";
@@ -52,10 +52,14 @@ export const providerCalls = defineRule({
   kind: "provider_calls",
   symptomOf: ["retries"],
   find(evidence) {
-    const alike = flatGroup(evidence.run.spans.filter(isLooseCall), typeOf, ({ name }) => name);
-    return sort(alike, ([, , calls]) => -coveredUs(calls))
+    const all = looseCallsOf(evidence.run);
+    const mayMatter = (calls: TreeSpan[]) => toMs(coveredUs(calls)) >= evidence.enoughMs;
+    if (!mayMatter(all)) return [];
+    const alike = flatGroup(all, typeOf, ({ name }) => name);
+    const costly = alike.map(([, , calls]) => calls).filter(mayMatter);
+    return sort(costly, (calls) => -coveredUs(calls))
       .slice(0, SHOWN)
-      .map(([, , calls]) => match(evidence, calls));
+      .map((calls) => match(evidence, calls));
   },
   identity: ({ call }) => call,
 });

@@ -63,6 +63,7 @@ function remedyFor(evidence: Evidence, slowest: TreeSpan, inits: TreeSpan[], cal
 
 function find(evidence: Evidence) {
   const { run, partsMs, critical, configuration } = evidence;
+  if (partsMs.providerInit < evidence.enoughMs) return [];
   const all = initsOf(run);
   const resources = merge(run.walks.flatMap((walk) => walk.resources));
   const heldUpUs = (init: TreeSpan) =>

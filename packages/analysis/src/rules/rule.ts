@@ -11,8 +11,8 @@ export interface Evidence extends Measures {
   slots?: SlotAdvice;
   /** The least time at stake that is worth a finding. */
   enoughMs: number;
-  /** The findings will not be shown, so a rule may leave out facts and advice that cost replays. */
-  stakesOnly?: boolean;
+  /** A rule that has only one finding may ask, and leave out facts and advice that cost replays. By default all are. */
+  isShown?: (rule: string, stakeMs: number) => boolean;
 }
 
 /** What a rule found. Without a `source`, it has that of its span. */

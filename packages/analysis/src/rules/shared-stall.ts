@@ -141,6 +141,8 @@ export const sharedStall = defineRule({
   symptomOf: ["retries"],
   find: (evidence) =>
     evidence.run.walks.flatMap((walk) => {
+      // No stall outlasts those that it held.
+      if (!walk.resources.some((span) => toMs(lengthOf(span)) >= evidence.enoughMs)) return [];
       const inTurn = new Set(walk.schedule.limits.flatMap((limit) => limit.members));
       const byProvider = group(
         walk.resources.filter((span) => !inTurn.has(span)),

@@ -17,11 +17,11 @@ export const overlapUs = (a: Interval, b: Interval): number =>
 /** The same moments as disjoint intervals, in order. */
 export function merge(intervals: Iterable<Interval>): Interval[] {
   const merged: Interval[] = [];
-  for (const { startUs, endUs } of [...intervals].sort(byStart)) {
+  [...intervals].sort(byStart).forEach(({ startUs, endUs }) => {
     const last = merged.at(-1);
     if (last && startUs <= last.endUs) last.endUs = Math.max(last.endUs, endUs);
     else if (endUs > startUs) merged.push({ startUs, endUs });
-  }
+  });
   return merged;
 }
 
@@ -29,11 +29,14 @@ export function merge(intervals: Iterable<Interval>): Interval[] {
 export const coveredUs = (intervals: Iterable<Interval>): number => sum(merge(intervals), lengthOf);
 
 /** The moments of `from` that are in none of `holes`. */
-export function subtract(from: Iterable<Interval>, holes: Iterable<Interval>): Interval[] {
-  const cuts = merge(holes);
+export const subtract = (from: Iterable<Interval>, holes: Iterable<Interval>): Interval[] =>
+  subtractInOrder(merge(from), merge(holes));
+
+/** The same, of disjoint intervals in order. The cuts are in the order of their starts, and each has a length. */
+export function subtractInOrder(from: Interval[], cuts: Interval[]): Interval[] {
   const rest: Interval[] = [];
   let next = 0;
-  for (let { startUs, endUs } of merge(from)) {
+  for (let { startUs, endUs } of from) {
     for (let cut = cuts[next]; cut && cut.startUs < endUs; cut = cuts[++next]) {
       if (cut.startUs > startUs) rest.push({ startUs, endUs: cut.startUs });
       startUs = Math.max(startUs, cut.endUs);
@@ -72,20 +75,21 @@ type Share = (open: number, others: number) => number;
 /** Gives what each span got in all, in their order, for any way to share. Even shares add up to the time that they cover. */
 export function sharingOf(spans: Interval[], others: Interval[] = []): (share?: Share) => number[] {
   const edges: { index: number; atUs: number; change: number }[] = [];
-  for (const [index, { startUs, endUs }] of [...spans, ...others].entries())
+  spans.concat(others).forEach(({ startUs, endUs }, index) => {
     edges.push({ index, atUs: startUs, change: 1 }, { index, atUs: endUs, change: -1 });
+  });
   edges.sort((a, b) => a.atUs - b.atUs);
   return (share = (open) => 1 / open) => {
     const sharesUs = spans.map(() => 0);
     let [totalUs, lastUs, open, beside] = [0, 0, 0, 0];
-    for (const { index, atUs, change } of edges) {
+    edges.forEach(({ index, atUs, change }) => {
       if (open > 0) totalUs += (atUs - lastUs) * share(open, beside);
       lastUs = atUs;
       if (index < spans.length) {
         open += change;
         sharesUs[index] = totalUs - (sharesUs[index] as number);
       } else beside += change;
-    }
+    });
     return sharesUs;
   };
 }

@@ -1,4 +1,4 @@
-import { promptUs, type ResourceAttributes, type Step } from "@tfwalk/model";
+import { promptUs, type ResourceAttributes, type SpanType, type Step } from "@tfwalk/model";
 import { sum } from "d3-array";
 import type { SpanRef } from "../report-types.ts";
 import { buildSchedule, type Schedule } from "../schedule/schedule.ts";
@@ -43,6 +43,8 @@ export interface RunIdentity {
 export interface RunTree extends RunIdentity {
   span: TreeSpan;
   spans: TreeSpan[];
+  /** Those of one type, in the same order. Most rules look for a few among thousands. */
+  ofType(type: SpanType): TreeSpan[];
   steps: TreeSpan[];
   walks: WalkTree[];
   /** By resource, its time without its waits for Terraform's work on others, which grow with the number of slots. */
@@ -61,30 +63,36 @@ export function treeOf(span: TreeSpan, identity: RunIdentity): RunTree {
   const coarse = span.attributes["terraform.log.coarse"] === true;
   const traced = (textOf(span, "terraform.log.level") ?? "trace") === "trace";
   const all = descendants(span);
+  span.index = 0;
+  const byType = new Map<SpanType, TreeSpan[]>();
+  all.forEach((each, at) => {
+    each.index = at + 1;
+    (byType.get(each.type) ?? byType.set(each.type, []).get(each.type))?.push(each);
+  });
+  const ofType = (type: SpanType) => byType.get(type) ?? [];
   const lockWaits = span.events.filter((event) => textOf(event, "terraform.quote.place") === "lock_wait");
   // The walks of `terraform test` are inside its `run` blocks.
-  const walks = all
-    .filter(({ type }) => type === "walk")
-    .map((walk) => {
-      const spans = descendants(walk);
-      const vertices = spans.filter(({ type }) => type === "vertex");
-      return {
-        span: walk,
-        name: textOf(walk, "terraform.walk") ?? walk.name,
-        spans,
-        vertices,
-        resources: spans.filter(isResource),
-        schedule: buildSchedule(walk, spans, vertices, { parallelism, coarse, traced, lockWaits }),
-      };
-    });
+  const walks = ofType("walk").map((walk) => {
+    const spans = descendants(walk);
+    const vertices = spans.filter(({ type }) => type === "vertex");
+    return {
+      span: walk,
+      name: textOf(walk, "terraform.walk") ?? walk.name,
+      spans,
+      vertices,
+      resources: spans.filter(isResource),
+      schedule: buildSchedule(walk, spans, vertices, { parallelism, coarse, traced, lockWaits }),
+    };
+  });
 
   const costsUs = new Map<TreeSpan, number>();
   for (const { schedule } of walks)
-    for (const { span, parallelUs, serialUs, turn } of schedule.tasks)
-      if (serialUs > 0 && !turn) costsUs.set(span, parallelUs + serialUs);
+    schedule.tasks.forEach(({ span, parallelUs, serialUs, turn }) => {
+      if (serialUs > 0 && !turn && span.kind === "resource") costsUs.set(span, parallelUs + serialUs);
+    });
   const overlaps = span.attributes["terraform.log.overlap"] === true;
-  const steps = all.filter(({ type }) => type === "step");
-  return { ...identity, span, spans: all, steps, walks, costsUs, parallelism, coarse, traced, overlaps };
+  const steps = ofType("step");
+  return { ...identity, span, spans: all, ofType, steps, walks, costsUs, parallelism, coarse, traced, overlaps };
 }
 
 export function resourceText({ resource }: RunTree, name: keyof ResourceAttributes): string | undefined {

@@ -15,6 +15,8 @@ import { appended, NONE } from "./appended.ts";
 export interface TreeSpan extends Pick<Span, "name" | "type" | "startUs" | "endUs" | "error" | "attributes" | "plan"> {
   events: readonly SpanEvent[];
   line: number;
+  /** Its place in its run, with the run's own span first and each parent before its children. */
+  index: number;
   /** Most rules ask these of every span, and an attribute is slow to look up. */
   kind: Attributes["terraform.vertex.kind"];
   outcome: Attributes["terraform.outcome"];
@@ -53,6 +55,11 @@ const printableEvent = (event: SpanEvent): SpanEvent => ({
 const inLogOrder = (a: TreeSpan, b: TreeSpan): number =>
   a.startUs - b.startUs || a.line - b.line || b.endUs - a.endUs || ascending(a.name, b.name);
 
+const ordered = (spans: readonly TreeSpan[]) => (spans.length > 1 ? spans.toSorted(inLogOrder) : spans);
+
+const wordOf = <Value>(value: Value): Value | undefined =>
+  typeof value === "string" && value !== "" ? value : undefined;
+
 function nodeOf({ name, type, startUs, endUs, error, attributes: given, events, plan }: Span): TreeSpan {
   const attributes = printableAttributes(given);
   return {
@@ -70,9 +77,10 @@ function nodeOf({ name, type, startUs, endUs, error, attributes: given, events, 
       after: step.after.filter((earlier) => earlier < index),
     })),
     line: Number(given["terraform.log.line"]) || 0,
-    kind: textOf({ attributes }, "terraform.vertex.kind"),
-    outcome: textOf({ attributes }, "terraform.outcome"),
-    step: textOf({ attributes }, "terraform.step"),
+    index: -1,
+    kind: wordOf(attributes["terraform.vertex.kind"]),
+    outcome: wordOf(attributes["terraform.outcome"]),
+    step: wordOf(attributes["terraform.step"]),
     parsed: undefined,
     parent: undefined,
     children: NONE,
@@ -88,18 +96,17 @@ export function linkSpans(spans: Span[]): TreeSpan | undefined {
   const nodes = spans.map(nodeOf);
   const find = (id?: string) => nodes[places.get(id) ?? nodes.length];
   let root: TreeSpan | undefined;
-  for (const place of places.values()) {
-    const [{ type, after, parentSpanId }, node] = [spans[place] as Span, nodes[place] as TreeSpan];
-    if (after)
-      node.after = after
-        .map(find)
-        .filter((earlier) => earlier !== undefined)
-        .toSorted(inLogOrder);
+  places.forEach((place) => {
+    const { type, after, parentSpanId } = spans[place] as Span;
+    const node = nodes[place] as TreeSpan;
+    if (after) node.after = ordered(after.map(find).filter((earlier) => earlier !== undefined));
     if (type === "run" || type === "job") root = node;
     else node.parent = find(parentSpanId);
     if (node.parent) node.parent.children = appended(node.parent.children, node);
-  }
-  for (const node of nodes) if (node.children.length > 1) node.children = node.children.toSorted(inLogOrder);
+  });
+  nodes.forEach((node) => {
+    node.children = ordered(node.children);
+  });
   return root;
 }
 
@@ -114,10 +121,8 @@ export function descendants(span: TreeSpan): TreeSpan[] {
   return found;
 }
 
-export function textOf<Name extends NameOf<string>>(span: Pick<Span, "attributes">, key: Name): Attributes[Name] {
-  const value = span.attributes[key];
-  return typeof value === "string" && value !== "" ? value : undefined;
-}
+export const textOf = <Name extends NameOf<string>>(span: Pick<Span, "attributes">, key: Name): Attributes[Name] =>
+  wordOf(span.attributes[key]);
 
 export function numberOf(span: Pick<Span, "attributes">, key: NameOf<number>): number | undefined {
   const value = span.attributes[key];
@@ -150,6 +155,9 @@ export const isInferred = (span: TreeSpan): boolean => span.attributes["terrafor
 
 /** A resource instance that was worked on. */
 export const isResource = (span: TreeSpan): boolean => kindOf(span) === "resource" && outcomeOf(span) !== "skipped";
+
+const isVertex = ({ type }: TreeSpan): boolean => type === "vertex";
+export const holdsVertices = ({ children }: TreeSpan): boolean => children.some(isVertex);
 
 export const isWorker = (span: TreeSpan): boolean =>
   isResource(span) || (kindOf(span) === "provider" && outcomeOf(span) !== "skipped");

@@ -17,37 +17,30 @@ export interface ReplayOptions {
 
 type Stage = "ready" | "to take turn" | "worked" | "to save" | "done";
 
-/** A task on its way through one replay. It is in one queue at a time. */
-interface Entry {
-  task: GraphTask;
-  stage: Stage;
-  atUs: number;
-  waitingOn: number;
-  parallelUs: number;
-  turnUs: number;
-  serialUs: number;
-}
-
 // Tasks that become ready this close together race for a slot. The share keeps the race from adding to the length.
 const MAX_RACE_US = 10_000;
 const RACE_SHARE = 0.005;
 
-const earliest = (a: Entry, b: Entry): number =>
-  a.atUs - b.atUs || a.task.startUs - b.task.startUs || a.task.index - b.task.index;
-
-function entryOf(task: GraphTask, changeUs = 0): Entry {
-  let { parallelUs, serialUs } = task;
-  let turnUs = 0;
-  if (task.turn) {
-    // Most of its span was a wait for the others, so a change is to be taken in proportion.
-    const scale = Math.max(0, 1 + changeUs / (lengthOf(task.span) || 1));
-    [parallelUs, turnUs, serialUs] = [parallelUs * scale, task.turn.us * scale, serialUs * scale];
-  } else {
-    // A cut that is larger than the parallel work takes the rest from the serial work.
-    serialUs = Math.max(0, serialUs + Math.min(0, parallelUs + changeUs));
-    parallelUs = Math.max(0, parallelUs + changeUs);
-  }
-  return { task, stage: "ready", atUs: Number.NaN, waitingOn: task.after.length, parallelUs, turnUs, serialUs };
+/** What each task costs in one replay, by its index. */
+function costsOf(tasks: GraphTask[], changesUs: ReplayOptions["changesUs"]) {
+  const parallelUs = new Float64Array(tasks.length);
+  const turnUs = new Float64Array(tasks.length);
+  const serialUs = new Float64Array(tasks.length);
+  tasks.forEach((task, index) => {
+    const changeUs = changesUs?.get(task.span) ?? 0;
+    if (task.turn) {
+      // Most of its span was a wait for the others, so a change is to be taken in proportion.
+      const scale = Math.max(0, 1 + changeUs / (lengthOf(task.span) || 1));
+      parallelUs[index] = task.parallelUs * scale;
+      turnUs[index] = task.turn.us * scale;
+      serialUs[index] = task.serialUs * scale;
+    } else {
+      // A cut that is larger than the parallel work takes the rest from the serial work.
+      serialUs[index] = Math.max(0, task.serialUs + Math.min(0, task.parallelUs + changeUs));
+      parallelUs[index] = Math.max(0, task.parallelUs + changeUs);
+    }
+  });
+  return { parallelUs, turnUs, serialUs };
 }
 
 /** How long the walk takes when its tasks queue for slots, first come first served, as Terraform's do. */
@@ -55,54 +48,67 @@ export function replay(
   { tasks, tailUs }: Pick<Schedule, "tasks" | "tailUs">,
   { parallelism, random, changesUs, saves }: ReplayOptions,
 ): number {
-  const events = new TinyQueue<Entry>([], earliest);
-  const queue = new TinyQueue<Entry>([], earliest);
-  const entries = tasks.map((task) => entryOf(task, changesUs?.get(task.span)));
+  // A task is its index here, in one queue at a time. An object for each would be most of a replay's cost.
+  const { parallelUs, turnUs, serialUs } = costsOf(tasks, changesUs);
+  const stages = tasks.map((): Stage => "ready");
+  const waitingOn = tasks.map((task) => task.after.length);
+  const atUs = new Float64Array(tasks.length);
+  const startUs = new Float64Array(tasks.map((task) => task.startUs));
+  const earliest = (a: number, b: number): number =>
+    ((atUs[a] as number) - (atUs[b] as number) || (startUs[a] as number) - (startUs[b] as number) || a - b) < 0
+      ? -1
+      : 1;
+  const events = new TinyQueue<number>([], earliest);
+  const queue = new TinyQueue<number>([], earliest);
   const turnFreeUs = new Map<object | undefined, number>();
   let [nowUs, serialFreeUs, savingFreeUs, freeSlots] = [0, 0, 0, parallelism];
   let saveDueUs: number | undefined;
 
   const raceUs = random ? Math.min(MAX_RACE_US, (mean(tasks, (task) => task.parallelUs) ?? 0) * RACE_SHARE) : 0;
-  const reach = (entry: Entry, stage: Stage, atUs: number) => {
-    entry.stage = stage;
-    entry.atUs = atUs;
-    events.push(entry);
+  const reach = ({ index }: GraphTask, stage: Stage, us: number) => {
+    stages[index] = stage;
+    atUs[index] = us;
+    events.push(index);
   };
-  const becomeReady = (entry: Entry) => {
-    const lateUs = random && entry.task.takesSlot ? random() * (raceUs + 1) : 0;
-    reach(entry, "ready", nowUs + entry.task.delayUs + lateUs);
+  const becomeReady = (task: GraphTask) => {
+    const lateUs = random && task.takesSlot ? random() * (raceUs + 1) : 0;
+    reach(task, "ready", nowUs + task.delayUs + lateUs);
   };
-  const begin = (entry: Entry) => reach(entry, entry.task.turn ? "to take turn" : "worked", nowUs + entry.parallelUs);
+  const begin = (task: GraphTask) =>
+    reach(task, task.turn ? "to take turn" : "worked", nowUs + (parallelUs[task.index] as number));
+  const release = ({ index }: GraphTask) => {
+    if (--(waitingOn[index] as number) === 0) becomeReady(tasks[index] as GraphTask);
+  };
 
-  for (const entry of entries) if (entry.waitingOn === 0) becomeReady(entry);
-  for (let entry = events.pop(); entry; entry = events.pop()) {
-    const { task, stage } = entry;
-    nowUs = entry.atUs;
+  function advance(index: number): void {
+    const task = tasks[index] as GraphTask;
+    const stage = stages[index];
+    nowUs = atUs[index] as number;
     if (stage === "worked" && saves?.after.has(task)) {
       saveDueUs ??= nowUs + saves.everyUs;
       if (nowUs >= saveDueUs) [savingFreeUs, saveDueUs] = [nowUs + saves.us, nowUs + saves.us + saves.everyUs];
     }
     if (stage === "ready") {
-      if (task.takesSlot) queue.push(entry);
-      else begin(entry);
+      if (task.takesSlot) queue.push(index);
+      else begin(task);
     } else if (stage === "to take turn") {
-      const atUs = Math.max(nowUs, turnFreeUs.get(task.turn?.limit) ?? 0) + entry.turnUs;
-      turnFreeUs.set(task.turn?.limit, atUs);
-      reach(entry, "worked", atUs);
-    } else if (stage === "worked" && entry.serialUs > 0) {
-      serialFreeUs = Math.max(nowUs, serialFreeUs) + entry.serialUs;
-      reach(entry, "to save", serialFreeUs);
+      const freeUs = Math.max(nowUs, turnFreeUs.get(task.turn?.limit) ?? 0) + (turnUs[index] as number);
+      turnFreeUs.set(task.turn?.limit, freeUs);
+      reach(task, "worked", freeUs);
+    } else if (stage === "worked" && (serialUs[index] as number) > 0) {
+      serialFreeUs = Math.max(nowUs, serialFreeUs) + (serialUs[index] as number);
+      reach(task, "to save", serialFreeUs);
     } else if (stage !== "done" && (task.savingUs > 0 || (saves && nowUs < savingFreeUs))) {
       savingFreeUs = Math.max(nowUs, savingFreeUs) + task.savingUs;
-      reach(entry, "done", savingFreeUs);
+      reach(task, "done", savingFreeUs);
     } else {
       if (task.takesSlot) freeSlots++;
-      for (const { index } of task.next) {
-        const later = entries[index] as Entry;
-        if (--later.waitingOn === 0) becomeReady(later);
-      }
+      task.next.forEach(release);
     }
-    for (; freeSlots > 0 && queue.length > 0; freeSlots--) begin(queue.pop() as Entry);
+    for (; freeSlots > 0 && queue.length > 0; freeSlots--) begin(tasks[queue.pop() as number] as GraphTask);
   }
+
+  tasks.filter((task) => task.after.length === 0).forEach(becomeReady);
+  while (events.length > 0) advance(events.pop() as number);
   return nowUs + tailUs;
 }

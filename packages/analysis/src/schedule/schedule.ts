@@ -37,7 +37,7 @@ export function buildSchedule(
   }: { parallelism: number; coarse: boolean; traced: boolean; lockWaits: SpanEvent[] },
 ): Schedule {
   const orderInferred = vertices.length > 1 && vertices.every((span) => span.after.length === 0);
-  let tasks = inDependencyOrder(buildTasks(walk, vertices));
+  let tasks = inDependencyOrder(buildTasks(walk, spans, vertices));
   chargeWaits(walk, tasks, parallelism);
 
   const unexplained = tasks.filter((task) => (orderInferred ? lengthOf(task) > 0 : task.delayUs > IDLE_US));
@@ -76,12 +76,14 @@ function evenOutLags(tasks: GraphTask[]): void {
   for (const task of quick) task.parallelUs = usualUs;
 }
 
+const lastToEnd = (a: GraphTask, b: GraphTask): GraphTask => (b.endUs > a.endUs ? b : a);
+
 /** Hands the slots out again as the run did, to tell a wait for a slot from any other wait. */
 function chargeWaits(walk: TreeSpan, tasks: GraphTask[], parallelism: number): void {
   const freedAt = new TinyQueue<number>();
   const sharedDelaysUs = new Map<number, number>();
-  for (const task of tasks.toSorted(byStart)) {
-    const readyUs = Math.min(task.startUs, max(task.after, (earlier) => earlier.endUs) ?? walk.startUs);
+  tasks.toSorted(byStart).forEach((task) => {
+    const readyUs = Math.min(task.startUs, task.after.length > 0 ? task.after.reduce(lastToEnd).endUs : walk.startUs);
     const beginsParent = task.startUs === task.span.startUs && task.span.children.length > 0;
     task.takesSlot ||= beginsParent && task.startUs - readyUs > LAG_US;
     const freeUs = task.takesSlot && freedAt.length >= parallelism ? (freedAt.pop() as number) : 0;
@@ -93,5 +95,5 @@ function chargeWaits(walk: TreeSpan, tasks: GraphTask[], parallelism: number): v
     if (!sharedDelaysUs.has(readyUs)) sharedDelaysUs.set(readyUs, idleUs > LAG_US ? idleUs : 0);
     task.delayUs = idleUs > IDLE_US ? task.startUs - readyUs : (sharedDelaysUs.get(readyUs) as number);
     task.parallelUs = task.endUs - Math.min(task.startUs, Math.max(readyUs + task.delayUs, freeUs));
-  }
+  });
 }

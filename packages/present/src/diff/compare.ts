@@ -4,7 +4,7 @@ import { noiseOf, verdictOf } from "@tfwalk/analysis/diff/noise";
 import { jobOf } from "@tfwalk/analysis/job";
 import { type Measures, measure } from "@tfwalk/analysis/measure";
 import { compareProfiles } from "@tfwalk/analysis/profile/compare-profiles";
-import { profileOf } from "@tfwalk/analysis/profile/profile";
+import { sidesOf } from "@tfwalk/analysis/profile/profile";
 import type { Sides } from "@tfwalk/analysis/profile/sides";
 import { coveredUs, isBadResult, type RunTree, resourceText, subtract, toMs, unitOf } from "@tfwalk/analysis/run";
 import { textOf } from "@tfwalk/analysis/run/span-tree";
@@ -73,8 +73,7 @@ function compareRuns(earlier: RunTree | undefined, later: RunTree | undefined): 
       notes: [],
     };
   const pair = { before: measure(earlier), after: measure(later) };
-  const sideOf = (measures: Measures) => [profileOf(measures.run, measures, { whole: true })];
-  const sides = { before: sideOf(pair.before), after: sideOf(pair.after), noiseMs: change.noiseMs };
+  const sides = sidesOf(pair.before, pair.after, change.noiseMs);
   const findings = compareFindings(pair, change);
   return {
     name,

@@ -1,11 +1,11 @@
-import type { Measures } from "@tfwalk/analysis/measure";
+import { awaitedIn, type Measures } from "@tfwalk/analysis/measure";
 import type { Finding, Fix, SpanRef } from "@tfwalk/analysis/report-types";
 import { victimsOf } from "@tfwalk/analysis/rules";
 import { type Interval, lengthOf, levels, merge, spanRefOf } from "@tfwalk/analysis/run";
 import { isUnfinished, isWorker, kindOf, numberOf, outcomeOf, type TreeSpan } from "@tfwalk/analysis/run/span-tree";
 import { type AnyAttributes, ignoreLaterKind, isThrottled, SPAN_TYPE } from "@tfwalk/model";
 import { duration, joined, Phrase } from "@tfwalk/model/phrase";
-import { group } from "d3-array";
+import { group, groups } from "d3-array";
 import type { Analysis } from "../report/analyse.ts";
 import { inReadingOrder } from "../report/fixes.ts";
 import { headline, isFailure, NO_FINDINGS, OVERLAP_WARNING, sourceText, verdict } from "../report/headline.ts";
@@ -57,43 +57,73 @@ function lookOf(span: TreeSpan): PageSpan["look"] {
   }
 }
 
-/** The rows that would bury the resources: expansions, and short bookkeeping with all that is under it. */
-function findMinor({ run, critical, losses }: Measures): Set<TreeSpan> {
+/** By index, the rows that would bury the resources: expansions, and short bookkeeping with all that is under it. */
+function findMinor({ run, critical, losses }: Measures, all: TreeSpan[]): boolean[] {
   const shortUs = lengthOf(run.span) / 200;
-  const notable = new Set<TreeSpan | undefined>([...critical, ...run.walks.flatMap((walk) => walk.resources)]);
-  for (const { call } of losses) notable.add(call);
+  const notable = all.map((span) => span.error !== undefined || isUnfinished(span) || kindOf(span) === "resource");
+  for (const { index } of [...critical, ...losses.map(({ call }) => call)]) notable[index] = true;
   // Children come after their parents, so going backwards carries the mark upwards.
-  for (const span of run.spans.toReversed()) {
-    if (span.error !== undefined || isUnfinished(span) || kindOf(span) === "resource") notable.add(span);
-    if (notable.has(span)) notable.add(span.parent);
-  }
+  run.spans.toReversed().forEach(({ index, parent }) => {
+    if (parent && notable[index]) notable[parent.index] = true;
+  });
   const expands = (span: TreeSpan) => kindOf(span) === "expand" && span.children.length > 0;
-  const minor = new Set<TreeSpan>();
-  for (const span of run.spans) {
+  const minor = all.map(() => false);
+  run.spans.forEach((span) => {
     const parent = span.parent as TreeSpan;
-    const listed =
-      parent.type === "run" || parent.type === "walk" || (minor.has(parent) && kindOf(parent) === "expand");
-    if (listed ? expands(span) || (!notable.has(span) && lengthOf(span) < shortUs) : minor.has(parent)) minor.add(span);
-  }
+    const inMinor = minor[parent.index] === true;
+    const listed = parent.type === "run" || parent.type === "walk" || (inMinor && kindOf(parent) === "expand");
+    minor[span.index] = listed ? expands(span) || (!notable[span.index] && lengthOf(span) < shortUs) : inMinor;
+  });
   return minor;
 }
 
-function pageSpans(measures: Measures, indexes: Map<TreeSpan | undefined, number>): Pick<PageRun, "spans" | "facts"> {
-  const { run, critical, awaited, losses } = measures;
-  const since = (us: number) => (us - run.span.startUs) / 1000;
-  const factIndexes = new Map<string, Map<string, number>>();
+/** The facts of a run's spans and events, each once, and for some attributes the places of theirs, in the order of their names. */
+function factTable() {
   const facts: PageRun["facts"] = [];
-  const factOf = (key: string, given: unknown): number => {
+  const places = new Map<string, Map<string, number>>();
+  const placeOf = (key: string, given: unknown): number => {
     const value = Array.isArray(given) ? given.join("\n") : String(given ?? "");
-    const ofKey = factIndexes.get(key) ?? new Map<string, number>();
-    if (!ofKey.has(value)) factIndexes.set(key, ofKey.set(value, facts.push([key, value]) - 1));
-    return ofKey.get(value) as number;
+    const ofKey = places.get(key) ?? (places.set(key, new Map()).get(key) as Map<string, number>);
+    return ofKey.get(value) ?? (ofKey.set(value, facts.push([key, value]) - 1).get(value) as number);
   };
-  const factsOf = (attributes: AnyAttributes, type?: string) =>
-    [...Object.keys(attributes).filter((key) => !NO_FACTS.includes(key)), ...(type ? [SPAN_TYPE] : [])]
-      .sort()
-      .map((key) => factOf(key, key === SPAN_TYPE ? type : attributes[key]));
-  const minor = findMinor(measures);
+  // Thousands of spans have the same names as one that came shortly before.
+  let recent: { keys: string[]; shown: string[] }[] = [];
+  const shownOf = (keys: string[]): string[] => {
+    const known = recent.find(
+      (each) => each.keys.length === keys.length && each.keys.every((key, at) => key === keys[at]),
+    );
+    if (known) return known.shown;
+    const shown = [...keys.filter((key) => !NO_FACTS.includes(key)), SPAN_TYPE].sort();
+    recent = [{ keys, shown }, ...recent.slice(0, 15)];
+    return shown;
+  };
+  const factsOf = (attributes: AnyAttributes, type?: string): number[] => {
+    const shown = shownOf(Object.keys(attributes));
+    return (type ? shown : shown.filter((key) => key !== SPAN_TYPE)).map((key) =>
+      placeOf(key, key === SPAN_TYPE ? type : attributes[key]),
+    );
+  };
+  return { facts, factsOf };
+}
+
+/** Those that began at one line under one name are told apart by their order. */
+function twinsAmong(byLine: Map<number, TreeSpan[]>): Map<TreeSpan, number> {
+  const alike = [...byLine.values()]
+    .filter(({ length }) => length > 1)
+    .flatMap((spans) => groups(spans, ({ name }) => name));
+  return new Map(alike.flatMap(([, twins]) => twins.map((span, at) => [span, at])));
+}
+
+function pageSpans(
+  measures: Measures,
+  all: TreeSpan[],
+  byLine: Map<number, TreeSpan[]>,
+): Pick<PageRun, "spans" | "facts"> {
+  const { run, critical, losses } = measures;
+  const awaited = awaitedIn(run);
+  const since = (us: number) => (us - run.span.startUs) / 1000;
+  const { facts, factsOf } = factTable();
+  const minor = findMinor(measures, all);
   const throttling = losses.filter((loss) => loss.throttled);
   const [byOwner, byCall] = [group(throttling, (loss) => loss.owner), group(throttling, (loss) => loss.call.parent)];
   const pausedUs = new Map(
@@ -103,44 +133,41 @@ function pageSpans(measures: Measures, indexes: Map<TreeSpan | undefined, number
   );
   // A panic is an event of the run. A reader looks for it on the work that it ended.
   const panics = run.span.events.filter(({ name }) => name === "exception");
-  const twins = new Map<string, number>();
-
-  const spans = [run.span, ...run.spans].map((span): PageSpan => {
-    const throttled = isThrottled(span) ? [span] : (byOwner.get(span) ?? byCall.get(span));
-    const place = `${span.line} ${span.name}`;
-    const twin = twins.get(place) ?? 0;
-    twins.set(place, twin + 1);
-    const open = span.attributes["terraform.open"] === true;
+  const twins = twinsAmong(byLine);
+  const eventsOf = (span: TreeSpan): PageSpan["events"] => {
     const ended = span.error !== undefined || isUnfinished(span);
+    if (!ended && span.events.length === 0) return undefined;
     const suffered = ended ? panics.filter((panic) => victimsOf(panic, [span]).length > 0) : [];
-    const events = [...suffered, ...span.events.filter(({ name }) => !SHOWN_ELSEWHERE.includes(name))].map(
-      ({ name, timeUs, attributes }) => ({
-        name,
-        at: since(timeUs),
-        facts: factsOf(attributes),
-      }),
-    );
+    const events = [...suffered, ...span.events.filter(({ name }) => !SHOWN_ELSEWHERE.includes(name))];
+    if (events.length === 0) return undefined;
+    return events.map(({ name, timeUs, attributes }) => ({ name, at: since(timeUs), facts: factsOf(attributes) }));
+  };
+
+  const spans = all.map((span): PageSpan => {
+    const throttled = isThrottled(span) ? [span] : (byOwner.get(span) ?? byCall.get(span));
+    const open = span.attributes["terraform.open"] === true;
+    const events = eventsOf(span);
     return {
       name: span.name,
-      parent: indexes.get(span.parent),
+      parent: span.parent?.index,
       look: lookOf(span),
       start: since(span.startUs),
       end: since(span.endUs),
       line: span.line,
-      twin: twin || undefined,
+      twin: twins.get(span) || undefined,
       facts: factsOf(span.attributes, span.type),
       queued: queuedUs(span) / 1000 || undefined,
       cpuMs: span.type === "process" ? numberOf(span, "terraform.usage.cpu_ms") : undefined,
       paused: Math.max(0, pausedUs.get(span) ?? 0) / 1000 || undefined,
       throttled: throttled && merge(throttled).map(({ startUs, endUs }) => [since(startUs), since(endUs)]),
-      awaited: indexes.get(awaited.get(span)),
+      awaited: awaited.get(span)?.index,
       error: open ? undefined : span.error,
-      events: events.length > 0 ? events : undefined,
+      events,
       critical: critical.has(span) || undefined,
       unfinished: (!open && isUnfinished(span)) || undefined,
       open: open || undefined,
       skipped: outcomeOf(span) === "skipped" || undefined,
-      minor: minor.has(span) || undefined,
+      minor: minor[span.index] || undefined,
     };
   });
   return { spans, facts };
@@ -182,11 +209,11 @@ export const pageTable = (table: Table, find?: (place?: SpanRef) => number | und
 export function pageRun({ measures, report }: Analysis): PageRun {
   const { run } = measures;
   const all = [run.span, ...run.spans];
-  const indexes = new Map<TreeSpan | undefined, number>(all.map((span, index) => [span, index]));
   const keyOf = ({ name, startMs }: SpanRef) => `${startMs} ${name}`;
+  const byLine = new Map<number, TreeSpan[]>();
+  all.forEach((span) => void (byLine.get(span.line)?.push(span) ?? byLine.set(span.line, [span])));
   const find = (place?: SpanRef) =>
-    place &&
-    indexes.get(all.findLast((span) => span.line === place.line && keyOf(spanRefOf(run, span)) === keyOf(place)));
+    place && byLine.get(place.line)?.findLast((span) => keyOf(spanRefOf(run, span)) === keyOf(place))?.index;
   const series = (intervals: Interval[]): CountsOverTime =>
     levels(intervals).map(({ atUs, count }) => [(atUs - run.span.startUs) / 1000, count]);
   const slowest = [...slowestTables(report), processesTable(report)].map((table) => ({
@@ -209,8 +236,8 @@ export function pageRun({ measures, report }: Analysis): PageRun {
     tables: [openTable(report), pathTable(report, PATH_ROWS), whatIfTable(report), ...slowest]
       .filter((table) => table.rows.length > 0)
       .map((table) => pageTable(table, find)),
-    ...pageSpans(measures, indexes),
-    mainWalk: main && indexes.get(run.walks[report.walks.indexOf(main)]?.span),
+    ...pageSpans(measures, all, byLine),
+    mainWalk: main && run.walks[report.walks.indexOf(main)]?.span.index,
     working: series(holders),
     queued: series(
       run.spans.filter(queuedUs).map((span) => ({ startUs: span.startUs - queuedUs(span), endUs: span.startUs })),

@@ -20,7 +20,7 @@ import {
 } from "@tfwalk/analysis/measure";
 import type { RunReport, WhatIfQuestion } from "@tfwalk/analysis/report-types";
 import { findAll } from "@tfwalk/analysis/rules";
-import { jobIdOf, lengthOf, type RunTree, resourceText, toMs } from "@tfwalk/analysis/run";
+import { jobIdOf, lazily, lengthOf, type RunTree, resourceText, toMs } from "@tfwalk/analysis/run";
 import { printable, textOf } from "@tfwalk/analysis/run/span-tree";
 import { floorUs } from "@tfwalk/analysis/schedule";
 import { type NameOf, ownAttributes } from "@tfwalk/model";
@@ -49,6 +49,22 @@ function configurationFor(run: RunTree, { configuration, configurationNamed = fa
   return configuration && isWhatRan(configuration, run, configurationNamed) ? configuration : undefined;
 }
 
+const describeWalks = ({ run, paths, throttledUs }: Measures): RunReport["walks"] =>
+  [...paths].map(([walk, path]) => {
+    const steps = lazily(() => splitPath(run, walk, path, throttledUs));
+    return {
+      walk: walk.name,
+      startMs: toMs(walk.span.startUs - run.span.startUs),
+      durationMs: toMs(lengthOf(walk.span)),
+      floorMs: toMs(floorUs(walk.schedule)),
+      resources: walk.resources.length,
+      orderInferred: walk.schedule.orderInferred,
+      get criticalPath() {
+        return steps();
+      },
+    };
+  });
+
 export function analyse(run: RunTree, number: number, options: AnalysisOptions = {}): Analysis {
   const { parallelism: settings, questions = [] } = options;
   const configuration = configurationFor(run, options);
@@ -60,7 +76,11 @@ export function analyse(run: RunTree, number: number, options: AnalysisOptions =
   const findings = findAll(measures, { slots: advice, configuration }).map((each) =>
     wordFinding(each, measures.durationMs),
   );
-  let whatIf: RunReport["whatIf"] | undefined;
+  // A screen shows these only beside some findings.
+  const slowest = lazily(() => findSlowest(run));
+  const whatIf = lazily(() =>
+    (settings ?? (canReplay(run) ? sort(new Set(usual)) : [])).map((setting) => predict(run, setting)),
+  );
   const report: RunReport = {
     number,
     id: run.id,
@@ -86,24 +106,16 @@ export function analyse(run: RunTree, number: number, options: AnalysisOptions =
     findings,
     wallTimePartsMs: measures.partsMs,
     usage: usageOf(run),
-    walks: [...measures.paths].map(([walk, path]) => ({
-      walk: walk.name,
-      startMs: toMs(walk.span.startUs - run.span.startUs),
-      durationMs: toMs(lengthOf(walk.span)),
-      floorMs: toMs(floorUs(walk.schedule)),
-      resources: walk.resources.length,
-      orderInferred: walk.schedule.orderInferred,
-      criticalPath: splitPath(run, walk, path, measures.throttledUs),
-    })),
-    slowest: findSlowest(run),
+    walks: describeWalks(measures),
+    get slowest() {
+      return slowest();
+    },
     providers: totalProviders(run),
     retries: totalRetries(measures.losses),
     openCount: measures.open.length,
     open: measures.open.slice(0, SLOWEST_KEPT).map((span) => describeOpen(run, span)),
-    // Each costs a replay of every walk, and a screen shows them only beside some findings.
     get whatIf() {
-      whatIf ??= (settings ?? (canReplay(run) ? sort(new Set(usual)) : [])).map((setting) => predict(run, setting));
-      return whatIf;
+      return whatIf();
     },
     floor: floorOf(run),
     whatIfChanged: questions.flatMap((question) => answer(run, question, configuration) ?? []),

@@ -1,4 +1,5 @@
 import type { Finding, FindingKind, Fix, RunReport } from "@tfwalk/analysis/report-types";
+import { lazily } from "@tfwalk/analysis/run";
 import { clip, counted, duration, percent } from "@tfwalk/model/phrase";
 import { max } from "d3-array";
 import { citationOf, FINDINGS, inReadingOrder, WHAT_TO_DO } from "./fixes.ts";
@@ -150,10 +151,10 @@ export function runBlocks(
 ): string[][] {
   const { bold, dim, yellow } = terminal.style;
   const limits = options.all ? ALL : ONE_SCREEN;
-  const tables = tablesOf(report, limits);
+  const tables = lazily(() => tablesOf(report, limits));
   const blocksOf = (findings: Finding[], names: TableName[]): string[][] => {
     const advice = report.fixes.map(({ text }) => text).join();
-    const predicts = names.includes("whatIf") && tables.whatIf.rows.length > 0;
+    const predicts = names.includes("whatIf") && tables().whatIf.rows.length > 0;
     const notes = [...(predicts ? report.whatIfNotes.filter((note) => !advice.includes(note)) : []), ...report.notes];
     const hidden = report.findings.length - findings.length;
     const more = `--all shows ${hidden > 0 ? `${counted(hidden, "more finding")} and ` : ""}every table.`;
@@ -166,11 +167,11 @@ export function runBlocks(
         ...wallTimeLines(terminal, report, options.all),
         ...(report.usage ? terminal.wrap(terminal.paint(usagePhrase(report.usage)), `${bold("Usage")}      `) : []),
       ],
-      ...terminal.sideBySide(names.map((name) => tables[name])),
+      ...terminal.sideBySide(names.map((name) => tables()[name])),
       notes.length > 0 ? terminal.wrap(dim(notes.join(" "))) : [],
     ];
   };
-  if (options.all) return blocksOf(report.findings, Object.keys(tables) as TableName[]);
+  if (options.all) return blocksOf(report.findings, Object.keys(tables()) as TableName[]);
 
   const asked: TableName[] = options.whatIf ? ["whatIf"] : [];
   const findings = report.findings.slice(0, limits.findings);
@@ -178,7 +179,7 @@ export function runBlocks(
   const names = new Set(asked);
   for (const name of findings.flatMap(({ kind }) => TABLES_OF[kind])) {
     // A table of one row only repeats its finding.
-    if (tables[name].rows.length > 1 && heightOf(blocksOf(findings, [...new Set(names).add(name)])) <= room)
+    if (tables()[name].rows.length > 1 && heightOf(blocksOf(findings, [...new Set(names).add(name)])) <= room)
       names.add(name);
   }
   return blocksOf(findings, [...names]);

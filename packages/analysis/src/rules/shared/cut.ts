@@ -104,7 +104,7 @@ const cutsOf = once((run: RunTree): Cuts | undefined => {
 });
 
 /** What a rule that blames the graph's size advises. With no module to move, half of the graph costs about half. */
-export function adviseOnSize({ run, stakesOnly }: Evidence, stakeMs: number) {
-  const cuts = stakesOnly ? undefined : cutsOf(run);
+export function adviseOnSize({ run, isShown }: Evidence, rule: string, stakeMs: number) {
+  const cuts = isShown?.(rule, stakeMs) === false ? undefined : cutsOf(run);
   return { cuts, advice: advise("shrink_graph", cuts?.best.savingMs ?? Math.round(stakeMs / 2), cuts?.best.call) };
 }

@@ -2,7 +2,7 @@
 import type { SpanEvent } from "@tfwalk/model";
 import type { Measures } from "../../measure/measures.ts";
 import { describeOpen } from "../../measure/open-work.ts";
-import { callsOf, providerOf, typeOf } from "../../measure/totals.ts";
+import { providerOf, typeOf } from "../../measure/totals.ts";
 import { coveredUs, lengthOf, toMs } from "../../run/intervals.ts";
 import { isRunning, type RunTree, stepsOf } from "../../run/run-tree.ts";
 import {
@@ -47,9 +47,7 @@ function findFailed(run: RunTree): TreeSpan[] {
     block.error !== undefined || (isUnfinished(block) && block.name.startsWith("run "));
   const passed = blocks.some(isBlamed) ? blocks.filter((block) => !isBlamed(block)) : [];
   const expected = new Set(passed.flatMap(descendants));
-  const failed = run.spans.filter(
-    (span) => span.type === "vertex" && outcomeOf(span) === "error" && !expected.has(span),
-  );
+  const failed = run.ofType("vertex").filter((span) => outcomeOf(span) === "error" && !expected.has(span));
   const instances = new Set(failed.filter((span) => !nameOf(span).forBlock).map((span) => nameOf(span).block));
   return failed.filter(
     (span) =>
@@ -107,13 +105,15 @@ export function stopOf(run: RunTree, span: TreeSpan) {
 function sharedCallsOf(run: RunTree, span: TreeSpan): TreeSpan[] {
   const isLoose = span.type === "http" && span.parent?.type === "walk";
   if (!isResource(span) && !isLoose) return [];
-  return callsOf(run.spans).filter(
-    (call) =>
-      !ownerOf(call) &&
-      (isLoose ? call.name === span.name : call.endUs >= span.startUs) &&
-      textOf(call, "terraform.provider") === providerOf(span) &&
-      (typeOf(call) ?? typeOf(span)) === typeOf(span),
-  );
+  return run
+    .ofType("http")
+    .filter(
+      (call) =>
+        !ownerOf(call) &&
+        (isLoose ? call.name === span.name : call.endUs >= span.startUs) &&
+        textOf(call, "terraform.provider") === providerOf(span) &&
+        (typeOf(call) ?? typeOf(span)) === typeOf(span),
+    );
 }
 
 /** Those of a span's shared calls that were still waiting for an answer. */

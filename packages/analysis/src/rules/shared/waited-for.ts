@@ -34,7 +34,7 @@ function connectionOf(run: RunTree, span: TreeSpan, inside: TreeSpan[]): WaitedF
   const work = provisioning && lengthOf(provisioning) >= lengthOf(span) / 2 ? provisioning : span;
   const provider = work.type === "step" ? undefined : textOf(span, "terraform.provider");
   // Where the log has the calls, they say more than that a connection was open.
-  const logsCalls = callsOf(run.spans).some((call) => textOf(call, "terraform.provider") === provider);
+  const logsCalls = run.ofType("http").some((call) => textOf(call, "terraform.provider") === provider);
   const isLong = ({ state, ...stretch }: Stretch) =>
     overlapUs(work, stretch) >=
     Math.max(MIN_WAIT_US, lengthOf(work) * (state === "open" ? MIN_SHARE_IF_OPEN : MIN_SHARE));
