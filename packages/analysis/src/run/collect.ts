@@ -1,4 +1,4 @@
-import { isSuperseded, type SpanBatch } from "@tfwalk/model";
+import { isSuperseded, type Span, type SpanBatch } from "@tfwalk/model";
 import { type RunIdentity, type RunTree, treeOf } from "./run-tree.ts";
 import { linkSpans, printable, type TreeSpan } from "./span-tree.ts";
 
@@ -14,6 +14,8 @@ export interface CollectOptions {
   onOpenRuns?: (count: number) => void;
 }
 
+const isJob = ({ type }: Span): boolean => type === "job";
+
 /** The runs of a log or a saved trace, in the order in which they began. Their spans must be unfolded. */
 export async function collectRuns(
   batches: AsyncIterable<SpanBatch> | Iterable<SpanBatch>,
@@ -26,21 +28,19 @@ export async function collectRuns(
   for await (const batch of batches) {
     count += batch.spans.length;
     if (count > maxSpans) throw tooManySpans(maxSpans);
-    for (const span of batch.spans) {
-      if (span.type === "job") {
-        const jobProject = printable(String(batch.resource["terraform.project"] ?? "")) || undefined;
-        const [job, jobId] = [linkSpans([span]) as TreeSpan, batch.resource["terraform.job.id"]];
-        // Files that are named together may each have it.
-        if (jobs.has(span.spanId)) continue;
-        jobs.set(span.spanId, { job, jobProject });
-        if (jobId) (byJobId.get(jobId) ?? byJobId.set(jobId, []).get(jobId))?.push(job);
-        continue;
-      }
-      const run = byRun.get(batch.runId) ?? { ...batch, spans: [] };
-      byRun.set(batch.runId, run);
-      run.resource = batch.resource;
-      run.spans.push(span);
+    for (const span of batch.spans.filter(isJob)) {
+      const jobProject = printable(String(batch.resource["terraform.project"] ?? "")) || undefined;
+      const [job, jobId] = [linkSpans([span]) as TreeSpan, batch.resource["terraform.job.id"]];
+      // Files that are named together may each have it.
+      if (jobs.has(span.spanId)) continue;
+      jobs.set(span.spanId, { job, jobProject });
+      if (jobId) (byJobId.get(jobId) ?? byJobId.set(jobId, []).get(jobId))?.push(job);
     }
+    const own = batch.spans.filter((span) => !isJob(span));
+    if (own.length === 0) continue;
+    const { spans } = byRun.get(batch.runId) ?? { spans: [] as Span[] };
+    own.forEach((span) => void spans.push(span));
+    byRun.set(batch.runId, { ...batch, spans });
   }
   const runs = [...byRun.values()].flatMap(({ runId, resource, spans: gathered }) => {
     // Taken out, so that one run's spans can be freed while the next is linked.

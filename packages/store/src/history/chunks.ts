@@ -1,6 +1,7 @@
 // A chunk is lines of a saved trace, compressed. So it has that format's version, and its reader.
+import { setImmediate } from "node:timers/promises";
 import { promisify } from "node:util";
-import { brotliCompress, brotliCompressSync, brotliDecompress, brotliDecompressSync, constants } from "node:zlib";
+import { brotliCompress, brotliCompressSync, brotliDecompressSync, constants } from "node:zlib";
 import type { SpanBatch } from "@tfwalk/model";
 import { readTrace } from "@tfwalk/trace/otlp";
 
@@ -13,10 +14,12 @@ export const pack = async (text: string): Promise<Buffer> =>
     ? brotliCompressSync(text, { ...QUICKLY, chunkSize: SMALL_LENGTH / 8 })
     : promisify(brotliCompress)(text, QUICKLY);
 
-export const unpack = async (packed: ArrayBuffer | Buffer): Promise<Buffer> =>
-  packed.byteLength < SMALL_LENGTH / 8
-    ? brotliDecompressSync(packed)
-    : promisify(brotliDecompress)(packed, { chunkSize: 512 * 1024 });
+/** Decoding what it gives takes ten times as long, and cannot leave this thread either. So others get a turn first. */
+export async function unpack(packed: ArrayBuffer | Buffer): Promise<Buffer> {
+  const isSmall = packed.byteLength < SMALL_LENGTH / 8;
+  if (!isSmall) await setImmediate();
+  return brotliDecompressSync(packed, isSmall ? {} : { chunkSize: 512 * 1024 });
+}
 
 export function batchesIn(chunk: ArrayBuffer | Buffer): AsyncGenerator<SpanBatch> {
   async function* bytes() {

@@ -1,5 +1,5 @@
 import { reasonOf } from "@tfwalk/host/terminal";
-import type { SpanBatch } from "@tfwalk/model";
+import type { Span, SpanBatch } from "@tfwalk/model";
 import { unfold } from "@tfwalk/trace/walks/unfold";
 import { batchesIn } from "../chunks.ts";
 import type { Store } from "../database/store.ts";
@@ -8,15 +8,15 @@ import { LookupError } from "../lookup-error.ts";
 /** The run as one batch, unfolded unless it is to be sent as it was. */
 export async function spansOfRun({ db }: Store, id: string, folded = false): Promise<SpanBatch> {
   const rows = await db.selectFrom("spans").select("chunk").where("run_id", "=", id).orderBy("position").execute();
-  const batches: SpanBatch[] = [];
+  const spans: Span[] = [];
+  let last: SpanBatch | undefined;
   try {
-    for (const { chunk } of rows) for await (const batch of batchesIn(chunk)) batches.push(batch);
+    for (const { chunk } of rows)
+      for await (last of batchesIn(chunk)) last.spans.forEach((span) => void spans.push(span));
   } catch (error) {
     throw new LookupError("expired", `the stored spans of run ${id} cannot be read: ${reasonOf(error)}`);
   }
-  const last = batches.at(-1);
   if (!last) throw new LookupError("expired", `the spans of run ${id} are no longer kept, only its summary`);
-  const spans = batches.flatMap((batch) => batch.spans);
   return { ...last, spans: folded ? spans : unfold(spans) };
 }
 

@@ -2,11 +2,8 @@ import type { Span } from "@tfwalk/model";
 import { FOLDED_COUNT, FOLDED_MS } from "./fold.ts";
 
 /** How many spans were counted as folded and are not here: a backend has none, nor did a parser of 0.1.0 pass them on. */
-function lackedBy(spans: Span[]): number {
-  let lacked = 0;
-  for (const { folded, attributes } of spans) lacked += folded ? -1 : (attributes[FOLDED_COUNT] ?? 0);
-  return lacked;
-}
+const lackedBy = (spans: Span[]): number =>
+  spans.reduce((lacked, { folded, attributes }) => lacked + (folded ? -1 : (attributes[FOLDED_COUNT] ?? 0)), 0);
 
 function withNote(run: Span, lacked: number): Span {
   const note = `${lacked} short spans of this run were folded into counts and not kept, as an exporter's file and a parser of release 0.1.0 keep none. Counts, totals, the critical path and findings may lack them.`;
