@@ -4,11 +4,7 @@
 import { setFlagsFromString } from "node:v8";
 
 const LARGE_LOG_BYTES = 8 << 20;
-const LARGE_LOG_FLAGS = [
-  "--max-inlined-bytecode-size-cumulative=0",
-  "--no-turbo-loop-peeling",
-  "--no-allocation-site-pretenuring",
-];
+const LESS_INLINING = ["--max-inlined-bytecode-size-cumulative=0", "--no-turbo-loop-peeling"];
 /** Turbofan without its dearest passes, which compiles a function in a few milliseconds. */
 const QUICK_TURBOFAN = ["--no-turbo-inlining", "--no-use-osr", "--no-turbo-loop-peeling", "--no-turbo-escape"];
 
@@ -35,12 +31,19 @@ export function compileLater(): void {
   if (typeof Bun !== "undefined") Bun.unsafe.setJITPolicy(24);
 }
 
+/** In a second or two of work, V8's dearest compiling comes too late to pay. */
+export function inlineLess(): void {
+  for (const flag of LESS_INLINING) setFlagsFromString(flag);
+}
+
 /**
- * While one log is read, V8's dearest compiling comes too late to pay, and what lived long in one walk dies young in the
- * next. Only a large log gains more than it costs to set a flag.
+ * So it is while one log is read, where also what lived long in one walk dies young in the next. Only a large log gains
+ * more than it costs to set a flag.
  */
 export function tuneForLog(bytes: number): void {
-  if (bytes >= LARGE_LOG_BYTES) for (const flag of LARGE_LOG_FLAGS) setFlagsFromString(flag);
+  if (bytes < LARGE_LOG_BYTES) return;
+  inlineLess();
+  setFlagsFromString("--no-allocation-site-pretenuring");
 }
 
 /** V8 would let the heap grow to between two and four times what is live. A small one costs more collections. */

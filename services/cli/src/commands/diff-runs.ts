@@ -8,7 +8,7 @@ import { annotateGate } from "./diff-annotations.ts";
 import { readFiles } from "./report-files.ts";
 import { asJson, print, terminalOptions } from "./report-output.ts";
 import { readStored } from "./report-stored.ts";
-import { isId } from "./stored-runs.ts";
+import { isId, tuneForStoredRuns } from "./stored-runs.ts";
 
 /** A gate exits with 1 for a slowdown. */
 const NO_VERDICT = 3;
@@ -25,6 +25,7 @@ async function diffOf(sides: string[], flags: DiffFlags): Promise<Diff> {
   const { ask, askBaseline, DIFF, isHistoryLacking, isMisuse } = await import("@tfwalk/store/query");
   const given = { job, threshold: limit && ("ms" in limit ? `${limit.ms}ms` : `${limit.percent}%`) };
   if (baseline === undefined) {
+    if (!job) tuneForStoredRuns();
     return ask(DIFF, { ...given, before, after }, flags).catch((error) => {
       throw limit && isHistoryLacking(error) ? Object.assign(error, { exitCode: NO_VERDICT }) : error;
     });

@@ -4,9 +4,7 @@ import path from "node:path";
 import type { Estimate } from "@tfwalk/analysis/estimate/estimate-types";
 import type { JobReport, WhatIfQuestion } from "@tfwalk/analysis/report-types";
 import { type RunTree, unitOf } from "@tfwalk/analysis/run";
-import { KEEP_AFTER_MS } from "@tfwalk/host/scripts";
 import { reasonOf, tellUser } from "@tfwalk/host/terminal";
-import { optimiseCheaply } from "@tfwalk/host/v8-flags";
 import { explain } from "@tfwalk/library/explain";
 import { fromHere, fromTopOfRepository } from "@tfwalk/library/source";
 import { renderJobText } from "@tfwalk/present/job";
@@ -27,7 +25,7 @@ import { printLines } from "./report-lines.ts";
 import { readLive, tellOfLive } from "./report-live.ts";
 import { asJson, print, terminalOptions } from "./report-output.ts";
 import { readLatest, readStored } from "./report-stored.ts";
-import { isId } from "./stored-runs.ts";
+import { isId, tuneForStoredRuns } from "./stored-runs.ts";
 
 const MAX_ESTIMATES = 30;
 
@@ -69,8 +67,7 @@ async function runsToReport(files: string[], flags: ReportFlags, misuse: Misuse)
   if (flags.live) return readLive(flags);
   if (typeof job === "string" && !/^[0-9a-f]+$/.test(job) && existsSync(job))
     throw new Error(`--job ${job}: no run has that id. To report on files, name them without --job`);
-  // One stored run is explained before the best compiler has paid for itself. Logs and jobs can take far longer.
-  if (!job && files.length <= 1 && files.every(isId)) setTimeout(optimiseCheaply, KEEP_AFTER_MS).unref();
+  if (!job && files.length <= 1 && files.every(isId)) tuneForStoredRuns();
   const named = typeof job === "string" ? [job] : files;
   if (named.every((name) => name === "latest" && isId(name))) {
     const reading = readLatest(flags, Boolean(job));
