@@ -53,6 +53,13 @@ describe("a child", () => {
     expect(await findingsWith([helper])).toEqual(["child_process"]);
   });
 
+  it("is said to have run during the work, whatever sentence comes before", async () => {
+    const { findings } = await reportOf(
+      apply(10, [provisioned("null_resource.nap", 10, child("sleep", 0, 10))], usage()),
+    );
+    expect(findings[0].details.at(-1)).toBe("During this work, sleep ran for 10s.");
+  });
+
   it("is known by the busiest of a pipeline", async () => {
     const pipeline = [child("cat", 0, 10), child("xz", 0.1, 10, { "terraform.usage.cpu_ms": 9000 })];
     const work = provisioned("null_resource.pack", 10, child("sh", 0, 10, {}, pipeline));

@@ -21,7 +21,7 @@ export function describeWaitedFor(wait: WaitedFor): Phrase {
   const doubt = wait.ambiguous ? phrase`That may have been for other work that was open.` : undefined;
   switch (wait.on) {
     case "process":
-      return sentences(phrase`${process} was running for ${duration(wait.ms)} of that.`, doubt);
+      return sentences(phrase`During this work, ${process} ran for ${duration(wait.ms)}.`, doubt);
     case "connecting":
       return sentences(
         phrase`For ${time}, ${process} tried to connect to ${peerOf(wait)} and got no reply.`,
