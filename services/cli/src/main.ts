@@ -11,7 +11,7 @@ const INTERNAL_PROGRAMS: Record<InternalProgram, () => unknown> = {
   "spool-guard": () => import("@tfwalk/wrapper/spool/guard"),
 };
 
-const QUICK_COMMANDS = ["run", "as-shim", "runs", "top", "report", "diff", "trace"];
+const QUICK_COMMANDS = ["run", "as-shim", "runs", "top", "report", "diff", "trace", "trends", "summary", "estimate"];
 
 const [, internal] = Object.entries(INTERNAL_PROGRAMS).find(([name]) => process.argv[2] === INTERNAL + name) ?? [];
 const isQuick = QUICK_COMMANDS.includes(process.argv[2] ?? "");
