@@ -166,6 +166,8 @@ it("says where it made a new history for a token, which a server that starts the
   const cwd = realpathSync(scratchDirectory());
   const state = path.join(cwd, "server");
   const create = (name) => tfwalk(["token", "create", name, "--projects", "*", "--read", "--state", "server"], { cwd });
+  const listed = await tfwalk(["token", "list", "--state", "server"], { cwd });
+  expect(listed).toMatchObject({ exitCode: 1, stderr: expect.stringContaining(`${state} has no history`) });
   const first = await create("first");
   expect(first.stderr).toContain(`made a new history in ${state}, because there was none`);
   expect(await create("second")).toMatchObject({ exitCode: 0, stderr: "" });

@@ -8,10 +8,17 @@ import { quote } from "shlex";
 import { asJson, print } from "./report-output.ts";
 import type { CreateFlags, StoreFlags } from "./token.ts";
 
-async function inStore({ state, database }: StoreFlags, work: (history: History) => Promise<void>): Promise<void> {
+async function inStore(
+  { state, database }: StoreFlags,
+  work: (history: History) => Promise<void>,
+  { mayBeNew = false } = {},
+): Promise<void> {
   const isNew = !database && !existsSync(historyFile(state));
+  if (isNew && !mayBeNew)
+    throw new Error(
+      `${stateDirectory(state)} has no history, and so no tokens. Give the server's --state or --database`,
+    );
   const history = await openHistory({ state, database, warn: tellUser });
-  // It is no error, because tokens may be created before the server first starts.
   if (isNew)
     tellUser(
       `made a new history in ${stateDirectory(state)}, because there was none. Its tokens work only for a server whose --state is this directory`,
@@ -25,8 +32,8 @@ function storeFlagsOf({ state, database }: StoreFlags): string {
   return state ? ` --state ${quote(state)}` : "";
 }
 
-export const create = (name: string, flags: CreateFlags): Promise<void> =>
-  inStore(flags, async (history) => {
+export function create(name: string, flags: CreateFlags): Promise<void> {
+  async function createIn(history: History): Promise<void> {
     const { projects, read = false, send = false, attribute: attributes = {} } = flags;
     await print(`${await history.createToken({ name, projects, read, send, attributes }, flags)}\n`);
     if (flags.rotate)
@@ -35,7 +42,10 @@ export const create = (name: string, flags: CreateFlags): Promise<void> =>
       tellUser(
         `the token was saved in ${history.name}, not sent to TFWALK_SERVER. If the server keeps its history elsewhere, create the token with the server's --state or --database`,
       );
-  });
+  }
+  // Tokens may be created before the server first starts.
+  return inStore(flags, createIn, { mayBeNew: true });
+}
 
 export const list = (flags: StoreFlags & { json?: boolean }): Promise<void> =>
   inStore(flags, async (history) => {
