@@ -143,6 +143,23 @@ describeWith(["terraform", "tofu"], "an apply on this machine", () => {
     await watchApplies(cwd, wrap, async () => JSON.parse((await tfwalk(["top", "--json"], { cwd })).stdout));
   });
 
+  it("shows no time left while work is stuck", async () => {
+    const cwd = scratchDirectory();
+    const apply = (...flags) =>
+      tfwalk(["run", ...flags, "--", program("terraform"), "apply", "-auto-approve"], { cwd });
+    const running = async () => JSON.parse((await tfwalk(["top", "--json"], { cwd })).stdout).runs[0];
+    const open = () => writeFiles(cwd, { open: "" });
+    writeFiles(cwd, { ...GATED, open: "" });
+    await apply();
+    for (const file of ["open", "terraform.tfstate"]) rmSync(path.join(cwd, file));
+    onTestFinished(open);
+    const applying = apply("--stalled", "5m,terraform_data=4s");
+    await soon(running).toMatchObject({ open: [{ name: "terraform_data.gate", stuck: true }] });
+    expect(Object.keys(await running())).not.toContain("remainingMs");
+    open();
+    await applying;
+  });
+
   it("lends its times through serve to a plan that the server does not have", async () => {
     const [cwd, runner] = [scratchDirectory(), scratchDirectory()];
     const wrap = (where, ...args) =>

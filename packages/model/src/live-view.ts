@@ -76,7 +76,7 @@ export interface LiveRun extends SeriesKey {
     /** The creates, updates and deletes of an apply that makes them, or waits for approval to. `done` is then of these. */
     total?: number;
   };
-  /** Of that apply, from history. */
+  /** The time that apply has left, from history. Absent while any work is stuck. */
   remainingMs?: number;
   /** How many of its remaining changes have no history. With any, `remainingMs` is the least to expect. */
   remainingUnknown?: number;

@@ -88,7 +88,9 @@ export class RemainingTimes {
         ...item,
         usualMs: item.usualMs ?? (item.stuck ? undefined : timed?.usualMs.get(`${item.action} ${item.name}`)),
       }));
-      return { ...run, open, remainingMs: remaining?.ms, remainingUnknown: remaining?.unknown || undefined };
+      // History cannot say when work that is stuck will end.
+      const left = open.some(({ stuck }) => stuck) ? undefined : remaining;
+      return { ...run, open, remainingMs: left?.ms, remainingUnknown: left?.unknown || undefined };
     });
   }
 }
