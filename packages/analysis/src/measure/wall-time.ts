@@ -35,7 +35,7 @@ export const isRegistryCall = (run: RunTree, span: TreeSpan): boolean =>
   span.name.startsWith(`${textOf(span, "http.request.method")} `);
 
 /** A provider's call that the log ties to no resource. */
-export const isLooseCall = (span: TreeSpan): boolean =>
+const isLooseCall = (span: TreeSpan): boolean =>
   (span.type === "rpc" || (span.type === "http" && textOf(span, "terraform.provider") !== undefined)) &&
   (span.parent?.type === "walk" || span.parent?.type === "run");
 
