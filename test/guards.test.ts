@@ -70,6 +70,7 @@ it("refuses each import that would be loaded too soon", () =>
     ["no-kafka-without-brokers", "services/wrapper/src/run-worker.ts", 'import "ioredis";'],
     ["no-circle", "packages/trace/src/planted.ts", 'import "./planted.ts";'],
     ["no-parser-without-configuration", "packages/analysis/src/config/index.ts", 'import "./hcl/blocks.ts";'],
+    ["only-commands-set-flags", "services/library/src/index.ts", 'import "@tfwalk/host/v8-flags";'],
   ]));
 
 it("finds a file, an export and a dependency that nothing uses", async () => {
